@@ -1,0 +1,49 @@
+//! The units and the signal processing that the other layers share. Nothing here does I/O.
+
+mod filter;
+mod level;
+mod ramp;
+mod resampler;
+mod time;
+
+pub use filter::{Filter, Planes, Tap};
+pub use level::Level;
+pub use ramp::Ramp;
+pub use resampler::{Converter, Resampler};
+pub use time::{Time, rescale, seconds};
+
+/// One instant of sound: left and right, with full scale at 1.
+pub type Frame = [f32; 2];
+
+pub const SILENCE: Frame = [0.0; 2];
+
+/// How many times something plays in all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Plays {
+    Times(u32),
+    Forever,
+}
+
+impl Plays {
+    pub const ONCE: Self = Self::Times(1);
+
+    pub fn count(self) -> Option<u64> {
+        match self {
+            Self::Times(count) => Some(count.into()),
+            Self::Forever => None,
+        }
+    }
+}
+
+impl std::str::FromStr for Plays {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.parse() {
+            Ok(count @ 1..) => Ok(Self::Times(count)),
+            _ if text.eq_ignore_ascii_case("forever") => Ok(Self::Forever),
+            _ => Err("expected a count of plays from 1 to 4294967295, or `forever`"),
+        }
+    }
+}

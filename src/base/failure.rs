@@ -1,0 +1,77 @@
+//! The one error type: a message for a person and an exit code for a script.
+
+use std::fmt::{self, Display};
+use std::io;
+
+/// The exit codes that the manual promises.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    #[default]
+    Done = 0,
+    Failed = 1,
+    Usage = 2,
+    NoPlayer = 3,
+    NoDevice = 4,
+    HungUp = 129,
+    Interrupted = 130,
+    Terminated = 143,
+}
+
+impl Exit {
+    /// The meaning of a code that another segue process gave for a failure.
+    pub fn of_failure(code: i32) -> Self {
+        [Self::Usage, Self::NoPlayer, Self::NoDevice]
+            .into_iter()
+            .find(|&exit| exit as i32 == code)
+            .unwrap_or(Self::Failed)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    pub exit: Exit,
+    pub message: String,
+}
+
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+impl Failure {
+    pub fn new(message: impl Display) -> Self {
+        Self::with_exit(Exit::Failed, message)
+    }
+
+    pub fn usage(message: impl Display) -> Self {
+        Self::with_exit(Exit::Usage, message)
+    }
+
+    pub fn with_exit(exit: Exit, message: impl Display) -> Self {
+        Self { exit, message: message.to_string() }
+    }
+
+    pub fn io(subject: impl Display, error: &io::Error) -> Self {
+        Self::new(format!("{subject}: {}", cause(error)))
+    }
+
+    /// Puts the file or line that the failure concerns in front of it.
+    pub fn about(self, subject: impl Display) -> Self {
+        Self { message: format!("{subject}: {}", self.message), ..self }
+    }
+}
+
+impl Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::new(cause(&error))
+    }
+}
+
+/// An I/O error in words, without the "(os error 2)".
+pub fn cause(error: &io::Error) -> String {
+    let text = error.to_string();
+    text.split(" (os error").next().unwrap_or_default().to_owned()
+}

@@ -1,0 +1,66 @@
+//! The user's folders, and writing a file so that a crash or a full disk leaves the old one.
+
+use std::fs::{self, Permissions};
+use std::io::{self, BufWriter, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use super::{Failure, Outcome, limits};
+
+/// The folder in an XDG variable, or its default under the home folder.
+pub fn xdg_folder(variable: &str, under_home: &str) -> Option<PathBuf> {
+    let named = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
+    named.or_else(|| Some(std::env::home_dir()?.join(under_home)))
+}
+
+/// A file that will take the place of another once it is complete, and is removed otherwise.
+pub struct Replacement {
+    pub file: NamedTempFile,
+    target: PathBuf,
+}
+
+impl Replacement {
+    pub fn of(path: &Path) -> io::Result<Self> {
+        // Through a symbolic link, the file that it names is replaced and the link stays.
+        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let folder = target.parent().unwrap_or(Path::new("/"));
+        fs::metadata(folder)?;
+        let permissions = fs::metadata(&target).map_or(Permissions::from_mode(0o666), |old| old.permissions());
+        let file = tempfile::Builder::new().prefix(".segue-").permissions(permissions).tempfile_in(folder)?;
+        Ok(Self { file, target })
+    }
+
+    pub fn commit(self) -> io::Result<()> {
+        self.file.as_file().sync_data()?;
+        self.file.persist(&self.target).map(drop).map_err(|failed| failed.error)
+    }
+}
+
+pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome {
+    let attempt = || {
+        if fs::metadata(path).is_ok_and(|old| !old.is_file()) {
+            return Err(io::Error::other("not a regular file"));
+        }
+        let replacement = Replacement::of(path)?;
+        let mut writer = BufWriter::new(replacement.file.as_file());
+        write(&mut writer)?;
+        writer.flush()?;
+        drop(writer);
+        replacement.commit()
+    };
+    attempt().map_err(|error| Failure::io(format!("cannot write {}", path.display()), &error))
+}
+
+/// All of a playlist or script. A stated size past the limit is refused without reading.
+pub fn read_limited(reader: impl Read, stated_size: Option<u64>) -> Outcome<Vec<u8>> {
+    if stated_size.is_some_and(|size| size > limits::TEXT_FILE_BYTES) {
+        return Err(limits::text_too_big());
+    }
+    let mut bytes = Vec::new();
+    match reader.take(limits::TEXT_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 {
+        size if size > limits::TEXT_FILE_BYTES => Err(limits::text_too_big()),
+        _ => Ok(bytes),
+    }
+}

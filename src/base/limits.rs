@@ -1,0 +1,30 @@
+//! The limits that the manual states. Each refusal names its limit.
+
+use super::Failure;
+
+pub const QUEUE_ENTRIES: usize = 1_000_000;
+pub const NESTING: usize = 16;
+pub const TEXT_FILE_BYTES: u64 = 256 << 20;
+pub const LINE_BYTES: usize = 1 << 20;
+pub const CROSSFADE_SECONDS: u64 = 30;
+pub const EFFECT_SECONDS: u64 = 5 * 60;
+pub const EFFECT_CACHE_BYTES: usize = 1 << 30;
+pub const VOICES: u16 = 1024;
+pub const RATES: std::ops::RangeInclusive<u32> = 1000..=768_000;
+pub const CHANNELS: usize = 64;
+
+pub fn too_many_entries() -> Failure {
+    Failure::new("more than the limit of 1,000,000 queue entries")
+}
+
+pub fn too_deep() -> Failure {
+    Failure::new(format!("nested deeper than the limit of {NESTING}"))
+}
+
+pub fn text_too_big() -> Failure {
+    Failure::new(format!("larger than the limit of {} MiB", TEXT_FILE_BYTES >> 20))
+}
+
+pub fn line_too_long() -> Failure {
+    Failure::new(format!("the command line is longer than the limit of {} MiB", LINE_BYTES >> 20))
+}

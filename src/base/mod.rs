@@ -1,0 +1,22 @@
+//! What every layer may use: failures, limits, safe text, and the calls that need the operating system.
+
+mod failure;
+pub mod files;
+pub mod limits;
+pub mod system;
+pub mod text;
+
+pub use failure::{Exit, Failure, Outcome, cause};
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread::{Builder, JoinHandle};
+
+/// Locks a mutex even if a thread panicked while holding it: a decoder's panic must not spread.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Starts a thread under a name that shows in `top -H` and in profiles.
+pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Outcome<JoinHandle<()>> {
+    Builder::new().name(name.into()).spawn(work).map_err(|error| Failure::io("cannot start a thread", &error))
+}

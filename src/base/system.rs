@@ -1,0 +1,61 @@
+//! Calls into the C library that no safe crate offers. Each is an optimisation or a courtesy, so
+//! failure is ignored, and on other systems than Linux they do nothing.
+#![allow(unsafe_code)]
+
+/// Gives the calling thread real-time priority where the system grants it, or takes it back.
+pub fn set_real_time(wanted: bool) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: `sched_param` is plain data, and the call only reads it.
+    unsafe {
+        let mut parameters: libc::sched_param = std::mem::zeroed();
+        // Not above the sound server's own thread, which asks for 5.
+        parameters.sched_priority = if wanted { 4 } else { 0 };
+        let policy = if wanted { libc::SCHED_RR } else { libc::SCHED_OTHER };
+        libc::sched_setscheduler(0, policy | libc::SCHED_RESET_ON_FORK, &parameters);
+    }
+    let _ = wanted;
+}
+
+/// Closes every inherited descriptor but the standard three. Call it before anything is opened.
+pub fn close_inherited_files() {
+    #[cfg(target_os = "linux")]
+    // SAFETY: nothing in this process owns a descriptor above 2 yet.
+    unsafe {
+        libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0);
+    }
+}
+
+/// Keeps memory flat over a long queue. Left alone, glibc gives each decoder thread an arena and
+/// stops returning ring-sized blocks to the system once it has seen one freed.
+pub fn keep_heap_small() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: `mallopt` only sets allocator parameters.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10);
+        libc::mallopt(libc::M_ARENA_MAX, 2);
+    }
+}
+
+/// Makes a read of the terminal from a background job fail, instead of stopping the music.
+pub fn survive_in_background() {
+    // SAFETY: ignoring a signal runs no code.
+    unsafe {
+        libc::signal(libc::SIGTTIN, libc::SIG_IGN);
+        libc::signal(libc::SIGTTOU, libc::SIG_IGN);
+    }
+}
+
+/// Stops libasound from printing its own diagnostics; the errors that it returns say enough.
+pub fn silence_alsa() {
+    #[cfg(target_os = "linux")]
+    {
+        use libc::{c_char, c_int};
+        type Handler = extern "C" fn(*const c_char, c_int, *const c_char, c_int, *const c_char);
+        unsafe extern "C" {
+            fn snd_lib_error_set_handler(handler: Handler) -> c_int;
+        }
+        extern "C" fn ignore(_: *const c_char, _: c_int, _: *const c_char, _: c_int, _: *const c_char) {}
+        // SAFETY: the handler reads none of its arguments, so the variadic ones do not matter.
+        unsafe { snd_lib_error_set_handler(ignore) };
+    }
+}

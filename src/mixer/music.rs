@@ -1,0 +1,237 @@
+//! The music: a line-up of tracks played end to end, and those that are fading out beside it.
+#![expect(clippy::vec_box, reason = "a track comes and goes in its box, so the callback never frees one")]
+
+use super::track::Supply;
+use super::{Happening, Pace, Reporter, Track, TrackId};
+use crate::audio::{Frame, Ramp, SILENCE};
+
+/// The track that plays, 64 short ones and a long one after them.
+pub const MOST_LINED_UP: usize = 66;
+const MOST_FADING: usize = 16;
+pub(super) const MOST_TRACKS: usize = MOST_LINED_UP + MOST_FADING;
+const UNBOUNDED: usize = usize::MAX;
+
+pub(super) struct Music {
+    /// The first is the lead: the one that plays.
+    lineup: Vec<Box<Track>>,
+    fading: Vec<Box<Track>>,
+    /// Closes for a pause. Once it is shut, the tracks stand still.
+    gate: Ramp,
+    /// Whether the lead plays in the span that was prepared.
+    lead_plays: bool,
+    pub volume: Ramp,
+    pub crossfade: u64,
+    pub allowance: Option<u64>,
+}
+
+/// What the lead does next.
+enum Step {
+    Play(usize),
+    CrossfadeOver(usize),
+}
+
+impl Music {
+    pub fn new() -> Self {
+        Self {
+            lineup: Vec::with_capacity(MOST_LINED_UP),
+            fading: Vec::with_capacity(MOST_FADING),
+            gate: Ramp::steady(1.0),
+            lead_plays: false,
+            volume: Ramp::steady(1.0),
+            crossfade: 0,
+            allowance: None,
+        }
+    }
+
+    pub fn append(&mut self, track: Box<Track>, reporter: &mut Reporter) {
+        if self.lineup.len() < MOST_LINED_UP {
+            self.lineup.push(track);
+        } else {
+            reporter.send(Happening::TrackEnded { track, by_itself: false });
+        }
+    }
+
+    pub fn withdraw(&mut self, id: TrackId, fade: u64, reporter: &mut Reporter) {
+        if let Some(place) = self.lineup.iter().position(|track| track.id == id) {
+            let track = self.lineup.remove(place);
+            if !track.started {
+                return reporter.send(Happening::TrackEnded { track, by_itself: false });
+            }
+            self.let_fade(track, reporter);
+        }
+        if let Some(track) = self.fading.iter_mut().find(|track| track.id == id) {
+            // A fade that is under way is only ever shortened.
+            if track.presence.target() > 0.0 || fade < track.presence.remaining() as u64 {
+                track.presence.glide(0.0, fade);
+            }
+            track.withdrawn = true;
+        }
+    }
+
+    fn let_fade(&mut self, track: Box<Track>, reporter: &mut Reporter) {
+        if self.fading.len() == MOST_FADING {
+            reporter.send(Happening::TrackEnded { track: self.fading.remove(0), by_itself: false });
+        }
+        self.fading.push(track);
+    }
+
+    pub fn set_gain(&mut self, id: TrackId, gain: f32, fade: u64) {
+        if let Some(track) = self.lineup.iter_mut().find(|track| track.id == id) {
+            track.gain.glide(gain, if track.started { fade } else { 0 });
+        }
+    }
+
+    pub fn set_paused(&mut self, paused: bool, fade: u64) {
+        self.gate.glide(if paused { 0.0 } else { 1.0 }, fade);
+    }
+
+    fn stands_still(&self) -> bool {
+        self.gate.rests_at(0.0) || self.allowance == Some(0)
+    }
+
+    /// Starts whatever is due, and returns how many frames can be mixed before something else is.
+    /// `None` asks the caller to wait for a decoder.
+    pub fn prepare(&mut self, pace: Pace, reporter: &mut Reporter) -> Option<usize> {
+        self.lead_plays = false;
+        if self.stands_still() {
+            if let Some(lead) = self.lineup.first_mut() {
+                lead.set_moving(false, reporter);
+            }
+            return Some(UNBOUNDED);
+        }
+        let mut span = self.prepare_lead(pace, reporter)?;
+        for track in &mut self.fading {
+            match track.supply().ready {
+                0 if pace != Pace::Live && !track.is_over() => return None,
+                0 => span = span.min(track.presence.remaining()),
+                ready => span = span.min(track.presence.remaining()).min(ready),
+            }
+        }
+        if self.gate.is_moving() {
+            span = span.min(self.gate.remaining());
+        }
+        Some(self.allowance.map_or(span, |frames| frames.min(span as u64) as usize))
+    }
+
+    fn prepare_lead(&mut self, pace: Pace, reporter: &mut Reporter) -> Option<usize> {
+        while let Some((lead, following)) = self.lineup.split_first_mut() {
+            let supply = lead.supply_before(following, pace);
+            if supply.left == Some(0) {
+                lead.set_moving(true, reporter);
+                self.end_lead(reporter);
+                continue;
+            }
+            match next_step(lead, supply, following.first_mut(), self.crossfade as usize, pace) {
+                Step::Play(0) if pace != Pace::Live => return None,
+                Step::Play(0) => {
+                    if lead.set_moving(false, reporter) {
+                        reporter.send_if_room(Happening::Underrun);
+                    }
+                    return Some(UNBOUNDED);
+                }
+                Step::Play(frames) => {
+                    lead.set_moving(true, reporter);
+                    self.lead_plays = true;
+                    return Some(frames);
+                }
+                Step::CrossfadeOver(frames) => {
+                    lead.set_moving(true, reporter);
+                    lead.presence.glide(0.0, frames as u64);
+                    following[0].presence = Ramp::between(0.0, 1.0, frames as u64);
+                    let outgoing = self.lineup.remove(0);
+                    self.let_fade(outgoing, reporter);
+                }
+            }
+        }
+        (pace != Pace::Exact { more_coming: true }).then_some(UNBOUNDED)
+    }
+
+    fn end_lead(&mut self, reporter: &mut Reporter) {
+        let mut track = self.lineup.remove(0);
+        if let Some(next) = self.lineup.first_mut() {
+            track.hand_over(next);
+        }
+        reporter.send(Happening::TrackEnded { track, by_itself: true });
+    }
+
+    /// Overwrites `out` with the span that was prepared.
+    pub fn mix(&mut self, out: &mut [Frame], scratch: &mut [Frame]) {
+        match self.lineup.split_first_mut() {
+            Some((lead, following)) if self.lead_plays => lead.play(out, following),
+            _ => out.fill(SILENCE),
+        }
+        if !self.stands_still() {
+            for track in &mut self.fading {
+                if track.supply().ready < out.len() {
+                    track.presence.advance(out.len());
+                    continue;
+                }
+                track.play(scratch, &mut []);
+                for (sum, sample) in out.as_flattened_mut().iter_mut().zip(scratch.as_flattened()) {
+                    *sum += sample;
+                }
+            }
+        }
+        self.gate.apply(out);
+        self.volume.apply(out);
+        if let (Some(allowance), true) = (&mut self.allowance, self.lead_plays) {
+            *allowance -= out.len() as u64;
+        }
+    }
+
+    /// Hands back the tracks that are over.
+    pub fn retire(&mut self, reporter: &mut Reporter) {
+        let still = self.stands_still();
+        let over = |track: &mut Box<Track>| track.is_over() || track.presence.rests_at(0.0) || still && track.withdrawn;
+        for track in self.fading.extract_if(.., over) {
+            let by_itself = !track.withdrawn;
+            reporter.send(Happening::TrackEnded { track, by_itself });
+        }
+        if std::mem::take(&mut self.lead_plays) {
+            if self.lineup.first().is_some_and(|lead| lead.is_over()) {
+                self.end_lead(reporter);
+            }
+            if self.allowance == Some(0) {
+                reporter.send(Happening::AllowanceSpent);
+            }
+        }
+    }
+
+    pub fn settle(&mut self) {
+        self.gate.finish();
+        self.volume.finish();
+        self.fading.iter_mut().filter(|track| track.withdrawn).for_each(|track| track.presence.finish());
+    }
+}
+
+/// How far the lead can play before a crossfade has to be considered again.
+///
+/// A crossfade is timed from the end mark. A track shorter than the fade gives half its length to
+/// each join, and a track's fade in finishes before its fade out starts.
+fn next_step(lead: &Track, supply: Supply, next: Option<&mut Box<Track>>, crossfade: usize, pace: Pace) -> Step {
+    let freely = Step::Play(supply.ready);
+    if crossfade == 0 || !lead.overlaps {
+        return freely;
+    }
+    // Until the facts are in, an exact pace stays out of the frames that might be overlapped.
+    let undecided = match pace {
+        Pace::Live => Step::Play(supply.ready),
+        Pace::Exact { .. } => Step::Play(supply.ready.saturating_sub(crossfade)),
+    };
+    let Some(left) = supply.left else { return undecided };
+    let next = match next {
+        Some(next) if next.overlaps => next.supply(),
+        None if pace == (Pace::Exact { more_coming: true }) => return undecided,
+        _ => return freely,
+    };
+    let needed = if pace == Pace::Live { 1 } else { crossfade };
+    if next.left.is_none() && next.ready < needed {
+        return undecided;
+    }
+    let share = |length: usize| if length >= crossfade { crossfade } else { length / 2 };
+    let overlap = share(lead.played as usize + left).min(next.left.map_or(crossfade, share));
+    match left.saturating_sub(overlap).max(lead.presence.remaining()) {
+        0 => Step::CrossfadeOver(left),
+        frames => Step::Play(frames.min(supply.ready)),
+    }
+}

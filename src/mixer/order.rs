@@ -1,0 +1,47 @@
+//! What the player can ask of the mixer. Every `fade` is a count of output frames.
+
+use super::{Pitch, Point, Track, VoiceStart};
+
+/// One uninterrupted run of a track. A seek starts a new one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TrackId(pub u64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
+pub struct VoiceId(pub u64);
+
+pub enum Order {
+    /// Plays the track after those already lined up.
+    Append(Box<Track>),
+    /// Drops a track from the line-up, or fades it out if it has started.
+    Withdraw { track: TrackId, fade: u64 },
+    TrackGain { track: TrackId, gain: f32, fade: u64 },
+    Pause { paused: bool, fade: u64 },
+    Volume { gain: f32, fade: u64 },
+    Crossfade(u64),
+    /// Cuts the music after this many more frames of it.
+    Allowance(u64),
+    /// The gain of music and effects together.
+    Master { gain: f32, fade: u64 },
+    StartVoice(VoiceStart),
+    Voice { voice: VoiceId, order: VoiceOrder, fade: u64 },
+    EffectsVolume { gain: f32, fade: u64 },
+    Listener { at: Option<Point>, facing: Option<Point>, fade: u64 },
+}
+
+#[derive(Clone, Copy)]
+pub enum VoiceOrder {
+    Change(VoiceChange),
+    Pause,
+    Resume,
+    /// To this frame of the sound.
+    Seek(u64),
+    Stop,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct VoiceChange {
+    pub gain: Option<f32>,
+    pub pan: Option<f32>,
+    pub pitch: Option<Pitch>,
+    pub at: Option<Point>,
+}

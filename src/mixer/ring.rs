@@ -1,0 +1,159 @@
+//! The ring between a decoder thread and the mixer.
+//!
+//! It holds 2 s, plus a reserve for the crossfade. The decoder fills it and sleeps; the mixer
+//! unparks it once half of the 2 s is consumed.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::thread::{self, Thread};
+
+use rtrb::{Consumer, Producer, RingBuffer};
+
+use crate::audio::Frame;
+
+const SECONDS: usize = 2;
+/// A longer crossfade moves the writer on to a buffer at least twice as large, which the reader
+/// drains after the old one. This many reach from 2 s to past the longest crossfade.
+const MOST_BUFFERS: usize = 6;
+const AWAKE: u64 = u64::MAX;
+
+struct Shared {
+    ended: AtomicBool,
+    consumed: AtomicU64,
+    /// The value of `consumed` at which the writer wants to be woken.
+    wake_at: AtomicU64,
+    writer: Thread,
+}
+
+pub struct Writer {
+    buffer: Producer<Frame>,
+    handover: Producer<Consumer<Frame>>,
+    shared: Arc<Shared>,
+    rate: usize,
+    reserve: usize,
+    written: u64,
+}
+
+pub struct Reader {
+    buffers: Vec<Consumer<Frame>>,
+    handover: Consumer<Consumer<Frame>>,
+    shared: Arc<Shared>,
+    available: usize,
+    ended: bool,
+}
+
+/// Call this on the thread that will write: that is the one the reader wakes.
+pub fn ring(rate: u32, reserve: usize) -> (Writer, Reader) {
+    let rate = rate as usize;
+    let (buffer, first) = RingBuffer::new(SECONDS * rate + reserve);
+    let (give, take) = RingBuffer::new(MOST_BUFFERS);
+    let shared = Arc::new(Shared {
+        ended: AtomicBool::new(false),
+        consumed: AtomicU64::new(0),
+        wake_at: AtomicU64::new(AWAKE),
+        writer: thread::current(),
+    });
+    let mut buffers = Vec::with_capacity(MOST_BUFFERS);
+    buffers.push(first);
+    (
+        Writer { buffer, handover: give, shared: shared.clone(), rate, reserve, written: 0 },
+        Reader { buffers, handover: take, shared, available: 0, ended: false },
+    )
+}
+
+impl Writer {
+    pub fn written(&self) -> u64 {
+        self.written
+    }
+
+    /// Sets how many frames stay buffered on top of the 2 s.
+    pub fn set_reserve(&mut self, reserve: usize) {
+        self.reserve = reserve;
+        let (needed, capacity) = (SECONDS * self.rate + reserve, self.buffer.buffer().capacity());
+        if needed > capacity {
+            let (buffer, consumer) = RingBuffer::new(needed.max(2 * capacity));
+            if self.handover.push(consumer).is_ok() {
+                self.buffer = buffer;
+            }
+        }
+    }
+
+    /// Writes what fits, and returns the rest.
+    pub fn write<'a>(&mut self, frames: &'a [Frame]) -> &'a [Frame] {
+        let buffered = (self.written - self.shared.consumed.load(SeqCst)) as usize;
+        let room = (SECONDS * self.rate + self.reserve).saturating_sub(buffered);
+        let (written, _) = self.buffer.push_partial_slice(&frames[..room.min(frames.len())]);
+        self.written += written.len() as u64;
+        &frames[written.len()..]
+    }
+
+    /// Sleeps until the ring is down to its watermark, or until an unpark finds `interrupted` true.
+    pub fn sleep(&self, interrupted: impl Fn() -> bool) {
+        let wake_at = self.written.saturating_sub((SECONDS * self.rate / 2 + self.reserve) as u64);
+        self.shared.wake_at.store(wake_at, SeqCst);
+        while self.shared.consumed.load(SeqCst) < wake_at && !interrupted() {
+            thread::park();
+        }
+    }
+}
+
+/// The end mark is set however the writer goes, also in a panic.
+impl Drop for Writer {
+    fn drop(&mut self) {
+        self.shared.ended.store(true, SeqCst);
+    }
+}
+
+impl Reader {
+    /// Takes a new look at the ring. The other methods answer from the last look.
+    pub fn refresh(&mut self) {
+        // The mark is read first: frames written before it are then sure to be counted.
+        self.ended = self.shared.ended.load(SeqCst);
+        while self.buffers.len() < MOST_BUFFERS
+            && let Ok(buffer) = self.handover.pop()
+        {
+            self.buffers.push(buffer);
+        }
+        self.available = self.buffers.iter().map(Consumer::slots).sum();
+    }
+
+    pub fn available(&self) -> usize {
+        self.available
+    }
+
+    /// Whether nothing will follow the frames that are available.
+    pub fn ended(&self) -> bool {
+        self.ended
+    }
+
+    /// Shows up to `count` frames to `sink`, in pieces, and returns how many that was.
+    pub fn peek(&mut self, count: usize, sink: &mut dyn FnMut(&[Frame])) -> usize {
+        self.each_chunk(count, |chunk| {
+            let (first, second) = chunk.as_slices();
+            sink(first);
+            sink(second);
+        })
+    }
+
+    pub fn consume(&mut self, count: usize) {
+        let count = self.each_chunk(count, |chunk| chunk.commit_all());
+        self.available -= count;
+        let consumed = self.shared.consumed.fetch_add(count as u64, SeqCst) + count as u64;
+        let reached = |wake_at| (consumed >= wake_at).then_some(AWAKE);
+        if self.shared.wake_at.fetch_update(SeqCst, SeqCst, reached).is_ok() {
+            self.shared.writer.unpark();
+        }
+    }
+
+    fn each_chunk(&mut self, count: usize, mut visit: impl FnMut(rtrb::chunks::ReadChunk<Frame>)) -> usize {
+        let count = count.min(self.available);
+        let mut left = count;
+        for buffer in &mut self.buffers {
+            if let Ok(chunk) = buffer.read_chunk(left.min(buffer.slots())) {
+                left -= chunk.len();
+                visit(chunk);
+            }
+        }
+        count
+    }
+}
