@@ -1,1 +1,7 @@
-fn main(){}
+#![allow(dead_code, unused_imports)]
+mod audio;
+mod base;
+mod command;
+mod mixer;
+mod source;
+fn main() {}

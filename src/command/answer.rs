@@ -1,0 +1,214 @@
+//! What a command gives back, and its form as JSON on the socket.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Repeat, ReplayGain};
+use crate::base::{Exit, Failure, Outcome, text};
+
+/// An answer, and what went wrong on the way to it: `add` queues what it can and names the rest.
+#[derive(Debug, Default)]
+pub struct Reply {
+    pub answer: Answer,
+    pub problems: Vec<Failure>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Answer {
+    #[default]
+    Done,
+    /// Done, with something that a person should know.
+    Note { note: String },
+    Added { added: usize },
+    Status(Box<Status>),
+    Volume { volume: f64 },
+    Queue { index: Option<usize>, queue: Vec<Listing> },
+    Fired { id: String },
+    Effects { voices: Vec<VoiceListing>, loaded: Vec<LoadedSound> },
+    Info { tracks: Vec<Listing> },
+    Devices { devices: Vec<DeviceListing> },
+}
+
+#[derive(Serialize, Deserialize)]
+struct Wire {
+    ok: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    exit: Option<i32>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    problems: Vec<String>,
+    #[serde(flatten)]
+    answer: Answer,
+}
+
+impl Reply {
+    pub fn exit(&self) -> Exit {
+        self.problems.iter().map(|problem| problem.exit).max().unwrap_or_default()
+    }
+
+    pub fn into_json(self) -> String {
+        let exit = (!self.problems.is_empty()).then(|| self.exit() as i32);
+        let problems: Vec<_> = self.problems.into_iter().map(|problem| problem.message).collect();
+        let error = exit.map(|_| problems.join("; "));
+        text::json(&Wire { ok: exit.is_none(), error, exit, problems, answer: self.answer })
+    }
+
+    pub fn from_json(line: &str) -> Outcome<Self> {
+        let wire: Wire = serde_json::from_str(line)
+            .map_err(|error| Failure::new(format!("the player's answer cannot be read: {error}")))?;
+        let exit = Exit::of_failure(wire.exit.unwrap_or(1));
+        let problems = wire.problems.into_iter().map(|problem| Failure::with_exit(exit, problem)).collect();
+        Ok(Self { answer: wire.answer, problems })
+    }
+}
+
+impl From<Answer> for Reply {
+    fn from(answer: Answer) -> Self {
+        Self { answer, problems: Vec::new() }
+    }
+}
+
+impl From<Failure> for Reply {
+    fn from(failure: Failure) -> Self {
+        Self { answer: Answer::Done, problems: vec![failure] }
+    }
+}
+
+impl From<Outcome<Answer>> for Reply {
+    fn from(outcome: Outcome<Answer>) -> Self {
+        outcome.map_or_else(Self::from, Self::from)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Playing,
+    Paused,
+    #[default]
+    Stopped,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Status {
+    pub state: State,
+    /// In seconds, as it is being heard.
+    pub position: f64,
+    pub duration: Option<f64>,
+    pub index: Option<usize>,
+    pub queue_length: usize,
+    pub track: Option<Listing>,
+    pub next: Option<Listing>,
+    pub volume: f64,
+    pub muted: bool,
+    pub shuffle: bool,
+    pub repeat: Repeat,
+    pub crossfade: f64,
+    pub replaygain: ReplayGain,
+    pub voices: usize,
+    pub underruns: u64,
+    pub device_lost: bool,
+    pub name: String,
+    pub pid: Option<u32>,
+}
+
+impl Status {
+    /// Fills in the `{field}`s of a `--format`. Unknown values are empty, and `{{` is a brace.
+    pub fn format(&self, format: &str) -> Result<String, String> {
+        let track = self.track.clone().unwrap_or_default();
+        let title = Some(track.title.clone().unwrap_or_else(|| file_name(&track.path).into()));
+        let (own, track) = (serde_json::json!(self), serde_json::json!(Listing { title, ..track }));
+        let mut filled = String::new();
+        let mut rest = format;
+        while let Some((before, after)) = rest.split_once('{') {
+            filled += &before.replace("}}", "}");
+            let name_length = after.find(|c: char| !c.is_ascii_alphanumeric() && !"_.".contains(c)).unwrap_or(0);
+            let (name, closed) = after.split_at(name_length);
+            let Some(closed) = closed.strip_prefix('}').filter(|_| !name.is_empty()) else {
+                filled.push('{');
+                rest = after.strip_prefix('{').unwrap_or(after);
+                continue;
+            };
+            let value = match name.split_once('.') {
+                Some(("track", field)) => track.get(field),
+                Some(("next", field)) => track.get(field).map(|_| &own["next"][field]),
+                _ => own.get(name).or(track.get(name)),
+            };
+            filled += &match value.ok_or(format!("{{{name}}} is not a field of `status --json`"))? {
+                Value::Null => String::new(),
+                Value::String(text) => text::printable(text),
+                Value::Number(number) => ((number.as_f64().unwrap_or(0.0) * 1e3).round() / 1e3).to_string(),
+                other => text::json(other),
+            };
+            rest = closed;
+        }
+        Ok(filled + &rest.replace("}}", "}"))
+    }
+
+    pub(super) fn checked_format(format: &str) -> Result<String, String> {
+        Self::default().format(format).map(|_| format.into())
+    }
+}
+
+/// A track, as far as it is known.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Listing {
+    pub path: String,
+    pub title: Option<String>,
+    pub artist: Option<String>,
+    pub album: Option<String>,
+    pub duration: Option<f64>,
+    pub codec: Option<String>,
+    pub rate: Option<u32>,
+    pub channels: Option<usize>,
+}
+
+impl Listing {
+    /// "Artist - Title", safe to print.
+    pub fn name(&self) -> String {
+        track_name(&self.path, self.artist.as_deref(), self.title.as_deref())
+    }
+
+    pub fn title_or_file_name(&self) -> &str {
+        self.title.as_deref().unwrap_or(file_name(&self.path))
+    }
+}
+
+pub(super) fn track_name(path: &str, artist: Option<&str>, title: Option<&str>) -> String {
+    let title = title.unwrap_or(file_name(path));
+    text::printable(&artist.map_or(title.into(), |artist| format!("{artist} - {title}")))
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').find(|part| !part.is_empty()).unwrap_or(path)
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct VoiceListing {
+    pub id: String,
+    pub sound: String,
+    /// `playing`, `paused`, or `queued` behind another voice.
+    pub state: String,
+    pub position: f64,
+    pub duration: f64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct LoadedSound {
+    pub sound: String,
+    pub duration: f64,
+    pub bytes: usize,
+    pub pinned: bool,
+    /// How many voices use it.
+    pub voices: usize,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct DeviceListing {
+    /// What `--device` takes.
+    pub name: String,
+    pub description: String,
+    pub default: bool,
+}

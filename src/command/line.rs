@@ -1,0 +1,97 @@
+//! From words to a [`Command`], for the doors that take lines: the socket and scripts.
+
+use std::ffi::OsString;
+use std::sync::{LazyLock, Mutex};
+
+use clap::error::ErrorKind;
+use clap::{CommandFactory, FromArgMatches, Parser};
+
+use super::{Add, Command, Fade, WaitFor};
+use crate::base::{Failure, Outcome, lock, text};
+
+#[derive(Parser)]
+#[command(name = "segue", no_binary_name = true, disable_help_subcommand = true, disable_help_flag = true)]
+enum Line {
+    Play(Box<Add>),
+    #[command(flatten)]
+    Command(Command),
+}
+
+/// Building the grammar costs far more than using it.
+static GRAMMAR: LazyLock<Mutex<clap::Command>> = LazyLock::new(|| Mutex::new(Line::command()));
+
+/// The words that a line may start with.
+pub fn verbs() -> Vec<String> {
+    lock(&GRAMMAR).get_subcommands().map(|verb| verb.get_name().into()).collect()
+}
+
+pub fn parse(mut words: Vec<OsString>) -> Outcome<Command> {
+    let verb = words.first().ok_or(Failure::usage("the line has no command"))?.to_string_lossy();
+    let mut grammar = lock(&GRAMMAR);
+    let Some(definition) = grammar.find_subcommand(&*verb) else {
+        let near = text::closest(&verb, grammar.get_subcommands().map(clap::Command::get_name));
+        let hint = near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
+        return Err(Failure::usage(format!("unknown command `{}`{hint}", verb.chars().take(40).collect::<String>())));
+    };
+    if verb == "fx" {
+        default_subcommand(definition, &mut words, 1);
+    }
+    let matches = grammar.try_get_matches_from_mut(words);
+    drop(grammar);
+    let command = match matches.and_then(|mut matches| Line::from_arg_matches_mut(&mut matches)) {
+        Ok(Line::Play(add)) if add.playlist.sources.is_empty() => Command::Resume(Fade { time: add.fade.time }),
+        Ok(Line::Play(add)) => Command::Add(Box::new(Add { then_wait: true, ..*add })),
+        Ok(Line::Command(command)) => command,
+        Err(error) => return Err(refusal(&error)),
+    };
+    command.check()?;
+    Ok(command)
+}
+
+impl Command {
+    /// The usage errors that the grammar cannot express.
+    pub fn check(&self) -> Outcome {
+        match self {
+            Self::Add(add) => add.playlist.track.check(),
+            Self::Wait { what, id: Some(id) } if *what != WaitFor::Fx => {
+                Err(Failure::usage(format!("unexpected `{id}`: only `wait fx` takes an id")))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Makes `words[at]` a subcommand of `parent`: the first word that is not an option if it names
+/// one, and else `play`.
+pub fn default_subcommand(parent: &clap::Command, words: &mut Vec<OsString>, at: usize) {
+    let Some(play) = parent.find_subcommand("play") else { return };
+    let takes_value = |word: &str| {
+        let spells = |option: &&clap::Arg| match word.strip_prefix("--") {
+            Some(long) => option.get_long() == Some(long),
+            None => word.len() == 2 && option.get_short() == word.chars().last(),
+        };
+        word == "--name" || play.get_arguments().find(spells).is_some_and(|option| option.get_action().takes_values())
+    };
+    let mut place = at;
+    while let Some(word) = words.get(place).and_then(|word| word.to_str()) {
+        match word {
+            "-h" | "--help" | "help" | "-V" | "--version" if place == at => return,
+            _ if parent.find_subcommand(word).is_some() => return words[at..=place].rotate_right(1),
+            _ if word == "--" || word == "-" || !word.starts_with('-') => break,
+            _ => place += 1 + usize::from(takes_value(word)),
+        }
+    }
+    words.insert(at, "play".into());
+}
+
+/// A clap error on one line, without the usage text.
+pub fn refusal(error: &clap::Error) -> Failure {
+    if error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+        return Failure::usage("the command is incomplete");
+    }
+    let text = error.render().to_string();
+    let lines = text.lines().map(str::trim).take_while(|line| !line.starts_with("Usage:"));
+    let lines = lines.filter(|line| !line.is_empty() && !line.starts_with("For more information"));
+    let message = lines.collect::<Vec<_>>().join(" ").replace(" tip: ", "; ");
+    Failure::usage(message.strip_prefix("error: ").unwrap_or(&message))
+}

@@ -1,0 +1,254 @@
+//! The shared vocabulary: what a player can be told, and what it says back.
+//!
+//! One [`Command`] type and one parser serve the shell, the socket, scripts, keys and MPRIS. The
+//! doc comments on these types are the `--help` text and the man page.
+
+mod answer;
+mod effects;
+mod event;
+mod line;
+mod options;
+mod values;
+pub mod words;
+
+pub use answer::{Answer, DeviceListing, Listing, LoadedSound, Reply, State, Status, VoiceListing};
+pub use effects::{Fire, Fx, Retrigger, Shape, Voices};
+pub use event::{Event, TrackMention};
+pub use line::{default_subcommand, parse, refusal, verbs};
+pub use options::{Fade, Playlist, QueueOptions, ReadOptions, TrackOptions};
+pub use values::{
+    After, Crossfade, Encoding, Place, RawFormat, Repeat, ReplayGain, SampleEncoding, SeekTo, Switch,
+    VolumeChange, Vorbis, WaitFor, Xyz,
+};
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+
+use crate::audio::Level;
+
+#[derive(Clone, Debug, Subcommand)]
+pub enum Command {
+    /// Queue music in the background player, and return at once
+    ///
+    /// If the player is stopped, it starts with the first of them. Without a SOURCE, a list is read
+    /// from standard input, split at newlines or NULs.
+    Add(Box<Add>),
+    /// Play a sound once at the next join, outside the queue
+    Insert {
+        /// A file, a folder (a random pick) or the name of a sound
+        sound: OsString,
+        #[command(flatten)]
+        reading: ReadOptions,
+    },
+    /// Pause the music
+    Pause(Fade),
+    /// Go on with the music, or bring back the saved queue
+    Resume(Fade),
+    /// Pause if playing, else resume
+    Toggle(Fade),
+    /// Stop the music, and keep the queue
+    Stop {
+        /// Stop later: after a TIME, after this `track`, or `off` to cancel
+        #[arg(long, value_name = "TIME|track|off", allow_hyphen_values = true)]
+        after: Option<After>,
+        #[command(flatten)]
+        fade: Fade,
+    },
+    /// Skip to the next track
+    Next(Fade),
+    /// Go back to the previous track
+    Prev(Fade),
+    /// Play the track at a place in the queue
+    Jump {
+        /// The place, from 1
+        #[arg(value_name = "N", allow_negative_numbers = true)]
+        place: Place,
+        #[command(flatten)]
+        fade: Fade,
+    },
+    /// Move within the track
+    Seek {
+        /// A TIME, a step such as +10 or -1m, or a share such as 50%
+        #[arg(value_name = "TIME|+TIME|-TIME|PERCENT", allow_hyphen_values = true)]
+        to: SeekTo,
+        #[command(flatten)]
+        fade: Fade,
+    },
+    /// Set or print the level of the music
+    Volume(Volume),
+    /// Silence music and effects, or bring them back
+    Mute {
+        /// Without it, mute toggles
+        #[arg(ignore_case = true)]
+        switch: Option<Switch>,
+        #[command(flatten)]
+        fade: Fade,
+    },
+    /// Change repeat, shuffle, crossfade or replaygain
+    #[command(subcommand)]
+    Set(Setting),
+    /// List the queue
+    Queue(Json),
+    /// Take a track out of the queue
+    Remove {
+        /// Its place, from 1
+        #[arg(value_name = "N", allow_negative_numbers = true)]
+        place: Place,
+    },
+    /// Move a track to another place in the queue
+    Move {
+        /// Its place now, from 1
+        #[arg(allow_negative_numbers = true)]
+        from: Place,
+        /// The place it will have
+        #[arg(allow_negative_numbers = true)]
+        to: Place,
+    },
+    /// Stop, and empty the queue
+    Clear,
+    /// Reorder the queue at random
+    Shuffle {
+        /// Make the order repeatable
+        #[arg(long, value_name = "N")]
+        seed: Option<u64>,
+    },
+    /// Write the queue as an M3U8 playlist
+    Save {
+        /// The playlist to write or replace
+        #[arg(value_name = "FILE.m3u8")]
+        file: PathBuf,
+    },
+    /// Fire and steer sound effects
+    ///
+    /// `fx SOUND` is short for `fx play SOUND`.
+    #[command(subcommand)]
+    Fx(Fx),
+    /// Place the listener that effects are heard from
+    Listener {
+        /// Where the listener is: +x right, +y up, -z ahead
+        #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true)]
+        xyz: Option<Xyz>,
+        /// The direction the listener faces [at first: 0,0,-1]
+        #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = Xyz::direction)]
+        facing: Option<Xyz>,
+        #[command(flatten)]
+        fade: Fade,
+    },
+    /// Show what is playing
+    Status {
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+        /// Print this text, with {field} replaced by that field of the JSON
+        #[arg(long, value_name = "TEXT", conflicts_with = "json", allow_hyphen_values = true)]
+        #[arg(value_parser = Status::checked_format)]
+        format: Option<String>,
+        /// Print a line at each change, through players coming and going
+        #[arg(long)]
+        follow: bool,
+    },
+    /// Print what happens, one JSON object a line, until the player quits
+    Events,
+    /// Wait until something has been heard to its end
+    Wait {
+        /// A TIME, this `track`, the whole `queue`, or the effects: `fx`
+        #[arg(value_name = "TIME|track|queue|fx", allow_hyphen_values = true)]
+        what: WaitFor,
+        /// With `fx`, only the voices with this id
+        id: Option<String>,
+    },
+    /// End the player
+    Quit,
+    /// Show the tags, length and format of sources
+    Info {
+        /// Audio files, folders, playlists or URLs
+        #[arg(value_name = "SOURCE", required = true, value_hint = clap::ValueHint::AnyPath)]
+        sources: Vec<OsString>,
+        #[command(flatten)]
+        output: Json,
+        #[command(flatten)]
+        reading: ReadOptions,
+    },
+    /// List the sound devices
+    Devices(Json),
+}
+
+#[derive(Clone, Debug, Default, Args)]
+pub struct Add {
+    /// Put them right after the current track
+    #[arg(long, conflicts_with_all = ["now", "replace"])]
+    pub next: bool,
+    /// Put them after the current track, and skip to them
+    #[arg(long, conflicts_with = "replace")]
+    pub now: bool,
+    /// Empty the queue first, and play them
+    #[arg(long)]
+    pub replace: bool,
+    #[command(flatten)]
+    pub fade: Fade,
+    #[command(flatten)]
+    pub playlist: Playlist,
+    /// Set by `play`, which is `add` and then `wait queue`.
+    #[arg(skip)]
+    pub then_wait: bool,
+}
+
+#[derive(Clone, Debug, Default, Args)]
+pub struct Volume {
+    /// A LEVEL, or a step such as +5 or -3dB; steps stop at 100%
+    #[arg(value_name = "LEVEL|+STEP|-STEP", allow_hyphen_values = true)]
+    pub change: Option<VolumeChange>,
+    /// Set this level even if it has a sign, as in --to -6dB
+    #[arg(long, value_name = "LEVEL", allow_hyphen_values = true, conflicts_with = "change")]
+    pub to: Option<Level>,
+    #[command(flatten)]
+    pub fade: Fade,
+}
+
+impl Volume {
+    pub fn changing(change: VolumeChange) -> Self {
+        Self { change: Some(change), ..Self::default() }
+    }
+
+    /// The level that follows `current`, unless the command only asks.
+    pub fn applied_to(&self, current: Level) -> Option<Level> {
+        self.to.or(self.change.map(|change| change.applied_to(current)))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Subcommand)]
+pub enum Setting {
+    /// What plays after a track ends
+    Repeat {
+        /// `one` repeats the track, `all` the queue
+        #[arg(ignore_case = true)]
+        mode: Repeat,
+    },
+    /// Play in a random order, and leave the queue as it is
+    Shuffle {
+        /// `off` goes back to the queue's own order
+        #[arg(ignore_case = true)]
+        switch: Switch,
+    },
+    /// Overlap tracks
+    Crossfade {
+        /// Up to 30s; 0 joins them with no gap
+        #[arg(value_name = "TIME", allow_hyphen_values = true)]
+        length: Crossfade,
+    },
+    /// Even out loudness by ReplayGain tags
+    Replaygain {
+        /// Which of the tags to follow
+        #[arg(ignore_case = true)]
+        mode: ReplayGain,
+    },
+}
+
+#[derive(Clone, Copy, Debug, Args)]
+pub struct Json {
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}

@@ -1,0 +1,104 @@
+//! The groups of options that several commands share.
+
+use std::ffi::OsString;
+
+use clap::{Args, ValueHint};
+use serde::{Deserialize, Serialize};
+
+use super::{Crossfade, Encoding, RawFormat, Repeat, ReplayGain, Vorbis};
+use crate::audio::{Level, Plays, Time};
+use crate::base::{Failure, Outcome};
+
+#[derive(Clone, Copy, Debug, Default, Args)]
+pub struct Fade {
+    /// Take this long over the change; 0 cuts [default: 8ms]
+    #[arg(long = "fade", id = "fade", value_name = "TIME", allow_hyphen_values = true)]
+    pub time: Option<Time>,
+}
+
+// Sources, and how they are to be played. A doc comment here would replace the command's own.
+#[derive(Clone, Debug, Default, Args)]
+pub struct Playlist {
+    /// Audio files, folders, playlists (M3U, PLS, XSPF, CUE) or URLs
+    #[arg(value_name = "SOURCE", value_hint = ValueHint::AnyPath)]
+    pub sources: Vec<OsString>,
+    #[command(flatten)]
+    pub queue: QueueOptions,
+    #[command(flatten)]
+    pub track: TrackOptions,
+    #[command(flatten)]
+    pub reading: ReadOptions,
+}
+
+#[derive(Clone, Copy, Debug, Default, Args)]
+#[command(next_help_heading = "The queue")]
+pub struct QueueOptions {
+    /// Play in a random order
+    #[arg(long)]
+    pub shuffle: bool,
+    /// Make the random order repeatable
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Repeat one track or all of them
+    #[arg(long, value_name = "MODE", ignore_case = true)]
+    pub repeat: Option<Repeat>,
+    /// Overlap tracks by this long, up to 30s
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    pub crossfade: Option<Crossfade>,
+    /// Even out loudness by ReplayGain tags
+    #[arg(long, value_name = "MODE", ignore_case = true)]
+    pub replaygain: Option<ReplayGain>,
+    /// The level of the music, such as 80% or -6dB
+    #[arg(long, value_name = "LEVEL", allow_hyphen_values = true)]
+    pub volume: Option<Level>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Args, Serialize, Deserialize)]
+#[command(next_help_heading = "Each track")]
+pub struct TrackOptions {
+    /// Start this far in
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    pub start: Option<Time>,
+    /// End at this point of the track
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    pub end: Option<Time>,
+    /// Its own level, on top of the volume
+    #[arg(long, value_name = "LEVEL", allow_hyphen_values = true, hide_short_help = true)]
+    pub gain: Option<Level>,
+    /// Fade in over this time
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true, hide_short_help = true)]
+    pub fade_in: Option<Time>,
+    /// Fade out over this time
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true, hide_short_help = true)]
+    pub fade_out: Option<Time>,
+    /// Play it COUNT times in all; with loop tags, only that stretch repeats
+    #[arg(long = "loop", value_name = "COUNT|forever", allow_hyphen_values = true)]
+    pub plays: Option<Plays>,
+}
+
+impl TrackOptions {
+    /// Refuses a stretch that is empty at every rate.
+    pub fn check(&self) -> Outcome {
+        let empty = match (self.start, self.end) {
+            (_, Some(end)) if end.is_zero() => true,
+            (Some(Time::Nanos(start)), Some(Time::Nanos(end))) => end <= start,
+            (Some(Time::Frames(start)), Some(Time::Frames(end))) => end <= start,
+            _ => false,
+        };
+        if empty { Err(Failure::usage("--end must be later than --start")) } else { Ok(()) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Args, Serialize, Deserialize)]
+#[command(next_help_heading = "Reading")]
+pub struct ReadOptions {
+    /// Read headerless PCM, as in s16le:44100:2 (u8, s16le, s16be, u16le, s24le, s32le, f32le)
+    #[arg(long, value_name = "FORMAT:RATE:CHANNELS", hide_short_help = true)]
+    pub raw: Option<RawFormat>,
+    /// The code page of playlists that are not UTF-8, such as windows-1252
+    #[arg(long, value_name = "LABEL", hide_short_help = true)]
+    pub encoding: Option<Encoding>,
+    /// The Vorbis decoder [default: symphonia]
+    #[arg(long, value_name = "DECODER", ignore_case = true, hide_short_help = true)]
+    pub vorbis: Option<Vorbis>,
+}

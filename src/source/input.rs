@@ -1,0 +1,249 @@
+//! An open source. It can be peeked at, so that a pipe is never read twice.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::os::fd::AsFd;
+use std::os::unix::fs::FileExt;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+
+use symphonia::core::io::MediaSource;
+
+use super::Location;
+use super::http::Download;
+use crate::base::{Failure, Outcome, lock};
+
+/// What the reader of a source shares with those who depend on it.
+#[derive(Default)]
+pub struct Watch {
+    abandoned: AtomicBool,
+    title: Mutex<Option<String>>,
+}
+
+impl Watch {
+    /// Makes the next read fail, so that nobody has to wait for the reader.
+    pub fn abandon(&self) {
+        self.abandoned.store(true, SeqCst);
+    }
+
+    pub fn is_abandoned(&self) -> bool {
+        self.abandoned.load(SeqCst)
+    }
+
+    pub(super) fn announce(&self, title: String) {
+        *lock(&self.title) = Some(title);
+    }
+
+    /// What a radio stream has announced since the last call.
+    pub fn take_title(&self) -> Option<String> {
+        lock(&self.title).take()
+    }
+}
+
+enum Medium {
+    /// Read by position, so that several inputs can share it.
+    File { file: Arc<File>, length: u64 },
+    Pipe(Box<dyn Read + Send + Sync>),
+    Bytes(&'static [u8]),
+    Http(Box<Download>),
+}
+
+pub struct Input {
+    medium: Medium,
+    position: u64,
+    /// Bytes from `position` on that were peeked at, past the first `taken`.
+    ahead: Vec<u8>,
+    taken: usize,
+    watch: Arc<Watch>,
+}
+
+impl Input {
+    pub fn open(location: &Location, watch: &Arc<Watch>) -> Outcome<Self> {
+        let medium = match location {
+            Location::Url(url) => Medium::Http(Box::new(Download::start(url, watch.clone())?)),
+            Location::Stdin => Medium::Pipe(Box::new(File::from(io::stdin().as_fd().try_clone_to_owned()?))),
+            Location::File(path) => {
+                let file = File::open(path)?;
+                match file.metadata()? {
+                    found if found.is_dir() => return Err(Failure::new("a folder, not a file")),
+                    found if found.is_file() => Medium::File { file: Arc::new(file), length: found.len() },
+                    _ => Medium::Pipe(Box::new(file)),
+                }
+            }
+        };
+        Ok(Self::over(medium, watch.clone()))
+    }
+
+    pub fn from_pipe(pipe: impl Read + Send + Sync + 'static) -> Self {
+        Self::over(Medium::Pipe(Box::new(pipe)), Arc::default())
+    }
+
+    pub fn from_bytes(bytes: &'static [u8]) -> Self {
+        Self::over(Medium::Bytes(bytes), Arc::default())
+    }
+
+    fn over(medium: Medium, watch: Arc<Watch>) -> Self {
+        Self { medium, position: 0, ahead: Vec::new(), taken: 0, watch }
+    }
+
+    /// A second reader of the same bytes, from their start, unless they can be read only once.
+    pub fn twin(&self) -> Option<Self> {
+        let medium = match &self.medium {
+            Medium::File { file, length } => Medium::File { file: file.clone(), length: *length },
+            Medium::Bytes(bytes) => Medium::Bytes(bytes),
+            Medium::Http(download) => Medium::Http(Box::new(download.twin()?)),
+            Medium::Pipe(_) => return None,
+        };
+        Some(Self::over(medium, self.watch.clone()))
+    }
+
+    pub fn length(&self) -> Option<u64> {
+        match &self.medium {
+            Medium::File { length, .. } => Some(*length),
+            Medium::Bytes(bytes) => Some(bytes.len() as u64),
+            Medium::Http(download) => download.facts.length,
+            Medium::Pipe(_) => None,
+        }
+    }
+
+    pub fn position(&self) -> u64 {
+        self.position
+    }
+
+    /// Whether any part of it can be read at no cost.
+    pub fn is_local(&self) -> bool {
+        matches!(self.medium, Medium::File { .. } | Medium::Bytes(_))
+    }
+
+    /// Whether it is radio, which has no end.
+    pub fn is_live(&self) -> bool {
+        self.download().is_some_and(|download| download.facts.live)
+    }
+
+    pub fn station_name(&self) -> Option<String> {
+        self.download()?.facts.station.clone()
+    }
+
+    pub fn media_type(&self) -> &str {
+        self.download().map_or("", |download| &download.facts.media_type)
+    }
+
+    /// Where redirects led.
+    pub fn final_url(&self) -> Option<url::Url> {
+        self.download().map(|download| download.facts.url.clone())
+    }
+
+    /// For a format that cannot be read in order: seek even where that means a second download.
+    pub fn seek_at_any_cost(&mut self) {
+        if let Medium::Http(download) = &mut self.medium {
+            download.facts.seekable = download.facts.length.is_some();
+        }
+    }
+
+    fn download(&self) -> Option<&Download> {
+        match &self.medium {
+            Medium::Http(download) => Some(download),
+            _ => None,
+        }
+    }
+
+    /// The next `count` bytes, or fewer at the end, without moving on.
+    pub fn peek(&mut self, count: usize) -> io::Result<&[u8]> {
+        if self.ahead.len() - self.taken < count {
+            self.ahead.drain(..std::mem::take(&mut self.taken));
+        }
+        while self.ahead.len() - self.taken < count {
+            let mut piece = [0; 8192];
+            match self.read_medium(self.position + self.ahead.len() as u64, &mut piece)? {
+                0 => break,
+                read => self.ahead.extend(&piece[..read]),
+            }
+        }
+        let ahead = &self.ahead[self.taken..];
+        Ok(&ahead[..count.min(ahead.len())])
+    }
+
+    /// Moves on by `count` bytes, by reading them if need be.
+    pub fn skip(&mut self, count: u64) -> io::Result<()> {
+        match self.is_seekable() {
+            true => self.seek(SeekFrom::Start(self.position.saturating_add(count))).map(drop),
+            false => io::copy(&mut self.take(count), &mut io::sink()).map(drop),
+        }
+    }
+
+    /// Up to `count` bytes from `offset`, for a source that is seekable.
+    pub fn bytes_at(&mut self, offset: u64, count: usize) -> io::Result<Vec<u8>> {
+        let back = self.position;
+        let mut bytes = Vec::new();
+        self.seek(SeekFrom::Start(offset))?;
+        self.take(count as u64).read_to_end(&mut bytes)?;
+        self.seek(SeekFrom::Start(back))?;
+        Ok(bytes)
+    }
+
+    fn read_medium(&mut self, position: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            if self.watch.is_abandoned() {
+                return Err(io::Error::other("no longer wanted"));
+            }
+            let read = match &mut self.medium {
+                Medium::File { .. } if position > i64::MAX as u64 / 2 => Ok(0),
+                Medium::File { file, .. } => file.read_at(buffer, position),
+                Medium::Bytes(bytes) => bytes.get(position as usize..).unwrap_or_default().read(buffer),
+                Medium::Pipe(pipe) => pipe.read(buffer),
+                Medium::Http(download) => download.read_at(position, buffer),
+            };
+            match read {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Ok(0) if !buffer.is_empty() && matches!(self.medium, Medium::Pipe(_)) => {
+                    // A FIFO would give more if a second writer came; what has ended stays ended.
+                    self.medium = Medium::Pipe(Box::new(io::empty()));
+                    return Ok(0);
+                }
+                read => return read,
+            }
+        }
+    }
+}
+
+impl Read for Input {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = if self.taken < self.ahead.len() {
+            let read = (&self.ahead[self.taken..]).read(buffer)?;
+            self.taken += read;
+            read
+        } else {
+            self.read_medium(self.position, buffer)?
+        };
+        self.position += read as u64;
+        Ok(read)
+    }
+}
+
+impl Seek for Input {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let target = match to {
+            SeekFrom::Start(offset) => Some(offset),
+            SeekFrom::Current(step) => self.position.checked_add_signed(step),
+            SeekFrom::End(step) => self.length().and_then(|length| length.checked_add_signed(step)),
+        };
+        let target = target.ok_or(io::ErrorKind::InvalidInput)?;
+        match target.checked_sub(self.position) {
+            Some(step) if step <= (self.ahead.len() - self.taken) as u64 => self.taken += step as usize,
+            _ if self.length().is_none() => return Err(io::Error::other("a stream cannot seek")),
+            _ => self.taken = self.ahead.len(),
+        }
+        self.position = target;
+        Ok(target)
+    }
+}
+
+impl MediaSource for Input {
+    fn is_seekable(&self) -> bool {
+        self.is_local() || self.download().is_some_and(|download| download.facts.seekable)
+    }
+
+    fn byte_len(&self) -> Option<u64> {
+        self.length()
+    }
+}

@@ -1,0 +1,134 @@
+//! The address of a source.
+
+use std::ffi::{OsStr, OsString};
+use std::fmt::{self, Display};
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::FileTypeExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::base::{Failure, Outcome, text};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Location {
+    /// An absolute path.
+    File(PathBuf),
+    Url(Box<Url>),
+    Stdin,
+}
+
+impl Location {
+    /// Reads a SOURCE. Relative paths start from `folder`, and are refused without one.
+    pub fn parse(word: &OsStr, folder: Option<&Path>) -> Outcome<Self> {
+        let text = word.to_string_lossy();
+        if word == "-" {
+            return Ok(Self::Stdin);
+        }
+        if word.is_empty() {
+            return Err(Failure::new("an empty name is not a source"));
+        }
+        let is_file = || folder.is_some_and(|folder| folder.join(word).exists());
+        if let Some(url) = Self::from_url(&text).filter(|_| !is_file()) {
+            return url.map_err(|failure| failure.about(text));
+        }
+        Self::absolute(Path::new(word), folder).map(Self::File)
+    }
+
+    pub fn absolute(path: &Path, folder: Option<&Path>) -> Outcome<PathBuf> {
+        let joined = folder.map_or(path.into(), |folder| folder.join(path));
+        match joined.is_absolute() {
+            true => Ok(joined.components().collect()),
+            false => Err(Failure::usage(format!("{}: the socket takes absolute paths", path.display()))),
+        }
+    }
+
+    /// `None` if the text is not a URL at all.
+    pub fn from_url(text: &str) -> Option<Outcome<Self>> {
+        if let Some(rest) = text::strip_prefix_any_case(text, "file:").filter(|rest| rest.starts_with('/')) {
+            // Not through `Url`: players leave `#` and `?` in file names unescaped.
+            let path = rest.strip_prefix("//").unwrap_or(rest);
+            let path = text::strip_prefix_any_case(path, "localhost").unwrap_or(path);
+            let bytes = percent_encoding::percent_decode_str(path).collect();
+            return Some(match path.starts_with('/') {
+                true => Ok(Self::File(OsString::from_vec(bytes).into())),
+                false => Err(Failure::new("a file URL must name this machine, as in file:///path")),
+            });
+        }
+        let (scheme, _) = text.split_once("://")?;
+        if scheme.len() < 2 || !scheme.chars().all(|c| c.is_ascii_alphanumeric() || c == '+') {
+            return None;
+        }
+        Some(Url::parse(text).map_err(|error| Failure::new(format!("not a valid URL: {error}"))).and_then(Self::remote))
+    }
+
+    pub fn remote(url: Url) -> Outcome<Self> {
+        match url.scheme() {
+            "http" | "https" => Ok(Self::Url(Box::new(url))),
+            other => Err(Failure::new(format!("{other}:// is not supported; http:// and https:// are"))),
+        }
+    }
+
+    /// The form that [`Self::from_url`] reads back, whatever bytes a path holds.
+    pub fn to_url(&self) -> String {
+        const ESCAPED: &percent_encoding::AsciiSet = &percent_encoding::CONTROLS.add(b' ').add(b'%').add(b'#').add(b'?').add(b'\\');
+        match self {
+            Self::File(path) => {
+                format!("file://{}", percent_encoding::percent_encode(path.as_os_str().as_encoded_bytes(), ESCAPED))
+            }
+            other => other.to_string(),
+        }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    /// Whether reading it uses it up.
+    pub fn is_pipe(&self) -> bool {
+        match self {
+            Self::File(path) => {
+                path.metadata().is_ok_and(|found| found.file_type().is_fifo() || found.file_type().is_char_device())
+            }
+            other => *other == Self::Stdin,
+        }
+    }
+
+    pub fn extension(&self) -> String {
+        match self {
+            Self::File(path) => lowercase_extension(path),
+            Self::Url(url) => lowercase_extension(Path::new(url.path())),
+            Self::Stdin => String::new(),
+        }
+    }
+}
+
+pub fn lowercase_extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+impl Display for Location {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::File(path) => path.display().fmt(formatter),
+            Self::Url(url) => url.fmt(formatter),
+            Self::Stdin => formatter.write_str("-"),
+        }
+    }
+}
+
+impl Serialize for Location {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.to_url())
+    }
+}
+
+impl<'de> Deserialize<'de> for Location {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::parse(String::deserialize(deserializer)?.as_ref(), None).map_err(serde::de::Error::custom)
+    }
+}
