@@ -3,5 +3,8 @@ mod audio;
 mod base;
 mod command;
 mod mixer;
+mod decode;
+mod track;
+mod playlist;
 mod source;
 fn main() {}

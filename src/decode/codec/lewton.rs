@@ -1,0 +1,62 @@
+//! The second Vorbis decoder.
+
+use lewton::audio::{PreviousWindowRight, read_audio_packet_generic};
+use lewton::header::{IdentHeader, SetupHeader, read_header_ident, read_header_setup};
+use symphonia::core::packet::Packet;
+
+use super::Codec;
+use crate::audio::{Frame, SILENCE};
+use crate::base::{Failure, Outcome};
+use crate::decode::fold::Fold;
+
+const IDENT_BYTES: usize = 30;
+const LONGEST_BLOCK: usize = 8192;
+
+pub(super) struct Lewton {
+    ident: IdentHeader,
+    setup: SetupHeader,
+    window: PreviousWindowRight,
+    fold: Fold,
+    /// Before a short block, lewton gives frames that Ogg counts with the next packet.
+    carry: Vec<Frame>,
+}
+
+impl Lewton {
+    /// `headers` is the identification header and then the setup header.
+    pub fn new(headers: &[u8]) -> Outcome<Self> {
+        let damaged = |error| Failure::new(format!("its header is damaged ({error})"));
+        let (ident, setup) = headers.split_at(IDENT_BYTES.min(headers.len()));
+        let ident = read_header_ident(ident).map_err(damaged)?;
+        let setup = read_header_setup(setup, ident.audio_channels, (ident.blocksize_0, ident.blocksize_1)).map_err(damaged)?;
+        let fold = Fold::in_vorbis_order(ident.audio_channels.into());
+        Ok(Self { ident, setup, window: PreviousWindowRight::new(), fold, carry: Vec::new() })
+    }
+}
+
+impl Codec for Lewton {
+    fn name(&self) -> &'static str {
+        "vorbis"
+    }
+
+    fn channels(&self) -> usize {
+        self.fold.channels()
+    }
+
+    fn decode(&mut self, packet: &Packet, out: &mut Vec<Frame>) -> Outcome {
+        let planes: Vec<Vec<f32>> =
+            read_audio_packet_generic(&self.ident, &self.setup, &packet.data, &mut self.window).map_err(Failure::new)?;
+        self.fold.planar(&planes.iter().map(Vec::as_slice).collect::<Vec<_>>(), &mut self.carry);
+        // It gives nothing for the first packet, so what is missing then is at the front.
+        let frames = (packet.block_dur().get() as usize).min(LONGEST_BLOCK);
+        let ready = frames.min(self.carry.len());
+        out.resize(out.len() + frames - ready, SILENCE);
+        out.extend(self.carry.drain(..ready));
+        self.carry.truncate(LONGEST_BLOCK);
+        Ok(())
+    }
+
+    fn reset(&mut self) {
+        self.window = PreviousWindowRight::new();
+        self.carry.clear();
+    }
+}

@@ -1,0 +1,57 @@
+//! Codecs: from one packet to stereo frames. None of them trims.
+
+mod lewton;
+mod opus;
+mod pcm;
+mod symphonia;
+
+use ::symphonia::core::codecs::audio::AudioCodecParameters;
+use ::symphonia::core::codecs::audio::well_known::CODEC_ID_OPUS;
+use ::symphonia::core::packet::Packet;
+
+pub(super) use opus::OpusHead;
+pub(super) use pcm::Pcm;
+
+use crate::audio::Frame;
+use crate::base::{Failure, Outcome, limits};
+
+/// Enough for Vorbis's longest block, MP3's bit reservoir at its lowest rates, and Opus to converge.
+const LOSSY_PREROLL: u64 = 32768;
+
+pub(super) trait Codec: Send {
+    fn name(&self) -> &'static str;
+
+    fn channels(&self) -> usize;
+
+    /// Appends the packet's frames to `out`.
+    fn decode(&mut self, packet: &Packet, out: &mut Vec<Frame>) -> Outcome;
+
+    /// Forgets the packets so far, because the next one does not follow them.
+    fn reset(&mut self);
+
+    /// How many frames it must decode after a reset before its output is right.
+    fn preroll(&self) -> u64 {
+        LOSSY_PREROLL
+    }
+}
+
+pub(super) fn for_parameters(parameters: &AudioCodecParameters, use_lewton: bool) -> Outcome<Box<dyn Codec>> {
+    let setup = parameters.extra_data.as_deref().unwrap_or_default();
+    Ok(match parameters.codec {
+        CODEC_ID_OPUS => Box::new(opus::Opus::new(&OpusHead::parse(setup)?)?),
+        _ if use_lewton => Box::new(lewton::Lewton::new(setup)?),
+        _ => Box::new(symphonia::Symphonia::new(parameters)?),
+    })
+}
+
+/// Refuses a header's figures before anything is allocated for them.
+pub(super) fn check_shape(rate: u32, channels: usize) -> Outcome {
+    let (least, most) = limits::RATES.into_inner();
+    if !limits::RATES.contains(&rate) {
+        return Err(Failure::new(format!("its sample rate of {rate} Hz is outside the limits of {least} to {most}")));
+    }
+    match channels {
+        1..=limits::CHANNELS => Ok(()),
+        _ => Err(Failure::new(format!("its {channels} channels are outside the limits of 1 to {}", limits::CHANNELS))),
+    }
+}

@@ -1,0 +1,101 @@
+//! Every codec that symphonia decodes.
+
+use symphonia::core::audio::{Audio, Channels, GenericAudioBufferRef};
+use symphonia::core::codecs::audio::well_known::*;
+use symphonia::core::codecs::audio::{AudioCodecId, AudioCodecParameters, AudioDecoder, AudioDecoderOptions};
+use symphonia::core::errors::Error;
+use symphonia::core::packet::Packet;
+
+use super::{Codec, LOSSY_PREROLL};
+use crate::audio::Frame;
+use crate::base::{Failure, Outcome};
+use crate::decode::fold::Fold;
+
+/// Far more than any real packet holds; the decoder would allocate for it.
+const MOST_PACKET_FRAMES: u64 = 1 << 20;
+
+pub(super) struct Symphonia {
+    decoder: Box<dyn AudioDecoder>,
+    codec: AudioCodecId,
+    fold: Fold,
+    samples: Vec<f32>,
+}
+
+impl Symphonia {
+    pub fn new(parameters: &AudioCodecParameters) -> Outcome<Self> {
+        let setup = parameters.extra_data.as_deref().unwrap_or_default();
+        let alac_frames = setup.first_chunk().filter(|_| parameters.codec == CODEC_ID_ALAC && setup.len() <= 48);
+        let packet_frames = alac_frames.map(|&bytes| u32::from_be_bytes(bytes).into()).or(parameters.max_frames_per_packet);
+        if packet_frames.is_some_and(|frames| frames > MOST_PACKET_FRAMES) {
+            return Err(Failure::new("its header states an absurd packet size"));
+        }
+        // With `gapless`, symphonia silently drops MP3 audio past an estimated length.
+        let options = AudioDecoderOptions::default().gapless(false);
+        let decoder = symphonia::default::get_codecs().make_audio_decoder(parameters, &options);
+        let decoder = decoder.map_err(|error| refusal(parameters, &error))?;
+        let fold = fold_for(decoder.codec_params().channels.as_ref().unwrap_or(&Channels::None));
+        Ok(Self { decoder, codec: parameters.codec, fold, samples: Vec::new() })
+    }
+}
+
+fn fold_for(channels: &Channels) -> Fold {
+    match channels {
+        Channels::Positioned(speakers) => Fold::by_mask(channels.count(), speakers.bits()),
+        _ => Fold::by_mask(channels.count(), 0),
+    }
+}
+
+fn refusal(parameters: &AudioCodecParameters, error: &Error) -> Failure {
+    let surround = parameters.channels.as_ref().is_some_and(|channels| channels.count() > 2);
+    let what = match (parameters.codec, error) {
+        (CODEC_ID_AAC, Error::Unsupported(_)) if surround => "AAC with more than two channels",
+        (CODEC_ID_AAC, Error::Unsupported(_)) => "HE-AAC, or another AAC profile than AAC-LC,",
+        (CODEC_ID_WMA, _) => "WMA",
+        (CODEC_ID_AC3 | CODEC_ID_EAC3, _) => "AC-3",
+        (CODEC_ID_DCA, _) => "DTS",
+        (CODEC_ID_SPEEX, _) => "Speex",
+        (CODEC_ID_MP1, _) => return Failure::new("not a known audio format"),
+        (_, Error::Unsupported(_)) => "its codec",
+        _ => return Failure::new(format!("its header is damaged ({error})")),
+    };
+    Failure::new(format!("{what} is not supported"))
+}
+
+impl Codec for Symphonia {
+    fn name(&self) -> &'static str {
+        match self.decoder.codec_info().short_name {
+            _ if self.codec == CODEC_ID_MP2 => "mp2",
+            name if name.starts_with("pcm") => "pcm",
+            name => name,
+        }
+    }
+
+    fn channels(&self) -> usize {
+        self.fold.channels()
+    }
+
+    fn decode(&mut self, packet: &Packet, out: &mut Vec<Frame>) -> Outcome {
+        let decoded = self.decoder.decode(packet).map_err(Failure::new)?;
+        if decoded.spec().channels().count() != self.fold.channels() {
+            self.fold = fold_for(decoded.spec().channels());
+        }
+        if let GenericAudioBufferRef::F32(buffer) = &decoded
+            && let Some((left, right)) = buffer.plane_pair(0, 1).filter(|_| self.fold.channels() == 2)
+        {
+            self.fold.planar(&[left, right], out);
+        } else {
+            decoded.copy_to_vec_interleaved(&mut self.samples);
+            self.fold.interleaved(&self.samples, out);
+        }
+        Ok(())
+    }
+
+    fn reset(&mut self) {
+        self.decoder.reset();
+    }
+
+    fn preroll(&self) -> u64 {
+        let lossy = [CODEC_ID_VORBIS, CODEC_ID_MP2, CODEC_ID_MP3, CODEC_ID_AAC];
+        if lossy.contains(&self.codec) { LOSSY_PREROLL } else { 0 }
+    }
+}

@@ -1,0 +1,221 @@
+//! The containers that symphonia reads: Ogg, FLAC, MP4, Matroska, AIFF, ADTS and compressed WAV.
+
+use std::io::ErrorKind;
+
+use symphonia::core::codecs::audio::well_known::{CODEC_ID_OPUS, CODEC_ID_VORBIS};
+use symphonia::core::common::Limit;
+use symphonia::core::errors::Error;
+use symphonia::core::formats::probe::Hint;
+use symphonia::core::formats::{FormatOptions, FormatReader, SeekMode, SeekTo, Track, TrackType};
+use symphonia::core::io::{MediaSource, MediaSourceStream};
+use symphonia::core::meta::MetadataOptions;
+use symphonia::core::packet::Packet;
+use symphonia::core::units::Timestamp;
+
+use super::{CUT_SHORT, Container, DAMAGED, Link, Next, Opened, Piece, mp4, mpeg};
+use crate::base::{Failure, Outcome, cause};
+use crate::command::{ReadOptions, Vorbis};
+use crate::decode::Tags;
+use crate::decode::codec::{self, OpusHead};
+use crate::source::Input;
+
+/// Below this size, reading an Ogg through to a place is quick, and it is right for every chain.
+const OGG_WALK_BYTES: u64 = 32 << 20;
+const OGG_PAGE_BYTES: u64 = 65_307;
+/// A jump onto an Ogg's last page misplaces its packets, so jumps stop this far short of the end.
+const OGG_TAIL_SECONDS: i64 = 7;
+/// A reader that fails this often in a row is not getting anywhere.
+const MOST_ERRORS: u32 = 1000;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Ogg,
+    Flac,
+    Mp4,
+    /// Its timestamps are rounded to milliseconds, so frames are counted instead.
+    Matroska,
+    Adts,
+    Other,
+}
+
+struct General {
+    reader: Box<dyn FormatReader>,
+    kind: Kind,
+    options: ReadOptions,
+    track: u32,
+    /// Whether the track's timestamps count frames.
+    exact: bool,
+    /// The latest frame that a jump may aim at.
+    jump_limit: Option<i64>,
+    /// Read early, to find the link's origin.
+    first_packet: Option<Packet>,
+    errors: u32,
+    ended: bool,
+}
+
+pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
+    let edit = mp4::read_edit(&mut input)?;
+    let last_serial = last_ogg_serial(&mut input)?;
+    let walk_is_quick = input.is_local() && input.length() < Some(OGG_WALK_BYTES);
+    let seekable = input.is_seekable();
+    let mut reader = probe(input)?;
+    let kind = match reader.format_info().short_name {
+        "mp1" | "mp2" | "mp3" => return mpeg::open(take_tags(&mut *reader), reader),
+        "ogg" => Kind::Ogg,
+        "flac" => Kind::Flac,
+        "isomp4" => Kind::Mp4,
+        "matroska" => Kind::Matroska,
+        "aac" => Kind::Adts,
+        _ => Kind::Other,
+    };
+    let mut general =
+        General { reader, kind, options, track: 0, exact: false, jump_limit: None, first_packet: None, errors: 0, ended: false };
+    let mut link = general.link()?;
+    match kind {
+        Kind::Mp4 => mp4::trim(&mut link, edit),
+        Kind::Ogg => link.estimated = last_serial.is_some_and(|serial| serial != general.track),
+        _ => {}
+    }
+    let last = link.length.map(|length| link.origin + length as i64 - 1);
+    general.jump_limit = match kind {
+        _ if !seekable || !general.exact => None,
+        // With a second stream beside the audio, symphonia's search never ends.
+        Kind::Ogg if walk_is_quick || general.reader.tracks().len() > 1 => None,
+        Kind::Ogg => last.map(|last| last - OGG_TAIL_SECONDS * i64::from(link.rate)),
+        Kind::Adts => None,
+        _ => last,
+    };
+    Ok((Box::new(general), link))
+}
+
+fn probe(input: Input) -> Outcome<Box<dyn FormatReader>> {
+    let stream = MediaSourceStream::new(Box::new(input), Default::default());
+    let no_pictures = MetadataOptions::default().limit_visual_bytes(Limit::Maximum(0));
+    symphonia::default::get_probe().probe(&Hint::new(), stream, FormatOptions::default(), no_pictures).map_err(|error| match error {
+        Error::Unsupported(why) if why.contains("probe") => Failure::new("not a known audio format"),
+        Error::IoError(error) if error.kind() == ErrorKind::UnexpectedEof => Failure::new("it is truncated before any audio, or not audio"),
+        Error::IoError(error) => error.into(),
+        other => Failure::new(format!("it cannot be decoded ({other})")),
+    })
+}
+
+/// The stream that a local Ogg ends with. If that is not the first one, the file may be a chain.
+fn last_ogg_serial(input: &mut Input) -> Outcome<Option<u32>> {
+    let Some(length) = input.length().filter(|_| input.is_local()) else { return Ok(None) };
+    if input.peek(4)? != b"OggS" {
+        return Ok(None);
+    }
+    let tail = input.bytes_at(length.saturating_sub(OGG_PAGE_BYTES), OGG_PAGE_BYTES as usize)?;
+    let page = tail.windows(18).rfind(|header| header.starts_with(b"OggS\0"));
+    Ok(page.and_then(<[u8]>::last_chunk).map(|&serial| u32::from_le_bytes(serial)))
+}
+
+fn take_tags(reader: &mut dyn FormatReader) -> Tags {
+    let mut log = reader.metadata();
+    let revisions: Vec<_> = std::iter::from_fn(|| log.pop()).collect();
+    let mut revisions: Vec<_> = revisions.iter().chain(log.current()).rev().collect();
+    // The newest first, but ID3v1 only fills gaps: it cuts every field at 30 bytes.
+    revisions.sort_by_key(|revision| revision.info.short_name == "id3v1");
+    let mut tags = Tags::default();
+    revisions.into_iter().for_each(|revision| tags.fill_from(revision));
+    tags
+}
+
+impl General {
+    fn link(&mut self) -> Outcome<Link> {
+        let track = self.reader.first_track_known_codec(TrackType::Audio).cloned();
+        let track = track.ok_or(Failure::new("it holds no audio in a supported codec"))?;
+        let parameters = track.codec_params.as_ref().and_then(|any| any.audio()).ok_or(Failure::new("it holds no audio"))?;
+        let (is_opus, is_vorbis) = (parameters.codec == CODEC_ID_OPUS, parameters.codec == CODEC_ID_VORBIS);
+        let rate = if is_opus { OpusHead::RATE } else { parameters.sample_rate.unwrap_or(0) };
+        codec::check_shape(rate, parameters.channels.as_ref().map_or(2, |channels| channels.count()))?;
+        let use_lewton = is_vorbis && self.kind == Kind::Ogg && self.options.vorbis == Some(Vorbis::Lewton);
+        let mut link = Link::new(codec::for_parameters(parameters, use_lewton)?, rate);
+
+        self.track = track.id;
+        let counts_frames = track.time_base.is_none_or(|base| (base.numer.get(), base.denom.get()) == (1, rate));
+        self.exact = counts_frames && self.kind != Kind::Matroska;
+        self.first_packet = self.next_packet().ok().flatten();
+        let mut start = 0;
+        if let Some(first) = &mut self.first_packet {
+            if self.kind == Kind::Ogg {
+                // Below 0 the start is trimmed; above, the stream was joined late.
+                start = first.pts.get().saturating_add_unsigned(first.trim_start.get()).clamp(0, 1 << 60);
+            } else if is_vorbis {
+                // Its first packet only primes the decoder.
+                link.codec.decode(first, &mut Vec::new())?;
+                self.first_packet = None;
+            }
+        }
+        link.origin = start;
+        if is_opus {
+            link.origin += i64::from(OpusHead::parse(parameters.extra_data.as_deref().unwrap_or_default())?.pre_skip);
+        }
+        link.length = self.stated_frames(&track, rate).map(|frames| frames.saturating_sub((link.origin - start) as u64));
+        link.estimated = !self.exact || self.kind == Kind::Adts;
+        link.countable = self.exact;
+        link.gaps_are_damage = matches!(self.kind, Kind::Ogg | Kind::Flac);
+        link.tags = take_tags(&mut *self.reader);
+        Ok(link)
+    }
+
+    fn stated_frames(&self, track: &Track, rate: u32) -> Option<u64> {
+        let scaled = |ticks: symphonia::core::units::Duration, base: symphonia::core::units::TimeBase| {
+            (u128::from(ticks.get()) * u128::from(base.numer.get()) * u128::from(rate) / u128::from(base.denom.get())) as u64
+        };
+        let whole = self.reader.media_info();
+        let frames = match self.kind {
+            Kind::Mp4 => track.duration.zip(track.time_base).map(|(ticks, base)| scaled(ticks, base)),
+            Kind::Matroska => whole.duration.zip(whole.time_base).map(|(ticks, base)| scaled(ticks, base)),
+            _ => track.num_frames,
+        };
+        frames.filter(|frames| (1..1 << 46).contains(frames))
+    }
+
+    fn next_packet(&mut self) -> Result<Option<Packet>, Error> {
+        loop {
+            match self.reader.next_packet()? {
+                Some(packet) if packet.track_id != self.track => {}
+                packet => return Ok(packet),
+            }
+        }
+    }
+}
+
+impl Container for General {
+    fn next(&mut self) -> Outcome<Next> {
+        if self.ended {
+            return Ok(Next::End);
+        }
+        match self.first_packet.take().map_or_else(|| self.next_packet(), |packet| Ok(Some(packet))) {
+            Ok(Some(packet)) => {
+                self.errors = 0;
+                let (at, frames) = self.exact.then(|| (packet.pts.get(), packet.block_dur().get().min(1 << 32))).unzip();
+                Ok(Next::Piece(Piece { packet, at, frames }))
+            }
+            Ok(None) => Ok(Next::End),
+            Err(Error::ResetRequired) => {
+                self.jump_limit = None;
+                Ok(Next::Link(Box::new(self.link()?)))
+            }
+            Err(Error::IoError(error)) if error.kind() == ErrorKind::UnexpectedEof => {
+                self.ended = true;
+                // Elsewhere, an early end shows against the stated length, if there is one.
+                Ok(if self.kind == Kind::Ogg { Next::Damage(CUT_SHORT) } else { Next::End })
+            }
+            Err(Error::IoError(error)) => Err(Failure::new(cause(&error))),
+            Err(error) => {
+                self.errors += 1;
+                if self.errors > MOST_ERRORS { Err(Failure::new(error)) } else { Ok(Next::Damage(DAMAGED)) }
+            }
+        }
+    }
+
+    fn jump(&mut self, frame: i64) -> Outcome<bool> {
+        let Some(frame) = self.jump_limit.map(|limit| frame.min(limit)).filter(|&frame| frame > 0) else { return Ok(false) };
+        let to = SeekTo::Timestamp { ts: Timestamp::new(frame), track_id: self.track };
+        let landed = self.reader.seek(SeekMode::Accurate, to).map_err(Failure::new)?;
+        self.first_packet = None;
+        if landed.actual_ts.get() <= frame { Ok(true) } else { Err(Failure::new("the seek overshot")) }
+    }
+}

@@ -1,0 +1,117 @@
+//! The part of MP4 that symphonia leaves unused: the edit list, which makes AAC gapless.
+
+use symphonia::core::io::MediaSource;
+
+use super::Link;
+use crate::audio::rescale;
+use crate::base::{Failure, Outcome};
+use crate::source::Input;
+
+/// The largest index that is searched; a day of AAC needs half of this.
+const MOST_INDEX_BYTES: u64 = 32 << 20;
+const MOST_TOP_BOXES: usize = 64;
+
+/// The stretch of the audio track that is meant to be heard.
+pub(super) struct Edit {
+    start: u64,
+    media_scale: u32,
+    duration: u64,
+    movie_scale: u32,
+}
+
+/// Sets the link's origin and end, by iTunSMPB or else the edit list.
+pub(super) fn trim(link: &mut Link, edit: Option<Edit>) {
+    let whole = link.length.map(|length| length + link.origin as u64);
+    if let Some((delay, frames)) = link.tags.itunes_trim {
+        (link.origin, link.length) = (delay as i64, Some(frames));
+    } else if let Some(edit) = edit {
+        let start = rescale(edit.start, edit.media_scale, link.rate).min(1 << 46);
+        let stated = rescale(edit.duration, edit.movie_scale, link.rate).min(1 << 46);
+        // The edit's length is rounded to the movie's tick; the track's is exact, if it is the same.
+        let tick = u64::from(link.rate.div_ceil(edit.movie_scale));
+        let rest = whole.map(|whole| whole.saturating_sub(start));
+        link.origin = start as i64;
+        link.length = match rest {
+            Some(rest) if stated == 0 || rest < stated + tick => Some(rest),
+            _ => Some(stated).filter(|&stated| stated > 0),
+        };
+    }
+    link.end = link.length.map(|length| length as i64);
+}
+
+/// `None` if this is not MP4 or has no edit. It does not move `input`.
+pub(super) fn read_edit(input: &mut Input) -> Outcome<Option<Edit>> {
+    if input.peek(8)?.get(4..) != Some(b"ftyp") {
+        return Ok(None);
+    }
+    input.seek_at_any_cost();
+    let mut at = 0;
+    for _ in 0..MOST_TOP_BOXES {
+        let Some((name, header, size)) = box_header(&fetch(input, at, 16)?) else { break };
+        match &name {
+            b"moov" if size <= MOST_INDEX_BYTES => return audio_edit(&fetch(input, at + header, size - header)?),
+            b"mdat" if !input.is_seekable() => {
+                return Err(Failure::new("this MP4 keeps its index at the end, so it cannot be read from a pipe"));
+            }
+            _ => at = at.saturating_add(size),
+        }
+    }
+    Ok(None)
+}
+
+fn fetch(input: &mut Input, at: u64, count: u64) -> Outcome<Vec<u8>> {
+    Ok(match input.is_seekable() {
+        true => input.bytes_at(at, count as usize)?,
+        false if at > MOST_INDEX_BYTES => Vec::new(),
+        false => input.peek((at + count) as usize)?.get(at as usize..).unwrap_or_default().into(),
+    })
+}
+
+fn number(bytes: &[u8], at: usize, width: usize) -> Option<u64> {
+    Some(bytes.get(at..at + width)?.iter().fold(0, |number, &byte| number << 8 | u64::from(byte)))
+}
+
+/// A box's name, the size of its header, and its whole size.
+fn box_header(bytes: &[u8]) -> Option<([u8; 4], u64, u64)> {
+    let (header, size) = match number(bytes, 0, 4)? {
+        1 => (16, number(bytes, 8, 8)?),
+        size => (8, size),
+    };
+    (size >= header).then_some((*bytes[4..].first_chunk()?, header, size))
+}
+
+fn children(mut bytes: &[u8]) -> impl Iterator<Item = ([u8; 4], &[u8])> {
+    std::iter::from_fn(move || {
+        let (name, header, size) = box_header(bytes)?;
+        let (whole, rest) = bytes.split_at_checked(usize::try_from(size).ok()?)?;
+        bytes = rest;
+        Some((name, &whole[header as usize..]))
+    })
+}
+
+fn find<'a>(bytes: &'a [u8], path: &[&[u8; 4]]) -> Option<&'a [u8]> {
+    path.iter().try_fold(bytes, |bytes, &wanted| children(bytes).find(|(name, _)| name == wanted).map(|(_, body)| body))
+}
+
+fn audio_edit(movie: &[u8]) -> Outcome<Option<Edit>> {
+    let is_audio = |track: &&[u8]| find(track, &[b"mdia", b"hdlr"]).and_then(|handler| handler.get(8..12)) == Some(b"soun");
+    let Some(track) = children(movie).filter(|(name, _)| name == b"trak").map(|(_, body)| body).find(is_audio) else {
+        return Ok(None);
+    };
+    let coding = find(track, &[b"mdia", b"minf", b"stbl", b"stsd"]).and_then(|table| table.get(12..16));
+    if matches!(coding, Some(b"drms" | b"enca" | b"aavd")) {
+        return Err(Failure::new("it is protected by DRM, which is not supported"));
+    }
+    Ok(first_edit(movie, track))
+}
+
+fn first_edit(movie: &[u8], track: &[u8]) -> Option<Edit> {
+    let width = |full_box: &[u8]| if full_box.first() == Some(&1) { 8 } else { 4 };
+    let scale = |header: &[u8]| number(header, 4 + 2 * width(header), 4).filter(|&scale| scale > 0).map(|scale| scale as u32);
+    let (movie_scale, media_scale) = (scale(find(movie, &[b"mvhd"])?)?, scale(find(track, &[b"mdia", b"mdhd"])?)?);
+    let list = find(track, &[b"edts", b"elst"])?;
+    let width = width(list);
+    // An edit that starts at -1 is a delay, not a stretch of the track.
+    let edit = list.get(8..)?.chunks_exact(2 * width + 4).find(|edit| edit[width] < 0x80)?;
+    Some(Edit { duration: number(edit, 0, width)?, start: number(edit, width, width)?, media_scale, movie_scale })
+}

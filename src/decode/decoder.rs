@@ -1,0 +1,250 @@
+//! One source as one run of frames: trimmed, joined across its links, and seekable to the frame.
+
+use std::ops::Range;
+
+use super::Tags;
+use super::container::{self, Container, Link, Next, Piece};
+use super::guard::guarded;
+use crate::audio::{Converter, Frame, rescale};
+use crate::base::{Failure, Outcome};
+use crate::command::ReadOptions;
+use crate::source::Input;
+
+/// A decoder that fails on this many packets in a row has met more than damage.
+const MOST_BAD_PACKETS: u32 = 2000;
+
+#[derive(Clone, Debug)]
+pub struct Facts {
+    pub codec: &'static str,
+    pub rate: u32,
+    pub channels: usize,
+    /// In frames.
+    pub length: Option<u64>,
+    /// Whether the length is only an estimate until [`Decoder::measure`] has run.
+    pub estimated: bool,
+    /// Radio, which never ends.
+    pub live: bool,
+    pub tags: Tags,
+}
+
+pub struct Decoder {
+    pub facts: Facts,
+    /// The same bytes from their start, unless they can be read only once.
+    original: Option<Input>,
+    options: ReadOptions,
+    container: Box<dyn Container>,
+    link: Link,
+    /// The frames of the links before this one.
+    base: u64,
+    /// Where the next packet lies, in frames from this link's origin.
+    cursor: i64,
+    /// The end of the audio in this link so far.
+    reached: i64,
+    /// Frames before this are dropped, until one has been given out.
+    wanted: Option<u64>,
+    /// Brings a link at another rate to the rate of the first.
+    converter: Option<Converter>,
+    block: Vec<Frame>,
+    /// Where the next frame lies in the whole.
+    position: u64,
+    ended: bool,
+    packets_skipped: bool,
+    bad_packets: u32,
+    damage: Option<String>,
+    new_tags: Option<Tags>,
+}
+
+impl Decoder {
+    pub fn open(input: Input, options: ReadOptions) -> Outcome<Self> {
+        let (original, live) = (input.twin(), input.is_live());
+        let station = input.station_name();
+        let (container, mut link) = guarded(|| container::open(input, options))?;
+        let mut tags = std::mem::take(&mut link.tags);
+        tags.album = tags.album.or(station);
+        let (codec, rate, channels) = (link.codec.name(), link.rate, link.codec.channels());
+        let length = link.length.filter(|_| !live);
+        Ok(Self {
+            facts: Facts { codec, rate, channels, length, estimated: link.estimated || length.is_none(), live, tags },
+            original,
+            options,
+            container,
+            link,
+            base: 0,
+            cursor: 0,
+            reached: 0,
+            wanted: Some(0),
+            converter: None,
+            block: Vec::new(),
+            position: 0,
+            ended: false,
+            packets_skipped: false,
+            bad_packets: 0,
+            damage: None,
+            new_tags: None,
+        }
+        .at_link_start())
+    }
+
+    fn at_link_start(mut self) -> Self {
+        self.cursor = -self.link.origin;
+        self
+    }
+
+    pub fn can_seek(&self) -> bool {
+        self.original.is_some()
+    }
+
+    /// What was wrong with the stretch read since the last call.
+    pub fn take_damage(&mut self) -> Option<String> {
+        self.damage.take()
+    }
+
+    /// The tags of a link that has begun since the last call.
+    pub fn take_new_tags(&mut self) -> Option<Tags> {
+        self.new_tags.take()
+    }
+
+    /// Replaces an estimated length with a count of a local file's packets.
+    pub fn measure(&mut self) {
+        let local = self.original.as_ref().filter(|input| self.facts.estimated && self.link.countable && input.is_local());
+        let count = |input| {
+            let mut counter = Self::open(input, self.options)?;
+            counter.wanted = Some(i64::MAX as u64 >> 16);
+            counter.next()?;
+            Outcome::Ok(counter.base)
+        };
+        if let Some(Ok(length)) = local.and_then(Input::twin).map(count) {
+            (self.facts.length, self.facts.estimated) = (Some(length), false);
+        }
+    }
+
+    /// The next frames will start at `frame`. A pipe can only go forward.
+    pub fn seek(&mut self, frame: u64) -> Outcome {
+        let frame = frame.min(i64::MAX as u64 >> 16);
+        if frame == self.position && !self.ended {
+            return Ok(());
+        }
+        if frame < self.position || self.ended {
+            let input = self.original.as_ref().and_then(Input::twin);
+            let input = input.ok_or(Failure::new("a stream can be played only once"))?;
+            *self = Self { facts: self.facts.clone(), ..Self::open(input, self.options)? };
+        }
+        (self.wanted, self.position) = (Some(frame), frame);
+        let early = frame as i64 - self.link.codec.preroll() as i64;
+        if self.base > 0 || early < self.cursor + i64::from(self.link.rate) || !self.can_seek() {
+            return Ok(());
+        }
+        match guarded(|| self.container.jump(early + self.link.origin)) {
+            Ok(jumped) => self.packets_skipped |= jumped,
+            // Where a failed jump has left the reader is unknown, so it walks from the start.
+            Err(_) => {
+                let input = self.original.as_ref().and_then(Input::twin).ok_or(Failure::new("cannot seek"))?;
+                let fresh = Self::open(input, self.options)?;
+                *self = Self { facts: self.facts.clone(), wanted: Some(frame), position: frame, ..fresh };
+            }
+        }
+        Ok(())
+    }
+
+    /// The next frames, never none, and the place of the first. After the end it stays ended.
+    pub fn next(&mut self) -> Outcome<Option<(u64, &mut [Frame])>> {
+        while !self.ended {
+            self.block.clear();
+            let kept = guarded(|| self.step()).inspect_err(|_| self.ended = true)?;
+            if !kept.is_empty() {
+                let start = self.position;
+                self.position += kept.len() as u64;
+                return Ok(Some((start, &mut self.block[kept])));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Handles one thing from the container, and returns the part of `block` to give out.
+    fn step(&mut self) -> Outcome<Range<usize>> {
+        match self.container.next()? {
+            Next::Piece(piece) => return self.decode(&piece),
+            Next::Damage(what) => self.note(what),
+            Next::Link(link) => {
+                self.end_link();
+                self.link = *link;
+                self.cursor = -self.link.origin;
+                self.wanted = self.wanted.or(Some(0));
+                self.converter = (self.link.rate != self.facts.rate).then(|| Converter::new(self.link.rate, self.facts.rate));
+                self.new_tags = Some(std::mem::take(&mut self.link.tags)).filter(|tags| tags.title.is_some());
+            }
+            Next::End => {
+                let stated = self.link.length.filter(|_| !self.link.estimated);
+                if stated.is_some_and(|length| (self.reached as u64) < length) && self.wanted.is_none() {
+                    self.note(container::CUT_SHORT);
+                }
+                self.end_link();
+                self.ended = true;
+            }
+        }
+        Ok(0..self.block.len())
+    }
+
+    fn end_link(&mut self) {
+        if let Some(converter) = self.converter.take() {
+            converter.finish(&mut self.block);
+        }
+        self.base += rescale(std::mem::take(&mut self.reached) as u64, self.link.rate, self.facts.rate);
+    }
+
+    fn note(&mut self, damage: &str) {
+        self.damage.get_or_insert_with(|| damage.into());
+    }
+
+    fn decode(&mut self, piece: &Piece) -> Outcome<Range<usize>> {
+        let at = piece.at.map_or(self.cursor, |at| at.saturating_sub(self.link.origin)).clamp(-1 << 47, 1 << 47);
+        let gap = at - self.cursor;
+        if self.link.gaps_are_damage && gap > 0 && self.wanted.is_none() {
+            self.note(container::DAMAGED);
+            self.position += rescale(gap as u64, self.link.rate, self.facts.rate);
+        }
+        let wanted = self.wanted.map(|frame| rescale(frame.saturating_sub(self.base), self.facts.rate, self.link.rate) as i64);
+        let too_early = |frames: &u64| wanted.is_some_and(|wanted| at + (frames + self.link.codec.preroll()) as i64 <= wanted);
+        let frames = match piece.frames.filter(too_early) {
+            Some(frames) => {
+                self.packets_skipped = true;
+                frames as i64
+            }
+            None => self.run_codec(piece)?,
+        };
+        self.cursor = at + frames;
+        let end = (self.cursor - piece.packet.trim_end.get().min(frames as u64) as i64).min(self.link.end.unwrap_or(i64::MAX));
+        self.reached = self.reached.max(end);
+        let start = (at + piece.packet.trim_start.get().min(frames as u64) as i64).max(wanted.unwrap_or(at));
+        if start >= end || self.block.is_empty() {
+            return Ok(0..0);
+        }
+        self.wanted = None;
+        let kept = (start - at) as usize..((end - at) as usize).min(self.block.len());
+        let Some(converter) = &mut self.converter else { return Ok(kept) };
+        let decoded = std::mem::take(&mut self.block);
+        converter.push(&decoded[kept], &mut self.block);
+        Ok(0..self.block.len())
+    }
+
+    /// Decodes into `block`, and returns how many frames the packet stands for.
+    fn run_codec(&mut self, piece: &Piece) -> Outcome<i64> {
+        if std::mem::take(&mut self.packets_skipped) {
+            self.link.codec.reset();
+        }
+        let Err(failure) = self.link.codec.decode(&piece.packet, &mut self.block) else {
+            self.bad_packets = 0;
+            return Ok(self.block.len() as i64);
+        };
+        self.block.clear();
+        self.bad_packets += 1;
+        if self.bad_packets > MOST_BAD_PACKETS {
+            return Err(failure);
+        }
+        // Packets may lean on earlier ones that a seek has passed over.
+        if self.wanted.is_none_or(|frame| frame == 0) {
+            self.note(&format!("{} ({failure})", container::DAMAGED));
+        }
+        Ok(piece.frames.unwrap_or(0) as i64)
+    }
+}

@@ -1,0 +1,16 @@
+//! From bytes to stereo frames, exact in length and in seeks.
+//!
+//! A [`container`] cuts the bytes into packets and says where each belongs; a [`codec`] turns a
+//! packet into frames; [`Decoder`] trims and joins them. What a library gets wrong is mended in the
+//! container or codec that meets it.
+
+mod codec;
+mod container;
+mod decoder;
+mod fold;
+mod guard;
+mod tags;
+
+pub use decoder::{Decoder, Facts};
+pub use guard::panic_is_caught;
+pub use tags::Tags;

@@ -1,0 +1,79 @@
+//! M3U and M3U8: one entry a line, with `#EXTINF` for titles.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Rows, non_empty, stated_seconds};
+use crate::audio::Time;
+use crate::base::text::{numbered_lines, strip_prefix_any_case};
+use crate::base::{Failure, Outcome, files};
+use crate::source::Location;
+use crate::track::{Entry, Label};
+
+/// VLC's way to name a stretch of a file, which is how the tracks of a CUE sheet are saved.
+const FROM: &str = "#EXTVLCOPT:start-time=";
+const TO: &str = "#EXTVLCOPT:stop-time=";
+
+pub(super) fn parse(text: &str) -> Outcome<Rows> {
+    let mut rows = Rows::default();
+    let mut label = Label::default();
+    for (number, line) in numbered_lines(text) {
+        // Playlists joined with `cat` have a byte order mark in the middle.
+        let line = line.trim_start_matches('\u{feff}');
+        let directive = |name| strip_prefix_any_case(line.trim(), name);
+        if let Some(info) = directive("#EXTINF:") {
+            let (head, title) = split_outside_quotes(info);
+            label.duration = head.split_whitespace().next().and_then(stated_seconds);
+            label.title = non_empty(title);
+        } else if let Some(time) = directive(FROM) {
+            label.from = time.parse().ok();
+        } else if let Some(time) = directive(TO) {
+            label.to = time.parse().ok();
+        } else if directive("#EXT-X-TARGETDURATION").or(directive("#EXT-X-STREAM-INF")).or(directive("#EXT-X-MEDIA")).is_some() {
+            return Err(Failure::new("HLS (HTTP Live Streaming) is not supported"));
+        } else if directive("#").is_none() && !line.trim().is_empty() {
+            rows.push(line, std::mem::take(&mut label), number)?;
+        }
+    }
+    Ok(rows)
+}
+
+/// At the comma before the title. Attributes before it may hold commas in quotes.
+fn split_outside_quotes(info: &str) -> (&str, &str) {
+    let mut quoted = false;
+    let outside = info.split_once(|character| {
+        quoted ^= character == '"';
+        character == ',' && !quoted
+    });
+    outside.or(info.split_once(',')).unwrap_or((info, ""))
+}
+
+/// Writes the entries as M3U8, so that the file is either all new or all old.
+pub fn save(path: &Path, entries: &[Arc<Entry>]) -> Outcome {
+    files::write_atomically(path, |out| {
+        writeln!(out, "#EXTM3U")?;
+        entries.iter().try_for_each(|entry| write_entry(out, entry))
+    })
+}
+
+fn write_entry(out: &mut dyn Write, entry: &Entry) -> io::Result<()> {
+    let listing = entry.listing();
+    if let Some(title) = listing.title {
+        let name = listing.artist.map_or(title.clone(), |artist| format!("{artist} - {title}"));
+        let seconds = listing.duration.map_or(-1.0, f64::round);
+        writeln!(out, "#EXTINF:{seconds},{}", name.replace(char::is_control, " "))?;
+    }
+    for (directive, time) in entry.label.iter().flat_map(|label| [(FROM, label.from), (TO, label.to)]) {
+        if let Some(Time::Nanos(nanos)) = time {
+            writeln!(out, "{directive}{}.{:09}", nanos / 1_000_000_000, nanos % 1_000_000_000)?;
+        }
+    }
+    // A name that a line cannot hold as it is goes in as a URL.
+    let plain = |name: &&str| !name.contains(char::is_control) && name.trim() == *name;
+    match entry.location.path().and_then(Path::to_str).filter(plain) {
+        Some(name) => writeln!(out, "{name}"),
+        None if entry.location == Location::Stdin => Ok(()),
+        None => writeln!(out, "{}", entry.location.to_url()),
+    }
+}

@@ -1,0 +1,76 @@
+//! From what a user names (files, folders, playlists) to the entries of a queue, and back.
+
+mod cue;
+mod expand;
+mod folder;
+mod m3u;
+mod pls;
+mod resolve;
+#[cfg(test)]
+mod tests;
+mod xspf;
+
+pub use expand::{Expansion, expand, expand_opened};
+pub use folder::audio_files;
+pub use m3u::save;
+
+use crate::base::{Failure, Outcome, limits};
+use crate::command::Encoding;
+use crate::source::ListFormat;
+use crate::track::Label;
+
+/// One entry as a playlist spells it.
+#[derive(Debug, PartialEq)]
+struct Row {
+    target: String,
+    label: Option<Box<Label>>,
+    line: usize,
+}
+
+/// What a playlist holds. A fault on one line leaves the others.
+#[derive(Debug, Default)]
+struct Rows {
+    rows: Vec<Row>,
+    faults: Vec<(usize, String)>,
+}
+
+impl Rows {
+    fn push(&mut self, target: &str, label: Label, line: usize) -> Outcome {
+        let label = (label != Label::default()).then(|| Box::new(label));
+        self.rows.push(Row { target: target.into(), label, line });
+        self.check_size()
+    }
+
+    fn fault(&mut self, line: usize, cause: impl Into<String>) -> Outcome {
+        self.faults.push((line, cause.into()));
+        self.check_size()
+    }
+
+    fn check_size(&self) -> Outcome {
+        if self.rows.len() + self.faults.len() > limits::QUEUE_ENTRIES { Err(limits::too_many_entries()) } else { Ok(()) }
+    }
+}
+
+fn parse(bytes: &[u8], format: ListFormat, encoding: Option<Encoding>) -> Outcome<Rows> {
+    // A byte order mark goes before the encoding that was asked for.
+    let (text, used, malformed) = encoding.map_or(encoding_rs::UTF_8, |label| label.0).decode(bytes);
+    if malformed || text.contains('\0') {
+        let example = if text.contains('\0') { "utf-16le" } else { "windows-1252" };
+        return Err(Failure::new(format!("it is not {} text; name its encoding, as in --encoding {example}", used.name())));
+    }
+    match ListFormat::of_text(&text).filter(|_| format != ListFormat::Cue).unwrap_or(format) {
+        ListFormat::M3u => m3u::parse(&text),
+        ListFormat::Pls => pls::parse(&text),
+        ListFormat::Xspf => xspf::parse(&text),
+        ListFormat::Cue => cue::parse(&text),
+    }
+}
+
+fn non_empty(text: &str) -> Option<String> {
+    Some(text.trim()).filter(|text| !text.is_empty()).map(str::to_owned)
+}
+
+/// A stated length in seconds; streams state -1.
+fn stated_seconds(text: &str) -> Option<f64> {
+    text.trim().parse().ok().filter(|seconds: &f64| seconds.is_finite() && *seconds > 0.0)
+}

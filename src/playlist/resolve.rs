@@ -1,0 +1,107 @@
+//! From a playlist's spelling of an entry to the file that it means.
+
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Component, Path, PathBuf};
+
+use unicode_normalization::UnicodeNormalization;
+use url::Url;
+
+use super::folder::AUDIO_EXTENSIONS;
+use crate::base::{Failure, Outcome, text};
+use crate::source::Location;
+
+/// A playlist from the network may name only other things on the network.
+pub(super) fn remote(base: &Url, target: &str) -> Outcome<Location> {
+    let url = base.join(target.trim()).map_err(|error| Failure::new(format!("not a valid URL: {error}")))?;
+    match url.scheme() {
+        scheme if scheme == "file" || scheme.len() == 1 => Err(Failure::new("a playlist from the network may not name a local file")),
+        _ => Location::remote(url),
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Resolver {
+    /// The names in each folder that has been searched, by their folded form.
+    listings: HashMap<PathBuf, HashMap<String, Vec<OsString>>>,
+}
+
+impl Resolver {
+    /// A path that exists as written wins. With `any_format`, as for a CUE sheet, the same name
+    /// with another audio extension will do too.
+    pub fn local(&mut self, folder: &Path, target: &str, any_format: bool) -> Outcome<Location> {
+        let found = |path: PathBuf| Ok(Location::File(path.components().collect()));
+        let written = folder.join(target);
+        let missing = match written.metadata() {
+            Ok(_) => return found(written),
+            Err(error) => error,
+        };
+        let trimmed = target.trim();
+        let trimmed = trimmed.strip_prefix('"').and_then(|inside| inside.strip_suffix('"')).unwrap_or(trimmed);
+        let slashed = trimmed.replace('\\', "/");
+        let mut spellings = match Location::from_url(trimmed).transpose()? {
+            Some(Location::File(path)) => {
+                vec![path, text::strip_prefix_any_case(&slashed, "file://").unwrap_or(&slashed).into()]
+            }
+            Some(remote) => return Ok(remote),
+            None => {
+                let unescaped = OsString::from_vec(percent_encoding::percent_decode_str(&slashed).collect());
+                vec![folder.join(trimmed), folder.join(&slashed), folder.join(unescaped)]
+            }
+        };
+        if any_format {
+            let beside = folder.join(Path::new(&slashed).file_name().unwrap_or_default());
+            let places = [folder.join(&slashed), beside.clone()];
+            spellings.push(beside);
+            spellings.extend(places.iter().flat_map(|place| AUDIO_EXTENSIONS.map(|extension| place.with_extension(extension))));
+        }
+        spellings.dedup();
+        if let Some(path) = spellings.iter().find(|path| path.exists()) {
+            return found(path.clone());
+        }
+        for spelling in &spellings {
+            if let Some(path) = self.search(spelling)? {
+                return found(path);
+            }
+        }
+        Err(missing.into())
+    }
+
+    /// The file whose path differs only in letter case or Unicode form.
+    fn search(&mut self, path: &Path) -> Outcome<Option<PathBuf>> {
+        let mut found = PathBuf::new();
+        for component in path.components() {
+            let name = match component {
+                Component::Normal(name) if !found.join(name).exists() => name,
+                _ => {
+                    found.push(component);
+                    continue;
+                }
+            };
+            let listing = self.listings.entry(found.clone()).or_insert_with_key(|folder| list(folder));
+            let alike = listing.get(&composed(name).to_lowercase()).map_or(&[][..], Vec::as_slice);
+            match (alike.iter().find(|other| composed(other) == composed(name)), alike) {
+                (Some(only), _) | (None, [only]) => found.push(only),
+                (None, []) => return Ok(None),
+                (None, [one, other, ..]) => {
+                    return Err(Failure::new(format!("ambiguous: it could be {} or {}", one.display(), other.display())));
+                }
+            }
+        }
+        Ok(found.exists().then_some(found))
+    }
+}
+
+fn composed(name: &OsStr) -> String {
+    name.to_string_lossy().nfc().collect()
+}
+
+fn list(folder: &Path) -> HashMap<String, Vec<OsString>> {
+    let mut names = HashMap::<_, Vec<_>>::new();
+    for child in fs::read_dir(folder).into_iter().flatten().flatten() {
+        names.entry(composed(&child.file_name()).to_lowercase()).or_default().push(child.file_name());
+    }
+    names
+}

@@ -1,0 +1,162 @@
+//! An entry: a source, and how it is to be played. It is cheap to make, as nothing is read until
+//! it is needed.
+
+use std::sync::{Arc, Mutex};
+
+use serde::{Deserialize, Serialize};
+
+use super::Cut;
+use crate::audio::{Time, seconds};
+use crate::base::{Failure, Outcome, lock};
+use crate::command::{Listing, ReadOptions, TrackOptions};
+use crate::decode::{Decoder, Facts};
+use crate::source::{Content, Input, ListFormat, Location, Watch, sniff};
+
+/// What the entries of one command share.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Options {
+    pub track: TrackOptions,
+    pub reading: ReadOptions,
+}
+
+/// What a playlist says about an entry.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Label {
+    pub title: Option<String>,
+    pub artist: Option<String>,
+    pub album: Option<String>,
+    pub duration: Option<f64>,
+    /// The stretch of the file that is this track, as a CUE sheet has it.
+    pub from: Option<Time>,
+    pub to: Option<Time>,
+}
+
+/// The line of a playlist that named an entry.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    pub playlist: Arc<Location>,
+    pub line: usize,
+    /// How many playlists it lies within.
+    pub depth: usize,
+}
+
+impl std::fmt::Display for Origin {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}:{}", self.playlist, self.line)
+    }
+}
+
+/// What reading the source has shown.
+#[derive(Clone, Debug)]
+pub struct Details {
+    pub facts: Facts,
+    /// Frames of the source that one play of the entry lasts, with its trims and loops.
+    pub length: Option<u64>,
+    pub can_seek: bool,
+    pub endless: bool,
+}
+
+impl Details {
+    pub fn duration(&self) -> Option<f64> {
+        self.length.map(|frames| seconds(frames, self.facts.rate))
+    }
+}
+
+#[derive(Debug)]
+pub struct Entry {
+    pub location: Location,
+    pub label: Option<Box<Label>>,
+    pub origin: Option<Origin>,
+    pub options: Arc<Options>,
+    details: Mutex<Option<Arc<Details>>>,
+}
+
+pub enum Opened {
+    Audio(Box<Decoder>),
+    /// It turned out to be a playlist.
+    List(Box<Input>, ListFormat),
+}
+
+impl Opened {
+    pub fn from_input(mut input: Input, extension: &str, reading: ReadOptions) -> Outcome<Self> {
+        let content = if reading.raw.is_some() { Content::Audio } else { sniff(&mut input, extension)? };
+        match content {
+            Content::List(format) => Ok(Self::List(Box::new(input), format)),
+            Content::Unknown if matches!(extension, "raw" | "pcm") => {
+                Err(Failure::new("it has no header; give its format, as in --raw s16le:44100:2"))
+            }
+            _ => Ok(Self::Audio(Box::new(Decoder::open(input, reading)?))),
+        }
+    }
+}
+
+impl Entry {
+    pub fn new(location: Location, label: Option<Box<Label>>, origin: Option<Origin>, options: Arc<Options>) -> Self {
+        Self { location, label, origin, options, details: Mutex::default() }
+    }
+
+    pub fn open(&self, watch: &Arc<Watch>) -> Outcome<Opened> {
+        Opened::from_input(Input::open(&self.location, watch)?, &self.location.extension(), self.options.reading)
+    }
+
+    /// Puts the source's name, and the playlist line that named it, before a cause.
+    pub fn blame(&self, failure: Failure) -> Failure {
+        let named = match self.location {
+            Location::Stdin => failure.about("standard input"),
+            _ => failure.about(&self.location),
+        };
+        self.origin.iter().fold(named, Failure::about)
+    }
+
+    pub fn details(&self) -> Option<Arc<Details>> {
+        lock(&self.details).clone()
+    }
+
+    pub fn remember(&self, details: Details) -> Arc<Details> {
+        lock(&self.details).insert(Arc::new(details)).clone()
+    }
+
+    /// Reads the tags and the length from an opened source. `rate` gives meaning to trims in frames.
+    pub fn examine(&self, decoder: Box<Decoder>, rate: Option<u32>) -> Outcome {
+        let rate = rate.unwrap_or(decoder.facts.rate);
+        let mut cut = Cut::new(decoder, self, rate)?;
+        cut.measure();
+        self.remember(cut.details());
+        Ok(())
+    }
+
+    /// Reads the details if they are unknown and reading is quick and harmless.
+    pub fn examine_if_local(&self, rate: u32) {
+        if self.details().is_none()
+            && self.location.path().is_some_and(|path| path.is_file())
+            && let Ok(Opened::Audio(decoder)) = self.open(&Arc::default())
+        {
+            // A fault is reported when the entry's turn comes.
+            let _ = self.examine(decoder, Some(rate));
+        }
+    }
+
+    /// What is known so far. A playlist's word goes before the file's tags.
+    pub fn listing(&self) -> Listing {
+        let details = self.details();
+        let facts = details.as_ref().map(|details| &details.facts);
+        let tags = facts.map(|facts| &facts.tags);
+        let label = self.label.as_deref().cloned().unwrap_or_default();
+        let artist = label.artist.or_else(|| tags?.any_artist().cloned());
+        // An M3U's title is usually "Artist - Title".
+        let without_artist = |title: String| {
+            let rest = artist.as_deref().and_then(|artist| title.strip_prefix(artist)?.strip_prefix(" - "));
+            rest.map(str::to_owned).unwrap_or(title)
+        };
+        Listing {
+            path: self.location.to_string(),
+            title: label.title.map(without_artist).or_else(|| tags?.title.clone()),
+            album: label.album.or_else(|| tags?.album.clone()),
+            artist,
+            duration: details.as_ref().map_or(label.duration, |details| details.duration()),
+            codec: facts.map(|facts| facts.codec.into()),
+            rate: facts.map(|facts| facts.rate),
+            channels: facts.map(|facts| facts.channels),
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! One entry of a queue: what is known about it, and the frames that playing it gives.
+
+mod cut;
+mod entry;
+
+pub use cut::Cut;
+pub use entry::{Details, Entry, Label, Opened, Options, Origin};
