@@ -1,10 +1,41 @@
-#![allow(dead_code, unused_imports)]
-mod audio;
-mod base;
-mod command;
-mod mixer;
-mod decode;
-mod track;
+//! segue plays music, cue scripts and sound effects. `docs/architecture.md` is the map.
+//!
+//! Each module imports only from those below it in this list.
+
+// The doors.
+mod cli;
+
+mod ipc;
+#[cfg(target_os = "linux")]
+mod mpris;
+mod script;
+mod terminal;
+
+// What they lead to.
+mod player;
+
+mod output;
 mod playlist;
+
+mod track;
+
+mod decode;
+
+mod mixer;
 mod source;
-fn main() {}
+
+// What all of them share.
+mod command;
+
+mod audio;
+
+mod base;
+
+/// In debug builds, and so in every test, touching the heap in the audio callback aborts.
+#[cfg(debug_assertions)]
+#[global_allocator]
+static ALLOCATOR: assert_no_alloc::AllocDisabler = assert_no_alloc::AllocDisabler;
+
+fn main() -> std::process::ExitCode {
+    (cli::run() as u8).into()
+}

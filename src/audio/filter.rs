@@ -87,7 +87,8 @@ impl Filter {
         static FILTERS: [OnceLock<Filter>; 33] = [const { OnceLock::new() }; 33];
         let step = (pitch.clamp(1.0, Self::MOST_PITCH).log2() * 8.0).ceil() as usize;
         let stretch = 2f64.powf(step as f64 / 8.0);
-        FILTERS[step].get_or_init(|| Self::new(Self::PITCH_TAPS, 78.0, stretch, (128.0 / stretch).ceil() as usize))
+        FILTERS[step]
+            .get_or_init(|| Self::new(Self::PITCH_TAPS, 78.0, stretch, (128.0 / stretch).ceil() as usize))
     }
 
     pub fn taps(&self) -> usize {
@@ -100,7 +101,12 @@ impl Filter {
 
     /// Fills `out` with one frame for each of `places`. Without `BLEND`, each is exactly on a phase.
     #[allow(unsafe_code)]
-    pub fn run<const BLEND: bool>(&self, input: &Planes, places: impl Iterator<Item = Tap>, out: &mut [Frame]) {
+    pub fn run<const BLEND: bool>(
+        &self,
+        input: &Planes,
+        places: impl Iterator<Item = Tap>,
+        out: &mut [Frame],
+    ) {
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
             // SAFETY: the processor has both features.
@@ -113,17 +119,25 @@ impl Filter {
     #[inline(always)]
     fn operands<'a>(&'a self, input: &'a Planes, place: Tap) -> impl Iterator<Item = [&'a [f32; LANES]; 4]> {
         let groups = |samples: &'a [f32], start: usize| samples[start..][..self.taps].as_chunks::<LANES>().0;
-        let rows = groups(&self.rows, place.phase * self.taps).iter().zip(groups(&self.rows, (place.phase + 1) * self.taps));
+        let rows = groups(&self.rows, place.phase * self.taps)
+            .iter()
+            .zip(groups(&self.rows, (place.phase + 1) * self.taps));
         let planes = groups(&input.left, place.start).iter().zip(groups(&input.right, place.start));
         rows.zip(planes).map(|((row, next), (left, right))| [row, next, left, right])
     }
 
-    fn run_portable<const BLEND: bool>(&self, input: &Planes, places: impl Iterator<Item = Tap>, out: &mut [Frame]) {
+    fn run_portable<const BLEND: bool>(
+        &self,
+        input: &Planes,
+        places: impl Iterator<Item = Tap>,
+        out: &mut [Frame],
+    ) {
         for (frame, place) in out.iter_mut().zip(places) {
             let mut sums = [[0.0; LANES]; 2];
             for [row, next, left, right] in self.operands(input, place) {
                 for lane in 0..LANES {
-                    let weight = if BLEND { row[lane] + (next[lane] - row[lane]) * place.blend } else { row[lane] };
+                    let weight =
+                        if BLEND { row[lane] + (next[lane] - row[lane]) * place.blend } else { row[lane] };
                     sums[0][lane] += weight * left[lane];
                     sums[1][lane] += weight * right[lane];
                 }
@@ -134,7 +148,12 @@ impl Filter {
 
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2,fma")]
-    fn run_avx2<const BLEND: bool>(&self, input: &Planes, places: impl Iterator<Item = Tap>, out: &mut [Frame]) {
+    fn run_avx2<const BLEND: bool>(
+        &self,
+        input: &Planes,
+        places: impl Iterator<Item = Tap>,
+        out: &mut [Frame],
+    ) {
         use std::arch::x86_64::*;
         let load = |group: &[f32; LANES], half: usize| {
             let v = &group[half * 8..];
@@ -153,7 +172,8 @@ impl Filter {
                     rights[half] = _mm256_fmadd_ps(weights, load(right, half), rights[half]);
                 }
             }
-            let pairs = _mm256_hadd_ps(_mm256_add_ps(lefts[0], lefts[1]), _mm256_add_ps(rights[0], rights[1]));
+            let pairs =
+                _mm256_hadd_ps(_mm256_add_ps(lefts[0], lefts[1]), _mm256_add_ps(rights[0], rights[1]));
             let pairs = _mm_add_ps(_mm256_castps256_ps128(pairs), _mm256_extractf128_ps::<1>(pairs));
             let both = _mm_hadd_ps(pairs, pairs);
             *frame = [_mm_cvtss_f32(both), _mm_cvtss_f32(_mm_movehdup_ps(both))];

@@ -48,9 +48,14 @@ impl FromStr for Level {
             if percent < 0.0 {
                 return Err(format!("{RANGE}; for decibels write {percent}dB"));
             }
-            if !lower.ends_with('%') && percent > 0.0 && (percent <= 1.0 || percent < 2.0 && percent.fract() > 0.0) {
+            if !lower.ends_with('%')
+                && percent > 0.0
+                && (percent <= 1.0 || percent < 2.0 && percent.fract() > 0.0)
+            {
                 let (share, decibels) = ((percent * 1e4).round() / 100.0, 20.0 * percent.log10());
-                return Err(format!("{text} is ambiguous: write {share}% or {text}% for a percentage, or {decibels:.0}dB for that amplitude"));
+                return Err(format!(
+                    "{text} is ambiguous: write {share}% or {text}% for a percentage, or {decibels:.0}dB for that amplitude"
+                ));
             }
             Self::from_percent(percent)
         };
@@ -68,7 +73,10 @@ mod tests {
 
     #[test]
     fn percentages_are_cubic() {
-        assert_eq!([amplitude("50%"), amplitude("100"), amplitude("200"), amplitude("0")], [0.125, 1.0, 8.0, 0.0]);
+        assert_eq!(
+            [amplitude("50%"), amplitude("100"), amplitude("200"), amplitude("0")],
+            [0.125, 1.0, 8.0, 0.0]
+        );
         assert!((amplitude("-6dB") - 0.501_187).abs() < 1e-6);
     }
 

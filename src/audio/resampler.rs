@@ -165,7 +165,13 @@ mod tests {
 
     #[test]
     fn a_tone_comes_out_in_phase_and_clean_to_90_decibels() {
-        let cases = [(44_100, 48_000, 19_000.0), (48_000, 44_100, 19_000.0), (8000, 48_000, 3001.0), (44_101, 48_000, 15_000.0), (192_000, 8000, 3000.0)];
+        let cases = [
+            (44_100, 48_000, 19_000.0),
+            (48_000, 44_100, 19_000.0),
+            (8000, 48_000, 3001.0),
+            (44_101, 48_000, 15_000.0),
+            (192_000, 8000, 3000.0),
+        ];
         for (from, to, hertz) in cases {
             let out = convert(&sine(hertz, from, from as usize), from, to);
             assert_eq!(out.len(), to as usize);

@@ -70,7 +70,8 @@ impl From<Duration> for Time {
 
 /// A count of frames at one rate as the nearest count at another.
 pub fn rescale(frames: u64, from_rate: u32, to_rate: u32) -> u64 {
-    let scaled = (u128::from(frames) * u128::from(to_rate) + u128::from(from_rate / 2)) / u128::from(from_rate);
+    let scaled =
+        (u128::from(frames) * u128::from(to_rate) + u128::from(from_rate / 2)) / u128::from(from_rate);
     u64::try_from(scaled).unwrap_or(u64::MAX)
 }
 
@@ -86,7 +87,11 @@ impl FromStr for Time {
         let text = text.to_ascii_lowercase();
         if let Some(count) = text.strip_suffix('f') {
             let frames = digits(count).ok_or(SPELLINGS)?;
-            return if frames <= u128::from(MOST_SECONDS) * 1000 { Ok(Self::Frames(frames as u64)) } else { Err(TOO_LONG) };
+            return if frames <= u128::from(MOST_SECONDS) * 1000 {
+                Ok(Self::Frames(frames as u64))
+            } else {
+                Err(TOO_LONG)
+            };
         }
         let nanos = match text.contains(':') {
             true => with_colons(&text),
@@ -146,8 +151,16 @@ mod tests {
 
     #[test]
     fn every_spelling_is_exact() {
-        let spellings =
-            [("90", 90_000), ("1.5s", 1500), ("250ms", 250), ("2M", 120_000), ("1h30m", 5_400_000), ("1:30", 90_000), ("1:02:03.5", 3_723_500), (".5", 500)];
+        let spellings = [
+            ("90", 90_000),
+            ("1.5s", 1500),
+            ("250ms", 250),
+            ("2M", 120_000),
+            ("1h30m", 5_400_000),
+            ("1:30", 90_000),
+            ("1:02:03.5", 3_723_500),
+            (".5", 500),
+        ];
         for (text, millis) in spellings {
             assert_eq!(text.parse(), Ok(Time::millis(millis)), "{text}");
         }
@@ -156,7 +169,21 @@ mod tests {
 
     #[test]
     fn nonsense_is_refused() {
-        for text in ["", "-1", "nan", "inf", "1e3", "1:75", "1:2:3:4", "30m1h", "1m30", "1.5f", "s", "1,5", "99999999999999999999h"] {
+        for text in [
+            "",
+            "-1",
+            "nan",
+            "inf",
+            "1e3",
+            "1:75",
+            "1:2:3:4",
+            "30m1h",
+            "1m30",
+            "1.5f",
+            "s",
+            "1,5",
+            "99999999999999999999h",
+        ] {
             assert!(text.parse::<Time>().is_err(), "{text}");
         }
     }

@@ -36,6 +36,9 @@ pub struct Failure {
 pub type Outcome<T = ()> = Result<T, Failure>;
 
 impl Failure {
+    /// Ends the work quietly: the reader of a pipe has had enough, which is no fault.
+    pub const CLOSED_PIPE: Self = Self { exit: Exit::Done, message: String::new() };
+
     pub fn new(message: impl Display) -> Self {
         Self::with_exit(Exit::Failed, message)
     }

@@ -2,7 +2,7 @@
 
 use std::fs::{self, Permissions};
 use std::io::{self, BufWriter, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -27,7 +27,8 @@ impl Replacement {
         let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         let folder = target.parent().unwrap_or(Path::new("/"));
         fs::metadata(folder)?;
-        let permissions = fs::metadata(&target).map_or(Permissions::from_mode(0o666), |old| old.permissions());
+        let permissions =
+            fs::metadata(&target).map_or(Permissions::from_mode(0o666), |old| old.permissions());
         let file = tempfile::Builder::new().prefix(".segue-").permissions(permissions).tempfile_in(folder)?;
         Ok(Self { file, target })
     }
@@ -51,6 +52,28 @@ pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::R
         replacement.commit()
     };
     attempt().map_err(|error| Failure::io(format!("cannot write {}", path.display()), &error))
+}
+
+/// Tells whether a path, by any spelling or link, is one particular file.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Identity(u64, u64);
+
+impl Identity {
+    /// `None` unless it is a regular file.
+    pub fn of(path: &Path) -> Option<Self> {
+        path.metadata().ok().filter(fs::Metadata::is_file).map(|file| Self(file.dev(), file.ino()))
+    }
+
+    /// For the file that `-o` is about to replace.
+    pub fn refuse_as_source(self, source: &Path) -> Outcome {
+        match Self::of(source) == Some(self) {
+            true => Err(Failure::usage(format!(
+                "{}: -o would overwrite this source; choose another file",
+                source.display()
+            ))),
+            false => Ok(()),
+        }
+    }
 }
 
 /// All of a playlist or script. A stated size past the limit is refused without reading.

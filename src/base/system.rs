@@ -45,6 +45,15 @@ pub fn survive_in_background() {
     }
 }
 
+/// Whether the process was started with a signal ignored.
+pub fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: with no new action given, the call only fills in `current`, which is plain data.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut current) == 0 && current.sa_sigaction == libc::SIG_IGN
+    }
+}
+
 /// Stops libasound from printing its own diagnostics; the errors that it returns say enough.
 pub fn silence_alsa() {
     #[cfg(target_os = "linux")]

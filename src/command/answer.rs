@@ -19,15 +19,35 @@ pub enum Answer {
     #[default]
     Done,
     /// Done, with something that a person should know.
-    Note { note: String },
-    Added { added: usize },
+    Note {
+        note: String,
+    },
+    Added {
+        added: usize,
+    },
     Status(Box<Status>),
-    Volume { volume: f64 },
-    Queue { index: Option<usize>, queue: Vec<Listing> },
-    Fired { id: String },
-    Effects { voices: Vec<VoiceListing>, loaded: Vec<LoadedSound> },
-    Info { tracks: Vec<Listing> },
-    Devices { devices: Vec<DeviceListing> },
+    Volume {
+        volume: f64,
+    },
+    Queue {
+        index: Option<usize>,
+        queue: Vec<Listing>,
+    },
+    Fired {
+        id: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        warning: Option<String>,
+    },
+    Effects {
+        voices: Vec<VoiceListing>,
+        loaded: Vec<LoadedSound>,
+    },
+    Info {
+        tracks: Vec<Listing>,
+    },
+    Devices {
+        devices: Vec<DeviceListing>,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -124,7 +144,8 @@ impl Status {
         let mut rest = format;
         while let Some((before, after)) = rest.split_once('{') {
             filled += &before.replace("}}", "}");
-            let name_length = after.find(|c: char| !c.is_ascii_alphanumeric() && !"_.".contains(c)).unwrap_or(0);
+            let name_length =
+                after.find(|c: char| !c.is_ascii_alphanumeric() && !"_.".contains(c)).unwrap_or(0);
             let (name, closed) = after.split_at(name_length);
             let Some(closed) = closed.strip_prefix('}').filter(|_| !name.is_empty()) else {
                 filled.push('{');

@@ -39,7 +39,7 @@ pub enum Fx {
     },
     /// Set or print the level of all effects
     Volume(Volume),
-    /// Decode sounds now, keep them, and hold the device ready
+    /// Decode sounds now and keep them, so that they start at once
     Load {
         /// Files, folders or names
         #[arg(value_name = "SOUND", required = true, value_hint = ValueHint::AnyPath)]

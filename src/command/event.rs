@@ -10,14 +10,26 @@ pub enum Event {
     TrackStopped(TrackMention),
     /// A stream named what it is playing now.
     Metadata(TrackMention),
-    FxStarted { id: String, sound: String },
-    FxFinished { id: String, sound: String },
-    FxStopped { id: String, sound: String },
+    FxStarted {
+        id: String,
+        sound: String,
+    },
+    FxFinished {
+        id: String,
+        sound: String,
+    },
+    FxStopped {
+        id: String,
+        sound: String,
+    },
     QueueFinished,
     Paused,
     Resumed,
     Underrun,
-    Error { error: String, path: Option<String> },
+    Error {
+        error: String,
+        path: Option<String>,
+    },
     DeviceLost,
     DeviceBack,
 }

@@ -31,7 +31,10 @@ pub fn parse(mut words: Vec<OsString>) -> Outcome<Command> {
     let Some(definition) = grammar.find_subcommand(&*verb) else {
         let near = text::closest(&verb, grammar.get_subcommands().map(clap::Command::get_name));
         let hint = near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
-        return Err(Failure::usage(format!("unknown command `{}`{hint}", verb.chars().take(40).collect::<String>())));
+        return Err(Failure::usage(format!(
+            "unknown command `{}`{hint}",
+            verb.chars().take(40).collect::<String>()
+        )));
     };
     if verb == "fx" {
         default_subcommand(definition, &mut words, 1);
@@ -39,7 +42,9 @@ pub fn parse(mut words: Vec<OsString>) -> Outcome<Command> {
     let matches = grammar.try_get_matches_from_mut(words);
     drop(grammar);
     let command = match matches.and_then(|mut matches| Line::from_arg_matches_mut(&mut matches)) {
-        Ok(Line::Play(add)) if add.playlist.sources.is_empty() => Command::Resume(Fade { time: add.fade.time }),
+        Ok(Line::Play(add)) if add.playlist.sources.is_empty() => {
+            Command::Resume(Fade { time: add.fade.time })
+        }
         Ok(Line::Play(add)) => Command::Add(Box::new(Add { then_wait: true, ..*add })),
         Ok(Line::Command(command)) => command,
         Err(error) => return Err(refusal(&error)),
@@ -70,7 +75,8 @@ pub fn default_subcommand(parent: &clap::Command, words: &mut Vec<OsString>, at:
             Some(long) => option.get_long() == Some(long),
             None => word.len() == 2 && option.get_short() == word.chars().last(),
         };
-        word == "--name" || play.get_arguments().find(spells).is_some_and(|option| option.get_action().takes_values())
+        word == "--name"
+            || play.get_arguments().find(spells).is_some_and(|option| option.get_action().takes_values())
     };
     let mut place = at;
     while let Some(word) = words.get(place).and_then(|word| word.to_str()) {

@@ -12,7 +12,7 @@ mod values;
 pub mod words;
 
 pub use answer::{Answer, DeviceListing, Listing, LoadedSound, Reply, State, Status, VoiceListing};
-pub use effects::{Fire, Fx, Retrigger, Shape, Voices};
+pub use effects::{Fire, Fx, Retrigger, Shape};
 pub use event::{Event, TrackMention};
 pub use line::{default_subcommand, parse, refusal, verbs};
 pub use options::{Fade, Playlist, QueueOptions, ReadOptions, TrackOptions};

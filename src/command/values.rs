@@ -67,7 +67,10 @@ impl Crossfade {
     pub fn frames(self, rate: u32) -> Outcome<u64> {
         match self.0.frames(rate) {
             frames if frames <= limits::CROSSFADE_SECONDS * u64::from(rate) => Ok(frames),
-            _ => Err(Failure::new(format!("the crossfade is past the limit of {} s", limits::CROSSFADE_SECONDS))),
+            _ => Err(Failure::new(format!(
+                "the crossfade is past the limit of {} s",
+                limits::CROSSFADE_SECONDS
+            ))),
         }
     }
 }
@@ -135,7 +138,9 @@ impl FromStr for SeekTo {
         if let Some(number) = text.strip_suffix('%') {
             let unsigned = number.parse().ok().filter(|_| !number.starts_with(['+', '-']));
             let percent = unsigned.filter(|percent| (0.0..=100.0).contains(percent));
-            return percent.map(Self::Percent).ok_or("a share of the track runs from 0% to 100%, with no sign");
+            return percent
+                .map(Self::Percent)
+                .ok_or("a share of the track runs from 0% to 100%, with no sign");
         }
         match text.split_at_checked(1) {
             Some(("+", time)) => time.parse().map(Self::Forward),
@@ -200,7 +205,8 @@ impl FromStr for Xyz {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let axes = text.split(',').map(|axis| number_within(axis, -1e9, 1e9)).collect::<Result<Vec<_>, _>>()?;
+        let axes =
+            text.split(',').map(|axis| number_within(axis, -1e9, 1e9)).collect::<Result<Vec<_>, _>>()?;
         axes.try_into().map(Self).map_err(|_| "expected three numbers, as in 1,0,-2".into())
     }
 }
@@ -242,8 +248,11 @@ impl FromStr for RawFormat {
         Ok(Self {
             encoding: SampleEncoding::from_str(encoding, true)
                 .or(Err("the format is one of u8, s16le, s16be, u16le, s24le, s32le, f32le and f64le"))?,
-            rate: (rate.parse().ok().filter(|rate| rates.contains(rate)))
-                .ok_or(format!("the rate runs from {} to {}", rates.start(), rates.end()))?,
+            rate: (rate.parse().ok().filter(|rate| rates.contains(rate))).ok_or(format!(
+                "the rate runs from {} to {}",
+                rates.start(),
+                rates.end()
+            ))?,
             channels: (channels.parse().ok().filter(|count| (1..=most_channels).contains(count)))
                 .ok_or(format!("there are from 1 to {most_channels} channels"))?,
         })

@@ -131,7 +131,8 @@ mod tests {
     fn quotes_are_the_shells() {
         let words = split(br#" add 'a b'"c \" \d" e\ f $'\n\xff\101\u00e9\'' '' g#h $HOME # note"#).unwrap();
         let words: Vec<_> = words.iter().map(|word| word.as_bytes()).collect();
-        let expected: [&[u8]; 7] = [b"add", br#"a bc " \d"#, b"e f", b"\n\xffA\xc3\xa9'", b"", b"g#h", b"$HOME"];
+        let expected: [&[u8]; 7] =
+            [b"add", br#"a bc " \d"#, b"e f", b"\n\xffA\xc3\xa9'", b"", b"g#h", b"$HOME"];
         assert_eq!(words, expected);
         assert!(split(b"add it's").is_err());
     }

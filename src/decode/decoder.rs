@@ -64,7 +64,15 @@ impl Decoder {
         let (codec, rate, channels) = (link.codec.name(), link.rate, link.codec.channels());
         let length = link.length.filter(|_| !live);
         Ok(Self {
-            facts: Facts { codec, rate, channels, length, estimated: link.estimated || length.is_none(), live, tags },
+            facts: Facts {
+                codec,
+                rate,
+                channels,
+                length,
+                estimated: link.estimated || length.is_none(),
+                live,
+                tags,
+            },
             original,
             options,
             container,
@@ -106,7 +114,10 @@ impl Decoder {
 
     /// Replaces an estimated length with a count of a local file's packets.
     pub fn measure(&mut self) {
-        let local = self.original.as_ref().filter(|input| self.facts.estimated && self.link.countable && input.is_local());
+        let local = self
+            .original
+            .as_ref()
+            .filter(|input| self.facts.estimated && self.link.countable && input.is_local());
         let count = |input| {
             let mut counter = Self::open(input, self.options)?;
             counter.wanted = Some(i64::MAX as u64 >> 16);
@@ -138,7 +149,8 @@ impl Decoder {
             Ok(jumped) => self.packets_skipped |= jumped,
             // Where a failed jump has left the reader is unknown, so it walks from the start.
             Err(_) => {
-                let input = self.original.as_ref().and_then(Input::twin).ok_or(Failure::new("cannot seek"))?;
+                let input =
+                    self.original.as_ref().and_then(Input::twin).ok_or(Failure::new("cannot seek"))?;
                 let fresh = Self::open(input, self.options)?;
                 *self = Self { facts: self.facts.clone(), wanted: Some(frame), position: frame, ..fresh };
             }
@@ -170,7 +182,8 @@ impl Decoder {
                 self.link = *link;
                 self.cursor = -self.link.origin;
                 self.wanted = self.wanted.or(Some(0));
-                self.converter = (self.link.rate != self.facts.rate).then(|| Converter::new(self.link.rate, self.facts.rate));
+                self.converter = (self.link.rate != self.facts.rate)
+                    .then(|| Converter::new(self.link.rate, self.facts.rate));
                 self.new_tags = Some(std::mem::take(&mut self.link.tags)).filter(|tags| tags.title.is_some());
             }
             Next::End => {
@@ -197,14 +210,19 @@ impl Decoder {
     }
 
     fn decode(&mut self, piece: &Piece) -> Outcome<Range<usize>> {
-        let at = piece.at.map_or(self.cursor, |at| at.saturating_sub(self.link.origin)).clamp(-1 << 47, 1 << 47);
+        let at =
+            piece.at.map_or(self.cursor, |at| at.saturating_sub(self.link.origin)).clamp(-1 << 47, 1 << 47);
         let gap = at - self.cursor;
         if self.link.gaps_are_damage && gap > 0 && self.wanted.is_none() {
             self.note(container::DAMAGED);
             self.position += rescale(gap as u64, self.link.rate, self.facts.rate);
         }
-        let wanted = self.wanted.map(|frame| rescale(frame.saturating_sub(self.base), self.facts.rate, self.link.rate) as i64);
-        let too_early = |frames: &u64| wanted.is_some_and(|wanted| at + (frames + self.link.codec.preroll()) as i64 <= wanted);
+        let wanted = self
+            .wanted
+            .map(|frame| rescale(frame.saturating_sub(self.base), self.facts.rate, self.link.rate) as i64);
+        let too_early = |frames: &u64| {
+            wanted.is_some_and(|wanted| at + (frames + self.link.codec.preroll()) as i64 <= wanted)
+        };
         let frames = match piece.frames.filter(too_early) {
             Some(frames) => {
                 self.packets_skipped = true;
@@ -213,7 +231,8 @@ impl Decoder {
             None => self.run_codec(piece)?,
         };
         self.cursor = at + frames;
-        let end = (self.cursor - piece.packet.trim_end.get().min(frames as u64) as i64).min(self.link.end.unwrap_or(i64::MAX));
+        let end = (self.cursor - piece.packet.trim_end.get().min(frames as u64) as i64)
+            .min(self.link.end.unwrap_or(i64::MAX));
         self.reached = self.reached.max(end);
         let start = (at + piece.packet.trim_start.get().min(frames as u64) as i64).max(wanted.unwrap_or(at));
         if start >= end || self.block.is_empty() {

@@ -10,8 +10,24 @@ const SPEAKERS: [Frame; 18] = {
     let (centre, bass) = ([HALF_POWER; 2], [0.0; 2]);
     let (front_left, front_right) = ([1.0, 0.0], [0.0, 1.0]);
     [
-        front_left, front_right, centre, bass, left, right, front_left, front_right, both, left, right, both,
-        left, both, right, left, both, right,
+        front_left,
+        front_right,
+        centre,
+        bass,
+        left,
+        right,
+        front_left,
+        front_right,
+        both,
+        left,
+        right,
+        both,
+        left,
+        both,
+        right,
+        left,
+        both,
+        right,
     ]
 };
 /// The masks that FLAC and WAV imply for 3 to 8 channels.
@@ -64,7 +80,9 @@ impl Fold {
         match self.channels() {
             1 => out.extend(samples.iter().map(|&sample| [sample; 2])),
             2 => out.extend_from_slice(samples.as_chunks().0),
-            channels => out.extend(samples.chunks_exact(channels).map(|frame| self.mix(frame.iter().copied()))),
+            channels => {
+                out.extend(samples.chunks_exact(channels).map(|frame| self.mix(frame.iter().copied())))
+            }
         }
     }
 
@@ -73,12 +91,16 @@ impl Fold {
             [] => {}
             [mono] => out.extend(mono.iter().map(|&sample| [sample; 2])),
             [left, right] => out.extend(left.iter().zip(*right).map(|(&left, &right)| [left, right])),
-            [first, ..] => out.extend((0..first.len()).map(|at| self.mix(planes.iter().map(|plane| plane[at])))),
+            [first, ..] => {
+                out.extend((0..first.len()).map(|at| self.mix(planes.iter().map(|plane| plane[at]))))
+            }
         }
     }
 
     fn mix(&self, samples: impl Iterator<Item = f32>) -> Frame {
-        let add = |[left, right]: Frame, (sample, share): (f32, &Frame)| [left + sample * share[0], right + sample * share[1]];
+        let add = |[left, right]: Frame, (sample, share): (f32, &Frame)| {
+            [left + sample * share[0], right + sample * share[1]]
+        };
         samples.zip(&self.shares).fold([0.0; 2], add)
     }
 }

@@ -16,7 +16,8 @@ pub(super) fn guarded<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
     let outer = GUARDED.replace(true);
     let outcome = catch_unwind(AssertUnwindSafe(work));
     GUARDED.set(outer);
-    outcome.unwrap_or_else(|_| Err(Failure::new("the decoder broke down on it; the file is probably damaged")))
+    outcome
+        .unwrap_or_else(|_| Err(Failure::new("the decoder broke down on it; the file is probably damaged")))
 }
 
 #[cfg(test)]

@@ -29,6 +29,10 @@ struct Loudness {
 }
 
 impl Tags {
+    pub fn titled(title: String) -> Self {
+        Self { title: Some(title), ..Self::default() }
+    }
+
     /// Fills in what is still unknown, so the most trusted revision comes first.
     pub(super) fn fill_from(&mut self, revision: &MetadataRevision) {
         let per_track = revision.per_track.iter().flat_map(|track| &track.metadata.tags);
@@ -79,7 +83,9 @@ impl Tags {
             "LOOPEND" => self.loop_end = text.parse().ok(),
             "ITUNSMPB" => {
                 let field = |index| u64::from_str_radix(text.split_whitespace().nth(index)?, 16).ok();
-                self.itunes_trim = field(1).zip(field(3)).filter(|&(delay, frames)| frames > 0 && (delay | frames) < 1 << 48);
+                self.itunes_trim = field(1)
+                    .zip(field(3))
+                    .filter(|&(delay, frames)| frames > 0 && (delay | frames) < 1 << 48);
             }
             _ => {}
         }
@@ -106,7 +112,8 @@ impl Tags {
     /// The stretch that loops, in frames. With no end, it runs to the end of the file.
     pub fn loop_points(&self) -> Option<(u64, Option<u64>)> {
         let start = self.loop_start?;
-        let by_length = self.loop_length.filter(|&length| length > 0).map(|length| start.saturating_add(length));
+        let by_length =
+            self.loop_length.filter(|&length| length > 0).map(|length| start.saturating_add(length));
         let end = by_length.or(self.loop_end.filter(|&end| end > 0));
         end.is_none_or(|end| end > start).then_some((start, end))
     }

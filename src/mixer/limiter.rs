@@ -22,7 +22,8 @@ impl Limiter {
 
     pub fn apply(&mut self, frames: &mut [Frame]) {
         // Without its sign a float orders like its bits, with NaN on top; and integers vectorise.
-        let bits = frames.as_flattened().iter().map(|sample| sample.abs().to_bits() as i32).max().unwrap_or(0);
+        let bits =
+            frames.as_flattened().iter().map(|sample| sample.abs().to_bits() as i32).max().unwrap_or(0);
         let peak = f32::from_bits(bits as u32);
         self.peak = self.peak.max(peak.min(1.0));
         if self.gain == 1.0 && peak <= 1.0 {

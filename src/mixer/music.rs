@@ -182,7 +182,9 @@ impl Music {
     /// Hands back the tracks that are over.
     pub fn retire(&mut self, reporter: &mut Reporter) {
         let still = self.stands_still();
-        let over = |track: &mut Box<Track>| track.is_over() || track.presence.rests_at(0.0) || still && track.withdrawn;
+        let over = |track: &mut Box<Track>| {
+            track.is_over() || track.presence.rests_at(0.0) || still && track.withdrawn
+        };
         for track in self.fading.extract_if(.., over) {
             let by_itself = !track.withdrawn;
             reporter.send(Happening::TrackEnded { track, by_itself });
@@ -208,7 +210,13 @@ impl Music {
 ///
 /// A crossfade is timed from the end mark. A track shorter than the fade gives half its length to
 /// each join, and a track's fade in finishes before its fade out starts.
-fn next_step(lead: &Track, supply: Supply, next: Option<&mut Box<Track>>, crossfade: usize, pace: Pace) -> Step {
+fn next_step(
+    lead: &Track,
+    supply: Supply,
+    next: Option<&mut Box<Track>>,
+    crossfade: usize,
+    pace: Pace,
+) -> Step {
     let freely = Step::Play(supply.ready);
     if crossfade == 0 || !lead.overlaps {
         return freely;

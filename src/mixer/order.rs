@@ -13,19 +13,46 @@ pub enum Order {
     /// Plays the track after those already lined up.
     Append(Box<Track>),
     /// Drops a track from the line-up, or fades it out if it has started.
-    Withdraw { track: TrackId, fade: u64 },
-    TrackGain { track: TrackId, gain: f32, fade: u64 },
-    Pause { paused: bool, fade: u64 },
-    Volume { gain: f32, fade: u64 },
+    Withdraw {
+        track: TrackId,
+        fade: u64,
+    },
+    TrackGain {
+        track: TrackId,
+        gain: f32,
+        fade: u64,
+    },
+    Pause {
+        paused: bool,
+        fade: u64,
+    },
+    Volume {
+        gain: f32,
+        fade: u64,
+    },
     Crossfade(u64),
     /// Cuts the music after this many more frames of it.
     Allowance(u64),
     /// The gain of music and effects together.
-    Master { gain: f32, fade: u64 },
+    Master {
+        gain: f32,
+        fade: u64,
+    },
     StartVoice(VoiceStart),
-    Voice { voice: VoiceId, order: VoiceOrder, fade: u64 },
-    EffectsVolume { gain: f32, fade: u64 },
-    Listener { at: Option<Point>, facing: Option<Point>, fade: u64 },
+    Voice {
+        voice: VoiceId,
+        order: VoiceOrder,
+        fade: u64,
+    },
+    EffectsVolume {
+        gain: f32,
+        fade: u64,
+    },
+    Listener {
+        at: Option<Point>,
+        facing: Option<Point>,
+        fade: u64,
+    },
 }
 
 #[derive(Clone, Copy)]

@@ -14,14 +14,24 @@ pub struct Report {
 pub enum Happening {
     TrackStarted(TrackId),
     /// A track stopped or began moving again, `played` frames into it.
-    TrackFlow { track: TrackId, played: u64, moving: bool },
+    TrackFlow {
+        track: TrackId,
+        played: u64,
+        moving: bool,
+    },
     Underrun,
     /// Every track that was appended comes back in exactly one of these.
-    TrackEnded { track: Box<Track>, by_itself: bool },
+    TrackEnded {
+        track: Box<Track>,
+        by_itself: bool,
+    },
     AllowanceSpent,
     VoiceStarted(VoiceId),
     /// Likewise every voice.
-    VoiceEnded { link: Arc<VoiceLink>, by_itself: bool },
+    VoiceEnded {
+        link: Arc<VoiceLink>,
+        by_itself: bool,
+    },
     /// Only carries memory back to be freed.
     Spent(#[expect(dead_code, reason = "held only to be dropped")] Arc<VoiceLink>),
 }

@@ -34,7 +34,11 @@ pub struct Pitch {
 impl Pitch {
     /// `highest` is the most that the voice's pitch may be when it starts toward `ratio`.
     pub fn new(ratio: f32, highest: f32) -> Self {
-        Self { ratio, while_gliding: Filter::for_pitch(ratio.max(highest)), at_rest: Filter::for_pitch(ratio) }
+        Self {
+            ratio,
+            while_gliding: Filter::for_pitch(ratio.max(highest)),
+            at_rest: Filter::for_pitch(ratio),
+        }
     }
 }
 
@@ -138,9 +142,15 @@ impl Voice {
     /// How many frames it can be sure to play with no change of state.
     pub fn span(&self) -> usize {
         let fastest = u128::from(step(self.ratio.value().max(self.ratio.target())));
-        let left = self.length.map(|length| (length * u128::from(ONE)).saturating_sub(self.position).div_ceil(fastest));
+        let left = self
+            .length
+            .map(|length| (length * u128::from(ONE)).saturating_sub(self.position).div_ceil(fastest));
         let left = left.and_then(|left| usize::try_from(left).ok()).unwrap_or(usize::MAX);
-        [self.presence, self.ratio].iter().filter(|ramp| ramp.is_moving()).map(Ramp::remaining).fold(left, usize::min)
+        [self.presence, self.ratio]
+            .iter()
+            .filter(|ramp| ramp.is_moving())
+            .map(Ramp::remaining)
+            .fold(left, usize::min)
     }
 
     /// Adds the voice to `out`.
@@ -207,7 +217,8 @@ impl Voice {
     fn stage(&self, first: i128, count: usize, stage: &mut Planes) {
         let sound = &self.link.sound;
         let mut done = (-first).clamp(0, count as i128) as usize;
-        let end = self.length.map_or(count, |length| (length as i128 - first).clamp(0, count as i128) as usize);
+        let end =
+            self.length.map_or(count, |length| (length as i128 - first).clamp(0, count as i128) as usize);
         stage.silence(0..done);
         while done < end {
             let piece = &sound[((first + done as i128) % sound.len() as i128) as usize..];
@@ -227,7 +238,9 @@ impl Voice {
         };
         let pairs = out.iter_mut().zip(source);
         if moving {
-            pairs.enumerate().for_each(|(index, (sum, frame))| add(sum, frame, self.gains(index, listener, offset)));
+            pairs
+                .enumerate()
+                .for_each(|(index, (sum, frame))| add(sum, frame, self.gains(index, listener, offset)));
         } else {
             let gains = self.gains(0, listener, offset);
             pairs.for_each(|(sum, frame)| add(sum, frame, gains));

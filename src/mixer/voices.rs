@@ -115,7 +115,9 @@ impl Voices {
 
     /// Hands back the voices that are over.
     pub fn retire(&mut self, reporter: &mut Reporter) {
-        let over = |voice: &Voice| voice.has_run_out() || voice.course != Course::Pausing && voice.presence.rests_at(0.0);
+        let over = |voice: &Voice| {
+            voice.has_run_out() || voice.course != Course::Pausing && voice.presence.rests_at(0.0)
+        };
         while let Some(place) = self.pool.iter().position(over) {
             self.remove(place, reporter);
         }
@@ -137,7 +139,10 @@ impl Voices {
         self.volume.finish();
         self.duck.finish();
         self.listener.advance(usize::MAX);
-        self.pool.iter_mut().filter(|voice| voice.course != Course::Playing).for_each(|voice| voice.presence.finish());
+        self.pool
+            .iter_mut()
+            .filter(|voice| voice.course != Course::Playing)
+            .for_each(|voice| voice.presence.finish());
     }
 }
 

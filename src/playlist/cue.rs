@@ -41,14 +41,24 @@ pub(super) fn parse(text: &str) -> Outcome<Rows> {
             ("PERFORMER", Some(track)) => track.label.artist = non_empty(unquoted(rest)),
             ("TRACK", _) => {
                 let label = Label { album: album.clone(), artist: performer.clone(), ..Label::default() };
-                let is_audio = rest.split_whitespace().nth(1).is_none_or(|kind| kind.eq_ignore_ascii_case("audio"));
+                let is_audio =
+                    rest.split_whitespace().nth(1).is_none_or(|kind| kind.eq_ignore_ascii_case("audio"));
                 sheet.close(track.replace(Open { label, line, is_audio, start: None }))?;
             }
-            ("INDEX", Some(open)) if rest.split_whitespace().next().and_then(|number| number.parse().ok()) == Some(1) => {
+            ("INDEX", Some(open))
+                if rest.split_whitespace().next().and_then(|number| number.parse().ok()) == Some(1) =>
+            {
                 open.start = file.zip(rest.split_whitespace().nth(1).and_then(sectors));
                 if open.start.is_none() {
                     open.is_audio = false;
-                    sheet.rows.fault(line, if file.is_some() { "expected a time as MM:SS:FF" } else { "no FILE comes before this track" })?;
+                    sheet.rows.fault(
+                        line,
+                        if file.is_some() {
+                            "expected a time as MM:SS:FF"
+                        } else {
+                            "no FILE comes before this track"
+                        },
+                    )?;
                 }
             }
             _ => {}
@@ -60,8 +70,12 @@ pub(super) fn parse(text: &str) -> Outcome<Rows> {
 
 impl Sheet {
     fn close(&mut self, track: Option<Open>) -> Outcome {
-        let Some(Open { mut label, line, start, .. }) = track.filter(|track| track.is_audio) else { return Ok(()) };
-        let Some(((file_line, name), start)) = start else { return self.rows.fault(line, "the track has no INDEX 01") };
+        let Some(Open { mut label, line, start, .. }) = track.filter(|track| track.is_audio) else {
+            return Ok(());
+        };
+        let Some(((file_line, name), start)) = start else {
+            return self.rows.fault(line, "the track has no INDEX 01");
+        };
         if let Some((_, earlier)) = self.previous.filter(|&(earlier_file, _)| earlier_file == file_line) {
             if start <= earlier {
                 return self.rows.fault(line, "the track does not start after the one before it");
@@ -90,9 +104,12 @@ fn file_name(rest: &str) -> &str {
 }
 
 fn sectors(time: &str) -> Option<u64> {
-    let parts = time.split(':').map(|part| part.parse::<u16>().ok().map(u64::from)).collect::<Option<Vec<_>>>()?;
+    let parts =
+        time.split(':').map(|part| part.parse::<u16>().ok().map(u64::from)).collect::<Option<Vec<_>>>()?;
     match parts[..] {
-        [minutes, seconds @ ..60, sectors @ ..SECTORS_A_SECOND] => Some((minutes * 60 + seconds) * SECTORS_A_SECOND + sectors),
+        [minutes, seconds @ ..60, sectors @ ..SECTORS_A_SECOND] => {
+            Some((minutes * 60 + seconds) * SECTORS_A_SECOND + sectors)
+        }
         _ => None,
     }
 }

@@ -25,12 +25,25 @@ pub struct Expansion {
     pub problems: Vec<Failure>,
 }
 
+impl Expansion {
+    /// Refuses it if it would take a list of `count` entries past the limit.
+    pub fn fitting_beside(self, count: usize) -> Outcome<Self> {
+        if count + self.entries.len() > limits::QUEUE_ENTRIES {
+            Err(limits::too_many_entries())
+        } else {
+            Ok(self)
+        }
+    }
+}
+
 /// Fails as a whole only past the limit of entries.
 pub fn expand(sources: &[OsString], folder: Option<&Path>, options: Options) -> Outcome<Expansion> {
     let mut expander = Expander::new(Arc::new(options));
     for source in sources {
         match Location::parse(source, folder) {
-            Ok(location) => expander.add(location, None, None).map_err(|failure| failure.about(source.display()))?,
+            Ok(location) => {
+                expander.add(location, None, None).map_err(|failure| failure.about(source.display()))?
+            }
             Err(failure) => expander.problem(failure),
         }
     }
@@ -76,12 +89,20 @@ struct Expander {
 
 impl Expander {
     fn new(options: Arc<Options>) -> Self {
-        Self { options, expansion: Expansion::default(), unlisted_problems: 0, resolver: Resolver::default(), seen: HashMap::new() }
+        Self {
+            options,
+            expansion: Expansion::default(),
+            unlisted_problems: 0,
+            resolver: Resolver::default(),
+            seen: HashMap::new(),
+        }
     }
 
     fn finish(mut self) -> Expansion {
         if self.unlisted_problems > 0 {
-            self.expansion.problems.push(Failure::new(format!("{} more entries cannot be played", self.unlisted_problems)));
+            self.expansion
+                .problems
+                .push(Failure::new(format!("{} more entries cannot be played", self.unlisted_problems)));
         }
         self.expansion
     }
@@ -94,7 +115,11 @@ impl Expander {
     }
 
     fn make_room(&self, count: usize) -> Outcome {
-        if self.expansion.entries.len() + count > limits::QUEUE_ENTRIES { Err(limits::too_many_entries()) } else { Ok(()) }
+        if self.expansion.entries.len() + count > limits::QUEUE_ENTRIES {
+            Err(limits::too_many_entries())
+        } else {
+            Ok(())
+        }
     }
 
     fn push(&mut self, entry: Entry) -> Outcome {
@@ -108,7 +133,9 @@ impl Expander {
         let Some(path) = entry.location.path() else { return self.push(entry) };
         let outcome = match path.metadata() {
             Ok(found) if found.is_dir() => self.add_once(&entry, |this| this.add_folder(path)),
-            Ok(found) if found.is_file() && ListFormat::of_extension(&entry.location.extension()).is_some() => {
+            Ok(found)
+                if found.is_file() && ListFormat::of_extension(&entry.location.extension()).is_some() =>
+            {
                 self.add_once(&entry, |this| this.add_playlist(&entry))
             }
             Ok(_) => return self.push(entry),
@@ -127,7 +154,9 @@ impl Expander {
         let key = real.map_or(entry.location.clone(), Location::File);
         match self.seen.get(&key).cloned() {
             Some(None) => Err(cycle()),
-            Some(Some(range)) => self.make_room(range.len()).map(|()| self.expansion.entries.extend_from_within(range)),
+            Some(Some(range)) => {
+                self.make_room(range.len()).map(|()| self.expansion.entries.extend_from_within(range))
+            }
             None => {
                 let first = self.expansion.entries.len();
                 self.seen.insert(key.clone(), None);
@@ -140,7 +169,9 @@ impl Expander {
 
     fn add_folder(&mut self, folder: &Path) -> Outcome {
         let files = audio_files(folder, &mut self.expansion.problems)?;
-        files.into_iter().try_for_each(|file| self.push(Entry::new(Location::File(file), None, None, self.options.clone())))
+        files.into_iter().try_for_each(|file| {
+            self.push(Entry::new(Location::File(file), None, None, self.options.clone()))
+        })
     }
 
     fn add_playlist(&mut self, entry: &Entry) -> Outcome {
@@ -150,8 +181,15 @@ impl Expander {
         }
         let mut input = Input::open(&entry.location, &Arc::default())?;
         match sniff(&mut input, &entry.location.extension())? {
-            Content::List(format) => self.read(&entry.location, input, format).and_then(|list| self.add_rows(list, depth)),
-            _ => self.push(Entry::new(entry.location.clone(), None, entry.origin.clone(), self.options.clone())),
+            Content::List(format) => {
+                self.read(&entry.location, input, format).and_then(|list| self.add_rows(list, depth))
+            }
+            _ => self.push(Entry::new(
+                entry.location.clone(),
+                None,
+                entry.origin.clone(),
+                self.options.clone(),
+            )),
         }
     }
 
@@ -165,12 +203,18 @@ impl Expander {
         for (line, cause) in parsed.faults {
             self.problem(Failure::new(format!("{location}:{line}: {cause}")));
         }
-        Ok(List { location: Arc::new(location.clone()), base, is_cue: format == ListFormat::Cue, rows: parsed.rows })
+        Ok(List {
+            location: Arc::new(location.clone()),
+            base,
+            is_cue: format == ListFormat::Cue,
+            rows: parsed.rows,
+        })
     }
 
     fn add_rows(&mut self, list: List, depth: usize) -> Outcome {
         let here = std::env::current_dir().unwrap_or_default();
-        let folder = list.base.path().filter(|_| !list.base.is_pipe()).and_then(Path::parent).unwrap_or(&here);
+        let folder =
+            list.base.path().filter(|_| !list.base.is_pipe()).and_then(Path::parent).unwrap_or(&here);
         for Row { target, label, line } in list.rows {
             let origin = Origin { playlist: list.location.clone(), line, depth: depth + 1 };
             let location = match &list.base {
@@ -179,7 +223,9 @@ impl Expander {
             };
             match location {
                 Ok(location) => self.add(location, label, Some(origin))?,
-                Err(failure) => self.problem(failure.about(target.trim().chars().take(500).collect::<String>()).about(origin)),
+                Err(failure) => self.problem(
+                    failure.about(target.trim().chars().take(500).collect::<String>()).about(origin),
+                ),
             }
         }
         Ok(())

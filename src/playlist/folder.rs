@@ -11,11 +11,14 @@ use crate::source::{Content, Input, ListFormat, Location, lowercase_extension, s
 
 /// These are taken on trust. WMA is among them so that it is named, not silently left out.
 pub(super) const AUDIO_EXTENSIONS: [&str; 17] = [
-    "flac", "wav", "ogg", "oga", "opus", "mp3", "m4a", "m4b", "aac", "aif", "aiff", "aifc", "mka", "mp2", "rf64", "wave", "wma",
+    "flac", "wav", "ogg", "oga", "opus", "mp3", "m4a", "m4b", "aac", "aif", "aiff", "aifc", "mka", "mp2",
+    "rf64", "wave", "wma",
 ];
 /// These are left out unread. Any other file is judged by its first bytes.
-const OTHER_EXTENSIONS: [&str; 15] =
-    ["jpg", "jpeg", "png", "gif", "heic", "avif", "txt", "log", "nfo", "pdf", "mp4", "m4v", "mov", "mkv", "webm"];
+const OTHER_EXTENSIONS: [&str; 15] = [
+    "jpg", "jpeg", "png", "gif", "heic", "avif", "txt", "log", "nfo", "pdf", "mp4", "m4v", "mov", "mkv",
+    "webm",
+];
 
 /// A folder inside that cannot be read is added to `problems`.
 pub fn audio_files(folder: &Path, problems: &mut Vec<Failure>) -> Outcome<Vec<PathBuf>> {
@@ -57,7 +60,9 @@ fn children(folder: &Path, visited: &mut HashSet<(u64, u64)>) -> std::io::Result
             found.push((name, path, kind.is_dir()));
         }
     }
-    found.sort_by(|(name, path, _), (other_name, other_path, _)| natural_key(name).cmp(natural_key(other_name)).then(path.cmp(other_path)));
+    found.sort_by(|(name, path, _), (other_name, other_path, _)| {
+        natural_key(name).cmp(natural_key(other_name)).then(path.cmp(other_path))
+    });
     Ok(found.into_iter().map(|(_, path, is_folder)| (path, is_folder)).collect())
 }
 
@@ -75,5 +80,7 @@ fn is_audio(path: &Path) -> bool {
         return true;
     }
     let content = || sniff(&mut Input::open(&Location::File(path.into()), &Arc::default())?, "");
-    !OTHER_EXTENSIONS.contains(&&*extension) && ListFormat::of_extension(&extension).is_none() && content() == Ok(Content::Audio)
+    !OTHER_EXTENSIONS.contains(&&*extension)
+        && ListFormat::of_extension(&extension).is_none()
+        && content() == Ok(Content::Audio)
 }

@@ -30,7 +30,11 @@ pub(super) fn parse(text: &str) -> Outcome<Rows> {
             label.from = time.parse().ok();
         } else if let Some(time) = directive(TO) {
             label.to = time.parse().ok();
-        } else if directive("#EXT-X-TARGETDURATION").or(directive("#EXT-X-STREAM-INF")).or(directive("#EXT-X-MEDIA")).is_some() {
+        } else if directive("#EXT-X-TARGETDURATION")
+            .or(directive("#EXT-X-STREAM-INF"))
+            .or(directive("#EXT-X-MEDIA"))
+            .is_some()
+        {
             return Err(Failure::new("HLS (HTTP Live Streaming) is not supported"));
         } else if directive("#").is_none() && !line.trim().is_empty() {
             rows.push(line, std::mem::take(&mut label), number)?;

@@ -47,7 +47,11 @@ impl Rows {
     }
 
     fn check_size(&self) -> Outcome {
-        if self.rows.len() + self.faults.len() > limits::QUEUE_ENTRIES { Err(limits::too_many_entries()) } else { Ok(()) }
+        if self.rows.len() + self.faults.len() > limits::QUEUE_ENTRIES {
+            Err(limits::too_many_entries())
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -56,7 +60,10 @@ fn parse(bytes: &[u8], format: ListFormat, encoding: Option<Encoding>) -> Outcom
     let (text, used, malformed) = encoding.map_or(encoding_rs::UTF_8, |label| label.0).decode(bytes);
     if malformed || text.contains('\0') {
         let example = if text.contains('\0') { "utf-16le" } else { "windows-1252" };
-        return Err(Failure::new(format!("it is not {} text; name its encoding, as in --encoding {example}", used.name())));
+        return Err(Failure::new(format!(
+            "it is not {} text; name its encoding, as in --encoding {example}",
+            used.name()
+        )));
     }
     match ListFormat::of_text(&text).filter(|_| format != ListFormat::Cue).unwrap_or(format) {
         ListFormat::M3u => m3u::parse(&text),

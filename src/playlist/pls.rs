@@ -36,7 +36,9 @@ pub(super) fn parse(text: &str) -> Outcome<Rows> {
             }
             ("file", _) => rows.fault(line, "expected a number and a name, as in File1=song.ogg")?,
             ("title", Ok(number)) => entries.entry(number).or_default().label.title = non_empty(value),
-            ("length", Ok(number)) => entries.entry(number).or_default().label.duration = stated_seconds(value),
+            ("length", Ok(number)) => {
+                entries.entry(number).or_default().label.duration = stated_seconds(value)
+            }
             _ => {}
         }
         if entries.len().max(files) > limits::QUEUE_ENTRIES {

@@ -17,7 +17,9 @@ use crate::source::Location;
 pub(super) fn remote(base: &Url, target: &str) -> Outcome<Location> {
     let url = base.join(target.trim()).map_err(|error| Failure::new(format!("not a valid URL: {error}")))?;
     match url.scheme() {
-        scheme if scheme == "file" || scheme.len() == 1 => Err(Failure::new("a playlist from the network may not name a local file")),
+        scheme if scheme == "file" || scheme.len() == 1 => {
+            Err(Failure::new("a playlist from the network may not name a local file"))
+        }
         _ => Location::remote(url),
     }
 }
@@ -39,7 +41,8 @@ impl Resolver {
             Err(error) => error,
         };
         let trimmed = target.trim();
-        let trimmed = trimmed.strip_prefix('"').and_then(|inside| inside.strip_suffix('"')).unwrap_or(trimmed);
+        let trimmed =
+            trimmed.strip_prefix('"').and_then(|inside| inside.strip_suffix('"')).unwrap_or(trimmed);
         let slashed = trimmed.replace('\\', "/");
         let mut spellings = match Location::from_url(trimmed).transpose()? {
             Some(Location::File(path)) => {
@@ -55,7 +58,11 @@ impl Resolver {
             let beside = folder.join(Path::new(&slashed).file_name().unwrap_or_default());
             let places = [folder.join(&slashed), beside.clone()];
             spellings.push(beside);
-            spellings.extend(places.iter().flat_map(|place| AUDIO_EXTENSIONS.map(|extension| place.with_extension(extension))));
+            spellings.extend(
+                places
+                    .iter()
+                    .flat_map(|place| AUDIO_EXTENSIONS.map(|extension| place.with_extension(extension))),
+            );
         }
         spellings.dedup();
         if let Some(path) = spellings.iter().find(|path| path.exists()) {
@@ -86,7 +93,11 @@ impl Resolver {
                 (Some(only), _) | (None, [only]) => found.push(only),
                 (None, []) => return Ok(None),
                 (None, [one, other, ..]) => {
-                    return Err(Failure::new(format!("ambiguous: it could be {} or {}", one.display(), other.display())));
+                    return Err(Failure::new(format!(
+                        "ambiguous: it could be {} or {}",
+                        one.display(),
+                        other.display()
+                    )));
                 }
             }
         }

@@ -6,7 +6,10 @@ use super::*;
 
 const SAMPLES: [(ListFormat, &str); 4] = [
     (ListFormat::M3u, "#EXTM3U\n#EXTINF:12 group=\"a,b\",één, two\nsub/1.ogg\n2.ogg\n"),
-    (ListFormat::Pls, "[playlist]\nFile2=2.ogg\nFile1=sub/1.ogg\nTitle1=één, two\nLength1=12\nNumberOfEntries=2\n"),
+    (
+        ListFormat::Pls,
+        "[playlist]\nFile2=2.ogg\nFile1=sub/1.ogg\nTitle1=één, two\nLength1=12\nNumberOfEntries=2\n",
+    ),
     (
         ListFormat::Xspf,
         "<?xml version=\"1.0\"?>\n<playlist xmlns=\"http://xspf.org/ns/0/\"><trackList>\n<track><location>sub/1.ogg</location>\n\
@@ -21,7 +24,11 @@ const SAMPLES: [(ListFormat, &str); 4] = [
 fn targets_and_titles(bytes: &[u8], format: ListFormat) -> Vec<(String, Option<String>)> {
     let parsed = parse(bytes, format, None).unwrap();
     assert_eq!(parsed.faults, []);
-    parsed.rows.into_iter().map(|row| (row.target.trim().into(), row.label.and_then(|label| label.title))).collect()
+    parsed
+        .rows
+        .into_iter()
+        .map(|row| (row.target.trim().into(), row.label.and_then(|label| label.title)))
+        .collect()
 }
 
 #[test]
@@ -37,8 +44,13 @@ fn every_spelling_gives_the_same_rows() {
             format!("\u{feff}{}", clean.trim_end()),
             keywords.iter().fold(clean.to_owned(), |text, word| text.replace(word, &word.to_lowercase())),
         ];
-        let utf_16 = |order: fn(u16) -> [u8; 2]| format!("\u{feff}{clean}").encode_utf16().flat_map(order).collect();
-        for bytes in texts.map(String::into_bytes).into_iter().chain([utf_16(u16::to_le_bytes), utf_16(u16::to_be_bytes)]) {
+        let utf_16 =
+            |order: fn(u16) -> [u8; 2]| format!("\u{feff}{clean}").encode_utf16().flat_map(order).collect();
+        for bytes in texts
+            .map(String::into_bytes)
+            .into_iter()
+            .chain([utf_16(u16::to_le_bytes), utf_16(u16::to_be_bytes)])
+        {
             assert_eq!(targets_and_titles(&bytes, format), expected, "{:?}", String::from_utf8_lossy(&bytes));
         }
     }
@@ -46,7 +58,9 @@ fn every_spelling_gives_the_same_rows() {
 
 #[test]
 fn rows_know_their_lines() {
-    let lines = SAMPLES.map(|(format, text)| parse(text.as_bytes(), format, None).unwrap().rows.iter().map(|row| row.line).collect::<Vec<_>>());
+    let lines = SAMPLES.map(|(format, text)| {
+        parse(text.as_bytes(), format, None).unwrap().rows.iter().map(|row| row.line).collect::<Vec<_>>()
+    });
     assert_eq!(lines, [[3, 4], [3, 2], [3, 5], [1, 5]]);
 }
 

@@ -10,7 +10,8 @@ use crate::track::Label;
 pub(super) fn parse(text: &str) -> Outcome<Rows> {
     // XML allows nothing before its declaration, but people leave empty lines there.
     let xml = text.trim_start();
-    let document = Document::parse(xml).map_err(|error| Failure::new(format!("it is not valid XML: {error}")))?;
+    let document =
+        Document::parse(xml).map_err(|error| Failure::new(format!("it is not valid XML: {error}")))?;
     let list = child(document.root_element(), "trackList").ok_or(Failure::new("it has no <trackList>"))?;
     let mut rows = Rows::default();
     // Counted on from track to track: the parser's own line numbers each cost a pass over the text.
@@ -22,7 +23,13 @@ pub(super) fn parse(text: &str) -> Outcome<Rows> {
         counted = start;
         let field = |name| child(track, name)?.text().and_then(non_empty);
         let duration = field("duration").as_deref().and_then(stated_seconds).map(|millis| millis / 1000.0);
-        let label = Label { title: field("title"), artist: field("creator"), album: field("album"), duration, ..Label::default() };
+        let label = Label {
+            title: field("title"),
+            artist: field("creator"),
+            album: field("album"),
+            duration,
+            ..Label::default()
+        };
         match field("location") {
             Some(target) => rows.push(&target, label, line)?,
             None => rows.fault(line, "the track has no <location>")?,

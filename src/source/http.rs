@@ -24,6 +24,7 @@ const STEADY: Duration = Duration::from_secs(1);
 const SHORT_HOP: u64 = 256 << 10;
 
 static AGENT: LazyLock<Agent> = LazyLock::new(|| {
+    #[expect(deprecated, reason = "it lacks post-quantum key exchange, but the alternative needs cmake")]
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)
         .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
@@ -35,7 +36,11 @@ static AGENT: LazyLock<Agent> = LazyLock::new(|| {
         .max_idle_connections(0)
         .http_status_as_error(false)
         .tls_config(tls.build());
-    Agent::with_parts(config.build(), DefaultConnector::new().chain(StatusLineMender), DefaultResolver::default())
+    Agent::with_parts(
+        config.build(),
+        DefaultConnector::new().chain(StatusLineMender),
+        DefaultResolver::default(),
+    )
 });
 
 /// What the first response said.
@@ -97,7 +102,8 @@ impl Download {
 
     fn attempt(&mut self, position: u64, buffer: &mut [u8]) -> io::Result<usize> {
         let Facts { live, seekable, length, .. } = self.facts;
-        let reaches = |body: &Body| position.checked_sub(body.position).is_some_and(|hop| hop < SHORT_HOP || !seekable);
+        let reaches =
+            |body: &Body| position.checked_sub(body.position).is_some_and(|hop| hop < SHORT_HOP || !seekable);
         let body = match self.body.take().filter(reaches) {
             Some(body) => body,
             None if self.watch.is_abandoned() => return Err(io::Error::other("no longer wanted")),
@@ -128,7 +134,8 @@ fn request(url: &Url, from: u64, watch: &Arc<Watch>) -> io::Result<(Facts, Body)
         return Err(io::Error::other(format!("the server answered {}", response.status())));
     }
     let headers = response.headers();
-    let header = |name| headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).trim().to_owned());
+    let header =
+        |name| headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).trim().to_owned());
     let number = |name| header(name)?.parse::<u64>().ok();
     // "bytes FIRST-LAST/LENGTH"
     let range = header("content-range").filter(|_| response.status() == 206).and_then(|range| {
@@ -142,10 +149,11 @@ fn request(url: &Url, from: u64, watch: &Arc<Watch>) -> io::Result<(Facts, Body)
         live: length.is_none() && headers.keys().any(|name| name.as_str().starts_with("icy-")),
         // With titles in it, the stated length is not that of the audio.
         length: length.filter(|_| interval.is_none()),
-        seekable: length.is_some() && interval.is_none() && header("accept-ranges").is_some_and(|unit| unit == "bytes"),
+        seekable: length.is_some()
+            && interval.is_none()
+            && header("accept-ranges").is_some_and(|unit| unit == "bytes"),
         media_type: header("content-type").unwrap_or_default().to_ascii_lowercase(),
         station: header("icy-name").filter(|name| !name.is_empty()),
-        
     };
     let reader = response.into_body().into_reader();
     let reader: Box<dyn Read + Send + Sync> = match interval {
@@ -158,7 +166,9 @@ fn request(url: &Url, from: u64, watch: &Arc<Watch>) -> io::Result<(Facts, Body)
 fn in_words(error: ureq::Error) -> io::Error {
     match error {
         ureq::Error::Io(error) => error,
-        ureq::Error::Timeout(_) => io::Error::other(format!("timed out: no answer in {} s", TIMEOUT.as_secs())),
+        ureq::Error::Timeout(_) => {
+            io::Error::other(format!("timed out: no answer in {} s", TIMEOUT.as_secs()))
+        }
         other => io::Error::other(other.to_string()),
     }
 }

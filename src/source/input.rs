@@ -42,7 +42,10 @@ impl Watch {
 
 enum Medium {
     /// Read by position, so that several inputs can share it.
-    File { file: Arc<File>, length: u64 },
+    File {
+        file: Arc<File>,
+        length: u64,
+    },
     Pipe(Box<dyn Read + Send + Sync>),
     Bytes(&'static [u8]),
     Http(Box<Download>),

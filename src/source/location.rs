@@ -60,7 +60,11 @@ impl Location {
         if scheme.len() < 2 || !scheme.chars().all(|c| c.is_ascii_alphanumeric() || c == '+') {
             return None;
         }
-        Some(Url::parse(text).map_err(|error| Failure::new(format!("not a valid URL: {error}"))).and_then(Self::remote))
+        Some(
+            Url::parse(text)
+                .map_err(|error| Failure::new(format!("not a valid URL: {error}")))
+                .and_then(Self::remote),
+        )
     }
 
     pub fn remote(url: Url) -> Outcome<Self> {
@@ -72,10 +76,14 @@ impl Location {
 
     /// The form that [`Self::from_url`] reads back, whatever bytes a path holds.
     pub fn to_url(&self) -> String {
-        const ESCAPED: &percent_encoding::AsciiSet = &percent_encoding::CONTROLS.add(b' ').add(b'%').add(b'#').add(b'?').add(b'\\');
+        const ESCAPED: &percent_encoding::AsciiSet =
+            &percent_encoding::CONTROLS.add(b' ').add(b'%').add(b'#').add(b'?').add(b'\\');
         match self {
             Self::File(path) => {
-                format!("file://{}", percent_encoding::percent_encode(path.as_os_str().as_encoded_bytes(), ESCAPED))
+                format!(
+                    "file://{}",
+                    percent_encoding::percent_encode(path.as_os_str().as_encoded_bytes(), ESCAPED)
+                )
             }
             other => other.to_string(),
         }
@@ -91,9 +99,9 @@ impl Location {
     /// Whether reading it uses it up.
     pub fn is_pipe(&self) -> bool {
         match self {
-            Self::File(path) => {
-                path.metadata().is_ok_and(|found| found.file_type().is_fifo() || found.file_type().is_char_device())
-            }
+            Self::File(path) => path
+                .metadata()
+                .is_ok_and(|found| found.file_type().is_fifo() || found.file_type().is_char_device()),
             other => *other == Self::Stdin,
         }
     }

@@ -58,9 +58,13 @@ pub fn sniff(input: &mut Input, extension: &str) -> Outcome<Content> {
     match input.peek(12)? {
         [] if ListFormat::of_extension(extension).is_none() => return Err(Failure::new("the file is empty")),
         [0x30, 0x26, 0xb2, 0x75, ..] => return Err(Failure::new("WMA (ASF) is not supported")),
-        [b'M', b'A', b'C', b' ', _, 0x0f, ..] => return Err(Failure::new("Monkey's Audio (APE) is not supported")),
+        [b'M', b'A', b'C', b' ', _, 0x0f, ..] => {
+            return Err(Failure::new("Monkey's Audio (APE) is not supported"));
+        }
         [b'w', b'v', b'p', b'k', ..] => return Err(Failure::new("WavPack is not supported")),
-        [b'M', b'T', b'h', b'd', 0, ..] => return Err(Failure::new("MIDI is not supported: it holds notes, not audio")),
+        [b'M', b'T', b'h', b'd', 0, ..] => {
+            return Err(Failure::new("MIDI is not supported: it holds notes, not audio"));
+        }
         [0x0b, 0x77, ..] => return Err(Failure::new("AC-3 is not supported")),
         head if is_audio(head) => return Ok(Content::Audio),
         _ => {}

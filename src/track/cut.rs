@@ -44,9 +44,11 @@ impl Cut {
     pub fn new(decoder: Box<Decoder>, entry: &Entry, output_rate: u32) -> Outcome<Self> {
         let (rate, options) = (decoder.facts.rate, entry.options.track);
         let frames = |time: Option<Time>| time.map(|time| time.source_frames(rate, output_rate));
-        let (from, to) = entry.label.as_ref().map_or((None, None), |label| (frames(label.from), frames(label.to)));
+        let (from, to) =
+            entry.label.as_ref().map_or((None, None), |label| (frames(label.from), frames(label.to)));
         let start = from.unwrap_or(0) + frames(options.start).unwrap_or(0);
-        let end = frames(options.end).map_or(OPEN_END, |end| from.unwrap_or(0) + end).min(to.unwrap_or(OPEN_END));
+        let end =
+            frames(options.end).map_or(OPEN_END, |end| from.unwrap_or(0) + end).min(to.unwrap_or(OPEN_END));
         if end <= start {
             return Err(Failure::new("nothing is left between its start and its end"));
         }
@@ -56,7 +58,9 @@ impl Cut {
         }
         let tagged = decoder.facts.tags.loop_points().filter(|_| plays != Plays::ONCE);
         let tagged = tagged.map(|(first, last)| (first.max(start), last.unwrap_or(OPEN_END).min(end)));
-        let within = |&(first, last): &(u64, u64)| first < last && decoder.facts.length.is_none_or(|length| first < length);
+        let within = |&(first, last): &(u64, u64)| {
+            first < last && decoder.facts.length.is_none_or(|length| first < length)
+        };
         let (loop_start, loop_end) = tagged.filter(within).unwrap_or((start, end));
         let mut cut = Self {
             decoder,
@@ -79,9 +83,10 @@ impl Cut {
             cut.measure();
         }
         match cut.decoder.facts.length.filter(|_| !cut.decoder.facts.estimated) {
-            Some(length) if start >= length && start > 0 => {
-                Err(Failure::new(format!("the start is past its end, which is at {:.3} s", seconds(length, rate))))
-            }
+            Some(length) if start >= length && start > 0 => Err(Failure::new(format!(
+                "the start is past its end, which is at {:.3} s",
+                seconds(length, rate)
+            ))),
             _ => Ok(cut),
         }
     }
@@ -98,7 +103,8 @@ impl Cut {
     }
 
     fn within_source(&self, frame: u64) -> Option<u64> {
-        Some(self.decoder.facts.length.map_or(frame, |length| frame.min(length))).filter(|&frame| frame != OPEN_END)
+        Some(self.decoder.facts.length.map_or(frame, |length| frame.min(length)))
+            .filter(|&frame| frame != OPEN_END)
     }
 
     fn length(&self) -> Option<u64> {
@@ -118,9 +124,12 @@ impl Cut {
             self.measure();
         }
         (self.played, self.cursor) = (offset, self.start.saturating_add(offset));
-        if let Some(loop_end) = self.within_source(self.loop_end).filter(|&end| self.cursor >= end && end > self.loop_start) {
+        if let Some(loop_end) =
+            self.within_source(self.loop_end).filter(|&end| self.cursor >= end && end > self.loop_start)
+        {
             let turn = loop_end - self.loop_start;
-            self.turns = ((self.cursor - self.loop_start) / turn).min(self.plays.count().map_or(u64::MAX, |plays| plays - 1));
+            self.turns = ((self.cursor - self.loop_start) / turn)
+                .min(self.plays.count().map_or(u64::MAX, |plays| plays - 1));
             self.cursor -= self.turns * turn;
         }
         self.decoder.seek(self.cursor)
@@ -128,7 +137,8 @@ impl Cut {
 
     /// The next frames, or none at the end.
     pub fn next(&mut self) -> Outcome<&[Frame]> {
-        let exact_length = self.length().filter(|_| !self.decoder.facts.estimated || self.decoder.facts.length.is_none());
+        let exact_length =
+            self.length().filter(|_| !self.decoder.facts.estimated || self.decoder.facts.length.is_none());
         let holds_back = self.fade_out > 0 && exact_length.is_none() && !self.details().endless;
         loop {
             self.block.clear();
@@ -138,8 +148,12 @@ impl Cut {
             if first < self.fade_in {
                 scale(&mut self.block, |index| (first + index) as f32 / self.fade_in as f32);
             }
-            if let Some(length) = exact_length.filter(|&length| self.fade_out > 0 && self.played + self.fade_out > length) {
-                scale(&mut self.block, |index| length.saturating_sub(first + index + 1) as f32 / self.fade_out as f32);
+            if let Some(length) =
+                exact_length.filter(|&length| self.fade_out > 0 && self.played + self.fade_out > length)
+            {
+                scale(&mut self.block, |index| {
+                    length.saturating_sub(first + index + 1) as f32 / self.fade_out as f32
+                });
             }
             if holds_back {
                 self.hold_back(ended);

@@ -1,6 +1,7 @@
 //! An entry: a source, and how it is to be played. It is cheap to make, as nothing is read until
 //! it is needed.
 
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
@@ -62,13 +63,14 @@ impl Details {
     }
 }
 
-#[derive(Debug)]
 pub struct Entry {
     pub location: Location,
     pub label: Option<Box<Label>>,
     pub origin: Option<Origin>,
     pub options: Arc<Options>,
     details: Mutex<Option<Arc<Details>>>,
+    /// What the next `open` gives, if the source has been opened already.
+    opened: Mutex<Option<Box<Decoder>>>,
 }
 
 pub enum Opened {
@@ -91,12 +93,29 @@ impl Opened {
 }
 
 impl Entry {
-    pub fn new(location: Location, label: Option<Box<Label>>, origin: Option<Origin>, options: Arc<Options>) -> Self {
-        Self { location, label, origin, options, details: Mutex::default() }
+    pub fn new(
+        location: Location,
+        label: Option<Box<Label>>,
+        origin: Option<Origin>,
+        options: Arc<Options>,
+    ) -> Self {
+        Self { location, label, origin, options, details: Mutex::default(), opened: Mutex::default() }
     }
 
     pub fn open(&self, watch: &Arc<Watch>) -> Outcome<Opened> {
-        Opened::from_input(Input::open(&self.location, watch)?, &self.location.extension(), self.options.reading)
+        if let Some(decoder) = lock(&self.opened).take() {
+            return Ok(Opened::Audio(decoder));
+        }
+        Opened::from_input(
+            Input::open(&self.location, watch)?,
+            &self.location.extension(),
+            self.options.reading,
+        )
+    }
+
+    /// Takes back what `open` gave, unread. A pipe could not be opened again.
+    pub fn put_back(&self, decoder: Box<Decoder>) {
+        *lock(&self.opened) = Some(decoder);
     }
 
     /// Puts the source's name, and the playlist line that named it, before a cause.
@@ -108,12 +127,25 @@ impl Entry {
         self.origin.iter().fold(named, Failure::about)
     }
 
+    /// The files that it is read from and named in.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        let own = if self.location == Location::Stdin {
+            Some(Path::new("/dev/stdin"))
+        } else {
+            self.location.path()
+        };
+        own.into_iter().chain(self.origin.as_ref().and_then(|origin| origin.playlist.path()))
+    }
+
     pub fn details(&self) -> Option<Arc<Details>> {
         lock(&self.details).clone()
     }
 
+    /// A length that was measured is not given up for an estimate.
     pub fn remember(&self, details: Details) -> Arc<Details> {
-        lock(&self.details).insert(Arc::new(details)).clone()
+        let mut known = lock(&self.details);
+        let measured = known.take().filter(|known| details.facts.estimated && !known.facts.estimated);
+        known.insert(measured.unwrap_or_else(|| Arc::new(details))).clone()
     }
 
     /// Reads the tags and the length from an opened source. `rate` gives meaning to trims in frames.
@@ -125,9 +157,9 @@ impl Entry {
         Ok(())
     }
 
-    /// Reads the details if they are unknown and reading is quick and harmless.
+    /// Reads the details if they are unknown or estimated, and reading is quick and harmless.
     pub fn examine_if_local(&self, rate: u32) {
-        if self.details().is_none()
+        if self.details().is_none_or(|details| details.facts.estimated)
             && self.location.path().is_some_and(|path| path.is_file())
             && let Ok(Opened::Audio(decoder)) = self.open(&Arc::default())
         {

@@ -27,7 +27,8 @@ impl Lewton {
         let damaged = |error| Failure::new(format!("its header is damaged ({error})"));
         let (ident, setup) = headers.split_at(IDENT_BYTES.min(headers.len()));
         let ident = read_header_ident(ident).map_err(damaged)?;
-        let setup = read_header_setup(setup, ident.audio_channels, (ident.blocksize_0, ident.blocksize_1)).map_err(damaged)?;
+        let setup = read_header_setup(setup, ident.audio_channels, (ident.blocksize_0, ident.blocksize_1))
+            .map_err(damaged)?;
         let fold = Fold::in_vorbis_order(ident.audio_channels.into());
         Ok(Self { ident, setup, window: PreviousWindowRight::new(), fold, carry: Vec::new() })
     }
@@ -44,7 +45,8 @@ impl Codec for Lewton {
 
     fn decode(&mut self, packet: &Packet, out: &mut Vec<Frame>) -> Outcome {
         let planes: Vec<Vec<f32>> =
-            read_audio_packet_generic(&self.ident, &self.setup, &packet.data, &mut self.window).map_err(Failure::new)?;
+            read_audio_packet_generic(&self.ident, &self.setup, &packet.data, &mut self.window)
+                .map_err(Failure::new)?;
         self.fold.planar(&planes.iter().map(Vec::as_slice).collect::<Vec<_>>(), &mut self.carry);
         // It gives nothing for the first packet, so what is missing then is at the front.
         let frames = (packet.block_dur().get() as usize).min(LONGEST_BLOCK);

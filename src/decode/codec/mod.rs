@@ -48,10 +48,15 @@ pub(super) fn for_parameters(parameters: &AudioCodecParameters, use_lewton: bool
 pub(super) fn check_shape(rate: u32, channels: usize) -> Outcome {
     let (least, most) = limits::RATES.into_inner();
     if !limits::RATES.contains(&rate) {
-        return Err(Failure::new(format!("its sample rate of {rate} Hz is outside the limits of {least} to {most}")));
+        return Err(Failure::new(format!(
+            "its sample rate of {rate} Hz is outside the limits of {least} to {most}"
+        )));
     }
     match channels {
         1..=limits::CHANNELS => Ok(()),
-        _ => Err(Failure::new(format!("its {channels} channels are outside the limits of 1 to {}", limits::CHANNELS))),
+        _ => Err(Failure::new(format!(
+            "its {channels} channels are outside the limits of 1 to {}",
+            limits::CHANNELS
+        ))),
     }
 }

@@ -16,7 +16,11 @@ pub(in crate::decode) struct Pcm {
 
 impl Pcm {
     pub fn new(format: RawFormat, channel_mask: u32) -> Self {
-        Self { encoding: format.encoding, fold: Fold::by_mask(format.channels, channel_mask.into()), samples: Vec::new() }
+        Self {
+            encoding: format.encoding,
+            fold: Fold::by_mask(format.channels, channel_mask.into()),
+            samples: Vec::new(),
+        }
     }
 
     pub fn frame_bytes(&self) -> usize {
@@ -52,10 +56,18 @@ impl Codec for Pcm {
         let finite = |sample: f32| if sample.is_finite() { sample } else { 0.0 };
         match self.encoding {
             SampleEncoding::U8 => self.convert(data, |[byte]| f32::from(byte) / 128.0 - 1.0),
-            SampleEncoding::S16le => self.convert(data, |bytes| f32::from(i16::from_le_bytes(bytes)) / 32768.0),
-            SampleEncoding::S16be => self.convert(data, |bytes| f32::from(i16::from_be_bytes(bytes)) / 32768.0),
-            SampleEncoding::U16le => self.convert(data, |bytes| f32::from(u16::from_le_bytes(bytes)) / 32768.0 - 1.0),
-            SampleEncoding::S24le => self.convert(data, |[low, middle, high]| wide(i32::from_le_bytes([0, low, middle, high]))),
+            SampleEncoding::S16le => {
+                self.convert(data, |bytes| f32::from(i16::from_le_bytes(bytes)) / 32768.0)
+            }
+            SampleEncoding::S16be => {
+                self.convert(data, |bytes| f32::from(i16::from_be_bytes(bytes)) / 32768.0)
+            }
+            SampleEncoding::U16le => {
+                self.convert(data, |bytes| f32::from(u16::from_le_bytes(bytes)) / 32768.0 - 1.0)
+            }
+            SampleEncoding::S24le => {
+                self.convert(data, |[low, middle, high]| wide(i32::from_le_bytes([0, low, middle, high])))
+            }
             SampleEncoding::S32le => self.convert(data, |bytes| wide(i32::from_le_bytes(bytes))),
             SampleEncoding::F32le => self.convert(data, |bytes| finite(f32::from_le_bytes(bytes))),
             SampleEncoding::F64le => self.convert(data, |bytes| finite(f64::from_le_bytes(bytes) as f32)),

@@ -24,8 +24,10 @@ pub(super) struct Symphonia {
 impl Symphonia {
     pub fn new(parameters: &AudioCodecParameters) -> Outcome<Self> {
         let setup = parameters.extra_data.as_deref().unwrap_or_default();
-        let alac_frames = setup.first_chunk().filter(|_| parameters.codec == CODEC_ID_ALAC && setup.len() <= 48);
-        let packet_frames = alac_frames.map(|&bytes| u32::from_be_bytes(bytes).into()).or(parameters.max_frames_per_packet);
+        let alac_frames =
+            setup.first_chunk().filter(|_| parameters.codec == CODEC_ID_ALAC && setup.len() <= 48);
+        let packet_frames =
+            alac_frames.map(|&bytes| u32::from_be_bytes(bytes).into()).or(parameters.max_frames_per_packet);
         if packet_frames.is_some_and(|frames| frames > MOST_PACKET_FRAMES) {
             return Err(Failure::new("its header states an absurd packet size"));
         }

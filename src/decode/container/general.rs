@@ -68,8 +68,17 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
         "aac" => Kind::Adts,
         _ => Kind::Other,
     };
-    let mut general =
-        General { reader, kind, options, track: 0, exact: false, jump_limit: None, first_packet: None, errors: 0, ended: false };
+    let mut general = General {
+        reader,
+        kind,
+        options,
+        track: 0,
+        exact: false,
+        jump_limit: None,
+        first_packet: None,
+        errors: 0,
+        ended: false,
+    };
     let mut link = general.link()?;
     match kind {
         Kind::Mp4 => mp4::trim(&mut link, edit),
@@ -91,12 +100,16 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
 fn probe(input: Input) -> Outcome<Box<dyn FormatReader>> {
     let stream = MediaSourceStream::new(Box::new(input), Default::default());
     let no_pictures = MetadataOptions::default().limit_visual_bytes(Limit::Maximum(0));
-    symphonia::default::get_probe().probe(&Hint::new(), stream, FormatOptions::default(), no_pictures).map_err(|error| match error {
-        Error::Unsupported(why) if why.contains("probe") => Failure::new("not a known audio format"),
-        Error::IoError(error) if error.kind() == ErrorKind::UnexpectedEof => Failure::new("it is truncated before any audio, or not audio"),
-        Error::IoError(error) => error.into(),
-        other => Failure::new(format!("it cannot be decoded ({other})")),
-    })
+    symphonia::default::get_probe()
+        .probe(&Hint::new(), stream, FormatOptions::default(), no_pictures)
+        .map_err(|error| match error {
+            Error::Unsupported(why) if why.contains("probe") => Failure::new("not a known audio format"),
+            Error::IoError(error) if error.kind() == ErrorKind::UnexpectedEof => {
+                Failure::new("it is truncated before any audio, or not audio")
+            }
+            Error::IoError(error) => error.into(),
+            other => Failure::new(format!("it cannot be decoded ({other})")),
+        })
 }
 
 /// The stream that a local Ogg ends with. If that is not the first one, the file may be a chain.
@@ -125,7 +138,11 @@ impl General {
     fn link(&mut self) -> Outcome<Link> {
         let track = self.reader.first_track_known_codec(TrackType::Audio).cloned();
         let track = track.ok_or(Failure::new("it holds no audio in a supported codec"))?;
-        let parameters = track.codec_params.as_ref().and_then(|any| any.audio()).ok_or(Failure::new("it holds no audio"))?;
+        let parameters = track
+            .codec_params
+            .as_ref()
+            .and_then(|any| any.audio())
+            .ok_or(Failure::new("it holds no audio"))?;
         let (is_opus, is_vorbis) = (parameters.codec == CODEC_ID_OPUS, parameters.codec == CODEC_ID_VORBIS);
         let rate = if is_opus { OpusHead::RATE } else { parameters.sample_rate.unwrap_or(0) };
         codec::check_shape(rate, parameters.channels.as_ref().map_or(2, |channels| channels.count()))?;
@@ -133,7 +150,8 @@ impl General {
         let mut link = Link::new(codec::for_parameters(parameters, use_lewton)?, rate);
 
         self.track = track.id;
-        let counts_frames = track.time_base.is_none_or(|base| (base.numer.get(), base.denom.get()) == (1, rate));
+        let counts_frames =
+            track.time_base.is_none_or(|base| (base.numer.get(), base.denom.get()) == (1, rate));
         self.exact = counts_frames && self.kind != Kind::Matroska;
         self.first_packet = self.next_packet().ok().flatten();
         let mut start = 0;
@@ -149,9 +167,12 @@ impl General {
         }
         link.origin = start;
         if is_opus {
-            link.origin += i64::from(OpusHead::parse(parameters.extra_data.as_deref().unwrap_or_default())?.pre_skip);
+            link.origin +=
+                i64::from(OpusHead::parse(parameters.extra_data.as_deref().unwrap_or_default())?.pre_skip);
         }
-        link.length = self.stated_frames(&track, rate).map(|frames| frames.saturating_sub((link.origin - start) as u64));
+        link.length = self
+            .stated_frames(&track, rate)
+            .map(|frames| frames.saturating_sub((link.origin - start) as u64));
         link.estimated = !self.exact || self.kind == Kind::Adts;
         link.countable = self.exact;
         link.gaps_are_damage = matches!(self.kind, Kind::Ogg | Kind::Flac);
@@ -161,7 +182,8 @@ impl General {
 
     fn stated_frames(&self, track: &Track, rate: u32) -> Option<u64> {
         let scaled = |ticks: symphonia::core::units::Duration, base: symphonia::core::units::TimeBase| {
-            (u128::from(ticks.get()) * u128::from(base.numer.get()) * u128::from(rate) / u128::from(base.denom.get())) as u64
+            (u128::from(ticks.get()) * u128::from(base.numer.get()) * u128::from(rate)
+                / u128::from(base.denom.get())) as u64
         };
         let whole = self.reader.media_info();
         let frames = match self.kind {
@@ -190,7 +212,8 @@ impl Container for General {
         match self.first_packet.take().map_or_else(|| self.next_packet(), |packet| Ok(Some(packet))) {
             Ok(Some(packet)) => {
                 self.errors = 0;
-                let (at, frames) = self.exact.then(|| (packet.pts.get(), packet.block_dur().get().min(1 << 32))).unzip();
+                let (at, frames) =
+                    self.exact.then(|| (packet.pts.get(), packet.block_dur().get().min(1 << 32))).unzip();
                 Ok(Next::Piece(Piece { packet, at, frames }))
             }
             Ok(None) => Ok(Next::End),
@@ -212,7 +235,9 @@ impl Container for General {
     }
 
     fn jump(&mut self, frame: i64) -> Outcome<bool> {
-        let Some(frame) = self.jump_limit.map(|limit| frame.min(limit)).filter(|&frame| frame > 0) else { return Ok(false) };
+        let Some(frame) = self.jump_limit.map(|limit| frame.min(limit)).filter(|&frame| frame > 0) else {
+            return Ok(false);
+        };
         let to = SeekTo::Timestamp { ts: Timestamp::new(frame), track_id: self.track };
         let landed = self.reader.seek(SeekMode::Accurate, to).map_err(Failure::new)?;
         self.first_packet = None;

@@ -65,7 +65,17 @@ pub(super) struct Link {
 impl Link {
     fn new(codec: Box<dyn Codec>, rate: u32) -> Self {
         let tags = Tags::default();
-        Self { codec, rate, origin: 0, length: None, estimated: false, end: None, countable: true, gaps_are_damage: false, tags }
+        Self {
+            codec,
+            rate,
+            origin: 0,
+            length: None,
+            estimated: false,
+            end: None,
+            countable: true,
+            gaps_are_damage: false,
+            tags,
+        }
     }
 }
 

@@ -49,9 +49,13 @@ pub(super) fn read_edit(input: &mut Input) -> Outcome<Option<Edit>> {
     for _ in 0..MOST_TOP_BOXES {
         let Some((name, header, size)) = box_header(&fetch(input, at, 16)?) else { break };
         match &name {
-            b"moov" if size <= MOST_INDEX_BYTES => return audio_edit(&fetch(input, at + header, size - header)?),
+            b"moov" if size <= MOST_INDEX_BYTES => {
+                return audio_edit(&fetch(input, at + header, size - header)?);
+            }
             b"mdat" if !input.is_seekable() => {
-                return Err(Failure::new("this MP4 keeps its index at the end, so it cannot be read from a pipe"));
+                return Err(Failure::new(
+                    "this MP4 keeps its index at the end, so it cannot be read from a pipe",
+                ));
             }
             _ => at = at.saturating_add(size),
         }
@@ -90,12 +94,18 @@ fn children(mut bytes: &[u8]) -> impl Iterator<Item = ([u8; 4], &[u8])> {
 }
 
 fn find<'a>(bytes: &'a [u8], path: &[&[u8; 4]]) -> Option<&'a [u8]> {
-    path.iter().try_fold(bytes, |bytes, &wanted| children(bytes).find(|(name, _)| name == wanted).map(|(_, body)| body))
+    path.iter().try_fold(bytes, |bytes, &wanted| {
+        children(bytes).find(|(name, _)| name == wanted).map(|(_, body)| body)
+    })
 }
 
 fn audio_edit(movie: &[u8]) -> Outcome<Option<Edit>> {
-    let is_audio = |track: &&[u8]| find(track, &[b"mdia", b"hdlr"]).and_then(|handler| handler.get(8..12)) == Some(b"soun");
-    let Some(track) = children(movie).filter(|(name, _)| name == b"trak").map(|(_, body)| body).find(is_audio) else {
+    let is_audio = |track: &&[u8]| {
+        find(track, &[b"mdia", b"hdlr"]).and_then(|handler| handler.get(8..12)) == Some(b"soun")
+    };
+    let Some(track) =
+        children(movie).filter(|(name, _)| name == b"trak").map(|(_, body)| body).find(is_audio)
+    else {
         return Ok(None);
     };
     let coding = find(track, &[b"mdia", b"minf", b"stbl", b"stsd"]).and_then(|table| table.get(12..16));
@@ -107,11 +117,19 @@ fn audio_edit(movie: &[u8]) -> Outcome<Option<Edit>> {
 
 fn first_edit(movie: &[u8], track: &[u8]) -> Option<Edit> {
     let width = |full_box: &[u8]| if full_box.first() == Some(&1) { 8 } else { 4 };
-    let scale = |header: &[u8]| number(header, 4 + 2 * width(header), 4).filter(|&scale| scale > 0).map(|scale| scale as u32);
-    let (movie_scale, media_scale) = (scale(find(movie, &[b"mvhd"])?)?, scale(find(track, &[b"mdia", b"mdhd"])?)?);
+    let scale = |header: &[u8]| {
+        number(header, 4 + 2 * width(header), 4).filter(|&scale| scale > 0).map(|scale| scale as u32)
+    };
+    let (movie_scale, media_scale) =
+        (scale(find(movie, &[b"mvhd"])?)?, scale(find(track, &[b"mdia", b"mdhd"])?)?);
     let list = find(track, &[b"edts", b"elst"])?;
     let width = width(list);
     // An edit that starts at -1 is a delay, not a stretch of the track.
     let edit = list.get(8..)?.chunks_exact(2 * width + 4).find(|edit| edit[width] < 0x80)?;
-    Some(Edit { duration: number(edit, 0, width)?, start: number(edit, width, width)?, media_scale, movie_scale })
+    Some(Edit {
+        duration: number(edit, 0, width)?,
+        start: number(edit, width, width)?,
+        media_scale,
+        movie_scale,
+    })
 }

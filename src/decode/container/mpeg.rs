@@ -34,11 +34,17 @@ impl Shape {
         const MPEG_1_LAYER_2: [u32; 14] = [32, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 384];
         const MPEG_1_LAYER_3: [u32; 14] = [32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320];
         const MPEG_2: [u32; 14] = [8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160];
-        let &[0xff, kind @ 0xe0.., speeds, mode] = bytes.first_chunk()? else { return None };
+        let &[0xff, kind @ 0xe0..=0xff, speeds, mode] = bytes.first_chunk()? else { return None };
         let divisor = [Some(4), None, Some(2), Some(1)][usize::from(kind >> 3 & 3)]?;
         let layer_3 = [None, Some(true), Some(false), None][usize::from(kind >> 1 & 3)]?;
         let rate = [44_100, 48_000, 32_000].get(usize::from(speeds >> 2 & 3))? / divisor;
-        let table = if divisor > 1 { MPEG_2 } else if layer_3 { MPEG_1_LAYER_3 } else { MPEG_1_LAYER_2 };
+        let table = if divisor > 1 {
+            MPEG_2
+        } else if layer_3 {
+            MPEG_1_LAYER_3
+        } else {
+            MPEG_1_LAYER_2
+        };
         let kilobits = table.get(usize::from(speeds >> 4).checked_sub(1)?)?;
         let shape = Self { layer_3, rate, mono: mode >> 6 == 3 };
         Some((shape, (shape.frames() as u32 * 125 * kilobits / rate + u32::from(speeds >> 1 & 1)) as usize))
@@ -49,14 +55,19 @@ impl Shape {
     }
 
     fn link(self, part: Part) -> Outcome<Link> {
-        let speakers = if self.mono { Position::FRONT_LEFT } else { Position::FRONT_LEFT | Position::FRONT_RIGHT };
+        let speakers =
+            if self.mono { Position::FRONT_LEFT } else { Position::FRONT_LEFT | Position::FRONT_RIGHT };
         let mut parameters = AudioCodecParameters::new();
         parameters
             .for_codec(if self.layer_3 { CODEC_ID_MP3 } else { CODEC_ID_MP2 })
             .with_sample_rate(self.rate)
             .with_channels(Channels::Positioned(speakers));
         // More files may be joined on, so a stated length is never the last word.
-        Ok(Link { origin: part.delay as i64, estimated: true, ..Link::new(codec::for_parameters(&parameters, false)?, self.rate) })
+        Ok(Link {
+            origin: part.delay as i64,
+            estimated: true,
+            ..Link::new(codec::for_parameters(&parameters, false)?, self.rate)
+        })
     }
 }
 
@@ -79,12 +90,22 @@ impl Part {
         if !matches!(&[a, b, c, d], b"Xing" | b"Info") {
             return (packet.get(36..40) == Some(b"VBRI")).then(Self::default);
         }
-        let packets = fields.first_chunk().filter(|_| flags & 1 == 1).map(|&count| u32::from_be_bytes(count).into());
-        let field_bytes = [4, 4, 100, 4].iter().enumerate().map(|(bit, bytes)| usize::from(flags >> bit & 1) * bytes);
-        let encoder = fields.get(field_bytes.sum::<usize>()..).filter(|tag| tag.starts_with(b"LAME") || tag.starts_with(b"Lav"));
-        let Some(&[high, middle, low]) = encoder.and_then(|tag| tag.get(21..24)) else { return Some(Self { packets, ..Self::default() }) };
+        let packets =
+            fields.first_chunk().filter(|_| flags & 1 == 1).map(|&count| u32::from_be_bytes(count).into());
+        let field_bytes =
+            [4, 4, 100, 4].iter().enumerate().map(|(bit, bytes)| usize::from(flags >> bit & 1) * bytes);
+        let encoder = fields
+            .get(field_bytes.sum::<usize>()..)
+            .filter(|tag| tag.starts_with(b"LAME") || tag.starts_with(b"Lav"));
+        let Some(&[high, middle, low]) = encoder.and_then(|tag| tag.get(21..24)) else {
+            return Some(Self { packets, ..Self::default() });
+        };
         let trims = u64::from(u32::from_be_bytes([0, high, middle, low]));
-        Some(Self { packets, delay: (trims >> 12) + DECODER_DELAY, padding: (trims & 0xfff).saturating_sub(DECODER_DELAY) })
+        Some(Self {
+            packets,
+            delay: (trims >> 12) + DECODER_DELAY,
+            padding: (trims & 0xfff).saturating_sub(DECODER_DELAY),
+        })
     }
 }
 
@@ -110,15 +131,26 @@ pub(super) fn open(tags: Tags, reader: Box<dyn FormatReader>) -> Outcome<Opened>
     let track = reader.tracks().first().ok_or_else(not_audio)?.clone();
     let mut input = Input::from_pipe(reader.into_inner());
     let (shape, _) = Shape::parse(input.peek(4)?).ok_or_else(not_audio)?;
-    let mut part = Part { packets: None, delay: track.delay.unwrap_or(0).into(), padding: track.padding.unwrap_or(0).into() };
+    let mut part = Part {
+        packets: None,
+        delay: track.delay.unwrap_or(0).into(),
+        padding: track.padding.unwrap_or(0).into(),
+    };
     // Without a Xing packet there is no delay, and the length is a guess from the bit rate.
-    part.packets = track.num_frames.filter(|_| part.delay > 0).map(|frames| (frames + part.delay + part.padding) / shape.frames());
+    part.packets = track
+        .num_frames
+        .filter(|_| part.delay > 0)
+        .map(|frames| (frames + part.delay + part.padding) / shape.frames());
     if let Some((delay, frames)) = tags.itunes_trim.filter(|_| part.delay == 0) {
-        let (delay, packets) = (delay + DECODER_DELAY, (delay + DECODER_DELAY + frames).div_ceil(shape.frames()));
+        let (delay, packets) =
+            (delay + DECODER_DELAY, (delay + DECODER_DELAY + frames).div_ceil(shape.frames()));
         part = Part { packets: Some(packets), delay, padding: packets * shape.frames() - delay - frames };
     }
     let link = Link { length: track.num_frames, tags, ..shape.link(part)? };
-    Ok((Box::new(Mpeg { input, shape_read: shape, shape, part, packets_given: 0, ahead: VecDeque::new() }), link))
+    Ok((
+        Box::new(Mpeg { input, shape_read: shape, shape, part, packets_given: 0, ahead: VecDeque::new() }),
+        link,
+    ))
 }
 
 impl Mpeg {
@@ -132,7 +164,9 @@ impl Mpeg {
                 // Any bytes can look like a header, so after a surprise the next one must agree.
                 let trusted = !lost && shape == self.shape_read;
                 let bytes = self.input.peek(if trusted { size } else { size + 4 })?;
-                let confirmed = || bytes.len() == size || Shape::parse(&bytes[size..]).is_some_and(|(next, _)| next == shape);
+                let confirmed = || {
+                    bytes.len() == size || Shape::parse(&bytes[size..]).is_some_and(|(next, _)| next == shape)
+                };
                 if bytes.len() >= size && (trusted || confirmed()) {
                     let packet = bytes[..size].to_vec();
                     self.input.skip(size as u64)?;
@@ -163,7 +197,9 @@ impl Mpeg {
     /// really ends there.
     fn padding(&mut self) -> Outcome<u64> {
         let left = self.part.packets.and_then(|packets| packets.checked_sub(self.packets_given));
-        let Some(left) = left.filter(|&left| left < PADDED_PACKETS as u64 && self.part.padding > 0) else { return Ok(0) };
+        let Some(left) = left.filter(|&left| left < PADDED_PACKETS as u64 && self.part.padding > 0) else {
+            return Ok(0);
+        };
         while self.ahead.len() <= left as usize {
             self.read()?;
         }
@@ -205,7 +241,9 @@ impl Container for Mpeg {
             }
             Item::Damage => Next::Damage(DAMAGED),
             // Some encoders count the Xing packet itself.
-            Item::End if self.part.packets.take().is_some_and(|packets| self.packets_given + 1 < packets) => Next::Damage(CUT_SHORT),
+            Item::End if self.part.packets.take().is_some_and(|packets| self.packets_given + 1 < packets) => {
+                Next::Damage(CUT_SHORT)
+            }
             Item::End => Next::End,
         })
     }

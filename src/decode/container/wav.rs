@@ -98,7 +98,10 @@ fn padding(size: u64, following: &[u8]) -> u64 {
 /// The format and channel mask, if this is a WAV of plain samples. It only peeks.
 pub(super) fn plain_format(input: &mut Input) -> Outcome<Option<(RawFormat, u32)>> {
     match input.peek(12)?.split_at_checked(8) {
-        Some(([b'R', b'I', b'F', b'F', ..] | [b'R', b'F', b'6', b'4', ..] | [b'B', b'W', b'6', b'4', ..], b"WAVE")) => {}
+        Some((
+            [b'R', b'I', b'F', b'F', ..] | [b'R', b'F', b'6', b'4', ..] | [b'B', b'W', b'6', b'4', ..],
+            b"WAVE",
+        )) => {}
         _ => return Ok(None),
     }
     let mut at = 12;
@@ -127,7 +130,12 @@ pub(super) fn plain_format(input: &mut Input) -> Outcome<Option<(RawFormat, u32)
         (1, 4) => SampleEncoding::S32le,
         (3, 4) => SampleEncoding::F32le,
         (3, 8) => SampleEncoding::F64le,
-        (1 | 3, _) => return Err(Failure::new(format!("WAV with {}-bit samples packed this way is not supported", number(format, 14, 2)))),
+        (1 | 3, _) => {
+            return Err(Failure::new(format!(
+                "WAV with {}-bit samples packed this way is not supported",
+                number(format, 14, 2)
+            )));
+        }
         (0x160..=0x163, _) => return Err(Failure::new("WMA is not supported")),
         _ => return Ok(None),
     };
@@ -152,11 +160,14 @@ pub(super) fn open(mut input: Input, format: RawFormat, channel_mask: u32) -> Ou
     };
     let start = input.position();
     let fits = |size: u64| input.length().is_some_and(|length| start.saturating_add(size) <= length);
-    let size = match (long_size.filter(|_| size == u32::MAX.into()), size) {
+    let size = match (long_size.filter(|_| size == u64::from(u32::MAX)), size) {
         (Some(size), _) => Some(size).filter(|size| (1..1 << 62).contains(size)),
         // An empty file that was finished may have tags where the audio would be.
         (None, 0) => (input.length() == Some(stated_length) && is_chunk_name(input.peek(4)?)).then_some(0),
-        (None, size) => Some(size).filter(|&size| size < PLACEHOLDER_SIZE || size < u32::MAX.into() && fits(size) && input.length() == Some(stated_length)),
+        (None, size) => Some(size).filter(|&size| {
+            size < PLACEHOLDER_SIZE
+                || size < u64::from(u32::MAX) && fits(size) && input.length() == Some(stated_length)
+        }),
     };
     if let Some(size) = size.filter(|_| input.is_local()) {
         pass_chunk(&mut input, *b"data", size, &mut tags)?;
@@ -172,7 +183,10 @@ pub(super) fn open(mut input: Input, format: RawFormat, channel_mask: u32) -> Ou
 
 fn next_chunk(input: &mut Input) -> Outcome<Option<([u8; 4], u64)>> {
     let head = input.peek(8)?;
-    let chunk = head.first_chunk().filter(|_| head.len() == 8 && is_chunk_name(head)).map(|&name| (name, number(head, 4, 4)));
+    let chunk = head
+        .first_chunk()
+        .filter(|_| head.len() == 8 && is_chunk_name(head))
+        .map(|&name| (name, number(head, 4, 4)));
     input.skip(8)?;
     Ok(chunk)
 }
@@ -182,7 +196,9 @@ fn pass_chunk(input: &mut Input, name: [u8; 4], size: u64, tags: &mut Tags) -> O
     match &name {
         b"LIST" if size <= MOST_CHUNK_BYTES => read_info(input.peek(size as usize)?, tags),
         b"id3 " | b"ID3 " if size <= MOST_CHUNK_BYTES => {
-            if let Ok(revision) = riff::read_riff_id3_chunk(&mut BufReader::new(input.peek(size as usize)?), &mut Vec::new()) {
+            if let Ok(revision) =
+                riff::read_riff_id3_chunk(&mut BufReader::new(input.peek(size as usize)?), &mut Vec::new())
+            {
                 tags.fill_from(&revision);
             }
         }
@@ -194,10 +210,12 @@ fn pass_chunk(input: &mut Input, name: [u8; 4], size: u64, tags: &mut Tags) -> O
 }
 
 fn read_info(list: &[u8], tags: &mut Tags) {
-    let mut builder = MetadataBuilder::new(MetadataInfo { metadata: METADATA_ID_WAVE, short_name: "", long_name: "" });
+    let mut builder =
+        MetadataBuilder::new(MetadataInfo { metadata: METADATA_ID_WAVE, short_name: "", long_name: "" });
     let mut rest = list.strip_prefix(b"INFO").unwrap_or_default();
     while let Some(&name) = rest.first_chunk()
-        && let Some((text, after)) = rest.get(8..).and_then(|body| body.split_at_checked(number(rest, 4, 4) as usize))
+        && let Some((text, after)) =
+            rest.get(8..).and_then(|body| body.split_at_checked(number(rest, 4, 4) as usize))
     {
         let _ = riff::parse_riff_info_chunk(name, text, &mut builder);
         rest = after.get(padding(text.len() as u64, after) as usize..).unwrap_or_default();

@@ -1,0 +1,138 @@
+//! What a shell can say beyond the commands that every door shares.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueHint, value_parser};
+
+use crate::audio::Time;
+use crate::base::limits;
+use crate::command::{Command, Playlist};
+use crate::ipc::Name;
+use crate::output::{Latency, SampleFormat};
+
+const USAGE: &str = "segue [play] [OPTIONS] SOURCE...\n       segue COMMAND [OPTIONS]";
+const EXAMPLES: &str = "Examples:
+  segue ~/Music/album                    Play here, gapless; ? shows the keys
+  segue add party.m3u                    Queue in the background
+  make && segue fx success --duck -12dB  An effect over the music
+  segue run show.segue -o show.wav       A cue script, to a file
+
+`segue COMMAND --help` explains a command, and `man segue` all of them.";
+const VALUES: &str = "Values:
+  TIME    90, 1.5s, 250ms, 2m, 1h30m, 1:30, 1:02:03.5, or 4410f in frames of the output
+  LEVEL   80 or 80% on a cubic curve, up to 200%; or -6dB
+  SOURCE  An audio file, a folder, a playlist, a URL, or - for standard input
+  SOUND   A file, a folder (a random pick), -, or a name such as ding";
+
+/// Play music, cue scripts and sound effects, exact to the frame
+///
+/// segue plays files, folders, playlists and radio with no gap between tracks, in the foreground or
+/// in a background player that starts by itself. It fires sound effects over the music. It runs
+/// scripts of the same commands, live or into a WAV file, with the same samples in both.
+#[derive(Parser)]
+#[command(name = "segue", version, override_usage = USAGE, max_term_width = 110)]
+#[command(after_help = EXAMPLES, after_long_help = format!("{VALUES}\n\n{EXAMPLES}"))]
+pub struct Cli {
+    /// The player to start or to talk to [env: SEGUE_NAME]
+    #[arg(long, global = true, help_heading = "Options", display_order = 900)]
+    pub name: Option<Name>,
+    #[command(subcommand)]
+    pub verb: Verb,
+}
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Play in the foreground; the word `play` may be left out
+    ///
+    /// It returns when the last frame has been heard. Without a SOURCE, a list is read from standard
+    /// input, split at newlines or NULs; with nothing piped, `play` is `resume`.
+    #[command(after_long_help = VALUES)]
+    Play(Box<Play>),
+    /// Run a cue script
+    ///
+    /// A script holds one command a line, and may also use `at`, `clock`, `every` and `include`.
+    /// Each command lands on its exact frame. The file is checked whole before any sound.
+    Run(Box<Run>),
+    #[command(flatten)]
+    Command(Command),
+    /// Run the background player attached, as for systemd
+    Serve(Serve),
+    /// Print the completions for a shell
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    #[command(hide = true)]
+    Manual,
+}
+
+#[derive(Args)]
+pub struct Play {
+    #[command(flatten)]
+    pub playlist: Playlist,
+    #[command(flatten)]
+    pub foreground: Foreground,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// The script, or - to read lines from standard input as they come
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub script: PathBuf,
+    /// Print the timeline instead of playing it
+    #[arg(long, conflicts_with = "output")]
+    pub dry_run: bool,
+    /// Make shuffles and random picks repeatable
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    #[command(flatten)]
+    pub foreground: Foreground,
+}
+
+#[derive(Args)]
+pub struct Serve {
+    /// Detach, and exit after a long time unused
+    #[arg(long, hide = true)]
+    pub on_demand: bool,
+    #[command(flatten)]
+    pub device: DeviceOptions,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The output")]
+pub struct Foreground {
+    /// Write a WAV file instead, as fast as possible; - is standard output
+    #[arg(short, long, value_name = "FILE.wav", value_hint = ValueHint::FilePath)]
+    pub output: Option<PathBuf>,
+    /// The samples of that file [default: f32]
+    #[arg(long, value_name = "FORMAT", ignore_case = true, hide_short_help = true)]
+    pub sample_format: Option<SampleFormat>,
+    /// Stop after this long; an endless -o needs it
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    pub duration: Option<Time>,
+    /// Show nothing but errors and warnings
+    #[arg(short, long)]
+    pub quiet: bool,
+    #[command(flatten)]
+    pub device: DeviceOptions,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The output")]
+pub struct DeviceOptions {
+    /// One that `segue devices` lists; null keeps time and makes no sound [env: SEGUE_DEVICE]
+    #[arg(long, value_name = "NAME")]
+    pub device: Option<String>,
+    /// From mixing a frame to hearing it; auto is short while effects are in use [default: auto]
+    #[arg(long, value_name = "TIME|auto", allow_hyphen_values = true, hide_short_help = true)]
+    pub latency: Option<Latency>,
+    /// How many effects can sound at once [default: 64]
+    #[arg(long, value_name = "COUNT", allow_negative_numbers = true, hide_short_help = true)]
+    #[arg(value_parser = value_parser!(u16).range(1..=i64::from(limits::VOICES)))]
+    pub voices: Option<u16>,
+    /// The sample rate [default: the device's; with -o the first source's; 48000 for a script or null]
+    #[arg(long, value_name = "HZ", allow_negative_numbers = true, hide_short_help = true)]
+    #[arg(value_parser = value_parser!(u32).range(i64::from(*limits::RATES.start())..=i64::from(*limits::RATES.end())))]
+    pub rate: Option<u32>,
+}

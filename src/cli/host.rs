@@ -1,0 +1,100 @@
+//! What `play`, `run` and `serve` do alike to make a player and open its doors.
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
+
+use super::config::Config;
+use super::grammar::{DeviceOptions, Foreground};
+use super::{endings, environment};
+use crate::base::files::Identity;
+use crate::base::{Exit, Failure, Outcome, system, text};
+use crate::ipc::{Claim, Folder, Name, Server};
+use crate::mixer::Mixer;
+use crate::output::{Device, Latency, WavFile};
+use crate::player::{Player, Setup, Timing};
+use crate::terminal::Show;
+
+const VOICES: u16 = 64;
+
+impl DeviceOptions {
+    pub fn find(&self, config: &Config) -> Outcome<Device> {
+        let name =
+            self.device.clone().or_else(|| environment("SEGUE_DEVICE")).or_else(|| config.device.clone());
+        Device::find(name.as_deref(), self.rate.or(config.rate))
+    }
+
+    pub fn latency(&self, config: &Config) -> Latency {
+        self.latency.or(config.latency).unwrap_or_default()
+    }
+
+    pub fn player(&self, config: &Config, name: &Name, rate: u32, timing: Timing) -> (Player, Mixer) {
+        system::keep_heap_small();
+        let voices = self.voices.or(config.voices).unwrap_or(VOICES).into();
+        Player::new(Setup { name: name.to_string(), rate, voices, timing })
+    }
+}
+
+impl Foreground {
+    /// The file that `-o` would replace. It refuses to pour samples into a terminal.
+    pub fn replaced_file(&self) -> Outcome<Option<Identity>> {
+        match self.output.as_deref() {
+            Some(path) if path == "-" && io::stdout().is_terminal() => {
+                Err(Failure::usage("-o - writes a WAV file; pipe it somewhere"))
+            }
+            Some(path) if path == "-" => Ok(Identity::of(Path::new("/dev/stdout"))),
+            Some(path) => {
+                let kind = crate::source::lowercase_extension(path);
+                if ["ogg", "oga", "opus", "mp3", "flac", "m4a", "aac", "aiff", "aif"].contains(&kind.as_str())
+                    && !path.exists()
+                {
+                    text::complain(format!(
+                        "warning: {} will be a WAV file, whatever its name",
+                        path.display()
+                    ));
+                }
+                Ok(Identity::of(path))
+            }
+            None => Ok(None),
+        }
+    }
+
+    pub fn show(&self, rate: u32, list: bool) -> Show {
+        match (self.quiet, &self.output) {
+            (true, _) => Show::Problems,
+            (_, Some(_)) => Show::Progress(self.duration.map(|time| time.duration(rate).as_secs_f64())),
+            (_, None) => Show::Player { list },
+        }
+    }
+
+    /// Renders into the file of `-o`. A new file that could not be completed is removed.
+    pub fn write_file(
+        &self,
+        path: &Path,
+        rate: u32,
+        render: impl FnOnce(&mut WavFile) -> Outcome<Exit>,
+    ) -> Outcome<Exit> {
+        let mut file = WavFile::new(path, self.sample_format.unwrap_or_default(), rate);
+        render(&mut file).inspect_err(|_| file.discard())
+    }
+}
+
+/// Gives a foreground player its socket. Unless it was named, it can play without one.
+pub fn listen(player: &Player, name: Option<&Name>) -> Outcome<Option<Server>> {
+    endings::quit_on_signals(player.remote().clone())?;
+    let own = name.cloned().unwrap_or_else(Name::of_this_process);
+    let claim =
+        Folder::open().and_then(|folder| Claim::take(folder, &own)?.ok_or_else(|| Claim::taken(&own)));
+    match claim.and_then(|claim| Server::start(claim, player.remote().clone())) {
+        Err(failure) if name.is_none() => {
+            text::complain(format!("warning: {failure}; this player takes no commands"));
+            Ok(None)
+        }
+        server => server.map(Some),
+    }
+}
+
+pub fn offer_to_desktop(player: &Player) {
+    #[cfg(target_os = "linux")]
+    crate::mpris::offer(player.remote().clone());
+    let _ = player;
+}

@@ -1,0 +1,119 @@
+//! The man page and the completions, made from the same definitions as `--help`.
+
+use std::io::{self, Write};
+
+use clap::{Arg, CommandFactory};
+use clap_mangen::Man;
+use clap_mangen::roff::{Inline, Roff, bold, italic, roman};
+
+use super::grammar::Cli;
+use super::print::to_stdout;
+use crate::base::Outcome;
+
+/// The sections that no definition holds.
+const SECTIONS: &str = include_str!("../../man/sections.roff");
+
+pub fn completions(shell: clap_complete::Shell) -> Outcome {
+    // Made in memory, because the generator panics on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut with_default_subcommands(), "segue", &mut script);
+    to_stdout(|out| out.write_all(&script))
+}
+
+/// The word `play` may be left out, so its arguments are offered in its place as well.
+fn with_default_subcommands() -> clap::Command {
+    let hoist = |parent: clap::Command| {
+        let arguments: Vec<_> = parent
+            .find_subcommand("play")
+            .into_iter()
+            .flat_map(clap::Command::get_arguments)
+            .cloned()
+            .collect();
+        parent.args(
+            arguments
+                .into_iter()
+                .map(|argument| argument.required(false).group(clap::builder::Resettable::Reset)),
+        )
+    };
+    hoist(Cli::command()).mut_subcommand("fx", hoist)
+}
+
+pub fn page() -> Outcome {
+    let grammar = Cli::command();
+    let man = Man::new(grammar.clone()).title("SEGUE").manual("User Commands");
+    to_stdout(|out| {
+        man.render_title(out)?;
+        man.render_name_section(out)?;
+        write!(out, ".SH SYNOPSIS\n\\fBsegue\\fR [\\fBplay\\fR] [\\fIOPTIONS\\fR] \\fISOURCE\\fR...\n.br\n")?;
+        writeln!(out, "\\fBsegue\\fR \\fICOMMAND\\fR [\\fIOPTIONS\\fR]")?;
+        man.render_description_section(out)?;
+        man.render_options_section(out)?;
+        let mut commands = Roff::new();
+        commands.control("SH", ["COMMANDS"]);
+        describe_subcommands(&grammar, "segue", &mut commands);
+        commands.to_writer(out)?;
+        io::copy(&mut SECTIONS.as_bytes(), out).map(drop)
+    })
+}
+
+fn describe_subcommands(parent: &clap::Command, prefix: &str, page: &mut Roff) {
+    for command in parent.get_subcommands().filter(|command| !command.is_hide_set()) {
+        let name = format!("{prefix} {}", command.get_name());
+        let operands = command.get_positionals().map(operand);
+        page.control(
+            "SS",
+            [std::iter::once(name.clone()).chain(operands).collect::<Vec<_>>().join(" ").as_str()],
+        );
+        let about =
+            command.get_long_about().or(command.get_about()).map(ToString::to_string).unwrap_or_default();
+        for paragraph in about.split("\n\n") {
+            page.control("PP", []).text([roman(sentence(paragraph))]);
+        }
+        for argument in command.get_arguments().filter(|argument| !argument.is_hide_set()) {
+            page.control("TP", []).text(spelling(argument)).text([roman(explanation(argument))]);
+        }
+        describe_subcommands(command, &name, page);
+    }
+}
+
+fn value_name(argument: &Arg) -> String {
+    argument
+        .get_value_names()
+        .and_then(<[_]>::first)
+        .map_or(argument.get_id().as_str().to_uppercase(), ToString::to_string)
+}
+
+fn operand(argument: &Arg) -> String {
+    let name = value_name(argument)
+        + if matches!(argument.get_action(), clap::ArgAction::Append) { "..." } else { "" };
+    if argument.is_required_set() { name } else { format!("[{name}]") }
+}
+
+fn spelling(argument: &Arg) -> Vec<Inline> {
+    let names = argument
+        .get_short()
+        .map(|short| format!("-{short}"))
+        .into_iter()
+        .chain(argument.get_long().map(|long| format!("--{long}")));
+    let names = names.collect::<Vec<_>>().join(", ");
+    let value = argument.get_action().takes_values().then(|| italic(value_name(argument)));
+    let names = (!names.is_empty()).then(|| [bold(names), roman(" ")]);
+    names.into_iter().flatten().chain(value).collect()
+}
+
+fn explanation(argument: &Arg) -> String {
+    let help = sentence(
+        &argument.get_long_help().or(argument.get_help()).map(ToString::to_string).unwrap_or_default(),
+    );
+    let values: Vec<_> =
+        argument.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect();
+    if values.is_empty() || !argument.get_action().takes_values() {
+        help
+    } else {
+        format!("{help} One of: {}.", values.join(", "))
+    }
+}
+
+fn sentence(text: &str) -> String {
+    format!("{}.", text.trim().trim_end_matches('.'))
+}

@@ -1,0 +1,96 @@
+//! The command line: from arguments to one of the ways segue runs, and from there to an exit code.
+
+mod client;
+mod config;
+mod endings;
+mod grammar;
+mod host;
+mod input;
+mod manual;
+mod play;
+mod print;
+mod run;
+mod serve;
+
+use std::ffi::OsString;
+use std::io::Write;
+
+use clap::{CommandFactory, FromArgMatches};
+
+use crate::base::{Exit, Failure, Outcome, text};
+use crate::command::{self, Command, Fade};
+use crate::ipc::Name;
+use grammar::{Cli, Verb};
+
+pub fn run() -> Exit {
+    endings::restore_terminal_on_panic();
+    dispatch(std::env::args_os().skip(1).collect()).unwrap_or_else(|failure| {
+        if failure.exit != Exit::Done {
+            text::complain(&failure);
+        }
+        failure.exit
+    })
+}
+
+fn dispatch(mut words: Vec<OsString>) -> Outcome<Exit> {
+    let mut grammar = Cli::command();
+    if words.is_empty() && !input::is_piped() {
+        return print::to_stdout(|out| write!(out, "{}", grammar.render_help())).map(|()| Exit::Done);
+    }
+    command::default_subcommand(&grammar, &mut words, 0);
+    if let Some(fx) = grammar.find_subcommand("fx").filter(|_| words[0] == "fx") {
+        command::default_subcommand(fx, &mut words, 1);
+    }
+    let matches = grammar.try_get_matches_from(std::iter::once("segue".into()).chain(words.iter().cloned()));
+    let cli = match matches.and_then(|mut matches| Cli::from_arg_matches_mut(&mut matches)) {
+        Ok(cli) => cli,
+        Err(error) => return explain(&error),
+    };
+    let name = cli.name.clone().map(Ok).or_else(name_from_environment).transpose()?;
+    let words = without_name(words, cli.name.as_ref());
+    match cli.verb {
+        Verb::Play(_) if words.len() == 1 && !input::is_piped() => {
+            client::send(Command::Resume(Fade::default()), vec!["resume".into()], name)
+        }
+        Verb::Play(play) => play::play(*play, name),
+        Verb::Run(run) => run::run(*run, name),
+        Verb::Serve(serve) => serve::serve(&serve, name.unwrap_or(Name::main())),
+        Verb::Completions { shell } => manual::completions(shell).map(|()| Exit::Done),
+        Verb::Manual => manual::page().map(|()| Exit::Done),
+        Verb::Command(command) => client::send(command, words, name),
+    }
+}
+
+/// Help goes out as clap made it. An error may quote a file's name, so it is made safe first.
+fn explain(error: &clap::Error) -> Outcome<Exit> {
+    if !error.use_stderr() || error.kind() == clap::error::ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
+    {
+        let _ = error.print();
+        return Ok(if error.use_stderr() { Exit::Usage } else { Exit::Done });
+    }
+    Err(command::refusal(error))
+}
+
+fn environment(variable: &str) -> Option<String> {
+    std::env::var_os(variable).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into())
+}
+
+fn name_from_environment() -> Option<Outcome<Name>> {
+    Some(environment("SEGUE_NAME")?.parse().map_err(|why| Failure::usage(format!("SEGUE_NAME: {why}"))))
+}
+
+/// `--name` picks the socket, and is no part of the command that goes through it.
+fn without_name(mut words: Vec<OsString>, name: Option<&Name>) -> Vec<OsString> {
+    let Some(name) = name.map(Name::to_string) else { return words };
+    loop {
+        let options = &words[..words.iter().position(|word| word == "--").unwrap_or(words.len())];
+        let apart =
+            options.windows(2).position(|pair| pair[0] == "--name" && pair[1] == *name).map(|at| at..at + 2);
+        match apart.or_else(|| {
+            options.iter().position(|word| *word == *format!("--name={name}")).map(|at| at..at + 1)
+        }) {
+            Some(found) => drop(words.drain(found)),
+            None => return words,
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! `segue play`: a list of sources, to a device or to a file.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::config::Config;
+use super::grammar::{Foreground, Play};
+use super::{endings, host, input};
+use crate::base::{Exit, Failure, Outcome, text};
+use crate::command::{self, Add};
+use crate::ipc::Name;
+use crate::output::DEFAULT_RATE;
+use crate::player::{Stepper, Tenure, Timing, live_timing, play_live};
+use crate::playlist::{Expansion, expand, expand_opened};
+use crate::terminal::Console;
+use crate::track::{Entry, Opened, Options};
+
+pub fn play(Play { mut playlist, foreground }: Play, name: Option<Name>) -> Outcome<Exit> {
+    playlist.track.check()?;
+    let config = Config::load()?;
+    let sources = match std::mem::take(&mut playlist.sources) {
+        none if none.is_empty() => input::piped_list()?,
+        some => some,
+    };
+    if sources.is_empty() {
+        return Err(Failure::usage("there is nothing to play; name a SOURCE, or pipe in a list of them"));
+    }
+    if let Some(output) = foreground.replaced_file()? {
+        sources.iter().try_for_each(|source| output.refuse_as_source(source.as_ref()))?;
+    }
+    let options = Options { track: playlist.track, reading: playlist.reading };
+    let Expansion { entries, problems } = expand(&sources, std::env::current_dir().ok().as_deref(), options)?;
+    problems.iter().for_each(text::complain);
+    if entries.is_empty() {
+        return suggest_a_command(&sources[0]).map_or(Ok(Exit::Failed), Err);
+    }
+    let exit = match &foreground.output {
+        Some(path) => render(entries, &Add { playlist, ..Add::default() }, &foreground, path)?,
+        None => {
+            playlist.queue = config.behind(playlist.queue);
+            on_device(entries, &Add { playlist, ..Add::default() }, &foreground, &config, name)?
+        }
+    };
+    Ok(if problems.is_empty() { exit } else { exit.max(Exit::Failed) })
+}
+
+/// `segue puase` is taken for a file.
+fn suggest_a_command(word: &OsString) -> Option<Failure> {
+    let verbs = command::verbs();
+    let known = verbs.iter().map(String::as_str).chain(["run", "serve", "completions"]);
+    let near = text::closest(word.to_str()?, known).filter(|_| !Path::new(word).exists())?;
+    Some(Failure::new(format!("did you mean `segue {near}`?")))
+}
+
+fn on_device(
+    entries: Vec<Arc<Entry>>,
+    add: &Add,
+    options: &Foreground,
+    config: &Config,
+    name: Option<Name>,
+) -> Outcome<Exit> {
+    let (device, latency) = (options.device.find(config)?, options.device.latency(config));
+    let own_name = name.clone().unwrap_or_else(Name::of_this_process);
+    let (mut player, mixer) =
+        options.device.player(config, &own_name, device.rate, live_timing(latency, device.rate));
+    let server = host::listen(&player, name.as_ref())?;
+    server.iter().for_each(|server| player.when_music_starts(server.music_marker()));
+    player.add(add, entries)?;
+    options.duration.inspect(|&duration| player.limit_music_to(duration));
+    let _console =
+        Console::start(player.subscribe(), player.remote().clone(), options.show(device.rate, true), true)?;
+    host::offer_to_desktop(&player);
+    play_live(player, mixer, device, latency, Tenure::UntilDone)
+}
+
+/// The config file has no say in a render, so that one command line always gives one file.
+fn render(mut entries: Vec<Arc<Entry>>, add: &Add, options: &Foreground, path: &Path) -> Outcome<Exit> {
+    if let Some(output) = options.replaced_file()? {
+        entries
+            .iter()
+            .flat_map(|entry| entry.files())
+            .try_for_each(|source| output.refuse_as_source(source))?;
+    }
+    let (first_rate, problems) =
+        if options.device.rate.is_none() { open_first(&mut entries) } else { Default::default() };
+    problems.iter().for_each(text::complain);
+    let rate = options.device.rate.or(first_rate).unwrap_or(DEFAULT_RATE);
+    let (mut player, mixer) =
+        options.device.player(&Config::default(), &Name::of_this_process(), rate, Timing::Exact);
+    endings::quit_on_signals(player.remote().clone())?;
+    player.add(add, entries)?;
+    let _console =
+        Console::start(player.subscribe(), player.remote().clone(), options.show(rate, false), false)?;
+    let exit = options.write_file(path, rate, |file| {
+        let mut stepper = Stepper::new(player, mixer, file, options.duration);
+        stepper.play_queue()?;
+        // With nothing played, an earlier file at that path is worth more than an empty one.
+        if stepper.now() == 0 && !stepper.must_end() {
+            Ok(stepper.abandon().max(Exit::Failed))
+        } else {
+            stepper.finish()
+        }
+    })?;
+    Ok(if problems.is_empty() { exit } else { exit.max(Exit::Failed) })
+}
+
+/// The rate of the first source that opens. Those before it are taken out, and their faults given.
+fn open_first(entries: &mut Vec<Arc<Entry>>) -> (Option<u32>, Vec<Failure>) {
+    let (mut rate, mut problems) = (None, Vec::new());
+    entries.reverse();
+    while rate.is_none()
+        && let Some(entry) = entries.pop()
+    {
+        let expanded = match entry.open(&Arc::default()) {
+            Ok(Opened::Audio(decoder)) => {
+                rate = Some(decoder.facts.rate);
+                entry.put_back(decoder);
+                entries.push(entry);
+                continue;
+            }
+            Ok(Opened::List(input, format)) => expand_opened(&entry, *input, format),
+            Err(failure) => Err(failure),
+        };
+        match expanded.and_then(|inner| inner.fitting_beside(entries.len())) {
+            Ok(inner) => {
+                entries.extend(inner.entries.into_iter().rev());
+                problems.extend(inner.problems);
+            }
+            Err(failure) => problems.push(entry.blame(failure)),
+        }
+    }
+    entries.reverse();
+    (rate, problems)
+}

@@ -1,0 +1,163 @@
+//! Answers as people and programs read them.
+
+use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
+
+use crate::base::text::{self, clock, printable};
+use crate::base::{Failure, Outcome};
+use crate::command::{Answer, Command, Fx, Json, Listing, Repeat, State, Status};
+
+pub fn to_stdout(print: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) -> Outcome {
+    let mut out = BufWriter::new(io::stdout().lock());
+    print(&mut out).and_then(|()| out.flush()).map_err(|error| match error.kind() {
+        ErrorKind::BrokenPipe => Failure::CLOSED_PIPE,
+        _ => Failure::io("cannot write to standard output", &error),
+    })
+}
+
+pub fn answer(out: &mut impl Write, command: &Command, answer: Answer) -> io::Result<()> {
+    let json = matches!(
+        command,
+        Command::Queue(Json { json: true })
+            | Command::Devices(Json { json: true })
+            | Command::Fx(Fx::List(Json { json: true }))
+            | Command::Info { output: Json { json: true }, .. }
+    );
+    match (command, answer) {
+        (_, Answer::Note { note }) => text::complain(note),
+        (Command::Fx(Fx::Play(fire)), Answer::Fired { id, warning }) => {
+            warning.into_iter().for_each(|warning| text::complain(format!("warning: {warning}")));
+            if fire.print_id {
+                writeln!(out, "{}", printable(&id))?;
+            }
+        }
+        (Command::Volume(asked) | Command::Fx(Fx::Volume(asked)), Answer::Volume { volume })
+            if asked.change.is_none() && asked.to.is_none() =>
+        {
+            writeln!(out, "{}%", (volume * 10.0).round() / 10.0)?;
+        }
+        (Command::Status { json: false, format: None, .. }, Answer::Status(status)) => {
+            writeln!(out, "{}", status_report(&status))?
+        }
+        (Command::Status { json, format, .. }, Answer::Status(status)) => {
+            writeln!(out, "{}", status_line(&status, *json, format.as_deref()))?
+        }
+        (_, Answer::Queue { queue: tracks, .. } | Answer::Info { tracks }) if json => {
+            writeln!(out, "{}", text::json(&tracks))?
+        }
+        (_, Answer::Devices { devices }) if json => writeln!(out, "{}", text::json(&devices))?,
+        (_, Answer::Effects { voices, loaded }) if json => {
+            writeln!(out, "{}", text::json(&serde_json::json!({ "voices": voices, "loaded": loaded })))?
+        }
+        (_, Answer::Queue { index, queue }) => {
+            let digits = queue.len().to_string().len();
+            for (place, track) in (1..).zip(&queue) {
+                let length =
+                    track.duration.map(|duration| format!("  ({})", clock(duration))).unwrap_or_default();
+                writeln!(
+                    out,
+                    "{} {place:>digits$}  {}{length}",
+                    if index == Some(place) { '>' } else { ' ' },
+                    track.name()
+                )?;
+            }
+        }
+        (_, Answer::Info { tracks }) => tracks.iter().try_for_each(|track| info(out, track))?,
+        (_, Answer::Devices { devices }) => {
+            let width = devices.iter().map(|device| device.name.len()).max().unwrap_or(0);
+            for device in devices {
+                let mark = if device.default { '*' } else { ' ' };
+                writeln!(
+                    out,
+                    "{mark} {:width$}  {}",
+                    printable(&device.name),
+                    printable(&device.description)
+                )?;
+            }
+        }
+        (_, Answer::Effects { voices, loaded }) => {
+            for voice in voices {
+                let (id, sound) = (printable(&voice.id), printable(&voice.sound));
+                writeln!(
+                    out,
+                    "{:<8} {id}  {:.1}/{:.1} s  {sound}",
+                    voice.state, voice.position, voice.duration
+                )?;
+            }
+            for sound in loaded {
+                let kept = if sound.pinned { "pinned" } else { "cached" };
+                writeln!(
+                    out,
+                    "{kept:<8} {}  {:.1} s, {} KiB",
+                    printable(&sound.sound),
+                    sound.duration,
+                    sound.bytes >> 10
+                )?;
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+fn info(out: &mut impl Write, track: &Listing) -> io::Result<()> {
+    writeln!(out, "{}", printable(&track.path))?;
+    let channels =
+        track.channels.map(|count| if count == 1 { "1 channel".into() } else { format!("{count} channels") });
+    let format = [track.codec.clone(), track.rate.map(|rate| format!("{rate} Hz")), channels];
+    let format = Some(format.into_iter().flatten().collect::<Vec<_>>().join(", "));
+    let rows = [
+        ("title", &track.title),
+        ("artist", &track.artist),
+        ("album", &track.album),
+        ("length", &track.duration.map(clock)),
+        ("format", &format),
+    ];
+    rows.into_iter().try_for_each(|(label, value)| {
+        value.iter().try_for_each(|value| writeln!(out, "  {label:<7} {}", printable(value)))
+    })
+}
+
+fn state(status: &Status) -> &'static str {
+    match status.state {
+        State::Playing => "playing",
+        State::Paused => "paused",
+        State::Stopped => "stopped",
+    }
+}
+
+/// The status on one line.
+pub fn status_line(status: &Status, json: bool, format: Option<&str>) -> String {
+    match (format, &status.track) {
+        _ if json => text::json(status),
+        (Some(format), _) => status.format(format).unwrap_or_default(),
+        (None, Some(track)) => format!("{}: {}", state(status), track.name()),
+        (None, None) => state(status).into(),
+    }
+}
+
+fn status_report(status: &Status) -> String {
+    let place = match (status.index, status.queue_length) {
+        (Some(index), length) => format!(
+            "track {index} of {length}, {} of {}",
+            clock(status.position),
+            status.duration.map_or("?".into(), clock)
+        ),
+        (None, 0) => "the queue is empty".into(),
+        (None, length) => format!("{length} in the queue"),
+    };
+    let settings = [
+        Some(format!("volume {:.0}%", status.volume)),
+        status.muted.then(|| "muted".into()),
+        status.shuffle.then(|| "shuffle".into()),
+        (status.repeat != Repeat::Off)
+            .then(|| format!("repeat {}", if status.repeat == Repeat::One { "one" } else { "all" })),
+        (status.crossfade > 0.0).then(|| format!("crossfade {:.1} s", status.crossfade)),
+        (status.voices > 0).then(|| format!("effects sounding: {}", status.voices)),
+        status.device_lost.then(|| "the sound device is gone".into()),
+    ];
+    format!(
+        "{}\n{place}\n{}",
+        status_line(status, false, None),
+        settings.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    )
+}

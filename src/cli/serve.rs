@@ -1,0 +1,39 @@
+//! `segue serve`: the background player.
+
+use std::fs::File;
+
+use super::config::Config;
+use super::grammar::Serve;
+use super::{endings, host};
+use crate::base::{Exit, Outcome, system};
+use crate::ipc::{Claim, Folder, Name, Server};
+use crate::player::{Store, Tenure, live_timing, play_live};
+use crate::terminal::{Console, Show};
+
+pub fn serve(Serve { on_demand, device: options }: &Serve, name: Name) -> Outcome<Exit> {
+    if *on_demand {
+        system::close_inherited_files();
+        let _ = rustix::process::setsid();
+    }
+    let Some(claim) = Claim::take(Folder::open()?, &name)? else {
+        return if *on_demand { Ok(Exit::Done) } else { Err(Claim::taken(&name)) };
+    };
+    let config = Config::load()?;
+    let (device, latency) = (options.find(&config)?, options.latency(&config));
+    let (mut player, mixer) = options.player(&config, &name, device.rate, live_timing(latency, device.rate));
+    player.configure(config.queue)?;
+    Store::of(&name.to_string()).into_iter().for_each(|store| player.save_to(store));
+    endings::quit_on_signals(player.remote().clone())?;
+    let server = Server::start(claim, player.remote().clone())?;
+    player.when_music_starts(server.music_marker());
+
+    let _console = match on_demand {
+        // Closing standard error tells the caller that the socket is ready.
+        true => rustix::stdio::dup2_stderr(File::options().write(true).open("/dev/null")?)
+            .map(|()| None)
+            .map_err(std::io::Error::from)?,
+        false => Some(Console::start(player.subscribe(), player.remote().clone(), Show::Problems, false)?),
+    };
+    host::offer_to_desktop(&player);
+    play_live(player, mixer, device, latency, if *on_demand { Tenure::WhileUsed } else { Tenure::Permanent })
+}

@@ -1,0 +1,171 @@
+//! Reaching a player: choosing it, starting it if need be, and speaking to it.
+
+use std::ffi::OsString;
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
+use std::net::Shutdown;
+use std::os::unix::net::UnixStream;
+use std::process::{self, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::{ATTACHED, CWD, Folder, Name, SOURCES};
+use crate::base::{Exit, Failure, Outcome, limits, spawn};
+use crate::command::{Reply, words};
+
+const START_PATIENCE: Duration = Duration::from_secs(5);
+/// Sources are sent in lines of about this size.
+const SOURCE_LINE_BYTES: usize = 64 << 10;
+
+/// A command as a shell gave it.
+#[derive(Default)]
+pub struct Request {
+    pub words: Vec<OsString>,
+    /// From a piped list.
+    pub sources: Vec<OsString>,
+    /// Whether standard input goes along as the sound.
+    pub attach: bool,
+}
+
+pub struct Connection {
+    pub name: Name,
+    reader: BufReader<UnixStream>,
+    /// The start of a line whose end had not come in time.
+    partial: Vec<u8>,
+}
+
+impl Connection {
+    /// `None` if no such player is running.
+    pub fn to(folder: &Folder, name: &Name) -> Outcome<Option<Self>> {
+        let path = folder.socket(name);
+        match UnixStream::connect(&path) {
+            Ok(stream) => {
+                Ok(Some(Self { name: name.clone(), reader: BufReader::new(stream), partial: Vec::new() }))
+            }
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    ErrorKind::NotFound | ErrorKind::ConnectionRefused | ErrorKind::NotADirectory
+                ) =>
+            {
+                Ok(None)
+            }
+            Err(error) => Err(Failure::io(format!("cannot connect to {}", path.display()), &error)),
+        }
+    }
+
+    /// The running player that last started music, else `main`.
+    pub fn to_latest(folder: &Folder) -> Outcome<Option<Self>> {
+        for name in folder.by_latest_music() {
+            match Self::to(folder, &name)? {
+                Some(connection) => return Ok(Some(connection)),
+                None if name.is_made_up() => folder.forget(&name),
+                None => {}
+            }
+        }
+        Self::to(folder, &Name::main())
+    }
+
+    /// Whether another running player has started music since this one did.
+    pub fn is_overtaken(folder: &Folder, name: &Name) -> bool {
+        let mut later = folder.by_latest_music().into_iter().take_while(|other| other != name);
+        later.any(|other| matches!(Self::to(folder, &other), Ok(Some(_))))
+    }
+
+    /// Every running player but those of scripts, the likeliest first.
+    pub fn to_each(folder: &Folder) -> impl Iterator<Item = Self> {
+        let mut names = folder.by_latest_music();
+        let others = std::iter::once(Name::main()).chain(folder.names_with("sock"));
+        for name in others.filter(|name| !folder.script_marker(name).exists()) {
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        names.into_iter().filter_map(|name| Self::to(folder, &name).ok().flatten())
+    }
+
+    /// Starts a background player. Of several that race for the name, all but one leave quietly.
+    pub fn to_new(folder: &Folder, name: &Name) -> Outcome<Self> {
+        let begun = Instant::now();
+        loop {
+            launch(name)?;
+            for _ in 0..20 {
+                if let Some(connection) = Self::to(folder, name)? {
+                    return Ok(connection);
+                }
+                thread::sleep(Duration::from_millis(5));
+            }
+            if begun.elapsed() > START_PATIENCE {
+                return Err(Failure::new(format!("the player `{name}` holds its lock but does not answer")));
+            }
+        }
+    }
+
+    pub fn ask(&mut self, request: &Request) -> Outcome<Reply> {
+        let mut line = String::new();
+        for (place, source) in request.sources.iter().enumerate() {
+            line += &format!(" {}", words::quote(source));
+            if line.len() > SOURCE_LINE_BYTES || place + 1 == request.sources.len() {
+                self.send(&format!("{SOURCES}{}", std::mem::take(&mut line)))?;
+                self.reply()?.problems.pop().map_or(Ok(()), Err)?;
+            }
+        }
+        let folder = std::env::current_dir().into_iter().flat_map(|folder| [CWD.into(), folder.into()]);
+        let all: Vec<_> = folder
+            .chain(request.attach.then(|| ATTACHED.into()))
+            .chain(request.words.iter().cloned())
+            .collect();
+        self.send(&words::join(&all))?;
+        if request.attach {
+            // The player may refuse the sound half way, so the answer is read meanwhile.
+            let mut stream = self.reader.get_ref().try_clone()?;
+            spawn("attach", move || {
+                drop((io::copy(&mut io::stdin(), &mut stream), stream.shutdown(Shutdown::Write)))
+            })?;
+        }
+        self.reply()
+    }
+
+    fn send(&mut self, line: &str) -> Outcome {
+        if line.len() > limits::LINE_BYTES {
+            return Err(limits::line_too_long());
+        }
+        // If the player has closed the connection, its last word or the lack of one says why.
+        let _ = self.reader.get_ref().write_all(format!("{line}\n").as_bytes());
+        Ok(())
+    }
+
+    fn reply(&mut self) -> Outcome<Reply> {
+        let gone = || Failure::with_exit(Exit::NoPlayer, "the player has quit");
+        Reply::from_json(&self.line().ok().flatten().ok_or_else(gone)?)
+    }
+
+    /// The next line, or `None` once the player has gone.
+    pub fn line(&mut self) -> io::Result<Option<String>> {
+        self.reader.read_until(b'\n', &mut self.partial)?;
+        let mut line = std::mem::take(&mut self.partial);
+        Ok(line.pop_if(|last| *last == b'\n').map(|_| String::from_utf8_lossy(&line).into()))
+    }
+
+    /// Makes `line` give up with an error after this long. It can then be called again.
+    pub fn set_patience(&self, patience: Duration) -> Outcome {
+        Ok(self.reader.get_ref().set_read_timeout(Some(patience))?)
+    }
+}
+
+/// Runs `segue serve` detached, until it is listening or has given up. Its standard error is a pipe
+/// that it closes once it is ready, so that the cause of a failure reaches the caller.
+fn launch(name: &Name) -> Outcome {
+    let cannot = |error| Failure::io("cannot start the player", &error);
+    let mut serve = process::Command::new(std::env::current_exe().map_err(cannot)?);
+    serve.args(["serve", "--on-demand", "--name", &name.to_string()]).current_dir("/");
+    let mut child =
+        serve.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().map_err(cannot)?;
+    let mut said = String::new();
+    child.stderr.take().map(|mut pipe| pipe.read_to_string(&mut said)).transpose().map_err(cannot)?;
+    if said.is_empty() {
+        return Ok(());
+    }
+    let exit = Exit::of_failure(child.wait().map_err(cannot)?.code().unwrap_or(1));
+    let lines: Vec<_> = said.lines().map(|line| line.strip_prefix("segue: ").unwrap_or(line)).collect();
+    Err(Failure::with_exit(exit, lines.join("; ")))
+}

@@ -1,0 +1,106 @@
+//! Owning a name, and listening on its socket. Each client gets a thread, so none holds up another.
+
+use std::fs::{File, TryLockError};
+use std::io::Write;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant, SystemTime};
+
+use super::session::Session;
+use super::{Folder, Name};
+use crate::base::{Failure, Outcome, spawn};
+use crate::command::Reply;
+use crate::player::Remote;
+
+/// Well within the usual limit of open files, so that the music can always open its own.
+const MOST_CLIENTS: usize = 400;
+/// How long a player that is ending lets its last answers go out.
+const LAST_ANSWERS: Duration = Duration::from_millis(500);
+
+/// The right to a name. Whoever holds it may replace the socket.
+pub struct Claim {
+    folder: Folder,
+    name: Name,
+    _lock: Option<File>,
+}
+
+impl Claim {
+    /// `None` if a running player has the name.
+    pub fn take(folder: Folder, name: &Name) -> Outcome<Option<Self>> {
+        let path = folder.lock(name);
+        let failed = |error| Failure::io(path.display(), &error);
+        let open = || File::options().create(true).append(true).open(&path).map_err(failed);
+        let lock = (*name != Name::of_this_process()).then(open).transpose()?;
+        match lock.as_ref().map_or(Ok(()), File::try_lock) {
+            Ok(()) => Ok(Some(Self { folder, name: name.clone(), _lock: lock })),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(failed(error)),
+        }
+    }
+
+    pub fn taken(name: &Name) -> Failure {
+        Failure::new(format!(
+            "a player called `{name}` is running already; end it with `segue quit --name {name}`"
+        ))
+    }
+}
+
+/// Dropping it takes the socket away.
+pub struct Server {
+    claim: Claim,
+    /// Each command that is being answered holds a reference.
+    busy: Arc<()>,
+}
+
+impl Server {
+    pub fn start(claim: Claim, player: Remote) -> Outcome<Self> {
+        let path = claim.folder.socket(&claim.name);
+        claim.folder.forget(&claim.name);
+        let listener = UnixListener::bind(&path)
+            .map_err(|error| Failure::io(format!("cannot listen on {}", path.display()), &error))?;
+        let server = Self { claim, busy: Arc::new(()) };
+        let busy = Arc::downgrade(&server.busy);
+        spawn("listen", move || {
+            let clients = Arc::new(());
+            for stream in listener.incoming() {
+                match stream {
+                    Ok(stream) if Arc::strong_count(&clients) > MOST_CLIENTS => turn_away(stream),
+                    Ok(stream) => {
+                        let (session, place) = (Session::new(player.clone(), busy.clone()), clients.clone());
+                        let _ = spawn("client", move || drop((session.serve(&stream), place)));
+                    }
+                    Err(_) => thread::sleep(Duration::from_millis(100)),
+                }
+            }
+        })?;
+        Ok(server)
+    }
+
+    /// Keeps commands that name no player away from this one.
+    pub fn mark_as_script(&self) {
+        let _ = File::create(self.claim.folder.script_marker(&self.claim.name));
+    }
+
+    /// A hook that makes this the player for commands that name none.
+    pub fn music_marker(&self) -> impl Fn() + use<> {
+        let path = self.claim.folder.marker(&self.claim.name);
+        // The time is set, because the one that the file system gives is too coarse to order by.
+        move || drop(File::create(&path).and_then(|marker| marker.set_modified(SystemTime::now())))
+    }
+}
+
+fn turn_away(mut stream: UnixStream) {
+    let refusal = Reply::from(Failure::new(format!("more than the limit of {MOST_CLIENTS} clients at once")));
+    let _ = stream.write_all((refusal.into_json() + "\n").as_bytes());
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.claim.folder.forget(&self.claim.name);
+        let begun = Instant::now();
+        while Arc::strong_count(&self.busy) > 1 && begun.elapsed() < LAST_ANSWERS {
+            thread::sleep(Duration::from_millis(1));
+        }
+    }
+}

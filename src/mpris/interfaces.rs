@@ -1,0 +1,323 @@
+//! The two interfaces of the MPRIS specification. Each method becomes a [`Command`].
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use zbus::fdo::{Error, Result};
+use zbus::interface;
+use zbus::object_server::SignalEmitter;
+use zbus::zvariant::{ObjectPath, Value};
+
+use crate::audio::{Level, Time};
+use crate::base::Failure;
+use crate::base::text::printable;
+use crate::command::{Add, Command, Fade, Repeat, SeekTo, Setting, State, Status, Volume, VolumeChange};
+use crate::player::Remote;
+use crate::source::Location;
+
+const NO_TRACK: &str = "/org/mpris/MediaPlayer2/TrackList/NoTrack";
+const LOOPS: [(Repeat, &str); 3] = [(Repeat::Off, "None"), (Repeat::One, "Track"), (Repeat::All, "Playlist")];
+const FADE: Fade = Fade { time: None };
+
+fn failed(failure: Failure) -> Error {
+    Error::Failed(printable(&failure.message))
+}
+
+fn micros(seconds: f64) -> i64 {
+    (seconds * 1e6) as i64
+}
+
+/// The status, in the specification's terms.
+pub(super) struct Snapshot(Status);
+
+impl Snapshot {
+    pub fn of(player: &Remote) -> Result<Self> {
+        player.status().map(Self).map_err(failed)
+    }
+
+    pub fn position(&self) -> i64 {
+        micros(self.0.position)
+    }
+
+    fn playback_status(&self) -> &'static str {
+        match self.0.state {
+            State::Playing => "Playing",
+            State::Paused => "Paused",
+            State::Stopped => "Stopped",
+        }
+    }
+
+    fn loop_status(&self) -> &'static str {
+        LOOPS.iter().find(|(mode, _)| *mode == self.0.repeat).map_or("None", |(_, name)| name)
+    }
+
+    fn volume(&self) -> f64 {
+        self.0.volume / 100.0
+    }
+
+    fn has_tracks(&self) -> bool {
+        self.0.queue_length > 0
+    }
+
+    fn can_seek(&self) -> bool {
+        self.0.state != State::Stopped && self.0.duration.is_some()
+    }
+
+    fn track_id(&self) -> ObjectPath<'static> {
+        let id = self.0.track.as_ref().map(|track| {
+            let mut hasher = DefaultHasher::new();
+            (&track.path, self.0.index).hash(&mut hasher);
+            format!("/segue/track/{:x}", hasher.finish())
+        });
+        ObjectPath::from_string_unchecked(id.unwrap_or(NO_TRACK.into()))
+    }
+
+    fn metadata(&self) -> HashMap<&'static str, Value<'static>> {
+        let mut fields = HashMap::from([("mpris:trackid", self.track_id().into())]);
+        let Some(track) = &self.0.track else { return fields };
+        let optional = [
+            ("xesam:title", Some(printable(track.title_or_file_name()).into())),
+            ("xesam:artist", track.artist.as_deref().map(|artist| vec![printable(artist)].into())),
+            ("xesam:album", track.album.as_deref().map(|album| printable(album).into())),
+            (
+                "xesam:url",
+                Location::parse(track.path.as_ref(), None).ok().map(|location| location.to_url().into()),
+            ),
+            ("mpris:length", track.duration.map(|duration| micros(duration).into())),
+        ];
+        fields.extend(optional.into_iter().filter_map(|(name, value)| Some((name, value?))));
+        fields
+    }
+
+    /// Those whose changes are to be signalled.
+    pub fn changing_properties(&self) -> HashMap<&'static str, Value<'static>> {
+        let abilities = ["CanGoNext", "CanGoPrevious", "CanPlay", "CanPause"]
+            .map(|name| (name, self.has_tracks().into()));
+        let mut properties = HashMap::from([
+            ("PlaybackStatus", self.playback_status().into()),
+            ("LoopStatus", self.loop_status().into()),
+            ("Shuffle", self.0.shuffle.into()),
+            ("Metadata", self.metadata().into()),
+            ("Volume", self.volume().into()),
+            ("CanSeek", self.can_seek().into()),
+        ]);
+        properties.extend(abilities);
+        properties
+    }
+}
+
+pub(super) struct Application(pub Remote);
+
+#[interface(name = "org.mpris.MediaPlayer2")]
+impl Application {
+    /// There is no window to raise, as `CanRaise` says.
+    fn raise(&self) {}
+
+    fn quit(&self) -> Result<()> {
+        self.0.command(Command::Quit).map_err(failed)
+    }
+
+    #[zbus(property)]
+    fn can_quit(&self) -> bool {
+        true
+    }
+
+    #[zbus(property)]
+    fn can_raise(&self) -> bool {
+        false
+    }
+
+    #[zbus(property)]
+    fn has_track_list(&self) -> bool {
+        false
+    }
+
+    #[zbus(property)]
+    fn identity(&self) -> &str {
+        "segue"
+    }
+
+    #[zbus(property)]
+    fn supported_uri_schemes(&self) -> Vec<&str> {
+        vec!["file", "http", "https"]
+    }
+
+    #[zbus(property)]
+    fn supported_mime_types(&self) -> Vec<&str> {
+        vec![
+            "audio/ogg",
+            "audio/flac",
+            "audio/mpeg",
+            "audio/mp4",
+            "audio/aac",
+            "audio/x-wav",
+            "audio/x-aiff",
+            "audio/x-mpegurl",
+            "audio/x-scpls",
+        ]
+    }
+}
+
+pub(super) struct Playback(pub Remote);
+
+impl Playback {
+    fn send(&self, command: Command) -> Result<()> {
+        self.0.command(command).map_err(failed)
+    }
+
+    fn now(&self) -> Result<Snapshot> {
+        Snapshot::of(&self.0)
+    }
+}
+
+// Without `spawn`, calls are handled in the order they came.
+#[interface(name = "org.mpris.MediaPlayer2.Player", spawn = false)]
+impl Playback {
+    fn next(&self) -> Result<()> {
+        self.send(Command::Next(FADE))
+    }
+
+    fn previous(&self) -> Result<()> {
+        self.send(Command::Prev(FADE))
+    }
+
+    fn pause(&self) -> Result<()> {
+        self.send(Command::Pause(FADE))
+    }
+
+    fn play_pause(&self) -> Result<()> {
+        self.send(Command::Toggle(FADE))
+    }
+
+    fn stop(&self) -> Result<()> {
+        self.send(Command::Stop { after: None, fade: FADE })
+    }
+
+    fn play(&self) -> Result<()> {
+        self.send(Command::Resume(FADE))
+    }
+
+    fn seek(&self, offset: i64) -> Result<()> {
+        let step = Time::from_seconds(offset.unsigned_abs() as f64 / 1e6);
+        let to = if offset < 0 { SeekTo::Back(step) } else { SeekTo::Forward(step) };
+        if self.now()?.can_seek() { self.send(Command::Seek { to, fade: FADE }) } else { Ok(()) }
+    }
+
+    /// A stale track or a position outside it is ignored, as the specification asks.
+    fn set_position(&self, track_id: ObjectPath, position: i64) -> Result<()> {
+        let now = self.now()?;
+        let applies = now.can_seek()
+            && track_id == now.track_id()
+            && (0..=micros(now.0.duration.unwrap_or(0.0))).contains(&position);
+        let to = SeekTo::At(Time::from_seconds(position as f64 / 1e6));
+        if applies { self.send(Command::Seek { to, fade: FADE }) } else { Ok(()) }
+    }
+
+    fn open_uri(&self, uri: &str) -> Result<()> {
+        let mut add = Add { now: true, ..Add::default() };
+        add.playlist.sources.push(uri.into());
+        self.send(Command::Add(Box::new(add)))
+    }
+
+    #[zbus(signal)]
+    async fn seeked(emitter: &SignalEmitter<'_>, position: i64) -> zbus::Result<()>;
+
+    #[zbus(property)]
+    fn playback_status(&self) -> Result<&str> {
+        Ok(self.now()?.playback_status())
+    }
+
+    #[zbus(property)]
+    fn loop_status(&self) -> Result<&str> {
+        Ok(self.now()?.loop_status())
+    }
+
+    #[zbus(property)]
+    fn set_loop_status(&self, status: &str) -> Result<()> {
+        let known = LOOPS.iter().find(|(_, name)| *name == status);
+        let &(mode, _) = known.ok_or(Error::InvalidArgs("expected None, Track or Playlist".into()))?;
+        self.send(Command::Set(Setting::Repeat { mode }))
+    }
+
+    #[zbus(property)]
+    fn rate(&self) -> f64 {
+        1.0
+    }
+
+    /// The only other rate is 0, which the specification takes as a pause.
+    #[zbus(property)]
+    fn set_rate(&self, rate: f64) -> Result<()> {
+        if rate == 0.0 { self.pause() } else { Ok(()) }
+    }
+
+    #[zbus(property)]
+    fn minimum_rate(&self) -> f64 {
+        1.0
+    }
+
+    #[zbus(property)]
+    fn maximum_rate(&self) -> f64 {
+        1.0
+    }
+
+    #[zbus(property)]
+    fn shuffle(&self) -> Result<bool> {
+        Ok(self.now()?.0.shuffle)
+    }
+
+    #[zbus(property)]
+    fn set_shuffle(&self, on: bool) -> Result<()> {
+        self.send(Command::Set(Setting::Shuffle { switch: on.into() }))
+    }
+
+    #[zbus(property)]
+    fn metadata(&self) -> Result<HashMap<&'static str, Value<'static>>> {
+        Ok(self.now()?.metadata())
+    }
+
+    #[zbus(property)]
+    fn volume(&self) -> Result<f64> {
+        Ok(self.now()?.volume())
+    }
+
+    #[zbus(property)]
+    fn set_volume(&self, volume: f64) -> Result<()> {
+        let level = Level::from_percent(if volume.is_nan() { 0.0 } else { volume * 100.0 });
+        self.send(Command::Volume(Volume::changing(VolumeChange::To(level))))
+    }
+
+    #[zbus(property(emits_changed_signal = "false"))]
+    fn position(&self) -> Result<i64> {
+        Ok(self.now()?.position())
+    }
+
+    #[zbus(property)]
+    fn can_go_next(&self) -> Result<bool> {
+        Ok(self.now()?.has_tracks())
+    }
+
+    #[zbus(property)]
+    fn can_go_previous(&self) -> Result<bool> {
+        Ok(self.now()?.has_tracks())
+    }
+
+    #[zbus(property)]
+    fn can_play(&self) -> Result<bool> {
+        Ok(self.now()?.has_tracks())
+    }
+
+    #[zbus(property)]
+    fn can_pause(&self) -> Result<bool> {
+        Ok(self.now()?.has_tracks())
+    }
+
+    #[zbus(property)]
+    fn can_seek(&self) -> Result<bool> {
+        Ok(self.now()?.can_seek())
+    }
+
+    #[zbus(property(emits_changed_signal = "const"))]
+    fn can_control(&self) -> bool {
+        true
+    }
+}

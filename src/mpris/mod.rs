@@ -1,0 +1,67 @@
+//! MPRIS on the session bus, so that media keys and playerctl work. It runs on its own thread and
+//! is silently absent when there is no bus.
+
+mod interfaces;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use zbus::blocking::Connection;
+use zbus::blocking::connection::Builder;
+use zbus::fdo::RequestNameFlags;
+
+use crate::base::spawn;
+use crate::player::{Notice, Remote};
+use interfaces::{Application, Playback, Snapshot};
+
+const NAME: &str = "org.mpris.MediaPlayer2.segue";
+const PATH: &str = "/org/mpris/MediaPlayer2";
+const PLAYER: &str = "org.mpris.MediaPlayer2.Player";
+
+pub fn offer(player: Remote) {
+    // Asking zbus would cost its threads and memory even on a machine with no bus.
+    let usual =
+        || std::env::var_os("XDG_RUNTIME_DIR").is_some_and(|folder| Path::new(&folder).join("bus").exists());
+    if std::env::var_os("DBUS_SESSION_BUS_ADDRESS").is_some() || usual() {
+        let _ =
+            spawn("mpris", move || drop(connect(&player).and_then(|bus| announce_changes(&bus, &player))));
+    }
+}
+
+fn connect(player: &Remote) -> zbus::Result<Connection> {
+    let bus = Builder::session()?
+        .serve_at(PATH, Application(player.clone()))?
+        .serve_at(PATH, Playback(player.clone()))?
+        .build()?;
+    let claim = |name: &str| bus.request_name_with_flags(name, RequestNameFlags::DoNotQueue.into());
+    claim(NAME).or_else(|_| claim(&format!("{NAME}.instance{}", std::process::id())))?;
+    Ok(bus)
+}
+
+fn announce_changes(bus: &Connection, player: &Remote) -> zbus::Result<()> {
+    let notices = player.subscribe();
+    let mut known = HashMap::new();
+    let mut seeked = false;
+    while let Ok(now) = Snapshot::of(player) {
+        if seeked {
+            bus.emit_signal(None::<()>, PATH, PLAYER, "Seeked", &now.position())?;
+        }
+        let properties = now.changing_properties();
+        let changed: HashMap<_, _> =
+            properties.iter().filter(|&(name, value)| known.get(name) != Some(value)).collect();
+        if !changed.is_empty() {
+            let invalidated: [&str; 0] = [];
+            bus.emit_signal(
+                None::<()>,
+                PATH,
+                "org.freedesktop.DBus.Properties",
+                "PropertiesChanged",
+                &(PLAYER, changed, &invalidated[..]),
+            )?;
+        }
+        known = properties;
+        let Ok(first) = notices.recv() else { break };
+        seeked = Notice::drain_finds_seek(first, &notices);
+    }
+    Ok(())
+}

@@ -1,0 +1,319 @@
+//! The decoder threads. Each opens one source, keeps its ring full, and is never waited for.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::thread::{self, Thread};
+
+use crossbeam_channel::{Receiver, Sender};
+
+use crate::audio::{Frame, SILENCE, Time, rescale};
+use crate::base::{Failure, Outcome, spawn};
+use crate::decode::Tags;
+use crate::mixer::{Track, TrackId, ring};
+use crate::playlist::{Expansion, expand_opened};
+use crate::source::Watch;
+use crate::track::{Cut, Entry, Opened};
+
+/// The next track is opened this long before a track's last frame is decoded.
+const NEAR_THE_END: Time = Time::millis(10_000);
+/// Radio arrives no faster than it plays, so what it starts with is all the slack it will have.
+const RADIO_HEAD_START: Time = Time::millis(1000);
+static QUIET: [Frame; 4096] = [SILENCE; 4096];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Timing {
+    /// The mixer does not wait, so a track is handed over with this much decoded.
+    Live { head_start: Time },
+    /// The mixer waits for its decoders.
+    Exact,
+    /// Like `Exact`, but silence stands in for every track whose length is known.
+    Dry,
+}
+
+impl Timing {
+    pub fn is_exact(self) -> bool {
+        !matches!(self, Self::Live { .. })
+    }
+
+    pub(super) fn head_start(self) -> Time {
+        if let Self::Live { head_start } = self { head_start } else { Time::Frames(1) }
+    }
+}
+
+pub(super) enum Material {
+    Entry(Arc<Entry>),
+    /// At the output's rate.
+    Frames(Arc<Vec<Frame>>),
+    /// A pipe for the second time.
+    UsedUp,
+}
+
+/// Frames here are the output's, from the start of the play.
+pub(super) enum News {
+    Opened {
+        track: Box<Track>,
+        length: Option<u64>,
+        is_pipe: bool,
+    },
+    NearingEnd {
+        length: u64,
+    },
+    /// The source was a playlist.
+    Expanded(Expansion),
+    Titled {
+        at: u64,
+        tags: Tags,
+    },
+    Damaged(Failure),
+    /// The entry's details have changed.
+    Measured,
+    Failed(Failure),
+}
+
+/// Dropping it ends the thread at its next read or write.
+pub(super) struct Feed {
+    watch: Arc<Watch>,
+    thread: Option<Thread>,
+}
+
+impl Feed {
+    pub fn wake(&self) {
+        self.thread.iter().for_each(Thread::unpark);
+    }
+}
+
+impl Drop for Feed {
+    fn drop(&mut self) {
+        self.watch.abandon();
+        self.wake();
+    }
+}
+
+/// What a decoder thread knows of the player.
+#[derive(Clone)]
+struct Line {
+    id: TrackId,
+    news: Sender<(TrackId, News)>,
+    player: Thread,
+    rate: u32,
+    timing: Timing,
+    crossfade: Arc<AtomicU64>,
+}
+
+impl Line {
+    fn send(&self, news: News) {
+        let _ = self.news.send((self.id, news));
+        self.player.unpark();
+    }
+}
+
+pub(super) struct Feeders {
+    pub news: Receiver<(TrackId, News)>,
+    pub timing: Timing,
+    line: Line,
+}
+
+impl Feeders {
+    pub fn new(rate: u32, timing: Timing) -> Self {
+        let (sender, news) = crossbeam_channel::unbounded();
+        let line = Line {
+            id: TrackId(0),
+            news: sender,
+            player: thread::current(),
+            rate,
+            timing,
+            crossfade: Arc::default(),
+        };
+        Self { news, timing, line }
+    }
+
+    /// Each feed takes it up when it next wakes.
+    pub fn set_crossfade(&self, frames: u64) {
+        self.line.crossfade.store(frames, SeqCst);
+    }
+
+    pub fn start(&mut self, material: Material, offset: Time) -> (TrackId, Feed) {
+        self.line.id.0 += 1;
+        let watch = Arc::<Watch>::default();
+        let feeder = Feeder { line: self.line.clone(), watch: watch.clone() };
+        let thread = spawn("decode", move || feeder.run(material, offset));
+        let thread = thread.map_err(|failure| self.line.send(News::Failed(failure))).ok();
+        (self.line.id, Feed { watch, thread: thread.map(|thread| thread.thread().clone()) })
+    }
+}
+
+struct Feeder {
+    line: Line,
+    watch: Arc<Watch>,
+}
+
+impl Feeder {
+    fn run(&self, material: Material, offset: Time) {
+        match material {
+            Material::UsedUp => self.line.send(News::Failed(Failure::new("a pipe can be played only once"))),
+            Material::Entry(entry) => {
+                self.feed(&entry, offset).unwrap_or_else(|failure| self.line.send(News::Failed(failure)))
+            }
+            Material::Frames(frames) => {
+                let mut filler = Filler::new(self, self.line.rate, self.line.timing.head_start(), false);
+                filler.expect(Some(frames.len() as u64));
+                filler.write(&frames);
+                filler.finish();
+            }
+        }
+    }
+
+    fn feed(&self, entry: &Arc<Entry>, offset: Time) -> Outcome {
+        let line = &self.line;
+        let mut cut = match entry.open(&self.watch)? {
+            Opened::Audio(decoder) => Cut::new(decoder, entry, line.rate)?,
+            Opened::List(input, format) => {
+                line.send(News::Expanded(expand_opened(entry, *input, format)?));
+                return Ok(());
+            }
+        };
+        if line.timing.is_exact() {
+            cut.measure();
+        }
+        let details = entry.remember(cut.details());
+        let rate = details.facts.rate;
+        cut.begin(offset.source_frames(rate, line.rate))?;
+
+        let head_start = if details.facts.live && !line.timing.is_exact() {
+            RADIO_HEAD_START
+        } else {
+            line.timing.head_start()
+        };
+        let mut filler = Filler::new(self, rate, head_start, entry.location.is_pipe());
+        let outcome = match cut.remaining().filter(|_| line.timing == Timing::Dry) {
+            Some(frames) => {
+                filler.write_silence(frames);
+                Ok(())
+            }
+            None => self.decode(&mut cut, &mut filler, details.facts.estimated.then_some(entry)),
+        };
+        if filler.ring.written() == 0 && (offset.is_zero() || outcome.is_err()) {
+            let damage = cut.decoder.take_damage().map(|damage| format!(": {damage}")).unwrap_or_default();
+            return outcome.and(Err(Failure::new(format!("it holds no audio{damage}"))));
+        }
+        filler.hand_over();
+        // Both are sent before the end mark is set, so the player has them when the track ends.
+        self.report_damage(&mut cut);
+        outcome.unwrap_or_else(|failure| line.send(News::Failed(failure)));
+        filler.finish();
+        Ok(())
+    }
+
+    fn decode(&self, cut: &mut Cut, filler: &mut Filler, mut unmeasured: Option<&Arc<Entry>>) -> Outcome {
+        while !self.watch.is_abandoned() {
+            filler.expect(cut.remaining());
+            let at = filler.output_frames(filler.ring.written());
+            match cut.next()? {
+                [] => break,
+                frames => filler.write(frames),
+            }
+            let announced = self.watch.take_title().map(Tags::titled);
+            if let Some(tags) = announced.or_else(|| cut.decoder.take_new_tags()) {
+                self.line.send(News::Titled { at, tags });
+            }
+            self.report_damage(cut);
+            // Reading through a long file could starve the ring, so another thread does it.
+            if let Some(entry) =
+                unmeasured.take_if(|_| filler.track.is_none() && !self.line.timing.is_exact())
+            {
+                let (entry, line) = (entry.clone(), self.line.clone());
+                let _ = spawn("measure", move || {
+                    entry.examine_if_local(line.rate);
+                    line.send(News::Measured);
+                });
+            }
+        }
+        Ok(())
+    }
+
+    fn report_damage(&self, cut: &mut Cut) {
+        if let Some(damage) = cut.decoder.take_damage() {
+            self.line.send(News::Damaged(Failure::new(damage)));
+        }
+    }
+}
+
+/// The writing end of a ring, and what the player has been told of it.
+struct Filler<'a> {
+    feeder: &'a Feeder,
+    ring: ring::Writer,
+    rate: u32,
+    /// Until it is handed to the player.
+    track: Option<Box<Track>>,
+    head_start: u64,
+    is_pipe: bool,
+    length: Option<u64>,
+}
+
+impl<'a> Filler<'a> {
+    fn new(feeder: &'a Feeder, rate: u32, head_start: Time, is_pipe: bool) -> Self {
+        let line = &feeder.line;
+        let (ring, reader) = ring::ring(rate, rescale(line.crossfade.load(SeqCst), line.rate, rate) as usize);
+        let (track, head_start) =
+            (Track::new(line.id, reader, rate, line.rate), head_start.source_frames(rate, line.rate));
+        Self { feeder, ring, rate, track: Some(track), head_start, is_pipe, length: None }
+    }
+
+    fn output_frames(&self, frames: u64) -> u64 {
+        rescale(frames, self.rate, self.feeder.line.rate)
+    }
+
+    /// Notes how many frames are still to be written.
+    fn expect(&mut self, remaining: Option<u64>) {
+        if let Some(frames) =
+            remaining.filter(|&frames| self.length.is_none() && frames <= NEAR_THE_END.frames(self.rate))
+        {
+            let length = self.output_frames(self.ring.written() + frames);
+            self.length = Some(length);
+            if self.track.is_none() {
+                self.feeder.line.send(News::NearingEnd { length });
+            }
+        }
+    }
+
+    fn write(&mut self, mut frames: &[Frame]) {
+        let Feeder { line, watch } = self.feeder;
+        while !watch.is_abandoned() {
+            let crossfade = line.crossfade.load(SeqCst);
+            self.ring.set_reserve(rescale(crossfade, line.rate, self.rate) as usize);
+            frames = self.ring.write(frames);
+            if self.ring.written() >= self.head_start || !frames.is_empty() {
+                self.hand_over();
+            }
+            if frames.is_empty() {
+                return;
+            }
+            if line.timing.is_exact() {
+                line.player.unpark();
+            }
+            self.ring.sleep(|| watch.is_abandoned() || line.crossfade.load(SeqCst) != crossfade);
+        }
+    }
+
+    fn write_silence(&mut self, mut frames: u64) {
+        while frames > 0 && !self.feeder.watch.is_abandoned() {
+            let count = frames.min(QUIET.len() as u64);
+            self.expect(Some(frames));
+            self.write(&QUIET[..count as usize]);
+            frames -= count;
+        }
+    }
+
+    fn hand_over(&mut self) {
+        if let Some(track) = self.track.take() {
+            self.feeder.line.send(News::Opened { track, length: self.length, is_pipe: self.is_pipe });
+        }
+    }
+
+    fn finish(mut self) {
+        self.expect(Some(0));
+        self.hand_over();
+        drop(self.ring);
+        self.feeder.line.player.unpark();
+    }
+}

@@ -1,0 +1,166 @@
+//! Drives a player frame by frame into a [`Sink`], and waits for its decoders.
+//!
+//! `-o` and scripts both go through it, which is why a script sounds the same on a device and in
+//! a file.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::context::Moment;
+use super::execute::Door;
+use super::{DeviceState, Player, Remote, Timing, Until};
+use crate::audio::{Frame, SILENCE, Time};
+use crate::base::{Exit, Failure, Outcome};
+use crate::mixer::{Mixer, Pace};
+use crate::output::Sink;
+
+const BLOCK: usize = 8192;
+/// A decoder reports when its ring is full or has ended. One fed by a slow pipe does neither.
+const GLANCE: Duration = Duration::from_millis(20);
+/// How long a last ramp may wait for a stalled source or device.
+const LAST_WORDS: Duration = Duration::from_millis(300);
+
+pub struct Stepper<'a> {
+    pub player: Player,
+    mixer: Mixer,
+    sink: &'a mut dyn Sink,
+    block: Vec<Frame>,
+    /// Frames of silence that a dry run has jumped over.
+    skipped: u64,
+    /// The frame at which the output is cut.
+    limit: Option<u64>,
+}
+
+impl<'a> Stepper<'a> {
+    pub fn new(player: Player, mixer: Mixer, sink: &'a mut dyn Sink, duration: Option<Time>) -> Self {
+        let limit = duration.map(|duration| duration.frames(player.cx.rate));
+        let mut stepper = Self { player, mixer, sink, block: vec![SILENCE; BLOCK], skipped: 0, limit };
+        stepper.sync();
+        stepper
+    }
+
+    pub fn now(&self) -> u64 {
+        self.mixer.frame() + self.skipped
+    }
+
+    /// The frame that is leaving the speaker.
+    pub fn audible(&mut self) -> u64 {
+        self.now().saturating_sub(self.sink.backlog())
+    }
+
+    pub fn has_limit(&self) -> bool {
+        self.limit.is_some()
+    }
+
+    /// Whether it was told to quit, or has reached its limit.
+    pub fn must_end(&self) -> bool {
+        self.player.quitting.is_some() || self.limit.is_some_and(|limit| self.now() >= limit)
+    }
+
+    /// Whether the last command has yet to take effect. Time stands still meanwhile.
+    pub fn is_opening(&self) -> bool {
+        self.player.music.is_opening()
+    }
+
+    /// Lets the player and the mixer answer each other until both are quiet.
+    fn sync(&mut self) {
+        let (now, mixed) = (self.now(), self.mixer.frame());
+        let moment = Moment { now, mixed, heard: mixed, audible: mixed.saturating_sub(self.sink.backlog()) };
+        loop {
+            self.mixer.take_news();
+            self.player.tick(moment);
+            let all_sent = self.player.send_orders();
+            self.mixer.obey();
+            if !self.mixer.take_news() && all_sent {
+                return;
+            }
+        }
+    }
+
+    /// Mixes toward the frame `until`, or waits a little. It returns at every frame where anything
+    /// happens.
+    pub fn step(&mut self, until: Option<u64>) -> Outcome {
+        let (now, player) = (self.now(), &self.player);
+        let mark = player.effects.next_mark(self.mixer.frame()).map(|frame| frame + self.skipped);
+        let goal = [until, self.limit, player.next_timer(), mark].into_iter().flatten().min();
+        let wanted = goal.map_or(BLOCK, |goal| goal.saturating_sub(now).min(BLOCK as u64) as usize);
+        let count = if self.is_opening() { 0 } else { wanted }.min(self.sink.room()?);
+        let pace = Pace::Exact { more_coming: player.music.has_more_coming() };
+        match goal.filter(|_| {
+            player.timing == Timing::Dry && count > 0 && !player.is_playing_music() && !player.is_sounding()
+        }) {
+            Some(goal) => self.skipped += goal - now,
+            None => {
+                let made = self.mixer.render(&mut self.block[..count], pace);
+                self.sink.write(&self.block[..made])?;
+                if made == 0 && !self.mixer.take_news() {
+                    thread::park_timeout(GLANCE);
+                }
+            }
+        }
+        self.player.remote.note_peak(self.mixer.take_peak());
+        self.player.set_device(if self.sink.is_lost() { DeviceState::Lost } else { DeviceState::Running });
+        self.sync();
+        self.serve();
+        Ok(())
+    }
+
+    /// Carries out what other threads have asked for.
+    pub fn serve(&mut self) {
+        if !self.player.inbox.is_empty() {
+            self.player.serve();
+            self.sync();
+        }
+    }
+
+    /// Plays the queue to its end.
+    pub fn play_queue(&mut self) -> Outcome {
+        while !self.must_end() && !self.player.is_over(&Until::Queue) {
+            if !self.has_limit() && self.player.is_endless(&Until::Queue) {
+                return Err(Self::endless());
+            }
+            self.step(None)?;
+        }
+        Ok(())
+    }
+
+    pub fn endless() -> Failure {
+        Failure::usage("this would play for ever; give -o a --duration")
+    }
+
+    /// Ends without completing the sink.
+    pub fn abandon(self) -> Exit {
+        self.player.close()
+    }
+
+    /// Ends the output on this frame, or after a ramp if the player was told to quit.
+    pub fn finish(mut self) -> Outcome<Exit> {
+        let begun = Instant::now();
+        let within_limit = |stepper: &Self| stepper.limit.is_none_or(|limit| stepper.now() < limit);
+        while self.player.quitting.is_some()
+            && self.player.is_sounding()
+            && within_limit(&self)
+            && begun.elapsed() < LAST_WORDS
+        {
+            self.step(None)?;
+        }
+        let Player { music, effects, cx, .. } = &mut self.player;
+        music.stop(Some(Time::ZERO), cx);
+        effects.stop(None, Some(Time::ZERO), cx)?;
+        self.sync();
+        self.sink.finish()?;
+        Ok(self.player.close())
+    }
+}
+
+impl Door for Stepper<'_> {
+    fn remote(&self) -> &Remote {
+        &self.player.remote
+    }
+
+    fn ask<T: Send + 'static>(&mut self, job: impl FnOnce(&mut Player) -> T + Send + 'static) -> Outcome<T> {
+        let answer = job(&mut self.player);
+        self.sync();
+        Ok(answer)
+    }
+}

@@ -1,0 +1,205 @@
+//! Finds a script's errors before any sound. It also decodes the effects, so no cue waits for one.
+
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::lines::{Cursor, Script, Spot};
+use super::statement::{Statement, When};
+use crate::audio::Plays;
+use crate::base::files::Identity;
+use crate::base::{Failure, Outcome, limits};
+use crate::command::{Add, Command, Fx, ReadOptions, Setting};
+use crate::player::{Remote, Sounds};
+use crate::source::Location;
+
+/// After this many errors the file is probably not a script.
+const MOST_ERRORS: usize = 100;
+
+/// Where a script plays.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Venue {
+    Device,
+    /// With the file that the output would replace.
+    File(Option<Identity>),
+    DryRun,
+}
+
+/// What is known of a script that has been checked.
+#[derive(Clone)]
+struct Verdict {
+    script: Rc<Script>,
+    may_take_time: bool,
+    /// How deep its own includes go.
+    height: usize,
+}
+
+pub struct Checker {
+    pub(super) venue: Venue,
+    rate: u32,
+    sounds: Arc<Sounds>,
+    /// Each file is checked once, however often it is included.
+    checked: HashMap<PathBuf, Verdict>,
+    open: Vec<PathBuf>,
+    /// Playlists that an earlier line writes.
+    saved: HashSet<PathBuf>,
+    errors: Vec<Failure>,
+    pub(super) would_overwrite: bool,
+}
+
+impl Checker {
+    pub fn new(player: &Remote, venue: Venue) -> Self {
+        let (checked, open, saved, errors) = Default::default();
+        Self {
+            venue,
+            rate: player.rate,
+            sounds: player.sounds.clone(),
+            checked,
+            open,
+            saved,
+            errors,
+            would_overwrite: false,
+        }
+    }
+
+    /// Every error in the script and in those that it includes.
+    pub fn check(&mut self, script: &Rc<Script>) -> Vec<Failure> {
+        let guarded = self.guard(&script.name);
+        self.errors.extend(guarded.err());
+        self.walk(script, script.name.canonicalize().unwrap_or_default());
+        std::mem::take(&mut self.errors)
+    }
+
+    /// The errors of one statement that came through a pipe.
+    pub(super) fn check_one(&mut self, statement: &Statement, spot: &Spot) -> Vec<Failure> {
+        if let Err(failure) = self.statement(statement, spot) {
+            self.errors.push(spot.blame(failure));
+        }
+        std::mem::take(&mut self.errors)
+    }
+
+    /// A script that has passed the check, as it was then.
+    pub(super) fn included(&mut self, file: &Path, spot: &Spot) -> Outcome<Rc<Script>> {
+        self.include(file, spot).map(|verdict| verdict.script)
+    }
+
+    fn walk(&mut self, script: &Rc<Script>, key: PathBuf) -> Verdict {
+        let mut verdict = Verdict { script: script.clone(), may_take_time: false, height: 0 };
+        self.open.push(key);
+        for (spot, line) in Cursor::new(script.clone()) {
+            match Statement::parse(&line)
+                .and_then(|parsed| parsed.map(|it| self.statement(&it, &spot)).transpose())
+            {
+                Ok(None) => {}
+                Ok(Some((may_take_time, height))) => {
+                    verdict.may_take_time |= may_take_time;
+                    verdict.height = verdict.height.max(height);
+                }
+                Err(failure) => {
+                    // What the line was meant to do is unknown, so no second error is drawn from it.
+                    verdict.may_take_time = true;
+                    self.errors.push(spot.blame(failure));
+                }
+            }
+            if self.errors.len() >= MOST_ERRORS {
+                self.errors.push(spot.blame(Failure::new("too many errors; the rest was not checked")));
+                break;
+            }
+        }
+        self.open.pop().into_iter().for_each(|key| drop(self.checked.insert(key, verdict.clone())));
+        verdict
+    }
+
+    /// Returns whether it may take time, and how deep it includes.
+    fn statement(&mut self, statement: &Statement, spot: &Spot) -> Outcome<(bool, usize)> {
+        match statement {
+            Statement::Command(command) => self.command(command, spot)?,
+            Statement::Scheduled(When::Clock(_), _) if matches!(self.venue, Venue::File(_)) => {
+                return Err(Failure::new(
+                    "`clock` needs a real time of day, which -o does not have; use `at`",
+                ));
+            }
+            Statement::Scheduled(When::Every(period), _) if period.frames(self.rate) == 0 => {
+                return Err(Failure::new("the period is shorter than a frame"));
+            }
+            Statement::Scheduled(_, inner) => _ = self.statement(inner, spot)?,
+            Statement::Include { file, plays } => {
+                let verdict = self.include(file, spot)?;
+                if *plays == Plays::Forever && !verdict.may_take_time {
+                    return Err(timeless_loop());
+                }
+                return Ok((verdict.may_take_time, verdict.height + 1));
+            }
+        }
+        Ok((statement.may_take_time(), 0))
+    }
+
+    fn include(&mut self, file: &Path, spot: &Spot) -> Outcome<Verdict> {
+        let name = spot.script.neighbour(file);
+        let key = name.canonicalize().map_err(|error| Failure::io(name.display(), &error))?;
+        if self.open.contains(&key) {
+            return Err(Failure::new(format!("a cycle: {} includes itself", name.display())));
+        }
+        let known = self.checked.get(&key).cloned();
+        if self.open.len() + known.as_ref().map_or(0, |verdict| verdict.height) > limits::NESTING {
+            return Err(limits::too_deep().about(name.display()));
+        }
+        self.guard(&name)?;
+        known.map_or_else(|| Ok(self.walk(&Script::read(&name)?, key)), Ok)
+    }
+
+    fn command(&mut self, command: &Command, spot: &Spot) -> Outcome {
+        let folder = Some(spot.script.folder.as_path());
+        match command {
+            Command::Add(add) => self.add(add, spot),
+            Command::Insert { sound, reading } => self.sound(sound, folder, *reading),
+            Command::Fx(Fx::Play(fire)) => self.sound(&fire.sound, folder, fire.reading),
+            Command::Fx(Fx::Load { sounds, reading }) => sounds.iter().try_for_each(|sound| {
+                // Pinned, so that a later line can fire a raw sound without saying `--raw` again.
+                self.sounds
+                    .load(sound, folder, *reading, reading.raw.is_some())
+                    .and_then(|()| self.sound(sound, folder, *reading))
+            }),
+            Command::Set(Setting::Crossfade { length }) => length.frames(self.rate).map(drop),
+            Command::Save { file } => {
+                Location::absolute(file, folder).map(|path| drop(self.saved.insert(path)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn add(&mut self, add: &Add, spot: &Spot) -> Outcome {
+        let folder = spot.script.folder.as_path();
+        add.playlist.queue.crossfade.map(|length| length.frames(self.rate)).transpose()?;
+        let to_come = |source: &OsString| {
+            Location::absolute(source.as_ref(), Some(folder)).is_ok_and(|path| self.saved.contains(&path))
+        };
+        let sources: Vec<_> =
+            add.playlist.sources.iter().filter(|source| !to_come(source)).cloned().collect();
+        if sources.is_empty() && !add.playlist.sources.is_empty() {
+            return Ok(());
+        }
+        let expansion = add.expand(&sources, Some(folder))?;
+        self.errors.extend(expansion.problems.into_iter().map(|problem| spot.blame(problem)));
+        expansion.entries.iter().flat_map(|entry| entry.files()).try_for_each(|path| self.guard(path))
+    }
+
+    fn sound(&mut self, word: &OsString, folder: Option<&Path>, reading: ReadOptions) -> Outcome {
+        self.sounds.load(word, folder, reading, false)?;
+        match self.venue {
+            Venue::File(Some(_)) => self.sounds.files().iter().try_for_each(|path| self.guard(path)),
+            _ => Ok(()),
+        }
+    }
+
+    fn guard(&mut self, source: &Path) -> Outcome {
+        let Venue::File(Some(output)) = self.venue else { return Ok(()) };
+        output.refuse_as_source(source).inspect_err(|_| self.would_overwrite = true)
+    }
+}
+
+pub(super) fn timeless_loop() -> Failure {
+    Failure::new("an endless loop that takes no time; put a `wait` or a `play` in it")
+}

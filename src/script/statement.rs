@@ -1,0 +1,158 @@
+//! One line of a script.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use crate::audio::{Plays, Time};
+use crate::base::{Failure, Outcome, limits, text};
+use crate::command::{self, Command, Fx, WaitFor, words};
+
+/// The version of the script language. A script without a `version` line is version 1.
+const VERSION: u32 = 1;
+const OWN_VERBS: [&str; 5] = ["at", "clock", "every", "include", "version"];
+
+#[derive(Clone, Debug)]
+pub enum Statement {
+    Command(Command),
+    Scheduled(When, Box<Statement>),
+    Include { file: PathBuf, plays: Plays },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum When {
+    /// After the script's start.
+    At(Time),
+    Clock(jiff::civil::Time),
+    Every(Time),
+    EveryTracks(u64),
+}
+
+impl Statement {
+    /// `None` for a line with nothing to do.
+    pub fn parse(line: &str) -> Outcome<Option<Self>> {
+        if line.len() > limits::LINE_BYTES {
+            return Err(limits::line_too_long());
+        }
+        match &words::split(line.as_bytes())?[..] {
+            [] => Ok(None),
+            [verb, number] if verb == "version" => match value::<u32>(number, "version")? {
+                1..=VERSION => Ok(None),
+                other => {
+                    Err(Failure::usage(format!("this segue reads scripts of version {VERSION}, not {other}")))
+                }
+            },
+            words => Self::from_words(words, 0).map(Some),
+        }
+    }
+
+    fn from_words(words: &[OsString], depth: usize) -> Outcome<Self> {
+        let verb = words[0].to_string_lossy();
+        let (when, rest) = match (&*verb, &words[1..]) {
+            ("at", [time, rest @ ..]) => (When::At(offset(time)?), rest),
+            ("clock", [time, rest @ ..]) => (When::Clock(time_of_day(time)?), rest),
+            ("every", [count, unit, rest @ ..]) if unit == "tracks" || unit == "track" => {
+                (When::EveryTracks(value(count, "count of tracks")?), rest)
+            }
+            ("every", [time, rest @ ..]) => (When::Every(value(time, "time")?), rest),
+            ("at" | "clock" | "every", []) => {
+                return Err(Failure::usage(format!("`{verb}` needs a time and a command")));
+            }
+            ("include", rest) => return include(rest),
+            ("version", _) => {
+                return Err(Failure::usage(format!("expected `version {VERSION}` on a line of its own")));
+            }
+            _ => return plain(words).map(Self::Command),
+        };
+        if when == When::EveryTracks(0) || matches!(when, When::Every(period) if period.is_zero()) {
+            return Err(Failure::usage("`every 0` would never let time pass"));
+        }
+        if rest.is_empty() {
+            return Err(Failure::usage(format!("`{verb}` needs a command after its time")));
+        }
+        let scheduled = if depth < 2 { Some(Self::from_words(rest, depth + 1)?) } else { None };
+        match (when, scheduled) {
+            (_, Some(Self::Command(Command::Wait { .. }) | Self::Include { .. })) => Err(Failure::usage(
+                format!("`{verb}` takes a command that takes no time, which `wait` and `include` may"),
+            )),
+            (When::At(_) | When::Clock(_), Some(scheduled)) | (_, Some(scheduled @ Self::Command(_))) => {
+                Ok(Self::Scheduled(when, Box::new(scheduled)))
+            }
+            _ => Err(Failure::usage(format!("`{verb}` cannot schedule that schedule"))),
+        }
+    }
+
+    /// The command at the heart of it.
+    pub fn command(&self) -> Option<&Command> {
+        match self {
+            Self::Command(command) => Some(command),
+            Self::Scheduled(_, inner) => inner.command(),
+            Self::Include { .. } => None,
+        }
+    }
+
+    /// Whether it can move the clock, or end the script.
+    pub fn may_take_time(&self) -> bool {
+        match self {
+            Self::Command(Command::Wait { what: WaitFor::Time(time), .. }) => !time.is_zero(),
+            Self::Command(Command::Wait { .. } | Command::Quit) => true,
+            Self::Command(Command::Add(add)) => add.then_wait,
+            Self::Command(Command::Fx(Fx::Play(fire))) => fire.wait,
+            _ => false,
+        }
+    }
+}
+
+fn plain(words: &[OsString]) -> Outcome<Command> {
+    let verb = words[0].to_string_lossy();
+    let verbs = command::verbs();
+    if verbs.iter().any(|known| *known == verb) {
+        return command::parse(words.to_vec());
+    }
+    let hint = match (&*verb, text::closest(&verb, verbs.iter().map(String::as_str).chain(OWN_VERBS))) {
+        ("segue", _) => "; leave out the `segue`".into(),
+        (_, Some(near)) => format!("; did you mean `{near}`?"),
+        (_, None) => String::new(),
+    };
+    Err(Failure::usage(format!("unknown command `{}`{hint}", verb.chars().take(40).collect::<String>())))
+}
+
+fn value<T: FromStr<Err: std::fmt::Display>>(word: &OsString, what: &str) -> Outcome<T> {
+    word.to_string_lossy()
+        .parse()
+        .map_err(|why| Failure::usage(format!("`{}` is not a {what}: {why}", word.display())))
+}
+
+/// `at 1:30` could mean 90 seconds or half past one.
+fn offset(word: &OsString) -> Outcome<Time> {
+    let text = word.to_string_lossy();
+    let units = match text.split(':').collect::<Vec<_>>()[..] {
+        [_] => return value(word, "time"),
+        [hours, minutes, seconds] => format!("{hours}h{minutes}m{seconds}s"),
+        ref parts => format!("{}m{}s", parts[0], parts[1]),
+    };
+    Err(Failure::usage(format!(
+        "`at {text}` is ambiguous: write `at {units}` for a time after the start, or `clock {text}` for a time of day"
+    )))
+}
+
+fn time_of_day(word: &OsString) -> Outcome<jiff::civil::Time> {
+    let parse = |format| jiff::civil::Time::strptime(format, word.as_encoded_bytes());
+    let refusal =
+        || Failure::usage(format!("`{}` is not a time of day such as 07:30 or 19:30:15", word.display()));
+    parse("%H:%M").or_else(|_| parse("%H:%M:%S")).map_err(|_| refusal())
+}
+
+fn include(words: &[OsString]) -> Outcome<Statement> {
+    let joined = |word: &OsString| word.to_str()?.strip_prefix("--loop=").map(OsString::from);
+    let (file, count) = match words {
+        [file] => (file, None),
+        [file, flag, count] | [flag, count, file] if flag == "--loop" => (file, Some(count.clone())),
+        [file, flag] | [flag, file] if joined(flag).is_some() => (file, joined(flag)),
+        _ => return Err(Failure::usage("expected `include FILE [--loop COUNT|forever]`")),
+    };
+    Ok(Statement::Include {
+        file: file.into(),
+        plays: count.map_or(Ok(Plays::ONCE), |count| value(&count, "count"))?,
+    })
+}

@@ -1,0 +1,227 @@
+//! What a foreground player shows, and the keys that steer it. One thread follows the player's
+//! notices and owns the screen; another reads keys and turns them into commands.
+
+mod keys;
+mod screen;
+mod tty;
+mod view;
+
+pub use tty::restore;
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, Sender, at, never, select};
+use signal_hook::consts::{SIGCONT, SIGTSTP, SIGWINCH};
+use signal_hook::iterator::Signals;
+
+use crate::base::{Outcome, lock, spawn, system, text};
+use crate::command::{Event, State, Status};
+use crate::player::{Notice, Remote};
+use screen::Screen;
+use view::View;
+
+const FRAME: Duration = Duration::from_millis(125);
+/// Changes that come faster than this are drawn together.
+const LEAST_FRAME: Duration = Duration::from_millis(25);
+/// A render that ends sooner gets no bar.
+const LONG_RENDER: Duration = Duration::from_millis(400);
+/// A shell sends no signal when it brings a running job to the foreground.
+const BACKGROUND_GLANCE: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Show {
+    /// The display in a terminal, and elsewhere a line for each track if `list` is set.
+    Player { list: bool },
+    /// A bar for `-o`, toward this many seconds if they are known.
+    Progress(Option<f64>),
+    /// Only errors and warnings.
+    Problems,
+}
+
+enum Request {
+    ToggleHelp,
+    Signal(i32),
+}
+
+pub struct Console {
+    screen: Arc<Mutex<Screen>>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Console {
+    pub fn start(notices: Receiver<Notice>, player: Remote, show: Show, with_keys: bool) -> Outcome<Self> {
+        let in_terminal = io::stderr().is_terminal();
+        let can_draw = in_terminal && std::env::var_os("TERM").is_none_or(|kind| kind != "dumb");
+        let (sender, requests) = crossbeam_channel::unbounded();
+        if in_terminal {
+            system::survive_in_background();
+            forward_signals(sender.clone())?;
+            if with_keys && let Some(tty) = tty::open() {
+                keys::listen(tty, player.clone(), sender.clone())?;
+            }
+        }
+        let screen = Arc::new(Mutex::new(Screen::new()));
+        let due = in_terminal.then(|| {
+            Instant::now() + if matches!(show, Show::Progress(_)) { LONG_RENDER } else { Duration::ZERO }
+        });
+        let presenter = Presenter {
+            screen: screen.clone(),
+            player,
+            show,
+            in_terminal,
+            can_draw,
+            due,
+            help: false,
+            level: 0.0,
+            _alive: sender,
+        };
+        let thread = spawn("console", move || presenter.run(&notices, &requests))?;
+        Ok(Self { screen, thread: Some(thread) })
+    }
+
+    /// Runs `print` with the display out of its way.
+    pub fn above<T>(&self, print: impl FnOnce() -> T) -> T {
+        lock(&self.screen).above(print)
+    }
+}
+
+/// Waits for the last notices, so the player must be gone by then.
+impl Drop for Console {
+    fn drop(&mut self) {
+        self.thread.take().map(JoinHandle::join);
+        lock(&self.screen).clear();
+        restore();
+    }
+}
+
+fn forward_signals(requests: Sender<Request>) -> Outcome {
+    let mut signals = Signals::new([SIGTSTP, SIGCONT, SIGWINCH])?;
+    spawn("job-control", move || {
+        drop(signals.forever().try_for_each(|signal| requests.send(Request::Signal(signal))))
+    })
+    .map(drop)
+}
+
+struct Presenter {
+    screen: Arc<Mutex<Screen>>,
+    player: Remote,
+    show: Show,
+    in_terminal: bool,
+    can_draw: bool,
+    /// When to draw next.
+    due: Option<Instant>,
+    help: bool,
+    level: f32,
+    /// Keeps the channel of requests open when no thread sends any.
+    _alive: Sender<Request>,
+}
+
+impl Presenter {
+    fn run(mut self, notices: &Receiver<Notice>, requests: &Receiver<Request>) {
+        loop {
+            if self.due.is_some_and(|due| due <= Instant::now()) {
+                self.draw();
+            }
+            select! {
+                recv(notices) -> notice => match notice {
+                    Ok(notice) => self.present(notice),
+                    Err(_) => return,
+                },
+                recv(requests) -> request => request.into_iter().for_each(|request| self.grant(request)),
+                recv(self.due.map_or_else(never, at)) -> _ => {}
+            }
+        }
+    }
+
+    fn draw_soon(&mut self) {
+        let soon = Instant::now() + LEAST_FRAME;
+        self.due = Some(self.due.map_or(soon, |due| due.min(soon))).filter(|_| self.in_terminal);
+    }
+
+    fn present(&mut self, notice: Notice) {
+        let Show::Player { list } = self.show else {
+            return self.complain(notice);
+        };
+        match notice {
+            Notice::Event(Event::TrackFinished(track)) if self.can_draw && tty::is_foreground() => {
+                let line = view::finished(&track.name(), Screen::width());
+                lock(&self.screen).above(|| drop(writeln!(io::stderr(), "{line}")));
+            }
+            Notice::Event(Event::TrackStarted(track) | Event::Metadata(track)) if list && !self.can_draw => {
+                let _ = writeln!(io::stdout(), "{}. {}", track.index, track.name());
+            }
+            Notice::Changed => self.draw_soon(),
+            other => self.complain(other),
+        }
+    }
+
+    fn complain(&self, notice: Notice) {
+        let message = match notice {
+            Notice::Event(Event::Error { error, .. }) => error,
+            Notice::Event(Event::DeviceLost) => {
+                "the sound device is gone; waiting for it to come back".into()
+            }
+            Notice::Warning(warning) => format!("warning: {warning}"),
+            _ => return,
+        };
+        lock(&self.screen).above(|| text::complain(message));
+    }
+
+    fn grant(&mut self, request: Request) {
+        match request {
+            Request::ToggleHelp => self.help = !self.help,
+            Request::Signal(SIGTSTP) => {
+                lock(&self.screen).clear();
+                restore();
+                let _ = signal_hook::low_level::emulate_default_handler(SIGTSTP);
+            }
+            // The shell has had the terminal meanwhile, and may have reset it.
+            Request::Signal(SIGCONT) => tty::assume_reset(),
+            Request::Signal(_) => lock(&self.screen).resize(),
+        }
+        self.draw_soon();
+    }
+
+    fn draw(&mut self) {
+        if !tty::is_foreground() {
+            lock(&self.screen).abandon();
+            self.due = Some(Instant::now() + BACKGROUND_GLANCE);
+            return;
+        }
+        let draws = self.can_draw && self.show != Show::Problems;
+        tty::engage(draws);
+        self.due = None;
+        if let Some((view, moving)) = draws.then(|| self.view()).flatten() {
+            lock(&self.screen).draw(view);
+            self.due = moving.then(|| Instant::now() + FRAME);
+        }
+    }
+
+    /// Also whether it changes by itself.
+    fn view(&mut self) -> Option<(View, bool)> {
+        if let Show::Progress(total) = self.show {
+            return Some((
+                view::progress(
+                    &self.player.status().ok()?,
+                    self.player.elapsed().ok()?,
+                    total,
+                    Screen::width(),
+                ),
+                true,
+            ));
+        }
+        self.player.examine_upcoming();
+        let status: Status = self.player.status().ok()?;
+        let moving = status.state == State::Playing || status.state == State::Stopped && status.voices > 0;
+        // The meter jumps up and sinks slowly, which is easier on the eye.
+        let peak = self.player.take_peak();
+        self.level = if moving { peak.max(self.level * 0.6) } else { 0.0 };
+        Some((
+            view::player(&status, self.level, self.help, Screen::width()),
+            moving || status.state == State::Stopped,
+        ))
+    }
+}

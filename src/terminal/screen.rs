@@ -1,0 +1,90 @@
+//! Puts a view on the terminal with indicatif, and takes it off again.
+
+use console::Term;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+use super::view::View;
+
+pub(super) struct Screen {
+    /// With what it shows, and the terminal's width when that was drawn.
+    shown: Option<(ProgressBar, View, usize)>,
+}
+
+impl Screen {
+    pub fn new() -> Self {
+        Self { shown: None }
+    }
+
+    pub fn width() -> usize {
+        Term::stderr().size().1.into()
+    }
+
+    /// A view that is on the screen already is not drawn again.
+    pub fn draw(&mut self, view: View) {
+        self.resize();
+        if self.shown.as_ref().is_some_and(|(_, shown, _)| *shown == view) {
+            return;
+        }
+        // This target has no limit on its rate, which could drop the last frame before a pause.
+        let fresh = || {
+            ProgressBar::with_draw_target(
+                None,
+                ProgressDrawTarget::term_like(Box::new(Term::buffered_stderr())),
+            )
+        };
+        let bar = self.shown.take().map_or_else(fresh, |(bar, ..)| bar);
+        let template = if view.bar_width > 0 {
+            format!("{{before}}{{bar:{}}}{{after}}", view.bar_width)
+        } else {
+            "{before}{after}".into()
+        };
+        let Ok(style) = ProgressStyle::with_template(&template) else { return };
+        let text = |text: String| {
+            move |_: &indicatif::ProgressState, out: &mut dyn std::fmt::Write| _ = out.write_str(&text)
+        };
+        bar.set_style(
+            style
+                .progress_chars("━─")
+                .with_key("before", text(view.before.clone()))
+                .with_key("after", text(view.after.clone())),
+        );
+        bar.update(|state| {
+            // Half a cell more, so that rounding cannot lose one.
+            state.set_len(2 * view.bar_width.max(1) as u64);
+            state.set_pos(2 * view.bar_filled as u64 + 1);
+        });
+        self.shown = Some((bar, view, Self::width()));
+    }
+
+    /// When the window narrows, the terminal wraps what was drawn, and indicatif would clear too
+    /// few rows. It pads the last line to the whole width.
+    pub fn resize(&mut self) {
+        let width = Self::width().max(1);
+        let Some((bar, view, old_width)) = self.shown.take_if(|(_, _, old_width)| *old_width != width) else {
+            return;
+        };
+        let mut lines = view.line_widths();
+        lines.last_mut().into_iter().for_each(|last| *last = old_width);
+        let rows: usize = lines.iter().map(|line| line.div_ceil(width).max(1)).sum();
+        bar.set_draw_target(ProgressDrawTarget::hidden());
+        let terminal = Term::stderr();
+        let _ =
+            terminal.move_cursor_up(rows.saturating_sub(1)).and_then(|()| terminal.clear_to_end_of_screen());
+    }
+
+    pub fn above<T>(&mut self, print: impl FnOnce() -> T) -> T {
+        match &self.shown {
+            Some((bar, ..)) => bar.suspend(print),
+            None => print(),
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.shown.take().into_iter().for_each(|(bar, ..)| bar.finish_and_clear());
+    }
+
+    /// Forgets what was drawn, without touching a screen that is now the shell's.
+    pub fn abandon(&mut self) {
+        self.shown.take().into_iter().for_each(|(bar, ..)| bar.set_draw_target(ProgressDrawTarget::hidden()));
+    }
+}
