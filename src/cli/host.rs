@@ -7,7 +7,7 @@ use super::config::Config;
 use super::grammar::{DeviceOptions, Foreground};
 use super::{endings, environment};
 use crate::base::files::Identity;
-use crate::base::{Exit, Failure, Outcome, system, text};
+use crate::base::{Exit, Failure, Outcome, text};
 use crate::ipc::{Claim, Folder, Name, Server};
 use crate::mixer::Mixer;
 use crate::output::{Device, Latency, WavFile};
@@ -28,7 +28,6 @@ impl DeviceOptions {
     }
 
     pub fn player(&self, config: &Config, name: &Name, rate: u32, timing: Timing) -> (Player, Mixer) {
-        system::keep_heap_small();
         let voices = self.voices.or(config.voices).unwrap_or(VOICES).into();
         Player::new(Setup { name: name.to_string(), rate, voices, timing })
     }

@@ -19,6 +19,8 @@ pub(super) struct Music {
     gate: Ramp,
     /// Whether the lead plays in the span that was prepared.
     lead_plays: bool,
+    /// Set by a skip or a seek while the gate closes: the new lead waits for it to open again.
+    lead_waits: bool,
     pub volume: Ramp,
     pub crossfade: u64,
     pub allowance: Option<u64>,
@@ -37,6 +39,7 @@ impl Music {
             fading: Vec::with_capacity(MOST_FADING),
             gate: Ramp::steady(1.0),
             lead_plays: false,
+            lead_waits: false,
             volume: Ramp::steady(1.0),
             crossfade: 0,
             allowance: None,
@@ -54,6 +57,7 @@ impl Music {
     pub fn withdraw(&mut self, id: TrackId, fade: u64, reporter: &mut Reporter) {
         if let Some(place) = self.lineup.iter().position(|track| track.id == id) {
             let track = self.lineup.remove(place);
+            self.lead_waits |= place == 0 && self.gate.target() == 0.0;
             if !track.started {
                 return reporter.send(Happening::TrackEnded { track, by_itself: false });
             }
@@ -83,6 +87,7 @@ impl Music {
 
     pub fn set_paused(&mut self, paused: bool, fade: u64) {
         self.gate.glide(if paused { 0.0 } else { 1.0 }, fade);
+        self.lead_waits &= paused;
     }
 
     fn stands_still(&self) -> bool {
@@ -99,7 +104,7 @@ impl Music {
             }
             return Some(UNBOUNDED);
         }
-        let mut span = self.prepare_lead(pace, reporter)?;
+        let mut span = if self.lead_waits { UNBOUNDED } else { self.prepare_lead(pace, reporter)? };
         for track in &mut self.fading {
             match track.supply().ready {
                 0 if pace != Pace::Live && !track.is_over() => return None,

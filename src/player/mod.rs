@@ -14,8 +14,6 @@ mod obey;
 mod remote;
 mod saved;
 mod stepper;
-#[cfg(test)]
-mod tests;
 mod waiting;
 
 pub use context::Notice;

@@ -148,6 +148,8 @@ impl<'a> Stepper<'a> {
         music.stop(Some(Time::ZERO), cx);
         effects.stop(None, Some(Time::ZERO), cx)?;
         self.sync();
+        self.mixer.settle();
+        self.sync();
         self.sink.finish()?;
         Ok(self.player.close())
     }

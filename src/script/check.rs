@@ -163,9 +163,7 @@ impl Checker {
                     .and_then(|()| self.sound(sound, folder, *reading))
             }),
             Command::Set(Setting::Crossfade { length }) => length.frames(self.rate).map(drop),
-            Command::Save { file } => {
-                Location::absolute(file, folder).map(|path| drop(self.saved.insert(path)))
-            }
+            Command::Save { file } => Location::absolute(file, folder).map(|path| self.saved.extend([path])),
             _ => Ok(()),
         }
     }

@@ -55,7 +55,7 @@ struct General {
 
 pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
     let edit = mp4::read_edit(&mut input)?;
-    let last_serial = last_ogg_serial(&mut input)?;
+    let pages = sample_ogg_pages(&mut input)?;
     let walk_is_quick = input.is_local() && input.length() < Some(OGG_WALK_BYTES);
     let seekable = input.is_seekable();
     let mut reader = probe(input)?;
@@ -82,14 +82,17 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
     let mut link = general.link()?;
     match kind {
         Kind::Mp4 => mp4::trim(&mut link, edit),
-        Kind::Ogg => link.estimated = last_serial.is_some_and(|serial| serial != general.track),
+        Kind::Ogg => {
+            let one_stream = pages.iter().all(|&(serial, _)| serial == general.track);
+            link.estimated = !one_stream || !pages.is_sorted_by(|earlier, later| earlier.1 < later.1);
+        }
         _ => {}
     }
     let last = link.length.map(|length| link.origin + length as i64 - 1);
     general.jump_limit = match kind {
         _ if !seekable || !general.exact => None,
         // With a second stream beside the audio, symphonia's search never ends.
-        Kind::Ogg if walk_is_quick || general.reader.tracks().len() > 1 => None,
+        Kind::Ogg if walk_is_quick || link.estimated || general.reader.tracks().len() > 1 => None,
         Kind::Ogg => last.map(|last| last - OGG_TAIL_SECONDS * i64::from(link.rate)),
         Kind::Adts => None,
         _ => last,
@@ -112,15 +115,20 @@ fn probe(input: Input) -> Outcome<Box<dyn FormatReader>> {
         })
 }
 
-/// The stream that a local Ogg ends with. If that is not the first one, the file may be a chain.
-fn last_ogg_serial(input: &mut Input) -> Outcome<Option<u32>> {
-    let Some(length) = input.length().filter(|_| input.is_local()) else { return Ok(None) };
-    if input.peek(4)? != b"OggS" {
-        return Ok(None);
+/// The stream and the number of a few pages of a local Ogg, up to its last. Unless they count up
+/// within one stream, the file may be a chain, whose length only a full count can give.
+fn sample_ogg_pages(input: &mut Input) -> Outcome<Vec<(u32, u32)>> {
+    let Some(length) = input.length().filter(|_| input.is_local()) else { return Ok(Vec::new()) };
+    let mut pages = Vec::new();
+    for percent in if input.peek(4)? == b"OggS" { &[31, 57, 83, 100][..] } else { &[] } {
+        let end = length * percent / 100;
+        let bytes = input.bytes_at(end.saturating_sub(OGG_PAGE_BYTES), end.min(OGG_PAGE_BYTES) as usize)?;
+        let header = bytes.windows(22).rfind(|header| header.starts_with(b"OggS\0"));
+        if let Some(&[serial, number]) = header.map(|header| header[14..].as_chunks().0) {
+            pages.push((u32::from_le_bytes(serial), u32::from_le_bytes(number)));
+        }
     }
-    let tail = input.bytes_at(length.saturating_sub(OGG_PAGE_BYTES), OGG_PAGE_BYTES as usize)?;
-    let page = tail.windows(18).rfind(|header| header.starts_with(b"OggS\0"));
-    Ok(page.and_then(<[u8]>::last_chunk).map(|&serial| u32::from_le_bytes(serial)))
+    Ok(pages)
 }
 
 fn take_tags(reader: &mut dyn FormatReader) -> Tags {

@@ -14,7 +14,7 @@ use crate::playlist::{Expansion, expand_opened};
 use crate::source::Watch;
 use crate::track::{Cut, Entry, Opened};
 
-/// The next track is opened this long before a track's last frame is decoded.
+/// A next track on the network is opened this long before a track's last frame is decoded.
 const NEAR_THE_END: Time = Time::millis(10_000);
 /// Radio arrives no faster than it plays, so what it starts with is all the slack it will have.
 const RADIO_HEAD_START: Time = Time::millis(1000);
@@ -58,6 +58,8 @@ pub(super) enum News {
     NearingEnd {
         length: u64,
     },
+    /// Its last frame is in the ring, and its decoder is freed.
+    Drained,
     /// The source was a playlist.
     Expanded(Expansion),
     Titled {
@@ -200,6 +202,7 @@ impl Feeder {
         // Both are sent before the end mark is set, so the player has them when the track ends.
         self.report_damage(&mut cut);
         outcome.unwrap_or_else(|failure| line.send(News::Failed(failure)));
+        drop(cut);
         filler.finish();
         Ok(())
     }
@@ -313,6 +316,7 @@ impl<'a> Filler<'a> {
     fn finish(mut self) {
         self.expect(Some(0));
         self.hand_over();
+        self.feeder.line.send(News::Drained);
         drop(self.ring);
         self.feeder.line.player.unpark();
     }

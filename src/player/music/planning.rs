@@ -44,7 +44,7 @@ impl Music {
         self.plan.back().is_some_and(|last| match last.stage {
             Stage::Opening | Stage::Ready => true,
             Stage::Lined => {
-                last.length.is_none() && self.upcoming_subjects().nth(self.uncommitted().count()).is_some()
+                !last.drained && self.upcoming_subjects().nth(self.uncommitted().count()).is_some()
             }
             Stage::Failed(_) | Stage::Ended(_) => false,
         })
@@ -111,8 +111,9 @@ impl Music {
         let has_room = self.plan.len() < MOST_PLANNED
             && self.plan.iter().filter(|play| !play.is_spent()).count() < MOST_LINED_UP
             && ahead < LOOK_AHEAD.frames(cx.rate) + 2 * self.crossfade;
-        let last_is_ending = self.plan.back().is_none_or(|last| last.length.is_some() || last.is_spent());
-        let next = self.upcoming_subjects().nth(matching).filter(|_| has_room && last_is_ending);
+        let is_due =
+            |next: &Subject| has_room && self.plan.back().is_none_or(|last| last.makes_way_for(next));
+        let next = self.upcoming_subjects().nth(matching).filter(is_due);
         // Under repeat, one that has just failed is not tried again before its turn has come.
         let is_failing =
             |subject: &Subject| self.uncommitted().any(|play| play.is_spent() && play.subject == *subject);
@@ -201,8 +202,8 @@ impl Music {
             let timing = self.feeders.timing;
             let lined = self.plan.iter().filter(|play| play.stage == Stage::Lined);
             let frames = lined.fold(0u64, |sum, play| sum.saturating_add(play.length.unwrap_or(u64::MAX)));
-            let waiting = frames < timing.head_start().frames(cx.rate)
-                && self.plan.iter().any(|play| play.stage == Stage::Opening);
+            let growing = self.has_more_coming() || self.plan.iter().any(|play| play.stage == Stage::Opening);
+            let waiting = growing && frames < timing.head_start().frames(cx.rate);
             if waiting && (timing.is_exact() || cx.moment.now < deadline) {
                 return;
             }

@@ -12,6 +12,7 @@ use crate::base::Failure;
 use crate::command::{Listing, ReplayGain, TrackMention};
 use crate::decode::Tags;
 use crate::mixer::{Track, TrackId};
+use crate::source::Location;
 
 #[derive(Clone)]
 pub(super) enum Subject {
@@ -58,8 +59,10 @@ pub(super) struct Play {
     pub track: Option<Box<Track>>,
     pub feed: Option<Feed>,
     pub opened: Instant,
-    /// In frames of output. It is known once the end is near, which is when the next play opens.
+    /// In frames of output. It is known once the end is near.
     pub length: Option<u64>,
+    /// Whether all of it has been decoded.
+    pub drained: bool,
     pub committed: bool,
     pub withdrawn: bool,
     /// Whether `track_started` was sent, and so a finish or a stop is owed.
@@ -84,6 +87,7 @@ impl Play {
             feed: Some(feed),
             opened: Instant::now(),
             length: None,
+            drained: false,
             committed: false,
             withdrawn: false,
             announced: false,
@@ -104,6 +108,14 @@ impl Play {
     /// Whether it has no more frames for the mixer.
     pub fn is_spent(&self) -> bool {
         matches!(self.stage, Stage::Failed(_) | Stage::Ended(_))
+    }
+
+    /// Whether it is time to open what follows. A file opens at once, so it waits until this play's
+    /// decoder is freed; the ring then still holds a second and the crossfade.
+    pub fn makes_way_for(&self, next: &Subject) -> bool {
+        let is_remote =
+            matches!(next, Subject::Item(item) if matches!(item.entry.location, Location::Url(_)));
+        self.drained || self.is_spent() || is_remote && self.length.is_some()
     }
 
     pub fn is_heard_out(&self, heard: u64) -> bool {

@@ -46,6 +46,7 @@ impl Music {
             }
             News::NearingEnd { length } => play.length = Some(length),
             News::Titled { at, tags } => play.titles_to_come.push_back((at, tags)),
+            News::Drained => play.drained = true,
             News::Measured => {}
             News::Damaged(damage) => {
                 if let Some(item) = play.item().filter(|item| !item.warned.replace(true)) {
