@@ -13,8 +13,12 @@ const LANES: usize = 16;
 pub struct Filter {
     taps: usize,
     phases: usize,
-    rows: Vec<f32>,
+    rows: Vec<Group>,
 }
+
+/// Aligned, because a load across two cache lines takes twice as long.
+#[repr(align(64))]
+struct Group([f32; LANES]);
 
 /// Input with the channels apart, which is how the taps want to meet it.
 pub struct Planes {
@@ -66,7 +70,7 @@ impl Filter {
         let beta = 0.1102 * (decibels - 8.7);
         let cutoff = 0.5 / stretch - (decibels - 7.95) / (14.36 * taps as f64) / 2.0;
         let half = (taps / 2) as f64;
-        let mut rows = Vec::with_capacity(taps * (phases + 1));
+        let mut rows = Vec::with_capacity(taps / LANES * (phases + 1));
         let mut row = vec![0.0; taps];
         for phase in 0..=phases {
             for (tap, weight) in row.iter_mut().enumerate() {
@@ -76,7 +80,9 @@ impl Filter {
                 *weight = sinc * bessel(beta * (1.0 - (distance / half).powi(2)).max(0.0).sqrt());
             }
             let sum: f64 = row.iter().sum();
-            rows.extend(row.iter().map(|weight| (weight / sum) as f32));
+            rows.extend(
+                row.as_chunks().0.iter().map(|group| Group(group.map(|weight| (weight / sum) as f32))),
+            );
         }
         Self { taps, phases, rows }
     }
@@ -119,11 +125,11 @@ impl Filter {
     #[inline(always)]
     fn operands<'a>(&'a self, input: &'a Planes, place: Tap) -> impl Iterator<Item = [&'a [f32; LANES]; 4]> {
         let groups = |samples: &'a [f32], start: usize| samples[start..][..self.taps].as_chunks::<LANES>().0;
-        let rows = groups(&self.rows, place.phase * self.taps)
-            .iter()
-            .zip(groups(&self.rows, (place.phase + 1) * self.taps));
+        let count = self.taps / LANES;
+        let (row, next) = self.rows[place.phase * count..][..2 * count].split_at(count);
+        let rows = row.iter().zip(next);
         let planes = groups(&input.left, place.start).iter().zip(groups(&input.right, place.start));
-        rows.zip(planes).map(|((row, next), (left, right))| [row, next, left, right])
+        rows.zip(planes).map(|((row, next), (left, right))| [&row.0, &next.0, left, right])
     }
 
     fn run_portable<const BLEND: bool>(

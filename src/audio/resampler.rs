@@ -9,9 +9,9 @@ use std::sync::{Arc, Mutex};
 use super::{Filter, Frame, Planes, SILENCE, Tap};
 use crate::base::lock;
 
-/// Flat to 19.8 kHz at a rate of 44.1 kHz, with images 100 dB down.
-const TAPS: usize = 128;
-const STOPBAND_DECIBELS: f64 = 100.0;
+/// Between 44.1 and 48 kHz it is flat to 19.4 kHz, with images 96 dB down.
+const TAPS: usize = 102;
+const STOPBAND_DECIBELS: f64 = 96.0;
 /// Ratios that need more phases than this blend between neighbours.
 const MOST_PHASES: u64 = 640;
 /// Frames of input converted at a time.

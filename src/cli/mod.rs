@@ -17,12 +17,13 @@ use std::io::Write;
 
 use clap::{CommandFactory, FromArgMatches};
 
-use crate::base::{Exit, Failure, Outcome, text};
+use crate::base::{Exit, Failure, Outcome, system, text};
 use crate::command::{self, Command, Fade};
 use crate::ipc::Name;
 use grammar::{Cli, Verb};
 
 pub fn run() -> Exit {
+    system::keep_heap_small();
     endings::restore_terminal_on_panic();
     dispatch(std::env::args_os().skip(1).collect()).unwrap_or_else(|failure| {
         if failure.exit != Exit::Done {
