@@ -1,0 +1,83 @@
+//! MPRIS, the manual and the completions.
+
+use crate::control::long_tracks;
+use crate::support::*;
+
+#[test]
+fn playerctl_drives_the_player_and_hears_of_changes() {
+    let mut sandbox = long_tracks();
+    sandbox.set("DBUS_SESSION_BUS_ADDRESS", &format!("unix:path={}", sandbox.path("bus").display()));
+    sandbox.sh("flac -s --lax -T TITLE=One -T ARTIST=音楽 a.wav; segue add --name early a.wav; segue quit");
+    let _bus = sandbox.start("dbus-daemon --session --nofork --address $DBUS_SESSION_BUS_ADDRESS 2>bus.log");
+    until("the bus", || sandbox.path("bus").exists());
+    sandbox.sh("segue add a.flac b.wav");
+    until("playerctl finds it", || {
+        sandbox.try_sh("playerctl metadata -f '{{artist}} {{title}} {{mpris:length}}'").out
+            == "音楽 One 200000000\n"
+    });
+    let _follower = sandbox.start("playerctl --follow metadata -f '{{status}} {{title}}' >followed");
+    until("playerctl follows", || sandbox.text("followed").contains("Playing One"));
+    for (command, format, want) in [
+        ("play-pause", "{state}", "paused"),
+        ("position 12", "{position}", "12"),
+        ("position 5-", "{position}", "7"),
+        ("volume 0.4", "{volume}", "40"),
+        ("loop Track", "{repeat}", "one"),
+        ("next", "{index}", "2"),
+        ("previous", "{index}", "1"),
+        ("shuffle On", "{shuffle}", "true"),
+        ("open file://$HOME/c.wav", "{state} {title}", "playing c.wav"),
+        ("stop", "{state}", "stopped"),
+    ] {
+        sandbox.sh(&format!("playerctl {command}"));
+        until(command, || sandbox.sh(&format!("segue status --format '{format}'")).trim() == want);
+    }
+    sandbox.sh("segue resume; segue pause");
+    until("the change is signalled", || sandbox.text("followed").ends_with("Paused c.wav\n"));
+    sandbox.sh("segue add b.wav --name second");
+    until("a second player has its own name", || sandbox.sh("playerctl -l").contains("segue.instance"));
+}
+
+#[test]
+fn the_man_page_is_current_and_formats_without_warnings() {
+    let sandbox = Sandbox::new();
+    let page = std::fs::read_to_string(format!("{PROJECT}/man/segue.1")).unwrap();
+    assert!(sandbox.sh("segue manual") == page, "run `make man`");
+    let said = sandbox.try_sh(&format!("groff -man -ww -Tutf8 -P-cbu '{PROJECT}/man/segue.1'"));
+    assert_eq!(said.err, "");
+    assert!(
+        ["EXAMPLES", "EXIT STATUS", "segue fx play SOUND", "--retrigger"]
+            .iter()
+            .all(|part| said.out.contains(part))
+    );
+}
+
+#[test]
+fn help_is_short_or_full_and_a_typo_gets_a_suggestion() {
+    let sandbox = Sandbox::new();
+    assert!(
+        !sandbox.sh("segue play -h").contains("--vorbis")
+            && sandbox.sh("segue play --help").contains("--vorbis")
+    );
+    assert!(sandbox.sh("segue").contains("Examples:"));
+    sandbox.fails("segue puase", 1, &["segue pause"]);
+    sandbox.fails("segue a.ogg --shufle", 2, &["--shuffle"]);
+}
+
+#[test]
+fn completions_offer_commands_and_options_in_bash_and_exist_for_the_others() {
+    let sandbox = Sandbox::new();
+    let complete = |words: &str| {
+        let call = "COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _segue segue ${COMP_WORDS[-1]} ${COMP_WORDS[-2]}";
+        sandbox.sh(&format!("set +e; source <(segue completions bash); COMP_WORDS=(segue {words}); {call}; echo ${{COMPREPLY[@]}}"))
+    };
+    assert_eq!(
+        [complete("togg"), complete("--cross"), complete("fx --retr")],
+        ["toggle\n", "--crossfade\n", "--retrigger\n"]
+    );
+    assert!(
+        ["zsh", "fish"]
+            .iter()
+            .all(|shell| sandbox.sh(&format!("segue completions {shell}")).contains("crossfade"))
+    );
+}

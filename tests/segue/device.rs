@@ -1,0 +1,148 @@
+//! Playing through cpal into a real PulseAudio server. The binary under test aborts if its audio
+//! callback touches the heap.
+
+use rustix::process::Signal;
+
+use crate::rendering::album;
+use crate::support::*;
+
+#[test]
+fn an_album_is_heard_bit_for_bit_to_its_last_frame() {
+    let (sandbox, pulse) = Pulse::in_new_sandbox();
+    let lengths = [&[1; 20][..], &[100_000], &[1; 64], &[20_000]].concat();
+    let whole = noise(lengths.iter().sum(), 1);
+    sandbox.sh(&format!("segue {}", album(&sandbox, &whole, &lengths, "wav", RATE)));
+    assert_same(trimmed(&pulse.heard(&sandbox)), &whole);
+}
+
+#[test]
+fn the_device_plays_what_the_file_holds() {
+    let (sandbox, pulse) = Pulse::in_new_sandbox();
+    sandbox.encode("a.ogg", &noise(30_000, 1), 48_000);
+    sandbox.encode("b.mp3", &noise(30_000, 2), RATE);
+    let script = sandbox.script("add a.ogg b.mp3 --crossfade 200ms\nat 300ms fx ding --pitch 0.8 --xyz 1,0,-2 --duck -6dB\nwait 400ms\nseek 0.2");
+    let list = sandbox.render("a.ogg a.ogg b.mp3 --rate 44100 --duration 1.5");
+    sandbox.sh("segue run s.segue --latency 200ms");
+    let first = pulse.heard(&sandbox);
+    assert_same(trimmed(&first), trimmed(&script));
+    sandbox.sh("segue a.ogg a.ogg b.mp3 --device out --duration 1.5");
+    assert_same(trimmed(&pulse.heard(&sandbox)[first.len()..]), &list);
+}
+
+#[test]
+fn edits_and_effects_from_the_shell_leave_the_music_exact() {
+    let (sandbox, pulse) = Pulse::in_new_sandbox();
+    let (whole, hit) = (noise(150_000, 1), scaled(&tone(441.0, 3000, RATE)[1..], 0.5));
+    album(&sandbox, &whole, &[110_000, 20_000, 20_000], "wav", RATE);
+    sandbox.wav("hit.wav", &hit);
+    sandbox.sh("segue add 0.wav 1.wav; segue wait 200ms; segue fx hit.wav --wait; segue remove 2; segue add 2.wav; segue wait queue");
+    let (heard, music) = (pulse.heard(&sandbox), [&whole[..110_000], &whole[130_000..]].concat());
+    let beside_the_music = mixed(trimmed(&heard).len(), &[(0, trimmed(&heard)), (0, &scaled(&music, -1.0))]);
+    assert_within(trimmed(&beside_the_music), &hit, 4e-5);
+}
+
+#[test]
+fn the_position_is_the_one_being_heard() {
+    let (sandbox, pulse) = Pulse::in_new_sandbox();
+    let whole = noise(44_100 * 20, 1);
+    sandbox.wav("a.wav", &whole);
+    let _player = sandbox.serve("--latency 800ms");
+    let mut door = sandbox.connect();
+    sandbox.sh("segue add a.wav");
+    until("it is under way", || sandbox.position() > 1.5);
+    let recorded = || {
+        let heard = pulse.so_far(&sandbox);
+        trimmed(&heard).len() as f64 / f64::from(RATE)
+    };
+    // The frame being mixed is 400 to 800 ms further on. The recorder lags a little.
+    let (before, position, after) =
+        (recorded(), door.ask("status")["position"].as_f64().unwrap(), recorded());
+    assert!(before - 0.1 < position && position < after + 0.2, "{before} {position} {after}");
+}
+
+#[test]
+fn a_paused_player_lets_go_of_the_device_and_loses_nothing() {
+    let (sandbox, pulse) = Pulse::in_new_sandbox();
+    sandbox.wav("flat.wav", &steady(0.5, 100_000));
+    sandbox.sh("segue add flat.wav; segue wait 300ms; segue pause");
+    assert_ne!(sandbox.sh("pactl list short sink-inputs"), "");
+    until("the stream is closed", || sandbox.sh("pactl list short sink-inputs").is_empty());
+    sandbox.sh("segue resume; segue wait queue");
+    let heard = pulse.heard(&sandbox);
+    let sounding = heard.iter().filter(|frame| frame[0] != 0.0).count();
+    assert!(
+        (99_998..=100_000).contains(&sounding) && largest_step(trimmed(&heard)) < 0.005,
+        "{sounding} frames"
+    );
+}
+
+#[test]
+fn music_goes_on_after_the_server_was_frozen_and_after_it_was_killed() {
+    let (sandbox, pulse) = Pulse::in_new_sandbox();
+    let whole = noise(44_100 * 40, 1);
+    sandbox.wav("a.wav", &whole);
+    let _player = sandbox.serve("");
+    let mut events = sandbox.events();
+    sandbox.sh("segue add a.wav; segue wait 700ms");
+    let holds = || {
+        let position = sandbox.position();
+        sandbox.sh("segue volume 100; segue wait 500ms");
+        assert_eq!((sandbox.position(), &sandbox.status()["device_lost"]), (position, &true.into()));
+        position
+    };
+    pulse.server.signal(Signal::STOP);
+    events.names_until("device_lost");
+    holds();
+    pulse.server.signal(Signal::CONT);
+    assert_eq!(events.names_until("device_back"), ["device_back"]);
+
+    drop(pulse);
+    assert_eq!(events.names_until("device_lost"), ["device_lost"]);
+    let position = holds();
+    sandbox.fails("segue fx ding", 4, &["no sound device"]);
+    let pulse = Pulse::start(&sandbox);
+    assert_eq!(events.names_until("device_back"), ["device_back"]);
+    until("it plays on", || sandbox.position() > position + 3.0);
+    let heard = pulse.heard(&sandbox);
+    let end = locate(&heard[heard.len() - 64..], &whole).expect("the music is not heard");
+    assert!((position..position + 5.0).contains(&(end as f64 / f64::from(RATE))));
+}
+
+#[test]
+fn busy_cores_and_busy_clients_cause_no_dropout() {
+    let (sandbox, pulse) = Pulse::in_new_sandbox();
+    let whole = noise(120_000, 1);
+    let files = album(&sandbox, &whole, &[40_000; 3], "flac", RATE);
+    let _load = [0; 3].map(|_| sandbox.start("sh -c 'while :; do :; done'"));
+    let _player = sandbox.serve("--latency 400ms");
+    sandbox.sh(&format!("segue add {files}"));
+    let mut door = sandbox.connect();
+    while door.ask("status")["state"] == "playing" {}
+    assert_same(trimmed(&pulse.heard(&sandbox)), &whole);
+}
+
+#[test]
+fn a_stalled_source_is_a_counted_underrun_that_loses_no_frame() {
+    let (sandbox, pulse) = Pulse::in_new_sandbox();
+    let whole = noise(60_000, 1);
+    sandbox.wav("a.wav", &whole);
+    sandbox.sh("mkfifo slow.wav");
+    let _writer = sandbox.start(
+        "sh -c 'head -c 120046 a.wav; until test -e go; do sleep 0.1; done; tail -c +120047 a.wav' >slow.wav",
+    );
+    sandbox.sh("segue add slow.wav");
+    until("an underrun", || sandbox.status()["underruns"] == 1);
+    sandbox.sh("touch go; segue wait queue");
+    let mut heard = pulse.heard(&sandbox);
+    heard.retain(|frame| *frame != [0.0; 2]);
+    assert_same(&heard, &whole);
+}
+
+#[test]
+fn devices_are_listed_and_an_unknown_one_is_named() {
+    let (sandbox, _pulse) = Pulse::in_new_sandbox();
+    let devices = sandbox.json("segue devices --json");
+    assert_eq!([&devices[0]["name"], &devices[1]["name"]], ["out", "null"]);
+    assert_eq!(devices[0]["default"], true);
+    sandbox.fails("segue serve --device nowhere", 4, &["nowhere", "segue devices"]);
+}

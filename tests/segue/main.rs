@@ -1,0 +1,18 @@
+//! Tests that run the real binary, each in a folder of its own. `make test` installs the tools
+//! that they call.
+
+mod support;
+
+mod control;
+mod desktop;
+mod device;
+mod effects;
+mod faults;
+mod formats;
+mod network;
+mod playlists;
+mod rendering;
+mod scripts;
+mod soak;
+mod stored;
+mod terminal;

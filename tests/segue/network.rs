@@ -1,0 +1,145 @@
+//! HTTP, HTTPS and radio, against servers on loopback.
+
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+
+use crate::support::web::{range_start, respond, send_file, serve, serve_over};
+use crate::support::*;
+
+#[test]
+fn a_file_plays_through_a_redirect_and_seeks_by_range() {
+    let (sandbox, a) = (Sandbox::new(), noise(44_100 * 30, 1));
+    sandbox.encode("a.flac", &a, RATE);
+    let (file, furthest) = (sandbox.read("a.flac"), Arc::new(AtomicUsize::new(0)));
+    let (half, seen) = (file.len() / 2, furthest.clone());
+    let port = serve(move |request, wire| {
+        seen.fetch_max(range_start(request).unwrap_or(0), SeqCst);
+        if request.contains("/old") {
+            respond(wire, "302 Found", "Location: /new\r\n", b"")
+        } else {
+            send_file(request, wire, &file)
+        }
+    });
+    assert_same(&sandbox.render(&format!("http://127.0.0.1:{port}/old --start 25")), &a[44_100 * 25..]);
+    assert!(furthest.load(SeqCst) > half);
+}
+
+#[test]
+fn a_download_that_breaks_goes_on_where_it_was() {
+    let (sandbox, a) = (Sandbox::new(), noise(100_000, 1));
+    let file = wav(a.as_flattened(), 2, RATE);
+    let port = serve(move |request, wire| match range_start(request).unwrap_or(0) {
+        0 => respond(
+            wire,
+            "200 OK",
+            &format!("Accept-Ranges: bytes\r\nContent-Length: {}\r\n", file.len()),
+            &file[..150_001],
+        ),
+        _ => send_file(request, wire, &file),
+    });
+    assert_same(&sandbox.render(&format!("http://127.0.0.1:{port}/a.wav")), &a);
+}
+
+#[test]
+fn a_remote_playlist_may_name_only_remote_files() {
+    let (sandbox, a) = (Sandbox::new(), noise(3000, 1));
+    sandbox.wav("local.wav", &a);
+    let list = format!(
+        "#EXTM3U\na.wav\nfile://{}\nmissing.wav\n../music/a.wav\n",
+        sandbox.path("local.wav").display()
+    );
+    let file = sandbox.read("local.wav");
+    let port = serve(move |request, wire| match request.split(' ').nth(1) {
+        Some("/music/list") => send_file(request, wire, list.as_bytes()),
+        Some("/music/a.wav") => send_file(request, wire, &file),
+        _ => respond(wire, "404 Not Found", "Content-Length: 0\r\n", b""),
+    });
+    let line = format!("segue local.wav http://127.0.0.1:{port}/music/list local.wav -o out.wav");
+    sandbox.fails(&line, 1, &["list:3: ", "local", "list:4: ", "404"]);
+    assert_same(&sandbox.output(), &a.repeat(4));
+}
+
+#[test]
+fn radio_titles_reach_status_and_events_but_never_the_audio() {
+    let (sandbox, a) = (Sandbox::new(), noise(44_100 * 4, 1));
+    sandbox.wav("a.wav", &a);
+    sandbox.sh("lame --quiet -t -b 256 a.wav a.mp3");
+    let mut title = b"\x02StreamTitle='It's \x1b[2JMe';".to_vec();
+    title.resize(33, 0);
+    let (audio, connections) = (sandbox.read("a.mp3"), Arc::new(AtomicUsize::new(0)));
+    let (stream, count) = (audio.chunks(4000).collect::<Vec<_>>().join(&title[..]), connections.clone());
+    let port = serve(move |_, wire| {
+        count.fetch_add(1, SeqCst);
+        respond(
+            wire,
+            "200 OK",
+            "Content-Type: audio/mpeg\r\nicy-name: Station\r\nicy-metaint: 4000\r\n",
+            &stream,
+        );
+    });
+    let (url, once) = (format!("http://127.0.0.1:{port}/live"), sandbox.render("a.mp3"));
+    let radio = sandbox.render(&format!("{url} --duration 6s"));
+    assert_same(&radio[..170_000], &once[..170_000]);
+    assert!(connections.load(SeqCst) > 1 && rms(&radio[200_000..], 0) > 0.03, "it did not reconnect");
+    sandbox.fails(&format!("segue {url} -o out.wav"), 2, &["--duration"]);
+
+    let _player = sandbox.serve("");
+    let mut events = sandbox.events();
+    sandbox.sh(&format!("segue add {url}"));
+    assert_eq!(events.find(|event| event["event"] == "metadata").unwrap()["title"], "It's \x1b[2JMe");
+    assert_eq!(sandbox.sh("segue status --format '{album}: {title}'"), "Station: It's \\u{1b}[2JMe\n");
+    sandbox.fails("segue seek 1", 1, &["cannot seek"]);
+}
+
+#[test]
+fn a_server_that_never_answers_holds_up_no_command() {
+    let sandbox = Sandbox::new();
+    sandbox.wav("a.wav", &noise(44_100 * 20, 1));
+    let asked = Arc::new(Mutex::new(false));
+    let flag = asked.clone();
+    let port = serve(move |_, _| {
+        *flag.lock().unwrap() = true;
+        thread::park();
+    });
+    let _player = sandbox.serve("");
+    let mut events = sandbox.events();
+    sandbox.sh(&format!("segue add http://127.0.0.1:{port}/stalled a.wav"));
+    until("the request", || *asked.lock().unwrap());
+    sandbox.sh("segue queue; segue pause; segue resume; segue next");
+    assert_eq!(events.names_until("track_started"), ["paused", "resumed", "track_started"]);
+    assert_eq!(sandbox.status()["index"], 2);
+}
+
+#[test]
+fn https_plays_only_with_a_trusted_certificate() {
+    let (sandbox, a) = (Sandbox::new(), noise(9000, 1));
+    sandbox.sh("new='openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2'
+         $new -subj /CN=authority -keyout ca.key -out ca.pem
+         $new -subj /CN=server -keyout key.pem -out cert.pem -CA ca.pem -CAkey ca.key \
+           -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE");
+    let (chain, key) = (
+        CertificateDer::from_pem_file(sandbox.path("cert.pem")),
+        PrivateKeyDer::from_pem_file(sandbox.path("key.pem")),
+    );
+    #[expect(deprecated, reason = "it picks the one provider that is built in")]
+    let config = Arc::new(
+        rustls::ServerConfig::builder()
+            .with_no_client_auth()
+            .with_single_cert(vec![chain.unwrap()], key.unwrap())
+            .unwrap(),
+    );
+    let file = wav(a.as_flattened(), 2, RATE);
+    let port = serve_over(
+        move |stream| {
+            Box::new(rustls::StreamOwned::new(rustls::ServerConnection::new(config.clone()).unwrap(), stream))
+        },
+        move |request, wire| send_file(request, wire, &file),
+    );
+    sandbox.fails(&format!("segue https://127.0.0.1:{port}/a.wav -o out.wav"), 1, &["a.wav", "certificate"]);
+    sandbox.sh(&format!("SSL_CERT_FILE=ca.pem segue https://127.0.0.1:{port}/a.wav -o out.wav"));
+    assert_same(&sandbox.output(), &a);
+}

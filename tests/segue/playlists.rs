@@ -1,0 +1,158 @@
+//! Playlists as other programs write them, and folders.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+use crate::support::*;
+
+/// Two tracks under `lists/`, and the sound of both.
+fn two_tracks() -> (Sandbox, Sound) {
+    let (sandbox, both) = (Sandbox::new(), noise(1176, 1));
+    sandbox.wav("lists/sub/café 1.wav", &both[..588]);
+    sandbox.wav("lists/b.wav", &both[588..]);
+    (sandbox, both)
+}
+
+/// The same text as people's editors and systems would save it.
+fn spellings(text: &str) -> Vec<Vec<u8>> {
+    let utf16 = |order: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(order).collect()
+    };
+    let texts = [
+        text.into(),
+        text.replace('\n', "\r\n"),
+        text.replace('\n', "\r"),
+        text.replace('\n', "\n\n \n"),
+        text.trim_end().into(),
+        format!("\u{feff}{text}"),
+        text.replace("sub/", "sub\\"),
+        text.replace("sub/café", "SUB/CAFÉ"),
+        text.replace('é', "e\u{301}"),
+        text.replace("é 1", "%C3%A9%201"),
+    ];
+    texts
+        .map(String::into_bytes)
+        .into_iter()
+        .chain([utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)])
+        .collect()
+}
+
+#[test]
+fn every_format_plays_in_every_spelling() {
+    let (sandbox, both) = two_tracks();
+    for (name, text) in [
+        ("list.m3u", "#EXTM3U\n#EXTINF:1,One\nsub/café 1.wav\nb.wav\n"),
+        ("LIST.M3U8", "#extm3u\n#extinf:1,One\nsub/café 1.wav\nb.wav\n"),
+        ("list.pls", "[playlist]\nFile2=b.wav\nFile1=sub/café 1.wav\nTitle1=One\nNumberOfEntries=2\n"),
+        ("LIST.PLS", "[PLAYLIST]\nfile1 = sub/café 1.wav\nTITLE1 = One\nfile2 = b.wav\n"),
+        (
+            "list.cue",
+            "FILE \"sub/café 1.wav\" WAVE\nTRACK 01 AUDIO\nTITLE \"One\"\nINDEX 01 00:00:00\nfile b.wav wave\n\ttrack 2 audio\n\tindex 1 0:0:0\n",
+        ),
+        (
+            "list.xspf",
+            "<playlist version=\"1\" xmlns=\"http://xspf.org/ns/0/\">\n<trackList>\n<track><title>One</title>\n\
+             <location>sub/café 1.wav</location></track>\n<track><location>b.wav</location></track>\n</trackList></playlist>\n",
+        ),
+    ] {
+        for bytes in spellings(text) {
+            sandbox.write(format!("lists/{name}"), &bytes);
+            assert_same(&sandbox.render(&format!("lists/{name}")), &both);
+            assert_eq!(
+                sandbox.json(&format!("segue info --json lists/{name}"))[0]["title"],
+                "One",
+                "{}",
+                bytes.escape_ascii()
+            );
+        }
+    }
+}
+
+#[test]
+fn a_path_that_exists_as_written_wins() {
+    let (sandbox, both) = two_tracks();
+    sandbox.wav("lists/B.wav", &both[..10]);
+    sandbox.wav("lists/sub\\caf%C3%A9 1.wav", &both[10..30]);
+    sandbox.write("lists/list.m3u", "B.wav\nsub\\caf%C3%A9 1.wav\n");
+    assert_same(&sandbox.render("lists/list.m3u"), &both[..30]);
+}
+
+#[test]
+fn a_legacy_code_page_asks_for_its_name() {
+    let (sandbox, both) = two_tracks();
+    sandbox.write("lists/old.m3u", b"sub/caf\xe9 1.wav\nb.wav\n");
+    sandbox.fails("segue lists/old.m3u -o out.wav", 1, &["old.m3u", "--encoding"]);
+    assert_same(&sandbox.render("lists/old.m3u --encoding latin1"), &both);
+}
+
+#[test]
+fn an_error_names_the_playlist_and_the_line_and_the_rest_plays() {
+    let (sandbox, both) = two_tracks();
+    sandbox.write("lists/bad.ogg", "not audio");
+    sandbox.write("lists/inner.pls", "[playlist]\nFile1=bad.ogg\nFile2=b.wav\nFile3=../outer.m3u\n");
+    sandbox.write(
+        "outer.m3u",
+        format!(
+            "{}\n\ngone.wav\nlists/inner.pls\n",
+            url::Url::from_file_path(sandbox.path("lists/sub/café 1.wav")).unwrap()
+        ),
+    );
+    sandbox.fails(
+        "segue outer.m3u -o out.wav",
+        1,
+        &["outer.m3u:3: ", "gone.wav", "inner.pls:2: ", "bad.ogg", "inner.pls:4: ", "cycle"],
+    );
+    assert_same(&sandbox.output(), &both);
+}
+
+#[test]
+fn a_cue_sheet_finds_its_flac_and_loses_no_frame() {
+    let (sandbox, whole) = (Sandbox::new(), noise(100_000, 1));
+    sandbox.encode("image.flac", &whole, RATE);
+    sandbox.write("disc.cue", "PERFORMER Band\nFILE image.wav WAVE\nTRACK 01 AUDIO\nINDEX 01 00:00:00\nTRACK 02 AUDIO\nINDEX 00 00:00:50\nINDEX 01 00:01:15\n");
+    assert_same(&sandbox.render("disc.cue"), &whole);
+    assert_same(&sandbox.script("add disc.cue\njump 2"), &whole[52_920..]);
+    assert_same(&sandbox.render("disc.cue --rate 48000"), &sandbox.render("image.flac --rate 48000"));
+}
+
+#[test]
+fn a_folder_plays_once_in_natural_order() {
+    let (sandbox, whole) = (Sandbox::new(), noise(400, 1));
+    for (name, piece) in
+        ["CD 2/2 x.wav", "CD 2/10 x.WAV", "cd 10/a.wav", "cd 10/B.wav"].iter().zip(whole.chunks(100))
+    {
+        sandbox.wav(format!("album/{name}"), piece);
+    }
+    sandbox.wav("album/.hidden/a.wav", &whole);
+    sandbox.sh(
+        "cd album; echo x >cover.jpg; echo x >._a.wav; ls */* >all.m3u; ln -s .. 'cd 10/up'; mkfifo pipe.wav",
+    );
+    assert_same(&sandbox.render("album"), &whole);
+}
+
+#[test]
+fn a_saved_playlist_plays_back_whatever_the_names() {
+    let (sandbox, whole) = (Sandbox::new(), noise(500, 1));
+    for (name, piece) in [&b"1 #x.wav"[..], b"2\nline.wav", b"3\xff.wav", b"4%41\\.wav", b"5.wav "]
+        .iter()
+        .zip(whole.chunks(100))
+    {
+        sandbox.wav(OsStr::from_bytes(name), piece);
+    }
+    sandbox.sh("segue add [1-5]*; mkdir lists; segue save lists/saved.m3u8");
+    assert_same(&sandbox.render("lists/saved.m3u8"), &whole);
+}
+
+#[test]
+fn the_limits_of_nesting_size_and_count_are_named() {
+    let sandbox = Sandbox::new();
+    sandbox.wav("0", &noise(10, 1));
+    sandbox.sh(
+        "echo 0 >0.m3u; for n in $(seq 16); do echo $((n - 1)).m3u >$n.m3u; done; truncate -s 257M huge.m3u",
+    );
+    assert_same(&sandbox.render("15.m3u"), &noise(10, 1));
+    sandbox.fails("segue 16.m3u", 1, &["limit of 16"]);
+    sandbox.fails("segue huge.m3u", 1, &["huge.m3u", "limit of 256 MiB"]);
+    (1..9).for_each(|depth| sandbox.write(format!("{depth}.m3u"), format!("{}.m3u\n", depth - 1).repeat(50)));
+    sandbox.fails("segue 8.m3u", 1, &["limit of 1,000,000"]);
+}

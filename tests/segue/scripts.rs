@@ -1,0 +1,274 @@
+//! Scripts, and through them the exact effect of each command.
+
+use rustix::process::Signal;
+
+use crate::support::*;
+
+fn stage() -> (Sandbox, [Sound; 3]) {
+    let (sandbox, sounds) = (Sandbox::new(), [noise(50_000, 1), noise(40_000, 2), noise(3001, 3)]);
+    ["a.wav", "b.wav", "hit.wav"].iter().zip(&sounds).for_each(|(name, sound)| sandbox.wav(name, sound));
+    (sandbox, sounds)
+}
+
+#[test]
+fn cues_land_on_their_frame() {
+    let (sandbox, [a, b, hit]) = stage();
+    let out = sandbox.script("at 777f fx hit.wav # early\nplay a.wav\nwait 250ms\nadd b.wav\nwait track\nfx hit.wav --wait\nfx hit.wav");
+    assert_same(
+        &out,
+        &mixed(107_027, &[(0, &a), (777, &hit), (61_025, &b), (101_025, &hit), (104_026, &hit)]),
+    );
+}
+
+#[test]
+fn waits_and_periods_that_are_no_whole_frames_do_not_drift() {
+    let sandbox = Sandbox::new();
+    sandbox.wav("tick.wav", &steady(0.5, 1));
+    sandbox.write("beat.segue", "wait 1.5ms\nfx tick.wav");
+    let ticks = |sound: Sound| (0..sound.len()).filter(|&at| sound[at][0] != 0.0).collect::<Vec<_>>();
+    let want: Vec<_> = (1..=3000).map(|count| (count * 6615 + 50) / 100).collect();
+    assert_eq!(ticks(sandbox.script("include beat.segue --loop 3000")), want);
+    assert_eq!(ticks(sandbox.script("every 1.5ms fx tick.wav\nwait 4501ms")), want);
+}
+
+#[test]
+fn transport_commands_cut_on_their_frame() {
+    let (sandbox, [a, b, _]) = stage();
+    let out = sandbox.script(
+        "add a.wav b.wav\nwait 1001f\nseek 30000f --fade 0\nwait 100f\nseek -50f --fade 0\nwait 10f\npause --fade 0\nwait 7f\n\
+         resume --fade 0\nwait 20f\nnext --fade 0\nwait 30f\nprev --fade 0\nwait 5f\njump 2 --fade 0\nseek 50% --fade 0\nwait 9f\nquit",
+    );
+    let pieces = [
+        &a[..1001],
+        &a[30_000..30_100],
+        &a[30_050..30_060],
+        &steady(0.0, 7),
+        &a[30_060..30_080],
+        &b[..30],
+        &a[..5],
+        &b[20_000..20_009],
+    ];
+    assert_same(&out, &pieces.concat());
+}
+
+#[test]
+fn an_edit_one_frame_before_a_join_still_joins_exactly() {
+    let (sandbox, [a, b, hit]) = stage();
+    for (edit, rest) in [
+        ("remove 2", vec![&hit]),
+        ("move 3 2", vec![&hit, &b]),
+        ("add --next a.wav", vec![&a, &b, &hit]),
+        ("add a.wav", vec![&b, &hit, &a]),
+        ("insert hit.wav", vec![&hit, &b, &hit]),
+        ("stop --after track", vec![]),
+        ("stop --after 101f --fade 0\nstop --after off", vec![&b, &hit]),
+        ("set repeat one\nwait 2f\nset repeat off", vec![&a, &b, &hit]),
+        ("set shuffle on\nset shuffle off", vec![&b, &hit]),
+    ] {
+        let out = sandbox.script(&format!("add a.wav b.wav hit.wav\nwait 49999f\n{edit}"));
+        assert_same(&out, &[&a].into_iter().chain(rest).flatten().copied().collect::<Sound>());
+    }
+}
+
+#[test]
+fn now_replace_and_the_sleep_timer() {
+    let (sandbox, [a, b, hit]) = stage();
+    assert_same(
+        &sandbox.script("add a.wav b.wav\nwait 9f\nadd --now hit.wav --fade 0"),
+        &[&a[..9], &hit, &b].concat(),
+    );
+    assert_same(
+        &sandbox.script("add a.wav b.wav\nwait 9f\nadd --replace hit.wav --fade 0"),
+        &[&a[..9], &hit].concat(),
+    );
+    assert_same(
+        &sandbox.script("add a.wav --repeat all\nstop --after 60000f --fade 0"),
+        &a.repeat(2)[..60_000],
+    );
+    assert_same(
+        &sandbox.script("add hit.wav b.wav\nstop --after track\nwait queue\nwait 3f\nresume"),
+        &[hit, steady(0.0, 3), b].concat(),
+    );
+}
+
+#[test]
+fn every_change_is_ramped_within_10_ms_and_a_skip_keeps_its_power() {
+    let sandbox = Sandbox::new();
+    sandbox.wav("left.wav", &vec![[0.5, 0.0]; 40_000]);
+    sandbox.wav("right.wav", &vec![[0.0, 0.5]; 40_000]);
+    for (command, after) in [
+        ("pause", 0.0),
+        ("stop", 0.0),
+        ("clear", 0.0),
+        ("mute", 0.0),
+        ("volume 50", 0.0625),
+        ("next", 0.0),
+        ("remove 1", 0.0),
+        ("seek 0.1", 0.5),
+    ] {
+        let out = sandbox.script(&format!("add left.wav right.wav\nwait 1000f\n{command}\nwait 1000f\nquit"));
+        assert!(largest_step(&out) < 0.005 && out[999][0] == 0.5 && out[1441][0] == after, "{command}");
+    }
+    let out = sandbox.script("add left.wav right.wav\nwait 1000f\nnext --fade 20000f");
+    assert!(out.len() == 41_000 && out.iter().all(|frame| (frame[0].hypot(frame[1]) - 0.5).abs() < 1e-4));
+    assert!((out[11_000][0] - out[11_000][1]).abs() < 1e-4);
+}
+
+#[test]
+fn every_counts_tracks_and_keeps_nothing_alive() {
+    let (sandbox, [a, b, hit]) = stage();
+    assert_same(
+        &sandbox.script("every 2 tracks insert hit.wav\nplay a.wav b.wav a.wav b.wav"),
+        &[&a[..], &b, &hit, &a, &b].concat(),
+    );
+    assert_same(
+        &sandbox.script("every 1 track insert hit.wav\nplay a.wav\nplay b.wav"),
+        &[&a[..], &hit, &b].concat(),
+    );
+    assert_same(
+        &sandbox.script("every 1 tracks fx hit.wav\nadd a.wav b.wav"),
+        &mixed(90_000, &[(0, &a), (50_000, &b), (50_000, &hit)]),
+    );
+    assert_same(
+        &sandbox.script("every 2000f fx hit.wav\nwait 4500f"),
+        &mixed(7001, &[(2000, &hit), (4000, &hit)]),
+    );
+}
+
+#[test]
+fn a_script_reads_the_same_however_it_was_saved_and_piped() {
+    let (sandbox, [a, _, hit]) = stage();
+    let (text, want) = (
+        "version 1\nadd '../a.wav'  # music\n\nwait 10f\ninclude parts/hit.segue\n",
+        mixed(50_000, &[(0, &a), (10, &hit)]),
+    );
+    sandbox.write("show/parts/hit.segue", "fx ../../hit.wav");
+    let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let texts = [
+        text.replace('\n', "\r\n"),
+        text.replace('\n', "\r"),
+        format!("\u{feff}{text}"),
+        text.replace(' ', "\t"),
+    ];
+    for bytes in texts.iter().map(String::as_bytes).chain([&utf16[..]]) {
+        sandbox.write("show/main.segue", bytes);
+        assert_same(&sandbox.render("run show/main.segue --rate 44100"), &want);
+    }
+    sandbox.write("piped", &texts[0]);
+    sandbox.sh("cd show; { head -2 ../piped; sleep 0.2; tail -n +3 ../piped; } | segue run - --rate 44100 -o ../out.wav");
+    assert_same(&sandbox.output(), &want);
+}
+
+#[test]
+fn every_error_is_reported_with_its_line_before_any_sound() {
+    let (sandbox, _) = stage();
+    sandbox.write("timeless.segue", "volume 50");
+    sandbox.write("bad.wav", "not audio");
+    let lines = [
+        ("volum 50", "did you mean `volume`"),
+        ("play gone.ogg", "gone.ogg: No such file"),
+        ("fx bad.wav", "bad.wav"),
+        ("fx dingg", "did you mean `ding`"),
+        ("at 1:30 fx ding", "`at 1m30s`"),
+        ("clock 7:30 fx ding", "-o"),
+        ("clock 25:00 fx ding", "time of day"),
+        ("every 0 fx ding", "every 0"),
+        ("every 0 tracks next", "every 0"),
+        ("include s.segue", "cycle"),
+        ("include timeless.segue --loop forever", "takes no time"),
+        ("set crossfade 31s", "limit of 30 s"),
+        ("add 'a.wav", "quote"),
+        ("fx ding --pan 2", "from -1 to 1"),
+        ("version 2", "version 1"),
+        ("play $(touch ran)", "No such file"),
+    ];
+    sandbox.write("s.segue", format!("play a.wav\n{}", lines.map(|(line, _)| line).join("\n")));
+    let said = sandbox.fails("segue run s.segue -o out.wav", 2, &[]);
+    for (number, (line, cause)) in (2..).zip(lines) {
+        assert!(
+            said.lines().any(|error| error.contains(&format!("s.segue:{number}: ")) && error.contains(cause)),
+            "{line}: {said}"
+        );
+    }
+    assert!(!sandbox.path("out.wav").exists() && !sandbox.path("ran").exists());
+}
+
+#[test]
+fn what_would_never_end_is_refused() {
+    let (sandbox, [_, _, hit]) = stage();
+    sandbox.write("part.segue", "fx hit.wav --wait");
+    sandbox.write("idle.segue", "wait track");
+    for endless in [
+        "fx hit.wav --loop forever",
+        "play a.wav --repeat all",
+        "include part.segue --loop forever",
+        "add a.wav\npause\nwait queue",
+    ] {
+        sandbox.write("s.segue", endless);
+        sandbox.fails("segue run s.segue -o out.wav", 2, &["--duration"]);
+        assert!(!sandbox.path("out.wav").exists());
+    }
+    assert_same(&sandbox.script("at 7000f quit\ninclude part.segue --loop forever"), &hit.repeat(3)[..7000]);
+    assert_same(&sandbox.render("run part.segue --rate 44100 --duration 100f"), &hit[..100]);
+    sandbox.fails("echo include idle.segue --loop forever | segue run -", 2, &["-:1: ", "takes no time"]);
+}
+
+#[test]
+fn a_dry_run_prints_the_timeline_and_writes_nothing() {
+    let (sandbox, _) = stage();
+    sandbox.write("s.segue", "at 10h fx ding\nplay a.wav b.wav\nsave list.m3u8");
+    let lines: Vec<_> = sandbox
+        .sh("segue run s.segue --dry-run")
+        .lines()
+        .map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "))
+        .collect();
+    let want = [
+        "0:00.000 s.segue:2 play a.wav b.wav",
+        "0:00.000 > a.wav",
+        "0:01.134 > b.wav",
+        "0:02.041 s.segue:3 save list.m3u8",
+    ];
+    assert_eq!(
+        lines,
+        [&want[..], &["10:00:00.000 s.segue:1 at 10h fx ding", "10:00:00.700 the end"]].concat()
+    );
+    assert!(!sandbox.path("list.m3u8").exists());
+}
+
+#[test]
+fn a_clock_cue_comes_at_its_local_time() {
+    let mut sandbox = Sandbox::new();
+    sandbox.set("TZ", "XYZ-5:45");
+    let said = sandbox.sh("due=$(($(date +%s) + 3)); echo \"clock $(date -d @$due +%T) volume\" | segue run -; echo $(($(date +%s) >= due))");
+    assert_eq!(said, "100%\n1\n");
+}
+
+#[test]
+fn an_interrupted_render_ramps_out_into_a_valid_file() {
+    let sandbox = Sandbox::new();
+    sandbox.wav_at("flat.wav", &steady(0.5, 8000), 8000);
+    sandbox.write("s.segue", "play flat.wav --repeat one");
+    let mut render = sandbox.start("segue run s.segue --duration 100h -o out.wav");
+    until("it writes", || sandbox.path("out.wav").metadata().is_ok_and(|file| file.len() > 100_000));
+    render.signal(Signal::INT);
+    assert_eq!(render.exit_code(), Some(130));
+    let out = sandbox.output();
+    assert!(largest_step(&out[1000..]) < 0.005 && out.last().unwrap()[0] < 0.005);
+}
+
+#[test]
+fn the_sample_scripts_render() {
+    let sandbox = Sandbox::new();
+    for (name, seconds) in [("tour", 18..23), ("radio", 20..60), ("intervals", 60..600)] {
+        let out = sandbox.render(&format!("run '{PROJECT}/samples/{name}.segue' --seed 1 --rate 8000"));
+        assert!(
+            seconds.contains(&(out.len() / 8000)) && rms(&out, 0) > 0.02 && peak(&out) < 1.0,
+            "{name}: {} frames",
+            out.len()
+        );
+        assert_same(
+            &sandbox.render(&format!("run '{PROJECT}/samples/{name}.segue' --seed 1 --rate 8000")),
+            &out,
+        );
+    }
+}

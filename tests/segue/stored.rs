@@ -1,0 +1,142 @@
+//! What users keep between releases: the saved queue, the config file and scripts.
+//!
+//! `tests/fixtures/vN` holds a file of each format as version N had it. Those files never change.
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::json;
+
+use crate::control::long_tracks;
+use crate::support::*;
+
+const QUEUE: &str = ".local/state/segue/main.queue.json";
+const POSITION: &str = ".local/state/segue/main.position.json";
+const CONFIG: &str = ".config/segue/config.toml";
+
+fn fixture(name: &str) -> String {
+    std::fs::read_to_string(format!("{PROJECT}/tests/fixtures/v1/{name}")).unwrap()
+}
+
+fn fields(sandbox: &Sandbox, names: &str) -> serde_json::Value {
+    let status = sandbox.status();
+    names.split(' ').map(|name| status[name].clone()).collect()
+}
+
+#[test]
+fn resume_brings_everything_back_after_a_quit_and_after_a_crash() {
+    let sandbox = long_tracks();
+    sandbox.sh("segue add a.wav b.wav c.wav --start 20 --volume 40 --repeat all; segue jump 2; segue pause; segue seek 60; segue quit");
+    // A player that only fired an effect leaves the saved queue alone.
+    sandbox.sh("segue fx click; segue quit; segue resume");
+    assert_eq!(
+        fields(&sandbox, "state index queue_length duration volume repeat"),
+        json!(["playing", 2, 3, 180.0, 40.0, "all"])
+    );
+    assert!((60.0..90.0).contains(&sandbox.position()));
+
+    until("the queue is saved", || sandbox.text(QUEUE).contains("c.wav"));
+    sandbox.sh("segue wait 1s; segue pause; segue next; segue seek 123");
+    until("the position is saved", || sandbox.text(POSITION).contains("123"));
+    kill_process(Pid::from_raw(sandbox.status()["pid"].as_i64().unwrap() as i32).unwrap(), Signal::KILL)
+        .unwrap();
+    sandbox.sh("segue play");
+    assert_eq!(sandbox.status()["index"], 3);
+    assert!((123.0..150.0).contains(&sandbox.position()));
+}
+
+#[test]
+fn only_an_untouched_queue_is_replaced_by_the_saved_one() {
+    let sandbox = long_tracks();
+    sandbox.fails("segue resume", 0, &["nothing to resume"]);
+    sandbox.sh("segue add a.wav b.wav; segue quit; segue add c.wav; segue stop; segue resume");
+    assert_eq!(sandbox.queue(), ["c.wav"]);
+}
+
+#[test]
+fn saved_state_of_version_1_opens_whole() {
+    let sandbox = long_tracks();
+    sandbox.sh("mv c.wav $'c \\xff.wav'");
+    sandbox.write(QUEUE, fixture("main.queue.json").replace("/music/", sandbox.path("").to_str().unwrap()));
+    sandbox.write(POSITION, fixture("main.position.json"));
+    sandbox.sh("segue resume; segue pause");
+    let want = json!([2, 4, 80.0, 50.0, "all", true, 2.0, "track"]);
+    assert_eq!(
+        fields(&sandbox, "index queue_length duration volume repeat shuffle crossfade replaygain"),
+        want
+    );
+    assert!((42.0..70.0).contains(&sandbox.position()));
+    assert_eq!(sandbox.sh("segue status --format '{artist} - {title}'; segue next; segue status --format '{index} {duration}'"), "Band - Two\n1 200\n");
+    assert_eq!(sandbox.json("segue queue --json")[2]["duration"], 60.0);
+
+    // A position that belongs to another queue, as after a kill between two writes, is passed over.
+    sandbox.sh("segue quit");
+    sandbox.write(POSITION, fixture("main.position.json"));
+    sandbox.sh("segue resume");
+    assert_eq!(sandbox.status()["index"], 1);
+}
+
+#[test]
+fn state_that_is_damaged_or_newer_is_kept_aside_and_reported() {
+    let sandbox = long_tracks();
+    let newer = fixture("main.queue.json").replace("\"version\": 1", "\"version\": 2");
+    for (number, (content, cause)) in
+        (1..).zip([(&newer[..], "newer"), (&newer[..99], "damaged"), ("", "damaged")])
+    {
+        sandbox.write(QUEUE, content);
+        sandbox.fails("segue resume", 1, &[cause, &format!("kept-{number}")]);
+        assert_eq!(sandbox.read(&format!("{QUEUE}.kept-{number}")), content.as_bytes());
+    }
+    sandbox.write(QUEUE, &newer);
+    sandbox.sh("segue add a.wav; segue quit");
+    assert_eq!(sandbox.text(&format!("{QUEUE}.kept-4")), newer);
+}
+
+#[test]
+fn a_config_file_of_version_1_gives_defaults_however_it_was_saved() {
+    let (sandbox, text) = (long_tracks(), fixture("config.toml"));
+    for spelling in [
+        text.replace('\n', "\r\n"),
+        text.replace('\n', "\r"),
+        format!("\u{feff}\n{text}"),
+        text.replace("repeat = \"all", "Repeat=\"ALL"),
+        text,
+    ] {
+        sandbox.write(CONFIG, spelling);
+        sandbox.sh("SEGUE_DEVICE= segue add a.wav; segue pause; segue seek 32000f");
+        assert_eq!(
+            fields(&sandbox, "position volume crossfade replaygain repeat shuffle"),
+            json!([1.0, 60.0, 1.5, "album", "all", true])
+        );
+        sandbox.sh("segue quit");
+    }
+    sandbox.fails("SEGUE_DEVICE=environment segue a.wav", 4, &[]);
+    let _player = sandbox.start("env SEGUE_DEVICE=environment segue a.wav --device null --volume 30");
+    until("it plays", || sandbox.try_sh("segue status").exit == Some(0));
+    assert_eq!(fields(&sandbox, "volume repeat"), json!([30.0, "all"]));
+}
+
+#[test]
+fn a_wrong_config_is_named_with_its_line() {
+    let sandbox = long_tracks();
+    for (text, cause) in [
+        ("volme = 3", "did you mean `volume`"),
+        ("volume = 0.5", "50%"),
+        ("voices = 0", "from 1 to 1024"),
+        ("version = 2", "version 1"),
+        ("repeat = all", ""),
+    ] {
+        sandbox.write(CONFIG, format!("# mine\n\n{text}\n"));
+        sandbox.fails("segue add a.wav", 2, &["config.toml:3: ", cause]);
+    }
+}
+
+#[test]
+fn a_script_of_version_1_renders_the_same_whatever_the_config() {
+    let (sandbox, a, hit) = (Sandbox::new(), noise(10_000, 1), noise(100, 2));
+    sandbox.wav_at("a.wav", &a, 48_000);
+    sandbox.wav_at("hit.wav", &hit, 48_000);
+    sandbox.write("part.segue", "fx hit.wav --wait");
+    sandbox.write("show.segue", fixture("show.segue"));
+    sandbox.write(CONFIG, fixture("config.toml"));
+    let want = [&hit.repeat(2)[..], &a[1000..5000], &hit, &scaled(&a[..4800], 0.125)].concat();
+    assert_same(&sandbox.render("run show.segue"), &mixed(9100, &[(0, &want), (480, &hit), (4000, &hit)]));
+}

@@ -1,0 +1,11 @@
+pub mod pulse;
+pub mod sandbox;
+pub mod sound;
+pub mod web;
+
+pub use pulse::Pulse;
+pub use sandbox::{Sandbox, until};
+pub use sound::*;
+
+pub const SEGUE: &str = env!("CARGO_BIN_EXE_segue");
+pub const PROJECT: &str = env!("CARGO_MANIFEST_DIR");

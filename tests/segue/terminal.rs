@@ -1,0 +1,126 @@
+//! The display and the keys, in a real terminal with a real shell.
+
+use crate::support::sandbox::Process;
+use crate::support::*;
+
+struct Terminal<'a> {
+    sandbox: &'a Sandbox,
+    _server: Process,
+}
+
+impl<'a> Terminal<'a> {
+    fn open(sandbox: &'a Sandbox) -> Self {
+        sandbox.wav_at("a.wav", &tone(100.0, 200_000, 1000), 1000);
+        sandbox.wav("short.wav", &noise(2000, 1));
+        sandbox.sh("flac -s --lax -T $'TITLE=Night \\e]2;owned\\aDrive' -T ARTIST=音楽 -T ALBUM=Roads a.wav");
+        let terminal = Self { sandbox, _server: sandbox.start("tmux -S tmux.sock -f /dev/null -D") };
+        until("tmux starts", || sandbox.path("tmux.sock").exists());
+        terminal.tmux("new-session -d -x 80 -y 24 'PS1=\"ready$ \" HISTFILE= bash --norc'");
+        terminal.shows("ready$");
+        terminal.enter("stty -g >modes-before");
+        terminal
+    }
+
+    fn tmux(&self, arguments: &str) -> String {
+        self.sandbox.sh(&format!("tmux -S tmux.sock {arguments}"))
+    }
+
+    fn enter(&self, line: &str) {
+        self.tmux(&format!("send-keys '{line}' Enter"));
+    }
+
+    fn screen(&self) -> String {
+        self.tmux("capture-pane -p")
+    }
+
+    #[track_caller]
+    fn shows(&self, text: &str) {
+        until(text, || self.screen().contains(text));
+    }
+
+    /// Returns the last command's exit code.
+    fn assert_restored(&self) -> String {
+        until("the prompt", || self.screen().trim_end().ends_with("ready$"));
+        self.enter("code=$?; stty -g >modes; echo $code >code");
+        until("the shell runs", || self.sandbox.text("code").ends_with('\n'));
+        assert_eq!(self.sandbox.text("modes"), self.sandbox.text("modes-before"));
+        assert_eq!(self.tmux("display -p '#{cursor_flag}'"), "1\n");
+        self.sandbox.sh("cat code; rm code").trim().into()
+    }
+}
+
+#[test]
+fn the_display_shows_the_track_and_every_key_works_with_a_piped_list() {
+    let sandbox = Sandbox::new();
+    let terminal = Terminal::open(&sandbox);
+    terminal.enter("printf \"%s\\n\" short.wav a.flac a.wav | segue");
+    for text in [
+        "✓ short.wav",
+        "Night \\u{1b}]2;owned\\u{7}Drive",
+        "音楽 · Roads",
+        "3:20",
+        "playing 2/3",
+        "Next: a.wav",
+    ] {
+        terminal.shows(text);
+    }
+    assert!(!terminal.tmux("display -p '#{pane_title}'").contains("owned"));
+    for (keys, text) in [
+        ("Space n", "paused 3/3"),
+        ("Right Right Right Left", "0:10 "),
+        ("Down Down - Up", "volume 90%"),
+        ("+ p", "paused 2/3 · volume 95%"),
+        ("s r m", "muted · shuffle · repeat all"),
+        ("?", "q quit"),
+    ] {
+        terminal.tmux(&format!("send-keys {keys}"));
+        terminal.shows(text);
+    }
+    terminal.tmux("resize-window -x 30");
+    until("a narrow display", || {
+        terminal.screen().contains("…") && terminal.screen().matches("paused").count() == 1
+    });
+    assert_eq!(terminal.screen().matches("Night").count(), 1);
+
+    terminal.tmux(&format!("pipe-pane 'cat >{}'", sandbox.path("drawn").display()));
+    sandbox.sh("segue wait 700ms");
+    assert_eq!(sandbox.text("drawn"), "", "it draws while paused");
+    terminal.tmux("send-keys q");
+    assert_eq!(terminal.assert_restored(), "0");
+}
+
+#[test]
+fn job_control_and_signals_leave_the_terminal_as_it_was() {
+    let sandbox = Sandbox::new();
+    let terminal = Terminal::open(&sandbox);
+    terminal.enter("NO_COLOR=1 segue a.flac");
+    terminal.shows("playing");
+    assert!(!terminal.tmux("capture-pane -pe").contains('\x1b'));
+    terminal.tmux("send-keys C-z");
+    terminal.assert_restored();
+    terminal.enter("bg");
+    let position = sandbox.position();
+    until("it plays in the background", || sandbox.position() > position + 1.0);
+    terminal.assert_restored();
+    terminal.enter("clear; fg");
+    terminal.shows("playing");
+    terminal.tmux("send-keys Space");
+    terminal.shows("paused");
+    terminal.tmux("send-keys C-c");
+    assert_eq!(terminal.assert_restored(), "130");
+
+    terminal.enter("clear; segue a.flac");
+    terminal.shows("playing");
+    sandbox.sh(&format!("kill {}", sandbox.status()["pid"]));
+    assert_eq!(terminal.assert_restored(), "143");
+}
+
+#[test]
+fn a_long_render_has_a_bar() {
+    let sandbox = Sandbox::new();
+    let terminal = Terminal::open(&sandbox);
+    terminal.enter("segue a.wav --repeat all --duration 9999h --rate 48000 -o /dev/null");
+    terminal.shows(" written ");
+    terminal.tmux("send-keys C-c");
+    assert_eq!(terminal.assert_restored(), "130");
+}
