@@ -1,0 +1,64 @@
+PREFIX ?= /usr/local
+CARGO ?= cargo
+SEGUE = $(or $(CARGO_TARGET_DIR),target)/release/segue
+NEED = packaging/need.sh
+
+BUILD_PACKAGES = build-essential pkg-config libasound2-dev
+TEST_PACKAGES = dbus-daemon ffmpeg flac groff-base lame openssl opus-tools playerctl pulseaudio \
+	pulseaudio-utils shellcheck tmux vorbis-tools
+BENCH_PACKAGES = mpc mpd mpv pulseaudio pulseaudio-utils ffmpeg singularity-music vorbis-tools
+
+.PHONY: build demo test lint soak bench install uninstall try-install man samples layout
+
+build:
+	@$(NEED) $(BUILD_PACKAGES)
+	$(CARGO) build --release --locked
+
+demo: build
+	@packaging/demo.sh $(SEGUE)
+
+test: lint
+	$(CARGO) test --locked
+
+lint:
+	@$(NEED) $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	$(CARGO) fmt --check
+	$(CARGO) clippy --locked --all-targets -- -D warnings
+	shellcheck packaging/*.sh $(wildcard .ci/run)
+
+soak:
+	@$(NEED) $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	$(CARGO) test --locked --test segue -- --ignored --nocapture soak
+
+bench:
+	@$(NEED) $(BUILD_PACKAGES) $(BENCH_PACKAGES)
+	$(CARGO) bench --locked --bench peers
+
+# Under sudo there is often no cargo, so there the binary from an earlier `make` is taken.
+install: $(if $(shell command -v $(CARGO)),build)
+	install -Dm755 $(SEGUE) "$(DESTDIR)$(PREFIX)/bin/segue"
+	install -Dm644 man/segue.1 "$(DESTDIR)$(PREFIX)/share/man/man1/segue.1"
+	$(SEGUE) completions bash | install -Dm644 /dev/stdin "$(DESTDIR)$(PREFIX)/share/bash-completion/completions/segue"
+	$(SEGUE) completions zsh | install -Dm644 /dev/stdin "$(DESTDIR)$(PREFIX)/share/zsh/site-functions/_segue"
+	$(SEGUE) completions fish | install -Dm644 /dev/stdin "$(DESTDIR)$(PREFIX)/share/fish/vendor_completions.d/segue.fish"
+	sed 's|@PREFIX@|$(PREFIX)|' packaging/segue.service \
+		| install -Dm644 /dev/stdin "$(DESTDIR)$(PREFIX)/share/systemd/user/segue.service"
+
+uninstall:
+	cd "$(DESTDIR)$(PREFIX)" && rm -f bin/segue share/man/man1/segue.1 share/bash-completion/completions/segue \
+		share/zsh/site-functions/_segue share/fish/vendor_completions.d/segue.fish share/systemd/user/segue.service
+
+try-install:
+	@$(NEED) $(BUILD_PACKAGES)
+	packaging/try-install.sh
+
+man:
+	$(CARGO) run --quiet --locked -- manual >man/segue.1.new && mv man/segue.1.new man/segue.1
+
+samples:
+	@$(NEED) $(BUILD_PACKAGES) vorbis-tools
+	$(CARGO) run --locked --example generate
+
+layout:
+	@$(NEED) $(BUILD_PACKAGES) valgrind
+	packaging/make-layout.sh
