@@ -34,7 +34,7 @@ const VALUES: &str = "Values:
 #[command(after_help = EXAMPLES, after_long_help = format!("{VALUES}\n\n{EXAMPLES}"))]
 pub struct Cli {
     /// The player to start or to talk to [env: SEGUE_NAME]
-    #[arg(long, global = true, help_heading = "Options", display_order = 900)]
+    #[arg(long, global = true, help_heading = None, display_order = 900)]
     pub name: Option<Name>,
     #[command(subcommand)]
     pub verb: Verb,

@@ -95,7 +95,7 @@ pub struct ReadOptions {
     /// Read headerless PCM, as in s16le:44100:2 (u8, s16le, s16be, u16le, s24le, s32le, f32le)
     #[arg(long, value_name = "FORMAT:RATE:CHANNELS", hide_short_help = true)]
     pub raw: Option<RawFormat>,
-    /// The code page of playlists that are not UTF-8, such as windows-1252
+    /// The code page of playlists and radio titles that are not UTF-8, such as windows-1252
     #[arg(long, value_name = "LABEL", hide_short_help = true)]
     pub encoding: Option<Encoding>,
     /// The Vorbis decoder [default: symphonia]

@@ -11,6 +11,12 @@ use crate::command::{self, Command, Fx, WaitFor, words};
 /// The version of the script language. A script without a `version` line is version 1.
 const VERSION: u32 = 1;
 const OWN_VERBS: [&str; 5] = ["at", "clock", "every", "include", "version"];
+/// What web pages and word processors put in place of a script's punctuation.
+const LOOKALIKES: [(&str, &str); 3] = [
+    ("\u{a0}\u{202f}\u{3000}", "a no-break or wide space where a plain one belongs"),
+    ("‘’“”", "curly quotes, which do not quote"),
+    ("–—−", "a typographic dash where `-` belongs"),
+];
 
 #[derive(Clone, Debug)]
 pub enum Statement {
@@ -42,7 +48,7 @@ impl Statement {
                     Err(Failure::usage(format!("this segue reads scripts of version {VERSION}, not {other}")))
                 }
             },
-            words => Self::from_words(words, 0).map(Some),
+            words => Self::from_words(words, 0).map(Some).map_err(|failure| with_lookalike(failure, words)),
         }
     }
 
@@ -100,6 +106,15 @@ impl Statement {
             Self::Command(Command::Fx(Fx::Play(fire))) => fire.wait,
             _ => false,
         }
+    }
+}
+
+/// Such characters are hard to see in the line, so a refusal names them.
+fn with_lookalike(failure: Failure, words: &[OsString]) -> Failure {
+    let has = |marks: &str| words.iter().any(|word| word.to_string_lossy().contains(|c| marks.contains(c)));
+    match LOOKALIKES.iter().find(|(marks, _)| has(marks)) {
+        Some((_, what)) => Failure::usage(format!("{failure}; the line has {what}")),
+        None => failure,
     }
 }
 

@@ -30,7 +30,7 @@ impl<R: Read> Read for TitleFilter<R> {
             }
             let mut block = vec![0; 16 * usize::from(sixteens[0])];
             self.stream.read_exact(&mut block)?;
-            if let Some(title) = stream_title(&String::from_utf8_lossy(&block)) {
+            if let Some(title) = stream_title(&self.watch.text(&block)) {
                 self.watch.announce(title.into());
             }
             self.until_title = self.interval;

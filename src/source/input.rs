@@ -1,5 +1,6 @@
 //! An open source. It can be peeked at, so that a pipe is never read twice.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::os::fd::AsFd;
@@ -12,15 +13,26 @@ use symphonia::core::io::MediaSource;
 use super::Location;
 use super::http::Download;
 use crate::base::{Failure, Outcome, lock};
+use crate::command::Encoding;
 
 /// What the reader of a source shares with those who depend on it.
 #[derive(Default)]
 pub struct Watch {
     abandoned: AtomicBool,
     title: Mutex<Option<String>>,
+    /// Of a radio stream's titles, which the protocol has no way to state.
+    encoding: Option<Encoding>,
 }
 
 impl Watch {
+    pub fn with_titles_in(encoding: Option<Encoding>) -> Self {
+        Self { encoding, ..Self::default() }
+    }
+
+    pub(super) fn text<'a>(&self, bytes: &'a [u8]) -> Cow<'a, str> {
+        self.encoding.map_or(encoding_rs::UTF_8, |label| label.0).decode(bytes).0
+    }
+
     /// Makes the next read fail, so that nobody has to wait for the reader.
     pub fn abandon(&self) {
         self.abandoned.store(true, SeqCst);

@@ -68,7 +68,7 @@ fn radio_titles_reach_status_and_events_but_never_the_audio() {
     let (sandbox, a) = (Sandbox::new(), noise(44_100 * 4, 1));
     sandbox.wav("a.wav", &a);
     sandbox.sh("lame --quiet -t -b 256 a.wav a.mp3");
-    let mut title = b"\x02StreamTitle='It's \x1b[2JMe';".to_vec();
+    let mut title = b"\x02StreamTitle='It's \x1b[2JM\xe9';".to_vec();
     title.resize(33, 0);
     let (audio, connections) = (sandbox.read("a.mp3"), Arc::new(AtomicUsize::new(0)));
     let (stream, count) = (audio.chunks(4000).collect::<Vec<_>>().join(&title[..]), connections.clone());
@@ -89,9 +89,9 @@ fn radio_titles_reach_status_and_events_but_never_the_audio() {
 
     let _player = sandbox.serve("");
     let mut events = sandbox.events();
-    sandbox.sh(&format!("segue add {url}"));
-    assert_eq!(events.find(|event| event["event"] == "metadata").unwrap()["title"], "It's \x1b[2JMe");
-    assert_eq!(sandbox.sh("segue status --format '{album}: {title}'"), "Station: It's \\u{1b}[2JMe\n");
+    sandbox.sh(&format!("segue add {url} --encoding latin1"));
+    assert_eq!(events.find(|event| event["event"] == "metadata").unwrap()["title"], "It's \x1b[2JMé");
+    assert_eq!(sandbox.sh("segue status --format '{album}: {title}'"), "Station: It's \\u{1b}[2JMé\n");
     sandbox.fails("segue seek 1", 1, &["cannot seek"]);
 }
 

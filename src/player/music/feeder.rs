@@ -136,7 +136,9 @@ impl Feeders {
 
     pub fn start(&mut self, material: Material, offset: Time) -> (TrackId, Feed) {
         self.line.id.0 += 1;
-        let watch = Arc::<Watch>::default();
+        let encoding =
+            if let Material::Entry(entry) = &material { entry.options.reading.encoding } else { None };
+        let watch = Arc::new(Watch::with_titles_in(encoding));
         let feeder = Feeder { line: self.line.clone(), watch: watch.clone() };
         let thread = spawn("decode", move || feeder.run(material, offset));
         let thread = thread.map_err(|failure| self.line.send(News::Failed(failure))).ok();
