@@ -121,7 +121,7 @@ pub struct Foreground {
 #[derive(Args)]
 #[command(next_help_heading = "The output")]
 pub struct DeviceOptions {
-    /// One that `segue devices` lists; null keeps time and makes no sound [env: SEGUE_DEVICE]
+    /// One that `segue devices` lists, or alsa:NAME; null keeps time and makes no sound [env: SEGUE_DEVICE]
     #[arg(long, value_name = "NAME")]
     pub device: Option<String>,
     /// From mixing a frame to hearing it; auto is short while effects are in use [default: auto]

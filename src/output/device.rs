@@ -25,7 +25,7 @@ pub enum Latency {
 impl Latency {
     /// For music alone. Waking up costs far more than decoding does, so it is as long as a prompt
     /// pause allows.
-    pub const RELAXED: Time = Time::millis(160);
+    pub const RELAXED: Time = Time::millis(176);
     /// For effects.
     pub const PROMPT: Time = Time::millis(6);
     /// For scripts, which are mixed ahead and gain nothing from a shorter one.
@@ -79,15 +79,25 @@ impl Device {
         if name == Some(NULL) {
             return Ok(Self { rate: rate.unwrap_or(DEFAULT_RATE), address: None, found: None });
         }
-        let name = name.map(str::to_owned);
+        let (host, name) = match name.and_then(split_host) {
+            Some((host, name)) => (Some(host), Some(name.to_owned())),
+            None => (None, name.map(str::to_owned)),
+        };
         with_patience(move || {
-            let host = cpal::default_host();
+            let host =
+                host.map_or_else(|| Ok(cpal::default_host()), cpal::host_from_id).map_err(no_device)?;
             let address = Address { host: host.id(), name };
             let device = address.look_in(&host)?;
             let own_rate = device.default_output_config().map_err(no_device)?.sample_rate();
             Ok(Self { rate: rate.unwrap_or(own_rate), address: Some(address), found: Some(device) })
         })
     }
+}
+
+/// `alsa:hw:1` is ALSA's `hw:1`, even while a sound server runs.
+fn split_host(name: &str) -> Option<(cpal::HostId, &str)> {
+    let (host, name) = name.split_once(':')?;
+    Some((host.parse().ok()?, name))
 }
 
 impl Address {
@@ -103,9 +113,11 @@ impl Address {
             listing(device).is_some_and(|it| it.name == name || it.description == name)
         };
         let found = host.output_devices().map_err(no_device)?.find(named);
-        // ALSA also opens names that it does not list, such as `plughw:1,0`.
+        // ALSA also takes the short forms of its names, such as `plughw:1,0`.
         let found = found.or_else(|| host.device_by_id(&cpal::DeviceId::new(host.id(), name)));
-        found.ok_or_else(|| no_device(format!("`segue devices` lists none called `{name}`")))
+        found.ok_or_else(|| {
+            no_device(format!("{} has none called `{name}` (see `segue devices`)", host.id().name()))
+        })
     }
 }
 

@@ -34,6 +34,8 @@ struct Stream {
     opened: Instant,
     counted: u64,
     strikes: u32,
+    /// When a count last came so late that this process must have been stopped, as by Ctrl-Z.
+    continued: Option<Instant>,
 }
 
 impl Stream {
@@ -125,7 +127,7 @@ impl<R: Render> Speaker<R> {
         let keeper = spawn("stream", move || backend.run(address, found));
         let keeper = keeper.map_err(|failure| vitals.fail(failure, &self.stage.owner)).ok();
         let keeper = keeper.map(|keeper| keeper.thread().clone());
-        Stream { vitals, keeper, buffer, opened: Instant::now(), counted: 0, strikes: 0 }
+        Stream { vitals, keeper, buffer, opened: Instant::now(), counted: 0, strikes: 0, continued: None }
     }
 
     /// Looks after the stream. Reports each try that fails, and each count that finds it stalled.
@@ -135,9 +137,18 @@ impl<R: Render> Speaker<R> {
         }
         let now = Instant::now();
         let stream = self.stream.as_mut()?;
+        if now > self.watch_at.max(stream.opened) + WATCH {
+            stream.continued = Some(now);
+        }
         let failure = lock(&stream.vitals.failure).take();
         if failure.is_some() {
+            // cpal's PulseAudio host hangs up when a stopped process goes on. The device is still there.
+            let by_the_stop = stream.has_started() && stream.continued.is_some_and(|at| now < at + WATCH);
             self.release();
+            if by_the_stop {
+                self.stage.owner.unpark();
+                return None;
+            }
             self.retry_at = now + RETRY;
             return failure;
         }

@@ -16,6 +16,18 @@ fn an_album_is_heard_bit_for_bit_to_its_last_frame() {
 }
 
 #[test]
+fn alsa_is_as_exact_and_can_be_chosen_beside_a_sound_server() {
+    let (sandbox, pulse) = Pulse::in_new_sandbox();
+    let whole = noise(60_000, 1);
+    let files = album(&sandbox, &whole, &[20_000; 3], "wav", RATE);
+    sandbox.write("alsa.conf", "pcm.bridge { type pulse, hint.description Bridge }\n");
+    sandbox.fails("segue 0.wav --device bridge", 4, &["`bridge`"]);
+    sandbox.fails("segue 0.wav --device alsa:out", 4, &["ALSA has none called `out`"]);
+    sandbox.sh(&format!("segue {files} --device alsa:bridge --rate {RATE}"));
+    assert_same(trimmed(&pulse.heard(&sandbox)), &whole);
+}
+
+#[test]
 fn the_device_plays_what_the_file_holds() {
     let (sandbox, pulse) = Pulse::in_new_sandbox();
     sandbox.encode("a.ogg", &noise(30_000, 1), 48_000);
@@ -106,6 +118,24 @@ fn music_goes_on_after_the_server_was_frozen_and_after_it_was_killed() {
     let heard = pulse.heard(&sandbox);
     let end = locate(&heard[heard.len() - 64..], &whole).expect("the music is not heard");
     assert!((position..position + 5.0).contains(&(end as f64 / f64::from(RATE))));
+}
+
+#[test]
+fn a_player_that_was_stopped_goes_on_with_its_device_and_its_next_frame() {
+    let (sandbox, pulse) = Pulse::in_new_sandbox();
+    let whole = noise(120_000, 1);
+    sandbox.wav("a.wav", &whole);
+    let player = sandbox.serve("");
+    let mut events = sandbox.events();
+    sandbox.sh("segue add a.wav");
+    until("it is under way", || sandbox.position() > 0.5);
+    player.signal(Signal::STOP);
+    std::thread::sleep(std::time::Duration::from_millis(1200));
+    player.signal(Signal::CONT);
+    assert_eq!(events.names_until("track_finished"), ["track_started", "track_finished"]);
+    let mut heard = pulse.heard(&sandbox);
+    heard.retain(|frame| *frame != [0.0; 2]);
+    assert_same(&heard, &whole);
 }
 
 #[test]
