@@ -6,7 +6,7 @@ NEED = packaging/need.sh
 BUILD_PACKAGES = build-essential pkg-config libasound2-dev
 TEST_PACKAGES = dbus-daemon ffmpeg flac groff-base lame libasound2-plugins openssl opus-tools \
 	playerctl pulseaudio pulseaudio-utils shellcheck tmux vorbis-tools
-BENCH_PACKAGES = mpc mpd mpv pulseaudio pulseaudio-utils ffmpeg singularity-music vorbis-tools
+BENCH_PACKAGES = ffmpeg libasound2-plugins mpc mpd mpv pulseaudio pulseaudio-utils singularity-music vorbis-tools
 
 .PHONY: build demo test lint soak bench install uninstall try-install man samples layout
 

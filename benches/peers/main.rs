@@ -9,8 +9,9 @@ mod support;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use rig::{Cost, Ear, RATE, Rig, SONG, median};
-use support::{noise, steady, until};
+use rig::{Cost, Ear, RATE, Rig, SONG, median, middle};
+use support::sandbox::Process;
+use support::{Sandbox, noise, steady, until};
 
 const MPD_CONFIG: &str = "zeroconf_enabled \"no\"\naudio_output {\ntype \"pulse\"\nname \"bench\"\n}\n";
 const MPV: &str = "mpv --no-config --really-quiet --ao=pulse";
@@ -33,47 +34,57 @@ fn main() {
     }
 }
 
-fn playing() {
-    let rigs = [0; 5].map(|_| Rig::new());
-    let [alone, ready, mpd, mpv, ogg123] = &rigs;
-    mpd.sandbox.write(
-        "mpd.conf",
-        format!("bind_to_address \"{}\"\n{MPD_CONFIG}", mpd.sandbox.path("mpd.sock").display()),
-    );
-    let players = [
-        ("segue", alone.sandbox.start(&format!("segue '{SONG}'"))),
-        ("segue, ready for effects", ready.sandbox.serve("")),
-        ("MPD", mpd.sandbox.start("mpd --no-daemon mpd.conf 2>mpd.log")),
-        ("mpv", mpv.sandbox.start(&format!("{MPV} '{SONG}'"))),
-        ("ogg123", ogg123.sandbox.start(&format!("{OGG123} '{SONG}'"))),
-    ];
-    ready.sandbox.sh(&format!("segue fx load click; segue add '{SONG}'"));
-    until("MPD plays", || {
-        mpd.sandbox.try_sh(&format!("export MPD_HOST=$HOME/mpd.sock; mpc add 'file://{SONG}'; mpc play")).exit
-            == Some(0)
-    });
-    sleep(Duration::from_secs(5));
-    assert!(
-        rigs.iter().all(|rig| !rig.sandbox.sh("pactl list short sink-inputs").is_empty()),
-        "a player is not playing"
-    );
+type Start = fn(&Sandbox) -> Process;
 
-    let ids: Vec<_> = players
-        .iter()
-        .map(|(_, player)| player.0.id())
-        .chain(rigs.iter().map(|rig| rig.server.0.id()))
-        .collect();
-    let costs = Cost::over(&ids, 30);
-    let (own, servers) = costs.split_at(players.len());
-    println!(
-        "| Player | CPU | × MPD | Peak memory | × MPD | Wake-ups a second | Its sound server's CPU |\n|---|---|---|---|---|---|---|"
-    );
-    for (((name, _), cost), server) in players.iter().zip(own).zip(servers) {
-        let (cpu, memory) = (cost.percent / own[2].percent, cost.mebibytes / own[2].mebibytes);
-        let Cost { percent, mebibytes, wakeups } = cost;
+const PLAYERS: [(&str, Start); 6] = [
+    ("MPD", start_mpd),
+    ("segue", |sandbox| sandbox.start(&format!("segue '{SONG}'"))),
+    ("segue, `--device alsa:default`", |sandbox| {
+        sandbox.write("alsa.conf", "pcm.default { type pulse }\n");
+        sandbox.start(&format!("segue '{SONG}' --device alsa:default"))
+    }),
+    ("segue, ready for effects", |sandbox| {
+        let player = sandbox.serve("");
+        sandbox.sh(&format!("segue fx load click; segue add '{SONG}'"));
+        player
+    }),
+    ("mpv", |sandbox| sandbox.start(&format!("{MPV} '{SONG}'"))),
+    ("ogg123", |sandbox| sandbox.start(&format!("{OGG123} '{SONG}'"))),
+];
+
+fn start_mpd(sandbox: &Sandbox) -> Process {
+    let socket = sandbox.path("mpd.sock");
+    sandbox.write("mpd.conf", format!("bind_to_address \"{}\"\n{MPD_CONFIG}", socket.display()));
+    let mpd = sandbox.start("mpd --no-daemon mpd.conf 2>mpd.log");
+    let play = format!("export MPD_HOST=$HOME/mpd.sock; mpc add 'file://{SONG}'; mpc play");
+    until("MPD plays", || sandbox.try_sh(&play).exit == Some(0));
+    mpd
+}
+
+/// The player's CPU, memory and wake-ups, and its sound server's CPU.
+fn cost_of(start: Start) -> [f64; 4] {
+    let rig = Rig::new();
+    let player = start(&rig.sandbox);
+    sleep(Duration::from_secs(4));
+    assert_ne!(rig.sandbox.sh("pactl list short sink-inputs"), "", "it is not playing");
+    let [own, server] = Cost::over([player.0.id(), rig.server.0.id()], 10);
+    [own.percent, own.mebibytes, own.wakeups, server.percent]
+}
+
+/// Players that run at once change each other's cost, so they take turns, in several rounds.
+fn playing() {
+    let rounds = [0; 5].map(|_| PLAYERS.map(|(_, start)| cost_of(start)));
+    let typical =
+        |player: usize| [0, 1, 2, 3].map(|figure| middle(rounds.iter().map(|round| round[player][figure])));
+    let [mpd_cpu, mpd_memory, ..] = typical(0);
+    println!("| Player | CPU | × MPD | Peak memory | × MPD | Wake-ups a second | The server's CPU |");
+    println!("|---|---|---|---|---|---|---|");
+    for (player, (name, _)) in PLAYERS.iter().enumerate() {
+        let [cpu, memory, wakeups, server] = typical(player);
         println!(
-            "| {name} | {percent:.2}% | {cpu:.2} | {mebibytes:.1} MiB | {memory:.2} | {wakeups:.0} | {:.2}% |",
-            server.percent
+            "| {name} | {cpu:.2}% | {:.2} | {memory:.1} MiB | {:.2} | {wakeups:.0} | {server:.1}% |",
+            cpu / mpd_cpu,
+            memory / mpd_memory
         );
     }
 }
@@ -123,9 +134,9 @@ fn effects() {
 
     sandbox.sh("segue quit; segue fx hit.wav --loop forever --volume 10");
     let player = [sandbox.status()["pid"].as_u64().unwrap() as u32];
-    let one = Cost::over(&player, 5)[0].percent;
+    let one = Cost::over(player, 5)[0].percent;
     sandbox.sh("segue fx stop --all; for n in $(seq 64); do segue fx hit.wav --loop forever --volume 10 --pitch $((n + 50))e-2; done");
-    println!("\n64 pitched voices add {:.1}% of a core.", Cost::over(&player, 5)[0].percent - one);
+    println!("\n64 pitched voices add {:.1}% of a core.", Cost::over(player, 5)[0].percent - one);
 }
 
 fn control() {
@@ -158,11 +169,11 @@ fn control() {
     sleep(Duration::from_secs(6));
     let player = [sandbox.status()["pid"].as_u64().unwrap() as u32];
     sleep(Duration::from_secs(1));
-    println!("\nA paused player wakes {:.1} times a second.", Cost::over(&player, 10)[0].wakeups);
+    println!("\nA paused player wakes {:.1} times a second.", Cost::over(player, 10)[0].wakeups);
 }
 
 fn rendering() {
-    let sandbox = support::Sandbox::new();
+    let sandbox = Sandbox::new();
     let cpu = |command: String| -> f64 {
         let said = sandbox.sh(&format!("TIMEFORMAT='%U %S'; {{ time {command} >/dev/null; }} 2>&1"));
         said.split_whitespace().map(|seconds| seconds.parse::<f64>().unwrap()).sum()
@@ -177,10 +188,7 @@ fn rendering() {
             .map(cpu)
         };
         let pairs: Vec<_> = (0..9).map(|_| pair()).collect();
-        let [own, ffmpeg] = [0, 1].map(|side| {
-            let mut times = pairs.iter().map(|pair| pair[side]);
-            median(pairs.len(), || times.next().unwrap())
-        });
+        let [own, ffmpeg] = [0, 1].map(|side| middle(pairs.iter().map(|pair| pair[side])));
         println!("| {name} | {own:.2} s | {ffmpeg:.2} s | {:.2} |", own / ffmpeg);
     }
 }

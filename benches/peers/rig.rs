@@ -95,10 +95,10 @@ pub struct Cost {
 
 impl Cost {
     /// Watches all the processes over the same seconds. Their threads must outlast that.
-    pub fn over(processes: &[u32], seconds: u32) -> Vec<Self> {
-        let before: Vec<_> = processes.iter().map(|&process| counters(process)).collect();
+    pub fn over<const N: usize>(processes: [u32; N], seconds: u32) -> [Self; N] {
+        let before = processes.map(|process| (process, counters(process)));
         sleep(Duration::from_secs(seconds.into()));
-        let cost = |(&process, before): (&u32, [f64; 2])| {
+        let cost = |(process, before): (u32, [f64; 2])| {
             let [nanos, runs] = counters(process);
             let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap();
             let kibibytes: f64 =
@@ -110,7 +110,7 @@ impl Cost {
                 mebibytes: kibibytes / 1024.0,
             }
         };
-        processes.iter().zip(before).map(cost).collect()
+        before.map(cost)
     }
 }
 
@@ -127,7 +127,11 @@ fn counters(process: u32) -> [f64; 2] {
 }
 
 pub fn median(runs: usize, measure: impl FnMut() -> f64) -> f64 {
-    let mut figures: Vec<_> = std::iter::repeat_with(measure).take(runs).collect();
+    middle(std::iter::repeat_with(measure).take(runs))
+}
+
+pub fn middle(figures: impl Iterator<Item = f64>) -> f64 {
+    let mut figures: Vec<_> = figures.collect();
     figures.sort_by(f64::total_cmp);
-    figures[runs / 2]
+    figures[figures.len() / 2]
 }
