@@ -2,18 +2,16 @@
 //! failure is ignored, and on other systems than Linux they do nothing.
 #![allow(unsafe_code)]
 
-/// Gives the calling thread real-time priority where the system grants it, or takes it back.
-pub fn set_real_time(wanted: bool) {
+/// Gives the calling thread real-time priority where the system grants it.
+pub fn ask_for_real_time() {
     #[cfg(target_os = "linux")]
     // SAFETY: `sched_param` is plain data, and the call only reads it.
     unsafe {
         let mut parameters: libc::sched_param = std::mem::zeroed();
         // Not above the sound server's own thread, which asks for 5.
-        parameters.sched_priority = if wanted { 4 } else { 0 };
-        let policy = if wanted { libc::SCHED_RR } else { libc::SCHED_OTHER };
-        libc::sched_setscheduler(0, policy | libc::SCHED_RESET_ON_FORK, &parameters);
+        parameters.sched_priority = 4;
+        libc::sched_setscheduler(0, libc::SCHED_RR | libc::SCHED_RESET_ON_FORK, &parameters);
     }
-    let _ = wanted;
 }
 
 /// Closes every inherited descriptor but the standard three. Call it before anything is opened.

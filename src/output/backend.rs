@@ -14,6 +14,9 @@ use super::pump::{Pump, Stage, Vitals};
 use crate::audio::seconds;
 use crate::base::Outcome;
 
+/// ALSA's PulseAudio plugin reports I/O errors until the server has first told it the time.
+const ALSA_GRACE: Duration = Duration::from_millis(500);
+
 pub(super) struct Backend<R> {
     pub stage: Arc<Stage<R>>,
     pub vitals: Arc<Vitals>,
@@ -96,16 +99,31 @@ impl<R: Render> Backend<R> {
             let time = info.timestamp();
             pump.fill(out, time.playback.saturating_duration_since(time.callback));
         };
+        let alsa = device.id().is_ok_and(|id| id.host().name() == "ALSA");
+        device.build_output_stream(config, on_data, self.error_handler(alsa), None)
+    }
+
+    /// Fails the stream, unless the error is one that passes.
+    fn error_handler(&self, alsa: bool) -> impl FnMut(cpal::Error) + Send + 'static {
         let (vitals, owner, keeper) = (self.vitals.clone(), self.stage.owner.clone(), thread::current());
-        let on_error = move |error: cpal::Error| {
-            if !matches!(error.kind(), ErrorKind::Xrun | ErrorKind::DeviceChanged | ErrorKind::RealtimeDenied)
-            {
-                // ALSA spins on a dead device until the stream is dropped, and must not starve that.
-                crate::base::system::set_real_time(false);
-                vitals.fail(no_device(error), &owner);
-                keeper.unpark();
+        // The count of callbacks when the errors began, and the instant.
+        let mut trouble = None;
+        move |error| {
+            let kind = error.kind();
+            if matches!(kind, ErrorKind::Xrun | ErrorKind::DeviceChanged | ErrorKind::RealtimeDenied) {
+                return;
             }
-        };
-        device.build_output_stream(config, on_data, on_error, None)
+            if alsa && kind != ErrorKind::DeviceNotAvailable {
+                // cpal tries again as soon as this returns, and would spin on a dead device.
+                thread::sleep(Duration::from_millis(1));
+                let callbacks = vitals.callbacks.load(SeqCst);
+                trouble.take_if(|(counted, _)| *counted != callbacks);
+                if trouble.get_or_insert((callbacks, Instant::now())).1.elapsed() < ALSA_GRACE {
+                    return;
+                }
+            }
+            vitals.fail(no_device(error), &owner);
+            keeper.unpark();
+        }
     }
 }

@@ -90,7 +90,7 @@ impl<R: Render> Pump<R> {
             }
             let first = !std::mem::replace(&mut self.has_run, true);
             if first {
-                system::set_real_time(true);
+                system::ask_for_real_time();
             }
             let Ok(mut source) = self.stage.source.try_lock() else { return };
             // Asked again under the lock, so that a stream that was let go takes no further frame.
@@ -182,6 +182,5 @@ mod tests {
         drop(held);
         pump.fill(&mut out, Duration::ZERO);
         assert_eq!((out, stage.mixed.load(SeqCst)), ([0.5; 6000], 3000));
-        system::set_real_time(false);
     }
 }

@@ -1,6 +1,8 @@
 //! Playing through cpal into a real PulseAudio server. The binary under test aborts if its audio
 //! callback touches the heap.
 
+use std::time::Duration;
+
 use rustix::process::Signal;
 
 use crate::rendering::album;
@@ -25,6 +27,23 @@ fn alsa_is_as_exact_and_can_be_chosen_beside_a_sound_server() {
     sandbox.fails("segue 0.wav --device alsa:out", 4, &["ALSA has none called `out`"]);
     sandbox.sh(&format!("segue {files} --device alsa:bridge --rate {RATE}"));
     assert_same(trimmed(&pulse.heard(&sandbox)), &whole);
+}
+
+#[test]
+fn alsa_waits_for_a_slow_server_and_reports_a_dead_one() {
+    let (sandbox, pulse) = Pulse::in_new_sandbox();
+    let (whole, address) = (noise(30_000, 1), pulse.slow_address(&sandbox, Duration::from_millis(20)));
+    sandbox.wav("a.wav", &whole);
+    sandbox.write("alsa.conf", format!("pcm.default {{ type pulse, server \"{address}\" }}\n"));
+    let options = format!("--device alsa:default --rate {RATE} --latency 400ms");
+    sandbox.sh(&format!("segue a.wav {options}"));
+    assert_same(trimmed(&pulse.heard(&sandbox)), &whole);
+
+    let _player = sandbox.serve(&options);
+    let mut events = sandbox.events();
+    sandbox.sh("segue add a.wav --loop forever; segue wait 300ms");
+    pulse.server.signal(Signal::KILL);
+    assert_eq!(events.names_until("device_lost").iter().filter(|name| *name == "track_started").count(), 1);
 }
 
 #[test]

@@ -1,7 +1,10 @@
 //! A private PulseAudio server whose one sink is recorded: a sound card that a test can listen to.
 
-use std::fs;
+use std::io::{self, Read, Write};
+use std::net::TcpListener;
+use std::os::unix::net::UnixStream;
 use std::time::Duration;
+use std::{fs, thread};
 
 use super::sandbox::Process;
 use super::{RATE, Sandbox, Sound, from_floats, until};
@@ -42,6 +45,28 @@ impl Pulse {
         Self { _recorder: recorder, server }
     }
 
+    /// Another address for the server, at which each of its answers comes `delay` late.
+    pub fn slow_address(&self, sandbox: &Sandbox, delay: Duration) -> String {
+        let (listener, socket) = (TcpListener::bind("127.0.0.1:0").unwrap(), sandbox.path("pulse.sock"));
+        let address = format!("tcp:{}", listener.local_addr().unwrap());
+        thread::spawn(move || {
+            for mut client in listener.incoming().flatten() {
+                let Ok(mut server) = UnixStream::connect(&socket) else { continue };
+                client.set_nodelay(true).unwrap();
+                let (mut asks, mut asked) = (client.try_clone().unwrap(), server.try_clone().unwrap());
+                thread::spawn(move || io::copy(&mut asks, &mut asked));
+                thread::spawn(move || {
+                    let mut answer = [0; 4096];
+                    while let Ok(length @ 1..) = server.read(&mut answer) {
+                        thread::sleep(delay);
+                        let _ = client.write_all(&answer[..length]);
+                    }
+                });
+            }
+        });
+        address
+    }
+
     /// All that has been recorded so far.
     pub fn so_far(&self, sandbox: &Sandbox) -> Sound {
         from_floats(&sandbox.read(RECORDING))
@@ -50,7 +75,7 @@ impl Pulse {
     /// The recording, once what has sounded has had time to get into it.
     pub fn heard(&self, sandbox: &Sandbox) -> Sound {
         let enough = self.so_far(sandbox).len() + RATE as usize / 3;
-        std::thread::sleep(Duration::from_millis(300));
+        thread::sleep(Duration::from_millis(300));
         until("the recording goes on", || self.so_far(sandbox).len() >= enough);
         self.so_far(sandbox)
     }
