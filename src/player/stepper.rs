@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use super::context::Moment;
 use super::execute::Door;
 use super::{DeviceState, Player, Remote, Timing, Until};
-use crate::audio::{Frame, SILENCE, Time};
+use crate::audio::{Frame, Ramp, SILENCE, Time};
 use crate::base::{Exit, Failure, Outcome};
 use crate::mixer::{Mixer, Pace};
 use crate::output::Sink;
@@ -25,6 +25,9 @@ pub struct Stepper<'a> {
     mixer: Mixer,
     sink: &'a mut dyn Sink,
     block: Vec<Frame>,
+    last_written: Frame,
+    /// What was mixed after a signal, held back until it is known to be a whole fade.
+    tail: Vec<Frame>,
     /// Frames of silence that a dry run has jumped over.
     skipped: u64,
     /// The frame at which the output is cut.
@@ -34,7 +37,16 @@ pub struct Stepper<'a> {
 impl<'a> Stepper<'a> {
     pub fn new(player: Player, mixer: Mixer, sink: &'a mut dyn Sink, duration: Option<Time>) -> Self {
         let limit = duration.map(|duration| duration.frames(player.cx.rate));
-        let mut stepper = Self { player, mixer, sink, block: vec![SILENCE; BLOCK], skipped: 0, limit };
+        let mut stepper = Self {
+            player,
+            mixer,
+            sink,
+            block: vec![SILENCE; BLOCK],
+            last_written: SILENCE,
+            tail: Vec::new(),
+            skipped: 0,
+            limit,
+        };
         stepper.sync();
         stepper
     }
@@ -92,7 +104,13 @@ impl<'a> Stepper<'a> {
             Some(goal) => self.skipped += goal - now,
             None => {
                 let made = self.mixer.render(&mut self.block[..count], pace);
-                self.sink.write(&self.block[..made])?;
+                let frames = &self.block[..made];
+                if self.is_signalled() {
+                    self.tail.extend(frames);
+                } else {
+                    self.sink.write(frames)?;
+                    self.last_written = *frames.last().unwrap_or(&self.last_written);
+                }
                 if made == 0 && !self.mixer.take_news() {
                     thread::park_timeout(GLANCE);
                 }
@@ -144,6 +162,9 @@ impl<'a> Stepper<'a> {
         {
             self.step(None)?;
         }
+        if self.is_signalled() {
+            self.write_tail()?;
+        }
         let Player { music, effects, cx, .. } = &mut self.player;
         music.stop(Some(Time::ZERO), cx);
         effects.stop(None, Some(Time::ZERO), cx)?;
@@ -152,6 +173,27 @@ impl<'a> Stepper<'a> {
         self.sync();
         self.sink.finish()?;
         Ok(self.player.close())
+    }
+
+    fn is_signalled(&self) -> bool {
+        self.player.quitting.is_some_and(|exit| exit != Exit::Done)
+    }
+
+    /// A signal that comes at a join, or while a source stalls, finds too little sound to fade.
+    /// The last frame is then faded instead, so that the output still ends without a click.
+    fn write_tail(&mut self) -> Outcome {
+        let written = self.now() - self.tail.len() as u64;
+        let allowed = self.limit.map_or(u64::MAX, |limit| limit.saturating_sub(written));
+        let length = self.player.cx.ramp(None, self.last_written != SILENCE).min(allowed);
+        if self.tail.len() < length as usize {
+            self.tail = vec![self.last_written; length as usize];
+            Ramp::between(1.0, 0.0, length).apply(&mut self.tail);
+        }
+        let begun = Instant::now();
+        while self.sink.room()? < self.tail.len() && begun.elapsed() < LAST_WORDS {
+            thread::park_timeout(GLANCE);
+        }
+        self.sink.write(&self.tail)
     }
 }
 

@@ -260,6 +260,22 @@ fn an_interrupted_render_ramps_out_into_a_valid_file() {
 }
 
 #[test]
+fn a_render_that_is_interrupted_on_a_join_ramps_out_too() {
+    let sandbox = Sandbox::new();
+    let flat = steady(0.5, 100_000);
+    sandbox.wav("flat.wav", &flat);
+    sandbox.sh("mkfifo stalled.wav");
+    let mut render = sandbox.start("segue flat.wav stalled.wav -o out.wav");
+    until("it writes", || sandbox.path("out.wav").metadata().is_ok_and(|file| file.len() > 100_000));
+    sandbox.sh("sleep 1");
+    render.signal(Signal::INT);
+    assert_eq!(render.exit_code(), Some(130));
+    let out = sandbox.output();
+    assert_same(&out[..flat.len()], &flat);
+    assert!(largest_step(&out[1000..]) < 0.005 && out.last().unwrap()[0] < 0.005);
+}
+
+#[test]
 fn the_sample_scripts_render() {
     let sandbox = Sandbox::new();
     for (name, seconds) in [("tour", 18..23), ("radio", 20..60), ("intervals", 60..600)] {
