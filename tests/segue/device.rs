@@ -115,24 +115,31 @@ fn music_goes_on_after_the_server_was_frozen_and_after_it_was_killed() {
     let _player = sandbox.serve("");
     let mut events = sandbox.events();
     sandbox.sh("segue add a.wav; segue wait 700ms");
+    events.names_until("track_started");
     let holds = || {
         let position = sandbox.position();
         sandbox.sh("segue volume 100; segue wait 500ms");
         assert_eq!((sandbox.position(), &sandbox.status()["device_lost"]), (position, &true.into()));
         position
     };
+    // A null sink that thaws catches up faster than real time, and that can empty the ring.
+    let mut next_is = |name: &str| {
+        let mut names = events.names_until(name);
+        names.retain(|name| name != "underrun");
+        assert_eq!(names, [name]);
+    };
     pulse.server.signal(Signal::STOP);
-    events.names_until("device_lost");
+    next_is("device_lost");
     holds();
     pulse.server.signal(Signal::CONT);
-    assert_eq!(events.names_until("device_back"), ["device_back"]);
+    next_is("device_back");
 
     drop(pulse);
-    assert_eq!(events.names_until("device_lost"), ["device_lost"]);
+    next_is("device_lost");
     let position = holds();
     sandbox.fails("segue fx ding", 4, &["no sound device"]);
     let pulse = Pulse::start(&sandbox);
-    assert_eq!(events.names_until("device_back"), ["device_back"]);
+    next_is("device_back");
     until("it plays on", || sandbox.position() > position + 3.0);
     let heard = pulse.heard(&sandbox);
     let end = locate(&heard[heard.len() - 64..], &whole).expect("the music is not heard");
