@@ -273,17 +273,21 @@ impl Door {
     }
 
     /// The names of the events up to and with the first of that name.
+    #[track_caller]
     pub fn names_until(&mut self, last: &str) -> Vec<String> {
         let mut names = Vec::new();
         while names.last().is_none_or(|name| name != last) {
-            names.push(
-                self.next().unwrap_or_else(|| panic!("no {last} after {names:?}"))["event"]
-                    .as_str()
-                    .unwrap()
-                    .to_owned(),
-            );
+            match self.read() {
+                Ok(Some(event)) => names.push(event["event"].as_str().unwrap().to_owned()),
+                end => panic!("no {last} after {names:?}: {end:?}"),
+            }
         }
         names
+    }
+
+    fn read(&mut self) -> std::io::Result<Option<Value>> {
+        let mut line = String::new();
+        Ok((self.0.read_line(&mut line)? > 0).then(|| serde_json::from_str(&line).unwrap()))
     }
 }
 
@@ -291,7 +295,6 @@ impl Iterator for Door {
     type Item = Value;
 
     fn next(&mut self) -> Option<Value> {
-        let mut line = String::new();
-        (self.0.read_line(&mut line).unwrap() > 0).then(|| serde_json::from_str(&line).unwrap())
+        self.read().unwrap()
     }
 }
