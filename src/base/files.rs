@@ -4,6 +4,7 @@ use std::fs::{self, Permissions};
 use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use tempfile::NamedTempFile;
 
@@ -57,6 +58,17 @@ pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::R
 /// Tells whether a path, by any spelling or link, is one particular file.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Identity(u64, u64);
+
+/// The file that `-o` is writing. To read it would be to chase its end until the disk is full.
+static BEING_WRITTEN: OnceLock<Identity> = OnceLock::new();
+
+pub fn mark_as_being_written(file: &fs::Metadata) {
+    let _ = BEING_WRITTEN.set(Identity(file.dev(), file.ino()));
+}
+
+pub fn is_being_written(path: &Path) -> bool {
+    BEING_WRITTEN.get().is_some_and(|&output| Identity::of(path) == Some(output))
+}
 
 impl Identity {
     /// `None` unless it is a regular file.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::config::Config;
 use super::grammar::{Foreground, Play};
 use super::{endings, host, input};
+use crate::base::files::Identity;
 use crate::base::{Exit, Failure, Outcome, text};
 use crate::command::{self, Add};
 use crate::ipc::Name;
@@ -26,17 +27,20 @@ pub fn play(Play { mut playlist, foreground }: Play, name: Option<Name>) -> Outc
     if sources.is_empty() {
         return Err(Failure::usage("there is nothing to play; name a SOURCE, or pipe in a list of them"));
     }
-    if let Some(output) = foreground.replaced_file()? {
+    let replaced_file = foreground.replaced_file()?;
+    if let Some(output) = replaced_file {
         sources.iter().try_for_each(|source| output.refuse_as_source(source.as_ref()))?;
     }
     let options = Options { track: playlist.track, reading: playlist.reading };
-    let Expansion { entries, problems } = expand(&sources, std::env::current_dir().ok().as_deref(), options)?;
+    let expansion = expand(&sources, std::env::current_dir().ok().as_deref(), options)?;
+    expansion.spares(replaced_file)?;
+    let Expansion { entries, problems } = expansion;
     problems.iter().for_each(text::complain);
     if entries.is_empty() {
         return suggest_a_command(&sources[0]).map_or(Ok(Exit::Failed), Err);
     }
     let exit = match &foreground.output {
-        Some(path) => render(entries, &Add { playlist, ..Add::default() }, &foreground, path)?,
+        Some(path) => render(entries, &Add { playlist, ..Add::default() }, &foreground, path, replaced_file)?,
         None => {
             playlist.queue = config.behind(playlist.queue);
             on_device(entries, &Add { playlist, ..Add::default() }, &foreground, &config, name)?
@@ -75,20 +79,24 @@ fn on_device(
 }
 
 /// The config file has no say in a render, so that one command line always gives one file.
-fn render(mut entries: Vec<Arc<Entry>>, add: &Add, options: &Foreground, path: &Path) -> Outcome<Exit> {
-    if let Some(output) = options.replaced_file()? {
-        entries
-            .iter()
-            .flat_map(|entry| entry.files())
-            .try_for_each(|source| output.refuse_as_source(source))?;
-    }
-    let (first_rate, problems) =
-        if options.device.rate.is_none() { open_first(&mut entries) } else { Default::default() };
+fn render(
+    mut entries: Vec<Arc<Entry>>,
+    add: &Add,
+    options: &Foreground,
+    path: &Path,
+    replaced_file: Option<Identity>,
+) -> Outcome<Exit> {
+    let (first_rate, problems) = if options.device.rate.is_none() {
+        open_first(&mut entries, replaced_file)?
+    } else {
+        Default::default()
+    };
     problems.iter().for_each(text::complain);
     let rate = options.device.rate.or(first_rate).unwrap_or(DEFAULT_RATE);
     let (mut player, mixer) =
         options.device.player(&Config::default(), &Name::of_this_process(), rate, Timing::Exact);
     endings::quit_on_signals(player.remote().clone())?;
+    player.spare(replaced_file);
     player.add(add, entries)?;
     let _console =
         Console::start(player.subscribe(), player.remote().clone(), options.show(rate, false), false)?;
@@ -106,7 +114,10 @@ fn render(mut entries: Vec<Arc<Entry>>, add: &Add, options: &Foreground, path: &
 }
 
 /// The rate of the first source that opens. Those before it are taken out, and their faults given.
-fn open_first(entries: &mut Vec<Arc<Entry>>) -> (Option<u32>, Vec<Failure>) {
+fn open_first(
+    entries: &mut Vec<Arc<Entry>>,
+    replaced_file: Option<Identity>,
+) -> Outcome<(Option<u32>, Vec<Failure>)> {
     let (mut rate, mut problems) = (None, Vec::new());
     entries.reverse();
     while rate.is_none()
@@ -124,6 +135,7 @@ fn open_first(entries: &mut Vec<Arc<Entry>>) -> (Option<u32>, Vec<Failure>) {
         };
         match expanded.and_then(|inner| inner.fitting_beside(entries.len())) {
             Ok(inner) => {
+                inner.spares(replaced_file)?;
                 entries.extend(inner.entries.into_iter().rev());
                 problems.extend(inner.problems);
             }
@@ -131,5 +143,5 @@ fn open_first(entries: &mut Vec<Arc<Entry>>) -> (Option<u32>, Vec<Failure>) {
         }
     }
     entries.reverse();
-    (rate, problems)
+    Ok((rate, problems))
 }

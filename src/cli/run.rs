@@ -37,7 +37,10 @@ pub fn run(Run { script, dry_run, seed, foreground: options }: Run, name: Option
     let own_name = name.clone().unwrap_or_else(Name::of_this_process);
     let (mut player, mixer) =
         options.device.player(&config, &own_name, rate, if dry_run { Timing::Dry } else { Timing::Exact });
-    seed.inspect(|&seed| player.seed(seed));
+    if let Some(seed) = seed {
+        player.seed(seed);
+    }
+    player.spare(venue.replaced_file());
     let mut checker = Checker::new(player.remote(), venue);
     let errors = script.as_ref().map(|script| checker.check(script)).unwrap_or_default();
     errors.iter().for_each(text::complain);

@@ -58,6 +58,9 @@ impl Command {
     pub fn check(&self) -> Outcome {
         match self {
             Self::Add(add) => add.playlist.track.check(),
+            Self::Save { file } if file == "-" => {
+                Err(Failure::usage("`save` writes a file; `queue` prints the queue"))
+            }
             Self::Wait { what, id: Some(id) } if *what != WaitFor::Fx => {
                 Err(Failure::usage(format!("unexpected `{id}`: only `wait fx` takes an id")))
             }

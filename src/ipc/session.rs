@@ -101,10 +101,14 @@ impl Session {
         let folder =
             words.next_if(|word| word == CWD).map(|_| words.next().ok_or_else(no_folder)).transpose()?;
         let attached = words.next_if(|word| word == ATTACHED).is_some();
+        // An `add` that is refused uses them up too, or the one after it would play them.
+        let mut sources = Vec::new();
+        if words.peek().is_some_and(|verb| verb == "add" || verb == "play") {
+            (sources, self.source_bytes) = (std::mem::take(&mut self.sources), 0);
+        }
         let mut command = command::parse(words.collect())?;
         if let Command::Add(add) = &mut command {
-            add.playlist.sources.extend(std::mem::take(&mut self.sources));
-            self.source_bytes = 0;
+            add.playlist.sources.extend(sources);
         }
         Ok(Some(Line { command, folder: folder.map(PathBuf::from), attached }))
     }

@@ -11,7 +11,7 @@ use rustix::fs::OFlags;
 
 use super::Sink;
 use crate::audio::Frame;
-use crate::base::files::Replacement;
+use crate::base::files::{self, Replacement};
 use crate::base::{Failure, Outcome};
 
 const WRITE_BYTES: usize = 64 << 10;
@@ -119,6 +119,7 @@ impl WavFile {
             }
             Some(path) => File::create(path)?,
         };
+        files::mark_as_being_written(&file.metadata()?);
         let appends = rustix::fs::fcntl_getfl(&file)?.contains(OFlags::APPEND);
         self.can_rewrite_header = file.metadata()?.is_file() && !appends && rustix::fs::tell(&file) == Ok(0);
         Ok(file)

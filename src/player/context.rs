@@ -6,6 +6,7 @@ use crossbeam_channel::{Receiver, Sender};
 
 use crate::audio::Time;
 use crate::base::Failure;
+use crate::base::files::Identity;
 use crate::command::Event;
 use crate::mixer::{DECLICK, Order};
 
@@ -58,6 +59,9 @@ pub(super) struct Context {
     pub orders: VecDeque<Order>,
     pub changed: bool,
     pub failures: usize,
+    /// The file that `-o` will replace, and the refusal if a source turns out to be that file.
+    pub replaced_file: Option<Identity>,
+    pub refusal: Option<Failure>,
     /// Notices in order, each waiting for its frame to be heard.
     timeline: VecDeque<(u64, Notice)>,
     subscribers: Vec<Subscriber>,

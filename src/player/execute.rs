@@ -11,7 +11,7 @@ use crate::base::{Failure, Outcome};
 use crate::command::{Add, Answer, Command, Fade, Fx, Reply, WaitFor};
 use crate::output::list_devices;
 use crate::playlist::{self, Expansion};
-use crate::source::{Input, Location};
+use crate::source::{Input, ListFormat, Location, lowercase_extension};
 use crate::track::{Entry, Options};
 
 /// A way to the player, from its own thread or another.
@@ -75,7 +75,13 @@ impl<D: Door> Execution<'_, D> {
             Command::Save { file } => {
                 let entries = self.door.ask(|player| player.music.queue.entries())?;
                 examine_for_a_moment(&entries, self.door.remote().rate);
-                playlist::save(&Location::absolute(&file, folder)?, &entries)?;
+                playlist::save(&Location::absolute(&file, folder)?, &entries, self.door.remote().rate)?;
+                if ListFormat::of_extension(&lowercase_extension(&file))
+                    .is_some_and(|it| it != ListFormat::M3u)
+                {
+                    let note = format!("warning: {} is an M3U8 playlist, whatever its name", file.display());
+                    return Ok(Answer::Note { note });
+                }
             }
             Command::Fx(Fx::Play(fire)) => {
                 let mut sound = sounds.pick(&fire.sound, folder, fire.reading, self.caller.piped.take())?;
@@ -85,7 +91,7 @@ impl<D: Door> Execution<'_, D> {
                 return Ok(Answer::Fired { id, warning });
             }
             Command::Fx(Fx::Load { sounds: words, reading }) => {
-                self.each(&words, |word| sounds.load(word, folder, reading, true));
+                self.each(&words, |word| sounds.load(word, folder, reading, true).map(drop));
                 self.door.ask(|player| player.last_effect = Some(player.cx.moment.now))?;
             }
             Command::Fx(Fx::Unload { sounds: words }) => {

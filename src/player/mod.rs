@@ -30,6 +30,7 @@ pub use waiting::Until;
 use crossbeam_channel::Receiver;
 
 use crate::audio::Time;
+use crate::base::files::Identity;
 use crate::base::{Exit, Failure};
 use crate::command::{Event, State, Status};
 use crate::mixer::{Happening, Mixer, Port, VoiceId};
@@ -120,6 +121,11 @@ impl Player {
     pub fn seed(&mut self, seed: u64) {
         self.music.queue.random.seed(seed);
         self.remote.sounds.seed(seed);
+    }
+
+    /// Makes the render fail if a playlist that is opened on the way names this file.
+    pub fn spare(&mut self, replaced_file: Option<Identity>) {
+        self.cx.replaced_file = replaced_file;
     }
 
     /// Stops the music once this much of it has played.

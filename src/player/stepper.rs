@@ -120,7 +120,7 @@ impl<'a> Stepper<'a> {
         self.player.set_device(if self.sink.is_lost() { DeviceState::Lost } else { DeviceState::Running });
         self.sync();
         self.serve();
-        Ok(())
+        self.player.cx.refusal.take().map_or(Ok(()), Err)
     }
 
     /// Carries out what other threads have asked for.
@@ -171,6 +171,7 @@ impl<'a> Stepper<'a> {
         self.sync();
         self.mixer.settle();
         self.sync();
+        self.player.cx.refusal.take().map_or(Ok(()), Err)?;
         self.sink.finish()?;
         Ok(self.player.close())
     }

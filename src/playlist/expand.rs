@@ -3,7 +3,7 @@
 //! Audio files and URLs are not opened here. One that turns out to be a playlist when its turn
 //! comes goes through [`expand_opened`].
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::ops::Range;
 use std::path::Path;
@@ -11,9 +11,10 @@ use std::sync::Arc;
 
 use super::resolve::{self, Resolver};
 use super::{Row, audio_files, parse};
+use crate::base::files::Identity;
 use crate::base::{Failure, Outcome, files, limits};
 use crate::source::{Content, Input, ListFormat, Location, sniff};
-use crate::track::{Entry, Label, Options, Origin};
+use crate::track::{Entry, Label, Listed, Options, Origin};
 
 /// Past this many, problems are only counted.
 const MOST_PROBLEMS: usize = 1000;
@@ -26,6 +27,14 @@ pub struct Expansion {
 }
 
 impl Expansion {
+    /// Refuses it if it reads the file that `-o` would replace.
+    pub fn spares(&self, replaced_file: Option<Identity>) -> Outcome {
+        let Some(output) = replaced_file else { return Ok(()) };
+        let mut seen = HashSet::new();
+        let files = self.entries.iter().flat_map(|entry| entry.files());
+        files.filter(|&file| seen.insert(file)).try_for_each(|file| output.refuse_as_source(file))
+    }
+
     /// Refuses it if it would take a list of `count` entries past the limit.
     pub fn fitting_beside(self, count: usize) -> Outcome<Self> {
         if count + self.entries.len() > limits::QUEUE_ENTRIES {
@@ -53,16 +62,20 @@ pub fn expand(sources: &[OsString], folder: Option<&Path>, options: Options) -> 
 /// The entries of a playlist that was found by opening `entry`.
 pub fn expand_opened(entry: &Entry, input: Input, format: ListFormat) -> Outcome<Expansion> {
     let mut expander = Expander::new(entry.options.clone());
-    if entry.origin.as_ref().is_some_and(|origin| *origin.playlist == entry.location) {
-        return Err(cycle());
-    }
-    let depth = entry.origin.as_ref().map_or(0, |origin| origin.depth);
-    if depth >= limits::NESTING {
-        return Err(limits::too_deep());
-    }
-    let list = expander.read(&entry.location, input, format)?;
-    expander.add_rows(list, depth)?;
+    check_nesting(entry)?;
+    let list = expander.read(entry, input, format)?;
+    expander.add_rows(list)?;
     Ok(expander.finish())
+}
+
+fn check_nesting(playlist: &Entry) -> Outcome {
+    if playlist.enclosing_playlists().any(|outer| *outer == playlist.location) {
+        Err(cycle())
+    } else if playlist.enclosing_playlists().count() >= limits::NESTING {
+        Err(limits::too_deep())
+    } else {
+        Ok(())
+    }
 }
 
 fn cycle() -> Failure {
@@ -70,7 +83,7 @@ fn cycle() -> Failure {
 }
 
 struct List {
-    location: Arc<Location>,
+    listed: Arc<Listed>,
     /// What its relative entries start from, after any redirect.
     base: Location,
     is_cue: bool,
@@ -175,15 +188,10 @@ impl Expander {
     }
 
     fn add_playlist(&mut self, entry: &Entry) -> Outcome {
-        let depth = entry.origin.as_ref().map_or(0, |origin| origin.depth);
-        if depth >= limits::NESTING {
-            return Err(limits::too_deep());
-        }
+        check_nesting(entry)?;
         let mut input = Input::open(&entry.location, &Arc::default())?;
         match sniff(&mut input, &entry.location.extension())? {
-            Content::List(format) => {
-                self.read(&entry.location, input, format).and_then(|list| self.add_rows(list, depth))
-            }
+            Content::List(format) => self.read(entry, input, format).and_then(|list| self.add_rows(list)),
             _ => self.push(Entry::new(
                 entry.location.clone(),
                 None,
@@ -193,7 +201,8 @@ impl Expander {
         }
     }
 
-    fn read(&mut self, location: &Location, input: Input, format: ListFormat) -> Outcome<List> {
+    fn read(&mut self, playlist: &Entry, input: Input, format: ListFormat) -> Outcome<List> {
+        let location = &playlist.location;
         let base = input.final_url().map_or(location.clone(), |url| Location::Url(Box::new(url)));
         let size = input.length();
         let parsed = parse(&files::read_limited(input, size)?, format, self.options.reading.encoding)?;
@@ -204,19 +213,19 @@ impl Expander {
             self.problem(Failure::new(format!("{location}:{line}: {cause}")));
         }
         Ok(List {
-            location: Arc::new(location.clone()),
+            listed: Arc::new(Listed { location: location.clone(), origin: playlist.origin.clone() }),
             base,
             is_cue: format == ListFormat::Cue,
             rows: parsed.rows,
         })
     }
 
-    fn add_rows(&mut self, list: List, depth: usize) -> Outcome {
+    fn add_rows(&mut self, list: List) -> Outcome {
         let here = std::env::current_dir().unwrap_or_default();
         let folder =
             list.base.path().filter(|_| !list.base.is_pipe()).and_then(Path::parent).unwrap_or(&here);
         for Row { target, label, line } in list.rows {
-            let origin = Origin { playlist: list.location.clone(), line, depth: depth + 1 };
+            let origin = Origin { playlist: list.listed.clone(), line };
             let location = match &list.base {
                 Location::Url(base) => resolve::remote(base, &target),
                 _ => self.resolver.local(folder, &target, list.is_cue),

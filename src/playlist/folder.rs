@@ -6,6 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::base::files::is_being_written;
 use crate::base::{Failure, Outcome, limits};
 use crate::source::{Content, Input, ListFormat, Location, lowercase_extension, sniff};
 
@@ -56,7 +57,9 @@ fn children(folder: &Path, visited: &mut HashSet<(u64, u64)>) -> std::io::Result
             kind if kind.is_symlink() => path.metadata().map_or(kind, |target| target.file_type()),
             kind => kind,
         };
-        if !name.starts_with('.') && (kind.is_dir() || kind.is_file() && is_audio(&path)) {
+        if !name.starts_with('.')
+            && (kind.is_dir() || kind.is_file() && is_audio(&path) && !is_being_written(&path))
+        {
             found.push((name, path, kind.is_dir()));
         }
     }

@@ -3,15 +3,15 @@
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::{Rows, non_empty, stated_seconds};
-use crate::audio::Time;
 use crate::base::text::{numbered_lines, strip_prefix_any_case};
 use crate::base::{Failure, Outcome, files};
-use crate::source::Location;
+use crate::source::{Content, Input, Location, sniff};
 use crate::track::{Entry, Label};
 
-/// VLC's way to name a stretch of a file, which is how the tracks of a CUE sheet are saved.
+/// VLC's way to name a stretch of a file, which is how cuts and the tracks of a CUE sheet are saved.
 const FROM: &str = "#EXTVLCOPT:start-time=";
 const TO: &str = "#EXTVLCOPT:stop-time=";
 
@@ -53,24 +53,38 @@ fn split_outside_quotes(info: &str) -> (&str, &str) {
     outside.or(info.split_once(',')).unwrap_or((info, ""))
 }
 
-/// Writes the entries as M3U8, so that the file is either all new or all old.
-pub fn save(path: &Path, entries: &[Arc<Entry>]) -> Outcome {
+/// Writes the entries as M3U8, so that the file is either all new or all old. `rate` gives meaning
+/// to cuts in frames.
+pub fn save(path: &Path, entries: &[Arc<Entry>], rate: u32) -> Outcome {
+    if holds_something_else(path) {
+        return Err(
+            Failure::new("it is not a playlist, so `save` will not overwrite it").about(path.display())
+        );
+    }
     files::write_atomically(path, |out| {
         writeln!(out, "#EXTM3U")?;
-        entries.iter().try_for_each(|entry| write_entry(out, entry))
+        entries.iter().try_for_each(|entry| write_entry(out, entry, rate))
     })
 }
 
-fn write_entry(out: &mut dyn Write, entry: &Entry) -> io::Result<()> {
+/// One slip of tab completion is not to cost a song.
+fn holds_something_else(path: &Path) -> bool {
+    let location = Location::File(path.into());
+    let content = || sniff(&mut Input::open(&location, &Arc::default())?, &location.extension());
+    path.metadata().is_ok_and(|old| old.is_file() && old.len() > 0)
+        && !matches!(content(), Ok(Content::List(_)))
+}
+
+fn write_entry(out: &mut dyn Write, entry: &Entry, rate: u32) -> io::Result<()> {
     let listing = entry.listing();
     if let Some(title) = listing.title {
         let name = listing.artist.map_or(title.clone(), |artist| format!("{artist} - {title}"));
         let seconds = listing.duration.map_or(-1.0, f64::round);
         writeln!(out, "#EXTINF:{seconds},{}", name.replace(char::is_control, " "))?;
     }
-    for (directive, time) in entry.label.iter().flat_map(|label| [(FROM, label.from), (TO, label.to)]) {
-        if let Some(Time::Nanos(nanos)) = time {
-            writeln!(out, "{directive}{}.{:09}", nanos / 1_000_000_000, nanos % 1_000_000_000)?;
+    for (directive, time) in [FROM, TO].into_iter().zip(stretch(entry, rate)) {
+        if let Some(time) = time {
+            writeln!(out, "{directive}{}.{:09}", time.as_secs(), time.subsec_nanos())?;
         }
     }
     // A name that a line cannot hold as it is goes in as a URL.
@@ -80,4 +94,14 @@ fn write_entry(out: &mut dyn Write, entry: &Entry) -> io::Result<()> {
         None if entry.location == Location::Stdin => Ok(()),
         None => writeln!(out, "{}", entry.location.to_url()),
     }
+}
+
+/// Where the entry starts and ends in its file. `--start` and `--end` count from a label's start.
+fn stretch(entry: &Entry, rate: u32) -> [Option<Duration>; 2] {
+    let (label, cut) = (entry.label.as_deref(), entry.options.track);
+    let [from, to, start, end] =
+        [label.and_then(|label| label.from), label.and_then(|label| label.to), cut.start, cut.end]
+            .map(|time| time.map(|time| time.duration(rate)));
+    let in_file = |time: Duration| from.unwrap_or_default() + time;
+    [start.map(in_file).or(from), end.map(in_file).into_iter().chain(to).min()]
 }

@@ -27,13 +27,25 @@ pub enum Venue {
     DryRun,
 }
 
-/// What is known of a script that has been checked.
-#[derive(Clone)]
-struct Verdict {
-    script: Rc<Script>,
+impl Venue {
+    pub fn replaced_file(self) -> Option<Identity> {
+        if let Self::File(file) = self { file } else { None }
+    }
+}
+
+/// What the line that includes a statement or a script has to know of it.
+#[derive(Clone, Copy, Default)]
+struct Extent {
     may_take_time: bool,
     /// How deep its own includes go.
     height: usize,
+}
+
+/// A script that has been checked.
+#[derive(Clone)]
+struct Verdict {
+    script: Rc<Script>,
+    extent: Extent,
 }
 
 pub struct Checker {
@@ -86,20 +98,20 @@ impl Checker {
     }
 
     fn walk(&mut self, script: &Rc<Script>, key: PathBuf) -> Verdict {
-        let mut verdict = Verdict { script: script.clone(), may_take_time: false, height: 0 };
-        self.open.push(key);
+        let mut extent = Extent::default();
+        self.open.push(key.clone());
         for (spot, line) in Cursor::new(script.clone()) {
             match Statement::parse(&line)
                 .and_then(|parsed| parsed.map(|it| self.statement(&it, &spot)).transpose())
             {
                 Ok(None) => {}
-                Ok(Some((may_take_time, height))) => {
-                    verdict.may_take_time |= may_take_time;
-                    verdict.height = verdict.height.max(height);
+                Ok(Some(Extent { may_take_time, height })) => {
+                    extent.may_take_time |= may_take_time;
+                    extent.height = extent.height.max(height);
                 }
                 Err(failure) => {
                     // What the line was meant to do is unknown, so no second error is drawn from it.
-                    verdict.may_take_time = true;
+                    extent.may_take_time = true;
                     self.errors.push(spot.blame(failure));
                 }
             }
@@ -108,12 +120,13 @@ impl Checker {
                 break;
             }
         }
-        self.open.pop().into_iter().for_each(|key| drop(self.checked.insert(key, verdict.clone())));
+        self.open.pop();
+        let verdict = Verdict { script: script.clone(), extent };
+        self.checked.insert(key, verdict.clone());
         verdict
     }
 
-    /// Returns whether it may take time, and how deep it includes.
-    fn statement(&mut self, statement: &Statement, spot: &Spot) -> Outcome<(bool, usize)> {
+    fn statement(&mut self, statement: &Statement, spot: &Spot) -> Outcome<Extent> {
         match statement {
             Statement::Command(command) => self.command(command, spot)?,
             Statement::Scheduled(When::Clock(_), _) if matches!(self.venue, Venue::File(_)) => {
@@ -126,14 +139,14 @@ impl Checker {
             }
             Statement::Scheduled(_, inner) => _ = self.statement(inner, spot)?,
             Statement::Include { file, plays } => {
-                let verdict = self.include(file, spot)?;
-                if *plays == Plays::Forever && !verdict.may_take_time {
+                let included = self.include(file, spot)?.extent;
+                if *plays == Plays::Forever && !included.may_take_time {
                     return Err(timeless_loop());
                 }
-                return Ok((verdict.may_take_time, verdict.height + 1));
+                return Ok(Extent { height: included.height + 1, ..included });
             }
         }
-        Ok((statement.may_take_time(), 0))
+        Ok(Extent { may_take_time: statement.may_take_time(), height: 0 })
     }
 
     fn include(&mut self, file: &Path, spot: &Spot) -> Outcome<Verdict> {
@@ -143,7 +156,7 @@ impl Checker {
             return Err(Failure::new(format!("a cycle: {} includes itself", name.display())));
         }
         let known = self.checked.get(&key).cloned();
-        if self.open.len() + known.as_ref().map_or(0, |verdict| verdict.height) > limits::NESTING {
+        if self.open.len() + known.as_ref().map_or(0, |verdict| verdict.extent.height) > limits::NESTING {
             return Err(limits::too_deep().about(name.display()));
         }
         self.guard(&name)?;
@@ -154,13 +167,11 @@ impl Checker {
         let folder = Some(spot.script.folder.as_path());
         match command {
             Command::Add(add) => self.add(add, spot),
-            Command::Insert { sound, reading } => self.sound(sound, folder, *reading),
-            Command::Fx(Fx::Play(fire)) => self.sound(&fire.sound, folder, fire.reading),
+            Command::Insert { sound, reading } => self.sound(sound, folder, *reading, false),
+            Command::Fx(Fx::Play(fire)) => self.sound(&fire.sound, folder, fire.reading, false),
             Command::Fx(Fx::Load { sounds, reading }) => sounds.iter().try_for_each(|sound| {
                 // Pinned, so that a later line can fire a raw sound without saying `--raw` again.
-                self.sounds
-                    .load(sound, folder, *reading, reading.raw.is_some())
-                    .and_then(|()| self.sound(sound, folder, *reading))
+                self.sound(sound, folder, *reading, reading.raw.is_some())
             }),
             Command::Set(Setting::Crossfade { length }) => length.frames(self.rate).map(drop),
             Command::Save { file } => Location::absolute(file, folder).map(|path| self.saved.extend([path])),
@@ -180,20 +191,17 @@ impl Checker {
             return Ok(());
         }
         let expansion = add.expand(&sources, Some(folder))?;
+        let spared = expansion.spares(self.venue.replaced_file());
         self.errors.extend(expansion.problems.into_iter().map(|problem| spot.blame(problem)));
-        expansion.entries.iter().flat_map(|entry| entry.files()).try_for_each(|path| self.guard(path))
+        spared.inspect_err(|_| self.would_overwrite = true)
     }
 
-    fn sound(&mut self, word: &OsString, folder: Option<&Path>, reading: ReadOptions) -> Outcome {
-        self.sounds.load(word, folder, reading, false)?;
-        match self.venue {
-            Venue::File(Some(_)) => self.sounds.files().iter().try_for_each(|path| self.guard(path)),
-            _ => Ok(()),
-        }
+    fn sound(&mut self, word: &OsString, folder: Option<&Path>, reading: ReadOptions, pin: bool) -> Outcome {
+        self.sounds.load(word, folder, reading, pin)?.iter().try_for_each(|file| self.guard(file))
     }
 
     fn guard(&mut self, source: &Path) -> Outcome {
-        let Venue::File(Some(output)) = self.venue else { return Ok(()) };
+        let Some(output) = self.venue.replaced_file() else { return Ok(()) };
         output.refuse_as_source(source).inspect_err(|_| self.would_overwrite = true)
     }
 }

@@ -12,7 +12,7 @@ use symphonia::core::io::MediaSource;
 
 use super::Location;
 use super::http::Download;
-use crate::base::{Failure, Outcome, lock};
+use crate::base::{Failure, Outcome, files, lock};
 use crate::command::Encoding;
 
 /// What the reader of a source shares with those who depend on it.
@@ -77,6 +77,9 @@ impl Input {
         let medium = match location {
             Location::Url(url) => Medium::Http(Box::new(Download::start(url, watch.clone())?)),
             Location::Stdin => Medium::Pipe(Box::new(File::from(io::stdin().as_fd().try_clone_to_owned()?))),
+            Location::File(path) if files::is_being_written(path) => {
+                return Err(Failure::new("it is the file that -o is writing"));
+            }
             Location::File(path) => {
                 let file = File::open(path)?;
                 match file.metadata()? {

@@ -35,15 +35,20 @@ pub struct Label {
 /// The line of a playlist that named an entry.
 #[derive(Clone, Debug)]
 pub struct Origin {
-    pub playlist: Arc<Location>,
+    pub playlist: Arc<Listed>,
     pub line: usize,
-    /// How many playlists it lies within.
-    pub depth: usize,
+}
+
+/// A playlist, and the line that named it in turn.
+#[derive(Debug)]
+pub struct Listed {
+    pub location: Location,
+    pub origin: Option<Origin>,
 }
 
 impl std::fmt::Display for Origin {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "{}:{}", self.playlist, self.line)
+        write!(formatter, "{}:{}", self.playlist.location, self.line)
     }
 }
 
@@ -134,7 +139,13 @@ impl Entry {
         } else {
             self.location.path()
         };
-        own.into_iter().chain(self.origin.as_ref().and_then(|origin| origin.playlist.path()))
+        own.into_iter().chain(self.enclosing_playlists().filter_map(Location::path))
+    }
+
+    /// The playlists that it lies within, the innermost first.
+    pub fn enclosing_playlists(&self) -> impl Iterator<Item = &Location> {
+        std::iter::successors(self.origin.as_ref(), |origin| origin.playlist.origin.as_ref())
+            .map(|origin| &origin.playlist.location)
     }
 
     pub fn details(&self) -> Option<Arc<Details>> {
@@ -175,14 +186,13 @@ impl Entry {
         let tags = facts.map(|facts| &facts.tags);
         let label = self.label.as_deref().cloned().unwrap_or_default();
         let artist = label.artist.or_else(|| tags?.any_artist().cloned());
-        // An M3U's title is usually "Artist - Title".
-        let without_artist = |title: String| {
-            let rest = artist.as_deref().and_then(|artist| title.strip_prefix(artist)?.strip_prefix(" - "));
-            rest.map(str::to_owned).unwrap_or(title)
-        };
+
         Listing {
             path: self.location.to_string(),
-            title: label.title.map(without_artist).or_else(|| tags?.title.clone()),
+            title: label
+                .title
+                .map(|title| without_artist(&title, artist.as_deref()).into())
+                .or_else(|| tags?.title.clone()),
             album: label.album.or_else(|| tags?.album.clone()),
             artist,
             duration: details.as_ref().map_or(label.duration, |details| details.duration()),
@@ -190,5 +200,17 @@ impl Entry {
             rate: facts.map(|facts| facts.rate),
             channels: facts.map(|facts| facts.channels),
         }
+    }
+}
+
+/// An M3U's title is usually "Artist - Title", and the artist is not always spelt as in the tag.
+fn without_artist<'a>(title: &'a str, artist: Option<&str>) -> &'a str {
+    let plain = |name: &str| name.to_lowercase().trim_start_matches("the ").to_owned();
+    let Some(artist) = artist else { return title };
+    // An artist's name may itself hold dashes.
+    let own_dashes = artist.matches(" - ").count();
+    match title.match_indices(" - ").nth(own_dashes) {
+        Some((at, dash)) if plain(&title[..at]) == plain(artist) => &title[at + dash.len()..],
+        _ => title,
     }
 }

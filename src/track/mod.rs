@@ -4,4 +4,4 @@ mod cut;
 mod entry;
 
 pub use cut::Cut;
-pub use entry::{Details, Entry, Label, Opened, Options, Origin};
+pub use entry::{Details, Entry, Label, Listed, Opened, Options, Origin};

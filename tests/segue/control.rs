@@ -138,6 +138,9 @@ fn the_socket_answers_every_line_and_outlives_wrong_ones() {
         assert!(answer["ok"] == false && answer["error"].is_string(), "{answer}");
     }
     assert_eq!(door.ask(&format!("add {}/$'\\x61'.wav\r", sandbox.path("").display()))["ok"], true);
+    assert_eq!(door.ask(&format!("--sources {}", sandbox.path("b.wav").display()))["ok"], true);
+    assert_eq!(door.ask("add --nope")["ok"], false);
+    assert_eq!(door.ask(&format!("add {}", sandbox.path("c.wav").display()))["added"], 1);
     assert_eq!(door.ask("volume 50% --fade 2s")["volume"], 50.0);
     assert_eq!(door.ask("status")["state"], "playing");
 }

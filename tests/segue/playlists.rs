@@ -144,6 +144,44 @@ fn a_saved_playlist_plays_back_whatever_the_names() {
 }
 
 #[test]
+fn save_keeps_cuts_and_overwrites_only_playlists() {
+    let (sandbox, a) = (Sandbox::new(), noise(90_000, 1));
+    sandbox.wav("a.wav", &a);
+    sandbox.write("second.m3u", "#EXTVLCOPT:start-time=1\n#EXTVLCOPT:stop-time=2\na.wav");
+    sandbox.write("saved.m3u8", "old.wav");
+    let played =
+        sandbox.script("add a.wav --start 7f --end 0.1\nadd second.m3u --start 5f --end 9s\nsave saved.m3u8");
+    assert_same(&played, &[&a[7..4410], &a[44_105..88_200]].concat());
+    assert_same(&sandbox.render("saved.m3u8"), &played);
+    sandbox.fails("segue add a.wav; segue save a.wav", 1, &["a.wav: it is not a playlist"]);
+    sandbox.fails("segue save -", 2, &["`queue`"]);
+    assert_same(&sandbox.render("a.wav"), &a);
+}
+
+#[test]
+fn a_cycle_is_named_among_playlists_that_only_their_content_gives_away() {
+    let (sandbox, a) = (Sandbox::new(), noise(100, 1));
+    sandbox.wav("a.wav", &a);
+    sandbox.write("one.txt", "#EXTM3U\na.wav\ntwo.txt");
+    sandbox.write("two.txt", "#EXTM3U\none.txt");
+    sandbox.fails("segue one.txt -o out.wav", 1, &["two.txt:2: ", "cycle"]);
+    assert_same(&sandbox.output(), &a);
+}
+
+#[test]
+fn a_playlists_title_does_not_repeat_the_artist() {
+    let sandbox = Sandbox::new();
+    sandbox.wav("a.wav", &noise(100, 1));
+    sandbox.sh("flac -s -T ARTIST=Band a.wav");
+    for (stated, title) in
+        [("Band - One", "One"), ("the band - One - Live", "One - Live"), ("Bandit - One", "Bandit - One")]
+    {
+        sandbox.write("list.m3u", format!("#EXTINF:1,{stated}\na.flac"));
+        assert_eq!(sandbox.json("segue info list.m3u --json")[0]["title"], title);
+    }
+}
+
+#[test]
 fn the_limits_of_nesting_size_and_count_are_named() {
     let sandbox = Sandbox::new();
     sandbox.wav("0", &noise(10, 1));

@@ -195,6 +195,10 @@ fn a_source_is_never_overwritten() {
     sandbox.wav("album/a.wav", &a);
     sandbox.write("s.segue", "fx album/a.wav");
     sandbox.sh("ln album/a.wav hard.wav; ln -s album/a.wav soft.wav; echo album/a.wav >list.m3u");
+    // These are known to be playlists only once they are opened.
+    sandbox.write("list.txt", "#EXTM3U\nalbum/a.wav");
+    sandbox.write("late.segue", "play first.wav list.txt");
+    sandbox.wav("first.wav", &noise(200_000, 2));
     for line in [
         "segue album -o hard.wav",
         "segue list.m3u -o soft.wav",
@@ -204,10 +208,26 @@ fn a_source_is_never_overwritten() {
         "segue run s.segue -o album/a.wav",
         "segue run s.segue -o s.segue",
         "segue run - -o album/a.wav <s.segue",
+        "segue list.txt -o hard.wav",
+        "segue first.wav list.txt -o soft.wav",
+        "segue - --rate 8000 -o album/a.wav <list.txt",
+        "segue run late.segue -o album/a.wav",
     ] {
         sandbox.fails(line, 2, &["overwrite"]);
     }
     assert_same(&sandbox.render("list.m3u"), &a);
+}
+
+#[test]
+fn a_render_does_not_read_the_file_that_it_is_writing() {
+    let (sandbox, a) = (Sandbox::new(), noise(200_000, 1));
+    sandbox.wav("a.wav", &a);
+    sandbox.write("s.segue", "play ./\nplay ./");
+    assert_same(&sandbox.render("run s.segue --rate 44100 --duration 1m"), &a.repeat(2));
+    let piped =
+        "rm out.wav; printf 'play a.wav\\nplay out.wav' | segue run - --rate 44100 --duration 1m -o out.wav";
+    sandbox.fails(piped, 1, &["out.wav: it is the file that -o is writing"]);
+    assert_same(&sandbox.output(), &a);
 }
 
 #[test]

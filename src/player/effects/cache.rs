@@ -72,10 +72,6 @@ impl Sounds {
         lock(&self.shelf).slots.values().any(|slot| slot.pinned)
     }
 
-    pub fn files(&self) -> Vec<PathBuf> {
-        lock(&self.shelf).slots.keys().filter_map(Address::path).map(Path::to_owned).collect()
-    }
-
     /// The sound to play for a word. `piped` is what `-` stands for.
     pub fn pick(
         &self,
@@ -111,8 +107,14 @@ impl Sounds {
         Ok(pick)
     }
 
-    /// Decodes a sound, or every sound in a folder.
-    pub fn load(&self, word: &OsStr, folder: Option<&Path>, reading: ReadOptions, pin: bool) -> Outcome {
+    /// Decodes a sound, or every sound in a folder, and returns their files.
+    pub fn load(
+        &self,
+        word: &OsStr,
+        folder: Option<&Path>,
+        reading: ReadOptions,
+        pin: bool,
+    ) -> Outcome<Vec<PathBuf>> {
         let asked = Address::of(word, folder)?;
         let all = match asked.path().filter(|path| path.is_dir()) {
             Some(path) => files_in(path)?.into_iter().map(|file| Address::At(Location::File(file))).collect(),
@@ -121,7 +123,8 @@ impl Sounds {
             }
             None => vec![asked],
         };
-        all.iter().try_for_each(|address| self.fetch(address, reading, pin).map(drop))
+        all.iter().try_for_each(|address| self.fetch(address, reading, pin).map(drop))?;
+        Ok(all.iter().filter_map(Address::path).map(Path::to_owned).collect())
     }
 
     /// Unloading what is not loaded succeeds, if there is such a sound.
@@ -260,12 +263,7 @@ fn bytes(frames: &[Frame]) -> usize {
 }
 
 fn files_in(folder: &Path) -> Outcome<Vec<PathBuf>> {
-    let files = audio_files(folder, &mut Vec::new()).map_err(|failure| failure.about(folder.display()))?;
-    if files.is_empty() {
-        Err(Failure::new("the folder holds no audio files").about(folder.display()))
-    } else {
-        Ok(files)
-    }
+    audio_files(folder, &mut Vec::new()).map_err(|failure| failure.about(folder.display()))
 }
 
 fn too_long() -> Failure {
@@ -288,8 +286,9 @@ mod tests {
 
     #[test]
     fn at_the_limit_unpinned_sounds_go_first_and_pinned_or_playing_ones_never() {
-        let load =
-            |sounds: &Sounds, name: &str, pin| sounds.load(name.as_ref(), None, ReadOptions::default(), pin);
+        let load = |sounds: &Sounds, name: &str, pin| {
+            sounds.load(name.as_ref(), None, ReadOptions::default(), pin).map(drop)
+        };
         let names = |sounds: &Sounds| sounds.list().into_iter().map(|sound| sound.sound).collect::<Vec<_>>();
         let mut sounds = Sounds::new(48_000);
         ["ding", "success"].into_iter().try_for_each(|name| load(&sounds, name, name == "ding")).unwrap();

@@ -130,10 +130,12 @@ impl Music {
     pub(super) fn unfold(&mut self, id: TrackId, expansion: Expansion, cx: &mut Context) {
         let Some(place) = self.plan.iter().position(|play| play.id == id) else { return };
         let Some(item) = self.plan[place].item().filter(|item| !item.is_removed()).cloned() else { return };
-        expansion
-            .problems
-            .into_iter()
-            .for_each(|problem| cx.fail(problem, Some(item.entry.location.to_string())));
+        if let Err(refusal) = expansion.spares(cx.replaced_file) {
+            cx.refusal = Some(refusal);
+        }
+        for problem in expansion.problems {
+            cx.fail(problem, Some(item.entry.location.to_string()));
+        }
         let room = self.queue.check_room(expansion.entries.len().saturating_sub(1));
         let first = room.and_then(|()| {
             self.queue
