@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::{input, print};
 use crate::base::{Exit, Failure, Outcome, text};
-use crate::command::{Answer, Command, Fx, Json, Reply, Status, WaitFor};
+use crate::command::{Add, Answer, Command, Fx, Json, Reply, Status, WaitFor};
 use crate::ipc::{Connection, Folder, Name, Request};
 use crate::output::list_devices;
 use crate::player;
@@ -28,6 +28,7 @@ pub fn send(command: Command, words: Vec<OsString>, name: Option<Name>) -> Outco
                 Command::Status { follow: true, json, format } => {
                     return players.follow(&request, *json, format.as_deref());
                 }
+                Command::Add(add) => players.add(add, &command, &request)?,
                 _ => players.ask(&command, &request)?,
             }
         }
@@ -48,7 +49,7 @@ fn request(command: &Command, words: Vec<OsString>) -> Outcome<Request> {
                 request.sources = input::piped_list()?;
             }
             // Wrong usage should start no player.
-            crate::command::Add::check_sources(if request.sources.is_empty() {
+            Add::check_sources(if request.sources.is_empty() {
                 &add.playlist.sources
             } else {
                 &request.sources
@@ -68,6 +69,21 @@ struct Players {
 }
 
 impl Players {
+    /// A file that cannot be played now is still queued, as it may be whole when its turn comes.
+    fn add(&self, add: &Add, command: &Command, request: &Request) -> Outcome<Reply> {
+        let sources = if request.sources.is_empty() { &add.playlist.sources } else { &request.sources };
+        let faults = || player::plainly_unplayable(sources, add.playlist.reading);
+        // A queue is not given up for nothing.
+        if let Some(problems) = add.replace.then(faults).filter(|faults| faults.len() == sources.len()) {
+            return Ok(Reply { problems, ..Reply::default() });
+        }
+        let reply = self.ask(command, request)?;
+        if matches!(reply.answer, Answer::Added { added: 1.. }) {
+            faults().iter().for_each(|fault| text::complain(format!("warning: {fault}")));
+        }
+        Ok(reply)
+    }
+
     fn ask(&self, command: &Command, request: &Request) -> Outcome<Reply> {
         let starts_one = matches!(
             command,
@@ -78,11 +94,10 @@ impl Players {
             let name = self.name.clone().unwrap_or_else(Name::main);
             let mut connection = match self.find(command)? {
                 Some(connection) => connection,
-                None if starts_one => Connection::to_new(&self.folder, &name)?,
-                None if self.name.is_some() => {
-                    return Err(no_player(&format!("no player called `{name}` is running")));
+                None if starts_one && self.folder.suspended(&name).is_none() => {
+                    Connection::to_new(&self.folder, &name)?
                 }
-                None => return Err(no_player("no player is running")),
+                None => return Err(self.why_none(&name)),
             };
             tries += 1;
             // A player that was just quitting has carried out nothing, so the next one is asked.
@@ -104,6 +119,24 @@ impl Players {
             _ => {}
         }
         Ok(reply)
+    }
+
+    /// Why no player was found, where `name` was the last resort.
+    fn why_none(&self, name: &Name) -> Failure {
+        let others = if self.name.is_none() { self.folder.by_latest_music() } else { Vec::new() };
+        let suspended = |name| Some((name, self.folder.suspended(name)?));
+        if let Some((name, pid)) = std::iter::once(name).chain(&others).find_map(suspended) {
+            return Failure::new(format!(
+                "the player `{name}` is suspended; `fg` or `kill -CONT {pid}` lets it go on"
+            ));
+        }
+        let message = match self.name {
+            Some(_) => {
+                format!("no player called `{name}` is running; `segue add --name {name} SOURCE` starts one")
+            }
+            None => "no player is running; `segue add SOURCE` starts one".into(),
+        };
+        Failure::with_exit(Exit::NoPlayer, message)
     }
 
     fn find(&self, command: &Command) -> Outcome<Option<Connection>> {
@@ -185,8 +218,4 @@ impl Players {
     fn has_rival(&self, followed: &Name) -> bool {
         self.name.is_none() && Connection::is_overtaken(&self.folder, followed)
     }
-}
-
-fn no_player(what: &str) -> Failure {
-    Failure::with_exit(Exit::NoPlayer, format!("{what}; `segue add SOURCE` starts one"))
 }

@@ -49,11 +49,20 @@ pub fn play(Play { mut playlist, foreground }: Play, name: Option<Name>) -> Outc
     Ok(if problems.is_empty() { exit } else { exit.max(Exit::Failed) })
 }
 
-/// `segue puase` is taken for a file.
+/// `segue puase` is taken for a file, and so are the commands of other players.
 fn suggest_a_command(word: &OsString) -> Option<Failure> {
     let verbs = command::verbs();
     let known = verbs.iter().map(String::as_str).chain(["run", "serve", "completions"]);
-    let near = text::closest(word.to_str()?, known).filter(|_| !Path::new(word).exists())?;
+    let near = match word.to_str().filter(|_| !Path::new(word).exists())? {
+        "repeat" => "set repeat all",
+        "crossfade" => "set crossfade TIME",
+        "replaygain" => "set replaygain track",
+        "list" | "ls" | "playlist" => "queue",
+        "skip" => "next",
+        "previous" => "prev",
+        place if place.parse::<usize>().is_ok() => &format!("jump {place}"),
+        other => text::closest(other, known)?,
+    };
     Some(Failure::new(format!("did you mean `segue {near}`?")))
 }
 

@@ -152,12 +152,16 @@ fn status_report(status: &Status) -> String {
         (status.repeat != Repeat::Off)
             .then(|| format!("repeat {}", if status.repeat == Repeat::One { "one" } else { "all" })),
         (status.crossfade > 0.0).then(|| format!("crossfade {:.1} s", status.crossfade)),
+        status.stops_in.map(|seconds| format!("stops in {}", clock(seconds))),
+        status.stops_after_track.then(|| "stops after this track".into()),
         (status.voices > 0).then(|| format!("effects sounding: {}", status.voices)),
         status.device_lost.then(|| "the sound device is gone".into()),
     ];
+    let error = status.last_error.as_deref().map(|error| format!("\nlast error: {}", printable(error)));
     format!(
-        "{}\n{place}\n{}",
+        "{}\n{place}\n{}{}",
         status_line(status, false, None),
-        settings.into_iter().flatten().collect::<Vec<_>>().join(", ")
+        settings.into_iter().flatten().collect::<Vec<_>>().join(", "),
+        error.unwrap_or_default()
     )
 }

@@ -127,9 +127,13 @@ pub struct Status {
     pub repeat: Repeat,
     pub crossfade: f64,
     pub replaygain: ReplayGain,
+    /// The seconds left on the sleep timer.
+    pub stops_in: Option<f64>,
+    pub stops_after_track: bool,
     pub voices: usize,
     pub underruns: u64,
     pub device_lost: bool,
+    pub last_error: Option<String>,
     pub name: String,
     pub pid: Option<u32>,
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use clap::{Args, Subcommand, ValueEnum, ValueHint};
+use clap::{ArgGroup, Args, Subcommand, ValueEnum, ValueHint};
 
 use super::values::number_within;
 use super::{Fade, Json, ReadOptions, Volume, Xyz};
@@ -126,12 +126,13 @@ pub struct Shape {
 }
 
 #[derive(Clone, Debug, Args)]
+#[command(group = ArgGroup::new("which").required(true))]
 pub struct Voices {
     /// The id that they were started with
-    #[arg(required_unless_present = "all")]
+    #[arg(group = "which")]
     pub id: Option<String>,
     /// Every voice
-    #[arg(long, conflicts_with = "id")]
+    #[arg(long, group = "which")]
     pub all: bool,
     #[command(flatten)]
     pub fade: Fade,

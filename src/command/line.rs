@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::sync::{LazyLock, Mutex};
 
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, FromArgMatches, Parser};
 
 use super::{Add, Command, Fade, WaitFor};
@@ -100,7 +100,26 @@ pub fn refusal(error: &clap::Error) -> Failure {
     }
     let text = error.render().to_string();
     let lines = text.lines().map(str::trim).take_while(|line| !line.starts_with("Usage:"));
-    let lines = lines.filter(|line| !line.is_empty() && !line.starts_with("For more information"));
+    // A mistyped option is far likelier than a file whose name starts with two dashes.
+    let is_noise =
+        |line: &str| line.starts_with("For more information") || line.starts_with("tip: to pass '--");
+    let lines = lines.filter(|line| !line.is_empty() && !is_noise(line));
     let message = lines.collect::<Vec<_>>().join(" ").replace(" tip: ", "; ");
-    Failure::usage(message.strip_prefix("error: ").unwrap_or(&message))
+    let hint = match error.get(ContextKind::InvalidArg) {
+        Some(ContextValue::String(word)) if error.kind() == ErrorKind::UnknownArgument => hint_for(word),
+        _ => "",
+    };
+    Failure::usage(format!("{}{hint}", message.strip_prefix("error: ").unwrap_or(&message)))
+}
+
+/// For a word that is right, but with another command.
+fn hint_for(word: &str) -> &'static str {
+    match word {
+        "--device" | "--latency" | "--voices" | "--rate" => {
+            "; it is chosen when a player starts: give it to `segue serve`, `play` or `run`, or put it in the config file"
+        }
+        "--duration" => "; `--end` cuts each track, and `stop --after` the music",
+        "on" | "off" => "; only `mute` and `set shuffle` take on or off",
+        _ => "",
+    }
 }

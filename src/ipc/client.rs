@@ -34,8 +34,11 @@ pub struct Connection {
 }
 
 impl Connection {
-    /// `None` if no such player is running.
+    /// `None` if no such player is running. One that is suspended would accept, and never answer.
     pub fn to(folder: &Folder, name: &Name) -> Outcome<Option<Self>> {
+        if folder.suspended(name).is_some() {
+            return Ok(None);
+        }
         let path = folder.socket(name);
         match UnixStream::connect(&path) {
             Ok(stream) => {
@@ -58,7 +61,7 @@ impl Connection {
         for name in folder.by_latest_music() {
             match Self::to(folder, &name)? {
                 Some(connection) => return Ok(Some(connection)),
-                None if name.is_made_up() => folder.forget(&name),
+                None if name.pid().is_some() && folder.suspended(&name).is_none() => folder.forget(&name),
                 None => {}
             }
         }

@@ -22,9 +22,9 @@ impl Name {
         Self(format!("fg-{}", std::process::id()))
     }
 
-    /// Whether it was made up for one process, and so will not be used again.
-    pub(super) fn is_made_up(&self) -> bool {
-        self.0.strip_prefix("fg-").is_some_and(|pid| pid.parse::<u32>().is_ok())
+    /// The process that it was made up for, if it was. Such a name will not be used again.
+    pub(super) fn pid(&self) -> Option<u32> {
+        self.0.strip_prefix("fg-")?.parse().ok()
     }
 }
 
@@ -71,6 +71,7 @@ impl Folder {
         self.0.join(format!("{name}.sock"))
     }
 
+    /// It holds the pid of the player that last had the name.
     pub(super) fn lock(&self, name: &Name) -> PathBuf {
         self.0.join(format!("{name}.lock"))
     }
@@ -85,8 +86,16 @@ impl Folder {
         self.0.join(format!("{name}.script"))
     }
 
+    /// The player's pid, if it has been stopped by Ctrl-Z or a signal. Only Linux tells.
+    pub fn suspended(&self, name: &Name) -> Option<u32> {
+        let pid = name.pid().or_else(|| fs::read_to_string(self.lock(name)).ok()?.parse().ok())?;
+        let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+        let (_, after_program) = stat.rsplit_once(") ")?;
+        (after_program.starts_with('T') && self.socket(name).exists()).then_some(pid)
+    }
+
     /// The players that have started music, the latest first. Some may have died.
-    pub(super) fn by_latest_music(&self) -> Vec<Name> {
+    pub fn by_latest_music(&self) -> Vec<Name> {
         let mut names = self.names_with("music");
         names.sort_by_cached_key(|name| {
             std::cmp::Reverse(self.marker(name).metadata().and_then(|it| it.modified()).ok())

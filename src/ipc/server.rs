@@ -33,7 +33,12 @@ impl Claim {
         let open = || File::options().create(true).append(true).open(&path).map_err(failed);
         let lock = (*name != Name::of_this_process()).then(open).transpose()?;
         match lock.as_ref().map_or(Ok(()), File::try_lock) {
-            Ok(()) => Ok(Some(Self { folder, name: name.clone(), _lock: lock })),
+            Ok(()) => {
+                if let Some(mut lock) = lock.as_ref() {
+                    let _ = lock.set_len(0).and_then(|()| write!(lock, "{}", std::process::id()));
+                }
+                Ok(Some(Self { folder, name: name.clone(), _lock: lock }))
+            }
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(failed(error)),
         }

@@ -132,7 +132,7 @@ impl Session {
         let mut last = None;
         while let Ok(status) = self.player.status() {
             let ticking = with_position && status.state == State::Playing;
-            let still = Status { position: 0.0, ..status.clone() };
+            let still = Status { position: 0.0, stops_in: status.stops_in.and(Some(0.0)), ..status.clone() };
             if last.replace(still.clone()) != Some(still) {
                 send(stream, Reply::from(Answer::Status(Box::new(status))).into_json())?;
             }

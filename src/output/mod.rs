@@ -40,6 +40,11 @@ pub trait Sink {
         0
     }
 
+    /// How often its device has run out of frames since the last call.
+    fn take_underruns(&mut self) -> u64 {
+        0
+    }
+
     /// Whether it has a device that has stopped taking frames.
     fn is_lost(&self) -> bool {
         false

@@ -1,5 +1,7 @@
 //! A short ring between a driver that mixes ahead and a callback that only copies.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread::{self, Thread};
 
 use rtrb::{Consumer, Producer, RingBuffer};
@@ -14,6 +16,8 @@ const LEAD: Time = Time::millis(150);
 struct Tap {
     ring: Consumer<Frame>,
     driver: Thread,
+    is_dry: bool,
+    underruns: Arc<AtomicU64>,
 }
 
 impl Render for Tap {
@@ -22,6 +26,8 @@ impl Render for Tap {
         let (copied, rest) = self.ring.pop_partial_slice(out);
         rest.fill(SILENCE);
         self.driver.unpark();
+        let was_dry = std::mem::replace(&mut self.is_dry, !rest.is_empty() && !ended);
+        self.underruns.fetch_add(u64::from(self.is_dry && !was_dry), Relaxed);
         // Silence after the end counts, so that the clock runs on past the last frame.
         copied.len() + if ended { rest.len() } else { 0 }
     }
@@ -34,6 +40,7 @@ pub struct Relay {
     capacity: u64,
     written: u64,
     lost: bool,
+    underruns: Arc<AtomicU64>,
 }
 
 impl Relay {
@@ -42,8 +49,10 @@ impl Relay {
         let buffer = latency.buffer(Latency::SCRIPTED, device.rate);
         let capacity = LEAD.frames(device.rate).max(3 * u64::from(buffer));
         let (ring, tap) = RingBuffer::new(capacity as usize);
-        let speaker = Speaker::new(device, Tap { ring: tap, driver: thread::current() });
-        Self { ring: Some(ring), speaker, buffer, capacity, written: 0, lost: false }
+        let underruns = Arc::<AtomicU64>::default();
+        let tap = Tap { ring: tap, driver: thread::current(), is_dry: false, underruns: underruns.clone() };
+        let speaker = Speaker::new(device, tap);
+        Self { ring: Some(ring), speaker, buffer, capacity, written: 0, lost: false, underruns }
     }
 
     /// A device that fails before it has played anything is an error. Later it is waited for.
@@ -76,6 +85,10 @@ impl Sink for Relay {
 
     fn backlog(&mut self) -> u64 {
         self.written.saturating_sub(self.speaker.heard())
+    }
+
+    fn take_underruns(&mut self) -> u64 {
+        self.underruns.swap(0, Relaxed)
     }
 
     fn is_lost(&self) -> bool {

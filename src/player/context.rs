@@ -59,6 +59,8 @@ pub(super) struct Context {
     pub orders: VecDeque<Order>,
     pub changed: bool,
     pub failures: usize,
+    /// Since a command last started a track.
+    pub last_error: Option<String>,
     /// The file that `-o` will replace, and the refusal if a source turns out to be that file.
     pub replaced_file: Option<Identity>,
     pub refusal: Option<Failure>,
@@ -92,6 +94,7 @@ impl Context {
 
     pub fn fail(&mut self, failure: Failure, path: Option<String>) {
         self.failures += 1;
+        self.last_error = Some(failure.message.clone());
         self.announce(Event::Error { error: failure.message, path });
     }
 

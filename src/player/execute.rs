@@ -37,6 +37,8 @@ pub struct Caller<'a> {
     pub piped: Option<Input>,
     /// Keeps an `insert` from playing after the last track.
     pub only_between_tracks: bool,
+    /// Set by a script on a device, whose thread also has to mix.
+    pub in_a_hurry: bool,
 }
 
 /// Returns the reply, and what must be over before it is given.
@@ -68,13 +70,13 @@ impl<D: Door> Execution<'_, D> {
             Command::Queue(_) => {
                 let (index, entries) =
                     self.door.ask(|player| (player.music.index(), player.music.queue.entries()))?;
-                examine_for_a_moment(&entries, self.door.remote().rate);
+                examine_for_a_moment(&entries, self.door.remote().rate, self.caller.in_a_hurry);
                 let queue = entries.iter().map(|entry| entry.listing()).collect();
                 return Ok(Answer::Queue { index: index.map(|index| index + 1), queue });
             }
             Command::Save { file } => {
                 let entries = self.door.ask(|player| player.music.queue.entries())?;
-                examine_for_a_moment(&entries, self.door.remote().rate);
+                examine_for_a_moment(&entries, self.door.remote().rate, self.caller.in_a_hurry);
                 playlist::save(&Location::absolute(&file, folder)?, &entries, self.door.remote().rate)?;
                 if ListFormat::of_extension(&lowercase_extension(&file))
                     .is_some_and(|it| it != ListFormat::M3u)

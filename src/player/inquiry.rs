@@ -5,18 +5,39 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::base::Outcome;
+use crate::base::{Failure, Outcome};
 use crate::command::{Answer, ReadOptions, Reply};
 use crate::playlist::{expand, expand_opened};
+use crate::source::{Content, Input, Location, lowercase_extension, sniff};
 use crate::track::{Entry, Opened, Options};
 
 /// A long queue is listed with what can be read in this time. What was read is kept.
 const READING_TIME: Duration = Duration::from_secs(1);
+/// For those who cannot wait so long.
+const GLANCE: Duration = Duration::from_millis(30);
 
-pub(super) fn examine_for_a_moment(entries: &[Arc<Entry>], rate: u32) {
-    let begun = Instant::now();
+pub(super) fn examine_for_a_moment(entries: &[Arc<Entry>], rate: u32, in_a_hurry: bool) {
+    let (begun, time) = (Instant::now(), if in_a_hurry { GLANCE } else { READING_TIME });
     let unknown = entries.iter().filter(|entry| entry.details().is_none());
-    unknown.take_while(|_| begun.elapsed() < READING_TIME).for_each(|entry| entry.examine_if_local(rate));
+    unknown.take_while(|_| begun.elapsed() < time).for_each(|entry| entry.examine_if_local(rate));
+}
+
+/// The faults of those sources that are files and plainly cannot be played. `add` opens nothing, so
+/// this is how a shell hears of them. It looks for a moment only, as `add` is to return at once.
+pub fn plainly_unplayable(sources: &[OsString], reading: ReadOptions) -> Vec<Failure> {
+    let check = |path: &Path| {
+        let mut input = Input::open(&Location::File(path.into()), &Arc::default())?;
+        let extension = lowercase_extension(path);
+        match sniff(&mut input, &extension)? {
+            Content::Unknown => Opened::from_input(input, &extension, reading).map(drop),
+            Content::Audio | Content::List(_) => Ok(()),
+        }
+    };
+    let begun = Instant::now();
+    let paths =
+        sources.iter().map(Path::new).take_while(|_| reading.raw.is_none() && begun.elapsed() < GLANCE);
+    let files = paths.filter(|path| path.is_file());
+    files.filter_map(|path| Some(check(path).err()?.about(path.display()))).collect()
 }
 
 /// The `info` command, which needs no player.

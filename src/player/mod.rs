@@ -19,7 +19,7 @@ mod waiting;
 pub use context::Notice;
 pub use effects::Sounds;
 pub use execute::{Caller, execute};
-pub use inquiry::info;
+pub use inquiry::{info, plainly_unplayable};
 pub use live::{Tenure, live_timing, play_live};
 pub use music::{Tally, Timing};
 pub use remote::Remote;
@@ -158,6 +158,7 @@ impl Player {
             voices: self.effects.count_playing(),
             underruns: self.underruns,
             device_lost: self.device == DeviceState::Lost,
+            last_error: self.cx.last_error.clone(),
             name: self.name.clone(),
             pid: Some(std::process::id()),
             ..Status::default()

@@ -77,7 +77,15 @@ impl Player {
             }
             Command::Fx(fx) => return self.obey_fx(fx),
             Command::Quit => self.quit(Exit::Done),
-            _ => return Err(not_here()),
+            Command::Add(_)
+            | Command::Insert { .. }
+            | Command::Queue(_)
+            | Command::Save { .. }
+            | Command::Status { .. }
+            | Command::Events
+            | Command::Wait { .. }
+            | Command::Info { .. }
+            | Command::Devices(_) => return Err(not_here()),
         }
         Ok(Answer::Done)
     }

@@ -11,7 +11,7 @@ use super::execute::Door;
 use super::{DeviceState, Player, Remote, Timing, Until};
 use crate::audio::{Frame, Ramp, SILENCE, Time};
 use crate::base::{Exit, Failure, Outcome};
-use crate::mixer::{Mixer, Pace};
+use crate::mixer::{Happening, Mixer, Pace};
 use crate::output::Sink;
 
 const BLOCK: usize = 8192;
@@ -117,6 +117,9 @@ impl<'a> Stepper<'a> {
             }
         }
         self.player.remote.note_peak(self.mixer.take_peak());
+        for _ in 0..self.sink.take_underruns() {
+            self.player.take_report(self.mixer.frame(), Happening::Underrun);
+        }
         self.player.set_device(if self.sink.is_lost() { DeviceState::Lost } else { DeviceState::Running });
         self.sync();
         self.serve();

@@ -315,7 +315,9 @@ impl<'a> Runner<'a> {
         if self.has_quit || is_dry && matches!(command, Command::Save { .. }) {
             return Ok(None);
         }
-        let caller = Caller { folder: Some(&spot.script.folder), piped: None, only_between_tracks };
+        let in_a_hurry = self.checker.venue == Venue::Device;
+        let caller =
+            Caller { folder: Some(&spot.script.folder), piped: None, only_between_tracks, in_a_hurry };
         let (reply, until) = execute(&mut self.stepper, command.clone(), caller);
         reply.problems.into_iter().for_each(|problem| self.report(spot.blame(problem)));
         if !is_dry {

@@ -92,6 +92,9 @@ impl Opened {
             Content::Unknown if matches!(extension, "raw" | "pcm") => {
                 Err(Failure::new("it has no header; give its format, as in --raw s16le:44100:2"))
             }
+            Content::Unknown if extension == "segue" => {
+                Err(Failure::new("a script, not audio; `segue run` runs it"))
+            }
             _ => Ok(Self::Audio(Box::new(Decoder::open(input, reading)?))),
         }
     }

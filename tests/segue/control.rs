@@ -72,6 +72,7 @@ fn status_reflects_each_command_once_it_has_answered() {
         ("prev", json!({"index": 3})),
         ("set shuffle on", json!({"shuffle": true, "index": 3})),
         ("toggle", json!({"state": "playing"})),
+        ("stop --after track", json!({"stops_after_track": true, "stops_in": null})),
         ("stop", json!({"state": "stopped", "index": 3, "queue_length": 3, "position": 0.0})),
         ("jump 1", json!({"state": "playing", "index": 1})),
         ("remove 1", json!({"state": "playing", "queue_length": 2})),
@@ -117,7 +118,9 @@ fn events_tell_finished_from_stopped_and_report_late_failures() {
         events.names_until("queue_finished"),
         ["track_started", "track_finished", "error", "queue_finished"]
     );
+    assert!(sandbox.sh("segue status").ends_with("bad.ogg: not a known audio format\n"));
     sandbox.sh("segue add a.wav b.wav");
+    assert!(sandbox.status()["last_error"].is_null());
     let started = events.next().unwrap();
     assert_eq!((&started["index"], &started["path"]), (&json!(3), &json!(sandbox.path("a.wav"))));
     sandbox.sh("segue seek 9; segue next");
@@ -190,6 +193,56 @@ fn a_wait_ends_when_its_track_is_stopped() {
     assert!(track.0.try_wait().unwrap().is_none());
     sandbox.sh("segue next");
     assert!(track.exit_code() == Some(0) && queue.0.try_wait().unwrap().is_none());
+    sandbox.sh("segue stop --after 1h");
+    assert!((3000.0..=3600.0).contains(&sandbox.status()["stops_in"].as_f64().unwrap()));
     sandbox.sh("segue stop --after 10ms");
     assert_eq!(queue.exit_code(), Some(0));
+}
+
+#[test]
+fn add_warns_of_a_file_that_is_not_audio_and_replaces_no_queue_with_it() {
+    let sandbox = long_tracks();
+    sandbox.write("cover.jpg", "not audio");
+    sandbox.write("show.segue", "fx ding");
+    let said =
+        sandbox.fails("segue add a.wav cover.jpg show.segue", 0, &["warning: cover.jpg: ", "`segue run`"]);
+    assert_eq!(said.lines().count(), 2, "{said}");
+    sandbox.fails("segue add --replace cover.jpg", 1, &["cover.jpg: "]);
+    assert_eq!(sandbox.queue(), ["a.wav", "cover.jpg", "show.segue"]);
+}
+
+#[test]
+fn a_suspended_player_holds_up_no_command() {
+    let sandbox = long_tracks();
+    let suspend = |player: &sandbox::Process| {
+        player.signal(Signal::STOP);
+        until("it has stopped", || sandbox.text(&format!("/proc/{}/stat", player.0.id())).contains(") T "));
+    };
+    let foreground = sandbox.start("segue a.wav b.wav");
+    until("it plays", || sandbox.try_sh("segue status").out.contains("playing"));
+    suspend(&foreground);
+    sandbox.fails("segue next", 1, &["suspended", &format!("kill -CONT {}", foreground.0.id())]);
+    let main = sandbox.serve("");
+    sandbox.sh("segue fx ding --id bell; segue fx stop bell");
+    assert_eq!(sandbox.status()["name"], "main");
+    suspend(&main);
+    sandbox.fails("segue add c.wav", 1, &["`main` is suspended"]);
+    [&main, &foreground].iter().for_each(|player| player.signal(Signal::CONT));
+    let status = sandbox.status();
+    assert_eq!((&status["pid"], &status["index"]), (&json!(foreground.0.id()), &json!(1)));
+}
+
+#[test]
+fn a_near_miss_points_to_the_right_words() {
+    let sandbox = long_tracks();
+    for (words, exit, hint) in [
+        ("repeat all", 1, "`segue set repeat all`"),
+        ("play 3", 1, "`segue jump 3`"),
+        ("shuffle on", 2, "`set shuffle`"),
+        ("add a.wav --device null", 2, "`segue serve`"),
+        ("fx stop", 2, "--all"),
+        ("status --name den", 3, "`segue add --name den SOURCE`"),
+    ] {
+        sandbox.fails(&format!("segue {words}"), exit, &[hint]);
+    }
 }

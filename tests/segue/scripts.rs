@@ -115,6 +115,53 @@ fn every_change_is_ramped_within_10_ms_and_a_skip_keeps_its_power() {
 }
 
 #[test]
+fn a_track_that_starts_while_a_pause_fades_does_not_click() {
+    let sandbox = Sandbox::new();
+    sandbox.wav("flat.wav", &steady(0.5, 40_000));
+    for command in ["jump 1", "add --now flat.wav", "stop\nresume"] {
+        let out =
+            sandbox.script(&format!("add flat.wav\nwait 9f\npause --fade 10000f\nwait 9000f\n{command}"));
+        assert!(largest_step(&out) < 0.005 && out[9500] == [0.5; 2], "{command}");
+    }
+}
+
+#[test]
+fn a_wait_for_a_stopped_track_lasts_through_its_fade() {
+    let (sandbox, [_, _, hit]) = stage();
+    let out = sandbox.script("add a.wav b.wav\nwait 9f\nstop --fade 5000f\nwait track\nfx hit.wav");
+    assert_same(&out[5009..], &hit);
+}
+
+#[test]
+fn all_through_a_jingle_the_current_track_is_the_one_that_follows() {
+    let (sandbox, [a, b, hit]) = stage();
+    let jingle = noise(400_000, 4);
+    sandbox.wav("jingle.wav", &jingle);
+    for heard in [10, 399_990] {
+        let cut = &jingle[..heard];
+        for (command, rest) in [
+            ("next --fade 0", [cut, &b, &hit].concat()),
+            ("stop --fade 0\nresume", [cut, &b, &hit].concat()),
+            ("seek 100f --fade 0", [cut, &b[100..], &hit].concat()),
+            ("remove 1", [&jingle[..], &b, &hit].concat()),
+            ("wait track\nstop --fade 0", [&jingle[..], &b].concat()),
+        ] {
+            let lines =
+                format!("add a.wav b.wav hit.wav\ninsert jingle.wav\nwait {}f\n{command}", a.len() + heard);
+            assert_same(&sandbox.script(&lines), &[&a[..], &rest].concat());
+        }
+    }
+}
+
+#[test]
+fn a_source_that_stalls_a_script_is_a_counted_underrun() {
+    let (sandbox, _) = stage();
+    sandbox.write("s.segue", "wait 300ms\nplay slow.wav\nstatus --format {underruns}");
+    let said = sandbox.sh("mkfifo slow.wav; { sleep 1; cat hit.wav; } >slow.wav & segue run s.segue");
+    assert_ne!(said.trim().parse::<u32>().unwrap(), 0);
+}
+
+#[test]
 fn every_counts_tracks_and_keeps_nothing_alive() {
     let (sandbox, [a, b, hit]) = stage();
     assert_same(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::play::{Stage, Subject};
+use super::play::{Play, Stage, Subject};
 use super::{Jingle, Music};
 use crate::audio::{Level, Time, seconds};
 use crate::base::{Failure, Outcome};
@@ -107,9 +107,14 @@ impl Music {
         if self.queue.current.as_ref().is_some_and(is_item) {
             self.skip_to(self.queue.next(&item).filter(|next| !is_item(next)), None, cx);
         }
-        // It may still be fading out under the track that followed it.
-        let fading: Vec<_> = self.leaving.extract_if(.., |play| play.item().is_some_and(is_item)).collect();
-        fading.into_iter().for_each(|play| self.withdraw(play, cx.ramp(None, true), cx));
+        // It may still be fading out under the track that followed it. Or it is next, and the mixer
+        // has started it since it last reported.
+        let plays_it = |play: &Play| play.item().is_some_and(is_item);
+        let mut plays: Vec<_> = self.leaving.extract_if(.., |play| plays_it(play)).collect();
+        if let Some(place) = self.plan.iter().position(|play| !play.committed && plays_it(play)) {
+            plays.extend(self.plan.split_off(place));
+        }
+        plays.into_iter().for_each(|play| self.withdraw(play, cx.ramp(None, true), cx));
         self.queue.remove(&item);
         Ok(())
     }

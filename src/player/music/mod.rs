@@ -134,11 +134,19 @@ impl Music {
         status.repeat = self.queue.repeat;
         status.crossfade = seconds(self.crossfade, cx.rate);
         status.replaygain = self.replaygain;
+        match self.sleep {
+            Some(Sleep::At { frame, .. }) => {
+                status.stops_in = Some(seconds(frame.saturating_sub(cx.moment.now), cx.rate))
+            }
+            Some(Sleep::AfterTrack) => status.stops_after_track = true,
+            None => {}
+        }
     }
 
-    /// Names the current track's run, which goes on across seeks.
+    /// Names the current track's run, which goes on across seeks and through the fade of a stop.
     pub fn current_run(&self) -> Option<u64> {
-        self.current_play().map(|play| play.run)
+        let fading = || self.leaving.iter().rfind(|play| play.item().is_some() && play.started_at.is_some());
+        self.current_play().or_else(fading).map(|play| play.run)
     }
 
     pub fn has_run(&self, run: u64) -> bool {
@@ -162,7 +170,12 @@ impl Music {
     }
 
     pub fn is_sounding(&self, cx: &Context) -> bool {
-        self.needs_device() || self.plays().any(|play| play.is_moving(cx.moment.heard))
+        self.needs_device() || self.is_moving(cx.moment.heard)
+    }
+
+    /// Whether any track goes on past this frame of the output.
+    fn is_moving(&self, frame: u64) -> bool {
+        self.plays().any(|play| play.is_moving(frame))
     }
 
     /// Whether the run, or without one the queue, would play for ever if left alone.

@@ -68,11 +68,12 @@ impl Music {
     }
 
     /// Moves the queue on to the play that the mixer has reached, and reports failures on the way.
+    /// A jingle brings the track after it along, which is the current one from then on.
     fn commit(&mut self, cx: &mut Context) {
         let last_started = self.plan.iter().rposition(|play| play.started_at.is_some());
-        let mut all_spent = true;
+        let mut is_due = true;
         for (place, play) in self.plan.iter_mut().enumerate() {
-            if !(play.committed || all_spent || Some(place) <= last_started) {
+            if !(play.committed || is_due || Some(place) <= last_started) {
                 break;
             }
             if !std::mem::replace(&mut play.committed, true) {
@@ -91,7 +92,7 @@ impl Music {
                 Self::announce_end(play, false, cx.moment.mixed, &mut self.tally, cx);
                 play.end_at(cx.moment.heard);
             }
-            all_spent &= play.is_spent();
+            is_due &= play.is_spent() || play.item().is_none();
         }
     }
 

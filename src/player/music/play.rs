@@ -115,7 +115,8 @@ impl Play {
     pub fn makes_way_for(&self, next: &Subject) -> bool {
         let is_remote =
             matches!(next, Subject::Item(item) if matches!(item.entry.location, Location::Url(_)));
-        self.drained || self.is_spent() || is_remote && self.length.is_some()
+        let is_current_jingle = self.committed && self.item().is_none();
+        self.drained || self.is_spent() || is_current_jingle || is_remote && self.length.is_some()
     }
 
     pub fn is_heard_out(&self, heard: u64) -> bool {

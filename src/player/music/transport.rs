@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::play::Subject;
+use super::play::{Play, Subject};
 use super::queue::Item;
 use super::{Music, Sleep};
 use crate::audio::{Level, Time};
@@ -47,13 +47,12 @@ impl Music {
 
     fn set_playing(&mut self, fade: u64, cx: &mut Context) {
         self.set_going = true;
-        match std::mem::replace(&mut self.state, State::Playing) {
-            State::Playing => {}
-            State::Stopped => self.held.push(Order::Pause { paused: false, fade: 0 }),
-            State::Paused => {
-                self.held.push(Order::Pause { paused: false, fade });
-                cx.announce(Event::Resumed);
-            }
+        let before = std::mem::replace(&mut self.state, State::Playing);
+        if before != State::Playing {
+            self.held.push(Order::Pause { paused: false, fade });
+        }
+        if before == State::Paused {
+            cx.announce(Event::Resumed);
         }
     }
 
@@ -86,9 +85,12 @@ impl Music {
         cx: &mut Context,
     ) {
         let goes_on = item.is_some();
+        // A pause may still be fading, and then the level must not jump back.
+        let unpause = if self.is_moving(cx.moment.mixed) { cx.ramp(fade, true) } else { 0 };
         self.change_to(item, offset, fade, cx);
         if goes_on {
-            self.set_playing(0, cx);
+            cx.last_error = None;
+            self.set_playing(unpause, cx);
         }
     }
 
@@ -124,7 +126,16 @@ impl Music {
         self.hold_orders(cx);
     }
 
+    /// During a jingle it is the jingle that is skipped, not the track that has yet to be heard.
     pub fn next(&mut self, fade: Option<Time>, cx: &mut Context) {
+        let in_jingle = self.plan.front().is_some_and(|play| play.item().is_none());
+        match self.current_play().filter(|_| in_jingle).and_then(Play::item) {
+            Some(item) => self.skip_to(Some(item.clone()), fade, cx),
+            None => self.leave_track(fade, cx),
+        }
+    }
+
+    fn leave_track(&mut self, fade: Option<Time>, cx: &mut Context) {
         if let Some(item) = self.current_item().or_else(|| self.queue.first()) {
             self.skip_to(self.queue.next(&item), fade, cx);
         }
@@ -165,7 +176,7 @@ impl Music {
             details.as_ref().is_some_and(|it| target.source_frames(it.facts.rate, cx.rate) >= length)
         };
         if details.as_ref().and_then(|details| details.length).is_some_and(passed) {
-            self.next(fade, cx);
+            self.leave_track(fade, cx);
             return Ok(());
         }
 
