@@ -28,7 +28,7 @@ pub struct Moment {
 #[derive(Clone, Debug)]
 pub enum Notice {
     Event(Event),
-    /// Damage that was skipped.
+    /// For a person, such as damage that was skipped.
     Warning(String),
     /// The position jumped.
     Seeked,

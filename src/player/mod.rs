@@ -141,6 +141,11 @@ impl Player {
         self.cx.fail(failure, None);
     }
 
+    /// Tells the person at the terminal, and changes no exit code.
+    pub fn warn(&mut self, warning: String) {
+        self.cx.announce_at(self.cx.moment.mixed, Notice::Warning(warning));
+    }
+
     /// Ramps everything out. The driver returns once that has been heard.
     pub fn quit(&mut self, exit: Exit) {
         if self.quitting.is_none() {

@@ -60,14 +60,18 @@ impl Player {
         match until {
             Until::Run(Some(run)) => self.music.is_endless(Some(*run)),
             Until::Queue => self.music.is_endless(None),
-            Until::Voices(voices) => voices.iter().any(|&voice| self.effects.is_endless(voice)),
+            Until::Voices(voices) => self.effects.is_any_endless(voices),
             Until::Frame(_) | Until::Run(None) | Until::DeviceRuns(_) => false,
         }
     }
 
     /// Unlike a wait, this does not count what is paused.
-    pub fn would_sound_for_ever(&self) -> bool {
-        self.music.state == State::Playing && self.music.is_endless(None) || self.effects.has_endless_loop()
+    pub fn would_play_for_ever(&self) -> bool {
+        self.music.state == State::Playing && self.music.is_endless(None)
+    }
+
+    pub fn has_endless_voice(&self) -> bool {
+        self.effects.has_endless_loop()
     }
 
     pub(super) fn answer_waiters(&mut self) {

@@ -2,6 +2,7 @@
 
 mod check;
 mod lines;
+mod outlook;
 mod runner;
 mod schedule;
 mod statement;

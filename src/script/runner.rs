@@ -2,6 +2,7 @@
 //!
 //! On one frame, `at` and `clock` cues go first, then the script's lines, then `every` cues.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -10,14 +11,17 @@ use jiff::Timestamp;
 
 use super::check::{Checker, Venue, timeless_loop};
 use super::lines::{Cursor, Script, Spot, piped_lines};
+use super::outlook::Outlook;
 use super::schedule::{Cue, Schedule, WallClock, next_time_of_day};
 use super::statement::{Statement, When};
 use crate::audio::{Plays, Time, seconds};
 use crate::base::{Exit, Failure, Outcome};
-use crate::command::{Answer, Command, Repeat, WaitFor};
+use crate::command::{Answer, Command, WaitFor};
 use crate::mixer::VoiceId;
 use crate::player::{Caller, Stepper, Until, execute};
 
+/// A wait in an endless loop may find nothing to wait for, as when all of its tracks fail.
+const MOST_TIMELESS_PASSES: u32 = 100;
 /// Loops within loops could otherwise hold one frame for ages.
 const MOST_PASSES_AT_ONCE: u32 = 100_000;
 /// Lines that are piped in together land on one frame, if each follows the last within this time.
@@ -36,6 +40,14 @@ struct Pass {
     plays: Plays,
     /// The `include` that asked for it, and the frame on which this pass began.
     origin: Option<(Spot, u64)>,
+    /// How many passes in a row before this one took no time.
+    timeless: u32,
+}
+
+impl Pass {
+    fn new(script: Rc<Script>, plays: Plays) -> Self {
+        Self { cursor: Cursor::new(script), plays, origin: None, timeless: 0 }
+    }
 }
 
 enum Wait {
@@ -62,6 +74,11 @@ pub struct Runner<'a> {
     pipe: Option<Pipe>,
     wait: Option<Wait>,
     schedule: Schedule,
+    outlook: Outlook,
+    /// The lines of `at` that came too late, each of which is warned of once.
+    late: HashSet<String>,
+    /// The latest `every`, and the frame on which it was set.
+    last_every: Option<(Spot, u64)>,
     /// Voices that an `every` fired, which do not keep the script alive.
     repeated: Vec<VoiceId>,
     /// The frame on which a pass last began, and how many did.
@@ -88,10 +105,7 @@ impl<'a> Runner<'a> {
         };
         Ok(Self {
             pipe: script.is_none().then(pipe).transpose()?,
-            passes: script
-                .map(|script| Pass { cursor: Cursor::new(script), plays: Plays::ONCE, origin: None })
-                .into_iter()
-                .collect(),
+            passes: script.map(|script| Pass::new(script, Plays::ONCE)).into_iter().collect(),
             rate: stepper.player.remote().rate,
             stepper,
             checker,
@@ -100,6 +114,9 @@ impl<'a> Runner<'a> {
             clock: 0,
             wait: None,
             schedule: Schedule::default(),
+            outlook: Outlook::default(),
+            late: HashSet::new(),
+            last_every: None,
             repeated: Vec::new(),
             passes_at: (0, 0),
             tracks_shown: 0,
@@ -116,6 +133,7 @@ impl<'a> Runner<'a> {
             }
             (outcome, _) => outcome.map(|()| self.show("", "the end"))?,
         }
+
         let exit = self.stepper.finish()?;
         Ok(if self.has_errors { exit.max(Exit::Usage) } else { exit })
     }
@@ -178,6 +196,11 @@ impl<'a> Runner<'a> {
             && player.sounding_voices().all(|voice| self.repeated.contains(&voice));
         if done {
             self.schedule.stop_repeating();
+            if let Some((spot, _)) = self.last_every.take().filter(|&(_, frame)| frame == self.stepper.now())
+            {
+                let advice = "the script ends before this can fire; put `every` above a line that takes time";
+                self.stepper.player.warn(format!("{spot}: {advice}"));
+            }
         }
         done
     }
@@ -187,17 +210,17 @@ impl<'a> Runner<'a> {
     }
 
     fn refuse_if_endless(&mut self) -> Outcome {
-        if !self.needs_an_end() || self.schedule.may_quit() {
-            return Ok(());
-        }
-        let player = &self.stepper.player;
-        let endless = match &self.wait {
-            Some(Wait::Clock) => false,
-            Some(Wait::For(until)) => player.is_endless(until),
-            None => player.would_sound_for_ever(),
+        let until = match &self.wait {
+            _ if !self.needs_an_end() || self.schedule.has_appointments() => return Ok(()),
+            Some(Wait::Clock) => return Ok(()),
+            Some(Wait::For(until)) => Some(until),
+            None => None,
         };
-        let repeats = endless && self.stepper.player.status().repeat != Repeat::Off;
-        if endless && !self.schedule.may_interrupt(repeats) { Err(Stepper::endless()) } else { Ok(()) }
+        let now = self.stepper.now();
+        match self.outlook.is_endless(&mut self.stepper.player, until, &self.schedule, now) {
+            true => Err(Stepper::endless()),
+            false => Ok(()),
+        }
     }
 
     /// Takes a step through the lines. Returns false if it has to wait for a pipe, with the clock running.
@@ -226,6 +249,10 @@ impl<'a> Runner<'a> {
             }
             Plays::Forever => Plays::Forever,
         };
+        pass.timeless = if began == now { pass.timeless + 1 } else { 0 };
+        if pass.plays == Plays::Forever && pass.timeless > MOST_TIMELESS_PASSES {
+            return Err(spot.blame(timeless_loop()));
+        }
         pass.cursor.rewind();
         self.begin_pass(pass, spot)
     }
@@ -233,10 +260,7 @@ impl<'a> Runner<'a> {
     fn begin_pass(&mut self, pass: Pass, spot: Spot) -> Outcome {
         let now = self.stepper.now();
         self.passes_at = (now, if self.passes_at.0 == now { self.passes_at.1 + 1 } else { 1 });
-        // A wait in a loop may find nothing to wait for, as when all of its tracks fail.
-        if pass.plays == Plays::Forever && self.passes_at.1 > 100 {
-            return Err(spot.blame(timeless_loop()));
-        }
+
         if self.passes_at.1 > MOST_PASSES_AT_ONCE {
             return Err(
                 spot.blame(Failure::new("more than the limit of 100,000 includes with no time passing"))
@@ -275,6 +299,7 @@ impl<'a> Runner<'a> {
     }
 
     fn perform_line(&mut self, cue: Cue) -> Outcome {
+        self.outlook = Outlook::default();
         if let Statement::Command(Command::Wait { what: WaitFor::Time(time), .. }) = cue.statement {
             self.show(&cue.spot.to_string(), &cue.text);
             self.clock += time.nanoframes(self.rate);
@@ -304,9 +329,7 @@ impl<'a> Runner<'a> {
             }
             Statement::Include { file, plays } => {
                 let script = self.checker.included(&file, &spot).map_err(|failure| spot.blame(failure))?;
-                return self
-                    .begin_pass(Pass { cursor: Cursor::new(script), plays, origin: None }, spot)
-                    .map(|()| None);
+                return self.begin_pass(Pass::new(script, plays), spot).map(|()| None);
             }
         };
         self.show(&spot.to_string(), &text);
@@ -328,8 +351,18 @@ impl<'a> Runner<'a> {
 
     fn set(&mut self, when: When, cue: Cue) -> Outcome {
         let now = self.stepper.now();
+        if matches!(when, When::Every(_) | When::EveryTracks(_)) {
+            self.last_every = Some((cue.spot.clone(), now));
+        }
         match when {
-            When::At(time) => self.schedule.at(time.frames(self.rate), cue),
+            When::At(time) => {
+                if time.frames(self.rate) < now && self.late.insert(cue.spot.to_string()) {
+                    let advice =
+                        "that time has passed, so it runs now; put `at` above the lines that take time";
+                    self.stepper.player.warn(format!("{}: {advice}", cue.spot));
+                }
+                self.schedule.at(time.frames(self.rate), cue)
+            }
             When::EveryTracks(count) => self.schedule.every_tracks(self.stepper.player.tally(), count, cue),
             When::Every(period) => {
                 let clock = Some(self.clock).filter(|&clock| Time::nearest_frame(clock) == now);

@@ -1,5 +1,6 @@
 //! The cues that `at`, `clock` and `every` have set, in the order they fall due.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use jiff::{Timestamp, ZonedDateTime};
@@ -8,7 +9,7 @@ use super::lines::Spot;
 use super::statement::Statement;
 use crate::audio::Time;
 use crate::base::{Failure, Outcome};
-use crate::command::{Command, Fx};
+use crate::command::Command;
 use crate::player::Tally;
 
 #[derive(Clone)]
@@ -28,6 +29,40 @@ enum Beat {
         next: u64,
         period: u64,
     },
+}
+
+/// How far a script has come, in both of the units that an `every` may count.
+#[derive(Clone, Copy)]
+pub(super) struct Progress {
+    pub frame: u64,
+    pub tracks: u64,
+}
+
+/// What an `every` has set.
+pub(super) struct Repeating {
+    beat: Beat,
+    pub cue: Cue,
+    /// Kept for the outlook, which has to read files to know it.
+    pub music_share: OnceCell<f64>,
+}
+
+impl Repeating {
+    pub fn counts_tracks(&self) -> bool {
+        matches!(self.beat, Beat::Tracks { .. })
+    }
+
+    /// In tracks or in frames, and never 0.
+    pub fn period(&self) -> u64 {
+        match self.beat {
+            Beat::Time { period, .. } => Time::nearest_frame(period),
+            Beat::Tracks { period, .. } => period,
+        }
+    }
+
+    /// It has fired at least this often.
+    pub fn turns_between(&self, from: Progress, to: Progress) -> u64 {
+        (if self.counts_tracks() { to.tracks - from.tracks } else { to.frame - from.frame }) / self.period()
+    }
 }
 
 /// Ties the time of day to the output.
@@ -51,7 +86,7 @@ pub(super) struct Schedule {
     once: BTreeMap<(u64, u64), Cue>,
     /// These stay times of day until they are due, because a sound card's clock drifts.
     timed: BTreeMap<(Timestamp, u64), Cue>,
-    repeating: Vec<(Beat, Cue)>,
+    repeating: Vec<Repeating>,
     count: u64,
 }
 
@@ -67,12 +102,16 @@ impl Schedule {
     }
 
     pub fn every(&mut self, clock: u128, period: u128, cue: Cue) {
-        self.repeating.push((Beat::Time { next: clock + period, period }, cue));
+        self.repeat(Beat::Time { next: clock + period, period }, cue);
     }
 
     /// A track that is playing counts as the first.
     pub fn every_tracks(&mut self, tally: Tally, period: u64, cue: Cue) {
-        self.repeating.push((Beat::Tracks { next: tally.ended.saturating_add(period), period }, cue));
+        self.repeat(Beat::Tracks { next: tally.ended.saturating_add(period), period }, cue);
+    }
+
+    fn repeat(&mut self, beat: Beat, cue: Cue) {
+        self.repeating.push(Repeating { beat, cue, music_share: OnceCell::new() });
     }
 
     /// Whether an `at` or a `clock` is pending.
@@ -96,7 +135,7 @@ impl Schedule {
 
     /// The cue, and whether it is counted in tracks.
     pub fn take_repeat(&mut self, now: u64, tally: Tally) -> Option<(Cue, bool)> {
-        self.repeating.iter_mut().find_map(|(beat, cue)| match beat {
+        self.repeating.iter_mut().find_map(|Repeating { beat, cue, .. }| match beat {
             Beat::Time { next, period } if Time::nearest_frame(*next) <= now => {
                 *next += *period;
                 Some((cue.clone(), false))
@@ -114,7 +153,7 @@ impl Schedule {
     }
 
     pub fn next_frame(&self, wall: impl FnOnce() -> WallClock) -> Option<u64> {
-        let beat = |(beat, _): &(Beat, Cue)| {
+        let beat = |Repeating { beat, .. }: &Repeating| {
             if let Beat::Time { next, .. } = beat { Some(Time::nearest_frame(*next)) } else { None }
         };
         let timed = self.timed.keys().next().map(|&(time, _)| wall().frame_at(time));
@@ -126,25 +165,13 @@ impl Schedule {
             .min()
     }
 
-    fn repeats(&self, test: impl Fn(&Command) -> bool) -> bool {
-        self.repeating.iter().filter_map(|(_, cue)| cue.statement.command()).any(test)
+    pub fn repeating(&self) -> impl Iterator<Item = (&Repeating, &Command)> {
+        self.repeating.iter().filter_map(|repeating| Some((repeating, repeating.cue.statement.command()?)))
     }
 
     /// Whether a cue might yet end the script.
     pub fn may_quit(&self) -> bool {
-        self.has_appointments() || self.repeats(|command| matches!(command, Command::Quit))
-    }
-
-    /// Whether a cue might yet end what would otherwise go on. Skipping never ends a queue that repeats.
-    pub fn may_interrupt(&self, queue_repeats: bool) -> bool {
-        self.may_quit()
-            || self.repeats(|command| match command {
-                Command::Next(_) | Command::Jump { .. } => !queue_repeats,
-                Command::Stop { .. } | Command::Clear | Command::Remove { .. } | Command::Set(_) => true,
-                Command::Pause(_) | Command::Resume(_) | Command::Toggle(_) => true,
-                Command::Fx(fx) => matches!(fx, Fx::Stop(_) | Fx::Pause(_) | Fx::Resume(_)),
-                _ => false,
-            })
+        self.has_appointments() || self.repeating().any(|(_, command)| matches!(command, Command::Quit))
     }
 }
 

@@ -253,6 +253,14 @@ fn what_would_never_end_is_refused() {
         "play a.wav --repeat all",
         "include part.segue --loop forever",
         "add a.wav\npause\nwait queue",
+        "fx hit.wav --id x --loop forever\nfx hit.wav --id x --retrigger queue --wait",
+        "every 1h set crossfade 1s\nevery 1h fx stop --all\nevery 1h next\nplay a.wav --repeat all",
+        "fx hit.wav --id x\nevery 1s fx stop x\nfx hit.wav --loop forever",
+        "every 1s jump 1\nplay a.wav --loop forever",
+        "every 2 tracks quit\nplay a.wav --loop forever",
+        "every 1s add a.wav\nwait 2s",
+        "every 40000f add b.wav\nplay a.wav",
+        "every 1 track add hit.wav\nplay a.wav b.wav",
     ] {
         sandbox.write("s.segue", endless);
         sandbox.fails("segue run s.segue -o out.wav", 2, &["--duration"]);
@@ -261,6 +269,42 @@ fn what_would_never_end_is_refused() {
     assert_same(&sandbox.script("at 7000f quit\ninclude part.segue --loop forever"), &hit.repeat(3)[..7000]);
     assert_same(&sandbox.render("run part.segue --rate 44100 --duration 100f"), &hit[..100]);
     sandbox.fails("echo include idle.segue --loop forever | segue run -", 2, &["-:1: ", "takes no time"]);
+}
+
+#[test]
+fn what_a_cue_ends_in_time_is_not_refused() {
+    let (sandbox, [a, b, hit]) = stage();
+    sandbox.write("set.segue", "volume 100");
+    sandbox.write("part.segue", "fx hit.wav --wait");
+    for (lines, want) in [
+        ("every 9f next --fade 0\nplay a.wav a.wav a.wav a.wav a.wav --loop forever", a[..9].repeat(5)),
+        ("every 7000f set repeat off\nplay hit.wav --repeat one", hit.repeat(3)),
+        ("every 5 tracks stop --fade 0\nplay hit.wav --repeat all", hit.repeat(5)),
+        ("every 7000f fx stop --all --fade 0\nfx hit.wav --loop forever", hit.repeat(3)[..7000].into()),
+        ("every 10000f add hit.wav\nplay a.wav", [a.clone(), hit.repeat(6)].concat()),
+        ("every 1m add a.wav\nplay b.wav", b.clone()),
+        ("every 100f add b.wav\nstop --after 9000f --fade 0\nplay b.wav", b[..9000].into()),
+        ("every 40000f add b.wav\nwait 90000f", [steady(0.0, 40_000), b.repeat(2)].concat()),
+        ("include set.segue --loop 200\nat 6002f quit\ninclude part.segue --loop forever", hit.repeat(2)),
+    ] {
+        let out = sandbox.script(lines);
+        assert_eq!(out.len(), want.len(), "{lines}");
+        assert_same(&out, &want);
+    }
+}
+
+#[test]
+fn a_cue_that_is_set_too_late_is_warned_of() {
+    let (sandbox, [a, _, hit]) = stage();
+    sandbox.write("s.segue", "play a.wav\nat 1s fx hit.wav");
+    sandbox.fails(
+        "segue run s.segue --rate 44100 -o out.wav",
+        0,
+        &["warning: s.segue:2: that time has passed"],
+    );
+    assert_same(&sandbox.output(), &[a, hit].concat());
+    sandbox.write("s.segue", "play a.wav\nevery 1s fx hit.wav");
+    sandbox.fails("segue run s.segue -o out.wav", 0, &["warning: s.segue:2: the script ends before"]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The player's view of the voices: their ids, their events, and who makes room for whom.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -43,6 +43,10 @@ impl Voice {
     /// Whether commands can still steer it.
     fn is_live(&self) -> bool {
         matches!(self.course, Course::Playing | Course::Paused(_))
+    }
+
+    fn is_endless(&self) -> bool {
+        matches!(self.course, Course::Paused(_)) || self.is_live() && self.plays == Plays::Forever
     }
 
     fn obey(&mut self, order: VoiceOrder, fade: Option<Time>, cx: &mut Context) {
@@ -310,11 +314,15 @@ impl Effects {
         self.find(voice).is_none()
     }
 
-    /// Whether it would never end if left alone.
-    pub fn is_endless(&self, voice: VoiceId) -> bool {
-        self.find(voice).is_some_and(|voice| {
-            matches!(voice.course, Course::Paused(_)) || voice.is_live() && voice.plays == Plays::Forever
-        })
+    /// Whether one of them would never end if left alone, or is queued behind one that would not.
+    pub fn is_any_endless(&self, wanted: &[VoiceId]) -> bool {
+        let mut endless = HashSet::new();
+        for voice in &self.voices {
+            if voice.is_endless() || voice.after.is_some_and(|ahead| endless.contains(&ahead.0)) {
+                endless.insert(voice.link.id.0);
+            }
+        }
+        wanted.iter().any(|voice| endless.contains(&voice.0))
     }
 
     /// The voices of which something is yet to be heard. One that is queued counts by the one before it.
@@ -328,7 +336,7 @@ impl Effects {
 
     /// Whether any voice that will end by itself is sounding.
     pub fn is_ringing_out(&self, heard: u64) -> bool {
-        self.sounding(heard).any(|voice| !self.is_endless(voice))
+        self.sounding(heard).filter_map(|voice| self.find(voice)).any(|voice| !voice.is_endless())
     }
 
     pub fn has_endless_loop(&self) -> bool {
