@@ -88,6 +88,16 @@ impl Identity {
     }
 }
 
+/// Changes when a file is rewritten or replaced.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Stamp(Identity, u64, i64, i64);
+
+impl Stamp {
+    pub fn of(file: &fs::Metadata) -> Self {
+        Self(Identity(file.dev(), file.ino()), file.len(), file.ctime(), file.ctime_nsec())
+    }
+}
+
 /// All of a playlist or script. A stated size past the limit is refused without reading.
 pub fn read_limited(reader: impl Read, stated_size: Option<u64>) -> Outcome<Vec<u8>> {
     if stated_size.is_some_and(|size| size > limits::TEXT_FILE_BYTES) {

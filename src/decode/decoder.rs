@@ -1,12 +1,14 @@
 //! One source as one run of frames: trimmed, joined across its links, and seekable to the frame.
 
 use std::ops::Range;
+use std::sync::Mutex;
 
 use super::Tags;
 use super::container::{self, Container, Link, Next, Piece};
 use super::guard::guarded;
 use crate::audio::{Converter, Frame, rescale};
-use crate::base::{Failure, Outcome};
+use crate::base::files::Stamp;
+use crate::base::{Failure, Outcome, lock};
 use crate::command::ReadOptions;
 use crate::source::Input;
 
@@ -114,14 +116,21 @@ impl Decoder {
 
     /// Replaces an estimated length with a count of a local file's packets.
     pub fn measure(&mut self) {
+        // The tracks of a CUE sheet are all one file, so the last count is kept.
+        static LAST: Mutex<Option<((Stamp, ReadOptions), u64)>> = Mutex::new(None);
         let local = self
             .original
             .as_ref()
             .filter(|input| self.facts.estimated && self.link.countable && input.is_local());
-        let count = |input| {
+        let count = |input: Input| {
+            let key = input.stamp().map(|stamp| (stamp, self.options));
+            if let Some((_, length)) = lock(&LAST).filter(|&(last, _)| Some(last) == key) {
+                return Ok(length);
+            }
             let mut counter = Self::open(input, self.options)?;
             counter.wanted = Some(i64::MAX as u64 >> 16);
             counter.next()?;
+            *lock(&LAST) = key.map(|key| (key, counter.base));
             Outcome::Ok(counter.base)
         };
         if let Some(Ok(length)) = local.and_then(Input::twin).map(count) {

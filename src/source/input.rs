@@ -124,6 +124,12 @@ impl Input {
         }
     }
 
+    /// Only a regular file has one.
+    pub fn stamp(&self) -> Option<files::Stamp> {
+        let Medium::File { file, .. } = &self.medium else { return None };
+        file.metadata().ok().as_ref().map(files::Stamp::of)
+    }
+
     pub fn position(&self) -> u64 {
         self.position
     }

@@ -3,12 +3,12 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, PoisonError, Weak};
 
 use super::catalogue::Address;
 use crate::audio::{Converter, Frame, seconds};
+use crate::base::files::Stamp;
 use crate::base::{Failure, Outcome, limits, lock};
 use crate::command::{LoadedSound, ReadOptions};
 use crate::playlist::audio_files;
@@ -26,12 +26,9 @@ pub struct Sound {
     pub warning: Option<String>,
 }
 
-/// Changes when a file is rewritten or replaced.
-type Stamp = Option<(u64, u64, i64, i64)>;
-
 struct Slot {
     frames: Arc<Vec<Frame>>,
-    made_from: (Stamp, ReadOptions),
+    made_from: (Option<Stamp>, ReadOptions),
     pinned: bool,
     last_used: u64,
 }
@@ -158,7 +155,7 @@ impl Sounds {
         let sound =
             |frames, warning| Sound { name: address.to_string(), family: String::new(), frames, warning };
         let found = address.path().and_then(|path| path.metadata().ok());
-        let stamp = found.as_ref().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()));
+        let stamp = found.as_ref().map(Stamp::of);
         let is_pipe = found.is_some_and(|file| !file.is_file());
 
         // Those who want the same sound at once share one decoding.
