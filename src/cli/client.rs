@@ -45,12 +45,12 @@ fn request(command: &Command, words: Vec<OsString>) -> Outcome<Request> {
     let mut request = Request { words, ..Request::default() };
     match command {
         Command::Add(add) => {
-            if add.playlist.sources.is_empty() {
+            if add.selection.sources.is_empty() {
                 request.sources = input::piped_list()?;
             }
             // Wrong usage should start no player.
             Add::check_sources(if request.sources.is_empty() {
-                &add.playlist.sources
+                &add.selection.sources
             } else {
                 &request.sources
             })?;
@@ -71,8 +71,8 @@ struct Players {
 impl Players {
     /// A file that cannot be played now is still queued, as it may be whole when its turn comes.
     fn add(&self, add: &Add, command: &Command, request: &Request) -> Outcome<Reply> {
-        let sources = if request.sources.is_empty() { &add.playlist.sources } else { &request.sources };
-        let faults = || player::plainly_unplayable(sources, add.playlist.reading);
+        let sources = if request.sources.is_empty() { &add.selection.sources } else { &request.sources };
+        let faults = || player::plainly_unplayable(sources, add.selection.reading);
         // A queue is not given up for nothing.
         if let Some(problems) = add.replace.then(faults).filter(|faults| faults.len() == sources.len()) {
             return Ok(Reply { problems, ..Reply::default() });

@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand, ValueHint, value_parser};
 
 use crate::audio::Time;
 use crate::base::limits;
-use crate::command::{Command, Playlist};
+use crate::command::{Command, Selection};
 use crate::ipc::Name;
 use crate::output::{Latency, SampleFormat};
 
@@ -70,7 +70,7 @@ pub enum Verb {
 #[derive(Args)]
 pub struct Play {
     #[command(flatten)]
-    pub playlist: Playlist,
+    pub selection: Selection,
     #[command(flatten)]
     pub foreground: Foreground,
 }

@@ -17,10 +17,10 @@ use crate::playlist::{Expansion, expand, expand_opened};
 use crate::terminal::Console;
 use crate::track::{Entry, Opened, Options};
 
-pub fn play(Play { mut playlist, foreground }: Play, name: Option<Name>) -> Outcome<Exit> {
-    playlist.track.check()?;
+pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Outcome<Exit> {
+    selection.track.check()?;
     let config = Config::load()?;
-    let sources = match std::mem::take(&mut playlist.sources) {
+    let sources = match std::mem::take(&mut selection.sources) {
         none if none.is_empty() => input::piped_list()?,
         some => some,
     };
@@ -31,7 +31,7 @@ pub fn play(Play { mut playlist, foreground }: Play, name: Option<Name>) -> Outc
     if let Some(output) = replaced_file {
         sources.iter().try_for_each(|source| output.refuse_as_source(source.as_ref()))?;
     }
-    let options = Options { track: playlist.track, reading: playlist.reading };
+    let options = Options { track: selection.track, reading: selection.reading };
     let expansion = expand(&sources, std::env::current_dir().ok().as_deref(), options)?;
     expansion.spares(replaced_file)?;
     let Expansion { entries, problems } = expansion;
@@ -40,10 +40,12 @@ pub fn play(Play { mut playlist, foreground }: Play, name: Option<Name>) -> Outc
         return suggest_a_command(&sources[0]).map_or(Ok(Exit::Failed), Err);
     }
     let exit = match &foreground.output {
-        Some(path) => render(entries, &Add { playlist, ..Add::default() }, &foreground, path, replaced_file)?,
+        Some(path) => {
+            render(entries, &Add { selection, ..Add::default() }, &foreground, path, replaced_file)?
+        }
         None => {
-            playlist.queue = config.behind(playlist.queue);
-            on_device(entries, &Add { playlist, ..Add::default() }, &foreground, &config, name)?
+            selection.queue = config.behind(selection.queue);
+            on_device(entries, &Add { selection, ..Add::default() }, &foreground, &config, name)?
         }
     };
     Ok(if problems.is_empty() { exit } else { exit.max(Exit::Failed) })
@@ -78,9 +80,13 @@ fn on_device(
     let (mut player, mixer) =
         options.device.player(config, &own_name, device.rate, live_timing(latency, device.rate));
     let server = host::listen(&player, name.as_ref())?;
-    server.iter().for_each(|server| player.when_music_starts(server.music_marker()));
+    if let Some(server) = &server {
+        player.when_music_starts(server.music_marker());
+    }
     player.add(add, entries)?;
-    options.duration.inspect(|&duration| player.limit_music_to(duration));
+    if let Some(duration) = options.duration {
+        player.limit_music_to(duration);
+    }
     let _console =
         Console::start(player.subscribe(), player.remote().clone(), options.show(device.rate, true), true)?;
     host::offer_to_desktop(&player);

@@ -25,7 +25,9 @@ pub fn answer(out: &mut impl Write, command: &Command, answer: Answer) -> io::Re
     match (command, answer) {
         (_, Answer::Note { note }) => text::complain(note),
         (Command::Fx(Fx::Play(fire)), Answer::Fired { id, warning }) => {
-            warning.into_iter().for_each(|warning| text::complain(format!("warning: {warning}")));
+            if let Some(warning) = warning {
+                text::complain(format!("warning: {warning}"));
+            }
             if fire.print_id {
                 writeln!(out, "{}", printable(&id))?;
             }

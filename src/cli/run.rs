@@ -52,7 +52,9 @@ pub fn run(Run { script, dry_run, seed, foreground: options }: Run, name: Option
         Venue::Device => host::listen(&player, name.as_ref())?,
         _ => endings::quit_on_signals(player.remote().clone()).map(|()| None)?,
     };
-    server.iter().for_each(|server| server.mark_as_script());
+    if let Some(server) = &server {
+        server.mark_as_script();
+    }
 
     let typed = script.is_none() && io::stdin().is_terminal();
     let show = if dry_run || typed { Show::Problems } else { options.show(rate, false) };

@@ -22,7 +22,9 @@ pub fn serve(Serve { on_demand, device: options }: &Serve, name: Name) -> Outcom
     let (device, latency) = (options.find(&config)?, options.latency(&config));
     let (mut player, mixer) = options.player(&config, &name, device.rate, live_timing(latency, device.rate));
     player.configure(config.queue)?;
-    Store::of(&name.to_string()).into_iter().for_each(|store| player.save_to(store));
+    if let Some(store) = Store::of(&name.to_string()) {
+        player.save_to(store);
+    }
     endings::quit_on_signals(player.remote().clone())?;
     let server = Server::start(claim, player.remote().clone())?;
     player.when_music_starts(server.music_marker());

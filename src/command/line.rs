@@ -42,7 +42,7 @@ pub fn parse(mut words: Vec<OsString>) -> Outcome<Command> {
     let matches = grammar.try_get_matches_from_mut(words);
     drop(grammar);
     let command = match matches.and_then(|mut matches| Line::from_arg_matches_mut(&mut matches)) {
-        Ok(Line::Play(add)) if add.playlist.sources.is_empty() => {
+        Ok(Line::Play(add)) if add.selection.sources.is_empty() => {
             Command::Resume(Fade { time: add.fade.time })
         }
         Ok(Line::Play(add)) => Command::Add(Box::new(Add { then_wait: true, ..*add })),
@@ -57,7 +57,7 @@ impl Command {
     /// The usage errors that the grammar cannot express.
     pub fn check(&self) -> Outcome {
         match self {
-            Self::Add(add) => add.playlist.track.check(),
+            Self::Add(add) => add.selection.track.check(),
             Self::Save { file } if file == "-" => {
                 Err(Failure::usage("`save` writes a file; `queue` prints the queue"))
             }

@@ -15,7 +15,7 @@ pub use answer::{Answer, DeviceListing, Listing, LoadedSound, Reply, State, Stat
 pub use effects::{Fire, Fx, Retrigger, Shape};
 pub use event::{Event, TrackMention};
 pub use line::{default_subcommand, parse, refusal, verbs};
-pub use options::{Fade, Playlist, QueueOptions, ReadOptions, TrackOptions};
+pub use options::{Fade, QueueOptions, ReadOptions, Selection, TrackOptions};
 pub use values::{
     After, Crossfade, Encoding, Place, RawFormat, Repeat, ReplayGain, SampleEncoding, SeekTo, Switch,
     VolumeChange, Vorbis, WaitFor, Xyz,
@@ -189,7 +189,7 @@ pub struct Add {
     #[command(flatten)]
     pub fade: Fade,
     #[command(flatten)]
-    pub playlist: Playlist,
+    pub selection: Selection,
     /// Set by `play`, which is `add` and then `wait queue`.
     #[arg(skip)]
     pub then_wait: bool,

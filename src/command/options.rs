@@ -18,7 +18,7 @@ pub struct Fade {
 
 // Sources, and how they are to be played. A doc comment here would replace the command's own.
 #[derive(Clone, Debug, Default, Args)]
-pub struct Playlist {
+pub struct Selection {
     /// Audio files, folders, playlists (M3U, PLS, XSPF, CUE) or URLs
     #[arg(value_name = "SOURCE", value_hint = ValueHint::AnyPath)]
     pub sources: Vec<OsString>,

@@ -108,7 +108,7 @@ impl Session {
         }
         let mut command = command::parse(words.collect())?;
         if let Command::Add(add) = &mut command {
-            add.playlist.sources.extend(sources);
+            add.selection.sources.extend(sources);
         }
         Ok(Some(Line { command, folder: folder.map(PathBuf::from), attached }))
     }

@@ -21,7 +21,7 @@ mod voice;
 mod voices;
 
 pub use music::MOST_LINED_UP;
-pub use order::{Order, TrackId, VoiceChange, VoiceId, VoiceOrder};
+pub use order::{Order, PlayId, VoiceChange, VoiceId, VoiceOrder};
 pub use report::{Happening, Report};
 pub use space::Point;
 pub use track::Track;

@@ -2,7 +2,7 @@
 #![expect(clippy::vec_box, reason = "a track comes and goes in its box, so the callback never frees one")]
 
 use super::track::Supply;
-use super::{Happening, Pace, Reporter, Track, TrackId};
+use super::{Happening, Pace, PlayId, Reporter, Track};
 use crate::audio::{Frame, Ramp, SILENCE};
 
 /// The track that plays, 64 short ones and a long one after them.
@@ -54,7 +54,7 @@ impl Music {
         }
     }
 
-    pub fn withdraw(&mut self, id: TrackId, fade: u64, reporter: &mut Reporter) {
+    pub fn withdraw(&mut self, id: PlayId, fade: u64, reporter: &mut Reporter) {
         if let Some(place) = self.lineup.iter().position(|track| track.id == id) {
             let track = self.lineup.remove(place);
             self.lead_waits |= place == 0 && self.gate.target() == 0.0;
@@ -79,7 +79,7 @@ impl Music {
         self.fading.push(track);
     }
 
-    pub fn set_gain(&mut self, id: TrackId, gain: f32, fade: u64) {
+    pub fn set_gain(&mut self, id: PlayId, gain: f32, fade: u64) {
         if let Some(track) = self.lineup.iter_mut().find(|track| track.id == id) {
             track.gain.glide(gain, if track.started { fade } else { 0 });
         }

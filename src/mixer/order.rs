@@ -2,9 +2,9 @@
 
 use super::{Pitch, Point, Track, VoiceStart};
 
-/// One uninterrupted run of a track. A seek starts a new one.
+/// One unbroken pass of a track or a jingle through the mixer. A seek starts a new one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct TrackId(pub u64);
+pub struct PlayId(pub u64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
 pub struct VoiceId(pub u64);
@@ -14,11 +14,11 @@ pub enum Order {
     Append(Box<Track>),
     /// Drops a track from the line-up, or fades it out if it has started.
     Withdraw {
-        track: TrackId,
+        track: PlayId,
         fade: u64,
     },
     TrackGain {
-        track: TrackId,
+        track: PlayId,
         gain: f32,
         fade: u64,
     },

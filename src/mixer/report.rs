@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rtrb::{Consumer, Producer, PushError, RingBuffer};
 
-use super::{Track, TrackId, VoiceId, VoiceLink};
+use super::{PlayId, Track, VoiceId, VoiceLink};
 
 pub struct Report {
     pub frame: u64,
@@ -12,10 +12,10 @@ pub struct Report {
 }
 
 pub enum Happening {
-    TrackStarted(TrackId),
+    TrackStarted(PlayId),
     /// A track stopped or began moving again, `played` frames into it.
     TrackFlow {
-        track: TrackId,
+        track: PlayId,
         played: u64,
         moving: bool,
     },

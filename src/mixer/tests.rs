@@ -24,7 +24,7 @@ fn noise(frames: usize, seed: u64) -> Vec<Frame> {
 fn open_track(id: u64, frames: &[Frame], rate: u32) -> (ring::Writer, Order) {
     let (mut writer, reader) = ring::ring(rate, 0);
     assert!(writer.write(frames).is_empty());
-    (writer, Order::Append(Track::new(TrackId(id), reader, rate, RATE)))
+    (writer, Order::Append(Track::new(PlayId(id), reader, rate, RATE)))
 }
 
 fn track(id: u64, frames: &[Frame], rate: u32) -> Order {
@@ -65,7 +65,7 @@ impl Bench {
     /// The starts, ends and underruns so far, with their frames.
     fn reports(&mut self) -> Vec<(u64, String)> {
         let describe = |report: Report| match report.what {
-            Happening::TrackStarted(TrackId(id)) => Some((report.frame, format!("start {id}"))),
+            Happening::TrackStarted(PlayId(id)) => Some((report.frame, format!("start {id}"))),
             Happening::TrackEnded { track, by_itself } => {
                 Some((report.frame, format!("end {} {by_itself}", track.id.0)))
             }
@@ -183,8 +183,8 @@ fn any_order(id: u64, seed: u64) -> Order {
                 ..voice(id, noise(length, seed), plays, shape)
             })
         }
-        7 => Order::Withdraw { track: TrackId(earlier), fade },
-        8 => Order::TrackGain { track: TrackId(earlier), gain, fade },
+        7 => Order::Withdraw { track: PlayId(earlier), fade },
+        8 => Order::TrackGain { track: PlayId(earlier), gain, fade },
         9 => Order::Pause { paused: random.u8(..3) == 0, fade },
         10 => Order::Volume { gain, fade },
         11 => Order::Crossfade(fade),

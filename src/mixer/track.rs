@@ -1,13 +1,13 @@
-//! One track inside the mixer: its ring, its resampler and its gains.
+//! One play of a track inside the mixer: its ring, its resampler and its gains.
 
 use std::f32::consts::FRAC_PI_2;
 
 use super::ring::Reader;
-use super::{Happening, Pace, Reporter, TrackId};
+use super::{Happening, Pace, PlayId, Reporter};
 use crate::audio::{Frame, Ramp, Resampler};
 
 pub struct Track {
-    pub id: TrackId,
+    pub id: PlayId,
     ring: Reader,
     rate: u32,
     resampler: Option<Resampler>,
@@ -32,7 +32,7 @@ pub(super) struct Supply {
 }
 
 impl Track {
-    pub fn new(id: TrackId, ring: Reader, rate: u32, output_rate: u32) -> Box<Self> {
+    pub fn new(id: PlayId, ring: Reader, rate: u32, output_rate: u32) -> Box<Self> {
         Box::new(Self {
             id,
             ring,

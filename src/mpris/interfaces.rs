@@ -215,7 +215,7 @@ impl Playback {
 
     fn open_uri(&self, uri: &str) -> Result<()> {
         let mut add = Add { now: true, ..Add::default() };
-        add.playlist.sources.push(uri.into());
+        add.selection.sources.push(uri.into());
         self.send(Command::Add(Box::new(add)))
     }
 

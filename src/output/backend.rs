@@ -10,7 +10,7 @@ use cpal::{BufferSize, ErrorKind, FromSample, SampleFormat, SizedSample, StreamC
 
 use super::Render;
 use super::device::{Address, no_device};
-use super::pump::{Pump, Stage, Vitals};
+use super::pump::{Pump, Shared, Vitals};
 use crate::audio::seconds;
 use crate::base::Outcome;
 
@@ -18,7 +18,7 @@ use crate::base::Outcome;
 const ALSA_GRACE: Duration = Duration::from_millis(500);
 
 pub(super) struct Backend<R> {
-    pub stage: Arc<Stage<R>>,
+    pub shared: Arc<Shared<R>>,
     pub vitals: Arc<Vitals>,
     pub buffer: u32,
 }
@@ -34,15 +34,15 @@ impl<R: Render> Backend<R> {
                     thread::park();
                 }
             }
-            Err(failure) => self.vitals.fail(failure, &self.stage.owner),
+            Err(failure) => self.vitals.fail(failure, &self.shared.owner),
         }
     }
 
     /// The null device.
     fn keep_time(&self) {
-        let mut pump = Pump::new(self.stage.clone(), self.vitals.clone(), 2);
+        let mut pump = Pump::new(self.shared.clone(), self.vitals.clone(), 2);
         let mut out = vec![0f32; 2 * self.buffer as usize];
-        let period = Duration::from_secs_f64(seconds(self.buffer.into(), self.stage.rate));
+        let period = Duration::from_secs_f64(seconds(self.buffer.into(), self.shared.rate));
         let mut due = Instant::now();
         while !self.vitals.closed.load(SeqCst) {
             pump.fill(&mut out, Duration::ZERO);
@@ -53,7 +53,7 @@ impl<R: Render> Backend<R> {
     }
 
     fn open(&self, device: &cpal::Device) -> Outcome<cpal::Stream> {
-        let rate = self.stage.rate;
+        let rate = self.shared.rate;
         let offers = device.supported_output_configs().map_err(no_device)?;
         let best = offers.filter(|offer| offer.contains_rate(rate)).max_by_key(|offer| {
             let format = offer.sample_format();
@@ -94,7 +94,7 @@ impl<R: Render> Backend<R> {
         device: &cpal::Device,
         config: StreamConfig,
     ) -> Result<cpal::Stream, cpal::Error> {
-        let mut pump = Pump::new(self.stage.clone(), self.vitals.clone(), config.channels);
+        let mut pump = Pump::new(self.shared.clone(), self.vitals.clone(), config.channels);
         let on_data = move |out: &mut [T], info: &cpal::OutputCallbackInfo| {
             let time = info.timestamp();
             pump.fill(out, time.playback.saturating_duration_since(time.callback));
@@ -105,7 +105,7 @@ impl<R: Render> Backend<R> {
 
     /// Fails the stream, unless the error is one that passes.
     fn error_handler(&self, alsa: bool) -> impl FnMut(cpal::Error) + Send + 'static {
-        let (vitals, owner, keeper) = (self.vitals.clone(), self.stage.owner.clone(), thread::current());
+        let (vitals, owner, keeper) = (self.vitals.clone(), self.shared.owner.clone(), thread::current());
         // The count of callbacks when the errors began, and the instant.
         let mut trouble = None;
         move |error| {

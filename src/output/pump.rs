@@ -19,7 +19,7 @@ const BLOCK: usize = 1024;
 const BELOW_FULL_SCALE: f32 = 1.0 - f32::EPSILON;
 
 /// What outlives every stream.
-pub(super) struct Stage<R> {
+pub(super) struct Shared<R> {
     /// The callback only ever tries this lock.
     pub source: Mutex<R>,
     pub owner: Thread,
@@ -31,7 +31,7 @@ pub(super) struct Stage<R> {
     origin: AtomicI64,
 }
 
-impl<R> Stage<R> {
+impl<R> Shared<R> {
     pub fn new(source: R, rate: u32) -> Self {
         let (mixed, origin) = Default::default();
         Self {
@@ -69,7 +69,7 @@ impl Vitals {
 }
 
 pub(super) struct Pump<R> {
-    stage: Arc<Stage<R>>,
+    shared: Arc<Shared<R>>,
     vitals: Arc<Vitals>,
     channels: usize,
     block: Vec<Frame>,
@@ -77,8 +77,8 @@ pub(super) struct Pump<R> {
 }
 
 impl<R: Render> Pump<R> {
-    pub fn new(stage: Arc<Stage<R>>, vitals: Arc<Vitals>, channels: u16) -> Self {
-        Self { stage, vitals, channels: channels.max(1).into(), block: vec![SILENCE; BLOCK], has_run: false }
+    pub fn new(shared: Arc<Shared<R>>, vitals: Arc<Vitals>, channels: u16) -> Self {
+        Self { shared, vitals, channels: channels.max(1).into(), block: vec![SILENCE; BLOCK], has_run: false }
     }
 
     /// `latency` is how long the first frame of `out` will take to be heard, or 0 if unknown.
@@ -92,12 +92,12 @@ impl<R: Render> Pump<R> {
             if first {
                 system::ask_for_real_time();
             }
-            let Ok(mut source) = self.stage.source.try_lock() else { return };
+            let Ok(mut source) = self.shared.source.try_lock() else { return };
             // Asked again under the lock, so that a stream that was let go takes no further frame.
             if self.vitals.closed.load(SeqCst) {
                 return;
             }
-            let sounds_at = self.stage.epoch.elapsed() + latency;
+            let sounds_at = self.shared.epoch.elapsed() + latency;
             let mut made = 0;
             for piece in out.chunks_mut(BLOCK * self.channels) {
                 let block = &mut self.block[..piece.len() / self.channels];
@@ -110,21 +110,21 @@ impl<R: Render> Pump<R> {
             }
             self.publish(made, sounds_at, first || !latency.is_zero());
             if first {
-                self.stage.owner.unpark();
+                self.shared.owner.unpark();
             }
         });
     }
 
     /// Without a latency to trust, frames are taken to follow those before them.
     fn publish(&self, made: u64, sounds_at: Duration, trusted: bool) {
-        let stage = &self.stage;
+        let shared = &self.shared;
         let origin =
-            sounds_at.as_micros() as i64 - (seconds(stage.mixed.load(SeqCst), stage.rate) * 1e6) as i64;
-        if made > 0 && (trusted || origin > stage.origin.load(SeqCst)) {
-            stage.origin.store(origin, SeqCst);
+            sounds_at.as_micros() as i64 - (seconds(shared.mixed.load(SeqCst), shared.rate) * 1e6) as i64;
+        if made > 0 && (trusted || origin > shared.origin.load(SeqCst)) {
+            shared.origin.store(origin, SeqCst);
         }
         self.vitals.callbacks.fetch_add(1, SeqCst);
-        stage.mixed.fetch_add(made, SeqCst);
+        shared.mixed.fetch_add(made, SeqCst);
     }
 }
 
@@ -173,14 +173,14 @@ mod tests {
 
     #[test]
     fn the_callback_plays_silence_rather_than_wait_for_the_source() {
-        let stage = Arc::new(Stage::new(Constant, 8000));
-        let mut pump = Pump::new(stage.clone(), Arc::default(), 2);
+        let shared = Arc::new(Shared::new(Constant, 8000));
+        let mut pump = Pump::new(shared.clone(), Arc::default(), 2);
         let mut out = [1f32; 6000];
-        let held = lock(&stage.source);
+        let held = lock(&shared.source);
         pump.fill(&mut out, Duration::ZERO);
-        assert_eq!((out, stage.mixed.load(SeqCst)), ([0.0; 6000], 0));
+        assert_eq!((out, shared.mixed.load(SeqCst)), ([0.0; 6000], 0));
         drop(held);
         pump.fill(&mut out, Duration::ZERO);
-        assert_eq!((out, stage.mixed.load(SeqCst)), ([0.5; 6000], 3000));
+        assert_eq!((out, shared.mixed.load(SeqCst)), ([0.5; 6000], 3000));
     }
 }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use super::backend::Backend;
 use super::device::no_device;
-use super::pump::{Stage, Vitals};
+use super::pump::{Shared, Vitals};
 use super::{Device, Render};
 use crate::audio::{Time, seconds};
 use crate::base::{Failure, lock, spawn};
@@ -51,12 +51,14 @@ impl Stream {
 impl Drop for Stream {
     fn drop(&mut self) {
         self.vitals.closed.store(true, SeqCst);
-        self.keeper.iter().for_each(Thread::unpark);
+        if let Some(keeper) = &self.keeper {
+            keeper.unpark();
+        }
     }
 }
 
 pub struct Speaker<R> {
-    stage: Arc<Stage<R>>,
+    shared: Arc<Shared<R>>,
     device: Device,
     stream: Option<Stream>,
     /// Being opened to take the place of a stalled one.
@@ -68,8 +70,8 @@ pub struct Speaker<R> {
 
 impl<R: Render> Speaker<R> {
     pub fn new(device: Device, source: R) -> Self {
-        let (stage, now) = (Arc::new(Stage::new(source, device.rate)), Instant::now());
-        Self { stage, device, stream: None, rival: None, retry_at: now, watch_at: now, heard: 0 }
+        let (shared, now) = (Arc::new(Shared::new(source, device.rate)), Instant::now());
+        Self { shared, device, stream: None, rival: None, retry_at: now, watch_at: now, heard: 0 }
     }
 
     /// The buffer of the stream that is open or opening.
@@ -82,7 +84,7 @@ impl<R: Render> Speaker<R> {
     }
 
     pub fn mixed(&self) -> u64 {
-        self.stage.mixed.load(SeqCst)
+        self.shared.mixed.load(SeqCst)
     }
 
     /// The frames that have left the speaker. Those that went down with a stream count as well.
@@ -90,13 +92,13 @@ impl<R: Render> Speaker<R> {
         let mixed = self.mixed();
         let streaming = self.stream.as_ref().is_some_and(Stream::has_started);
         self.heard =
-            self.heard.max(if streaming { self.stage.frame_by_the_clock().min(mixed) } else { mixed });
+            self.heard.max(if streaming { self.shared.frame_by_the_clock().min(mixed) } else { mixed });
         self.heard
     }
 
     /// Reaches the source directly. Use it only while no stream runs, which would go silent.
     pub fn with_source(&self, change: impl FnOnce(&mut R)) {
-        change(&mut lock(&self.stage.source));
+        change(&mut lock(&self.shared.source));
     }
 
     /// Starts opening a stream, unless a sound one is open or the last try was too recent.
@@ -117,15 +119,15 @@ impl<R: Render> Speaker<R> {
     pub fn release(&mut self) {
         (self.stream, self.rival, self.retry_at) = (None, None, Instant::now());
         // A callback that is under way finishes its block first.
-        drop(lock(&self.stage.source));
+        drop(lock(&self.shared.source));
     }
 
     fn start(&mut self, buffer: u32) -> Stream {
         let vitals = Arc::<Vitals>::default();
-        let backend = Backend { stage: self.stage.clone(), vitals: vitals.clone(), buffer };
+        let backend = Backend { shared: self.shared.clone(), vitals: vitals.clone(), buffer };
         let (address, found) = (self.device.address.clone(), self.device.found.take());
         let keeper = spawn("stream", move || backend.run(address, found));
-        let keeper = keeper.map_err(|failure| vitals.fail(failure, &self.stage.owner)).ok();
+        let keeper = keeper.map_err(|failure| vitals.fail(failure, &self.shared.owner)).ok();
         let keeper = keeper.map(|keeper| keeper.thread().clone());
         Stream { vitals, keeper, buffer, opened: Instant::now(), counted: 0, strikes: 0, continued: None }
     }
@@ -146,7 +148,7 @@ impl<R: Render> Speaker<R> {
             let by_the_stop = stream.has_started() && stream.continued.is_some_and(|at| now < at + WATCH);
             self.release();
             if by_the_stop {
-                self.stage.owner.unpark();
+                self.shared.owner.unpark();
                 return None;
             }
             self.retry_at = now + RETRY;
@@ -155,7 +157,7 @@ impl<R: Render> Speaker<R> {
         if now < self.watch_at {
             return None;
         }
-        let period = Duration::from_secs_f64(seconds(stream.buffer.into(), self.stage.rate));
+        let period = Duration::from_secs_f64(seconds(stream.buffer.into(), self.shared.rate));
         self.watch_at = now + WATCH.max(period);
         let callbacks = stream.vitals.callbacks.load(SeqCst);
         let warming_up = callbacks < 4 && stream.opened.elapsed() < WARM_UP;
@@ -180,7 +182,7 @@ impl<R: Render> Speaker<R> {
     /// Waits until the frame `mark` is sure to have been heard: dropping a stream drops its buffers.
     pub fn drain(&mut self, mark: u64) {
         let (Some(buffer), begun) = (self.buffer(), Instant::now()) else { return };
-        let margin = DRAIN_MARGIN.frames(self.stage.rate);
+        let margin = DRAIN_MARGIN.frames(self.shared.rate);
         // The clock is a guess at first; that the device asks for more is proof.
         let consumed = mark + 2 * u64::from(buffer);
         while (self.heard() < mark + margin || self.mixed() < consumed) && begun.elapsed() < WARM_UP {

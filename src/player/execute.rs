@@ -123,7 +123,7 @@ impl<D: Door> Execution<'_, D> {
     }
 
     fn add(&mut self, mut add: Box<Add>) -> Outcome<Answer> {
-        let sources = std::mem::take(&mut add.playlist.sources);
+        let sources = std::mem::take(&mut add.selection.sources);
         let Expansion { entries, problems } = add.expand(&sources, self.caller.folder)?;
         self.problems = problems;
         let added = entries.len();
@@ -163,7 +163,7 @@ impl Add {
         playlist::expand(
             sources,
             folder,
-            Options { track: self.playlist.track, reading: self.playlist.reading },
+            Options { track: self.selection.track, reading: self.selection.reading },
         )
     }
 

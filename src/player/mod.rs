@@ -1,7 +1,8 @@
 //! The player: a state machine on one thread, between the commands and the mixer.
 //!
-//! It never waits for anything. [`execute`] does a command's slow part on the caller's thread and
-//! hands the player only the quick rest. A driver moves it through time: [`play_live`] by a sound
+//! [`execute`] does a command's slow part on the caller's thread and hands the player only the quick
+//! rest. The player waits in just two places: up to 200 ms for a file's tags under `status` or `seek`,
+//! and for the last save when it quits. A driver moves it through time: [`play_live`] by a sound
 //! device's clock, [`Stepper`] frame by frame.
 
 mod context;
@@ -150,7 +151,9 @@ impl Player {
     pub fn quit(&mut self, exit: Exit) {
         if self.quitting.is_none() {
             self.quitting = Some(exit);
-            self.saver.take().into_iter().for_each(|saver| saver.finish(&self.music, &self.cx));
+            if let Some(saver) = self.saver.take() {
+                saver.finish(&self.music, &self.cx);
+            }
             self.music.stop(None, &mut self.cx);
             let _ = self.effects.stop(None, None, &mut self.cx);
         }
@@ -201,10 +204,13 @@ impl Player {
         }
         self.music.advance(&mut self.cx);
         self.effects.retire(moment.heard);
-        if self.cx.release(moment.audible) {
-            self.saver.iter_mut().for_each(|saver| saver.note_change(&self.cx));
+        let changed = self.cx.release(moment.audible);
+        if let Some(saver) = &mut self.saver {
+            if changed {
+                saver.note_change(&self.cx);
+            }
+            saver.save_if_due(&self.music, &self.cx);
         }
-        self.saver.iter_mut().for_each(|saver| saver.save_if_due(&self.music, &self.cx));
         self.answer_waiters();
     }
 

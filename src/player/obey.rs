@@ -22,8 +22,10 @@ impl Player {
     pub(super) fn changing<T>(&mut self, change: impl FnOnce(&mut Self) -> T) -> T {
         let outcome = change(self);
         self.cx.changed = true;
-        if std::mem::take(&mut self.music.set_going) {
-            self.on_music.iter().for_each(|hook| hook());
+        if std::mem::take(&mut self.music.set_going)
+            && let Some(hook) = &self.on_music
+        {
+            hook();
         }
         outcome
     }
@@ -49,9 +51,9 @@ impl Player {
             Command::Jump { place, fade } => music.jump(place, fade.time, cx)?,
             Command::Seek { to, fade } => music.seek(to, fade.time, cx)?,
             Command::Volume(volume) => {
-                volume
-                    .applied_to(music.volume)
-                    .inspect(|&level| music.set_volume(level, volume.fade.time, cx));
+                if let Some(level) = volume.applied_to(music.volume) {
+                    music.set_volume(level, volume.fade.time, cx);
+                }
                 return Ok(Answer::Volume { volume: music.volume.percent() });
             }
             Command::Mute { switch, fade } => {
@@ -64,7 +66,9 @@ impl Player {
             Command::Move { from, to } => music.relocate(from, to)?,
             Command::Clear => music.clear(cx),
             Command::Shuffle { seed } => {
-                seed.inspect(|&seed| music.queue.random.seed(seed));
+                if let Some(seed) = seed {
+                    music.queue.random.seed(seed);
+                }
                 music.queue.scramble();
             }
             Command::Listener { xyz, facing, fade } => {

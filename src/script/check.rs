@@ -181,13 +181,13 @@ impl Checker {
 
     fn add(&mut self, add: &Add, spot: &Spot) -> Outcome {
         let folder = spot.script.folder.as_path();
-        add.playlist.queue.crossfade.map(|length| length.frames(self.rate)).transpose()?;
+        add.selection.queue.crossfade.map(|length| length.frames(self.rate)).transpose()?;
         let to_come = |source: &OsString| {
             Location::absolute(source.as_ref(), Some(folder)).is_ok_and(|path| self.saved.contains(&path))
         };
         let sources: Vec<_> =
-            add.playlist.sources.iter().filter(|source| !to_come(source)).cloned().collect();
-        if sources.is_empty() && !add.playlist.sources.is_empty() {
+            add.selection.sources.iter().filter(|source| !to_come(source)).cloned().collect();
+        if sources.is_empty() && !add.selection.sources.is_empty() {
             return Ok(());
         }
         let expansion = add.expand(&sources, Some(folder))?;

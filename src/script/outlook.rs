@@ -84,7 +84,7 @@ impl Outlook {
 
 /// How much of its period the music that a cue adds fills. What has no known length counts for nothing.
 fn music_share(add: &Add, cue: &Repeating, player: &mut Player) -> f64 {
-    let Ok(expansion) = add.expand(&add.playlist.sources, Some(&cue.cue.spot.script.folder)) else {
+    let Ok(expansion) = add.expand(&add.selection.sources, Some(&cue.cue.spot.script.folder)) else {
         return 0.0;
     };
     let rate = player.remote().rate;

@@ -64,7 +64,9 @@ impl Screen {
             return;
         };
         let mut lines = view.line_widths();
-        lines.last_mut().into_iter().for_each(|last| *last = old_width);
+        if let Some(last) = lines.last_mut() {
+            *last = old_width;
+        }
         let rows: usize = lines.iter().map(|line| line.div_ceil(width).max(1)).sum();
         bar.set_draw_target(ProgressDrawTarget::hidden());
         let terminal = Term::stderr();
@@ -80,11 +82,15 @@ impl Screen {
     }
 
     pub fn clear(&mut self) {
-        self.shown.take().into_iter().for_each(|(bar, ..)| bar.finish_and_clear());
+        if let Some((bar, ..)) = self.shown.take() {
+            bar.finish_and_clear();
+        }
     }
 
     /// Forgets what was drawn, without touching a screen that is now the shell's.
     pub fn abandon(&mut self) {
-        self.shown.take().into_iter().for_each(|(bar, ..)| bar.set_draw_target(ProgressDrawTarget::hidden()));
+        if let Some((bar, ..)) = self.shown.take() {
+            bar.set_draw_target(ProgressDrawTarget::hidden());
+        }
     }
 }

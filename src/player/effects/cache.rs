@@ -228,7 +228,9 @@ impl Sounds {
                 None => frames.extend_from_slice(block),
             }
         }
-        converter.into_iter().for_each(|converter| converter.finish(&mut frames));
+        if let Some(converter) = converter {
+            converter.finish(&mut frames);
+        }
         frames.shrink_to_fit();
         if frames.is_empty() {
             Err(Failure::new("it holds no audio"))

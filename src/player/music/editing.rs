@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::play::{Play, Stage, Subject};
+use super::play::{Phase, Play, Subject};
 use super::{Jingle, Music};
 use crate::audio::{Level, Time, seconds};
 use crate::base::{Failure, Outcome};
 use crate::command::{Add, Crossfade, Place, QueueOptions, Repeat, ReplayGain, Setting, State, Switch};
-use crate::mixer::{Order, TrackId};
+use crate::mixer::{Order, PlayId};
 use crate::player::context::Context;
 use crate::playlist::Expansion;
 use crate::track::Entry;
@@ -45,7 +45,7 @@ impl Music {
             Setting::Replaygain { mode } => {
                 self.replaygain = mode;
                 let fade = cx.ramp(None, true);
-                let lined = self.plan.iter().filter(|play| play.stage == Stage::Lined);
+                let lined = self.plan.iter().filter(|play| play.phase == Phase::Lined);
                 self.held.extend(lined.map(|play| Order::TrackGain {
                     track: play.id,
                     gain: play.gain(mode),
@@ -57,7 +57,9 @@ impl Music {
     }
 
     pub fn configure(&mut self, options: QueueOptions, cx: &Context) -> Outcome {
-        options.seed.inspect(|&seed| self.queue.random.seed(seed));
+        if let Some(seed) = options.seed {
+            self.queue.random.seed(seed);
+        }
         let settings = [
             options.crossfade.map(|length| Setting::Crossfade { length }),
             options.repeat.map(|mode| Setting::Repeat { mode }),
@@ -65,7 +67,9 @@ impl Music {
             options.shuffle.then_some(Setting::Shuffle { switch: Switch::On }),
         ];
         settings.into_iter().flatten().try_for_each(|setting| self.set(setting, cx))?;
-        options.volume.inspect(|&volume| self.set_volume(volume, None, cx));
+        if let Some(volume) = options.volume {
+            self.set_volume(volume, None, cx);
+        }
         Ok(())
     }
 
@@ -74,7 +78,7 @@ impl Music {
         if !add.replace {
             self.queue.check_room(count)?;
         }
-        self.configure(add.playlist.queue, cx)?;
+        self.configure(add.selection.queue, cx)?;
         if add.replace {
             self.queue.clear();
         }
@@ -84,7 +88,7 @@ impl Music {
             _ => None,
         };
         let first =
-            self.queue.insert(entries, anchor.as_deref(), anchor.is_none() || add.playlist.queue.shuffle);
+            self.queue.insert(entries, anchor.as_deref(), anchor.is_none() || add.selection.queue.shuffle);
         if add.now || add.replace || self.state == State::Stopped {
             self.play(first, Time::ZERO, add.fade.time, cx);
         } else if anchor.is_none() {
@@ -132,7 +136,7 @@ impl Music {
     }
 
     /// Puts the entries of a playlist in the place of the item that turned out to be one.
-    pub(super) fn unfold(&mut self, id: TrackId, expansion: Expansion, cx: &mut Context) {
+    pub(super) fn unfold(&mut self, id: PlayId, expansion: Expansion, cx: &mut Context) {
         let Some(place) = self.plan.iter().position(|play| play.id == id) else { return };
         let Some(item) = self.plan[place].item().filter(|item| !item.is_removed()).cloned() else { return };
         if let Err(refusal) = expansion.spares(cx.replaced_file) {
@@ -148,7 +152,7 @@ impl Music {
                 .ok_or(Failure::new("the playlist has nothing to play"))
         });
         match first {
-            Err(failure) => self.plan[place].stage = Stage::Failed(failure),
+            Err(failure) => self.plan[place].phase = Phase::Failed(failure),
             Ok(first) => {
                 self.queue.remove(&item);
                 if self.plan[place].committed {
@@ -193,7 +197,9 @@ impl Music {
         self.configure(options, cx)?;
         self.queue.set_shuffle(false);
         self.queue.insert(entries, None, false);
-        order.inspect(|order| self.queue.set_order(order));
+        if let Some(order) = order {
+            self.queue.set_order(order);
+        }
         match settings.index.and_then(|index| self.queue.at(Place(index)).ok()) {
             Some(item) => self.play(Some(item), Time::from_seconds(settings.position), fade, cx),
             None => self.play(self.queue.first(), Time::ZERO, fade, cx),

@@ -9,7 +9,7 @@ use crossbeam_channel::{Receiver, Sender};
 use crate::audio::{Frame, SILENCE, Time, rescale};
 use crate::base::{Failure, Outcome, spawn};
 use crate::decode::Tags;
-use crate::mixer::{Track, TrackId, ring};
+use crate::mixer::{PlayId, Track, ring};
 use crate::playlist::{Expansion, expand_opened};
 use crate::source::Watch;
 use crate::track::{Cut, Entry, Opened};
@@ -80,7 +80,9 @@ pub(super) struct Feed {
 
 impl Feed {
     pub fn wake(&self) {
-        self.thread.iter().for_each(Thread::unpark);
+        if let Some(thread) = &self.thread {
+            thread.unpark();
+        }
     }
 }
 
@@ -93,16 +95,16 @@ impl Drop for Feed {
 
 /// What a decoder thread knows of the player.
 #[derive(Clone)]
-struct Line {
-    id: TrackId,
-    news: Sender<(TrackId, News)>,
+struct PlayerLink {
+    id: PlayId,
+    news: Sender<(PlayId, News)>,
     player: Thread,
     rate: u32,
     timing: Timing,
     crossfade: Arc<AtomicU64>,
 }
 
-impl Line {
+impl PlayerLink {
     fn send(&self, news: News) {
         let _ = self.news.send((self.id, news));
         self.player.unpark();
@@ -110,56 +112,56 @@ impl Line {
 }
 
 pub(super) struct Feeders {
-    pub news: Receiver<(TrackId, News)>,
+    pub news: Receiver<(PlayId, News)>,
     pub timing: Timing,
-    line: Line,
+    link: PlayerLink,
 }
 
 impl Feeders {
     pub fn new(rate: u32, timing: Timing) -> Self {
         let (sender, news) = crossbeam_channel::unbounded();
-        let line = Line {
-            id: TrackId(0),
+        let link = PlayerLink {
+            id: PlayId(0),
             news: sender,
             player: thread::current(),
             rate,
             timing,
             crossfade: Arc::default(),
         };
-        Self { news, timing, line }
+        Self { news, timing, link }
     }
 
     /// Each feed takes it up when it next wakes.
     pub fn set_crossfade(&self, frames: u64) {
-        self.line.crossfade.store(frames, SeqCst);
+        self.link.crossfade.store(frames, SeqCst);
     }
 
-    pub fn start(&mut self, material: Material, offset: Time) -> (TrackId, Feed) {
-        self.line.id.0 += 1;
+    pub fn start(&mut self, material: Material, offset: Time) -> (PlayId, Feed) {
+        self.link.id.0 += 1;
         let encoding =
             if let Material::Entry(entry) = &material { entry.options.reading.encoding } else { None };
         let watch = Arc::new(Watch::with_titles_in(encoding));
-        let feeder = Feeder { line: self.line.clone(), watch: watch.clone() };
+        let feeder = Feeder { link: self.link.clone(), watch: watch.clone() };
         let thread = spawn("decode", move || feeder.run(material, offset));
-        let thread = thread.map_err(|failure| self.line.send(News::Failed(failure))).ok();
-        (self.line.id, Feed { watch, thread: thread.map(|thread| thread.thread().clone()) })
+        let thread = thread.map_err(|failure| self.link.send(News::Failed(failure))).ok();
+        (self.link.id, Feed { watch, thread: thread.map(|thread| thread.thread().clone()) })
     }
 }
 
 struct Feeder {
-    line: Line,
+    link: PlayerLink,
     watch: Arc<Watch>,
 }
 
 impl Feeder {
     fn run(&self, material: Material, offset: Time) {
         match material {
-            Material::UsedUp => self.line.send(News::Failed(Failure::new("a pipe can be played only once"))),
+            Material::UsedUp => self.link.send(News::Failed(Failure::new("a pipe can be played only once"))),
             Material::Entry(entry) => {
-                self.feed(&entry, offset).unwrap_or_else(|failure| self.line.send(News::Failed(failure)))
+                self.feed(&entry, offset).unwrap_or_else(|failure| self.link.send(News::Failed(failure)))
             }
             Material::Frames(frames) => {
-                let mut filler = Filler::new(self, self.line.rate, self.line.timing.head_start(), false);
+                let mut filler = Filler::new(self, self.link.rate, self.link.timing.head_start(), false);
                 filler.expect(Some(frames.len() as u64));
                 filler.write(&frames);
                 filler.finish();
@@ -168,28 +170,28 @@ impl Feeder {
     }
 
     fn feed(&self, entry: &Arc<Entry>, offset: Time) -> Outcome {
-        let line = &self.line;
+        let link = &self.link;
         let mut cut = match entry.open(&self.watch)? {
-            Opened::Audio(decoder) => Cut::new(decoder, entry, line.rate)?,
+            Opened::Audio(decoder) => Cut::new(decoder, entry, link.rate)?,
             Opened::List(input, format) => {
-                line.send(News::Expanded(expand_opened(entry, *input, format)?));
+                link.send(News::Expanded(expand_opened(entry, *input, format)?));
                 return Ok(());
             }
         };
-        if line.timing.is_exact() {
+        if link.timing.is_exact() {
             cut.measure();
         }
         let details = entry.remember(cut.details());
         let rate = details.facts.rate;
-        cut.begin(offset.source_frames(rate, line.rate))?;
+        cut.begin(offset.source_frames(rate, link.rate))?;
 
-        let head_start = if details.facts.live && !line.timing.is_exact() {
+        let head_start = if details.facts.live && !link.timing.is_exact() {
             RADIO_HEAD_START
         } else {
-            line.timing.head_start()
+            link.timing.head_start()
         };
         let mut filler = Filler::new(self, rate, head_start, entry.location.is_pipe());
-        let outcome = match cut.remaining().filter(|_| line.timing == Timing::Dry) {
+        let outcome = match cut.remaining().filter(|_| link.timing == Timing::Dry) {
             Some(frames) => {
                 filler.write_silence(frames);
                 Ok(())
@@ -203,7 +205,7 @@ impl Feeder {
         filler.hand_over();
         // Both are sent before the end mark is set, so the player has them when the track ends.
         self.report_damage(&mut cut);
-        outcome.unwrap_or_else(|failure| line.send(News::Failed(failure)));
+        outcome.unwrap_or_else(|failure| link.send(News::Failed(failure)));
         drop(cut);
         filler.finish();
         Ok(())
@@ -219,17 +221,17 @@ impl Feeder {
             }
             let announced = self.watch.take_title().map(Tags::titled);
             if let Some(tags) = announced.or_else(|| cut.decoder.take_new_tags()) {
-                self.line.send(News::Titled { at, tags });
+                self.link.send(News::Titled { at, tags });
             }
             self.report_damage(cut);
             // Reading through a long file could starve the ring, so another thread does it.
             if let Some(entry) =
-                unmeasured.take_if(|_| filler.track.is_none() && !self.line.timing.is_exact())
+                unmeasured.take_if(|_| filler.track.is_none() && !self.link.timing.is_exact())
             {
-                let (entry, line) = (entry.clone(), self.line.clone());
+                let (entry, link) = (entry.clone(), self.link.clone());
                 let _ = spawn("measure", move || {
-                    entry.examine_if_local(line.rate);
-                    line.send(News::Measured);
+                    entry.examine_if_local(link.rate);
+                    link.send(News::Measured);
                 });
             }
         }
@@ -238,7 +240,7 @@ impl Feeder {
 
     fn report_damage(&self, cut: &mut Cut) {
         if let Some(damage) = cut.decoder.take_damage() {
-            self.line.send(News::Damaged(Failure::new(damage)));
+            self.link.send(News::Damaged(Failure::new(damage)));
         }
     }
 }
@@ -257,15 +259,15 @@ struct Filler<'a> {
 
 impl<'a> Filler<'a> {
     fn new(feeder: &'a Feeder, rate: u32, head_start: Time, is_pipe: bool) -> Self {
-        let line = &feeder.line;
-        let (ring, reader) = ring::ring(rate, rescale(line.crossfade.load(SeqCst), line.rate, rate) as usize);
+        let link = &feeder.link;
+        let (ring, reader) = ring::ring(rate, rescale(link.crossfade.load(SeqCst), link.rate, rate) as usize);
         let (track, head_start) =
-            (Track::new(line.id, reader, rate, line.rate), head_start.source_frames(rate, line.rate));
+            (Track::new(link.id, reader, rate, link.rate), head_start.source_frames(rate, link.rate));
         Self { feeder, ring, rate, track: Some(track), head_start, is_pipe, length: None }
     }
 
     fn output_frames(&self, frames: u64) -> u64 {
-        rescale(frames, self.rate, self.feeder.line.rate)
+        rescale(frames, self.rate, self.feeder.link.rate)
     }
 
     /// Notes how many frames are still to be written.
@@ -276,16 +278,16 @@ impl<'a> Filler<'a> {
             let length = self.output_frames(self.ring.written() + frames);
             self.length = Some(length);
             if self.track.is_none() {
-                self.feeder.line.send(News::NearingEnd { length });
+                self.feeder.link.send(News::NearingEnd { length });
             }
         }
     }
 
     fn write(&mut self, mut frames: &[Frame]) {
-        let Feeder { line, watch } = self.feeder;
+        let Feeder { link, watch } = self.feeder;
         while !watch.is_abandoned() {
-            let crossfade = line.crossfade.load(SeqCst);
-            self.ring.set_reserve(rescale(crossfade, line.rate, self.rate) as usize);
+            let crossfade = link.crossfade.load(SeqCst);
+            self.ring.set_reserve(rescale(crossfade, link.rate, self.rate) as usize);
             frames = self.ring.write(frames);
             if self.ring.written() >= self.head_start || !frames.is_empty() {
                 self.hand_over();
@@ -293,10 +295,10 @@ impl<'a> Filler<'a> {
             if frames.is_empty() {
                 return;
             }
-            if line.timing.is_exact() {
-                line.player.unpark();
+            if link.timing.is_exact() {
+                link.player.unpark();
             }
-            self.ring.sleep(|| watch.is_abandoned() || line.crossfade.load(SeqCst) != crossfade);
+            self.ring.sleep(|| watch.is_abandoned() || link.crossfade.load(SeqCst) != crossfade);
         }
     }
 
@@ -311,15 +313,15 @@ impl<'a> Filler<'a> {
 
     fn hand_over(&mut self) {
         if let Some(track) = self.track.take() {
-            self.feeder.line.send(News::Opened { track, length: self.length, is_pipe: self.is_pipe });
+            self.feeder.link.send(News::Opened { track, length: self.length, is_pipe: self.is_pipe });
         }
     }
 
     fn finish(mut self) {
         self.expect(Some(0));
         self.hand_over();
-        self.feeder.line.send(News::Drained);
+        self.feeder.link.send(News::Drained);
         drop(self.ring);
-        self.feeder.line.player.unpark();
+        self.feeder.link.player.unpark();
     }
 }

@@ -27,7 +27,7 @@ use crate::command::{ReplayGain, State, Status};
 use crate::mixer::Order;
 use crate::track::Entry;
 use feeder::Feeders;
-use play::{Play, Stage};
+use play::{Phase, Play};
 use queue::{Item, Queue};
 
 /// A sound for the next join.
@@ -160,13 +160,13 @@ impl Music {
 
     /// Whether a change now could click.
     pub fn is_audible(&self) -> bool {
-        self.plays().any(|play| play.started_at.is_some() && play.stage == Stage::Lined)
+        self.plays().any(|play| play.started_at.is_some() && play.phase == Phase::Lined)
     }
 
     pub fn needs_device(&self) -> bool {
         self.state == State::Playing
             && self.held_until.is_none()
-            && self.plan.iter().any(|play| play.stage == Stage::Lined)
+            && self.plan.iter().any(|play| play.phase == Phase::Lined)
     }
 
     pub fn is_sounding(&self, cx: &Context) -> bool {
@@ -189,7 +189,7 @@ impl Music {
             (Some(Sleep::At { .. }), _) | (_, State::Stopped) => false,
             (_, State::Paused) => committed.count() > 0,
             (_, State::Playing) => {
-                repeats || committed.filter(|play| play.stage == Stage::Lined).any(endless)
+                repeats || committed.filter(|play| play.phase == Phase::Lined).any(endless)
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Keeps the plan in step with the queue, and the mixer in step with the plan.
 
 use super::feeder::Material;
-use super::play::{Play, Stage, Subject};
+use super::play::{Phase, Play, Subject};
 use super::{Music, Sleep};
 use crate::audio::Time;
 use crate::command::{Event, State};
@@ -36,17 +36,17 @@ impl Music {
     /// Whether the mixer should wait: what a command asked for is not ready to play.
     pub fn is_opening(&self) -> bool {
         self.held_until.is_some()
-            || self.plan.iter().any(|play| play.committed && play.stage == Stage::Opening)
+            || self.plan.iter().any(|play| play.committed && play.phase == Phase::Opening)
     }
 
     /// Whether the mixer's line-up is going to grow before its last track ends.
     pub fn has_more_coming(&self) -> bool {
-        self.plan.back().is_some_and(|last| match last.stage {
-            Stage::Opening | Stage::Ready => true,
-            Stage::Lined => {
+        self.plan.back().is_some_and(|last| match last.phase {
+            Phase::Opening | Phase::Ready => true,
+            Phase::Lined => {
                 !last.drained && self.upcoming_subjects().nth(self.uncommitted().count()).is_some()
             }
-            Stage::Failed(_) | Stage::Ended(_) => false,
+            Phase::Failed(_) | Phase::Ended(_) => false,
         })
     }
 
@@ -83,11 +83,11 @@ impl Music {
                 }
             }
             if let Some(item) =
-                play.item().filter(|item| item.used_up.get() || matches!(play.stage, Stage::Failed(_)))
+                play.item().filter(|item| item.used_up.get() || matches!(play.phase, Phase::Failed(_)))
             {
                 self.queue.drop_out(item);
             }
-            if let Stage::Failed(failure) = play.stage.clone() {
+            if let Phase::Failed(failure) = play.phase.clone() {
                 Self::report_failure(play, failure, cx);
                 Self::announce_end(play, false, cx.moment.mixed, &mut self.tally, cx);
                 play.end_at(cx.moment.heard);
@@ -135,11 +135,11 @@ impl Music {
     }
 
     fn line_up(&mut self) {
-        for play in self.plan.iter_mut().take_while(|play| play.stage != Stage::Opening) {
+        for play in self.plan.iter_mut().take_while(|play| play.phase != Phase::Opening) {
             if let Some(mut track) = play.track.take() {
                 track.configure(play.gain(self.replaygain), play.fade_in, play.item().is_some());
                 self.held.push(Order::Append(track));
-                play.stage = Stage::Lined;
+                play.phase = Phase::Lined;
             }
         }
     }
@@ -148,10 +148,10 @@ impl Music {
     pub(super) fn withdraw(&mut self, mut play: Play, fade: u64, cx: &mut Context) {
         Self::announce_end(&mut play, false, cx.moment.mixed, &mut self.tally, cx);
         play.withdrawn = true;
-        if play.stage == Stage::Lined {
+        if play.phase == Phase::Lined {
             self.held.push(Order::Withdraw { track: play.id, fade });
         }
-        if matches!(play.stage, Stage::Lined | Stage::Ended(_)) {
+        if matches!(play.phase, Phase::Lined | Phase::Ended(_)) {
             self.leaving.push(play);
         }
     }
@@ -179,8 +179,9 @@ impl Music {
                     .title
                     .replace(tags.clone())
                     .is_none_or(|old| (old.title, old.artist) != (tags.title, tags.artist))
+                    && let Some(track) = play.mention()
                 {
-                    play.mention().into_iter().for_each(|track| cx.announce(Event::Metadata(track)));
+                    cx.announce(Event::Metadata(track));
                 }
             }
         } else if self.state != State::Stopped {
@@ -201,9 +202,9 @@ impl Music {
     fn release_orders(&mut self, cx: &mut Context) {
         if let Some(deadline) = self.held_until {
             let timing = self.feeders.timing;
-            let lined = self.plan.iter().filter(|play| play.stage == Stage::Lined);
+            let lined = self.plan.iter().filter(|play| play.phase == Phase::Lined);
             let frames = lined.fold(0u64, |sum, play| sum.saturating_add(play.length.unwrap_or(u64::MAX)));
-            let growing = self.has_more_coming() || self.plan.iter().any(|play| play.stage == Stage::Opening);
+            let growing = self.has_more_coming() || self.plan.iter().any(|play| play.phase == Phase::Opening);
             let waiting = growing && frames < timing.head_start().frames(cx.rate);
             if waiting && (timing.is_exact() || cx.moment.now < deadline) {
                 return;

@@ -1,4 +1,4 @@
-//! One run of a track or a jingle through the mixer, from opening its source to hearing its end.
+//! One pass of a track or a jingle through the mixer, from opening its source to hearing its end.
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -11,7 +11,7 @@ use crate::audio::Time;
 use crate::base::Failure;
 use crate::command::{Listing, ReplayGain, TrackMention};
 use crate::decode::Tags;
-use crate::mixer::{Track, TrackId};
+use crate::mixer::{PlayId, Track};
 use crate::source::Location;
 
 #[derive(Clone)]
@@ -31,7 +31,7 @@ impl PartialEq for Subject {
 }
 
 #[derive(Clone, PartialEq)]
-pub(super) enum Stage {
+pub(super) enum Phase {
     Opening,
     /// It has frames, and waits for the plays before it to open.
     Ready,
@@ -50,12 +50,13 @@ pub(super) struct Flow {
 }
 
 pub(super) struct Play {
-    pub id: TrackId,
+    pub id: PlayId,
+    /// Shared by the plays that only a seek divides, which a listener takes for one.
     pub run: u64,
     pub subject: Subject,
     pub offset: Time,
     pub fade_in: u64,
-    pub stage: Stage,
+    pub phase: Phase,
     pub track: Option<Box<Track>>,
     pub feed: Option<Feed>,
     pub opened: Instant,
@@ -75,14 +76,14 @@ pub(super) struct Play {
 }
 
 impl Play {
-    pub fn new(id: TrackId, subject: Subject, offset: Time, feed: Feed) -> Self {
+    pub fn new(id: PlayId, subject: Subject, offset: Time, feed: Feed) -> Self {
         Self {
             id,
             run: id.0,
             subject,
             offset,
             fade_in: 0,
-            stage: Stage::Opening,
+            phase: Phase::Opening,
             track: None,
             feed: Some(feed),
             opened: Instant::now(),
@@ -107,7 +108,7 @@ impl Play {
 
     /// Whether it has no more frames for the mixer.
     pub fn is_spent(&self) -> bool {
-        matches!(self.stage, Stage::Failed(_) | Stage::Ended(_))
+        matches!(self.phase, Phase::Failed(_) | Phase::Ended(_))
     }
 
     /// Whether it is time to open what follows. A file opens at once, so it waits until this play's
@@ -120,7 +121,7 @@ impl Play {
     }
 
     pub fn is_heard_out(&self, heard: u64) -> bool {
-        matches!(self.stage, Stage::Ended(frame) if frame <= heard)
+        matches!(self.phase, Phase::Ended(frame) if frame <= heard)
     }
 
     pub fn gain(&self, mode: ReplayGain) -> f32 {
@@ -139,7 +140,7 @@ impl Play {
         if let Some(last) = self.flows.back().filter(|last| last.moving) {
             self.flows.push_back(Flow { frame, played: last.played + frame - last.frame, moving: false });
         }
-        (self.stage, self.feed) = (Stage::Ended(frame), None);
+        (self.phase, self.feed) = (Phase::Ended(frame), None);
     }
 
     /// Whether any of it is yet to be heard moving.
@@ -149,7 +150,7 @@ impl Play {
 
     /// The frames at which it starts, stops or ends.
     pub fn marks(&self) -> impl Iterator<Item = u64> {
-        let end = if let Stage::Ended(frame) = self.stage { Some(frame) } else { None };
+        let end = if let Phase::Ended(frame) = self.phase { Some(frame) } else { None };
         self.flows.iter().map(|flow| flow.frame).chain(end)
     }
 

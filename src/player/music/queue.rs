@@ -158,7 +158,9 @@ impl Queue {
     pub fn remove(&mut self, item: &Item) {
         item.removed.set(true);
         self.listed.remove(item.place());
-        self.shuffled.iter_mut().for_each(|order| drop(order.remove(item.turn.get())));
+        if let Some(order) = &mut self.shuffled {
+            order.remove(item.turn.get());
+        }
         self.renumber(item.place().min(item.turn.get()));
     }
 
@@ -200,7 +202,9 @@ impl Queue {
     /// The current item comes first, so that all the others are still to play.
     fn in_random_order(&mut self) -> Vec<Rc<Item>> {
         let mut items = self.listed.clone();
-        self.current.iter().for_each(|item| items.swap(0, item.place()));
+        if let Some(item) = &self.current {
+            items.swap(0, item.place());
+        }
         self.random.shuffle(&mut items[usize::from(self.current.is_some())..]);
         items
     }

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use super::feeder::News;
-use super::play::{Flow, Play, Stage};
+use super::play::{Flow, Phase, Play};
 use super::{Music, Tally};
 use crate::base::Failure;
 use crate::command::Event;
-use crate::mixer::TrackId;
+use crate::mixer::PlayId;
 use crate::player::Notice;
 use crate::player::context::Context;
 
@@ -25,14 +25,14 @@ impl Music {
     pub fn await_opening(&mut self, cx: &mut Context) {
         let is_local = |play: &&Play| play.item().is_some_and(|item| item.entry.location.path().is_some());
         while let Some(play) =
-            self.current_play().filter(|play| play.stage == Stage::Opening).filter(is_local)
+            self.current_play().filter(|play| play.phase == Phase::Opening).filter(is_local)
             && let Ok((id, news)) = self.feeders.news.recv_deadline(play.opened + OPENING_TIME)
         {
             self.hear(id, news, cx);
         }
     }
 
-    fn hear(&mut self, id: TrackId, news: News, cx: &mut Context) {
+    fn hear(&mut self, id: PlayId, news: News, cx: &mut Context) {
         cx.changed = true;
         let Some(play) =
             self.plan.iter_mut().chain(&mut self.leaving).find(|play| play.id == id && !play.withdrawn)
@@ -41,8 +41,10 @@ impl Music {
         };
         match news {
             News::Opened { track, length, is_pipe } => {
-                (play.stage, play.track, play.length) = (Stage::Ready, Some(track), length);
-                play.item().iter().for_each(|item| item.used_up.set(is_pipe));
+                (play.phase, play.track, play.length) = (Phase::Ready, Some(track), length);
+                if let Some(item) = play.item() {
+                    item.used_up.set(is_pipe);
+                }
             }
             News::NearingEnd { length } => play.length = Some(length),
             News::Titled { at, tags } => play.titles_to_come.push_back((at, tags)),
@@ -53,7 +55,7 @@ impl Music {
                     cx.announce_at(cx.moment.mixed, Notice::Warning(item.entry.blame(damage).message));
                 }
             }
-            News::Failed(failure) if play.stage == Stage::Opening => play.stage = Stage::Failed(failure),
+            News::Failed(failure) if play.phase == Phase::Opening => play.phase = Phase::Failed(failure),
             News::Failed(failure) => Self::report_failure(play, failure, cx),
             News::Expanded(expansion) => self.unfold(id, expansion, cx),
         }
@@ -81,7 +83,7 @@ impl Music {
         }
     }
 
-    pub fn track_started(&mut self, id: TrackId, frame: u64, cx: &mut Context) {
+    pub fn track_started(&mut self, id: PlayId, frame: u64, cx: &mut Context) {
         let Some(play) = self.plan.iter_mut().chain(&mut self.leaving).find(|play| play.id == id) else {
             return;
         };
@@ -93,13 +95,13 @@ impl Music {
         }
     }
 
-    pub fn track_flowed(&mut self, id: TrackId, frame: u64, played: u64, moving: bool) {
+    pub fn track_flowed(&mut self, id: PlayId, frame: u64, played: u64, moving: bool) {
         if let Some(play) = self.plan.iter_mut().chain(&mut self.leaving).find(|play| play.id == id) {
             play.flows.push_back(Flow { frame, played, moving });
         }
     }
 
-    pub fn track_ended(&mut self, id: TrackId, frame: u64, by_itself: bool, cx: &mut Context) {
+    pub fn track_ended(&mut self, id: PlayId, frame: u64, by_itself: bool, cx: &mut Context) {
         // Its thread's last word may have arrived only just before this.
         self.read_news(cx);
         if let Some(play) = self.plan.iter_mut().chain(&mut self.leaving).find(|play| play.id == id) {

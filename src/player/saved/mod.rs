@@ -70,7 +70,9 @@ impl Saver {
             self.writer =
                 spawn("save", move || write(&store, &snapshots, &remote)).ok().map(|thread| (sender, thread));
         }
-        self.writer.iter().zip([snapshot]).for_each(|((sender, _), snapshot)| drop(sender.send(snapshot)));
+        if let Some((sender, _)) = &self.writer {
+            let _ = sender.send(snapshot);
+        }
     }
 
     /// Saves once more, and waits until that is written.
