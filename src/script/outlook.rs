@@ -1,11 +1,12 @@
 //! Tells whether a script would go on for ever, which `-o` has to refuse before the disk is full.
 //!
 //! The player knows what would never end if left alone. An `every` may yet end that, so one that
-//! could is given a few turns to do it. An `every` may also keep the queue from running out.
+//! could is given a few turns to do it. An `every` may also keep the queue from running out, by
+//! adding to it or by going back. This is a judgement, not a proof, and in doubt the script runs on.
 
 use super::schedule::{Progress, Repeating, Schedule};
 use crate::audio::{Time, rescale};
-use crate::command::{Add, Command, Fx, Repeat, Retrigger, Setting, State, Status, WaitFor};
+use crate::command::{Add, Command, Fx, Repeat, Retrigger, SeekTo, Setting, State, Status, WaitFor};
 use crate::player::{Player, Until};
 
 /// The turns that a cue gets, beside one for each track if it works through the queue.
@@ -13,73 +14,96 @@ const TURNS: u64 = 3;
 
 #[derive(Default)]
 pub(super) struct Outlook {
-    /// Since when only a cue could end the wait, and how long the queue was then.
-    stuck: Option<(Progress, u64)>,
+    stuck: Option<Stuck>,
     /// Since when nothing but the queue has kept the script going.
     on_music_alone: Option<Progress>,
+    /// The furthest place in the queue and position that the music has reached, and when.
+    furthest: Option<((Option<usize>, f64), Progress)>,
+}
+
+/// Only a cue could end the wait, and the queue has come no nearer to its end.
+#[derive(Clone, Copy)]
+struct Stuck {
+    since: Progress,
+    tracks: usize,
+    tracks_to_come: usize,
 }
 
 impl Outlook {
-    /// `wait` is what the current line waits for. Without one, the lines are done.
+    /// `wait` is what the current line waits for. Without one, the lines are done. `voices_hold`
+    /// says whether an effect keeps the script going.
     pub fn is_endless(
         &mut self,
         player: &mut Player,
         wait: Option<&Until>,
+        voices_hold: bool,
         schedule: &Schedule,
         now: u64,
     ) -> bool {
         let now = Progress { frame: now, tracks: player.tally().ended };
-        let overfed = self.is_overfed(player, wait, schedule, now);
+        let is_alone = wait.map_or(!voices_hold, |until| matches!(until, Until::Queue));
+        self.on_music_alone = is_alone.then(|| self.on_music_alone.unwrap_or(now));
+        let kept_up = (self.is_rewound(player, schedule, now) || self.is_overfed(player, schedule, now))
+            && !has_timer(&player.status());
         let (music, voices) = match wait {
             Some(until @ Until::Voices(_)) => (false, player.is_endless(until)),
-            Some(until) => (overfed || player.is_endless(until), false),
-            None => (overfed || player.would_play_for_ever(), player.has_endless_voice()),
+            Some(until) => (kept_up || player.is_endless(until), false),
+            None => (kept_up || player.would_play_for_ever(), player.has_endless_voice()),
         };
         if !music && !voices {
             self.stuck = None;
             return false;
         }
         let status = player.status();
-        let (since, tracks) = *self.stuck.get_or_insert((now, status.queue_length as u64));
+        let tracks_to_come = status.queue_length - status.index.unwrap_or(status.queue_length);
+        self.stuck.take_if(|stuck| tracks_to_come < stuck.tracks_to_come);
+        let stuck =
+            *self.stuck.get_or_insert(Stuck { since: now, tracks: status.queue_length, tracks_to_come });
         let tracks_end = status.state == State::Playing
             && !player.is_endless(&player.until(WaitFor::Track, None))
-            || schedule.repeating().any(|(cue, command)| !cue.counts_tracks() && leaves_the_track(command));
+            || schedule.repeating().any(|(cue, command)| !cue.counts_tracks() && may_end_a_track(command));
         let may_be_ended_by = |ends: &dyn Fn(&Command) -> bool| {
             schedule.repeating().any(|(cue, command)| {
-                let turns = TURNS + if leaves_the_track(command) { tracks } else { 0 };
+                let turns = TURNS + if may_leave_the_track(command) { stuck.tracks as u64 } else { 0 };
                 (matches!(command, Command::Quit) || ends(command))
                     && (tracks_end || !cue.counts_tracks())
-                    && cue.turns_between(since, now) < turns
+                    && cue.turns_between(stuck.since, now) < turns
             })
         };
         music && !may_be_ended_by(&|command| may_end_music(command, wait, &status))
             || voices && !may_be_ended_by(&may_end_voices)
     }
 
-    /// Whether cues add music at least as fast as it plays.
-    fn is_overfed(
-        &mut self,
-        player: &mut Player,
-        wait: Option<&Until>,
-        schedule: &Schedule,
-        now: Progress,
-    ) -> bool {
-        let is_alone = match wait {
-            Some(until) => matches!(until, Until::Queue),
-            None => player.sounding_voices().next().is_none(),
-        };
-        self.on_music_alone = is_alone.then(|| self.on_music_alone.unwrap_or(now));
-        // A cue counts once the music has lasted until it fired.
-        let has_fired =
-            |cue: &Repeating| self.on_music_alone.is_some_and(|since| cue.turns_between(since, now) > 0);
-        let shares =
-            schedule.repeating().filter(|(cue, _)| has_fired(cue)).map(|(cue, command)| match command {
-                Command::Add(add) => *cue.music_share.get_or_init(|| music_share(add, cue, player)),
-                _ => 0.0,
-            });
-        let has_timer = |status: Status| status.stops_in.is_some() || status.stops_after_track;
-        shares.sum::<f64>() >= 1.0 && !has_timer(player.status())
+    /// Whether a cue keeps taking the music back, so that it gets no further.
+    fn is_rewound(&mut self, player: &mut Player, schedule: &Schedule, now: Progress) -> bool {
+        let mut rewinders = schedule.repeating().filter(|(_, command)| may_go_back(command)).peekable();
+        if self.on_music_alone.is_none() || rewinders.peek().is_none() {
+            self.furthest = None;
+            return false;
+        }
+        let status = player.status();
+        let reached = (status.index, status.position);
+        self.furthest.take_if(|(furthest, _)| reached > *furthest);
+        let (_, since) = *self.furthest.get_or_insert((reached, now));
+        rewinders.any(|(cue, _)| cue.turns_between(since, now) >= TURNS)
     }
+
+    /// Whether cues add music at least as fast as it plays. Seeking makes that speed unknown.
+    fn is_overfed(&self, player: &mut Player, schedule: &Schedule, now: Progress) -> bool {
+        let seeks = schedule.repeating().any(|(_, command)| matches!(command, Command::Seek { .. }));
+        let Some(since) = self.on_music_alone.filter(|_| !seeks) else { return false };
+        // The queue may run out between the first turns of two cues, however much they add.
+        let proven = schedule.repeating().filter(|(cue, _)| cue.turns_between(since, now) >= TURNS);
+        let shares = proven.map(|(cue, command)| match command {
+            Command::Add(add) => *cue.music_share.get_or_init(|| music_share(add, cue, player)),
+            _ => 0.0,
+        });
+        shares.sum::<f64>() >= 1.0
+    }
+}
+
+fn has_timer(status: &Status) -> bool {
+    status.stops_in.is_some() || status.stops_after_track
 }
 
 /// How much of its period the music that a cue adds fills. What has no known length counts for nothing.
@@ -99,13 +123,29 @@ fn music_share(add: &Add, cue: &Repeating, player: &mut Player) -> f64 {
     filled / cue.period() as f64
 }
 
-fn leaves_the_track(command: &Command) -> bool {
+fn may_leave_the_track(command: &Command) -> bool {
     match command {
         Command::Add(add) => add.now || add.replace,
         _ => matches!(
             command,
-            Command::Next(_) | Command::Prev(_) | Command::Jump { .. } | Command::Remove { .. }
+            Command::Next(_)
+                | Command::Prev(_)
+                | Command::Jump { .. }
+                | Command::Remove { .. }
+                | Command::Seek { .. }
         ),
+    }
+}
+
+fn may_end_a_track(command: &Command) -> bool {
+    may_leave_the_track(command)
+        || matches!(command, Command::Add(_) | Command::Resume(_) | Command::Toggle(_))
+}
+
+fn may_go_back(command: &Command) -> bool {
+    match command {
+        Command::Seek { to, .. } => !matches!(to, SeekTo::Forward(_)),
+        _ => matches!(command, Command::Prev(_) | Command::Jump { .. }),
     }
 }
 
@@ -113,13 +153,15 @@ fn may_end_music(command: &Command, wait: Option<&Until>, status: &Status) -> bo
     match command {
         Command::Stop { .. } | Command::Clear | Command::Remove { .. } => true,
         Command::Set(Setting::Repeat { mode }) => *mode == Repeat::Off,
+        Command::Add(add) if add.selection.queue.repeat == Some(Repeat::Off) => true,
         // Paused music does not keep a script going, but it does keep a line waiting.
         Command::Pause(_) => wait.is_none(),
         Command::Toggle(_) if wait.is_none() => true,
         Command::Resume(_) | Command::Toggle(_) => status.state == State::Paused,
         // Skipping never ends a queue that repeats.
         _ => {
-            leaves_the_track(command) && (status.repeat == Repeat::Off || matches!(wait, Some(Until::Run(_))))
+            may_leave_the_track(command)
+                && (status.repeat == Repeat::Off || matches!(wait, Some(Until::Run(_))))
         }
     }
 }

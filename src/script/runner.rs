@@ -188,12 +188,11 @@ impl<'a> Runner<'a> {
 
     /// Whether nothing is left that keeps the script alive. From then on `every` is silent.
     fn is_done(&mut self) -> bool {
-        let player = &self.stepper.player;
         let has_lines = self.wait.is_some() || !self.passes.is_empty() || self.pipe.is_some();
         let done = !has_lines
             && !self.schedule.has_appointments()
-            && !player.is_playing_music()
-            && player.sounding_voices().all(|voice| self.repeated.contains(&voice));
+            && !self.stepper.player.is_playing_music()
+            && !self.voices_hold();
         if done {
             self.schedule.stop_repeating();
             if let Some((spot, _)) = self.last_every.take().filter(|&(_, frame)| frame == self.stepper.now())
@@ -203,6 +202,11 @@ impl<'a> Runner<'a> {
             }
         }
         done
+    }
+
+    /// Whether an effect keeps the script alive.
+    fn voices_hold(&self) -> bool {
+        self.stepper.player.sounding_voices().any(|voice| !self.repeated.contains(&voice))
     }
 
     fn needs_an_end(&self) -> bool {
@@ -216,8 +220,8 @@ impl<'a> Runner<'a> {
             Some(Wait::For(until)) => Some(until),
             None => None,
         };
-        let now = self.stepper.now();
-        match self.outlook.is_endless(&mut self.stepper.player, until, &self.schedule, now) {
+        let (now, voices_hold) = (self.stepper.now(), self.voices_hold());
+        match self.outlook.is_endless(&mut self.stepper.player, until, voices_hold, &self.schedule, now) {
             true => Err(Stepper::endless()),
             false => Ok(()),
         }
