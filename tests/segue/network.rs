@@ -143,3 +143,17 @@ fn https_plays_only_with_a_trusted_certificate() {
     sandbox.sh(&format!("SSL_CERT_FILE=ca.pem segue https://127.0.0.1:{port}/a.wav -o out.wav"));
     assert_same(&sandbox.output(), &a);
 }
+
+#[test]
+fn a_url_is_asked_for_before_the_long_jingle_ahead_of_it_starts() {
+    let sandbox = Sandbox::new();
+    sandbox.wav("a.wav", &noise(44_100, 1));
+    sandbox.wav("jingle.wav", &noise(3 * 44_100, 2));
+    let (sender, requests) = crossbeam_channel::unbounded();
+    let port = serve(move |request, _| drop(sender.send(request.to_owned())));
+    // Paused, the player never gets as far as the jingle.
+    let _player = sandbox.serve("");
+    sandbox.sh("segue add a.wav --loop 9; segue pause; segue insert jingle.wav; segue seek 8.5");
+    sandbox.sh(&format!("segue add http://127.0.0.1:{port}/b.wav"));
+    until("the request", || requests.try_recv().is_ok_and(|request| request.contains("/b.wav")));
+}

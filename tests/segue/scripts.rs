@@ -154,6 +154,15 @@ fn all_through_a_jingle_the_current_track_is_the_one_that_follows() {
 }
 
 #[test]
+fn a_track_that_fails_behind_a_jingle_is_not_the_current_one() {
+    let (sandbox, _) = stage();
+    sandbox.write("s.segue", "add a.wav cut.wav b.wav\ninsert b.wav\nwait 60000f\nstatus --format {index}");
+    let said =
+        sandbox.sh("head -c 30 a.wav >cut.wav; segue run s.segue --rate 44100 -o out.wav 2>err || true");
+    assert_eq!(said.trim(), "3");
+}
+
+#[test]
 fn a_source_that_stalls_a_script_is_a_counted_underrun() {
     let (sandbox, _) = stage();
     sandbox.write("s.segue", "wait 300ms\nplay slow.wav\nstatus --format {underruns}");
@@ -261,6 +270,11 @@ fn what_would_never_end_is_refused() {
         "every 1s add a.wav\nwait 2s",
         "every 40000f add b.wav\nplay a.wav",
         "every 1 track add hit.wav\nplay a.wav b.wav",
+        "add a.wav\nevery 1s add a.wav\nevery 1000f fx hit.wav",
+        "every 500ms add a.wav\nevery 1s next\nplay a.wav",
+        "every 2 tracks jump 1\nplay a.wav b.wav hit.wav",
+        "every 1s seek 0\nplay a.wav",
+        "every 1s prev\nplay a.wav",
     ] {
         sandbox.write("s.segue", endless);
         sandbox.fails("segue run s.segue -o out.wav", 2, &["--duration"]);
@@ -290,6 +304,32 @@ fn what_a_cue_ends_in_time_is_not_refused() {
         let out = sandbox.script(lines);
         assert_eq!(out.len(), want.len(), "{lines}");
         assert_same(&out, &want);
+    }
+}
+
+#[test]
+fn a_script_that_only_seems_endless_renders_as_it_does_under_a_limit() {
+    let sandbox = Sandbox::new();
+    for (name, tenths) in [("j.wav", 1), ("a.wav", 2), ("l.wav", 3), ("long.wav", 20)] {
+        sandbox.wav(name, &noise(4410 * tenths, tenths as u64));
+    }
+    let ten = "l.wav ".repeat(10);
+    for lines in [
+        "fx j.wav --loop forever\nevery 0.5s add a.wav\nevery 3 tracks quit",
+        "fx j.wav --loop forever --id r\nevery 0.5s play a.wav\nevery 3 tracks fx stop r",
+        "every 0.5s toggle\nevery 2 tracks stop\nplay long.wav long.wav --repeat all",
+        &format!("every 0.2s add l.wav\nevery 0.1s next\nplay {ten}"),
+        "every 0.1s next\nevery 1 track insert long.wav\nplay a.wav a.wav a.wav a.wav a.wav --loop forever",
+        "every 0.2s add l.wav\nevery 0.1s seek +0.2\nplay long.wav",
+        "every 0.4s add a.wav\nevery 0.6s add l.wav\nplay long.wav --end 0.45",
+        "add a.wav --repeat all\nevery 0.5s add a.wav --replace --repeat off",
+        "every 0.1s seek -0.05\nplay long.wav",
+        "every 0.1s seek 0\nevery 2s seek 99\nplay long.wav",
+    ] {
+        let out = sandbox.script(lines);
+        assert!(out.len() < 44_100 * 10, "{lines}");
+        sandbox.sh("segue run s.segue --rate 44100 --duration 10s -o out.wav");
+        assert_same(&out, &sandbox.output());
     }
 }
 

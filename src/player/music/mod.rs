@@ -96,7 +96,8 @@ impl Music {
 
     /// The play that commands and `status` mean. During a jingle it is the track that follows.
     fn current_play(&self) -> Option<&Play> {
-        self.plan.iter().find(|play| play.item().is_some_and(|item| !item.is_removed()))
+        let mut playable = self.plan.iter().filter(|play| play.started_at.is_some() || !play.is_spent());
+        playable.find(|play| play.item().is_some_and(|item| !item.is_removed()))
     }
 
     fn current_item(&self) -> Option<Rc<Item>> {

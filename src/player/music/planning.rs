@@ -107,8 +107,9 @@ impl Music {
         let fade = cx.ramp(None, true);
         stale.into_iter().for_each(|play| self.withdraw(play, fade, cx));
 
-        let ahead: u64 =
-            self.uncommitted().filter(|play| !play.is_spent()).filter_map(|play| play.length).sum();
+        // A jingle does not count, as the track after it has to be open when it starts.
+        let tracks = self.uncommitted().filter(|play| !play.is_spent() && play.item().is_some());
+        let ahead: u64 = tracks.filter_map(|play| play.length).sum();
         let has_room = self.plan.len() < MOST_PLANNED
             && self.plan.iter().filter(|play| !play.is_spent()).count() < MOST_LINED_UP
             && ahead < LOOK_AHEAD.frames(cx.rate) + 2 * self.crossfade;
