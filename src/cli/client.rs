@@ -72,7 +72,7 @@ impl Players {
     /// A file that cannot be played now is still queued, as it may be whole when its turn comes.
     fn add(&self, add: &Add, command: &Command, request: &Request) -> Outcome<Reply> {
         let sources = if request.sources.is_empty() { &add.selection.sources } else { &request.sources };
-        let faults = || player::plainly_unplayable(sources, add.selection.reading);
+        let faults = || player::plainly_unplayable(sources, add.selection.reading, add.replace);
         // A queue is not given up for nothing.
         if let Some(problems) = add.replace.then(faults).filter(|faults| faults.len() == sources.len()) {
             return Ok(Reply { problems, ..Reply::default() });
@@ -208,14 +208,15 @@ impl Players {
                 }
                 match player.line() {
                     Ok(Some(line)) => reply = Reply::from_json(&line)?,
-                    Err(error) if error.kind() == ErrorKind::WouldBlock && !self.has_rival(&player.name) => {}
+                    Err(error) if error.kind() == ErrorKind::WouldBlock && self.stays_with(&player.name) => {}
                     _ => break,
                 }
             }
         }
     }
 
-    fn has_rival(&self, followed: &Name) -> bool {
-        self.name.is_none() && Connection::is_overtaken(&self.folder, followed)
+    fn stays_with(&self, followed: &Name) -> bool {
+        self.folder.suspended(followed).is_none()
+            && (self.name.is_some() || !Connection::is_overtaken(&self.folder, followed))
     }
 }

@@ -24,13 +24,15 @@ pub(super) fn examine_for_a_moment(entries: &[Arc<Entry>], rate: u32, in_a_hurry
 
 /// The faults of those sources that are files and plainly cannot be played. `add` opens nothing, so
 /// this is how a shell hears of them. It looks for a moment only, as `add` is to return at once.
-pub fn plainly_unplayable(sources: &[OsString], reading: ReadOptions) -> Vec<Failure> {
+/// Only with `read_headers` does it look past the first bytes of what begins like audio.
+pub fn plainly_unplayable(sources: &[OsString], reading: ReadOptions, read_headers: bool) -> Vec<Failure> {
     let check = |path: &Path| {
         let mut input = Input::open(&Location::File(path.into()), &Arc::default())?;
         let extension = lowercase_extension(path);
         match sniff(&mut input, &extension)? {
-            Content::Unknown => Opened::from_input(input, &extension, reading).map(drop),
-            Content::Audio | Content::List(_) => Ok(()),
+            Content::List(_) => Ok(()),
+            Content::Audio if !read_headers => Ok(()),
+            Content::Audio | Content::Unknown => Opened::from_input(input, &extension, reading).map(drop),
         }
     };
     let begun = Instant::now();

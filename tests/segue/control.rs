@@ -208,6 +208,7 @@ fn add_warns_of_a_file_that_is_not_audio_and_replaces_no_queue_with_it() {
         sandbox.fails("segue add a.wav cover.jpg show.segue", 0, &["warning: cover.jpg: ", "`segue run`"]);
     assert_eq!(said.lines().count(), 2, "{said}");
     sandbox.fails("segue add --replace cover.jpg", 1, &["cover.jpg: "]);
+    sandbox.fails("head -c 30 a.wav >cut.wav; segue add --replace cut.wav", 1, &["cut.wav: "]);
     assert_eq!(sandbox.queue(), ["a.wav", "cover.jpg", "show.segue"]);
 }
 
@@ -220,7 +221,11 @@ fn a_suspended_player_holds_up_no_command() {
     };
     let foreground = sandbox.start("segue a.wav b.wav");
     until("it plays", || sandbox.try_sh("segue status").out.contains("playing"));
+    let _follower = sandbox.start("segue status --follow --format {state} >bar");
+    let bar_shows = |state| until(state, || sandbox.text("bar").lines().last() == Some(state));
+    bar_shows("playing");
     suspend(&foreground);
+    bar_shows("stopped");
     sandbox.fails("segue next", 1, &["suspended", &format!("kill -CONT {}", foreground.0.id())]);
     let main = sandbox.serve("");
     sandbox.sh("segue fx ding --id bell; segue fx stop bell");
