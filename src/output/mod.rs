@@ -9,6 +9,8 @@ mod pump;
 mod relay;
 mod speaker;
 mod wav;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod zeroing;
 
 pub use device::{Device, Latency, list_devices};
 pub use relay::Relay;
