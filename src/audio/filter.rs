@@ -7,18 +7,19 @@ use std::sync::OnceLock;
 use super::Frame;
 
 /// Taps are summed in groups of this many, two vector registers' worth.
-const LANES: usize = 16;
+pub(super) const LANES: usize = 16;
 
 /// One row of taps for each phase, that is, each fraction of a frame.
 pub struct Filter {
     taps: usize,
     phases: usize,
-    rows: Vec<Group>,
+    rows: Vec<Lanes>,
 }
 
 /// Aligned, because a load across two cache lines takes twice as long.
+#[derive(Clone, Copy)]
 #[repr(align(64))]
-struct Group([f32; LANES]);
+pub(super) struct Lanes(pub [f32; LANES]);
 
 /// Input with the channels apart, which is how the taps want to meet it.
 pub struct Planes {
@@ -39,6 +40,10 @@ pub struct Tap {
 impl Planes {
     pub fn new(frames: usize) -> Self {
         Self { left: vec![0.0; frames], right: vec![0.0; frames] }
+    }
+
+    pub(super) fn channels(&self) -> [&[f32]; 2] {
+        [&self.left, &self.right]
     }
 
     pub fn put(&mut self, at: usize, frames: &[Frame]) {
@@ -81,7 +86,7 @@ impl Filter {
             }
             let sum: f64 = row.iter().sum();
             rows.extend(
-                row.as_chunks().0.iter().map(|group| Group(group.map(|weight| (weight / sum) as f32))),
+                row.as_chunks().0.iter().map(|group| Lanes(group.map(|weight| (weight / sum) as f32))),
             );
         }
         Self { taps, phases, rows }
@@ -105,20 +110,20 @@ impl Filter {
         self.phases
     }
 
-    /// Fills `out` with one frame for each of `places`. Without `BLEND`, each is exactly on a phase.
+    pub(super) fn row(&self, phase: usize) -> impl Iterator<Item = f32> {
+        let count = self.taps / LANES;
+        self.rows[phase * count..][..count].iter().flat_map(|group| group.0)
+    }
+
+    /// Fills `out` with one frame for each of `places`.
     #[allow(unsafe_code)]
-    pub fn run<const BLEND: bool>(
-        &self,
-        input: &Planes,
-        places: impl Iterator<Item = Tap>,
-        out: &mut [Frame],
-    ) {
+    pub fn run(&self, input: &Planes, places: impl Iterator<Item = Tap>, out: &mut [Frame]) {
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
             // SAFETY: the processor has both features.
-            return unsafe { self.run_avx2::<BLEND>(input, places, out) };
+            return unsafe { self.run_avx2(input, places, out) };
         }
-        self.run_portable::<BLEND>(input, places, out);
+        self.run_portable(input, places, out);
     }
 
     /// The taps of this phase and the next, and the left and right input under them.
@@ -132,18 +137,12 @@ impl Filter {
         rows.zip(planes).map(|((row, next), (left, right))| [&row.0, &next.0, left, right])
     }
 
-    fn run_portable<const BLEND: bool>(
-        &self,
-        input: &Planes,
-        places: impl Iterator<Item = Tap>,
-        out: &mut [Frame],
-    ) {
+    fn run_portable(&self, input: &Planes, places: impl Iterator<Item = Tap>, out: &mut [Frame]) {
         for (frame, place) in out.iter_mut().zip(places) {
             let mut sums = [[0.0; LANES]; 2];
             for [row, next, left, right] in self.operands(input, place) {
                 for lane in 0..LANES {
-                    let weight =
-                        if BLEND { row[lane] + (next[lane] - row[lane]) * place.blend } else { row[lane] };
+                    let weight = row[lane] + (next[lane] - row[lane]) * place.blend;
                     sums[0][lane] += weight * left[lane];
                     sums[1][lane] += weight * right[lane];
                 }
@@ -154,12 +153,7 @@ impl Filter {
 
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2,fma")]
-    fn run_avx2<const BLEND: bool>(
-        &self,
-        input: &Planes,
-        places: impl Iterator<Item = Tap>,
-        out: &mut [Frame],
-    ) {
+    fn run_avx2(&self, input: &Planes, places: impl Iterator<Item = Tap>, out: &mut [Frame]) {
         use std::arch::x86_64::*;
         let load = |group: &[f32; LANES], half: usize| {
             let v = &group[half * 8..];
@@ -170,10 +164,8 @@ impl Filter {
             let (mut lefts, mut rights) = ([_mm256_setzero_ps(); 2], [_mm256_setzero_ps(); 2]);
             for [row, next, left, right] in self.operands(input, place) {
                 for half in 0..2 {
-                    let mut weights = load(row, half);
-                    if BLEND {
-                        weights = _mm256_fmadd_ps(_mm256_sub_ps(load(next, half), weights), blend, weights);
-                    }
+                    let row = load(row, half);
+                    let weights = _mm256_fmadd_ps(_mm256_sub_ps(load(next, half), row), blend, row);
                     lefts[half] = _mm256_fmadd_ps(weights, load(left, half), lefts[half]);
                     rights[half] = _mm256_fmadd_ps(weights, load(right, half), rights[half]);
                 }
@@ -210,8 +202,8 @@ mod tests {
         let filter = Filter::for_pitch(1.5);
         let places = (0..200).map(|start| Tap { start, phase: start % filter.phases(), blend: 0.3 });
         let (mut fast, mut plain) = ([[0.0; 2]; 200], [[9.0; 2]; 200]);
-        filter.run::<true>(&input, places.clone(), &mut fast);
-        filter.run_portable::<true>(&input, places, &mut plain);
+        filter.run(&input, places.clone(), &mut fast);
+        filter.run_portable(&input, places, &mut plain);
         assert!(fast.as_flattened().iter().zip(plain.as_flattened()).all(|(a, b)| (a - b).abs() < 1e-6));
     }
 }

@@ -1,5 +1,6 @@
 //! The units and the signal processing that the other layers share. Nothing here does I/O.
 
+mod cycle;
 mod filter;
 mod level;
 mod ramp;

@@ -6,6 +6,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use super::cycle::Cycle;
 use super::{Filter, Frame, Planes, SILENCE, Tap};
 use crate::base::lock;
 
@@ -18,33 +19,47 @@ const MOST_PHASES: u64 = 640;
 const STAGE: usize = 1024;
 
 pub struct Resampler {
-    filter: Arc<Filter>,
+    design: Arc<Design>,
+    /// Where the next output frame lies past the input consumed, in `1 / up` of a frame.
+    offset: u64,
+    /// The next output frame's place in the cycle, if there is one.
+    turn: usize,
+    /// The past, then the input being converted.
+    stage: Planes,
+}
+
+/// What resamplers of one ratio share.
+struct Design {
     /// Output frames for every `down` frames of input.
     up: u64,
     down: u64,
-    /// Where the next output frame lies past the input consumed, in `1 / up` of a frame.
-    offset: u64,
-    /// `reach` frames of the past, then the input being converted.
-    stage: Planes,
+    reach: usize,
+    /// Frames on either side of the reach that are read, but count for nothing.
+    overhang: usize,
+    method: Method,
+}
+
+enum Method {
+    Exact(Cycle),
+    Blended(Filter),
 }
 
 impl Resampler {
     pub fn new(from_rate: u32, to_rate: u32) -> Self {
         let common = gcd(from_rate.into(), to_rate.into());
-        let (up, down) = (u64::from(to_rate) / common, u64::from(from_rate) / common);
-        let filter = shared_filter(up, down);
-        let stage = Planes::new(STAGE + 2 * filter.taps());
-        Self { filter, up, down, offset: 0, stage }
+        let design = Design::shared(u64::from(to_rate) / common, u64::from(from_rate) / common);
+        let stage = Planes::new(STAGE + 4 * design.reach + 2 * design.overhang);
+        Self { design, offset: 0, turn: 0, stage }
     }
 
     /// How many frames of input past an output frame it needs to see.
     pub fn reach(&self) -> usize {
-        self.filter.taps() / 2
+        self.design.reach
     }
 
     /// How many frames of output lie within the next `input` frames.
     pub fn output_within(&self, input: usize) -> usize {
-        (input as u64 * self.up).saturating_sub(self.offset).div_ceil(self.down) as usize
+        (input as u64 * self.design.up).saturating_sub(self.offset).div_ceil(self.design.down) as usize
     }
 
     /// Makes frames at the start of `out`, and returns how many it made and how many of the input
@@ -56,56 +71,61 @@ impl Resampler {
         available: usize,
         peek: impl FnOnce(usize, &mut dyn FnMut(&[Frame])),
     ) -> (usize, usize) {
-        let reach = self.reach();
+        let Design { up, down, reach, overhang, .. } = *self.design;
         let made = out.len().min(self.output_within(STAGE).max(1));
-        let end = self.offset + made as u64 * self.down;
-        let needed = (end / self.up) as usize + reach + 1;
-        let mut staged = reach;
+        let end = self.offset + made as u64 * down;
+        let (past, needed) = (overhang + reach, (end / up) as usize + reach + 1);
+        let mut staged = past;
         peek(needed, &mut |piece| {
             self.stage.put(staged, piece);
             staged += piece.len();
         });
-        self.stage.silence(staged..reach + needed);
+        self.stage.silence(staged..past + needed + overhang);
+        self.filter(&mut out[..made]);
 
-        let (up, phases) = (self.up as usize, self.filter.phases());
-        let (whole, part) = ((self.down / self.up) as usize, (self.down % self.up) as usize);
-        let (mut start, mut phase) = ((self.offset / self.up) as usize + 1, (self.offset % self.up) as usize);
-        let places = std::iter::repeat_with(move || {
-            let place = Tap { start, phase, blend: 0.0 };
-            let carry = usize::from(phase + part >= up);
-            (start, phase) = (start + whole + carry, phase + part - carry * up);
-            place
-        });
-        if phases == up {
-            self.filter.run::<false>(&self.stage, places, &mut out[..made]);
-        } else {
-            let places = places.map(|Tap { start, phase, .. }| Tap {
-                start,
-                phase: phase * phases / up,
-                blend: (phase * phases % up) as f32 / up as f32,
-            });
-            self.filter.run::<true>(&self.stage, places, &mut out[..made]);
-        }
-
-        let used = ((end / self.up) as usize).min(available);
-        self.offset = end - used as u64 * self.up;
-        self.stage.move_to_front(used..used + reach);
+        let used = ((end / up) as usize).min(available);
+        self.offset = end - used as u64 * up;
+        self.stage.move_to_front(used..used + past);
         (made, used)
+    }
+
+    fn filter(&mut self, out: &mut [Frame]) {
+        let Design { up, down, overhang, .. } = *self.design;
+        let start = |offset| overhang + (offset / up) as usize + 1;
+        match &self.design.method {
+            Method::Exact(cycle) => self.turn = cycle.run(&self.stage, start(self.offset), self.turn, out),
+            Method::Blended(filter) => {
+                let places = (self.offset..).step_by(down as usize).map(|offset| {
+                    let fine = offset % up * filter.phases() as u64;
+                    let (phase, blend) = ((fine / up) as usize, (fine % up) as f32 / up as f32);
+                    Tap { start: start(offset), phase, blend }
+                });
+                filter.run(&self.stage, places, out);
+            }
+        }
     }
 }
 
-/// The tracks of an album share one filter, so the last one built is kept.
-fn shared_filter(up: u64, down: u64) -> Arc<Filter> {
-    type Kept = Option<((u64, u64), Arc<Filter>)>;
-    static LAST: Mutex<Kept> = Mutex::new(None);
-    let mut last = lock(&LAST);
-    let (_, filter) = last.take().filter(|(ratio, _)| *ratio == (up, down)).unwrap_or_else(|| {
+impl Design {
+    /// The tracks of an album share one, so the last one built is kept.
+    fn shared(up: u64, down: u64) -> Arc<Self> {
+        static LAST: Mutex<Option<Arc<Design>>> = Mutex::new(None);
+        let mut last = lock(&LAST);
+        last.take_if(|design| (design.up, design.down) != (up, down));
+        last.get_or_insert_with(|| Arc::new(Self::new(up, down))).clone()
+    }
+
+    fn new(up: u64, down: u64) -> Self {
         let stretch = (down as f64 / up as f64).max(1.0);
         let phases = up.min((MOST_PHASES as f64 / stretch).ceil() as u64);
-        ((up, down), Arc::new(Filter::new(TAPS, STOPBAND_DECIBELS, stretch, phases as usize)))
-    });
-    *last = Some(((up, down), filter.clone()));
-    filter
+        let filter = Filter::new(TAPS, STOPBAND_DECIBELS, stretch, phases as usize);
+        let reach = filter.taps() / 2;
+        if phases < up {
+            return Self { up, down, reach, overhang: 0, method: Method::Blended(filter) };
+        }
+        let cycle = Cycle::new(&filter, down as usize);
+        Self { up, down, reach, overhang: cycle.overhang(), method: Method::Exact(cycle) }
+    }
 }
 
 fn gcd(a: u64, b: u64) -> u64 {

@@ -209,7 +209,7 @@ impl Voice {
             *offset += step;
             Some(place)
         });
-        filter.run::<true>(stage, places, out);
+        filter.run(stage, places, out);
         self.position += u128::from(travel);
     }
 
