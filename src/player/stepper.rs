@@ -15,7 +15,7 @@ use crate::mixer::{Happening, Mixer, Pace};
 use crate::output::Sink;
 
 const BLOCK: usize = 8192;
-/// A decoder reports when its ring is full or has ended. One fed by a slow pipe does neither.
+/// A decoder reports only after many frames, or at its end. One fed by a slow pipe may reach neither.
 const GLANCE: Duration = Duration::from_millis(20);
 /// How long a last ramp may wait for a stalled source or device.
 const LAST_WORDS: Duration = Duration::from_millis(300);

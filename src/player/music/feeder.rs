@@ -18,6 +18,9 @@ use crate::track::{Cut, Entry, Opened};
 const NEAR_THE_END: Time = Time::millis(10_000);
 /// Radio arrives no faster than it plays, so what it starts with is all the slack it will have.
 const RADIO_HEAD_START: Time = Time::millis(1000);
+/// A mixer that waits is woken after this many frames, so that a render seldom fills the ring and
+/// stops its decoder.
+const STRIDE: u64 = 16_384;
 static QUIET: [Frame; 4096] = [SILENCE; 4096];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -288,7 +291,11 @@ impl<'a> Filler<'a> {
         while !watch.is_abandoned() {
             let crossfade = link.crossfade.load(SeqCst);
             self.ring.set_reserve(rescale(crossfade, link.rate, self.rate) as usize);
+            let stride = self.ring.written() / STRIDE;
             frames = self.ring.write(frames);
+            if link.timing == Timing::Exact && self.ring.written() / STRIDE > stride {
+                link.player.unpark();
+            }
             if self.ring.written() >= self.head_start || !frames.is_empty() {
                 self.hand_over();
             }
