@@ -23,8 +23,7 @@ pub enum Latency {
 }
 
 impl Latency {
-    /// For music alone. Waking up costs far more than decoding does, so it is as long as a prompt
-    /// pause allows.
+    /// For music alone. Each buffer costs CPU, so it is as long as a prompt pause allows.
     pub const RELAXED: Time = Time::millis(176);
     /// For effects.
     pub const PROMPT: Time = Time::millis(6);
