@@ -168,6 +168,15 @@ fn a_cycle_is_named_among_playlists_that_only_their_content_gives_away() {
     assert_same(&sandbox.output(), &a);
 }
 
+/// The playlist opens on one thread while the track before it ends on another, so it is tried often.
+#[test]
+fn a_playlist_with_no_extension_plays_whenever_it_is_recognised() {
+    let (sandbox, a) = (Sandbox::new(), noise(2000, 1));
+    sandbox.wav("a.wav", &a);
+    sandbox.write("list", "#EXTM3U\na.wav\n");
+    assert_same(&sandbox.render(&"a.wav list ".repeat(500)), &a.repeat(1000));
+}
+
 #[test]
 fn a_playlists_title_does_not_repeat_the_artist() {
     let sandbox = Sandbox::new();

@@ -155,9 +155,10 @@ impl Music {
             Err(failure) => self.plan[place].phase = Phase::Failed(failure),
             Ok(first) => {
                 self.queue.remove(&item);
-                if self.plan[place].committed {
-                    let fade_in = self.plan[place].fade_in;
-                    self.plan.truncate(place);
+                // Its play will never open, so it must be gone before anything can commit to it.
+                let Play { committed, fade_in, .. } = self.plan[place];
+                self.plan.truncate(place);
+                if committed {
                     self.commit_to(Subject::Item(first), Time::ZERO, fade_in, cx);
                 }
             }
