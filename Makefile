@@ -8,7 +8,7 @@ TEST_PACKAGES = dbus-daemon ffmpeg flac groff-base lame libasound2-plugins opens
 	playerctl pulseaudio pulseaudio-utils shellcheck tmux vorbis-tools
 BENCH_PACKAGES = ffmpeg libasound2-plugins mpc mpd mpv pulseaudio pulseaudio-utils singularity-music vorbis-tools
 
-.PHONY: build demo test lint soak bench install uninstall try-install man samples layout
+.PHONY: build demo test lint soak bench install uninstall try-install man samples
 
 build:
 	@$(NEED) $(BUILD_PACKAGES)
@@ -58,7 +58,3 @@ man:
 samples:
 	@$(NEED) $(BUILD_PACKAGES) vorbis-tools
 	$(CARGO) run --locked --example generate
-
-layout:
-	@$(NEED) $(BUILD_PACKAGES) valgrind
-	packaging/make-layout.sh

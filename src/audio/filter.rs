@@ -56,11 +56,6 @@ impl Planes {
         self.left[range.clone()].fill(0.0);
         self.right[range].fill(0.0);
     }
-
-    pub fn move_to_front(&mut self, range: std::ops::Range<usize>) {
-        self.left.copy_within(range.clone(), 0);
-        self.right.copy_within(range, 0);
-    }
 }
 
 impl Filter {

@@ -10,13 +10,23 @@ mod time;
 pub use filter::{Filter, Planes, Tap};
 pub use level::Level;
 pub use ramp::Ramp;
-pub use resampler::{Converter, Resampler};
+pub use resampler::{Converter, Phase, Resampler};
 pub use time::{Time, rescale, seconds};
 
 /// One instant of sound: left and right, with full scale at 1.
 pub type Frame = [f32; 2];
 
 pub const SILENCE: Frame = [0.0; 2];
+
+/// How long a change takes that would click if it were sudden.
+pub const DECLICK: Time = Time::millis(8);
+
+/// The highest sample, or NaN if there is one.
+pub fn peak(frames: &[Frame]) -> f32 {
+    // Without its sign a float orders like its bits, with NaN on top; and integers vectorise.
+    let bits = frames.as_flattened().iter().map(|sample| sample.abs().to_bits() as i32).max();
+    f32::from_bits(bits.unwrap_or(0) as u32)
+}
 
 /// How many times something plays in all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]

@@ -1,8 +1,8 @@
 //! Sample-rate conversion with no delay and no block size.
 //!
-//! The resampler keeps only the past. It looks at the frames ahead without taking them, so the
-//! input consumed always matches the output made, and what follows a track can be changed until
-//! the last moment. Resamplers that work in fixed chunks cannot offer that.
+//! The resampler keeps no frames. It looks at the input around a [`Phase`] without taking it, so
+//! what follows a track can be changed until the last moment, and a copy of the phase is all that
+//! it takes to go back. Resamplers that work in fixed chunks cannot offer that.
 
 use std::sync::{Arc, Mutex};
 
@@ -20,17 +20,40 @@ const STAGE: usize = 1024;
 
 pub struct Resampler {
     design: Arc<Design>,
+    /// The input under the filter.
+    stage: Planes,
+}
+
+/// Where a conversion stands between two frames of its input.
+#[derive(Clone, Copy)]
+pub struct Phase {
+    /// Output frames for every `down` frames of input.
+    up: u64,
+    down: u64,
+    /// How many frames of input past an output frame it needs to see.
+    pub reach: usize,
     /// Where the next output frame lies past the input consumed, in `1 / up` of a frame.
     offset: u64,
     /// The next output frame's place in the cycle, if there is one.
     turn: usize,
-    /// The past, then the input being converted.
-    stage: Planes,
+}
+
+impl Phase {
+    /// How many frames of output lie within the next `input` frames.
+    pub fn output_within(&self, input: usize) -> usize {
+        (input as u64 * self.up).saturating_sub(self.offset).div_ceil(self.down) as usize
+    }
+
+    /// Consumes the input before the next output frame, at most `available`, and says how much.
+    pub fn consume(&mut self, available: usize) -> usize {
+        let used = ((self.offset / self.up) as usize).min(available);
+        self.offset -= used as u64 * self.up;
+        used
+    }
 }
 
 /// What resamplers of one ratio share.
 struct Design {
-    /// Output frames for every `down` frames of input.
     up: u64,
     down: u64,
     reach: usize,
@@ -49,53 +72,50 @@ impl Resampler {
         let common = gcd(from_rate.into(), to_rate.into());
         let design = Design::shared(u64::from(to_rate) / common, u64::from(from_rate) / common);
         let stage = Planes::new(STAGE + 4 * design.reach + 2 * design.overhang);
-        Self { design, offset: 0, turn: 0, stage }
+        Self { design, stage }
     }
 
-    /// How many frames of input past an output frame it needs to see.
-    pub fn reach(&self) -> usize {
-        self.design.reach
+    pub fn first_phase(&self) -> Phase {
+        let Design { up, down, reach, .. } = *self.design;
+        Phase { up, down, reach, offset: 0, turn: 0 }
     }
 
-    /// How many frames of output lie within the next `input` frames.
-    pub fn output_within(&self, input: usize) -> usize {
-        (input as u64 * self.design.up).saturating_sub(self.offset).div_ceil(self.design.down) as usize
+    /// How many of the frames that it has consumed it needs to see again.
+    pub fn past(&self) -> usize {
+        self.design.overhang + self.design.reach
     }
 
     /// Makes frames at the start of `out`, and returns how many it made and how many of the input
-    /// it is done with, at most `available`. `peek(count, sink)` shows it up to `count` frames of
-    /// input, in pieces; silence stands in for the rest.
+    /// it is done with, at most `available`. `peek(count, sink)` shows it its past and then up to
+    /// `count` frames of input, in pieces; silence stands in for the rest.
     pub fn convert(
         &mut self,
+        phase: &mut Phase,
         out: &mut [Frame],
         available: usize,
         peek: impl FnOnce(usize, &mut dyn FnMut(&[Frame])),
     ) -> (usize, usize) {
         let Design { up, down, reach, overhang, .. } = *self.design;
-        let made = out.len().min(self.output_within(STAGE).max(1));
-        let end = self.offset + made as u64 * down;
-        let (past, needed) = (overhang + reach, (end / up) as usize + reach + 1);
-        let mut staged = past;
+        let made = out.len().min(phase.output_within(STAGE).max(1));
+        let end = phase.offset + made as u64 * down;
+        let (needed, mut staged) = ((end / up) as usize + reach + 1, 0);
         peek(needed, &mut |piece| {
             self.stage.put(staged, piece);
             staged += piece.len();
         });
-        self.stage.silence(staged..past + needed + overhang);
-        self.filter(&mut out[..made]);
-
-        let used = ((end / up) as usize).min(available);
-        self.offset = end - used as u64 * up;
-        self.stage.move_to_front(used..used + past);
-        (made, used)
+        self.stage.silence(staged..self.past() + needed + overhang);
+        self.filter(phase, &mut out[..made]);
+        phase.offset = end;
+        (made, phase.consume(available))
     }
 
-    fn filter(&mut self, out: &mut [Frame]) {
+    fn filter(&self, phase: &mut Phase, out: &mut [Frame]) {
         let Design { up, down, overhang, .. } = *self.design;
         let start = |offset| overhang + (offset / up) as usize + 1;
         match &self.design.method {
-            Method::Exact(cycle) => self.turn = cycle.run(&self.stage, start(self.offset), self.turn, out),
+            Method::Exact(cycle) => phase.turn = cycle.run(&self.stage, start(phase.offset), phase.turn, out),
             Method::Blended(filter) => {
-                let places = (self.offset..).step_by(down as usize).map(|offset| {
+                let places = (phase.offset..).step_by(down as usize).map(|offset| {
                     let fine = offset % up * filter.phases() as u64;
                     let (phase, blend) = ((fine / up) as usize, (fine % up) as f32 / up as f32);
                     Tap { start: start(offset), phase, blend }
@@ -132,33 +152,64 @@ fn gcd(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { gcd(b, a % b) }
 }
 
-/// A resampler for code that may allocate: frames are pushed in, and come out when they can.
+/// A resampler that keeps its own input.
 pub struct Converter {
     resampler: Resampler,
+    phase: Phase,
+    /// The resampler's past, and then the frames that it has yet to consume.
     waiting: Vec<Frame>,
 }
 
 impl Converter {
     pub fn new(from_rate: u32, to_rate: u32) -> Self {
-        Self { resampler: Resampler::new(from_rate, to_rate), waiting: Vec::new() }
+        let resampler = Resampler::new(from_rate, to_rate);
+        let mut waiting = Vec::with_capacity(2 * (STAGE + resampler.past() + resampler.design.reach));
+        waiting.resize(resampler.past(), SILENCE);
+        Self { phase: resampler.first_phase(), resampler, waiting }
     }
 
+    /// Appends to `out` what can be made once `frames` are in.
     pub fn push(&mut self, frames: &[Frame], out: &mut Vec<Frame>) {
         self.waiting.extend_from_slice(frames);
-        self.drain(self.resampler.reach(), out);
+        self.drain(self.phase.reach, out);
     }
 
     pub fn finish(mut self, out: &mut Vec<Frame>) {
         self.drain(0, out);
     }
 
+    /// Fills `out` from the frames that `source` fills in when it is asked. This does not allocate.
+    pub fn pull(&mut self, mut out: &mut [Frame], mut source: impl FnMut(&mut [Frame])) {
+        while !out.is_empty() {
+            let count = self.ready(self.phase.reach).min(out.len());
+            if count == 0 {
+                let known = self.waiting.len();
+                self.waiting.resize(known + STAGE / 4, SILENCE);
+                source(&mut self.waiting[known..]);
+            }
+            let (made, rest) = out.split_at_mut(count);
+            self.convert(made);
+            out = rest;
+        }
+    }
+
+    fn ready(&self, keep: usize) -> usize {
+        self.phase.output_within(self.waiting.len().saturating_sub(self.resampler.past() + keep))
+    }
+
     fn drain(&mut self, keep: usize, out: &mut Vec<Frame>) {
-        let mut done = out.len();
-        out.resize(done + self.resampler.output_within(self.waiting.len().saturating_sub(keep)), SILENCE);
-        let mut rest = &self.waiting[..];
+        let done = out.len();
+        out.resize(done + self.ready(keep), SILENCE);
+        self.convert(&mut out[done..]);
+    }
+
+    fn convert(&mut self, out: &mut [Frame]) {
+        let (past, mut rest, mut done) = (self.resampler.past(), &self.waiting[..], 0);
         while done < out.len() {
-            let peek = |count: usize, sink: &mut dyn FnMut(&[Frame])| sink(&rest[..count.min(rest.len())]);
-            let (made, used) = self.resampler.convert(&mut out[done..], rest.len(), peek);
+            let peek =
+                |count: usize, sink: &mut dyn FnMut(&[Frame])| sink(&rest[..rest.len().min(past + count)]);
+            let (made, used) =
+                self.resampler.convert(&mut self.phase, &mut out[done..], rest.len() - past, peek);
             done += made;
             rest = &rest[used..];
         }
@@ -198,6 +249,21 @@ mod tests {
             let ideal = sine(hertz, to, out.len());
             let error = (1000..out.len() - 1000).map(|i| (out[i][0] - ideal[i][0]).abs()).fold(0.0, f32::max);
             assert!(error < 3.1e-5, "{from} to {to}: off by {error}");
+        }
+    }
+
+    #[test]
+    fn pulling_gives_what_pushing_does_without_the_heap() {
+        for (from, to) in [(44_100, 48_000), (192_000, 8000), (8000, 44_101)] {
+            let input = sine(1000.0, from, 30_000);
+            let pushed = convert(&input, from, to);
+            let (mut converter, mut pulled) = (Converter::new(from, to), vec![SILENCE; pushed.len() / 2]);
+            let mut rest = input.iter();
+            let mut source = |block: &mut [Frame]| block.fill_with(|| *rest.next().unwrap());
+            assert_no_alloc::assert_no_alloc(|| {
+                pulled.chunks_mut(333).for_each(|out| converter.pull(out, &mut source))
+            });
+            assert_eq!(pulled, pushed[..pulled.len()]);
         }
     }
 

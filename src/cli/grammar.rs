@@ -124,14 +124,14 @@ pub struct DeviceOptions {
     /// One that `segue devices` lists, or alsa:NAME; null keeps time and makes no sound [env: SEGUE_DEVICE]
     #[arg(long, value_name = "NAME")]
     pub device: Option<String>,
-    /// From mixing a frame to hearing it; auto is short while effects are in use [default: auto]
+    /// How much the device buffers; on a sound server, the latency of the sink [default: auto]
     #[arg(long, value_name = "TIME|auto", allow_hyphen_values = true, hide_short_help = true)]
     pub latency: Option<Latency>,
     /// How many effects can sound at once [default: 64]
     #[arg(long, value_name = "COUNT", allow_negative_numbers = true, hide_short_help = true)]
     #[arg(value_parser = value_parser!(u16).range(1..=i64::from(limits::VOICES)))]
     pub voices: Option<u16>,
-    /// The sample rate [default: the device's; with -o the first source's; 48000 for a script or null]
+    /// The sample rate, or the nearest that the device takes [default: the device's; with -o the first source's; 48000 for a script or null]
     #[arg(long, value_name = "HZ", allow_negative_numbers = true, hide_short_help = true)]
     #[arg(value_parser = value_parser!(u32).range(i64::from(*limits::RATES.start())..=i64::from(*limits::RATES.end())))]
     pub rate: Option<u32>,

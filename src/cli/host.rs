@@ -6,31 +6,41 @@ use std::path::Path;
 use super::config::Config;
 use super::grammar::{DeviceOptions, Foreground};
 use super::{endings, environment};
+use crate::audio::Time;
 use crate::base::files::Identity;
 use crate::base::{Exit, Failure, Outcome, text};
 use crate::ipc::{Claim, Folder, Name, Server};
 use crate::mixer::Mixer;
-use crate::output::{Device, Latency, WavFile};
+use crate::output::{Device, DeviceRequest, WavFile};
 use crate::player::{Player, Setup, Timing};
 use crate::terminal::Show;
 
 const VOICES: u16 = 64;
 
 impl DeviceOptions {
-    pub fn find(&self, config: &Config) -> Outcome<Device> {
-        let name =
-            self.device.clone().or_else(|| environment("SEGUE_DEVICE")).or_else(|| config.device.clone());
-        Device::find(name.as_deref(), self.rate.or(config.rate))
-    }
-
-    pub fn latency(&self, config: &Config) -> Latency {
-        self.latency.or(config.latency).unwrap_or_default()
+    /// `player` is the name that the user gave, if any.
+    pub fn find(&self, config: &Config, player: Option<&Name>) -> Outcome<Device> {
+        let player = player.filter(|&name| *name != Name::main());
+        Device::find(DeviceRequest {
+            name: self
+                .device
+                .clone()
+                .or_else(|| environment("SEGUE_DEVICE"))
+                .or_else(|| config.device.clone()),
+            rate: self.rate.or(config.rate),
+            latency: self.latency.or(config.latency).unwrap_or_default(),
+            application: player.map_or("segue".into(), |name| format!("segue {name}")),
+        })
     }
 
     pub fn player(&self, config: &Config, name: &Name, rate: u32, timing: Timing) -> (Player, Mixer) {
         let voices = self.voices.or(config.voices).unwrap_or(VOICES).into();
         Player::new(Setup { name: name.to_string(), rate, voices, timing })
     }
+}
+
+pub fn live_timing(device: &Device) -> Timing {
+    Timing::Live { head_start: Time::Frames(device.head_start()), rewind: device.reach() }
 }
 
 impl Foreground {

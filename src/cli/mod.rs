@@ -22,6 +22,8 @@ use crate::command::{self, Command, Fade};
 use crate::ipc::Name;
 use grammar::{Cli, Verb};
 
+const NULL_OR_FILE: &str = "Use --device null to keep time without sound, or -o FILE.wav to write a file";
+
 pub fn run() -> Exit {
     system::keep_heap_small();
     endings::restore_terminal_on_panic();
@@ -53,12 +55,21 @@ fn dispatch(mut words: Vec<OsString>) -> Outcome<Exit> {
         Verb::Play(_) if words.len() == 1 && !input::is_piped() => {
             client::send(Command::Resume(Fade::default()), vec!["resume".into()], name)
         }
-        Verb::Play(play) => play::play(*play, name),
-        Verb::Run(run) => run::run(*run, name),
-        Verb::Serve(serve) => serve::serve(&serve, name.unwrap_or(Name::main())),
+        Verb::Play(play) => play::play(*play, name).map_err(if_no_device(NULL_OR_FILE)),
+        Verb::Run(run) => run::run(*run, name).map_err(if_no_device(NULL_OR_FILE)),
+        // The commands that start a player on demand take no `--device`.
+        Verb::Serve(serve) => serve::serve(&serve, name.unwrap_or(Name::main()))
+            .map_err(if_no_device("Set SEGUE_DEVICE=null to keep time without sound")),
         Verb::Completions { shell } => manual::completions(shell).map(|()| Exit::Done),
         Verb::Manual => manual::page().map(|()| Exit::Done),
         Verb::Command(command) => client::send(command, words, name),
+    }
+}
+
+fn if_no_device(way_out: &str) -> impl Fn(Failure) -> Failure {
+    move |failure| match failure.exit {
+        Exit::NoDevice => Failure::with_exit(failure.exit, format!("{failure}. {way_out}")),
+        _ => failure,
     }
 }
 

@@ -12,7 +12,7 @@ use crate::base::{Exit, Failure, Outcome, text};
 use crate::command::{self, Add};
 use crate::ipc::Name;
 use crate::output::DEFAULT_RATE;
-use crate::player::{Stepper, Tenure, Timing, live_timing, play_live};
+use crate::player::{Stepper, Tenure, Timing, play_live};
 use crate::playlist::{Expansion, expand, expand_opened};
 use crate::terminal::Console;
 use crate::track::{Entry, Opened, Options};
@@ -75,10 +75,10 @@ fn on_device(
     config: &Config,
     name: Option<Name>,
 ) -> Outcome<Exit> {
-    let (device, latency) = (options.device.find(config)?, options.device.latency(config));
+    let device = options.device.find(config, name.as_ref())?;
+    let rate = device.rate;
     let own_name = name.clone().unwrap_or_else(Name::of_this_process);
-    let (mut player, mixer) =
-        options.device.player(config, &own_name, device.rate, live_timing(latency, device.rate));
+    let (mut player, mixer) = options.device.player(config, &own_name, rate, host::live_timing(&device));
     let server = host::listen(&player, name.as_ref())?;
     if let Some(server) = &server {
         player.when_music_starts(server.music_marker());
@@ -88,9 +88,9 @@ fn on_device(
         player.limit_music_to(duration);
     }
     let _console =
-        Console::start(player.subscribe(), player.remote().clone(), options.show(device.rate, true), true)?;
+        Console::start(player.subscribe(), player.remote().clone(), options.show(rate, true), true)?;
     host::offer_to_desktop(&player);
-    play_live(player, mixer, device, latency, Tenure::UntilDone)
+    play_live(player, mixer, device, Tenure::UntilDone)
 }
 
 /// The config file has no say in a render, so that one command line always gives one file.
@@ -108,8 +108,12 @@ fn render(
     };
     problems.iter().for_each(text::complain);
     let rate = options.device.rate.or(first_rate).unwrap_or(DEFAULT_RATE);
-    let (mut player, mixer) =
-        options.device.player(&Config::default(), &Name::of_this_process(), rate, Timing::Exact);
+    let (mut player, mixer) = options.device.player(
+        &Config::default(),
+        &Name::of_this_process(),
+        rate,
+        Timing::Exact { rewind: 0 },
+    );
     endings::quit_on_signals(player.remote().clone())?;
     player.spare(replaced_file);
     player.add(add, entries)?;

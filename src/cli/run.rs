@@ -8,7 +8,7 @@ use super::{endings, host, print};
 use crate::base::{Exit, Outcome, spawn, text};
 use crate::command::{Answer, Command};
 use crate::ipc::Name;
-use crate::output::{DEFAULT_RATE, Discard, Relay, Sink};
+use crate::output::{DEFAULT_RATE, Device, Discard, Relay, Sink};
 use crate::player::{Notice, Remote, Stepper, Timing};
 use crate::script::{Audience, Checker, Runner, Script, Venue};
 use crate::terminal::{Console, Show};
@@ -25,18 +25,13 @@ pub fn run(Run { script, dry_run, seed, foreground: options }: Run, name: Option
         if venue == Venue::Device { Config::load()? } else { Config::default() };
     let config = Config { device, latency, ..Config::default() };
     // A missing device is reported after the script's own errors.
-    let device = (venue == Venue::Device).then(|| options.device.find(&config));
-    let rate = device
-        .iter()
-        .flatten()
-        .map(|device| device.rate)
-        .next()
-        .or(options.device.rate)
-        .unwrap_or(DEFAULT_RATE);
+    let device = (venue == Venue::Device).then(|| options.device.find(&config, name.as_ref()));
+    let found = device.iter().flatten().next();
+    let rate = found.map(|device| device.rate).or(options.device.rate).unwrap_or(DEFAULT_RATE);
+    let timing = if dry_run { Timing::Dry } else { Timing::Exact { rewind: found.map_or(0, Device::reach) } };
 
     let own_name = name.clone().unwrap_or_else(Name::of_this_process);
-    let (mut player, mixer) =
-        options.device.player(&config, &own_name, rate, if dry_run { Timing::Dry } else { Timing::Exact });
+    let (mut player, mixer) = options.device.player(&config, &own_name, rate, timing);
     if let Some(seed) = seed {
         player.seed(seed);
     }
@@ -63,11 +58,12 @@ pub fn run(Run { script, dry_run, seed, foreground: options }: Run, name: Option
     let to_stderr = options.output.as_deref().is_some_and(|path| path == "-");
     let mut printer =
         Printer { console: &console, player: player.remote().clone(), to_stderr, followers: Vec::new() };
+    let monitor = player.remote().monitor.clone();
     let perform = |sink: &mut dyn Sink| {
         Runner::new(script, checker, Stepper::new(player, mixer, sink, options.duration), &mut printer)?.run()
     };
     let exit = match (device, &options.output) {
-        (Some(device), _) => perform(&mut Relay::new(device, options.device.latency(&config))),
+        (Some(device), _) => perform(&mut Relay::new(device, monitor)),
         (None, Some(path)) => options.write_file(path, rate, |file| perform(file)),
         (None, None) => perform(&mut Discard),
     };

@@ -7,7 +7,7 @@ use super::grammar::Serve;
 use super::{endings, host};
 use crate::base::{Exit, Outcome, system};
 use crate::ipc::{Claim, Folder, Name, Server};
-use crate::player::{Store, Tenure, live_timing, play_live};
+use crate::player::{Store, Tenure, play_live};
 use crate::terminal::{Console, Show};
 
 pub fn serve(Serve { on_demand, device: options }: &Serve, name: Name) -> Outcome<Exit> {
@@ -19,8 +19,8 @@ pub fn serve(Serve { on_demand, device: options }: &Serve, name: Name) -> Outcom
         return if *on_demand { Ok(Exit::Done) } else { Err(Claim::taken(&name)) };
     };
     let config = Config::load()?;
-    let (device, latency) = (options.find(&config)?, options.latency(&config));
-    let (mut player, mixer) = options.player(&config, &name, device.rate, live_timing(latency, device.rate));
+    let device = options.find(&config, Some(&name))?;
+    let (mut player, mixer) = options.player(&config, &name, device.rate, host::live_timing(&device));
     player.configure(config.queue)?;
     if let Some(store) = Store::of(&name.to_string()) {
         player.save_to(store);
@@ -37,5 +37,5 @@ pub fn serve(Serve { on_demand, device: options }: &Serve, name: Name) -> Outcom
         false => Some(Console::start(player.subscribe(), player.remote().clone(), Show::Problems, false)?),
     };
     host::offer_to_desktop(&player);
-    play_live(player, mixer, device, latency, if *on_demand { Tenure::WhileUsed } else { Tenure::Permanent })
+    play_live(player, mixer, device, if *on_demand { Tenure::WhileUsed } else { Tenure::Permanent })
 }

@@ -1,17 +1,26 @@
 //! The mixer: a plain function from its state to a block of frames.
 //!
 //! # The real-time contract
-//! [`Mixer::render`] runs in the audio callback. It never allocates, frees, waits, logs or panics.
-//! - [`Order`]s arrive through one wait-free queue and apply at the start of a block. They name
-//!   tracks and voices by id, so a late one is harmless.
+//! [`Mixer`] and [`Provisional`] run in the audio callback. They never allocate, free, wait, log or
+//! panic.
+//! - [`Order`]s arrive through one wait-free queue and apply between two blocks. They name tracks
+//!   and voices by id, so a late one is harmless.
 //! - Whatever owns memory is built elsewhere and goes back inside a [`Report`] to be freed.
-//! - It knows no device, file or clock. A block is cut into spans at every frame where something
+//! - They know no device, file or clock. A block is cut into spans at every frame where something
 //!   starts or ends, so the output does not depend on the size of the block.
+//!
+//! # Going back
+//! All that mixing changes is in one small [`State`], and that includes what was last seen of the
+//! rings. From a copy of it the same frames come out again. [`Provisional`] uses that to mix far
+//! ahead of the speaker, and [`Retakes`] to let a listener's command into what a script has mixed.
 
 mod limiter;
 mod music;
 mod order;
+mod playhead;
+mod provisional;
 mod report;
+mod retakes;
 pub mod ring;
 mod space;
 #[cfg(test)]
@@ -22,21 +31,22 @@ mod voices;
 
 pub use music::MOST_LINED_UP;
 pub use order::{Order, PlayId, VoiceChange, VoiceId, VoiceOrder};
+pub use provisional::Provisional;
 pub use report::{Happening, Report};
+pub use retakes::Retakes;
 pub use space::Point;
-pub use track::Track;
+pub use track::{Buffering, Track};
 pub use voice::{Pitch, VoiceLink, VoiceStart};
 
 use rtrb::{Consumer, Producer, RingBuffer};
 
-use crate::audio::{Frame, Ramp, SILENCE, Time};
+use crate::audio::{Frame, Planes, Ramp, SILENCE};
 use limiter::Limiter;
 use music::Music;
 use report::Reporter;
+use track::Tracks;
 use voices::Voices;
 
-/// How long a change takes that would click if it were sudden.
-pub const DECLICK: Time = Time::millis(8);
 /// The most frames mixed in one go, and so the size of the scratch buffers.
 const SPAN: usize = 1024;
 const ORDERS: usize = 256;
@@ -46,6 +56,8 @@ const ORDERS: usize = 256;
 pub enum Pace {
     /// Fill the block regardless: the track is silent for a while, which is an underrun.
     Live,
+    /// As `Live`, but stop short of an underrun: these frames are not needed yet.
+    Ahead,
     /// Stop short, so that the caller can wait. Also stop after each report, so that the caller
     /// can act on that very frame.
     Exact {
@@ -54,42 +66,74 @@ pub enum Pace {
     },
 }
 
+impl Pace {
+    fn is_exact(self) -> bool {
+        matches!(self, Self::Exact { .. })
+    }
+}
+
 /// The player's end of the mixer's two queues.
 pub struct Port {
     pub orders: Producer<Order>,
     pub reports: Consumer<Report>,
 }
 
-pub struct Mixer {
-    orders: Consumer<Order>,
-    reporter: Reporter,
+struct State {
+    frame: u64,
     music: Music,
     voices: Voices,
     master: Ramp,
     limiter: Limiter,
+}
+
+impl State {
+    fn new(rate: u32, voices: usize) -> Self {
+        let (music, voices) = (Music::new(rate), Voices::new(rate, voices));
+        Self { frame: 0, music, voices, master: Ramp::steady(1.0), limiter: Limiter::new(rate) }
+    }
+
+    fn copy_from(&mut self, other: &Self) {
+        (self.frame, self.master, self.limiter) = (other.frame, other.master, other.limiter);
+        self.music.copy_from(&other.music);
+        self.voices.copy_from(&other.voices);
+    }
+}
+
+pub struct Mixer {
+    rate: u32,
+    most_voices: usize,
+    state: State,
+    tracks: Tracks,
+    orders: Consumer<Order>,
+    reporter: Reporter,
+    /// The last frame at which the music or the master took an order, or the music made a report.
+    music_changed_at: u64,
     scratch: Vec<Frame>,
+    stage: Planes,
 }
 
 impl Mixer {
     pub fn new(rate: u32, voices: usize) -> (Self, Port) {
-        let voices = Voices::new(rate, voices);
+        let state = State::new(rate, voices);
         let (order_sender, orders) = RingBuffer::new(ORDERS);
-        let (reporter, reports) = Reporter::new(music::MOST_TRACKS + voices.capacity());
+        let (reporter, reports) = Reporter::new(music::MOST_TRACKS + state.voices.capacity());
         let mixer = Self {
+            rate,
+            most_voices: voices,
+            state,
+            tracks: Tracks::with_capacity(music::MOST_TRACKS + 1),
             orders,
             reporter,
-            music: Music::new(),
-            voices,
-            master: Ramp::steady(1.0),
-            limiter: Limiter::new(rate),
+            music_changed_at: 0,
             scratch: vec![SILENCE; SPAN],
+            stage: Planes::new(voice::STAGE),
         };
         (mixer, Port { orders: order_sender, reports })
     }
 
     /// How many frames have been mixed.
     pub fn frame(&self) -> u64 {
-        self.reporter.frame
+        self.state.frame
     }
 
     /// Whether anything was reported since the last call.
@@ -97,75 +141,128 @@ impl Mixer {
         std::mem::take(&mut self.reporter.news)
     }
 
-    /// The highest sample since the last call.
-    pub fn take_peak(&mut self) -> f32 {
-        self.limiter.take_peak()
-    }
-
     /// Mixes into the start of `out` and returns how many frames it made: all, at [`Pace::Live`].
+    /// They are final.
     pub fn render(&mut self, out: &mut [Frame], pace: Pace) -> usize {
         self.obey();
-        let mut done = 0;
-        while done < out.len() {
-            let Some(music_span) = self.music.prepare(pace, &mut self.reporter) else { break };
-            let voice_span = self.voices.prepare(&mut self.reporter);
-            if pace != Pace::Live && self.reporter.news {
-                break;
-            }
-            let span = (out.len() - done).min(SPAN).min(music_span).min(voice_span);
-            self.mix(&mut out[done..done + span]);
-            done += span;
-            if pace != Pace::Live && self.reporter.news {
-                break;
-            }
-        }
-        done
+        self.look();
+        let made = self.mix(out, pace, if pace.is_exact() { 0 } else { usize::MAX });
+        self.finalize();
+        made
     }
 
-    fn mix(&mut self, out: &mut [Frame]) {
-        let scratch = &mut self.scratch[..out.len()];
-        self.music.mix(out, scratch);
-        self.voices.mix(out, scratch);
-        self.master.apply(out);
-        self.limiter.apply(out);
-        self.reporter.frame += out.len() as u64;
-        self.retire();
-    }
-
-    fn retire(&mut self) {
-        self.music.retire(&mut self.reporter);
-        self.voices.retire(&mut self.reporter);
-    }
-
-    /// Applies the orders that have arrived.
+    /// Applies the orders that have arrived. All that was mixed before them is then final.
     pub fn obey(&mut self) {
+        self.finalize();
         while self.reporter.has_room()
             && let Ok(order) = self.orders.pop()
         {
-            match order {
-                Order::Append(track) => self.music.append(track, &mut self.reporter),
-                Order::Withdraw { track, fade } => self.music.withdraw(track, fade, &mut self.reporter),
-                Order::TrackGain { track, gain, fade } => self.music.set_gain(track, gain, fade),
-                Order::Pause { paused, fade } => self.music.set_paused(paused, fade),
-                Order::Volume { gain, fade } => self.music.volume.glide(gain, fade),
-                Order::Crossfade(frames) => self.music.crossfade = frames,
-                Order::Allowance(frames) => self.music.allowance = Some(frames),
-                Order::Master { gain, fade } => self.master.glide(gain, fade),
-                Order::StartVoice(start) => self.voices.start(start, &mut self.reporter),
-                Order::Voice { voice, order, fade } => self.voices.obey(voice, order, fade),
-                Order::EffectsVolume { gain, fade } => self.voices.volume.glide(gain, fade),
-                Order::Listener { at, facing, fade } => self.voices.listener.glide(at, facing, fade),
-            }
+            self.apply(order);
             self.retire();
+            self.reporter.release(u64::MAX, &mut self.tracks);
         }
     }
 
     /// For when no stream runs the mixer: applies the orders and skips to the end of every fade.
-    pub fn settle(&mut self) {
+    pub fn finish_fades(&mut self) {
         self.obey();
-        self.master.finish();
-        self.music.settle();
-        self.voices.settle();
+        self.state.master.finish();
+        self.state.music.finish_fades();
+        self.state.voices.finish_fades();
         self.retire();
+        self.finalize();
+    }
+
+    /// An empty state to save this one's in.
+    fn blank_state(&self) -> State {
+        State::new(self.rate, self.most_voices)
+    }
+
+    /// The only way in which the decoders' progress reaches the state.
+    fn look(&mut self) {
+        self.state.music.playheads().for_each(|head| self.tracks.look(head));
+    }
+
+    /// Returns how many frames it made. It stops `linger` frames after the first report.
+    fn mix(&mut self, out: &mut [Frame], pace: Pace, linger: usize) -> usize {
+        let (reports, mut done, mut end) = (self.reporter.count(), 0, out.len());
+        while done < end {
+            let State { music, voices, .. } = &mut self.state;
+            let Some(music_span) = music.prepare(pace, &mut self.tracks, &mut self.reporter) else { break };
+            let span = voices.prepare(&mut self.reporter).min(music_span).min(SPAN);
+            if self.reporter.count() > reports {
+                end = end.min(done.saturating_add(linger));
+            }
+            if done == end {
+                break;
+            }
+            let span = span.min(end - done);
+            self.mix_span(&mut out[done..done + span]);
+            if self.reporter.count() > reports {
+                end = end.min((done + span).saturating_add(linger));
+            }
+            done += span;
+        }
+        self.state.music.playheads().for_each(|head| self.tracks.consume(head));
+        done
+    }
+
+    fn mix_span(&mut self, out: &mut [Frame]) {
+        let (state, scratch) = (&mut self.state, &mut self.scratch[..out.len()]);
+        state.music.mix(&mut self.tracks, out, scratch);
+        state.voices.mix(out, scratch, &mut self.stage);
+        state.master.apply(out);
+        state.limiter.apply(out);
+        state.frame += out.len() as u64;
+        self.reporter.frame = state.frame;
+        self.retire();
+    }
+
+    fn retire(&mut self) {
+        self.state.music.retire(&mut self.tracks, &mut self.reporter);
+        self.state.voices.retire(&mut self.reporter);
+    }
+
+    /// Returns to a state that it was in, and mixes from there up to a later frame.
+    fn go_back(&mut self, saved: &State, frame: u64) {
+        self.state.copy_from(saved);
+        self.reporter.frame = saved.frame;
+        let mut unheard = [SILENCE; 256];
+        while self.frame() < frame {
+            let count = unheard.len().min((frame - self.frame()) as usize);
+            self.mix(&mut unheard[..count], Pace::Live, usize::MAX);
+        }
+    }
+
+    fn finalize(&mut self) {
+        if let Some(report) = self.reporter.held.iter().rfind(|report| !report.what.is_of_a_voice()) {
+            self.music_changed_at = report.frame;
+        }
+        self.state.voices.publish(self.state.frame);
+        self.reporter.release(u64::MAX, &mut self.tracks);
+    }
+
+    fn apply(&mut self, order: Order) {
+        let State { frame, music, voices, master, .. } = &mut self.state;
+        if !order.is_for_voices() {
+            self.music_changed_at = *frame;
+        }
+        match order {
+            Order::Append(track) => {
+                music.append(track.start, &mut self.reporter);
+                self.tracks.put(track);
+            }
+            Order::Withdraw { track, fade } => music.withdraw(track, fade, &mut self.reporter),
+            Order::TrackGain { track, gain, fade } => music.set_gain(track, gain, fade),
+            Order::Pause { paused, fade } => music.set_paused(paused, fade),
+            Order::Volume { gain, fade } => music.volume.glide(gain, fade),
+            Order::Crossfade(frames) => music.crossfade = frames,
+            Order::Allowance(frames) => music.allowance = Some(frames),
+            Order::Master { gain, fade } => master.glide(gain, fade),
+            Order::StartVoice(start) => voices.start(start, &mut self.reporter),
+            Order::Voice { voice, order, fade } => voices.obey(voice, order, fade),
+            Order::EffectsVolume { gain, fade } => voices.volume.glide(gain, fade),
+            Order::Listener { at, facing, fade } => voices.listener.glide(at, facing, fade),
+        }
     }
 }

@@ -1,9 +1,9 @@
 //! The music: a line-up of tracks played end to end, and those that are fading out beside it.
-#![expect(clippy::vec_box, reason = "a track comes and goes in its box, so the callback never frees one")]
 
-use super::track::Supply;
-use super::{Happening, Pace, PlayId, Reporter, Track};
-use crate::audio::{Frame, Ramp, SILENCE};
+use super::playhead::{Playhead, Supply};
+use super::track::Tracks;
+use super::{Happening, Pace, PlayId, Reporter};
+use crate::audio::{DECLICK, Frame, Ramp, SILENCE};
 
 /// The track that plays, 64 short ones and a long one after them.
 pub const MOST_LINED_UP: usize = 66;
@@ -13,44 +13,59 @@ const UNBOUNDED: usize = usize::MAX;
 
 pub(super) struct Music {
     /// The first is the lead: the one that plays.
-    lineup: Vec<Box<Track>>,
-    fading: Vec<Box<Track>>,
+    lineup: Vec<Playhead>,
+    fading: Vec<Playhead>,
     /// Closes for a pause. Once it is shut, the tracks stand still.
     gate: Ramp,
     /// Whether the lead plays in the span that was prepared.
     lead_plays: bool,
     /// Set by a skip or a seek while the gate closes: the new lead waits for it to open again.
     lead_waits: bool,
+    declick: usize,
     pub volume: Ramp,
     pub crossfade: u64,
     pub allowance: Option<u64>,
 }
 
 /// What the lead does next.
+#[derive(Clone, Copy)]
 enum Step {
     Play(usize),
     CrossfadeOver(usize),
 }
 
 impl Music {
-    pub fn new() -> Self {
+    pub fn new(rate: u32) -> Self {
         Self {
             lineup: Vec::with_capacity(MOST_LINED_UP),
             fading: Vec::with_capacity(MOST_FADING),
             gate: Ramp::steady(1.0),
             lead_plays: false,
             lead_waits: false,
+            declick: DECLICK.frames(rate) as usize,
             volume: Ramp::steady(1.0),
             crossfade: 0,
             allowance: None,
         }
     }
 
-    pub fn append(&mut self, track: Box<Track>, reporter: &mut Reporter) {
+    /// Becomes a copy of `other` without touching the heap.
+    pub fn copy_from(&mut self, other: &Self) {
+        let (mut lineup, mut fading) = (std::mem::take(&mut self.lineup), std::mem::take(&mut self.fading));
+        lineup.clone_from(&other.lineup);
+        fading.clone_from(&other.fading);
+        *self = Self { lineup, fading, ..*other };
+    }
+
+    pub fn playheads(&mut self) -> impl Iterator<Item = &mut Playhead> {
+        self.lineup.iter_mut().chain(&mut self.fading)
+    }
+
+    pub fn append(&mut self, track: Playhead, reporter: &mut Reporter) {
         if self.lineup.len() < MOST_LINED_UP {
             self.lineup.push(track);
         } else {
-            reporter.send(Happening::TrackEnded { track, by_itself: false });
+            reporter.send(Happening::TrackEnded { track: track.id, by_itself: false });
         }
     }
 
@@ -59,7 +74,7 @@ impl Music {
             let track = self.lineup.remove(place);
             self.lead_waits |= place == 0 && self.gate.target() == 0.0;
             if !track.started {
-                return reporter.send(Happening::TrackEnded { track, by_itself: false });
+                return reporter.send(Happening::TrackEnded { track: track.id, by_itself: false });
             }
             self.let_fade(track, reporter);
         }
@@ -72,9 +87,9 @@ impl Music {
         }
     }
 
-    fn let_fade(&mut self, track: Box<Track>, reporter: &mut Reporter) {
+    fn let_fade(&mut self, track: Playhead, reporter: &mut Reporter) {
         if self.fading.len() == MOST_FADING {
-            reporter.send(Happening::TrackEnded { track: self.fading.remove(0), by_itself: false });
+            reporter.send(Happening::TrackEnded { track: self.fading.remove(0).id, by_itself: false });
         }
         self.fading.push(track);
     }
@@ -96,7 +111,7 @@ impl Music {
 
     /// Starts whatever is due, and returns how many frames can be mixed before something else is.
     /// `None` asks the caller to wait for a decoder.
-    pub fn prepare(&mut self, pace: Pace, reporter: &mut Reporter) -> Option<usize> {
+    pub fn prepare(&mut self, pace: Pace, tracks: &mut Tracks, reporter: &mut Reporter) -> Option<usize> {
         self.lead_plays = false;
         if self.stands_still() {
             if let Some(lead) = self.lineup.first_mut() {
@@ -104,10 +119,10 @@ impl Music {
             }
             return Some(UNBOUNDED);
         }
-        let mut span = if self.lead_waits { UNBOUNDED } else { self.prepare_lead(pace, reporter)? };
+        let mut span = if self.lead_waits { UNBOUNDED } else { self.prepare_lead(pace, tracks, reporter)? };
         for track in &mut self.fading {
             match track.supply().ready {
-                0 if pace != Pace::Live && !track.is_over() => return None,
+                0 if pace.is_exact() && !track.is_over() => return None,
                 0 => span = span.min(track.presence.remaining()),
                 ready => span = span.min(track.presence.remaining()).min(ready),
             }
@@ -118,20 +133,19 @@ impl Music {
         Some(self.allowance.map_or(span, |frames| frames.min(span as u64) as usize))
     }
 
-    fn prepare_lead(&mut self, pace: Pace, reporter: &mut Reporter) -> Option<usize> {
+    fn prepare_lead(&mut self, pace: Pace, tracks: &mut Tracks, reporter: &mut Reporter) -> Option<usize> {
         while let Some((lead, following)) = self.lineup.split_first_mut() {
             let supply = lead.supply_before(following, pace);
             if supply.left == Some(0) {
                 lead.set_moving(true, reporter);
-                self.end_lead(reporter);
+                self.end_lead(tracks, reporter);
                 continue;
             }
-            match next_step(lead, supply, following.first_mut(), self.crossfade as usize, pace) {
+            let supply = Supply { ready: lead.ration(supply, pace, self.declick, reporter), ..supply };
+            match next_step(lead, supply, following.first(), self.crossfade as usize, pace) {
                 Step::Play(0) if pace != Pace::Live => return None,
                 Step::Play(0) => {
-                    if lead.set_moving(false, reporter) {
-                        reporter.send_if_room(Happening::Underrun);
-                    }
+                    lead.set_moving(false, reporter);
                     return Some(UNBOUNDED);
                 }
                 Step::Play(frames) => {
@@ -151,18 +165,21 @@ impl Music {
         (pace != Pace::Exact { more_coming: true }).then_some(UNBOUNDED)
     }
 
-    fn end_lead(&mut self, reporter: &mut Reporter) {
-        let mut track = self.lineup.remove(0);
+    fn end_lead(&mut self, tracks: &mut Tracks, reporter: &mut Reporter) {
+        let track = self.lineup.remove(0);
         if let Some(next) = self.lineup.first_mut() {
-            track.hand_over(next);
+            tracks.join(track, next);
         }
-        reporter.send(Happening::TrackEnded { track, by_itself: true });
+        reporter.send(Happening::TrackEnded { track: track.id, by_itself: true });
     }
 
     /// Overwrites `out` with the span that was prepared.
-    pub fn mix(&mut self, out: &mut [Frame], scratch: &mut [Frame]) {
+    pub fn mix(&mut self, tracks: &mut Tracks, out: &mut [Frame], scratch: &mut [Frame]) {
         match self.lineup.split_first_mut() {
-            Some((lead, following)) if self.lead_plays => lead.play(out, following),
+            Some((lead, following)) if self.lead_plays => {
+                tracks.read(lead, following, out);
+                lead.shape(out);
+            }
             _ => out.fill(SILENCE),
         }
         if !self.stands_still() {
@@ -171,7 +188,8 @@ impl Music {
                     track.presence.advance(out.len());
                     continue;
                 }
-                track.play(scratch, &mut []);
+                tracks.read(track, &[], scratch);
+                track.shape(scratch);
                 for (sum, sample) in out.as_flattened_mut().iter_mut().zip(scratch.as_flattened()) {
                     *sum += sample;
                 }
@@ -185,18 +203,18 @@ impl Music {
     }
 
     /// Hands back the tracks that are over.
-    pub fn retire(&mut self, reporter: &mut Reporter) {
+    pub fn retire(&mut self, tracks: &mut Tracks, reporter: &mut Reporter) {
         let still = self.stands_still();
-        let over = |track: &mut Box<Track>| {
+        let over = |track: &mut Playhead| {
             track.is_over() || track.presence.rests_at(0.0) || still && track.withdrawn
         };
         for track in self.fading.extract_if(.., over) {
             let by_itself = !track.withdrawn;
-            reporter.send(Happening::TrackEnded { track, by_itself });
+            reporter.send(Happening::TrackEnded { track: track.id, by_itself });
         }
         if std::mem::take(&mut self.lead_plays) {
             if self.lineup.first().is_some_and(|lead| lead.is_over()) {
-                self.end_lead(reporter);
+                self.end_lead(tracks, reporter);
             }
             if self.allowance == Some(0) {
                 reporter.send(Happening::AllowanceSpent);
@@ -204,7 +222,7 @@ impl Music {
         }
     }
 
-    pub fn settle(&mut self) {
+    pub fn finish_fades(&mut self) {
         self.gate.finish();
         self.volume.finish();
         self.fading.iter_mut().filter(|track| track.withdrawn).for_each(|track| track.presence.finish());
@@ -215,29 +233,20 @@ impl Music {
 ///
 /// A crossfade is timed from the end mark. A track shorter than the fade gives half its length to
 /// each join, and a track's fade in finishes before its fade out starts.
-fn next_step(
-    lead: &Track,
-    supply: Supply,
-    next: Option<&mut Box<Track>>,
-    crossfade: usize,
-    pace: Pace,
-) -> Step {
+fn next_step(lead: &Playhead, supply: Supply, next: Option<&Playhead>, crossfade: usize, pace: Pace) -> Step {
     let freely = Step::Play(supply.ready);
     if crossfade == 0 || !lead.overlaps {
         return freely;
     }
     // Until the facts are in, an exact pace stays out of the frames that might be overlapped.
-    let undecided = match pace {
-        Pace::Live => Step::Play(supply.ready),
-        Pace::Exact { .. } => Step::Play(supply.ready.saturating_sub(crossfade)),
-    };
+    let undecided = if pace.is_exact() { Step::Play(supply.ready.saturating_sub(crossfade)) } else { freely };
     let Some(left) = supply.left else { return undecided };
     let next = match next {
         Some(next) if next.overlaps => next.supply(),
         None if pace == (Pace::Exact { more_coming: true }) => return undecided,
         _ => return freely,
     };
-    let needed = if pace == Pace::Live { 1 } else { crossfade };
+    let needed = if pace.is_exact() { crossfade } else { 1 };
     if next.left.is_none() && next.ready < needed {
         return undecided;
     }

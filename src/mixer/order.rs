@@ -55,6 +55,15 @@ pub enum Order {
     },
 }
 
+impl Order {
+    pub fn is_for_voices(&self) -> bool {
+        matches!(
+            self,
+            Self::StartVoice(_) | Self::Voice { .. } | Self::EffectsVolume { .. } | Self::Listener { .. }
+        )
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum VoiceOrder {
     Change(VoiceChange),

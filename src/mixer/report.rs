@@ -1,14 +1,18 @@
 //! What the mixer tells the player, each stamped with the frame on which it happened.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use rtrb::{Consumer, Producer, PushError, RingBuffer};
 
+use super::track::Tracks;
 use super::{PlayId, Track, VoiceId, VoiceLink};
 
 pub struct Report {
     pub frame: u64,
     pub what: Happening,
+    /// A track that has ended, on its way back to be freed.
+    _memory: Option<Box<Track>>,
 }
 
 pub enum Happening {
@@ -20,9 +24,9 @@ pub enum Happening {
         moving: bool,
     },
     Underrun,
-    /// Every track that was appended comes back in exactly one of these.
+    /// Every track that was appended has exactly one of these.
     TrackEnded {
-        track: Box<Track>,
+        track: PlayId,
         by_itself: bool,
     },
     AllowanceSpent,
@@ -36,7 +40,17 @@ pub enum Happening {
     Spent(#[expect(dead_code, reason = "held only to be dropped")] Arc<VoiceLink>),
 }
 
+impl Happening {
+    pub(super) fn is_of_a_voice(&self) -> bool {
+        matches!(self, Self::VoiceStarted(_) | Self::VoiceEnded { .. } | Self::Spent(_))
+    }
+}
+
+/// Holds each report until the frames before it are final.
 pub(super) struct Reporter {
+    pub held: VecDeque<Report>,
+    /// How many came before those that are held.
+    pub released: u64,
     queue: Producer<Report>,
     /// Slots kept free so that everything in the mixer can still report its start and its end.
     reserved: usize,
@@ -48,7 +62,8 @@ impl Reporter {
     pub fn new(most_sources: usize) -> (Self, Consumer<Report>) {
         let reserved = 2 * most_sources + 8;
         let (queue, reports) = RingBuffer::new(reserved + 1024);
-        (Self { queue, reserved, frame: 0, news: false }, reports)
+        let held = VecDeque::with_capacity(reserved + 1024);
+        (Self { held, released: 0, queue, reserved, frame: 0, news: false }, reports)
     }
 
     /// While the player lags this far behind, the mixer takes no new orders.
@@ -56,18 +71,37 @@ impl Reporter {
         self.queue.slots() > self.reserved
     }
 
-    pub fn send(&mut self, what: Happening) {
-        self.news = true;
-        if let Err(PushError::Full(report)) = self.queue.push(Report { frame: self.frame, what }) {
-            // `reserved` rules this out; a leak would still be better than a free in the callback.
-            std::mem::forget(report);
-        }
+    /// How many there have been, released or not.
+    pub fn count(&self) -> u64 {
+        self.released + self.held.len() as u64
     }
 
-    /// For reports that can repeat without bound and that the player can do without.
-    pub fn send_if_room(&mut self, what: Happening) {
-        if self.has_room() {
-            self.send(what);
+    /// Nothing that is held starts or ends twice, so there is room for it.
+    pub fn send(&mut self, what: Happening) {
+        self.held.push_back(Report { frame: self.frame, what, _memory: None });
+    }
+
+    /// Forgets all but the first `count`.
+    pub fn take_back(&mut self, count: u64) {
+        self.held.truncate(count.saturating_sub(self.released) as usize);
+    }
+
+    /// Gives the player the first `count`.
+    pub fn release(&mut self, count: u64, tracks: &mut Tracks) {
+        while self.released < count
+            && let Some(mut report) = self.held.pop_front()
+        {
+            (self.released, self.news) = (self.released + 1, true);
+            match report.what {
+                Happening::TrackEnded { track, .. } => report._memory = tracks.take(track),
+                // These can repeat without bound, and the player can do without them.
+                Happening::TrackFlow { .. } | Happening::Underrun if !self.has_room() => continue,
+                _ => {}
+            }
+            if let Err(PushError::Full(report)) = self.queue.push(report) {
+                // `reserved` rules this out; a leak would still be better than a free in the callback.
+                std::mem::forget(report);
+            }
         }
     }
 }

@@ -1,8 +1,9 @@
 //! The ring between a decoder thread and the mixer.
 //!
-//! It holds 2 s, plus a reserve for the crossfade. The decoder fills it and sleeps; the mixer
-//! unparks it once half of the 2 s is consumed.
+//! It holds 2 s, plus a reserve for the crossfade, plus the frames behind the mixer that it may have
+//! to mix again. The decoder fills it and sleeps; the mixer unparks it once half of the 2 s is consumed.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::thread::{self, Thread};
@@ -30,21 +31,25 @@ pub struct Writer {
     handover: Producer<Consumer<Frame>>,
     shared: Arc<Shared>,
     rate: usize,
+    past: usize,
+    /// Beyond the 2 s: the past and the crossfade.
     reserve: usize,
     written: u64,
 }
 
-pub struct Reader {
+pub(super) struct Reader {
     buffers: Vec<Consumer<Frame>>,
     handover: Consumer<Consumer<Frame>>,
     shared: Arc<Shared>,
-    available: usize,
-    ended: bool,
+    past: u64,
+    /// The number of the oldest frame that it holds.
+    first: u64,
 }
 
-/// Call this on the thread that will write: that is the one the reader wakes.
-pub fn ring(rate: u32, reserve: usize) -> (Writer, Reader) {
-    let rate = rate as usize;
+/// Call this on the thread that will write: that is the one the reader wakes. The last `past` frames
+/// that were consumed can still be read.
+pub(super) fn ring(rate: u32, past: usize, reserve: usize) -> (Writer, Reader) {
+    let (rate, reserve) = (rate as usize, past + reserve);
     let (buffer, first) = RingBuffer::new(SECONDS * rate + reserve);
     let (give, take) = RingBuffer::new(MOST_BUFFERS);
     let shared = Arc::new(Shared {
@@ -56,8 +61,8 @@ pub fn ring(rate: u32, reserve: usize) -> (Writer, Reader) {
     let mut buffers = Vec::with_capacity(MOST_BUFFERS);
     buffers.push(first);
     (
-        Writer { buffer, handover: give, shared: shared.clone(), rate, reserve, written: 0 },
-        Reader { buffers, handover: take, shared, available: 0, ended: false },
+        Writer { buffer, handover: give, shared: shared.clone(), rate, past, reserve, written: 0 },
+        Reader { buffers, handover: take, shared, past: past as u64, first: 0 },
     )
 }
 
@@ -68,8 +73,8 @@ impl Writer {
 
     /// Sets how many frames stay buffered on top of the 2 s.
     pub fn set_reserve(&mut self, reserve: usize) {
-        self.reserve = reserve;
-        let (needed, capacity) = (SECONDS * self.rate + reserve, self.buffer.buffer().capacity());
+        self.reserve = self.past + reserve;
+        let (needed, capacity) = (SECONDS * self.rate + self.reserve, self.buffer.buffer().capacity());
         if needed > capacity {
             let (buffer, consumer) = RingBuffer::new(needed.max(2 * capacity));
             if self.handover.push(consumer).is_ok() {
@@ -105,55 +110,50 @@ impl Drop for Writer {
 }
 
 impl Reader {
-    /// Takes a new look at the ring. The other methods answer from the last look.
-    pub fn refresh(&mut self) {
+    /// How many frames have been written in all, and whether nothing will follow them.
+    pub fn look(&mut self) -> (u64, bool) {
         // The mark is read first: frames written before it are then sure to be counted.
-        self.ended = self.shared.ended.load(SeqCst);
+        let ended = self.shared.ended.load(SeqCst);
         while self.buffers.len() < MOST_BUFFERS
             && let Ok(buffer) = self.handover.pop()
         {
             self.buffers.push(buffer);
         }
-        self.available = self.buffers.iter().map(Consumer::slots).sum();
+        (self.first + self.buffers.iter().map(Consumer::slots).sum::<usize>() as u64, ended)
     }
 
-    pub fn available(&self) -> usize {
-        self.available
+    /// Shows `sink` the frames with these numbers, in pieces. A `look` must have counted them.
+    pub fn peek(&mut self, frames: Range<u64>, sink: &mut dyn FnMut(&[Frame])) {
+        let mut skip = frames.start.saturating_sub(self.first) as usize;
+        self.each_chunk(frames.end, |chunk| {
+            for piece in <[_; 2]>::from(chunk.as_slices()) {
+                sink(piece.get(skip..).unwrap_or_default());
+                skip = skip.saturating_sub(piece.len());
+            }
+        });
     }
 
-    /// Whether nothing will follow the frames that are available.
-    pub fn ended(&self) -> bool {
-        self.ended
-    }
-
-    /// Shows up to `count` frames to `sink`, in pieces, and returns how many that was.
-    pub fn peek(&mut self, count: usize, sink: &mut dyn FnMut(&[Frame])) -> usize {
-        self.each_chunk(count, |chunk| {
-            let (first, second) = chunk.as_slices();
-            sink(first);
-            sink(second);
-        })
-    }
-
-    pub fn consume(&mut self, count: usize) {
-        let count = self.each_chunk(count, |chunk| chunk.commit_all());
-        self.available -= count;
-        let consumed = self.shared.consumed.fetch_add(count as u64, SeqCst) + count as u64;
-        let reached = |wake_at| (consumed >= wake_at).then_some(AWAKE);
+    pub fn consume_up_to(&mut self, frame: u64) {
+        let first = frame.saturating_sub(self.past);
+        if first <= self.first {
+            return;
+        }
+        self.each_chunk(first, |chunk| chunk.commit_all());
+        self.first = first;
+        self.shared.consumed.store(first, SeqCst);
+        let reached = |wake_at| (first >= wake_at).then_some(AWAKE);
         if self.shared.wake_at.fetch_update(SeqCst, SeqCst, reached).is_ok() {
             self.shared.writer.unpark();
         }
     }
 
-    fn each_chunk(&mut self, count: usize, mut visit: impl FnMut(rtrb::chunks::ReadChunk<Frame>)) -> usize {
-        let count = count.min(self.available);
-        let mut left = count;
+    fn each_chunk(&mut self, end: u64, mut visit: impl FnMut(rtrb::chunks::ReadChunk<Frame>)) {
+        let mut left = end.saturating_sub(self.first) as usize;
         for buffer in &mut self.buffers {
             if let Ok(chunk) = buffer.read_chunk(left.min(buffer.slots())) {
                 left -= chunk.len();
                 visit(chunk);
             }
         }
-        count
     }
 }

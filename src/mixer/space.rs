@@ -31,6 +31,7 @@ impl Place {
     }
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Listener {
     place: Place,
     /// The turn to the right from facing -z. Two speakers cannot tell up from down, so it is all

@@ -10,6 +10,7 @@ use super::*;
 use crate::audio::Plays;
 
 const RATE: u32 = 8000;
+const REACH: u64 = 2000;
 
 fn both(samples: &[f32]) -> Vec<Frame> {
     samples.iter().map(|&sample| [sample; 2]).collect()
@@ -22,9 +23,10 @@ fn noise(frames: usize, seed: u64) -> Vec<Frame> {
 
 /// A track whose writer is still there, so that it has no end mark.
 fn open_track(id: u64, frames: &[Frame], rate: u32) -> (ring::Writer, Order) {
-    let (mut writer, reader) = ring::ring(rate, 0);
+    let buffering = Buffering { crossfade: 0, rewind: REACH, refill: 200 };
+    let (mut writer, track) = Track::new(PlayId(id), rate, RATE, buffering);
     assert!(writer.write(frames).is_empty());
-    (writer, Order::Append(Track::new(PlayId(id), reader, rate, RATE)))
+    (writer, Order::Append(track))
 }
 
 fn track(id: u64, frames: &[Frame], rate: u32) -> Order {
@@ -32,7 +34,7 @@ fn track(id: u64, frames: &[Frame], rate: u32) -> Order {
 }
 
 fn voice(id: u64, sound: Vec<Frame>, plays: Plays, shape: VoiceChange) -> VoiceStart {
-    let link = Arc::new(VoiceLink { id: VoiceId(id), sound: Arc::new(sound), position: 0.into() });
+    let link = VoiceLink::new(VoiceId(id), Arc::new(sound), 0);
     VoiceStart { link, shape, relative: false, plays, fade_in: 0, duck: 1.0, after: None }
 }
 
@@ -62,21 +64,24 @@ impl Bench {
         out
     }
 
-    /// The starts, ends and underruns so far, with their frames.
     fn reports(&mut self) -> Vec<(u64, String)> {
-        let describe = |report: Report| match report.what {
-            Happening::TrackStarted(PlayId(id)) => Some((report.frame, format!("start {id}"))),
-            Happening::TrackEnded { track, by_itself } => {
-                Some((report.frame, format!("end {} {by_itself}", track.id.0)))
-            }
-            Happening::VoiceEnded { link, by_itself } => {
-                Some((report.frame, format!("voice {} {by_itself}", link.id.0)))
-            }
-            Happening::Underrun => Some((report.frame, "underrun".into())),
-            _ => None,
-        };
-        std::iter::from_fn(|| self.port.reports.pop().ok()).filter_map(describe).collect()
+        reports(&mut self.port)
     }
+}
+
+/// The starts, ends and underruns so far, with their frames.
+fn reports(port: &mut Port) -> Vec<(u64, String)> {
+    let describe = |report: Report| {
+        let what = match &report.what {
+            Happening::TrackStarted(PlayId(id)) => format!("start {id}"),
+            Happening::TrackEnded { track, by_itself } => format!("end {} {by_itself}", track.0),
+            Happening::VoiceEnded { link, by_itself } => format!("voice {} {by_itself}", link.id.0),
+            Happening::Underrun => "underrun".into(),
+            _ => return None,
+        };
+        Some((report.frame, what))
+    };
+    std::iter::from_fn(|| port.reports.pop().ok()).filter_map(describe).collect()
 }
 
 fn said(reports: &[(u64, &str)]) -> Vec<(u64, String)> {
@@ -94,14 +99,36 @@ fn tracks_join_on_the_frame() {
 }
 
 #[test]
-fn an_empty_ring_is_an_underrun_and_loses_no_frame() {
-    let (mut writer, order) = open_track(1, &both(&[0.1, 0.2, 0.3]), RATE);
+fn an_underrun_fades_out_waits_for_its_refill_and_fades_in_with_no_frame_lost() {
+    let (mut writer, order) = open_track(1, &[[0.5; 2]; 101], RATE);
     let mut bench = Bench::with([order, track(2, &both(&[0.9]), RATE)]);
-    assert_eq!(bench.mix(4, 4), both(&[0.1, 0.2, 0.0, 0.0]));
-    assert_eq!(bench.reports(), said(&[(0, "start 1"), (2, "underrun")]));
-    writer.write(&both(&[0.4]));
+    let ramp = Vec::from_iter((0..64).map(|step| step as f32 / 128.0));
+    let down = Vec::from_iter(ramp.iter().map(|level| 0.5 - level));
+    assert_eq!(bench.mix(110, 7), both(&[&[0.5; 36], &down[..], &[0.0; 10]].concat()));
+    assert_eq!(bench.reports(), said(&[(0, "start 1"), (36, "underrun")]));
+    writer.write(&[[0.5; 2]; 200]);
+    assert_eq!(bench.mix(10, 7), [SILENCE; 10]);
+    writer.write(&[[0.5; 2]; 1]);
+    assert_eq!(bench.mix(64, 7), both(&ramp));
     drop(writer);
-    assert_eq!(bench.mix(4, 4), both(&[0.3, 0.4, 0.9, 0.0]));
+    assert_eq!(bench.mix(140, 7), both(&[&[0.5; 138], &[0.9, 0.0][..]].concat()));
+}
+
+#[test]
+fn frames_that_are_not_needed_yet_stop_short_of_an_underrun() {
+    let whole = noise(600, 1);
+    let (mut writer, order) = open_track(1, &whole[..301], RATE);
+    let Bench { mixer, mut port } = Bench::with([order]);
+    let (mut mixer, mut out) = (Provisional::new(mixer, REACH), vec![SILENCE; 600]);
+    mixer.obey_at(0);
+    assert_eq!(mixer.render(&mut out, Pace::Ahead), 236);
+    writer.write(&whole[301..]);
+    drop(writer);
+    assert_eq!(mixer.render(&mut out[236..], Pace::Ahead), 364);
+    assert_eq!(
+        (out, reports(&mut port), mixer.next_report_at()),
+        (whole, said(&[(0, "start 1")]), Some(600))
+    );
 }
 
 #[test]
@@ -110,15 +137,15 @@ fn the_decoder_sleeps_until_half_of_the_ring_is_consumed() {
     let woken = Arc::new(AtomicBool::new(false));
     let flag = woken.clone();
     let decoder = thread::spawn(move || {
-        let (mut writer, order) = open_track(1, &noise(2 * RATE as usize, 1), RATE);
-        assert_eq!(writer.write(&[SILENCE]).len(), 1, "the ring holds more than 2 s");
+        let (mut writer, order) = open_track(1, &noise(2 * RATE as usize + REACH as usize, 1), RATE);
+        assert_eq!(writer.write(&[SILENCE]).len(), 1, "the ring holds more than 2 s and its past");
         give.send(order).unwrap();
         writer.sleep(|| false);
         flag.store(true, SeqCst);
         writer.write(&noise(2 * RATE as usize, 2)).len()
     });
     let mut bench = Bench::with([take.recv().unwrap()]);
-    bench.mix(RATE as usize - 1, 100);
+    bench.mix(RATE as usize + REACH as usize - 1, 100);
     thread::sleep(Duration::from_millis(100));
     assert!(!woken.load(SeqCst));
     bench.mix(1, 1);
@@ -221,6 +248,79 @@ proptest! {
         prop_assert!(whole.0.as_flattened().iter().all(|sample| sample.abs() <= 1.0));
         prop_assert_eq!(whole.0.iter().zip(&pieces.0).position(|(one, other)| one != other), None);
         prop_assert_eq!(whole.1, pieces.1);
+    }
+
+    #[test]
+    fn any_orders_with_any_write_ahead_give_the_plain_mix_without_the_heap(
+        steps in prop::collection::vec((any::<u64>(), 0..300usize, 0..2500usize, 0..400u64), 1..40),
+    ) {
+        let Bench { mixer, mut port } = Bench::with([]);
+        let (mut mixer, mut plain) = (Provisional::new(mixer, REACH), Bench::with([]));
+        let (mut sent, mut expected) = (vec![[f32::NAN; 2]; 20_000], Vec::new());
+        for (id, &(seed, frames, ahead, unheard)) in (0..).zip(&steps) {
+            // An order lands where it was asked to, but after what the one before it started.
+            let cut = expected.len() as u64;
+            prop_assert!(port.orders.push(any_order(id, seed)).is_ok());
+            prop_assert!(assert_no_alloc(|| mixer.obey_at(cut)));
+            prop_assert!((cut..=cut + 32).contains(&mixer.frame()));
+            expected.extend(plain.mix((mixer.frame() - cut) as usize, 100));
+            let (cut, edge) = (expected.len(), expected.len() + frames);
+            plain.order(any_order(id, seed));
+            expected.extend(plain.mix(frames, 100));
+            assert_no_alloc(|| {
+                mixer.render(&mut sent[cut..edge], Pace::Live);
+                mixer.finalize((edge as u64).saturating_sub(unheard));
+                mixer.render(&mut sent[edge..edge + ahead], Pace::Ahead);
+            });
+        }
+        expected.extend(plain.mix(3000, 100));
+        let rest = mixer.frame() as usize..expected.len();
+        assert_no_alloc(|| (mixer.render(&mut sent[rest], Pace::Live), mixer.finalize(u64::MAX)));
+        prop_assert_eq!(expected.iter().zip(&sent).position(|(one, other)| one != other), None);
+        prop_assert_eq!(reports(&mut port), plain.reports());
+    }
+
+    #[test]
+    fn a_listeners_order_in_a_scripts_past_gives_the_mix_that_had_it_there(
+        steps in prop::collection::vec((any::<u64>(), 1..200usize), 1..20),
+        (kind, back) in (0..3u8, 0..1500u64),
+    ) {
+        let late_order = || match kind {
+            0 => Order::Pause { paused: true, fade: 64 },
+            1 => Order::Volume { gain: 0.3, fade: 64 },
+            _ => Order::Master { gain: 0.0, fade: 64 },
+        };
+        let music = || track(99, &noise(9000, 1), 11_025);
+        // Of the first ten steps, any; after that only effects, which do not hold the order back.
+        let order = |id, seed| Some(any_order(id, seed)).filter(|order| id < 10 || order.is_for_voices());
+        let (mut script, mut retakes, mut sent) = (Bench::with([music()]), Retakes::new(REACH), Vec::new());
+        for (id, &(seed, frames)) in (0..).zip(&steps) {
+            order(id, seed).into_iter().for_each(|order| script.order(order));
+            let mut rest = sent.len();
+            sent.resize(rest + frames, SILENCE);
+            while rest < sent.len() {
+                rest += retakes.render(&mut script.mixer, &mut sent[rest..], Pace::Exact { more_coming: false });
+            }
+        }
+        let (asked, changed_at) = ((sent.len() as u64).saturating_sub(back), script.mixer.music_changed_at);
+        script.order(late_order());
+        let (cut, frames) = retakes.obey_at(&mut script.mixer, asked);
+        prop_assert_eq!(cut, asked.max(changed_at));
+        sent.splice(cut as usize.., frames);
+        sent.extend(script.mix(500, 100));
+
+        let (mut plain, mut expected) = (Bench::with([music()]), Vec::new());
+        for (id, &(seed, frames)) in (0..).zip(steps.iter().chain([&(0, 500)])) {
+            order(id, seed).filter(|_| id < steps.len() as u64).into_iter().for_each(|order| plain.order(order));
+            for _ in 0..frames {
+                if expected.len() as u64 == cut {
+                    plain.order(late_order());
+                }
+                expected.extend(plain.mix(1, 1));
+            }
+        }
+        prop_assert_eq!(expected.iter().zip(&sent).position(|(one, other)| one != other), None);
+        prop_assert_eq!(reports(&mut script.port).len(), plain.reports().len());
     }
 
     #[test]

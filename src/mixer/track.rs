@@ -1,161 +1,159 @@
-//! One play of a track inside the mixer: its ring, its resampler and its gains.
+//! The memory of the tracks in the mixer: their rings and resamplers. Where each one stands is a
+//! [`Playhead`], so reading changes nothing here that going back would have to undo.
+#![expect(clippy::vec_box, reason = "a track comes and goes in its box, so the callback never frees one")]
 
-use std::f32::consts::FRAC_PI_2;
+use super::PlayId;
+use super::playhead::Playhead;
+use super::ring::{Reader, Writer, ring};
+use crate::audio::{Frame, Phase, Ramp, Resampler, SILENCE, rescale};
 
-use super::ring::Reader;
-use super::{Happening, Pace, PlayId, Reporter};
-use crate::audio::{Frame, Ramp, Resampler};
-
-pub struct Track {
-    pub id: PlayId,
-    ring: Reader,
-    rate: u32,
-    resampler: Option<Resampler>,
-    pub(super) gain: Ramp,
-    /// From 0 (absent) to 1, heard through a sine so that opposite fades keep their power.
-    pub(super) presence: Ramp,
-    /// Whether a crossfade may overlap it.
-    pub(super) overlaps: bool,
-    /// Frames of output so far.
-    pub(super) played: u64,
-    pub(super) started: bool,
-    pub(super) withdrawn: bool,
-    moving: bool,
+/// How a track's ring is used, in frames of the output.
+#[derive(Clone, Copy, Default)]
+pub struct Buffering {
+    /// Held on top of the ring's 2 s.
+    pub crossfade: u64,
+    /// How far the mixer may go back.
+    pub rewind: u64,
+    /// After an underrun, the track waits for this much.
+    pub refill: u64,
 }
 
-/// What a track can give, in frames of output.
-#[derive(Clone, Copy)]
-pub(super) struct Supply {
-    pub ready: usize,
-    /// Known once the ring has its end mark.
-    pub left: Option<usize>,
+pub struct Track {
+    pub(super) start: Playhead,
+    ring: Reader,
+    resampler: Option<Resampler>,
+    /// The resampler's past at the first frame, when it carries on from the track before.
+    lead_in: Vec<Frame>,
 }
 
 impl Track {
-    pub fn new(id: PlayId, ring: Reader, rate: u32, output_rate: u32) -> Box<Self> {
-        Box::new(Self {
-            id,
-            ring,
-            rate,
-            resampler: (rate != output_rate).then(|| Resampler::new(rate, output_rate)),
-            gain: Ramp::steady(1.0),
-            presence: Ramp::steady(1.0),
-            overlaps: true,
-            played: 0,
-            started: false,
-            withdrawn: false,
-            moving: false,
-        })
+    /// Call this on the thread that will write.
+    pub fn new(id: PlayId, rate: u32, output_rate: u32, buffering: Buffering) -> (Writer, Box<Self>) {
+        let resampler = (rate != output_rate).then(|| Resampler::new(rate, output_rate));
+        let past = resampler.as_ref().map_or(0, Resampler::past);
+        let own_frames = |frames| rescale(frames, output_rate, rate) as usize;
+        // A resampled stretch can consume one frame more than its share, and the share is rounded.
+        let rewind = own_frames(buffering.rewind) + 2 * usize::from(past > 0);
+        let (writer, ring) = ring(rate, past + rewind, own_frames(buffering.crossfade));
+        let phase = resampler.as_ref().map(Resampler::first_phase);
+        let start = Playhead::new(id, rate, phase, buffering.refill as usize);
+        (writer, Box::new(Self { start, ring, resampler, lead_in: vec![SILENCE; past] }))
     }
 
     pub fn configure(&mut self, gain: f32, fade_in: u64, overlaps: bool) {
-        self.gain = Ramp::steady(gain);
-        self.presence = Ramp::between(0.0, 1.0, fade_in);
-        self.overlaps = overlaps;
+        self.start.gain = Ramp::steady(gain);
+        self.start.presence = Ramp::between(0.0, 1.0, fade_in);
+        self.start.overlaps = overlaps;
     }
 
-    fn output_within(&self, input: usize) -> usize {
-        self.resampler.as_ref().map_or(input, |resampler| resampler.output_within(input))
-    }
-
-    pub(super) fn supply(&mut self) -> Supply {
-        self.ring.refresh();
-        let available = self.ring.available();
-        if self.ring.ended() {
-            let left = self.output_within(available);
-            return Supply { ready: left, left: Some(left) };
+    /// Shows `sink` the frames that the resampler has to see again.
+    fn peek_past(&mut self, head: &Playhead, sink: &mut dyn FnMut(&[Frame])) {
+        let own = head.cursor.min(self.lead_in.len() as u64);
+        match &self.lead_in[own as usize..] {
+            before if head.joined => sink(before),
+            before => before.iter().for_each(|_| sink(&[SILENCE])),
         }
-        // At least one frame is held back, so that the end is always found with the last frame.
-        let held = self.resampler.as_ref().map_or(1, Resampler::reach);
-        Supply { ready: self.output_within(available.saturating_sub(held)), left: None }
+        self.ring.peek(head.cursor - own..head.cursor, sink);
+    }
+}
+
+/// A track stays here until the report of its end is final.
+pub(super) struct Tracks(Vec<Box<Track>>);
+
+impl Tracks {
+    pub fn with_capacity(count: usize) -> Self {
+        Self(Vec::with_capacity(count))
     }
 
-    /// Like `supply`, for a track whose resampler will read on into `following`. At an exact pace,
-    /// its last frames are not ready until it is known what they lead into.
-    pub(super) fn supply_before(&mut self, following: &mut [Box<Track>], pace: Pace) -> Supply {
-        let supply = self.supply();
-        let (Some(resampler), Some(_)) = (&self.resampler, supply.left) else { return supply };
-        let mut missing = resampler.reach();
-        let mut undecided = pace == Pace::Exact { more_coming: true };
-        for next in following {
-            next.ring.refresh();
-            missing = missing.saturating_sub(next.ring.available());
-            if next.rate != self.rate || missing == 0 || !next.ring.ended() {
-                undecided = pace != Pace::Live && next.rate == self.rate && missing > 0;
-                break;
-            }
+    pub fn put(&mut self, track: Box<Track>) {
+        self.0.push(track);
+    }
+
+    pub fn take(&mut self, id: PlayId) -> Option<Box<Track>> {
+        Some(self.0.remove(self.0.iter().position(|track| track.start.id == id)?))
+    }
+
+    fn get(&mut self, id: PlayId) -> Option<&mut Track> {
+        self.0.iter_mut().map(Box::as_mut).find(|track| track.start.id == id)
+    }
+
+    /// Tells the playhead how far its decoder has come.
+    pub fn look(&mut self, head: &mut Playhead) {
+        if let Some(track) = self.get(head.id) {
+            (head.written, head.ended) = track.ring.look();
         }
-        let held = if undecided { resampler.reach() } else { 0 };
-        Supply { ready: self.output_within(self.ring.available().saturating_sub(held)), ..supply }
     }
 
-    pub(super) fn is_over(&self) -> bool {
-        self.ring.ended() && self.output_within(self.ring.available()) == 0
+    /// Gives the decoder the room behind the playhead.
+    pub fn consume(&mut self, head: &Playhead) {
+        if let Some(track) = self.get(head.id) {
+            track.ring.consume_up_to(head.cursor);
+        }
     }
 
-    /// Overwrites `out`, which is no longer than the supply that is ready.
-    pub(super) fn play(&mut self, out: &mut [Frame], following: &mut [Box<Track>]) {
+    /// Fills `out`, which is no longer than the playhead's supply, and moves its cursor on.
+    pub fn read(&mut self, head: &mut Playhead, following: &[Playhead], out: &mut [Frame]) {
+        let Some(track) = self.get(head.id) else { return out.fill(SILENCE) };
+        let (Some(mut resampler), Some(mut phase)) = (track.resampler.take(), head.phase) else {
+            let frames = head.cursor..head.cursor + out.len() as u64;
+            head.cursor = frames.end;
+            return track.ring.peek(frames, &mut filling(out));
+        };
         let mut done = 0;
         while done < out.len() {
-            match self.read(&mut out[done..], following) {
-                0 => break,
-                made => done += made,
-            }
+            done += self.resample(&mut resampler, &mut phase, head, following, &mut out[done..]);
         }
-        self.played += out.len() as u64;
-        self.gain.apply(out);
-        if !self.presence.rests_at(1.0) {
-            for (index, frame) in out.iter_mut().enumerate() {
-                let gain = (self.presence.ahead(index) * FRAC_PI_2).sin();
-                *frame = frame.map(|sample| sample * gain);
-            }
-            self.presence.advance(out.len());
+        head.phase = Some(phase);
+        if let Some(track) = self.get(head.id) {
+            track.resampler = Some(resampler);
         }
     }
 
-    fn read(&mut self, out: &mut [Frame], following: &mut [Box<Track>]) -> usize {
-        let (ring, rate) = (&mut self.ring, self.rate);
-        let (made, used) = match &mut self.resampler {
-            None => {
-                let mut copied = 0;
-                ring.peek(out.len(), &mut |piece| {
-                    out[copied..copied + piece.len()].copy_from_slice(piece);
-                    copied += piece.len();
-                });
-                (copied, copied)
-            }
-            Some(resampler) => resampler.convert(out, ring.available(), |mut count, sink| {
-                let same_rate = following.iter_mut().take_while(|next| next.rate == rate);
-                for ring in std::iter::once(&mut *ring).chain(same_rate.map(|next| &mut next.ring)) {
-                    count -= ring.peek(count, sink);
-                    if count == 0 || !ring.ended() {
-                        break;
-                    }
+    /// The filter reads on into the tracks that follow, which makes them one signal.
+    fn resample(
+        &mut self,
+        resampler: &mut Resampler,
+        phase: &mut Phase,
+        head: &mut Playhead,
+        following: &[Playhead],
+        out: &mut [Frame],
+    ) -> usize {
+        let (made, used) = resampler.convert(phase, out, head.available(), |mut count, sink| {
+            self.get(head.id).into_iter().for_each(|track| track.peek_past(head, sink));
+            for next in std::iter::once(&*head).chain(following).take_while(|next| next.rate == head.rate) {
+                let frames = next.cursor..next.cursor + count.min(next.available()) as u64;
+                count = count.saturating_sub(next.available());
+                self.get(next.id).into_iter().for_each(|track| track.ring.peek(frames.clone(), sink));
+                if count == 0 || !next.ended {
+                    break;
                 }
-            }),
-        };
-        ring.consume(used);
+            }
+        });
+        head.cursor += used as u64;
         made
     }
 
-    /// Lets `next` carry on with this track's resampler, which makes the two one signal.
-    pub(super) fn hand_over(&mut self, next: &mut Track) {
-        if self.rate == next.rate {
-            // When the rate goes down, the last frames may lie between two frames of output.
-            self.read(&mut [], &mut []);
-            std::mem::swap(&mut self.resampler, &mut next.resampler);
+    /// Lets `next` carry on with the resampling of a track that has ended.
+    pub fn join(&mut self, mut ended: Playhead, next: &mut Playhead) {
+        let Some(mut phase) = ended.phase.filter(|_| ended.rate == next.rate) else { return };
+        // When the rate goes down, the last frames may lie between two frames of output.
+        ended.cursor += phase.consume(ended.available()) as u64;
+        let Some(mut lead_in) = self.get(next.id).map(|track| std::mem::take(&mut track.lead_in)) else {
+            return;
+        };
+        self.get(ended.id).into_iter().for_each(|track| track.peek_past(&ended, &mut filling(&mut lead_in)));
+        if let Some(track) = self.get(next.id) {
+            track.lead_in = lead_in;
         }
+        (next.phase, next.joined) = (Some(phase), true);
     }
+}
 
-    /// Tells the player when the position starts or stops moving. Returns whether it changed.
-    pub(super) fn set_moving(&mut self, moving: bool, reporter: &mut Reporter) -> bool {
-        let changed = std::mem::replace(&mut self.moving, moving) != moving;
-        if changed {
-            if !std::mem::replace(&mut self.started, true) {
-                reporter.send(Happening::TrackStarted(self.id));
-            }
-            reporter.send_if_room(Happening::TrackFlow { track: self.id, played: self.played, moving });
-        }
-        changed
+/// A sink that lays its pieces end to end in `out`.
+fn filling(out: &mut [Frame]) -> impl FnMut(&[Frame]) {
+    let mut done = 0;
+    move |piece| {
+        out[done..done + piece.len()].copy_from_slice(piece);
+        done += piece.len();
     }
 }

@@ -2,7 +2,7 @@
 
 use std::f32::consts::FRAC_PI_2;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use super::space::{Listener, Place, gain_and_pan};
 use super::{Point, VoiceChange, VoiceId};
@@ -19,8 +19,23 @@ pub struct VoiceLink {
     pub id: VoiceId,
     /// At the output's rate, and not empty.
     pub sound: Arc<Vec<Frame>>,
-    /// The frame of the sound that is being mixed.
-    pub position: AtomicU64,
+    /// At the output's `frame` it was at the sound's `position`, and moved at `speed`, the bits of an f32.
+    frame: AtomicU64,
+    position: AtomicU64,
+    speed: AtomicU32,
+}
+
+impl VoiceLink {
+    pub fn new(id: VoiceId, sound: Arc<Vec<Frame>>, start: u64) -> Arc<Self> {
+        Arc::new(Self { id, sound, frame: 0.into(), position: start.into(), speed: 0.into() })
+    }
+
+    /// About where in the sound it is at a frame of the output.
+    pub fn position_at(&self, frame: u64) -> u64 {
+        let since = frame.saturating_sub(self.frame.load(Relaxed));
+        let travel = since as f64 * f64::from(f32::from_bits(self.speed.load(Relaxed)));
+        (self.position.load(Relaxed) + travel as u64) % self.sound.len() as u64
+    }
 }
 
 /// A pitch with its filters, which the callback could not build.
@@ -128,7 +143,15 @@ impl Voice {
     pub fn seek(&mut self, frame: u64) {
         let play = self.link.sound.len() as u128 * u128::from(ONE);
         self.position = self.position / play * play + u128::from(frame) * u128::from(ONE);
-        self.link.position.store(frame, Relaxed);
+    }
+
+    pub fn publish(&self, frame: u64) {
+        if self.course != Course::Trailing {
+            let moves = self.after.is_none() && self.course != Course::Pausing;
+            self.link.frame.store(frame, Relaxed);
+            self.link.position.store(self.frame_in_sound() as u64, Relaxed);
+            self.link.speed.store(if moves { self.ratio.value() } else { 0.0 }.to_bits(), Relaxed);
+        }
     }
 
     pub fn is_sounding(&self) -> bool {
@@ -173,9 +196,6 @@ impl Voice {
             };
             self.advance(count);
             done += count;
-        }
-        if self.course != Course::Trailing {
-            self.link.position.store(self.frame_in_sound() as u64, Relaxed);
         }
     }
 

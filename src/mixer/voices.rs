@@ -1,7 +1,7 @@
 //! The fixed pool of voices, and the ducking that they ask of the music.
 
 use super::space::Listener;
-use super::voice::{Course, STAGE, Voice};
+use super::voice::{Course, Voice};
 use super::{Happening, Reporter, VoiceId, VoiceOrder, VoiceStart};
 use crate::audio::{Frame, Planes, Ramp, SILENCE, Time};
 
@@ -11,7 +11,6 @@ const DUCK_BACK: Time = Time::millis(300);
 pub(super) struct Voices {
     /// In the order they started, which is the order they are summed in.
     pool: Vec<Voice>,
-    stage: Planes,
     duck: Ramp,
     rate: u32,
     pub volume: Ramp,
@@ -23,12 +22,28 @@ impl Voices {
     pub fn new(rate: u32, count: usize) -> Self {
         Self {
             pool: Vec::with_capacity(2 * count + 8),
-            stage: Planes::new(STAGE),
             duck: Ramp::steady(1.0),
             rate,
             volume: Ramp::steady(1.0),
             listener: Listener::new(),
         }
+    }
+
+    /// Becomes a copy of `other` without touching the heap.
+    pub fn copy_from(&mut self, other: &Self) {
+        let mut pool = std::mem::take(&mut self.pool);
+        pool.clone_from(&other.pool);
+        *self = Self { pool, ..*other };
+    }
+
+    /// Lets go of the sounds, which the reports of their ends must be the last to hold.
+    pub fn clear(&mut self) {
+        self.pool.clear();
+    }
+
+    /// Tells the player where the voices are at this frame of the output.
+    pub fn publish(&self, frame: u64) {
+        self.pool.iter().for_each(|voice| voice.publish(frame));
     }
 
     pub fn capacity(&self) -> usize {
@@ -92,7 +107,7 @@ impl Voices {
     }
 
     /// Ducks the music in `out` and adds the voices to it.
-    pub fn mix(&mut self, out: &mut [Frame], scratch: &mut [Frame]) {
+    pub fn mix(&mut self, out: &mut [Frame], scratch: &mut [Frame], stage: &mut Planes) {
         self.duck.apply(out);
         if self.pool.is_empty() {
             self.volume.advance(out.len());
@@ -100,7 +115,7 @@ impl Voices {
             scratch.fill(SILENCE);
             for voice in &mut self.pool {
                 match voice.is_sounding() {
-                    true => voice.mix(scratch, &self.listener, &mut self.stage),
+                    true => voice.mix(scratch, &self.listener, stage),
                     false if voice.after.is_none() => voice.advance(out.len()),
                     false => {}
                 }
@@ -135,7 +150,7 @@ impl Voices {
         reporter.send(Happening::VoiceEnded { link: voice.link, by_itself });
     }
 
-    pub fn settle(&mut self) {
+    pub fn finish_fades(&mut self) {
         self.volume.finish();
         self.duck.finish();
         self.listener.advance(usize::MAX);

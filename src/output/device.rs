@@ -1,45 +1,24 @@
-//! Finding a sound device, and choosing the size of its buffer.
+//! Choosing a sound device, and with it a driver.
 
-use std::fmt::Display;
 use std::str::FromStr;
-use std::time::Duration;
-
-use cpal::traits::{DeviceTrait, HostTrait};
+use std::sync::Arc;
 
 use super::DEFAULT_RATE;
+use super::driver::{self, Card, Driver, Null, PATIENCE, SoundServer, no_device};
 use crate::audio::Time;
-use crate::base::{Exit, Failure, Outcome, spawn, system};
+use crate::base::{Outcome, spawn, text};
 use crate::command::DeviceListing;
 
 const NULL: &str = "null";
-const PATIENCE: Duration = Duration::from_secs(5);
 
-/// From mixing a frame to hearing it. A device holds two buffers, so each is half of this.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Latency {
-    #[default]
-    Auto,
-    Fixed(Time),
-}
+/// How much the device itself buffers: what it has taken can no longer be changed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Latency(Time);
 
-impl Latency {
-    /// For music alone. Each buffer costs CPU, so it is as long as a prompt pause allows.
-    pub const RELAXED: Time = Time::millis(176);
-    /// For effects.
-    pub const PROMPT: Time = Time::millis(6);
-    /// For scripts, which are mixed ahead and gain nothing from a shorter one.
-    pub const SCRIPTED: Time = Time::millis(60);
-
-    pub fn or(self, automatic: Time) -> Time {
-        match self {
-            Self::Auto => automatic,
-            Self::Fixed(time) => time,
-        }
-    }
-
-    /// In frames.
-    pub fn buffer(self, automatic: Time, rate: u32) -> u32 {
-        (self.or(automatic).frames(rate) / 2).clamp(16, u64::from(rate) / 2) as u32
+impl Default for Latency {
+    /// PipeWire rounds this down to 1024 frames at 48 kHz. Half of that costs it twice as much.
+    fn default() -> Self {
+        Self(Time::millis(24))
     }
 }
 
@@ -48,110 +27,83 @@ impl FromStr for Latency {
 
     fn from_str(text: &str) -> Result<Self, String> {
         if text.eq_ignore_ascii_case("auto") {
-            return Ok(Self::Auto);
+            return Ok(Self::default());
         }
         match text.parse::<Time>().map_err(|why| format!("{why}; or `auto`"))? {
-            time if (48..=48_000).contains(&time.frames(48_000)) => Ok(Self::Fixed(time)),
+            time if (48..=48_000).contains(&time.frames(48_000)) => Ok(Self(time)),
             _ => Err("the latency runs from 1ms to 1s, or is `auto`".into()),
         }
     }
 }
 
-pub struct Device {
-    pub rate: u32,
-    /// `None` is the null device.
-    pub(super) address: Option<Address>,
-    /// The connection that found it, which saves the first stream from making another.
-    pub(super) found: Option<cpal::Device>,
+pub struct DeviceRequest {
+    /// Without one it is the default device.
+    pub name: Option<String>,
+    pub rate: Option<u32>,
+    pub latency: Latency,
+    /// The player's name in the desktop's mixer.
+    pub application: String,
 }
 
-/// Enough to find the device again. The host is kept: after PulseAudio, ALSA is no way back to it.
-#[derive(Clone)]
-pub(super) struct Address {
-    host: cpal::HostId,
-    name: Option<String>,
+pub struct Device {
+    pub rate: u32,
+    /// In frames.
+    pub(super) latency: u64,
+    pub(super) driver: Arc<dyn Driver>,
 }
 
 impl Device {
-    /// The named device or the default one, at `rate` or its own.
-    pub fn find(name: Option<&str>, rate: Option<u32>) -> Outcome<Self> {
-        if name == Some(NULL) {
-            return Ok(Self { rate: rate.unwrap_or(DEFAULT_RATE), address: None, found: None });
+    /// A sound server is preferred, unless the name starts with one of cpal's hosts, as `alsa:hw:1`
+    /// does. The rate is the nearest to the one asked for that the device takes.
+    pub fn find(DeviceRequest { name, rate, latency, application }: DeviceRequest) -> Outcome<Self> {
+        let device =
+            move |driver: Arc<dyn Driver>, rate| Self { rate, latency: latency.0.frames(rate), driver };
+        if name.as_deref() == Some(NULL) {
+            return Ok(device(Arc::new(Null), rate.unwrap_or(DEFAULT_RATE)));
         }
-        let (host, name) = match name.and_then(split_host) {
-            Some((host, name)) => (Some(host), Some(name.to_owned())),
-            None => (None, name.map(str::to_owned)),
-        };
         with_patience(move || {
-            let host =
-                host.map_or_else(|| Ok(cpal::default_host()), cpal::host_from_id).map_err(no_device)?;
-            let address = Address { host: host.id(), name };
-            let device = address.look_in(&host)?;
-            let own_rate = device.default_output_config().map_err(no_device)?.sample_rate();
-            Ok(Self { rate: rate.unwrap_or(own_rate), address: Some(address), found: Some(device) })
+            let name = name.as_deref().unwrap_or("default");
+            let on_card =
+                |host, name| Card::find(host, name, rate).map(|(card, rate)| device(Arc::new(card), rate));
+            if let Some((host, name)) =
+                name.split_once(':').and_then(|(host, name)| Some((host.parse().ok()?, name)))
+            {
+                return on_card(Some(host), name);
+            }
+            match (SoundServer::connect(&application), text::strip_prefix_any_case(name, "pulseaudio:")) {
+                (Ok(server), sink) => {
+                    let (server, own_rate) = server.choose(sink.unwrap_or(name))?;
+                    Ok(device(Arc::new(server), rate.unwrap_or(own_rate)))
+                }
+                (Err(failure), Some(_)) => Err(failure),
+                (Err(_), None) => on_card(None, name),
+            }
         })
     }
-}
 
-/// `alsa:hw:1` is ALSA's `hw:1`, even while a sound server runs.
-fn split_host(name: &str) -> Option<(cpal::HostId, &str)> {
-    let (host, name) = name.split_once(':')?;
-    Some((host.parse().ok()?, name))
-}
-
-impl Address {
-    pub fn connect(&self) -> Outcome<cpal::Device> {
-        self.look_in(&cpal::host_from_id(self.host).map_err(no_device)?)
+    /// How many frames may be provisional at once, and so how many a ring has to keep behind the mixer.
+    pub fn reach(&self) -> u64 {
+        driver::reach(self.rate, self.latency)
     }
 
-    fn look_in(&self, host: &cpal::Host) -> Outcome<cpal::Device> {
-        let Some(name) = self.name.as_deref().filter(|&name| name != "default") else {
-            return host.default_output_device().ok_or_else(|| no_device("there is no default output"));
-        };
-        let named = |device: &cpal::Device| {
-            listing(device).is_some_and(|it| it.name == name || it.description == name)
-        };
-        let found = host.output_devices().map_err(no_device)?.find(named);
-        // ALSA also takes the short forms of its names, such as `plughw:1,0`.
-        let found = found.or_else(|| host.device_by_id(&cpal::DeviceId::new(host.id(), name)));
-        found.ok_or_else(|| {
-            no_device(format!("{} has none called `{name}` (see `segue devices`)", host.id().name()))
-        })
+    /// How many frames a track should have ready when it starts: a new stream takes much at once.
+    pub fn head_start(&self) -> u64 {
+        Time::millis(250).frames(self.rate).max(self.latency * 3 / 2)
     }
 }
 
 pub fn list_devices() -> Outcome<Vec<DeviceListing>> {
-    let mut devices = with_patience(|| {
-        let host = cpal::default_host();
-        let usable = host.default_output_device().filter(|device| device.default_output_config().is_ok());
-        let default = usable.as_ref().and_then(listing).map(|device| device.name);
-        let found = host.output_devices().map_err(no_device)?.filter_map(|device| listing(&device));
-        let marked = |device: DeviceListing| DeviceListing {
-            default: Some(&device.name) == default.as_ref(),
-            ..device
-        };
-        Ok(found.filter(|device| device.name != NULL).map(marked).collect::<Vec<_>>())
-    })?;
+    let mut devices =
+        with_patience(|| SoundServer::connect("segue").map_or_else(|_| Card::list(), |it| it.list()))?;
+    devices.retain(|device| device.name != NULL);
     let description = "Keeps time and makes no sound".into();
     devices.push(DeviceListing { name: NULL.into(), description, default: false });
     Ok(devices)
 }
 
-fn listing(device: &cpal::Device) -> Option<DeviceListing> {
-    let (name, description) = (device.id().ok()?.id().into(), device.description().ok()?.name().into());
-    Some(DeviceListing { name, description, default: false })
-}
-
 /// Any call to a frozen sound server hangs, so it is made on a thread that can be left behind.
 fn with_patience<T: Send + 'static>(call: impl FnOnce() -> Outcome<T> + Send + 'static) -> Outcome<T> {
-    system::silence_alsa();
     let (sender, outcome) = crossbeam_channel::bounded(1);
     spawn("find-device", move || drop(sender.send(call())))?;
     outcome.recv_timeout(PATIENCE).unwrap_or_else(|_| Err(no_device("the sound server does not answer")))
-}
-
-pub(super) fn no_device(cause: impl Display) -> Failure {
-    let cause = cause.to_string();
-    let way_out = "Use --device null to keep time without sound, or -o FILE.wav to write a file";
-    Failure::with_exit(Exit::NoDevice, format!("no sound device: {}. {way_out}", cause.trim_end_matches('.')))
 }

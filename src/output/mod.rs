@@ -1,18 +1,19 @@
 //! Where mixed frames go: a sound device, the `null` device, or a WAV file.
 //!
-//! A [`Speaker`] pulls frames from a [`Render`] in the audio callback. A [`Sink`] is pushed to by a
-//! driver that can wait; [`Relay`] makes a speaker into one.
+//! A [`Speaker`] has a driver pull frames from a [`Render`] in the audio callback. A [`Sink`] is
+//! pushed to by a thread that can wait; [`Relay`] makes a speaker into one.
 
-mod backend;
 mod device;
-mod pump;
+mod driver;
+mod feed;
+mod monitor;
 mod relay;
 mod speaker;
+mod tape;
 mod wav;
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-mod zeroing;
 
-pub use device::{Device, Latency, list_devices};
+pub use device::{Device, DeviceRequest, Latency, list_devices};
+pub use monitor::Monitor;
 pub use relay::Relay;
 pub use speaker::Speaker;
 pub use wav::{SampleFormat, WavFile};
@@ -24,9 +25,28 @@ use crate::base::Outcome;
 pub const DEFAULT_RATE: u32 = 48_000;
 
 /// What the audio callback plays. It must not allocate, free, wait, log or panic.
+///
+/// Its frames are numbered, and provisional: they can be made again until they are final.
 pub trait Render: Send + 'static {
-    /// Fills the start of `out`, and returns how many frames that was.
-    fn render(&mut self, out: &mut [Frame]) -> usize;
+    /// The number of the next frame.
+    fn frame(&self) -> u64;
+
+    /// Fills the start of `out`, and returns how many frames that was: all, if they are `needed`,
+    /// and otherwise those that can be made with no underrun.
+    fn render(&mut self, out: &mut [Frame], needed: bool) -> usize;
+
+    /// Takes up what has changed since the last call, going back no further than the frame `edge`.
+    /// Returns whether anything had.
+    fn revise(&mut self, edge: u64) -> bool;
+
+    /// Goes back to a frame, or as near to it as is not final.
+    fn rewind(&mut self, frame: u64);
+
+    /// The frames before this one will not be asked for again.
+    fn finalize(&mut self, frame: u64);
+
+    /// The next frame that it is waiting to have finalized.
+    fn due(&self) -> Option<u64>;
 }
 
 pub trait Sink {
@@ -37,24 +57,14 @@ pub trait Sink {
 
     fn write(&mut self, frames: &[Frame]) -> Outcome;
 
-    /// How many of the frames written are yet to be heard.
-    fn backlog(&mut self) -> u64 {
-        0
-    }
-
-    /// How often its device has run out of frames since the last call.
-    fn take_underruns(&mut self) -> u64 {
-        0
-    }
-
-    /// Whether it has a device that has stopped taking frames.
-    fn is_lost(&self) -> bool {
-        false
-    }
-
     /// Returns once all that was written has been heard, or is in its file.
     fn finish(&mut self) -> Outcome {
         Ok(())
+    }
+
+    /// Itself, if it plays in real time.
+    fn as_relay(&mut self) -> Option<&mut Relay> {
+        None
     }
 }
 

@@ -1,175 +1,194 @@
 //! A source on a sound device, through streams that come and go.
 //!
-//! None of its methods waits for the device, except [`Speaker::drain`]. The thread that made it
-//! is unparked when a stream starts or fails.
+//! None of its methods waits for the device, except [`Speaker::drain`]. The monitor's owner is
+//! unparked when a stream starts or ends.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
-use std::thread::{self, Thread};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use super::backend::Backend;
-use super::device::no_device;
-use super::pump::{Shared, Vitals};
-use super::{Device, Render};
-use crate::audio::{Time, seconds};
-use crate::base::{Failure, lock, spawn};
+use super::driver::no_device;
+use super::feed::Feed;
+use super::{Device, Monitor, Render};
+use crate::audio::Time;
+use crate::base::{Failure, Outcome, lock, spawn};
 
-/// A frozen server reports nothing, so callbacks are counted this often.
+/// A frozen device reports nothing, so its progress is looked at this often.
 const WATCH: Duration = Duration::from_millis(400);
-/// Counts in a row with no progress that make a stall. One is not enough: this process may have
+/// Looks in a row with no progress that make a stall. One is not enough: this process may have
 /// been stopped itself.
 const STRIKES: u32 = 3;
 /// A sink that was idle can take 2 s to start.
 const WARM_UP: Duration = Duration::from_secs(3);
 const RETRY: Duration = Duration::from_millis(500);
-/// A stalled stream loses nothing if it comes back, so another is tried only this rarely.
+/// While the thread of a stalled stream hangs, another is started only this rarely.
 const RETRY_BESIDE_STALL: Duration = Duration::from_secs(10);
 const DRAIN_MARGIN: Time = Time::millis(15);
 
 struct Stream {
-    vitals: Arc<Vitals>,
-    keeper: Option<Thread>,
-    buffer: u32,
+    feed: Feed,
+    thread: JoinHandle<()>,
     opened: Instant,
     counted: u64,
     strikes: u32,
-    /// When a count last came so late that this process must have been stopped, as by Ctrl-Z.
-    continued: Option<Instant>,
-}
-
-impl Stream {
-    fn has_started(&self) -> bool {
-        self.vitals.callbacks.load(SeqCst) > 0
-    }
-
-    fn is_stalled(&self) -> bool {
-        self.strikes >= STRIKES && self.vitals.callbacks.load(SeqCst) == self.counted
-    }
-}
-
-impl Drop for Stream {
-    fn drop(&mut self) {
-        self.vitals.closed.store(true, SeqCst);
-        if let Some(keeper) = &self.keeper {
-            keeper.unpark();
-        }
-    }
 }
 
 pub struct Speaker<R> {
-    shared: Arc<Shared<R>>,
+    source: Arc<Mutex<R>>,
+    monitor: Arc<Monitor>,
     device: Device,
     stream: Option<Stream>,
-    /// Being opened to take the place of a stalled one.
-    rival: Option<Stream>,
+    /// The last stream that stalled, until one has taken sound again.
+    stalled: Option<(JoinHandle<()>, Instant)>,
+    /// Why the last stream could not be started.
+    refusal: Option<Failure>,
+    /// Whether the last stream was cut off, perhaps in the middle of a sound.
+    was_cut: bool,
     retry_at: Instant,
     watch_at: Instant,
     heard: u64,
 }
 
 impl<R: Render> Speaker<R> {
-    pub fn new(device: Device, source: R) -> Self {
-        let (shared, now) = (Arc::new(Shared::new(source, device.rate)), Instant::now());
-        Self { shared, device, stream: None, rival: None, retry_at: now, watch_at: now, heard: 0 }
+    pub fn new(device: Device, monitor: Arc<Monitor>, source: R) -> Self {
+        let (source, now) = (Arc::new(Mutex::new(source)), Instant::now());
+        let (stream, stalled, refusal) = (None, None, None);
+        Self {
+            source,
+            monitor,
+            device,
+            stream,
+            stalled,
+            refusal,
+            was_cut: false,
+            retry_at: now,
+            watch_at: now,
+            heard: 0,
+        }
     }
 
-    /// The buffer of the stream that is open or opening.
-    pub fn buffer(&self) -> Option<u32> {
-        self.stream.as_ref().map(|stream| stream.buffer)
-    }
-
+    /// After a stall, that a stream opens is no proof that it plays.
     pub fn is_running(&self) -> bool {
-        self.stream.as_ref().is_some_and(|stream| stream.has_started() && !stream.is_stalled())
+        self.stream.as_ref().is_some_and(|stream| stream.feed.progress() > u64::from(self.stalled.is_some()))
     }
 
-    pub fn mixed(&self) -> u64 {
-        self.shared.mixed.load(SeqCst)
+    /// The most frames that the device takes at once, once a stream has found that out.
+    pub fn period(&self) -> u64 {
+        self.stream.as_ref().map_or(0, |stream| stream.feed.period()).max(self.device.latency)
     }
 
-    /// The frames that have left the speaker. Those that went down with a stream count as well.
+    /// The frames that have left the speaker. It goes back only when a stream ends.
     pub fn heard(&mut self) -> u64 {
-        let mixed = self.mixed();
-        let streaming = self.stream.as_ref().is_some_and(Stream::has_started);
-        self.heard =
-            self.heard.max(if streaming { self.shared.frame_by_the_clock().min(mixed) } else { mixed });
+        if self.is_running() {
+            self.heard = self.heard.max(self.monitor.heard());
+        }
         self.heard
+    }
+
+    /// About the first frame that a change to the source would reach.
+    pub fn edge(&mut self) -> u64 {
+        let heard = self.heard();
+        match self.is_running() {
+            true => (heard + self.monitor.lag.load(SeqCst)).min(self.monitor.limit.load(SeqCst)).max(heard),
+            false => heard,
+        }
+    }
+
+    /// Has the driver take up a change to the source.
+    pub fn wake(&self) {
+        self.stream.iter().for_each(|stream| stream.feed.wake());
+    }
+
+    /// Names what is playing, for the desktop's mixer.
+    pub fn set_title(&self, title: String) {
+        if std::mem::replace(&mut *lock(&self.monitor.title), title.clone()) != title {
+            self.wake();
+        }
     }
 
     /// Reaches the source directly. Use it only while no stream runs, which would go silent.
     pub fn with_source(&self, change: impl FnOnce(&mut R)) {
-        change(&mut lock(&self.shared.source));
+        change(&mut lock(&self.source));
     }
 
-    /// Starts opening a stream, unless a sound one is open or the last try was too recent.
-    pub fn keep_open(&mut self, buffer: u32) {
-        if Instant::now() < self.retry_at {
+    /// Starts opening a stream, unless one is open or the last try was too recent.
+    pub fn keep_open(&mut self) {
+        if self.stream.is_some() || Instant::now() < self.retry_at || self.monitor.is_hushed.load(SeqCst) {
             return;
         }
-        match &self.stream {
-            None => self.stream = Some(self.start(buffer)),
-            Some(stream) if stream.is_stalled() => {
-                self.retry_at = Instant::now() + RETRY_BESIDE_STALL;
-                self.rival = Some(self.start(buffer));
-            }
-            Some(_) => {}
+        let hangs = |(thread, since): &(JoinHandle<()>, Instant)| {
+            !thread.is_finished() && since.elapsed() < RETRY_BESIDE_STALL
+        };
+        if self.stalled.as_ref().is_some_and(hangs) {
+            self.retry_at = Instant::now() + RETRY;
+        } else if let Err(failure) = self.start() {
+            self.refusal = Some(no_device(failure));
+            self.monitor.owner.unpark();
         }
     }
 
+    fn start(&mut self) -> Outcome {
+        let feed = Feed::new(self.source.clone(), self.monitor.clone(), self.device.latency, self.was_cut)?;
+        let (driver, its_feed) = (self.device.driver.clone(), feed.clone());
+        let thread = spawn("stream", move || its_feed.close(driver.play(&its_feed)))?;
+        self.stream = Some(Stream { feed, thread, opened: Instant::now(), counted: 0, strikes: 0 });
+        self.monitor.has_stream.store(true, SeqCst);
+        Ok(())
+    }
+
+    /// Lets go of the device, which must be playing silence.
     pub fn release(&mut self) {
-        (self.stream, self.rival, self.retry_at) = (None, None, Instant::now());
+        self.end_stream();
+        (self.was_cut, self.retry_at) = (false, Instant::now());
+    }
+
+    /// What the stream had not been heard to play is taken back, for the next one.
+    fn end_stream(&mut self) -> Option<JoinHandle<()>> {
+        self.was_cut |= self.is_running();
+        let stream = self.stream.take()?;
+        stream.feed.close(Ok(()));
         // A callback that is under way finishes its block first.
-        drop(lock(&self.shared.source));
+        let mut source = lock(&self.source);
+        source.rewind(0);
+        self.heard = source.frame();
+        self.monitor.limit.store(self.heard, SeqCst);
+        self.monitor.has_stream.store(false, SeqCst);
+        Some(stream.thread)
     }
 
-    fn start(&mut self, buffer: u32) -> Stream {
-        let vitals = Arc::<Vitals>::default();
-        let backend = Backend { shared: self.shared.clone(), vitals: vitals.clone(), buffer };
-        let (address, found) = (self.device.address.clone(), self.device.found.take());
-        let keeper = spawn("stream", move || backend.run(address, found));
-        let keeper = keeper.map_err(|failure| vitals.fail(failure, &self.shared.owner)).ok();
-        let keeper = keeper.map(|keeper| keeper.thread().clone());
-        Stream { vitals, keeper, buffer, opened: Instant::now(), counted: 0, strikes: 0, continued: None }
-    }
-
-    /// Looks after the stream. Reports each try that fails, and each count that finds it stalled.
+    /// Looks after the stream. Reports each one that fails or stalls.
     pub fn check(&mut self) -> Option<Failure> {
-        if let Some(rival) = self.rival.take_if(|rival| rival.has_started()) {
-            self.stream = Some(rival);
-        }
-        let now = Instant::now();
+        let failure = self.refusal.take().or_else(|| self.watch())?;
+        self.retry_at = Instant::now() + RETRY;
+        Some(failure)
+    }
+
+    fn watch(&mut self) -> Option<Failure> {
+        let (now, period) = (Instant::now(), Time::Frames(self.period()).duration(self.device.rate));
         let stream = self.stream.as_mut()?;
-        if now > self.watch_at.max(stream.opened) + WATCH {
-            stream.continued = Some(now);
+        if let Some(outcome) = stream.feed.take_outcome() {
+            self.end_stream();
+            self.monitor.owner.unpark();
+            return outcome.err();
         }
-        let failure = lock(&stream.vitals.failure).take();
-        if failure.is_some() {
-            // cpal's PulseAudio host hangs up when a stopped process goes on. The device is still there.
-            let by_the_stop = stream.has_started() && stream.continued.is_some_and(|at| now < at + WATCH);
-            self.release();
-            if by_the_stop {
-                self.shared.owner.unpark();
-                return None;
-            }
-            self.retry_at = now + RETRY;
-            return failure;
+        if self.monitor.is_hushed.load(SeqCst) {
+            stream.feed.leave();
         }
         if now < self.watch_at {
             return None;
         }
-        let period = Duration::from_secs_f64(seconds(stream.buffer.into(), self.shared.rate));
         self.watch_at = now + WATCH.max(period);
-        let callbacks = stream.vitals.callbacks.load(SeqCst);
-        let warming_up = callbacks < 4 && stream.opened.elapsed() < WARM_UP;
-        if std::mem::replace(&mut stream.counted, callbacks) != callbacks || warming_up {
-            (stream.strikes, self.rival) = (0, None);
+        let progress = stream.feed.progress();
+        let is_warming_up = progress < 4 && stream.opened.elapsed() < WARM_UP;
+        let has_moved = std::mem::replace(&mut stream.counted, progress) != progress;
+        stream.strikes = if has_moved || is_warming_up { 0 } else { stream.strikes + 1 };
+        if stream.strikes < STRIKES {
+            self.stalled.take_if(|_| progress > 1);
             return None;
         }
-        stream.strikes += 1;
-        if stream.strikes == STRIKES {
-            self.retry_at = now + RETRY_BESIDE_STALL;
-        }
-        stream.is_stalled().then(|| no_device("it has stopped taking sound"))
+        self.stalled = self.end_stream().map(|thread| (thread, now));
+        Some(no_device("it has stopped taking sound"))
     }
 
     /// How long the owner may sleep before `check` or `keep_open` is due.
@@ -181,15 +200,22 @@ impl<R: Render> Speaker<R> {
 
     /// Waits until the frame `mark` is sure to have been heard: dropping a stream drops its buffers.
     pub fn drain(&mut self, mark: u64) {
-        let (Some(buffer), begun) = (self.buffer(), Instant::now()) else { return };
-        let margin = DRAIN_MARGIN.frames(self.shared.rate);
-        // The clock is a guess at first; that the device asks for more is proof.
-        let consumed = mark + 2 * u64::from(buffer);
-        while (self.heard() < mark + margin || self.mixed() < consumed) && begun.elapsed() < WARM_UP {
-            if self.check().is_some() || self.stream.as_ref().is_none_or(Stream::is_stalled) {
+        let (begun, heard) = (Instant::now(), mark + DRAIN_MARGIN.frames(self.device.rate));
+        // A card's clock is a guess at first; that it asks for more is proof.
+        let replaced = mark + 2 * self.stream.as_ref().map_or(0, |stream| stream.feed.period());
+        while (self.heard() < heard || self.monitor.limit.load(SeqCst) < replaced)
+            && begun.elapsed() < WARM_UP
+        {
+            if self.check().is_some() || self.stream.is_none() {
                 break;
             }
             thread::sleep(Duration::from_millis(3));
         }
+    }
+}
+
+impl<R> Drop for Speaker<R> {
+    fn drop(&mut self) {
+        self.stream.iter().for_each(|stream| stream.feed.close(Ok(())));
     }
 }

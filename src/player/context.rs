@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 
 use crossbeam_channel::{Receiver, Sender};
 
-use crate::audio::Time;
+use crate::audio::{DECLICK, Time};
 use crate::base::Failure;
 use crate::base::files::Identity;
 use crate::command::Event;
-use crate::mixer::{DECLICK, Order};
+use crate::mixer::Order;
 
 /// A subscriber this far behind is dropped.
 const MOST_BACKLOG: usize = 10_000;
@@ -18,6 +18,7 @@ const MOST_BACKLOG: usize = 10_000;
 pub struct Moment {
     /// The clock of timers. Unlike the others, it runs while the device is released.
     pub now: u64,
+    /// Where an order given now takes effect.
     pub mixed: u64,
     /// How far commands take the sound to have come. For a script that is `mixed`.
     pub heard: u64,

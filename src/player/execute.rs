@@ -94,7 +94,7 @@ impl<D: Door> Execution<'_, D> {
             }
             Command::Fx(Fx::Load { sounds: words, reading }) => {
                 self.each(&words, |word| sounds.load(word, folder, reading, true).map(drop));
-                self.door.ask(|player| player.last_effect = Some(player.cx.moment.now))?;
+                self.door.ask(|player| player.expects_effects = true)?;
             }
             Command::Fx(Fx::Unload { sounds: words }) => {
                 self.each(&words, |word| sounds.unload(word, folder))

@@ -4,17 +4,14 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::context::Moment;
-use super::{DeviceState, Player, Remote, Timing};
+use super::{DeviceState, Player, Remote};
 use crate::audio::{Frame, Time};
 use crate::base::{Exit, Outcome};
-use crate::mixer::{Mixer, Pace};
-use crate::output::{Device, Latency, Render, Speaker};
+use crate::mixer::{Mixer, Pace, Provisional};
+use crate::output::{Device, Render, Speaker};
 
 const RELEASE_AFTER: Duration = Duration::from_secs(5);
 const RETIRE_AFTER: Duration = Duration::from_secs(10 * 60);
-/// How long after an effect `--latency auto` expects another.
-const EFFECTS_EXPECTED: Time = Time::millis(60_000);
-const HEAD_START: Time = Time::millis(250);
 /// The least that the driver sleeps for something to be heard.
 const SOON: Duration = Duration::from_millis(1);
 
@@ -28,14 +25,8 @@ pub enum Tenure {
     Permanent,
 }
 
-/// A new stream takes a whole latency's worth at once, so at least that much must be decoded.
-pub fn live_timing(latency: Latency, rate: u32) -> Timing {
-    let frames = latency.or(Latency::RELAXED).frames(rate) * 3 / 2;
-    Timing::Live { head_start: Time::Frames(frames.max(HEAD_START.frames(rate))) }
-}
-
 struct Callback {
-    mixer: Mixer,
+    mixer: Provisional,
     player: Remote,
 }
 
@@ -48,48 +39,52 @@ impl Callback {
 }
 
 impl Render for Callback {
-    fn render(&mut self, out: &mut [Frame]) -> usize {
-        let made = self.mixer.render(out, Pace::Live);
-        self.player.note_peak(self.mixer.take_peak());
+    fn frame(&self) -> u64 {
+        self.mixer.frame()
+    }
+
+    fn render(&mut self, out: &mut [Frame], needed: bool) -> usize {
+        let made = self.mixer.render(out, if needed { Pace::Live } else { Pace::Ahead });
         self.pass_on_news();
         made
+    }
+
+    fn revise(&mut self, edge: u64) -> bool {
+        let has_obeyed = self.mixer.obey_at(edge);
+        self.pass_on_news();
+        has_obeyed
+    }
+
+    fn rewind(&mut self, frame: u64) {
+        self.mixer.rewind(frame);
+    }
+
+    fn finalize(&mut self, frame: u64) {
+        self.mixer.finalize(frame);
+        self.pass_on_news();
+    }
+
+    fn due(&self) -> Option<u64> {
+        self.mixer.next_report_at()
     }
 }
 
 struct Driver {
     player: Player,
     speaker: Speaker<Callback>,
-    latency: Latency,
     tenure: Tenure,
     begun: Instant,
     /// Since when nothing has been sounding.
     silent_since: Option<Instant>,
     /// Since when nothing has been queued, loaded or sounding.
     unused_since: Option<Instant>,
-    /// The last effect that the device was readied for.
-    readied_for: Option<u64>,
 }
 
 /// Returns the exit code once the player has ended and its last frame has been heard.
-pub fn play_live(
-    player: Player,
-    mixer: Mixer,
-    device: Device,
-    latency: Latency,
-    tenure: Tenure,
-) -> Outcome<Exit> {
-    let speaker = Speaker::new(device, Callback { mixer, player: player.remote.clone() });
-    let begun = Instant::now();
-    let mut driver = Driver {
-        player,
-        speaker,
-        latency,
-        tenure,
-        begun,
-        silent_since: Some(begun),
-        unused_since: None,
-        readied_for: None,
-    };
+pub fn play_live(player: Player, mixer: Mixer, device: Device, tenure: Tenure) -> Outcome<Exit> {
+    let callback = Callback { mixer: Provisional::new(mixer, device.reach()), player: player.remote.clone() };
+    let (speaker, begun) = (Speaker::new(device, player.remote.monitor.clone(), callback), Instant::now());
+    let mut driver = Driver { player, speaker, tenure, begun, silent_since: Some(begun), unused_since: None };
     loop {
         driver.tick();
         driver.player.serve();
@@ -114,48 +109,37 @@ impl Driver {
     fn tick(&mut self) {
         let heard = self.speaker.heard();
         let now = Time::from(self.begun.elapsed()).frames(self.player.cx.rate);
-        self.player.tick(Moment { now, mixed: self.speaker.mixed(), heard, audible: heard });
+        self.player.tick(Moment { now, mixed: self.speaker.edge(), heard, audible: heard });
     }
 
-    /// No one buffer is both cheap and prompt, so `auto` goes by whether effects are expected.
-    fn buffer(&self) -> u32 {
-        let Player { cx, last_effect, remote, .. } = &self.player;
-        let recent =
-            last_effect.is_some_and(|frame| cx.moment.now < frame + EFFECTS_EXPECTED.frames(cx.rate));
-        self.latency.buffer(
-            if recent || remote.sounds.has_pinned() { Latency::PROMPT } else { Latency::RELAXED },
-            cx.rate,
-        )
-    }
-
-    /// Opens, swaps or releases the stream, and sends the orders. Returns whether all of them went.
+    /// Opens or releases the stream, and sends the orders. Returns whether all of them went.
     fn tend_device(&mut self) -> Outcome<bool> {
         if let Some(failure) = self.speaker.check() {
-            if self.tenure == Tenure::UntilDone && self.speaker.mixed() == 0 {
+            if self.tenure == Tenure::UntilDone && self.speaker.heard() == 0 {
                 return Err(failure);
             }
             self.player.lose_device(&failure);
             thread::current().unpark();
         }
         let needed = self.player.music.needs_device() || self.player.effects.needs_device();
-        let wanted = needed
-            | (std::mem::replace(&mut self.readied_for, self.player.last_effect) != self.player.last_effect);
-        // Swapping streams would be heard, except in silence.
-        let swap = wanted
-            && self.silent_since.is_some()
-            && self.speaker.buffer().is_some_and(|open| open != self.buffer());
-        if swap || !wanted && self.silent_since.is_some_and(|since| since.elapsed() >= RELEASE_AFTER) {
+        let wanted = needed | std::mem::take(&mut self.player.expects_effects);
+        if !wanted && self.silent_since.is_some_and(|since| since.elapsed() >= RELEASE_AFTER) {
             self.speaker.release();
         }
         let all_sent = self.player.send_orders();
+        // Also for orders that the mixer left while this thread lagged behind its reports.
+        if self.player.port.orders.slots() < self.player.port.orders.buffer().capacity() {
+            self.speaker.wake();
+        }
+        self.player.take_title().into_iter().for_each(|title| self.speaker.set_title(title));
         if wanted {
-            self.speaker.keep_open(self.buffer());
+            self.speaker.keep_open();
         }
         let running = self.speaker.is_running();
         self.player.set_device(if running { DeviceState::Running } else { DeviceState::Closed });
         if !running && (!needed || self.player.device == DeviceState::Lost) {
             self.speaker.with_source(|callback| {
-                callback.mixer.settle();
+                callback.mixer.finish_fades();
                 callback.pass_on_news();
             });
         }

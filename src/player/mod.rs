@@ -21,7 +21,7 @@ pub use context::Notice;
 pub use effects::Sounds;
 pub use execute::{Caller, execute};
 pub use inquiry::{info, plainly_unplayable};
-pub use live::{Tenure, live_timing, play_live};
+pub use live::{Tenure, play_live};
 pub use music::{Tally, Timing};
 pub use remote::Remote;
 pub use saved::Store;
@@ -74,8 +74,10 @@ pub struct Player {
     device: DeviceState,
     muted: bool,
     underruns: u64,
-    /// The frame of `now` at which an effect was last fired or loaded.
-    last_effect: Option<u64>,
+    /// Set when a sound is loaded, so that the device is open when it is fired.
+    expects_effects: bool,
+    /// Set when the title may have changed.
+    retitled: bool,
     quitting: Option<Exit>,
 }
 
@@ -99,7 +101,8 @@ impl Player {
             device: DeviceState::Closed,
             muted: false,
             underruns: 0,
-            last_effect: None,
+            expects_effects: false,
+            retitled: true,
             quitting: None,
         };
         (player, mixer)
@@ -195,6 +198,11 @@ impl Player {
         self.music.is_sounding(&self.cx) || self.sounding_voices().next().is_some()
     }
 
+    /// What the desktop's mixer should show, if that may have changed since the last call.
+    fn take_title(&mut self) -> Option<String> {
+        std::mem::take(&mut self.retitled).then(|| self.music.title().unwrap_or("Sound effects".into()))
+    }
+
     /// Catches up with the mixer, the decoders and the clock.
     fn tick(&mut self, moment: Moment) {
         self.cx.moment = moment;
@@ -204,7 +212,9 @@ impl Player {
         }
         self.music.advance(&mut self.cx);
         self.effects.retire(moment.heard);
-        let changed = self.cx.release(moment.audible);
+        // When a stream is lost the output goes back, perhaps to before a notice's frame.
+        let changed = self.cx.release(if moment.audible >= moment.mixed { u64::MAX } else { moment.audible });
+        self.retitled |= changed;
         if let Some(saver) = &mut self.saver {
             if changed {
                 saver.note_change(&self.cx);
@@ -221,9 +231,7 @@ impl Player {
             Happening::TrackFlow { track, played, moving } => {
                 self.music.track_flowed(track, frame, played, moving)
             }
-            Happening::TrackEnded { track, by_itself } => {
-                self.music.track_ended(track.id, frame, by_itself, cx)
-            }
+            Happening::TrackEnded { track, by_itself } => self.music.track_ended(track, frame, by_itself, cx),
             Happening::AllowanceSpent => self.music.stop(Some(Time::ZERO), cx),
             Happening::VoiceStarted(voice) => self.effects.voice_started(voice, frame, cx),
             Happening::VoiceEnded { link, by_itself } => {

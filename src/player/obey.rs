@@ -118,7 +118,7 @@ impl Player {
             }
             Fx::List(_) => {
                 return Ok(Answer::Effects {
-                    voices: effects.list(cx.rate),
+                    voices: effects.list(cx.moment.heard, cx.rate),
                     loaded: self.remote.sounds.list(),
                 });
             }
@@ -130,7 +130,6 @@ impl Player {
     /// Returns the id, and what the caller has to wait for.
     pub(super) fn fire(&mut self, fire: &Fire, sound: Sound) -> Outcome<(String, Option<Until>)> {
         let (id, voice) = self.effects.fire(fire, sound, &mut self.cx)?;
-        self.last_effect = Some(self.cx.moment.now);
         let until =
             voice.map(|voice| if fire.wait { Until::Voices(vec![voice]) } else { Until::DeviceRuns(voice) });
         Ok((id, until.filter(|until| !self.is_over(until))))

@@ -1,7 +1,6 @@
 //! The handle by which other threads reach the player.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
@@ -12,6 +11,7 @@ use super::waiting::Waiter;
 use super::{Caller, Notice, Player, Sounds, Until, execute};
 use crate::base::{Exit, Failure, Outcome};
 use crate::command::{Command, Reply, Status};
+use crate::output::Monitor;
 
 pub(super) type Job = Box<dyn FnOnce(&mut Player) + Send>;
 
@@ -21,8 +21,7 @@ pub struct Remote {
     pub sounds: Arc<Sounds>,
     jobs: Sender<Job>,
     player: Thread,
-    /// The bits of a positive f32, which order as the numbers do.
-    peak: Arc<AtomicU32>,
+    pub monitor: Arc<Monitor>,
 }
 
 impl Remote {
@@ -38,7 +37,7 @@ impl Remote {
                 sounds: Arc::new(Sounds::new(rate)),
                 jobs,
                 player: thread::current(),
-                peak: Arc::default(),
+                monitor: Arc::new(Monitor::new(rate)),
             },
             inbox,
         )
@@ -102,16 +101,7 @@ impl Remote {
         notices
     }
 
-    /// The highest sample since the last call.
-    pub fn take_peak(&self) -> f32 {
-        f32::from_bits(self.peak.swap(0, Relaxed))
-    }
-
     /// Safe in the audio callback.
-    pub(super) fn note_peak(&self, peak: f32) {
-        self.peak.fetch_max(peak.to_bits(), Relaxed);
-    }
-
     pub(super) fn wake(&self) {
         self.player.unpark();
     }

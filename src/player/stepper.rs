@@ -11,19 +11,21 @@ use super::execute::Door;
 use super::{DeviceState, Player, Remote, Timing, Until};
 use crate::audio::{Frame, Ramp, SILENCE, Time};
 use crate::base::{Exit, Failure, Outcome};
-use crate::mixer::{Happening, Mixer, Pace};
-use crate::output::Sink;
+use crate::mixer::{Happening, Mixer, Order, Pace, Retakes};
+use crate::output::{Relay, Sink};
 
 const BLOCK: usize = 8192;
 /// A decoder reports only after many frames, or at its end. One fed by a slow pipe may reach neither.
 const GLANCE: Duration = Duration::from_millis(20);
-/// How long a last ramp may wait for a stalled source or device.
+/// How long a last ramp may wait for a stalled source.
 const LAST_WORDS: Duration = Duration::from_millis(300);
 
 pub struct Stepper<'a> {
     pub player: Player,
     mixer: Mixer,
     sink: &'a mut dyn Sink,
+    /// On a device.
+    retakes: Option<Retakes>,
     block: Vec<Frame>,
     last_written: Frame,
     /// What was mixed after a signal, held back until it is known to be a whole fade.
@@ -40,6 +42,7 @@ impl<'a> Stepper<'a> {
         let mut stepper = Self {
             player,
             mixer,
+            retakes: sink.as_relay().map(|relay| Retakes::new(relay.reach())),
             sink,
             block: vec![SILENCE; BLOCK],
             last_written: SILENCE,
@@ -57,7 +60,11 @@ impl<'a> Stepper<'a> {
 
     /// The frame that is leaving the speaker.
     pub fn audible(&mut self) -> u64 {
-        self.now().saturating_sub(self.sink.backlog())
+        self.now().saturating_sub(self.backlog())
+    }
+
+    fn backlog(&mut self) -> u64 {
+        self.sink.as_relay().map_or(0, Relay::backlog)
     }
 
     pub fn has_limit(&self) -> bool {
@@ -77,7 +84,7 @@ impl<'a> Stepper<'a> {
     /// Lets the player and the mixer answer each other until both are quiet.
     fn sync(&mut self) {
         let (now, mixed) = (self.now(), self.mixer.frame());
-        let moment = Moment { now, mixed, heard: mixed, audible: mixed.saturating_sub(self.sink.backlog()) };
+        let moment = Moment { now, mixed, heard: mixed, audible: mixed.saturating_sub(self.backlog()) };
         loop {
             self.mixer.take_news();
             self.player.tick(moment);
@@ -103,7 +110,10 @@ impl<'a> Stepper<'a> {
         }) {
             Some(goal) => self.skipped += goal - now,
             None => {
-                let made = self.mixer.render(&mut self.block[..count], pace);
+                let made = match &mut self.retakes {
+                    Some(retakes) => retakes.render(&mut self.mixer, &mut self.block[..count], pace),
+                    None => self.mixer.render(&mut self.block[..count], pace),
+                };
                 let frames = &self.block[..made];
                 if self.is_signalled() {
                     self.tail.extend(frames);
@@ -116,11 +126,12 @@ impl<'a> Stepper<'a> {
                 }
             }
         }
-        self.player.remote.note_peak(self.mixer.take_peak());
-        for _ in 0..self.sink.take_underruns() {
-            self.player.take_report(self.mixer.frame(), Happening::Underrun);
+        if let Some(relay) = self.sink.as_relay() {
+            (0..relay.take_underruns())
+                .for_each(|_| self.player.take_report(self.mixer.frame(), Happening::Underrun));
+            self.player.set_device(if relay.is_lost() { DeviceState::Lost } else { DeviceState::Running });
+            self.player.take_title().into_iter().for_each(|title| relay.set_title(title));
         }
-        self.player.set_device(if self.sink.is_lost() { DeviceState::Lost } else { DeviceState::Running });
         self.sync();
         self.serve();
         self.player.cx.refusal.take().map_or(Ok(()), Err)
@@ -130,7 +141,21 @@ impl<'a> Stepper<'a> {
     pub fn serve(&mut self) {
         if !self.player.inbox.is_empty() {
             self.player.serve();
+            self.hasten_orders();
             self.sync();
+        }
+    }
+
+    /// A listener's pause, mute or volume acts on what the device has been sent already.
+    fn hasten_orders(&mut self) {
+        let (Some(retakes), Some(relay)) = (&mut self.retakes, self.sink.as_relay()) else { return };
+        let is_a_level = |order: &Order| {
+            matches!(order, Order::Pause { .. } | Order::Volume { .. } | Order::Master { .. })
+        };
+        let orders = &self.player.cx.orders;
+        if !orders.is_empty() && orders.iter().all(is_a_level) && self.player.send_orders() {
+            let (at, frames) = retakes.obey_at(&mut self.mixer, relay.edge());
+            relay.rewrite(at, &frames);
         }
     }
 
@@ -156,27 +181,32 @@ impl<'a> Stepper<'a> {
 
     /// Ends the output on this frame, or after a ramp if the player was told to quit.
     pub fn finish(mut self) -> Outcome<Exit> {
-        let begun = Instant::now();
-        let within_limit = |stepper: &Self| stepper.limit.is_none_or(|limit| stepper.now() < limit);
-        while self.player.quitting.is_some()
-            && self.player.is_sounding()
-            && within_limit(&self)
-            && begun.elapsed() < LAST_WORDS
-        {
-            self.step(None)?;
-        }
-        if self.is_signalled() {
-            self.write_tail()?;
+        if self.player.quitting.is_some() {
+            match self.sink.as_relay() {
+                Some(relay) => relay.cut_short(),
+                None => self.ramp_out()?,
+            }
         }
         let Player { music, effects, cx, .. } = &mut self.player;
         music.stop(Some(Time::ZERO), cx);
         effects.stop(None, Some(Time::ZERO), cx)?;
         self.sync();
-        self.mixer.settle();
+        self.mixer.finish_fades();
         self.sync();
         self.player.cx.refusal.take().map_or(Ok(()), Err)?;
         self.sink.finish()?;
         Ok(self.player.close())
+    }
+
+    fn ramp_out(&mut self) -> Outcome {
+        let begun = Instant::now();
+        while self.player.is_sounding()
+            && self.limit.is_none_or(|limit| self.now() < limit)
+            && begun.elapsed() < LAST_WORDS
+        {
+            self.step(None)?;
+        }
+        if self.is_signalled() { self.write_tail() } else { Ok(()) }
     }
 
     fn is_signalled(&self) -> bool {
@@ -192,10 +222,6 @@ impl<'a> Stepper<'a> {
         if self.tail.len() < length as usize {
             self.tail = vec![self.last_written; length as usize];
             Ramp::between(1.0, 0.0, length).apply(&mut self.tail);
-        }
-        let begun = Instant::now();
-        while self.sink.room()? < self.tail.len() && begun.elapsed() < LAST_WORDS {
-            thread::park_timeout(GLANCE);
         }
         self.sink.write(&self.tail)
     }

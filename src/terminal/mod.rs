@@ -176,7 +176,7 @@ impl Presenter {
             Request::Signal(SIGTSTP) => {
                 lock(&self.screen).clear();
                 restore();
-                let _ = signal_hook::low_level::emulate_default_handler(SIGTSTP);
+                self.player.monitor.hushed(|| drop(signal_hook::low_level::emulate_default_handler(SIGTSTP)));
             }
             // The shell has had the terminal meanwhile, and may have reset it.
             Request::Signal(SIGCONT) => tty::assume_reset(),
@@ -217,7 +217,7 @@ impl Presenter {
         let status: Status = self.player.status().ok()?;
         let moving = status.state == State::Playing || status.state == State::Stopped && status.voices > 0;
         // The meter jumps up and sinks slowly, which is easier on the eye.
-        let peak = self.player.take_peak();
+        let peak = self.player.monitor.level();
         self.level = if moving { peak.max(self.level * 0.6) } else { 0.0 };
         Some((
             view::player(&status, self.level, self.help, Screen::width()),

@@ -22,8 +22,12 @@ fn without_a_player_commands_are_exit_3_and_without_a_device_exit_4() {
     for command in ["status", "next", "quit", "events", "wait queue", "fx stop --all", "pause --name other"] {
         sandbox.fails(&format!("segue {command}"), 3, &["no player"]);
     }
-    for command in ["a.wav", "add a.wav", "fx ding", "serve", "run - </dev/null"] {
+    for command in ["a.wav", "run - </dev/null"] {
         sandbox.fails(&format!("SEGUE_DEVICE= segue {command}"), 4, &["--device null", "-o"]);
+    }
+    for command in ["add a.wav", "fx ding", "serve"] {
+        let said = sandbox.fails(&format!("SEGUE_DEVICE= segue {command}"), 4, &["SEGUE_DEVICE=null"]);
+        assert!(!said.contains("--device"), "{command} refuses that flag: {said}");
     }
     assert_eq!(sandbox.json("segue devices --json")[0]["name"], "null");
 }

@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::Sound;
 use crate::audio::{Level, Plays, Time, seconds};
@@ -140,7 +139,7 @@ impl Effects {
 
         self.last.0 += 1;
         let id = fire.id.clone().unwrap_or_else(|| format!("{}{}", self.id_prefix, self.last.0));
-        let link = Arc::new(VoiceLink { id: self.last, sound: sound.frames, position: start.into() });
+        let link = VoiceLink::new(self.last, sound.frames, start);
         let plays = fire.plays.unwrap_or(Plays::ONCE);
         let mut voice = Voice {
             link: link.clone(),
@@ -368,7 +367,7 @@ impl Effects {
             .count()
     }
 
-    pub fn list(&self, rate: u32) -> Vec<VoiceListing> {
+    pub fn list(&self, heard: u64, rate: u32) -> Vec<VoiceListing> {
         let describe = |voice: &Voice| VoiceListing {
             id: voice.id.clone(),
             sound: voice.sound.clone(),
@@ -378,7 +377,7 @@ impl Effects {
                 _ => "playing",
             }
             .into(),
-            position: seconds(voice.link.position.load(Relaxed), rate),
+            position: seconds(voice.link.position_at(heard), rate),
             duration: seconds(voice.link.sound.len() as u64, rate),
         };
         self.voices

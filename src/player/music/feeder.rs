@@ -9,7 +9,7 @@ use crossbeam_channel::{Receiver, Sender};
 use crate::audio::{Frame, SILENCE, Time, rescale};
 use crate::base::{Failure, Outcome, spawn};
 use crate::decode::Tags;
-use crate::mixer::{PlayId, Track, ring};
+use crate::mixer::{Buffering, PlayId, Track, ring};
 use crate::playlist::{Expansion, expand_opened};
 use crate::source::Watch;
 use crate::track::{Cut, Entry, Opened};
@@ -25,10 +25,11 @@ static QUIET: [Frame; 4096] = [SILENCE; 4096];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Timing {
-    /// The mixer does not wait, so a track is handed over with this much decoded.
-    Live { head_start: Time },
+    /// The mixer does not wait, so a track is handed over with this much decoded. `rewind` is how
+    /// many frames the mixer may go back.
+    Live { head_start: Time, rewind: u64 },
     /// The mixer waits for its decoders.
-    Exact,
+    Exact { rewind: u64 },
     /// Like `Exact`, but silence stands in for every track whose length is known.
     Dry,
 }
@@ -39,7 +40,11 @@ impl Timing {
     }
 
     pub(super) fn head_start(self) -> Time {
-        if let Self::Live { head_start } = self { head_start } else { Time::Frames(1) }
+        if let Self::Live { head_start, .. } = self { head_start } else { Time::Frames(1) }
+    }
+
+    fn rewind(self) -> u64 {
+        if let Self::Live { rewind, .. } | Self::Exact { rewind } = self { rewind } else { 0 }
     }
 }
 
@@ -263,9 +268,10 @@ struct Filler<'a> {
 impl<'a> Filler<'a> {
     fn new(feeder: &'a Feeder, rate: u32, head_start: Time, is_pipe: bool) -> Self {
         let link = &feeder.link;
-        let (ring, reader) = ring::ring(rate, rescale(link.crossfade.load(SeqCst), link.rate, rate) as usize);
-        let (track, head_start) =
-            (Track::new(link.id, reader, rate, link.rate), head_start.source_frames(rate, link.rate));
+        let (crossfade, refill) = (link.crossfade.load(SeqCst), head_start.frames(link.rate));
+        let buffering = Buffering { crossfade, rewind: link.timing.rewind(), refill };
+        let (ring, track) = Track::new(link.id, rate, link.rate, buffering);
+        let head_start = head_start.source_frames(rate, link.rate);
         Self { feeder, ring, rate, track: Some(track), head_start, is_pipe, length: None }
     }
 
@@ -293,7 +299,7 @@ impl<'a> Filler<'a> {
             self.ring.set_reserve(rescale(crossfade, link.rate, self.rate) as usize);
             let stride = self.ring.written() / STRIDE;
             frames = self.ring.write(frames);
-            if link.timing == Timing::Exact && self.ring.written() / STRIDE > stride {
+            if matches!(link.timing, Timing::Exact { .. }) && self.ring.written() / STRIDE > stride {
                 link.player.unpark();
             }
             if self.ring.written() >= self.head_start || !frames.is_empty() {

@@ -118,6 +118,10 @@ impl Music {
         self.queue.after(&*self.current_item()?).map(|item| item.entry.clone())
     }
 
+    pub fn title(&self) -> Option<String> {
+        self.current_play().and_then(Play::listing).map(|track| track.name())
+    }
+
     pub fn describe(&self, status: &mut Status, cx: &Context) {
         let track = self
             .current_play()

@@ -1,0 +1,152 @@
+//! Where one track stands in the mixer: a small value that can be copied, and gone back to.
+
+use std::f32::consts::FRAC_PI_2;
+
+use super::{Happening, Pace, PlayId, Reporter};
+use crate::audio::{Frame, Phase, Ramp};
+
+#[derive(Clone, Copy)]
+pub(super) struct Playhead {
+    pub id: PlayId,
+    pub rate: u32,
+    pub phase: Option<Phase>,
+    /// The next frame of the ring.
+    pub cursor: u64,
+    /// What the last look at the ring found. They are kept so that mixing again gives the same.
+    pub written: u64,
+    pub ended: bool,
+    /// Whether its resampling carries on from the track before.
+    pub joined: bool,
+    pub gain: Ramp,
+    /// From 0 (absent) to 1, heard through a sine so that opposite fades keep their power.
+    pub presence: Ramp,
+    /// Goes to 0 when the ring runs dry, and back once `refill` frames are ready.
+    flow: Ramp,
+    refill: usize,
+    /// Whether a crossfade may overlap it.
+    pub overlaps: bool,
+    /// Frames of output so far.
+    pub played: u64,
+    pub started: bool,
+    pub withdrawn: bool,
+    moving: bool,
+}
+
+/// What a track can give, in frames of output.
+#[derive(Clone, Copy)]
+pub(super) struct Supply {
+    pub ready: usize,
+    /// Known once the ring has its end mark.
+    pub left: Option<usize>,
+}
+
+impl Playhead {
+    pub fn new(id: PlayId, rate: u32, phase: Option<Phase>, refill: usize) -> Self {
+        Self {
+            id,
+            rate,
+            phase,
+            cursor: 0,
+            written: 0,
+            ended: false,
+            joined: false,
+            gain: Ramp::steady(1.0),
+            presence: Ramp::steady(1.0),
+            flow: Ramp::steady(1.0),
+            refill,
+            overlaps: true,
+            played: 0,
+            started: false,
+            withdrawn: false,
+            moving: false,
+        }
+    }
+
+    /// In frames of the ring.
+    pub fn available(&self) -> usize {
+        (self.written - self.cursor) as usize
+    }
+
+    fn output_within(&self, input: usize) -> usize {
+        self.phase.map_or(input, |phase| phase.output_within(input))
+    }
+
+    pub fn supply(&self) -> Supply {
+        if self.ended {
+            let left = self.output_within(self.available());
+            return Supply { ready: left, left: Some(left) };
+        }
+        // At least one frame is held back, so that the end is always found with the last frame.
+        let held = self.phase.map_or(1, |phase| phase.reach);
+        Supply { ready: self.output_within(self.available().saturating_sub(held)), left: None }
+    }
+
+    /// Like `supply`, for a track whose resampler will read on into `following`. At an exact pace,
+    /// its last frames are not ready until it is known what they lead into.
+    pub fn supply_before(&self, following: &[Self], pace: Pace) -> Supply {
+        let supply = self.supply();
+        let (Some(Phase { reach, .. }), Some(_)) = (self.phase, supply.left) else { return supply };
+        let mut missing = reach;
+        let mut undecided = pace == Pace::Exact { more_coming: true };
+        for next in following {
+            missing = missing.saturating_sub(next.available());
+            if next.rate != self.rate || missing == 0 || !next.ended {
+                undecided = pace.is_exact() && next.rate == self.rate && missing > 0;
+                break;
+            }
+        }
+        let held = if undecided { reach } else { 0 };
+        Supply { ready: self.output_within(self.available().saturating_sub(held)), ..supply }
+    }
+
+    /// How much of its supply it may play. In real time it keeps `declick` frames back, and when the
+    /// ring runs dry it fades out over those, waits for its refill, and fades in.
+    pub fn ration(&mut self, supply: Supply, pace: Pace, declick: usize, reporter: &mut Reporter) -> usize {
+        if self.flow.target() == 0.0 {
+            if self.flow.is_moving() {
+                return self.flow.remaining().min(supply.ready);
+            }
+            if !self.ended && supply.ready <= self.refill.max(declick) {
+                return 0;
+            }
+            self.flow.glide(1.0, declick as u64);
+        }
+        if self.ended || pace.is_exact() {
+            return supply.ready;
+        }
+        if supply.ready > declick || pace == Pace::Ahead || !self.started {
+            return supply.ready.saturating_sub(declick);
+        }
+        self.flow.glide(0.0, supply.ready as u64);
+        reporter.send(Happening::Underrun);
+        supply.ready
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.ended && self.output_within(self.available()) == 0
+    }
+
+    /// Gives the frames that were just read their level.
+    pub fn shape(&mut self, out: &mut [Frame]) {
+        self.played += out.len() as u64;
+        self.gain.apply(out);
+        self.flow.apply(out);
+        if !self.presence.rests_at(1.0) {
+            for (index, frame) in out.iter_mut().enumerate() {
+                let gain = (self.presence.ahead(index) * FRAC_PI_2).sin();
+                *frame = frame.map(|sample| sample * gain);
+            }
+            self.presence.advance(out.len());
+        }
+    }
+
+    /// Tells the player when the position starts or stops moving.
+    pub fn set_moving(&mut self, moving: bool, reporter: &mut Reporter) {
+        if std::mem::replace(&mut self.moving, moving) != moving {
+            if !std::mem::replace(&mut self.started, true) {
+                reporter.send(Happening::TrackStarted(self.id));
+            }
+            reporter.send(Happening::TrackFlow { track: self.id, played: self.played, moving });
+        }
+    }
+}

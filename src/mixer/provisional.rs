@@ -1,0 +1,154 @@
+//! A mixer whose frames and reports can be taken back until they are declared final.
+//!
+//! It saves the mixer's state before each block. To change the future it returns to the last state
+//! before the cut, mixes up to the cut, and applies the orders there.
+
+use std::collections::VecDeque;
+
+use super::{Mixer, Pace, State};
+use crate::audio::Frame;
+
+const CHECKPOINTS: usize = 64;
+/// A block ends this many frames after a report, because reports become final a block at a time.
+const LINGER: usize = 32;
+
+struct Checkpoint {
+    state: State,
+    /// How many reports came before it.
+    reports: u64,
+}
+
+pub struct Provisional {
+    mixer: Mixer,
+    /// Oldest first. What lies before the first is final, and with none everything is.
+    saved: VecDeque<Checkpoint>,
+    spare: Vec<Checkpoint>,
+    /// The most frames that may be provisional: the rings keep no more.
+    reach: u64,
+    /// Set until the first block after an order is mixed.
+    has_obeyed: bool,
+}
+
+impl Provisional {
+    /// `reach` is the `rewind` of its tracks.
+    pub fn new(mixer: Mixer, reach: u64) -> Self {
+        let spare = (0..CHECKPOINTS).map(|_| Checkpoint { state: mixer.blank_state(), reports: 0 }).collect();
+        Self { mixer, saved: VecDeque::with_capacity(CHECKPOINTS), spare, reach, has_obeyed: false }
+    }
+
+    pub fn frame(&self) -> u64 {
+        self.mixer.frame()
+    }
+
+    pub fn take_news(&mut self) -> bool {
+        self.mixer.take_news()
+    }
+
+    /// Mixes into the start of `out`, and returns how many frames it made: all, at [`Pace::Live`].
+    pub fn render(&mut self, out: &mut [Frame], pace: Pace) -> usize {
+        // Half of the checkpoints are left for the blocks that reports cut short.
+        let block = (2 * self.reach as usize / CHECKPOINTS).max(1);
+        let mut done = 0;
+        while done < out.len() {
+            let end = out.len().min(done + block);
+            while !self.has_room_for(end - done) {
+                if pace != Pace::Live {
+                    return done;
+                }
+                self.finalize(self.saved.get(1).map_or(u64::MAX, |second| second.state.frame));
+            }
+            self.mixer.look();
+            self.save();
+            let made = self.mixer.mix(&mut out[done..end], pace, LINGER);
+            if made == 0 {
+                break;
+            }
+            done += made;
+            // The player has to know at once what its orders started, as its next ones depend on it.
+            if std::mem::take(&mut self.has_obeyed) && made <= LINGER {
+                self.finalize(u64::MAX);
+            }
+        }
+        done
+    }
+
+    fn has_room_for(&self, frames: usize) -> bool {
+        let within_reach =
+            |first: &Checkpoint| self.frame() + frames as u64 - first.state.frame <= self.reach;
+        !self.spare.is_empty() && self.saved.front().is_none_or(within_reach)
+    }
+
+    fn save(&mut self) {
+        let frame = self.frame();
+        if let Some(mut checkpoint) =
+            self.saved.pop_back_if(|last| last.state.frame == frame).or_else(|| self.spare.pop())
+        {
+            checkpoint.state.copy_from(&self.mixer.state);
+            checkpoint.reports = self.mixer.reporter.count();
+            self.saved.push_back(checkpoint);
+        }
+    }
+
+    fn discard(&mut self, mut checkpoint: Checkpoint) {
+        checkpoint.state.voices.clear();
+        self.spare.push(checkpoint);
+    }
+
+    /// Takes back the frames from this one on, but for those that are final.
+    pub fn rewind(&mut self, frame: u64) {
+        let frame = frame.max(self.saved.front().map_or(u64::MAX, |first| first.state.frame));
+        if frame >= self.frame() {
+            return;
+        }
+        while let Some(later) = self.saved.pop_back_if(|last| last.state.frame > frame) {
+            self.discard(later);
+        }
+        if let Some(last) = self.saved.back() {
+            self.mixer.reporter.take_back(last.reports);
+            self.mixer.go_back(&last.state, frame);
+        }
+    }
+
+    /// Applies the orders that have arrived, if any, at `frame` or as soon after it as it can.
+    /// Returns whether there were any.
+    pub fn obey_at(&mut self, frame: u64) -> bool {
+        if self.mixer.orders.is_empty() || !self.mixer.reporter.has_room() {
+            return false;
+        }
+        self.rewind(frame);
+        self.finalize(u64::MAX);
+        self.mixer.obey();
+        self.has_obeyed = true;
+        true
+    }
+
+    /// Makes final the blocks that end by this frame, and releases their reports.
+    pub fn finalize(&mut self, frame: u64) {
+        while self.saved.get(1).map_or(self.frame(), |second| second.state.frame) <= frame
+            && let Some(first) = self.saved.pop_front()
+        {
+            self.discard(first);
+        }
+        match self.saved.front() {
+            Some(first) => {
+                first.state.voices.publish(first.state.frame);
+                self.mixer.reporter.release(first.reports, &mut self.mixer.tracks);
+            }
+            None => self.mixer.finalize(),
+        }
+    }
+
+    /// The frame at which `finalize` next has a report to release.
+    pub fn next_report_at(&self) -> Option<u64> {
+        let reporter = &self.mixer.reporter;
+        let after = self.saved.iter().find(|checkpoint| checkpoint.reports > reporter.released);
+        (!reporter.held.is_empty()).then(|| after.map_or(self.frame(), |checkpoint| checkpoint.state.frame))
+    }
+
+    /// For when no stream runs: takes back what it can, obeys, and skips to the end of every fade.
+    pub fn finish_fades(&mut self) {
+        self.rewind(0);
+        self.finalize(u64::MAX);
+        self.mixer.finish_fades();
+    }
+}

@@ -1,0 +1,202 @@
+//! Keeps a long buffer full, and writes over it when the source changes.
+//!
+//! ```text
+//!   heard      taken   edge        needed                      wanted
+//! ────┼──────────┼──────┼────────────┼───────────────────────────┼──▶
+//!      the sink's margin  made even   made as far as the decoders
+//!      latency            if silent   have come
+//! ```
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::margin::Margin;
+use crate::audio::{DECLICK, Frame, Ramp, SILENCE, Time};
+use crate::base::{Outcome, system};
+use crate::output::feed::Feed;
+
+/// How far ahead it writes while nothing changes.
+const LEAD: Time = Time::millis(1000);
+/// What is kept written past the sink's next burst, whatever that takes.
+pub const GUARD: Time = Time::millis(30);
+/// After a change it writes no more than this, or than the time since the change before. Then it
+/// stays `GROWTH` times as far ahead as the change is old. So a burst of commands is cheap.
+const FIRST_LEAD: Time = Time::millis(100);
+const GROWTH: u64 = 8;
+/// Bluetooth's latency, and to spare. What a still slower sink holds counts as final.
+const SLOW_SINK: Time = Time::millis(300);
+/// One write stays within the 64 KiB of PulseAudio's blocks.
+const BLOCK: usize = 8000;
+const SOON: Duration = Duration::from_millis(1);
+
+/// The most frames that are provisional at once, on a sink of that latency.
+pub fn reach(rate: u32, latency: u64) -> u64 {
+    [LEAD, GUARD, FIRST_LEAD, SLOW_SINK].map(|time| time.frames(rate)).iter().sum::<u64>() + 3 * latency
+}
+
+/// A device's queue of frames, numbered from the start of the stream.
+pub(super) trait Buffer {
+    fn progress(&mut self) -> Outcome<Progress>;
+
+    /// Writes at a frame no later than the end, and drops whatever followed.
+    fn write(&mut self, at: u64, frames: &[Frame]) -> Outcome;
+
+    /// Sleeps until the feed is woken, or for so long.
+    fn wait(&mut self, feed: &Feed, patience: Duration) -> Outcome;
+}
+
+/// In frames.
+pub(super) struct Progress {
+    pub taken: u64,
+    /// How many of those are yet to be heard.
+    pub unheard: u64,
+    /// The most that the sink should take at once.
+    pub burst: u64,
+    /// The most that the buffer holds.
+    pub capacity: u64,
+}
+
+/// Frames here are the source's.
+struct Writer<'a, B> {
+    buffer: B,
+    feed: &'a Feed,
+    margin: Margin,
+    block: Vec<Frame>,
+    /// The frame at which the stream began.
+    start: u64,
+    taken: u64,
+    written: u64,
+    begun: Instant,
+    /// By the clock, and how long after the change before.
+    changed_at: u64,
+    calm: u64,
+}
+
+/// Where the sink stands, in the source's frames. Before the first one sounds, `heard` lies before it.
+struct Marks {
+    heard: i64,
+    edge: u64,
+    needed: u64,
+    full: u64,
+}
+
+pub(super) fn play(buffer: impl Buffer, feed: &Feed) -> Outcome {
+    system::ask_for_real_time();
+    let (margin, block, start) = (Margin::new(feed.rate()), vec![SILENCE; BLOCK], feed.start);
+    let (begun, calm) = (Instant::now(), u64::MAX);
+    let mut writer = Writer {
+        buffer,
+        feed,
+        margin,
+        block,
+        start,
+        taken: start,
+        written: start,
+        begun,
+        changed_at: 0,
+        calm,
+    };
+    while !feed.is_closed() {
+        if feed.is_leaving() {
+            return writer.fade_out();
+        }
+        let patience = writer.top_up()?;
+        writer.buffer.wait(feed, patience.max(SOON))?;
+    }
+    Ok(())
+}
+
+impl<B: Buffer> Writer<'_, B> {
+    fn frames(&self, time: Time) -> u64 {
+        time.frames(self.feed.rate())
+    }
+
+    fn now(&self) -> u64 {
+        self.frames(self.begun.elapsed().into())
+    }
+
+    fn look(&mut self) -> Outcome<Marks> {
+        let Progress { taken, unheard, burst, capacity } = self.buffer.progress()?;
+        let taken = self.written.min(self.start + taken);
+        if std::mem::replace(&mut self.taken, taken) < taken {
+            self.feed.note_progress();
+        }
+        let edge = self.margin.edge(self.now(), taken, burst);
+        self.feed.set_period(burst);
+        let full = taken.saturating_add(capacity);
+        let needed = full.min(edge + burst + self.frames(GUARD));
+        Ok(Marks { heard: taken as i64 - unheard as i64, edge, needed, full })
+    }
+
+    /// Returns how long nothing more is due.
+    fn top_up(&mut self) -> Outcome<Duration> {
+        let Marks { heard, edge, needed, full } = self.look()?;
+        let (now, is_new) = (self.now(), self.written == self.start);
+        let sure = heard.max(0) as u64;
+        self.feed.set_clock(heard, edge.saturating_sub(sure));
+
+        let slowest = self.feed.latency + self.frames(SLOW_SINK);
+        let revised = self.feed.with_source(|source| {
+            source.finalize(sure.max(edge.saturating_sub(slowest)));
+            (source.revise(edge), source.frame())
+        });
+        let Some((has_changed, cut)) = revised else { return Ok(SOON) };
+        if has_changed && !is_new {
+            (self.calm, self.changed_at) = (now - self.changed_at, now);
+        }
+        let overwrites = cut < self.written;
+        self.write_up_to(needed, true)?;
+        if overwrites {
+            let taken = self.start + self.buffer.progress()?.taken;
+            self.margin.learn(cut, taken);
+        }
+        if is_new {
+            self.feed.note_progress();
+        }
+        let lead = (GROWTH * (now - self.changed_at)).max(self.calm.min(self.frames(FIRST_LEAD)));
+        self.write_up_to(full.min(needed + lead.min(self.frames(LEAD))), false)?;
+        // Until the sink has taken something, it may be asleep, and then the clock must not run.
+        self.feed.set_limit(if self.taken > self.start { self.written } else { self.start });
+
+        let spare = self.written.saturating_sub(needed);
+        let refill = if self.taken > self.start { spare / 2 } else { 0 }.max(self.frames(GUARD) / 3);
+        let due = self.feed.with_source(|source| source.due()).flatten();
+        let patience = refill.min(due.map_or(u64::MAX, |due| (due as i64 - heard).max(0) as u64));
+        Ok(Time::Frames(patience.saturating_sub(self.now() - now)).duration(self.feed.rate()))
+    }
+
+    fn write_up_to(&mut self, end: u64, needed: bool) -> Outcome {
+        while let Some((at, made @ 1..)) = self.render_up_to(end, needed) {
+            self.send(at, made)?;
+        }
+        Ok(())
+    }
+
+    /// Fills the start of the block. Returns the number of its first frame, and how many it holds.
+    fn render_up_to(&mut self, end: u64, needed: bool) -> Option<(u64, usize)> {
+        self.feed.with_source(|source| {
+            let at = source.frame();
+            let count = end.saturating_sub(at).min(BLOCK as u64) as usize;
+            (at, self.feed.render(source, &mut self.block[..count], needed))
+        })
+    }
+
+    fn send(&mut self, at: u64, count: usize) -> Outcome {
+        self.written = at + count as u64;
+        self.buffer.write(at - self.start, &self.block[..count])
+    }
+
+    /// Takes back what was sent, and ends with a ramp that the next stream will play again.
+    fn fade_out(&mut self) -> Outcome {
+        let Marks { heard, edge, needed, .. } = self.look()?;
+        self.feed.with_source(|source| source.rewind(edge));
+        let Some((at, made)) = self.render_up_to(needed, true) else { return Ok(()) };
+        let ramp = self.frames(DECLICK);
+        Ramp::between(1.0, 0.0, ramp).apply(&mut self.block[..made]);
+        self.send(at, made)?;
+        let unheard = ((at + 2 * ramp) as i64 - heard).max(0) as u64;
+        thread::sleep(Time::Frames(unheard).duration(self.feed.rate()));
+        self.feed.with_source(|source| source.finalize(at));
+        Ok(())
+    }
+}

@@ -1,0 +1,151 @@
+//! A sound card through cpal: ALSA on Linux, and the system's own interface elsewhere.
+
+mod callback;
+mod settings;
+
+use std::sync::Mutex;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
+use cpal::{ErrorKind, FromSample, HostId, SampleFormat, SizedSample, StreamConfig};
+
+use super::{Driver, no_device, no_such_device};
+use crate::base::{Outcome, lock, system};
+use crate::command::DeviceListing;
+use crate::output::feed::Feed;
+use callback::Callback;
+
+/// ALSA's PulseAudio plugin reports I/O errors until the server has first told it the time.
+const ALSA_GRACE: Duration = Duration::from_millis(500);
+
+pub struct Card {
+    host: HostId,
+    name: String,
+    /// As it was found, which saves the first stream from looking again.
+    unused: Mutex<Option<cpal::Device>>,
+}
+
+impl Card {
+    /// Also gives the rate that it takes: the nearest to `rate`, or its own.
+    pub fn find(host: Option<HostId>, name: &str, rate: Option<u32>) -> Outcome<(Self, u32)> {
+        system::silence_alsa();
+        let host = host.unwrap_or_else(|| cpal::default_host().id());
+        let mut card = Self { host, name: name.into(), unused: Mutex::default() };
+        let device = card.look_up()?;
+        let own_rate =
+            || device.default_output_config().map(|config| config.sample_rate()).map_err(no_device);
+        let rate = settings::nearest_rate(&offers(&device)?, rate.map_or_else(own_rate, Ok)?)?;
+        card.unused = Mutex::new(Some(device));
+        Ok((card, rate))
+    }
+
+    pub fn list() -> Outcome<Vec<DeviceListing>> {
+        system::silence_alsa();
+        let host = cpal::default_host();
+        let usable = host.default_output_device().filter(|device| device.default_output_config().is_ok());
+        let default = usable.as_ref().and_then(listing).map(|device| device.name);
+        let found = host.output_devices().map_err(no_device)?.filter_map(|device| listing(&device));
+        Ok(found.map(|it| DeviceListing { default: Some(&it.name) == default.as_ref(), ..it }).collect())
+    }
+
+    fn look_up(&self) -> Outcome<cpal::Device> {
+        let (host, name) = (cpal::host_from_id(self.host).map_err(no_device)?, self.name.as_str());
+        if name == "default" {
+            return host.default_output_device().ok_or_else(|| no_device("there is no default output"));
+        }
+        let is_named = |device: &cpal::Device| {
+            listing(device).is_some_and(|it| it.name == name || it.description == name)
+        };
+        let found = host.output_devices().map_err(no_device)?.find(is_named);
+        // ALSA also takes the short forms of its names, such as `plughw:1,0`.
+        let found = found.or_else(|| host.device_by_id(&cpal::DeviceId::new(self.host, name)));
+        found.ok_or_else(|| no_such_device(self.host.name(), name))
+    }
+
+    /// Tries the settings from the best on, and gives the first refusal if it takes none.
+    fn open(&self, device: &cpal::Device, feed: &Feed) -> Outcome<cpal::Stream> {
+        let mut refusal = None;
+        for (format, config) in settings::to_try(&offers(device)?, feed.rate(), feed.latency)? {
+            let build = match format {
+                SampleFormat::F32 => Self::build::<f32>,
+                SampleFormat::F64 => Self::build::<f64>,
+                SampleFormat::I8 => Self::build::<i8>,
+                SampleFormat::I16 => Self::build::<i16>,
+                SampleFormat::I24 => Self::build::<cpal::I24>,
+                SampleFormat::I32 => Self::build::<i32>,
+                SampleFormat::I64 => Self::build::<i64>,
+                SampleFormat::U8 => Self::build::<u8>,
+                SampleFormat::U16 => Self::build::<u16>,
+                SampleFormat::U24 => Self::build::<cpal::U24>,
+                SampleFormat::U32 => Self::build::<u32>,
+                SampleFormat::U64 => Self::build::<u64>,
+                _ => continue,
+            };
+            match build(self, device, config, feed) {
+                Ok(stream) => return Ok(stream),
+                Err(error) => _ = refusal.get_or_insert_with(|| no_device(error)),
+            }
+        }
+        Err(refusal.unwrap_or_else(settings::no_pcm))
+    }
+
+    fn build<T: SizedSample + FromSample<f32>>(
+        &self,
+        device: &cpal::Device,
+        config: StreamConfig,
+        feed: &Feed,
+    ) -> Result<cpal::Stream, cpal::Error> {
+        let mut callback = Callback::new(feed.clone(), config.sample_rate, config.channels);
+        let on_data = move |out: &mut [T], info: &cpal::OutputCallbackInfo| {
+            let time = info.timestamp();
+            callback.fill(out, time.playback.saturating_duration_since(time.callback));
+        };
+        device.build_output_stream(config, on_data, self.error_handler(feed.clone()), None)
+    }
+
+    /// Fails the stream, unless the error is one that passes.
+    fn error_handler(&self, feed: Feed) -> impl FnMut(cpal::Error) + Send + 'static {
+        let is_alsa = self.host.name() == "ALSA";
+        // The count of callbacks when the errors began, and the instant.
+        let mut trouble = None;
+        move |error| {
+            let kind = error.kind();
+            if matches!(kind, ErrorKind::Xrun | ErrorKind::DeviceChanged | ErrorKind::RealtimeDenied) {
+                return;
+            }
+            if is_alsa && kind != ErrorKind::DeviceNotAvailable {
+                // cpal tries again as soon as this returns, and would spin on a dead device.
+                thread::sleep(Duration::from_millis(1));
+                let callbacks = feed.progress();
+                trouble.take_if(|(counted, _)| *counted != callbacks);
+                if trouble.get_or_insert((callbacks, Instant::now())).1.elapsed() < ALSA_GRACE {
+                    return;
+                }
+            }
+            feed.close(Err(no_device(error)));
+        }
+    }
+}
+
+impl Driver for Card {
+    fn play(&self, feed: &Feed) -> Outcome {
+        let unused = lock(&self.unused).take();
+        let opened = unused.and_then(|device| self.open(&device, feed).ok());
+        let stream = opened.map_or_else(|| self.open(&self.look_up()?, feed), Ok)?;
+        stream.play().map_err(no_device)?;
+        while !feed.is_closed() && !feed.is_leaving() {
+            feed.sleep(None, None);
+        }
+        Ok(())
+    }
+}
+
+fn offers(device: &cpal::Device) -> Outcome<Vec<cpal::SupportedStreamConfigRange>> {
+    Ok(device.supported_output_configs().map_err(no_device)?.collect())
+}
+
+fn listing(device: &cpal::Device) -> Option<DeviceListing> {
+    let (name, description) = (device.id().ok()?.id().into(), device.description().ok()?.name().into());
+    Some(DeviceListing { name, description, default: false })
+}

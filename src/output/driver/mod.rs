@@ -1,0 +1,40 @@
+//! The ways to a speaker: a sound server's own protocol, cpal, and the null device.
+//!
+//! The first and the last send sound far ahead and write over it when a command comes, which is the
+//! loop in [`ahead`]. cpal cannot take sound back, so its buffer is short instead.
+
+mod ahead;
+mod card;
+mod margin;
+mod null;
+mod pulse;
+
+pub use ahead::{GUARD, reach};
+pub use card::Card;
+pub use null::Null;
+pub use pulse::SoundServer;
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use super::feed::Feed;
+use crate::base::{Exit, Failure, Outcome};
+
+/// How long a device may take to answer.
+pub const PATIENCE: Duration = Duration::from_secs(5);
+
+pub trait Driver: Send + Sync {
+    /// Opens a stream and plays until the feed is closed. It has a thread to itself, and may hang.
+    fn play(&self, feed: &Feed) -> Outcome;
+}
+
+pub fn no_device(cause: impl Display) -> Failure {
+    Failure::with_exit(
+        Exit::NoDevice,
+        format!("no sound device: {}", cause.to_string().trim_end_matches('.')),
+    )
+}
+
+fn no_such_device(host: &str, name: &str) -> Failure {
+    no_device(format!("{host} has none called `{name}` (see `segue devices`)"))
+}
