@@ -4,9 +4,9 @@ SEGUE = $(or $(CARGO_TARGET_DIR),target)/release/segue
 NEED = packaging/need.sh
 
 BUILD_PACKAGES = build-essential pkg-config libasound2-dev
-TEST_PACKAGES = dbus-daemon ffmpeg flac groff-base lame libasound2-plugins openssl opus-tools \
-	playerctl pulseaudio pulseaudio-utils shellcheck tmux vorbis-tools
-BENCH_PACKAGES = ffmpeg libasound2-plugins mpc mpd mpv pulseaudio pulseaudio-utils singularity-music vorbis-tools
+TEST_PACKAGES = cppcheck dbus-daemon ffmpeg flac groff-base lame libasound2-plugins openssl opus-tools \
+	pipewire pipewire-pulse playerctl pulseaudio pulseaudio-utils shellcheck tmux vorbis-tools wireplumber
+BENCH_PACKAGES = $(TEST_PACKAGES) mpc mpd mpv singularity-music
 
 .PHONY: build demo test lint soak bench install uninstall try-install man samples
 
@@ -24,6 +24,7 @@ lint:
 	@$(NEED) $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	$(CARGO) fmt --check
 	$(CARGO) clippy --locked --all-targets -- -D warnings
+	cppcheck --quiet --error-exitcode=1 --enable=warning,style '-DSND_PCM_PLUGIN_SYMBOL(name)=' tests/segue/support/card.c
 	shellcheck packaging/*.sh $(wildcard .ci/run)
 
 soak:

@@ -9,20 +9,23 @@ mod support;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use rig::{Cost, Ear, RATE, Rig, SONG, median, middle};
+use rig::{ANY_SOUND, Cost, Ear, RATE, Rig, SONG, Sign, median, middle};
 use support::sandbox::Process;
-use support::{Sandbox, noise, steady, until};
+use support::{Pulse, Sandbox, Server, noise, on_side, scaled, trimmed, until};
 
 const MPD_CONFIG: &str = "zeroconf_enabled \"no\"\naudio_output {\ntype \"pulse\"\nname \"bench\"\n}\n";
+const SERVERS: [Server; 2] = [Server::PulseAudio, Server::PipeWire];
 const MPV: &str = "mpv --no-config --really-quiet --ao=pulse";
 const OGG123: &str = "ogg123 -q -d pulse";
 
 fn main() {
     let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let all: [(&str, fn()); 5] = [
+    let all: [(&str, fn()); 7] = [
         ("playing", playing),
         ("starting", starting),
+        ("commands", commands),
         ("effects", effects),
+        ("flood", flood),
         ("control", control),
         ("rendering", rendering),
     ];
@@ -36,14 +39,9 @@ fn main() {
 
 type Start = fn(&Sandbox) -> Process;
 
-const PLAYERS: [(&str, Start); 6] = [
+const PLAYERS: [(&str, Start); 4] = [
     ("MPD", start_mpd),
-    ("segue", |sandbox| sandbox.start(&format!("segue '{SONG}'"))),
-    ("segue, `--device alsa:default`", |sandbox| {
-        sandbox.write("alsa.conf", "pcm.default { type pulse }\n");
-        sandbox.start(&format!("segue '{SONG}' --device alsa:default"))
-    }),
-    ("segue, ready for effects", |sandbox| {
+    ("segue, an effect ready", |sandbox| {
         let player = sandbox.serve("");
         sandbox.sh(&format!("segue fx load click; segue add '{SONG}'"));
         player
@@ -62,30 +60,37 @@ fn start_mpd(sandbox: &Sandbox) -> Process {
 }
 
 /// The player's CPU, memory and wake-ups, and its sound server's CPU.
-fn cost_of(start: Start) -> [f64; 4] {
-    let rig = Rig::new();
+fn cost_of(start: Start, server: Server) -> [f64; 4] {
+    let rig = Rig::new(server);
     let player = start(&rig.sandbox);
     sleep(Duration::from_secs(4));
     assert_ne!(rig.sandbox.sh("pactl list short sink-inputs"), "", "it is not playing");
-    let [own, server] = Cost::over([player.0.id(), rig.server.0.id()], 10);
-    [own.percent, own.mebibytes, own.wakeups, server.percent]
+    let costs = Cost::over(&Vec::from_iter([&player].into_iter().chain(&rig.server).map(|it| it.0.id())), 8);
+    [costs[0].percent, costs[0].mebibytes, costs[0].wakeups, costs[1..].iter().map(|cost| cost.percent).sum()]
 }
 
 /// Players that run at once change each other's cost, so they take turns, in several rounds.
 fn playing() {
-    let rounds = [0; 5].map(|_| PLAYERS.map(|(_, start)| cost_of(start)));
-    let typical =
-        |player: usize| [0, 1, 2, 3].map(|figure| middle(rounds.iter().map(|round| round[player][figure])));
-    let [mpd_cpu, mpd_memory, ..] = typical(0);
-    println!("| Player | CPU | × MPD | Peak memory | × MPD | Wake-ups a second | The server's CPU |");
-    println!("|---|---|---|---|---|---|---|");
-    for (player, (name, _)) in PLAYERS.iter().enumerate() {
-        let [cpu, memory, wakeups, server] = typical(player);
-        println!(
-            "| {name} | {cpu:.2}% | {:.2} | {memory:.1} MiB | {:.2} | {wakeups:.0} | {server:.1}% |",
-            cpu / mpd_cpu,
-            memory / mpd_memory
-        );
+    println!(
+        "| Server | Player | CPU | × MPD | With the server | × MPD | Peak memory | × MPD | Wake-ups a second |"
+    );
+    println!("|---|---|---|---|---|---|---|---|---|");
+    for server in SERVERS {
+        let rounds = [0; 3].map(|_| PLAYERS.map(|(_, start)| cost_of(start, server)));
+        let typical = |player: usize| {
+            [0, 1, 2, 3].map(|figure| middle(rounds.iter().map(|round| round[player][figure])))
+        };
+        let [mpd_cpu, mpd_memory, _, mpd_server] = typical(0);
+        for (player, (name, _)) in PLAYERS.iter().enumerate() {
+            let [cpu, memory, wakeups, of_server] = typical(player);
+            let both = cpu + of_server;
+            println!(
+                "| {server:?} | {name} | {cpu:.2}% | {:.2} | {both:.2}% | {:.2} | {memory:.1} MiB | {:.2} | {wakeups:.0} |",
+                cpu / mpd_cpu,
+                both / (mpd_cpu + mpd_server),
+                memory / mpd_memory
+            );
+        }
     }
 }
 
@@ -95,11 +100,11 @@ fn print_times(heading: &str, rows: &[(&str, f64)]) {
 }
 
 fn starting() {
-    let rig = Rig::new();
+    let rig = Rig::new(Server::PulseAudio);
     let ear = Ear::on(&rig);
     rig.sandbox.encode("a.ogg", &noise(9600, 1), RATE);
     rig.sandbox.write("long.m3u", "a.ogg\n".repeat(100_000));
-    let time = |command: &str| median(11, || ear.millis_to_sound(&rig, command));
+    let time = |command: &str| median(11, || ear.millis_to(ANY_SOUND, &rig, command));
     let commands =
         [("segue", "segue a.ogg"), ("ogg123", &format!("{OGG123} a.ogg")), ("mpv", &format!("{MPV} a.ogg"))];
     let mut rows = commands.map(|(name, command)| (name, time(command))).to_vec();
@@ -107,69 +112,92 @@ fn starting() {
     print_times("From the shell to music", &rows);
 }
 
+/// The music is in the left channel, and what the commands start is in the right.
+fn commands() {
+    println!("| Server | From the shell to | Time | × `pactl play-sample` |\n|---|---|---|---|");
+    for server in SERVERS {
+        let rig = Rig::new(server);
+        let (ear, sandbox) = (Ear::on(&rig), &rig.sandbox);
+        for (name, frames, side) in [("left.wav", 48_000, 0), ("right.wav", 48_000, 1), ("hit.wav", 2400, 1)]
+        {
+            sandbox.wav_at(name, &on_side(side, &noise(frames, 1)), RATE);
+        }
+        sandbox.sh("pactl upload-sample hit.wav hit; segue add left.wav right.wav --loop forever");
+        let rows: [(&str, &str, &str, Sign); 5] = [
+            ("`pactl play-sample`", "pactl play-sample hit", "", |[_, right]| right),
+            ("An effect over music", "segue fx hit.wav", "", |[_, right]| right),
+            ("A pause", "segue pause", "segue resume", |[left, _]| !left),
+            ("A mute", "segue mute on", "segue mute off", |[left, _]| !left),
+            ("A skip", "segue next", "segue prev", |[_, right]| right),
+        ];
+        let round =
+            |_| rows.map(|(_, command, undo, sign)| (ear.millis_to(sign, &rig, command), sandbox.sh(undo)).0);
+        let rounds = [0; 21].map(round);
+        let time = |row: usize| middle(rounds.iter().map(|round| round[row]));
+        for (row, (name, ..)) in rows.iter().enumerate() {
+            println!("| {server:?} | {name} | {:.1} ms | {:.2} |", time(row), time(row) / time(0));
+        }
+    }
+}
+
 fn effects() {
-    let rig = Rig::new();
+    let rig = Rig::new(Server::PulseAudio);
     let (ear, sandbox) = (Ear::on(&rig), &rig.sandbox);
     sandbox.wav_at("hit.wav", &noise(2400, 1), RATE);
-    sandbox.wav_at("silence.wav", &steady(0.0, 48_000), RATE);
     let fire = |runs, before: &str| {
-        median(runs, || (sandbox.sh(before), ear.millis_to_sound(&rig, "segue fx hit.wav")).1)
+        median(runs, || (sandbox.sh(before), ear.millis_to(ANY_SOUND, &rig, "segue fx hit.wav")).1)
     };
-    sandbox.sh("pactl upload-sample hit.wav hit; segue fx load hit.wav");
-    let rows = [
-        ("segue, loaded, device open", fire(21, "")),
-        ("`pactl play-sample`", median(21, || ear.millis_to_sound(&rig, "pactl play-sample hit"))),
-        ("segue, after the device was released", fire(5, "sleep 5.5")),
-        ("segue, no player running", fire(11, "segue quit")),
-        (
-            "segue, over music, after `fx load`",
-            fire(11, "segue quit; segue fx load hit.wav; segue add silence.wav --loop forever; sleep 0.3"),
-        ),
-        (
-            "segue, over music that started alone",
-            fire(11, "segue quit; segue add silence.wav --loop forever; sleep 0.$((RANDOM % 90 + 300))"),
-        ),
-    ];
+    let rows =
+        [("The device was released", fire(5, "sleep 5.5")), ("No player runs", fire(11, "segue quit"))];
     print_times("From the shell to an effect", &rows);
+    drop(ear);
 
     sandbox.sh("segue quit; segue fx hit.wav --loop forever --volume 10");
     let player = [sandbox.status()["pid"].as_u64().unwrap() as u32];
-    let one = Cost::over(player, 5)[0].percent;
+    let one = Cost::over(&player, 5)[0].percent;
     sandbox.sh("segue fx stop --all; for n in $(seq 64); do segue fx hit.wav --loop forever --volume 10 --pitch $((n + 50))e-2; done");
-    println!("\n64 pitched voices add {:.1}% of a core.", Cost::over(player, 5)[0].percent - one);
+    println!("\n64 pitched voices add {:.1}% of a core.", Cost::over(&player, 5)[0].percent - one);
+}
+
+/// The effects are in the right channel, so the left must be the music, frame for frame.
+fn flood() {
+    let (sandbox, pulse) = Pulse::in_new_sandbox();
+    let music = on_side(0, &noise(12 * support::RATE as usize, 1));
+    sandbox.wav("music.wav", &music);
+    sandbox.wav("hit.wav", &on_side(1, &scaled(&noise(support::RATE as usize / 2, 2), 0.1)));
+    let player = sandbox.serve("");
+    sandbox.sh("segue add music.wav");
+    let (mut door, line) = (sandbox.connect(), format!("fx {}", sandbox.path("hit.wav").display()));
+    let shooter = std::thread::spawn(move || {
+        let begun = Instant::now();
+        for shot in 1..=1100 {
+            assert_eq!(door.ask(&line)["ok"], true);
+            sleep((begun + shot * Duration::from_millis(10)).saturating_duration_since(Instant::now()));
+        }
+    });
+    let cost = Cost::over(&[player.0.id()], 10)[0].percent;
+    shooter.join().unwrap();
+    sandbox.sh("segue wait queue");
+    let is_whole = trimmed(&on_side(0, &pulse.heard(&sandbox))) == trimmed(&music);
+    let verdict = if is_whole { "is whole" } else { "IS BROKEN" };
+    println!(
+        "100 effects a second, of 0.5 s each, take {cost:.1}% of a core. The music under them {verdict}."
+    );
 }
 
 fn control() {
-    let rig = Rig::new();
-    let (ear, sandbox) = (Ear::on(&rig), &rig.sandbox);
-    sandbox.wav_at("a.wav", &noise(48_000, 1), RATE);
-    sandbox.sh("segue add a.wav --loop forever");
+    let rig = Rig::new(Server::PulseAudio);
+    let sandbox = &rig.sandbox;
+    sandbox.sh(&format!("segue add '{SONG}'"));
     let command = median(101, || {
         let begun = Instant::now();
         assert!(sandbox.command("segue").arg("status").output().unwrap().status.success());
         begun.elapsed().as_secs_f64() * 1e3
     });
-    let pause = || {
-        (
-            sandbox.sh("segue resume; sleep 0.$((RANDOM % 90 + 400))"),
-            ear.millis_to_silence(&rig, "segue pause"),
-        )
-            .1
-    };
-    let mut pauses: Vec<_> = (0..21).map(|_| pause()).collect();
-    pauses.sort_by(f64::total_cmp);
-    print_times(
-        "Control",
-        &[
-            ("`segue status`, start to exit", command),
-            ("A pause is heard, median", pauses[10]),
-            ("A pause is heard, worst of 21", pauses[20]),
-        ],
-    );
-    sleep(Duration::from_secs(6));
+    println!("`segue status` takes {command:.1} ms from start to exit.");
     let player = [sandbox.status()["pid"].as_u64().unwrap() as u32];
-    sleep(Duration::from_secs(1));
-    println!("\nA paused player wakes {:.1} times a second.", Cost::over(player, 10)[0].wakeups);
+    sandbox.sh("segue pause; sleep 7");
+    println!("A paused player wakes {:.1} times a second.", Cost::over(&player, 10)[0].wakeups);
 }
 
 fn rendering() {

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::Receiver;
 
 use crate::support::sandbox::Process;
-use crate::support::{Pulse, Sandbox, from_floats, peak};
+use crate::support::{Sandbox, Server, from_floats, rms};
 
 pub const RATE: u32 = 48_000;
 /// Ogg Vorbis at 48 kHz, from Debian's `singularity-music`.
@@ -18,14 +18,14 @@ const QUIET: Duration = Duration::from_millis(300);
 
 pub struct Rig {
     pub sandbox: Sandbox,
-    pub server: Process,
+    pub server: Vec<Process>,
 }
 
 impl Rig {
-    pub fn new() -> Self {
+    pub fn new(server: Server) -> Self {
         let mut sandbox = Sandbox::new();
         sandbox.set("SEGUE_DEVICE", "");
-        Self { server: Pulse::server(&sandbox, RATE), sandbox }
+        Self { server: server.start(&sandbox, RATE), sandbox }
     }
 
     /// Starts a program with no shell in between, and says when.
@@ -36,9 +36,13 @@ impl Rig {
     }
 }
 
-/// Reports each instant at which sound reaches the sink.
+/// What to listen for, given whether the left and the right channel sound.
+pub type Sign = fn([bool; 2]) -> bool;
+pub const ANY_SOUND: Sign = |[left, right]| left || right;
+
+/// Reports each short stretch as it reaches the sink.
 pub struct Ear {
-    sounds: Receiver<Instant>,
+    stretches: Receiver<(Instant, [bool; 2])>,
     _recorder: Process,
 }
 
@@ -54,35 +58,34 @@ impl Ear {
             &format!("--rate={RATE}"),
         ]);
         let mut recorder = parec.stdout(Stdio::piped()).spawn().unwrap();
-        let (mut pipe, (sender, sounds)) = (recorder.stdout.take().unwrap(), crossbeam_channel::unbounded());
+        let (mut pipe, (sender, stretches)) =
+            (recorder.stdout.take().unwrap(), crossbeam_channel::unbounded());
         thread::spawn(move || {
             let mut bytes = [0; 256];
             while pipe.read_exact(&mut bytes).is_ok() {
-                if peak(&from_floats(&bytes)) > 0.01 {
-                    let _ = sender.send(Instant::now());
-                }
+                let frames = from_floats(&bytes);
+                let _ = sender.send((Instant::now(), [0, 1].map(|side| rms(&frames, side) > 0.002)));
             }
         });
         // An idle sink takes up to 2 s to follow its new recorder.
         sleep(Duration::from_millis(2500));
-        Self { sounds, _recorder: Process(recorder) }
+        Self { stretches, _recorder: Process(recorder) }
     }
 
-    fn last_before_silence(&self) -> Option<Instant> {
-        std::iter::from_fn(|| self.sounds.recv_timeout(QUIET).ok()).last()
-    }
-
-    pub fn millis_to_sound(&self, rig: &Rig, command: &str) -> f64 {
-        self.last_before_silence();
+    /// From starting a command until the sign, which is first left to be absent for a while.
+    pub fn millis_to(&self, sign: Sign, rig: &Rig, command: &str) -> f64 {
+        self.stretches.try_iter().for_each(drop);
+        let (mut last, calm) = (Instant::now(), QUIET + Duration::from_millis(fastrand::u64(..50)));
+        while let Ok((at, sides)) = self.stretches.recv()
+            && at < last + calm
+        {
+            last = if sign(sides) { at } else { last };
+        }
         let (begun, mut process) = rig.launch(command);
-        let heard = self.sounds.recv_timeout(Duration::from_secs(5)).expect("nothing was heard");
+        let soon = self.stretches.iter().take_while(|&(at, _)| at < begun + Duration::from_secs(5));
+        let (heard, _) = { soon }.find(|&(_, sides)| sign(sides)).expect("nothing changed");
         assert_eq!(process.exit_code(), Some(0));
         (heard - begun).as_secs_f64() * 1e3
-    }
-
-    pub fn millis_to_silence(&self, rig: &Rig, command: &str) -> f64 {
-        let (begun, _process) = rig.launch(command);
-        (self.last_before_silence().expect("nothing was playing") - begun).as_secs_f64() * 1e3
     }
 }
 
@@ -95,8 +98,8 @@ pub struct Cost {
 
 impl Cost {
     /// Watches all the processes over the same seconds. Their threads must outlast that.
-    pub fn over<const N: usize>(processes: [u32; N], seconds: u32) -> [Self; N] {
-        let before = processes.map(|process| (process, counters(process)));
+    pub fn over(processes: &[u32], seconds: u32) -> Vec<Self> {
+        let before = Vec::from_iter(processes.iter().map(|&process| (process, counters(process))));
         sleep(Duration::from_secs(seconds.into()));
         let cost = |(process, before): (u32, [f64; 2])| {
             let [nanos, runs] = counters(process);
@@ -110,7 +113,7 @@ impl Cost {
                 mebibytes: kibibytes / 1024.0,
             }
         };
-        before.map(cost)
+        before.into_iter().map(cost).collect()
     }
 }
 

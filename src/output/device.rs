@@ -12,14 +12,14 @@ use crate::command::DeviceListing;
 const NULL: &str = "null";
 
 /// How much the device itself buffers: what it has taken can no longer be changed.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Latency(Time);
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Latency(Option<Time>);
 
-impl Default for Latency {
+impl Latency {
     /// PipeWire rounds this down to 1024 frames at 48 kHz. Half of that costs it twice as much.
-    fn default() -> Self {
-        Self(Time::millis(24))
-    }
+    const ON_A_SERVER: Time = Time::millis(24);
+    /// A card holds nothing else, so half of this is all that a busy machine may be late by.
+    const ON_A_CARD: Time = Time::millis(48);
 }
 
 impl FromStr for Latency {
@@ -30,7 +30,7 @@ impl FromStr for Latency {
             return Ok(Self::default());
         }
         match text.parse::<Time>().map_err(|why| format!("{why}; or `auto`"))? {
-            time if (48..=48_000).contains(&time.frames(48_000)) => Ok(Self(time)),
+            time if (48..=48_000).contains(&time.frames(48_000)) => Ok(Self(Some(time))),
             _ => Err("the latency runs from 1ms to 1s, or is `auto`".into()),
         }
     }
@@ -56,15 +56,20 @@ impl Device {
     /// A sound server is preferred, unless the name starts with one of cpal's hosts, as `alsa:hw:1`
     /// does. The rate is the nearest to the one asked for that the device takes.
     pub fn find(DeviceRequest { name, rate, latency, application }: DeviceRequest) -> Outcome<Self> {
-        let device =
-            move |driver: Arc<dyn Driver>, rate| Self { rate, latency: latency.0.frames(rate), driver };
+        let device = move |driver: Arc<dyn Driver>, rate, auto: Time| Self {
+            rate,
+            latency: latency.0.unwrap_or(auto).frames(rate),
+            driver,
+        };
         if name.as_deref() == Some(NULL) {
-            return Ok(device(Arc::new(Null), rate.unwrap_or(DEFAULT_RATE)));
+            return Ok(device(Arc::new(Null), rate.unwrap_or(DEFAULT_RATE), Latency::ON_A_SERVER));
         }
         with_patience(move || {
             let name = name.as_deref().unwrap_or("default");
-            let on_card =
-                |host, name| Card::find(host, name, rate).map(|(card, rate)| device(Arc::new(card), rate));
+            let on_card = |host, name| {
+                Card::find(host, name, rate)
+                    .map(|(card, rate)| device(Arc::new(card), rate, Latency::ON_A_CARD))
+            };
             if let Some((host, name)) =
                 name.split_once(':').and_then(|(host, name)| Some((host.parse().ok()?, name)))
             {
@@ -73,7 +78,7 @@ impl Device {
             match (SoundServer::connect(&application), text::strip_prefix_any_case(name, "pulseaudio:")) {
                 (Ok(server), sink) => {
                     let (server, own_rate) = server.choose(sink.unwrap_or(name))?;
-                    Ok(device(Arc::new(server), rate.unwrap_or(own_rate)))
+                    Ok(device(Arc::new(server), rate.unwrap_or(own_rate), Latency::ON_A_SERVER))
                 }
                 (Err(failure), Some(_)) => Err(failure),
                 (Err(_), None) => on_card(None, name),

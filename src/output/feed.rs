@@ -80,8 +80,7 @@ impl Feed {
 
     /// The frame that is heard now, and how far past it a change would take effect.
     pub fn set_clock(&self, heard: i64, lag: u64) {
-        self.monitor.set_clock(heard);
-        self.monitor.lag.store(lag, SeqCst);
+        self.monitor.set_clock(heard, lag);
     }
 
     pub fn heard_by_the_clock(&self) -> i64 {

@@ -35,9 +35,9 @@ pub trait Render: Send + 'static {
     /// and otherwise those that can be made with no underrun.
     fn render(&mut self, out: &mut [Frame], needed: bool) -> usize;
 
-    /// Takes up what has changed since the last call, going back no further than the frame `edge`.
-    /// Returns whether anything had.
-    fn revise(&mut self, edge: u64) -> bool;
+    /// Takes up what has changed since the last call, and returns whether anything had. The device
+    /// has `taken` the frames before that one, and a change from the `edge` on is sure to be in time.
+    fn revise(&mut self, taken: u64, edge: u64) -> bool;
 
     /// Goes back to a frame, or as near to it as is not final.
     fn rewind(&mut self, frame: u64);

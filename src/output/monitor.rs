@@ -22,6 +22,8 @@ pub struct Monitor {
     /// The frame that would have sounded at `epoch`, had every frame since followed on time. This
     /// one number is the whole clock, so it cannot be torn.
     origin: AtomicI64,
+    /// How often the clock has been set.
+    pub(super) settings: AtomicU64,
     /// The clock stops here.
     pub(super) limit: AtomicU64,
     /// How far past the frame being heard a change takes effect.
@@ -36,18 +38,20 @@ pub struct Monitor {
 impl Monitor {
     /// Call this on the thread that will tend the speaker.
     pub fn new(rate: u32) -> Self {
-        let (origin, limit, lag, title, is_hushed, has_stream) = Default::default();
+        let (origin, settings, limit, lag, title, is_hushed, has_stream) = Default::default();
         let (owner, epoch, peaks) =
             (thread::current(), Instant::now(), [const { AtomicU32::new(0) }; SLICES]);
-        Self { rate, owner, epoch, origin, limit, lag, peaks, title, is_hushed, has_stream }
+        Self { rate, owner, epoch, origin, settings, limit, lag, peaks, title, is_hushed, has_stream }
     }
 
     fn elapsed(&self) -> i64 {
         (self.epoch.elapsed().as_secs_f64() * f64::from(self.rate)) as i64
     }
 
-    pub(super) fn set_clock(&self, heard: i64) {
+    pub(super) fn set_clock(&self, heard: i64, lag: u64) {
         self.origin.store(heard - self.elapsed(), SeqCst);
+        self.lag.store(lag, SeqCst);
+        self.settings.fetch_add(1, SeqCst);
     }
 
     /// The frame that leaves the speaker now, if the stream has kept up.

@@ -47,6 +47,7 @@ impl Relay {
 
     /// The first frame that a `rewrite` is in time for.
     pub fn edge(&mut self) -> u64 {
+        self.speaker.refresh_clock();
         let edge = self.tape.frame_from(self.speaker.edge()).max(self.tape.edge.load(SeqCst));
         self.tape.written().min(edge + HANDING_OVER.frames(self.rate))
     }

@@ -1,6 +1,6 @@
 //! A source on a sound device, through streams that come and go.
 //!
-//! None of its methods waits for the device, except [`Speaker::drain`]. The monitor's owner is
+//! None of its methods waits for the device, except `drain` and `refresh_clock`. The monitor's owner is
 //! unparked when a stream starts or ends.
 
 use std::sync::atomic::Ordering::SeqCst;
@@ -15,21 +15,20 @@ use crate::audio::Time;
 use crate::base::{Failure, Outcome, lock, spawn};
 
 /// A frozen device reports nothing, so its progress is looked at this often.
-const WATCH: Duration = Duration::from_millis(400);
-/// Looks in a row with no progress that make a stall. One is not enough: this process may have
-/// been stopped itself.
-const STRIKES: u32 = 3;
-/// A sink that was idle can take 2 s to start.
-const WARM_UP: Duration = Duration::from_secs(3);
+const WATCH: Duration = Duration::from_millis(500);
+/// Looks in a row with no progress that make a stall. An idle sink that a stream starts on, or is
+/// moved to, can take 2 s to wake. Time would be no measure: this process may have been stopped itself.
+const STRIKES: u32 = 6;
 const RETRY: Duration = Duration::from_millis(500);
 /// While the thread of a stalled stream hangs, another is started only this rarely.
 const RETRY_BESIDE_STALL: Duration = Duration::from_secs(10);
+const LOOK: Duration = Duration::from_millis(10);
+const LONGEST_DRAIN: Duration = Duration::from_secs(3);
 const DRAIN_MARGIN: Time = Time::millis(15);
 
 struct Stream {
     feed: Feed,
     thread: JoinHandle<()>,
-    opened: Instant,
     counted: u64,
     strikes: u32,
 }
@@ -95,6 +94,15 @@ impl<R: Render> Speaker<R> {
         }
     }
 
+    /// Has the driver look at the device, and waits a moment for that.
+    pub fn refresh_clock(&self) {
+        let (begun, settings) = (Instant::now(), self.monitor.settings.load(SeqCst));
+        self.wake();
+        while self.is_running() && self.monitor.settings.load(SeqCst) == settings && begun.elapsed() < LOOK {
+            thread::park_timeout(LOOK / 10);
+        }
+    }
+
     /// Has the driver take up a change to the source.
     pub fn wake(&self) {
         self.stream.iter().for_each(|stream| stream.feed.wake());
@@ -132,7 +140,7 @@ impl<R: Render> Speaker<R> {
         let feed = Feed::new(self.source.clone(), self.monitor.clone(), self.device.latency, self.was_cut)?;
         let (driver, its_feed) = (self.device.driver.clone(), feed.clone());
         let thread = spawn("stream", move || its_feed.close(driver.play(&its_feed)))?;
-        self.stream = Some(Stream { feed, thread, opened: Instant::now(), counted: 0, strikes: 0 });
+        self.stream = Some(Stream { feed, thread, counted: 0, strikes: 0 });
         self.monitor.has_stream.store(true, SeqCst);
         Ok(())
     }
@@ -180,9 +188,8 @@ impl<R: Render> Speaker<R> {
         }
         self.watch_at = now + WATCH.max(period);
         let progress = stream.feed.progress();
-        let is_warming_up = progress < 4 && stream.opened.elapsed() < WARM_UP;
         let has_moved = std::mem::replace(&mut stream.counted, progress) != progress;
-        stream.strikes = if has_moved || is_warming_up { 0 } else { stream.strikes + 1 };
+        stream.strikes = if has_moved { 0 } else { stream.strikes + 1 };
         if stream.strikes < STRIKES {
             self.stalled.take_if(|_| progress > 1);
             return None;
@@ -204,7 +211,7 @@ impl<R: Render> Speaker<R> {
         // A card's clock is a guess at first; that it asks for more is proof.
         let replaced = mark + 2 * self.stream.as_ref().map_or(0, |stream| stream.feed.period());
         while (self.heard() < heard || self.monitor.limit.load(SeqCst) < replaced)
-            && begun.elapsed() < WARM_UP
+            && begun.elapsed() < LONGEST_DRAIN
         {
             if self.check().is_some() || self.stream.is_none() {
                 break;

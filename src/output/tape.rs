@@ -163,12 +163,12 @@ impl Render for Tap {
         done
     }
 
-    fn revise(&mut self, edge: u64) -> bool {
+    fn revise(&mut self, taken: u64, edge: u64) -> bool {
         let edge = self.tape.frame_from(edge);
         self.tape.edge.store(edge.min(self.cursor), SeqCst);
         self.tape.writer.unpark();
         let changed_from = self.tape.changed_from.swap(UNCHANGED, SeqCst);
-        self.cursor = self.cursor.min(changed_from.max(edge).max(self.floor));
+        self.cursor = self.cursor.min(changed_from.max(self.tape.frame_from(taken)).max(self.floor));
         changed_from != UNCHANGED
     }
 
@@ -212,12 +212,12 @@ mod tests {
     }
 
     #[test]
-    fn a_change_is_played_from_the_edge_on() {
+    fn a_change_is_played_from_the_first_frame_that_was_not_taken() {
         let tape = Arc::new(Tape::new(500, 16));
         let mut tap = Tap::new(tape.clone());
         tape.write(0, &[[1.0; 2]; 12]);
-        assert_eq!((left(&mut tap, 8, true), tap.revise(0)), (vec![1.0; 8], false));
+        assert_eq!((left(&mut tap, 8, true), tap.revise(0, 0)), (vec![1.0; 8], false));
         tape.write(2, &[[2.0; 2]; 10]);
-        assert_eq!((tap.revise(5), tap.frame(), left(&mut tap, 2, true)), (true, 5, vec![2.0; 2]));
+        assert_eq!((tap.revise(5, 7), tap.frame(), left(&mut tap, 2, true)), (true, 5, vec![2.0; 2]));
     }
 }

@@ -49,7 +49,7 @@ impl Render for Callback {
         made
     }
 
-    fn revise(&mut self, edge: u64) -> bool {
+    fn revise(&mut self, _: u64, edge: u64) -> bool {
         let has_obeyed = self.mixer.obey_at(edge);
         self.pass_on_news();
         has_obeyed

@@ -1,4 +1,4 @@
-//! Playing through cpal into a real PulseAudio server. The binary under test aborts if its audio
+//! Playing into a real PulseAudio server. The binary under test aborts if its audio
 //! callback touches the heap.
 
 use std::time::Duration;
@@ -25,7 +25,7 @@ fn alsa_is_as_exact_and_can_be_chosen_beside_a_sound_server() {
     sandbox.write("alsa.conf", "pcm.bridge { type pulse, hint.description Bridge }\n");
     sandbox.fails("segue 0.wav --device bridge", 4, &["`bridge`"]);
     sandbox.fails("segue 0.wav --device alsa:out", 4, &["ALSA has none called `out`"]);
-    sandbox.sh(&format!("segue {files} --device alsa:bridge --rate {RATE}"));
+    sandbox.sh(&format!("segue {files} --device alsa:bridge --rate {RATE} --latency 200ms"));
     assert_same(trimmed(&pulse.heard(&sandbox)), &whole);
 }
 
@@ -42,7 +42,7 @@ fn alsa_waits_for_a_slow_server_and_reports_a_dead_one() {
     let _player = sandbox.serve(&options);
     let mut events = sandbox.events();
     sandbox.sh("segue add a.wav --loop forever; segue wait 300ms");
-    pulse.server.signal(Signal::KILL);
+    pulse.signal(Signal::KILL);
     assert_eq!(events.names_until("device_lost").iter().filter(|name| *name == "track_started").count(), 1);
 }
 
@@ -66,6 +66,7 @@ fn edits_and_effects_from_the_shell_leave_the_music_exact() {
     let (whole, hit) = (noise(150_000, 1), scaled(&tone(441.0, 3000, RATE)[1..], 0.5));
     album(&sandbox, &whole, &[110_000, 20_000, 20_000], "wav", RATE);
     sandbox.wav("hit.wav", &hit);
+    let _player = sandbox.serve("--latency 400ms");
     sandbox.sh("segue add 0.wav 1.wav; segue wait 200ms; segue fx hit.wav --wait; segue remove 2; segue add 2.wav; segue wait queue");
     let (heard, music) = (pulse.heard(&sandbox), [&whole[..110_000], &whole[130_000..]].concat());
     let beside_the_music = mixed(trimmed(&heard).len(), &[(0, trimmed(&heard)), (0, &scaled(&music, -1.0))]);
@@ -85,7 +86,7 @@ fn the_position_is_the_one_being_heard() {
         let heard = pulse.so_far(&sandbox);
         trimmed(&heard).len() as f64 / f64::from(RATE)
     };
-    // The frame being mixed is 400 to 800 ms further on. The recorder lags a little.
+    // The frame being mixed is a second or more further on. The recorder lags a little.
     let (before, position, after) =
         (recorded(), door.ask("status")["position"].as_f64().unwrap(), recorded());
     assert!(before - 0.1 < position && position < after + 0.2, "{before} {position} {after}");
@@ -95,6 +96,7 @@ fn the_position_is_the_one_being_heard() {
 fn a_paused_player_lets_go_of_the_device_and_loses_nothing() {
     let (sandbox, pulse) = Pulse::in_new_sandbox();
     sandbox.wav("flat.wav", &steady(0.5, 100_000));
+    let _player = sandbox.serve("--latency 400ms");
     sandbox.sh("segue add flat.wav; segue wait 300ms; segue pause");
     assert_ne!(sandbox.sh("pactl list short sink-inputs"), "");
     until("the stream is closed", || sandbox.sh("pactl list short sink-inputs").is_empty());
@@ -122,23 +124,18 @@ fn music_goes_on_after_the_server_was_frozen_and_after_it_was_killed() {
         assert_eq!((sandbox.position(), &sandbox.status()["device_lost"]), (position, &true.into()));
         position
     };
-    // A null sink that thaws catches up faster than real time, and that can empty the ring.
-    let mut next_is = |name: &str| {
-        let mut names = events.names_until(name);
-        names.retain(|name| name != "underrun");
-        assert_eq!(names, [name]);
-    };
-    pulse.server.signal(Signal::STOP);
+    let mut next_is = |name: &str| assert_eq!(events.names_until(name), [name]);
+    pulse.signal(Signal::STOP);
     next_is("device_lost");
     holds();
-    pulse.server.signal(Signal::CONT);
+    pulse.signal(Signal::CONT);
     next_is("device_back");
 
     drop(pulse);
     next_is("device_lost");
     let position = holds();
     sandbox.fails("segue fx ding", 4, &["no sound device"]);
-    let pulse = Pulse::start(&sandbox);
+    let pulse = Pulse::start(&sandbox, Server::PulseAudio);
     next_is("device_back");
     until("it plays on", || sandbox.position() > position + 3.0);
     let heard = pulse.heard(&sandbox);
@@ -156,7 +153,7 @@ fn a_player_that_was_stopped_goes_on_with_its_device_and_its_next_frame() {
     sandbox.sh("segue add a.wav");
     until("it is under way", || sandbox.position() > 0.5);
     player.signal(Signal::STOP);
-    std::thread::sleep(std::time::Duration::from_millis(1200));
+    std::thread::sleep(std::time::Duration::from_millis(2000));
     player.signal(Signal::CONT);
     assert_eq!(events.names_until("track_finished"), ["track_started", "track_finished"]);
     let mut heard = pulse.heard(&sandbox);
@@ -189,9 +186,17 @@ fn a_stalled_source_is_a_counted_underrun_that_loses_no_frame() {
     sandbox.sh("segue add slow.wav");
     until("an underrun", || sandbox.status()["underruns"] == 1);
     sandbox.sh("touch go; segue wait queue");
-    let mut heard = pulse.heard(&sandbox);
-    heard.retain(|frame| *frame != [0.0; 2]);
-    assert_same(&heard, &whole);
+    let heard = pulse.heard(&sandbox);
+    let heard = trimmed(&heard);
+    let stall = heard.iter().position(|frame| *frame == [0.0; 2]).unwrap();
+    let (before, after) = (&heard[..stall], &heard[heard.len() - (whole.len() - stall)..]);
+    // Each fade takes 353 frames.
+    assert_same(&before[..stall - 353], &whole[..stall - 353]);
+    assert_same(&after[353..], &whole[stall + 353..]);
+    assert!(peak(&before[stall - 20..]) < peak(&whole[stall - 20..stall]) / 10.0, "it did not fade out");
+    assert!(peak(&after[..20]) < peak(&whole[stall..stall + 20]) / 10.0, "it did not fade in");
+    let sounding = heard.iter().filter(|frame| **frame != [0.0; 2]).count();
+    assert_eq!((sounding, &sandbox.status()["underruns"]), (whole.len() - 1, &1.into()));
 }
 
 #[test]
@@ -200,5 +205,6 @@ fn devices_are_listed_and_an_unknown_one_is_named() {
     let devices = sandbox.json("segue devices --json");
     assert_eq!([&devices[0]["name"], &devices[1]["name"]], ["out", "null"]);
     assert_eq!(devices[0]["default"], true);
-    sandbox.fails("segue serve --device nowhere", 4, &["nowhere", "segue devices"]);
+    sandbox.sh("segue fx click --wait; echo wait 1f | segue run - --device pulseaudio:out");
+    sandbox.fails("segue serve --name other --device nowhere", 4, &["nowhere", "segue devices"]);
 }

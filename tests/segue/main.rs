@@ -3,6 +3,7 @@
 
 mod support;
 
+mod card;
 mod control;
 mod desktop;
 mod device;
@@ -13,6 +14,7 @@ mod network;
 mod playlists;
 mod rendering;
 mod scripts;
+mod servers;
 mod soak;
 mod stored;
 mod terminal;

@@ -116,6 +116,27 @@ fn job_control_and_signals_leave_the_terminal_as_it_was() {
 }
 
 #[test]
+fn ctrl_z_takes_back_what_was_sent_and_the_music_goes_on_from_there() {
+    let (sandbox, pulse) = Pulse::in_new_sandbox();
+    let (terminal, whole) = (Terminal::open(&sandbox), noise(44_100 * 20, 1));
+    sandbox.wav("music.wav", &whole);
+    terminal.enter("segue music.wav");
+    until("it is under way", || trimmed(&pulse.so_far(&sandbox)).len() > 20_000);
+    terminal.tmux("send-keys C-z");
+    terminal.shows("Stopped");
+    until("the stream is closed", || sandbox.sh("pactl list short sink-inputs").is_empty());
+    let before = pulse.heard(&sandbox);
+    let stopped_at = trimmed(&before).len();
+    assert!(peak(&trimmed(&before)[stopped_at - 10..]) < 0.01, "it did not fade out");
+    terminal.enter("fg");
+    until("it plays on", || trimmed(&pulse.so_far(&sandbox)[before.len()..]).len() > 2000);
+    let back_at =
+        locate(&trimmed(&pulse.so_far(&sandbox)[before.len()..])[1000..1064], &whole).unwrap() - 1000;
+    assert!((stopped_at - 4410..=stopped_at).contains(&back_at), "{stopped_at} {back_at}");
+    terminal.tmux("send-keys q");
+}
+
+#[test]
 fn a_long_render_has_a_bar() {
     let sandbox = Sandbox::new();
     let terminal = Terminal::open(&sandbox);

@@ -82,7 +82,7 @@ struct Marks {
 
 pub(super) fn play(buffer: impl Buffer, feed: &Feed) -> Outcome {
     system::ask_for_real_time();
-    let (margin, block, start) = (Margin::new(feed.rate()), vec![SILENCE; BLOCK], feed.start);
+    let (margin, block, start) = (Margin::new(feed.rate(), feed.latency), vec![SILENCE; BLOCK], feed.start);
     let (begun, calm) = (Instant::now(), u64::MAX);
     let mut writer = Writer {
         buffer,
@@ -121,7 +121,8 @@ impl<B: Buffer> Writer<'_, B> {
         if std::mem::replace(&mut self.taken, taken) < taken {
             self.feed.note_progress();
         }
-        let edge = self.margin.edge(self.now(), taken, burst);
+        let hidden = self.margin.hidden_burst(unheard, burst);
+        let (edge, burst) = (self.margin.edge(self.now(), taken, burst) + hidden, burst + hidden);
         self.feed.set_period(burst);
         let full = taken.saturating_add(capacity);
         let needed = full.min(edge + burst + self.frames(GUARD));
@@ -138,7 +139,7 @@ impl<B: Buffer> Writer<'_, B> {
         let slowest = self.feed.latency + self.frames(SLOW_SINK);
         let revised = self.feed.with_source(|source| {
             source.finalize(sure.max(edge.saturating_sub(slowest)));
-            (source.revise(edge), source.frame())
+            (source.revise(self.taken, edge), source.frame())
         });
         let Some((has_changed, cut)) = revised else { return Ok(SOON) };
         if has_changed && !is_new {

@@ -24,9 +24,11 @@ pub(super) struct Margin {
 }
 
 impl Margin {
-    pub fn new(rate: u32) -> Self {
-        let least = LEAST_MARGIN.frames(rate);
-        Self { leads: VecDeque::with_capacity(LOOKS), frames: least, least, most: MOST_MARGIN.frames(rate) }
+    /// Who asks for a long latency wants safety, so the margin grows with it.
+    pub fn new(rate: u32, latency: u64) -> Self {
+        let most = MOST_MARGIN.frames(rate);
+        let least = (latency / 8).clamp(LEAST_MARGIN.frames(rate), most);
+        Self { leads: VecDeque::with_capacity(LOOKS), frames: least, least, most }
     }
 
     /// When the clock stood at `now`, the sink had `taken` so many, in bursts of at most `burst`.
@@ -38,6 +40,12 @@ impl Margin {
         self.leads.push_back(lead);
         let highest = self.leads.iter().max().filter(|_| self.leads.len() >= ENOUGH_LOOKS);
         taken + highest.map_or(burst, |highest| highest.abs_diff(lead).min(burst)) + self.frames
+    }
+
+    /// A sink that holds far more than its bursts explain, as Bluetooth does, may take more at once
+    /// than it said. This much more is allowed for, which is little beside its own delay.
+    pub fn hidden_burst(&self, unheard: u64, burst: u64) -> u64 {
+        self.most.min(unheard.saturating_sub(2 * burst) / 2)
     }
 
     /// Just after a write from the frame `cut`, the sink had `taken` so many. The margin widens at
@@ -60,7 +68,7 @@ mod tests {
     #[test]
     fn the_edge_clears_the_next_burst_and_no_more_than_it_must() {
         for burst in [1, 5, 24] {
-            let (mut margin, taken) = (Margin::new(RATE), |now: u64| (now / burst + 1) * burst);
+            let (mut margin, taken) = (Margin::new(RATE, 24), |now: u64| (now / burst + 1) * burst);
             for (look, now) in (0..200).map(|look| (look, look * 487)) {
                 let edge = margin.edge(now, taken(now), 24);
                 assert!(edge >= taken(now + 1), "look {look} with bursts of {burst}");
@@ -71,7 +79,7 @@ mod tests {
 
     #[test]
     fn a_late_write_widens_the_margin_for_a_while() {
-        let mut margin = Margin::new(RATE);
+        let mut margin = Margin::new(RATE, 24);
         margin.learn(100, 110);
         assert_eq!(margin.edge(0, 0, 0), 13);
         (0..10).for_each(|_| margin.learn(100, 100));

@@ -3,7 +3,7 @@ pub mod sandbox;
 pub mod sound;
 pub mod web;
 
-pub use pulse::Pulse;
+pub use pulse::{Pulse, Server};
 pub use sandbox::{Sandbox, until};
 pub use sound::*;
 

@@ -1,4 +1,4 @@
-//! A private PulseAudio server whose one sink is recorded: a sound card that a test can listen to.
+//! A private sound server whose one sink is recorded: a sound card that a test can listen to.
 
 use std::io::{self, Read, Write};
 use std::net::TcpListener;
@@ -6,43 +6,91 @@ use std::os::unix::net::UnixStream;
 use std::time::Duration;
 use std::{fs, thread};
 
+use rustix::process::Signal;
+
 use super::sandbox::Process;
 use super::{RATE, Sandbox, Sound, from_floats, until};
 
 const RECORDING: &str = "recording.f32";
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Server {
+    PulseAudio,
+    PipeWire,
+}
+
+impl Server {
+    /// Its processes, of which the first speaks to the players. Its one sink is called `out`.
+    pub fn start(self, sandbox: &Sandbox, rate: u32) -> Vec<Process> {
+        sandbox.write(".config/pulse/client.conf", "autospawn = no\n");
+        let processes = match self {
+            Self::PulseAudio => vec![sandbox.start(&format!(
+                "pulseaudio -n --daemonize=no --exit-idle-time=-1 --use-pid-file=no 2>pulse.log \
+                 -L 'module-null-sink sink_name=out rate={rate} format=float32le channels=2 norewinds=1' \
+                 -L module-stream-restore \
+                 -L \"module-native-protocol-unix socket=$HOME/pulse.sock auth-anonymous=1\""
+            ))],
+            Self::PipeWire => start_pipewire(sandbox, rate),
+        };
+        until("the sound server starts", || sandbox.try_sh("pactl get-default-sink").out == "out\n");
+        processes
+    }
+}
+
+fn start_pipewire(sandbox: &Sandbox, rate: u32) -> Vec<Process> {
+    let sink = "factory.name = support.null-audio-sink, node.name = out, media.class = Audio/Sink, \
+                audio.position = [ FL FR ], object.linger = true";
+    sandbox.write(
+        ".config/pipewire/pipewire.conf.d/test.conf",
+        format!("context.properties = {{ default.clock.rate = {rate} }}\ncontext.objects = [ {{ factory = adapter, args = {{ {sink} }} }} ]"),
+    );
+    let bus = "DBUS_SESSION_BUS_ADDRESS=unix:path=$HOME/pipewire-bus";
+    let start = |line: &str, socket: &str| {
+        let process = sandbox.start(&format!("env {bus} {line} 2>>pipewire.log"));
+        until(line, || sandbox.path(socket).exists());
+        process
+    };
+    sandbox.sh("ln -sf pulse/native pulse.sock");
+    let mut processes = vec![
+        start("dbus-daemon --session --nofork --address=unix:path=$HOME/pipewire-bus", "pipewire-bus"),
+        start("pipewire", "pipewire-0"),
+        start("wireplumber", "pipewire-0"),
+        start("pipewire-pulse", "pulse/native"),
+    ];
+    processes.reverse();
+    processes
+}
+
 pub struct Pulse {
     _recorder: Process,
-    pub server: Process,
+    pub processes: Vec<Process>,
 }
 
 impl Pulse {
     pub fn in_new_sandbox() -> (Sandbox, Self) {
+        Self::of_kind(Server::PulseAudio)
+    }
+
+    pub fn of_kind(server: Server) -> (Sandbox, Self) {
         let mut sandbox = Sandbox::alone();
         sandbox.set("SEGUE_DEVICE", "");
-        let pulse = Self::start(&sandbox);
+        let pulse = Self::start(&sandbox, server);
         (sandbox, pulse)
     }
 
-    /// Only the server, with nothing recorded.
-    pub fn server(sandbox: &Sandbox, rate: u32) -> Process {
-        sandbox.write(".config/pulse/client.conf", "autospawn = no\n");
-        let server = sandbox.start(&format!(
-            "pulseaudio -n --daemonize=no --exit-idle-time=-1 --use-pid-file=no 2>pulse.log \
-             -L 'module-null-sink sink_name=out rate={rate} format=float32le channels=2 norewinds=1' \
-             -L \"module-native-protocol-unix socket=$HOME/pulse.sock auth-anonymous=1\""
-        ));
-        until("PulseAudio starts", || sandbox.try_sh("pactl info").exit == Some(0));
-        server
+    pub fn start(sandbox: &Sandbox, server: Server) -> Self {
+        let _ = fs::remove_file(sandbox.path(RECORDING));
+        let processes = server.start(sandbox, RATE);
+        // A prompt recorder keeps PulseAudio's idle sink from stalling a new stream. PipeWire drops
+        // whatever a busy machine makes late, so there the period is long.
+        let millis = if server == Server::PipeWire { 200 } else { 20 };
+        let recorder = sandbox.start(&format!("parec -d out.monitor --raw --format=float32le --rate={RATE} --latency-msec={millis} >{RECORDING} 2>parec.log"));
+        until("the recorder runs", || !sandbox.text(RECORDING).is_empty());
+        Self { _recorder: recorder, processes }
     }
 
-    pub fn start(sandbox: &Sandbox) -> Self {
-        let _ = fs::remove_file(sandbox.path(RECORDING));
-        let server = Self::server(sandbox, RATE);
-        // A prompt recorder also keeps the idle sink from stalling a new stream.
-        let recorder = sandbox.start(&format!("parec -d out.monitor --raw --format=float32le --rate={RATE} --latency-msec=20 >{RECORDING} 2>parec.log"));
-        until("the recorder runs", || !sandbox.text(RECORDING).is_empty());
-        Self { _recorder: recorder, server }
+    pub fn signal(&self, signal: Signal) {
+        self.processes[0].signal(signal);
     }
 
     /// Another address for the server, at which each of its answers comes `delay` late.

@@ -38,6 +38,11 @@ pub fn scaled(sound: &[Frame], gain: f32) -> Sound {
     sound.iter().map(|frame| frame.map(|sample| sample * gain)).collect()
 }
 
+/// The left (0) or the right (1) channel alone.
+pub fn on_side(side: usize, sound: &[Frame]) -> Sound {
+    sound.iter().map(|frame| std::array::from_fn(|own| if own == side { frame[own] } else { 0.0 })).collect()
+}
+
 /// The sum of sounds, each from its own frame on.
 pub fn mixed(frames: usize, sounds: &[(usize, &[Frame])]) -> Sound {
     let mut sum = steady(0.0, frames);

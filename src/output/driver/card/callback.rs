@@ -38,7 +38,7 @@ impl Callback {
             }
             feed.set_period(rescale((out.len() / self.channels) as u64, self.rate, feed.rate()));
             source.finalize(first);
-            source.revise(first);
+            source.revise(first, first);
             for piece in out.chunks_mut(BLOCK * self.channels) {
                 let block = &mut self.block[..piece.len() / self.channels];
                 let mut render = |block: &mut [Frame]| _ = feed.render(source, block, true);
