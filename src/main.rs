@@ -16,6 +16,7 @@ mod player;
 
 mod output;
 mod playlist;
+mod queue;
 
 mod track;
 

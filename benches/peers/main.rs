@@ -20,13 +20,14 @@ const OGG123: &str = "ogg123 -q -d pulse";
 
 fn main() {
     let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let all: [(&str, fn()); 7] = [
+    let all: [(&str, fn()); 8] = [
         ("playing", playing),
         ("starting", starting),
         ("commands", commands),
         ("effects", effects),
         ("flood", flood),
         ("control", control),
+        ("queue", queue),
         ("rendering", rendering),
     ];
     for (name, run) in
@@ -198,6 +199,43 @@ fn control() {
     let player = [sandbox.status()["pid"].as_u64().unwrap() as u32];
     sandbox.sh("segue pause; sleep 7");
     println!("A paused player wakes {:.1} times a second.", Cost::over(&player, 10)[0].wakeups);
+}
+
+fn queue() {
+    let sandbox = Sandbox::new();
+    let name = |number| {
+        format!("http://127.0.0.1:1/An Artist/An Album/{number:07} - A Title.ogg\n").replace(' ', "_")
+    };
+    sandbox.wav_at("a.wav", &noise(600_000, 1), 1000);
+    sandbox.write("million.m3u", String::from_iter((0..999_900).map(name)));
+    let player = sandbox.serve("");
+    sandbox.sh("segue add a.wav million.m3u");
+    let (mut door, add) = (sandbox.connect(), format!("add --next {}", sandbox.path("a.wav").display()));
+    let mut time = |line: &str| {
+        let begun = Instant::now();
+        assert_eq!(door.ask(line)["ok"], true, "{line}");
+        begun.elapsed().as_secs_f64() * 1e3
+    };
+    let edits = [
+        ("`add --next`", &add[..], "undo"),
+        ("`remove`", "remove 500000", "undo"),
+        ("`move`, of half the queue", "move 400000-900000 2", "undo"),
+        ("`undo`", "", ""),
+        ("`set shuffle on`", "set shuffle on", "set shuffle off"),
+        ("`shuffle`", "shuffle", "status"),
+    ];
+    let rows = edits.map(|(name, edit, back)| match edit {
+        "" => (name, median(5, || (time("remove 2"), time("undo")).1)),
+        _ => (name, median(5, || (time(edit), time(back)).0)),
+    });
+    print_times("In a queue of a million", &rows);
+    sleep(Duration::from_secs(5));
+    let peak = Cost::over(&[player.0.id()], 1)[0].mebibytes;
+    let clear = time("clear");
+    sleep(Duration::from_secs(5));
+    let left =
+        sandbox.sh(&format!("awk '/VmRSS/ {{printf \"%.0f\", $2 / 1024}}' /proc/{}/status", player.0.id()));
+    println!("\nThe peak is {peak:.0} MiB. `clear` takes {clear:.1} ms and leaves {left} MiB.");
 }
 
 fn rendering() {

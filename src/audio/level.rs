@@ -1,21 +1,45 @@
 //! LEVEL values: percentages on the cubic curve of PulseAudio and mpv, or decibels.
 
+use std::fmt::{self, Display};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+const MOST: f64 = 8.0;
 const RANGE: &str = "a level runs from 0% to 200%, or up to +18dB";
 
-/// An amplitude: 1 leaves a sound as it is.
+/// An amplitude: 1 leaves a sound as it is. However one is made, it lies within the range.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[serde(from = "f64")]
 pub struct Level(f64);
+
+impl From<f64> for Level {
+    fn from(amplitude: f64) -> Self {
+        Self(if amplitude > 0.0 { amplitude.min(MOST) } else { 0.0 })
+    }
+}
+
+impl Default for Level {
+    fn default() -> Self {
+        Self::FULL
+    }
+}
+
+/// As `from_str` reads it back.
+impl Display for Level {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match (20e9 * self.0.log10()).round() / 1e9 {
+            decibels if decibels.is_finite() && self.0 < MOST * 0.999 => write!(formatter, "{decibels}dB"),
+            _ => write!(formatter, "{}%", self.percent()),
+        }
+    }
+}
 
 impl Level {
     pub const FULL: Self = Self(1.0);
-    pub const MOST: Self = Self(8.0);
 
     pub fn from_percent(percent: f64) -> Self {
-        Self((percent.max(0.0) / 100.0).powi(3))
+        (percent / 100.0).powi(3).into()
     }
 
     pub fn amplitude(self) -> f32 {
@@ -28,7 +52,7 @@ impl Level {
     }
 
     pub fn plus_decibels(self, decibels: f64) -> Self {
-        Self(self.0 * 10f64.powf(decibels.min(1000.0) / 20.0))
+        (self.0 * 10f64.powf(decibels / 20.0)).into()
     }
 }
 
@@ -41,8 +65,8 @@ impl FromStr for Level {
             let value = digits.trim().parse::<f64>().ok().filter(|value| value.is_finite());
             value.ok_or(format!("expected a level such as 80% or -6dB; {RANGE}"))
         };
-        let level = if let Some(decibels) = lower.strip_suffix("db") {
-            Self::FULL.plus_decibels(number(decibels)?)
+        let amplitude = if let Some(decibels) = lower.strip_suffix("db") {
+            10f64.powf(number(decibels)? / 20.0)
         } else {
             let percent = number(lower.strip_suffix('%').unwrap_or(&lower))?;
             if percent < 0.0 {
@@ -57,9 +81,9 @@ impl FromStr for Level {
                     "{text} is ambiguous: write {share}% or {text}% for a percentage, or {decibels:.0}dB for that amplitude"
                 ));
             }
-            Self::from_percent(percent)
+            (percent / 100.0).powi(3)
         };
-        if level <= Self::MOST { Ok(level) } else { Err(RANGE.into()) }
+        if amplitude <= MOST { Ok(Self(amplitude)) } else { Err(RANGE.into()) }
     }
 }
 

@@ -47,6 +47,12 @@ impl Plays {
     }
 }
 
+impl std::fmt::Display for Plays {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.count().map_or("forever".into(), |count| count.to_string()))
+    }
+}
+
 impl std::str::FromStr for Plays {
     type Err = &'static str;
 

@@ -1,5 +1,6 @@
 //! TIME values. They stay exact until a sample rate turns them into frames.
 
+use std::fmt::{self, Display};
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -77,6 +78,19 @@ pub fn rescale(frames: u64, from_rate: u32, to_rate: u32) -> u64 {
 
 pub fn seconds(frames: u64, rate: u32) -> f64 {
     frames as f64 / f64::from(rate)
+}
+
+/// As `from_str` reads it back.
+impl Display for Time {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Self::Frames(frames) => write!(formatter, "{frames}f"),
+            Self::Nanos(nanos) => {
+                let seconds = format!("{}.{:09}", nanos / NANOS, nanos % NANOS);
+                write!(formatter, "{}s", seconds.trim_end_matches('0').trim_end_matches('.'))
+            }
+        }
+    }
 }
 
 impl FromStr for Time {

@@ -27,8 +27,19 @@ impl Exit {
     }
 }
 
+/// The failures that some caller treats apart from the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Other,
+    /// It ends the whole of an expansion, not just one entry of it.
+    TooManyEntries,
+    /// A render that would never end.
+    Endless,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
+    pub kind: Kind,
     pub exit: Exit,
     pub message: String,
 }
@@ -37,7 +48,7 @@ pub type Outcome<T = ()> = Result<T, Failure>;
 
 impl Failure {
     /// Ends the work quietly: the reader of a pipe has had enough, which is no fault.
-    pub const CLOSED_PIPE: Self = Self { exit: Exit::Done, message: String::new() };
+    pub const CLOSED_PIPE: Self = Self { kind: Kind::Other, exit: Exit::Done, message: String::new() };
 
     pub fn new(message: impl Display) -> Self {
         Self::with_exit(Exit::Failed, message)
@@ -48,7 +59,7 @@ impl Failure {
     }
 
     pub fn with_exit(exit: Exit, message: impl Display) -> Self {
-        Self { exit, message: message.to_string() }
+        Self { kind: Kind::Other, exit, message: message.to_string() }
     }
 
     pub fn io(subject: impl Display, error: &io::Error) -> Self {

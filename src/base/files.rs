@@ -1,10 +1,9 @@
 //! The user's folders, and writing a file so that a crash or a full disk leaves the old one.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
 use tempfile::NamedTempFile;
 
@@ -16,7 +15,11 @@ pub fn xdg_folder(variable: &str, under_home: &str) -> Option<PathBuf> {
     named.or_else(|| Some(std::env::home_dir()?.join(under_home)))
 }
 
+const PARTIAL: (&str, &str) = (".segue-", ".partial");
+
 /// A file that will take the place of another once it is complete, and is removed otherwise.
+///
+/// It is locked meanwhile. One that is not was left by a kill, and the next in its folder removes it.
 pub struct Replacement {
     pub file: NamedTempFile,
     target: PathBuf,
@@ -28,15 +31,40 @@ impl Replacement {
         let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         let folder = target.parent().unwrap_or(Path::new("/"));
         fs::metadata(folder)?;
+        remove_abandoned(folder);
         let permissions =
             fs::metadata(&target).map_or(Permissions::from_mode(0o666), |old| old.permissions());
-        let file = tempfile::Builder::new().prefix(".segue-").permissions(permissions).tempfile_in(folder)?;
-        Ok(Self { file, target })
+        let mut builder = tempfile::Builder::new();
+        builder.prefix(PARTIAL.0).suffix(PARTIAL.1).permissions(permissions);
+        loop {
+            let file = builder.tempfile_in(folder)?;
+            // Another process may have taken it for abandoned before it was locked.
+            if file.as_file().lock().is_err() || file.path().exists() {
+                return Ok(Self { file, target });
+            }
+        }
     }
 
     pub fn commit(self) -> io::Result<()> {
         self.file.as_file().sync_data()?;
         self.file.persist(&self.target).map(drop).map_err(|failed| failed.error)
+    }
+}
+
+fn remove_abandoned(folder: &Path) {
+    let is_partial = |found: &fs::DirEntry| {
+        found
+            .file_name()
+            .to_str()
+            .is_some_and(|name| name.starts_with(PARTIAL.0) && name.ends_with(PARTIAL.1))
+            && found.file_type().is_ok_and(|kind| kind.is_file())
+    };
+    for found in fs::read_dir(folder).into_iter().flatten().flatten().filter(is_partial) {
+        if let Ok(file) = File::open(found.path())
+            && file.try_lock().is_ok()
+        {
+            let _ = fs::remove_file(found.path());
+        }
     }
 }
 
@@ -56,45 +84,29 @@ pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::R
 }
 
 /// Tells whether a path, by any spelling or link, is one particular file.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Identity(u64, u64);
 
-/// The file that `-o` is writing. To read it would be to chase its end until the disk is full.
-static BEING_WRITTEN: OnceLock<Identity> = OnceLock::new();
-
-pub fn mark_as_being_written(file: &fs::Metadata) {
-    let _ = BEING_WRITTEN.set(Identity(file.dev(), file.ino()));
-}
-
-pub fn is_being_written(path: &Path) -> bool {
-    BEING_WRITTEN.get().is_some_and(|&output| Identity::of(path) == Some(output))
+impl From<&fs::Metadata> for Identity {
+    fn from(file: &fs::Metadata) -> Self {
+        Self(file.dev(), file.ino())
+    }
 }
 
 impl Identity {
     /// `None` unless it is a regular file.
     pub fn of(path: &Path) -> Option<Self> {
-        path.metadata().ok().filter(fs::Metadata::is_file).map(|file| Self(file.dev(), file.ino()))
-    }
-
-    /// For the file that `-o` is about to replace.
-    pub fn refuse_as_source(self, source: &Path) -> Outcome {
-        match Self::of(source) == Some(self) {
-            true => Err(Failure::usage(format!(
-                "{}: -o would overwrite this source; choose another file",
-                source.display()
-            ))),
-            false => Ok(()),
-        }
+        path.metadata().ok().filter(fs::Metadata::is_file).as_ref().map(Self::from)
     }
 }
 
 /// Changes when a file is rewritten or replaced.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stamp(Identity, u64, i64, i64);
 
 impl Stamp {
     pub fn of(file: &fs::Metadata) -> Self {
-        Self(Identity(file.dev(), file.ino()), file.len(), file.ctime(), file.ctime_nsec())
+        Self(file.into(), file.len(), file.ctime(), file.ctime_nsec())
     }
 }
 

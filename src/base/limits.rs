@@ -1,6 +1,6 @@
 //! The limits that the manual states. Each refusal names its limit.
 
-use super::Failure;
+use super::{Failure, Kind};
 
 pub const QUEUE_ENTRIES: usize = 1_000_000;
 pub const NESTING: usize = 16;
@@ -14,7 +14,7 @@ pub const RATES: std::ops::RangeInclusive<u32> = 1000..=768_000;
 pub const CHANNELS: usize = 64;
 
 pub fn too_many_entries() -> Failure {
-    Failure::new("more than the limit of 1,000,000 queue entries")
+    Failure { kind: Kind::TooManyEntries, ..Failure::new("more than the limit of 1,000,000 queue entries") }
 }
 
 pub fn too_deep() -> Failure {

@@ -3,10 +3,11 @@
 mod failure;
 pub mod files;
 pub mod limits;
+pub mod overwrite;
 pub mod system;
 pub mod text;
 
-pub use failure::{Exit, Failure, Outcome, cause};
+pub use failure::{Exit, Failure, Kind, Outcome, cause};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{Builder, JoinHandle};

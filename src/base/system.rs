@@ -34,6 +34,15 @@ pub fn keep_heap_small() {
     }
 }
 
+/// Returns the heap's free pages to the system. By itself, glibc returns only those at its end.
+pub fn give_back_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: `malloc_trim` touches only memory that is free.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 /// Makes a read of the terminal from a background job fail, instead of stopping the music.
 pub fn survive_in_background() {
     // SAFETY: ignoring a signal runs no code.

@@ -1,19 +1,14 @@
 //! A command from the shell: finds its player, sends it, and prints the answer.
 
 use std::ffi::OsString;
-use std::io::{ErrorKind, Write};
-use std::thread;
-use std::time::Duration;
+use std::io::{self, IsTerminal};
 
-use super::{input, print};
+use super::{follow, input, print};
 use crate::base::{Exit, Failure, Outcome, text};
-use crate::command::{Add, Answer, Command, Fx, Json, Reply, Status, WaitFor};
-use crate::ipc::{Connection, Folder, Name, Request};
+use crate::command::{Add, Answer, Command, Fx, Reply, WaitFor};
+use crate::ipc::{Connection, Folder, Name, Request, list_players};
 use crate::output::list_devices;
-use crate::player;
-
-/// How often `status --follow` looks for a player to change to.
-const FOLLOW_GLANCE: Duration = Duration::from_millis(400);
+use crate::player::{self, Store};
 
 pub fn send(command: Command, words: Vec<OsString>, name: Option<Name>) -> Outcome<Exit> {
     command.check()?;
@@ -22,11 +17,15 @@ pub fn send(command: Command, words: Vec<OsString>, name: Option<Name>) -> Outco
             player::info(sources, std::env::current_dir().ok().as_deref(), *reading)
         }
         Command::Devices(_) => Answer::Devices { devices: list_devices()? }.into(),
+        Command::Players(_) => Answer::Players { players: list_players()? }.into(),
         _ => {
             let (request, players) = (request(&command, words)?, Players { folder: Folder::open()?, name });
+            let (folder, name) = (&players.folder, players.name.as_ref());
             match &command {
-                Command::Status { follow: true, json, format } => {
-                    return players.follow(&request, *json, format.as_deref());
+                Command::Status(view) if view.follow => return follow::status(folder, name, &request, view),
+                Command::Events(view) if view.follow => return follow::events_of_all(folder, name, view),
+                Command::Status(view) if view.idle.is_some() && players.find(&command)?.is_none() => {
+                    Answer::Status(Box::default()).into()
                 }
                 Command::Add(add) => players.add(add, &command, &request)?,
                 _ => players.ask(&command, &request)?,
@@ -57,6 +56,9 @@ fn request(command: &Command, words: Vec<OsString>) -> Outcome<Request> {
         }
         Command::Fx(Fx::Play(fire)) => request.attach = fire.sound == "-",
         Command::Insert { sound, .. } => request.attach = sound == "-",
+        Command::Queue(view) if !view.all_tags && !io::stdout().is_terminal() => {
+            request.words.insert(1, "--all-tags".into())
+        }
         _ => {}
     }
     Ok(request)
@@ -72,29 +74,29 @@ impl Players {
     /// A file that cannot be played now is still queued, as it may be whole when its turn comes.
     fn add(&self, add: &Add, command: &Command, request: &Request) -> Outcome<Reply> {
         let sources = if request.sources.is_empty() { &add.selection.sources } else { &request.sources };
-        let faults = || player::plainly_unplayable(sources, add.selection.reading, add.replace);
-        // A queue is not given up for nothing.
-        if let Some(problems) = add.replace.then(faults).filter(|faults| faults.len() == sources.len()) {
-            return Ok(Reply { problems, ..Reply::default() });
-        }
         let reply = self.ask(command, request)?;
         if matches!(reply.answer, Answer::Added { added: 1.. }) {
-            faults().iter().for_each(|fault| text::complain(format!("warning: {fault}")));
+            player::plainly_unplayable(sources, add.selection.reading)
+                .iter()
+                .for_each(|fault| text::complain(format!("warning: {fault}")));
         }
         Ok(reply)
     }
 
     fn ask(&self, command: &Command, request: &Request) -> Outcome<Reply> {
-        let starts_one = matches!(
-            command,
-            Command::Add(_) | Command::Resume(_) | Command::Fx(Fx::Play(_) | Fx::Load { .. })
-        );
+        let name = self.name.clone().unwrap_or_else(Name::main);
+        let starts_one = || match command {
+            Command::Toggle(_) => has_saved_queue(&name),
+            _ => matches!(
+                command,
+                Command::Add(_) | Command::Resume(_) | Command::Fx(Fx::Play(_) | Fx::Load { .. })
+            ),
+        };
         let mut tries = 0;
         let (mut connection, reply) = loop {
-            let name = self.name.clone().unwrap_or_else(Name::main);
             let mut connection = match self.find(command)? {
                 Some(connection) => connection,
-                None if starts_one && self.folder.suspended(&name).is_none() => {
+                None if starts_one() && self.folder.suspended(&name).is_none() => {
                     Connection::to_new(&self.folder, &name)?
                 }
                 None => return Err(self.why_none(&name)),
@@ -102,18 +104,14 @@ impl Players {
             tries += 1;
             // A player that was just quitting has carried out nothing, so the next one is asked.
             match connection.ask(request).unwrap_or_else(Reply::from) {
-                reply if reply.exit() == Exit::NoPlayer && starts_one && !request.attach && tries < 3 => {
+                reply if reply.exit() == Exit::NoPlayer && starts_one() && !request.attach && tries < 3 => {
                     while let Ok(Some(_)) = connection.line() {}
                 }
                 reply => break (connection, reply),
             }
         };
         match command {
-            Command::Events if reply.problems.is_empty() => {
-                while let Ok(Some(line)) = connection.line() {
-                    print::to_stdout(|out| writeln!(out, "{line}"))?;
-                }
-            }
+            Command::Events(view) if reply.problems.is_empty() => follow::events(connection, view)?,
             // The connection ends when the process does.
             Command::Quit => while let Ok(Some(_)) = connection.line() {},
             _ => {}
@@ -130,11 +128,16 @@ impl Players {
                 "the player `{name}` is suspended; `fg` or `kill -CONT {pid}` lets it go on"
             ));
         }
-        let message = match self.name {
-            Some(_) => {
-                format!("no player called `{name}` is running; `segue add --name {name} SOURCE` starts one")
+        let (called, flag) = self
+            .name
+            .as_ref()
+            .map(|_| (format!(" called `{name}`"), format!(" --name {name}")))
+            .unwrap_or_default();
+        let message = match has_saved_queue(name) {
+            true => {
+                format!("no player{called} is running; `segue resume{flag}` goes on with the saved queue")
             }
-            None => "no player is running; `segue add SOURCE` starts one".into(),
+            false => format!("no player{called} is running; `segue add{flag} SOURCE` starts one"),
         };
         Failure::with_exit(Exit::NoPlayer, message)
     }
@@ -161,62 +164,25 @@ impl Players {
         if players.len() < 2 {
             return players.pop();
         }
-        let ask = |player: &mut Connection, words: &[&str]| {
-            player.ask(&Request { words: words.iter().map(OsString::from).collect(), ..Request::default() })
-        };
-        let has_voice = |player: &mut Connection| match ask(player, &["fx", "list"]).map(|reply| reply.answer)
-        {
-            Ok(Answer::Effects { voices, .. }) => {
-                voices.iter().any(|voice| id.is_none_or(|id| voice.id == id))
-            }
-            _ => false,
-        };
+        let has_voice =
+            |player: &mut Connection| match player.ask_words(&["fx", "list"]).map(|reply| reply.answer) {
+                Ok(Answer::Effects { voices, .. }) => {
+                    voices.iter().any(|voice| id.is_none_or(|id| voice.id == id))
+                }
+                _ => false,
+            };
         // No player has such a voice by then, so stopping it only asks whether the id is known.
         let remembers = |player: &mut Connection| {
             id.is_some_and(|id| {
-                ask(player, &["fx", "stop", "--", id]).is_ok_and(|reply| reply.problems.is_empty())
+                player.ask_words(&["fx", "stop", "--", id]).is_ok_and(|reply| reply.problems.is_empty())
             })
         };
         let place =
             players.iter_mut().position(has_voice).or_else(|| players.iter_mut().position(remembers))?;
         Some(players.swap_remove(place))
     }
+}
 
-    fn follow(&self, request: &Request, json: bool, format: Option<&str>) -> Outcome<Exit> {
-        let mut last = None;
-        let mut show = |status: &Status| {
-            let line = print::status_line(status, json, format);
-            if last.replace(line.clone()).as_ref() == Some(&line) {
-                Ok(())
-            } else {
-                print::to_stdout(|out| writeln!(out, "{line}"))
-            }
-        };
-        let choose = || self.find(&Command::Queue(Json { json: false }));
-        loop {
-            let Some((mut player, mut reply)) =
-                choose()?.and_then(|mut player| player.ask(request).ok().map(|reply| (player, reply)))
-            else {
-                show(&Status::default())?;
-                thread::sleep(FOLLOW_GLANCE);
-                continue;
-            };
-            player.set_patience(FOLLOW_GLANCE)?;
-            loop {
-                if let Answer::Status(status) = std::mem::take(&mut reply.answer) {
-                    show(&status)?;
-                }
-                match player.line() {
-                    Ok(Some(line)) => reply = Reply::from_json(&line)?,
-                    Err(error) if error.kind() == ErrorKind::WouldBlock && self.stays_with(&player.name) => {}
-                    _ => break,
-                }
-            }
-        }
-    }
-
-    fn stays_with(&self, followed: &Name) -> bool {
-        self.folder.suspended(followed).is_none()
-            && (self.name.is_some() || !Connection::is_overtaken(&self.folder, followed))
-    }
+fn has_saved_queue(name: &Name) -> bool {
+    Store::of(&name.to_string()).and_then(|store| store.summary()).is_some_and(|saved| saved.entries > 0)
 }

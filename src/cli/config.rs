@@ -15,7 +15,7 @@ use crate::output::{DEFAULT_RATE, Latency};
 
 /// The version of the file's format. A file without `version` is version 1.
 const VERSION: u32 = 1;
-const KEYS: [&str; 10] = [
+const KEYS: [&str; 11] = [
     "version",
     "device",
     "latency",
@@ -26,6 +26,7 @@ const KEYS: [&str; 10] = [
     "replaygain",
     "repeat",
     "shuffle",
+    "consume",
 ];
 
 #[derive(Default)]
@@ -100,6 +101,7 @@ impl Config {
             "replaygain" => one_of(value).map(|mode| self.queue.replaygain = Some(mode)),
             "repeat" => one_of(value).map(|mode| self.queue.repeat = Some(mode)),
             "shuffle" => one_of(value).map(|switch: Switch| self.queue.shuffle = switch == Switch::On),
+            "consume" => one_of(value).map(|switch: Switch| self.queue.consume = switch == Switch::On),
             _ => {
                 let hint = text::closest(key, KEYS)
                     .map_or(format!("the keys are {}", KEYS.join(", ")), |near| {
@@ -116,6 +118,7 @@ impl Config {
         let file = self.queue;
         QueueOptions {
             shuffle: flags.shuffle || file.shuffle,
+            consume: flags.consume || file.consume,
             seed: flags.seed,
             repeat: flags.repeat.or(file.repeat),
             crossfade: flags.crossfade.or(file.crossfade),

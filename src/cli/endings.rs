@@ -43,7 +43,7 @@ pub fn quit_on_signals(player: Remote) -> Outcome {
             if count > 0 || signal == SIGQUIT {
                 leave();
             }
-            player.post(move |player| player.quit(exit));
+            player.quit(exit);
             let _ = spawn("grace", move || {
                 thread::sleep(GRACE);
                 leave();

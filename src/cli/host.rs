@@ -7,12 +7,11 @@ use super::config::Config;
 use super::grammar::{DeviceOptions, Foreground};
 use super::{endings, environment};
 use crate::audio::Time;
-use crate::base::files::Identity;
-use crate::base::{Exit, Failure, Outcome, text};
-use crate::ipc::{Claim, Folder, Name, Server};
+use crate::base::{Exit, Failure, Outcome, overwrite, text};
+use crate::ipc::{Claim, Folder, Name, Server, list_players};
 use crate::mixer::Mixer;
 use crate::output::{Device, DeviceRequest, WavFile};
-use crate::player::{Player, Setup, Timing};
+use crate::player::{Player, Remote, Setup, Timing};
 use crate::terminal::Show;
 
 const VOICES: u16 = 64;
@@ -35,7 +34,7 @@ impl DeviceOptions {
 
     pub fn player(&self, config: &Config, name: &Name, rate: u32, timing: Timing) -> (Player, Mixer) {
         let voices = self.voices.or(config.voices).unwrap_or(VOICES).into();
-        Player::new(Setup { name: name.to_string(), rate, voices, timing })
+        Player::new(Setup { name: name.to_string(), rate, voices, timing, list_players })
     }
 }
 
@@ -44,13 +43,13 @@ pub fn live_timing(device: &Device) -> Timing {
 }
 
 impl Foreground {
-    /// The file that `-o` would replace. It refuses to pour samples into a terminal.
-    pub fn replaced_file(&self) -> Outcome<Option<Identity>> {
+    /// Makes the file that `-o` would replace no source. It refuses to pour samples into a terminal.
+    pub fn guard_output(&self) -> Outcome {
         match self.output.as_deref() {
             Some(path) if path == "-" && io::stdout().is_terminal() => {
-                Err(Failure::usage("-o - writes a WAV file; pipe it somewhere"))
+                return Err(Failure::usage("-o - writes a WAV file; pipe it somewhere"));
             }
-            Some(path) if path == "-" => Ok(Identity::of(Path::new("/dev/stdout"))),
+            Some(path) if path == "-" => overwrite::will_replace(Path::new("/dev/stdout")),
             Some(path) => {
                 let kind = crate::source::lowercase_extension(path);
                 if ["ogg", "oga", "opus", "mp3", "flac", "m4a", "aac", "aiff", "aif"].contains(&kind.as_str())
@@ -61,10 +60,11 @@ impl Foreground {
                         path.display()
                     ));
                 }
-                Ok(Identity::of(path))
+                overwrite::will_replace(path);
             }
-            None => Ok(None),
+            None => {}
         }
+        Ok(())
     }
 
     pub fn show(&self, rate: u32, list: bool) -> Show {
@@ -89,11 +89,11 @@ impl Foreground {
 
 /// Gives a foreground player its socket. Unless it was named, it can play without one.
 pub fn listen(player: &Player, name: Option<&Name>) -> Outcome<Option<Server>> {
-    endings::quit_on_signals(player.remote().clone())?;
+    endings::quit_on_signals(Remote::of(player))?;
     let own = name.cloned().unwrap_or_else(Name::of_this_process);
     let claim =
         Folder::open().and_then(|folder| Claim::take(folder, &own)?.ok_or_else(|| Claim::taken(&own)));
-    match claim.and_then(|claim| Server::start(claim, player.remote().clone())) {
+    match claim.and_then(|claim| Server::start(claim, Remote::of(player))) {
         Err(failure) if name.is_none() => {
             text::complain(format!("warning: {failure}; this player takes no commands"));
             Ok(None)
@@ -104,6 +104,6 @@ pub fn listen(player: &Player, name: Option<&Name>) -> Outcome<Option<Server>> {
 
 pub fn offer_to_desktop(player: &Player) {
     #[cfg(target_os = "linux")]
-    crate::mpris::offer(player.remote().clone());
+    crate::mpris::offer(Remote::of(player));
     let _ = player;
 }

@@ -3,6 +3,7 @@
 mod client;
 mod config;
 mod endings;
+mod follow;
 mod grammar;
 mod host;
 mod input;
@@ -14,20 +15,23 @@ mod serve;
 
 use std::ffi::OsString;
 use std::io::Write;
+use std::path::Path;
 
-use clap::{CommandFactory, FromArgMatches};
+use clap::{CommandFactory, FromArgMatches, Parser};
 
-use crate::base::{Exit, Failure, Outcome, system, text};
+use crate::base::{Exit, Failure, Outcome, overwrite, system, text};
 use crate::command::{self, Command, Fade};
 use crate::ipc::Name;
 use grammar::{Cli, Verb};
 
+const LATER_COMMANDS: [&str; 2] = ["undo", "players"];
 const NULL_OR_FILE: &str = "Use --device null to keep time without sound, or -o FILE.wav to write a file";
 
 pub fn run() -> Exit {
     system::keep_heap_small();
     endings::restore_terminal_on_panic();
-    dispatch(std::env::args_os().skip(1).collect()).unwrap_or_else(|failure| {
+    let outcome = dispatch(std::env::args_os().skip(1).collect());
+    overwrite::check_output().and(outcome).unwrap_or_else(|failure| {
         if failure.exit != Exit::Done {
             text::complain(&failure);
         }
@@ -39,6 +43,9 @@ fn dispatch(mut words: Vec<OsString>) -> Outcome<Exit> {
     let mut grammar = Cli::command();
     if words.is_empty() && !input::is_piped() {
         return print::to_stdout(|out| write!(out, "{}", grammar.render_help())).map(|()| Exit::Done);
+    }
+    if are_files_to_play(&words) {
+        words.insert(0, "play".into());
     }
     command::default_subcommand(&grammar, &mut words, 0);
     if let Some(fx) = grammar.find_subcommand("fx").filter(|_| words[0] == "fx") {
@@ -64,6 +71,18 @@ fn dispatch(mut words: Vec<OsString>) -> Outcome<Exit> {
         Verb::Manual => manual::page().map(|()| Exit::Done),
         Verb::Command(command) => client::send(command, words, name),
     }
+}
+
+/// A command that is newer than the first release does not stop files of its name from playing.
+fn are_files_to_play(words: &[OsString]) -> bool {
+    let is_shadowed =
+        |word: &OsString| LATER_COMMANDS.iter().any(|name| word == name) && Path::new(word).exists();
+    let as_play =
+        || Cli::try_parse_from(["segue".into(), "play".into()].into_iter().chain(words.iter().cloned()));
+    words.iter().any(is_shadowed)
+        && matches!(as_play().map(|cli| cli.verb), Ok(Verb::Play(play))
+            if play.selection.sources.first().is_some_and(is_shadowed)
+                && play.selection.sources.iter().all(|source| Path::new(source).exists()))
 }
 
 fn if_no_device(way_out: &str) -> impl Fn(Failure) -> Failure {

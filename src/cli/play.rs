@@ -7,12 +7,11 @@ use std::sync::Arc;
 use super::config::Config;
 use super::grammar::{Foreground, Play};
 use super::{endings, host, input};
-use crate::base::files::Identity;
 use crate::base::{Exit, Failure, Outcome, text};
 use crate::command::{self, Add};
 use crate::ipc::Name;
 use crate::output::DEFAULT_RATE;
-use crate::player::{Stepper, Tenure, Timing, play_live};
+use crate::player::{Lifetime, Remote, Stepper, Timing, play_live};
 use crate::playlist::{Expansion, expand, expand_opened};
 use crate::terminal::Console;
 use crate::track::{Entry, Opened, Options};
@@ -27,22 +26,15 @@ pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Out
     if sources.is_empty() {
         return Err(Failure::usage("there is nothing to play; name a SOURCE, or pipe in a list of them"));
     }
-    let replaced_file = foreground.replaced_file()?;
-    if let Some(output) = replaced_file {
-        sources.iter().try_for_each(|source| output.refuse_as_source(source.as_ref()))?;
-    }
+    foreground.guard_output()?;
     let options = Options { track: selection.track, reading: selection.reading };
-    let expansion = expand(&sources, std::env::current_dir().ok().as_deref(), options)?;
-    expansion.spares(replaced_file)?;
-    let Expansion { entries, problems } = expansion;
+    let Expansion { entries, problems } = expand(&sources, std::env::current_dir().ok().as_deref(), options)?;
     problems.iter().for_each(text::complain);
     if entries.is_empty() {
         return suggest_a_command(&sources[0]).map_or(Ok(Exit::Failed), Err);
     }
     let exit = match &foreground.output {
-        Some(path) => {
-            render(entries, &Add { selection, ..Add::default() }, &foreground, path, replaced_file)?
-        }
+        Some(path) => render(entries, &Add { selection, ..Add::default() }, &foreground, path)?,
         None => {
             selection.queue = config.behind(selection.queue);
             on_device(entries, &Add { selection, ..Add::default() }, &foreground, &config, name)?
@@ -57,6 +49,7 @@ fn suggest_a_command(word: &OsString) -> Option<Failure> {
     let known = verbs.iter().map(String::as_str).chain(["run", "serve", "completions"]);
     let near = match word.to_str().filter(|_| !Path::new(word).exists())? {
         "repeat" => "set repeat all",
+        "consume" => "set consume on",
         "crossfade" => "set crossfade TIME",
         "replaygain" => "set replaygain track",
         "list" | "ls" | "playlist" => "queue",
@@ -87,26 +80,19 @@ fn on_device(
     if let Some(duration) = options.duration {
         player.limit_music_to(duration);
     }
-    let _console =
-        Console::start(player.subscribe(), player.remote().clone(), options.show(rate, true), true)?;
+    let _console = Console::start(player.subscribe(), Remote::of(&player), options.show(rate, true), true)?;
     host::offer_to_desktop(&player);
-    play_live(player, mixer, device, Tenure::UntilDone)
+    play_live(player, mixer, device, Lifetime::UntilDone)
 }
 
 /// The config file has no say in a render, so that one command line always gives one file.
-fn render(
-    mut entries: Vec<Arc<Entry>>,
-    add: &Add,
-    options: &Foreground,
-    path: &Path,
-    replaced_file: Option<Identity>,
-) -> Outcome<Exit> {
-    let (first_rate, problems) = if options.device.rate.is_none() {
-        open_first(&mut entries, replaced_file)?
-    } else {
-        Default::default()
-    };
+fn render(mut entries: Vec<Arc<Entry>>, add: &Add, options: &Foreground, path: &Path) -> Outcome<Exit> {
+    let (first_rate, problems) =
+        if options.device.rate.is_none() { open_first(&mut entries) } else { Default::default() };
     problems.iter().for_each(text::complain);
+    if entries.is_empty() {
+        return Ok(Exit::Failed);
+    }
     let rate = options.device.rate.or(first_rate).unwrap_or(DEFAULT_RATE);
     let (mut player, mixer) = options.device.player(
         &Config::default(),
@@ -114,11 +100,10 @@ fn render(
         rate,
         Timing::Exact { rewind: 0 },
     );
-    endings::quit_on_signals(player.remote().clone())?;
-    player.spare(replaced_file);
+    endings::quit_on_signals(Remote::of(&player))?;
+    let notices = player.subscribe();
     player.add(add, entries)?;
-    let _console =
-        Console::start(player.subscribe(), player.remote().clone(), options.show(rate, false), false)?;
+    let _console = Console::start(notices, Remote::of(&player), options.show(rate, false), false)?;
     let exit = options.write_file(path, rate, |file| {
         let mut stepper = Stepper::new(player, mixer, file, options.duration);
         stepper.play_queue()?;
@@ -133,10 +118,7 @@ fn render(
 }
 
 /// The rate of the first source that opens. Those before it are taken out, and their faults given.
-fn open_first(
-    entries: &mut Vec<Arc<Entry>>,
-    replaced_file: Option<Identity>,
-) -> Outcome<(Option<u32>, Vec<Failure>)> {
+fn open_first(entries: &mut Vec<Arc<Entry>>) -> (Option<u32>, Vec<Failure>) {
     let (mut rate, mut problems) = (None, Vec::new());
     entries.reverse();
     while rate.is_none()
@@ -154,7 +136,6 @@ fn open_first(
         };
         match expanded.and_then(|inner| inner.fitting_beside(entries.len())) {
             Ok(inner) => {
-                inner.spares(replaced_file)?;
                 entries.extend(inner.entries.into_iter().rev());
                 problems.extend(inner.problems);
             }
@@ -162,5 +143,5 @@ fn open_first(
         }
     }
     entries.reverse();
-    Ok((rate, problems))
+    (rate, problems)
 }

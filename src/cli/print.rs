@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
 
 use crate::base::text::{self, clock, printable};
 use crate::base::{Failure, Outcome};
-use crate::command::{Answer, Command, Fx, Json, Listing, Repeat, State, Status};
+use crate::command::{Answer, Command, Fx, Json, Listing, QueueView, Repeat, Status, StatusView};
 
 pub fn to_stdout(print: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) -> Outcome {
     let mut out = BufWriter::new(io::stdout().lock());
@@ -17,11 +17,17 @@ pub fn to_stdout(print: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()
 pub fn answer(out: &mut impl Write, command: &Command, answer: Answer) -> io::Result<()> {
     let json = matches!(
         command,
-        Command::Queue(Json { json: true })
+        Command::Queue(QueueView { json: true, .. })
+            | Command::Players(Json { json: true })
             | Command::Devices(Json { json: true })
             | Command::Fx(Fx::List(Json { json: true }))
             | Command::Info { output: Json { json: true }, .. }
     );
+    if let (Command::Queue(_), Answer::Queue { unread: unread @ 1.., .. }) = (command, &answer) {
+        text::complain(format!(
+            "warning: the tags of {unread} files were not read in time, and are left out"
+        ));
+    }
     match (command, answer) {
         (_, Answer::Note { note }) => text::complain(note),
         (Command::Fx(Fx::Play(fire)), Answer::Fired { id, warning }) => {
@@ -37,11 +43,25 @@ pub fn answer(out: &mut impl Write, command: &Command, answer: Answer) -> io::Re
         {
             writeln!(out, "{}%", (volume * 10.0).round() / 10.0)?;
         }
-        (Command::Status { json: false, format: None, .. }, Answer::Status(status)) => {
-            writeln!(out, "{}", status_report(&status))?
+        (Command::Status(view), Answer::Status(status)) if view.json => {
+            writeln!(out, "{}", text::json(&status))?
         }
-        (Command::Status { json, format, .. }, Answer::Status(status)) => {
-            writeln!(out, "{}", status_line(&status, *json, format.as_deref()))?
+        (Command::Status(view), Answer::Status(status)) => {
+            writeln!(out, "{}", view.custom_line(&status).unwrap_or_else(|| status_report(&status)))?
+        }
+        (_, Answer::Players { players }) if json => writeln!(out, "{}", text::json(&players))?,
+        (_, Answer::Players { players }) => {
+            let width = players.iter().map(|player| player.name.len()).max().unwrap_or(0);
+            for player in players {
+                let track = player.track.map(|track| track.name()).unwrap_or_default();
+                let line = format!(
+                    "{:width$}  {:>7}  {:<9}  {track}",
+                    player.name,
+                    player.pid.unwrap_or(0),
+                    player.state
+                );
+                writeln!(out, "{}", printable(line.trim_end()))?;
+            }
         }
         (_, Answer::Queue { queue: tracks, .. } | Answer::Info { tracks }) if json => {
             writeln!(out, "{}", text::json(&tracks))?
@@ -50,9 +70,14 @@ pub fn answer(out: &mut impl Write, command: &Command, answer: Answer) -> io::Re
         (_, Answer::Effects { voices, loaded }) if json => {
             writeln!(out, "{}", text::json(&serde_json::json!({ "voices": voices, "loaded": loaded })))?
         }
-        (_, Answer::Queue { index, queue }) => {
-            let digits = queue.len().to_string().len();
-            for (place, track) in (1..).zip(&queue) {
+        (Command::Queue(view), Answer::Queue { queue, .. }) if view.format.is_some() => queue
+            .iter()
+            .filter_map(|track| view.custom_line(track))
+            .try_for_each(|line| writeln!(out, "{line}"))?,
+        (_, Answer::Queue { index, queue, .. }) => {
+            let places = || (1..).zip(&queue).map(|(row, track)| track.index.unwrap_or(row));
+            let digits = places().max().unwrap_or(0).to_string().len();
+            for (place, track) in places().zip(&queue) {
                 let length =
                     track.duration.map(|duration| format!("  ({})", clock(duration))).unwrap_or_default();
                 writeln!(
@@ -119,21 +144,13 @@ fn info(out: &mut impl Write, track: &Listing) -> io::Result<()> {
     })
 }
 
-fn state(status: &Status) -> &'static str {
-    match status.state {
-        State::Playing => "playing",
-        State::Paused => "paused",
-        State::Stopped => "stopped",
-    }
-}
-
 /// The status on one line.
-pub fn status_line(status: &Status, json: bool, format: Option<&str>) -> String {
-    match (format, &status.track) {
-        _ if json => text::json(status),
-        (Some(format), _) => status.format(format).unwrap_or_default(),
-        (None, Some(track)) => format!("{}: {}", state(status), track.name()),
-        (None, None) => state(status).into(),
+pub fn status_line(status: &Status, view: &StatusView) -> String {
+    match (view.custom_line(status), &status.track) {
+        _ if view.json => text::json(status),
+        (Some(line), _) => line,
+        (None, Some(track)) => format!("{}: {}", status.state.name(), track.name()),
+        (None, None) => status.state.name().into(),
     }
 }
 
@@ -153,16 +170,19 @@ fn status_report(status: &Status) -> String {
         status.shuffle.then(|| "shuffle".into()),
         (status.repeat != Repeat::Off)
             .then(|| format!("repeat {}", if status.repeat == Repeat::One { "one" } else { "all" })),
+        status.consume.then(|| "consume".into()),
         (status.crossfade > 0.0).then(|| format!("crossfade {:.1} s", status.crossfade)),
         status.stops_in.map(|seconds| format!("stops in {}", clock(seconds))),
         status.stops_after_track.then(|| "stops after this track".into()),
+        status.pauses_in.map(|seconds| format!("pauses in {}", clock(seconds))),
+        status.pauses_after_track.then(|| "pauses after this track".into()),
         (status.voices > 0).then(|| format!("effects sounding: {}", status.voices)),
         status.device_lost.then(|| "the sound device is gone".into()),
     ];
     let error = status.last_error.as_deref().map(|error| format!("\nlast error: {}", printable(error)));
     format!(
         "{}\n{place}\n{}{}",
-        status_line(status, false, None),
+        status_line(status, &StatusView::default()),
         settings.into_iter().flatten().collect::<Vec<_>>().join(", "),
         error.unwrap_or_default()
     )

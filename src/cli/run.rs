@@ -6,17 +6,17 @@ use super::config::Config;
 use super::grammar::Run;
 use super::{endings, host, print};
 use crate::base::{Exit, Outcome, spawn, text};
-use crate::command::{Answer, Command};
+use crate::command::{Answer, Command, EventsView, StatusView};
 use crate::ipc::Name;
 use crate::output::{DEFAULT_RATE, Device, Discard, Relay, Sink};
-use crate::player::{Notice, Remote, Stepper, Timing};
+use crate::player::{Notice, Remote, Stepper, Subscription, Timing};
 use crate::script::{Audience, Checker, Runner, Script, Venue};
 use crate::terminal::{Console, Show};
 
 pub fn run(Run { script, dry_run, seed, foreground: options }: Run, name: Option<Name>) -> Outcome<Exit> {
     let venue = match (dry_run, &options.output) {
         (true, _) => Venue::DryRun,
-        (_, Some(_)) => Venue::File(options.replaced_file()?),
+        (_, Some(_)) => options.guard_output().map(|()| Venue::File)?,
         (_, None) => Venue::Device,
     };
     let script = (script != *"-").then(|| Script::read(&script)).transpose()?;
@@ -35,8 +35,7 @@ pub fn run(Run { script, dry_run, seed, foreground: options }: Run, name: Option
     if let Some(seed) = seed {
         player.seed(seed);
     }
-    player.spare(venue.replaced_file());
-    let mut checker = Checker::new(player.remote(), venue);
+    let mut checker = Checker::new(Remote::of(&player), venue);
     let errors = script.as_ref().map(|script| checker.check(script)).unwrap_or_default();
     errors.iter().for_each(text::complain);
     if !errors.is_empty() {
@@ -45,7 +44,7 @@ pub fn run(Run { script, dry_run, seed, foreground: options }: Run, name: Option
     let device = device.transpose()?;
     let server = match venue {
         Venue::Device => host::listen(&player, name.as_ref())?,
-        _ => endings::quit_on_signals(player.remote().clone()).map(|()| None)?,
+        _ => endings::quit_on_signals(Remote::of(&player)).map(|()| None)?,
     };
     if let Some(server) = &server {
         server.mark_as_script();
@@ -54,11 +53,11 @@ pub fn run(Run { script, dry_run, seed, foreground: options }: Run, name: Option
     let typed = script.is_none() && io::stdin().is_terminal();
     let show = if dry_run || typed { Show::Problems } else { options.show(rate, false) };
     let console =
-        Console::start(player.subscribe(), player.remote().clone(), show, venue == Venue::Device && !typed)?;
+        Console::start(player.subscribe(), Remote::of(&player), show, venue == Venue::Device && !typed)?;
     let to_stderr = options.output.as_deref().is_some_and(|path| path == "-");
     let mut printer =
-        Printer { console: &console, player: player.remote().clone(), to_stderr, followers: Vec::new() };
-    let monitor = player.remote().monitor.clone();
+        Printer { console: &console, player: Remote::of(&player), to_stderr, followers: Vec::new() };
+    let monitor = Remote::of(&player).monitor().clone();
     let perform = |sink: &mut dyn Sink| {
         Runner::new(script, checker, Stepper::new(player, mixer, sink, options.duration), &mut printer)?.run()
     };
@@ -86,33 +85,34 @@ fn output(to_stderr: bool) -> Box<dyn Write + Send> {
 
 impl Printer<'_> {
     /// `events` and `status --follow` go on beside the script, which does not wait for them.
-    fn follow(&mut self, command: Command) {
-        let (notices, player, mut out) =
-            (self.player.subscribe(), self.player.clone(), output(self.to_stderr));
-        let mut last = String::new();
-        let follow = move || {
-            for notice in notices {
-                let line = match (&command, notice) {
-                    (Command::Events, Notice::Event(event)) => text::json(&event),
-                    (Command::Status { json, format, .. }, Notice::Changed) => match player.status() {
-                        Ok(status) => print::status_line(&status, *json, format.as_deref()),
-                        Err(_) => continue,
-                    },
-                    _ => continue,
-                };
-                if std::mem::replace(&mut last, line.clone()) != line || matches!(command, Command::Events) {
-                    let _ = writeln!(out, "{line}");
-                }
-            }
-        };
-        self.followers.extend(spawn("follow", follow));
+    fn follow(&mut self, mut lines: impl Iterator<Item = String> + Send + 'static) {
+        let mut out = output(self.to_stderr);
+        self.followers
+            .extend(spawn("follow", move || drop(lines.try_for_each(|line| writeln!(out, "{line}")))));
+    }
+
+    fn follow_events(&mut self, view: EventsView) {
+        let notices = self.player.subscribe(Subscription { is_essential: true, since: None });
+        self.follow(notices.into_iter().filter_map(move |(time, notice)| {
+            let Notice::Event(event) = notice else { return None };
+            Some(event.to_json(time)).filter(|event| view.admits(event)).map(|event| view.line(event))
+        }));
+    }
+
+    fn follow_status(&mut self, view: StatusView) {
+        let (player, mut last) = (self.player.clone(), None);
+        let lines =
+            self.player.watch().into_iter().map(move |()| print::status_line(&player.status(), &view));
+        self.follow(lines.filter(move |line| last.replace(line.clone()).as_ref() != Some(line)));
     }
 }
 
 impl Audience for Printer<'_> {
     fn answer(&mut self, command: &Command, answer: Answer) {
-        if matches!(command, Command::Events | Command::Status { follow: true, .. }) {
-            return self.follow(command.clone());
+        match command {
+            Command::Events(view) => return self.follow_events(view.clone()),
+            Command::Status(view) if view.follow => return self.follow_status(view.clone()),
+            _ => {}
         }
         let mut text = Vec::new();
         if print::answer(&mut text, command, answer).is_ok() && !text.is_empty() {

@@ -7,7 +7,7 @@ use super::grammar::Serve;
 use super::{endings, host};
 use crate::base::{Exit, Outcome, system};
 use crate::ipc::{Claim, Folder, Name, Server};
-use crate::player::{Store, Tenure, play_live};
+use crate::player::{Lifetime, Remote, Store, play_live};
 use crate::terminal::{Console, Show};
 
 pub fn serve(Serve { on_demand, device: options }: &Serve, name: Name) -> Outcome<Exit> {
@@ -21,12 +21,9 @@ pub fn serve(Serve { on_demand, device: options }: &Serve, name: Name) -> Outcom
     let config = Config::load()?;
     let device = options.find(&config, Some(&name))?;
     let (mut player, mixer) = options.player(&config, &name, device.rate, host::live_timing(&device));
-    player.configure(config.queue)?;
-    if let Some(store) = Store::of(&name.to_string()) {
-        player.save_to(store);
-    }
-    endings::quit_on_signals(player.remote().clone())?;
-    let server = Server::start(claim, player.remote().clone())?;
+    player.keep_state_in(Store::of(&name.to_string()), config.queue)?;
+    endings::quit_on_signals(Remote::of(&player))?;
+    let server = Server::start(claim, Remote::of(&player))?;
     player.when_music_starts(server.music_marker());
 
     let _console = match on_demand {
@@ -34,8 +31,8 @@ pub fn serve(Serve { on_demand, device: options }: &Serve, name: Name) -> Outcom
         true => rustix::stdio::dup2_stderr(File::options().write(true).open("/dev/null")?)
             .map(|()| None)
             .map_err(std::io::Error::from)?,
-        false => Some(Console::start(player.subscribe(), player.remote().clone(), Show::Problems, false)?),
+        false => Some(Console::start(player.subscribe(), Remote::of(&player), Show::Problems, false)?),
     };
     host::offer_to_desktop(&player);
-    play_live(player, mixer, device, if *on_demand { Tenure::WhileUsed } else { Tenure::Permanent })
+    play_live(player, mixer, device, if *on_demand { Lifetime::WhileUsed } else { Lifetime::Permanent })
 }

@@ -1,7 +1,6 @@
 //! What a command gives back, and its form as JSON on the socket.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::{Repeat, ReplayGain};
 use crate::base::{Exit, Failure, Outcome, text};
@@ -32,6 +31,9 @@ pub enum Answer {
     Queue {
         index: Option<usize>,
         queue: Vec<Listing>,
+        /// How many local files there was no time to read the tags of.
+        #[serde(default)]
+        unread: usize,
     },
     Fired {
         id: String,
@@ -47,6 +49,9 @@ pub enum Answer {
     },
     Devices {
         devices: Vec<DeviceListing>,
+    },
+    Players {
+        players: Vec<PlayerListing>,
     },
 }
 
@@ -64,6 +69,13 @@ struct Wire {
 }
 
 impl Reply {
+    /// The outcome of a command that met other problems on its way.
+    pub fn after(problems: Vec<Failure>, outcome: Outcome<Answer>) -> Self {
+        let mut reply = Self::from(outcome);
+        reply.problems.splice(..0, problems);
+        reply
+    }
+
     pub fn exit(&self) -> Exit {
         self.problems.iter().map(|problem| problem.exit).max().unwrap_or_default()
     }
@@ -111,7 +123,19 @@ pub enum State {
     Stopped,
 }
 
+impl State {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Playing => "playing",
+            Self::Paused => "paused",
+            Self::Stopped => "stopped",
+        }
+    }
+}
+
+/// A player of an earlier release sends fewer fields.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Status {
     pub state: State,
     /// In seconds, as it is being heard.
@@ -125,56 +149,20 @@ pub struct Status {
     pub muted: bool,
     pub shuffle: bool,
     pub repeat: Repeat,
+    pub consume: bool,
     pub crossfade: f64,
     pub replaygain: ReplayGain,
-    /// The seconds left on the sleep timer.
+    /// The seconds left on each sleep timer.
     pub stops_in: Option<f64>,
     pub stops_after_track: bool,
+    pub pauses_in: Option<f64>,
+    pub pauses_after_track: bool,
     pub voices: usize,
     pub underruns: u64,
     pub device_lost: bool,
     pub last_error: Option<String>,
     pub name: String,
     pub pid: Option<u32>,
-}
-
-impl Status {
-    /// Fills in the `{field}`s of a `--format`. Unknown values are empty, and `{{` is a brace.
-    pub fn format(&self, format: &str) -> Result<String, String> {
-        let track = self.track.clone().unwrap_or_default();
-        let title = Some(track.title.clone().unwrap_or_else(|| file_name(&track.path).into()));
-        let (own, track) = (serde_json::json!(self), serde_json::json!(Listing { title, ..track }));
-        let mut filled = String::new();
-        let mut rest = format;
-        while let Some((before, after)) = rest.split_once('{') {
-            filled += &before.replace("}}", "}");
-            let name_length =
-                after.find(|c: char| !c.is_ascii_alphanumeric() && !"_.".contains(c)).unwrap_or(0);
-            let (name, closed) = after.split_at(name_length);
-            let Some(closed) = closed.strip_prefix('}').filter(|_| !name.is_empty()) else {
-                filled.push('{');
-                rest = after.strip_prefix('{').unwrap_or(after);
-                continue;
-            };
-            let value = match name.split_once('.') {
-                Some(("track", field)) => track.get(field),
-                Some(("next", field)) => track.get(field).map(|_| &own["next"][field]),
-                _ => own.get(name).or(track.get(name)),
-            };
-            filled += &match value.ok_or(format!("{{{name}}} is not a field of `status --json`"))? {
-                Value::Null => String::new(),
-                Value::String(text) => text::printable(text),
-                Value::Number(number) => ((number.as_f64().unwrap_or(0.0) * 1e3).round() / 1e3).to_string(),
-                other => text::json(other),
-            };
-            rest = closed;
-        }
-        Ok(filled + &rest.replace("}}", "}"))
-    }
-
-    pub(super) fn checked_format(format: &str) -> Result<String, String> {
-        Self::default().format(format).map(|_| format.into())
-    }
 }
 
 /// A track, as far as it is known.
@@ -188,6 +176,12 @@ pub struct Listing {
     pub codec: Option<String>,
     pub rate: Option<u32>,
     pub channels: Option<usize>,
+    /// Only of a track in the queue.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<u64>,
+    /// Its place, from 1. Only in a listing of the queue.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub index: Option<usize>,
 }
 
 impl Listing {
@@ -206,7 +200,7 @@ pub(super) fn track_name(path: &str, artist: Option<&str>, title: Option<&str>) 
     text::printable(&artist.map_or(title.into(), |artist| format!("{artist} - {title}")))
 }
 
-fn file_name(path: &str) -> &str {
+pub(super) fn file_name(path: &str) -> &str {
     path.rsplit('/').find(|part| !part.is_empty()).unwrap_or(path)
 }
 
@@ -236,4 +230,13 @@ pub struct DeviceListing {
     pub name: String,
     pub description: String,
     pub default: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct PlayerListing {
+    pub name: String,
+    pub pid: Option<u32>,
+    /// As in the status, or `suspended`.
+    pub state: String,
+    pub track: Option<Listing>,
 }

@@ -1,13 +1,14 @@
 //! What `segue events` prints.
 
 use serde::Serialize;
+use serde_json::{Value, json};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {
     TrackStarted(TrackMention),
-    TrackFinished(TrackMention),
-    TrackStopped(TrackMention),
+    TrackFinished(TrackEnd),
+    TrackStopped(TrackEnd),
     /// A stream named what it is playing now.
     Metadata(TrackMention),
     FxStarted {
@@ -34,6 +35,46 @@ pub enum Event {
     DeviceBack,
 }
 
+impl Event {
+    pub(super) const NAMES: [&str; 14] = [
+        "track_started",
+        "track_finished",
+        "track_stopped",
+        "metadata",
+        "fx_started",
+        "fx_finished",
+        "fx_stopped",
+        "queue_finished",
+        "paused",
+        "resumed",
+        "underrun",
+        "error",
+        "device_lost",
+        "device_back",
+    ];
+    /// Of all events together.
+    pub(super) const FIELDS: [&str; 12] = [
+        "event", "time", "path", "index", "id", "title", "artist", "album", "duration", "played", "sound",
+        "error",
+    ];
+
+    /// `time` is in Unix seconds.
+    pub fn to_json(&self, time: f64) -> Value {
+        let mut event = json!(self);
+        event["time"] = time.into();
+        event
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct TrackEnd {
+    #[serde(flatten)]
+    pub track: TrackMention,
+    pub duration: Option<f64>,
+    /// The seconds of it that were heard, across any seeks.
+    pub played: f64,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct TrackMention {
     pub path: String,
@@ -42,6 +83,7 @@ pub struct TrackMention {
     pub title: Option<String>,
     pub artist: Option<String>,
     pub album: Option<String>,
+    pub id: u64,
 }
 
 impl TrackMention {

@@ -119,7 +119,7 @@ fn hint_for(word: &str) -> &'static str {
             "; it is chosen when a player starts: give it to `segue serve`, `play` or `run`, or put it in the config file"
         }
         "--duration" => "; `--end` cuts each track, and `stop --after` the music",
-        "on" | "off" => "; only `mute` and `set shuffle` take on or off",
+        "on" | "off" => "; only `mute`, `set shuffle` and `set consume` take on or off",
         _ => "",
     }
 }

@@ -6,20 +6,25 @@
 mod answer;
 mod effects;
 mod event;
+mod format;
 mod line;
 mod options;
 mod values;
+mod views;
 pub mod words;
 
-pub use answer::{Answer, DeviceListing, Listing, LoadedSound, Reply, State, Status, VoiceListing};
+pub use answer::{
+    Answer, DeviceListing, Listing, LoadedSound, PlayerListing, Reply, State, Status, VoiceListing,
+};
 pub use effects::{Fire, Fx, Retrigger, Shape};
-pub use event::{Event, TrackMention};
+pub use event::{Event, TrackEnd, TrackMention};
 pub use line::{default_subcommand, parse, refusal, verbs};
 pub use options::{Fade, QueueOptions, ReadOptions, Selection, TrackOptions};
 pub use values::{
-    After, Crossfade, Encoding, Place, RawFormat, Repeat, ReplayGain, SampleEncoding, SeekTo, Switch,
+    After, Crossfade, Encoding, Place, Places, RawFormat, Repeat, ReplayGain, SampleEncoding, SeekTo, Switch,
     VolumeChange, Vorbis, WaitFor, Xyz,
 };
+pub use views::{EventsView, QueueView, StatusView};
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -43,7 +48,13 @@ pub enum Command {
         reading: ReadOptions,
     },
     /// Pause the music
-    Pause(Fade),
+    Pause {
+        /// Pause later, and so keep the place: after a TIME, after this `track`, or `off` to cancel
+        #[arg(long, value_name = "TIME|track|off", allow_hyphen_values = true)]
+        after: Option<After>,
+        #[command(flatten)]
+        fade: Fade,
+    },
     /// Go on with the music, or bring back the saved queue
     Resume(Fade),
     /// Pause if playing, else resume
@@ -86,26 +97,31 @@ pub enum Command {
         #[command(flatten)]
         fade: Fade,
     },
-    /// Change repeat, shuffle, crossfade or replaygain
+    /// Change repeat, shuffle, consume, crossfade or replaygain
     #[command(subcommand)]
     Set(Setting),
     /// List the queue
-    Queue(Json),
-    /// Take a track out of the queue
+    Queue(QueueView),
+    /// Take tracks out of the queue
     Remove {
-        /// Its place, from 1
-        #[arg(value_name = "N", allow_negative_numbers = true)]
-        place: Place,
+        /// Their places, from 1, such as 3 or 2-5
+        #[arg(value_name = "PLACES", required = true, value_delimiter = ',', allow_negative_numbers = true)]
+        places: Vec<Places>,
     },
-    /// Move a track to another place in the queue
+    /// Move tracks to another place in the queue
     Move {
-        /// Its place now, from 1
-        #[arg(allow_negative_numbers = true)]
-        from: Place,
-        /// The place it will have
-        #[arg(allow_negative_numbers = true)]
+        /// Their places now, from 1, such as 3 or 2-5
+        #[arg(value_name = "PLACES", required = true, value_delimiter = ',', allow_negative_numbers = true)]
+        places: Vec<Places>,
+        /// The place that the first of them will have
+        #[arg(value_name = "N", allow_negative_numbers = true)]
         to: Place,
     },
+    /// Take back the last edit of the queue
+    ///
+    /// It goes back through up to 20 of add, remove, move, clear and shuffle. It also brings back a
+    /// saved queue that an `add` displaced.
+    Undo,
     /// Stop, and empty the queue
     Clear,
     /// Reorder the queue at random
@@ -137,20 +153,9 @@ pub enum Command {
         fade: Fade,
     },
     /// Show what is playing
-    Status {
-        /// Print one JSON object
-        #[arg(long)]
-        json: bool,
-        /// Print this text, with {field} replaced by that field of the JSON
-        #[arg(long, value_name = "TEXT", conflicts_with = "json", allow_hyphen_values = true)]
-        #[arg(value_parser = Status::checked_format)]
-        format: Option<String>,
-        /// Print a line at each change, through players coming and going
-        #[arg(long)]
-        follow: bool,
-    },
+    Status(StatusView),
     /// Print what happens, one JSON object a line, until the player quits
-    Events,
+    Events(EventsView),
     /// Wait until something has been heard to its end
     Wait {
         /// A TIME, this `track`, the whole `queue`, or the effects: `fx`
@@ -173,6 +178,8 @@ pub enum Command {
     },
     /// List the sound devices
     Devices(Json),
+    /// List the running players
+    Players(Json),
 }
 
 #[derive(Clone, Debug, Default, Args)]
@@ -232,6 +239,12 @@ pub enum Setting {
         #[arg(ignore_case = true)]
         switch: Switch,
     },
+    /// Take each track out of the queue once it has been played or skipped
+    Consume {
+        /// `off` keeps them
+        #[arg(ignore_case = true)]
+        switch: Switch,
+    },
     /// Overlap tracks
     Crossfade {
         /// Up to 30s; 0 joins them with no gap
@@ -246,7 +259,7 @@ pub enum Setting {
     },
 }
 
-#[derive(Clone, Copy, Debug, Args)]
+#[derive(Clone, Copy, Debug, Default, Args)]
 pub struct Json {
     /// Print JSON
     #[arg(long)]

@@ -42,6 +42,9 @@ pub struct QueueOptions {
     /// Repeat one track or all of them
     #[arg(long, value_name = "MODE", ignore_case = true)]
     pub repeat: Option<Repeat>,
+    /// Take each track out of the queue once it has been played or skipped
+    #[arg(long, hide_short_help = true)]
+    pub consume: bool,
     /// Overlap tracks by this long, up to 30s
     #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
     pub crossfade: Option<Crossfade>,

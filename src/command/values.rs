@@ -59,6 +59,26 @@ impl FromStr for Place {
     }
 }
 
+/// One place, or a span of them with both ends.
+#[derive(Clone, Copy, Debug)]
+pub struct Places {
+    pub first: Place,
+    pub last: Place,
+}
+
+impl FromStr for Places {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (first, last) = text.split_once('-').unwrap_or((text, text));
+        match [first, last].map(|place| place.trim().parse::<Place>()) {
+            [Ok(first), Ok(last)] if first.0 <= last.0 => Ok(Self { first, last }),
+            [Ok(_), Ok(_)] => Err("a span runs from the lower place to the higher, as in 2-5"),
+            _ => Err("expected a place in the queue, from 1, or a span such as 2-5"),
+        }
+    }
+}
+
 /// The length of a crossfade. Its limit is not a usage error, so it is checked when it is used.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Crossfade(pub Time);
@@ -235,6 +255,12 @@ pub struct RawFormat {
     pub encoding: SampleEncoding,
     pub rate: u32,
     pub channels: usize,
+}
+
+impl Display for RawFormat {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}:{}:{}", self.encoding, self.rate, self.channels)
+    }
 }
 
 impl FromStr for RawFormat {

@@ -1,7 +1,7 @@
 //! One source as one run of frames: trimmed, joined across its links, and seekable to the frame.
 
 use std::ops::Range;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use super::Tags;
 use super::container::{self, Container, Link, Next, Piece};
@@ -10,7 +10,7 @@ use crate::audio::{Converter, Frame, rescale};
 use crate::base::files::Stamp;
 use crate::base::{Failure, Outcome, lock};
 use crate::command::ReadOptions;
-use crate::source::Input;
+use crate::source::{Input, Watch};
 
 /// A decoder that fails on this many packets in a row has met more than damage.
 const MOST_BAD_PACKETS: u32 = 2000;
@@ -27,6 +27,8 @@ pub struct Facts {
     /// Radio, which never ends.
     pub live: bool,
     pub tags: Tags,
+    /// Of the file as it was when these were read.
+    pub stamp: Option<Stamp>,
 }
 
 pub struct Decoder {
@@ -34,6 +36,7 @@ pub struct Decoder {
     /// The same bytes from their start, unless they can be read only once.
     original: Option<Input>,
     options: ReadOptions,
+    watch: Arc<Watch>,
     container: Box<dyn Container>,
     link: Link,
     /// The frames of the links before this one.
@@ -59,7 +62,7 @@ pub struct Decoder {
 impl Decoder {
     pub fn open(input: Input, options: ReadOptions) -> Outcome<Self> {
         let (original, live) = (input.twin(), input.is_live());
-        let station = input.station_name();
+        let (station, stamp, watch) = (input.station_name(), input.stamp(), input.watch().clone());
         let (container, mut link) = guarded(|| container::open(input, options))?;
         let mut tags = std::mem::take(&mut link.tags);
         tags.album = tags.album.or(station);
@@ -74,9 +77,11 @@ impl Decoder {
                 estimated: link.estimated || length.is_none(),
                 live,
                 tags,
+                stamp,
             },
             original,
             options,
+            watch,
             container,
             link,
             base: 0,
@@ -239,6 +244,7 @@ impl Decoder {
             }
             None => self.run_codec(piece)?,
         };
+        self.watch.note_sound(frames as u64, self.link.rate);
         self.cursor = at + frames;
         let end = (self.cursor - piece.packet.trim_end.get().min(frames as u64) as i64)
             .min(self.link.end.unwrap_or(i64::MAX));

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use super::{ATTACHED, CWD, Folder, Name, SOURCES};
 use crate::base::{Exit, Failure, Outcome, limits, spawn};
-use crate::command::{Reply, words};
+use crate::command::{Answer, PlayerListing, Reply, words};
 
 const START_PATIENCE: Duration = Duration::from_secs(5);
 /// Sources are sent in lines of about this size.
@@ -77,13 +77,19 @@ impl Connection {
     /// Every running player but those of scripts, the likeliest first.
     pub fn to_each(folder: &Folder) -> impl Iterator<Item = Self> {
         let mut names = folder.by_latest_music();
-        let others = std::iter::once(Name::main()).chain(folder.names_with("sock"));
-        for name in others.filter(|name| !folder.script_marker(name).exists()) {
+        for name in
+            std::iter::once(Name::main()).chain(folder.players()).filter(|name| !folder.is_script(name))
+        {
             if !names.contains(&name) {
                 names.push(name);
             }
         }
         names.into_iter().filter_map(|name| Self::to(folder, &name).ok().flatten())
+    }
+
+    /// For a question that needs no folder.
+    pub fn ask_words(&mut self, words: &[&str]) -> Outcome<Reply> {
+        self.ask(&Request { words: words.iter().map(OsString::from).collect(), ..Request::default() })
     }
 
     /// Starts a background player. Of several that race for the name, all but one leave quietly.
@@ -153,6 +159,33 @@ impl Connection {
     pub fn set_patience(&self, patience: Duration) -> Outcome {
         Ok(self.reader.get_ref().set_read_timeout(Some(patience))?)
     }
+}
+
+/// The `players` command: every running player, by name.
+pub fn list_players() -> Outcome<Vec<PlayerListing>> {
+    let folder = Folder::open()?;
+    let describe = |name: Name| {
+        if let Some(pid) = folder.suspended(&name) {
+            return Some(PlayerListing {
+                name: name.to_string(),
+                pid: Some(pid),
+                state: "suspended".into(),
+                track: None,
+            });
+        }
+        let mut player = Connection::to(&folder, &name).ok()??;
+        player.set_patience(START_PATIENCE).ok()?;
+        let Answer::Status(status) = player.ask_words(&["status"]).ok()?.answer else { return None };
+        Some(PlayerListing {
+            name: name.to_string(),
+            pid: status.pid,
+            state: status.state.name().into(),
+            track: status.track,
+        })
+    };
+    let mut players: Vec<_> = folder.players().into_iter().filter_map(describe).collect();
+    players.sort_by(|one, other| one.name.cmp(&other.name));
+    Ok(players)
 }
 
 /// Runs `segue serve` detached, until it is listening or has given up. Its standard error is a pipe

@@ -103,7 +103,16 @@ impl Folder {
         names
     }
 
-    pub(super) fn names_with(&self, extension: &str) -> Vec<Name> {
+    /// The names that have a socket. Some may have died.
+    pub fn players(&self) -> Vec<Name> {
+        self.names_with("sock")
+    }
+
+    pub fn is_script(&self, name: &Name) -> bool {
+        self.script_marker(name).exists()
+    }
+
+    fn names_with(&self, extension: &str) -> Vec<Name> {
         let paths = self.0.read_dir().into_iter().flatten().flatten().map(|found| found.path());
         let paths = paths.filter(|path| path.extension().is_some_and(|found| found == extension));
         paths.filter_map(|path| path.file_stem()?.to_str()?.parse().ok()).collect()

@@ -11,7 +11,7 @@ mod folder;
 mod server;
 mod session;
 
-pub use client::{Connection, Request};
+pub use client::{Connection, Request, list_players};
 pub use folder::{Folder, Name};
 pub use server::{Claim, Server};
 

@@ -2,10 +2,14 @@
 
 use std::fs::{File, TryLockError};
 use std::io::Write;
+use std::net::Shutdown;
 use std::os::unix::net::{UnixListener, UnixStream};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
+
+use crossbeam_channel::Sender;
+use rustix::event::{PollFd, PollFlags, poll};
 
 use super::session::Session;
 use super::{Folder, Name};
@@ -66,19 +70,7 @@ impl Server {
             .map_err(|error| Failure::io(format!("cannot listen on {}", path.display()), &error))?;
         let server = Self { claim, busy: Arc::new(()) };
         let busy = Arc::downgrade(&server.busy);
-        spawn("listen", move || {
-            let clients = Arc::new(());
-            for stream in listener.incoming() {
-                match stream {
-                    Ok(stream) if Arc::strong_count(&clients) > MOST_CLIENTS => turn_away(stream),
-                    Ok(stream) => {
-                        let (session, place) = (Session::new(player.clone(), busy.clone()), clients.clone());
-                        let _ = spawn("client", move || drop((session.serve(&stream), place)));
-                    }
-                    Err(_) => thread::sleep(Duration::from_millis(100)),
-                }
-            }
-        })?;
+        spawn("listen", move || listen(&listener, &player, &busy))?;
         Ok(server)
     }
 
@@ -92,6 +84,33 @@ impl Server {
         let path = self.claim.folder.marker(&self.claim.name);
         // The time is set, because the one that the file system gives is too coarse to order by.
         move || drop(File::create(&path).and_then(|marker| marker.set_modified(SystemTime::now())))
+    }
+}
+
+/// Accepts clients, and watches for each to hang up, which frees its place and ends its wait at once.
+fn listen(listener: &UnixListener, player: &Remote, busy: &Weak<()>) {
+    let mut clients: Vec<(Arc<UnixStream>, Sender<()>)> = Vec::new();
+    loop {
+        // A client that has only finished writing is still there to read, so only a hang-up counts.
+        let hang_ups = clients.iter().map(|(stream, _)| PollFd::new(stream, PollFlags::empty()));
+        let mut watched: Vec<_> =
+            [PollFd::new(listener, PollFlags::IN)].into_iter().chain(hang_ups).collect();
+        let _ = poll(&mut watched, None);
+        let mut is_ready = Vec::from_iter(watched.iter().map(|it| !it.revents().is_empty())).into_iter();
+        let has_caller = is_ready.next() == Some(true);
+        clients.retain(|_| is_ready.next() == Some(false));
+        match has_caller.then(|| listener.accept()) {
+            None => {}
+            Some(Ok((stream, _))) if clients.len() >= MOST_CLIENTS => turn_away(stream),
+            Some(Ok((stream, _))) => {
+                let (stream, (is_there, presence)) = (Arc::new(stream), crossbeam_channel::bounded(0));
+                let (session, its_stream) =
+                    (Session::new(player.clone(), busy.clone(), presence), stream.clone());
+                let serve = move || drop((session.serve(&its_stream), its_stream.shutdown(Shutdown::Both)));
+                clients.extend(spawn("client", serve).map(|_| (stream, is_there)));
+            }
+            Some(Err(_)) => thread::sleep(Duration::from_millis(100)),
+        }
     }
 }
 

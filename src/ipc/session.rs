@@ -7,18 +7,19 @@ use std::path::PathBuf;
 use std::sync::Weak;
 use std::time::Duration;
 
-use crossbeam_channel::RecvTimeoutError;
-use rustix::event::{PollFd, PollFlags, Timespec};
+use crossbeam_channel::{Receiver, after, never, select};
 
 use super::{ATTACHED, CWD, SOURCES};
 use crate::base::{Failure, Outcome, limits, text};
-use crate::command::{self, Answer, Command, Reply, State, Status, words};
-use crate::player::{Caller, Notice, Remote};
+use crate::command::{self, Answer, Command, EventsView, Reply, Status, StatusView, words};
+use crate::player::{Caller, Notice, Remote, Subscription};
 use crate::source::Input;
 
 pub(super) struct Session {
     player: Remote,
     busy: Weak<()>,
+    /// Disconnects when the client hangs up.
+    presence: Receiver<()>,
     /// For the next `add`.
     sources: Vec<OsString>,
     source_bytes: u64,
@@ -31,8 +32,8 @@ struct Line {
 }
 
 impl Session {
-    pub fn new(player: Remote, busy: Weak<()>) -> Self {
-        Self { player, busy, sources: Vec::new(), source_bytes: 0 }
+    pub fn new(player: Remote, busy: Weak<()>, presence: Receiver<()>) -> Self {
+        Self { player, busy, presence, sources: Vec::new(), source_bytes: 0 }
     }
 
     /// Answers each line until the client is done. An error is only ever the connection's.
@@ -52,23 +53,25 @@ impl Session {
             let reply = match self.parse(&bytes) {
                 Err(failure) => failure.into(),
                 Ok(None) => Answer::Done.into(),
-                Ok(Some(Line { command: Command::Events, .. })) => return self.stream_events(stream),
-                Ok(Some(Line { command: Command::Status { follow: true, format, .. }, .. })) => {
-                    return self
-                        .stream_status(stream, format.is_some_and(|format| format.contains("{position}")));
+                Ok(Some(Line { command: Command::Events(view), .. })) => {
+                    return self.stream_events(stream, &view);
+                }
+                Ok(Some(Line { command: Command::Status(view), .. })) if view.follow => {
+                    return self.stream_status(stream, &view);
                 }
                 Ok(Some(Line { command, folder, attached })) => {
                     let rest = || {
                         stream
                             .try_clone()
-                            .map(|rest| Input::from_pipe(Cursor::new(reader.buffer().to_vec()).chain(rest)))
+                            .map(|rest| Input::from_reader(Cursor::new(reader.buffer().to_vec()).chain(rest)))
                     };
                     let caller = Caller {
                         folder: folder.as_deref(),
                         piped: attached.then(rest).transpose()?,
+                        presence: Some(&self.presence),
                         ..Caller::default()
                     };
-                    let reply = self.player.run(command, caller, || has_left(stream));
+                    let reply = self.player.run(command, caller);
                     if attached {
                         return send(stream, reply.into_json());
                     }
@@ -113,45 +116,53 @@ impl Session {
         Ok(Some(Line { command, folder: folder.map(PathBuf::from), attached }))
     }
 
-    fn stream_events(&self, stream: &UnixStream) -> io::Result<()> {
-        // Jobs run in order, so whatever the client does after this answer is among the notices.
-        let notices = self.player.subscribe();
+    fn stream_events(&self, stream: &UnixStream, view: &EventsView) -> io::Result<()> {
+        let notices = self.player.subscribe(Subscription { is_essential: false, since: view.since });
         send(stream, Reply::default().into_json())?;
         loop {
-            match notices.recv_timeout(Remote::PATIENCE) {
-                Ok(Notice::Event(event)) => send(stream, text::json(&event))?,
-                Ok(_) => {}
-                Err(RecvTimeoutError::Timeout) if !has_left(stream) => {}
-                Err(_) => return Ok(()),
+            let notice = select! {
+                recv(notices) -> notice => notice.ok(),
+                recv(self.presence) -> _ => None,
+            };
+            match notice {
+                Some((time, Notice::Event(event))) => {
+                    Some(event.to_json(time))
+                        .filter(|it| view.admits(it))
+                        .map(|it| send(stream, text::json(&it)))
+                        .transpose()?;
+                }
+                Some((_, Notice::Warning(_))) => {}
+                Some((_, Notice::Dropped(cause))) => return send(stream, Reply::from(cause).into_json()),
+                None => return Ok(()),
             }
         }
     }
 
-    fn stream_status(&self, stream: &UnixStream, with_position: bool) -> io::Result<()> {
-        let notices = self.player.subscribe();
-        let mut last = None;
-        while let Ok(status) = self.player.status() {
-            let ticking = with_position && status.state == State::Playing;
-            let still = Status { position: 0.0, stops_in: status.stops_in.and(Some(0.0)), ..status.clone() };
+    /// A line for each change but that of time passing, and one a second if the view shows that.
+    fn stream_status(&self, stream: &UnixStream, view: &StatusView) -> io::Result<()> {
+        let (changes, mut last, mut tick) = (self.player.watch(), None, never());
+        loop {
+            let snapshot = self.player.snapshot();
+            let status = snapshot.status();
+            let [stops_in, pauses_in] = [status.stops_in, status.pauses_in].map(|left| left.and(Some(0.0)));
+            let still = (Status { position: 0.0, stops_in, pauses_in, ..status.clone() }, snapshot.play());
+            // It would keep a queue in memory that the player has let go.
+            drop(snapshot);
             if last.replace(still.clone()) != Some(still) {
+                // Just past the turn of the position's second, so that a clock skips none.
+                let rest = Duration::from_secs_f64(1.02 - status.position.fract());
+                tick = if view.ticks(&status) { after(rest) } else { never() };
                 send(stream, Reply::from(Answer::Status(Box::new(status))).into_json())?;
             }
-            match notices.recv_timeout(if ticking { Duration::from_secs(1) } else { Remote::PATIENCE }) {
-                Ok(first) => last = last.filter(|_| !Notice::drain_finds_seek(first, &notices)),
-                Err(RecvTimeoutError::Timeout) if !has_left(stream) => last = last.filter(|_| !ticking),
-                Err(_) => break,
+            select! {
+                recv(changes) -> change => if change.is_err() { return Ok(()) },
+                recv(self.presence) -> _ => return Ok(()),
+                recv(tick) -> _ => last = None,
             }
         }
-        Ok(())
     }
 }
 
 fn send(mut stream: &UnixStream, line: String) -> io::Result<()> {
     stream.write_all((line + "\n").as_bytes())
-}
-
-/// A client that has only finished writing is still there to read.
-fn has_left(stream: &UnixStream) -> bool {
-    let mut watched = [PollFd::new(stream, PollFlags::empty())];
-    rustix::event::poll(&mut watched, Some(&Timespec::default())).is_ok_and(|ready| ready > 0)
 }

@@ -144,7 +144,7 @@ impl Mixer {
     /// Mixes into the start of `out` and returns how many frames it made: all, at [`Pace::Live`].
     /// They are final.
     pub fn render(&mut self, out: &mut [Frame], pace: Pace) -> usize {
-        self.obey();
+        self.apply_orders();
         self.look();
         let made = self.mix(out, pace, if pace.is_exact() { 0 } else { usize::MAX });
         self.finalize();
@@ -152,7 +152,7 @@ impl Mixer {
     }
 
     /// Applies the orders that have arrived. All that was mixed before them is then final.
-    pub fn obey(&mut self) {
+    pub fn apply_orders(&mut self) {
         self.finalize();
         while self.reporter.has_room()
             && let Ok(order) = self.orders.pop()
@@ -165,7 +165,7 @@ impl Mixer {
 
     /// For when no stream runs the mixer: applies the orders and skips to the end of every fade.
     pub fn finish_fades(&mut self) {
-        self.obey();
+        self.apply_orders();
         self.state.master.finish();
         self.state.music.finish_fades();
         self.state.voices.finish_fades();
@@ -254,13 +254,14 @@ impl Mixer {
             }
             Order::Withdraw { track, fade } => music.withdraw(track, fade, &mut self.reporter),
             Order::TrackGain { track, gain, fade } => music.set_gain(track, gain, fade),
+            Order::FadeToEnd { track, end, fade } => music.fade_to_end(track, end, fade),
             Order::Pause { paused, fade } => music.set_paused(paused, fade),
             Order::Volume { gain, fade } => music.volume.glide(gain, fade),
             Order::Crossfade(frames) => music.crossfade = frames,
-            Order::Allowance(frames) => music.allowance = Some(frames),
+            Order::Limit(frames) => music.limit = Some(frames),
             Order::Master { gain, fade } => master.glide(gain, fade),
             Order::StartVoice(start) => voices.start(start, &mut self.reporter),
-            Order::Voice { voice, order, fade } => voices.obey(voice, order, fade),
+            Order::Voice { voice, order, fade } => voices.apply(voice, order, fade),
             Order::EffectsVolume { gain, fade } => voices.volume.glide(gain, fade),
             Order::Listener { at, facing, fade } => voices.listener.glide(at, facing, fade),
         }

@@ -24,7 +24,7 @@ pub(super) struct Music {
     declick: usize,
     pub volume: Ramp,
     pub crossfade: u64,
-    pub allowance: Option<u64>,
+    pub limit: Option<u64>,
 }
 
 /// What the lead does next.
@@ -45,7 +45,7 @@ impl Music {
             declick: DECLICK.frames(rate) as usize,
             volume: Ramp::steady(1.0),
             crossfade: 0,
-            allowance: None,
+            limit: None,
         }
     }
 
@@ -100,13 +100,19 @@ impl Music {
         }
     }
 
+    pub fn fade_to_end(&mut self, id: PlayId, end: u64, fade: u64) {
+        if let Some(track) = self.lineup.iter_mut().find(|track| track.id == id) {
+            track.fade_to_end(end, fade, self.declick as u64);
+        }
+    }
+
     pub fn set_paused(&mut self, paused: bool, fade: u64) {
         self.gate.glide(if paused { 0.0 } else { 1.0 }, fade);
         self.lead_waits &= paused;
     }
 
     fn stands_still(&self) -> bool {
-        self.gate.rests_at(0.0) || self.allowance == Some(0)
+        self.gate.rests_at(0.0) || self.limit == Some(0)
     }
 
     /// Starts whatever is due, and returns how many frames can be mixed before something else is.
@@ -130,7 +136,7 @@ impl Music {
         if self.gate.is_moving() {
             span = span.min(self.gate.remaining());
         }
-        Some(self.allowance.map_or(span, |frames| frames.min(span as u64) as usize))
+        Some(self.limit.map_or(span, |frames| frames.min(span as u64) as usize))
     }
 
     fn prepare_lead(&mut self, pace: Pace, tracks: &mut Tracks, reporter: &mut Reporter) -> Option<usize> {
@@ -197,8 +203,8 @@ impl Music {
         }
         self.gate.apply(out);
         self.volume.apply(out);
-        if let (Some(allowance), true) = (&mut self.allowance, self.lead_plays) {
-            *allowance -= out.len() as u64;
+        if let (Some(limit), true) = (&mut self.limit, self.lead_plays) {
+            *limit -= out.len() as u64;
         }
     }
 
@@ -216,8 +222,8 @@ impl Music {
             if self.lineup.first().is_some_and(|lead| lead.is_over()) {
                 self.end_lead(tracks, reporter);
             }
-            if self.allowance == Some(0) {
-                reporter.send(Happening::AllowanceSpent);
+            if self.limit == Some(0) {
+                reporter.send(Happening::LimitReached);
             }
         }
     }

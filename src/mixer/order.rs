@@ -3,7 +3,7 @@
 use super::{Pitch, Point, Track, VoiceStart};
 
 /// One unbroken pass of a track or a jingle through the mixer. A seek starts a new one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PlayId(pub u64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
@@ -22,6 +22,12 @@ pub enum Order {
         gain: f32,
         fade: u64,
     },
+    /// Fades a track over the frames before it has played `end`. A `fade` of 0 takes that back.
+    FadeToEnd {
+        track: PlayId,
+        end: u64,
+        fade: u64,
+    },
     Pause {
         paused: bool,
         fade: u64,
@@ -32,7 +38,7 @@ pub enum Order {
     },
     Crossfade(u64),
     /// Cuts the music after this many more frames of it.
-    Allowance(u64),
+    Limit(u64),
     /// The gain of music and effects together.
     Master {
         gain: f32,

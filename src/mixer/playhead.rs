@@ -23,6 +23,8 @@ pub(super) struct Playhead {
     /// Goes to 0 when the ring runs dry, and back once `refill` frames are ready.
     flow: Ramp,
     refill: usize,
+    /// The counts of `played` between which it fades out for good.
+    last_fade: Option<(u64, u64)>,
     /// Whether a crossfade may overlap it.
     pub overlaps: bool,
     /// Frames of output so far.
@@ -54,6 +56,7 @@ impl Playhead {
             presence: Ramp::steady(1.0),
             flow: Ramp::steady(1.0),
             refill,
+            last_fade: None,
             overlaps: true,
             played: 0,
             started: false,
@@ -126,8 +129,27 @@ impl Playhead {
         self.ended && self.output_within(self.available()) == 0
     }
 
+    pub fn fade_to_end(&mut self, end: u64, fade: u64, declick: u64) {
+        let level = self.level_at(self.played);
+        if level < 1.0 && self.flow.target() == 1.0 {
+            self.flow = Ramp::between(level * self.flow.value(), 1.0, declick);
+        }
+        self.last_fade =
+            Some((end.saturating_sub(fade).max(self.played), end)).filter(|(start, end)| start < end);
+    }
+
+    fn level_at(&self, played: u64) -> f32 {
+        self.last_fade
+            .map_or(1.0, |(start, end)| (end.saturating_sub(played) as f32 / (end - start) as f32).min(1.0))
+    }
+
     /// Gives the frames that were just read their level.
     pub fn shape(&mut self, out: &mut [Frame]) {
+        if self.last_fade.is_some() {
+            for (played, frame) in (self.played..).zip(&mut *out) {
+                *frame = frame.map(|sample| sample * self.level_at(played));
+            }
+        }
         self.played += out.len() as u64;
         self.gain.apply(out);
         self.flow.apply(out);

@@ -26,14 +26,14 @@ pub struct Provisional {
     /// The most frames that may be provisional: the rings keep no more.
     reach: u64,
     /// Set until the first block after an order is mixed.
-    has_obeyed: bool,
+    has_new_orders: bool,
 }
 
 impl Provisional {
     /// `reach` is the `rewind` of its tracks.
     pub fn new(mixer: Mixer, reach: u64) -> Self {
         let spare = (0..CHECKPOINTS).map(|_| Checkpoint { state: mixer.blank_state(), reports: 0 }).collect();
-        Self { mixer, saved: VecDeque::with_capacity(CHECKPOINTS), spare, reach, has_obeyed: false }
+        Self { mixer, saved: VecDeque::with_capacity(CHECKPOINTS), spare, reach, has_new_orders: false }
     }
 
     pub fn frame(&self) -> u64 {
@@ -65,7 +65,7 @@ impl Provisional {
             }
             done += made;
             // The player has to know at once what its orders started, as its next ones depend on it.
-            if std::mem::take(&mut self.has_obeyed) && made <= LINGER {
+            if std::mem::take(&mut self.has_new_orders) && made <= LINGER {
                 self.finalize(u64::MAX);
             }
         }
@@ -111,14 +111,14 @@ impl Provisional {
 
     /// Applies the orders that have arrived, if any, at `frame` or as soon after it as it can.
     /// Returns whether there were any.
-    pub fn obey_at(&mut self, frame: u64) -> bool {
+    pub fn apply_orders_at(&mut self, frame: u64) -> bool {
         if self.mixer.orders.is_empty() || !self.mixer.reporter.has_room() {
             return false;
         }
         self.rewind(frame);
         self.finalize(u64::MAX);
-        self.mixer.obey();
-        self.has_obeyed = true;
+        self.mixer.apply_orders();
+        self.has_new_orders = true;
         true
     }
 
@@ -145,7 +145,7 @@ impl Provisional {
         (!reporter.held.is_empty()).then(|| after.map_or(self.frame(), |checkpoint| checkpoint.state.frame))
     }
 
-    /// For when no stream runs: takes back what it can, obeys, and skips to the end of every fade.
+    /// For when no stream runs: takes back what it can, applies the orders, and skips to the end of every fade.
     pub fn finish_fades(&mut self) {
         self.rewind(0);
         self.finalize(u64::MAX);

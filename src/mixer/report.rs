@@ -29,7 +29,7 @@ pub enum Happening {
         track: PlayId,
         by_itself: bool,
     },
-    AllowanceSpent,
+    LimitReached,
     VoiceStarted(VoiceId),
     /// Likewise every voice.
     VoiceEnded {

@@ -26,7 +26,7 @@ impl Retakes {
 
     /// Like [`Mixer::render`], and remembers how the block began.
     pub fn render(&mut self, mixer: &mut Mixer, out: &mut [Frame], pace: Pace) -> usize {
-        mixer.obey();
+        mixer.apply_orders();
         self.save(mixer);
         let made = mixer.mix(out, pace, 0);
         mixer.finalize();
@@ -46,7 +46,7 @@ impl Retakes {
 
     /// Applies the mixer's orders, none of which is for a voice, at `frame` or as soon after it as
     /// it can. Returns that frame and the new frames from there to where the mixer stood.
-    pub fn obey_at(&mut self, mixer: &mut Mixer, frame: u64) -> (u64, Vec<Frame>) {
+    pub fn apply_orders_at(&mut self, mixer: &mut Mixer, frame: u64) -> (u64, Vec<Frame>) {
         self.save(mixer);
         let end = mixer.frame();
         self.takes.retain(|take| take.frame + self.reach >= end);
@@ -58,7 +58,7 @@ impl Retakes {
         }
         // The player has had the reports of the frames before the cut, and all those of the voices.
         mixer.reporter.held.clear();
-        mixer.obey();
+        mixer.apply_orders();
         let mut frames = vec![SILENCE; (end - cut) as usize];
         for take in later {
             self.save(mixer);

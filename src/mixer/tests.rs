@@ -120,7 +120,7 @@ fn frames_that_are_not_needed_yet_stop_short_of_an_underrun() {
     let (mut writer, order) = open_track(1, &whole[..301], RATE);
     let Bench { mixer, mut port } = Bench::with([order]);
     let (mut mixer, mut out) = (Provisional::new(mixer, REACH), vec![SILENCE; 600]);
-    mixer.obey_at(0);
+    mixer.apply_orders_at(0);
     assert_eq!(mixer.render(&mut out, Pace::Ahead), 236);
     writer.write(&whole[301..]);
     drop(writer);
@@ -198,7 +198,7 @@ fn any_order(id: u64, seed: u64) -> Order {
     };
     let (shape, length) = (shape(), 1 + random.usize(..3) * random.usize(..400));
     let steer = |order| Order::Voice { voice: VoiceId(earlier), order, fade };
-    match random.u8(..20) {
+    match random.u8(..21) {
         0..=3 => track(id, &noise(length, seed), [RATE, RATE, 11_025, 4000][random.usize(..4)]),
         4..=6 => {
             let plays = [Plays::ONCE, Plays::Times(3), Plays::Forever][random.usize(..3)];
@@ -222,6 +222,7 @@ fn any_order(id: u64, seed: u64) -> Order {
         16 => steer(VoiceOrder::Pause),
         17 => steer(VoiceOrder::Resume),
         18 => steer(VoiceOrder::Seek(0)),
+        19 => Order::FadeToEnd { track: PlayId(earlier), end: length as u64, fade },
         _ => steer(VoiceOrder::Stop),
     }
 }
@@ -261,7 +262,7 @@ proptest! {
             // An order lands where it was asked to, but after what the one before it started.
             let cut = expected.len() as u64;
             prop_assert!(port.orders.push(any_order(id, seed)).is_ok());
-            prop_assert!(assert_no_alloc(|| mixer.obey_at(cut)));
+            prop_assert!(assert_no_alloc(|| mixer.apply_orders_at(cut)));
             prop_assert!((cut..=cut + 32).contains(&mixer.frame()));
             expected.extend(plain.mix((mixer.frame() - cut) as usize, 100));
             let (cut, edge) = (expected.len(), expected.len() + frames);
@@ -304,7 +305,7 @@ proptest! {
         }
         let (asked, changed_at) = ((sent.len() as u64).saturating_sub(back), script.mixer.music_changed_at);
         script.order(late_order());
-        let (cut, frames) = retakes.obey_at(&mut script.mixer, asked);
+        let (cut, frames) = retakes.apply_orders_at(&mut script.mixer, asked);
         prop_assert_eq!(cut, asked.max(changed_at));
         sent.splice(cut as usize.., frames);
         sent.extend(script.mix(500, 100));

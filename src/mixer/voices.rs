@@ -64,7 +64,7 @@ impl Voices {
         self.pool.iter().position(|voice| voice.link.id == id && voice.course != Course::Trailing)
     }
 
-    pub fn obey(&mut self, id: VoiceId, order: VoiceOrder, fade: u64) {
+    pub fn apply(&mut self, id: VoiceId, order: VoiceOrder, fade: u64) {
         let Some(place) = self.find(id) else { return };
         let has_room = self.pool.len() < self.capacity();
         let voice = &mut self.pool[place];

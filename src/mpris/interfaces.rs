@@ -1,7 +1,6 @@
 //! The two interfaces of the MPRIS specification. Each method becomes a [`Command`].
 
 use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 use zbus::fdo::{Error, Result};
 use zbus::interface;
@@ -9,9 +8,10 @@ use zbus::object_server::SignalEmitter;
 use zbus::zvariant::{ObjectPath, Value};
 
 use crate::audio::{Level, Time};
-use crate::base::Failure;
 use crate::base::text::printable;
+use crate::base::{Exit, Failure};
 use crate::command::{Add, Command, Fade, Repeat, SeekTo, Setting, State, Status, Volume, VolumeChange};
+use crate::mixer::PlayId;
 use crate::player::Remote;
 use crate::source::Location;
 
@@ -28,19 +28,33 @@ fn micros(seconds: f64) -> i64 {
 }
 
 /// The status, in the specification's terms.
-pub(super) struct Snapshot(Status);
+pub(super) struct View {
+    status: Status,
+    /// With whether it began at the start of its track.
+    play: Option<(PlayId, bool)>,
+    can_seek: bool,
+    can_play: bool,
+}
 
-impl Snapshot {
-    pub fn of(player: &Remote) -> Result<Self> {
-        player.status().map(Self).map_err(failed)
+impl View {
+    pub fn of(player: &Remote) -> Self {
+        let now = player.snapshot();
+        Self { status: now.status(), play: now.play(), can_seek: now.can_seek(), can_play: now.can_play() }
     }
 
     pub fn position(&self) -> i64 {
-        micros(self.0.position)
+        micros(self.status.position)
+    }
+
+    /// Whether the position is not what a client would expect: the same track starts again, or any
+    /// starts from within.
+    pub fn has_jumped_since(&self, earlier: &Self) -> bool {
+        let is_same_track = earlier.play.is_some() && self.track_id() == earlier.track_id();
+        self.play != earlier.play && self.play.is_some_and(|(_, from_start)| is_same_track || !from_start)
     }
 
     fn playback_status(&self) -> &'static str {
-        match self.0.state {
+        match self.status.state {
             State::Playing => "Playing",
             State::Paused => "Paused",
             State::Stopped => "Stopped",
@@ -48,33 +62,25 @@ impl Snapshot {
     }
 
     fn loop_status(&self) -> &'static str {
-        LOOPS.iter().find(|(mode, _)| *mode == self.0.repeat).map_or("None", |(_, name)| name)
+        LOOPS.iter().find(|(mode, _)| *mode == self.status.repeat).map_or("None", |(_, name)| name)
     }
 
     fn volume(&self) -> f64 {
-        self.0.volume / 100.0
+        self.status.volume / 100.0
     }
 
     fn has_tracks(&self) -> bool {
-        self.0.queue_length > 0
-    }
-
-    fn can_seek(&self) -> bool {
-        self.0.state != State::Stopped && self.0.duration.is_some()
+        self.status.queue_length > 0
     }
 
     fn track_id(&self) -> ObjectPath<'static> {
-        let id = self.0.track.as_ref().map(|track| {
-            let mut hasher = DefaultHasher::new();
-            (&track.path, self.0.index).hash(&mut hasher);
-            format!("/segue/track/{:x}", hasher.finish())
-        });
-        ObjectPath::from_string_unchecked(id.unwrap_or(NO_TRACK.into()))
+        let id = self.status.track.as_ref().and_then(|track| track.id);
+        ObjectPath::from_string_unchecked(id.map_or(NO_TRACK.into(), |id| format!("/segue/track/{id}")))
     }
 
     fn metadata(&self) -> HashMap<&'static str, Value<'static>> {
         let mut fields = HashMap::from([("mpris:trackid", self.track_id().into())]);
-        let Some(track) = &self.0.track else { return fields };
+        let Some(track) = &self.status.track else { return fields };
         let optional = [
             ("xesam:title", Some(printable(track.title_or_file_name()).into())),
             ("xesam:artist", track.artist.as_deref().map(|artist| vec![printable(artist)].into())),
@@ -91,18 +97,18 @@ impl Snapshot {
 
     /// Those whose changes are to be signalled.
     pub fn changing_properties(&self) -> HashMap<&'static str, Value<'static>> {
-        let abilities = ["CanGoNext", "CanGoPrevious", "CanPlay", "CanPause"]
-            .map(|name| (name, self.has_tracks().into()));
-        let mut properties = HashMap::from([
+        HashMap::from([
             ("PlaybackStatus", self.playback_status().into()),
             ("LoopStatus", self.loop_status().into()),
-            ("Shuffle", self.0.shuffle.into()),
+            ("Shuffle", self.status.shuffle.into()),
             ("Metadata", self.metadata().into()),
             ("Volume", self.volume().into()),
-            ("CanSeek", self.can_seek().into()),
-        ]);
-        properties.extend(abilities);
-        properties
+            ("CanGoNext", self.has_tracks().into()),
+            ("CanGoPrevious", self.has_tracks().into()),
+            ("CanPlay", self.can_play.into()),
+            ("CanPause", self.can_play.into()),
+            ("CanSeek", self.can_seek.into()),
+        ])
     }
 }
 
@@ -113,8 +119,9 @@ impl Application {
     /// There is no window to raise, as `CanRaise` says.
     fn raise(&self) {}
 
-    fn quit(&self) -> Result<()> {
-        self.0.command(Command::Quit).map_err(failed)
+    /// The reply has to go out before the process ends, so this does not wait for that.
+    fn quit(&self) {
+        self.0.quit(Exit::Done);
     }
 
     #[zbus(property)]
@@ -165,8 +172,8 @@ impl Playback {
         self.0.command(command).map_err(failed)
     }
 
-    fn now(&self) -> Result<Snapshot> {
-        Snapshot::of(&self.0)
+    fn now(&self) -> View {
+        View::of(&self.0)
     }
 }
 
@@ -182,7 +189,7 @@ impl Playback {
     }
 
     fn pause(&self) -> Result<()> {
-        self.send(Command::Pause(FADE))
+        self.send(Command::Pause { after: None, fade: FADE })
     }
 
     fn play_pause(&self) -> Result<()> {
@@ -200,15 +207,15 @@ impl Playback {
     fn seek(&self, offset: i64) -> Result<()> {
         let step = Time::from_seconds(offset.unsigned_abs() as f64 / 1e6);
         let to = if offset < 0 { SeekTo::Back(step) } else { SeekTo::Forward(step) };
-        if self.now()?.can_seek() { self.send(Command::Seek { to, fade: FADE }) } else { Ok(()) }
+        if self.now().can_seek { self.send(Command::Seek { to, fade: FADE }) } else { Ok(()) }
     }
 
     /// A stale track or a position outside it is ignored, as the specification asks.
     fn set_position(&self, track_id: ObjectPath, position: i64) -> Result<()> {
-        let now = self.now()?;
-        let applies = now.can_seek()
+        let now = self.now();
+        let applies = now.can_seek
             && track_id == now.track_id()
-            && (0..=micros(now.0.duration.unwrap_or(0.0))).contains(&position);
+            && (0..=micros(now.status.duration.unwrap_or(0.0))).contains(&position);
         let to = SeekTo::At(Time::from_seconds(position as f64 / 1e6));
         if applies { self.send(Command::Seek { to, fade: FADE }) } else { Ok(()) }
     }
@@ -223,13 +230,13 @@ impl Playback {
     async fn seeked(emitter: &SignalEmitter<'_>, position: i64) -> zbus::Result<()>;
 
     #[zbus(property)]
-    fn playback_status(&self) -> Result<&str> {
-        Ok(self.now()?.playback_status())
+    fn playback_status(&self) -> &str {
+        self.now().playback_status()
     }
 
     #[zbus(property)]
-    fn loop_status(&self) -> Result<&str> {
-        Ok(self.now()?.loop_status())
+    fn loop_status(&self) -> &str {
+        self.now().loop_status()
     }
 
     #[zbus(property)]
@@ -261,8 +268,8 @@ impl Playback {
     }
 
     #[zbus(property)]
-    fn shuffle(&self) -> Result<bool> {
-        Ok(self.now()?.0.shuffle)
+    fn shuffle(&self) -> bool {
+        self.now().status.shuffle
     }
 
     #[zbus(property)]
@@ -271,49 +278,49 @@ impl Playback {
     }
 
     #[zbus(property)]
-    fn metadata(&self) -> Result<HashMap<&'static str, Value<'static>>> {
-        Ok(self.now()?.metadata())
+    fn metadata(&self) -> HashMap<&'static str, Value<'static>> {
+        self.now().metadata()
     }
 
     #[zbus(property)]
-    fn volume(&self) -> Result<f64> {
-        Ok(self.now()?.volume())
+    fn volume(&self) -> f64 {
+        self.now().volume()
     }
 
     #[zbus(property)]
     fn set_volume(&self, volume: f64) -> Result<()> {
-        let level = Level::from_percent(if volume.is_nan() { 0.0 } else { volume * 100.0 });
+        let level = Level::from_percent(volume * 100.0);
         self.send(Command::Volume(Volume::changing(VolumeChange::To(level))))
     }
 
     #[zbus(property(emits_changed_signal = "false"))]
-    fn position(&self) -> Result<i64> {
-        Ok(self.now()?.position())
+    fn position(&self) -> i64 {
+        self.now().position()
     }
 
     #[zbus(property)]
-    fn can_go_next(&self) -> Result<bool> {
-        Ok(self.now()?.has_tracks())
+    fn can_go_next(&self) -> bool {
+        self.now().has_tracks()
     }
 
     #[zbus(property)]
-    fn can_go_previous(&self) -> Result<bool> {
-        Ok(self.now()?.has_tracks())
+    fn can_go_previous(&self) -> bool {
+        self.now().has_tracks()
     }
 
     #[zbus(property)]
-    fn can_play(&self) -> Result<bool> {
-        Ok(self.now()?.has_tracks())
+    fn can_play(&self) -> bool {
+        self.now().can_play
     }
 
     #[zbus(property)]
-    fn can_pause(&self) -> Result<bool> {
-        Ok(self.now()?.has_tracks())
+    fn can_pause(&self) -> bool {
+        self.now().can_play
     }
 
     #[zbus(property)]
-    fn can_seek(&self) -> Result<bool> {
-        Ok(self.now()?.can_seek())
+    fn can_seek(&self) -> bool {
+        self.now().can_seek
     }
 
     #[zbus(property(emits_changed_signal = "const"))]

@@ -11,8 +11,8 @@ use zbus::blocking::connection::Builder;
 use zbus::fdo::RequestNameFlags;
 
 use crate::base::spawn;
-use crate::player::{Notice, Remote};
-use interfaces::{Application, Playback, Snapshot};
+use crate::player::Remote;
+use interfaces::{Application, Playback, View};
 
 const NAME: &str = "org.mpris.MediaPlayer2.segue";
 const PATH: &str = "/org/mpris/MediaPlayer2";
@@ -39,13 +39,9 @@ fn connect(player: &Remote) -> zbus::Result<Connection> {
 }
 
 fn announce_changes(bus: &Connection, player: &Remote) -> zbus::Result<()> {
-    let notices = player.subscribe();
-    let mut known = HashMap::new();
-    let mut seeked = false;
-    while let Ok(now) = Snapshot::of(player) {
-        if seeked {
-            bus.emit_signal(None::<()>, PATH, PLAYER, "Seeked", &now.position())?;
-        }
+    let (mut known, mut earlier) = (HashMap::new(), View::of(player));
+    for () in player.watch() {
+        let now = View::of(player);
         let properties = now.changing_properties();
         let changed: HashMap<_, _> =
             properties.iter().filter(|&(name, value)| known.get(name) != Some(value)).collect();
@@ -59,9 +55,11 @@ fn announce_changes(bus: &Connection, player: &Remote) -> zbus::Result<()> {
                 &(PLAYER, changed, &invalidated[..]),
             )?;
         }
-        known = properties;
-        let Ok(first) = notices.recv() else { break };
-        seeked = Notice::drain_finds_seek(first, &notices);
+        // After the new track's properties, which would make a client start from 0 again.
+        if now.has_jumped_since(&earlier) {
+            bus.emit_signal(None::<()>, PATH, PLAYER, "Seeked", &now.position())?;
+        }
+        (known, earlier) = (properties, now);
     }
     Ok(())
 }

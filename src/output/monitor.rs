@@ -59,7 +59,7 @@ impl Monitor {
         self.origin.load(SeqCst) + self.elapsed()
     }
 
-    pub(super) fn heard(&self) -> u64 {
+    pub fn heard(&self) -> u64 {
         self.limit.load(SeqCst).min(self.by_the_clock().max(0) as u64)
     }
 

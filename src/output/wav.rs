@@ -11,8 +11,8 @@ use rustix::fs::OFlags;
 
 use super::Sink;
 use crate::audio::Frame;
-use crate::base::files::{self, Replacement};
-use crate::base::{Failure, Outcome};
+use crate::base::files::Replacement;
+use crate::base::{Failure, Outcome, overwrite};
 
 const WRITE_BYTES: usize = 64 << 10;
 /// The size that stands for "unknown" in a pipe, and for "see ds64" in RF64.
@@ -119,7 +119,7 @@ impl WavFile {
             }
             Some(path) => File::create(path)?,
         };
-        files::mark_as_being_written(&file.metadata()?);
+        overwrite::is_writing(&file.metadata()?);
         let appends = rustix::fs::fcntl_getfl(&file)?.contains(OFlags::APPEND);
         self.can_rewrite_header = file.metadata()?.is_file() && !appends && rustix::fs::tell(&file) == Ok(0);
         Ok(file)
@@ -168,6 +168,7 @@ impl WavFile {
 
 impl Sink for WavFile {
     fn write(&mut self, frames: &[Frame]) -> Outcome {
+        overwrite::check_output()?;
         self.format.encode(frames.as_flattened(), &mut self.pending);
         self.frames += frames.len() as u64;
         match self.pending.len() >= WRITE_BYTES {
@@ -177,6 +178,7 @@ impl Sink for WavFile {
     }
 
     fn finish(&mut self) -> Outcome {
+        overwrite::check_output()?;
         self.complete().map_err(|error| self.failure(&error))
     }
 }

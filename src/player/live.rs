@@ -1,10 +1,10 @@
 //! Drives a player by a sound device's clock, with the mixer in the audio callback.
 
-use std::thread;
+use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use super::context::Moment;
-use super::{DeviceState, Player, Remote};
+use super::clock::Clock;
+use super::state::{DeviceState, Player};
 use crate::audio::{Frame, Time};
 use crate::base::{Exit, Outcome};
 use crate::mixer::{Mixer, Pace, Provisional};
@@ -12,12 +12,12 @@ use crate::output::{Device, Render, Speaker};
 
 const RELEASE_AFTER: Duration = Duration::from_secs(5);
 const RETIRE_AFTER: Duration = Duration::from_secs(10 * 60);
-/// The least that the driver sleeps for something to be heard.
+/// The least that the player sleeps for something to be heard.
 const SOON: Duration = Duration::from_millis(1);
 
 /// When a player ends without being told to.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Tenure {
+pub enum Lifetime {
     /// Once the music has stopped and the effects have rung out.
     UntilDone,
     /// After a long time with nothing queued or loaded.
@@ -27,13 +27,13 @@ pub enum Tenure {
 
 struct Callback {
     mixer: Provisional,
-    player: Remote,
+    player: Thread,
 }
 
 impl Callback {
     fn pass_on_news(&mut self) {
         if self.mixer.take_news() {
-            self.player.wake();
+            self.player.unpark();
         }
     }
 }
@@ -50,9 +50,9 @@ impl Render for Callback {
     }
 
     fn revise(&mut self, _: u64, edge: u64) -> bool {
-        let has_obeyed = self.mixer.obey_at(edge);
+        let has_new_orders = self.mixer.apply_orders_at(edge);
         self.pass_on_news();
-        has_obeyed
+        has_new_orders
     }
 
     fn rewind(&mut self, frame: u64) {
@@ -69,10 +69,10 @@ impl Render for Callback {
     }
 }
 
-struct Driver {
+struct LivePlayer {
     player: Player,
     speaker: Speaker<Callback>,
-    tenure: Tenure,
+    lifetime: Lifetime,
     begun: Instant,
     /// Since when nothing has been sounding.
     silent_since: Option<Instant>,
@@ -81,54 +81,61 @@ struct Driver {
 }
 
 /// Returns the exit code once the player has ended and its last frame has been heard.
-pub fn play_live(player: Player, mixer: Mixer, device: Device, tenure: Tenure) -> Outcome<Exit> {
-    let callback = Callback { mixer: Provisional::new(mixer, device.reach()), player: player.remote.clone() };
-    let (speaker, begun) = (Speaker::new(device, player.remote.monitor.clone(), callback), Instant::now());
-    let mut driver = Driver { player, speaker, tenure, begun, silent_since: Some(begun), unused_since: None };
+pub fn play_live(player: Player, mixer: Mixer, device: Device, lifetime: Lifetime) -> Outcome<Exit> {
+    let callback = Callback { mixer: Provisional::new(mixer, device.reach()), player: thread::current() };
+    let (speaker, begun) = (Speaker::new(device, player.shared.monitor.clone(), callback), Instant::now());
+    let mut live =
+        LivePlayer { player, speaker, lifetime, begun, silent_since: Some(begun), unused_since: None };
     loop {
-        driver.tick();
-        driver.player.serve();
-        let all_sent = driver.tend_device()?;
-        driver.end_if_due();
-        if driver.has_ended() {
+        live.tick();
+        live.player.serve();
+        let all_sent = live.tend_device()?;
+        live.end_if_due();
+        if live.has_ended() {
             break;
         }
-        match if all_sent { driver.patience() } else { Some(SOON) } {
+        match if all_sent { live.patience() } else { Some(SOON) } {
             Some(patience) => thread::park_timeout(patience),
             None => thread::park(),
         }
     }
-    let Driver { player, mut speaker, .. } = driver;
-    if speaker.is_running() && player.quitting != Some(Exit::HungUp) {
-        speaker.drain(player.cx.moment.heard);
+    let LivePlayer { player, mut speaker, .. } = live;
+    if speaker.is_running() && player.quitting() != Some(Exit::HungUp) {
+        speaker.drain(player.out.clock.heard);
     }
     Ok(player.close())
 }
 
-impl Driver {
+impl LivePlayer {
     fn tick(&mut self) {
         let heard = self.speaker.heard();
-        let now = Time::from(self.begun.elapsed()).frames(self.player.cx.rate);
-        self.player.tick(Moment { now, mixed: self.speaker.edge(), heard, audible: heard });
+        let now = Time::from(self.begun.elapsed()).frames(self.player.rate());
+        self.player.tick(Clock {
+            rate: self.player.rate(),
+            now,
+            mixed: self.speaker.edge(),
+            heard,
+            audible: heard,
+        });
     }
 
     /// Opens or releases the stream, and sends the orders. Returns whether all of them went.
     fn tend_device(&mut self) -> Outcome<bool> {
         if let Some(failure) = self.speaker.check() {
-            if self.tenure == Tenure::UntilDone && self.speaker.heard() == 0 {
+            if self.lifetime == Lifetime::UntilDone && self.speaker.heard() == 0 {
                 return Err(failure);
             }
             self.player.lose_device(&failure);
             thread::current().unpark();
         }
-        let needed = self.player.music.needs_device() || self.player.effects.needs_device();
+        let needed = self.player.needs_device();
         let wanted = needed | std::mem::take(&mut self.player.expects_effects);
         if !wanted && self.silent_since.is_some_and(|since| since.elapsed() >= RELEASE_AFTER) {
             self.speaker.release();
         }
         let all_sent = self.player.send_orders();
         // Also for orders that the mixer left while this thread lagged behind its reports.
-        if self.player.port.orders.slots() < self.player.port.orders.buffer().capacity() {
+        if self.player.has_orders_in_flight() {
             self.speaker.wake();
         }
         self.player.take_title().into_iter().for_each(|title| self.speaker.set_title(title));
@@ -137,7 +144,7 @@ impl Driver {
         }
         let running = self.speaker.is_running();
         self.player.set_device(if running { DeviceState::Running } else { DeviceState::Closed });
-        if !running && (!needed || self.player.device == DeviceState::Lost) {
+        if !running && (!needed || self.player.device() == DeviceState::Lost) {
             self.speaker.with_source(|callback| {
                 callback.mixer.finish_fades();
                 callback.pass_on_news();
@@ -150,41 +157,43 @@ impl Driver {
 
     fn end_if_due(&mut self) {
         let player = &mut self.player;
-        let due = match self.tenure {
-            Tenure::Permanent => false,
-            Tenure::UntilDone => {
-                player.music.is_over() && !player.effects.is_ringing_out(player.cx.moment.heard)
+        let due = match self.lifetime {
+            Lifetime::Permanent => false,
+            Lifetime::UntilDone => {
+                player.music.transport.is_over() && !player.effects.is_ringing_out(player.out.clock.heard)
             }
-            Tenure::WhileUsed => {
+            Lifetime::WhileUsed => {
                 let used = player.music.queue.len() > 0
                     || !player.effects.unfinished(None).is_empty()
-                    || player.remote.sounds.has_pinned();
+                    || player.shared.sounds.has_pinned();
                 self.unused_since = (!used).then(|| self.unused_since.unwrap_or_else(Instant::now));
                 self.unused_since.is_some_and(|since| since.elapsed() >= RETIRE_AFTER)
             }
         };
-        if due && player.quitting.is_none() {
-            let failed = self.tenure == Tenure::UntilDone && player.cx.failures > 0;
-            player.quit(if failed { Exit::Failed } else { Exit::Done });
+        if due && player.quitting().is_none() {
+            let exit = if self.lifetime == Lifetime::UntilDone { player.verdict() } else { Exit::Done };
+            player.apply(|player| player.quit(exit));
             thread::current().unpark();
         }
     }
 
     fn has_ended(&self) -> bool {
         let player = &self.player;
-        player.quitting.is_some() && player.music.is_over() && player.effects.unfinished(None).is_empty()
+        player.quitting().is_some()
+            && player.music.transport.is_over()
+            && player.effects.unfinished(None).is_empty()
     }
 
     /// How long nothing is due, unless the player is woken.
     fn patience(&self) -> Option<Duration> {
-        let (moment, rate) = (self.player.cx.moment, self.player.cx.rate);
+        let (clock, rate) = (self.player.out.clock, self.player.rate());
         let span = |frames| Time::Frames(frames).duration(rate).max(SOON);
-        let timer = self.player.next_timer().map(|frame| span(frame.saturating_sub(moment.now)));
+        let timer = self.player.next_timer().map(|frame| span(frame.saturating_sub(clock.now)));
         let mark = self
             .player
             .next_mark()
             .filter(|_| self.speaker.is_running())
-            .map(|frame| span(frame - moment.heard));
+            .map(|frame| span(frame - clock.heard));
         let retirement = self.unused_since.map(|since| RETIRE_AFTER.saturating_sub(since.elapsed()));
         [timer, mark, retirement, self.speaker.patience()].into_iter().flatten().min()
     }

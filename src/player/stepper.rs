@@ -6,11 +6,13 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::context::Moment;
-use super::execute::Door;
-use super::{DeviceState, Player, Remote, Timing, Until};
+use super::clock::Clock;
+use super::prepare::{Caller, Prepared, prepare};
+use super::state::{DeviceState, Player};
+use super::waiting::Until;
 use crate::audio::{Frame, Ramp, SILENCE, Time};
-use crate::base::{Exit, Failure, Outcome};
+use crate::base::{Exit, Failure, Kind, Outcome};
+use crate::command::{Command, Reply};
 use crate::mixer::{Happening, Mixer, Order, Pace, Retakes};
 use crate::output::{Relay, Sink};
 
@@ -38,7 +40,7 @@ pub struct Stepper<'a> {
 
 impl<'a> Stepper<'a> {
     pub fn new(player: Player, mixer: Mixer, sink: &'a mut dyn Sink, duration: Option<Time>) -> Self {
-        let limit = duration.map(|duration| duration.frames(player.cx.rate));
+        let limit = duration.map(|duration| duration.frames(player.rate()));
         let mut stepper = Self {
             player,
             mixer,
@@ -50,6 +52,7 @@ impl<'a> Stepper<'a> {
             skipped: 0,
             limit,
         };
+        stepper.player.set_device(DeviceState::Running);
         stepper.sync();
         stepper
     }
@@ -73,23 +76,29 @@ impl<'a> Stepper<'a> {
 
     /// Whether it was told to quit, or has reached its limit.
     pub fn must_end(&self) -> bool {
-        self.player.quitting.is_some() || self.limit.is_some_and(|limit| self.now() >= limit)
+        self.player.quitting().is_some() || self.limit.is_some_and(|limit| self.now() >= limit)
     }
 
     /// Whether the last command has yet to take effect. Time stands still meanwhile.
     pub fn is_opening(&self) -> bool {
-        self.player.music.is_opening()
+        self.player.music.transport.is_opening()
     }
 
     /// Lets the player and the mixer answer each other until both are quiet.
     fn sync(&mut self) {
         let (now, mixed) = (self.now(), self.mixer.frame());
-        let moment = Moment { now, mixed, heard: mixed, audible: mixed.saturating_sub(self.backlog()) };
+        let clock = Clock {
+            rate: self.player.rate(),
+            now,
+            mixed,
+            heard: mixed,
+            audible: mixed.saturating_sub(self.backlog()),
+        };
         loop {
             self.mixer.take_news();
-            self.player.tick(moment);
+            self.player.tick(clock);
             let all_sent = self.player.send_orders();
-            self.mixer.obey();
+            self.mixer.apply_orders();
             if !self.mixer.take_news() && all_sent {
                 return;
             }
@@ -106,7 +115,7 @@ impl<'a> Stepper<'a> {
         let count = if self.is_opening() { 0 } else { wanted }.min(self.sink.room()?);
         let pace = Pace::Exact { more_coming: player.music.has_more_coming() };
         match goal.filter(|_| {
-            player.timing == Timing::Dry && count > 0 && !player.is_playing_music() && !player.is_sounding()
+            player.is_dry_run() && count > 0 && !player.is_playing_music() && !player.is_sounding()
         }) {
             Some(goal) => self.skipped += goal - now,
             None => {
@@ -128,19 +137,34 @@ impl<'a> Stepper<'a> {
         }
         if let Some(relay) = self.sink.as_relay() {
             (0..relay.take_underruns())
-                .for_each(|_| self.player.take_report(self.mixer.frame(), Happening::Underrun));
+                .for_each(|_| self.player.hear_mixer(self.mixer.frame(), &Happening::Underrun));
             self.player.set_device(if relay.is_lost() { DeviceState::Lost } else { DeviceState::Running });
             self.player.take_title().into_iter().for_each(|title| relay.set_title(title));
         }
         self.sync();
         self.serve();
-        self.player.cx.refusal.take().map_or(Ok(()), Err)
+        Ok(())
+    }
+
+    /// Carries out a command on this frame. Returns the reply, and what the command waits for.
+    pub fn run(&mut self, command: Command, caller: Caller) -> (Reply, Option<Until>) {
+        let (mut problems, mut until) = (Vec::new(), None);
+        let answer =
+            prepare(command, &self.player.shared, caller, &mut problems).and_then(
+                |prepared| match prepared {
+                    Prepared::Answer(answer) => Ok(answer),
+                    Prepared::Action(action) => {
+                        self.player.apply(action).map(|(answer, wait)| (until = wait, answer).1)
+                    }
+                },
+            );
+        self.sync();
+        (Reply::after(problems, answer), until)
     }
 
     /// Carries out what other threads have asked for.
     pub fn serve(&mut self) {
-        if !self.player.inbox.is_empty() {
-            self.player.serve();
+        if self.player.serve() {
             self.hasten_orders();
             self.sync();
         }
@@ -152,9 +176,9 @@ impl<'a> Stepper<'a> {
         let is_a_level = |order: &Order| {
             matches!(order, Order::Pause { .. } | Order::Volume { .. } | Order::Master { .. })
         };
-        let orders = &self.player.cx.orders;
+        let orders = &self.player.out.orders;
         if !orders.is_empty() && orders.iter().all(is_a_level) && self.player.send_orders() {
-            let (at, frames) = retakes.obey_at(&mut self.mixer, relay.edge());
+            let (at, frames) = retakes.apply_orders_at(&mut self.mixer, relay.edge());
             relay.rewrite(at, &frames);
         }
     }
@@ -171,7 +195,7 @@ impl<'a> Stepper<'a> {
     }
 
     pub fn endless() -> Failure {
-        Failure::usage("this would play for ever; give -o a --duration")
+        Failure { kind: Kind::Endless, ..Failure::usage("this would play for ever; give -o a --duration") }
     }
 
     /// Ends without completing the sink.
@@ -181,19 +205,19 @@ impl<'a> Stepper<'a> {
 
     /// Ends the output on this frame, or after a ramp if the player was told to quit.
     pub fn finish(mut self) -> Outcome<Exit> {
-        if self.player.quitting.is_some() {
+        if self.player.quitting().is_some() {
             match self.sink.as_relay() {
                 Some(relay) => relay.cut_short(),
                 None => self.ramp_out()?,
             }
         }
-        let Player { music, effects, cx, .. } = &mut self.player;
-        music.stop(Some(Time::ZERO), cx);
-        effects.stop(None, Some(Time::ZERO), cx)?;
+        self.player.apply(|Player { music, effects, out, .. }| {
+            music.transport.stop(Some(Time::ZERO));
+            effects.stop(None, Some(Time::ZERO), out)
+        })?;
         self.sync();
         self.mixer.finish_fades();
         self.sync();
-        self.player.cx.refusal.take().map_or(Ok(()), Err)?;
         self.sink.finish()?;
         Ok(self.player.close())
     }
@@ -210,7 +234,7 @@ impl<'a> Stepper<'a> {
     }
 
     fn is_signalled(&self) -> bool {
-        self.player.quitting.is_some_and(|exit| exit != Exit::Done)
+        self.player.quitting().is_some_and(|exit| exit != Exit::Done)
     }
 
     /// A signal that comes at a join, or while a source stalls, finds too little sound to fade.
@@ -218,23 +242,11 @@ impl<'a> Stepper<'a> {
     fn write_tail(&mut self) -> Outcome {
         let written = self.now() - self.tail.len() as u64;
         let allowed = self.limit.map_or(u64::MAX, |limit| limit.saturating_sub(written));
-        let length = self.player.cx.ramp(None, self.last_written != SILENCE).min(allowed);
+        let length = self.player.out.clock.ramp(None, self.last_written != SILENCE).min(allowed);
         if self.tail.len() < length as usize {
             self.tail = vec![self.last_written; length as usize];
             Ramp::between(1.0, 0.0, length).apply(&mut self.tail);
         }
         self.sink.write(&self.tail)
-    }
-}
-
-impl Door for Stepper<'_> {
-    fn remote(&self) -> &Remote {
-        &self.player.remote
-    }
-
-    fn ask<T: Send + 'static>(&mut self, job: impl FnOnce(&mut Player) -> T + Send + 'static) -> Outcome<T> {
-        let answer = job(&mut self.player);
-        self.sync();
-        Ok(answer)
     }
 }

@@ -3,7 +3,7 @@
 //! Audio files and URLs are not opened here. One that turns out to be a playlist when its turn
 //! comes goes through [`expand_opened`].
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::ops::Range;
 use std::path::Path;
@@ -11,10 +11,9 @@ use std::sync::Arc;
 
 use super::resolve::{self, Resolver};
 use super::{Row, audio_files, parse};
-use crate::base::files::Identity;
-use crate::base::{Failure, Outcome, files, limits};
+use crate::base::{Failure, Kind, Outcome, files, limits, overwrite};
 use crate::source::{Content, Input, ListFormat, Location, sniff};
-use crate::track::{Entry, Label, Listed, Options, Origin};
+use crate::track::{Entry, Listed, Options, Origin};
 
 /// Past this many, problems are only counted.
 const MOST_PROBLEMS: usize = 1000;
@@ -27,14 +26,6 @@ pub struct Expansion {
 }
 
 impl Expansion {
-    /// Refuses it if it reads the file that `-o` would replace.
-    pub fn spares(&self, replaced_file: Option<Identity>) -> Outcome {
-        let Some(output) = replaced_file else { return Ok(()) };
-        let mut seen = HashSet::new();
-        let files = self.entries.iter().flat_map(|entry| entry.files());
-        files.filter(|&file| seen.insert(file)).try_for_each(|file| output.refuse_as_source(file))
-    }
-
     /// Refuses it if it would take a list of `count` entries past the limit.
     pub fn fitting_beside(self, count: usize) -> Outcome<Self> {
         if count + self.entries.len() > limits::QUEUE_ENTRIES {
@@ -50,9 +41,9 @@ pub fn expand(sources: &[OsString], folder: Option<&Path>, options: Options) -> 
     let mut expander = Expander::new(Arc::new(options));
     for source in sources {
         match Location::parse(source, folder) {
-            Ok(location) => {
-                expander.add(location, None, None).map_err(|failure| failure.about(source.display()))?
-            }
+            Ok(location) => expander
+                .add(Entry::new(location, None, None, expander.options.clone()))
+                .map_err(|failure| failure.about(source.display()))?,
             Err(failure) => expander.problem(failure),
         }
     }
@@ -137,12 +128,15 @@ impl Expander {
 
     fn push(&mut self, entry: Entry) -> Outcome {
         self.make_room(1)?;
-        self.expansion.entries.push(Arc::new(entry));
+        // A source that the render never gets to is still not to be overwritten.
+        match entry.location.path().map_or(Ok(()), overwrite::check_named) {
+            Ok(()) => self.expansion.entries.push(Arc::new(entry)),
+            Err(failure) => self.problem(entry.blame(failure)),
+        }
         Ok(())
     }
 
-    fn add(&mut self, location: Location, label: Option<Box<Label>>, origin: Option<Origin>) -> Outcome {
-        let entry = Entry::new(location, label, origin, self.options.clone());
+    fn add(&mut self, entry: Entry) -> Outcome {
         let Some(path) = entry.location.path() else { return self.push(entry) };
         let outcome = match path.metadata() {
             Ok(found) if found.is_dir() => self.add_once(&entry, |this| this.add_folder(path)),
@@ -155,7 +149,7 @@ impl Expander {
             Err(error) => Err(error.into()),
         };
         match outcome {
-            Err(failure) if failure == limits::too_many_entries() => return Err(failure),
+            Err(failure) if failure.kind == Kind::TooManyEntries => return Err(failure),
             Err(failure) => self.problem(entry.blame(failure)),
             Ok(()) => {}
         }
@@ -196,7 +190,7 @@ impl Expander {
                 entry.location.clone(),
                 None,
                 entry.origin.clone(),
-                self.options.clone(),
+                entry.options.clone(),
             )),
         }
     }
@@ -224,14 +218,20 @@ impl Expander {
         let here = std::env::current_dir().unwrap_or_default();
         let folder =
             list.base.path().filter(|_| !list.base.is_pipe()).and_then(Path::parent).unwrap_or(&here);
-        for Row { target, label, line } in list.rows {
+        // Rows with the same options share them.
+        let mut last = self.options.clone();
+        for Row { target, label, options, line } in list.rows {
+            let options = options.map_or(*self.options, |saved| self.options.before(*saved));
+            if options != *last {
+                last = Arc::new(options);
+            }
             let origin = Origin { playlist: list.listed.clone(), line };
             let location = match &list.base {
                 Location::Url(base) => resolve::remote(base, &target),
                 _ => self.resolver.local(folder, &target, list.is_cue),
             };
             match location {
-                Ok(location) => self.add(location, label, Some(origin))?,
+                Ok(location) => self.add(Entry::new(location, label, Some(origin), last.clone()))?,
                 Err(failure) => self.problem(
                     failure.about(target.trim().chars().take(500).collect::<String>()).about(origin),
                 ),

@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::base::files::is_being_written;
+use crate::base::overwrite::is_being_written;
 use crate::base::{Failure, Outcome, limits};
 use crate::source::{Content, Input, ListFormat, Location, lowercase_extension, sniff};
 
@@ -28,7 +28,7 @@ pub fn audio_files(folder: &Path, problems: &mut Vec<Failure>) -> Outcome<Vec<Pa
     let mut pending = vec![(folder.to_owned(), true)];
     while let Some((path, is_folder)) = pending.pop() {
         if !is_folder {
-            files.push(path);
+            files.push(path.as_path().into());
         } else {
             match children(&path, &mut visited) {
                 Ok(children) => pending.extend(children.into_iter().rev()),

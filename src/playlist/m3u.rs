@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Rows, non_empty, stated_seconds};
+use super::{Rows, non_empty, options, stated_seconds};
 use crate::base::text::{numbered_lines, strip_prefix_any_case};
 use crate::base::{Failure, Outcome, files};
 use crate::source::{Content, Input, Location, sniff};
@@ -17,7 +17,7 @@ const TO: &str = "#EXTVLCOPT:stop-time=";
 
 pub(super) fn parse(text: &str) -> Outcome<Rows> {
     let mut rows = Rows::default();
-    let mut label = Label::default();
+    let (mut label, mut saved_options) = (Label::default(), None);
     for (number, line) in numbered_lines(text) {
         // Playlists joined with `cat` have a byte order mark in the middle.
         let line = line.trim_start_matches('\u{feff}');
@@ -26,6 +26,11 @@ pub(super) fn parse(text: &str) -> Outcome<Rows> {
             let (head, title) = split_outside_quotes(info);
             label.duration = head.split_whitespace().next().and_then(stated_seconds);
             label.title = non_empty(title);
+        } else if let Some(text) = directive(options::DIRECTIVE) {
+            match options::read(text) {
+                Ok(options) => saved_options = Some(Box::new(options)),
+                Err(cause) => rows.fault(number, cause)?,
+            }
         } else if let Some(time) = directive(FROM) {
             label.from = time.parse().ok();
         } else if let Some(time) = directive(TO) {
@@ -38,6 +43,7 @@ pub(super) fn parse(text: &str) -> Outcome<Rows> {
             return Err(Failure::new("HLS (HTTP Live Streaming) is not supported"));
         } else if directive("#").is_none() && !line.trim().is_empty() {
             rows.push(line, std::mem::take(&mut label), number)?;
+            rows.rows.last_mut().into_iter().for_each(|row| row.options = saved_options.take());
         }
     }
     Ok(rows)
@@ -76,6 +82,9 @@ fn holds_something_else(path: &Path) -> bool {
 }
 
 fn write_entry(out: &mut dyn Write, entry: &Entry, rate: u32) -> io::Result<()> {
+    if entry.location == Location::Stdin {
+        return Ok(());
+    }
     let listing = entry.listing();
     if let Some(title) = listing.title {
         let name = listing.artist.map_or(title.clone(), |artist| format!("{artist} - {title}"));
@@ -87,11 +96,13 @@ fn write_entry(out: &mut dyn Write, entry: &Entry, rate: u32) -> io::Result<()> 
             writeln!(out, "{directive}{}.{:09}", time.as_secs(), time.subsec_nanos())?;
         }
     }
+    if let Some(fields) = options::write(&entry.options) {
+        writeln!(out, "{}{fields}", options::DIRECTIVE)?;
+    }
     // A name that a line cannot hold as it is goes in as a URL.
     let plain = |name: &&str| !name.contains(char::is_control) && name.trim() == *name;
     match entry.location.path().and_then(Path::to_str).filter(plain) {
         Some(name) => writeln!(out, "{name}"),
-        None if entry.location == Location::Stdin => Ok(()),
         None => writeln!(out, "{}", entry.location.to_url()),
     }
 }

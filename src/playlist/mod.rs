@@ -4,6 +4,7 @@ mod cue;
 mod expand;
 mod folder;
 mod m3u;
+mod options;
 mod pls;
 mod resolve;
 #[cfg(test)]
@@ -17,13 +18,14 @@ pub use m3u::save;
 use crate::base::{Failure, Outcome, limits};
 use crate::command::Encoding;
 use crate::source::ListFormat;
-use crate::track::Label;
+use crate::track::{Label, Options};
 
 /// One entry as a playlist spells it.
 #[derive(Debug, PartialEq)]
 struct Row {
     target: String,
     label: Option<Box<Label>>,
+    options: Option<Box<Options>>,
     line: usize,
 }
 
@@ -37,7 +39,7 @@ struct Rows {
 impl Rows {
     fn push(&mut self, target: &str, label: Label, line: usize) -> Outcome {
         let label = (label != Label::default()).then(|| Box::new(label));
-        self.rows.push(Row { target: target.into(), label, line });
+        self.rows.push(Row { target: target.into(), label, options: None, line });
         self.check_size()
     }
 

@@ -11,7 +11,7 @@ use url::Url;
 
 use super::folder::AUDIO_EXTENSIONS;
 use crate::base::{Failure, Outcome, text};
-use crate::source::Location;
+use crate::source::{Location, tidy};
 
 /// A playlist from the network may name only other things on the network.
 pub(super) fn remote(base: &Url, target: &str) -> Outcome<Location> {
@@ -34,7 +34,7 @@ impl Resolver {
     /// A path that exists as written wins. With `any_format`, as for a CUE sheet, the same name
     /// with another audio extension will do too.
     pub fn local(&mut self, folder: &Path, target: &str, any_format: bool) -> Outcome<Location> {
-        let found = |path: PathBuf| Ok(Location::File(path.components().collect()));
+        let found = |path: PathBuf| Ok(Location::File(tidy(&path)));
         let written = folder.join(target);
         let missing = match written.metadata() {
             Ok(_) => return found(written),

@@ -4,15 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::Arc;
 
 use super::lines::{Cursor, Script, Spot};
 use super::statement::{Statement, When};
 use crate::audio::Plays;
-use crate::base::files::Identity;
 use crate::base::{Failure, Outcome, limits};
 use crate::command::{Add, Command, Fx, ReadOptions, Setting};
-use crate::player::{Remote, Sounds};
+use crate::player::Remote;
 use crate::source::Location;
 
 /// After this many errors the file is probably not a script.
@@ -22,15 +20,8 @@ const MOST_ERRORS: usize = 100;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Venue {
     Device,
-    /// With the file that the output would replace.
-    File(Option<Identity>),
+    File,
     DryRun,
-}
-
-impl Venue {
-    pub fn replaced_file(self) -> Option<Identity> {
-        if let Self::File(file) = self { file } else { None }
-    }
 }
 
 /// What the line that includes a statement or a script has to know of it.
@@ -50,36 +41,23 @@ struct Verdict {
 
 pub struct Checker {
     pub(super) venue: Venue,
-    rate: u32,
-    sounds: Arc<Sounds>,
+    player: Remote,
     /// Each file is checked once, however often it is included.
     checked: HashMap<PathBuf, Verdict>,
     open: Vec<PathBuf>,
     /// Playlists that an earlier line writes.
     saved: HashSet<PathBuf>,
     errors: Vec<Failure>,
-    pub(super) would_overwrite: bool,
 }
 
 impl Checker {
-    pub fn new(player: &Remote, venue: Venue) -> Self {
+    pub fn new(player: Remote, venue: Venue) -> Self {
         let (checked, open, saved, errors) = Default::default();
-        Self {
-            venue,
-            rate: player.rate,
-            sounds: player.sounds.clone(),
-            checked,
-            open,
-            saved,
-            errors,
-            would_overwrite: false,
-        }
+        Self { venue, player, checked, open, saved, errors }
     }
 
     /// Every error in the script and in those that it includes.
     pub fn check(&mut self, script: &Rc<Script>) -> Vec<Failure> {
-        let guarded = self.guard(&script.name);
-        self.errors.extend(guarded.err());
         self.walk(script, script.name.canonicalize().unwrap_or_default());
         std::mem::take(&mut self.errors)
     }
@@ -129,12 +107,12 @@ impl Checker {
     fn statement(&mut self, statement: &Statement, spot: &Spot) -> Outcome<Extent> {
         match statement {
             Statement::Command(command) => self.command(command, spot)?,
-            Statement::Scheduled(When::Clock(_), _) if matches!(self.venue, Venue::File(_)) => {
+            Statement::Scheduled(When::Clock(_), _) if self.venue == Venue::File => {
                 return Err(Failure::new(
                     "`clock` needs a real time of day, which -o does not have; use `at`",
                 ));
             }
-            Statement::Scheduled(When::Every(period), _) if period.frames(self.rate) == 0 => {
+            Statement::Scheduled(When::Every(period), _) if period.frames(self.player.rate()) == 0 => {
                 return Err(Failure::new("the period is shorter than a frame"));
             }
             Statement::Scheduled(_, inner) => _ = self.statement(inner, spot)?,
@@ -159,7 +137,6 @@ impl Checker {
         if self.open.len() + known.as_ref().map_or(0, |verdict| verdict.extent.height) > limits::NESTING {
             return Err(limits::too_deep().about(name.display()));
         }
-        self.guard(&name)?;
         known.map_or_else(|| Ok(self.walk(&Script::read(&name)?, key)), Ok)
     }
 
@@ -173,7 +150,7 @@ impl Checker {
                 // Pinned, so that a later line can fire a raw sound without saying `--raw` again.
                 self.sound(sound, folder, *reading, reading.raw.is_some())
             }),
-            Command::Set(Setting::Crossfade { length }) => length.frames(self.rate).map(drop),
+            Command::Set(Setting::Crossfade { length }) => length.frames(self.player.rate()).map(drop),
             Command::Save { file } => Location::absolute(file, folder).map(|path| self.saved.extend([path])),
             _ => Ok(()),
         }
@@ -181,7 +158,7 @@ impl Checker {
 
     fn add(&mut self, add: &Add, spot: &Spot) -> Outcome {
         let folder = spot.script.folder.as_path();
-        add.selection.queue.crossfade.map(|length| length.frames(self.rate)).transpose()?;
+        add.selection.queue.crossfade.map(|length| length.frames(self.player.rate())).transpose()?;
         let to_come = |source: &OsString| {
             Location::absolute(source.as_ref(), Some(folder)).is_ok_and(|path| self.saved.contains(&path))
         };
@@ -191,18 +168,12 @@ impl Checker {
             return Ok(());
         }
         let expansion = add.expand(&sources, Some(folder))?;
-        let spared = expansion.spares(self.venue.replaced_file());
         self.errors.extend(expansion.problems.into_iter().map(|problem| spot.blame(problem)));
-        spared.inspect_err(|_| self.would_overwrite = true)
+        Ok(())
     }
 
     fn sound(&mut self, word: &OsString, folder: Option<&Path>, reading: ReadOptions, pin: bool) -> Outcome {
-        self.sounds.load(word, folder, reading, pin)?.iter().try_for_each(|file| self.guard(file))
-    }
-
-    fn guard(&mut self, source: &Path) -> Outcome {
-        let Some(output) = self.venue.replaced_file() else { return Ok(()) };
-        output.refuse_as_source(source).inspect_err(|_| self.would_overwrite = true)
+        self.player.sounds().load(word, folder, reading, pin)
     }
 }
 

@@ -10,7 +10,7 @@ use std::thread;
 
 use crossbeam_channel::Receiver;
 
-use crate::base::{Failure, Outcome, files, limits, spawn, text};
+use crate::base::{Failure, Outcome, files, limits, overwrite, spawn, text};
 
 pub struct Script {
     /// As the user wrote it, for messages.
@@ -23,6 +23,7 @@ pub struct Script {
 impl Script {
     pub fn read(name: &Path) -> Outcome<Rc<Self>> {
         let read = || -> Outcome<_> {
+            overwrite::check_source(name)?;
             let file = File::open(name)?;
             let bytes = files::read_limited(&file, Some(file.metadata()?.len()))?;
             // A script that comes through a pipe, as with `<(...)`, has no folder of its own.

@@ -1,8 +1,8 @@
 //! Cue scripts: the shell's commands, one a line, on a clock that counts frames.
 
 mod check;
+mod endless;
 mod lines;
-mod outlook;
 mod runner;
 mod schedule;
 mod statement;

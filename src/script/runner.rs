@@ -10,15 +10,15 @@ use crossbeam_channel::{Receiver, RecvTimeoutError};
 use jiff::Timestamp;
 
 use super::check::{Checker, Venue, timeless_loop};
+use super::endless::EndlessCheck;
 use super::lines::{Cursor, Script, Spot, piped_lines};
-use super::outlook::Outlook;
 use super::schedule::{Cue, Schedule, WallClock, next_time_of_day};
 use super::statement::{Statement, When};
 use crate::audio::{Plays, Time, seconds};
-use crate::base::{Exit, Failure, Outcome};
+use crate::base::{Exit, Failure, Kind, Outcome};
 use crate::command::{Answer, Command, WaitFor};
 use crate::mixer::VoiceId;
-use crate::player::{Caller, Stepper, Until, execute};
+use crate::player::{Caller, Stepper, Until};
 
 /// A wait in an endless loop may find nothing to wait for, as when all of its tracks fail.
 const MOST_TIMELESS_PASSES: u32 = 100;
@@ -74,7 +74,7 @@ pub struct Runner<'a> {
     pipe: Option<Pipe>,
     wait: Option<Wait>,
     schedule: Schedule,
-    outlook: Outlook,
+    endless: EndlessCheck,
     /// The lines of `at` that came too late, each of which is warned of once.
     late: HashSet<String>,
     /// The latest `every`, and the frame on which it was set.
@@ -106,7 +106,7 @@ impl<'a> Runner<'a> {
         Ok(Self {
             pipe: script.is_none().then(pipe).transpose()?,
             passes: script.map(|script| Pass::new(script, Plays::ONCE)).into_iter().collect(),
-            rate: stepper.player.remote().rate,
+            rate: stepper.player.rate(),
             stepper,
             checker,
             audience,
@@ -114,7 +114,7 @@ impl<'a> Runner<'a> {
             clock: 0,
             wait: None,
             schedule: Schedule::default(),
-            outlook: Outlook::default(),
+            endless: EndlessCheck::default(),
             late: HashSet::new(),
             last_every: None,
             repeated: Vec::new(),
@@ -128,7 +128,7 @@ impl<'a> Runner<'a> {
     pub fn run(mut self) -> Outcome<Exit> {
         let outcome = self.play();
         match (outcome, self.checker.venue) {
-            (Err(failure), Venue::DryRun) if failure == Stepper::endless() => {
+            (Err(failure), Venue::DryRun) if failure.kind == Kind::Endless => {
                 self.show("", "and so on, for ever")
             }
             (outcome, _) => outcome.map(|()| self.show("", "the end"))?,
@@ -152,7 +152,8 @@ impl<'a> Runner<'a> {
                 self.stepper.serve();
             } else if self.is_done() && self.stepper.player.sounding_voices().next().is_none() {
                 break;
-            } else if let Some((cue, by_tracks)) = self.schedule.take_repeat(now, self.stepper.player.tally())
+            } else if let Some((cue, by_tracks)) =
+                self.schedule.take_repeat(now, self.stepper.player.track_counts())
             {
                 self.repeat(cue, by_tracks)?;
             } else {
@@ -221,7 +222,7 @@ impl<'a> Runner<'a> {
             None => None,
         };
         let (now, voices_hold) = (self.stepper.now(), self.voices_hold());
-        match self.outlook.is_endless(&mut self.stepper.player, until, voices_hold, &self.schedule, now) {
+        match self.endless.is_endless(&self.stepper.player, until, voices_hold, &self.schedule, now) {
             true => Err(Stepper::endless()),
             false => Ok(()),
         }
@@ -294,7 +295,6 @@ impl<'a> Runner<'a> {
             Err(failure) => self.report(spot.blame(failure)),
             Ok((None, _)) => {}
             Ok((Some(statement), text)) => match self.checker.check_one(&statement, &spot) {
-                mut errors if self.checker.would_overwrite => errors.pop().map_or(Ok(()), Err)?,
                 errors if errors.is_empty() => self.perform_line(Cue { statement, spot, text })?,
                 errors => errors.into_iter().for_each(|error| self.report(error)),
             },
@@ -303,7 +303,7 @@ impl<'a> Runner<'a> {
     }
 
     fn perform_line(&mut self, cue: Cue) -> Outcome {
-        self.outlook = Outlook::default();
+        self.endless = EndlessCheck::default();
         if let Statement::Command(Command::Wait { what: WaitFor::Time(time), .. }) = cue.statement {
             self.show(&cue.spot.to_string(), &cue.text);
             self.clock += time.nanoframes(self.rate);
@@ -343,9 +343,13 @@ impl<'a> Runner<'a> {
             return Ok(None);
         }
         let in_a_hurry = self.checker.venue == Venue::Device;
-        let caller =
-            Caller { folder: Some(&spot.script.folder), piped: None, only_between_tracks, in_a_hurry };
-        let (reply, until) = execute(&mut self.stepper, command.clone(), caller);
+        let caller = Caller {
+            folder: Some(&spot.script.folder),
+            only_between_tracks,
+            in_a_hurry,
+            ..Caller::default()
+        };
+        let (reply, until) = self.stepper.run(command.clone(), caller);
         reply.problems.into_iter().for_each(|problem| self.report(spot.blame(problem)));
         if !is_dry {
             self.audience.answer(&command, reply.answer);
@@ -367,7 +371,9 @@ impl<'a> Runner<'a> {
                 }
                 self.schedule.at(time.frames(self.rate), cue)
             }
-            When::EveryTracks(count) => self.schedule.every_tracks(self.stepper.player.tally(), count, cue),
+            When::EveryTracks(count) => {
+                self.schedule.every_tracks(self.stepper.player.track_counts(), count, cue)
+            }
             When::Every(period) => {
                 let clock = Some(self.clock).filter(|&clock| Time::nearest_frame(clock) == now);
                 self.schedule.every(
@@ -402,7 +408,7 @@ impl<'a> Runner<'a> {
     }
 
     fn show_new_track(&mut self) {
-        let started = self.stepper.player.tally().started;
+        let started = self.stepper.player.track_counts().started;
         if self.checker.venue == Venue::DryRun
             && std::mem::replace(&mut self.tracks_shown, started) != started
         {

@@ -1,7 +1,7 @@
 //! The cues that `at`, `clock` and `every` have set, in the order they fall due.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{Timestamp, ZonedDateTime};
 
@@ -10,7 +10,12 @@ use super::statement::Statement;
 use crate::audio::Time;
 use crate::base::{Failure, Outcome};
 use crate::command::Command;
-use crate::player::Tally;
+use crate::player::TrackCounts;
+
+/// What an `every` may count: frames, and the starts and the ends of tracks.
+const FRAMES: usize = 0;
+const STARTS: usize = 1;
+const ENDS: usize = 2;
 
 #[derive(Clone)]
 pub(super) struct Cue {
@@ -42,7 +47,7 @@ pub(super) struct Progress {
 pub(super) struct Repeating {
     beat: Beat,
     pub cue: Cue,
-    /// Kept for the outlook, which has to read files to know it.
+    /// Kept for the check on endless scripts, which has to read files to know it.
     pub music_share: OnceCell<f64>,
 }
 
@@ -87,6 +92,9 @@ pub(super) struct Schedule {
     /// These stay times of day until they are due, because a sound card's clock drifts.
     timed: BTreeMap<(Timestamp, u64), Cue>,
     repeating: Vec<Repeating>,
+    /// When each of those is next due and its place among them, for each thing that they may count.
+    due: [BTreeSet<(u64, usize)>; 3],
+    has_quit: bool,
     count: u64,
 }
 
@@ -106,12 +114,27 @@ impl Schedule {
     }
 
     /// A track that is playing counts as the first.
-    pub fn every_tracks(&mut self, tally: Tally, period: u64, cue: Cue) {
-        self.repeat(Beat::Tracks { next: tally.ended.saturating_add(period), period }, cue);
+    pub fn every_tracks(&mut self, tracks: TrackCounts, period: u64, cue: Cue) {
+        self.repeat(Beat::Tracks { next: tracks.ended.saturating_add(period), period }, cue);
     }
 
     fn repeat(&mut self, beat: Beat, cue: Cue) {
+        self.has_quit |= matches!(cue.statement.command(), Some(Command::Quit));
         self.repeating.push(Repeating { beat, cue, music_share: OnceCell::new() });
+        self.enter(self.repeating.len() - 1);
+    }
+
+    fn enter(&mut self, place: usize) {
+        let Repeating { beat, cue, .. } = &self.repeating[place];
+        let (counter, next) = match *beat {
+            Beat::Time { next, .. } => (FRAMES, Time::nearest_frame(next)),
+            // A jingle has to be lined up while the track before it plays.
+            Beat::Tracks { next, .. } if matches!(cue.statement.command(), Some(Command::Insert { .. })) => {
+                (STARTS, next)
+            }
+            Beat::Tracks { next, .. } => (ENDS, next),
+        };
+        self.due[counter].insert((next, place));
     }
 
     /// Whether an `at` or a `clock` is pending.
@@ -120,7 +143,7 @@ impl Schedule {
     }
 
     pub fn stop_repeating(&mut self) {
-        self.repeating.clear();
+        (self.repeating, self.due, self.has_quit) = Default::default();
     }
 
     pub fn take_appointment(&mut self, now: u64, wall: impl FnOnce() -> WallClock) -> Option<Cue> {
@@ -134,35 +157,30 @@ impl Schedule {
     }
 
     /// The cue, and whether it is counted in tracks.
-    pub fn take_repeat(&mut self, now: u64, tally: Tally) -> Option<(Cue, bool)> {
-        self.repeating.iter_mut().find_map(|Repeating { beat, cue, .. }| match beat {
-            Beat::Time { next, period } if Time::nearest_frame(*next) <= now => {
-                *next += *period;
-                Some((cue.clone(), false))
-            }
-            Beat::Tracks { next, period } => {
-                // A jingle has to be lined up while the track before it plays.
-                let early = matches!(cue.statement.command(), Some(Command::Insert { .. }));
-                (*next <= if early { tally.started } else { tally.ended }).then(|| {
-                    *next = next.saturating_add(*period);
-                    (cue.clone(), true)
-                })
-            }
-            Beat::Time { .. } => None,
-        })
+    pub fn take_repeat(&mut self, now: u64, tracks: TrackCounts) -> Option<(Cue, bool)> {
+        let counts = [(FRAMES, now), (STARTS, tracks.started), (ENDS, tracks.ended)];
+        let first_due = |(counter, count): (usize, u64)| {
+            self.due[counter].first().filter(|(next, _)| *next <= count).map(|&(_, place)| (place, counter))
+        };
+        let (place, counter) = counts.into_iter().filter_map(first_due).min()?;
+        self.due[counter].pop_first();
+        match &mut self.repeating[place].beat {
+            Beat::Time { next, period } => *next += *period,
+            Beat::Tracks { next, period } => *next = next.saturating_add(*period),
+        }
+        self.enter(place);
+        Some((self.repeating[place].cue.clone(), counter != FRAMES))
     }
 
     pub fn next_frame(&self, wall: impl FnOnce() -> WallClock) -> Option<u64> {
-        let beat = |Repeating { beat, .. }: &Repeating| {
-            if let Beat::Time { next, .. } = beat { Some(Time::nearest_frame(*next)) } else { None }
-        };
         let timed = self.timed.keys().next().map(|&(time, _)| wall().frame_at(time));
-        self.repeating
-            .iter()
-            .filter_map(beat)
-            .chain(self.once.keys().next().map(|key| key.0))
-            .chain(timed)
-            .min()
+        let (beat, once) =
+            (self.due[FRAMES].first().map(|due| due.0), self.once.keys().next().map(|key| key.0));
+        [beat, once, timed].into_iter().flatten().min()
+    }
+
+    pub fn count_repeating(&self) -> usize {
+        self.repeating.len()
     }
 
     pub fn repeating(&self) -> impl Iterator<Item = (&Repeating, &Command)> {
@@ -171,7 +189,7 @@ impl Schedule {
 
     /// Whether a cue might yet end the script.
     pub fn may_quit(&self) -> bool {
-        self.has_appointments() || self.repeating().any(|(_, command)| matches!(command, Command::Quit))
+        self.has_appointments() || self.has_quit
     }
 }
 

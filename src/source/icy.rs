@@ -2,10 +2,11 @@
 
 use std::io::{self, Read};
 use std::sync::Arc;
+use std::time::Instant;
 
 use ureq::unversioned::transport::{Buffers, ConnectionDetails, Connector, NextTimeout, Transport};
 
-use super::Watch;
+use super::watch::{MOST_FRUITLESS, Watch};
 
 /// Passes on the audio, and hands the titles between its stretches to the watch.
 pub(super) struct TitleFilter<R> {
@@ -48,7 +49,8 @@ fn stream_title(block: &str) -> Option<&str> {
     Some(rest[..end.unwrap_or(rest.len())].trim()).filter(|title| !title.is_empty())
 }
 
-/// Rewrites `ICY 200 OK`, which ureq refuses, as the HTTP/1.0 that it stands for.
+/// Rewrites `ICY 200 OK`, which ureq refuses, as the HTTP/1.0 that it stands for. It also bounds the
+/// time that the head of a response may drip in.
 #[derive(Debug)]
 pub(super) struct StatusLineMender;
 
@@ -56,18 +58,27 @@ pub(super) struct StatusLineMender;
 pub(super) struct Mended<T> {
     inner: T,
     checked: bool,
+    /// Until the head is whole.
+    connected: Option<Instant>,
 }
 
 impl<T: Transport> Connector<T> for StatusLineMender {
     type Out = Mended<T>;
 
     fn connect(&self, _: &ConnectionDetails, inner: Option<T>) -> Result<Option<Mended<T>>, ureq::Error> {
-        Ok(inner.map(|inner| Mended { inner, checked: false }))
+        Ok(inner.map(|inner| Mended { inner, checked: false, connected: Some(Instant::now()) }))
     }
 }
 
 impl<T: Transport> Transport for Mended<T> {
     fn await_input(&mut self, timeout: NextTimeout) -> Result<bool, ureq::Error> {
+        if self.connected.is_some_and(|since| since.elapsed() > MOST_FRUITLESS) {
+            return Err(io::Error::other(format!(
+                "it gave no whole answer in {} s",
+                MOST_FRUITLESS.as_secs()
+            ))
+            .into());
+        }
         let mut progress = self.inner.await_input(timeout)?;
         while !self.checked && progress && self.inner.buffers().input().len() < 4 {
             progress = self.inner.await_input(timeout)?;
@@ -82,6 +93,8 @@ impl<T: Transport> Transport for Mended<T> {
             room.ok_or(io::Error::other("the response's head is too long"))?.copy_from_slice(&mended);
             buffers.input_appended(mended.len());
         }
+        let input = buffers.input();
+        self.connected.take_if(|_| input.windows(2).any(|end| end == b"\n\n" || end == b"\n\r"));
         Ok(progress)
     }
 

@@ -1,56 +1,16 @@
 //! An open source. It can be peeked at, so that a pipe is never read twice.
 
-use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::os::fd::AsFd;
-use std::os::unix::fs::FileExt;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::sync::Arc;
 
 use symphonia::core::io::MediaSource;
 
-use super::Location;
 use super::http::Download;
-use crate::base::{Failure, Outcome, files, lock};
-use crate::command::Encoding;
-
-/// What the reader of a source shares with those who depend on it.
-#[derive(Default)]
-pub struct Watch {
-    abandoned: AtomicBool,
-    title: Mutex<Option<String>>,
-    /// Of a radio stream's titles, which the protocol has no way to state.
-    encoding: Option<Encoding>,
-}
-
-impl Watch {
-    pub fn with_titles_in(encoding: Option<Encoding>) -> Self {
-        Self { encoding, ..Self::default() }
-    }
-
-    pub(super) fn text<'a>(&self, bytes: &'a [u8]) -> Cow<'a, str> {
-        self.encoding.map_or(encoding_rs::UTF_8, |label| label.0).decode(bytes).0
-    }
-
-    /// Makes the next read fail, so that nobody has to wait for the reader.
-    pub fn abandon(&self) {
-        self.abandoned.store(true, SeqCst);
-    }
-
-    pub fn is_abandoned(&self) -> bool {
-        self.abandoned.load(SeqCst)
-    }
-
-    pub(super) fn announce(&self, title: String) {
-        *lock(&self.title) = Some(title);
-    }
-
-    /// What a radio stream has announced since the last call.
-    pub fn take_title(&self) -> Option<String> {
-        lock(&self.title).take()
-    }
-}
+use super::{Location, Pipe, Watch};
+use crate::base::{Failure, Outcome, files, overwrite};
 
 enum Medium {
     /// Read by position, so that several inputs can share it.
@@ -58,7 +18,8 @@ enum Medium {
         file: Arc<File>,
         length: u64,
     },
-    Pipe(Box<dyn Read + Send + Sync>),
+    Pipe(Arc<Pipe>),
+    Reader(Box<dyn Read + Send + Sync>),
     Bytes(&'static [u8]),
     Http(Box<Download>),
 }
@@ -76,24 +37,39 @@ impl Input {
     pub fn open(location: &Location, watch: &Arc<Watch>) -> Outcome<Self> {
         let medium = match location {
             Location::Url(url) => Medium::Http(Box::new(Download::start(url, watch.clone())?)),
-            Location::Stdin => Medium::Pipe(Box::new(File::from(io::stdin().as_fd().try_clone_to_owned()?))),
-            Location::File(path) if files::is_being_written(path) => {
-                return Err(Failure::new("it is the file that -o is writing"));
+            Location::Stdin => {
+                overwrite::check_source("/dev/stdin".as_ref())?;
+                Medium::Pipe(Arc::new(Pipe::new(io::stdin().as_fd().try_clone_to_owned()?.into())))
             }
             Location::File(path) => {
-                let file = File::open(path)?;
+                overwrite::check_source(path)?;
+                // Otherwise opening a FIFO would wait for its writer, and could not be given up.
+                let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
                 match file.metadata()? {
                     found if found.is_dir() => return Err(Failure::new("a folder, not a file")),
                     found if found.is_file() => Medium::File { file: Arc::new(file), length: found.len() },
-                    _ => Medium::Pipe(Box::new(file)),
+                    _ => Medium::Pipe(Arc::new(Pipe::new(file))),
                 }
             }
         };
         Ok(Self::over(medium, watch.clone()))
     }
 
-    pub fn from_pipe(pipe: impl Read + Send + Sync + 'static) -> Self {
-        Self::over(Medium::Pipe(Box::new(pipe)), Arc::default())
+    /// Reads a pipe from its start again.
+    pub fn from_pipe(pipe: Arc<Pipe>, watch: &Arc<Watch>) -> Self {
+        Self::over(Medium::Pipe(pipe), watch.clone())
+    }
+
+    pub fn pipe(&self) -> Option<&Arc<Pipe>> {
+        if let Medium::Pipe(pipe) = &self.medium { Some(pipe) } else { None }
+    }
+
+    pub fn watch(&self) -> &Arc<Watch> {
+        &self.watch
+    }
+
+    pub fn from_reader(reader: impl Read + Send + Sync + 'static) -> Self {
+        Self::over(Medium::Reader(Box::new(reader)), Arc::default())
     }
 
     pub fn from_bytes(bytes: &'static [u8]) -> Self {
@@ -110,7 +86,7 @@ impl Input {
             Medium::File { file, length } => Medium::File { file: file.clone(), length: *length },
             Medium::Bytes(bytes) => Medium::Bytes(bytes),
             Medium::Http(download) => Medium::Http(Box::new(download.twin()?)),
-            Medium::Pipe(_) => return None,
+            Medium::Pipe(_) | Medium::Reader(_) => return None,
         };
         Some(Self::over(medium, self.watch.clone()))
     }
@@ -120,7 +96,7 @@ impl Input {
             Medium::File { length, .. } => Some(*length),
             Medium::Bytes(bytes) => Some(bytes.len() as u64),
             Medium::Http(download) => download.facts.length,
-            Medium::Pipe(_) => None,
+            Medium::Pipe(_) | Medium::Reader(_) => None,
         }
     }
 
@@ -207,23 +183,17 @@ impl Input {
 
     fn read_medium(&mut self, position: u64, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
-            if self.watch.is_abandoned() {
-                return Err(io::Error::other("no longer wanted"));
-            }
+            self.watch.check()?;
             let read = match &mut self.medium {
                 Medium::File { .. } if position > i64::MAX as u64 / 2 => Ok(0),
                 Medium::File { file, .. } => file.read_at(buffer, position),
                 Medium::Bytes(bytes) => bytes.get(position as usize..).unwrap_or_default().read(buffer),
-                Medium::Pipe(pipe) => pipe.read(buffer),
+                Medium::Pipe(pipe) => pipe.read_at(position, buffer, &self.watch),
+                Medium::Reader(reader) => reader.read(buffer),
                 Medium::Http(download) => download.read_at(position, buffer),
             };
             match read {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Ok(0) if !buffer.is_empty() && matches!(self.medium, Medium::Pipe(_)) => {
-                    // A FIFO would give more if a second writer came; what has ended stays ended.
-                    self.medium = Medium::Pipe(Box::new(io::empty()));
-                    return Ok(0);
-                }
                 read => return read,
             }
         }

@@ -39,7 +39,7 @@ impl Location {
     pub fn absolute(path: &Path, folder: Option<&Path>) -> Outcome<PathBuf> {
         let joined = folder.map_or(path.into(), |folder| folder.join(path));
         match joined.is_absolute() {
-            true => Ok(joined.components().collect()),
+            true => Ok(tidy(&joined)),
             false => Err(Failure::usage(format!("{}: the socket takes absolute paths", path.display()))),
         }
     }
@@ -113,6 +113,13 @@ impl Location {
             Self::Stdin => String::new(),
         }
     }
+}
+
+/// Without `.` and doubled slashes, and in no more memory than it needs: a queue holds a million.
+pub fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::with_capacity(path.as_os_str().len());
+    tidy.extend(path.components());
+    tidy
 }
 
 pub fn lowercase_extension(path: &Path) -> String {

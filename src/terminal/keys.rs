@@ -56,7 +56,7 @@ impl Scanner {
     }
 }
 
-fn command(key: Key, status: impl FnOnce() -> Option<Status>) -> Option<Command> {
+fn command(key: Key, status: impl FnOnce() -> Status) -> Option<Command> {
     let fade = Fade::default();
     let volume = |step| Command::Volume(Volume::changing(VolumeChange::ByPercent(step)));
     Some(match key {
@@ -69,9 +69,9 @@ fn command(key: Key, status: impl FnOnce() -> Option<Status>) -> Option<Command>
         Key::Plain(b'p') => Command::Prev(fade),
         Key::Plain(b'm') => Command::Mute { switch: None, fade },
         Key::Plain(b'q') => Command::Quit,
-        Key::Plain(b's') => Command::Set(Setting::Shuffle { switch: (!status()?.shuffle).into() }),
+        Key::Plain(b's') => Command::Set(Setting::Shuffle { switch: (!status().shuffle).into() }),
         Key::Plain(b'r') => Command::Set(Setting::Repeat {
-            mode: match status()?.repeat {
+            mode: match status().repeat {
                 Repeat::Off => Repeat::All,
                 Repeat::All => Repeat::One,
                 Repeat::One => Repeat::Off,
@@ -92,7 +92,7 @@ pub(super) fn listen(tty: Arc<File>, player: Remote, requests: Sender<Request>) 
             }
             for key in bytes[..count].iter().filter_map(|&byte| scanner.scan(byte)) {
                 // A key that cannot apply, such as a seek in radio, does nothing.
-                match command(key, || player.status().ok()) {
+                match command(key, || player.status()) {
                     Some(command) => drop(player.command(command)),
                     None if key == Key::Plain(b'?') => drop(requests.send(Request::ToggleHelp)),
                     None => {}
@@ -114,6 +114,6 @@ mod tests {
             b"N\x1b[C\x1bOA\x1b[1;5D\x1bOQq".iter().filter_map(|&byte| scanner.scan(byte)).collect();
         let [right, up, left, f2] = [b'C', b'A', b'D', b'Q'].map(Key::Arrow);
         assert_eq!(keys, [Key::Plain(b'n'), right, up, left, f2, Key::Plain(b'q')]);
-        assert!(command(f2, || None).is_none());
+        assert!(command(f2, Status::default).is_none());
     }
 }

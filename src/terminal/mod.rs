@@ -18,7 +18,7 @@ use signal_hook::consts::{SIGCONT, SIGTSTP, SIGWINCH};
 use signal_hook::iterator::Signals;
 
 use crate::base::{Outcome, lock, spawn, system, text};
-use crate::command::{Event, State, Status};
+use crate::command::{Event, State};
 use crate::player::{Notice, Remote};
 use screen::Screen;
 use view::View;
@@ -52,7 +52,12 @@ pub struct Console {
 }
 
 impl Console {
-    pub fn start(notices: Receiver<Notice>, player: Remote, show: Show, with_keys: bool) -> Outcome<Self> {
+    pub fn start(
+        notices: Receiver<(f64, Notice)>,
+        player: Remote,
+        show: Show,
+        with_keys: bool,
+    ) -> Outcome<Self> {
         let in_terminal = io::stderr().is_terminal();
         let can_draw = in_terminal && std::env::var_os("TERM").is_none_or(|kind| kind != "dumb");
         let (sender, requests) = crossbeam_channel::unbounded();
@@ -120,15 +125,21 @@ struct Presenter {
 }
 
 impl Presenter {
-    fn run(mut self, notices: &Receiver<Notice>, requests: &Receiver<Request>) {
+    fn run(mut self, notices: &Receiver<(f64, Notice)>, requests: &Receiver<Request>) {
+        let is_drawn = self.in_terminal && matches!(self.show, Show::Player { .. });
+        let mut changes = if is_drawn { self.player.watch() } else { never() };
         loop {
             if self.due.is_some_and(|due| due <= Instant::now()) {
                 self.draw();
             }
             select! {
                 recv(notices) -> notice => match notice {
-                    Ok(notice) => self.present(notice),
+                    Ok((_, notice)) => self.present(notice),
                     Err(_) => return,
+                },
+                recv(changes) -> change => match change {
+                    Ok(()) => self.draw_soon(),
+                    Err(_) => changes = never(),
                 },
                 recv(requests) -> request => request.into_iter().for_each(|request| self.grant(request)),
                 recv(self.due.map_or_else(never, at)) -> _ => {}
@@ -146,14 +157,13 @@ impl Presenter {
             return self.complain(notice);
         };
         match notice {
-            Notice::Event(Event::TrackFinished(track)) if self.can_draw && tty::is_foreground() => {
-                let line = view::finished(&track.name(), Screen::width());
+            Notice::Event(Event::TrackFinished(end)) if self.can_draw && tty::is_foreground() => {
+                let line = view::finished(&end.track.name(), Screen::width());
                 lock(&self.screen).above(|| drop(writeln!(io::stderr(), "{line}")));
             }
             Notice::Event(Event::TrackStarted(track) | Event::Metadata(track)) if list && !self.can_draw => {
                 let _ = writeln!(io::stdout(), "{}. {}", track.index, track.name());
             }
-            Notice::Changed => self.draw_soon(),
             other => self.complain(other),
         }
     }
@@ -176,7 +186,9 @@ impl Presenter {
             Request::Signal(SIGTSTP) => {
                 lock(&self.screen).clear();
                 restore();
-                self.player.monitor.hushed(|| drop(signal_hook::low_level::emulate_default_handler(SIGTSTP)));
+                self.player
+                    .monitor()
+                    .hushed(|| drop(signal_hook::low_level::emulate_default_handler(SIGTSTP)));
             }
             // The shell has had the terminal meanwhile, and may have reset it.
             Request::Signal(SIGCONT) => tty::assume_reset(),
@@ -194,34 +206,28 @@ impl Presenter {
         let draws = self.can_draw && self.show != Show::Problems;
         tty::engage(draws);
         self.due = None;
-        if let Some((view, moving)) = draws.then(|| self.view()).flatten() {
+        if draws {
+            let (view, moving) = self.view();
             lock(&self.screen).draw(view);
             self.due = moving.then(|| Instant::now() + FRAME);
         }
     }
 
     /// Also whether it changes by itself.
-    fn view(&mut self) -> Option<(View, bool)> {
+    fn view(&mut self) -> (View, bool) {
         if let Show::Progress(total) = self.show {
-            return Some((
-                view::progress(
-                    &self.player.status().ok()?,
-                    self.player.elapsed().ok()?,
-                    total,
-                    Screen::width(),
-                ),
-                true,
-            ));
+            let now = self.player.snapshot();
+            return (view::progress(&now.status(), now.elapsed(), total, Screen::width()), true);
         }
         self.player.examine_upcoming();
-        let status: Status = self.player.status().ok()?;
+        let status = self.player.status();
         let moving = status.state == State::Playing || status.state == State::Stopped && status.voices > 0;
         // The meter jumps up and sinks slowly, which is easier on the eye.
-        let peak = self.player.monitor.level();
+        let peak = self.player.monitor().level();
         self.level = if moving { peak.max(self.level * 0.6) } else { 0.0 };
-        Some((
+        (
             view::player(&status, self.level, self.help, Screen::width()),
             moving || status.state == State::Stopped,
-        ))
+        )
     }
 }

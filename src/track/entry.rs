@@ -1,23 +1,49 @@
 //! An entry: a source, and how it is to be played. It is cheap to make, as nothing is read until
 //! it is needed.
 
-use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
 use super::Cut;
 use crate::audio::{Time, seconds};
+use crate::base::files::Stamp;
 use crate::base::{Failure, Outcome, lock};
 use crate::command::{Listing, ReadOptions, TrackOptions};
 use crate::decode::{Decoder, Facts};
-use crate::source::{Content, Input, ListFormat, Location, Watch, sniff};
+use crate::source::{Content, Input, ListFormat, Location, Pipe, USED_UP, Watch, sniff};
 
 /// What the entries of one command share.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Options {
     pub track: TrackOptions,
     pub reading: ReadOptions,
+}
+
+impl Options {
+    /// These, with those of a playlist where they give none. A playlist keeps its cuts in the label.
+    pub fn before(self, saved: Self) -> Self {
+        let (Self { track, reading }, mut both) = (saved, self);
+        (both.track.gain, both.track.plays) =
+            (self.track.gain.or(track.gain), self.track.plays.or(track.plays));
+        both.track.fade_in = self.track.fade_in.or(track.fade_in);
+        both.track.fade_out = self.track.fade_out.or(track.fade_out);
+        both.reading.raw = self.reading.raw.or(reading.raw);
+        both.reading.encoding = self.reading.encoding.or(reading.encoding);
+        both.reading.vorbis = self.reading.vorbis.or(reading.vorbis);
+        both
+    }
+
+    /// Whether a command could have given them. A file can hold anything.
+    pub fn are_within_limits(&self) -> bool {
+        fn reads_back<T: ToString + std::str::FromStr>(value: Option<T>) -> bool {
+            value.is_none_or(|value| value.to_string().parse::<T>().is_ok())
+        }
+        let TrackOptions { start, end, fade_in, fade_out, plays, .. } = self.track;
+        [start, end, fade_in, fade_out].into_iter().all(reads_back)
+            && reads_back(plays)
+            && reads_back(self.reading.raw)
+    }
 }
 
 /// What a playlist says about an entry.
@@ -73,9 +99,20 @@ pub struct Entry {
     pub label: Option<Box<Label>>,
     pub origin: Option<Origin>,
     pub options: Arc<Options>,
-    details: Mutex<Option<Arc<Details>>>,
+    /// Most entries of a long queue are never read, so this takes no room until then.
+    reading: Mutex<Option<Box<Reading>>>,
+}
+
+#[derive(Default)]
+struct Reading {
+    details: Option<Arc<Details>>,
+    /// The file as it was when it was last examined, so that a broken one is not tried over and over.
+    examined: Option<Stamp>,
     /// What the next `open` gives, if the source has been opened already.
-    opened: Mutex<Option<Box<Decoder>>>,
+    opened: Option<Box<Decoder>>,
+    /// From when it is first opened until it is heard.
+    pipe: Option<Arc<Pipe>>,
+    is_used_up: bool,
 }
 
 pub enum Opened {
@@ -107,23 +144,40 @@ impl Entry {
         origin: Option<Origin>,
         options: Arc<Options>,
     ) -> Self {
-        Self { location, label, origin, options, details: Mutex::default(), opened: Mutex::default() }
+        Self { location, label, origin, options, reading: Mutex::default() }
+    }
+
+    /// `change` must be quick: the player's thread takes this lock too.
+    fn reading<T>(&self, change: impl FnOnce(&mut Reading) -> T) -> T {
+        change(lock(&self.reading).get_or_insert_default())
     }
 
     pub fn open(&self, watch: &Arc<Watch>) -> Outcome<Opened> {
-        if let Some(decoder) = lock(&self.opened).take() {
-            return Ok(Opened::Audio(decoder));
-        }
-        Opened::from_input(
-            Input::open(&self.location, watch)?,
-            &self.location.extension(),
-            self.options.reading,
-        )
+        let input = match self.reading(|it| (it.opened.take(), it.pipe.clone(), it.is_used_up)) {
+            (Some(decoder), ..) => return Ok(Opened::Audio(decoder)),
+            (_, _, true) => return Err(Failure::new(USED_UP)),
+            (_, Some(pipe), _) => Input::from_pipe(pipe, watch),
+            _ => Input::open(&self.location, watch)?,
+        };
+        // If two threads have opened a pipe at once, they go on with the first.
+        let input = match input.pipe().cloned() {
+            Some(pipe) => Input::from_pipe(self.reading(|it| it.pipe.get_or_insert(pipe).clone()), watch),
+            None => input,
+        };
+        Opened::from_input(input, &self.location.extension(), self.options.reading)
     }
 
-    /// Takes back what `open` gave, unread. A pipe could not be opened again.
+    /// Takes back what `open` gave, unread, which saves a second connection.
     pub fn put_back(&self, decoder: Box<Decoder>) {
-        *lock(&self.opened) = Some(decoder);
+        self.reading(|it| it.opened = Some(decoder));
+    }
+
+    /// For a pipe that is being heard.
+    pub fn use_up(&self) {
+        self.reading(|it| {
+            it.pipe.take().into_iter().for_each(|pipe| pipe.use_up());
+            it.is_used_up = true;
+        });
     }
 
     /// Puts the source's name, and the playlist line that named it, before a cause.
@@ -135,16 +189,6 @@ impl Entry {
         self.origin.iter().fold(named, Failure::about)
     }
 
-    /// The files that it is read from and named in.
-    pub fn files(&self) -> impl Iterator<Item = &Path> {
-        let own = if self.location == Location::Stdin {
-            Some(Path::new("/dev/stdin"))
-        } else {
-            self.location.path()
-        };
-        own.into_iter().chain(self.enclosing_playlists().filter_map(Location::path))
-    }
-
     /// The playlists that it lies within, the innermost first.
     pub fn enclosing_playlists(&self) -> impl Iterator<Item = &Location> {
         std::iter::successors(self.origin.as_ref(), |origin| origin.playlist.origin.as_ref())
@@ -152,14 +196,20 @@ impl Entry {
     }
 
     pub fn details(&self) -> Option<Arc<Details>> {
-        lock(&self.details).clone()
+        lock(&self.reading).as_ref()?.details.clone()
     }
 
-    /// A length that was measured is not given up for an estimate.
+    /// A length that was measured is not given up for an estimate, as long as the file is the same.
     pub fn remember(&self, details: Details) -> Arc<Details> {
-        let mut known = lock(&self.details);
-        let measured = known.take().filter(|known| details.facts.estimated && !known.facts.estimated);
-        known.insert(measured.unwrap_or_else(|| Arc::new(details))).clone()
+        let facts = &details.facts;
+        let is_better = |known: &Arc<Details>| {
+            facts.estimated
+                && !known.facts.estimated
+                && facts.stamp.is_some()
+                && known.facts.stamp == facts.stamp
+        };
+        let known = self.details().filter(is_better).unwrap_or_else(|| Arc::new(details));
+        self.reading(|it| it.details.insert(known).clone())
     }
 
     /// Reads the tags and the length from an opened source. `rate` gives meaning to trims in frames.
@@ -171,21 +221,33 @@ impl Entry {
         Ok(())
     }
 
-    /// Reads the details if they are unknown or estimated, and reading is quick and harmless.
-    pub fn examine_if_local(&self, rate: u32) {
-        if self.details().is_none_or(|details| details.facts.estimated)
-            && self.location.path().is_some_and(|path| path.is_file())
-            && let Ok(Opened::Audio(decoder)) = self.open(&Arc::default())
-        {
-            // A fault is reported when the entry's turn comes.
+    /// Reads the details of a regular file, unless that has been done since it last changed.
+    pub fn examine_if_local(&self, rate: u32, watch: &Arc<Watch>) {
+        let file =
+            self.location.path().and_then(|path| path.metadata().ok()).filter(std::fs::Metadata::is_file);
+        let Some(stamp) = file.as_ref().map(Stamp::of) else { return };
+        let is_known = self.reading(|it| {
+            it.details.take_if(|details| details.facts.stamp != Some(stamp));
+            it.examined == Some(stamp) || it.details.as_ref().is_some_and(|details| !details.facts.estimated)
+        });
+        if is_known {
+            return;
+        }
+        // A fault is reported when the entry's turn comes.
+        if let Ok(Opened::Audio(decoder)) = self.open(watch) {
             let _ = self.examine(decoder, Some(rate));
         }
+        self.reading(|it| it.examined = Some(stamp).filter(|_| !watch.is_abandoned()));
     }
 
-    /// What is known so far. A playlist's word goes before the file's tags.
+    /// What is known so far.
     pub fn listing(&self) -> Listing {
-        let details = self.details();
-        let facts = details.as_ref().map(|details| &details.facts);
+        self.listing_with(self.details().as_deref())
+    }
+
+    /// A playlist's word goes before the file's tags.
+    pub fn listing_with(&self, details: Option<&Details>) -> Listing {
+        let facts = details.map(|details| &details.facts);
         let tags = facts.map(|facts| &facts.tags);
         let label = self.label.as_deref().cloned().unwrap_or_default();
         let artist = label.artist.or_else(|| tags?.any_artist().cloned());
@@ -198,10 +260,11 @@ impl Entry {
                 .or_else(|| tags?.title.clone()),
             album: label.album.or_else(|| tags?.album.clone()),
             artist,
-            duration: details.as_ref().map_or(label.duration, |details| details.duration()),
+            duration: details.map_or(label.duration, |details| details.duration()),
             codec: facts.map(|facts| facts.codec.into()),
             rate: facts.map(|facts| facts.rate),
             channels: facts.map(|facts| facts.channels),
+            ..Listing::default()
         }
     }
 }

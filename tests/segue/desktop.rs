@@ -3,13 +3,44 @@
 use crate::control::long_tracks;
 use crate::support::*;
 
-#[test]
-fn playerctl_drives_the_player_and_hears_of_changes() {
+/// Returns the bus, which starts only after a player has had to do without.
+fn on_a_desktop() -> (Sandbox, Process) {
     let mut sandbox = long_tracks();
     sandbox.set("DBUS_SESSION_BUS_ADDRESS", &format!("unix:path={}", sandbox.path("bus").display()));
-    sandbox.sh("flac -s --lax -T TITLE=One -T ARTIST=音楽 a.wav; segue add --name early a.wav; segue quit");
-    let _bus = sandbox.start("dbus-daemon --session --nofork --address $DBUS_SESSION_BUS_ADDRESS 2>bus.log");
+    sandbox.sh("segue add --name early a.wav; segue quit");
+    let bus = sandbox.start("dbus-daemon --session --nofork --address $DBUS_SESSION_BUS_ADDRESS 2>bus.log");
     until("the bus", || sandbox.path("bus").exists());
+    (sandbox, bus)
+}
+
+#[test]
+fn media_keys_follow_the_rules_of_the_commands() {
+    let (sandbox, _bus) = on_a_desktop();
+    sandbox.sh("segue add a.wav b.wav; segue quit");
+    let _player = sandbox.serve("");
+    until("the play key resumes the saved queue", || {
+        sandbox.try_sh("playerctl play");
+        sandbox.status()["state"] == "playing"
+    });
+    sandbox.sh("playerctl volume 80");
+    until("the volume is at its limit", || sandbox.status()["volume"] == 200.0);
+    let id = "playerctl metadata mpris:trackid";
+    assert_eq!(sandbox.sh(id), sandbox.sh(&format!("segue move 1 2; {id}")));
+
+    let _monitor = sandbox.start("dbus-monitor member=Seeked >signals");
+    until("a seek from the shell is signalled", || {
+        sandbox.sh("segue seek 30; cat signals").contains("int64 30")
+    });
+    sandbox.sh("mkfifo pipe; segue add --now pipe; cat a.wav >pipe 2>&- &");
+    let can_seek = "dbus-send --print-reply --dest=org.mpris.MediaPlayer2.segue /org/mpris/MediaPlayer2 \
+                    org.freedesktop.DBus.Properties.Get string:org.mpris.MediaPlayer2.Player string:CanSeek";
+    until("a pipe cannot seek", || sandbox.sh(can_seek).contains("false"));
+}
+
+#[test]
+fn playerctl_drives_the_player_and_hears_of_changes() {
+    let (sandbox, _bus) = on_a_desktop();
+    sandbox.sh("flac -s --lax -T TITLE=One -T ARTIST=音楽 a.wav");
     sandbox.sh("segue add a.flac b.wav");
     until("playerctl finds it", || {
         sandbox.try_sh("playerctl metadata -f '{{artist}} {{title}} {{mpris:length}}'").out

@@ -29,7 +29,8 @@ fn a_full_disk_is_an_error_and_earlier_data_stays() {
             .unwrap()
             .contains("main.queue.json")
     );
-    sandbox.sh("segue quit; segue resume");
+    sandbox.fails("segue quit", 1, &["main.queue.json", "too large"]);
+    sandbox.sh("segue resume");
     assert_eq!((sandbox.queue(), sandbox.text("out.wav")), (vec!["b.wav".into()], "earlier".into()));
     assert!(sandbox.text("list.m3u8").ends_with("b.wav\n"));
     assert_eq!(sandbox.sh("find . -name '.segue-*'"), "");

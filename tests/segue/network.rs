@@ -96,6 +96,34 @@ fn radio_titles_reach_status_and_events_but_never_the_audio() {
 }
 
 #[test]
+fn a_broadcast_with_no_icy_headers_goes_on_from_what_is_sent_after_a_drop() {
+    let (sandbox, parts) = (Sandbox::new(), [1, 2].map(|seed| noise(20_000, seed)));
+    let (bytes, connections) = (parts.clone().map(|part| pcm(part.as_flattened())), AtomicUsize::new(0));
+    let port = serve(move |_, wire| {
+        let part = &bytes[connections.fetch_add(1, SeqCst).min(1)];
+        let chunk = [format!("{:x}\r\n", part.len()).as_bytes(), part, b"\r\n"].concat();
+        respond(wire, "200 OK", "Transfer-Encoding: chunked\r\n", &chunk);
+    });
+    let heard = sandbox.render(&format!("http://127.0.0.1:{port}/ --raw s16le:44100:2 --duration 40000f"));
+    assert_same(&heard, &parts.concat());
+}
+
+#[test]
+fn a_stream_that_is_lost_ends_as_stopped() {
+    let (sandbox, connections) = (Sandbox::new(), AtomicUsize::new(0));
+    let file = wav(noise(100_000, 1).as_flattened(), 2, RATE);
+    let port = serve(move |_, wire| match connections.fetch_add(1, SeqCst) {
+        0 => respond(wire, "200 OK", &format!("Content-Length: {}\r\n", file.len()), &file[..300_000]),
+        _ => respond(wire, "404 Not Found", "", b""),
+    });
+    let _player = sandbox.serve("");
+    let mut events = sandbox.events();
+    sandbox.sh(&format!("segue add http://127.0.0.1:{port}/a.wav"));
+    let names = events.names_until("queue_finished");
+    assert!(names.ends_with(&["error", "track_stopped", "queue_finished"].map(String::from)), "{names:?}");
+}
+
+#[test]
 fn a_server_that_never_answers_holds_up_no_command() {
     let sandbox = Sandbox::new();
     sandbox.wav("a.wav", &noise(44_100 * 20, 1));

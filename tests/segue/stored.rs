@@ -1,6 +1,6 @@
 //! What users keep between releases: the saved queue, the config file and scripts.
 //!
-//! `tests/fixtures/vN` holds a file of each format as version N had it. Those files never change.
+//! `tests/fixtures/vN` holds a file of each format that was new at the Nth change. Those files never change.
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
@@ -13,7 +13,11 @@ const POSITION: &str = ".local/state/segue/main.position.json";
 const CONFIG: &str = ".config/segue/config.toml";
 
 fn fixture(name: &str) -> String {
-    std::fs::read_to_string(format!("{PROJECT}/tests/fixtures/v1/{name}")).unwrap()
+    fixture_of(1, name)
+}
+
+fn fixture_of(version: u32, name: &str) -> String {
+    std::fs::read_to_string(format!("{PROJECT}/tests/fixtures/v{version}/{name}")).unwrap()
 }
 
 fn fields(sandbox: &Sandbox, names: &str) -> serde_json::Value {
@@ -75,9 +79,55 @@ fn saved_state_of_version_1_opens_whole() {
 }
 
 #[test]
+fn saved_state_of_version_2_opens_whole() {
+    let sandbox = long_tracks();
+    sandbox.write(
+        QUEUE,
+        fixture_of(2, "main.queue.json").replace("/music/", sandbox.path("").to_str().unwrap()),
+    );
+    sandbox.write(POSITION, fixture_of(2, "main.position.json"));
+    sandbox.sh("segue resume; segue pause");
+    assert_eq!(fields(&sandbox, "index duration volume consume"), json!([2, 180.0, 45.0, true]));
+    assert_eq!(sandbox.queue(), ["a.wav", "b.wav", "c.wav"]);
+    assert!((42.0..70.0).contains(&sandbox.position()));
+}
+
+#[test]
+fn a_saved_playlist_keeps_its_options() {
+    let (sandbox, a) = (Sandbox::new(), noise(44_100, 1));
+    sandbox.wav("a.wav", &a);
+    sandbox.write("saved.m3u8", fixture_of(2, "saved.m3u8"));
+    let want = [scaled(&a[4410..8820], 0.125).repeat(2), a].concat();
+    assert_same(&sandbox.render("saved.m3u8"), &want);
+}
+
+#[test]
+fn a_saved_volume_is_held_to_the_limit() {
+    let sandbox = long_tracks();
+    let loud = |name| {
+        fixture_of(2, name)
+            .replace("0.09112500000000001", "512000.0")
+            .replace("/music/", sandbox.path("").to_str().unwrap())
+    };
+    sandbox.write(QUEUE, loud("main.queue.json"));
+    sandbox.write(POSITION, loud("main.position.json"));
+    assert_eq!(sandbox.sh("segue resume; segue status --format '{volume}'"), "200\n");
+}
+
+#[test]
+fn a_queue_that_could_not_be_saved_is_tried_again_at_quit() {
+    let sandbox = long_tracks();
+    sandbox.write(".local/state/segue", "a file in the way");
+    sandbox.sh("segue add a.wav b.wav");
+    until("the save fails", || sandbox.status()["last_error"].is_string());
+    sandbox.sh("rm .local/state/segue; segue quit; segue resume");
+    assert_eq!(sandbox.queue(), ["a.wav", "b.wav"]);
+}
+
+#[test]
 fn state_that_is_damaged_or_newer_is_kept_aside_and_reported() {
     let sandbox = long_tracks();
-    let newer = fixture("main.queue.json").replace("\"version\": 1", "\"version\": 2");
+    let newer = fixture("main.queue.json").replace("\"version\": 1", "\"version\": 3");
     for (number, (content, cause)) in
         (1..).zip([(&newer[..], "newer"), (&newer[..99], "damaged"), ("", "damaged")])
     {

@@ -129,7 +129,7 @@ struct Mpeg {
 pub(super) fn open(tags: Tags, reader: Box<dyn FormatReader>) -> Outcome<Opened> {
     let not_audio = || Failure::new("not a known audio format");
     let track = reader.tracks().first().ok_or_else(not_audio)?.clone();
-    let mut input = Input::from_pipe(reader.into_inner());
+    let mut input = Input::from_reader(reader.into_inner());
     let (shape, _) = Shape::parse(input.peek(4)?).ok_or_else(not_audio)?;
     let mut part = Part {
         packets: None,

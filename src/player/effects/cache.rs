@@ -104,14 +104,8 @@ impl Sounds {
         Ok(pick)
     }
 
-    /// Decodes a sound, or every sound in a folder, and returns their files.
-    pub fn load(
-        &self,
-        word: &OsStr,
-        folder: Option<&Path>,
-        reading: ReadOptions,
-        pin: bool,
-    ) -> Outcome<Vec<PathBuf>> {
+    /// Decodes a sound, or every sound in a folder.
+    pub fn load(&self, word: &OsStr, folder: Option<&Path>, reading: ReadOptions, pin: bool) -> Outcome {
         let asked = Address::of(word, folder)?;
         let all = match asked.path().filter(|path| path.is_dir()) {
             Some(path) => files_in(path)?.into_iter().map(|file| Address::At(Location::File(file))).collect(),
@@ -120,8 +114,7 @@ impl Sounds {
             }
             None => vec![asked],
         };
-        all.iter().try_for_each(|address| self.fetch(address, reading, pin).map(drop))?;
-        Ok(all.iter().filter_map(Address::path).map(Path::to_owned).collect())
+        all.iter().try_for_each(|address| self.fetch(address, reading, pin).map(drop))
     }
 
     /// Unloading what is not loaded succeeds, if there is such a sound.
@@ -285,9 +278,8 @@ mod tests {
 
     #[test]
     fn at_the_limit_unpinned_sounds_go_first_and_pinned_or_playing_ones_never() {
-        let load = |sounds: &Sounds, name: &str, pin| {
-            sounds.load(name.as_ref(), None, ReadOptions::default(), pin).map(drop)
-        };
+        let load =
+            |sounds: &Sounds, name: &str, pin| sounds.load(name.as_ref(), None, ReadOptions::default(), pin);
         let names = |sounds: &Sounds| sounds.list().into_iter().map(|sound| sound.sound).collect::<Vec<_>>();
         let mut sounds = Sounds::new(48_000);
         ["ding", "success"].into_iter().try_for_each(|name| load(&sounds, name, name == "ding")).unwrap();

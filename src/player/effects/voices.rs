@@ -8,8 +8,8 @@ use crate::audio::{Level, Plays, Time, seconds};
 use crate::base::{Failure, Outcome};
 use crate::command::{Event, Fire, Retrigger, Shape, VoiceListing};
 use crate::mixer::{Order, Pitch, VoiceChange, VoiceId, VoiceLink, VoiceOrder, VoiceStart};
-use crate::player::Notice;
-use crate::player::context::Context;
+use crate::player::notices::Notice;
+use crate::player::outbox::Outbox;
 
 /// How many ids and sounds are remembered, for cooldowns and to tell "over" from "unknown".
 const MOST_REMEMBERED: usize = 4096;
@@ -48,18 +48,18 @@ impl Voice {
         matches!(self.course, Course::Paused(_)) || self.is_live() && self.plays == Plays::Forever
     }
 
-    fn obey(&mut self, order: VoiceOrder, fade: Option<Time>, cx: &mut Context) {
-        let fade = cx.ramp(fade, self.started);
+    fn steer(&mut self, order: VoiceOrder, fade: Option<Time>, out: &mut Outbox) {
+        let fade = out.clock.ramp(fade, self.started);
         self.course = match (order, self.course) {
-            (VoiceOrder::Stop, Course::Playing | Course::Fading) if fade > cx.ramp(None, true) => {
+            (VoiceOrder::Stop, Course::Playing | Course::Fading) if fade > out.clock.ramp(None, true) => {
                 Course::Fading
             }
             (VoiceOrder::Stop, _) => Course::Cut,
-            (VoiceOrder::Pause, Course::Playing) => Course::Paused(cx.moment.mixed + fade),
+            (VoiceOrder::Pause, Course::Playing) => Course::Paused(out.clock.mixed + fade),
             (VoiceOrder::Resume, Course::Paused(_)) => Course::Playing,
             (_, course) => course,
         };
-        cx.orders.push_back(Order::Voice { voice: self.link.id, order, fade });
+        out.orders.push_back(Order::Voice { voice: self.link.id, order, fade });
     }
 
     fn change(&mut self, shape: Shape) -> VoiceChange {
@@ -109,13 +109,13 @@ impl Effects {
         &mut self,
         fire: &Fire,
         sound: Sound,
-        cx: &mut Context,
+        out: &mut Outbox,
     ) -> Outcome<(String, Option<VoiceId>)> {
-        let start = fire.start.map_or(0, |start| start.frames(cx.rate));
-        within(start, &sound.frames, &sound.name, cx.rate)?;
+        let start = fire.start.map_or(0, |start| start.frames(out.clock.rate));
+        within(start, &sound.frames, &sound.name, out.clock.rate)?;
         let key = fire.id.clone().map_or_else(|| Key::Sound(sound.family.clone()), Key::Id);
         let cooling = |(at, _): &&(u64, String)| {
-            fire.cooldown.is_some_and(|time| cx.moment.now - at < time.frames(cx.rate))
+            fire.cooldown.is_some_and(|time| out.clock.now - at < time.frames(out.clock.rate))
         };
         if let Some((_, id)) = self.fired.get(&key).filter(cooling) {
             return Ok((id.clone(), None));
@@ -129,11 +129,11 @@ impl Effects {
                 self.voices
                     .iter_mut()
                     .filter(|voice| is_same(voice))
-                    .for_each(|voice| voice.obey(VoiceOrder::Stop, None, cx));
+                    .for_each(|voice| voice.steer(VoiceOrder::Stop, None, out));
             }
             _ => {}
         }
-        self.make_room(cx)?;
+        self.make_room(out)?;
         let ahead = self.voices.iter().rfind(|voice| fire.retrigger == Retrigger::Queue && is_same(voice));
         let after = ahead.map(|voice| voice.link.id);
 
@@ -152,9 +152,9 @@ impl Effects {
             after,
             started: false,
         };
-        let (shape, fade_in) = (voice.change(fire.shape), cx.ramp(fire.fade, false));
+        let (shape, fade_in) = (voice.change(fire.shape), out.clock.ramp(fire.fade, false));
         let duck = fire.duck.map_or(1.0, Level::amplitude);
-        cx.orders.push_back(Order::StartVoice(VoiceStart {
+        out.orders.push_back(Order::StartVoice(VoiceStart {
             link,
             shape,
             relative: fire.relative,
@@ -164,7 +164,7 @@ impl Effects {
             after,
         }));
         self.voices.push(voice);
-        self.remember(key, id.clone(), cx.moment.now);
+        self.remember(key, id.clone(), out.clock.now);
         Ok((id, Some(self.last)))
     }
 
@@ -178,7 +178,7 @@ impl Effects {
     }
 
     /// One that is fading goes first, then the oldest that does not loop, then the oldest that ends.
-    fn make_room(&mut self, cx: &mut Context) -> Outcome {
+    fn make_room(&mut self, out: &mut Outbox) -> Outcome {
         let holds_a_place = |voice: &Voice| voice.is_live() || voice.course == Course::Fading;
         if self.voices.iter().filter(|voice| holds_a_place(voice)).count() < self.most {
             return Ok(());
@@ -195,7 +195,7 @@ impl Effects {
         };
         let victim =
             candidates.min_by_key(|voice| (voice.is_live(), voice.plays != Plays::ONCE)).ok_or_else(full)?;
-        victim.obey(VoiceOrder::Stop, None, cx);
+        victim.steer(VoiceOrder::Stop, None, out);
         Ok(())
     }
 
@@ -218,10 +218,10 @@ impl Effects {
         }
     }
 
-    pub fn set(&mut self, id: &str, shape: Shape, fade: Option<Time>, cx: &mut Context) -> Outcome {
+    pub fn set(&mut self, id: &str, shape: Shape, fade: Option<Time>, out: &mut Outbox) -> Outcome {
         for voice in self.live(Some(id))? {
             let change = voice.change(shape);
-            voice.obey(VoiceOrder::Change(change), fade, cx);
+            voice.steer(VoiceOrder::Change(change), fade, out);
         }
         Ok(())
     }
@@ -231,56 +231,55 @@ impl Effects {
         id: Option<&str>,
         order: VoiceOrder,
         fade: Option<Time>,
-        cx: &mut Context,
+        out: &mut Outbox,
     ) -> Outcome {
-        for voice in self.live(id)? {
-            if let VoiceOrder::Seek(frame) = order {
-                within(frame, &voice.link.sound, &voice.sound, cx.rate)?;
-            }
-            voice.obey(order, fade, cx);
+        if let VoiceOrder::Seek(frame) = order {
+            self.live(id)?
+                .try_for_each(|voice| within(frame, &voice.link.sound, &voice.sound, out.clock.rate))?;
         }
+        self.live(id)?.for_each(|voice| voice.steer(order, fade, out));
         Ok(())
     }
 
-    pub fn stop(&mut self, id: Option<&str>, fade: Option<Time>, cx: &mut Context) -> Outcome {
+    pub fn stop(&mut self, id: Option<&str>, fade: Option<Time>, out: &mut Outbox) -> Outcome {
         if let Some(id) = id.filter(|id| !self.has_known(id)) {
             return Err(unknown(id));
         }
         let named = self.voices.iter_mut().filter(|voice| id.is_none_or(|id| voice.id == id));
         // The last first, or a queued voice could start when the one before it stops.
         for voice in named.rev().filter(|voice| voice.is_live() || voice.course == Course::Fading) {
-            voice.obey(VoiceOrder::Stop, fade, cx);
+            voice.steer(VoiceOrder::Stop, fade, out);
         }
         Ok(())
     }
 
     /// Drops the voices that have yet to start, and returns them: an effect that is late is wrong.
-    pub fn drop_unstarted(&mut self, cx: &mut Context) -> Vec<VoiceId> {
+    pub fn drop_unstarted(&mut self, out: &mut Outbox) -> Vec<VoiceId> {
         let unstarted = self
             .voices
             .iter_mut()
             .filter(|voice| voice.course == Course::Playing && !voice.started && voice.after.is_none());
-        unstarted.map(|voice| (voice.obey(VoiceOrder::Stop, None, cx), voice.link.id).1).collect()
+        unstarted.map(|voice| (voice.steer(VoiceOrder::Stop, None, out), voice.link.id).1).collect()
     }
 
-    pub fn voice_started(&mut self, started: VoiceId, frame: u64, cx: &mut Context) {
+    pub fn voice_started(&mut self, started: VoiceId, frame: u64, out: &mut Outbox) {
         if let Some(voice) = self.voices.iter_mut().find(|voice| voice.link.id == started) {
             (voice.started, voice.after) = (true, None);
-            cx.announce_at(
+            out.notices.send_at(
                 frame,
                 Notice::Event(Event::FxStarted { id: voice.id.clone(), sound: voice.sound.clone() }),
             );
         }
     }
 
-    pub fn voice_ended(&mut self, ended: VoiceId, frame: u64, by_itself: bool, cx: &mut Context) {
+    pub fn voice_ended(&mut self, ended: VoiceId, frame: u64, by_itself: bool, out: &mut Outbox) {
         let Some(voice) = self.voices.iter_mut().find(|voice| voice.link.id == ended) else { return };
         let (id, sound) = (voice.id.clone(), voice.sound.clone());
         voice.course = Course::Ended(if voice.started { frame } else { 0 });
         if voice.started {
             let event =
                 if by_itself { Event::FxFinished { id, sound } } else { Event::FxStopped { id, sound } };
-            cx.announce_at(frame, Notice::Event(event));
+            out.notices.send_at(frame, Notice::Event(event));
         }
         let after = voice.after.take();
         self.voices

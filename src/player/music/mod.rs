@@ -1,212 +1,375 @@
-//! The music: the queue, and the plays that bring it to the mixer.
+//! The music: the queue, and the transport that plays it. Every command about either is a method here.
 //!
-//! The *plan* is the play being heard and those that follow it, each fed by a decoder thread. A
-//! play is *committed* once the mixer has reached it. The rest is look-ahead: after any change it
-//! is compared with what the queue now says, and withdrawn from the first difference on. That is
-//! why an edit just before a join still gives an exact join.
+//! All of it is a plain value with no thread, clock or file, so `tests.rs` can run it against a model.
+//! Each file imports only from those below it in this list.
 
-mod editing;
-mod feeder;
-mod planning;
-mod play;
-mod queue;
-mod reports;
 mod transport;
 
-pub use editing::Settings;
-pub use feeder::Timing;
+mod plan;
+mod route;
 
-use std::collections::VecDeque;
-use std::rc::Rc;
+mod messages;
+
+mod play;
+mod settings;
+mod timer;
+
+#[cfg(test)]
+mod tests;
+
+pub use messages::{Decoded, Request};
+pub use plan::Hold;
+pub use play::{Heard, Jingle, Subject};
+pub use settings::Settings;
+pub use transport::{Start, TrackCounts, Transport};
+
 use std::sync::Arc;
 
-use super::context::Context;
-use super::effects::Sound;
-use crate::audio::{Level, Time, seconds};
-use crate::command::{ReplayGain, State, Status};
-use crate::mixer::Order;
+use super::clock::Clock;
+use super::notices::Notice;
+use crate::audio::{Level, Time};
+use crate::base::{Failure, Outcome};
+use crate::command::{
+    Add, Event, Place, Places, QueueOptions, Repeat, ReplayGain, SeekTo, Setting, State, Switch,
+};
+use crate::mixer::{Happening, Order, PlayId};
+use crate::playlist::Expansion;
+use crate::queue::{Item, ItemId, Queue, Spot};
 use crate::track::Entry;
-use feeder::Feeders;
-use play::{Phase, Play};
-use queue::{Item, Queue};
+use play::{Play, Stage};
 
-/// A sound for the next join.
-pub struct Jingle {
-    pub sound: Sound,
-    /// Whether it waits for a track to follow it.
-    pub only_between_tracks: bool,
+/// Each jingle is a thread and a place in the mixer's line-up.
+const MOST_JINGLES: usize = 32;
+
+/// A queue as it comes from disk.
+#[derive(Clone)]
+pub struct Stored {
+    pub entries: Vec<Arc<Entry>>,
+    /// Only if this player gave them.
+    pub ids: Option<Vec<ItemId>>,
+    /// The places in the order of play, if shuffle is on.
+    pub order: Option<Vec<usize>>,
+    pub settings: Settings,
 }
 
-enum Sleep {
-    At { frame: u64, fade: Option<Time> },
-    AfterTrack,
+/// The track that commands and `status` mean.
+#[derive(Clone)]
+pub struct Current {
+    pub track: Heard,
+    pub place: usize,
+    pub turn: usize,
+    /// Unless the music is stopped. A seek or a repeat starts a new one.
+    pub play: Option<PlayId>,
+    /// Where that play began and where it is, in frames of the output.
+    pub offset: u64,
+    pub position: u64,
+    pub is_moving: bool,
+    pub is_opening: bool,
 }
 
-/// How many tracks have started and ended, counted as they are mixed.
-#[derive(Clone, Copy, Default)]
-pub struct Tally {
-    pub started: u64,
-    pub ended: u64,
-}
-
-pub(super) struct Music {
+pub struct Music {
     pub queue: Queue,
-    pub state: State,
+    pub transport: Transport,
     pub volume: Level,
-    pub tally: Tally,
-    /// Set when a command starts or resumes the music.
-    pub set_going: bool,
-    crossfade: u64,
+    /// In frames.
+    pub crossfade: u64,
     replaygain: ReplayGain,
-    plan: VecDeque<Play>,
-    /// Plays that are no longer the current one, until their last frame has been heard.
-    leaving: Vec<Play>,
-    jingles: VecDeque<Rc<Jingle>>,
-    sleep: Option<Sleep>,
-    feeders: Feeders,
-    /// Orders wait here while a new track opens, so that the mixer gets both halves of a skip at once.
-    held: Vec<Order>,
-    /// The frame of `now` at which they go regardless.
-    held_until: Option<u64>,
 }
 
 impl Music {
-    pub fn new(rate: u32, timing: Timing) -> Self {
-        Self {
-            queue: Queue::default(),
-            state: State::Stopped,
-            volume: Level::FULL,
-            tally: Tally::default(),
-            set_going: false,
-            crossfade: 0,
-            replaygain: ReplayGain::Off,
-            plan: VecDeque::new(),
-            leaving: Vec::new(),
-            jingles: VecDeque::new(),
-            sleep: None,
-            feeders: Feeders::new(rate, timing),
-            held: Vec::new(),
-            held_until: None,
+    pub fn new(rate: u32, hold: Hold) -> Self {
+        let (queue, transport) = (Queue::default(), Transport::new(rate, hold));
+        Self { queue, transport, volume: Level::FULL, crossfade: 0, replaygain: ReplayGain::Off }
+    }
+
+    fn clock(&self) -> Clock {
+        self.transport.clock()
+    }
+
+    pub fn set_clock(&mut self, clock: Clock) {
+        self.transport.plan.clock = clock;
+    }
+
+    pub fn current(&self) -> Option<Current> {
+        let (item, play, clock) = (self.transport.current_item()?, self.transport.plan.track(), self.clock());
+        Some(Current {
+            place: self.queue.place_of(&item)?,
+            turn: self.queue.turn_of(&item)?,
+            track: play.and_then(Play::heard).unwrap_or(Heard { item, details: None, title: None }),
+            play: play.map(|play| play.id),
+            offset: play.map_or(0, |play| clock.frames(play.offset)),
+            position: self.transport.position(clock.audible),
+            is_moving: play.is_some_and(|play| play.progress.moves_at(clock.audible)),
+            is_opening: play.is_some_and(|play| play.stage == Stage::Opening),
+        })
+    }
+
+    /// What plays when the current track ends by itself.
+    pub fn following(&self) -> Option<Item> {
+        self.transport.route.items_after(&self.transport.current_item()?, &self.queue).next().cloned()
+    }
+
+    pub fn has_more_coming(&self) -> bool {
+        self.transport.has_more_coming(&self.queue)
+    }
+
+    pub fn settings(&self) -> Settings {
+        let clock = self.clock();
+        Settings {
+            index: self.transport.current_item().and_then(|item| self.queue.place_of(&item)),
+            position: clock.seconds(clock.frames(self.transport.place_in_track())),
+            volume: self.volume,
+            repeat: self.transport.route.repeat,
+            crossfade: clock.seconds(self.crossfade),
+            replaygain: self.replaygain,
+            consume: self.transport.route.consume,
         }
     }
 
-    fn plays(&self) -> impl Iterator<Item = &Play> {
-        self.leaving.iter().chain(&self.plan)
+    /// Does whatever is due. Call it after each command, and each time that the clock is set.
+    pub fn advance(&mut self) {
+        self.transport.advance(&mut self.queue, &|_| None);
     }
 
-    /// The play that commands and `status` mean. During a jingle it is the track that follows.
-    fn current_play(&self) -> Option<&Play> {
-        let mut playable = self.plan.iter().filter(|play| play.started_at.is_some() || !play.is_spent());
-        playable.find(|play| play.item().is_some_and(|item| !item.is_removed()))
+    pub fn take_requests(&mut self) -> Vec<Request> {
+        std::mem::take(&mut self.transport.plan.requests)
     }
 
-    fn current_item(&self) -> Option<Rc<Item>> {
-        self.current_play().and_then(Play::item).or(self.queue.current.as_ref()).cloned()
+    pub fn hear_decoder(&mut self, play: PlayId, news: Decoded) {
+        self.transport.has_changed = true;
+        self.transport.plan.hear_decoder(play, news);
     }
 
-    /// The place in the queue, from 0.
-    pub fn index(&self) -> Option<usize> {
-        self.current_item().map(|item| item.place())
-    }
-
-    /// The frames of the current track that come before the output's frame `at`.
-    pub fn position(&self, at: u64, rate: u32) -> u64 {
-        self.current_play().map_or(0, |play| play.position(at, rate))
-    }
-
-    pub fn upcoming(&self) -> Option<Arc<Entry>> {
-        self.queue.after(&*self.current_item()?).map(|item| item.entry.clone())
-    }
-
-    pub fn title(&self) -> Option<String> {
-        self.current_play().and_then(Play::listing).map(|track| track.name())
-    }
-
-    pub fn describe(&self, status: &mut Status, cx: &Context) {
-        let track = self
-            .current_play()
-            .and_then(Play::listing)
-            .or_else(|| Some(self.current_item()?.entry.listing()));
-        status.state = self.state;
-        status.duration = track.as_ref().and_then(|track| track.duration);
-        status.position = seconds(self.position(cx.moment.audible, cx.rate), cx.rate);
-        status.track = track;
-        status.next = self.upcoming().map(|entry| entry.listing());
-        status.index = self.index().map(|index| index + 1);
-        status.queue_length = self.queue.len();
-        status.volume = self.volume.percent();
-        status.shuffle = self.queue.is_shuffled();
-        status.repeat = self.queue.repeat;
-        status.crossfade = seconds(self.crossfade, cx.rate);
-        status.replaygain = self.replaygain;
-        match self.sleep {
-            Some(Sleep::At { frame, .. }) => {
-                status.stops_in = Some(seconds(frame.saturating_sub(cx.moment.now), cx.rate))
-            }
-            Some(Sleep::AfterTrack) => status.stops_after_track = true,
-            None => {}
+    pub fn hear_mixer(&mut self, frame: u64, what: &Happening) {
+        match what {
+            Happening::LimitReached => self.transport.stop(Some(Time::ZERO)),
+            _ => self.transport.plan.hear_mixer(frame, what),
         }
+        self.transport.announce(&mut self.queue, &|_| None);
     }
 
-    /// Names the current track's run, which goes on across seeks and through the fade of a stop.
-    pub fn current_run(&self) -> Option<u64> {
-        let fading = || self.leaving.iter().rfind(|play| play.item().is_some() && play.started_at.is_some());
-        self.current_play().or_else(fading).map(|play| play.run)
-    }
-
-    pub fn has_run(&self, run: u64) -> bool {
-        self.plays().any(|play| play.run == run)
-    }
-
-    /// Whether it has stopped and the last of it has been heard.
-    pub fn is_over(&self) -> bool {
-        self.state == State::Stopped && self.leaving.is_empty()
-    }
-
-    /// Whether a change now could click.
-    pub fn is_audible(&self) -> bool {
-        self.plays().any(|play| play.started_at.is_some() && play.phase == Phase::Lined)
-    }
-
-    pub fn needs_device(&self) -> bool {
-        self.state == State::Playing
-            && self.held_until.is_none()
-            && self.plan.iter().any(|play| play.phase == Phase::Lined)
-    }
-
-    pub fn is_sounding(&self, cx: &Context) -> bool {
-        self.needs_device() || self.is_moving(cx.moment.heard)
-    }
-
-    /// Whether any track goes on past this frame of the output.
-    fn is_moving(&self, frame: u64) -> bool {
-        self.plays().any(|play| play.is_moving(frame))
-    }
-
-    /// Whether the run, or without one the queue, would play for ever if left alone.
-    pub fn is_endless(&self, run: Option<u64>) -> bool {
-        let committed =
-            self.plan.iter().filter(|play| play.committed && run.is_none_or(|run| play.run == run));
-        let endless =
-            |play: &Play| play.item().and_then(|item| item.entry.details()).is_some_and(|it| it.endless);
-        let repeats = run.is_none() && self.sleep.is_none() && self.is_audible() && self.queue.repeats();
-        match (&self.sleep, self.state) {
-            (Some(Sleep::At { .. }), _) | (_, State::Stopped) => false,
-            (_, State::Paused) => committed.count() > 0,
-            (_, State::Playing) => {
-                repeats || committed.filter(|play| play.phase == Phase::Lined).any(endless)
+    /// Puts the entries of a playlist in the place of the item that turned out to be one.
+    pub fn unfold(&mut self, play: PlayId, Expansion { entries, problems }: Expansion) {
+        let Some(item) = self.transport.plan.item_of(play).cloned() else { return };
+        for Failure { message: error, .. } in problems {
+            self.transport
+                .tell(Notice::Event(Event::Error { error, path: Some(item.entry.location.to_string()) }));
+        }
+        let room = match entries.len() {
+            0 => Err(Failure::new("the playlist has nothing to play")),
+            count => self.queue.check_room(count - 1),
+        };
+        match room.map(|()| self.queue.unfold(&item, entries)) {
+            Err(failure) => self.hear_decoder(play, Decoded::Failed(failure)),
+            Ok(first) => {
+                if first.clone().is_some_and(|first| self.transport.plan.redirect(play, first)) {
+                    self.transport.route.current = first;
+                }
+                self.transport.has_changed = true;
             }
         }
     }
 
-    /// The next frame of `now` at which `advance` has work.
-    pub fn next_timer(&self) -> Option<u64> {
-        let sleep = if let Some(Sleep::At { frame, .. }) = self.sleep { Some(frame) } else { None };
-        sleep.into_iter().chain(self.held_until.filter(|_| !self.feeders.timing.is_exact())).min()
+    pub fn set_volume(&mut self, volume: Level, fade: Option<Time>) {
+        self.volume = volume;
+        let fade = self.transport.ramp(fade);
+        self.transport.plan.order(Order::Volume { gain: volume.amplitude(), fade });
     }
 
-    /// The next frame whose hearing changes something.
-    pub fn next_mark(&self, heard: u64) -> Option<u64> {
-        self.plays().flat_map(Play::marks).filter(|&frame| frame > heard).min()
+    /// Stops the music once this much more of it has played.
+    pub fn limit_to(&mut self, time: Time) {
+        match self.clock().frames(time) {
+            0 => self.transport.stop(None),
+            frames => self.transport.plan.order(Order::Limit(frames)),
+        }
+    }
+
+    pub fn set(&mut self, setting: Setting) -> Outcome {
+        let Transport { plan, route, .. } = &mut self.transport;
+        match setting {
+            Setting::Repeat { mode } => route.repeat = mode,
+            Setting::Consume { switch } => route.consume = switch == Switch::On,
+            Setting::Shuffle { switch } => {
+                self.queue.set_shuffle(switch == Switch::On, route.current.as_ref())
+            }
+            Setting::Crossfade { length } => {
+                self.crossfade = length.frames(plan.clock.rate)?;
+                plan.set_crossfade(self.crossfade);
+            }
+            Setting::Replaygain { mode } => {
+                self.replaygain = mode;
+                plan.set_replaygain(mode);
+            }
+        }
+        Ok(())
+    }
+
+    /// The one setting that can be refused comes first, so a refusal changes nothing.
+    pub fn configure(&mut self, options: QueueOptions) -> Outcome {
+        options.crossfade.map(|length| self.set(Setting::Crossfade { length })).transpose()?;
+        if let Some(seed) = options.seed {
+            self.queue.random.seed(seed);
+        }
+        let settings = [
+            options.repeat.map(|mode| Setting::Repeat { mode }),
+            options.replaygain.map(|mode| Setting::Replaygain { mode }),
+            options.shuffle.then_some(Setting::Shuffle { switch: Switch::On }),
+            options.consume.then_some(Setting::Consume { switch: Switch::On }),
+        ];
+        settings.into_iter().flatten().try_for_each(|setting| self.set(setting))?;
+        if let Some(volume) = options.volume {
+            self.set_volume(volume, None);
+        }
+        Ok(())
+    }
+
+    /// Returns false if there is nothing to play.
+    pub fn resume(&mut self, fade: Option<Time>) -> bool {
+        self.transport.resume(fade, &self.queue)
+    }
+
+    pub fn next(&mut self, fade: Option<Time>) {
+        self.transport.next(fade, &self.queue);
+    }
+
+    pub fn previous(&mut self, fade: Option<Time>) {
+        self.transport.previous(fade, &self.queue);
+    }
+
+    pub fn jump(&mut self, place: Place, fade: Option<Time>) -> Outcome {
+        self.transport.play(self.queue.at(place)?.clone(), Time::ZERO, fade);
+        Ok(())
+    }
+
+    pub fn seek(&mut self, to: SeekTo, fade: Option<Time>) -> Outcome {
+        self.transport.seek(to, fade, &self.queue)
+    }
+
+    pub fn insert(&mut self, jingle: Jingle) -> Outcome {
+        let jingles = &mut self.transport.route.jingles;
+        if jingles.len() == MOST_JINGLES {
+            return Err(Failure::new(format!("more than the limit of {MOST_JINGLES} sounds for one join")));
+        }
+        jingles.push_back(Arc::new(jingle));
+        Ok(())
+    }
+
+    /// `entries` is not empty.
+    pub fn add(&mut self, add: &Add, entries: Vec<Arc<Entry>>) -> Outcome {
+        if !add.replace {
+            self.queue.check_room(entries.len())?;
+        }
+        self.configure(add.selection.queue)?;
+        let interrupts = add.now || add.replace;
+        let (starts, interrupted) =
+            (interrupts || self.transport.state == State::Stopped, self.bookmark().filter(|_| interrupts));
+        let reached = self.transport.route.current.clone();
+        let anchor =
+            if add.now { self.transport.current_item() } else { reached.clone().filter(|_| add.next) };
+        let spot = match &anchor {
+            _ if add.replace => Spot::Alone,
+            Some(item) => Spot::After { item, scattered: add.selection.queue.shuffle },
+            None => Spot::End { mingled_after: reached.as_ref().filter(|_| !starts) },
+        };
+        self.edit(|queue, transport| {
+            let first = queue.add(entries, spot, interrupted);
+            if add.replace {
+                transport.forget_items();
+            }
+            first
+                .filter(|_| starts)
+                .into_iter()
+                .for_each(|first| transport.play(first, Time::ZERO, add.fade.time));
+            Ok(())
+        })
+    }
+
+    pub fn remove(&mut self, places: &[Places]) -> Outcome {
+        self.edit(|queue, _| queue.remove(places))
+    }
+
+    pub fn move_to(&mut self, places: &[Places], to: Place) -> Outcome {
+        self.edit(|queue, _| queue.move_to(places, to))
+    }
+
+    pub fn clear(&mut self) -> Outcome {
+        let interrupted = self.bookmark();
+        self.edit(|queue, transport| {
+            transport.stop(None);
+            transport.forget_items();
+            transport.route.jingles.clear();
+            queue.clear(interrupted);
+            Ok(())
+        })
+    }
+
+    pub fn scramble(&mut self, seed: Option<u64>) {
+        if let Some(seed) = seed {
+            self.queue.random.seed(seed);
+        }
+        self.queue.scramble(self.transport.route.current.as_ref());
+    }
+
+    /// If that takes the current track away, the music goes back to where the edit had interrupted it.
+    pub fn undo(&mut self) -> Outcome {
+        self.edit(|queue, transport| {
+            let interrupted = queue.undo(transport.route.current.as_ref())?;
+            go_back_to(interrupted, queue, transport);
+            Ok(())
+        })
+    }
+
+    /// Like `undo`, for the step that was kept on disk.
+    pub fn undo_stored(&mut self, Stored { entries, ids, order, settings }: Stored) -> Outcome {
+        self.edit(|queue, transport| {
+            queue.restore(entries, ids, order.as_deref());
+            let item = settings.index.and_then(|index| queue.at(Place(index)).ok()).cloned();
+            go_back_to(item.map(|item| (item, Time::from_seconds(settings.position))), queue, transport);
+            Ok(())
+        })
+    }
+
+    /// Fills an untouched queue, and plays from where it was.
+    pub fn restore(
+        &mut self,
+        Stored { entries, ids, order, settings }: Stored,
+        fade: Option<Time>,
+    ) -> Outcome {
+        self.queue.check_room(entries.len())?;
+        self.configure(settings.options())?;
+        self.transport.route.consume = settings.consume;
+        self.queue.restore(entries, ids, order.as_deref());
+        let saved = settings.index.and_then(|index| self.queue.at(Place(index)).ok());
+        let offset = if saved.is_some() { Time::from_seconds(settings.position) } else { Time::ZERO };
+        if let Some(item) = saved.or(self.queue.order().get(0)) {
+            self.transport.play(item.clone(), offset, fade);
+        }
+        Ok(())
+    }
+
+    fn bookmark(&self) -> Option<(Item, Time)> {
+        Some((self.transport.current_item()?, self.transport.place_in_track()))
+    }
+
+    /// Every edit that can take items away goes through here, so that none of them plays on.
+    fn edit(&mut self, change: impl FnOnce(&mut Queue, &mut Transport) -> Outcome) -> Outcome {
+        let (queue, transport) = (&mut self.queue, &mut self.transport);
+        let before = queue.contents().clone();
+        change(queue, transport)?;
+        if let Some(gone) = transport.route.current.clone().filter(|item| queue.turn_of(item).is_none()) {
+            let next = queue.survivor_after(&gone, &before, transport.route.repeat != Repeat::Off);
+            transport.skip_to(next, Time::ZERO, None);
+        }
+        transport.plan.withdraw_items(|item| queue.turn_of(item).is_none());
+        transport.advance(queue, &|item| before.list.find(item.id, 0));
+        Ok(())
+    }
+}
+
+fn go_back_to(interrupted: Option<(Item, Time)>, queue: &Queue, transport: &mut Transport) {
+    let has_lost_its_place =
+        transport.route.current.as_ref().is_none_or(|item| queue.turn_of(item).is_none());
+    if let Some((item, offset)) = interrupted.filter(|_| has_lost_its_place) {
+        transport.go_back_to(item, offset);
     }
 }

@@ -1,114 +1,199 @@
-//! One pass of a track or a jingle through the mixer, from opening its source to hearing its end.
+//! One unbroken pass of a track or a jingle through the mixer, from opening its source to hearing
+//! its end.
 
 use std::collections::VecDeque;
-use std::rc::Rc;
-use std::time::Instant;
+use std::sync::Arc;
 
-use super::Jingle;
-use super::feeder::Feed;
-use super::queue::Item;
-use crate::audio::Time;
+use crate::audio::{Frame, Time, rescale};
 use crate::base::Failure;
-use crate::command::{Listing, ReplayGain, TrackMention};
+use crate::command::{Listing, ReplayGain};
 use crate::decode::Tags;
-use crate::mixer::{PlayId, Track};
+use crate::mixer::PlayId;
+use crate::queue::Item;
 use crate::source::Location;
+use crate::track::Details;
+
+/// A sound for the next join.
+pub struct Jingle {
+    /// At the output's rate.
+    pub frames: Arc<Vec<Frame>>,
+    /// Whether it waits for a track to follow it.
+    pub only_between_tracks: bool,
+}
 
 #[derive(Clone)]
-pub(super) enum Subject {
-    Item(Rc<Item>),
-    Jingle(Rc<Jingle>),
+pub enum Subject {
+    Item(Item),
+    Jingle(Arc<Jingle>),
 }
 
 impl PartialEq for Subject {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Item(one), Self::Item(other)) => Rc::ptr_eq(one, other),
-            (Self::Jingle(one), Self::Jingle(other)) => Rc::ptr_eq(one, other),
+            (Self::Item(one), Self::Item(other)) => one.id == other.id,
+            (Self::Jingle(one), Self::Jingle(other)) => Arc::ptr_eq(one, other),
             _ => false,
         }
     }
 }
 
+/// An item, with what its play has found out about it.
+#[derive(Clone)]
+pub struct Heard {
+    pub item: Item,
+    pub details: Option<Arc<Details>>,
+    /// What a stream says it is playing.
+    pub title: Option<Arc<Tags>>,
+}
+
+impl Heard {
+    pub fn listing(&self) -> Listing {
+        let details = self.details.clone().or_else(|| self.item.entry.details());
+        let own = Listing { id: Some(self.item.id), ..self.item.entry.listing_with(details.as_deref()) };
+        let Some(tags) = self.title.as_deref().cloned() else { return own };
+        Listing {
+            artist: tags.any_artist().cloned(),
+            title: tags.title,
+            album: tags.album.or(own.album),
+            ..own
+        }
+    }
+}
+
+/// A play goes through these in order, or from `Opening` to `Failed` and then to `Ended`.
 #[derive(Clone, PartialEq)]
-pub(super) enum Phase {
+pub(super) enum Stage {
     Opening,
     /// It has frames, and waits for the plays before it to open.
     Ready,
-    /// It is in the mixer.
-    Lined,
+    InMixer,
     /// It keeps its place, so that the failure is reported in its turn.
     Failed(Failure),
+    /// At this frame of the output.
     Ended(u64),
 }
 
-/// From the output's `frame` on, the play moves or stands, `played` frames into it.
-pub(super) struct Flow {
-    pub frame: u64,
+/// What listeners take for one playing of a track: the plays that only seeks divide.
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    /// That of its first play.
+    pub id: PlayId,
+    pub told: Told,
+    /// Frames of its earlier plays.
     pub played: u64,
-    pub moving: bool,
+}
+
+/// What listeners have been told of a run. A start is followed by exactly one end.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Told {
+    Nothing,
+    Start,
+    All,
+}
+
+/// What the decoder has said of its source.
+#[derive(Default)]
+pub(super) struct Source {
+    pub details: Option<Arc<Details>>,
+    /// In frames of output. It is known once the end is near.
+    pub length: Option<u64>,
+    pub is_decoded: bool,
+    pub is_pipe: bool,
+    /// Whether a failure cut it short.
+    pub has_failed: bool,
+    pub title: Option<Arc<Tags>>,
+    /// Each with the frame of the play from which it holds.
+    pub titles_to_come: VecDeque<(u64, Tags)>,
+}
+
+/// From the output's `frame` on, the play moves or stands, `played` frames into it.
+struct Flow {
+    frame: u64,
+    played: u64,
+    is_moving: bool,
+}
+
+/// How far a play has come at each frame of the output.
+#[derive(Default)]
+pub(super) struct Progress {
+    pub started_at: Option<u64>,
+    flows: VecDeque<Flow>,
+}
+
+impl Progress {
+    pub fn note(&mut self, frame: u64, played: u64, is_moving: bool) {
+        self.flows.push_back(Flow { frame, played, is_moving });
+    }
+
+    pub fn end(&mut self, frame: u64) {
+        if self.flows.back().is_some_and(|last| last.is_moving) {
+            self.note(frame, self.played(frame), false);
+        }
+    }
+
+    fn flow_at(&self, frame: u64) -> Option<&Flow> {
+        self.flows.iter().rfind(|flow| flow.frame <= frame)
+    }
+
+    pub fn played(&self, frame: u64) -> u64 {
+        self.flow_at(frame)
+            .map_or(0, |flow| flow.played + if flow.is_moving { frame - flow.frame } else { 0 })
+    }
+
+    pub fn moves_at(&self, frame: u64) -> bool {
+        self.flow_at(frame).is_some_and(|flow| flow.is_moving)
+    }
+
+    /// Whether any of it is yet to be heard moving.
+    pub fn moves_after(&self, frame: u64) -> bool {
+        self.flows.back().is_some_and(|flow| flow.is_moving || flow.frame > frame)
+    }
+
+    /// Returns whether there was anything to forget.
+    pub fn forget_before(&mut self, frame: u64) -> bool {
+        let past = self.flows.iter().skip(1).take_while(|flow| flow.frame <= frame).count();
+        self.flows.drain(..past).count() > 0
+    }
 }
 
 pub(super) struct Play {
     pub id: PlayId,
-    /// Shared by the plays that only a seek divides, which a listener takes for one.
-    pub run: u64,
     pub subject: Subject,
     pub offset: Time,
     pub fade_in: u64,
-    pub phase: Phase,
-    pub track: Option<Box<Track>>,
-    pub feed: Option<Feed>,
-    pub opened: Instant,
-    /// In frames of output. It is known once the end is near.
-    pub length: Option<u64>,
-    /// Whether all of it has been decoded.
-    pub drained: bool,
-    pub committed: bool,
-    pub withdrawn: bool,
-    /// Whether `track_started` was sent, and so a finish or a stop is owed.
-    pub announced: bool,
-    pub started_at: Option<u64>,
-    pub flows: VecDeque<Flow>,
-    /// What a stream says it is playing, and the titles that wait for their position.
-    pub title: Option<Tags>,
-    pub titles_to_come: VecDeque<(u64, Tags)>,
+    pub stage: Stage,
+    pub run: Run,
+    pub source: Source,
+    pub progress: Progress,
 }
 
 impl Play {
-    pub fn new(id: PlayId, subject: Subject, offset: Time, feed: Feed) -> Self {
-        Self {
-            id,
-            run: id.0,
-            subject,
-            offset,
-            fade_in: 0,
-            phase: Phase::Opening,
-            track: None,
-            feed: Some(feed),
-            opened: Instant::now(),
-            length: None,
-            drained: false,
-            committed: false,
-            withdrawn: false,
-            announced: false,
-            started_at: None,
-            flows: VecDeque::new(),
-            title: None,
-            titles_to_come: VecDeque::new(),
-        }
+    pub fn new(id: PlayId, subject: Subject, offset: Time, fade_in: u64) -> Self {
+        let (run, source, progress) =
+            (Run { id, told: Told::Nothing, played: 0 }, Source::default(), Progress::default());
+        Self { id, subject, offset, fade_in, stage: Stage::Opening, run, source, progress }
     }
 
-    pub fn item(&self) -> Option<&Rc<Item>> {
-        match &self.subject {
-            Subject::Item(item) => Some(item),
-            Subject::Jingle(_) => None,
-        }
+    pub fn item(&self) -> Option<&Item> {
+        if let Subject::Item(item) = &self.subject { Some(item) } else { None }
+    }
+
+    pub fn heard(&self) -> Option<Heard> {
+        let (details, title) = (self.source.details.clone(), self.source.title.clone());
+        Some(Heard { item: self.item()?.clone(), details, title })
+    }
+
+    pub fn has_started(&self) -> bool {
+        self.progress.started_at.is_some()
     }
 
     /// Whether it has no more frames for the mixer.
     pub fn is_spent(&self) -> bool {
-        matches!(self.phase, Phase::Failed(_) | Phase::Ended(_))
+        matches!(self.stage, Stage::Failed(_) | Stage::Ended(_))
+    }
+
+    pub fn is_heard_out(&self, heard: u64) -> bool {
+        matches!(self.stage, Stage::Ended(frame) if frame <= heard)
     }
 
     /// Whether it is time to open what follows. A file opens at once, so it waits until this play's
@@ -116,57 +201,32 @@ impl Play {
     pub fn makes_way_for(&self, next: &Subject) -> bool {
         let is_remote =
             matches!(next, Subject::Item(item) if matches!(item.entry.location, Location::Url(_)));
-        let is_current_jingle = self.committed && self.item().is_none();
-        self.drained || self.is_spent() || is_current_jingle || is_remote && self.length.is_some()
-    }
-
-    pub fn is_heard_out(&self, heard: u64) -> bool {
-        matches!(self.phase, Phase::Ended(frame) if frame <= heard)
+        self.source.is_decoded || self.is_spent() || is_remote && self.source.length.is_some()
     }
 
     pub fn gain(&self, mode: ReplayGain) -> f32 {
-        let Some(entry) = self.item().map(|item| &item.entry) else { return 1.0 };
-        let own = entry.options.track.gain.map_or(1.0, |gain| gain.amplitude());
-        own * entry.details().map_or(1.0, |details| details.facts.tags.replay_gain(mode))
+        let own =
+            self.item().and_then(|item| item.entry.options.track.gain).map_or(1.0, |gain| gain.amplitude());
+        own * self.source.details.as_ref().map_or(1.0, |details| details.facts.tags.replay_gain(mode))
     }
 
-    pub fn position(&self, at: u64, rate: u32) -> u64 {
-        let flow = self.flows.iter().rfind(|flow| flow.frame <= at);
-        let played = flow.map_or(0, |flow| flow.played + if flow.moving { at - flow.frame } else { 0 });
-        self.offset.frames(rate) + played
+    /// In frames of the output, from the start of the track.
+    pub fn position(&self, frame: u64, rate: u32) -> u64 {
+        self.offset.frames(rate) + self.progress.played(frame)
     }
 
-    pub fn end_at(&mut self, frame: u64) {
-        if let Some(last) = self.flows.back().filter(|last| last.moving) {
-            self.flows.push_back(Flow { frame, played: last.played + frame - last.frame, moving: false });
-        }
-        (self.phase, self.feed) = (Phase::Ended(frame), None);
+    /// How many frames of output it will have played at its end, by the length of its source.
+    pub fn expected_frames(&self, rate: u32) -> Option<u64> {
+        let details = self.source.details.as_ref()?;
+        Some(rescale(details.length?, details.facts.rate, rate).saturating_sub(self.offset.frames(rate)))
     }
 
-    /// Whether any of it is yet to be heard moving.
-    pub fn is_moving(&self, heard: u64) -> bool {
-        self.flows.back().is_some_and(|flow| flow.moving || flow.frame > heard)
-    }
-
-    /// The frames at which it starts, stops or ends.
+    /// The frames at which it starts, stops or ends, and at which a new title begins.
     pub fn marks(&self) -> impl Iterator<Item = u64> {
-        let end = if let Phase::Ended(frame) = self.phase { Some(frame) } else { None };
-        self.flows.iter().map(|flow| flow.frame).chain(end)
-    }
-
-    pub fn listing(&self) -> Option<Listing> {
-        let own = self.item()?.entry.listing();
-        let Some(tags) = self.title.clone() else { return Some(own) };
-        Some(Listing {
-            artist: tags.any_artist().cloned(),
-            title: tags.title,
-            album: tags.album.or(own.album),
-            ..own
-        })
-    }
-
-    pub fn mention(&self) -> Option<TrackMention> {
-        let Listing { path, title, artist, album, .. } = self.listing()?;
-        Some(TrackMention { path, index: self.item()?.place() + 1, title, artist, album })
+        let end = if let Stage::Ended(frame) = self.stage { Some(frame) } else { None };
+        let moving = self.progress.flows.back().filter(|flow| flow.is_moving);
+        let title = moving.zip(self.source.titles_to_come.front());
+        let title = title.map(|(flow, (at, _))| flow.frame + at.saturating_sub(flow.played));
+        self.progress.flows.iter().map(|flow| flow.frame).chain(end).chain(title)
     }
 }

@@ -1,195 +1,410 @@
-//! Starting, pausing, stopping, skipping and seeking.
+//! Moves the music along the queue: playing, pausing, stopping, skipping and seeking.
+//!
+//! It keeps the plan in step with the route, and turns the plan's announcements into events. Like
+//! the plan it is a plain value.
 
-use std::rc::Rc;
+use std::collections::HashSet;
 
-use super::play::{Play, Subject};
-use super::queue::Item;
-use super::{Music, Sleep};
-use crate::audio::{Level, Time};
+use super::messages::Announcement;
+use super::plan::{Hold, Plan};
+use super::play::{Heard, Play, Stage, Subject};
+use super::route::Route;
+use super::timer::Timer;
+use crate::audio::Time;
 use crate::base::{Failure, Outcome};
-use crate::command::{After, Event, Place, SeekTo, State};
-use crate::mixer::Order;
-use crate::player::Notice;
-use crate::player::context::Context;
+use crate::command::{After, Event, Listing, SeekTo, State, TrackEnd, TrackMention};
+use crate::mixer::{Order, PlayId};
+use crate::player::clock::Clock;
+use crate::player::notices::Notice;
+use crate::queue::{Item, ItemId, Queue};
 
-impl Music {
-    fn ramp(&self, fade: Option<Time>, cx: &Context) -> u64 {
-        cx.ramp(fade, self.is_audible())
+/// How many tracks have started and ended, counted as they are mixed.
+#[derive(Clone, Copy, Default)]
+pub struct TrackCounts {
+    pub started: u64,
+    pub ended: u64,
+}
+
+/// How a command set the music going.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Start {
+    Resumed,
+    NewTrack,
+}
+
+#[derive(Default)]
+pub struct Transport {
+    pub state: State,
+    pub counts: TrackCounts,
+    pub stop_timer: Timer,
+    pub pause_timer: Timer,
+    /// These three are for the player to take.
+    pub notices: Vec<(u64, Notice)>,
+    pub start: Option<Start>,
+    pub has_changed: bool,
+    pub(super) plan: Plan,
+    pub(super) route: Route,
+    /// Played under `consume`. Each leaves the queue once the route has moved on from it.
+    played: Vec<Item>,
+    warned_of: HashSet<ItemId>,
+}
+
+impl Transport {
+    pub(super) fn new(rate: u32, hold: Hold) -> Self {
+        Self { plan: Plan::new(rate, hold), ..Self::default() }
     }
 
-    pub fn set_volume(&mut self, volume: Level, fade: Option<Time>, cx: &Context) {
-        self.volume = volume;
-        self.held.push(Order::Volume { gain: volume.amplitude(), fade: self.ramp(fade, cx) });
+    pub(super) fn clock(&self) -> Clock {
+        self.plan.clock
     }
 
-    /// Stops the music once this much more of it has played.
-    pub fn limit_to(&mut self, frames: u64) {
-        self.held.push(Order::Allowance(frames));
+    pub(super) fn current_item(&self) -> Option<Item> {
+        self.plan.track().and_then(Play::item).or(self.route.current.as_ref()).cloned()
     }
 
-    pub fn pause(&mut self, fade: Option<Time>, cx: &mut Context) {
+    /// The frames of the current track that come before a frame of the output.
+    pub(super) fn position(&self, frame: u64) -> u64 {
+        self.plan.track().map_or(0, |play| play.position(frame, self.clock().rate))
+    }
+
+    /// Where to take the current track up again. A pipe or a stream can only start afresh.
+    pub(super) fn place_in_track(&self) -> Time {
+        let details = self.plan.track().and_then(|play| play.source.details.as_ref());
+        Time::Frames(if details.is_none_or(|it| it.can_seek) { self.position(self.clock().heard) } else { 0 })
+    }
+
+    fn ends_with_track(&self) -> bool {
+        self.stop_timer.is_after_track() || self.pause_timer.is_after_track()
+    }
+
+    /// The current track's run, which goes on across seeks and through the fade of a stop.
+    pub fn run(&self) -> Option<PlayId> {
+        self.plan.run()
+    }
+
+    pub fn has_run(&self, run: PlayId) -> bool {
+        self.plan.has_run(run)
+    }
+
+    /// Whether it has stopped and the last of it has been heard.
+    pub fn is_over(&self) -> bool {
+        self.state == State::Stopped && self.plan.is_heard_out()
+    }
+
+    /// Whether a change now could click.
+    pub fn is_audible(&self) -> bool {
+        self.plan.is_audible()
+    }
+
+    pub fn is_opening(&self) -> bool {
+        self.plan.is_opening()
+    }
+
+    pub fn needs_device(&self) -> bool {
+        self.state == State::Playing && self.plan.has_frames_in_mixer()
+    }
+
+    pub fn is_sounding(&self) -> bool {
+        self.needs_device() || self.plan.moves_after(self.clock().heard)
+    }
+
+    /// Whether the mixer's line-up is going to grow before its last track ends.
+    pub(super) fn has_more_coming(&self, queue: &Queue) -> bool {
+        self.plan.has_more_coming(self.route.subjects(queue, !self.ends_with_track()))
+    }
+
+    /// Whether the run, or without one the queue, would never end if left alone.
+    pub fn is_endless(&self, run: Option<PlayId>) -> bool {
+        let is_endless = |play: &Play| {
+            play.stage == Stage::InMixer && play.source.details.as_ref().is_some_and(|it| it.endless)
+        };
+        let repeats = run.is_none() && !self.ends_with_track() && self.is_audible() && self.route.repeats();
+        match self.state {
+            _ if self.stop_timer.frame().is_some() => false,
+            State::Stopped => false,
+            State::Paused => self.plan.reached(run).next().is_some(),
+            State::Playing => {
+                self.pause_timer.frame().is_none() && (repeats || self.plan.reached(run).any(is_endless))
+            }
+        }
+    }
+
+    /// The next frame of `now` at which `advance` has work.
+    pub fn next_timer(&self) -> Option<u64> {
+        [self.stop_timer.frame(), self.pause_timer.frame(), self.plan.deadline()].into_iter().flatten().min()
+    }
+
+    /// The next frame whose hearing changes something.
+    pub fn next_mark(&self) -> Option<u64> {
+        self.plan.next_mark()
+    }
+
+    pub(super) fn ramp(&self, fade: Option<Time>) -> u64 {
+        self.clock().ramp(fade, self.is_audible())
+    }
+
+    /// For what a command did, which is heard after all that is mixed already.
+    pub(super) fn tell(&mut self, notice: Notice) {
+        self.notices.push((self.clock().mixed, notice));
+    }
+
+    pub fn pause(&mut self, fade: Option<Time>) {
         if self.state == State::Playing {
             self.state = State::Paused;
-            self.held.push(Order::Pause { paused: true, fade: self.ramp(fade, cx) });
-            cx.announce(Event::Paused);
+            self.plan.order(Order::Pause { paused: true, fade: self.ramp(fade) });
+            self.tell(Notice::Event(Event::Paused));
         }
     }
 
     /// Returns false if there is nothing to play.
-    pub fn resume(&mut self, fade: Option<Time>, cx: &mut Context) -> bool {
-        match (self.state, self.queue.current.clone().or_else(|| self.queue.first())) {
+    pub(super) fn resume(&mut self, fade: Option<Time>, queue: &Queue) -> bool {
+        match (self.state, self.route.current.as_ref().or(queue.order().get(0))) {
             (State::Stopped, None) => return false,
-            (State::Stopped, item) => self.play(item, Time::ZERO, fade, cx),
-            _ => self.set_playing(self.ramp(fade, cx), cx),
+            (State::Stopped, Some(item)) => self.play(item.clone(), Time::ZERO, fade),
+            _ => self.set_playing(self.ramp(fade), Start::Resumed),
         }
         true
     }
 
-    fn set_playing(&mut self, fade: u64, cx: &mut Context) {
-        self.set_going = true;
+    fn set_playing(&mut self, fade: u64, start: Start) {
+        self.start = Some(start);
         let before = std::mem::replace(&mut self.state, State::Playing);
         if before != State::Playing {
-            self.held.push(Order::Pause { paused: false, fade });
+            self.plan.order(Order::Pause { paused: false, fade });
         }
         if before == State::Paused {
-            cx.announce(Event::Resumed);
+            self.tell(Notice::Event(Event::Resumed));
         }
     }
 
-    pub fn stop(&mut self, fade: Option<Time>, cx: &mut Context) {
-        self.queue.current = self.current_item();
-        self.withdraw_all(self.ramp(fade, cx), cx);
-        (self.state, self.sleep, cx.changed) = (State::Stopped, None, true);
+    pub fn stop(&mut self, fade: Option<Time>) {
+        self.route.current = self.current_item();
+        self.plan.withdraw_all(self.ramp(fade));
+        (self.state, self.stop_timer, self.pause_timer) = (State::Stopped, Timer::Off, Timer::Off);
+        self.has_changed = true;
     }
 
-    pub fn stop_after(&mut self, after: After, fade: Option<Time>, cx: &Context) {
-        self.sleep = match after {
-            After::Time(time) => Some(Sleep::At { frame: cx.moment.now + time.frames(cx.rate), fade }),
-            After::Track => Some(Sleep::AfterTrack),
-            After::Off => None,
-        };
-    }
-
-    fn withdraw_all(&mut self, fade: u64, cx: &mut Context) {
-        for play in std::mem::take(&mut self.leaving).into_iter().chain(std::mem::take(&mut self.plan)) {
-            self.withdraw(play, fade, cx);
+    /// A fade before the end of a track needs to know where that is.
+    pub fn timer(&self, after: After, fade: Option<Time>) -> Outcome<Timer> {
+        let timer = Timer::new(after, fade, self.clock());
+        let is_unbounded = |play: &&Play| play.source.details.as_ref().is_some_and(|it| it.length.is_none());
+        match self.plan.track().filter(is_unbounded).and_then(Play::item) {
+            Some(item) if timer.last_fade().is_some_and(|fade| !fade.is_zero()) => Err(item
+                .entry
+                .blame(Failure::new("its length is not known, so it cannot fade toward its end"))),
+            _ => Ok(timer),
         }
     }
 
-    /// Plays an item whatever the state was. With none, it stops.
-    pub(super) fn play(
-        &mut self,
-        item: Option<Rc<Item>>,
-        offset: Time,
-        fade: Option<Time>,
-        cx: &mut Context,
-    ) {
-        let goes_on = item.is_some();
+    /// Plays an item whatever the state was.
+    pub(super) fn play(&mut self, item: Item, offset: Time, fade: Option<Time>) {
         // A pause may still be fading, and then the level must not jump back.
-        let unpause = if self.is_moving(cx.moment.mixed) { cx.ramp(fade, true) } else { 0 };
-        self.change_to(item, offset, fade, cx);
-        if goes_on {
-            cx.last_error = None;
-            self.set_playing(unpause, cx);
+        let unpause =
+            if self.plan.moves_after(self.clock().mixed) { self.clock().ramp(fade, true) } else { 0 };
+        self.change_to(item, offset, fade);
+        self.set_playing(unpause, Start::NewTrack);
+    }
+
+    /// Moves to an item, and stays playing, paused or stopped. With none, it stops.
+    pub(super) fn skip_to(&mut self, item: Option<Item>, offset: Time, fade: Option<Time>) {
+        match (self.state, item) {
+            (State::Stopped, item) => self.route.current = item,
+            (_, Some(item)) => self.change_to(item, offset, fade),
+            (_, None) => {
+                self.stop(fade);
+                self.route.current = None;
+            }
         }
     }
 
-    /// Moves to an item, and stays playing, paused or stopped.
-    pub(super) fn skip_to(&mut self, item: Option<Rc<Item>>, fade: Option<Time>, cx: &mut Context) {
-        match self.state {
-            State::Stopped => self.queue.current = item,
-            _ => self.change_to(item, Time::ZERO, fade, cx),
+    /// Like `skip_to`, but a place within a track is kept by pausing there, as a stop has none.
+    pub(super) fn go_back_to(&mut self, item: Item, offset: Time) {
+        if self.state == State::Stopped && !offset.is_zero() {
+            self.state = State::Paused;
+            self.plan.order(Order::Pause { paused: true, fade: self.ramp(None) });
         }
+        self.skip_to(Some(item), offset, None);
     }
 
-    fn change_to(&mut self, item: Option<Rc<Item>>, offset: Time, fade: Option<Time>, cx: &mut Context) {
-        let Some(item) = item else {
-            self.stop(fade, cx);
-            self.queue.current = None;
-            return;
-        };
-        let mut fade_in = cx.ramp(fade, self.is_audible() || !offset.is_zero());
-        self.withdraw_all(self.ramp(fade, cx), cx);
-        self.queue.begin_round();
-        let jingles = std::mem::take(&mut self.jingles);
-        for jingle in jingles {
-            self.commit_to(Subject::Jingle(jingle), Time::ZERO, std::mem::take(&mut fade_in), cx);
+    fn change_to(&mut self, item: Item, offset: Time, fade: Option<Time>) {
+        let mut fade_in = self.clock().ramp(fade, self.is_audible() || !offset.is_zero());
+        self.plan.withdraw_all(self.ramp(fade));
+        self.route.unrepeatable = HashSet::new();
+        for jingle in std::mem::take(&mut self.route.jingles) {
+            self.plan.start(Subject::Jingle(jingle), Time::ZERO, std::mem::take(&mut fade_in));
         }
-        self.commit_to(Subject::Item(item), offset, fade_in, cx);
-    }
-
-    pub(super) fn commit_to(&mut self, subject: Subject, offset: Time, fade_in: u64, cx: &Context) {
-        let mut play = self.open(subject, offset);
-        (play.committed, play.fade_in) = (true, fade_in);
-        self.queue.current = play.item().cloned().or(self.queue.current.take());
-        self.plan.push_back(play);
-        self.hold_orders(cx);
+        self.route.current = Some(item.clone());
+        self.plan.start(Subject::Item(item), offset, fade_in);
     }
 
     /// During a jingle it is the jingle that is skipped, not the track that has yet to be heard.
-    pub fn next(&mut self, fade: Option<Time>, cx: &mut Context) {
-        let in_jingle = self.plan.front().is_some_and(|play| play.item().is_none());
-        match self.current_play().filter(|_| in_jingle).and_then(Play::item) {
-            Some(item) => self.skip_to(Some(item.clone()), fade, cx),
-            None => self.leave_track(fade, cx),
+    pub(super) fn next(&mut self, fade: Option<Time>, queue: &Queue) {
+        match self.plan.track().filter(|_| self.plan.is_in_jingle()).and_then(Play::item) {
+            Some(item) => self.skip_to(Some(item.clone()), Time::ZERO, fade),
+            None => self.leave_track(fade, queue),
         }
     }
 
-    fn leave_track(&mut self, fade: Option<Time>, cx: &mut Context) {
-        if let Some(item) = self.current_item().or_else(|| self.queue.first()) {
-            self.skip_to(self.queue.next(&item), fade, cx);
+    fn leave_track(&mut self, fade: Option<Time>, queue: &Queue) {
+        if let Some(item) = self.current_item().or_else(|| queue.order().get(0).cloned()) {
+            self.skip_to(self.route.next(&item, queue), Time::ZERO, fade);
+            self.played.extend(Some(item).filter(|_| self.route.consume));
         }
     }
 
-    pub fn previous(&mut self, fade: Option<Time>, cx: &mut Context) {
-        if let Some(item) = self.current_item().or_else(|| self.queue.first()) {
-            self.skip_to(self.queue.previous(&item), fade, cx);
+    pub(super) fn previous(&mut self, fade: Option<Time>, queue: &Queue) {
+        if let Some(item) = self.current_item().or_else(|| queue.order().get(0).cloned()) {
+            self.skip_to(self.route.previous(&item, queue), Time::ZERO, fade);
         }
-    }
-
-    pub fn jump(&mut self, place: Place, fade: Option<Time>, cx: &mut Context) -> Outcome {
-        self.play(Some(self.queue.at(place)?), Time::ZERO, fade, cx);
-        Ok(())
     }
 
     /// A seek past the end is a skip.
-    pub fn seek(&mut self, to: SeekTo, fade: Option<Time>, cx: &mut Context) -> Outcome {
-        self.await_opening(cx);
-        let current = self.current_play().and_then(|play| Some((play.id, play.item()?.clone())));
-        let (id, item) = current.ok_or(Failure::new("nothing is playing"))?;
-        let details = item.entry.details();
+    pub(super) fn seek(&mut self, to: SeekTo, fade: Option<Time>, queue: &Queue) -> Outcome {
+        let Heard { item, details, .. } =
+            self.plan.track().and_then(Play::heard).ok_or(Failure::new("nothing is playing"))?;
+        let (details, clock) = (details.or_else(|| item.entry.details()), self.clock());
         if details.as_ref().is_some_and(|details| !details.can_seek) {
             return Err(item.entry.blame(Failure::new("cannot seek in a pipe or a live stream")));
         }
-        let position = self.position(cx.moment.heard, cx.rate);
-        let duration = details.as_ref().and_then(|details| details.duration());
+        let position = self.position(clock.heard);
         let target = match to {
             SeekTo::At(time) => time,
-            SeekTo::Forward(step) => Time::Frames(position + step.frames(cx.rate)),
-            SeekTo::Back(step) => Time::Frames(position.saturating_sub(step.frames(cx.rate))),
+            SeekTo::Forward(step) => Time::Frames(position + clock.frames(step)),
+            SeekTo::Back(step) => Time::Frames(position.saturating_sub(clock.frames(step))),
             SeekTo::Percent(percent) => {
                 let unknown = || item.entry.blame(Failure::new("its length is not known; seek to a time"));
-                Time::from_seconds(duration.ok_or_else(unknown)? * percent / 100.0)
+                Time::from_seconds(
+                    details.as_ref().and_then(|it| it.duration()).ok_or_else(unknown)? * percent / 100.0,
+                )
             }
         };
-        let passed = |length| {
-            details.as_ref().is_some_and(|it| target.source_frames(it.facts.rate, cx.rate) >= length)
-        };
-        if details.as_ref().and_then(|details| details.length).is_some_and(passed) {
-            self.leave_track(fade, cx);
-            return Ok(());
+        if details.is_some_and(|it| {
+            it.length.is_some_and(|length| target.source_frames(it.facts.rate, clock.rate) >= length)
+        }) {
+            self.leave_track(fade, queue);
+        } else {
+            self.plan.seek(target, self.ramp(fade), clock.ramp(fade, self.is_audible() || !target.is_zero()));
+            self.played.retain(|played| played.id != item.id);
+            self.route.current = Some(item);
         }
-
-        // The new play takes over the old one's run, so nobody is told that the track stopped.
-        let old = self.plan.iter_mut().find(|play| play.id == id);
-        let inherited = old.map(|old| (old.run, std::mem::take(&mut old.announced)));
-        let fade_in = cx.ramp(fade, self.is_audible() || !target.is_zero());
-        self.withdraw_all(self.ramp(fade, cx), cx);
-        self.commit_to(Subject::Item(item), target, fade_in, cx);
-        if let (Some(new), Some(inherited)) = (self.plan.back_mut(), inherited) {
-            (new.run, new.announced) = inherited;
-        }
-        cx.broadcast(&Notice::Seeked);
         Ok(())
+    }
+
+    /// Does whatever is due at this moment. `former` has the places of items that just left the queue.
+    pub(super) fn advance(&mut self, queue: &mut Queue, former: &dyn Fn(&Item) -> Option<usize>) {
+        let now = self.clock().now;
+        if let Some(fade) = self.stop_timer.take_due(now) {
+            self.stop(fade);
+        }
+        if let Some(fade) = self.pause_timer.take_due(now) {
+            self.pause(fade);
+            self.has_changed = true;
+        }
+        self.follow_plan(queue, former);
+        self.has_changed |= self.plan.retire();
+        if self.state != State::Stopped {
+            self.plan.look_ahead(self.route.subjects(queue, !self.ends_with_track()));
+            self.follow_plan(queue, former);
+            self.has_changed |= self.plan.retire();
+            if self.plan.has_run_out() && self.route.subjects(queue, !self.ends_with_track()).next().is_none()
+            {
+                self.run_out(queue);
+            }
+            self.plan.line_up();
+            let fade = self.stop_timer.last_fade().or(self.pause_timer.last_fade());
+            self.plan.fade_last_track(fade.map(|fade| self.clock().frames(fade)));
+        }
+        self.announce(queue, former);
+        self.plan.send_orders(self.route.subjects(queue, !self.ends_with_track()));
+    }
+
+    /// The look-ahead is held against the queue before any of it is reached, so none that is stale can be.
+    fn follow_plan(&mut self, queue: &mut Queue, former: &dyn Fn(&Item) -> Option<usize>) {
+        self.announce(queue, former);
+        self.plan.keep_to(self.route.subjects(queue, !self.ends_with_track()));
+        self.plan.reach_what_is_due();
+        self.announce(queue, former);
+    }
+
+    /// The last play has been heard: the queue is over, or a timer was waiting for that.
+    fn run_out(&mut self, queue: &Queue) {
+        let next =
+            self.route.current.take().and_then(|item| self.route.items_after(&item, queue).next().cloned());
+        let (stops, pauses) = (self.stop_timer.take_after_track(), self.pause_timer.take_after_track());
+        self.has_changed = true;
+        match next {
+            Some(next) if pauses && !stops => {
+                self.pause(None);
+                self.change_to(next, Time::ZERO, None);
+            }
+            Some(next) => (self.state, self.route.current) = (State::Stopped, Some(next)),
+            None => {
+                self.state = State::Stopped;
+                self.notices.push((self.clock().heard, Notice::Event(Event::QueueFinished)));
+            }
+        }
+    }
+
+    pub(super) fn announce(&mut self, queue: &mut Queue, former: &dyn Fn(&Item) -> Option<usize>) {
+        while let Some(announcement) = self.plan.announcements.pop_front() {
+            let mention = |track: &Heard| {
+                let Listing { path, title, artist, album, .. } = track.listing();
+                let index = queue.place_of(&track.item).or_else(|| former(&track.item)).unwrap_or(0) + 1;
+                TrackMention { path, index, title, artist, album, id: track.item.id }
+            };
+            match announcement {
+                Announcement::Reached(Subject::Item(item)) => {
+                    self.route.current = Some(item);
+                    self.consume(queue);
+                }
+                Announcement::Reached(Subject::Jingle(_)) => drop(self.route.jingles.pop_front()),
+                Announcement::Unrepeatable(item) => drop(self.route.unrepeatable.insert(item.id)),
+                Announcement::Started { frame, track } => {
+                    self.counts.started += 1;
+                    self.notices.push((frame, Notice::Event(Event::TrackStarted(mention(&track)))));
+                }
+                Announcement::Ended { frame, track, played, is_whole } => {
+                    self.counts.ended += 1;
+                    let (duration, played) = (track.listing().duration, self.clock().seconds(played));
+                    let end = TrackEnd { track: mention(&track), duration, played };
+                    self.notices.push((
+                        frame,
+                        Notice::Event(if is_whole {
+                            Event::TrackFinished(end)
+                        } else {
+                            Event::TrackStopped(end)
+                        }),
+                    ));
+                    self.played.extend(Some(track.item).filter(|_| is_whole && self.route.consume));
+                }
+                Announcement::Retitled(track) => self.tell(Notice::Event(Event::Metadata(mention(&track)))),
+                Announcement::Damaged(item, damage) if self.warned_of.insert(item.id) => {
+                    self.tell(Notice::Warning(item.entry.blame(damage).message));
+                }
+                Announcement::Damaged(..) => {}
+                Announcement::Failed(item, failure) => {
+                    let path = item.as_ref().map(|item| item.entry.location.to_string());
+                    let error = item.iter().fold(failure, |failure, item| item.entry.blame(failure)).message;
+                    self.tell(Notice::Event(Event::Error { error, path }));
+                }
+            }
+            self.has_changed = true;
+        }
+        self.consume(queue);
+    }
+
+    fn consume(&mut self, queue: &mut Queue) {
+        let current = self.route.current.as_ref().map(|item| item.id);
+        for item in self.played.extract_if(.., |item| Some(item.id) != current) {
+            self.plan.disown(&item);
+            queue.consume(&item);
+            self.has_changed = true;
+        }
+    }
+
+    /// For when the queue is emptied.
+    pub(super) fn forget_items(&mut self) {
+        (self.route.current, self.route.unrepeatable, self.warned_of) = Default::default();
+        self.played.clear();
     }
 }

@@ -1,70 +1,30 @@
-//! The two files of a player's saved state.
-//!
-//! The queue can be large and the position changes often, so they are apart. The queue's file has a
-//! position of its own, and the other file counts only if it names that queue's generation. A kill
-//! between two writes therefore never pairs a queue with another's position.
+//! Where a player's saved state lives. A file that cannot be read is never written over.
 
-use std::borrow::Cow;
-use std::collections::HashMap;
-use std::fs::{self, DirBuilder};
-use std::io::ErrorKind;
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, BufReader, ErrorKind, Seek, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
+use super::format::{self, AnyVersion, CheckedRow, PositionFile, QueueFile, Row, VERSION};
+use crate::audio::Level;
 use crate::base::{Failure, Outcome, files};
-use crate::player::music::Settings;
-use crate::source::Location;
-use crate::track::{Entry, Label, Options};
-
-const VERSION: u64 = 1;
-
-pub struct Saved {
-    pub entries: Vec<Arc<Entry>>,
-    /// The places in the order of play, if shuffle is on.
-    pub order: Option<Vec<usize>>,
-    pub settings: Settings,
-}
-
-#[derive(Serialize, Deserialize)]
-struct QueueFile<'a> {
-    version: u64,
-    generation: u64,
-    settings: Settings,
-    order: Cow<'a, Option<Vec<usize>>>,
-    options: Vec<Arc<Options>>,
-    entries: Vec<Row<'a>>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Row<'a> {
-    location: Cow<'a, Location>,
-    /// A place in the file's `options`.
-    options: usize,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    label: Option<Box<Label>>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct PositionFile {
-    version: u64,
-    generation: u64,
-    settings: Settings,
-}
-
-#[derive(Deserialize)]
-struct AnyVersion {
-    version: u64,
-}
+use crate::player::music::{Settings, Stored};
+use crate::queue::Contents;
 
 #[derive(Clone)]
 pub struct Store {
-    folder: PathBuf,
-    queue: PathBuf,
+    pub(super) folder: PathBuf,
+    pub(super) queue: PathBuf,
     position: PathBuf,
+}
+
+/// What is worth knowing of the saved state before it is resumed.
+#[derive(Clone, Copy)]
+pub struct Summary {
+    pub volume: Level,
+    pub entries: usize,
 }
 
 impl Store {
@@ -75,88 +35,105 @@ impl Store {
         Some(Self { queue: file("queue"), position: file("position"), folder })
     }
 
+    /// It changes no file, and passes over one that it cannot read.
+    pub fn summary(&self) -> Option<Summary> {
+        let position = self.full_position()?;
+        let entries = position.entries.filter(|_| self.queue.is_file()).unwrap_or(0);
+        Some(Summary { volume: position.settings.volume, entries })
+    }
+
+    pub(super) fn position(&self) -> Option<PositionFile> {
+        parse(&File::open(&self.position).ok()?, |file: &PositionFile| file.version).ok()
+    }
+
+    /// Version 1 did not always write the position's file, nor the queue's length in it.
+    fn full_position(&self) -> Option<PositionFile> {
+        let position = self.position();
+        position.filter(|position| position.entries.is_some()).or_else(|| {
+            let queue =
+                parse(&File::open(&self.queue).ok()?, |file: &QueueFile<Vec<CheckedRow>>| file.version)
+                    .ok()?;
+            let settings = position
+                .filter(|it| it.generation == queue.generation)
+                .map_or(queue.settings, |it| it.settings);
+            Some(PositionFile {
+                version: VERSION,
+                generation: queue.generation,
+                settings,
+                entries: Some(queue.entries.len()),
+            })
+        })
+    }
+
     /// A position that cannot be read goes into `problems`; the queue is still given.
-    pub(in crate::player) fn load(&self, problems: &mut Vec<Failure>) -> Outcome<Option<Saved>> {
-        let Some(file) = read::<QueueFile>(&self.queue)? else { return Ok(None) };
-        let position =
-            read::<PositionFile>(&self.position).map_err(|failure| problems.push(failure)).ok().flatten();
-        let settings = position
-            .filter(|position| position.generation == file.generation)
-            .map_or(file.settings, |it| it.settings);
-        let entry = |row: Row| {
-            Some(Arc::new(Entry::new(
-                row.location.into_owned(),
-                row.label,
-                None,
-                file.options.get(row.options)?.clone(),
-            )))
+    pub(in crate::player) fn load(&self, problems: &mut Vec<Failure>) -> Outcome<Option<Stored>> {
+        let Some(file) = read(&self.queue, |file: &QueueFile<Vec<Row>>| file.version)? else {
+            return Ok(None);
         };
-        let entries = file.entries.into_iter().map(entry).collect::<Option<_>>();
-        let entries =
-            entries.ok_or_else(|| keep_aside(&self.queue, "is damaged (an entry has no options)"))?;
-        Ok(Some(Saved { entries, order: file.order.into_owned(), settings }))
+        let position = read(&self.position, |file: &PositionFile| file.version)
+            .map_err(|failure| problems.push(failure));
+        let stored = file.into_stored(position.ok().flatten());
+        let stored = stored.map_err(|why| keep_aside(&self.queue, &format!("is damaged ({why})")))?;
+        Ok(Some(Stored { ids: None, ..stored }))
     }
 
     /// Call this before the first write, which would replace the files.
     pub(super) fn keep_aside_if_unreadable(&self) -> Vec<Failure> {
-        read::<QueueFile>(&self.queue)
-            .err()
-            .into_iter()
-            .chain(read::<PositionFile>(&self.position).err())
-            .collect()
+        let queue = read(&self.queue, |file: &QueueFile<Vec<CheckedRow>>| file.version).err();
+        queue.into_iter().chain(read(&self.position, |file: &PositionFile| file.version).err()).collect()
     }
 
     /// Returns the generation that it was given.
-    pub(super) fn write_queue(&self, saved: &Saved) -> Outcome<u64> {
-        let (mut options, mut places) = (Vec::new(), HashMap::new());
-        let mut place_of = |shared: &Arc<Options>| {
-            *places.entry(Arc::as_ptr(shared)).or_insert_with(|| {
-                options.push(shared.clone());
-                options.len() - 1
-            })
-        };
-        let rows = saved.entries.iter().map(|entry| Row {
-            location: Cow::Borrowed(&entry.location),
-            options: place_of(&entry.options),
-            label: entry.label.clone(),
-        });
-        let (entries, generation, order) =
-            (rows.collect(), fastrand::u64(..1 << 53), Cow::Borrowed(&saved.order));
-        self.write(
-            &self.queue,
-            &QueueFile { version: VERSION, generation, settings: saved.settings, order, options, entries },
-        )?;
+    pub(super) fn write_queue(&self, queue: &Contents, settings: Settings) -> Outcome<u64> {
+        let mut generation = 0;
+        self.write(&self.queue, |file| {
+            format::write_queue(file, queue, settings, false).map(|given| generation = given)
+        })?;
         Ok(generation)
     }
 
-    pub(super) fn write_position(&self, generation: u64, settings: Settings) -> Outcome {
-        self.write(&self.position, &PositionFile { version: VERSION, generation, settings })
+    pub(super) fn write_position(&self, generation: u64, entries: usize, settings: Settings) -> Outcome {
+        let position = PositionFile { version: VERSION, generation, settings, entries: Some(entries) };
+        self.write(&self.position, |file| Ok(serde_json::to_writer(file, &position)?))
     }
 
-    fn write(&self, path: &Path, content: &impl Serialize) -> Outcome {
+    /// Leaves the rest as it was saved.
+    pub(super) fn write_volume(&self, volume: Level) -> Outcome {
+        let saved = self.full_position().map(|it| (it.generation, it.entries.unwrap_or(0), it.settings));
+        let (generation, entries, settings) = saved.unwrap_or_default();
+        self.write_position(generation, entries, Settings { volume, ..settings })
+    }
+
+    fn write(&self, path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome {
         let made = DirBuilder::new().recursive(true).mode(0o700).create(&self.folder);
         made.map_err(|error| {
             Failure::io(format!("cannot save the queue in {}", self.folder.display()), &error)
         })?;
-        files::write_atomically(path, |file| Ok(serde_json::to_writer(file, content)?))
+        files::write_atomically(path, content)
+    }
+}
+
+/// On failure, what is wrong with the file.
+pub(super) fn parse<T: DeserializeOwned>(mut file: &File, version_of: fn(&T) -> u64) -> Result<T, String> {
+    let mut from_start =
+        || file.rewind().map(|()| BufReader::with_capacity(64 << 10, file)).map_err(serde_json::Error::io);
+    let parsed = from_start().and_then(serde_json::from_reader::<_, T>);
+    let version = match &parsed {
+        Ok(content) => version_of(content),
+        Err(_) => from_start().and_then(serde_json::from_reader).map_or(0, |it: AnyVersion| it.version),
+    };
+    match version {
+        ..=VERSION => parsed.map_err(|error| format!("is damaged ({error})")),
+        newer => Err(format!("is from a newer segue (version {newer}; this one reads {VERSION})")),
     }
 }
 
 /// A file that is damaged or from a newer segue is moved out of the way, and reported.
-fn read<T: DeserializeOwned>(path: &Path) -> Outcome<Option<T>> {
-    let bytes = match fs::read(path) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            return Ok(None);
-        }
-        other => other.map_err(|error| Failure::io(path.display(), &error))?,
-    };
-    let damaged = |error| keep_aside(path, &format!("is damaged ({error})"));
-    match serde_json::from_slice::<AnyVersion>(&bytes).map_err(damaged)?.version {
-        ..=VERSION => serde_json::from_slice(&bytes).map(Some).map_err(damaged),
-        newer => Err(keep_aside(
-            path,
-            &format!("is from a newer segue (version {newer}; this one reads {VERSION})"),
-        )),
+fn read<T: DeserializeOwned>(path: &Path, version_of: fn(&T) -> u64) -> Outcome<Option<T>> {
+    match File::open(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        Err(error) => Err(Failure::io(path.display(), &error)),
+        Ok(file) => parse(&file, version_of).map(Some).map_err(|why| keep_aside(path, &why)),
     }
 }
 

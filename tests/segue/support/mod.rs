@@ -4,7 +4,7 @@ pub mod sound;
 pub mod web;
 
 pub use pulse::{Pulse, Server};
-pub use sandbox::{Sandbox, until};
+pub use sandbox::{Process, Sandbox, until};
 pub use sound::*;
 
 pub const SEGUE: &str = env!("CARGO_BIN_EXE_segue");

@@ -1,18 +1,20 @@
 //! The decoder threads. Each opens one source, keeps its ring full, and is never waited for.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::thread::{self, Thread};
 
 use crossbeam_channel::{Receiver, Sender};
 
+use super::music::{Decoded, Hold, Subject};
 use crate::audio::{Frame, SILENCE, Time, rescale};
 use crate::base::{Failure, Outcome, spawn};
 use crate::decode::Tags;
 use crate::mixer::{Buffering, PlayId, Track, ring};
 use crate::playlist::{Expansion, expand_opened};
 use crate::source::Watch;
-use crate::track::{Cut, Entry, Opened};
+use crate::track::{Cut, Details, Entry, Opened};
 
 /// A next track on the network is opened this long before a track's last frame is decoded.
 const NEAR_THE_END: Time = Time::millis(10_000);
@@ -21,6 +23,8 @@ const RADIO_HEAD_START: Time = Time::millis(1000);
 /// A mixer that waits is woken after this many frames, so that a render seldom fills the ring and
 /// stops its decoder.
 const STRIDE: u64 = 16_384;
+/// How long a live player lets a slow source hold back the orders around it.
+const LONGEST_HOLD: Time = Time::millis(50);
 static QUIET: [Frame; 4096] = [SILENCE; 4096];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,11 +39,18 @@ pub enum Timing {
 }
 
 impl Timing {
-    pub fn is_exact(self) -> bool {
+    fn is_exact(self) -> bool {
         !matches!(self, Self::Live { .. })
     }
 
-    pub(super) fn head_start(self) -> Time {
+    pub(super) fn hold(self, rate: u32) -> Hold {
+        Hold {
+            head_start: self.head_start().frames(rate),
+            longest: (!self.is_exact()).then(|| LONGEST_HOLD.frames(rate)),
+        }
+    }
+
+    fn head_start(self) -> Time {
         if let Self::Live { head_start, .. } = self { head_start } else { Time::Frames(1) }
     }
 
@@ -48,56 +59,27 @@ impl Timing {
     }
 }
 
-pub(super) enum Material {
-    Entry(Arc<Entry>),
-    /// At the output's rate.
-    Frames(Arc<Vec<Frame>>),
-    /// A pipe for the second time.
-    UsedUp,
+pub(super) enum News {
+    Decoded(Decoded),
+    /// The source was a playlist.
+    Playlist(Expansion),
 }
 
-/// Frames here are the output's, from the start of the play.
-pub(super) enum News {
-    Opened {
-        track: Box<Track>,
-        length: Option<u64>,
-        is_pipe: bool,
-    },
-    NearingEnd {
-        length: u64,
-    },
-    /// Its last frame is in the ring, and its decoder is freed.
-    Drained,
-    /// The source was a playlist.
-    Expanded(Expansion),
-    Titled {
-        at: u64,
-        tags: Tags,
-    },
-    Damaged(Failure),
-    /// The entry's details have changed.
-    Measured,
-    Failed(Failure),
-}
+/// A ring comes with the news that its play has opened.
+type Message = (PlayId, News, Option<Box<Track>>);
 
 /// Dropping it ends the thread at its next read or write.
-pub(super) struct Feed {
+struct Feed {
     watch: Arc<Watch>,
     thread: Option<Thread>,
-}
-
-impl Feed {
-    pub fn wake(&self) {
-        if let Some(thread) = &self.thread {
-            thread.unpark();
-        }
-    }
+    /// From when it has opened until it goes to the mixer.
+    track: Option<Box<Track>>,
 }
 
 impl Drop for Feed {
     fn drop(&mut self) {
         self.watch.abandon();
-        self.wake();
+        self.thread.iter().for_each(Thread::unpark);
     }
 }
 
@@ -105,7 +87,7 @@ impl Drop for Feed {
 #[derive(Clone)]
 struct PlayerLink {
     id: PlayId,
-    news: Sender<(PlayId, News)>,
+    news: Sender<Message>,
     player: Thread,
     rate: u32,
     timing: Timing,
@@ -113,46 +95,69 @@ struct PlayerLink {
 }
 
 impl PlayerLink {
-    fn send(&self, news: News) {
-        let _ = self.news.send((self.id, news));
+    fn send(&self, news: Decoded) {
+        self.send_with(News::Decoded(news), None);
+    }
+
+    fn send_with(&self, news: News, track: Option<Box<Track>>) {
+        let _ = self.news.send((self.id, news, track));
         self.player.unpark();
     }
 }
 
-pub(super) struct Feeders {
-    pub news: Receiver<(PlayId, News)>,
-    pub timing: Timing,
+pub(super) struct Decoders {
+    feeds: HashMap<PlayId, Feed>,
+    news: Receiver<Message>,
     link: PlayerLink,
 }
 
-impl Feeders {
+impl Decoders {
+    /// The calling thread is unparked whenever there is news.
     pub fn new(rate: u32, timing: Timing) -> Self {
         let (sender, news) = crossbeam_channel::unbounded();
-        let link = PlayerLink {
-            id: PlayId(0),
-            news: sender,
-            player: thread::current(),
-            rate,
-            timing,
-            crossfade: Arc::default(),
-        };
-        Self { news, timing, link }
+        let (player, crossfade) = (thread::current(), Arc::default());
+        let link = PlayerLink { id: PlayId(0), news: sender, player, rate, timing, crossfade };
+        Self { feeds: HashMap::new(), news, link }
     }
 
-    /// Each feed takes it up when it next wakes.
+    pub fn is_dry(&self) -> bool {
+        self.link.timing == Timing::Dry
+    }
+
+    /// The rings grow to hold it.
     pub fn set_crossfade(&self, frames: u64) {
-        self.link.crossfade.store(frames, SeqCst);
+        if self.link.crossfade.swap(frames, SeqCst) != frames {
+            self.feeds.values().flat_map(|feed| &feed.thread).for_each(Thread::unpark);
+        }
     }
 
-    pub fn start(&mut self, material: Material, offset: Time) -> (PlayId, Feed) {
-        self.link.id.0 += 1;
+    pub fn open(&mut self, id: PlayId, subject: Subject, offset: Time) {
         let encoding =
-            if let Material::Entry(entry) = &material { entry.options.reading.encoding } else { None };
-        let watch = Arc::new(Watch::with_titles_in(encoding));
-        let feeder = Feeder { link: self.link.clone(), watch: watch.clone() };
-        let thread = spawn("decode", move || feeder.run(material, offset));
-        let thread = thread.map_err(|failure| self.link.send(News::Failed(failure))).ok();
-        (self.link.id, Feed { watch, thread: thread.map(|thread| thread.thread().clone()) })
+            if let Subject::Item(item) = &subject { item.entry.options.reading.encoding } else { None };
+        let (link, watch) =
+            (PlayerLink { id, ..self.link.clone() }, Arc::new(Watch::with_titles_in(encoding)));
+        let feeder = Feeder { link: link.clone(), watch: watch.clone() };
+        let thread = spawn("decode", move || feeder.run(subject, offset));
+        let thread = thread.map_err(|failure| link.send(Decoded::Failed(failure))).ok();
+        self.feeds
+            .insert(id, Feed { watch, thread: thread.map(|thread| thread.thread().clone()), track: None });
+    }
+
+    pub fn close(&mut self, id: PlayId) {
+        self.feeds.remove(&id);
+    }
+
+    pub fn take_track(&mut self, id: PlayId) -> Option<Box<Track>> {
+        self.feeds.get_mut(&id)?.track.take()
+    }
+
+    /// What a play that is closed still says is passed over.
+    pub fn next_news(&mut self) -> Option<(PlayId, News)> {
+        self.news.try_iter().find_map(|(id, news, track)| {
+            let feed = self.feeds.get_mut(&id)?;
+            feed.track = track.or(feed.track.take());
+            Some((id, news))
+        })
     }
 }
 
@@ -162,16 +167,16 @@ struct Feeder {
 }
 
 impl Feeder {
-    fn run(&self, material: Material, offset: Time) {
-        match material {
-            Material::UsedUp => self.link.send(News::Failed(Failure::new("a pipe can be played only once"))),
-            Material::Entry(entry) => {
-                self.feed(&entry, offset).unwrap_or_else(|failure| self.link.send(News::Failed(failure)))
-            }
-            Material::Frames(frames) => {
-                let mut filler = Filler::new(self, self.link.rate, self.link.timing.head_start(), false);
+    fn run(&self, subject: Subject, offset: Time) {
+        match subject {
+            Subject::Item(item) => self
+                .feed(&item.entry, offset)
+                .unwrap_or_else(|failure| self.link.send(Decoded::Failed(failure))),
+            Subject::Jingle(jingle) => {
+                let frames = &jingle.frames;
+                let mut filler = Filler::new(self, self.link.rate, self.link.timing.head_start());
                 filler.expect(Some(frames.len() as u64));
-                filler.write(&frames);
+                filler.write(frames);
                 filler.finish();
             }
         }
@@ -182,7 +187,7 @@ impl Feeder {
         let mut cut = match entry.open(&self.watch)? {
             Opened::Audio(decoder) => Cut::new(decoder, entry, link.rate)?,
             Opened::List(input, format) => {
-                link.send(News::Expanded(expand_opened(entry, *input, format)?));
+                link.send_with(News::Playlist(expand_opened(entry, *input, format)?), None);
                 return Ok(());
             }
         };
@@ -198,7 +203,8 @@ impl Feeder {
         } else {
             link.timing.head_start()
         };
-        let mut filler = Filler::new(self, rate, head_start, entry.location.is_pipe());
+        let mut filler = Filler::new(self, rate, head_start);
+        (filler.details, filler.is_pipe) = (Some(details.clone()), entry.location.is_pipe());
         let outcome = match cut.remaining().filter(|_| link.timing == Timing::Dry) {
             Some(frames) => {
                 filler.write_silence(frames);
@@ -213,7 +219,7 @@ impl Feeder {
         filler.hand_over();
         // Both are sent before the end mark is set, so the player has them when the track ends.
         self.report_damage(&mut cut);
-        outcome.unwrap_or_else(|failure| link.send(News::Failed(failure)));
+        outcome.unwrap_or_else(|failure| link.send(Decoded::Failed(failure)));
         drop(cut);
         filler.finish();
         Ok(())
@@ -229,17 +235,20 @@ impl Feeder {
             }
             let announced = self.watch.take_title().map(Tags::titled);
             if let Some(tags) = announced.or_else(|| cut.decoder.take_new_tags()) {
-                self.link.send(News::Titled { at, tags });
+                self.link.send(Decoded::Titled { at, tags });
             }
             self.report_damage(cut);
             // Reading through a long file could starve the ring, so another thread does it.
             if let Some(entry) =
                 unmeasured.take_if(|_| filler.track.is_none() && !self.link.timing.is_exact())
             {
-                let (entry, link) = (entry.clone(), self.link.clone());
+                let (entry, link, watch) = (entry.clone(), self.link.clone(), self.watch.clone());
+                let stamp = cut.decoder.facts.stamp;
                 let _ = spawn("measure", move || {
-                    entry.examine_if_local(link.rate);
-                    link.send(News::Measured);
+                    entry.examine_if_local(link.rate, &watch);
+                    // The file that is playing may have been replaced since it was opened.
+                    let measured = entry.details().filter(|details| details.facts.stamp == stamp);
+                    measured.into_iter().for_each(|details| link.send(Decoded::Measured(details)));
                 });
             }
         }
@@ -248,7 +257,7 @@ impl Feeder {
 
     fn report_damage(&self, cut: &mut Cut) {
         if let Some(damage) = cut.decoder.take_damage() {
-            self.link.send(News::Damaged(Failure::new(damage)));
+            self.link.send(Decoded::Damaged(Failure::new(damage)));
         }
     }
 }
@@ -261,18 +270,28 @@ struct Filler<'a> {
     /// Until it is handed to the player.
     track: Option<Box<Track>>,
     head_start: u64,
+    details: Option<Arc<Details>>,
     is_pipe: bool,
     length: Option<u64>,
 }
 
 impl<'a> Filler<'a> {
-    fn new(feeder: &'a Feeder, rate: u32, head_start: Time, is_pipe: bool) -> Self {
+    fn new(feeder: &'a Feeder, rate: u32, head_start: Time) -> Self {
         let link = &feeder.link;
         let (crossfade, refill) = (link.crossfade.load(SeqCst), head_start.frames(link.rate));
         let buffering = Buffering { crossfade, rewind: link.timing.rewind(), refill };
         let (ring, track) = Track::new(link.id, rate, link.rate, buffering);
         let head_start = head_start.source_frames(rate, link.rate);
-        Self { feeder, ring, rate, track: Some(track), head_start, is_pipe, length: None }
+        Self {
+            feeder,
+            ring,
+            rate,
+            track: Some(track),
+            head_start,
+            details: None,
+            is_pipe: false,
+            length: None,
+        }
     }
 
     fn output_frames(&self, frames: u64) -> u64 {
@@ -287,7 +306,7 @@ impl<'a> Filler<'a> {
             let length = self.output_frames(self.ring.written() + frames);
             self.length = Some(length);
             if self.track.is_none() {
-                self.feeder.link.send(News::NearingEnd { length });
+                self.feeder.link.send(Decoded::NearingEnd { length });
             }
         }
     }
@@ -326,14 +345,16 @@ impl<'a> Filler<'a> {
 
     fn hand_over(&mut self) {
         if let Some(track) = self.track.take() {
-            self.feeder.link.send(News::Opened { track, length: self.length, is_pipe: self.is_pipe });
+            let opened =
+                Decoded::Opened { details: self.details.take(), length: self.length, is_pipe: self.is_pipe };
+            self.feeder.link.send_with(News::Decoded(opened), Some(track));
         }
     }
 
     fn finish(mut self) {
         self.expect(Some(0));
         self.hand_over();
-        self.feeder.link.send(News::Drained);
+        self.feeder.link.send(Decoded::Finished);
         drop(self.ring);
         self.feeder.link.player.unpark();
     }

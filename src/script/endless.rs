@@ -4,16 +4,22 @@
 //! could is given a few turns to do it. An `every` may also keep the queue from running out, by
 //! adding to it or by going back. This is a judgement, not a proof, and in doubt the script runs on.
 
+use std::sync::Arc;
+
 use super::schedule::{Progress, Repeating, Schedule};
 use crate::audio::{Time, rescale};
-use crate::command::{Add, Command, Fx, Repeat, Retrigger, SeekTo, Setting, State, Status, WaitFor};
+use crate::command::{Add, Command, Fx, Repeat, Retrigger, SeekTo, Setting, State, Status, Switch, WaitFor};
 use crate::player::{Player, Until};
 
 /// The turns that a cue gets, beside one for each track if it works through the queue.
 const TURNS: u64 = 3;
+/// A judgement looks at every cue, so with more than this it is made that much more seldom.
+const CUES_A_CALL: usize = 32;
 
 #[derive(Default)]
-pub(super) struct Outlook {
+pub(super) struct EndlessCheck {
+    /// The calls to let pass before the next judgement.
+    rest: usize,
     stuck: Option<Stuck>,
     /// Since when nothing but the queue has kept the script going.
     on_music_alone: Option<Progress>,
@@ -29,18 +35,23 @@ struct Stuck {
     tracks_to_come: usize,
 }
 
-impl Outlook {
+impl EndlessCheck {
     /// `wait` is what the current line waits for. Without one, the lines are done. `voices_hold`
     /// says whether an effect keeps the script going.
     pub fn is_endless(
         &mut self,
-        player: &mut Player,
+        player: &Player,
         wait: Option<&Until>,
         voices_hold: bool,
         schedule: &Schedule,
         now: u64,
     ) -> bool {
-        let now = Progress { frame: now, tracks: player.tally().ended };
+        if self.rest > 0 {
+            self.rest -= 1;
+            return false;
+        }
+        self.rest = schedule.count_repeating() / CUES_A_CALL;
+        let now = Progress { frame: now, tracks: player.track_counts().ended };
         let is_alone = wait.map_or(!voices_hold, |until| matches!(until, Until::Queue));
         self.on_music_alone = is_alone.then(|| self.on_music_alone.unwrap_or(now));
         let kept_up = (self.is_rewound(player, schedule, now) || self.is_overfed(player, schedule, now))
@@ -75,7 +86,7 @@ impl Outlook {
     }
 
     /// Whether a cue keeps taking the music back, so that it gets no further.
-    fn is_rewound(&mut self, player: &mut Player, schedule: &Schedule, now: Progress) -> bool {
+    fn is_rewound(&mut self, player: &Player, schedule: &Schedule, now: Progress) -> bool {
         let mut rewinders = schedule.repeating().filter(|(_, command)| may_go_back(command)).peekable();
         if self.on_music_alone.is_none() || rewinders.peek().is_none() {
             self.furthest = None;
@@ -89,7 +100,7 @@ impl Outlook {
     }
 
     /// Whether cues add music at least as fast as it plays. Seeking makes that speed unknown.
-    fn is_overfed(&self, player: &mut Player, schedule: &Schedule, now: Progress) -> bool {
+    fn is_overfed(&self, player: &Player, schedule: &Schedule, now: Progress) -> bool {
         let seeks = schedule.repeating().any(|(_, command)| matches!(command, Command::Seek { .. }));
         let Some(since) = self.on_music_alone.filter(|_| !seeks) else { return false };
         // The queue may run out between the first turns of two cues, however much they add.
@@ -103,18 +114,18 @@ impl Outlook {
 }
 
 fn has_timer(status: &Status) -> bool {
-    status.stops_in.is_some() || status.stops_after_track
+    status.stops_in.or(status.pauses_in).is_some() || status.stops_after_track || status.pauses_after_track
 }
 
 /// How much of its period the music that a cue adds fills. What has no known length counts for nothing.
-fn music_share(add: &Add, cue: &Repeating, player: &mut Player) -> f64 {
+fn music_share(add: &Add, cue: &Repeating, player: &Player) -> f64 {
     let Ok(expansion) = add.expand(&add.selection.sources, Some(&cue.cue.spot.script.folder)) else {
         return 0.0;
     };
-    let rate = player.remote().rate;
+    let rate = player.rate();
     let crossfade = Time::from_seconds(player.status().crossfade).frames(rate);
     let frames = expansion.entries.iter().filter_map(|entry| {
-        entry.examine_if_local(rate);
+        entry.examine_if_local(rate, &Arc::default());
         let details = entry.details()?;
         let frames = rescale(details.length?, details.facts.rate, rate);
         Some(frames.saturating_sub(crossfade) as f64)
@@ -151,11 +162,16 @@ fn may_go_back(command: &Command) -> bool {
 
 fn may_end_music(command: &Command, wait: Option<&Until>, status: &Status) -> bool {
     match command {
-        Command::Stop { .. } | Command::Clear | Command::Remove { .. } => true,
+        Command::Stop { .. } | Command::Clear | Command::Remove { .. } | Command::Undo => true,
+        Command::Set(Setting::Consume { switch }) => *switch == Switch::On,
         Command::Set(Setting::Repeat { mode }) => *mode == Repeat::Off,
-        Command::Add(add) if add.selection.queue.repeat == Some(Repeat::Off) => true,
+        Command::Add(add)
+            if add.selection.queue.repeat == Some(Repeat::Off) || add.selection.queue.consume =>
+        {
+            true
+        }
         // Paused music does not keep a script going, but it does keep a line waiting.
-        Command::Pause(_) => wait.is_none(),
+        Command::Pause { .. } => wait.is_none(),
         Command::Toggle(_) if wait.is_none() => true,
         Command::Resume(_) | Command::Toggle(_) => status.state == State::Paused,
         // Skipping never ends a queue that repeats.

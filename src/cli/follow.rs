@@ -1,0 +1,103 @@
+//! `status --follow` and `events`, which print for as long as there is something to hear.
+
+use std::io::{ErrorKind, Write};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, SystemTime};
+
+use crossbeam_channel::RecvTimeoutError;
+use serde_json::Value;
+
+use super::print;
+use crate::base::{Exit, Outcome, spawn};
+use crate::command::{Answer, EventsView, Reply, Status, StatusView};
+use crate::ipc::{Connection, Folder, Name, Request};
+
+/// How often a follower looks for players that have come.
+const GLANCE: Duration = Duration::from_millis(400);
+
+fn say(line: &str) -> Outcome {
+    print::to_stdout(|out| writeln!(out, "{line}"))
+}
+
+/// Follows the named player, or else whichever last started music.
+pub fn status(folder: &Folder, name: Option<&Name>, request: &Request, view: &StatusView) -> Outcome<Exit> {
+    let mut last = None;
+    let mut show = |status: &Status| {
+        let line = print::status_line(status, view);
+        if last.replace(line.clone()).as_ref() == Some(&line) { Ok(()) } else { say(&line) }
+    };
+    let stays_with = |followed: &Name| {
+        folder.suspended(followed).is_none()
+            && (name.is_some() || !Connection::is_overtaken(folder, followed))
+    };
+    loop {
+        let found =
+            name.map_or_else(|| Connection::to_latest(folder), |name| Connection::to(folder, name))?;
+        let Some((mut reply, mut player)) =
+            found.and_then(|mut player| Some((player.ask(request).ok()?, player)))
+        else {
+            show(&Status::default())?;
+            thread::sleep(GLANCE);
+            continue;
+        };
+        player.set_patience(GLANCE)?;
+        loop {
+            if let Answer::Status(status) = std::mem::take(&mut reply.answer) {
+                show(&status)?;
+            }
+            match player.line() {
+                Ok(Some(line)) => reply = Reply::from_json(&line)?,
+                Err(error) if error.kind() == ErrorKind::WouldBlock && stays_with(&player.name) => {}
+                _ => break,
+            }
+        }
+    }
+}
+
+/// The events of a player that has been asked for them, until it quits. One that drops this reader
+/// says why.
+fn events_of(mut player: Connection) -> impl Iterator<Item = Outcome<Value>> {
+    std::iter::from_fn(move || player.line().ok().flatten()).filter_map(|line| {
+        match serde_json::from_str::<Value>(&line) {
+            Ok(event) if event.get("event").is_some() => Some(Ok(event)),
+            _ => Reply::from_json(&line).map_or_else(Some, |mut reply| reply.problems.pop()).map(Err),
+        }
+    })
+}
+
+pub fn events(player: Connection, view: &EventsView) -> Outcome {
+    events_of(player).try_for_each(|event| say(&view.line(event?)))
+}
+
+/// Follows the named player, or else all but those of scripts. A new one is found a moment after it
+/// has started, so it is asked for what has happened since this began.
+pub fn events_of_all(folder: &Folder, name: Option<&Name>, view: &EventsView) -> Outcome<Exit> {
+    let since = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64().to_string();
+    let (sender, events) = crossbeam_channel::bounded(64);
+    let mut followed: Vec<(Name, JoinHandle<()>)> = Vec::new();
+    loop {
+        followed.retain(|(_, thread)| !thread.is_finished());
+        let wanted = |player: &Name| name.map_or_else(|| !folder.is_script(player), |name| name == player);
+        for player in folder.players().into_iter().filter(wanted) {
+            let is_new = followed.iter().all(|(known, _)| *known != player);
+            if let Some(mut connection) =
+                is_new.then(|| Connection::to(folder, &player)).transpose()?.flatten()
+            {
+                let (sender, since) = (sender.clone(), since.clone());
+                let forward = move || {
+                    if connection.ask_words(&["events", "--since", &since]).is_ok() {
+                        let _ = events_of(connection).try_for_each(|event| sender.send(event));
+                    }
+                };
+                followed.push((player, spawn("follow", forward)?));
+            }
+        }
+        let deadline = std::time::Instant::now() + GLANCE;
+        while let Ok::<_, RecvTimeoutError>(event) = events.recv_deadline(deadline) {
+            Some(event?)
+                .filter(|event| view.admits(event))
+                .map(|event| say(&view.line(event)))
+                .transpose()?;
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! `--format`: text with `{field}`s that are filled in from JSON. `{{` is a brace.
+
+use serde_json::Value;
+
+use crate::base::text;
+
+/// The fields that `:clock` applies to, beside `time`.
+const SPANS: [&str; 7] =
+    ["position", "duration", "remaining", "crossfade", "stops_in", "pauses_in", "played"];
+
+#[derive(Clone, Debug)]
+pub struct Format(Vec<Piece>);
+
+#[derive(Clone, Debug)]
+enum Piece {
+    Text(String),
+    Field { name: String, as_clock: bool },
+}
+
+impl Format {
+    /// `sample` has every field that there is. `what` says where they are listed.
+    pub(super) fn parse(mut rest: &str, sample: &Value, what: &str) -> Result<Self, String> {
+        let mut pieces = Vec::new();
+        while let Some((before, after)) = rest.split_once('{') {
+            pieces.push(Piece::Text(before.replace("}}", "}")));
+            let length = after.find(|c: char| !c.is_ascii_alphanumeric() && !"_.:".contains(c)).unwrap_or(0);
+            let (field, closed) = after.split_at(length);
+            let (name, modifier) = field.split_once(':').map_or((field, None), |(name, it)| (name, Some(it)));
+            // What is no field, such as `{a:1}`, is text unless it could be a misspelt one.
+            let is_text =
+                name.is_empty() || modifier.is_some_and(|it| it != "clock") && lookup(sample, name).is_none();
+            let Some(closed) = closed.strip_prefix('}').filter(|_| !is_text) else {
+                pieces.push(Piece::Text("{".into()));
+                rest = after.strip_prefix('{').unwrap_or(after);
+                continue;
+            };
+            lookup(sample, name).ok_or(format!("{{{name}}} is not a field of {what}"))?;
+            let is_time = name == "time" || SPANS.contains(&name.rsplit('.').next().unwrap_or(name));
+            match modifier {
+                None | Some("clock") if modifier.is_none() || is_time => {}
+                _ => return Err(format!("{{{field}}}: the only modifier is `:clock`, after a time")),
+            }
+            pieces.push(Piece::Field { name: name.into(), as_clock: modifier.is_some() });
+            rest = closed;
+        }
+        pieces.push(Piece::Text(rest.replace("}}", "}")));
+        Ok(Self(pieces))
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(|piece| {
+            if let Piece::Field { name, .. } = piece { Some(name.as_str()) } else { None }
+        })
+    }
+
+    /// What is not known is left empty.
+    pub(super) fn fill(&self, fields: &Value) -> String {
+        let fill = |piece: &Piece| match piece {
+            Piece::Text(text) => text.clone(),
+            Piece::Field { name, as_clock } => match (lookup(fields, name).unwrap_or(&Value::Null), as_clock)
+            {
+                (Value::Null, _) => String::new(),
+                (Value::String(text), _) => text::printable(text),
+                (Value::Number(number), true) if name == "time" => {
+                    time_of_day(number.as_f64().unwrap_or(0.0))
+                }
+                (Value::Number(number), true) => text::clock(number.as_f64().unwrap_or(0.0)),
+                (Value::Number(number), false) => {
+                    ((number.as_f64().unwrap_or(0.0) * 1e3).round() / 1e3).to_string()
+                }
+                (other, _) => text::json(other),
+            },
+        };
+        self.0.iter().map(fill).collect()
+    }
+}
+
+fn lookup<'a>(fields: &'a Value, name: &str) -> Option<&'a Value> {
+    fields.get(name).or_else(|| name.split('.').try_fold(fields, |fields, part| fields.get(part)))
+}
+
+fn time_of_day(unix_seconds: f64) -> String {
+    let time = jiff::Timestamp::from_second(unix_seconds as i64).unwrap_or_default();
+    jiff::tz::TimeZone::system().to_datetime(time).strftime("%H:%M:%S").to_string()
+}

@@ -1,0 +1,38 @@
+//! What `resume` brings back beside the queue.
+
+use serde::{Deserialize, Serialize};
+
+use crate::audio::{Level, Time};
+use crate::base::limits;
+use crate::command::{Crossfade, QueueOptions, Repeat, ReplayGain};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    /// The current track's place, from 0.
+    pub index: Option<usize>,
+    /// This and `crossfade` are in seconds.
+    pub position: f64,
+    pub volume: Level,
+    pub repeat: Repeat,
+    pub crossfade: f64,
+    pub replaygain: ReplayGain,
+    /// Version 1 of the saved state lacks it.
+    #[serde(default)]
+    pub consume: bool,
+}
+
+impl Settings {
+    /// A file can hold any number, so the crossfade is brought within its limit.
+    pub fn options(&self) -> QueueOptions {
+        QueueOptions {
+            repeat: Some(self.repeat),
+            crossfade: Some(Crossfade(Time::from_seconds(
+                self.crossfade.min(limits::CROSSFADE_SECONDS as f64),
+            ))),
+            replaygain: Some(self.replaygain),
+            volume: Some(self.volume),
+            consume: self.consume,
+            ..QueueOptions::default()
+        }
+    }
+}

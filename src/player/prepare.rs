@@ -1,0 +1,360 @@
+//! What each command does: first whatever is slow or may fail, on the caller's thread, and then the
+//! quick rest on the player's. A command that fails in the first part has changed nothing.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::sync::Arc;
+
+use crossbeam_channel::Receiver;
+
+use super::inspect::{self, Patience};
+use super::music::{Jingle, Music, Stored};
+use super::snapshot::{Shared, Snapshot};
+use super::state::Player;
+use super::waiting::Until;
+use crate::audio::Time;
+use crate::base::{Exit, Failure, Outcome};
+use crate::command::{
+    Add, Answer, Command, Fade, Fire, Fx, Listing, QueueView, State, Switch, Volume, WaitFor,
+};
+use crate::mixer::{Order, VoiceOrder};
+use crate::output::list_devices;
+use crate::playlist::{self, Expansion};
+use crate::queue::Item;
+use crate::source::{Input, ListFormat, Location, lowercase_extension};
+use crate::track::Options;
+
+#[derive(Default)]
+pub struct Caller<'a> {
+    /// Where relative paths start. Without it they are refused.
+    pub folder: Option<&'a Path>,
+    /// What `-` stands for.
+    pub piped: Option<Input>,
+    /// Keeps an `insert` from playing after the last track.
+    pub only_between_tracks: bool,
+    /// Set by a script on a device, whose thread also has to mix.
+    pub in_a_hurry: bool,
+    /// Disconnects when the caller has left, which ends a wait.
+    pub presence: Option<&'a Receiver<()>>,
+}
+
+/// The answer, and what must be over before it is given.
+pub(super) type Applied = (Answer, Option<Until>);
+pub(super) type Action = Box<dyn FnOnce(&mut Player) -> Outcome<Applied> + Send>;
+
+pub(super) enum Prepared {
+    Answer(Answer),
+    Action(Action),
+}
+
+/// Faults that leave the rest of the command standing go into `problems`.
+pub(super) fn prepare(
+    command: Command,
+    shared: &Shared,
+    caller: Caller,
+    problems: &mut Vec<Failure>,
+) -> Outcome<Prepared> {
+    Preparation { shared, caller, problems }.prepare(command)
+}
+
+fn action(apply: impl FnOnce(&mut Player) -> Outcome<Applied> + Send + 'static) -> Prepared {
+    Prepared::Action(Box::new(apply))
+}
+
+fn answering(apply: impl FnOnce(&mut Player) -> Outcome<Answer> + Send + 'static) -> Prepared {
+    action(|player| Ok((apply(player)?, None)))
+}
+
+fn doing(apply: impl FnOnce(&mut Player) -> Outcome + Send + 'static) -> Prepared {
+    answering(|player| apply(player).map(|()| Answer::Done))
+}
+
+/// For what the music cannot refuse.
+fn on_music(apply: impl FnOnce(&mut Music) + Send + 'static) -> Prepared {
+    doing(|player| {
+        apply(&mut player.music);
+        Ok(())
+    })
+}
+
+struct Preparation<'a> {
+    shared: &'a Shared,
+    caller: Caller<'a>,
+    problems: &'a mut Vec<Failure>,
+}
+
+impl Preparation<'_> {
+    fn prepare(&mut self, command: Command) -> Outcome<Prepared> {
+        let (shared, folder) = (self.shared, self.caller.folder);
+        Ok(match command {
+            Command::Add(add) => self.add(add)?,
+            Command::Insert { sound, reading } => {
+                let frames = shared.sounds.pick(&sound, folder, reading, self.caller.piped.take())?.frames;
+                let jingle = Jingle { frames, only_between_tracks: self.caller.only_between_tracks };
+                doing(|player| player.music.insert(jingle))
+            }
+            Command::Remove { places } => doing(move |player| player.music.remove(&places)),
+            Command::Move { places, to } => doing(move |player| player.music.move_to(&places, to)),
+            Command::Clear => doing(|player| player.music.clear()),
+            Command::Shuffle { seed } => on_music(move |music| music.scramble(seed)),
+            Command::Undo => self.undo()?,
+            Command::Set(setting) => doing(move |player| player.music.set(setting)),
+
+            Command::Resume(fade) => self.resume(fade, false)?,
+            Command::Toggle(fade) => self.resume(fade, true)?,
+            Command::Pause { after: None, fade } => on_music(move |music| music.transport.pause(fade.time)),
+            Command::Stop { after: None, fade } => on_music(move |music| music.transport.stop(fade.time)),
+            Command::Pause { after: Some(after), fade } => {
+                self.once_open(move |Music { transport, .. }| {
+                    transport.timer(after, fade.time).map(|timer| transport.pause_timer = timer)
+                })
+            }
+            Command::Stop { after: Some(after), fade } => {
+                self.once_open(move |Music { transport, .. }| {
+                    transport.timer(after, fade.time).map(|timer| transport.stop_timer = timer)
+                })
+            }
+            Command::Next(fade) => on_music(move |music| music.next(fade.time)),
+            Command::Prev(fade) => on_music(move |music| music.previous(fade.time)),
+            Command::Jump { place, fade } => doing(move |player| player.music.jump(place, fade.time)),
+            Command::Seek { to, fade } => self.once_open(move |music| music.seek(to, fade.time)),
+            Command::Volume(volume) => answering(move |Player { music, .. }| {
+                volume
+                    .applied_to(music.volume)
+                    .into_iter()
+                    .for_each(|level| music.set_volume(level, volume.fade.time));
+                Ok(Answer::Volume { volume: music.volume.percent() })
+            }),
+            Command::Mute { switch, fade } => doing(move |player| mute(player, switch, fade.time)),
+
+            Command::Fx(fx) => self.effect(fx)?,
+            Command::Listener { xyz, facing, fade } => doing(move |Player { effects, out, .. }| {
+                let ([at, facing], fade) = (
+                    [xyz, facing].map(|it| it.map(|xyz| xyz.0)),
+                    out.clock.ramp(fade.time, effects.is_audible()),
+                );
+                out.orders.push_back(Order::Listener { at, facing, fade });
+                Ok(())
+            }),
+
+            Command::Wait { what, id } => {
+                action(move |player| Ok((Answer::Done, Some(player.until(what, id.as_deref())))))
+            }
+            Command::Quit => action(|player| {
+                player.quit(Exit::Done);
+                Ok((Answer::Done, Some(Until::Exit)))
+            }),
+
+            Command::Status(_) => Prepared::Answer(Answer::Status(Box::new(shared.settled().status()))),
+            Command::Queue(view) => Prepared::Answer(self.list_queue(&shared.latest(), &view)),
+            Command::Save { file } => Prepared::Answer(self.save(&file)?),
+            // The caller subscribes by itself.
+            Command::Events(_) => Prepared::Answer(Answer::Done),
+            Command::Info { sources, reading, .. } => {
+                let reply = inspect::info(without_standard_input(&sources)?, folder, reading);
+                self.problems.extend(reply.problems);
+                Prepared::Answer(reply.answer)
+            }
+            Command::Devices(_) => Prepared::Answer(Answer::Devices { devices: list_devices()? }),
+            Command::Players(_) => Prepared::Answer(Answer::Players { players: (shared.list_players)()? }),
+        })
+    }
+
+    /// For what needs the length of a track that may have only just been asked for.
+    fn once_open(&self, apply: impl FnOnce(&mut Music) -> Outcome + Send + 'static) -> Prepared {
+        self.shared.settled();
+        doing(|player| apply(&mut player.music))
+    }
+
+    fn add(&mut self, mut add: Box<Add>) -> Outcome<Prepared> {
+        let sources = std::mem::take(&mut add.selection.sources);
+        let Expansion { entries, problems } = add.expand(&sources, self.caller.folder)?;
+        self.problems.extend(problems);
+        // A queue is not given up for nothing.
+        let faults = add.replace.then(|| inspect::faults_of_all(&entries)).flatten();
+        if entries.is_empty() || faults.is_some() {
+            self.problems.extend(faults.into_iter().flatten());
+            return Ok(Prepared::Answer(Answer::Added { added: 0 }));
+        }
+        Ok(action(move |player| {
+            let added = entries.len();
+            player.music.add(&add, entries)?;
+            Ok((Answer::Added { added }, add.then_wait.then(|| player.until(WaitFor::Queue, None))))
+        }))
+    }
+
+    /// An untouched queue gives way to the saved one.
+    fn resume(&mut self, Fade { time: fade }: Fade, toggles: bool) -> Outcome<Prepared> {
+        let store = self.shared.store.get().filter(|_| self.shared.latest().is_untouched);
+        let saved = store.map(|store| store.load(self.problems)).transpose()?.flatten();
+        Ok(answering(move |Player { music, .. }| {
+            match saved.filter(|saved: &Stored| music.queue.version() == 0 && !saved.entries.is_empty()) {
+                Some(saved) => music.restore(saved, fade)?,
+                None if toggles && music.transport.state == State::Playing => music.transport.pause(fade),
+                None if music.resume(fade) => {}
+                None => {
+                    return Ok(Answer::Note {
+                        note: "there is nothing to resume; queue music with `segue add`".into(),
+                    });
+                }
+            }
+            Ok(Answer::Done)
+        }))
+    }
+
+    fn undo(&self) -> Outcome<Prepared> {
+        let shelved = self
+            .shared
+            .latest()
+            .shelf
+            .clone()
+            .map(|shelf| shelf.read().map(|stored| (shelf, stored)))
+            .transpose()?;
+        Ok(doing(|player| match shelved {
+            Some((shelf, stored))
+                if player.shelf == Some(shelf.clone()) && player.music.queue.undoes_shelved_step() =>
+            {
+                player.music.undo_stored(stored)
+            }
+            _ => player.music.undo(),
+        }))
+    }
+
+    fn patience(&self, waits_for_all: bool) -> Patience<'_> {
+        match (self.caller.in_a_hurry, waits_for_all) {
+            (true, _) => Patience::Glance,
+            (_, true) => Patience::WhileTheyCome(self.caller.presence),
+            _ => Patience::Second,
+        }
+    }
+
+    fn list_queue(&self, snapshot: &Snapshot, view: &QueueView) -> Answer {
+        let places = if view.upcoming {
+            inspect::upcoming_places(snapshot)
+        } else {
+            (0..snapshot.queue.list.len()).collect()
+        };
+        let items: Vec<&Item> = places.iter().filter_map(|&place| snapshot.queue.list.get(place)).collect();
+        let entries = view.shows_tags().then(|| items.iter().map(|item| item.entry.clone()).collect());
+        let unread =
+            inspect::read_tags(entries.unwrap_or_default(), self.shared.rate, self.patience(view.all_tags));
+        let listing = |(item, place): (&Item, usize)| Listing {
+            id: Some(item.id),
+            index: Some(place + 1),
+            ..item.entry.listing()
+        };
+        let index = snapshot.current.as_ref().map(|current| current.place + 1);
+        Answer::Queue { index, queue: items.into_iter().zip(places).map(listing).collect(), unread }
+    }
+
+    fn save(&self, file: &Path) -> Outcome<Answer> {
+        let entries: Vec<Arc<_>> =
+            self.shared.latest().queue.list.iter().map(|item| item.entry.clone()).collect();
+        inspect::read_tags(entries.clone(), self.shared.rate, self.patience(false));
+        playlist::save(&Location::absolute(file, self.caller.folder)?, &entries, self.shared.rate)?;
+        Ok(match ListFormat::of_extension(&lowercase_extension(file)) {
+            None | Some(ListFormat::M3u) => Answer::Done,
+            Some(_) => Answer::Note {
+                note: format!("warning: {} is an M3U8 playlist, whatever its name", file.display()),
+            },
+        })
+    }
+
+    fn effect(&mut self, fx: Fx) -> Outcome<Prepared> {
+        let (sounds, folder) = (&self.shared.sounds, self.caller.folder);
+        let steer = |id: Option<String>, order, fade: Fade| {
+            doing(move |Player { effects, out, .. }| effects.order(id.as_deref(), order, fade.time, out))
+        };
+        Ok(match fx {
+            Fx::Play(fire) => self.fire(fire)?,
+            Fx::Set { id, shape, fade } => {
+                doing(move |Player { effects, out, .. }| effects.set(&id, shape, fade.time, out))
+            }
+            Fx::Pause(voices) => steer(voices.id, VoiceOrder::Pause, voices.fade),
+            Fx::Resume(voices) => steer(voices.id, VoiceOrder::Resume, voices.fade),
+            Fx::Seek { id, to, fade } => steer(Some(id), VoiceOrder::Seek(to.frames(self.shared.rate)), fade),
+            Fx::Stop(voices) => doing(move |Player { effects, out, .. }| {
+                effects.stop(voices.id.as_deref(), voices.fade.time, out)
+            }),
+            Fx::Volume(volume) => answering(move |player| Ok(set_effects_volume(player, &volume))),
+            Fx::List(_) => {
+                let loaded = sounds.list();
+                answering(|Player { effects, out, .. }| {
+                    Ok(Answer::Effects { voices: effects.list(out.clock.heard, out.clock.rate), loaded })
+                })
+            }
+            Fx::Load { sounds: words, reading } => {
+                self.problems
+                    .extend(words.iter().filter_map(|word| sounds.load(word, folder, reading, true).err()));
+                doing(|player| {
+                    player.expects_effects = true;
+                    Ok(())
+                })
+            }
+            Fx::Unload { sounds: words } => {
+                self.problems.extend(words.iter().filter_map(|word| sounds.unload(word, folder).err()));
+                // A player that holds no sound any more may be due to end.
+                doing(|_| Ok(()))
+            }
+        })
+    }
+
+    fn fire(&mut self, fire: Box<Fire>) -> Outcome<Prepared> {
+        let mut sound = self.shared.sounds.pick(
+            &fire.sound,
+            self.caller.folder,
+            fire.reading,
+            self.caller.piped.take(),
+        )?;
+        let warning = sound.warning.take();
+        Ok(action(move |player| {
+            let (id, voice) = player.effects.fire(&fire, sound, &mut player.out)?;
+            let until = voice
+                .map(|voice| if fire.wait { Until::Voices(vec![voice]) } else { Until::DeviceRuns(voice) });
+            Ok((Answer::Fired { id, warning }, until.filter(|until| !player.is_over(until))))
+        }))
+    }
+}
+
+fn mute(player: &mut Player, switch: Option<Switch>, fade: Option<Time>) -> Outcome {
+    player.is_muted = switch.map_or(!player.is_muted, |switch| switch == Switch::On);
+    let fade =
+        player.out.clock.ramp(fade, player.music.transport.is_audible() || player.effects.is_audible());
+    player.out.orders.push_back(Order::Master { gain: if player.is_muted { 0.0 } else { 1.0 }, fade });
+    Ok(())
+}
+
+fn set_effects_volume(Player { effects, out, .. }: &mut Player, volume: &Volume) -> Answer {
+    if let Some(level) = volume.applied_to(effects.volume) {
+        effects.volume = level;
+        let fade = out.clock.ramp(volume.fade.time, effects.is_audible());
+        out.orders.push_back(Order::EffectsVolume { gain: level.amplitude(), fade });
+    }
+    Answer::Volume { volume: effects.volume.percent() }
+}
+
+impl Add {
+    /// The entries for sources that are added with these options.
+    pub fn expand(&self, sources: &[OsString], folder: Option<&Path>) -> Outcome<Expansion> {
+        Self::check_sources(sources)?;
+        playlist::expand(
+            sources,
+            folder,
+            Options { track: self.selection.track, reading: self.selection.reading },
+        )
+    }
+
+    pub fn check_sources(sources: &[OsString]) -> Outcome {
+        match without_standard_input(sources)? {
+            [] => Err(Failure::usage("`add` needs a SOURCE, or a list of them on standard input")),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn without_standard_input(sources: &[OsString]) -> Outcome<&[OsString]> {
+    match sources.iter().any(|source| source == "-") {
+        true => Err(Failure::usage("audio on standard input plays only in the foreground, with `segue -`")),
+        false => Ok(sources),
+    }
+}

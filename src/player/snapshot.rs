@@ -1,0 +1,161 @@
+//! What other threads may know of the player without asking it.
+
+use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::clock::Clock;
+use super::effects::Sounds;
+use super::music::{Current, Heard};
+use super::saved::{Shelf, Store};
+use crate::base::{Outcome, lock};
+use crate::command::{PlayerListing, Status};
+use crate::mixer::PlayId;
+use crate::output::Monitor;
+use crate::queue::{Contents, Item};
+
+/// How long after a file starts to open a question about it is worth holding up.
+const OPENING_TIME: Duration = Duration::from_millis(200);
+
+/// The player at one moment. It is cheap to make: the queue is shared, and no text is put together
+/// until it is asked for.
+#[derive(Clone)]
+pub struct Snapshot {
+    pub(super) queue: Arc<Contents>,
+    pub(super) current: Option<Current>,
+    pub(super) following: Option<Item>,
+    /// All but what is said of the tracks.
+    pub(super) status: Status,
+    /// Whether the queue has never held anything, so that `resume` would bring back the saved one.
+    pub(super) is_untouched: bool,
+    pub(super) has_saved_queue: bool,
+    /// What the next `undo` has to read from disk.
+    pub(super) shelf: Option<Shelf>,
+    pub(super) clock: Clock,
+    /// The speaker's frame when it was taken, by which the position is carried on to the present.
+    pub(super) heard: u64,
+    pub(super) monitor: Arc<Monitor>,
+    /// When it was taken, if the player's timers go by the wall's clock.
+    pub(super) taken: Option<Instant>,
+}
+
+impl Snapshot {
+    pub(super) fn empty(monitor: Arc<Monitor>) -> Self {
+        let (queue, current, following, status, shelf, clock) = Default::default();
+        let (is_untouched, has_saved_queue) = (true, false);
+        Self {
+            queue,
+            current,
+            following,
+            status,
+            is_untouched,
+            has_saved_queue,
+            shelf,
+            clock,
+            heard: 0,
+            monitor,
+            taken: None,
+        }
+    }
+
+    pub fn status(&self) -> Status {
+        let track = self.current.as_ref().map(|current| current.track.listing());
+        let duration = track.as_ref().and_then(|track| track.duration);
+        let position = self.current.as_ref().map_or(0.0, |current| {
+            let since = if current.is_moving { self.monitor.heard().saturating_sub(self.heard) } else { 0 };
+            // The player will say so when the track has ended, so it is not carried past its end.
+            let [then, now] = [0, since].map(|frames| self.clock.seconds(current.position + frames));
+            now.min(duration.unwrap_or(now)).max(then)
+        });
+        let count_down =
+            |left: f64| (left - self.taken.map_or(0.0, |at| at.elapsed().as_secs_f64())).max(0.0);
+        Status {
+            position,
+            duration,
+            track,
+            next: self.following.clone().map(|item| Heard { item, details: None, title: None }.listing()),
+            index: self.current.as_ref().map(|current| current.place + 1),
+            queue_length: self.queue.list.len(),
+            stops_in: self.status.stops_in.map(count_down),
+            pauses_in: self.status.pauses_in.map(count_down),
+            ..self.status.clone()
+        }
+    }
+
+    /// The seconds of output so far.
+    pub fn elapsed(&self) -> f64 {
+        self.clock.seconds(self.clock.now)
+    }
+
+    /// Changes whenever the position jumps. With it comes whether it jumped to the start of a track.
+    pub fn play(&self) -> Option<(PlayId, bool)> {
+        self.current.as_ref().and_then(|current| Some((current.play?, current.offset == 0)))
+    }
+
+    pub fn can_seek(&self) -> bool {
+        let playing = self.current.as_ref().filter(|current| current.play.is_some());
+        let details = playing.and_then(|current| current.track.details.as_ref());
+        details.is_some_and(|details| details.can_seek && details.length.is_some())
+    }
+
+    /// Whether `resume` has anything to play.
+    pub fn can_play(&self) -> bool {
+        self.queue.list.len() > 0 || self.is_untouched && self.has_saved_queue
+    }
+
+    fn opening_file(&self) -> Option<PlayId> {
+        self.current
+            .as_ref()
+            .filter(|it| it.is_opening && it.track.item.entry.location.path().is_some())?
+            .play
+    }
+}
+
+/// What a player shares with the threads that prepare its commands.
+pub(super) struct Shared {
+    pub rate: u32,
+    pub sounds: Arc<Sounds>,
+    pub monitor: Arc<Monitor>,
+    pub store: OnceLock<Store>,
+    pub list_players: fn() -> Outcome<Vec<PlayerListing>>,
+    /// With when the current file began to open.
+    latest: Mutex<(Arc<Snapshot>, Instant)>,
+    has_opened: Condvar,
+}
+
+impl Shared {
+    pub fn new(rate: u32, list_players: fn() -> Outcome<Vec<PlayerListing>>) -> Self {
+        let (sounds, monitor) = (Arc::new(Sounds::new(rate)), Arc::new(Monitor::new(rate)));
+        let latest = Mutex::new((Arc::new(Snapshot::empty(monitor.clone())), Instant::now()));
+        Self {
+            rate,
+            sounds,
+            monitor,
+            store: OnceLock::new(),
+            list_players,
+            latest,
+            has_opened: Condvar::new(),
+        }
+    }
+
+    pub fn publish(&self, snapshot: Snapshot) {
+        let (opening, mut latest) = (snapshot.opening_file(), lock(&self.latest));
+        let earlier = std::mem::replace(&mut latest.0, Arc::new(snapshot));
+        if earlier.opening_file() != opening {
+            latest.1 = Instant::now();
+            self.has_opened.notify_all();
+        }
+    }
+
+    pub fn latest(&self) -> Arc<Snapshot> {
+        lock(&self.latest).0.clone()
+    }
+
+    /// Gives a local track a moment to open, so that the snapshot has its tags and its length.
+    pub fn settled(&self) -> Arc<Snapshot> {
+        let latest = lock(&self.latest);
+        let patience = OPENING_TIME.saturating_sub(latest.1.elapsed());
+        let waited =
+            self.has_opened.wait_timeout_while(latest, patience, |latest| latest.0.opening_file().is_some());
+        waited.unwrap_or_else(PoisonError::into_inner).0.0.clone()
+    }
+}

@@ -1,0 +1,150 @@
+//! A list of items whose copies share all that they have in common, so that a copy is cheap and an
+//! edit copies only the chunks that it touches.
+
+use std::sync::Arc;
+
+use super::{Item, ItemId};
+
+const CHUNK: usize = if cfg!(test) { 4 } else { 512 };
+
+#[derive(Clone)]
+struct Chunk {
+    items: Vec<Item>,
+    /// No id in it lies outside these. Ids mostly rise along a list, so a search skips most chunks.
+    least: ItemId,
+    most: ItemId,
+}
+
+impl Chunk {
+    fn new(items: Vec<Item>) -> Option<Arc<Self>> {
+        let ids = || items.iter().map(|item| item.id);
+        Some(Arc::new(Self { least: ids().min()?, most: ids().max()?, items }))
+    }
+
+    fn replace(&mut self, place: usize, item: Item) -> Item {
+        (self.least, self.most) = (self.least.min(item.id), self.most.max(item.id));
+        std::mem::replace(&mut self.items[place], item)
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct List {
+    chunks: Vec<Arc<Chunk>>,
+    /// The place after each chunk.
+    ends: Vec<usize>,
+}
+
+impl From<Vec<Item>> for List {
+    fn from(items: Vec<Item>) -> Self {
+        let mut list = Self::default();
+        list.insert(0, items.into_iter());
+        list
+    }
+}
+
+impl List {
+    pub fn len(&self) -> usize {
+        self.ends.last().copied().unwrap_or(0)
+    }
+
+    fn start_of(&self, chunk: usize) -> usize {
+        chunk.checked_sub(1).map_or(0, |before| self.ends[before])
+    }
+
+    /// The chunk that holds a place, and the place within it. The end belongs to the last chunk.
+    fn locate(&self, place: usize) -> (usize, usize) {
+        let chunk = self.ends.partition_point(|&end| end <= place).min(self.chunks.len().saturating_sub(1));
+        (chunk, place - self.start_of(chunk))
+    }
+
+    pub fn get(&self, place: usize) -> Option<&Item> {
+        let (chunk, within) = self.locate(place);
+        self.chunks.get(chunk)?.items.get(within)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Item> + Clone {
+        self.iter_from(0)
+    }
+
+    pub fn iter_from(&self, place: usize) -> impl Iterator<Item = &Item> + Clone {
+        let (chunk, within) = self.locate(place);
+        self.chunks[chunk..].iter().flat_map(|chunk| &chunk.items).skip(within)
+    }
+
+    /// The place of an item. It looks outward from `near`.
+    pub fn find(&self, id: ItemId, near: usize) -> Option<usize> {
+        let (first, count) = (self.locate(near).0, self.chunks.len());
+        let outward = (0..count).map(|step| if step % 2 == 1 { step / 2 + 1 } else { count - step / 2 });
+        outward.map(|offset| (first + offset) % count).find_map(|number| {
+            let chunk =
+                Some(&self.chunks[number]).filter(|chunk| (chunk.least..=chunk.most).contains(&id))?;
+            Some(self.start_of(number) + chunk.items.iter().position(|item| item.id == id)?)
+        })
+    }
+
+    pub(super) fn insert(&mut self, place: usize, new: impl ExactSizeIterator<Item = Item>) {
+        let (chunk, within) = self.locate(place);
+        let old = self.chunks.get(chunk).cloned();
+        let (before, after) = old.as_ref().map_or(&[][..], |old| &old.items).split_at(within);
+        let total = before.len() + new.len() + after.len();
+        let size = total.div_ceil(total.div_ceil(CHUNK).max(1));
+        let mut items = before.iter().cloned().chain(new).chain(after.iter().cloned());
+        let pieces = std::iter::from_fn(|| Chunk::new(items.by_ref().take(size).collect()));
+        self.chunks.splice(chunk..chunk + usize::from(old.is_some()), pieces);
+        self.recount();
+    }
+
+    pub(super) fn remove(&mut self, ids: &IdSet) {
+        self.chunks.retain_mut(|chunk| {
+            if !ids.may_meet(chunk.least, chunk.most) || !chunk.items.iter().any(|item| ids.contains(item.id))
+            {
+                return true;
+            }
+            let rest =
+                Chunk::new(chunk.items.iter().filter(|item| !ids.contains(item.id)).cloned().collect());
+            rest.map(|rest| *chunk = rest).is_some()
+        });
+        self.recount();
+    }
+
+    pub(super) fn swap(&mut self, one: usize, other: usize) {
+        let ((one_chunk, one), (other_chunk, other)) = (self.locate(one), self.locate(other));
+        let first = self.chunks[one_chunk].items[one].clone();
+        let second = Arc::make_mut(&mut self.chunks[other_chunk]).replace(other, first);
+        Arc::make_mut(&mut self.chunks[one_chunk]).replace(one, second);
+    }
+
+    fn recount(&mut self) {
+        let ends = self.chunks.iter().scan(0, |end, chunk| {
+            *end += chunk.items.len();
+            Some(*end)
+        });
+        self.ends = ends.collect();
+    }
+}
+
+/// A bit for each id from the least to the greatest. Hashing a million would take too long.
+pub(super) struct IdSet {
+    least: ItemId,
+    bits: Vec<u64>,
+}
+
+impl IdSet {
+    pub fn of<'a>(items: impl Iterator<Item = &'a Item> + Clone) -> Self {
+        let ids = items.map(|item| item.id);
+        let (least, most) = (ids.clone().min().unwrap_or(0), ids.clone().max().unwrap_or(0));
+        let mut bits = vec![0; ((most - least) / 64 + 1) as usize];
+        ids.for_each(|id| bits[((id - least) / 64) as usize] |= 1 << ((id - least) % 64));
+        Self { least, bits }
+    }
+
+    pub fn contains(&self, id: ItemId) -> bool {
+        let is_set =
+            |bit: u64| self.bits.get((bit / 64) as usize).is_some_and(|word| word >> (bit % 64) & 1 == 1);
+        id.checked_sub(self.least).is_some_and(is_set)
+    }
+
+    fn may_meet(&self, least: ItemId, most: ItemId) -> bool {
+        most >= self.least && least < self.least + 64 * self.bits.len() as u64
+    }
+}

@@ -1,0 +1,75 @@
+//! What the reader of a source shares with those who depend on it.
+
+use std::borrow::Cow;
+use std::io;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::time::Duration;
+
+use crate::base::lock;
+use crate::command::Encoding;
+
+/// How long the network may be waited for, in all, with no sound to show for it.
+pub(super) const MOST_FRUITLESS: Duration = Duration::from_secs(30);
+
+#[derive(Default)]
+pub struct Watch {
+    abandoned: AtomicBool,
+    title: Mutex<Option<String>>,
+    /// Of a radio stream's titles, which the protocol has no way to state.
+    encoding: Option<Encoding>,
+    /// Microseconds of waiting that no sound has made up for.
+    fruitless: AtomicU64,
+}
+
+impl Watch {
+    pub fn with_titles_in(encoding: Option<Encoding>) -> Self {
+        Self { encoding, ..Self::default() }
+    }
+
+    pub(super) fn text<'a>(&self, bytes: &'a [u8]) -> Cow<'a, str> {
+        self.encoding.map_or(encoding_rs::UTF_8, |label| label.0).decode(bytes).0
+    }
+
+    /// Makes the next read fail, so that nobody has to wait for the reader.
+    pub fn abandon(&self) {
+        self.abandoned.store(true, SeqCst);
+    }
+
+    pub fn is_abandoned(&self) -> bool {
+        self.abandoned.load(SeqCst)
+    }
+
+    /// Fails once the source is abandoned or given up on.
+    pub(super) fn check(&self) -> io::Result<()> {
+        if self.is_abandoned() {
+            Err(io::Error::other("no longer wanted"))
+        } else if u128::from(self.fruitless.load(SeqCst)) > MOST_FRUITLESS.as_micros() {
+            Err(io::Error::other(format!("it gave no sound for {} s", MOST_FRUITLESS.as_secs())))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn note_wait(&self, time: Duration) {
+        self.fruitless.fetch_add(time.as_micros() as u64, SeqCst);
+    }
+
+    /// Sound makes up for twice its length of waiting, so that radio, which comes no faster than it
+    /// plays, lives down its old outages.
+    pub fn note_sound(&self, frames: u64, rate: u32) {
+        let credit = frames.saturating_mul(2_000_000) / u64::from(rate);
+        let _ = self
+            .fruitless
+            .fetch_update(SeqCst, SeqCst, |waited| (waited > 0).then(|| waited.saturating_sub(credit)));
+    }
+
+    pub(super) fn announce(&self, title: String) {
+        *lock(&self.title) = Some(title);
+    }
+
+    /// What a radio stream has announced since the last call.
+    pub fn take_title(&self) -> Option<String> {
+        lock(&self.title).take()
+    }
+}
