@@ -8,7 +8,7 @@ TEST_PACKAGES = cppcheck dbus-daemon ffmpeg flac groff-base lame libasound2-plug
 	pipewire pipewire-pulse playerctl pulseaudio pulseaudio-utils shellcheck tmux vorbis-tools wireplumber
 BENCH_PACKAGES = $(TEST_PACKAGES) mpc mpd mpv singularity-music
 
-.PHONY: build demo test lint soak bench install uninstall try-install man samples
+.PHONY: build demo test lint soak fuzz bench install uninstall try-install man samples
 
 build:
 	@$(NEED) $(BUILD_PACKAGES)
@@ -30,6 +30,13 @@ lint:
 soak:
 	@$(NEED) $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	$(CARGO) test --locked --test segue -- --ignored --nocapture soak
+
+# Each round has new seeds. The tests are built first, so that the caps hold only for them.
+FUZZ_ROUNDS ?= 100
+fuzz:
+	@$(NEED) $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	$(CARGO) test --locked --no-run
+	ulimit -v 8000000 && FUZZ_ROUNDS=$(FUZZ_ROUNDS) timeout 1h $(CARGO) test --locked mutated
 
 bench:
 	@$(NEED) $(BUILD_PACKAGES) $(BENCH_PACKAGES)

@@ -3,6 +3,8 @@
 use std::fmt::{self, Display};
 use std::io;
 
+use super::text::without_passwords;
+
 /// The exit codes that the manual promises.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {
@@ -35,6 +37,8 @@ pub enum Kind {
     TooManyEntries,
     /// A render that would never end.
     Endless,
+    /// A format that segue does not decode itself. The message names it.
+    Unsupported,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,8 +62,12 @@ impl Failure {
         Self::with_exit(Exit::Usage, message)
     }
 
+    pub fn unsupported(format: impl Display) -> Self {
+        Self { kind: Kind::Unsupported, ..Self::new(format) }
+    }
+
     pub fn with_exit(exit: Exit, message: impl Display) -> Self {
-        Self { kind: Kind::Other, exit, message: message.to_string() }
+        Self { kind: Kind::Other, exit, message: without_passwords(&message.to_string()) }
     }
 
     pub fn io(subject: impl Display, error: &io::Error) -> Self {
@@ -68,7 +76,7 @@ impl Failure {
 
     /// Puts the file or line that the failure concerns in front of it.
     pub fn about(self, subject: impl Display) -> Self {
-        Self { message: format!("{subject}: {}", self.message), ..self }
+        Self { message: format!("{}: {}", without_passwords(&subject.to_string()), self.message), ..self }
     }
 }
 

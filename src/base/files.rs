@@ -68,12 +68,20 @@ fn remove_abandoned(folder: &Path) {
     }
 }
 
-pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome {
+/// A file that `is_private` can be read only by its owner, whatever the old one allowed.
+pub fn write_atomically(
+    path: &Path,
+    is_private: bool,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Outcome {
     let attempt = || {
         if fs::metadata(path).is_ok_and(|old| !old.is_file()) {
             return Err(io::Error::other("not a regular file"));
         }
         let replacement = Replacement::of(path)?;
+        if is_private {
+            replacement.file.as_file().set_permissions(Permissions::from_mode(0o600))?;
+        }
         let mut writer = BufWriter::new(replacement.file.as_file());
         write(&mut writer)?;
         writer.flush()?;

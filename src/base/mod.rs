@@ -22,9 +22,10 @@ pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Outcome<JoinHa
     Builder::new().name(name.into()).spawn(work).map_err(|error| Failure::io("cannot start a thread", &error))
 }
 
-/// Property tests try the same cases on every run.
+/// Property tests try the same cases on every run. `make fuzz` has them try more.
 #[cfg(test)]
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     use proptest::test_runner::{Config, RngSeed};
+    let cases = cases * std::env::var("FUZZ_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

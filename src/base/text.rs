@@ -92,6 +92,19 @@ pub fn clock(seconds: f64) -> String {
     }
 }
 
+/// The text with the password taken out of every URL in it, valid or not.
+pub fn without_passwords(text: &str) -> String {
+    let mut parts = text.split("://");
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |text, rest| {
+        let authority = rest.split(['/', ' ']).next().unwrap_or_default();
+        match authority.rfind('@').and_then(|at| Some((authority[..at].find(':')?, at))) {
+            Some((colon, at)) => text + "://" + &rest[..colon] + &rest[at..],
+            None => text + "://" + rest,
+        }
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

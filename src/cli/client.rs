@@ -13,8 +13,8 @@ use crate::player::{self, Store};
 pub fn send(command: Command, words: Vec<OsString>, name: Option<Name>) -> Outcome<Exit> {
     command.check()?;
     let reply = match &command {
-        Command::Info { sources, reading, .. } => {
-            player::info(sources, std::env::current_dir().ok().as_deref(), *reading)
+        Command::Info { sources, sort, reading, .. } => {
+            player::info(sources, std::env::current_dir().ok().as_deref(), *sort, *reading)
         }
         Command::Devices(_) => Answer::Devices { devices: list_devices()? }.into(),
         Command::Players(_) => Answer::Players { players: list_players()? }.into(),

@@ -28,7 +28,8 @@ pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Out
     }
     foreground.guard_output()?;
     let options = Options { track: selection.track, reading: selection.reading };
-    let Expansion { entries, problems } = expand(&sources, std::env::current_dir().ok().as_deref(), options)?;
+    let Expansion { entries, problems } =
+        expand(&sources, std::env::current_dir().ok().as_deref(), selection.sort, options)?;
     problems.iter().for_each(text::complain);
     if entries.is_empty() {
         return suggest_a_command(&sources[0]).map_or(Ok(Exit::Failed), Err);

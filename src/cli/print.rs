@@ -136,6 +136,11 @@ fn info(out: &mut impl Write, track: &Listing) -> io::Result<()> {
         ("title", &track.title),
         ("artist", &track.artist),
         ("album", &track.album),
+        ("by", &track.more.album_artist),
+        ("disc", &track.more.disc.map(|disc| disc.to_string())),
+        ("number", &track.more.number.map(|number| number.to_string())),
+        ("date", &track.more.date),
+        ("genre", &track.more.genre),
         ("length", &track.duration.map(clock)),
         ("format", &format),
     ];

@@ -176,12 +176,24 @@ pub struct Listing {
     pub codec: Option<String>,
     pub rate: Option<u32>,
     pub channels: Option<usize>,
+    #[serde(flatten)]
+    pub more: MoreTags,
     /// Only of a track in the queue.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub id: Option<u64>,
     /// Its place, from 1. Only in a listing of the queue.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub index: Option<usize>,
+}
+
+/// The tags that do not name a track.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct MoreTags {
+    pub number: Option<u32>,
+    pub disc: Option<u32>,
+    pub date: Option<String>,
+    pub genre: Option<String>,
+    pub album_artist: Option<String>,
 }
 
 impl Listing {

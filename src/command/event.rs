@@ -53,8 +53,23 @@ impl Event {
         "device_back",
     ];
     /// Of all events together.
-    pub(super) const FIELDS: [&str; 12] = [
-        "event", "time", "path", "index", "id", "title", "artist", "album", "duration", "played", "sound",
+    pub(super) const FIELDS: [&str; 17] = [
+        "event",
+        "time",
+        "path",
+        "index",
+        "id",
+        "title",
+        "artist",
+        "album",
+        "duration",
+        "played",
+        "sound",
+        "number",
+        "disc",
+        "date",
+        "genre",
+        "album_artist",
         "error",
     ];
 
@@ -84,6 +99,8 @@ pub struct TrackMention {
     pub artist: Option<String>,
     pub album: Option<String>,
     pub id: u64,
+    #[serde(flatten)]
+    pub more: Box<super::MoreTags>,
 }
 
 impl TrackMention {

@@ -14,12 +14,12 @@ mod views;
 pub mod words;
 
 pub use answer::{
-    Answer, DeviceListing, Listing, LoadedSound, PlayerListing, Reply, State, Status, VoiceListing,
+    Answer, DeviceListing, Listing, LoadedSound, MoreTags, PlayerListing, Reply, State, Status, VoiceListing,
 };
 pub use effects::{Fire, Fx, Retrigger, Shape};
 pub use event::{Event, TrackEnd, TrackMention};
 pub use line::{default_subcommand, parse, refusal, verbs};
-pub use options::{Fade, QueueOptions, ReadOptions, Selection, TrackOptions};
+pub use options::{Fade, FolderOrder, QueueOptions, ReadOptions, Selection, Sorting, TrackOptions};
 pub use values::{
     After, Crossfade, Encoding, Place, Places, RawFormat, Repeat, ReplayGain, SampleEncoding, SeekTo, Switch,
     VolumeChange, Vorbis, WaitFor, Xyz,
@@ -173,6 +173,8 @@ pub enum Command {
         sources: Vec<OsString>,
         #[command(flatten)]
         output: Json,
+        #[command(flatten)]
+        sort: Sorting,
         #[command(flatten)]
         reading: ReadOptions,
     },

@@ -16,12 +16,29 @@ pub struct Fade {
     pub time: Option<Time>,
 }
 
+#[derive(Clone, Copy, Debug, Default, Args)]
+pub struct Sorting {
+    /// The order within each folder [default: name]
+    #[arg(long = "sort", id = "sort", value_name = "ORDER", ignore_case = true, hide_short_help = true)]
+    pub order: Option<FolderOrder>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum FolderOrder {
+    /// By file name, with 2 before 10
+    Name,
+    /// By the tags of album, disc and number
+    Track,
+}
+
 // Sources, and how they are to be played. A doc comment here would replace the command's own.
 #[derive(Clone, Debug, Default, Args)]
 pub struct Selection {
-    /// Audio files, folders, playlists (M3U, PLS, XSPF, CUE) or URLs
+    /// Audio files, folders, playlists (M3U, PLS, XSPF, CUE, ASX, WPL) or URLs
     #[arg(value_name = "SOURCE", value_hint = ValueHint::AnyPath)]
     pub sources: Vec<OsString>,
+    #[command(flatten)]
+    pub sort: Sorting,
     #[command(flatten)]
     pub queue: QueueOptions,
     #[command(flatten)]
@@ -98,7 +115,7 @@ pub struct ReadOptions {
     /// Read headerless PCM, as in s16le:44100:2 (u8, s16le, s16be, u16le, s24le, s32le, f32le)
     #[arg(long, value_name = "FORMAT:RATE:CHANNELS", hide_short_help = true)]
     pub raw: Option<RawFormat>,
-    /// The code page of playlists and radio titles that are not UTF-8, such as windows-1252
+    /// The code page of playlists, radio titles and tags that are not Unicode, such as windows-1252
     #[arg(long, value_name = "LABEL", hide_short_help = true)]
     pub encoding: Option<Encoding>,
     /// The Vorbis decoder [default: symphonia]

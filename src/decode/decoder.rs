@@ -17,7 +17,7 @@ const MOST_BAD_PACKETS: u32 = 2000;
 
 #[derive(Clone, Debug)]
 pub struct Facts {
-    pub codec: &'static str,
+    pub codec: String,
     pub rate: u32,
     pub channels: usize,
     /// In frames.
@@ -66,7 +66,8 @@ impl Decoder {
         let (container, mut link) = guarded(|| container::open(input, options))?;
         let mut tags = std::mem::take(&mut link.tags);
         tags.album = tags.album.or(station);
-        let (codec, rate, channels) = (link.codec.name(), link.rate, link.codec.channels());
+        let (codec, rate, channels) =
+            (link.name.take().unwrap_or(link.codec.name().into()), link.rate, link.codec.channels());
         let length = link.length.filter(|_| !live);
         Ok(Self {
             facts: Facts {

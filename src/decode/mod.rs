@@ -11,6 +11,7 @@ mod fold;
 mod guard;
 mod tags;
 
+pub use container::is_only_audio;
 pub use decoder::{Decoder, Facts};
 pub use guard::panic_is_caught;
-pub use tags::Tags;
+pub use tags::{Loudness, Tags};

@@ -235,7 +235,7 @@ impl Feeder {
             }
             let announced = self.watch.take_title().map(Tags::titled);
             if let Some(tags) = announced.or_else(|| cut.decoder.take_new_tags()) {
-                self.link.send(Decoded::Titled { at, tags });
+                self.link.send(Decoded::Titled { at, tags: Arc::new(tags) });
             }
             self.report_damage(cut);
             // Reading through a long file could starve the ring, so another thread does it.

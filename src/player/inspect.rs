@@ -10,7 +10,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, TryRecvError};
 
 use super::snapshot::Snapshot;
 use crate::base::{Failure, Outcome, spawn};
-use crate::command::{Answer, ReadOptions, Repeat, Reply};
+use crate::command::{Answer, ReadOptions, Repeat, Reply, Sorting};
 use crate::playlist::{expand, expand_opened};
 use crate::source::{Content, Input, Location, Watch, lowercase_extension, sniff};
 use crate::track::{Entry, Opened, Options};
@@ -74,7 +74,7 @@ fn check_file(path: &Path, reading: ReadOptions, read_headers: bool) -> Outcome 
     let mut input = Input::open(&Location::File(path.into()), &Arc::default())?;
     let extension = lowercase_extension(path);
     match sniff(&mut input, &extension)? {
-        Content::List(_) => Ok(()),
+        Content::List(_) | Content::Hls => Ok(()),
         Content::Audio if !read_headers => Ok(()),
         Content::Audio | Content::Unknown => Opened::from_input(input, &extension, reading).map(drop),
     }
@@ -102,12 +102,12 @@ pub(super) fn faults_of_all(entries: &[Arc<Entry>]) -> Option<Vec<Failure>> {
 }
 
 /// The `info` command, which needs no player.
-pub fn info(sources: &[OsString], folder: Option<&Path>, reading: ReadOptions) -> Reply {
-    let (mut pending, mut problems) = match expand(sources, folder, Options { reading, ..Options::default() })
-    {
-        Ok(expansion) => (expansion.entries, expansion.problems),
-        Err(failure) => return failure.into(),
-    };
+pub fn info(sources: &[OsString], folder: Option<&Path>, sort: Sorting, reading: ReadOptions) -> Reply {
+    let (mut pending, mut problems) =
+        match expand(sources, folder, sort, Options { reading, ..Options::default() }) {
+            Ok(expansion) => (expansion.entries, expansion.problems),
+            Err(failure) => return failure.into(),
+        };
     let mut tracks = Vec::new();
     pending.reverse();
     while let Some(entry) = pending.pop() {

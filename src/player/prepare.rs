@@ -150,8 +150,8 @@ impl Preparation<'_> {
             Command::Save { file } => Prepared::Answer(self.save(&file)?),
             // The caller subscribes by itself.
             Command::Events(_) => Prepared::Answer(Answer::Done),
-            Command::Info { sources, reading, .. } => {
-                let reply = inspect::info(without_standard_input(&sources)?, folder, reading);
+            Command::Info { sources, sort, reading, .. } => {
+                let reply = inspect::info(without_standard_input(&sources)?, folder, sort, reading);
                 self.problems.extend(reply.problems);
                 Prepared::Answer(reply.answer)
             }
@@ -340,6 +340,7 @@ impl Add {
         playlist::expand(
             sources,
             folder,
+            self.selection.sort,
             Options { track: self.selection.track, reading: self.selection.reading },
         )
     }

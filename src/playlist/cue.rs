@@ -3,17 +3,21 @@
 //! A track runs from its INDEX 01 to the next track's, and a file's first track starts with the
 //! file. So every frame belongs to exactly one track.
 
-use super::{Rows, non_empty};
+use std::collections::HashSet;
+
+use super::Rows;
 use crate::audio::Time;
-use crate::base::Outcome;
-use crate::base::text::numbered_lines;
+use crate::base::text::{numbered_lines, strip_prefix_any_case};
+use crate::base::{Outcome, files};
+use crate::decode::Tags;
+use crate::source::{Input, Location};
 use crate::track::Label;
 
 const SECTORS_A_SECOND: u64 = 75;
 
 /// A track whose lines are being read.
 struct Open<'a> {
-    label: Label,
+    tags: Tags,
     line: usize,
     is_audio: bool,
     /// The file that its INDEX 01 lies in, with the line that named it, and its place in sectors.
@@ -22,6 +26,8 @@ struct Open<'a> {
 
 #[derive(Default)]
 struct Sheet {
+    /// What the lines before the first track say.
+    disc: Tags,
     rows: Rows,
     /// The line of the last track's FILE, and that track's start.
     previous: Option<(usize, u64)>,
@@ -29,21 +35,36 @@ struct Sheet {
 
 pub(super) fn parse(text: &str) -> Outcome<Rows> {
     let mut sheet = Sheet::default();
-    let (mut album, mut performer, mut file, mut track) = (None, None, None, None::<Open>);
+    let (mut file, mut track) = (None::<(usize, &str)>, None::<Open>);
     for (line, content) in numbered_lines(text) {
         let (keyword, rest) = content.trim().split_once(char::is_whitespace).unwrap_or((content.trim(), ""));
         let rest = rest.trim();
         match (keyword.to_ascii_uppercase().as_str(), &mut track) {
-            ("FILE", _) => file = Some((line, file_name(rest))),
-            ("TITLE", None) => album = non_empty(unquoted(rest)),
-            ("TITLE", Some(track)) => track.label.title = non_empty(unquoted(rest)),
-            ("PERFORMER", None) => performer = non_empty(unquoted(rest)),
-            ("PERFORMER", Some(track)) => track.label.artist = non_empty(unquoted(rest)),
+            // Some programs repeat the line before each track.
+            ("FILE", _) => {
+                file = file.filter(|(_, name)| *name == file_name(rest)).or(Some((line, file_name(rest))))
+            }
+            ("TITLE", None) => sheet.disc.add("album", unquoted(rest)),
+            ("TITLE", Some(track)) => track.tags.add("title", unquoted(rest)),
+            ("PERFORMER", None) => sheet.disc.add("album artist", unquoted(rest)),
+            ("PERFORMER", Some(track)) => track.tags.add("artist", unquoted(rest)),
+            ("REM", track) => {
+                let (name, value) = rest.split_once(char::is_whitespace).unwrap_or_default();
+                // A remark is free text, unless it starts with one of these.
+                let is_tag = |known: &&str| strip_prefix_any_case(name, known).is_some();
+                if ["REPLAYGAIN_", "DATE", "GENRE", "DISCNUMBER"].iter().any(is_tag) {
+                    track
+                        .as_mut()
+                        .map_or(&mut sheet.disc, |track| &mut track.tags)
+                        .add(name, unquoted(value.trim()));
+                }
+            }
             ("TRACK", _) => {
-                let label = Label { album: album.clone(), artist: performer.clone(), ..Label::default() };
+                let mut tags = Tags::default();
+                tags.add("track", rest);
                 let is_audio =
                     rest.split_whitespace().nth(1).is_none_or(|kind| kind.eq_ignore_ascii_case("audio"));
-                sheet.close(track.replace(Open { label, line, is_audio, start: None }))?;
+                sheet.close(track.replace(Open { tags, line, is_audio, start: None }))?;
             }
             ("INDEX", Some(open))
                 if rest.split_whitespace().next().and_then(|number| number.parse().ok()) == Some(1) =>
@@ -70,12 +91,13 @@ pub(super) fn parse(text: &str) -> Outcome<Rows> {
 
 impl Sheet {
     fn close(&mut self, track: Option<Open>) -> Outcome {
-        let Some(Open { mut label, line, start, .. }) = track.filter(|track| track.is_audio) else {
+        let Some(Open { tags, line, start, .. }) = track.filter(|track| track.is_audio) else {
             return Ok(());
         };
         let Some(((file_line, name), start)) = start else {
             return self.rows.fault(line, "the track has no INDEX 01");
         };
+        let mut label = Label::of_sheet(tags.or(self.disc.clone()));
         if let Some((_, earlier)) = self.previous.filter(|&(earlier_file, _)| earlier_file == file_line) {
             if start <= earlier {
                 return self.rows.fault(line, "the track does not start after the one before it");
@@ -88,6 +110,18 @@ impl Sheet {
         self.previous = Some((file_line, start));
         self.rows.push(name, label, file_line)
     }
+}
+
+/// Whether a sheet has more tracks than files, which shows even if its text cannot be read.
+pub(super) fn is_of_an_image(sheet: &std::path::Path) -> bool {
+    let bytes = Input::open(&Location::File(sheet.into()), &Default::default())
+        .and_then(|input| files::read_limited(input, None));
+    let bytes = bytes.unwrap_or_default().to_ascii_uppercase();
+    let lines = |keyword: &[u8]| {
+        let all = bytes.split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii);
+        all.filter(|line| line.starts_with(keyword)).collect::<HashSet<_>>().len()
+    };
+    lines(b"TRACK") > lines(b"FILE").max(1)
 }
 
 fn unquoted(text: &str) -> &str {

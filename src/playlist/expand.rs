@@ -6,14 +6,16 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::resolve::{self, Resolver};
-use super::{Row, audio_files, parse};
+use super::folder::{Scan, scan, sort_by_track};
+use super::resolve::Resolver;
+use super::{Row, cue, parse};
 use crate::base::{Failure, Kind, Outcome, files, limits, overwrite};
+use crate::command::{FolderOrder, Sorting};
 use crate::source::{Content, Input, ListFormat, Location, sniff};
-use crate::track::{Entry, Listed, Options, Origin};
+use crate::track::{Entry, Label, Listed, Options, Origin};
 
 /// Past this many, problems are only counted.
 const MOST_PROBLEMS: usize = 1000;
@@ -37,8 +39,13 @@ impl Expansion {
 }
 
 /// Fails as a whole only past the limit of entries.
-pub fn expand(sources: &[OsString], folder: Option<&Path>, options: Options) -> Outcome<Expansion> {
-    let mut expander = Expander::new(Arc::new(options));
+pub fn expand(
+    sources: &[OsString],
+    folder: Option<&Path>,
+    sort: Sorting,
+    options: Options,
+) -> Outcome<Expansion> {
+    let mut expander = Expander { sort, ..Expander::new(Arc::new(options)) };
     for source in sources {
         match Location::parse(source, folder) {
             Ok(location) => expander
@@ -54,8 +61,21 @@ pub fn expand(sources: &[OsString], folder: Option<&Path>, options: Options) -> 
 pub fn expand_opened(entry: &Entry, input: Input, format: ListFormat) -> Outcome<Expansion> {
     let mut expander = Expander::new(entry.options.clone());
     check_nesting(entry)?;
-    let list = expander.read(entry, input, format)?;
-    expander.add_rows(list)?;
+    match expander.read(entry, input, format) {
+        Ok(list) if format != ListFormat::InnerCue || list.rows.len() > 1 => expander.add_rows(list)?,
+        Err(failure) if format != ListFormat::InnerCue => return Err(failure),
+        // A sheet in the tags that does not divide the file must not cost it its turn.
+        _ => {
+            let label =
+                Label { sheet: Some(Box::default()), ..entry.label.as_deref().cloned().unwrap_or_default() };
+            expander.push(Entry::new(
+                entry.location.clone(),
+                Some(Box::new(label)),
+                entry.origin.clone(),
+                entry.options.clone(),
+            ))?;
+        }
+    }
     Ok(expander.finish())
 }
 
@@ -77,11 +97,12 @@ struct List {
     listed: Arc<Listed>,
     /// What its relative entries start from, after any redirect.
     base: Location,
-    is_cue: bool,
+    format: ListFormat,
     rows: Vec<Row>,
 }
 
 struct Expander {
+    sort: Sorting,
     options: Arc<Options>,
     expansion: Expansion,
     unlisted_problems: usize,
@@ -93,11 +114,14 @@ struct Expander {
 
 impl Expander {
     fn new(options: Arc<Options>) -> Self {
+        let mut resolver = Resolver::default();
+        resolver.encoding = options.reading.encoding;
         Self {
+            sort: Sorting::default(),
             options,
             expansion: Expansion::default(),
             unlisted_problems: 0,
-            resolver: Resolver::default(),
+            resolver,
             seen: HashMap::new(),
         }
     }
@@ -175,10 +199,43 @@ impl Expander {
     }
 
     fn add_folder(&mut self, folder: &Path) -> Outcome {
-        let files = audio_files(folder, &mut self.expansion.problems)?;
-        files.into_iter().try_for_each(|file| {
-            self.push(Entry::new(Location::File(file), None, None, self.options.clone()))
+        let Scan { mut audio, cue_sheets } = scan(folder, &mut self.expansion.problems)?;
+        if self.sort.order == Some(FolderOrder::Track) {
+            sort_by_track(&mut audio, self.options.reading);
+        }
+        let mut images = HashMap::new();
+        for sheet in cue_sheets {
+            for (image, tracks) in self.images_of(sheet) {
+                images.entry(image).or_insert(tracks);
+            }
+        }
+        audio.into_iter().try_for_each(|file| match images.remove(&file) {
+            Some(tracks) => self.make_room(tracks.len()).map(|()| self.expansion.entries.extend(tracks)),
+            None => self.push(Entry::new(Location::File(file), None, None, self.options.clone())),
         })
+    }
+
+    /// The tracks of each file that a sheet in a folder divides. Many sheets there divide nothing, or
+    /// name files that are gone, and are no concern of the listener's.
+    fn images_of(&mut self, sheet: PathBuf) -> HashMap<PathBuf, Vec<Arc<Entry>>> {
+        let mut reader = Self::new(self.options.clone());
+        let entry = Entry::new(Location::File(sheet.clone()), None, None, self.options.clone());
+        let list = Input::open(&entry.location, &Arc::default())
+            .and_then(|input| reader.read(&entry, input, ListFormat::Cue));
+        let mut faults = std::mem::take(&mut reader.expansion.problems);
+        faults.extend(list.and_then(|list| reader.add_rows(list)).err().map(|failure| entry.blame(failure)));
+        if !faults.is_empty() && cue::is_of_an_image(&sheet) {
+            faults.into_iter().for_each(|fault| self.problem(fault));
+        }
+        let mut images = HashMap::<_, Vec<_>>::new();
+        for track in reader.expansion.entries {
+            images
+                .entry(track.location.path().map(Path::to_owned).unwrap_or_default())
+                .or_default()
+                .push(track);
+        }
+        images.retain(|_, tracks| tracks.len() > 1);
+        images
     }
 
     fn add_playlist(&mut self, entry: &Entry) -> Outcome {
@@ -197,9 +254,11 @@ impl Expander {
 
     fn read(&mut self, playlist: &Entry, input: Input, format: ListFormat) -> Outcome<List> {
         let location = &playlist.location;
-        let base = input.final_url().map_or(location.clone(), |url| Location::Url(Box::new(url)));
+        let base = input.location().unwrap_or(location.clone());
         let size = input.length();
-        let parsed = parse(&files::read_limited(input, size)?, format, self.options.reading.encoding)?;
+        // Tags have been read as text already.
+        let encoding = self.options.reading.encoding.filter(|_| format != ListFormat::InnerCue);
+        let parsed = parse(&files::read_limited(input, size)?, format, encoding)?;
         if parsed.rows.is_empty() && parsed.faults.is_empty() {
             return Err(Failure::new("the playlist is empty"));
         }
@@ -209,7 +268,7 @@ impl Expander {
         Ok(List {
             listed: Arc::new(Listed { location: location.clone(), origin: playlist.origin.clone() }),
             base,
-            is_cue: format == ListFormat::Cue,
+            format,
             rows: parsed.rows,
         })
     }
@@ -218,6 +277,7 @@ impl Expander {
         let here = std::env::current_dir().unwrap_or_default();
         let folder =
             list.base.path().filter(|_| !list.base.is_pipe()).and_then(Path::parent).unwrap_or(&here);
+        let remote = list.base.parsed_url().filter(|_| list.base.path().is_none());
         // Rows with the same options share them.
         let mut last = self.options.clone();
         for Row { target, label, options, line } in list.rows {
@@ -226,9 +286,10 @@ impl Expander {
                 last = Arc::new(options);
             }
             let origin = Origin { playlist: list.listed.clone(), line };
-            let location = match &list.base {
-                Location::Url(base) => resolve::remote(base, &target),
-                _ => self.resolver.local(folder, &target, list.is_cue),
+            let location = match &remote {
+                _ if list.format == ListFormat::InnerCue => Ok(list.base.clone()),
+                Some(base) => Location::follow(base, &target),
+                None => self.resolver.local(folder, &target, list.format.is_cue()),
             };
             match location {
                 Ok(location) => self.add(Entry::new(location, label, Some(origin), last.clone()))?,

@@ -35,12 +35,6 @@ pub(super) fn parse(text: &str) -> Outcome<Rows> {
             label.from = time.parse().ok();
         } else if let Some(time) = directive(TO) {
             label.to = time.parse().ok();
-        } else if directive("#EXT-X-TARGETDURATION")
-            .or(directive("#EXT-X-STREAM-INF"))
-            .or(directive("#EXT-X-MEDIA"))
-            .is_some()
-        {
-            return Err(Failure::new("HLS (HTTP Live Streaming) is not supported"));
         } else if directive("#").is_none() && !line.trim().is_empty() {
             rows.push(line, std::mem::take(&mut label), number)?;
             rows.rows.last_mut().into_iter().for_each(|row| row.options = saved_options.take());
@@ -67,7 +61,7 @@ pub fn save(path: &Path, entries: &[Arc<Entry>], rate: u32) -> Outcome {
             Failure::new("it is not a playlist, so `save` will not overwrite it").about(path.display())
         );
     }
-    files::write_atomically(path, |out| {
+    files::write_atomically(path, entries.iter().any(|entry| entry.location.has_password()), |out| {
         writeln!(out, "#EXTM3U")?;
         entries.iter().try_for_each(|entry| write_entry(out, entry, rate))
     })
@@ -78,7 +72,7 @@ fn holds_something_else(path: &Path) -> bool {
     let location = Location::File(path.into());
     let content = || sniff(&mut Input::open(&location, &Arc::default())?, &location.extension());
     path.metadata().is_ok_and(|old| old.is_file() && old.len() > 0)
-        && !matches!(content(), Ok(Content::List(_)))
+        && !matches!(content(), Ok(Content::List(_) | Content::Hls))
 }
 
 fn write_entry(out: &mut dyn Write, entry: &Entry, rate: u32) -> io::Result<()> {

@@ -4,6 +4,7 @@ mod cue;
 mod expand;
 mod folder;
 mod m3u;
+mod microsoft;
 mod options;
 mod pls;
 mod resolve;
@@ -58,8 +59,9 @@ impl Rows {
 }
 
 fn parse(bytes: &[u8], format: ListFormat, encoding: Option<Encoding>) -> Outcome<Rows> {
-    // A byte order mark goes before the encoding that was asked for.
-    let (text, used, malformed) = encoding.map_or(encoding_rs::UTF_8, |label| label.0).decode(bytes);
+    // A byte order mark goes before what XML declares, and that before what was asked for.
+    let encoding = xspf::declared_encoding(bytes).or(encoding.map(|label| label.0));
+    let (text, used, malformed) = encoding.unwrap_or(encoding_rs::UTF_8).decode(bytes);
     if malformed || text.contains('\0') {
         let example = if text.contains('\0') { "utf-16le" } else { "windows-1252" };
         return Err(Failure::new(format!(
@@ -67,11 +69,12 @@ fn parse(bytes: &[u8], format: ListFormat, encoding: Option<Encoding>) -> Outcom
             used.name()
         )));
     }
-    match ListFormat::of_text(&text).filter(|_| format != ListFormat::Cue).unwrap_or(format) {
+    match ListFormat::of_text(&text).filter(|_| !format.is_cue()).unwrap_or(format) {
         ListFormat::M3u => m3u::parse(&text),
         ListFormat::Pls => pls::parse(&text),
         ListFormat::Xspf => xspf::parse(&text),
-        ListFormat::Cue => cue::parse(&text),
+        ListFormat::Cue | ListFormat::InnerCue => cue::parse(&text),
+        ListFormat::Asx | ListFormat::Wpl => microsoft::parse(&text),
     }
 }
 

@@ -7,25 +7,16 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Component, Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
-use url::Url;
 
 use super::folder::AUDIO_EXTENSIONS;
 use crate::base::{Failure, Outcome, text};
+use crate::command::Encoding;
 use crate::source::{Location, tidy};
-
-/// A playlist from the network may name only other things on the network.
-pub(super) fn remote(base: &Url, target: &str) -> Outcome<Location> {
-    let url = base.join(target.trim()).map_err(|error| Failure::new(format!("not a valid URL: {error}")))?;
-    match url.scheme() {
-        scheme if scheme == "file" || scheme.len() == 1 => {
-            Err(Failure::new("a playlist from the network may not name a local file"))
-        }
-        _ => Location::remote(url),
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Resolver {
+    /// Of the playlists. An old archive unpacks with names in the same code page.
+    pub encoding: Option<Encoding>,
     /// The names in each folder that has been searched, by their folded form.
     listings: HashMap<PathBuf, HashMap<String, Vec<OsString>>>,
 }
@@ -64,6 +55,8 @@ impl Resolver {
                     .flat_map(|place| AUDIO_EXTENSIONS.map(|extension| place.with_extension(extension))),
             );
         }
+        let encoded = self.encoding.map(|label| OsString::from_vec(label.0.encode(&slashed).0.into()));
+        spellings.extend(encoded.map(|name| folder.join(name)));
         spellings.dedup();
         if let Some(path) = spellings.iter().find(|path| path.exists()) {
             return found(path.clone());

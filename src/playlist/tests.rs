@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::*;
 
-const SAMPLES: [(ListFormat, &str); 4] = [
+const SAMPLES: [(ListFormat, &str); 5] = [
     (ListFormat::M3u, "#EXTM3U\n#EXTINF:12 group=\"a,b\",één, two\nsub/1.ogg\n2.ogg\n"),
     (
         ListFormat::Pls,
@@ -18,6 +18,10 @@ const SAMPLES: [(ListFormat, &str); 4] = [
     (
         ListFormat::Cue,
         "FILE \"sub/1.ogg\" WAVE\nTRACK 01 AUDIO\nTITLE \"één, two\"\nINDEX 01 00:00:00\nFILE 2.ogg WAVE\nTRACK 02 AUDIO\nINDEX 01 00:00:00\n",
+    ),
+    (
+        ListFormat::Asx,
+        "<asx>\n<entry><TITLE>&#233;én, two</TITLE>\n<ref href=\"sub/1.ogg\"/></entry>\n<entryref href=2.ogg>\n</asx>\n",
     ),
 ];
 
@@ -61,14 +65,14 @@ fn rows_know_their_lines() {
     let lines = SAMPLES.map(|(format, text)| {
         parse(text.as_bytes(), format, None).unwrap().rows.iter().map(|row| row.line).collect::<Vec<_>>()
     });
-    assert_eq!(lines, [[3, 4], [3, 2], [3, 5], [1, 5]]);
+    assert_eq!(lines, [[3, 4], [3, 2], [3, 5], [1, 5], [3, 4]]);
 }
 
 proptest! {
     #![proptest_config(crate::base::seeded(2000))]
 
     #[test]
-    fn a_mutated_playlist_is_read_or_refused(sample in 0..4usize, edits in prop::collection::vec((0..200usize, 0..128u8, 0..3), 1..6)) {
+    fn a_mutated_playlist_is_read_or_refused(sample in 0..SAMPLES.len(), edits in prop::collection::vec((0..200usize, 0..128u8, 0..3), 1..6)) {
         let (format, text) = SAMPLES[sample];
         let mut bytes = text.as_bytes().to_vec();
         for (at, byte, kind) in edits {

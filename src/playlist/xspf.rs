@@ -1,6 +1,7 @@
 //! XSPF: XML with a `<location>` in each `<track>`.
 
-use roxmltree::{Document, Node};
+use roxmltree::{Document, NS_XML_URI, Node};
+use url::Url;
 
 use super::{Rows, non_empty, stated_seconds};
 use crate::base::text::numbered_lines;
@@ -31,11 +32,34 @@ pub(super) fn parse(text: &str) -> Outcome<Rows> {
             ..Label::default()
         };
         match field("location") {
-            Some(target) => rows.push(&target, label, line)?,
+            Some(target) => {
+                rows.push(&location.iter().flat_map(Node::ancestors).fold(target, within_base), label, line)?
+            }
             None => rows.fault(line, "the track has no <location>")?,
         }
     }
     Ok(rows)
+}
+
+/// What `<?xml … encoding="…"?>` says, where that is not just the default.
+pub(super) fn declared_encoding(bytes: &[u8]) -> Option<&'static encoding_rs::Encoding> {
+    let declaration = bytes.trim_ascii_start().strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?;
+    let label = str::from_utf8(declaration).ok()?.split_once("encoding")?.1.split(['"', '\'']).nth(1)?;
+    // A declaration that can be read as ASCII is not in UTF-16, whatever it says.
+    encoding_rs::Encoding::for_label_no_replacement(label.as_bytes())
+        .filter(|it| it.output_encoding() != encoding_rs::UTF_8)
+}
+
+/// A relative base leaves the target relative, to the next base out or to the playlist.
+fn within_base(target: String, node: Node) -> String {
+    let Some(base) = node.attribute((NS_XML_URI, "base")).filter(|_| Url::parse(&target).is_err()) else {
+        return target;
+    };
+    match Url::parse(base) {
+        Ok(base) => base.join(&target).map_or(target, String::from),
+        Err(_) if target.starts_with('/') => target,
+        Err(_) => base[..base.rfind('/').map_or(0, |slash| slash + 1)].to_owned() + &target,
+    }
 }
 
 fn is_named(node: &Node, name: &str) -> bool {

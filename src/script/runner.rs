@@ -403,7 +403,11 @@ impl<'a> Runner<'a> {
 
     fn show(&mut self, place: &str, what: &str) {
         if self.checker.venue == Venue::DryRun {
-            self.audience.timeline(seconds(self.stepper.now(), self.rate), place, what.trim());
+            self.audience.timeline(
+                seconds(self.stepper.now(), self.rate),
+                place,
+                &crate::base::text::without_passwords(what.trim()),
+            );
         }
     }
 

@@ -4,24 +4,35 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::os::fd::AsFd;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::path::Path;
 use std::sync::Arc;
 
 use symphonia::core::io::MediaSource;
 
-use super::http::Download;
+use super::web::Download;
 use super::{Location, Pipe, Watch};
 use crate::base::{Failure, Outcome, files, overwrite};
+
+/// A stream that is made of other sources.
+pub(super) trait Sequence: Read + Send + Sync {
+    /// The same from its start.
+    fn again(&self) -> Option<Box<dyn Sequence>>;
+    fn seconds(&self) -> Option<f64>;
+    fn is_live(&self) -> bool;
+}
 
 enum Medium {
     /// Read by position, so that several inputs can share it.
     File {
         file: Arc<File>,
         length: u64,
+        path: Arc<Path>,
     },
     Pipe(Arc<Pipe>),
     Reader(Box<dyn Read + Send + Sync>),
     Bytes(&'static [u8]),
     Http(Box<Download>),
+    Sequence(Box<dyn Sequence>),
 }
 
 pub struct Input {
@@ -35,8 +46,16 @@ pub struct Input {
 
 impl Input {
     pub fn open(location: &Location, watch: &Arc<Watch>) -> Outcome<Self> {
+        Self::open_at(location, 0, watch)
+    }
+
+    pub(super) fn open_at(location: &Location, position: u64, watch: &Arc<Watch>) -> Outcome<Self> {
         let medium = match location {
-            Location::Url(url) => Medium::Http(Box::new(Download::start(url, watch.clone())?)),
+            Location::Url(url) => Medium::Http(Box::new(Download::start(
+                &url.parse().map_err(Failure::new)?,
+                position,
+                watch.clone(),
+            )?)),
             Location::Stdin => {
                 overwrite::check_source("/dev/stdin".as_ref())?;
                 Medium::Pipe(Arc::new(Pipe::new(io::stdin().as_fd().try_clone_to_owned()?.into())))
@@ -47,12 +66,27 @@ impl Input {
                 let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
                 match file.metadata()? {
                     found if found.is_dir() => return Err(Failure::new("a folder, not a file")),
-                    found if found.is_file() => Medium::File { file: Arc::new(file), length: found.len() },
+                    found if found.is_file() => Medium::File {
+                        file: Arc::new(file),
+                        length: found.len(),
+                        path: path.as_path().into(),
+                    },
                     _ => Medium::Pipe(Arc::new(Pipe::new(file))),
                 }
             }
         };
-        Ok(Self::over(medium, watch.clone()))
+        Ok(Self { position, ..Self::over(medium, watch.clone()) })
+    }
+
+    pub(super) fn from_sequence(sequence: Box<dyn Sequence>, watch: &Arc<Watch>) -> Self {
+        Self::over(Medium::Sequence(sequence), watch.clone())
+    }
+
+    /// The output of another program. The wait for it ends when the source is given up.
+    pub fn from_program(output: std::process::ChildStdout, watch: &Arc<Watch>) -> Self {
+        let pipe = Pipe::new(std::os::fd::OwnedFd::from(output).into());
+        pipe.use_up();
+        Self::from_pipe(Arc::new(pipe), watch)
     }
 
     /// Reads a pipe from its start again.
@@ -82,13 +116,31 @@ impl Input {
 
     /// A second reader of the same bytes, from their start, unless they can be read only once.
     pub fn twin(&self) -> Option<Self> {
+        if self.is_live() || self.pipe().is_some() { None } else { self.again() }
+    }
+
+    /// For a second try at opening it. That also works for radio, and for a pipe until it is heard.
+    pub fn again(&self) -> Option<Self> {
         let medium = match &self.medium {
-            Medium::File { file, length } => Medium::File { file: file.clone(), length: *length },
+            Medium::File { file, length, path } => {
+                Medium::File { file: file.clone(), length: *length, path: path.clone() }
+            }
             Medium::Bytes(bytes) => Medium::Bytes(bytes),
-            Medium::Http(download) => Medium::Http(Box::new(download.twin()?)),
-            Medium::Pipe(_) | Medium::Reader(_) => return None,
+            Medium::Http(download) => Medium::Http(Box::new(download.again())),
+            Medium::Sequence(sequence) => Medium::Sequence(sequence.again()?),
+            Medium::Pipe(pipe) => Medium::Pipe(pipe.clone()),
+            Medium::Reader(_) => return None,
         };
         Some(Self::over(medium, self.watch.clone()))
+    }
+
+    pub fn file(&self) -> Option<&File> {
+        if let Medium::File { file, .. } = &self.medium { Some(file) } else { None }
+    }
+
+    /// How long it plays, if something other than the audio says so.
+    pub fn stated_seconds(&self) -> Option<f64> {
+        if let Medium::Sequence(sequence) = &self.medium { sequence.seconds() } else { None }
     }
 
     pub fn length(&self) -> Option<u64> {
@@ -96,14 +148,13 @@ impl Input {
             Medium::File { length, .. } => Some(*length),
             Medium::Bytes(bytes) => Some(bytes.len() as u64),
             Medium::Http(download) => download.facts.length,
-            Medium::Pipe(_) | Medium::Reader(_) => None,
+            Medium::Pipe(_) | Medium::Reader(_) | Medium::Sequence(_) => None,
         }
     }
 
     /// Only a regular file has one.
     pub fn stamp(&self) -> Option<files::Stamp> {
-        let Medium::File { file, .. } = &self.medium else { return None };
-        file.metadata().ok().as_ref().map(files::Stamp::of)
+        self.file()?.metadata().ok().as_ref().map(files::Stamp::of)
     }
 
     pub fn position(&self) -> u64 {
@@ -117,7 +168,8 @@ impl Input {
 
     /// Whether it is radio, which has no end.
     pub fn is_live(&self) -> bool {
-        self.download().is_some_and(|download| download.facts.live)
+        matches!(&self.medium, Medium::Sequence(sequence) if sequence.is_live())
+            || self.download().is_some_and(|download| download.facts.live)
     }
 
     pub fn station_name(&self) -> Option<String> {
@@ -128,9 +180,12 @@ impl Input {
         self.download().map_or("", |download| &download.facts.media_type)
     }
 
-    /// Where redirects led.
-    pub fn final_url(&self) -> Option<url::Url> {
-        self.download().map(|download| download.facts.url.clone())
+    /// Where it is, after any redirects.
+    pub fn location(&self) -> Option<Location> {
+        match &self.medium {
+            Medium::File { path, .. } => Some(Location::File(path.to_path_buf())),
+            _ => Some(Location::Url(self.download()?.facts.url.as_str().into())),
+        }
     }
 
     /// For a format that cannot be read in order: seek even where that means a second download.
@@ -190,6 +245,7 @@ impl Input {
                 Medium::Bytes(bytes) => bytes.get(position as usize..).unwrap_or_default().read(buffer),
                 Medium::Pipe(pipe) => pipe.read_at(position, buffer, &self.watch),
                 Medium::Reader(reader) => reader.read(buffer),
+                Medium::Sequence(sequence) => sequence.read(buffer),
                 Medium::Http(download) => download.read_at(position, buffer),
             };
             match read {

@@ -15,7 +15,8 @@ use crate::base::{Failure, Outcome, text};
 pub enum Location {
     /// An absolute path.
     File(PathBuf),
-    Url(Box<Url>),
+    /// A valid HTTP or HTTPS URL. As text it takes half the memory of one that is parsed.
+    Url(Box<str>),
     Stdin,
 }
 
@@ -69,12 +70,13 @@ impl Location {
 
     pub fn remote(url: Url) -> Outcome<Self> {
         match url.scheme() {
-            "http" | "https" => Ok(Self::Url(Box::new(url))),
+            "http" | "https" => Ok(Self::Url(url.as_str().into())),
             other => Err(Failure::new(format!("{other}:// is not supported; http:// and https:// are"))),
         }
     }
 
-    /// The form that [`Self::from_url`] reads back, whatever bytes a path holds.
+    /// The form that [`Self::from_url`] reads back, whatever bytes a path holds. Unlike the form for
+    /// display, it has any password.
     pub fn to_url(&self) -> String {
         const ESCAPED: &percent_encoding::AsciiSet =
             &percent_encoding::CONTROLS.add(b' ').add(b'%').add(b'#').add(b'?').add(b'\\');
@@ -85,7 +87,30 @@ impl Location {
                     percent_encoding::percent_encode(path.as_os_str().as_encoded_bytes(), ESCAPED)
                 )
             }
-            other => other.to_string(),
+            Self::Url(url) => url.to_string(),
+            Self::Stdin => self.to_string(),
+        }
+    }
+
+    pub fn has_password(&self) -> bool {
+        matches!(self, Self::Url(url) if url.contains('@') && text::without_passwords(url) != **url)
+    }
+
+    /// `None` only for standard input.
+    pub fn parsed_url(&self) -> Option<Url> {
+        self.to_url().parse().ok()
+    }
+
+    /// What a playlist here means by a URL. One from the network may name only the network.
+    pub fn follow(base: &Url, target: &str) -> Outcome<Self> {
+        let url =
+            base.join(target.trim()).map_err(|error| Failure::new(format!("not a valid URL: {error}")))?;
+        match url.to_file_path() {
+            Ok(path) if base.scheme() == "file" && url.scheme() == "file" => Ok(Self::File(path)),
+            _ if url.scheme() == "file" || url.scheme().len() == 1 => {
+                Err(Failure::new("a playlist from the network may not name a local file"))
+            }
+            _ => Self::remote(url),
         }
     }
 
@@ -109,7 +134,9 @@ impl Location {
     pub fn extension(&self) -> String {
         match self {
             Self::File(path) => lowercase_extension(path),
-            Self::Url(url) => lowercase_extension(Path::new(url.path())),
+            Self::Url(_) => {
+                self.parsed_url().map(|url| lowercase_extension(Path::new(url.path()))).unwrap_or_default()
+            }
             Self::Stdin => String::new(),
         }
     }
@@ -130,7 +157,7 @@ impl Display for Location {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::File(path) => path.display().fmt(formatter),
-            Self::Url(url) => url.fmt(formatter),
+            Self::Url(url) => text::without_passwords(url).fmt(formatter),
             Self::Stdin => formatter.write_str("-"),
         }
     }

@@ -1,15 +1,15 @@
-//! Where bytes come from: files, pipes and HTTP, and what kind of thing they are.
+//! Where bytes come from: files, pipes, HTTP and HLS, and what kind of thing they are.
 
-mod http;
-mod icy;
+pub mod hls;
 mod input;
 mod location;
 mod pipe;
 mod sniff;
 mod watch;
+mod web;
 
 pub use input::Input;
 pub use location::{Location, lowercase_extension, tidy};
 pub use pipe::{Pipe, USED_UP};
-pub use sniff::{Content, ListFormat, sniff};
+pub use sniff::{Content, Foreign, ListFormat, is_transport_stream, sniff};
 pub use watch::Watch;

@@ -9,6 +9,10 @@ pub enum ListFormat {
     Pls,
     Xspf,
     Cue,
+    /// The sheet in a disc image's own tags.
+    InnerCue,
+    Asx,
+    Wpl,
 }
 
 impl ListFormat {
@@ -18,12 +22,24 @@ impl ListFormat {
             "pls" => Some(Self::Pls),
             "xspf" => Some(Self::Xspf),
             "cue" => Some(Self::Cue),
+            "asx" | "wax" | "wvx" => Some(Self::Asx),
+            "wpl" | "zpl" => Some(Self::Wpl),
             _ => None,
         }
     }
 
+    pub fn is_cue(self) -> bool {
+        matches!(self, Self::Cue | Self::InnerCue)
+    }
+
     fn of_media_type(media_type: &str) -> Option<Self> {
-        let marks = [("mpegurl", Self::M3u), ("scpls", Self::Pls), ("xspf", Self::Xspf)];
+        let marks = [
+            ("mpegurl", Self::M3u),
+            ("scpls", Self::Pls),
+            ("xspf", Self::Xspf),
+            ("ms-wax", Self::Asx),
+            ("ms-asx", Self::Asx),
+        ];
         marks.into_iter().find(|(mark, _)| media_type.contains(mark)).map(|(_, format)| format)
     }
 
@@ -31,12 +47,22 @@ impl ListFormat {
     pub fn of_text(text: &str) -> Option<Self> {
         let text = text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
         let starts = |mark| text::strip_prefix_any_case(text, mark).is_some();
+        let has = |mark: &str| {
+            text.as_bytes().windows(mark.len()).take(512).any(|it| it.eq_ignore_ascii_case(mark.as_bytes()))
+        };
         if starts("#EXTM3U") || starts("#EXTINF") {
             Some(Self::M3u)
         } else if starts("[playlist]") {
             Some(Self::Pls)
         } else if text.starts_with('<') && text.contains("xspf.org") {
             Some(Self::Xspf)
+        } else if starts("[reference]")
+            || starts("<asx")
+            || (starts("<?xml") || starts("<!--")) && has("<asx")
+        {
+            Some(Self::Asx)
+        } else if starts("<?wpl") || starts("<?zpl") || starts("<smil") {
+            Some(Self::Wpl)
         } else {
             None
         }
@@ -48,6 +74,8 @@ pub enum Content {
     /// It starts like a format of audio.
     Audio,
     List(ListFormat),
+    /// A playlist whose entries are the pieces of one stream.
+    Hls,
     /// It may still be audio after some junk, as MP3 often is.
     Unknown,
 }
@@ -57,27 +85,86 @@ pub fn sniff(input: &mut Input, extension: &str) -> Outcome<Content> {
     // No more than this yet: a pipe may have a short sound in it, and stay open.
     match input.peek(12)? {
         [] if ListFormat::of_extension(extension).is_none() => return Err(Failure::new("the file is empty")),
-        [0x30, 0x26, 0xb2, 0x75, ..] => return Err(Failure::new("WMA (ASF) is not supported")),
-        [b'M', b'A', b'C', b' ', _, 0x0f, ..] => {
-            return Err(Failure::new("Monkey's Audio (APE) is not supported"));
-        }
-        [b'w', b'v', b'p', b'k', ..] => return Err(Failure::new("WavPack is not supported")),
         [b'M', b'T', b'h', b'd', 0, ..] => {
             return Err(Failure::new("MIDI is not supported: it holds notes, not audio"));
         }
-        [0x0b, 0x77, ..] => return Err(Failure::new("AC-3 is not supported")),
-        head if is_audio(head) => return Ok(Content::Audio),
+        head if is_audio(head) || Foreign::of(head).is_some() => return Ok(Content::Audio),
         _ => {}
     }
     let named = ListFormat::of_extension(extension).or(ListFormat::of_media_type(input.media_type()));
-    let (head, ..) = encoding_rs::UTF_8.decode(input.peek(512)?);
+    if input.peek(1)? == b"G" && is_transport_stream(input.peek(512)?) {
+        return Ok(Content::Audio);
+    }
+    let head = encoding_rs::UTF_8.decode(input.peek(512)?).0.into_owned();
     Ok(match ListFormat::of_text(&head).or(named) {
+        Some(ListFormat::M3u) if is_hls(input.peek(1 << 16)?) => Content::Hls,
         Some(format) => Content::List(format),
         None if head.trim_start().starts_with("<!") || head.contains("<html") => {
             return Err(Failure::new("a web page, not audio"));
         }
         None => Content::Unknown,
     })
+}
+
+fn is_hls(head: &[u8]) -> bool {
+    let marks = ["#EXT-X-TARGETDURATION", "#EXT-X-STREAM-INF", "#EXT-X-MEDIA"];
+    let text = String::from_utf8_lossy(head);
+    text::numbered_lines(&text).any(|(_, line)| marks.iter().any(|mark| line.trim_start().starts_with(mark)))
+}
+
+/// MPEG-TS has no header, only a mark at the start of each packet.
+pub fn is_transport_stream(head: &[u8]) -> bool {
+    head.len() > 2 * 188 && head.iter().step_by(188).all(|&byte| byte == b'G')
+}
+
+/// A format that only ffmpeg reads.
+#[derive(Clone, Copy)]
+pub struct Foreign {
+    pub name: &'static str,
+    pub is_for_video: bool,
+}
+
+impl Foreign {
+    pub fn of(head: &[u8]) -> Option<Self> {
+        const AUDIO: [(usize, &[u8], &str); 22] = [
+            (0, b"\x30\x26\xb2\x75", "WMA"),
+            (0, b"MAC ", "Monkey's Audio (APE)"),
+            (0, b"wvpk", "WavPack"),
+            (0, b"\x0b\x77", "AC-3"),
+            (0, b"\x7f\xfe\x80\x01", "DTS"),
+            (4, b"\xf8\x72\x6f", "TrueHD"),
+            (0, b"TTA1", "True Audio (TTA)"),
+            (0, b"tBaK", "TAK"),
+            (0, b"MPCK", "Musepack"),
+            (0, b"MP+\x07", "Musepack"),
+            (0, b"MP+\x17", "Musepack"),
+            (0, b"DSD \x1c", "DSD"),
+            (0, b"FRM8", "DSD"),
+            (0, b"caff\0", "CAF"),
+            (0, b".snd\0", "Sun AU"),
+            (0, b"#!AMR", "AMR"),
+            (0, b"riff\x2e\x91", "Wave64"),
+            (0, b"ajkg", "Shorten"),
+            (0, b"Creative Voi", "Creative VOC"),
+            (0, b".ra\xfd", "RealAudio"),
+            (0, b"IMPM", "A tracker module"),
+            (0, b"Extended Mod", "A tracker module"),
+        ];
+        const VIDEO: [(usize, &[u8], &str); 4] = [
+            (8, b"AVI ", "AVI"),
+            (0, b"FLV\x01", "FLV"),
+            (0, b".RMF", "RealMedia"),
+            (0, b"\0\0\x01\xba", "MPEG-PS"),
+        ];
+        let find = |marks: &[(usize, &[u8], &'static str)], is_for_video| {
+            let found =
+                marks.iter().find(|(at, mark, _)| head.get(*at..).is_some_and(|rest| rest.starts_with(mark)));
+            found.map(|&(.., name)| Self { name, is_for_video })
+        };
+        // A playlist may begin with a name such as "MAC OS.mp3".
+        let is_text = head.starts_with(b"MAC ") && head.get(5) != Some(&0x0f);
+        find(&AUDIO, false).or(find(&VIDEO, true)).filter(|_| !is_text)
+    }
 }
 
 fn is_audio(head: &[u8]) -> bool {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::base::lock;
 use crate::command::Encoding;
@@ -49,6 +49,15 @@ impl Watch {
         } else {
             Ok(())
         }
+    }
+
+    /// Waits for the network's sake. Whoever abandons the source unparks its thread.
+    pub(super) fn pause(&self, time: Duration) {
+        let begun = Instant::now();
+        while begun.elapsed() < time && !self.is_abandoned() {
+            std::thread::park_timeout(time.saturating_sub(begun.elapsed()));
+        }
+        self.note_wait(time);
     }
 
     pub(super) fn note_wait(&self, time: Duration) {

@@ -9,9 +9,9 @@ use super::Cut;
 use crate::audio::{Time, seconds};
 use crate::base::files::Stamp;
 use crate::base::{Failure, Outcome, lock};
-use crate::command::{Listing, ReadOptions, TrackOptions};
-use crate::decode::{Decoder, Facts};
-use crate::source::{Content, Input, ListFormat, Location, Pipe, USED_UP, Watch, sniff};
+use crate::command::{Listing, MoreTags, ReadOptions, TrackOptions};
+use crate::decode::{Decoder, Facts, Loudness, Tags};
+use crate::source::{Content, Input, ListFormat, Location, Pipe, USED_UP, Watch, hls, sniff};
 
 /// What the entries of one command share.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -56,6 +56,43 @@ pub struct Label {
     /// The stretch of the file that is this track, as a CUE sheet has it.
     pub from: Option<Time>,
     pub to: Option<Time>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sheet: Option<Box<SheetTags>>,
+}
+
+/// What only a CUE sheet says.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SheetTags {
+    album_artist: Option<String>,
+    number: Option<u32>,
+    disc: Option<u32>,
+    date: Option<String>,
+    genre: Option<String>,
+    track_loudness: Loudness,
+    album_loudness: Loudness,
+}
+
+impl Label {
+    pub fn of_sheet(tags: Tags) -> Self {
+        let Tags {
+            title,
+            artist,
+            album,
+            album_artist,
+            number,
+            disc,
+            date,
+            genre,
+            track_loudness,
+            album_loudness,
+            ..
+        } = tags;
+        let (artist, sheet) = (
+            artist.or(album_artist.clone()),
+            SheetTags { album_artist, number, disc, date, genre, track_loudness, album_loudness },
+        );
+        Self { title, artist, album, sheet: Some(Box::new(sheet)), ..Self::default() }
+    }
 }
 
 /// The line of a playlist that named an entry.
@@ -126,6 +163,7 @@ impl Opened {
         let content = if reading.raw.is_some() { Content::Audio } else { sniff(&mut input, extension)? };
         match content {
             Content::List(format) => Ok(Self::List(Box::new(input), format)),
+            Content::Hls => Ok(Self::Audio(Box::new(Decoder::open(hls::open(input)?, reading)?))),
             Content::Unknown if matches!(extension, "raw" | "pcm") => {
                 Err(Failure::new("it has no header; give its format, as in --raw s16le:44100:2"))
             }
@@ -164,7 +202,31 @@ impl Entry {
             Some(pipe) => Input::from_pipe(self.reading(|it| it.pipe.get_or_insert(pipe).clone()), watch),
             None => input,
         };
-        Opened::from_input(input, &self.location.extension(), self.options.reading)
+        let mut decoder = match Opened::from_input(input, &self.location.extension(), self.options.reading)? {
+            Opened::Audio(decoder) => decoder,
+            list => return Ok(list),
+        };
+        let tags = &mut decoder.facts.tags;
+        if let Some(sheet) =
+            tags.cue_sheet.take().filter(|_| decoder.facts.stamp.is_some() && self.is_whole_file())
+        {
+            return Ok(Opened::List(
+                Box::new(Input::from_reader(std::io::Cursor::new(sheet))),
+                ListFormat::InnerCue,
+            ));
+        }
+        if let Some(sheet) = self.label.as_ref().and_then(|label| label.sheet.as_ref()) {
+            tags.track_loudness = sheet.track_loudness.or(tags.track_loudness);
+            tags.album_loudness = sheet.album_loudness.or(tags.album_loudness);
+        }
+        Ok(Opened::Audio(decoder))
+    }
+
+    /// A cut or a loop means the file as one, and a sheet's track is not divided again.
+    fn is_whole_file(&self) -> bool {
+        let TrackOptions { start, end, plays, .. } = self.options.track;
+        let is_part = |label: &Label| label.from.or(label.to).is_some() || label.sheet.is_some();
+        start.or(end).is_none() && plays.is_none() && !self.label.as_deref().is_some_and(is_part)
     }
 
     /// Takes back what `open` gave, unread, which saves a second connection.
@@ -251,8 +313,15 @@ impl Entry {
         let tags = facts.map(|facts| &facts.tags);
         let label = self.label.as_deref().cloned().unwrap_or_default();
         let artist = label.artist.or_else(|| tags?.any_artist().cloned());
-
+        let sheet = label.sheet.unwrap_or_default();
         Listing {
+            more: MoreTags {
+                number: sheet.number.or_else(|| tags?.number),
+                disc: sheet.disc.or_else(|| tags?.disc),
+                date: sheet.date.or_else(|| tags?.date.clone()),
+                genre: sheet.genre.or_else(|| tags?.genre.clone()),
+                album_artist: sheet.album_artist.or_else(|| tags?.album_artist.clone()),
+            },
             path: self.location.to_string(),
             title: label
                 .title
@@ -261,7 +330,7 @@ impl Entry {
             album: label.album.or_else(|| tags?.album.clone()),
             artist,
             duration: details.map_or(label.duration, |details| details.duration()),
-            codec: facts.map(|facts| facts.codec.into()),
+            codec: facts.map(|facts| facts.codec.clone()),
             rate: facts.map(|facts| facts.rate),
             channels: facts.map(|facts| facts.channels),
             ..Listing::default()

@@ -63,36 +63,6 @@ fn an_absurd_header_is_refused_within_a_small_memory() {
     }
 }
 
-#[test]
-fn mutated_audio_never_costs_the_next_track() {
-    let (sandbox, mut random, last) = (Sandbox::new(), fastrand::Rng::with_seed(1), noise(500, 2));
-    sandbox.wav_at("last.wav", &last, 48_000);
-    for extension in ["wav", "aiff", "flac", "ogg", "opus", "mp3", "m4a"] {
-        sandbox.encode(&format!("clean.{extension}"), &noise(6000, 1), 48_000);
-        let clean = sandbox.read(&format!("clean.{extension}"));
-        for number in 0..60 {
-            let mut bytes = clean.clone();
-            for _ in 0..random.usize(1..4) {
-                // Headers are at the start, and in MP4 also at the end.
-                let reach = 200 << random.u8(..3);
-                let near = random.usize(..bytes.len().min(reach));
-                let at = if random.u8(..3) == 0 { bytes.len() - 1 - near } else { near };
-                bytes[at] = [0, 0xff, 0x7f, random.u8(..)][random.usize(..4)];
-            }
-            bytes.truncate(if number % 6 == 0 { random.usize(..bytes.len()) } else { usize::MAX });
-            sandbox.write(format!("mutants/{number}.bin"), bytes);
-        }
-        let said =
-            sandbox.try_sh("ulimit -v 2000000; segue mutants/* last.wav --end 1 --rate 48000 -o out.wav");
-        assert!(
-            matches!(said.exit, Some(0 | 1)) && said.err.lines().all(|line| line.contains(".bin: ")),
-            "{extension}: {}",
-            said.err
-        );
-        assert!(sandbox.output().ends_with(&last), "{extension}");
-    }
-}
-
 fn random_command(random: &mut fastrand::Rng) -> String {
     let (place, frames, fade) =
         (random.u8(1..5), random.u32(..3000), random.choice(["", "--fade 0", "--fade 900f"]).unwrap());

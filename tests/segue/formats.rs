@@ -3,9 +3,87 @@
 use crate::rendering::album;
 use crate::support::*;
 
-fn ffmpeg(sandbox: &Sandbox, file: &str) -> Sound {
+pub fn ffmpeg(sandbox: &Sandbox, file: &str) -> Sound {
     sandbox.sh(&format!("ffmpeg -v error -y -i {file} -f f32le reference.raw"));
     from_floats(&sandbox.read("reference.raw"))
+}
+
+#[test]
+fn matroska_is_gapless_with_chapters_and_seeks_to_the_frame() {
+    let (sandbox, a) = (Sandbox::new(), noise(48_000 * 12 + 321, 1));
+    sandbox.wav_at("a.wav", &a, 48_000);
+    sandbox.write("chapters", ";FFMETADATA1\n[CHAPTER]\nTIMEBASE=1/1\nSTART=0\nEND=5\ntitle=One\n");
+    for (how, tolerance) in [
+        ("libopus -b:a 160k", 2e-3),
+        ("libvorbis -q:a 7", 1e-6),
+        ("flac", 0.0),
+        ("alac", 0.0),
+        ("pcm_s24le", 0.0),
+    ] {
+        sandbox
+            .sh(&format!("ffmpeg -v error -y -i a.wav -i chapters -cluster_time_limit 700 -c:a {how} a.mka"));
+        let whole = sandbox.render("a.mka");
+        // Before version 6, ffmpeg does not state the padding of Vorbis.
+        assert_alike(&whole, &if how.contains("vorbis") { ffmpeg(&sandbox, "a.mka") } else { a.clone() });
+        assert_same(&sandbox.render("- <a.mka"), &whole);
+        assert_within(&sandbox.render("a.mka --start 450001f"), &whole[450_001..], tolerance);
+    }
+    sandbox.sh("truncate -s 1000000 a.mka");
+    sandbox.fails("segue a.mka -o out.wav", 0, &["a.mka", "truncated"]);
+}
+
+#[test]
+fn flac_is_exact_at_32_bits_before_a_tag_and_across_a_change_of_format() {
+    let (sandbox, a, b) = (Sandbox::new(), noise(30_021, 1), noise(9000, 2));
+    sandbox.wav("a.wav", &a);
+    sandbox.write("b.wav", wav(&Vec::from_iter(b.iter().map(|frame| frame[0])), 1, RATE));
+    sandbox.sh("flac -s a.wav; flac -s b.wav; ffmpeg -v error -i a.wav -af volume=2.1 -c:a pcm_s32le deep.wav; flac -s deep.wav 2>&1");
+    assert_same(&sandbox.render("deep.flac"), &sandbox.render("deep.wav"));
+
+    let clean = sandbox.read("a.flac");
+    sandbox.write("tagged.flac", [&clean[..], b"TAGSong", &[0; 121]].concat());
+    sandbox.write("no-least-block.flac", [&clean[..8], &[0, 0], &clean[10..]].concat());
+    ["tagged.flac", "no-least-block.flac"]
+        .into_iter()
+        .for_each(|name| assert_same(&sandbox.render(name), &a));
+    sandbox.sh("cat a.flac b.flac a.flac a.flac >joined.flac");
+    assert_same(&sandbox.render("joined.flac"), &[&a[..], &sandbox.render("b.wav"), &a, &a].concat());
+}
+
+#[test]
+fn aac_plays_in_fragments_in_adts_and_at_96_khz() {
+    let (sandbox, a) = (Sandbox::new(), noise(44_100 * 4, 1));
+    sandbox.wav("a.wav", &a);
+    for (file, how) in
+        [("a.m4a", "-frag_duration 500000"), ("a.mp4", "-movflags dash -frag_duration 500000"), ("a.aac", "")]
+    {
+        sandbox.sh(&format!("ffmpeg -v error -i a.wav -b:a 256k {how} {file}"));
+        let (heard, want) = (sandbox.render(file), ffmpeg(&sandbox, file));
+        assert_alike(&heard, &want);
+        assert_alike(&sandbox.render(&format!("{file} --start 150000f")), &heard[150_000..]);
+    }
+    sandbox.encode("fast.m4a", &a[..96_000], 96_000);
+    assert_alike(&sandbox.render("fast.m4a"), &a[..96_000]);
+}
+
+#[test]
+fn mp3_plays_behind_a_wav_header_and_is_gapless_in_mono_after_ffmpeg_has_tagged_it() {
+    let (sandbox, a) = (Sandbox::new(), noise(30_021, 1));
+    sandbox.wav("a.wav", &a);
+    sandbox.sh("ffmpeg -v error -i a.wav -c:a libmp3lame -f wav riff.mp3; lame --quiet -m m a.wav mono.mp3");
+    assert_within(&sandbox.render("riff.mp3"), &ffmpeg(&sandbox, "riff.mp3"), 1e-4);
+    sandbox.sh("ffmpeg -v error -i mono.mp3 -c copy -metadata title=Song tagged.mp3");
+    assert_same(&sandbox.render("tagged.mp3")[..a.len()], &sandbox.render("mono.mp3"));
+}
+
+#[test]
+fn aiff_plays_whole_from_a_pipe_and_saved_from_one() {
+    let (sandbox, a) = (Sandbox::new(), noise(30_021, 1));
+    sandbox.wav("a.wav", &a);
+    for codec in ["pcm_s16be", "pcm_s24be", "pcm_s16le", "pcm_f32be"] {
+        sandbox.sh(&format!("ffmpeg -v error -i a.wav -c:a {codec} -f aiff - | cat >a.aiff"));
+        ["a.aiff", "- <a.aiff"].into_iter().for_each(|source| assert_same(&sandbox.render(source), &a));
+    }
 }
 
 #[test]
@@ -96,7 +174,11 @@ fn surround_is_folded_to_the_right_sides() {
     sandbox.write("six.wav", wav(&samples, 6, 48_000));
     sandbox
         .sh("flac -s --channel-map=none six.wav 2>&1; oggenc -Q six.wav; opusenc --quiet six.wav six.opus");
-    for file in ["six.wav", "six.flac", "six.ogg", "six.ogg --vorbis lewton", "six.opus"] {
+    // ffmpeg puts 6.1 in other streams than are usual, and takes its fifth channel for the left side.
+    sandbox.sh("ffmpeg -v error -channel_layout 5.1 -i six.wav six.m4a -af 'pan=6.1|c0=c0|c1=c1|c2=c2|c3=c3|c4=c4|c6=c5' seven.opus");
+    for file in
+        ["six.wav", "six.flac", "six.ogg", "six.ogg --vorbis lewton", "six.opus", "six.m4a", "seven.opus"]
+    {
         let sides: Vec<_> = sandbox
             .render(file)
             .chunks(12_000)
@@ -213,13 +295,4 @@ fn replaygain_follows_the_mode_and_never_clips() {
     assert_same(&sandbox.render("a.flac"), &a);
     assert_within(&sandbox.render("a.flac --replaygain track"), &scaled(&a, 0.1), 1e-6);
     assert_within(&sandbox.render("a.flac --replaygain album"), &scaled(&a, 1.6), 1e-6);
-}
-
-#[test]
-fn what_cannot_be_played_is_named_as_what_it_is() {
-    let sandbox = Sandbox::new();
-    sandbox.encode("a.wma", &noise(9000, 1), RATE);
-    sandbox.write("live.m3u8", "#EXTM3U\n#EXT-X-TARGETDURATION:10\n#EXTINF:10,\n0.ts\n");
-    sandbox.fails("segue a.wma -o out.wav", 1, &["a.wma", "WMA"]);
-    sandbox.fails("segue live.m3u8 -o out.wav", 1, &["live.m3u8", "HLS"]);
 }

@@ -185,3 +185,108 @@ fn a_url_is_asked_for_before_the_long_jingle_ahead_of_it_starts() {
     sandbox.sh(&format!("segue add http://127.0.0.1:{port}/b.wav"));
     until("the request", || requests.try_recv().is_ok_and(|request| request.contains("/b.wav")));
 }
+
+#[test]
+fn a_login_is_decoded_stays_with_its_server_and_is_never_shown() {
+    let (sandbox, a) = (Sandbox::new(), noise(300, 1));
+    let file = wav(a.as_flattened(), 2, RATE);
+    let other = serve(move |request, wire| match request.contains("authorization") {
+        false if request.starts_with("get /my%20caf%c3%a9.wav ") => send_file(request, wire, &file),
+        _ => respond(wire, "400 Bad Request", "", b""),
+    });
+    // The Base64 of "ann:p@ss/word", in lower case.
+    let port = serve(move |request, wire| match request.contains("basic yw5uonbac3mvd29yza==") {
+        true if request.starts_with("get /a ") => respond(wire, "302 Found", "Location: b\r\n", b""),
+        true => {
+            respond(wire, "302 Found", &format!("Location: http://127.0.0.1:{other}/my café.wav\r\n"), b"")
+        }
+        false => respond(wire, "401 Unauthorized", "", b""),
+    });
+    let url = format!("http://ann:p%40ss%2Fword@127.0.0.1:{port}/a");
+    assert_same(&sandbox.render(&url), &a);
+
+    sandbox.write("s.segue", format!("play {url}"));
+    let commands =
+        "segue status --json; segue queue; segue save l.m3u8; segue quit; segue run s.segue --dry-run";
+    let mut said = sandbox.sh(&format!("segue add {url} --loop forever; {commands}"));
+    said += &sandbox.fails(
+        &format!("segue {} ftp://ann:word@x/ http://ann:word@x:y/ -o out.wav", url.replace("p%40", "")),
+        1,
+        &["401"],
+    );
+    assert!(!said.contains("word") && said.contains("ann@127.0.0.1"), "{said}");
+    assert_eq!(sandbox.sh("stat -c %a l.m3u8 .local/state/segue/main.queue.json"), "600\n600\n");
+    assert_same(&sandbox.render("l.m3u8 --loop 1"), &a);
+}
+
+#[test]
+fn plain_http_goes_through_a_proxy_without_a_tunnel_and_may_arrive_gzipped() {
+    let (sandbox, a) = (Sandbox::new(), noise(300, 1));
+    sandbox.wav("a.wav", &a);
+    sandbox.sh("gzip -k a.wav");
+    let file = sandbox.read("a.wav.gz");
+    let proxy = serve(move |request, wire| {
+        let parts =
+            ["get http://music.invalid:81/a?b http", "host: music.invalid:81", "proxy-authorization: basic"];
+        match parts.iter().all(|part| request.contains(part)) {
+            true => respond(
+                wire,
+                "200 OK",
+                &format!("Content-Encoding: gzip\r\nContent-Length: {}\r\n", file.len()),
+                &file,
+            ),
+            false => respond(wire, "400 Bad Request", "", b""),
+        }
+    });
+    sandbox.sh(&format!(
+        "no_proxy=other http_proxy=me:pw@127.0.0.1:{proxy} segue 'http://music.invalid:81/a?b' -o out.wav"
+    ));
+    assert_same(&sandbox.output(), &a);
+}
+
+#[test]
+fn a_chunked_download_goes_on_after_a_drop_unless_the_file_has_changed() {
+    let (sandbox, a) = (Sandbox::new(), noise(50_000, 1));
+    let file = wav(a.as_flattened(), 2, RATE);
+    let port = serve(move |request, wire| match range_start(request) {
+        None => respond(
+            wire,
+            "200 OK",
+            "Transfer-Encoding: chunked\r\nETag: 1\r\n",
+            &[b"10000\r\n", &file[..65_536]].concat(),
+        ),
+        Some(start) => {
+            let version = if request.contains("/changed") { 2 } else { 1 };
+            let range = format!("Content-Range: bytes {start}-{}/{}", file.len() - 1, file.len());
+            respond(wire, "206 Partial Content", &format!("{range}\r\nETag: {version}\r\n"), &file[start..]);
+        }
+    });
+    assert_same(&sandbox.render(&format!("http://127.0.0.1:{port}/same")), &a);
+    sandbox.fails(
+        &format!("segue http://127.0.0.1:{port}/changed -o out.wav"),
+        1,
+        &["changed on the server"],
+    );
+}
+
+#[test]
+fn a_far_seek_asks_for_a_range() {
+    let sandbox = Sandbox::new();
+    sandbox.wav("a.wav", &noise(44_100 * 60, 1));
+    sandbox.sh(
+        "lame --quiet -q 9 -b 320 a.wav a.mp3; flac -s -0 a.wav; ffmpeg -v error -i a.flac -c copy a.mka",
+    );
+    for name in ["a.mp3", "a.flac", "a.mka"] {
+        let (file, ranges) = (sandbox.read(name), Arc::new(AtomicUsize::new(0)));
+        let count = ranges.clone();
+        let port = serve(move |request, wire| {
+            let is_far =
+                range_start(request).is_some_and(|start| (70..90).contains(&(100 * start / file.len())));
+            count.fetch_add(is_far.into(), SeqCst);
+            send_file(request, wire, &file);
+        });
+        let heard = sandbox.render(&format!("http://127.0.0.1:{port}/{name} --start 52"));
+        assert_within(&heard, &sandbox.render(name)[44_100 * 52..], 1e-5);
+        assert!(ranges.load(SeqCst) > 0, "{name}");
+    }
+}

@@ -203,3 +203,85 @@ fn the_limits_of_nesting_size_and_count_are_named() {
     (1..9).for_each(|depth| sandbox.write(format!("{depth}.m3u"), format!("{}.m3u\n", depth - 1).repeat(50)));
     sandbox.fails("segue 8.m3u", 1, &["limit of 1,000,000"]);
 }
+
+const SHEET: &str = "REM GENRE \"Cool Jazz\"\nPERFORMER Band\nFILE \"disc.wav\" WAVE\nTRACK 01 AUDIO\nTITLE One\nINDEX 01 00:00:00\n\
+                     FILE \"disc.wav\" WAVE\nTRACK 02 AUDIO\nTITLE Twö\nREM REPLAYGAIN_TRACK_GAIN -20 dB\nINDEX 01 00:01:00\n";
+
+#[test]
+fn a_disc_image_plays_once_as_its_tracks_wherever_its_sheet_is() {
+    let (sandbox, disc) = (Sandbox::new(), noise(44_100 * 3, 1));
+    for folder in ["beside", "inside", "both", "block"] {
+        sandbox.sh(&format!("mkdir {folder}"));
+        sandbox.encode(&format!("{folder}/disc.flac"), &disc, RATE);
+    }
+    ["beside/disc.cue", "both/disc.cue", "both/again.CUE"]
+        .into_iter()
+        .for_each(|name| sandbox.write(name, SHEET));
+    sandbox.sh("for n in inside both; do metaflac --no-utf8-convert --set-tag-from-file=CUESHEET=beside/disc.cue $n/disc.flac; done");
+    let quieter = [&disc[..44_100], &scaled(&disc[44_100..], 0.1)].concat();
+    for source in ["beside", "beside/disc.cue", "inside", "inside/disc.flac", "both"] {
+        let tracks = crate::tags::info(&sandbox, "number title artist genre duration", source);
+        assert_eq!(tracks, ["1|One|Band|Cool Jazz|1.0", "2|Twö|Band|Cool Jazz|2.0"], "{source}");
+        assert_within(&sandbox.render(&format!("{source} --replaygain track")), &quieter, 1e-6);
+    }
+    sandbox.sh("grep -v REM beside/disc.cue | metaflac --import-cuesheet-from=- block/disc.flac");
+    assert_eq!(crate::tags::info(&sandbox, "duration", "block"), ["1.0", "2.0"]);
+    assert_same(&sandbox.render("inside/disc.flac --start 2"), &disc[88_200..]);
+
+    sandbox.sh("iconv -f utf-8 -t latin1 both/disc.cue >beside/disc.cue");
+    sandbox.fails("segue beside -o out.wav", 1, &["disc.cue", "--encoding"]);
+    assert_same(&sandbox.output(), &disc);
+    assert_eq!(crate::tags::info(&sandbox, "title", "beside --encoding latin1"), ["One", "Twö"]);
+}
+
+#[test]
+fn a_folder_keeps_all_that_is_audio_and_no_video() {
+    let sandbox = Sandbox::new();
+    sandbox.wav("a.wav", &noise(9000, 1));
+    sandbox.sh("mkdir f; cd f; video='-f lavfi -i testsrc=d=1:s=64x64'; ffmpeg -v error $video -frames 1 cover.png; \
+                ffmpeg -v error -i ../a.wav 1.webm 2.mp4 3.ac3 4.caf -c:a aac 5.ts -f wv 6; \
+                ffmpeg -v error -i ../a.wav -i cover.png -map 0 -map 1 -c:v copy -disposition:v attached_pic 7.mp4; \
+                ffmpeg -v error -i ../a.wav $video v.mp4 v.mkv v.ogv v.ts v.avi v.wmv; ffmpeg -v error $video mute.mov; echo hi >notes");
+    let names = crate::tags::info(&sandbox, "path", "f")
+        .into_iter()
+        .map(|path| path.rsplit('/').next().unwrap().to_owned());
+    assert_eq!(Vec::from_iter(names), ["1.webm", "2.mp4", "3.ac3", "4.caf", "5.ts", "6", "7.mp4"]);
+}
+
+#[test]
+fn sorting_by_track_follows_album_disc_and_number_within_each_folder() {
+    let (sandbox, whole) = (Sandbox::new(), noise(5000, 1));
+    let order = [
+        ("f/z", "A", 1, 2),
+        ("f/y", "A", 1, 10),
+        ("f/x", "A", 2, 1),
+        ("f/w", "B", 1, 1),
+        ("f/zz/a", "A", 1, 1),
+    ];
+    sandbox.sh("mkdir -p f/zz");
+    for ((name, album, disc, number), piece) in order.into_iter().zip(whole.chunks(1000)) {
+        sandbox.encode(&format!("{name}.flac"), piece, RATE);
+        sandbox.sh(&format!("metaflac --set-tag=ALBUM={album} --set-tag=DISCNUMBER={disc} --set-tag=TRACKNUMBER={number} {name}.flac"));
+    }
+    assert_same(&sandbox.render("f --sort track"), &whole);
+    assert_same(&sandbox.render("f")[..1000], &whole[3000..4000]);
+}
+
+#[test]
+fn xml_playlists_follow_their_bases_encodings_and_ampersands() {
+    let (sandbox, a) = (Sandbox::new(), noise(300, 1));
+    sandbox.wav("R&B/é.wav", &a);
+    let xspf =
+        b"<?xml version='1.0' encoding='ISO-8859-1'?><playlist xml:base='R%26B/'><trackList xml:base='x/'>\
+                 <track xml:base='../'><location>\xe9.wav</location></track></trackList></playlist>";
+    sandbox.sh("mkdir 'R&B/x'");
+    for (name, text) in [
+        ("a.xspf", &xspf[..]),
+        ("a.asx", "<Asx><!-- <ref href=no> --><ENTRY><ref href='mms://x'><Ref HREF = \"R&B/é.wav\"><ref href=other></asx>".as_bytes()),
+        ("b.asx", "[Reference]\r\nRef1=R&B/é.wav\r\nRef2=other\r\n".as_bytes()),
+        ("wpl", b"<?wpl version=\"1.0\"?><smil><body><seq><media src=\"R&amp;B\\&#233;.wav\"/></seq></body></smil>"),
+    ] {
+        sandbox.write(name, text);
+        assert_same(&sandbox.render(name), &a);
+    }
+}

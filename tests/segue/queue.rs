@@ -1,4 +1,4 @@
-//! Editing the queue: ids, ranges, undo and consume, and the timers that stop or pause it.
+//! Editing the queue: ids, ranges, undo and consume, and the sleep timers.
 
 use serde_json::json;
 

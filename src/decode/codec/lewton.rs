@@ -1,6 +1,6 @@
 //! The second Vorbis decoder.
 
-use lewton::audio::{PreviousWindowRight, read_audio_packet_generic};
+use lewton::audio::{PreviousWindowRight, get_decoded_sample_count, read_audio_packet_generic};
 use lewton::header::{IdentHeader, SetupHeader, read_header_ident, read_header_setup};
 use symphonia::core::packet::Packet;
 
@@ -21,14 +21,39 @@ pub(super) struct Lewton {
     carry: Vec<Frame>,
 }
 
-impl Lewton {
-    /// `headers` is the identification header and then the setup header.
+/// `headers` is the identification header and then the setup header.
+fn parse(headers: &[u8]) -> Outcome<(IdentHeader, SetupHeader)> {
+    let damaged = |error| Failure::new(format!("its header is damaged ({error})"));
+    let (ident, setup) = headers.split_at(IDENT_BYTES.min(headers.len()));
+    let ident = read_header_ident(ident).map_err(damaged)?;
+    let setup = read_header_setup(setup, ident.audio_channels, (ident.blocksize_0, ident.blocksize_1))
+        .map_err(damaged)?;
+    Ok((ident, setup))
+}
+
+/// Counts the frames of packets without decoding them, for a container that does not state them.
+pub(in crate::decode) struct VorbisBlocks {
+    headers: (IdentHeader, SetupHeader),
+    previous: Option<u64>,
+}
+
+impl VorbisBlocks {
     pub fn new(headers: &[u8]) -> Outcome<Self> {
-        let damaged = |error| Failure::new(format!("its header is damaged ({error})"));
-        let (ident, setup) = headers.split_at(IDENT_BYTES.min(headers.len()));
-        let ident = read_header_ident(ident).map_err(damaged)?;
-        let setup = read_header_setup(setup, ident.audio_channels, (ident.blocksize_0, ident.blocksize_1))
-            .map_err(damaged)?;
+        Ok(Self { headers: parse(headers)?, previous: None })
+    }
+
+    /// A packet gives the frames from the middle of the block before it to the middle of its own.
+    pub fn frames(&mut self, packet: &[u8]) -> Option<u64> {
+        let (ident, setup) = &self.headers;
+        let is_short = get_decoded_sample_count(ident, setup, packet).ok()? == 1 << ident.blocksize_0 >> 1;
+        let block = 1 << if is_short { ident.blocksize_0 } else { ident.blocksize_1 };
+        Some(self.previous.replace(block).map_or(0, |previous| (previous + block) / 4))
+    }
+}
+
+impl Lewton {
+    pub fn new(headers: &[u8]) -> Outcome<Self> {
+        let (ident, setup) = parse(headers)?;
         let fold = Fold::in_vorbis_order(ident.audio_channels.into());
         Ok(Self { ident, setup, window: PreviousWindowRight::new(), fold, carry: Vec::new() })
     }

@@ -1,14 +1,18 @@
 //! Codecs: from one packet to stereo frames. None of them trims.
 
+mod aac;
+mod flac;
 mod lewton;
 mod opus;
 mod pcm;
 mod symphonia;
 
 use ::symphonia::core::codecs::audio::AudioCodecParameters;
-use ::symphonia::core::codecs::audio::well_known::CODEC_ID_OPUS;
+use ::symphonia::core::codecs::audio::well_known::{CODEC_ID_AAC, CODEC_ID_FLAC, CODEC_ID_OPUS};
 use ::symphonia::core::packet::Packet;
 
+pub(super) use flac::FlacShape;
+pub(super) use lewton::VorbisBlocks;
 pub(super) use opus::OpusHead;
 pub(super) use pcm::Pcm;
 
@@ -23,6 +27,11 @@ pub(super) trait Codec: Send {
 
     fn channels(&self) -> usize;
 
+    /// If it knows better than the container does.
+    fn rate(&self) -> Option<u32> {
+        None
+    }
+
     /// Appends the packet's frames to `out`.
     fn decode(&mut self, packet: &Packet, out: &mut Vec<Frame>) -> Outcome;
 
@@ -35,10 +44,17 @@ pub(super) trait Codec: Send {
     }
 }
 
-pub(super) fn for_parameters(parameters: &AudioCodecParameters, use_lewton: bool) -> Outcome<Box<dyn Codec>> {
+/// `first` is the stream's first packet, which is only looked at.
+pub(super) fn for_parameters(
+    parameters: &AudioCodecParameters,
+    first: &[u8],
+    use_lewton: bool,
+) -> Outcome<Box<dyn Codec>> {
     let setup = parameters.extra_data.as_deref().unwrap_or_default();
     Ok(match parameters.codec {
         CODEC_ID_OPUS => Box::new(opus::Opus::new(&OpusHead::parse(setup)?)?),
+        CODEC_ID_AAC => Box::new(aac::Aac::new(setup, first)?),
+        CODEC_ID_FLAC => FlacShape::of_stream(setup)?.codec()?,
         _ if use_lewton => Box::new(lewton::Lewton::new(setup)?),
         _ => Box::new(symphonia::Symphonia::new(parameters)?),
     })

@@ -1,6 +1,6 @@
 //! Opus, always at 48 kHz.
 
-use opus_pure::{MAX_PACKET_SAMPLES, OpusMSDecoder};
+use opus_pure::{ChannelLayout, MAX_PACKET_SAMPLES, OpusMSDecoder};
 use symphonia::core::packet::Packet;
 
 use super::Codec;
@@ -38,23 +38,43 @@ pub(super) struct Opus {
     decoder: OpusMSDecoder,
     fold: Fold,
     gain: f32,
+    /// For each channel, the decoder's channel that has it.
+    picks: Vec<Option<usize>>,
+    decoded: Vec<f32>,
     samples: Vec<f32>,
+}
+
+/// opus-pure decodes only the usual layouts. Any that has as many streams will do, if its stereo
+/// streams include the stream's own: a mono stream decodes to both sides of one.
+fn nearest_layout(head: &OpusHead) -> Option<(ChannelLayout, Vec<Option<usize>>)> {
+    if head.family == 0 {
+        return Some((
+            ChannelLayout::surround(head.channels, 0).ok()?,
+            (0..head.channels).map(Some).collect(),
+        ));
+    }
+    let (&[streams, coupled], mapping) =
+        head.table.split_first_chunk().filter(|_| [1, 255].contains(&head.family))?;
+    let (streams, coupled) = (usize::from(streams), usize::from(coupled));
+    let mut usual = (1..=8).filter_map(|channels| ChannelLayout::surround(channels, 1).ok());
+    let layout = usual.find(|it| it.nb_streams == streams && it.nb_coupled_streams >= coupled)?;
+    let pick = |&index: &u8| {
+        let index = usize::from(index);
+        let (stream, side) = if index < 2 * coupled { (index / 2, index % 2) } else { (index - coupled, 0) };
+        let there = stream + stream.min(layout.nb_coupled_streams) + side;
+        layout.mapping.iter().position(|&it| usize::from(it) == there)
+    };
+    let picks = mapping.get(..head.channels)?.iter().map(pick).collect();
+    Some((layout, picks))
 }
 
 impl Opus {
     pub fn new(head: &OpusHead) -> Outcome<Self> {
         super::check_shape(OpusHead::RATE, head.channels)?;
-        let unusual = || Failure::new("Opus with this channel mapping is not supported");
-        let decoder =
-            OpusMSDecoder::new(OpusHead::RATE as i32, head.channels, head.family).map_err(|_| unusual())?;
-        // The decoder knows only each family's usual table.
-        let layout = decoder.layout();
-        let usual = [layout.nb_streams as u8, layout.nb_coupled_streams as u8]
-            .into_iter()
-            .chain(layout.mapping.iter().copied());
-        if head.family != 0 && !usual.eq(head.table.iter().copied().take(2 + head.channels)) {
-            return Err(unusual());
-        }
+        let (layout, picks) =
+            nearest_layout(head).ok_or(Failure::unsupported("Opus with this channel mapping"))?;
+        let decoder = OpusMSDecoder::new(OpusHead::RATE as i32, layout.nb_channels, layout.mapping_family)
+            .map_err(Failure::new)?;
         Ok(Self {
             decoder,
             fold: if head.family == 1 {
@@ -63,7 +83,9 @@ impl Opus {
                 Fold::by_mask(head.channels, 0)
             },
             gain: 10f32.powf(f32::from(head.gain) / 256.0 / 20.0),
-            samples: vec![0.0; MAX_PACKET_SAMPLES * head.channels],
+            picks,
+            decoded: vec![0.0; MAX_PACKET_SAMPLES * layout.nb_channels],
+            samples: Vec::new(),
         })
     }
 }
@@ -79,10 +101,12 @@ impl Codec for Opus {
 
     fn decode(&mut self, packet: &Packet, out: &mut Vec<Frame>) -> Outcome {
         let frames =
-            self.decoder.decode(&packet.data, MAX_PACKET_SAMPLES, &mut self.samples).map_err(Failure::new)?;
-        let samples = &mut self.samples[..frames * self.fold.channels()];
-        samples.iter_mut().for_each(|sample| *sample *= self.gain);
-        self.fold.interleaved(samples, out);
+            self.decoder.decode(&packet.data, MAX_PACKET_SAMPLES, &mut self.decoded).map_err(Failure::new)?;
+        self.samples.clear();
+        for frame in self.decoded.chunks_exact(self.decoder.channels()).take(frames) {
+            self.samples.extend(self.picks.iter().map(|pick| pick.map_or(0.0, |at| frame[at] * self.gain)));
+        }
+        self.fold.interleaved(&self.samples, out);
         Ok(())
     }
 

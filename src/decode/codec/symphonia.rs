@@ -1,4 +1,4 @@
-//! Every codec that symphonia decodes.
+//! The codecs that symphonia decodes.
 
 use symphonia::core::audio::{Audio, Channels, GenericAudioBufferRef};
 use symphonia::core::codecs::audio::well_known::*;
@@ -48,19 +48,14 @@ fn fold_for(channels: &Channels) -> Fold {
 }
 
 fn refusal(parameters: &AudioCodecParameters, error: &Error) -> Failure {
-    let surround = parameters.channels.as_ref().is_some_and(|channels| channels.count() > 2);
-    let what = match (parameters.codec, error) {
-        (CODEC_ID_AAC, Error::Unsupported(_)) if surround => "AAC with more than two channels",
-        (CODEC_ID_AAC, Error::Unsupported(_)) => "HE-AAC, or another AAC profile than AAC-LC,",
+    Failure::unsupported(match (parameters.codec, error) {
         (CODEC_ID_WMA, _) => "WMA",
         (CODEC_ID_AC3 | CODEC_ID_EAC3, _) => "AC-3",
         (CODEC_ID_DCA, _) => "DTS",
         (CODEC_ID_SPEEX, _) => "Speex",
-        (CODEC_ID_MP1, _) => return Failure::new("not a known audio format"),
-        (_, Error::Unsupported(_)) => "its codec",
+        (_, Error::Unsupported(_)) => "Its codec",
         _ => return Failure::new(format!("its header is damaged ({error})")),
-    };
-    Failure::new(format!("{what} is not supported"))
+    })
 }
 
 impl Codec for Symphonia {
@@ -97,7 +92,7 @@ impl Codec for Symphonia {
     }
 
     fn preroll(&self) -> u64 {
-        let lossy = [CODEC_ID_VORBIS, CODEC_ID_MP2, CODEC_ID_MP3, CODEC_ID_AAC];
+        let lossy = [CODEC_ID_VORBIS, CODEC_ID_MP2, CODEC_ID_MP3];
         if lossy.contains(&self.codec) { LOSSY_PREROLL } else { 0 }
     }
 }

@@ -1,8 +1,10 @@
-//! The containers that symphonia reads: Ogg, FLAC, MP4, Matroska, AIFF, ADTS and compressed WAV.
+//! The containers that symphonia reads: Ogg, MP4, and compressed WAV and AIFF.
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Seek};
 
-use symphonia::core::codecs::audio::well_known::{CODEC_ID_OPUS, CODEC_ID_VORBIS};
+use symphonia::core::codecs::audio::well_known::{
+    CODEC_ID_AAC, CODEC_ID_FLAC, CODEC_ID_OPUS, CODEC_ID_VORBIS,
+};
 use symphonia::core::common::Limit;
 use symphonia::core::errors::Error;
 use symphonia::core::formats::probe::Hint;
@@ -12,7 +14,7 @@ use symphonia::core::meta::MetadataOptions;
 use symphonia::core::packet::Packet;
 use symphonia::core::units::Timestamp;
 
-use super::{CUT_SHORT, Container, DAMAGED, Link, Next, Opened, Piece, mp4, mpeg};
+use super::{CUT_SHORT, Container, DAMAGED, Link, Next, Opened, Piece, UNKNOWN, mp4};
 use crate::base::{Failure, Outcome, cause};
 use crate::command::{ReadOptions, Vorbis};
 use crate::decode::Tags;
@@ -30,11 +32,7 @@ const MOST_ERRORS: u32 = 1000;
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Ogg,
-    Flac,
     Mp4,
-    /// Its timestamps are rounded to milliseconds, so frames are counted instead.
-    Matroska,
-    Adts,
     Other,
 }
 
@@ -43,8 +41,8 @@ struct General {
     kind: Kind,
     options: ReadOptions,
     track: u32,
-    /// Whether the track's timestamps count frames.
-    exact: bool,
+    /// The frames in a tick of the track's timestamps, if that is a whole number.
+    tick: Option<i64>,
     /// The latest frame that a jump may aim at.
     jump_limit: Option<i64>,
     /// Read early, to find the link's origin.
@@ -54,18 +52,20 @@ struct General {
 }
 
 pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
-    let edit = mp4::read_edit(&mut input)?;
+    // symphonia takes it to stand at its start.
+    if input.is_seekable() {
+        input.rewind()?;
+    }
+    let index = mp4::read_index(&mut input)?;
     let pages = sample_ogg_pages(&mut input)?;
     let walk_is_quick = input.is_local() && input.length() < Some(OGG_WALK_BYTES);
     let seekable = input.is_seekable();
-    let mut reader = probe(input)?;
+    let reader = probe(input)?;
     let kind = match reader.format_info().short_name {
-        "mp1" | "mp2" | "mp3" => return mpeg::open(take_tags(&mut *reader), reader),
+        // What `mpeg` passed over: layer I, a free bit rate, or bytes that only look like a frame.
+        "mp1" | "mp2" | "mp3" | "flac" => return Err(Failure::unsupported(UNKNOWN)),
         "ogg" => Kind::Ogg,
-        "flac" => Kind::Flac,
         "isomp4" => Kind::Mp4,
-        "matroska" => Kind::Matroska,
-        "aac" => Kind::Adts,
         _ => Kind::Other,
     };
     let mut general = General {
@@ -73,7 +73,7 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
         kind,
         options,
         track: 0,
-        exact: false,
+        tick: None,
         jump_limit: None,
         first_packet: None,
         errors: 0,
@@ -81,7 +81,7 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
     };
     let mut link = general.link()?;
     match kind {
-        Kind::Mp4 => mp4::trim(&mut link, edit),
+        Kind::Mp4 => index.into_iter().for_each(|index| index.trim(&mut link)),
         Kind::Ogg => {
             let one_stream = pages.iter().all(|&(serial, _)| serial == general.track);
             link.estimated = !one_stream || !pages.is_sorted_by(|earlier, later| earlier.1 < later.1);
@@ -90,11 +90,11 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
     }
     let last = link.length.map(|length| link.origin + length as i64 - 1);
     general.jump_limit = match kind {
-        _ if !seekable || !general.exact => None,
+        _ if !seekable || general.tick.is_none() => None,
         // With a second stream beside the audio, symphonia's search never ends.
         Kind::Ogg if walk_is_quick || link.estimated || general.reader.tracks().len() > 1 => None,
         Kind::Ogg => last.map(|last| last - OGG_TAIL_SECONDS * i64::from(link.rate)),
-        Kind::Adts => None,
+        Kind::Mp4 if link.estimated => Some(i64::MAX),
         _ => last,
     };
     Ok((Box::new(general), link))
@@ -106,7 +106,8 @@ fn probe(input: Input) -> Outcome<Box<dyn FormatReader>> {
     symphonia::default::get_probe()
         .probe(&Hint::new(), stream, FormatOptions::default(), no_pictures)
         .map_err(|error| match error {
-            Error::Unsupported(why) if why.contains("probe") => Failure::new("not a known audio format"),
+            Error::Unsupported(why) if why.contains("probe") => Failure::unsupported(UNKNOWN),
+            Error::Unsupported(why) => Failure::unsupported(format!("This kind of file ({why})")),
             Error::IoError(error) if error.kind() == ErrorKind::UnexpectedEof => {
                 Failure::new("it is truncated before any audio, or not audio")
             }
@@ -134,34 +135,46 @@ fn sample_ogg_pages(input: &mut Input) -> Outcome<Vec<(u32, u32)>> {
 fn take_tags(reader: &mut dyn FormatReader) -> Tags {
     let mut log = reader.metadata();
     let revisions: Vec<_> = std::iter::from_fn(|| log.pop()).collect();
-    let mut revisions: Vec<_> = revisions.iter().chain(log.current()).rev().collect();
-    // The newest first, but ID3v1 only fills gaps: it cuts every field at 30 bytes.
-    revisions.sort_by_key(|revision| revision.info.short_name == "id3v1");
-    let mut tags = Tags::default();
-    revisions.into_iter().for_each(|revision| tags.fill_from(revision));
-    tags
+    revisions
+        .iter()
+        .chain(log.current())
+        .fold(Tags::default(), |older, revision| Tags::of_revision(revision).or(older))
 }
 
 impl General {
     fn link(&mut self) -> Outcome<Link> {
         let track = self.reader.first_track_known_codec(TrackType::Audio).cloned();
-        let track = track.ok_or(Failure::new("it holds no audio in a supported codec"))?;
+        let track = track.ok_or(
+            match self.reader.tracks().iter().all(|it| it.track_type() == Some(TrackType::Video)) {
+                true => Failure::new("it holds no audio"),
+                false => Failure::unsupported("Its codec"),
+            },
+        )?;
         let parameters = track
             .codec_params
             .as_ref()
             .and_then(|any| any.audio())
             .ok_or(Failure::new("it holds no audio"))?;
         let (is_opus, is_vorbis) = (parameters.codec == CODEC_ID_OPUS, parameters.codec == CODEC_ID_VORBIS);
-        let rate = if is_opus { OpusHead::RATE } else { parameters.sample_rate.unwrap_or(0) };
-        codec::check_shape(rate, parameters.channels.as_ref().map_or(2, |channels| channels.count()))?;
-        let use_lewton = is_vorbis && self.kind == Kind::Ogg && self.options.vorbis == Some(Vorbis::Lewton);
-        let mut link = Link::new(codec::for_parameters(parameters, use_lewton)?, rate);
-
         self.track = track.id;
-        let counts_frames =
-            track.time_base.is_none_or(|base| (base.numer.get(), base.denom.get()) == (1, rate));
-        self.exact = counts_frames && self.kind != Kind::Matroska;
         self.first_packet = self.next_packet().ok().flatten();
+        let rate = if is_opus { OpusHead::RATE } else { parameters.sample_rate.unwrap_or(0) };
+        // MP4 has no room for a rate above 65,535 Hz, but these codecs state their own.
+        if ![CODEC_ID_AAC, CODEC_ID_FLAC].contains(&parameters.codec) {
+            codec::check_shape(rate, parameters.channels.as_ref().map_or(2, |channels| channels.count()))?;
+        }
+        let use_lewton = is_vorbis && self.kind == Kind::Ogg && self.options.vorbis == Some(Vorbis::Lewton);
+        let first = self.first_packet.as_ref().map_or(&[][..], |packet| &packet.data);
+        let mut link = Link::new(codec::for_parameters(parameters, first, use_lewton)?, rate);
+        codec::check_shape(link.rate, link.codec.channels())?;
+
+        let rate = link.rate;
+        let (numerator, denominator) =
+            track.time_base.map_or((1, rate), |base| (base.numer.get(), base.denom.get()));
+        // HE-AAC may be timed at the rate of its core.
+        self.tick = [1, 2]
+            .into_iter()
+            .find(|&tick| numerator == 1 && i64::from(denominator) * tick == i64::from(rate));
         let mut start = 0;
         if let Some(first) = &mut self.first_packet {
             if self.kind == Kind::Ogg {
@@ -181,9 +194,8 @@ impl General {
         link.length = self
             .stated_frames(&track, rate)
             .map(|frames| frames.saturating_sub((link.origin - start) as u64));
-        link.estimated = !self.exact || self.kind == Kind::Adts;
-        link.countable = self.exact;
-        link.gaps_are_damage = matches!(self.kind, Kind::Ogg | Kind::Flac);
+        (link.estimated, link.countable) = (self.tick.is_none(), self.tick.is_some());
+        link.gaps_are_damage = self.kind == Kind::Ogg;
         link.tags = take_tags(&mut *self.reader);
         Ok(link)
     }
@@ -193,10 +205,8 @@ impl General {
             (u128::from(ticks.get()) * u128::from(base.numer.get()) * u128::from(rate)
                 / u128::from(base.denom.get())) as u64
         };
-        let whole = self.reader.media_info();
         let frames = match self.kind {
             Kind::Mp4 => track.duration.zip(track.time_base).map(|(ticks, base)| scaled(ticks, base)),
-            Kind::Matroska => whole.duration.zip(whole.time_base).map(|(ticks, base)| scaled(ticks, base)),
             _ => track.num_frames,
         };
         frames.filter(|frames| (1..1 << 46).contains(frames))
@@ -220,8 +230,13 @@ impl Container for General {
         match self.first_packet.take().map_or_else(|| self.next_packet(), |packet| Ok(Some(packet))) {
             Ok(Some(packet)) => {
                 self.errors = 0;
-                let (at, frames) =
-                    self.exact.then(|| (packet.pts.get(), packet.block_dur().get().min(1 << 32))).unzip();
+                let place = |tick: i64| {
+                    (
+                        packet.pts.get().saturating_mul(tick),
+                        packet.block_dur().get().min(1 << 32) * tick as u64,
+                    )
+                };
+                let (at, frames) = self.tick.map(place).unzip();
                 Ok(Next::Piece(Piece { packet, at, frames }))
             }
             Ok(None) => Ok(Next::End),
@@ -232,7 +247,7 @@ impl Container for General {
             Err(Error::IoError(error)) if error.kind() == ErrorKind::UnexpectedEof => {
                 self.ended = true;
                 // Elsewhere, an early end shows against the stated length, if there is one.
-                Ok(if self.kind == Kind::Ogg { Next::Damage(CUT_SHORT) } else { Next::End })
+                Ok(if self.kind == Kind::Other { Next::End } else { Next::Damage(CUT_SHORT) })
             }
             Err(Error::IoError(error)) => Err(Failure::new(cause(&error))),
             Err(error) => {
@@ -246,6 +261,7 @@ impl Container for General {
         let Some(frame) = self.jump_limit.map(|limit| frame.min(limit)).filter(|&frame| frame > 0) else {
             return Ok(false);
         };
+        let frame = frame / self.tick.unwrap_or(1);
         let to = SeekTo::Timestamp { ts: Timestamp::new(frame), track_id: self.track };
         let landed = self.reader.seek(SeekMode::Accurate, to).map_err(Failure::new)?;
         self.first_packet = None;

@@ -1,18 +1,28 @@
 //! Containers: from bytes to packets, each with its place in time.
 
+mod aiff;
+mod ebml;
+mod ffmpeg;
+mod flac;
 mod general;
+mod matroska;
 mod mp4;
 mod mpeg;
+mod samples;
+mod transport;
 mod wav;
 
 use symphonia::core::packet::Packet;
+use symphonia::core::units::{Duration, Timestamp};
 
-use super::Tags;
 use super::codec::Codec;
-use crate::base::Outcome;
+use super::guard::guarded;
+use super::{Tags, tags};
+use crate::base::{Failure, Kind, Outcome};
 use crate::command::ReadOptions;
-use crate::source::Input;
+use crate::source::{Foreign, Input, is_transport_stream};
 
+const UNKNOWN: &str = "not a known audio format";
 pub(super) const DAMAGED: &str = "a damaged stretch was skipped";
 pub(super) const CUT_SHORT: &str = "the file is truncated; it played as far as it goes";
 
@@ -43,9 +53,17 @@ pub(super) struct Piece {
     pub frames: Option<u64>,
 }
 
+impl Piece {
+    fn new(data: Vec<u8>, at: Option<i64>, frames: Option<u64>) -> Self {
+        Self { packet: Packet::new(0, Timestamp::ZERO, Duration::ZERO, data), at, frames }
+    }
+}
+
 /// A stretch of a source with one codec set-up. Most sources are one link.
 pub(super) struct Link {
     pub codec: Box<dyn Codec>,
+    /// Of the source's own codec, if another program has decoded that.
+    pub name: Option<String>,
     pub rate: u32,
     /// The place of the first frame that is meant to be heard, past the encoder's delay.
     pub origin: i64,
@@ -66,8 +84,9 @@ impl Link {
     fn new(codec: Box<dyn Codec>, rate: u32) -> Self {
         let tags = Tags::default();
         Self {
+            rate: codec.rate().unwrap_or(rate),
             codec,
-            rate,
+            name: None,
             origin: 0,
             length: None,
             estimated: false,
@@ -81,12 +100,63 @@ impl Link {
 
 type Opened = (Box<dyn Container>, Link);
 
-pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
-    match options.raw {
-        Some(format) => Ok(wav::open_raw(input, format)),
-        None => match wav::plain_format(&mut input)? {
-            Some((format, channel_mask)) => wav::open(input, format, channel_mask),
-            None => general::open(input, options),
-        },
+/// What segue cannot decode itself goes to ffmpeg.
+pub(super) fn open(input: Input, options: ReadOptions) -> Outcome<Opened> {
+    if let Some(format) = options.raw {
+        return Ok(samples::open_raw(input, format));
     }
+    let (again, stated_seconds) = (input.again(), input.stated_seconds());
+    let (container, mut link) = match (open_natively(input, options), again) {
+        (Err(failure), Some(input)) if failure.kind == Kind::Unsupported => {
+            ffmpeg::open(input, &failure.message)?
+        }
+        (outcome, _) => outcome?,
+    };
+    if let Some(seconds) = stated_seconds {
+        (link.length, link.estimated) = (Some((seconds * f64::from(link.rate)).min(1e14) as u64), true);
+    }
+    Ok((container, link))
+}
+
+fn open_natively(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
+    let leading = tags::read_leading(&mut input, options.encoding)?;
+    if input.peek(1)? == b"G" && is_transport_stream(input.peek(512)?) {
+        return open_natively(transport::audio_of(input)?, options);
+    }
+    if let Some(format) = Foreign::of(input.peek(12)?) {
+        return Err(Failure::unsupported(format.name));
+    }
+    let (container, mut link) = match input.peek(12)? {
+        [b'f', b'L', b'a', b'C', ..] => flac::open(input, options)?,
+        [0x1a, 0x45, 0xdf, 0xa3, ..] => matroska::open(input)?,
+        [.., b'W', b'A', b'V', b'E'] => wav::open(input, options)?,
+        [.., b'A', b'I', b'F', b'F' | b'C'] => aiff::open(input, options)?,
+        [b'O', b'g', b'g', b'S', ..] | [_, _, _, _, b'f', b't', b'y', b'p', ..] => {
+            general::open(input, options)?
+        }
+        _ => match mpeg::find_start(&mut input)? {
+            true => return mpeg::open(tags::with_trailing(leading, &mut input, options.encoding)?, input),
+            false => general::open(input, options)?,
+        },
+    };
+    link.tags = link.tags.or(leading);
+    Ok((container, link))
+}
+
+/// Whether a local file that starts like a known format has audio, and no video. A cover is none.
+pub fn is_only_audio(mut input: Input) -> bool {
+    const ASF_VIDEO: &[u8] = b"\xc0\xef\x19\xbc\x4d\x5b\xcf\x11";
+    let has = |head: &[u8], mark: &[u8]| head.windows(mark.len()).any(|window| window == mark);
+    let judge = || match input.peek(1 << 16)? {
+        head if Foreign::of(head).is_some_and(|it| it.is_for_video) || has(head, ASF_VIDEO) => Ok(false),
+        head if is_transport_stream(&head[..head.len().min(512)]) => transport::is_only_audio(input),
+        head @ [b'O', b'g', b'g', b'S', ..] => Ok(!has(head, b"\x80theora") && !has(head, b"OVP80")),
+        [0x1a, 0x45, 0xdf, 0xa3, ..] => matroska::is_only_audio(input),
+        [_, _, _, _, b'f', b't', b'y', b'p', ..] => {
+            Ok(mp4::read_index(&mut input)?.is_some_and(|it| it.is_only_audio))
+        }
+        _ => Ok(true),
+    };
+    // A file that is too damaged to tell is kept, so that its turn reports it.
+    guarded(judge).unwrap_or(true)
 }

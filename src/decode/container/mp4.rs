@@ -1,4 +1,5 @@
-//! The part of MP4 that symphonia leaves unused: the edit list, which makes AAC gapless.
+//! What symphonia does not tell of an MP4: the edit list, which makes AAC gapless, and whether it
+//! comes in fragments.
 
 use symphonia::core::io::MediaSource;
 
@@ -11,36 +12,50 @@ use crate::source::Input;
 const MOST_INDEX_BYTES: u64 = 32 << 20;
 const MOST_TOP_BOXES: usize = 64;
 
+pub(super) struct Index {
+    pub is_only_audio: bool,
+    /// Then the lengths that it states are those of its first fragment, if of any.
+    is_fragmented: bool,
+    edit: Option<Edit>,
+}
+
 /// The stretch of the audio track that is meant to be heard.
-pub(super) struct Edit {
+struct Edit {
     start: u64,
     media_scale: u32,
     duration: u64,
     movie_scale: u32,
 }
 
-/// Sets the link's origin and end, by iTunSMPB or else the edit list.
-pub(super) fn trim(link: &mut Link, edit: Option<Edit>) {
-    let whole = link.length.map(|length| length + link.origin as u64);
-    if let Some((delay, frames)) = link.tags.itunes_trim {
-        (link.origin, link.length) = (delay as i64, Some(frames));
-    } else if let Some(edit) = edit {
-        let start = rescale(edit.start, edit.media_scale, link.rate).min(1 << 46);
-        let stated = rescale(edit.duration, edit.movie_scale, link.rate).min(1 << 46);
-        // The edit's length is rounded to the movie's tick; the track's is exact, if it is the same.
-        let tick = u64::from(link.rate.div_ceil(edit.movie_scale));
-        let rest = whole.map(|whole| whole.saturating_sub(start));
-        link.origin = start as i64;
-        link.length = match rest {
-            Some(rest) if stated == 0 || rest < stated + tick => Some(rest),
-            _ => Some(stated).filter(|&stated| stated > 0),
-        };
+impl Index {
+    /// Sets the link's origin and end, by iTunSMPB or else the edit list.
+    pub fn trim(self, link: &mut Link) {
+        let whole = link.length.map(|length| length + link.origin as u64);
+        if let Some((delay, frames)) = link.tags.itunes_trim {
+            (link.origin, link.length) = (delay as i64, Some(frames));
+        } else if let Some(edit) = self.edit {
+            let start = rescale(edit.start, edit.media_scale, link.rate).min(1 << 46);
+            let stated = rescale(edit.duration, edit.movie_scale, link.rate).min(1 << 46);
+            // The edit's length is rounded to the movie's tick; the track's is exact, if it is the same.
+            let tick = u64::from(link.rate.div_ceil(edit.movie_scale));
+            let rest = whole.map(|whole| whole.saturating_sub(start));
+            link.origin = start as i64;
+            link.length = match rest {
+                Some(rest) if stated == 0 || rest < stated + tick => Some(rest),
+                _ => Some(stated).filter(|&stated| stated > 0),
+            };
+        }
+        if self.is_fragmented && link.tags.itunes_trim.is_none() {
+            (link.length, link.estimated) =
+                (whole.map(|whole| whole.saturating_sub(link.origin as u64)), true);
+        } else {
+            link.end = link.length.map(|length| length as i64);
+        }
     }
-    link.end = link.length.map(|length| length as i64);
 }
 
-/// `None` if this is not MP4 or has no edit. It does not move `input`.
-pub(super) fn read_edit(input: &mut Input) -> Outcome<Option<Edit>> {
+/// `None` if this is not MP4, or has no index. It does not move `input`.
+pub(super) fn read_index(input: &mut Input) -> Outcome<Option<Index>> {
     if input.peek(8)?.get(4..) != Some(b"ftyp") {
         return Ok(None);
     }
@@ -50,7 +65,7 @@ pub(super) fn read_edit(input: &mut Input) -> Outcome<Option<Edit>> {
         let Some((name, header, size)) = box_header(&fetch(input, at, 16)?) else { break };
         match &name {
             b"moov" if size <= MOST_INDEX_BYTES => {
-                return audio_edit(&fetch(input, at + header, size - header)?);
+                return parse_index(&fetch(input, at + header, size - header)?).map(Some);
             }
             b"mdat" if !input.is_seekable() => {
                 return Err(Failure::new(
@@ -99,20 +114,30 @@ fn find<'a>(bytes: &'a [u8], path: &[&[u8; 4]]) -> Option<&'a [u8]> {
     })
 }
 
-fn audio_edit(movie: &[u8]) -> Outcome<Option<Edit>> {
-    let is_audio = |track: &&[u8]| {
-        find(track, &[b"mdia", b"hdlr"]).and_then(|handler| handler.get(8..12)) == Some(b"soun")
+fn parse_index(movie: &[u8]) -> Outcome<Index> {
+    let tracks = |kind: &'static [u8]| {
+        let handler = |track| find(track, &[b"mdia", b"hdlr"])?.get(8..12);
+        children(movie)
+            .filter(move |(name, track)| name == b"trak" && handler(track) == Some(kind))
+            .map(|(_, track)| track)
     };
-    let Some(track) =
-        children(movie).filter(|(name, _)| name == b"trak").map(|(_, body)| body).find(is_audio)
-    else {
-        return Ok(None);
-    };
-    let coding = find(track, &[b"mdia", b"minf", b"stbl", b"stsd"]).and_then(|table| table.get(12..16));
-    if matches!(coding, Some(b"drms" | b"enca" | b"aavd")) {
+    let coding = |track| find(track, &[b"mdia", b"minf", b"stbl", b"stsd"])?.get(12..16);
+    let audio = tracks(b"soun").next();
+    if matches!(audio.and_then(coding), Some(b"drms" | b"enca" | b"aavd")) {
         return Err(Failure::new("it is protected by DRM, which is not supported"));
     }
-    Ok(first_edit(movie, track))
+    // A cover, or a picture for each chapter.
+    let is_still = |track| {
+        let count = find(track, &[b"mdia", b"minf", b"stbl", b"stsz"]).and_then(|sizes| number(sizes, 8, 4));
+        count == Some(1)
+            || matches!(coding(track), Some(b"jpeg" | b"png "))
+                && audio.and_then(|it| find(it, &[b"tref", b"chap"])).is_some()
+    };
+    Ok(Index {
+        is_only_audio: audio.is_some() && tracks(b"vide").all(is_still),
+        is_fragmented: find(movie, &[b"mvex"]).is_some(),
+        edit: audio.and_then(|track| first_edit(movie, track)),
+    })
 }
 
 fn first_edit(movie: &[u8], track: &[u8]) -> Option<Edit> {

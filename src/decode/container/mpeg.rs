@@ -1,20 +1,27 @@
-//! MP3 and MP2 frames. symphonia finds the first; its reader would take the tags between joined
-//! files for audio, and pass over damage without a word.
+//! Bare frames of MP3, MP2 and AAC (ADTS). symphonia's reader would take the tags between joined
+//! files for audio, pass over damage without a word, and distrust the header that ffmpeg gives mono.
 
 use std::collections::VecDeque;
+use std::io::{Seek, SeekFrom};
 
-use symphonia::core::audio::{Channels, Position};
-use symphonia::core::codecs::audio::AudioCodecParameters;
-use symphonia::core::codecs::audio::well_known::{CODEC_ID_MP2, CODEC_ID_MP3};
-use symphonia::core::formats::FormatReader;
-use symphonia::core::packet::Packet;
-use symphonia::core::units::{Duration, Timestamp};
+use symphonia::core::audio::Channels;
+use symphonia::core::codecs::audio::well_known::{CODEC_ID_AAC, CODEC_ID_MP2, CODEC_ID_MP3};
+use symphonia::core::codecs::audio::{AudioCodecId, AudioCodecParameters};
+use symphonia::core::io::MediaSource;
+use symphonia::core::units::Duration;
 
-use super::{CUT_SHORT, Container, DAMAGED, Link, Next, Opened, Piece};
+use super::{CUT_SHORT, Container, DAMAGED, Link, Next, Opened, Piece, UNKNOWN};
 use crate::base::{Failure, Outcome};
-use crate::decode::{Tags, codec};
+use crate::decode::codec;
+use crate::decode::tags::{Tags, id3v2_size};
 use crate::source::Input;
 
+/// How far into a source its first packet is looked for.
+const MOST_JUNK_BYTES: usize = 1 << 20;
+/// Any bytes can look like a header, so this many must follow each other.
+const CONVINCING_PACKETS: usize = 4;
+/// A nearer place on the network is reached by reading up to it, which is exact at any bit rate.
+const LEAST_JUMP_BYTES: f64 = 1e6;
 /// The frames by which every MP3 decoder lags.
 const DECODER_DELAY: u64 = 529;
 /// Padding is under 4096 frames, so it starts within this many packets of the end.
@@ -23,9 +30,9 @@ const PADDED_PACKETS: usize = 8;
 /// What must stay the same for one decoder to go on.
 #[derive(Clone, Copy, PartialEq)]
 struct Shape {
-    layer_3: bool,
+    codec: AudioCodecId,
     rate: u32,
-    mono: bool,
+    channels: u16,
 }
 
 impl Shape {
@@ -35,6 +42,13 @@ impl Shape {
         const MPEG_1_LAYER_3: [u32; 14] = [32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320];
         const MPEG_2: [u32; 14] = [8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160];
         let &[0xff, kind @ 0xe0..=0xff, speeds, mode] = bytes.first_chunk()? else { return None };
+        if rusty_aac::is_adts(bytes) {
+            let header = rusty_aac::parse_adts(bytes).ok()?;
+            return Some((
+                Self { codec: CODEC_ID_AAC, rate: header.sample_rate, channels: header.channels },
+                header.frame_length,
+            ));
+        }
         let divisor = [Some(4), None, Some(2), Some(1)][usize::from(kind >> 3 & 3)]?;
         let layer_3 = [None, Some(true), Some(false), None][usize::from(kind >> 1 & 3)]?;
         let rate = [44_100, 48_000, 32_000].get(usize::from(speeds >> 2 & 3))? / divisor;
@@ -46,28 +60,20 @@ impl Shape {
             MPEG_1_LAYER_2
         };
         let kilobits = table.get(usize::from(speeds >> 4).checked_sub(1)?)?;
-        let shape = Self { layer_3, rate, mono: mode >> 6 == 3 };
+        let shape = Self {
+            codec: if layer_3 { CODEC_ID_MP3 } else { CODEC_ID_MP2 },
+            rate,
+            channels: if mode >> 6 == 3 { 1 } else { 2 },
+        };
         Some((shape, (shape.frames() as u32 * 125 * kilobits / rate + u32::from(speeds >> 1 & 1)) as usize))
     }
 
     fn frames(self) -> u64 {
-        if self.layer_3 && self.rate < 32_000 { 576 } else { 1152 }
-    }
-
-    fn link(self, part: Part) -> Outcome<Link> {
-        let speakers =
-            if self.mono { Position::FRONT_LEFT } else { Position::FRONT_LEFT | Position::FRONT_RIGHT };
-        let mut parameters = AudioCodecParameters::new();
-        parameters
-            .for_codec(if self.layer_3 { CODEC_ID_MP3 } else { CODEC_ID_MP2 })
-            .with_sample_rate(self.rate)
-            .with_channels(Channels::Positioned(speakers));
-        // More files may be joined on, so a stated length is never the last word.
-        Ok(Link {
-            origin: part.delay as i64,
-            estimated: true,
-            ..Link::new(codec::for_parameters(&parameters, false)?, self.rate)
-        })
+        match self.codec {
+            CODEC_ID_AAC => 1024,
+            CODEC_ID_MP3 if self.rate < 32_000 => 576,
+            _ => 1152,
+        }
     }
 }
 
@@ -77,11 +83,13 @@ struct Part {
     packets: Option<u64>,
     delay: u64,
     padding: u64,
+    /// At each hundredth of the time, the 256ths of the bytes that come before it.
+    contents: Option<[u8; 100]>,
 }
 
 impl Part {
     fn parse(shape: Shape, packet: &[u8]) -> Option<Self> {
-        let side_info = match (shape.rate >= 32_000, shape.mono) {
+        let side_info = match (shape.rate >= 32_000, shape.channels == 1) {
             (true, false) => 32,
             (false, true) => 9,
             _ => 17,
@@ -94,15 +102,19 @@ impl Part {
             fields.first_chunk().filter(|_| flags & 1 == 1).map(|&count| u32::from_be_bytes(count).into());
         let field_bytes =
             [4, 4, 100, 4].iter().enumerate().map(|(bit, bytes)| usize::from(flags >> bit & 1) * bytes);
+        // "Info" marks a constant bit rate, where a place is better worked out.
+        let contents =
+            fields.get(8..).and_then(<[u8]>::first_chunk).filter(|_| a == b'X' && flags & 7 == 7).copied();
         let encoder = fields
             .get(field_bytes.sum::<usize>()..)
             .filter(|tag| tag.starts_with(b"LAME") || tag.starts_with(b"Lav"));
         let Some(&[high, middle, low]) = encoder.and_then(|tag| tag.get(21..24)) else {
-            return Some(Self { packets, ..Self::default() });
+            return Some(Self { packets, contents, ..Self::default() });
         };
         let trims = u64::from(u32::from_be_bytes([0, high, middle, low]));
         Some(Self {
             packets,
+            contents,
             delay: (trims >> 12) + DECODER_DELAY,
             padding: (trims & 0xfff).saturating_sub(DECODER_DELAY),
         })
@@ -124,53 +136,120 @@ struct Mpeg {
     part: Part,
     packets_given: u64,
     ahead: VecDeque<Item>,
+    /// What a packet decodes to, which for HE-AAC is twice what its header says.
+    packet_frames: u64,
+    /// Where the first part's audio starts, and the size of a packet in it on average.
+    layout: Option<(u64, f64)>,
+    has_jumped: bool,
 }
 
-pub(super) fn open(tags: Tags, reader: Box<dyn FormatReader>) -> Outcome<Opened> {
-    let not_audio = || Failure::new("not a known audio format");
-    let track = reader.tracks().first().ok_or_else(not_audio)?.clone();
-    let mut input = Input::from_reader(reader.into_inner());
-    let (shape, _) = Shape::parse(input.peek(4)?).ok_or_else(not_audio)?;
-    let mut part = Part {
-        packets: None,
-        delay: track.delay.unwrap_or(0).into(),
-        padding: track.padding.unwrap_or(0).into(),
-    };
-    // Without a Xing packet there is no delay, and the length is a guess from the bit rate.
-    part.packets = track
-        .num_frames
-        .filter(|_| part.delay > 0)
-        .map(|frames| (frames + part.delay + part.padding) / shape.frames());
-    if let Some((delay, frames)) = tags.itunes_trim.filter(|_| part.delay == 0) {
+/// The size of the packets from `at` on, with their count, as far as they agree and up to `most`.
+fn run(input: &mut Input, at: usize, most: usize) -> Outcome<(usize, usize)> {
+    let (mut end, mut first) = (at, None);
+    for count in 0..most {
+        match Shape::parse(input.peek(end + 8)?.get(end..).unwrap_or_default()) {
+            Some((shape, size)) if *first.get_or_insert(shape) == shape => end += size,
+            _ => return Ok((end - at, count)),
+        }
+    }
+    Ok((end - at, most))
+}
+
+/// Moves to the first packet, if there is one.
+pub(super) fn find_start(input: &mut Input) -> Outcome<bool> {
+    for at in 0..MOST_JUNK_BYTES {
+        match input.peek(at + 1)?.get(at) {
+            None => break,
+            Some(0xff) => {}
+            Some(_) => continue,
+        }
+        let (bytes, count) = run(input, at, CONVINCING_PACKETS)?;
+        let is_all = |rest: &[u8]| rest.is_empty() || tag_bytes(rest).is_some();
+        if count == CONVINCING_PACKETS
+            || at == 0 && count > 0 && input.peek(bytes + 32)?.get(bytes..).map_or(count > 1, is_all)
+        {
+            input.skip(at as u64)?;
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// `input` stands at the first packet.
+pub(super) fn open(tags: Tags, mut input: Input) -> Outcome<Opened> {
+    let (shape, size) = Shape::parse(input.peek(8)?).ok_or(Failure::unsupported(UNKNOWN))?;
+    let stated = Part::parse(shape, input.peek(size)?);
+    input.skip(if stated.is_some() { size as u64 } else { 0 })?;
+    let mut part = stated.unwrap_or_default();
+    if let Some((delay, frames)) = tags.itunes_trim.filter(|_| part.delay == 0 && shape.codec == CODEC_ID_MP3)
+    {
         let (delay, packets) =
             (delay + DECODER_DELAY, (delay + DECODER_DELAY + frames).div_ceil(shape.frames()));
-        part = Part { packets: Some(packets), delay, padding: packets * shape.frames() - delay - frames };
+        part = Part {
+            packets: Some(packets),
+            delay,
+            padding: packets * shape.frames() - delay - frames,
+            ..part
+        };
     }
-    let link = Link { length: track.num_frames, tags, ..shape.link(part)? };
-    Ok((
-        Box::new(Mpeg { input, shape_read: shape, shape, part, packets_given: 0, ahead: VecDeque::new() }),
-        link,
-    ))
+    let bytes = input.length().map(|length| length.saturating_sub(input.position()) as f64);
+    let (sample, count) = run(&mut input, 0, if bytes.is_some() { 49 } else { 0 })?;
+    let sampled = (count > 0).then(|| sample as f64 / count as f64);
+    let is_constant = part.contents.is_none() && sampled.is_some_and(|mean| (mean - size as f64).abs() < 1.0);
+    let counted =
+        bytes.zip(part.packets.filter(|&packets| packets > 0)).map(|(bytes, packets)| bytes / packets as f64);
+    let mean = if is_constant { sampled } else { counted.or(sampled) };
+    let packets = part.packets.or(bytes.zip(mean).map(|(bytes, mean)| (bytes / mean) as u64));
+    let layout = mean.map(|mean| (input.position(), mean));
+    let mut mpeg = Mpeg {
+        input,
+        shape_read: shape,
+        shape,
+        part,
+        packets_given: 0,
+        ahead: VecDeque::new(),
+        packet_frames: 0,
+        layout,
+        has_jumped: false,
+    };
+    let link = mpeg.link()?;
+    let length =
+        packets.map(|packets| (packets * mpeg.packet_frames).saturating_sub(part.delay + part.padding));
+    Ok((Box::new(mpeg), Link { length, tags, ..link }))
 }
 
 impl Mpeg {
+    fn link(&mut self) -> Outcome<Link> {
+        if self.ahead.is_empty() {
+            self.read()?;
+        }
+        let first = if let Some(Item::Audio(packet)) = self.ahead.front() { &packet[..] } else { &[] };
+        let mut parameters = AudioCodecParameters::new();
+        parameters.for_codec(self.shape.codec).with_sample_rate(self.shape.rate);
+        parameters.with_channels(Channels::Discrete(self.shape.channels));
+        let link = Link::new(codec::for_parameters(&parameters, first, false)?, self.shape.rate);
+        self.packet_frames = self.shape.frames() * u64::from(link.rate / self.shape.rate);
+        // More files may be joined on, so a stated length is never the last word.
+        Ok(Link { origin: self.part.delay as i64, estimated: true, ..link })
+    }
+
     /// Adds at least one item to `ahead`.
     fn read(&mut self) -> Outcome {
-        let (mut lost, mut junk) = (false, false);
+        let (mut lost, mut junk) = (self.has_jumped, false);
         loop {
             let head = self.input.peek(32)?;
             let (first, tag) = (head.first().copied(), tag_bytes(head));
             if let Some((shape, size)) = Shape::parse(head) {
                 // Any bytes can look like a header, so after a surprise the next one must agree.
                 let trusted = !lost && shape == self.shape_read;
-                let bytes = self.input.peek(if trusted { size } else { size + 4 })?;
+                let bytes = self.input.peek(if trusted { size } else { size + 8 })?;
                 let confirmed = || {
                     bytes.len() == size || Shape::parse(&bytes[size..]).is_some_and(|(next, _)| next == shape)
                 };
                 if bytes.len() >= size && (trusted || confirmed()) {
                     let packet = bytes[..size].to_vec();
                     self.input.skip(size as u64)?;
-                    self.accept(shape, packet, junk);
+                    self.accept(shape, packet, junk && !self.has_jumped);
                     return Ok(());
                 }
             }
@@ -185,7 +264,7 @@ impl Mpeg {
 
     fn accept(&mut self, shape: Shape, packet: Vec<u8>, after_junk: bool) {
         let changed = std::mem::replace(&mut self.shape_read, shape) != shape;
-        if let Some(part) = Part::parse(shape, &packet) {
+        if let Some(part) = Part::parse(shape, &packet).filter(|_| shape.codec != CODEC_ID_AAC) {
             return self.ahead.push_back(Item::Part(shape, part));
         }
         self.ahead.extend(after_junk.then_some(Item::Damage));
@@ -211,9 +290,7 @@ impl Mpeg {
 /// The size of the ID3 or APE tag that starts here.
 fn tag_bytes(head: &[u8]) -> Option<u64> {
     match head {
-        [b'I', b'D', b'3', 2..=4, 0, _, size @ ..] if size.len() >= 4 => {
-            Some(10 + size[..4].iter().fold(0, |size, &byte| size << 7 | u64::from(byte & 0x7f)))
-        }
+        [b'I', b'D', b'3', ..] => id3v2_size(head),
         [b'T', b'A', b'G', ..] => Some(128),
         _ if head.len() == 32 && head.starts_with(b"APETAGEX") => {
             let is_header = head[23] & 0x20 != 0;
@@ -231,13 +308,18 @@ impl Container for Mpeg {
         Ok(match self.ahead.pop_front().unwrap_or(Item::End) {
             Item::Audio(data) => {
                 self.packets_given += 1;
-                let mut packet = Packet::new(0, Timestamp::ZERO, Duration::ZERO, data);
-                packet.trim_end = Duration::new(self.padding()?);
-                Next::Piece(Piece { packet, at: None, frames: Some(self.shape.frames()) })
+                let blocks =
+                    if self.shape.codec == CODEC_ID_AAC { rusty_aac::adts_raw_blocks(&data) + 1 } else { 1 };
+                let at = std::mem::take(&mut self.has_jumped)
+                    .then(|| (self.packets_given - 1) * self.packet_frames);
+                let mut piece =
+                    Piece::new(data, at.map(|at| at as i64), Some(self.packet_frames * u64::from(blocks)));
+                piece.packet.trim_end = Duration::new(self.padding()?);
+                Next::Piece(piece)
             }
             Item::Part(shape, part) => {
-                (self.shape, self.part, self.packets_given) = (shape, part, 0);
-                Next::Link(Box::new(shape.link(part)?))
+                (self.shape, self.part, self.packets_given, self.layout) = (shape, part, 0, None);
+                Next::Link(Box::new(self.link()?))
             }
             Item::Damage => Next::Damage(DAMAGED),
             // Some encoders count the Xing packet itself.
@@ -246,5 +328,31 @@ impl Container for Mpeg {
             }
             Item::End => Next::End,
         })
+    }
+
+    /// Only on the network. At a constant bit rate it is exact; otherwise it is a guess.
+    fn jump(&mut self, frame: i64) -> Outcome<bool> {
+        let packet = frame as u64 / self.packet_frames.max(1);
+        let is_far = |&(_, mean): &(u64, f64)| {
+            packet.saturating_sub(self.packets_given) as f64 * mean > LEAST_JUMP_BYTES
+        };
+        let is_remote = self.input.is_seekable() && !self.input.is_local();
+        let Some((start, mean)) = self.layout.filter(is_far).filter(|_| is_remote) else { return Ok(false) };
+        let even = match self.part.contents.zip(self.part.packets.filter(|&packets| packet < packets)) {
+            Some((contents, packets)) => {
+                let percent = 100.0 * packet as f64 / packets as f64;
+                let [low, high] = [0, 1]
+                    .map(|step| contents.get(percent as usize + step).map_or(256.0, |&it| f64::from(it)));
+                (low + (high - low) * percent.fract()) / 256.0 * packets as f64
+            }
+            None => packet as f64,
+        };
+        // Half a packet early, so that the next header is the right one however sizes are rounded.
+        self.input.seek(SeekFrom::Start(start + ((even - 0.5) * mean) as u64))?;
+        self.ahead.clear();
+        (self.packets_given, self.has_jumped) = (packet, true);
+        // A guess must not make the end look early.
+        self.part.packets.take_if(|_| self.part.contents.is_some());
+        Ok(true)
     }
 }

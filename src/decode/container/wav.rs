@@ -1,85 +1,24 @@
-//! WAV, RF64 and headerless PCM. symphonia's reader fails on what recorders and pipes write:
-//! RF64, and sizes that were never filled in.
+//! WAV and RF64. symphonia's reader fails on what recorders and pipes write: RF64, sizes that were
+//! never filled in, and MP3 inside.
 
 use std::io::{Read, Seek, SeekFrom};
 
-use symphonia::core::io::{BufReader, MediaSource};
-use symphonia::core::meta::well_known::METADATA_ID_WAVE;
-use symphonia::core::meta::{MetadataBuilder, MetadataInfo};
-use symphonia::core::packet::Packet;
-use symphonia::core::units::{Duration, Timestamp};
-use symphonia::default::meta::embedded::riff;
-
-use super::{Container, Link, Next, Opened, Piece};
+use super::samples::{PLACEHOLDER_SIZE, open_pcm};
+use super::{Link, Opened, general, mpeg};
 use crate::base::{Failure, Outcome};
-use crate::command::{RawFormat, SampleEncoding};
-use crate::decode::Tags;
-use crate::decode::codec::{Pcm, check_shape};
+use crate::command::{Encoding, RawFormat, ReadOptions, SampleEncoding};
+use crate::decode::codec::check_shape;
+use crate::decode::tags::{MOST_BYTES, Tags, read_id3v2};
 use crate::source::Input;
 
-const PACKET_FRAMES: usize = 4096;
-/// Writers that cannot seek back state a size this large or larger.
-const PLACEHOLDER_SIZE: u64 = 0x7fff_0000;
-/// The most that is read of one chunk of tags, or searched for the format.
-const MOST_CHUNK_BYTES: u64 = 16 << 20;
 /// The chunks after the audio that are searched for tags.
 const MOST_TRAILING_CHUNKS: usize = 64;
 
-struct Samples {
-    input: Input,
-    frame_bytes: usize,
-    start: u64,
-    end: Option<u64>,
-}
-
-impl Container for Samples {
-    fn next(&mut self) -> Outcome<Next> {
-        let position = self.input.position();
-        let left = self.end.map_or(u64::MAX, |end| end.saturating_sub(position));
-        let mut data = vec![0; left.min((PACKET_FRAMES * self.frame_bytes) as u64) as usize];
-        // One read and the rest of its last frame: a slow pipe is played as it comes.
-        let mut filled = 0;
-        while filled < data.len() && (filled == 0 || filled % self.frame_bytes != 0) {
-            match self.input.read(&mut data[filled..])? {
-                0 => break,
-                read => filled += read,
-            }
-        }
-        let frames = filled / self.frame_bytes;
-        if frames == 0 {
-            return Ok(Next::End);
-        }
-        data.truncate(frames * self.frame_bytes);
-        Ok(Next::Piece(Piece {
-            packet: Packet::new(0, Timestamp::ZERO, Duration::ZERO, data),
-            at: Some(((position - self.start) / self.frame_bytes as u64) as i64),
-            frames: Some(frames as u64),
-        }))
-    }
-
-    fn jump(&mut self, frame: i64) -> Outcome<bool> {
-        let seekable = self.input.is_seekable();
-        if seekable {
-            self.input.seek(SeekFrom::Start(self.start + frame as u64 * self.frame_bytes as u64))?;
-        }
-        Ok(seekable)
-    }
-}
-
-pub(super) fn open_raw(input: Input, format: RawFormat) -> Opened {
-    samples(input, format, 0, None)
-}
-
-/// The audio from where `input` stands, `size` bytes of it or else all.
-fn samples(input: Input, format: RawFormat, channel_mask: u32, size: Option<u64>) -> Opened {
-    let codec = Pcm::new(format, channel_mask);
-    let (frame_bytes, start) = (codec.frame_bytes(), input.position());
-    let present = input.length().map(|length| length.saturating_sub(start));
-    let link = Link {
-        length: size.or(present).map(|bytes| bytes / frame_bytes as u64),
-        ..Link::new(Box::new(codec), format.rate)
-    };
-    (Box::new(Samples { input, frame_bytes, start, end: size.map(|size| start.saturating_add(size)) }), link)
+enum Coding {
+    /// With the channel mask.
+    Plain(RawFormat, u32),
+    Mpeg,
+    Other,
 }
 
 fn number(bytes: &[u8], at: usize, width: usize) -> u64 {
@@ -95,20 +34,16 @@ fn padding(size: u64, following: &[u8]) -> u64 {
     u64::from(size % 2 == 1 && !following.first().is_some_and(u8::is_ascii_alphabetic))
 }
 
-/// The format and channel mask, if this is a WAV of plain samples. It only peeks.
-pub(super) fn plain_format(input: &mut Input) -> Outcome<Option<(RawFormat, u32)>> {
-    match input.peek(12)?.split_at_checked(8) {
-        Some((
-            [b'R', b'I', b'F', b'F', ..] | [b'R', b'F', b'6', b'4', ..] | [b'B', b'W', b'6', b'4', ..],
-            b"WAVE",
-        )) => {}
-        _ => return Ok(None),
+/// It only peeks.
+fn coding(input: &mut Input) -> Outcome<Coding> {
+    if !matches!(input.peek(4)?, b"RIFF" | b"RF64" | b"BW64") {
+        return Ok(Coding::Other);
     }
     let mut at = 12;
     let format = loop {
         let head = input.peek(at + 8)?.get(at..).unwrap_or_default();
         let size = number(head, 4, 4);
-        if head.len() < 8 || at as u64 + size > MOST_CHUNK_BYTES {
+        if head.len() < 8 || at as u64 + size > MOST_BYTES {
             return Err(Failure::new("its WAV header is truncated or damaged: it has no format chunk"));
         }
         if head.starts_with(b"fmt ") {
@@ -130,19 +65,24 @@ pub(super) fn plain_format(input: &mut Input) -> Outcome<Option<(RawFormat, u32)
         (1, 4) => SampleEncoding::S32le,
         (3, 4) => SampleEncoding::F32le,
         (3, 8) => SampleEncoding::F64le,
+        (0x50 | 0x55, _) => return Ok(Coding::Mpeg),
         (1 | 3, _) => {
-            return Err(Failure::new(format!(
-                "WAV with {}-bit samples packed this way is not supported",
+            return Err(Failure::unsupported(format!(
+                "WAV with {}-bit samples packed this way",
                 number(format, 14, 2)
             )));
         }
-        (0x160..=0x163, _) => return Err(Failure::new("WMA is not supported")),
-        _ => return Ok(None),
+        (0x160..=0x163, _) => return Err(Failure::unsupported("WMA")),
+        _ => return Ok(Coding::Other),
     };
-    Ok(Some((RawFormat { encoding, rate, channels }, channel_mask)))
+    Ok(Coding::Plain(RawFormat { encoding, rate, channels }, channel_mask))
 }
 
-pub(super) fn open(mut input: Input, format: RawFormat, channel_mask: u32) -> Outcome<Opened> {
+pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
+    let coding = coding(&mut input)?;
+    if matches!(coding, Coding::Other) {
+        return general::open(input, options);
+    }
     let stated_length = number(input.peek(8)?, 4, 4) + 8;
     input.skip(12)?;
     let mut tags = Tags::default();
@@ -156,7 +96,7 @@ pub(super) fn open(mut input: Input, format: RawFormat, channel_mask: u32) -> Ou
             b"ds64" => long_size = Some(number(input.peek(16)?, 8, 8)),
             _ => {}
         }
-        pass_chunk(&mut input, name, size, &mut tags)?;
+        pass_chunk(&mut input, name, size, options.encoding, &mut tags)?;
     };
     let start = input.position();
     let fits = |size: u64| input.length().is_some_and(|length| start.saturating_add(size) <= length);
@@ -170,14 +110,22 @@ pub(super) fn open(mut input: Input, format: RawFormat, channel_mask: u32) -> Ou
         }),
     };
     if let Some(size) = size.filter(|_| input.is_local()) {
-        pass_chunk(&mut input, *b"data", size, &mut tags)?;
+        pass_chunk(&mut input, *b"data", size, options.encoding, &mut tags)?;
         for _ in 0..MOST_TRAILING_CHUNKS {
             let Some((name, size)) = next_chunk(&mut input)? else { break };
-            pass_chunk(&mut input, name, size, &mut tags)?;
+            pass_chunk(&mut input, name, size, options.encoding, &mut tags)?;
         }
         input.seek(SeekFrom::Start(start))?;
     }
-    let (container, link) = samples(input, format, channel_mask, size);
+    let Coding::Plain(format, channel_mask) = coding else {
+        // Only a size keeps the chunks after the audio from being taken for damage.
+        let has_more = size.zip(input.length()).is_some_and(|(size, length)| start + size + 1 < length);
+        return mpeg::open(
+            tags,
+            if has_more { Input::from_reader(input.take(size.unwrap_or(0))) } else { input },
+        );
+    };
+    let (container, link) = open_pcm(input, format, channel_mask, size);
     Ok((container, Link { tags, ..link }))
 }
 
@@ -192,15 +140,17 @@ fn next_chunk(input: &mut Input) -> Outcome<Option<([u8; 4], u64)>> {
 }
 
 /// Moves past a chunk's body, and takes any tags in it. Damaged tags are no reason not to play.
-fn pass_chunk(input: &mut Input, name: [u8; 4], size: u64, tags: &mut Tags) -> Outcome {
+fn pass_chunk(
+    input: &mut Input,
+    name: [u8; 4],
+    size: u64,
+    encoding: Option<Encoding>,
+    tags: &mut Tags,
+) -> Outcome {
     match &name {
-        b"LIST" if size <= MOST_CHUNK_BYTES => read_info(input.peek(size as usize)?, tags),
-        b"id3 " | b"ID3 " if size <= MOST_CHUNK_BYTES => {
-            if let Ok(revision) =
-                riff::read_riff_id3_chunk(&mut BufReader::new(input.peek(size as usize)?), &mut Vec::new())
-            {
-                tags.fill_from(&revision);
-            }
+        b"LIST" if size <= MOST_BYTES => read_info(input.peek(size as usize)?, encoding, tags),
+        b"id3 " | b"ID3 " if size <= MOST_BYTES => {
+            *tags = read_id3v2(input.peek(size as usize)?, encoding).or(tags.clone())
         }
         _ => {}
     }
@@ -209,16 +159,24 @@ fn pass_chunk(input: &mut Input, name: [u8; 4], size: u64, tags: &mut Tags) -> O
     Ok(input.skip(padding)?)
 }
 
-fn read_info(list: &[u8], tags: &mut Tags) {
-    let mut builder =
-        MetadataBuilder::new(MetadataInfo { metadata: METADATA_ID_WAVE, short_name: "", long_name: "" });
+fn read_info(list: &[u8], encoding: Option<Encoding>, tags: &mut Tags) {
+    let mut found = Tags::default();
     let mut rest = list.strip_prefix(b"INFO").unwrap_or_default();
-    while let Some(&name) = rest.first_chunk()
+    while let Some(&name) = rest.first_chunk::<4>()
         && let Some((text, after)) =
             rest.get(8..).and_then(|body| body.split_at_checked(number(rest, 4, 4) as usize))
     {
-        let _ = riff::parse_riff_info_chunk(name, text, &mut builder);
+        let name = match &name {
+            b"INAM" => "title",
+            b"IART" => "artist",
+            b"IPRD" => "album",
+            b"ITRK" | b"IPRT" => "track",
+            b"ICRD" => "date",
+            b"IGNR" => "genre",
+            _ => "",
+        };
+        found.add(name, &encoding.map_or(encoding_rs::UTF_8, |label| label.0).decode(text).0);
         rest = after.get(padding(text.len() as u64, after) as usize..).unwrap_or_default();
     }
-    tags.fill_from(&builder.build());
+    *tags = std::mem::take(tags).or(found);
 }

@@ -255,7 +255,7 @@ fn bytes(frames: &[Frame]) -> usize {
 }
 
 fn files_in(folder: &Path) -> Outcome<Vec<PathBuf>> {
-    audio_files(folder, &mut Vec::new()).map_err(|failure| failure.about(folder.display()))
+    audio_files(folder).map_err(|failure| failure.about(folder.display()))
 }
 
 fn too_long() -> Failure {

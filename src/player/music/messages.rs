@@ -25,7 +25,7 @@ pub enum Decoded {
     Finished,
     Titled {
         at: u64,
-        tags: Tags,
+        tags: Arc<Tags>,
     },
     Measured(Arc<Details>),
     Damaged(Failure),

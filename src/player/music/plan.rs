@@ -11,7 +11,6 @@
 //! | `leaving` | Withdrawn or overlapped, until its last frame has been heard. |
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 use super::messages::{Announcement, Decoded, Request};
 use super::play::{Play, Run, Stage, Subject, Told};
@@ -413,7 +412,7 @@ impl Plan {
                 .title
                 .as_ref()
                 .is_none_or(|old| (&old.title, &old.artist) != (&tags.title, &tags.artist));
-            play.source.title = Some(Arc::new(tags));
+            play.source.title = Some(tags);
             self.announcements.extend(play.heard().filter(|_| is_new).map(Announcement::Retitled));
         }
         play.progress.forget_before(audible) || past > 0

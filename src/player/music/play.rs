@@ -103,7 +103,7 @@ pub(super) struct Source {
     pub has_failed: bool,
     pub title: Option<Arc<Tags>>,
     /// Each with the frame of the play from which it holds.
-    pub titles_to_come: VecDeque<(u64, Tags)>,
+    pub titles_to_come: VecDeque<(u64, Arc<Tags>)>,
 }
 
 /// From the output's `frame` on, the play moves or stands, `played` frames into it.

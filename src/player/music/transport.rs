@@ -348,9 +348,9 @@ impl Transport {
     pub(super) fn announce(&mut self, queue: &mut Queue, former: &dyn Fn(&Item) -> Option<usize>) {
         while let Some(announcement) = self.plan.announcements.pop_front() {
             let mention = |track: &Heard| {
-                let Listing { path, title, artist, album, .. } = track.listing();
+                let Listing { path, title, artist, album, more, .. } = track.listing();
                 let index = queue.place_of(&track.item).or_else(|| former(&track.item)).unwrap_or(0) + 1;
-                TrackMention { path, index, title, artist, album, id: track.item.id }
+                TrackMention { path, index, title, artist, album, id: track.item.id, more: Box::new(more) }
             };
             match announcement {
                 Announcement::Reached(Subject::Item(item)) => {

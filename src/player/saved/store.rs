@@ -109,7 +109,8 @@ impl Store {
         made.map_err(|error| {
             Failure::io(format!("cannot save the queue in {}", self.folder.display()), &error)
         })?;
-        files::write_atomically(path, content)
+        // A URL in the queue may hold a password.
+        files::write_atomically(path, true, content)
     }
 }
 

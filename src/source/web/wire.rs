@@ -1,72 +1,40 @@
-//! What SHOUTcast and Icecast add to HTTP: a status line of their own, and titles inside the audio.
+//! What ureq cannot be told to do, done on the bytes of its connection.
 
-use std::io::{self, Read};
-use std::sync::Arc;
+use std::io;
 use std::time::Instant;
 
 use ureq::unversioned::transport::{Buffers, ConnectionDetails, Connector, NextTimeout, Transport};
 
-use super::watch::{MOST_FRUITLESS, Watch};
-
-/// Passes on the audio, and hands the titles between its stretches to the watch.
-pub(super) struct TitleFilter<R> {
-    stream: R,
-    interval: u64,
-    until_title: u64,
-    watch: Arc<Watch>,
-}
-
-impl<R: Read> TitleFilter<R> {
-    pub fn new(stream: R, interval: u64, watch: Arc<Watch>) -> Self {
-        Self { stream, interval, until_title: interval, watch }
-    }
-}
-
-impl<R: Read> Read for TitleFilter<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.until_title == 0 {
-            let mut sixteens = [0];
-            if self.stream.read(&mut sixteens)? == 0 {
-                return Ok(0);
-            }
-            let mut block = vec![0; 16 * usize::from(sixteens[0])];
-            self.stream.read_exact(&mut block)?;
-            if let Some(title) = stream_title(&self.watch.text(&block)) {
-                self.watch.announce(title.into());
-            }
-            self.until_title = self.interval;
-        }
-        let read = (&mut self.stream).take(self.until_title).read(buffer)?;
-        self.until_title -= read as u64;
-        Ok(read)
-    }
-}
-
-/// Quotes inside a title are not escaped, so it ends only at the next field or the end.
-fn stream_title(block: &str) -> Option<&str> {
-    let (_, rest) = block.trim_end_matches('\0').split_once("StreamTitle='")?;
-    let end = rest.find("';Stream").or(rest.rfind("';")).or(rest.rfind('\''));
-    Some(rest[..end.unwrap_or(rest.len())].trim()).filter(|title| !title.is_empty())
-}
+use crate::source::watch::MOST_FRUITLESS;
 
 /// Rewrites `ICY 200 OK`, which ureq refuses, as the HTTP/1.0 that it stands for. It also bounds the
 /// time that the head of a response may drip in.
 #[derive(Debug)]
-pub(super) struct StatusLineMender;
+pub(super) struct Mender {
+    /// ureq asks every proxy for a tunnel, which most refuse for plain HTTP. So the proxy is asked
+    /// for the path `/http://host/file` instead, and this takes the first slash off.
+    pub is_to_proxy: bool,
+}
 
 #[derive(Debug)]
 pub(super) struct Mended<T> {
     inner: T,
     checked: bool,
+    has_extra_slash: bool,
     /// Until the head is whole.
     connected: Option<Instant>,
 }
 
-impl<T: Transport> Connector<T> for StatusLineMender {
+impl<T: Transport> Connector<T> for Mender {
     type Out = Mended<T>;
 
     fn connect(&self, _: &ConnectionDetails, inner: Option<T>) -> Result<Option<Mended<T>>, ureq::Error> {
-        Ok(inner.map(|inner| Mended { inner, checked: false, connected: Some(Instant::now()) }))
+        Ok(inner.map(|inner| Mended {
+            inner,
+            checked: false,
+            has_extra_slash: self.is_to_proxy,
+            connected: Some(Instant::now()),
+        }))
     }
 }
 
@@ -103,7 +71,12 @@ impl<T: Transport> Transport for Mended<T> {
     }
 
     fn transmit_output(&mut self, amount: usize, timeout: NextTimeout) -> Result<(), ureq::Error> {
-        self.inner.transmit_output(amount, timeout)
+        const SLASH: usize = "GET ".len();
+        let shortened = std::mem::take(&mut self.has_extra_slash) && amount > SLASH;
+        if shortened {
+            self.inner.buffers().output().copy_within(SLASH + 1..amount, SLASH);
+        }
+        self.inner.transmit_output(amount - usize::from(shortened), timeout)
     }
 
     fn is_open(&mut self) -> bool {
@@ -112,16 +85,5 @@ impl<T: Transport> Transport for Mended<T> {
 
     fn is_tls(&self) -> bool {
         self.inner.is_tls()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_title_may_hold_quotes_and_semicolons() {
-        assert_eq!(stream_title("StreamTitle='It's; a';b';StreamUrl='x';\0\0"), Some("It's; a';b"));
-        assert_eq!(stream_title("StreamTitle='';\0"), None);
     }
 }

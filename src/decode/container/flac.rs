@@ -1,0 +1,234 @@
+//! Native FLAC. symphonia's reader stops where the format changes, drops the last packet before a
+//! trailing tag, and refuses or misplaces what old encoders wrote.
+
+use std::fmt::Write;
+use std::io::{Seek, SeekFrom};
+
+use symphonia::core::checksum::Crc16Ansi;
+use symphonia::core::io::{BufReader, MediaSource, Monitor};
+use symphonia::core::meta::well_known::METADATA_ID_FLAC;
+use symphonia::core::meta::{MetadataBuilder, MetadataInfo};
+use symphonia_metadata::embedded::flac::read_flac_comment_block;
+
+use super::{CUT_SHORT, Container, DAMAGED, Link, Next, Opened, Piece};
+use crate::base::{Failure, Outcome};
+use crate::command::ReadOptions;
+use crate::decode::codec::FlacShape;
+use crate::decode::tags::{self, Tags};
+use crate::source::Input;
+
+const HEADER_BYTES: usize = 16;
+const STRIDE: usize = 8192;
+/// A search among false headers is given up after this many bytes, as each costs a packet's length.
+const MOST_FRUITLESS_BYTES: usize = 256 << 20;
+
+/// A packet whose checksum holds.
+#[derive(Clone, Copy)]
+struct Found {
+    shape: FlacShape,
+    number: u64,
+    frames: u64,
+    bytes: usize,
+    /// Whether the header says that `number` counts frames of audio, or the next packet shows it.
+    counts_frames: bool,
+}
+
+struct Flac {
+    input: Input,
+    shape: FlacShape,
+    /// The frames that one step in the packets' numbers stands for.
+    step: u64,
+    first_byte: u64,
+    /// The place of the first packet, the stated end, and where the next packet should be.
+    origin: u64,
+    end: Option<u64>,
+    expected: u64,
+    fruitless: usize,
+    /// Whether bytes have been passed over that began like a packet.
+    has_lost: bool,
+}
+
+pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
+    let (mut info, mut tags, mut sheet) = (Vec::new(), Tags::default(), Vec::new());
+    input.skip(4)?;
+    while let Some(&[kind @ ..=0xfe, high, middle, low]) = input.peek(4)?.first_chunk() {
+        let size = u32::from_be_bytes([0, high, middle, low]) as usize;
+        input.skip(4)?;
+        match kind & 0x7f {
+            0 if info.is_empty() => info = input.peek(size)?.into(),
+            4 => tags = tags.or(read_comments(input.peek(size)?)),
+            5 => sheet = input.peek(size)?.into(),
+            _ => {}
+        }
+        input.skip(size as u64)?;
+        if kind >= 0x80 {
+            break;
+        }
+    }
+    let shape = FlacShape::of_stream(&info)?;
+    let length = info
+        .get(10..)
+        .and_then(<[u8]>::first_chunk)
+        .map(|&bytes| u64::from_be_bytes(bytes) & ((1 << 36) - 1));
+    tags.cue_sheet = tags.cue_sheet.or_else(|| sheet_as_text(&sheet, shape.rate));
+    if input.is_local() {
+        tags = tags::with_trailing(tags, &mut input, options.encoding)?;
+    }
+    let first_byte = input.position();
+    let mut flac = Flac {
+        input,
+        shape,
+        step: 1,
+        first_byte,
+        origin: 0,
+        end: None,
+        expected: 0,
+        fruitless: 0,
+        has_lost: false,
+    };
+    let link = match flac.find()? {
+        // Packets that are lost at the very start still count.
+        Some(first) => flac.link(first, flac.input.position() == first_byte || length == Some(0))?,
+        None => Link::new(shape.codec()?, shape.rate),
+    };
+    let length = length.filter(|&length| length > 0);
+    flac.end = length.map(|length| flac.origin + length);
+    Ok((Box::new(flac), Link { length, tags, ..link }))
+}
+
+fn read_comments(block: &[u8]) -> Tags {
+    let mut builder =
+        MetadataBuilder::new(MetadataInfo { metadata: METADATA_ID_FLAC, short_name: "", long_name: "" });
+    // Damaged tags are no reason not to play.
+    let _ = read_flac_comment_block(&mut BufReader::new(block), &mut builder);
+    Tags::of_revision(&builder.build())
+}
+
+/// A CUESHEET block, which has only the places of the tracks.
+fn sheet_as_text(block: &[u8], rate: u32) -> Option<String> {
+    let (mut rest, mut text) = (block.get(396..)?, String::from("FILE image WAVE\n"));
+    while let Some((track, after)) = rest.split_first_chunk::<36>() {
+        let (indices, after) = after.split_at_checked(12 * usize::from(track[35]))?;
+        let is_audio = track[21] < 0x80;
+        if let Some(index) = indices.as_chunks::<12>().0.iter().find(|index| index[8] == 1 && is_audio) {
+            let frame = u64::from_be_bytes(*track.first_chunk()?)
+                .checked_add(u64::from_be_bytes(*index.first_chunk()?))?;
+            let sector = frame.checked_mul(75)?.checked_div(rate.into())?;
+            let (minutes, seconds) = (sector / 4500, sector / 75 % 60);
+            writeln!(text, "TRACK {} AUDIO\nINDEX 01 {minutes}:{seconds}:{}", track[8], sector % 75).ok()?;
+        }
+        rest = after;
+    }
+    Some(text)
+}
+
+fn sync_marks(bytes: &[u8]) -> impl Iterator<Item = usize> {
+    bytes.windows(2).enumerate().filter(|(_, pair)| pair[0] == 0xff && pair[1] | 1 == 0xf9).map(|(at, _)| at)
+}
+
+impl Flac {
+    fn link(&mut self, first: Found, starts_here: bool) -> Outcome<Link> {
+        (self.shape, self.step) = (first.shape, if first.counts_frames { 1 } else { first.frames });
+        self.origin = if starts_here { first.number * self.step } else { 0 };
+        self.expected = self.origin;
+        Ok(Link {
+            origin: self.origin as i64,
+            gaps_are_damage: true,
+            ..Link::new(self.shape.codec()?, self.shape.rate)
+        })
+    }
+
+    /// The packet that starts where the input stands. It has no stated size: it ends at the header
+    /// before which its checksum holds.
+    fn packet(&mut self) -> Outcome<Option<Found>> {
+        let Some((header, shape)) = self.shape.header(self.input.peek(HEADER_BYTES)?) else {
+            return Ok(None);
+        };
+        let (number, frames) = (header.frame_number.0, u64::from(u16::from(header.block_size)));
+        let found = Found { shape, number, frames, bytes: 0, counts_frames: header.blocking_strategy };
+        // Plain samples take a quarter of this, but not every encoder falls back on them.
+        let most = frames as usize * usize::from(shape.channels) * shape.bits as usize / 2 + 1024;
+        let (mut checksum, mut summed, mut searched) = (Crc16Ansi::new(0), 0, 1);
+        while searched < most {
+            let bytes = self.input.peek(searched + STRIDE + HEADER_BYTES)?;
+            for at in
+                sync_marks(&bytes[searched..bytes.len().min(searched + STRIDE + 1)]).map(|at| at + searched)
+            {
+                checksum.process_buf_bytes(&bytes[std::mem::replace(&mut summed, at)..at]);
+                if let Some((next, _)) = (checksum.crc() == 0).then(|| shape.header(&bytes[at..])).flatten() {
+                    let counts_frames = found.counts_frames || next.frame_number.0 == number + frames;
+                    return Ok(Some(Found { bytes: at, counts_frames, ..found }));
+                }
+            }
+            searched = if bytes.len() <= searched + STRIDE { most } else { searched + STRIDE };
+        }
+        // It is the last, or it or the next is damaged.
+        let bytes = self.input.peek(most)?;
+        self.fruitless += bytes.len();
+        let found = shape.packet_bytes(bytes).map(|bytes| Found { bytes, ..found });
+        self.has_lost |= found.is_none() && shape == self.shape && number * self.step == self.expected;
+        Ok(found)
+    }
+
+    /// Moves on to the next packet that is sound.
+    fn find(&mut self) -> Outcome<Option<Found>> {
+        self.fruitless = 0;
+        while self.fruitless < MOST_FRUITLESS_BYTES {
+            if let Some(found) = self.packet()? {
+                return Ok(Some(found));
+            }
+            let bytes = self.input.peek(512)?;
+            if bytes.len() < 2 {
+                return Ok(None);
+            }
+            let next = sync_marks(&bytes[1..]).next().map_or(bytes.len() - 1, |at| at + 1);
+            self.input.skip(next as u64)?;
+        }
+        Err(Failure::new("it is too damaged to go on"))
+    }
+}
+
+impl Container for Flac {
+    fn next(&mut self) -> Outcome<Next> {
+        let Some(found) = self.find()? else {
+            return Ok(if std::mem::take(&mut self.has_lost) { Next::Damage(CUT_SHORT) } else { Next::End });
+        };
+        if std::mem::take(&mut self.has_lost) {
+            return Ok(Next::Damage(DAMAGED));
+        }
+        let at = found.number * self.step;
+        // Files that were joined start their numbers again.
+        if found.shape != self.shape || at < self.expected {
+            self.end = None;
+            return Ok(Next::Link(Box::new(self.link(found, true)?)));
+        }
+        let data = self.input.peek(found.bytes)?.to_vec();
+        self.input.skip(found.bytes as u64)?;
+        self.expected = at + found.frames;
+        Ok(Next::Piece(Piece::new(data, Some(at as i64), Some(found.frames))))
+    }
+
+    /// Guesses a byte from the two nearest packets that are known, and so closes in.
+    fn jump(&mut self, frame: i64) -> Outcome<bool> {
+        let Some(mut high) = self.input.length().zip(self.end).filter(|_| self.input.is_seekable()) else {
+            return Ok(false);
+        };
+        let (frame, second) = ((frame.max(0) as u64).min(high.1 - 1), u64::from(self.shape.rate));
+        let mut low = (self.input.position().max(self.first_byte), self.expected);
+        while frame > low.1 + 2 * second && high.0 > low.0 + STRIDE as u64 {
+            let share = (frame - second - low.1) as f64 / high.1.saturating_sub(low.1) as f64;
+            let guess = low.0 + ((high.0 - low.0) as f64 * share.clamp(0.01, 0.99)) as u64;
+            self.input.seek(SeekFrom::Start(guess))?;
+            match self.find()?.map(|found| (found.shape, found.number * self.step)) {
+                Some((shape, at)) if shape != self.shape || at < low.1 => {
+                    return Err(Failure::new("it is a chain"));
+                }
+                Some((_, at)) if at <= frame => low = (self.input.position(), at),
+                later => high = (guess, later.map_or(high.1, |(_, at)| at)),
+            }
+        }
+        self.input.seek(SeekFrom::Start(low.0))?;
+        (self.expected, self.has_lost) = (low.1, false);
+        Ok(true)
+    }
+}

@@ -1,0 +1,121 @@
+//! Windows Media's playlists: ASX, its older `[Reference]` form, and WPL.
+//!
+//! ASX only looks like XML. Its tags are in any case, need not be closed, and hold bare ampersands,
+//! so an XML parser refuses most real files.
+
+use super::{Rows, non_empty};
+use crate::base::Outcome;
+use crate::base::text::{numbered_lines, strip_prefix_any_case};
+use crate::track::Label;
+
+pub(super) fn parse(text: &str) -> Outcome<Rows> {
+    if text.trim_start().starts_with('[') { parse_references(text) } else { parse_markup(text) }
+}
+
+/// `Ref1=URL`. Later lines are other ways to the same stream.
+fn parse_references(text: &str) -> Outcome<Rows> {
+    let mut rows = Rows::default();
+    let targets = numbered_lines(text).filter_map(|(line, content)| {
+        Some((line, strip_prefix_any_case(content.trim(), "ref")?.split_once('=')?.1.trim()))
+    });
+    if let Some((line, target)) = targets.min_by_key(|(_, target)| is_unplayable(target)) {
+        rows.push(target, Label::default(), line)?;
+    }
+    Ok(rows)
+}
+
+fn is_unplayable(target: &str) -> bool {
+    ["mms", "rtsp"].iter().any(|scheme| strip_prefix_any_case(target, scheme).is_some())
+        && target.contains("://")
+}
+
+#[derive(Default)]
+struct Entry {
+    label: Label,
+    /// With its line. An entry may name several ways to one stream.
+    target: Option<(String, usize)>,
+}
+
+fn parse_markup(mut text: &str) -> Outcome<Rows> {
+    let (mut rows, mut entry, mut line) = (Rows::default(), None::<Entry>, 1);
+    let close = |entry: Option<Entry>, rows: &mut Rows| match entry {
+        Some(Entry { label, target: Some((target, line)) }) => rows.push(&target, label, line),
+        _ => Ok(()),
+    };
+    while let Some(start) = text.find('<') {
+        line += numbered_lines(&text[..=start]).count() - 1;
+        text = &text[start..];
+        let end =
+            if text.starts_with("<!--") { text.find("-->") } else { tag_end(text) }.unwrap_or(text.len());
+        let (tag, after) = (&text[1..end.max(1)], text.get(end + 1..).unwrap_or_default());
+        let name = tag.split(char::is_whitespace).next().unwrap_or_default().to_ascii_lowercase();
+        let content = || non_empty(&unescaped(after.split('<').next().unwrap_or_default()));
+        let target = attribute(tag, if name == "media" { "src" } else { "href" }).map(unescaped);
+        match (&*name, &mut entry, target) {
+            ("entry", ..) => close(entry.replace(Entry::default()), &mut rows)?,
+            ("/entry", ..) => close(entry.take(), &mut rows)?,
+            ("title", Some(entry), _) => entry.label.title = content(),
+            ("author", Some(entry), _) => entry.label.artist = content(),
+            ("ref", Some(entry), Some(target)) => {
+                entry.target.take_if(|(known, _)| is_unplayable(known));
+                entry.target.get_or_insert((target, line));
+            }
+            ("ref" | "entryref" | "media", _, Some(target)) => {
+                close(entry.take(), &mut rows)?;
+                rows.push(&target, Label::default(), line)?;
+            }
+            ("ref" | "entryref" | "media", _, None) => {
+                rows.fault(line, format!("the <{name}> names no source"))?
+            }
+            _ => {}
+        }
+        line += numbered_lines(&format!("{tag}>")).count() - 1;
+        text = after;
+    }
+    close(entry, &mut rows)?;
+    Ok(rows)
+}
+
+fn tag_end(text: &str) -> Option<usize> {
+    let mut is_quoted = false;
+    text.find(|character| {
+        is_quoted ^= character == '"';
+        character == '>' && !is_quoted
+    })
+}
+
+fn attribute<'a>(tag: &'a str, wanted: &str) -> Option<&'a str> {
+    let mut rest = tag;
+    loop {
+        let (before, value) = rest.split_once('=')?;
+        let value = value.trim_start();
+        let (value, after) = match value.chars().next()? {
+            quote @ ('"' | '\'') => value[1..].split_once(quote)?,
+            _ => value.split_once(char::is_whitespace).unwrap_or((value.trim_end_matches('/'), "")),
+        };
+        if before.split_whitespace().next_back().is_some_and(|name| name.eq_ignore_ascii_case(wanted)) {
+            return Some(value);
+        }
+        rest = after;
+    }
+}
+
+/// An ampersand that starts no entity stands for itself.
+fn unescaped(text: &str) -> String {
+    let mut parts = text.split('&');
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |mut text, part| {
+        let entity = part.split_once(';').and_then(|(name, rest)| {
+            let code = || match name.strip_prefix("#x") {
+                Some(digits) => u32::from_str_radix(digits, 16).ok(),
+                None => name.strip_prefix('#')?.parse().ok(),
+            };
+            let named = [("amp", '&'), ("lt", '<'), ("gt", '>'), ("quot", '"'), ("apos", '\'')];
+            let known = named.into_iter().find(|(known, _)| name.eq_ignore_ascii_case(known));
+            Some((known.map(|(_, character)| character).or_else(|| char::from_u32(code()?))?, rest))
+        });
+        let (character, rest) = entity.unwrap_or(('&', part));
+        text.push(character);
+        text + rest
+    })
+}

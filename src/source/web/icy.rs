@@ -1,0 +1,73 @@
+//! The titles that SHOUTcast and Icecast put inside the audio.
+
+use std::io::{self, Read};
+use std::sync::Arc;
+
+use crate::source::Watch;
+
+/// Passes on the audio, and hands the titles between its stretches to the watch.
+pub(super) struct TitleFilter<R> {
+    stream: R,
+    interval: u64,
+    until_title: u64,
+    watch: Arc<Watch>,
+}
+
+impl<R: Read> TitleFilter<R> {
+    pub fn new(stream: R, interval: u64, watch: Arc<Watch>) -> Self {
+        Self { stream, interval, until_title: interval, watch }
+    }
+}
+
+impl<R: Read> Read for TitleFilter<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.until_title == 0 {
+            let mut sixteens = [0];
+            if self.stream.read(&mut sixteens)? == 0 {
+                return Ok(0);
+            }
+            let mut block = vec![0; 16 * usize::from(sixteens[0])];
+            self.stream.read_exact(&mut block)?;
+            if let Some(title) = stream_title(&self.watch.text(&block)) {
+                self.watch.announce(title.into());
+            }
+            self.until_title = self.interval;
+        }
+        let read = (&mut self.stream).take(self.until_title).read(buffer)?;
+        self.until_title -= read as u64;
+        Ok(read)
+    }
+}
+
+/// Quotes inside a title are not escaped, so it ends only at the next field or the end.
+fn stream_title(block: &str) -> Option<&str> {
+    let (_, rest) = block.trim_end_matches('\0').split_once("StreamTitle='")?;
+    let is_field = |text: &str| {
+        let name = text.trim_start().split_once("='").map(|(name, _)| name);
+        name.is_some_and(|name| name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)))
+    };
+    let before_field = rest.match_indices("';").map(|(at, _)| at).find(|at| is_field(&rest[at + 2..]));
+    let end = before_field.or(rest.rfind("';")).or(rest.rfind('\''));
+    Some(rest[..end.unwrap_or(rest.len())].trim()).filter(|title| !title.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    proptest::proptest! {
+        #![proptest_config(crate::base::seeded(500))]
+
+        #[test]
+        fn a_mutated_block_gives_a_part_of_itself_or_nothing(block in "(StreamTitle='|';|[a-bé='; \0]){0,12}") {
+            assert!(stream_title(&block).is_none_or(|title| block.contains(title) && !title.is_empty()));
+        }
+    }
+
+    #[test]
+    fn a_title_may_hold_quotes_and_semicolons() {
+        assert_eq!(stream_title("StreamTitle='It's; a';b';StreamUrl='x';\0\0"), Some("It's; a';b"));
+        assert_eq!(stream_title("StreamTitle='Don't';adw_ad='true';length='3';"), Some("Don't"));
+        assert_eq!(stream_title("StreamTitle='';\0"), None);
+    }
+}

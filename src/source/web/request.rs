@@ -1,0 +1,190 @@
+//! One request: through any proxy, with any login, and along its redirects.
+
+use std::io::{self, Read};
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use percent_encoding::{CONTROLS, percent_decode_str, percent_encode};
+use ureq::config::AutoHeaderValue;
+use ureq::http::Response;
+use ureq::tls::{RootCerts, TlsConfig};
+use ureq::unversioned::resolver::DefaultResolver;
+use ureq::unversioned::transport::{Connector, DefaultConnector};
+use ureq::{Agent, Proxy};
+use url::{Position, Url};
+
+use super::icy::TitleFilter;
+use super::proxy::proxy_for;
+use super::wire::Mender;
+use crate::source::Watch;
+
+const TIMEOUT: Duration = Duration::from_secs(10);
+const MOST_REDIRECTS: usize = 10;
+
+static AGENT: LazyLock<Agent> = LazyLock::new(|| agent(false));
+static AGENT_OF_PROXY: LazyLock<Agent> = LazyLock::new(|| agent(true));
+
+fn agent(is_to_proxy: bool) -> Agent {
+    #[expect(deprecated, reason = "it lacks post-quantum key exchange, but the alternative needs cmake")]
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    let config = Agent::config_builder()
+        .user_agent(concat!("segue/", env!("CARGO_PKG_VERSION")))
+        // Some servers compress unasked, which is undone. To ask for it would cost the ranges.
+        .accept_encoding(AutoHeaderValue::None)
+        .timeout_resolve(Some(TIMEOUT))
+        .timeout_connect(Some(TIMEOUT))
+        .timeout_per_read(Some(TIMEOUT))
+        .max_idle_connections(0)
+        // ureq refuses a redirect with a space or an accent in it.
+        .max_redirects(0)
+        .proxy(None)
+        .http_status_as_error(false)
+        .tls_config(tls.build());
+    Agent::with_parts(
+        config.build(),
+        DefaultConnector::new().chain(Mender { is_to_proxy }),
+        DefaultResolver::default(),
+    )
+}
+
+/// What a response said.
+#[derive(Clone)]
+pub(in crate::source) struct Facts {
+    pub url: Url,
+    /// What tells one version of a file from another.
+    pub version: Option<String>,
+    pub length: Option<u64>,
+    pub seekable: bool,
+    pub live: bool,
+    pub media_type: String,
+    pub station: Option<String>,
+}
+
+pub(super) struct Body {
+    pub reader: Box<dyn Read + Send + Sync>,
+    /// Where in the file the next byte belongs.
+    pub position: u64,
+    pub since: Instant,
+}
+
+fn login(url: &Url) -> Option<String> {
+    let pair = format!("{}:{}", url.username(), url.password().unwrap_or_default());
+    (pair != ":")
+        .then(|| format!("Basic {}", BASE64_STANDARD.encode(Vec::from_iter(percent_decode_str(&pair)))))
+}
+
+fn ask(url: &Url, from: u64) -> io::Result<Response<ureq::Body>> {
+    let address = url.origin().ascii_serialization() + &url[Position::BeforePath..Position::AfterQuery];
+    let (mut request, mut proxy_login) = (AGENT.get(&address), None);
+    match proxy_for(url, |name| std::env::var(name).ok())? {
+        Some(proxy) if url.scheme() == "http" => {
+            request = AGENT_OF_PROXY
+                .get(format!("{}/{address}", proxy.origin().ascii_serialization()))
+                .header("Host", &url[Position::BeforeHost..Position::AfterPort]);
+            proxy_login = login(&proxy);
+        }
+        Some(proxy) => {
+            request = request.config().proxy(Some(Proxy::new(proxy.as_str()).map_err(in_words)?)).build()
+        }
+        None => {}
+    }
+    let headers = [
+        ("Icy-MetaData", Some("1".into())),
+        ("Range", (from > 0).then(|| format!("bytes={from}-"))),
+        ("Authorization", login(url)),
+        ("Proxy-Authorization", proxy_login),
+    ];
+    let given = headers.into_iter().filter_map(|(name, value)| Some((name, value?)));
+    given.fold(request, |request, (name, value)| request.header(name, value)).call().map_err(in_words)
+}
+
+/// The response, and the URL that gave it. A login goes only to the server that it was given for.
+fn follow_redirects(asked: &Url, from: u64, watch: &Watch) -> io::Result<(Response<ureq::Body>, Url)> {
+    let mut url = asked.clone();
+    for _ in 0..=MOST_REDIRECTS {
+        let response = timed(watch, || ask(&url, from))?;
+        let Some(target) = response.headers().get("location").filter(|_| response.status().is_redirection())
+        else {
+            return Ok((response, url));
+        };
+        let target = url.join(&percent_encode(target.as_bytes(), CONTROLS).to_string()).ok();
+        url = target
+            .filter(|url| ["http", "https"].contains(&url.scheme()))
+            .ok_or(io::Error::other("the server redirected to something that is not an HTTP URL"))?;
+        let is_upgrade =
+            url.host() == asked.host() && url.scheme() == "https" && url.port().or(asked.port()).is_none();
+        if url.username().is_empty() && (url.origin() == asked.origin() || is_upgrade) {
+            let _ = url.set_username(asked.username()).and(url.set_password(asked.password()));
+        }
+    }
+    Err(io::Error::other(format!("more than the limit of {MOST_REDIRECTS} redirects")))
+}
+
+pub(super) fn request(url: &Url, from: u64, watch: &Arc<Watch>) -> io::Result<(Facts, Body)> {
+    let (response, url) = follow_redirects(url, from, watch)?;
+    if !response.status().is_success() {
+        return Err(io::Error::other(format!("the server answered {}", response.status())));
+    }
+    let headers = response.headers();
+    let header =
+        |name| headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).trim().to_owned());
+    let number = |name| header(name)?.parse::<u64>().ok();
+    // "bytes FIRST-LAST/LENGTH"
+    let range = header("content-range").filter(|_| response.status() == 206).and_then(|range| {
+        let (first, rest) = range.strip_prefix("bytes ")?.split_once('-')?;
+        Some((first.parse().ok()?, rest.split_once('/')?.1.parse().ok()))
+    });
+    let interval = number("icy-metaint").filter(|&interval| interval > 0);
+    let (position, length) = range.unwrap_or((
+        0,
+        number("content-length").filter(|_| header("content-encoding").is_none_or(|it| it != "gzip")),
+    ));
+    let facts = Facts {
+        url,
+        version: header("last-modified").or(header("etag")),
+        live: length.is_none() && headers.keys().any(|name| name.as_str().starts_with("icy-")),
+        // With titles in it, the stated length is not that of the audio.
+        length: length.filter(|_| interval.is_none()),
+        seekable: length.is_some()
+            && interval.is_none()
+            && header("accept-ranges").is_some_and(|unit| unit == "bytes"),
+        media_type: header("content-type").unwrap_or_default().to_ascii_lowercase(),
+        station: header("icy-name").filter(|name| !name.is_empty()),
+    };
+    let reader = Timed(response.into_body().into_reader(), watch.clone());
+    let reader: Box<dyn Read + Send + Sync> = match interval {
+        Some(interval) => Box::new(TitleFilter::new(reader, interval, watch.clone())),
+        None => Box::new(reader),
+    };
+    Ok((facts, Body { reader, position, since: Instant::now() }))
+}
+
+/// Every wait for the network goes through here, so that a server cannot hold a track by dripping.
+fn timed<T>(watch: &Watch, wait: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+    watch.check()?;
+    let begun = Instant::now();
+    let outcome = wait();
+    watch.note_wait(begun.elapsed());
+    outcome
+}
+
+struct Timed<R>(R, Arc<Watch>);
+
+impl<R: Read> Read for Timed<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        timed(&self.1, || self.0.read(buffer))
+    }
+}
+
+fn in_words(error: ureq::Error) -> io::Error {
+    match error {
+        ureq::Error::Io(error) => error,
+        ureq::Error::Timeout(_) => {
+            io::Error::other(format!("timed out: no answer in {} s", TIMEOUT.as_secs()))
+        }
+        other => io::Error::other(other.to_string()),
+    }
+}
