@@ -41,6 +41,7 @@ fn it_also_takes_codecs_that_lie_in_a_known_container() {
         ("a.ts", "ac3"),
         ("a.mp4", "eac3"),
         ("a.tta", "tta"),
+        ("a.mov", "pcm_s16le"),
         ("b.wav", "ac3"),
     ] {
         sandbox.sh(&format!("ffmpeg -v error -i a.wav -c:a {codec} {file}"));

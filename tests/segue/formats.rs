@@ -77,6 +77,16 @@ fn mp3_plays_behind_a_wav_header_and_is_gapless_in_mono_after_ffmpeg_has_tagged_
 }
 
 #[test]
+fn a_start_lands_on_its_frame_in_compressed_wav_and_through_ffmpeg() {
+    let sandbox = Sandbox::new();
+    sandbox.wav_at("a.wav", &noise(32_000 * 40, 1), 32_000);
+    for (file, codec) in [("b.wav", "adpcm_ms"), ("a.wma", "wmav2"), ("a.spx", "libspeex")] {
+        sandbox.sh(&format!("ffmpeg -v error -i a.wav -c:a {codec} {file}"));
+        assert_same(&sandbox.render(&format!("{file} --start 1200001f")), &sandbox.render(file)[1_200_001..]);
+    }
+}
+
+#[test]
 fn aiff_plays_whole_from_a_pipe_and_saved_from_one() {
     let (sandbox, a) = (Sandbox::new(), noise(30_021, 1));
     sandbox.wav("a.wav", &a);

@@ -18,8 +18,11 @@ use crate::source::Input;
 
 const READERS: &str = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dts,dtshd,eac3,flac,flv,iff,libopenmpt,loas,matroska,mlp,\
                        mov,mp3,mpc,mpc8,mpeg,mpegts,ogg,oma,rm,shn,tak,truehd,tta,voc,w64,wav,wv,xwma";
-/// A nearer place is reached by decoding up to it, which is exact in every format.
-const LEAST_JUMP_SECONDS: i64 = 30;
+/// The codecs in which ffmpeg seeks to the frame. In others it can be a tenth of a second off.
+const EXACTLY_TIMED: [&str; 6] = ["ape", "dsd", "pcm", "tak", "tta", "wavpack"];
+/// In seconds. A nearer place is reached by decoding up to it.
+const LEAST_EXACT_JUMP: i64 = 20;
+const LEAST_ROUGH_JUMP: i64 = 600;
 
 /// What ffmpeg says of its input before it writes anything.
 #[derive(Default)]
@@ -68,6 +71,7 @@ struct Ffmpeg {
     output: Box<dyn Container>,
     /// For a jump.
     source: Option<Input>,
+    least_jump: i64,
     rate: i64,
     cursor: i64,
     has_ended: bool,
@@ -87,10 +91,18 @@ pub(super) fn open(input: Input, format: &str) -> Outcome<Opened> {
     };
     let mut source = input.twin();
     let (process, (output, mut link), Summary { seconds, codec }) = start(input, 0).map_err(blame)?;
+    // ffmpeg cannot go to the end of what it is fed.
+    if let Some(remote) = source.as_mut().filter(|source| !source.is_local()) {
+        link.tags = tags::with_trailing(link.tags, remote, None)?;
+    }
+    let is_exact =
+        codec.as_ref().is_some_and(|codec| EXACTLY_TIMED.iter().any(|name| codec.starts_with(name)));
+    let least_jump = if is_exact { LEAST_EXACT_JUMP } else { LEAST_ROUGH_JUMP };
     let length = seconds
         .map(|seconds| (seconds * f64::from(link.rate)) as u64)
         .filter(|frames| (1..1 << 46).contains(frames));
-    let ffmpeg = Ffmpeg { process, output, source, rate: link.rate.into(), cursor: 0, has_ended: false };
+    let ffmpeg =
+        Ffmpeg { process, output, source, least_jump, rate: link.rate.into(), cursor: 0, has_ended: false };
     Ok((Box::new(ffmpeg), Link { length, name: codec, countable: false, ..link }))
 }
 
@@ -191,6 +203,8 @@ fn listen(log: ChildStderr, sender: Sender<Summary>, trouble: &Mutex<Trouble>) {
                         .map(|summary| sender.send(summary))
                 }
             }
+        } else if line.starts_with("[cache @") {
+            // It has looked for the end of a pipe, and does without.
         } else if let Some((_, error)) = line.split_once("[error] ").or(line.split_once("[fatal] ")) {
             let error = error.rsplit(": ").next().unwrap_or(error).trim();
             lock(trouble).decoding.get_or_insert(error.into());
@@ -216,7 +230,7 @@ impl Container for Ffmpeg {
     /// It lands a second early, for a lossy codec to settle.
     fn jump(&mut self, frame: i64) -> Outcome<bool> {
         let second = frame / self.rate - 1;
-        let source = self.source.as_ref().filter(|_| second > self.cursor / self.rate + LEAST_JUMP_SECONDS);
+        let source = self.source.as_ref().filter(|_| second > self.cursor / self.rate + self.least_jump);
         let Some(input) = source.and_then(Input::twin) else { return Ok(false) };
         (self.process, (self.output, _), _) = start(input, second)?;
         self.cursor = second * self.rate;

@@ -56,6 +56,9 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
     if input.is_seekable() {
         input.rewind()?;
     }
+    if input.peek(4)? == b"OggS" && input.peek(33)?.ends_with(b"Speex") {
+        return Err(Failure::unsupported("Speex"));
+    }
     let index = mp4::read_index(&mut input)?;
     let pages = sample_ogg_pages(&mut input)?;
     let walk_is_quick = input.is_local() && input.length() < Some(OGG_WALK_BYTES);
@@ -94,6 +97,8 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
         // With a second stream beside the audio, symphonia's search never ends.
         Kind::Ogg if walk_is_quick || link.estimated || general.reader.tracks().len() > 1 => None,
         Kind::Ogg => last.map(|last| last - OGG_TAIL_SECONDS * i64::from(link.rate)),
+        // symphonia takes a frame of ADPCM for a whole block, and so seeks past the end.
+        Kind::Other => None,
         Kind::Mp4 if link.estimated => Some(i64::MAX),
         _ => last,
     };

@@ -121,7 +121,8 @@ pub(super) fn open(input: Input, options: ReadOptions) -> Outcome<Opened> {
 fn open_natively(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
     let leading = tags::read_leading(&mut input, options.encoding)?;
     if input.peek(1)? == b"G" && is_transport_stream(input.peek(512)?) {
-        return open_natively(transport::audio_of(input)?, options);
+        let mut audio = transport::audio_of(input)?;
+        return mpeg::find_start(&mut audio).and_then(|_| mpeg::open(leading, audio));
     }
     if let Some(format) = Foreign::of(input.peek(12)?) {
         return Err(Failure::unsupported(format.name));
