@@ -97,7 +97,12 @@ pub fn without_passwords(text: &str) -> String {
     let mut parts = text.split("://");
     let first = parts.next().unwrap_or_default().to_owned();
     parts.fold(first, |text, rest| {
-        let authority = rest.split(['/', ' ']).next().unwrap_or_default();
+        let [authority, word] =
+            [&['/', ' '][..], &[' ']].map(|ends| rest.split(ends).next().unwrap_or_default());
+        // What stands where the port should is a password that has a slash in it.
+        let is_odd =
+            authority.rsplit_once(':').is_some_and(|(_, port)| port.contains(|c: char| !c.is_ascii_digit()));
+        let authority = if is_odd && !authority.contains(['@', ']']) { word } else { authority };
         match authority.rfind('@').and_then(|at| Some((authority[..at].find(':')?, at))) {
             Some((colon, at)) => text + "://" + &rest[..colon] + &rest[at..],
             None => text + "://" + rest,

@@ -61,6 +61,7 @@ fn aac_plays_in_fragments_in_adts_and_at_96_khz() {
         let (heard, want) = (sandbox.render(file), ffmpeg(&sandbox, file));
         assert_alike(&heard, &want);
         assert_alike(&sandbox.render(&format!("{file} --start 150000f")), &heard[150_000..]);
+        sandbox.fails(&format!("truncate -s 70001 {file}; segue {file} -o out.wav"), 0, &[file, "truncated"]);
     }
     sandbox.encode("fast.m4a", &a[..96_000], 96_000);
     assert_alike(&sandbox.render("fast.m4a"), &a[..96_000]);

@@ -210,7 +210,7 @@ fn a_login_is_decoded_stays_with_its_server_and_is_never_shown() {
         "segue status --json; segue queue; segue save l.m3u8; segue quit; segue run s.segue --dry-run";
     let mut said = sandbox.sh(&format!("segue add {url} --loop forever; {commands}"));
     said += &sandbox.fails(
-        &format!("segue {} ftp://ann:word@x/ http://ann:word@x:y/ -o out.wav", url.replace("p%40", "")),
+        &format!("segue {} ftp://ann:word@x/ http://ann:a/word@x/ -o out.wav", url.replace("p%40", "")),
         1,
         &["401"],
     );

@@ -48,6 +48,7 @@ struct General {
     /// Read early, to find the link's origin.
     first_packet: Option<Packet>,
     errors: u32,
+    is_cut_short: bool,
     ended: bool,
 }
 
@@ -80,6 +81,7 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
         jump_limit: None,
         first_packet: None,
         errors: 0,
+        is_cut_short: index.as_ref().is_some_and(|index| index.is_cut_short),
         ended: false,
     };
     let mut link = general.link()?;
@@ -244,6 +246,7 @@ impl Container for General {
                 let (at, frames) = self.tick.map(place).unzip();
                 Ok(Next::Piece(Piece { packet, at, frames }))
             }
+            Ok(None) if std::mem::take(&mut self.is_cut_short) => Ok(Next::Damage(CUT_SHORT)),
             Ok(None) => Ok(Next::End),
             Err(Error::ResetRequired) => {
                 self.jump_limit = None;

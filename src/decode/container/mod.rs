@@ -1,7 +1,6 @@
 //! Containers: from bytes to packets, each with its place in time.
 
 mod aiff;
-mod ebml;
 mod ffmpeg;
 mod flac;
 mod general;

@@ -16,6 +16,8 @@ pub(super) struct Index {
     pub is_only_audio: bool,
     /// Then the lengths that it states are those of its first fragment, if of any.
     is_fragmented: bool,
+    /// symphonia passes over a last fragment that is cut short without a word.
+    pub is_cut_short: bool,
     edit: Option<Edit>,
 }
 
@@ -65,7 +67,9 @@ pub(super) fn read_index(input: &mut Input) -> Outcome<Option<Index>> {
         let Some((name, header, size)) = box_header(&fetch(input, at, 16)?) else { break };
         match &name {
             b"moov" if size <= MOST_INDEX_BYTES => {
-                return parse_index(&fetch(input, at + header, size - header)?).map(Some);
+                let index = parse_index(&fetch(input, at + header, size - header)?)?;
+                let is_cut_short = index.is_fragmented && input.is_local() && ends_within_a_box(input, at)?;
+                return Ok(Some(Index { is_cut_short, ..index }));
             }
             b"mdat" if !input.is_seekable() => {
                 return Err(Failure::new(
@@ -76,6 +80,15 @@ pub(super) fn read_index(input: &mut Input) -> Outcome<Option<Index>> {
         }
     }
     Ok(None)
+}
+
+fn ends_within_a_box(input: &mut Input, mut at: u64) -> Outcome<bool> {
+    let mut last = None;
+    while let Some((name, _, size)) = box_header(&fetch(input, at, 16)?) {
+        (at, last) = (at.saturating_add(size), Some(name));
+    }
+    // Other bytes at the end, such as a tag, only look like a box.
+    Ok(Some(at) > input.length() && last.is_some_and(|name| [b"moof", b"mdat"].contains(&&name)))
 }
 
 fn fetch(input: &mut Input, at: u64, count: u64) -> Outcome<Vec<u8>> {
@@ -136,6 +149,7 @@ fn parse_index(movie: &[u8]) -> Outcome<Index> {
     Ok(Index {
         is_only_audio: audio.is_some() && tracks(b"vide").all(is_still),
         is_fragmented: find(movie, &[b"mvex"]).is_some(),
+        is_cut_short: false,
         edit: audio.and_then(|track| first_edit(movie, track)),
     })
 }

@@ -124,7 +124,7 @@ impl Part {
 enum Item {
     Audio(Vec<u8>),
     Part(Shape, Part),
-    Damage,
+    Damage(&'static str),
     End,
 }
 
@@ -246,7 +246,9 @@ impl Mpeg {
                 let confirmed = || {
                     bytes.len() == size || Shape::parse(&bytes[size..]).is_some_and(|(next, _)| next == shape)
                 };
-                if bytes.len() >= size && (trusted || confirmed()) {
+                if bytes.len() < size && trusted {
+                    self.ahead.push_back(Item::Damage(CUT_SHORT));
+                } else if bytes.len() >= size && (trusted || confirmed()) {
                     let packet = bytes[..size].to_vec();
                     self.input.skip(size as u64)?;
                     self.accept(shape, packet, junk && !self.has_jumped);
@@ -267,7 +269,7 @@ impl Mpeg {
         if let Some(part) = Part::parse(shape, &packet).filter(|_| shape.codec != CODEC_ID_AAC) {
             return self.ahead.push_back(Item::Part(shape, part));
         }
-        self.ahead.extend(after_junk.then_some(Item::Damage));
+        self.ahead.extend(after_junk.then_some(Item::Damage(DAMAGED)));
         self.ahead.extend(changed.then_some(Item::Part(shape, Part::default())));
         self.ahead.push_back(Item::Audio(packet));
     }
@@ -321,7 +323,7 @@ impl Container for Mpeg {
                 (self.shape, self.part, self.packets_given, self.layout) = (shape, part, 0, None);
                 Next::Link(Box::new(self.link()?))
             }
-            Item::Damage => Next::Damage(DAMAGED),
+            Item::Damage(what) => Next::Damage(what),
             // Some encoders count the Xing packet itself.
             Item::End if self.part.packets.take().is_some_and(|packets| self.packets_given + 1 < packets) => {
                 Next::Damage(CUT_SHORT)

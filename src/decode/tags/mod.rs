@@ -26,6 +26,10 @@ pub(super) fn read_leading(input: &mut Input, encoding: Option<Encoding>) -> io:
         input.take(size.min(MOST_BYTES)).read_to_end(&mut bytes)?;
         input.skip(end - input.position())?;
         tags = read_id3v2(&bytes, encoding).or(tags);
+        // Some taggers leave padding that the size does not count.
+        while input.peek(1)? == [0] {
+            input.skip(1)?;
+        }
     }
     Ok(tags)
 }

@@ -3,199 +3,32 @@
 //! Times are rounded to milliseconds here, so frames are counted instead. After a jump the time is
 //! rounded to the nearest frame at which a packet can start.
 
+mod head;
+mod track;
+
+mod ebml;
+
+pub(super) use head::is_only_audio;
+
 use std::collections::VecDeque;
 use std::io::{Seek, SeekFrom};
 
-use symphonia::core::audio::Channels;
 use symphonia::core::codecs::audio::AudioCodecParameters;
 use symphonia::core::codecs::audio::well_known::*;
 use symphonia::core::io::MediaSource;
 use symphonia::core::units::Duration;
 
-use super::ebml::{Header, all, find, float, number, unlace, varying};
 use super::{CUT_SHORT, Container, DAMAGED, Link, Next, Opened, Piece};
 use crate::base::{Failure, Outcome};
-use crate::decode::Tags;
 use crate::decode::codec::{self, FlacShape, OpusHead, VorbisBlocks};
 use crate::source::Input;
+use ebml::{Header, all, find, float, number, unlace, varying};
+use head::{AUDIO, CLUSTER, CUES, Head, SEGMENT, TAGS};
+use track::{Counter, parameters};
 
-const SEGMENT: u64 = 0x1853_8067;
-const SEEK_HEAD: u64 = 0x114d_9b74;
-const INFO: u64 = 0x1549_a966;
-const TRACKS: u64 = 0x1654_ae6b;
-const TAGS: u64 = 0x1254_c367;
-const CUES: u64 = 0x1c53_bb6b;
-const CLUSTER: u64 = 0x1f43_b675;
 const CLUSTER_TIME: u64 = 0xe7;
 const SIMPLE_BLOCK: u64 = 0xa3;
 const BLOCK_GROUP: u64 = 0xa0;
-const VIDEO: u64 = 1;
-const AUDIO: u64 = 2;
-const MOST_HEAD_ELEMENTS: usize = 1000;
-const MOST_PCM_FRAMES: u64 = 1 << 18;
-
-/// The elements that describe the file.
-#[derive(Default)]
-struct Head {
-    /// Where the segment's body starts, from which places count, and where it ends.
-    start: u64,
-    end: Option<u64>,
-    seeks: Vec<u8>,
-    info: Vec<u8>,
-    tracks: Vec<u8>,
-    tags: Vec<u8>,
-    cues: Vec<u8>,
-}
-
-impl Head {
-    /// Reads up to the first cluster.
-    fn read(input: &mut Input) -> Outcome<Self> {
-        let mut head = Self::default();
-        for _ in 0..MOST_HEAD_ELEMENTS {
-            let Some(header) = Header::parse(input.peek(12)?).filter(|it| it.id != CLUSTER) else { break };
-            match header.id {
-                SEGMENT => {
-                    input.skip(header.bytes as u64)?;
-                    (head.start, head.end) =
-                        (input.position(), header.size.map(|size| input.position() + size));
-                }
-                SEEK_HEAD if head.seeks.is_empty() => head.seeks = header.read(input)?,
-                INFO => head.info = header.read(input)?,
-                TRACKS => head.tracks = header.read(input)?,
-                TAGS if head.tags.is_empty() => head.tags = header.read(input)?,
-                CUES => head.cues = header.read(input)?,
-                _ => input.skip(header.bytes as u64 + header.size.unwrap_or(0))?,
-            }
-        }
-        Ok(head)
-    }
-
-    /// An element that lies after the audio.
-    fn fetch(&self, id: u64, input: &mut Input) -> Outcome<Vec<u8>> {
-        let entry = all(&self.seeks, 0x4dbb).find(|entry| find(entry, &[0x53ab]).map(number) == Some(id));
-        let place = entry.and_then(|entry| number(find(entry, &[0x53ac])?).checked_add(self.start));
-        let Some(place) = place.filter(|_| input.is_seekable()) else { return Ok(Vec::new()) };
-        let back = input.position();
-        input.seek(SeekFrom::Start(place))?;
-        let body = Header::parse(input.peek(12)?)
-            .filter(|it| it.id == id)
-            .and_then(|header| header.read(input).ok());
-        input.seek(SeekFrom::Start(back))?;
-        Ok(body.unwrap_or_default())
-    }
-
-    fn tracks(&self, kind: u64) -> impl Iterator<Item = &[u8]> {
-        all(&self.tracks, 0xae).filter(move |track| find(track, &[0x83]).map(number) == Some(kind))
-    }
-
-    /// In seconds.
-    fn tick(&self) -> f64 {
-        find(&self.info, &[0x2a_d7b1]).map_or(1_000_000, number) as f64 / 1e9
-    }
-
-    fn read_tags(&self) -> Tags {
-        let text = |bytes: Option<&[u8]>| String::from_utf8_lossy(bytes.unwrap_or_default()).into_owned();
-        let level = |tag| find(tag, &[0x63c0, 0x68ca]).map_or(50, number);
-        // ffmpeg puts a track's tags at the album's level. That means the album only beside a lower one.
-        let has_levels = all(&self.tags, 0x7373).any(|tag| level(tag) < 50);
-        let mut tags = Tags::default();
-        for tag in all(&self.tags, 0x7373)
-            .filter(|tag| find(tag, &[0x63c0, 0x63c4]).is_none_or(|it| number(it) == 0))
-        {
-            for simple in all(tag, 0x67c8) {
-                let name = text(find(simple, &[0x45a3])).to_ascii_uppercase();
-                let name = match (&*name, has_levels && level(tag) >= 50) {
-                    ("TITLE", true) => "album",
-                    ("ARTIST", true) => "album artist",
-                    ("PART_NUMBER", true) => "disc",
-                    ("REPLAYGAIN_GAIN", true) => "replaygain album gain",
-                    ("REPLAYGAIN_PEAK", true) => "replaygain album peak",
-                    ("REPLAYGAIN_GAIN", false) => "replaygain track gain",
-                    ("REPLAYGAIN_PEAK", false) => "replaygain track peak",
-                    (name, _) => name,
-                };
-                tags.add(name, &text(find(simple, &[0x4487])));
-            }
-        }
-        let mut of_segment = Tags::default();
-        of_segment.add("title", &text(find(&self.info, &[0x7ba9])));
-        tags.or(of_segment)
-    }
-}
-
-pub(super) fn is_only_audio(mut input: Input) -> Outcome<bool> {
-    let head = Head::read(&mut input)?;
-    // A cover that was made a track has one picture, and so no rate of pictures.
-    let is_cover = |track| find(track, &[0x86]) == Some(b"V_MJPEG") && find(track, &[0x23_e383]).is_none();
-    Ok(head.tracks.is_empty() || head.tracks(AUDIO).count() > 0 && head.tracks(VIDEO).all(is_cover))
-}
-
-fn parameters(track: &[u8]) -> Outcome<AudioCodecParameters> {
-    let name = String::from_utf8_lossy(find(track, &[0x86]).unwrap_or_default());
-    let (setup, bits) =
-        (find(track, &[0x63a2]).unwrap_or_default(), find(track, &[0xe1, 0x6264]).map_or(0, number));
-    let vorbis = || unlace(2, setup).and_then(|headers| Some([*headers.first()?, headers.get(2)?].concat()));
-    let (codec, setup) = match (name.trim_end_matches('\0'), bits) {
-        ("A_OPUS", _) => (CODEC_ID_OPUS, setup.into()),
-        ("A_VORBIS", _) => (CODEC_ID_VORBIS, vorbis().unwrap_or_default()),
-        ("A_FLAC", _) => (CODEC_ID_FLAC, setup.get(8..).unwrap_or_default().into()),
-        ("A_ALAC", _) => (CODEC_ID_ALAC, setup.into()),
-        ("A_AAC", _) => (CODEC_ID_AAC, setup.into()),
-        ("A_MPEG/L2", _) => (CODEC_ID_MP2, Vec::new()),
-        ("A_MPEG/L3", _) => (CODEC_ID_MP3, Vec::new()),
-        ("A_PCM/INT/LIT" | "A_PCM/INT/BIG", 8) => (CODEC_ID_PCM_U8, Vec::new()),
-        ("A_PCM/INT/LIT", 16) => (CODEC_ID_PCM_S16LE, Vec::new()),
-        ("A_PCM/INT/LIT", 24) => (CODEC_ID_PCM_S24LE, Vec::new()),
-        ("A_PCM/INT/LIT", 32) => (CODEC_ID_PCM_S32LE, Vec::new()),
-        ("A_PCM/INT/BIG", 16) => (CODEC_ID_PCM_S16BE, Vec::new()),
-        ("A_PCM/INT/BIG", 24) => (CODEC_ID_PCM_S24BE, Vec::new()),
-        ("A_PCM/INT/BIG", 32) => (CODEC_ID_PCM_S32BE, Vec::new()),
-        ("A_PCM/FLOAT/IEEE", 32) => (CODEC_ID_PCM_F32LE, Vec::new()),
-        ("A_PCM/FLOAT/IEEE", 64) => (CODEC_ID_PCM_F64LE, Vec::new()),
-        (name, _) => {
-            return Err(Failure::unsupported(format!("{} in Matroska", name.trim_start_matches("A_"))));
-        }
-    };
-    let rate = if codec == CODEC_ID_OPUS {
-        OpusHead::RATE
-    } else {
-        find(track, &[0xe1, 0xb5]).map_or(8000.0, float) as u32
-    };
-    let channels = find(track, &[0xe1, 0x9f]).map_or(1, number).min(u16::MAX.into()) as u16;
-    codec::check_shape(rate, channels.into())?;
-    let mut parameters = AudioCodecParameters::new();
-    parameters.for_codec(codec).with_sample_rate(rate).with_extra_data(setup.into());
-    if name.starts_with("A_PCM") {
-        parameters.with_channels(Channels::Discrete(channels)).with_bits_per_sample(bits as u32);
-        parameters.with_max_frames_per_packet(MOST_PCM_FRAMES / u64::from(channels));
-    }
-    Ok(parameters)
-}
-
-/// How to tell a packet's frames without decoding it.
-enum Counter {
-    Opus,
-    Vorbis(Box<VorbisBlocks>),
-    Flac(FlacShape),
-    Always(u64),
-    FrameBytes(u64),
-    Unknown,
-}
-
-impl Counter {
-    fn frames(&mut self, packet: &[u8]) -> Option<u64> {
-        match self {
-            Self::Opus => {
-                opus_pure::packet::samples(packet, OpusHead::RATE as i32).ok().map(|frames| frames as u64)
-            }
-            Self::Vorbis(blocks) => blocks.frames(packet),
-            Self::Flac(shape) => shape.header(packet).map(|(header, _)| u16::from(header.block_size).into()),
-            Self::Always(frames) => Some(*frames),
-            Self::FrameBytes(bytes) => Some(packet.len() as u64 / *bytes),
-            Self::Unknown => None,
-        }
-    }
-}
 
 struct Block {
     /// This and `padding` are in seconds.
