@@ -66,7 +66,7 @@ fn without_it_the_error_names_the_format_and_the_rest_plays() {
 fn it_reads_only_the_source_that_it_is_given() {
     let sandbox = Sandbox::new();
     sandbox.wav("other.wav", &noise(9000, 1));
-    sandbox.write("list.mp3", "ffconcat version 1.0\nfile other.wav\n");
+    sandbox.write("list.mp3", "ffconcat version 1.0\nfile other.wav\n#\x01\n");
     sandbox.fails("segue list.mp3 -o out.wav", 1, &["list.mp3: not a known audio format"]);
 }
 

@@ -136,11 +136,19 @@ fn open_natively(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
         }
         _ => match mpeg::find_start(&mut input)? {
             true => return mpeg::open(tags::with_trailing(leading, &mut input, options.encoding)?, input),
+            false if is_text_or_picture(input.peek(512)?) => return Err(Failure::new(UNKNOWN)),
             false => general::open(input, options)?,
         },
     };
     link.tags = link.tags.or(leading);
     Ok((container, link))
+}
+
+/// What lies beside music is not worth the time that ffmpeg takes to start.
+fn is_text_or_picture(head: &[u8]) -> bool {
+    let marks: [&[u8]; 4] = [b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"%PDF"];
+    marks.iter().any(|mark| head.starts_with(mark))
+        || head.iter().all(|byte| *byte >= b' ' || byte.is_ascii_whitespace())
 }
 
 /// Whether a local file that starts like a known format has audio, and no video. A cover is none.
