@@ -25,7 +25,8 @@ const KINDS: [(&str, &str); 15] = [
 fn mutated_audio_never_costs_the_next_track() {
     let (sandbox, last) = (Sandbox::new(), noise(500, 2));
     let rounds = std::env::var("FUZZ_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
-    sandbox.wav_at("last.wav", &last, 48_000);
+    // The silence lets the limiter recover from whatever noise a mutant ends in.
+    sandbox.wav_at("last.wav", &[&steady(0.0, 9600)[..], &last].concat(), 48_000);
     sandbox.wav_at("source.wav", &noise(6000, 1), 48_000);
     for (kind, how) in KINDS {
         sandbox.sh(&format!(
