@@ -184,7 +184,7 @@ impl Feeder {
 
     fn feed(&self, entry: &Arc<Entry>, offset: Time) -> Outcome {
         let link = &self.link;
-        let mut cut = match entry.open(&self.watch)? {
+        let mut cut = match entry.open_for(offset, &self.watch)? {
             Opened::Audio(decoder) => Cut::new(decoder, entry, link.rate)?,
             Opened::List(input, format) => {
                 link.send_with(News::Playlist(expand_opened(entry, *input, format)?), None);

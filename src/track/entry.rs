@@ -191,6 +191,11 @@ impl Entry {
     }
 
     pub fn open(&self, watch: &Arc<Watch>) -> Outcome<Opened> {
+        self.open_for(Time::ZERO, watch)
+    }
+
+    /// For a play from `offset`. A place within a disc image is kept, so the image is not divided.
+    pub fn open_for(&self, offset: Time, watch: &Arc<Watch>) -> Outcome<Opened> {
         let input = match self.reading(|it| (it.opened.take(), it.pipe.clone(), it.is_used_up)) {
             (Some(decoder), ..) => return Ok(Opened::Audio(decoder)),
             (_, _, true) => return Err(Failure::new(USED_UP)),
@@ -207,8 +212,10 @@ impl Entry {
             list => return Ok(list),
         };
         let tags = &mut decoder.facts.tags;
-        if let Some(sheet) =
-            tags.cue_sheet.take().filter(|_| decoder.facts.stamp.is_some() && self.is_whole_file())
+        if let Some(sheet) = tags
+            .cue_sheet
+            .take()
+            .filter(|_| decoder.facts.stamp.is_some() && offset.is_zero() && self.is_whole_file())
         {
             return Ok(Opened::List(
                 Box::new(Input::from_reader(std::io::Cursor::new(sheet))),

@@ -89,7 +89,18 @@ fn saved_state_of_version_2_opens_whole() {
     sandbox.sh("segue resume; segue pause");
     assert_eq!(fields(&sandbox, "index duration volume consume"), json!([2, 180.0, 45.0, true]));
     assert_eq!(sandbox.queue(), ["a.wav", "b.wav", "c.wav"]);
+    assert_eq!(sandbox.sh("segue status --format '{next.number} {next.date}'"), "3 1999\n");
     assert!((42.0..70.0).contains(&sandbox.position()));
+}
+
+#[test]
+fn a_place_that_was_saved_within_a_disc_image_is_kept() {
+    let sandbox = long_tracks();
+    sandbox.sh("flac -s --lax a.wav; segue add a.flac; segue pause; segue seek 150; segue quit");
+    sandbox.write("sheet", "FILE a WAVE\nTRACK 1 AUDIO\nINDEX 01 0:0:0\nTRACK 2 AUDIO\nINDEX 01 1:0:0");
+    sandbox.sh("metaflac --set-tag-from-file=CUESHEET=sheet a.flac; segue resume");
+    until("it plays on from there", || sandbox.position() > 150.1);
+    assert_eq!(sandbox.queue(), ["a.flac"]);
 }
 
 #[test]
