@@ -289,6 +289,13 @@ impl FromStr for RawFormat {
 #[serde(try_from = "String", into = "&str")]
 pub struct Encoding(pub &'static encoding_rs::Encoding);
 
+impl Encoding {
+    /// Text in the encoding that was asked for, or else in UTF-8.
+    pub fn text(asked: Option<Self>, bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+        asked.map_or(encoding_rs::UTF_8, |label| label.0).decode(bytes).0
+    }
+}
+
 impl FromStr for Encoding {
     type Err = &'static str;
 

@@ -12,7 +12,7 @@ use super::snapshot::Snapshot;
 use crate::base::{Failure, Outcome, spawn};
 use crate::command::{Answer, ReadOptions, Repeat, Reply, Sorting};
 use crate::playlist::{expand, expand_opened};
-use crate::source::{Content, Input, Location, Watch, lowercase_extension, sniff};
+use crate::source::{Content, Input, Watch, lowercase_extension, sniff};
 use crate::track::{Entry, Opened, Options};
 
 const GLANCE: Duration = Duration::from_millis(30);
@@ -71,7 +71,7 @@ pub(super) fn upcoming_places(snapshot: &Snapshot) -> Vec<usize> {
 
 /// Only with `read_headers` does it look past the first bytes of what begins like audio.
 fn check_file(path: &Path, reading: ReadOptions, read_headers: bool) -> Outcome {
-    let mut input = Input::open(&Location::File(path.into()), &Arc::default())?;
+    let mut input = Input::of_file(path)?;
     let extension = lowercase_extension(path);
     match sniff(&mut input, &extension)? {
         Content::List(_) | Content::Hls => Ok(()),

@@ -10,7 +10,7 @@ use crate::audio::Time;
 use crate::base::text::{numbered_lines, strip_prefix_any_case};
 use crate::base::{Outcome, files};
 use crate::decode::Tags;
-use crate::source::{Input, Location};
+use crate::source::Input;
 use crate::track::Label;
 
 const SECTORS_A_SECOND: u64 = 75;
@@ -114,8 +114,7 @@ impl Sheet {
 
 /// Whether a sheet has more tracks than files, which shows even if its text cannot be read.
 pub(super) fn is_of_an_image(sheet: &std::path::Path) -> bool {
-    let bytes = Input::open(&Location::File(sheet.into()), &Default::default())
-        .and_then(|input| files::read_limited(input, None));
+    let bytes = Input::of_file(sheet).and_then(|input| files::read_limited(input, None));
     let bytes = bytes.unwrap_or_default().to_ascii_uppercase();
     let lines = |keyword: &[u8]| {
         let all = bytes.split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii);

@@ -4,13 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use crate::base::overwrite::is_being_written;
 use crate::base::{Failure, Outcome, limits};
 use crate::command::ReadOptions;
 use crate::decode::{Decoder, is_only_audio};
-use crate::source::{Content, Input, ListFormat, Location, lowercase_extension, sniff};
+use crate::source::{Content, Input, ListFormat, lowercase_extension, sniff};
 
 /// These are taken on trust.
 pub(super) const AUDIO_EXTENSIONS: [&str; 23] = [
@@ -97,7 +96,7 @@ fn is_audio(path: &Path) -> bool {
         return true;
     }
     let judge = || {
-        let mut input = Input::open(&Location::File(path.into()), &Arc::default())?;
+        let mut input = Input::of_file(path)?;
         Outcome::Ok(sniff(&mut input, "")? == Content::Audio && is_only_audio(input))
     };
     !OTHER_EXTENSIONS.contains(&&*extension)
@@ -109,7 +108,7 @@ fn is_audio(path: &Path) -> bool {
 /// Where those are equal or missing, the names decide.
 pub(super) fn sort_by_track(files: &mut [PathBuf], reading: ReadOptions) {
     let tags = |file: &PathBuf| {
-        let input = Input::open(&Location::File(file.clone()), &Arc::default());
+        let input = Input::of_file(file);
         let tags =
             input.and_then(|input| Decoder::open(input, reading)).map(|it| it.facts.tags).unwrap_or_default();
         (tags.album.map(|album| album.to_lowercase()), tags.disc.unwrap_or(1), tags.number)

@@ -49,6 +49,11 @@ impl Input {
         Self::open_at(location, 0, watch)
     }
 
+    /// For a quick look, which nobody will want to give up.
+    pub fn of_file(path: &Path) -> Outcome<Self> {
+        Self::open(&Location::File(path.into()), &Arc::default())
+    }
+
     pub(super) fn open_at(location: &Location, position: u64, watch: &Arc<Watch>) -> Outcome<Self> {
         let medium = match location {
             Location::Url(url) => Medium::Http(Box::new(Download::start(

@@ -28,7 +28,7 @@ impl Watch {
     }
 
     pub(super) fn text<'a>(&self, bytes: &'a [u8]) -> Cow<'a, str> {
-        self.encoding.map_or(encoding_rs::UTF_8, |label| label.0).decode(bytes).0
+        Encoding::text(self.encoding, bytes)
     }
 
     /// Makes the next read fail, so that nobody has to wait for the reader.

@@ -10,7 +10,7 @@ use symphonia::core::codecs::audio::{AudioCodecId, AudioCodecParameters};
 use super::samples::{self, PACKET_FRAMES, PLACEHOLDER_SIZE};
 use super::{Link, Opened, general};
 use crate::base::{Failure, Outcome};
-use crate::command::ReadOptions;
+use crate::command::{Encoding, ReadOptions};
 use crate::decode::codec;
 use crate::decode::tags::{MOST_BYTES, Tags, read_id3v2};
 use crate::source::Input;
@@ -59,9 +59,7 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
         let Some(&[a, b, c, d, size @ ..]) = input.peek(8)?.first_chunk::<8>() else { break };
         let (size, body) = (u64::from(u32::from_be_bytes(size)), input.position() + 8);
         input.skip(8)?;
-        let text = |bytes: &[u8]| {
-            options.encoding.map_or(encoding_rs::UTF_8, |label| label.0).decode(bytes).0.into_owned()
-        };
+        let text = |bytes: &[u8]| Encoding::text(options.encoding, bytes).into_owned();
         match &[a, b, c, d] {
             b"SSND" => {
                 let offset =

@@ -38,7 +38,6 @@ struct Flac {
     shape: FlacShape,
     /// The frames that one step in the packets' numbers stands for.
     step: u64,
-    first_byte: u64,
     /// The place of the first packet, the stated end, and where the next packet should be.
     origin: u64,
     end: Option<u64>,
@@ -75,17 +74,8 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
         tags = tags::with_trailing(tags, &mut input, options.encoding)?;
     }
     let first_byte = input.position();
-    let mut flac = Flac {
-        input,
-        shape,
-        step: 1,
-        first_byte,
-        origin: 0,
-        end: None,
-        expected: 0,
-        fruitless: 0,
-        has_lost: false,
-    };
+    let mut flac =
+        Flac { input, shape, step: 1, origin: 0, end: None, expected: 0, fruitless: 0, has_lost: false };
     let link = match flac.find()? {
         // Packets that are lost at the very start still count.
         Some(first) => flac.link(first, flac.input.position() == first_byte || length == Some(0))?,
@@ -214,7 +204,7 @@ impl Container for Flac {
             return Ok(false);
         };
         let (frame, second) = ((frame.max(0) as u64).min(high.1 - 1), u64::from(self.shape.rate));
-        let mut low = (self.input.position().max(self.first_byte), self.expected);
+        let mut low = (self.input.position(), self.expected);
         while frame > low.1 + 2 * second && high.0 > low.0 + STRIDE as u64 {
             let share = (frame - second - low.1) as f64 / high.1.saturating_sub(low.1) as f64;
             let guess = low.0 + ((high.0 - low.0) as f64 * share.clamp(0.01, 0.99)) as u64;

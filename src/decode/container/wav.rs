@@ -175,7 +175,7 @@ fn read_info(list: &[u8], encoding: Option<Encoding>, tags: &mut Tags) {
             b"IGNR" => "genre",
             _ => "",
         };
-        found.add(name, &encoding.map_or(encoding_rs::UTF_8, |label| label.0).decode(text).0);
+        found.add(name, &Encoding::text(encoding, text));
         rest = after.get(padding(text.len() as u64, after) as usize..).unwrap_or_default();
     }
     *tags = std::mem::take(tags).or(found);
