@@ -14,6 +14,8 @@ mod terminal;
 // What they lead to.
 mod player;
 
+mod library;
+
 mod output;
 mod playlist;
 mod queue;

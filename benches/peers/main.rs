@@ -1,6 +1,7 @@
 //! Measures segue beside the players that it stands in for, and prints the tables of
 //! `docs/performance.md`: `make bench`. Words after `--` choose among the benchmarks.
 
+mod library;
 mod rig;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest of it")]
 #[path = "../../tests/segue/support/mod.rs"]
@@ -20,7 +21,7 @@ const OGG123: &str = "ogg123 -q -d pulse";
 
 fn main() {
     let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let all: [(&str, fn()); 8] = [
+    let all: [(&str, fn()); 9] = [
         ("playing", playing),
         ("starting", starting),
         ("commands", commands),
@@ -29,6 +30,7 @@ fn main() {
         ("control", control),
         ("queue", queue),
         ("rendering", rendering),
+        ("library", library::library),
     ];
     for (name, run) in
         all.into_iter().filter(|(name, _)| words.is_empty() || words.iter().any(|word| word == name))

@@ -15,6 +15,12 @@ pub fn xdg_folder(variable: &str, under_home: &str) -> Option<PathBuf> {
     named.or_else(|| Some(std::env::home_dir()?.join(under_home)))
 }
 
+/// Where segue keeps what is the user's own.
+pub fn data_folder() -> Outcome<PathBuf> {
+    let folder = xdg_folder("XDG_DATA_HOME", ".local/share");
+    folder.map(|folder| folder.join("segue")).ok_or(Failure::new("there is no home folder; set HOME"))
+}
+
 const PARTIAL: (&str, &str) = (".segue-", ".partial");
 
 /// A file that will take the place of another once it is complete, and is removed otherwise.
@@ -92,7 +98,7 @@ pub fn write_atomically(
 }
 
 /// Tells whether a path, by any spelling or link, is one particular file.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Identity(u64, u64);
 
 impl From<&fs::Metadata> for Identity {

@@ -1,8 +1,9 @@
 //! The limits that the manual states. Each refusal names its limit.
 
-use super::{Failure, Kind};
+use super::{Failure, Kind, Outcome};
 
 pub const QUEUE_ENTRIES: usize = 1_000_000;
+pub const LIBRARY_TRACKS: usize = 2_000_000;
 pub const NESTING: usize = 16;
 pub const TEXT_FILE_BYTES: u64 = 256 << 20;
 pub const LINE_BYTES: usize = 1 << 20;
@@ -12,9 +13,14 @@ pub const EFFECT_CACHE_BYTES: usize = 1 << 30;
 pub const VOICES: u16 = 1024;
 pub const RATES: std::ops::RangeInclusive<u32> = 1000..=768_000;
 pub const CHANNELS: usize = 64;
+pub const COVER_BYTES: u64 = 32 << 20;
 
 pub fn too_many_entries() -> Failure {
     Failure { kind: Kind::TooManyEntries, ..Failure::new("more than the limit of 1,000,000 queue entries") }
+}
+
+pub fn too_many_tracks() -> Failure {
+    Failure::new("more than the limit of 2,000,000 tracks in the library")
 }
 
 pub fn too_deep() -> Failure {
@@ -27,4 +33,11 @@ pub fn text_too_big() -> Failure {
 
 pub fn line_too_long() -> Failure {
     Failure::new(format!("the command line is longer than the limit of {} MiB", LINE_BYTES >> 20))
+}
+
+pub fn check_cover(bytes: u64) -> Outcome {
+    match bytes {
+        ..=COVER_BYTES => Ok(()),
+        _ => Err(Failure::new(format!("the cover is larger than the limit of {} MiB", COVER_BYTES >> 20))),
+    }
 }

@@ -1,5 +1,6 @@
 //! What every layer may use: failures, limits, safe text, and the calls that need the operating system.
 
+pub mod collate;
 mod failure;
 pub mod files;
 pub mod limits;
@@ -9,6 +10,7 @@ pub mod text;
 
 pub use failure::{Exit, Failure, Kind, Outcome, cause};
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{Builder, JoinHandle};
 
@@ -20,6 +22,25 @@ pub fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// Starts a thread under a name that shows in `top -H` and in profiles.
 pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Outcome<JoinHandle<()>> {
     Builder::new().name(name.into()).spawn(work).map_err(|error| Failure::io("cannot start a thread", &error))
+}
+
+/// Does `work` for each item on every core, and gives the results in the items' order.
+pub fn on_every_core<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let (next, cores) = (AtomicUsize::new(0), std::thread::available_parallelism().map_or(1, usize::from));
+    let share = || {
+        let places = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
+        places.map_while(|place| Some((place, work(items.get(place)?)))).collect::<Vec<_>>()
+    };
+    let mut results = std::thread::scope(|scope| {
+        let start = |_| Builder::new().name("scan".into()).spawn_scoped(scope, share).ok();
+        let helpers: Vec<_> = (1..cores.min(items.len())).filter_map(start).collect();
+        helpers.into_iter().fold(share(), |mut results, helper| {
+            results.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            results
+        })
+    });
+    results.sort_by_key(|&(place, _)| place);
+    results.into_iter().map(|(_, result)| result).collect()
 }
 
 /// Property tests try the same cases on every run. `make fuzz` has them try more.

@@ -83,6 +83,11 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .map(|(_, candidate)| candidate)
 }
 
+/// As in "1 track" and "2 tracks".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// Seconds as `3:07` or `1:02:03`.
 pub fn clock(seconds: f64) -> String {
     let whole = seconds as u64;

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 
-use super::{follow, input, print};
+use super::{follow, input, library, print};
 use crate::base::{Exit, Failure, Outcome, text};
 use crate::command::{Add, Answer, Command, Fx, Reply, WaitFor};
 use crate::ipc::{Connection, Folder, Name, Request, list_players};
@@ -43,6 +43,11 @@ pub fn send(command: Command, words: Vec<OsString>, name: Option<Name>) -> Outco
 fn request(command: &Command, words: Vec<OsString>) -> Outcome<Request> {
     let mut request = Request { words, ..Request::default() };
     match command {
+        // Any first scan is shown here, and a query that finds nothing starts no player.
+        Command::Add(add) if add.selection.search.is_some() => {
+            let index = library::showing_progress(crate::library::ready).0?;
+            add.selection.search.iter().try_for_each(|query| player::matches(&index, query).map(drop))?;
+        }
         Command::Add(add) => {
             if add.selection.sources.is_empty() {
                 request.sources = input::piped_list()?;
@@ -74,7 +79,10 @@ impl Players {
     /// A file that cannot be played now is still queued, as it may be whole when its turn comes.
     fn add(&self, add: &Add, command: &Command, request: &Request) -> Outcome<Reply> {
         let sources = if request.sources.is_empty() { &add.selection.sources } else { &request.sources };
-        let reply = self.ask(command, request)?;
+        let mut reply = self.ask(command, request)?;
+        if matches!(reply.answer, Answer::Added { added: 0 }) {
+            reply.problems.extend(library::suggest_a_search("add ", sources));
+        }
         if matches!(reply.answer, Answer::Added { added: 1.. }) {
             player::plainly_unplayable(sources, add.selection.reading)
                 .iter()

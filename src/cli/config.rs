@@ -10,7 +10,7 @@ use clap::ValueEnum;
 use toml::de::{DeTable, DeValue};
 
 use crate::base::{Failure, Outcome, files, limits, text};
-use crate::command::{Crossfade, QueueOptions, Switch};
+use crate::command::{Crossfade, QueueOptions, Shuffle, Switch};
 use crate::output::{DEFAULT_RATE, Latency};
 
 /// The version of the file's format. A file without `version` is version 1.
@@ -100,7 +100,7 @@ impl Config {
             }),
             "replaygain" => one_of(value).map(|mode| self.queue.replaygain = Some(mode)),
             "repeat" => one_of(value).map(|mode| self.queue.repeat = Some(mode)),
-            "shuffle" => one_of(value).map(|switch: Switch| self.queue.shuffle = switch == Switch::On),
+            "shuffle" => one_of(value).map(|mode: Shuffle| self.queue.shuffle = mode.by()),
             "consume" => one_of(value).map(|switch: Switch| self.queue.consume = switch == Switch::On),
             _ => {
                 let hint = text::closest(key, KEYS)
@@ -117,7 +117,7 @@ impl Config {
     pub fn behind(&self, flags: QueueOptions) -> QueueOptions {
         let file = self.queue;
         QueueOptions {
-            shuffle: flags.shuffle || file.shuffle,
+            shuffle: flags.shuffle.or(file.shuffle),
             consume: flags.consume || file.consume,
             seed: flags.seed,
             repeat: flags.repeat.or(file.repeat),

@@ -14,6 +14,7 @@ const USAGE: &str = "segue [play] [OPTIONS] SOURCE...\n       segue COMMAND [OPT
 const EXAMPLES: &str = "Examples:
   segue ~/Music/album                    Play here, gapless; ? shows the keys
   segue add party.m3u                    Queue in the background
+  segue add --search bjork               Find it in your music folder, and queue it
   make && segue fx success --duck -12dB  An effect over the music
   segue run show.segue -o show.wav       A cue script, to a file
 
@@ -22,6 +23,7 @@ const VALUES: &str = "Values:
   TIME    90, 1.5s, 250ms, 2m, 1h30m, 1:30, 1:02:03.5, or 4410f in frames of the output
   LEVEL   80 or 80% on a cubic curve, up to 200%; or -6dB
   SOURCE  An audio file, a folder, a playlist, a URL, or - for standard input
+  QUERY   Words, as in 'bjork album:post date:1990-1999'
   SOUND   A file, a folder (a random pick), -, or a name such as ding";
 
 /// Play music, cue scripts and sound effects, exact to the frame

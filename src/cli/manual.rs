@@ -17,6 +17,13 @@ pub fn completions(shell: clap_complete::Shell) -> Outcome {
     // Made in memory, because the generator panics on a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut with_default_subcommands(), "segue", &mut script);
+    // For fish, the generator leaves out the values of what is not an option.
+    if shell == clap_complete::Shell::Fish {
+        let fields = crate::command::QUERY_FIELDS.join(" ");
+        script.extend(
+            format!("complete -c segue -n '__fish_segue_using_subcommand search' -f -a '{fields}'\n").bytes(),
+        );
+    }
     to_stdout(|out| out.write_all(&script))
 }
 
@@ -97,8 +104,10 @@ fn spelling(argument: &Arg) -> Vec<Inline> {
         .chain(argument.get_long().map(|long| format!("--{long}")));
     let names = names.collect::<Vec<_>>().join(", ");
     let value = argument.get_action().takes_values().then(|| italic(value_name(argument)));
-    let names = (!names.is_empty()).then(|| [bold(names), roman(" ")]);
-    names.into_iter().flatten().chain(value).collect()
+    let (before, after) =
+        if argument.is_require_equals_set() { ("[=", Some(roman("]"))) } else { (" ", None) };
+    let names = (!names.is_empty()).then(|| [bold(names), roman(before)]);
+    names.into_iter().flatten().chain(value).chain(after).collect()
 }
 
 fn explanation(argument: &Arg) -> String {
@@ -107,7 +116,7 @@ fn explanation(argument: &Arg) -> String {
     );
     let values: Vec<_> =
         argument.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect();
-    if values.is_empty() || !argument.get_action().takes_values() {
+    if values.is_empty() || argument.is_hide_possible_values_set() || !argument.get_action().takes_values() {
         help
     } else {
         format!("{help} One of: {}.", values.join(", "))

@@ -7,6 +7,7 @@ mod follow;
 mod grammar;
 mod host;
 mod input;
+mod library;
 mod manual;
 mod play;
 mod print;
@@ -24,7 +25,7 @@ use crate::command::{self, Command, Fade};
 use crate::ipc::Name;
 use grammar::{Cli, Verb};
 
-const LATER_COMMANDS: [&str; 2] = ["undo", "players"];
+const LATER_COMMANDS: [&str; 4] = ["undo", "players", "library", "search"];
 const NULL_OR_FILE: &str = "Use --device null to keep time without sound, or -o FILE.wav to write a file";
 
 pub fn run() -> Exit {
@@ -69,6 +70,8 @@ fn dispatch(mut words: Vec<OsString>) -> Outcome<Exit> {
             .map_err(if_no_device("Set SEGUE_DEVICE=null to keep time without sound")),
         Verb::Completions { shell } => manual::completions(shell).map(|()| Exit::Done),
         Verb::Manual => manual::page().map(|()| Exit::Done),
+        Verb::Command(Command::Library(command)) => library::tend(&command),
+        Verb::Command(Command::Search(search)) => library::search(&search),
         Verb::Command(command) => client::send(command, words, name),
     }
 }

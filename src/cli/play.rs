@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use super::config::Config;
 use super::grammar::{Foreground, Play};
-use super::{endings, host, input};
+use super::{endings, host, input, library};
 use crate::base::{Exit, Failure, Outcome, text};
-use crate::command::{self, Add};
+use crate::command::{self, Add, ShuffleBy};
 use crate::ipc::Name;
 use crate::output::DEFAULT_RATE;
-use crate::player::{Lifetime, Remote, Stepper, Timing, play_live};
+use crate::player::{Lifetime, Remote, Stepper, Timing, entries_matching, note_albums, play_live};
 use crate::playlist::{Expansion, expand, expand_opened};
 use crate::terminal::Console;
 use crate::track::{Entry, Opened, Options};
@@ -19,27 +19,35 @@ use crate::track::{Entry, Opened, Options};
 pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Outcome<Exit> {
     selection.track.check()?;
     let config = Config::load()?;
-    let sources = match std::mem::take(&mut selection.sources) {
-        none if none.is_empty() => input::piped_list()?,
-        some => some,
-    };
-    if sources.is_empty() {
+    let sources =
+        if selection.is_empty() { input::piped_list()? } else { std::mem::take(&mut selection.sources) };
+    if sources.is_empty() && selection.search.is_none() {
         return Err(Failure::usage("there is nothing to play; name a SOURCE, or pipe in a list of them"));
     }
     foreground.guard_output()?;
     let options = Options { track: selection.track, reading: selection.reading };
-    let Expansion { entries, problems } =
-        expand(&sources, std::env::current_dir().ok().as_deref(), selection.sort, options)?;
+    let Expansion { entries, problems } = match &selection.search {
+        Some(query) => {
+            let entries =
+                library::showing_progress(|listener| entries_matching(query, options, listener)).0?;
+            Expansion { entries, problems: Vec::new() }
+        }
+        None => expand(&sources, std::env::current_dir().ok().as_deref(), selection.sort, options)?,
+    };
     problems.iter().for_each(text::complain);
     if entries.is_empty() {
-        return suggest_a_command(&sources[0]).map_or(Ok(Exit::Failed), Err);
+        let hint = suggest_a_command(&sources[0]).or_else(|| library::suggest_a_search("", &sources));
+        return hint.map_or(Ok(Exit::Failed), Err);
+    }
+    if foreground.output.is_none() {
+        selection.queue = config.behind(selection.queue);
+    }
+    if selection.queue.shuffle == Some(ShuffleBy::Album) {
+        note_albums(entries.iter());
     }
     let exit = match &foreground.output {
         Some(path) => render(entries, &Add { selection, ..Add::default() }, &foreground, path)?,
-        None => {
-            selection.queue = config.behind(selection.queue);
-            on_device(entries, &Add { selection, ..Add::default() }, &foreground, &config, name)?
-        }
+        None => on_device(entries, &Add { selection, ..Add::default() }, &foreground, &config, name)?,
     };
     Ok(if problems.is_empty() { exit } else { exit.max(Exit::Failed) })
 }

@@ -4,7 +4,9 @@ use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
 
 use crate::base::text::{self, clock, printable};
 use crate::base::{Failure, Outcome};
-use crate::command::{Answer, Command, Fx, Json, Listing, QueueView, Repeat, Status, StatusView};
+use crate::command::{
+    Answer, Command, Fx, Json, Library, Listing, QueueView, Repeat, Search, Status, StatusView,
+};
 
 pub fn to_stdout(print: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) -> Outcome {
     let mut out = BufWriter::new(io::stdout().lock());
@@ -20,6 +22,7 @@ pub fn answer(out: &mut impl Write, command: &Command, answer: Answer) -> io::Re
         Command::Queue(QueueView { json: true, .. })
             | Command::Players(Json { json: true })
             | Command::Devices(Json { json: true })
+            | Command::Library(Library::Status(Json { json: true }))
             | Command::Fx(Fx::List(Json { json: true }))
             | Command::Info { output: Json { json: true }, .. }
     );
@@ -48,6 +51,15 @@ pub fn answer(out: &mut impl Write, command: &Command, answer: Answer) -> io::Re
         }
         (Command::Status(view), Answer::Status(status)) => {
             writeln!(out, "{}", view.custom_line(&status).unwrap_or_else(|| status_report(&status)))?
+        }
+        (Command::Search(search), Answer::Found { tracks }) => found(out, search, tracks.into_iter())?,
+        (_, Answer::Library(library)) if json => writeln!(out, "{}", text::json(&library))?,
+        (command, Answer::Library(library)) => {
+            let counts = [(library.tracks, "track"), (library.albums, "album"), (library.artists, "artist")];
+            writeln!(out, "{}", counts.map(|(count, what)| text::counted(count, what)).join(", "))?;
+            if let Command::Library(Library::Status(_)) = command {
+                library.folders.iter().try_for_each(|folder| writeln!(out, "{}", printable(folder)))?;
+            }
         }
         (_, Answer::Players { players }) if json => writeln!(out, "{}", text::json(&players))?,
         (_, Answer::Players { players }) => {
@@ -126,6 +138,23 @@ pub fn answer(out: &mut impl Write, command: &Command, answer: Answer) -> io::Re
     Ok(())
 }
 
+/// One track at a time, as there may be millions.
+pub fn found(
+    out: &mut impl Write,
+    search: &Search,
+    mut tracks: impl Iterator<Item = Listing>,
+) -> io::Result<()> {
+    if !search.json {
+        return tracks
+            .try_for_each(|it| writeln!(out, "{}", search.custom_line(&it).unwrap_or(printable(&it.path))));
+    }
+    write!(out, "[")?;
+    tracks.enumerate().try_for_each(|(row, track)| {
+        write!(out, "{}{}", if row > 0 { "," } else { "" }, text::json(&track))
+    })?;
+    writeln!(out, "]")
+}
+
 fn info(out: &mut impl Write, track: &Listing) -> io::Result<()> {
     writeln!(out, "{}", printable(&track.path))?;
     let channels =
@@ -172,7 +201,7 @@ fn status_report(status: &Status) -> String {
     let settings = [
         Some(format!("volume {:.0}%", status.volume)),
         status.muted.then(|| "muted".into()),
-        status.shuffle.then(|| "shuffle".into()),
+        status.shuffle_label().map(String::from),
         (status.repeat != Repeat::Off)
             .then(|| format!("repeat {}", if status.repeat == Repeat::One { "one" } else { "all" })),
         status.consume.then(|| "consume".into()),

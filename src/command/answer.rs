@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Repeat, ReplayGain};
+use super::{Repeat, ReplayGain, ShuffleBy};
 use crate::base::{Exit, Failure, Outcome, text};
 
 /// An answer, and what went wrong on the way to it: `add` queues what it can and names the rest.
@@ -47,6 +47,10 @@ pub enum Answer {
     Info {
         tracks: Vec<Listing>,
     },
+    Found {
+        tracks: Vec<Listing>,
+    },
+    Library(LibraryListing),
     Devices {
         devices: Vec<DeviceListing>,
     },
@@ -148,6 +152,7 @@ pub struct Status {
     pub volume: f64,
     pub muted: bool,
     pub shuffle: bool,
+    pub shuffle_by: Option<ShuffleBy>,
     pub repeat: Repeat,
     pub consume: bool,
     pub crossfade: f64,
@@ -163,6 +168,16 @@ pub struct Status {
     pub last_error: Option<String>,
     pub name: String,
     pub pid: Option<u32>,
+}
+
+impl Status {
+    pub fn shuffle_label(&self) -> Option<&'static str> {
+        self.shuffle.then_some(if self.shuffle_by == Some(ShuffleBy::Album) {
+            "shuffle albums"
+        } else {
+            "shuffle"
+        })
+    }
 }
 
 /// A track, as far as it is known.
@@ -251,4 +266,12 @@ pub struct PlayerListing {
     /// As in the status, or `suspended`.
     pub state: String,
     pub track: Option<Listing>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct LibraryListing {
+    pub tracks: usize,
+    pub albums: usize,
+    pub artists: usize,
+    pub folders: Vec<String>,
 }

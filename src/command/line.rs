@@ -42,9 +42,7 @@ pub fn parse(mut words: Vec<OsString>) -> Outcome<Command> {
     let matches = grammar.try_get_matches_from_mut(words);
     drop(grammar);
     let command = match matches.and_then(|mut matches| Line::from_arg_matches_mut(&mut matches)) {
-        Ok(Line::Play(add)) if add.selection.sources.is_empty() => {
-            Command::Resume(Fade { time: add.fade.time })
-        }
+        Ok(Line::Play(add)) if add.selection.is_empty() => Command::Resume(Fade { time: add.fade.time }),
         Ok(Line::Play(add)) => Command::Add(Box::new(Add { then_wait: true, ..*add })),
         Ok(Line::Command(command)) => command,
         Err(error) => return Err(refusal(&error)),
@@ -79,7 +77,10 @@ pub fn default_subcommand(parent: &clap::Command, words: &mut Vec<OsString>, at:
             None => word.len() == 2 && option.get_short() == word.chars().last(),
         };
         word == "--name"
-            || play.get_arguments().find(spells).is_some_and(|option| option.get_action().takes_values())
+            || play
+                .get_arguments()
+                .find(spells)
+                .is_some_and(|option| option.get_action().takes_values() && !option.is_require_equals_set())
     };
     let mut place = at;
     while let Some(word) = words.get(place).and_then(|word| word.to_str()) {

@@ -7,22 +7,29 @@ mod answer;
 mod effects;
 mod event;
 mod format;
+mod library;
 mod line;
 mod options;
+mod query;
+mod tag;
 mod values;
 mod views;
 pub mod words;
 
 pub use answer::{
-    Answer, DeviceListing, Listing, LoadedSound, MoreTags, PlayerListing, Reply, State, Status, VoiceListing,
+    Answer, DeviceListing, LibraryListing, Listing, LoadedSound, MoreTags, PlayerListing, Reply, State,
+    Status, VoiceListing,
 };
 pub use effects::{Fire, Fx, Retrigger, Shape};
 pub use event::{Event, TrackEnd, TrackMention};
+pub use library::{Library, Search};
 pub use line::{default_subcommand, parse, refusal, verbs};
 pub use options::{Fade, FolderOrder, QueueOptions, ReadOptions, Selection, Sorting, TrackOptions};
+pub use query::{FIELDS as QUERY_FIELDS, Query, Term};
+pub use tag::Tag;
 pub use values::{
-    After, Crossfade, Encoding, Place, Places, RawFormat, Repeat, ReplayGain, SampleEncoding, SeekTo, Switch,
-    VolumeChange, Vorbis, WaitFor, Xyz,
+    After, Crossfade, Encoding, Place, Places, RawFormat, Repeat, ReplayGain, SampleEncoding, SeekTo,
+    Shuffle, ShuffleBy, Switch, VolumeChange, Vorbis, WaitFor, Xyz,
 };
 pub use views::{EventsView, QueueView, StatusView};
 
@@ -71,11 +78,15 @@ pub enum Command {
     Next(Fade),
     /// Go back to the previous track
     Prev(Fade),
-    /// Play the track at a place in the queue
+    /// Play the track at a place in the queue, or the next that matches
     Jump {
         /// The place, from 1
-        #[arg(value_name = "N", allow_negative_numbers = true)]
-        place: Place,
+        #[arg(value_name = "N", allow_negative_numbers = true, required_unless_present = "search")]
+        place: Option<Place>,
+        /// The next match after the current track, going round at the end
+        #[arg(long, value_name = "QUERY", conflicts_with = "place", value_parser = query::QueryParser)]
+        #[arg(hide_possible_values = true)]
+        search: Option<Query>,
         #[command(flatten)]
         fade: Fade,
     },
@@ -166,6 +177,16 @@ pub enum Command {
     },
     /// End the player
     Quit,
+    /// Find music in the library
+    ///
+    /// A word matches any part of the title, artist, album, album artist, genre or path, whatever the
+    /// case and the accents. FIELD:WORD keeps to one of those, or to another tag such as composer.
+    /// On a terminal it prints a table, and else one path a line. With no folder added, the first
+    /// search scans your music folder.
+    Search(Search),
+    /// Choose and scan the folders that `search` looks in
+    #[command(subcommand)]
+    Library(Library),
     /// Show the tags, length and format of sources
     Info {
         /// Audio files, folders, playlists or URLs
@@ -237,9 +258,9 @@ pub enum Setting {
     },
     /// Play in a random order, and leave the queue as it is
     Shuffle {
-        /// `off` goes back to the queue's own order
+        /// `album` keeps each album in its order; `off` goes back to the queue's own
         #[arg(ignore_case = true)]
-        switch: Switch,
+        mode: Shuffle,
     },
     /// Take each track out of the queue once it has been played or skipped
     Consume {

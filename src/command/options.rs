@@ -5,7 +5,8 @@ use std::ffi::OsString;
 use clap::{Args, ValueHint};
 use serde::{Deserialize, Serialize};
 
-use super::{Crossfade, Encoding, RawFormat, Repeat, ReplayGain, Vorbis};
+use super::query::QueryParser;
+use super::{Crossfade, Encoding, Query, RawFormat, Repeat, ReplayGain, ShuffleBy, Vorbis};
 use crate::audio::{Level, Plays, Time};
 use crate::base::{Failure, Outcome};
 
@@ -37,6 +38,10 @@ pub struct Selection {
     /// Audio files, folders, playlists (M3U, PLS, XSPF, CUE, ASX, WPL) or URLs
     #[arg(value_name = "SOURCE", value_hint = ValueHint::AnyPath)]
     pub sources: Vec<OsString>,
+    /// Instead of sources, what `segue search QUERY` finds
+    #[arg(long, value_name = "QUERY", conflicts_with = "sources", value_parser = QueryParser)]
+    #[arg(hide_possible_values = true)]
+    pub search: Option<Query>,
     #[command(flatten)]
     pub sort: Sorting,
     #[command(flatten)]
@@ -47,12 +52,19 @@ pub struct Selection {
     pub reading: ReadOptions,
 }
 
+impl Selection {
+    pub fn is_empty(&self) -> bool {
+        self.sources.is_empty() && self.search.is_none()
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, Args)]
 #[command(next_help_heading = "The queue")]
 pub struct QueueOptions {
-    /// Play in a random order
-    #[arg(long)]
-    pub shuffle: bool,
+    /// Play in a random order; --shuffle=album keeps each album in its order
+    #[arg(long, value_name = "BY", ignore_case = true, num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "track")]
+    pub shuffle: Option<ShuffleBy>,
     /// Make the random order repeatable
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,

@@ -46,6 +46,38 @@ impl From<bool> for Switch {
     }
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ShuffleBy {
+    #[default]
+    Track,
+    Album,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Shuffle {
+    #[value(alias = "track")]
+    On,
+    Off,
+    Album,
+}
+
+impl Shuffle {
+    pub fn by(self) -> Option<ShuffleBy> {
+        match self {
+            Self::On => Some(ShuffleBy::Track),
+            Self::Off => None,
+            Self::Album => Some(ShuffleBy::Album),
+        }
+    }
+}
+
+impl From<bool> for Shuffle {
+    fn from(on: bool) -> Self {
+        if on { Self::On } else { Self::Off }
+    }
+}
+
 /// A place in the queue: typed from 1, held from 0.
 #[derive(Clone, Copy, Debug)]
 pub struct Place(pub usize);

@@ -136,7 +136,7 @@ impl EventsView {
 }
 
 /// A track with no title goes by the name of its file.
-fn with_title(mut track: Value) -> Value {
+pub(super) fn with_title(mut track: Value) -> Value {
     if let (Some(Value::Null), Some(path)) = (track.get("title"), track["path"].as_str()) {
         track["title"] = file_name(path).into();
     }

@@ -9,7 +9,7 @@ use super::guard::guarded;
 use crate::audio::{Converter, Frame, rescale};
 use crate::base::files::Stamp;
 use crate::base::{Failure, Outcome, lock};
-use crate::command::ReadOptions;
+use crate::command::{ReadOptions, Tag};
 use crate::source::{Input, Watch};
 
 /// A decoder that fails on this many packets in a row has met more than damage.
@@ -64,8 +64,8 @@ impl Decoder {
         let (original, live) = (input.twin(), input.is_live());
         let (station, stamp, watch) = (input.station_name(), input.stamp(), input.watch().clone());
         let (container, mut link) = guarded(|| container::open(input, options))?;
-        let mut tags = std::mem::take(&mut link.tags);
-        tags.album = tags.album.or(station);
+        let tags =
+            std::mem::take(&mut link.tags).or(station.map(|name| (Tag::Album, name)).into_iter().collect());
         let (codec, rate, channels) =
             (link.name.take().unwrap_or(link.codec.name().into()), link.rate, link.codec.channels());
         let length = link.length.filter(|_| !live);
@@ -199,7 +199,7 @@ impl Decoder {
                 self.wanted = self.wanted.or(Some(0));
                 self.converter = (self.link.rate != self.facts.rate)
                     .then(|| Converter::new(self.link.rate, self.facts.rate));
-                self.new_tags = Some(std::mem::take(&mut self.link.tags)).filter(|tags| tags.title.is_some());
+                self.new_tags = Some(std::mem::take(&mut self.link.tags)).filter(|tags| tags.has(Tag::Title));
             }
             Next::End => {
                 let stated = self.link.length.filter(|_| !self.link.estimated);

@@ -9,9 +9,12 @@ mod container;
 mod decoder;
 mod fold;
 mod guard;
+mod span;
 mod tags;
 
-pub use container::is_only_audio;
+#[expect(unused_imports, reason = "no door shows a cover yet")]
+pub use container::embedded_cover;
+pub use container::{Survey, is_only_audio, survey};
 pub use decoder::{Decoder, Facts};
 pub use guard::panic_is_caught;
 pub use tags::{Loudness, Tags};

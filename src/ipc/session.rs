@@ -143,7 +143,7 @@ impl Session {
         let (changes, mut last, mut tick) = (self.player.watch(), None, never());
         loop {
             let snapshot = self.player.snapshot();
-            let status = snapshot.status();
+            let status = self.player.status_at(&snapshot);
             let [stops_in, pauses_in] = [status.stops_in, status.pauses_in].map(|left| left.and(Some(0.0)));
             let still = (Status { position: 0.0, stops_in, pauses_in, ..status.clone() }, snapshot.play());
             // It would keep a queue in memory that the player has let go.

@@ -274,7 +274,7 @@ impl Playback {
 
     #[zbus(property)]
     fn set_shuffle(&self, on: bool) -> Result<()> {
-        self.send(Command::Set(Setting::Shuffle { switch: on.into() }))
+        self.send(Command::Set(Setting::Shuffle { mode: on.into() }))
     }
 
     #[zbus(property)]

@@ -2,15 +2,15 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, TryRecvError};
 
 use super::snapshot::Snapshot;
-use crate::base::{Failure, Outcome, spawn};
-use crate::command::{Answer, ReadOptions, Repeat, Reply, Sorting};
+use crate::base::{Failure, Outcome, lock, spawn};
+use crate::command::{Answer, Listing, ReadOptions, Repeat, Reply, Sorting, Status};
+use crate::library::{self, Index};
 use crate::playlist::{expand, expand_opened};
 use crate::source::{Content, Input, Watch, lowercase_extension, sniff};
 use crate::track::{Entry, Opened, Options};
@@ -18,8 +18,8 @@ use crate::track::{Entry, Opened, Options};
 const GLANCE: Duration = Duration::from_millis(30);
 /// A file that takes this long is on a disk that has stopped answering.
 const STALL: Duration = Duration::from_secs(5);
-/// Past this many, the faults of an `add --replace` are not listed.
-const MOST_FAULTS: usize = 1000;
+/// Past this many, the faults of one command are not listed.
+pub(super) const MOST_FAULTS: usize = 1000;
 
 /// How long to wait for the tags of a queue.
 pub(super) enum Patience<'a> {
@@ -29,33 +29,82 @@ pub(super) enum Patience<'a> {
     WhileTheyCome(Option<&'a Receiver<()>>),
 }
 
-/// Reads the tags of local files, which the entries then keep. Returns how many it did not get to.
-/// A thread of its own does it, as a read can hang.
-pub(super) fn read_tags(entries: Vec<Arc<Entry>>, rate: u32, patience: Patience) -> usize {
-    let (watch, read, (running, ended)) =
-        (Arc::<Watch>::default(), Arc::new(AtomicUsize::new(0)), crossbeam_channel::bounded::<()>(0));
-    let (entries, its_watch, its_count) = (Arc::new(entries), watch.clone(), read.clone());
-    let its_entries = entries.clone();
-    let _ = spawn("tags", move || {
-        for entry in its_entries.iter().take_while(|_| !its_watch.is_abandoned()) {
-            entry.examine_if_local(rate, &its_watch);
-            its_count.fetch_add(1, SeqCst);
+/// Entries, with what the library knows of those that have not been read.
+pub(super) struct Known {
+    pub entries: Vec<Arc<Entry>>,
+    index: Option<Arc<Index>>,
+    /// For each entry that has been seen to, its track in the index.
+    tracks: Mutex<Vec<Option<u32>>>,
+}
+
+impl Known {
+    /// Finds the tags of local files in the library, or with a `rate` also in the files, and the entries
+    /// then keep those. A thread of its own does it, as a look at a file can hang.
+    pub fn gather(entries: Vec<Arc<Entry>>, rate: Option<u32>, patience: Patience) -> Arc<Self> {
+        let index = library::for_many_files(entries.iter().filter(|entry| is_unread(entry)).count());
+        let (known, watch) =
+            (Arc::new(Self { entries, index, tracks: Mutex::default() }), Arc::<Watch>::default());
+        let (shared, its_watch, (running, ended)) =
+            (known.clone(), watch.clone(), crossbeam_channel::bounded::<()>(0));
+        let _ = spawn("tags", move || {
+            for entry in shared.entries.iter().take_while(|_| !its_watch.is_abandoned()) {
+                let index = shared.index.as_deref().filter(|_| is_unread(entry));
+                let track = index.and_then(|index| index.fresh_track_of(entry));
+                if let (None, Some(rate)) = (track, rate) {
+                    entry.examine_if_local(rate, &its_watch);
+                }
+                lock(&shared.tracks).push(track.map(|track| track.number));
+            }
+            drop(running);
+        });
+        let runs_after = |time| ended.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
+        match patience {
+            Patience::Glance => _ = runs_after(GLANCE),
+            Patience::Second => _ = runs_after(Duration::from_secs(1)),
+            Patience::WhileTheyCome(caller) => {
+                let (mut seen, is_there) =
+                    (0, || caller.is_none_or(|it| it.try_recv() == Err(TryRecvError::Empty)));
+                while runs_after(STALL) && is_there() && std::mem::replace(&mut seen, known.seen()) < seen {}
+            }
         }
-        drop(running);
-    });
-    let runs_after = |time| ended.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
-    match patience {
-        Patience::Glance => _ = runs_after(GLANCE),
-        Patience::Second => _ = runs_after(Duration::from_secs(1)),
-        Patience::WhileTheyCome(caller) => {
-            let (mut seen, is_there) =
-                (0, || caller.is_none_or(|it| it.try_recv() == Err(TryRecvError::Empty)));
-            while runs_after(STALL) && is_there() && std::mem::replace(&mut seen, read.load(SeqCst)) < seen {}
+        watch.abandon();
+        known
+    }
+
+    fn seen(&self) -> usize {
+        lock(&self.tracks).len()
+    }
+
+    /// How many files there was no time for.
+    pub fn unread(&self) -> usize {
+        self.entries[self.seen()..].iter().filter(|entry| is_unread(entry)).count()
+    }
+
+    pub fn listing(&self, place: usize) -> Listing {
+        let (entry, number) = (&self.entries[place], lock(&self.tracks).get(place).copied().flatten());
+        match self.index.as_ref().zip(number) {
+            Some((index, number)) => index.track(number).listing_of(entry),
+            None => entry.listing(),
         }
     }
-    let rest = &entries[read.load(SeqCst)..];
-    watch.abandon();
-    rest.iter().filter(|entry| entry.location.path().is_some() && entry.details().is_none()).count()
+}
+
+fn is_unread(entry: &Entry) -> bool {
+    entry.location.path().is_some() && entry.details().is_none()
+}
+
+/// The status, with the library's word on tracks that have not been opened, if the library is in use.
+pub(super) fn status(snapshot: &Snapshot) -> Status {
+    let mut status = snapshot.status();
+    let items = [snapshot.current.as_ref().map(|current| &current.track.item), snapshot.following.as_ref()];
+    for (listing, item) in [&mut status.track, &mut status.next].into_iter().zip(items) {
+        if let Some(item) = item.filter(|item| is_unread(&item.entry) && library::held().is_some()) {
+            let known = Known::gather(vec![item.entry.clone()], None, Patience::Glance);
+            *listing = Some(Listing { id: Some(item.id), ..known.listing(0) });
+        }
+    }
+    status.duration = status.track.as_ref().and_then(|track| track.duration);
+    status
 }
 
 /// The places of the tracks that are yet to play, once each, in the order of play.

@@ -15,6 +15,7 @@ mod remote;
 
 mod prepare;
 
+mod finding;
 mod inspect;
 
 // The player itself, and what it is made of.
@@ -35,6 +36,7 @@ mod clock;
 mod notices;
 
 pub use decoders::Timing;
+pub use finding::{entries_matching, matches, note_albums, tend_library};
 pub use inspect::{info, plainly_unplayable};
 pub use live::{Lifetime, play_live};
 pub use music::TrackCounts;

@@ -3,26 +3,29 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use crossbeam_channel::Receiver;
 
-use super::inspect::{self, Patience};
+use super::finding;
+use super::inspect::{self, Known, Patience};
 use super::music::{Jingle, Music, Stored};
 use super::snapshot::{Shared, Snapshot};
 use super::state::Player;
 use super::waiting::Until;
 use crate::audio::Time;
-use crate::base::{Exit, Failure, Outcome};
+use crate::base::{Exit, Failure, Outcome, lock};
 use crate::command::{
-    Add, Answer, Command, Fade, Fire, Fx, Listing, QueueView, State, Switch, Volume, WaitFor,
+    Add, Answer, Command, Fade, Fire, Fx, Listing, QueueView, Setting, Shuffle, ShuffleBy, State, Switch,
+    Volume, WaitFor,
 };
+use crate::library::{self, Listener, Progress, Track};
 use crate::mixer::{Order, VoiceOrder};
 use crate::output::list_devices;
 use crate::playlist::{self, Expansion};
 use crate::queue::Item;
 use crate::source::{Input, ListFormat, Location, lowercase_extension};
-use crate::track::Options;
+use crate::track::{Entry, Options};
 
 #[derive(Default)]
 pub struct Caller<'a> {
@@ -98,7 +101,12 @@ impl Preparation<'_> {
             Command::Clear => doing(|player| player.music.clear()),
             Command::Shuffle { seed } => on_music(move |music| music.scramble(seed)),
             Command::Undo => self.undo()?,
-            Command::Set(setting) => doing(move |player| player.music.set(setting)),
+            Command::Set(setting) => {
+                if let Setting::Shuffle { mode: Shuffle::Album } = setting {
+                    self.note_albums(&[]);
+                }
+                doing(move |player| player.music.set(setting))
+            }
 
             Command::Resume(fade) => self.resume(fade, false)?,
             Command::Toggle(fade) => self.resume(fade, true)?,
@@ -116,7 +124,13 @@ impl Preparation<'_> {
             }
             Command::Next(fade) => on_music(move |music| music.next(fade.time)),
             Command::Prev(fade) => on_music(move |music| music.previous(fade.time)),
-            Command::Jump { place, fade } => doing(move |player| player.music.jump(place, fade.time)),
+            Command::Jump { place: Some(place), fade, .. } => {
+                doing(move |player| player.music.jump(place, fade.time))
+            }
+            Command::Jump { search, fade, .. } => {
+                let id = finding::next_match(&shared.latest(), &search.unwrap_or_default())?;
+                doing(move |player| player.music.jump_to(id, fade.time))
+            }
             Command::Seek { to, fade } => self.once_open(move |music| music.seek(to, fade.time)),
             Command::Volume(volume) => answering(move |Player { music, .. }| {
                 volume
@@ -145,7 +159,9 @@ impl Preparation<'_> {
                 Ok((Answer::Done, Some(Until::Exit)))
             }),
 
-            Command::Status(_) => Prepared::Answer(Answer::Status(Box::new(shared.settled().status()))),
+            Command::Status(_) => {
+                Prepared::Answer(Answer::Status(Box::new(inspect::status(&shared.settled()))))
+            }
             Command::Queue(view) => Prepared::Answer(self.list_queue(&shared.latest(), &view)),
             Command::Save { file } => Prepared::Answer(self.save(&file)?),
             // The caller subscribes by itself.
@@ -155,9 +171,36 @@ impl Preparation<'_> {
                 self.problems.extend(reply.problems);
                 Prepared::Answer(reply.answer)
             }
+            Command::Search(search) => {
+                let index = library::ready(&|_| ())?;
+                let tracks =
+                    finding::matches(&index, &search.query())?.into_iter().map(Track::listing).collect();
+                Prepared::Answer(Answer::Found { tracks })
+            }
+            Command::Library(command) => {
+                let answer = self.scanning(|listener| finding::tend_library(&command, folder, listener))?;
+                // As a change, it has those who watch the player look at the library again.
+                answering(|_| Ok(answer))
+            }
             Command::Devices(_) => Prepared::Answer(Answer::Devices { devices: list_devices()? }),
             Command::Players(_) => Prepared::Answer(Answer::Players { players: (shared.list_players)()? }),
         })
+    }
+
+    fn scanning<T>(&mut self, scan: impl FnOnce(Listener) -> T) -> T {
+        let problems = Mutex::new(&mut *self.problems);
+        scan(&|progress| {
+            if let Progress::Problem(problem) = progress
+                && let mut problems = lock(&problems)
+                && problems.len() < inspect::MOST_FAULTS
+            {
+                problems.push(problem);
+            }
+        })
+    }
+
+    fn note_albums(&self, new: &[Arc<Entry>]) {
+        finding::note_albums(self.shared.latest().queue.list.iter().map(|item| &item.entry).chain(new));
     }
 
     /// For what needs the length of a track that may have only just been asked for.
@@ -175,6 +218,9 @@ impl Preparation<'_> {
         if entries.is_empty() || faults.is_some() {
             self.problems.extend(faults.into_iter().flatten());
             return Ok(Prepared::Answer(Answer::Added { added: 0 }));
+        }
+        if add.selection.queue.shuffle.or(self.shared.latest().status.shuffle_by) == Some(ShuffleBy::Album) {
+            self.note_albums(&entries);
         }
         Ok(action(move |player| {
             let added = entries.len();
@@ -236,22 +282,28 @@ impl Preparation<'_> {
         };
         let items: Vec<&Item> = places.iter().filter_map(|&place| snapshot.queue.list.get(place)).collect();
         let entries = view.shows_tags().then(|| items.iter().map(|item| item.entry.clone()).collect());
-        let unread =
-            inspect::read_tags(entries.unwrap_or_default(), self.shared.rate, self.patience(view.all_tags));
-        let listing = |(item, place): (&Item, usize)| Listing {
+        let known =
+            entries.map(|all| Known::gather(all, Some(self.shared.rate), self.patience(view.all_tags)));
+        let listing = |(row, (item, place)): (usize, (&Item, usize))| Listing {
             id: Some(item.id),
             index: Some(place + 1),
-            ..item.entry.listing()
+            ..known.as_ref().map_or_else(|| item.entry.listing(), |known| known.listing(row))
         };
+        let unread = known.as_ref().map_or(0, |known| known.unread());
         let index = snapshot.current.as_ref().map(|current| current.place + 1);
-        Answer::Queue { index, queue: items.into_iter().zip(places).map(listing).collect(), unread }
+        Answer::Queue {
+            index,
+            queue: items.into_iter().zip(places).enumerate().map(listing).collect(),
+            unread,
+        }
     }
 
     fn save(&self, file: &Path) -> Outcome<Answer> {
         let entries: Vec<Arc<_>> =
             self.shared.latest().queue.list.iter().map(|item| item.entry.clone()).collect();
-        inspect::read_tags(entries.clone(), self.shared.rate, self.patience(false));
-        playlist::save(&Location::absolute(file, self.caller.folder)?, &entries, self.shared.rate)?;
+        let known = Known::gather(entries, Some(self.shared.rate), self.patience(false));
+        let path = Location::absolute(file, self.caller.folder)?;
+        playlist::save(&path, &known.entries, |place| known.listing(place), self.shared.rate)?;
         Ok(match ListFormat::of_extension(&lowercase_extension(file)) {
             None | Some(ListFormat::M3u) => Answer::Done,
             Some(_) => Answer::Note {
@@ -334,20 +386,22 @@ fn set_effects_volume(Player { effects, out, .. }: &mut Player, volume: &Volume)
 }
 
 impl Add {
-    /// The entries for sources that are added with these options.
+    /// The entries for its query, or else for sources that are added with these options.
     pub fn expand(&self, sources: &[OsString], folder: Option<&Path>) -> Outcome<Expansion> {
+        let options = Options { track: self.selection.track, reading: self.selection.reading };
+        if let Some(query) = &self.selection.search {
+            return finding::entries_matching(query, options, &|_| ())
+                .map(|entries| Expansion { entries, problems: Vec::new() });
+        }
         Self::check_sources(sources)?;
-        playlist::expand(
-            sources,
-            folder,
-            self.selection.sort,
-            Options { track: self.selection.track, reading: self.selection.reading },
-        )
+        playlist::expand(sources, folder, self.selection.sort, options)
     }
 
     pub fn check_sources(sources: &[OsString]) -> Outcome {
         match without_standard_input(sources)? {
-            [] => Err(Failure::usage("`add` needs a SOURCE, or a list of them on standard input")),
+            [] => Err(Failure::usage(
+                "`add` needs a SOURCE, a list of them on standard input, or --search QUERY",
+            )),
             _ => Ok(()),
         }
     }

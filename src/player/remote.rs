@@ -46,7 +46,11 @@ impl Remote {
     }
 
     pub fn status(&self) -> Status {
-        self.snapshot().status()
+        self.status_at(&self.snapshot())
+    }
+
+    pub fn status_at(&self, snapshot: &Snapshot) -> Status {
+        super::inspect::status(snapshot)
     }
 
     /// Carries out a command, with any wait that is part of it.

@@ -79,6 +79,12 @@ pub fn expand_opened(entry: &Entry, input: Input, format: ListFormat) -> Outcome
     Ok(expander.finish())
 }
 
+/// The tracks of each file that a CUE sheet divides, and the sheet's faults.
+pub fn tracks_of_images(sheet: PathBuf) -> (HashMap<PathBuf, Vec<Arc<Entry>>>, Vec<Failure>) {
+    let mut expander = Expander::new(Arc::default());
+    (expander.images_of(sheet), expander.finish().problems)
+}
+
 fn check_nesting(playlist: &Entry) -> Outcome {
     if playlist.enclosing_playlists().any(|outer| *outer == playlist.location) {
         Err(cycle())

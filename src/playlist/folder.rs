@@ -5,9 +5,10 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use crate::base::collate::natural_key;
 use crate::base::overwrite::is_being_written;
 use crate::base::{Failure, Outcome, limits};
-use crate::command::ReadOptions;
+use crate::command::{ReadOptions, Tag};
 use crate::decode::{Decoder, is_only_audio};
 use crate::source::{Content, Input, ListFormat, lowercase_extension, sniff};
 
@@ -82,15 +83,8 @@ fn children(folder: &Path, visited: &mut HashSet<(u64, u64)>) -> std::io::Result
     Ok(found.into_iter().map(|(_, path, is_folder)| (path, is_folder)).collect())
 }
 
-/// Runs of digits compare as numbers, whatever zeros they are padded with.
-fn natural_key(name: &str) -> impl Iterator<Item = (u8, usize, &[u8])> {
-    name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit()).map(|run| {
-        let digits = &run[run.iter().take_while(|&&byte| byte == b'0').count()..];
-        if run[0].is_ascii_digit() { (b'0', digits.len(), digits) } else { (run[0], 0, &[][..]) }
-    })
-}
-
-fn is_audio(path: &Path) -> bool {
+/// By its extension, or failing that by its first bytes.
+pub fn is_audio(path: &Path) -> bool {
     let extension = lowercase_extension(path);
     if AUDIO_EXTENSIONS.contains(&&*extension) {
         return true;
@@ -111,7 +105,11 @@ pub(super) fn sort_by_track(files: &mut [PathBuf], reading: ReadOptions) {
         let input = Input::of_file(file);
         let tags =
             input.and_then(|input| Decoder::open(input, reading)).map(|it| it.facts.tags).unwrap_or_default();
-        (tags.album.map(|album| album.to_lowercase()), tags.disc.unwrap_or(1), tags.number)
+        (
+            tags.text(Tag::Album).map(|album| album.to_lowercase()),
+            tags.number(Tag::Disc).unwrap_or(1),
+            tags.number(Tag::Track),
+        )
     };
     let mut places = HashMap::<_, Vec<_>>::new();
     files

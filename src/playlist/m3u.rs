@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::{Rows, non_empty, options, stated_seconds};
 use crate::base::text::{numbered_lines, strip_prefix_any_case};
 use crate::base::{Failure, Outcome, files};
+use crate::command::Listing;
 use crate::source::{Content, Input, Location, sniff};
 use crate::track::{Entry, Label};
 
@@ -55,7 +56,7 @@ fn split_outside_quotes(info: &str) -> (&str, &str) {
 
 /// Writes the entries as M3U8, so that the file is either all new or all old. `rate` gives meaning
 /// to cuts in frames.
-pub fn save(path: &Path, entries: &[Arc<Entry>], rate: u32) -> Outcome {
+pub fn save(path: &Path, entries: &[Arc<Entry>], listing: impl Fn(usize) -> Listing, rate: u32) -> Outcome {
     if holds_something_else(path) {
         return Err(
             Failure::new("it is not a playlist, so `save` will not overwrite it").about(path.display())
@@ -63,7 +64,10 @@ pub fn save(path: &Path, entries: &[Arc<Entry>], rate: u32) -> Outcome {
     }
     files::write_atomically(path, entries.iter().any(|entry| entry.location.has_password()), |out| {
         writeln!(out, "#EXTM3U")?;
-        entries.iter().try_for_each(|entry| write_entry(out, entry, rate))
+        entries
+            .iter()
+            .enumerate()
+            .try_for_each(|(place, entry)| write_entry(out, entry, listing(place), rate))
     })
 }
 
@@ -75,11 +79,10 @@ fn holds_something_else(path: &Path) -> bool {
         && !matches!(content(), Ok(Content::List(_) | Content::Hls))
 }
 
-fn write_entry(out: &mut dyn Write, entry: &Entry, rate: u32) -> io::Result<()> {
+fn write_entry(out: &mut dyn Write, entry: &Entry, listing: Listing, rate: u32) -> io::Result<()> {
     if entry.location == Location::Stdin {
         return Ok(());
     }
-    let listing = entry.listing();
     if let Some(title) = listing.title {
         let name = listing.artist.map_or(title.clone(), |artist| format!("{artist} - {title}"));
         let seconds = listing.duration.map_or(-1.0, f64::round);

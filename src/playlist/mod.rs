@@ -12,8 +12,8 @@ mod resolve;
 mod tests;
 mod xspf;
 
-pub use expand::{Expansion, expand, expand_opened};
-pub use folder::audio_files;
+pub use expand::{Expansion, expand, expand_opened, tracks_of_images};
+pub use folder::{audio_files, is_audio};
 pub use m3u::save;
 
 use crate::base::{Failure, Outcome, limits};
@@ -76,6 +76,12 @@ fn parse(bytes: &[u8], format: ListFormat, encoding: Option<Encoding>) -> Outcom
         ListFormat::Cue | ListFormat::InnerCue => cue::parse(&text),
         ListFormat::Asx | ListFormat::Wpl => microsoft::parse(&text),
     }
+}
+
+/// The tracks into which the sheet in a file's own tags divides it. None, if it does not.
+pub fn inner_tracks(sheet: &str) -> Vec<Label> {
+    let rows = cue::parse(sheet).map(|parsed| parsed.rows).ok().filter(|rows| rows.len() > 1);
+    rows.into_iter().flatten().filter_map(|row| row.label.map(|label| *label)).collect()
 }
 
 fn non_empty(text: &str) -> Option<String> {

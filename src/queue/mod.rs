@@ -2,6 +2,7 @@
 //!
 //! A *place* is a position in the list, and a *turn* is one in the order of play. Both count from 0.
 
+mod albums;
 mod history;
 mod list;
 #[cfg(test)]
@@ -15,7 +16,7 @@ use std::sync::Arc;
 
 use crate::audio::Time;
 use crate::base::{Failure, Outcome, limits};
-use crate::command::{Place, Places};
+use crate::command::{Place, Places, ShuffleBy};
 use crate::track::Entry;
 use history::History;
 use list::IdSet;
@@ -78,6 +79,8 @@ pub struct Queue {
     last_id: ItemId,
     history: History,
     pub random: fastrand::Rng,
+    /// What a random order keeps together.
+    pub shuffle_by: ShuffleBy,
     /// Where the last searches ended, as the next are likely to be close by.
     near_place: Cell<usize>,
     near_turn: Cell<usize>,
@@ -96,8 +99,12 @@ impl Queue {
         self.contents.list.len()
     }
 
-    pub fn is_shuffled(&self) -> bool {
+    fn is_shuffled(&self) -> bool {
         self.contents.shuffled.is_some()
+    }
+
+    pub fn shuffle(&self) -> Option<ShuffleBy> {
+        self.is_shuffled().then_some(self.shuffle_by)
     }
 
     pub fn order(&self) -> &List {
@@ -108,6 +115,11 @@ impl Queue {
         let missing =
             || Failure::new(format!("there is no track {}: the queue has {}", place + 1, self.len()));
         self.contents.list.get(place).ok_or_else(missing)
+    }
+
+    pub fn with_id(&self, id: ItemId) -> Outcome<&Item> {
+        let found = self.contents.list.find(id, self.near_place.get());
+        self.at(Place(found.ok_or(Failure::new("that track is no longer in the queue"))?))
     }
 
     pub fn place_of(&self, item: &Item) -> Option<usize> {
@@ -159,9 +171,18 @@ impl Queue {
         let contents = Arc::make_mut(&mut self.contents);
         contents.list.insert(place, items.into_iter());
         if let (Some(order), Some(items)) = (&mut contents.shuffled, in_order) {
-            order.insert(turn, items.into_iter());
-            if let Some(played) = played {
-                (turn..order.len()).for_each(|new| order.swap(new, self.random.usize(played + 1..=new)));
+            match played {
+                Some(played) if self.shuffle_by == ShuffleBy::Album => {
+                    let mut all: Vec<_> = order.iter().cloned().collect();
+                    let upcoming = all.split_off(played + 1);
+                    all.extend(albums::mingled(upcoming, items, &all[played], &mut self.random));
+                    *order = all.into();
+                }
+                Some(played) => {
+                    order.insert(turn, items.into_iter());
+                    (turn..order.len()).for_each(|new| order.swap(new, self.random.usize(played + 1..=new)));
+                }
+                None => order.insert(turn, items.into_iter()),
             }
         }
         first
@@ -196,16 +217,20 @@ impl Queue {
     /// Reorders the list itself, with `first` first.
     pub fn scramble(&mut self, first: Option<&Item>) {
         if self.len() > 0 {
-            let list = self.in_random_order(first);
+            let list = self.in_random_order(ShuffleBy::Track, first);
+            let shuffled = self.shuffle().map(|by| {
+                if by == ShuffleBy::Track { list.clone() } else { self.in_random_order(by, first) }
+            });
             self.begin_edit(self.len(), None);
-            self.contents = Arc::new(Contents { shuffled: self.is_shuffled().then(|| list.clone()), list });
+            self.contents = Arc::new(Contents { list, shuffled });
         }
     }
 
     /// Changes only the order of play, with `first` first. It is a setting, which `undo` leaves alone.
-    pub fn set_shuffle(&mut self, on: bool, first: Option<&Item>) {
-        if on != self.is_shuffled() {
-            let shuffled = on.then(|| self.in_random_order(first));
+    pub fn set_shuffle(&mut self, by: Option<ShuffleBy>, first: Option<&Item>) {
+        if by != self.shuffle() {
+            self.shuffle_by = by.unwrap_or_default();
+            let shuffled = by.map(|by| self.in_random_order(by, first));
             self.history.discarded.push(self.contents.clone());
             self.amend(|contents| contents.shuffled = None);
             Arc::make_mut(&mut self.contents).shuffled = shuffled;
@@ -243,9 +268,9 @@ impl Queue {
     pub fn undo(&mut self, current: Option<&Item>) -> Outcome<Option<(Item, Time)>> {
         let Step { contents, interrupted } =
             self.history.pop().ok_or(Failure::new("there is nothing to undo"))?;
-        let was_shuffled = self.is_shuffled();
+        let shuffle = self.shuffle();
         self.replace(contents);
-        self.set_shuffle(was_shuffled, current);
+        self.set_shuffle(shuffle, current);
         Ok(interrupted.filter(|(item, _)| self.place_of(item).is_some()))
     }
 
@@ -332,14 +357,19 @@ impl Queue {
     /// `None` unless the queue is shuffled.
     fn in_order_of_play(&mut self, items: &[Item], scattered: bool) -> Option<Vec<Item>> {
         let mut items = self.is_shuffled().then(|| items.to_vec())?;
-        if scattered {
-            self.random.shuffle(&mut items);
+        match self.shuffle_by {
+            _ if !scattered => {}
+            ShuffleBy::Track => self.random.shuffle(&mut items),
+            ShuffleBy::Album => items = albums::shuffled(items, None, &mut self.random),
         }
         Some(items)
     }
 
-    fn in_random_order(&mut self, first: Option<&Item>) -> List {
+    fn in_random_order(&mut self, by: ShuffleBy, first: Option<&Item>) -> List {
         let mut items: Vec<_> = self.contents.list.iter().cloned().collect();
+        if by == ShuffleBy::Album {
+            return albums::shuffled(items, first, &mut self.random).into();
+        }
         let first = first.and_then(|item| self.place_of(item)).inspect(|&place| items.swap(0, place));
         self.random.shuffle(&mut items[usize::from(first.is_some())..]);
         items.into()

@@ -101,7 +101,10 @@ fn change(queue: &mut Queue, model: &mut Model, random: &mut fastrand::Rng) {
             queue.add(entries(count), Spot::Alone, None);
             model.edit(|list| *list = new);
         }
-        (10, _) => queue.set_shuffle(random.bool(), item.as_ref()),
+        (10, _) => queue.set_shuffle(
+            [None, Some(ShuffleBy::Track), Some(ShuffleBy::Album)][random.usize(..3)],
+            item.as_ref(),
+        ),
         (11, Some(item)) => {
             queue.consume(item);
             model.replace_everywhere(item.id, &[]);

@@ -339,7 +339,7 @@ impl<'a> Runner<'a> {
         self.show(&spot.to_string(), &text);
         let is_dry = self.checker.venue == Venue::DryRun;
         self.has_quit |= matches!(command, Command::Quit);
-        if self.has_quit || is_dry && matches!(command, Command::Save { .. }) {
+        if self.has_quit || is_dry && matches!(command, Command::Save { .. } | Command::Library(_)) {
             return Ok(None);
         }
         let in_a_hurry = self.checker.venue == Venue::Device;

@@ -69,7 +69,7 @@ fn command(key: Key, status: impl FnOnce() -> Status) -> Option<Command> {
         Key::Plain(b'p') => Command::Prev(fade),
         Key::Plain(b'm') => Command::Mute { switch: None, fade },
         Key::Plain(b'q') => Command::Quit,
-        Key::Plain(b's') => Command::Set(Setting::Shuffle { switch: (!status().shuffle).into() }),
+        Key::Plain(b's') => Command::Set(Setting::Shuffle { mode: (!status().shuffle).into() }),
         Key::Plain(b'r') => Command::Set(Setting::Repeat {
             mode: match status().repeat {
                 Repeat::Off => Repeat::All,

@@ -101,7 +101,7 @@ fn settings(status: &Status, level: f32, width: usize) -> String {
     let parts = [
         Some(status.index.map_or(state.into(), |index| format!("{state} {index}/{}", status.queue_length))),
         Some(if status.muted { "muted".into() } else { format!("volume {:.0}%", status.volume) }),
-        status.shuffle.then(|| "shuffle".into()),
+        status.shuffle_label().map(String::from),
         status.consume.then(|| "consume".into()),
         (status.repeat != Repeat::Off)
             .then(|| format!("repeat {}", if status.repeat == Repeat::One { "one" } else { "all" })),

@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
-use super::Cut;
+use super::{AlbumPlace, Cut};
 use crate::audio::{Time, seconds};
 use crate::base::files::Stamp;
 use crate::base::{Failure, Outcome, lock};
-use crate::command::{Listing, MoreTags, ReadOptions, TrackOptions};
+use crate::command::{Listing, MoreTags, ReadOptions, Tag, TrackOptions};
 use crate::decode::{Decoder, Facts, Loudness, Tags};
 use crate::source::{Content, Input, ListFormat, Location, Pipe, USED_UP, Watch, hls, sniff};
 
@@ -63,35 +63,35 @@ pub struct Label {
 /// What only a CUE sheet says.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SheetTags {
-    album_artist: Option<String>,
-    number: Option<u32>,
-    disc: Option<u32>,
-    date: Option<String>,
-    genre: Option<String>,
+    #[serde(flatten)]
+    more: MoreTags,
     track_loudness: Loudness,
     album_loudness: Loudness,
 }
 
 impl Label {
     pub fn of_sheet(tags: Tags) -> Self {
-        let Tags {
-            title,
-            artist,
-            album,
-            album_artist,
-            number,
-            disc,
-            date,
-            genre,
-            track_loudness,
-            album_loudness,
-            ..
-        } = tags;
-        let (artist, sheet) = (
-            artist.or(album_artist.clone()),
-            SheetTags { album_artist, number, disc, date, genre, track_loudness, album_loudness },
-        );
+        let Listing { title, artist, album, more, .. } = tags.listing();
+        let sheet =
+            SheetTags { more, track_loudness: tags.track_loudness, album_loudness: tags.album_loudness };
         Self { title, artist, album, sheet: Some(Box::new(sheet)), ..Self::default() }
+    }
+
+    /// A playlist's word goes before the file's tags.
+    pub fn before(&self, file: Tags) -> Tags {
+        let more = self.sheet.as_ref().map(|sheet| sheet.more.clone()).unwrap_or_default();
+        let artist = self.artist.clone().or_else(|| file.any_artist());
+        let own = [
+            (Tag::Title, self.title.as_ref().map(|title| without_artist(title, artist.as_deref()).into())),
+            (Tag::Artist, self.artist.clone()),
+            (Tag::Album, self.album.clone()),
+            (Tag::AlbumArtist, more.album_artist),
+            (Tag::Track, more.number.map(|number| number.to_string())),
+            (Tag::Disc, more.disc.map(|disc| disc.to_string())),
+            (Tag::Date, more.date),
+            (Tag::Genre, more.genre),
+        ];
+        own.into_iter().filter_map(|(tag, value)| Some((tag, value?))).collect::<Tags>().or(file)
     }
 }
 
@@ -150,6 +150,8 @@ struct Reading {
     /// From when it is first opened until it is heard.
     pipe: Option<Arc<Pipe>>,
     is_used_up: bool,
+    /// Only while albums are shuffled.
+    album: Option<AlbumPlace>,
 }
 
 pub enum Opened {
@@ -309,38 +311,39 @@ impl Entry {
         self.reading(|it| it.examined = Some(stamp).filter(|_| !watch.is_abandoned()));
     }
 
+    pub fn noted_album(&self) -> Option<AlbumPlace> {
+        lock(&self.reading).as_ref()?.album
+    }
+
+    pub fn note_album(&self, tags: &Tags) -> AlbumPlace {
+        let place = AlbumPlace::of(tags, self.location.to_string().as_ref());
+        self.reading(|it| *it.album.insert(place))
+    }
+
+    /// It reads nothing. If no album has been noted, that goes by what a playlist says.
+    pub fn album(&self) -> AlbumPlace {
+        self.noted_album().unwrap_or_else(|| self.note_album(&self.labelled(Tags::default())))
+    }
+
     /// What is known so far.
     pub fn listing(&self) -> Listing {
         self.listing_with(self.details().as_deref())
     }
 
-    /// A playlist's word goes before the file's tags.
+    /// The file's tags, behind what a playlist says.
+    pub fn labelled(&self, file: Tags) -> Tags {
+        self.label.iter().fold(file, |file, label| label.before(file))
+    }
+
     pub fn listing_with(&self, details: Option<&Details>) -> Listing {
         let facts = details.map(|details| &details.facts);
-        let tags = facts.map(|facts| &facts.tags);
-        let label = self.label.as_deref().cloned().unwrap_or_default();
-        let artist = label.artist.or_else(|| tags?.any_artist().cloned());
-        let sheet = label.sheet.unwrap_or_default();
         Listing {
-            more: MoreTags {
-                number: sheet.number.or_else(|| tags?.number),
-                disc: sheet.disc.or_else(|| tags?.disc),
-                date: sheet.date.or_else(|| tags?.date.clone()),
-                genre: sheet.genre.or_else(|| tags?.genre.clone()),
-                album_artist: sheet.album_artist.or_else(|| tags?.album_artist.clone()),
-            },
             path: self.location.to_string(),
-            title: label
-                .title
-                .map(|title| without_artist(&title, artist.as_deref()).into())
-                .or_else(|| tags?.title.clone()),
-            album: label.album.or_else(|| tags?.album.clone()),
-            artist,
-            duration: details.map_or(label.duration, |details| details.duration()),
+            duration: details.map_or(self.label.as_ref().and_then(|label| label.duration), Details::duration),
             codec: facts.map(|facts| facts.codec.clone()),
             rate: facts.map(|facts| facts.rate),
             channels: facts.map(|facts| facts.channels),
-            ..Listing::default()
+            ..self.labelled(facts.map(|facts| facts.tags.clone()).unwrap_or_default()).listing()
         }
     }
 }

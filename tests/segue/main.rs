@@ -12,6 +12,7 @@ mod faults;
 mod ffmpeg;
 mod formats;
 mod hls;
+mod library;
 mod mutants;
 mod network;
 mod playlists;

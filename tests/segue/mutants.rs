@@ -49,6 +49,17 @@ fn mutated_audio_never_costs_the_next_track() {
                 said.err
             );
             assert!(sandbox.output().ends_with(&last), "{kind}, seed {seed}");
+
+            let scan = format!(
+                "cp clean.{kind} mutants; ulimit -v 2000000; PATH= $(type -P segue) library add mutants"
+            );
+            let said = sandbox.try_sh(&scan);
+            assert!(
+                matches!(said.exit, Some(0 | 1)) && said.err.lines().all(is_fair),
+                "{kind}, seed {seed}: {}",
+                said.err
+            );
+            sandbox.sh(&format!("segue search clean.{kind}; rm mutants/clean.{kind}"));
         }
     }
 }

@@ -138,7 +138,7 @@ fn a_queue_that_could_not_be_saved_is_tried_again_at_quit() {
 #[test]
 fn state_that_is_damaged_or_newer_is_kept_aside_and_reported() {
     let sandbox = long_tracks();
-    let newer = fixture("main.queue.json").replace("\"version\": 1", "\"version\": 3");
+    let newer = fixture("main.queue.json").replace("\"version\": 1", "\"version\": 99");
     for (number, (content, cause)) in
         (1..).zip([(&newer[..], "newer"), (&newer[..99], "damaged"), ("", "damaged")])
     {

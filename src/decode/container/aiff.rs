@@ -12,7 +12,7 @@ use super::{Link, Opened, general};
 use crate::base::{Failure, Outcome};
 use crate::command::{Encoding, ReadOptions};
 use crate::decode::codec;
-use crate::decode::tags::{MOST_BYTES, Tags, read_id3v2};
+use crate::decode::tags::{Covers, MOST_BYTES, Tags, read_id3v2};
 use crate::source::Input;
 
 const MOST_CHUNKS: usize = 256;
@@ -76,7 +76,9 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
             b"COMM" => common = Common::parse(input.peek(size as usize)?),
             b"NAME" => tags.add("title", &text(input.peek(size as usize)?)),
             b"AUTH" => tags.add("artist", &text(input.peek(size as usize)?)),
-            b"ID3 " | b"id3 " => id3 = read_id3v2(input.peek(size as usize)?, options.encoding),
+            b"ID3 " | b"id3 " => {
+                id3 = read_id3v2(input.peek(size as usize)?.into(), options.encoding, &mut Covers::default())
+            }
             _ => {}
         }
         input.skip(size + size % 2)?;

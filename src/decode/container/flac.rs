@@ -5,16 +5,13 @@ use std::fmt::Write;
 use std::io::{Seek, SeekFrom};
 
 use symphonia::core::checksum::Crc16Ansi;
-use symphonia::core::io::{BufReader, MediaSource, Monitor};
-use symphonia::core::meta::well_known::METADATA_ID_FLAC;
-use symphonia::core::meta::{MetadataBuilder, MetadataInfo};
-use symphonia_metadata::embedded::flac::read_flac_comment_block;
+use symphonia::core::io::{MediaSource, Monitor};
 
 use super::{CUT_SHORT, Container, DAMAGED, Link, Next, Opened, Piece};
 use crate::base::{Failure, Outcome};
 use crate::command::ReadOptions;
 use crate::decode::codec::FlacShape;
-use crate::decode::tags::{self, Tags};
+use crate::decode::tags::{self, Covers, Tags, look_at, read_comments, read_picture};
 use crate::source::Input;
 
 const HEADER_BYTES: usize = 16;
@@ -47,19 +44,30 @@ struct Flac {
     has_lost: bool,
 }
 
-pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
+/// What the blocks before the audio say.
+pub(super) struct Head {
+    pub shape: FlacShape,
+    /// In frames; 0 if the encoder did not know it.
+    pub length: Option<u64>,
+    pub tags: Tags,
+}
+
+/// Moves on to the audio.
+pub(super) fn read_head(input: &mut Input, options: ReadOptions, covers: &mut Covers) -> Outcome<Head> {
     let (mut info, mut tags, mut sheet) = (Vec::new(), Tags::default(), Vec::new());
     input.skip(4)?;
     while let Some(&[kind @ ..=0xfe, high, middle, low]) = input.peek(4)?.first_chunk() {
-        let size = u32::from_be_bytes([0, high, middle, low]) as usize;
+        let size = u64::from(u32::from_be_bytes([0, high, middle, low]));
         input.skip(4)?;
+        let at = input.position();
         match kind & 0x7f {
-            0 if info.is_empty() => info = input.peek(size)?.into(),
-            4 => tags = tags.or(read_comments(input.peek(size)?)),
-            5 => sheet = input.peek(size)?.into(),
+            0 if info.is_empty() => info = input.peek(size as usize)?.into(),
+            4 => tags = tags.or(look_at(input, at, size, |block| read_comments(block, covers))?),
+            5 => sheet = input.peek(size as usize)?.into(),
+            6 if input.is_local() => _ = look_at(input, at, size, |block| read_picture(block, covers))?,
             _ => {}
         }
-        input.skip(size as u64)?;
+        input.skip(size)?;
         if kind >= 0x80 {
             break;
         }
@@ -71,8 +79,13 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
         .map(|&bytes| u64::from_be_bytes(bytes) & ((1 << 36) - 1));
     tags.cue_sheet = tags.cue_sheet.or_else(|| sheet_as_text(&sheet, shape.rate));
     if input.is_local() {
-        tags = tags::with_trailing(tags, &mut input, options.encoding)?;
+        tags = tags::with_trailing(tags, input, options.encoding, covers)?;
     }
+    Ok(Head { shape, length, tags })
+}
+
+pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
+    let Head { shape, length, tags } = read_head(&mut input, options, &mut Covers::default())?;
     let first_byte = input.position();
     let mut flac =
         Flac { input, shape, step: 1, origin: 0, end: None, expected: 0, fruitless: 0, has_lost: false };
@@ -84,14 +97,6 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
     let length = length.filter(|&length| length > 0);
     flac.end = length.map(|length| flac.origin + length);
     Ok((Box::new(flac), Link { length, tags, ..link }))
-}
-
-fn read_comments(block: &[u8]) -> Tags {
-    let mut builder =
-        MetadataBuilder::new(MetadataInfo { metadata: METADATA_ID_FLAC, short_name: "", long_name: "" });
-    // Damaged tags are no reason not to play.
-    let _ = read_flac_comment_block(&mut BufReader::new(block), &mut builder);
-    Tags::of_revision(&builder.build())
 }
 
 /// A CUESHEET block, which has only the places of the tracks.

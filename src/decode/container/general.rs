@@ -14,16 +14,16 @@ use symphonia::core::meta::MetadataOptions;
 use symphonia::core::packet::Packet;
 use symphonia::core::units::Timestamp;
 
+use super::ogg::MOST_PAGE_BYTES;
 use super::{CUT_SHORT, Container, DAMAGED, Link, Next, Opened, Piece, UNKNOWN, mp4};
 use crate::base::{Failure, Outcome, cause};
 use crate::command::{ReadOptions, Vorbis};
-use crate::decode::Tags;
 use crate::decode::codec::{self, OpusHead};
+use crate::decode::tags::{Covers, Tags};
 use crate::source::Input;
 
 /// Below this size, reading an Ogg through to a place is quick, and it is right for every chain.
 const OGG_WALK_BYTES: u64 = 32 << 20;
-const OGG_PAGE_BYTES: u64 = 65_307;
 /// A jump onto an Ogg's last page misplaces its packets, so jumps stop this far short of the end.
 const OGG_TAIL_SECONDS: i64 = 7;
 /// A reader that fails this often in a row is not getting anywhere.
@@ -60,7 +60,7 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
     if input.peek(4)? == b"OggS" && input.peek(33)?.ends_with(b"Speex") {
         return Err(Failure::unsupported("Speex"));
     }
-    let index = mp4::read_index(&mut input)?;
+    let index = mp4::read_index(&mut input, &mut Covers::default())?;
     let pages = sample_ogg_pages(&mut input)?;
     let walk_is_quick = input.is_local() && input.length() < Some(OGG_WALK_BYTES);
     let seekable = input.is_seekable();
@@ -86,7 +86,7 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
     };
     let mut link = general.link()?;
     match kind {
-        Kind::Mp4 => index.into_iter().for_each(|index| index.trim(&mut link)),
+        Kind::Mp4 => index.into_iter().for_each(|index| index.describe(&mut link)),
         Kind::Ogg => {
             let one_stream = pages.iter().all(|&(serial, _)| serial == general.track);
             link.estimated = !one_stream || !pages.is_sorted_by(|earlier, later| earlier.1 < later.1);
@@ -130,7 +130,7 @@ fn sample_ogg_pages(input: &mut Input) -> Outcome<Vec<(u32, u32)>> {
     let mut pages = Vec::new();
     for percent in if input.peek(4)? == b"OggS" { &[31, 57, 83, 100][..] } else { &[] } {
         let end = length * percent / 100;
-        let bytes = input.bytes_at(end.saturating_sub(OGG_PAGE_BYTES), end.min(OGG_PAGE_BYTES) as usize)?;
+        let bytes = input.bytes_at(end.saturating_sub(MOST_PAGE_BYTES), end.min(MOST_PAGE_BYTES) as usize)?;
         let header = bytes.windows(22).rfind(|header| header.starts_with(b"OggS\0"));
         if let Some(&[serial, number]) = header.map(|header| header[14..].as_chunks().0) {
             pages.push((u32::from_le_bytes(serial), u32::from_le_bytes(number)));

@@ -7,16 +7,20 @@ mod general;
 mod matroska;
 mod mp4;
 mod mpeg;
+mod ogg;
 mod samples;
+mod survey;
 mod transport;
 mod wav;
+
+pub use survey::{Survey, embedded_cover, survey};
 
 use symphonia::core::packet::Packet;
 use symphonia::core::units::{Duration, Timestamp};
 
 use super::codec::Codec;
 use super::guard::guarded;
-use super::{Tags, tags};
+use super::tags::{self, Covers, Tags};
 use crate::base::{Failure, Kind, Outcome};
 use crate::command::ReadOptions;
 use crate::source::{Foreign, Input, is_transport_stream};
@@ -118,7 +122,8 @@ pub(super) fn open(input: Input, options: ReadOptions) -> Outcome<Opened> {
 }
 
 fn open_natively(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
-    let leading = tags::read_leading(&mut input, options.encoding)?;
+    let covers = &mut Covers::default();
+    let leading = tags::read_leading(&mut input, options.encoding, covers)?;
     if input.peek(1)? == b"G" && is_transport_stream(input.peek(512)?) {
         let mut audio = transport::audio_of(input)?;
         return mpeg::find_start(&mut audio).and_then(|_| mpeg::open(leading, audio));
@@ -135,7 +140,12 @@ fn open_natively(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
             general::open(input, options)?
         }
         _ => match mpeg::find_start(&mut input)? {
-            true => return mpeg::open(tags::with_trailing(leading, &mut input, options.encoding)?, input),
+            true => {
+                return mpeg::open(
+                    tags::with_trailing(leading, &mut input, options.encoding, covers)?,
+                    input,
+                );
+            }
             false if is_text_or_picture(input.peek(512)?) => return Err(Failure::new(UNKNOWN)),
             false => general::open(input, options)?,
         },
@@ -161,7 +171,7 @@ pub fn is_only_audio(mut input: Input) -> bool {
         head @ [b'O', b'g', b'g', b'S', ..] => Ok(!has(head, b"\x80theora") && !has(head, b"OVP80")),
         [0x1a, 0x45, 0xdf, 0xa3, ..] => matroska::is_only_audio(input),
         [_, _, _, _, b'f', b't', b'y', b'p', ..] => {
-            Ok(mp4::read_index(&mut input)?.is_some_and(|it| it.is_only_audio))
+            Ok(mp4::read_index(&mut input, &mut Covers::default())?.is_some_and(|it| it.is_only_audio))
         }
         _ => Ok(true),
     };

@@ -1,11 +1,13 @@
-//! What symphonia does not tell of an MP4: the edit list, which makes AAC gapless, and whether it
-//! comes in fragments.
+//! What segue reads of an MP4 beside symphonia: the edit list, which makes AAC gapless, whether it
+//! comes in fragments, and its tags without its cover.
 
 use symphonia::core::io::MediaSource;
 
-use super::Link;
+use super::{Link, Survey};
 use crate::audio::rescale;
 use crate::base::{Failure, Outcome};
+use crate::decode::span::Span;
+use crate::decode::tags::{Covers, Tags, look_at, read_item};
 use crate::source::Input;
 
 /// The largest index that is searched; a day of AAC needs half of this.
@@ -19,6 +21,9 @@ pub(super) struct Index {
     /// symphonia passes over a last fragment that is cut short without a word.
     pub is_cut_short: bool,
     edit: Option<Edit>,
+    tags: Tags,
+    /// Without tags or trims, and only if no decoder is needed to tell.
+    plain: Option<Survey>,
 }
 
 /// The stretch of the audio track that is meant to be heard.
@@ -30,44 +35,61 @@ struct Edit {
 }
 
 impl Index {
-    /// Sets the link's origin and end, by iTunSMPB or else the edit list.
-    pub fn trim(self, link: &mut Link) {
+    /// Gives the link its tags, its origin and its end.
+    pub fn describe(self, link: &mut Link) {
         let whole = link.length.map(|length| length + link.origin as u64);
-        if let Some((delay, frames)) = link.tags.itunes_trim {
-            (link.origin, link.length) = (delay as i64, Some(frames));
-        } else if let Some(edit) = self.edit {
-            let start = rescale(edit.start, edit.media_scale, link.rate).min(1 << 46);
-            let stated = rescale(edit.duration, edit.movie_scale, link.rate).min(1 << 46);
-            // The edit's length is rounded to the movie's tick; the track's is exact, if it is the same.
-            let tick = u64::from(link.rate.div_ceil(edit.movie_scale));
-            let rest = whole.map(|whole| whole.saturating_sub(start));
-            link.origin = start as i64;
-            link.length = match rest {
-                Some(rest) if stated == 0 || rest < stated + tick => Some(rest),
-                _ => Some(stated).filter(|&stated| stated > 0),
-            };
+        if let Some((origin, length)) = self.stretch(whole, link.rate) {
+            (link.origin, link.length) = (origin as i64, length);
         }
-        if self.is_fragmented && link.tags.itunes_trim.is_none() {
+        if self.is_fragmented && self.tags.itunes_trim.is_none() {
             (link.length, link.estimated) =
                 (whole.map(|whole| whole.saturating_sub(link.origin as u64)), true);
         } else {
             link.end = link.length.map(|length| length as i64);
         }
+        link.tags = self.tags;
+    }
+
+    pub fn survey(mut self) -> Option<Survey> {
+        let plain = self.plain.take().filter(|_| !self.is_fragmented)?;
+        let length = self.stretch(plain.length, plain.rate).map_or(plain.length, |(_, length)| length);
+        Some(Survey { length, tags: self.tags, ..plain })
+    }
+
+    /// The first frame that is meant to be heard and the count of them, by iTunSMPB or else the edit list.
+    fn stretch(&self, whole: Option<u64>, rate: u32) -> Option<(u64, Option<u64>)> {
+        if let Some((delay, frames)) = self.tags.itunes_trim {
+            return Some((delay, Some(frames)));
+        }
+        let edit = self.edit.as_ref()?;
+        let start = rescale(edit.start, edit.media_scale, rate).min(1 << 46);
+        let stated = rescale(edit.duration, edit.movie_scale, rate).min(1 << 46);
+        // The edit's length is rounded to the movie's tick; the track's is exact, if it is the same.
+        let tick = u64::from(rate.div_ceil(edit.movie_scale));
+        let length = match whole.map(|whole| whole.saturating_sub(start)) {
+            Some(rest) if stated == 0 || rest < stated + tick => Some(rest),
+            _ => Some(stated).filter(|&stated| stated > 0),
+        };
+        Some((start, length))
     }
 }
 
 /// `None` if this is not MP4, or has no index. It does not move `input`.
-pub(super) fn read_index(input: &mut Input) -> Outcome<Option<Index>> {
+pub(super) fn read_index(input: &mut Input, covers: &mut Covers) -> Outcome<Option<Index>> {
     if input.peek(8)?.get(4..) != Some(b"ftyp") {
         return Ok(None);
     }
     input.seek_at_any_cost();
     let mut at = 0;
     for _ in 0..MOST_TOP_BOXES {
-        let Some((name, header, size)) = box_header(&fetch(input, at, 16)?) else { break };
+        let Some((name, header, size)) = box_header(fetch(input, at, 16)?[..].into()) else { break };
         match &name {
-            b"moov" if size <= MOST_INDEX_BYTES => {
-                let index = parse_index(&fetch(input, at + header, size - header)?)?;
+            b"moov" if size <= MOST_INDEX_BYTES || input.file().is_some() => {
+                let (start, size) = (at + header, size - header);
+                let index = match input.file() {
+                    Some(_) => look_at(input, start, size, |movie| parse_index(movie, covers))??,
+                    None => parse_index(fetch(input, start, size)?[..].into(), covers)?,
+                };
                 let is_cut_short = index.is_fragmented && input.is_local() && ends_within_a_box(input, at)?;
                 return Ok(Some(Index { is_cut_short, ..index }));
             }
@@ -84,7 +106,7 @@ pub(super) fn read_index(input: &mut Input) -> Outcome<Option<Index>> {
 
 fn ends_within_a_box(input: &mut Input, mut at: u64) -> Outcome<bool> {
     let mut last = None;
-    while let Some((name, _, size)) = box_header(&fetch(input, at, 16)?) {
+    while let Some((name, _, size)) = box_header(fetch(input, at, 16)?[..].into()) {
         (at, last) = (at.saturating_add(size), Some(name));
     }
     // Other bytes at the end, such as a tag, only look like a box.
@@ -99,76 +121,131 @@ fn fetch(input: &mut Input, at: u64, count: u64) -> Outcome<Vec<u8>> {
     })
 }
 
-fn number(bytes: &[u8], at: usize, width: usize) -> Option<u64> {
-    Some(bytes.get(at..at + width)?.iter().fold(0, |number, &byte| number << 8 | u64::from(byte)))
-}
-
 /// A box's name, the size of its header, and its whole size.
-fn box_header(bytes: &[u8]) -> Option<([u8; 4], u64, u64)> {
-    let (header, size) = match number(bytes, 0, 4)? {
-        1 => (16, number(bytes, 8, 8)?),
+fn box_header(span: Span) -> Option<([u8; 4], u64, u64)> {
+    let (header, size) = match span.big_endian(0, 4)? {
+        1 => (16, span.big_endian(8, 8)?),
         size => (8, size),
     };
-    (size >= header).then_some((*bytes[4..].first_chunk()?, header, size))
+    (size >= header).then_some((span.array(4)?, header, size))
 }
 
-fn children(mut bytes: &[u8]) -> impl Iterator<Item = ([u8; 4], &[u8])> {
+fn children(mut span: Span) -> impl Iterator<Item = ([u8; 4], Span)> {
     std::iter::from_fn(move || {
-        let (name, header, size) = box_header(bytes)?;
-        let (whole, rest) = bytes.split_at_checked(usize::try_from(size).ok()?)?;
-        bytes = rest;
-        Some((name, &whole[header as usize..]))
+        let (name, header, size) = box_header(span)?;
+        let (whole, rest) = span.split(size)?;
+        span = rest;
+        Some((name, whole.after(header)))
     })
 }
 
-fn find<'a>(bytes: &'a [u8], path: &[&[u8; 4]]) -> Option<&'a [u8]> {
-    path.iter().try_fold(bytes, |bytes, &wanted| {
-        children(bytes).find(|(name, _)| name == wanted).map(|(_, body)| body)
-    })
+fn find<'a>(span: Span<'a>, path: &[&[u8; 4]]) -> Option<Span<'a>> {
+    path.iter()
+        .try_fold(span, |span, &wanted| children(span).find(|(name, _)| name == wanted).map(|(_, body)| body))
 }
 
-fn parse_index(movie: &[u8]) -> Outcome<Index> {
-    let tracks = |kind: &'static [u8]| {
-        let handler = |track| find(track, &[b"mdia", b"hdlr"])?.get(8..12);
+/// The name of a track's codec, and its set-up.
+fn coding(track: Span) -> Option<([u8; 4], Span)> {
+    children(find(track, &[b"mdia", b"minf", b"stbl", b"stsd"])?.after(8)).next()
+}
+
+fn parse_index(movie: Span, covers: &mut Covers) -> Outcome<Index> {
+    let tracks = |kind: [u8; 4]| {
+        let handler = |track| find(track, &[b"mdia", b"hdlr"])?.array(8);
         children(movie)
-            .filter(move |(name, track)| name == b"trak" && handler(track) == Some(kind))
+            .filter(move |&(name, track)| &name == b"trak" && handler(track) == Some(kind))
             .map(|(_, track)| track)
     };
-    let coding = |track| find(track, &[b"mdia", b"minf", b"stbl", b"stsd"])?.get(12..16);
-    let audio = tracks(b"soun").next();
-    if matches!(audio.and_then(coding), Some(b"drms" | b"enca" | b"aavd")) {
+    let is_coded_as =
+        |track, names: &[&[u8; 4]]| coding(track).is_some_and(|(name, _)| names.contains(&&name));
+    let audio = tracks(*b"soun").next();
+    if audio.is_some_and(|track| is_coded_as(track, &[b"drms", b"enca", b"aavd"])) {
         return Err(Failure::new("it is protected by DRM, which is not supported"));
     }
     // A cover, or a picture for each chapter.
     let is_still = |track| {
-        let count = find(track, &[b"mdia", b"minf", b"stbl", b"stsz"]).and_then(|sizes| number(sizes, 8, 4));
+        let count =
+            find(track, &[b"mdia", b"minf", b"stbl", b"stsz"]).and_then(|sizes| sizes.big_endian(8, 4));
         count == Some(1)
-            || matches!(coding(track), Some(b"jpeg" | b"png "))
+            || is_coded_as(track, &[b"jpeg", b"png "])
                 && audio.and_then(|it| find(it, &[b"tref", b"chap"])).is_some()
     };
     Ok(Index {
-        is_only_audio: audio.is_some() && tracks(b"vide").all(is_still),
+        is_only_audio: audio.is_some() && tracks(*b"vide").all(is_still),
         is_fragmented: find(movie, &[b"mvex"]).is_some(),
         is_cut_short: false,
         edit: audio.and_then(|track| first_edit(movie, track)),
+        plain: audio.and_then(plain_survey),
+        tags: read_tags(movie, covers),
     })
 }
 
-fn first_edit(movie: &[u8], track: &[u8]) -> Option<Edit> {
-    let width = |full_box: &[u8]| if full_box.first() == Some(&1) { 8 } else { 4 };
-    let scale = |header: &[u8]| {
-        number(header, 4 + 2 * width(header), 4).filter(|&scale| scale > 0).map(|scale| scale as u32)
-    };
+fn read_tags(movie: Span, covers: &mut Covers) -> Tags {
+    let mut tags = Tags::default();
+    // QuickTime leaves out the version that comes first in MP4.
+    let list = find(movie, &[b"udta", b"meta"])
+        .and_then(|meta| find(meta.after(4), &[b"ilst"]).or_else(|| find(meta, &[b"ilst"])));
+    for (id, item) in list.into_iter().flat_map(children) {
+        read_item(id, children(item), &mut tags, covers);
+    }
+    tags
+}
+
+/// Of the times in a box that starts with its version.
+fn time_width(full_box: Span) -> u64 {
+    if full_box.array(0) == Some([1]) { 8 } else { 4 }
+}
+
+/// The ticks in a second, from the header of a movie or of a track's media.
+fn scale(header: Span) -> Option<u32> {
+    header.big_endian(4 + 2 * time_width(header), 4).filter(|&scale| scale > 0).map(|scale| scale as u32)
+}
+
+fn first_edit(movie: Span, track: Span) -> Option<Edit> {
     let (movie_scale, media_scale) =
         (scale(find(movie, &[b"mvhd"])?)?, scale(find(track, &[b"mdia", b"mdhd"])?)?);
     let list = find(track, &[b"edts", b"elst"])?;
-    let width = width(list);
+    let width = time_width(list);
+    let mut edits =
+        (0..list.len.saturating_sub(8) / (2 * width + 4)).map(|it| list.after(8 + it * (2 * width + 4)));
     // An edit that starts at -1 is a delay, not a stretch of the track.
-    let edit = list.get(8..)?.chunks_exact(2 * width + 4).find(|edit| edit[width] < 0x80)?;
+    let edit = edits.find(|edit| edit.big_endian(width, 1) < Some(0x80))?;
     Some(Edit {
-        duration: number(edit, 0, width)?,
-        start: number(edit, width, width)?,
+        duration: edit.big_endian(0, width)?,
+        start: edit.big_endian(width, width)?,
         media_scale,
         movie_scale,
     })
+}
+
+/// Of ALAC, and of AAC at a rate that rules out HE-AAC, which only its packets may give away.
+fn plain_survey(track: Span) -> Option<Survey> {
+    const LOW_COMPLEXITY: u64 = 2;
+    let (name, entry) = coding(track)?;
+    let (codec, rate, channels) = match &name {
+        b"alac" => {
+            let setup = find(entry.after(28), &[b"alac"])?;
+            ("alac", setup.big_endian(24, 4)? as u32, setup.big_endian(13, 1)?)
+        }
+        b"mp4a" => {
+            let stream = descriptor(find(entry.after(28), &[b"esds"])?.after(4), 3)?;
+            let decoder = descriptor(stream.after(3), 4).filter(|it| it.array(0) == Some([0x40]))?;
+            let bits =
+                descriptor(decoder.after(13), 5)?.big_endian(0, 2).filter(|it| it >> 11 == LOW_COMPLEXITY)?;
+            let rate = [96_000, 88_200, 64_000, 48_000, 44_100, 32_000].get((bits >> 7 & 15) as usize)?;
+            ("aac", *rate, Some(bits >> 3 & 15).filter(|count| (1..=6).contains(count))?)
+        }
+        _ => return None,
+    };
+    let header = find(track, &[b"mdia", b"mdhd"])?;
+    let ticks = header.big_endian(8 + 2 * time_width(header), time_width(header))?;
+    let length = Some(rescale(ticks.min(1 << 46), scale(header)?, rate));
+    Some(Survey { codec: codec.into(), rate, channels: channels as usize, length, tags: Tags::default() })
+}
+
+/// What follows the head of the MPEG-4 descriptor that starts here.
+fn descriptor(span: Span, kind: u8) -> Option<Span> {
+    let head = span.read(5);
+    let size_bytes = head.strip_prefix(&[kind])?.iter().position(|&byte| byte < 0x80)? + 1;
+    Some(span.after(1 + size_bytes as u64))
 }

@@ -8,7 +8,8 @@ use super::{Link, Opened, general, mpeg};
 use crate::base::{Failure, Outcome};
 use crate::command::{Encoding, RawFormat, ReadOptions, SampleEncoding};
 use crate::decode::codec::check_shape;
-use crate::decode::tags::{MOST_BYTES, Tags, read_id3v2};
+use crate::decode::span::Span;
+use crate::decode::tags::{Covers, MOST_BYTES, Tags, look_at, read_id3v2};
 use crate::source::Input;
 
 /// The chunks after the audio that are searched for tags.
@@ -150,7 +151,8 @@ fn pass_chunk(
     match &name {
         b"LIST" if size <= MOST_BYTES => read_info(input.peek(size as usize)?, encoding, tags),
         b"id3 " | b"ID3 " if size <= MOST_BYTES => {
-            *tags = read_id3v2(input.peek(size as usize)?, encoding).or(tags.clone())
+            let read = |tag: Span| read_id3v2(tag, encoding, &mut Covers::default());
+            *tags = look_at(input, input.position(), size, read)?.or(tags.clone())
         }
         _ => {}
     }

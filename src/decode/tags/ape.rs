@@ -1,6 +1,8 @@
 //! APEv2 tags, which follow the audio.
 
-use super::fields::Tags;
+use super::cover::Covers;
+use super::{MOST_BYTES, Tags};
+use crate::decode::span::Span;
 
 pub(super) const FOOTER_BYTES: usize = 32;
 
@@ -9,16 +11,23 @@ pub(super) fn size(footer: &[u8; FOOTER_BYTES]) -> Option<u64> {
     Some(u32::from_le_bytes(*footer.strip_prefix(b"APETAGEX")?[4..].first_chunk()?).into())
 }
 
-pub(super) fn read(mut items: &[u8]) -> Tags {
+pub(super) fn read(mut items: Span, covers: &mut Covers) -> Tags {
+    /// A key or a file's name, and what follows its end.
+    fn named(span: Span) -> Option<(String, Span)> {
+        let head = span.read(256);
+        let end = head.iter().position(|&byte| byte == 0)?;
+        Some((String::from_utf8_lossy(&head[..end]).into(), span.after(end as u64 + 1)))
+    }
     let mut tags = Tags::default();
-    while let Some((&[a, b, c, d, flags, ..], rest)) = items.split_first_chunk::<8>()
-        && let Some(end) = rest.iter().position(|&byte| byte == 0)
-        && let Some((value, after)) =
-            rest[end + 1..].split_at_checked(u32::from_le_bytes([a, b, c, d]) as usize)
+    while let Some([a, b, c, d, flags]) = items.array(0)
+        && let Some((key, rest)) = named(items.after(8))
+        && let Some((value, after)) = rest.split(u32::from_le_bytes([a, b, c, d]).into())
     {
         let is_text = flags & 6 == 0;
         if is_text {
-            tags.add(&String::from_utf8_lossy(&rest[..end]), &String::from_utf8_lossy(value));
+            tags.add(&key, &String::from_utf8_lossy(&value.read(MOST_BYTES)));
+        } else if let Some(side) = key.to_ascii_lowercase().strip_prefix("cover art") {
+            named(value).into_iter().for_each(|(_, picture)| covers.offer(side.contains("front"), picture));
         }
         items = after;
     }

@@ -1,26 +1,22 @@
 //! The tags that segue uses.
 
+use std::num::NonZeroU32;
+
 use serde::{Deserialize, Serialize};
 use symphonia::core::meta::{MetadataRevision, RawValue, StandardTag};
 
-use crate::command::ReplayGain;
+use crate::command::{Listing, MoreTags, ReplayGain, Tag};
 
 /// R128 tags aim at -23 LUFS, and ReplayGain at -18.
 const R128_TO_REPLAYGAIN: f32 = 5.0;
 const SEPARATOR: &str = "; ";
-/// Once a tag is this long, no further value is joined to it.
-const MOST_JOINED_BYTES: usize = 4096;
+/// Of one tag. Further values are dropped.
+const MOST_VALUES: usize = 64;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tags {
-    pub title: Option<String>,
-    pub artist: Option<String>,
-    pub album: Option<String>,
-    pub album_artist: Option<String>,
-    pub number: Option<u32>,
-    pub disc: Option<u32>,
-    pub date: Option<String>,
-    pub genre: Option<String>,
+    /// A tag may have several.
+    values: Vec<(Tag, String)>,
     pub track_loudness: Loudness,
     pub album_loudness: Loudness,
     /// Of a disc image.
@@ -45,22 +41,61 @@ impl Loudness {
     }
 }
 
+impl FromIterator<(Tag, String)> for Tags {
+    fn from_iter<Values: IntoIterator<Item = (Tag, String)>>(values: Values) -> Self {
+        Self { values: values.into_iter().collect(), ..Self::default() }
+    }
+}
+
 impl Tags {
     pub fn titled(title: String) -> Self {
-        Self { title: Some(title), ..Self::default() }
+        Self::from_iter([(Tag::Title, title)])
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Tag, &str)> + Clone {
+        self.values.iter().map(|(tag, value)| (*tag, value.as_str()))
+    }
+
+    pub fn values(&self, tag: Tag) -> impl Iterator<Item = &str> {
+        self.iter().filter(move |&(other, _)| other == tag).map(|(_, value)| value)
+    }
+
+    pub fn has(&self, tag: Tag) -> bool {
+        self.values(tag).next().is_some()
+    }
+
+    /// All its values as one text.
+    pub fn text(&self, tag: Tag) -> Option<String> {
+        self.values(tag).map(String::from).reduce(|text, value| text + SEPARATOR + &value)
+    }
+
+    pub fn number(&self, tag: Tag) -> Option<u32> {
+        self.values(tag).next()?.parse().ok()
+    }
+
+    /// What they say of a track.
+    pub fn listing(&self) -> Listing {
+        Listing {
+            title: self.text(Tag::Title),
+            artist: self.any_artist(),
+            album: self.text(Tag::Album),
+            more: MoreTags {
+                number: self.number(Tag::Track),
+                disc: self.number(Tag::Disc),
+                date: self.text(Tag::Date),
+                genre: self.text(Tag::Genre),
+                album_artist: self.text(Tag::AlbumArtist),
+            },
+            ..Listing::default()
+        }
     }
 
     /// These, with `other` where they say nothing.
-    pub fn or(self, other: Self) -> Self {
+    pub fn or(mut self, mut other: Self) -> Self {
+        other.values.retain(|&(tag, _)| !self.has(tag));
+        self.values.append(&mut other.values);
         Self {
-            title: self.title.or(other.title),
-            artist: self.artist.or(other.artist),
-            album: self.album.or(other.album),
-            album_artist: self.album_artist.or(other.album_artist),
-            number: self.number.or(other.number),
-            disc: self.disc.or(other.disc),
-            date: self.date.or(other.date),
-            genre: self.genre.or(other.genre),
+            values: self.values,
             track_loudness: self.track_loudness.or(other.track_loudness),
             album_loudness: self.album_loudness.or(other.album_loudness),
             cue_sheet: self.cue_sheet.or(other.cue_sheet),
@@ -71,7 +106,7 @@ impl Tags {
         }
     }
 
-    /// From the schemes that symphonia reads: Vorbis comments and MP4's.
+    /// From what symphonia has read on its way to the audio.
     pub(in crate::decode) fn of_revision(revision: &MetadataRevision) -> Self {
         let (per_track, mut tags) =
             (revision.per_track.iter().flat_map(|track| &track.metadata.tags), Self::default());
@@ -87,10 +122,7 @@ impl Tags {
                 }
                 (Some(StandardTag::TrackNumber(number)), _) => tags.add("track", &number.to_string()),
                 (Some(StandardTag::DiscNumber(number)), _) => tags.add("disc", &number.to_string()),
-                // MP4 puts a domain before the name of a free-form tag.
-                (_, RawValue::String(text)) => {
-                    tags.add(tag.raw.key.rsplit(':').next().unwrap_or_default(), text)
-                }
+                (_, RawValue::String(text)) => tags.add(&tag.raw.key, text),
                 _ => {}
             }
         }
@@ -102,30 +134,37 @@ impl Tags {
         let name = name.to_ascii_uppercase().replace(['_', ' '], "");
         let values = value.split('\0').map(str::trim).filter(|value| !value.is_empty());
         let Some(first) = values.clone().next() else { return };
-        // As in "3/12".
-        let ordinal =
-            || first.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok().filter(|&number| number > 0);
-        let slot = match &*name {
-            "TITLE" => &mut self.title,
-            "ARTIST" => &mut self.artist,
-            "ALBUM" => &mut self.album,
-            "ALBUMARTIST" => &mut self.album_artist,
-            "GENRE" => &mut self.genre,
-            "DATE" | "YEAR" | "DATERECORDED" | "DATERELEASED" => {
-                return self.date = self.date.take().or(Some(first.into()));
-            }
+        let tag = match &*name {
+            "YEAR" | "DATERECORDED" | "DATERELEASED" => Tag::Date,
+            "TRACKNUMBER" | "PARTNUMBER" => Tag::Track,
+            "DISCNUMBER" => Tag::Disc,
+            "MOVEMENTNAME" => Tag::Movement,
             "CUESHEET" => return self.cue_sheet = Some(first.into()),
-            "TRACK" | "TRACKNUMBER" | "PARTNUMBER" => return self.number = self.number.or_else(ordinal),
-            "DISC" | "DISCNUMBER" => return self.disc = self.disc.or_else(ordinal),
-            _ => return self.add_figure(&name, first),
+            // That is a radio station's.
+            "NAME" => return,
+            _ => match Tag::named(&name) {
+                Some(tag) => tag,
+                None => return self.add_figure(&name, first),
+            },
         };
-        for value in values {
-            match slot {
-                None => *slot = Some(value.into()),
-                Some(known)
-                    if known.len() > MOST_JOINED_BYTES || known.split(SEPARATOR).any(|it| it == value) => {}
-                Some(known) => known.extend([SEPARATOR, value]),
+        match tag {
+            Tag::Date | Tag::Track | Tag::Disc if self.has(tag) => {}
+            Tag::Date => self.push(tag, first),
+            // As in "03/12".
+            Tag::Track | Tag::Disc => {
+                let digits = first.split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default();
+                digits
+                    .parse::<NonZeroU32>()
+                    .into_iter()
+                    .for_each(|number| self.push(tag, &number.to_string()));
             }
+            _ => values.for_each(|value| self.push(tag, value)),
+        }
+    }
+
+    fn push(&mut self, tag: Tag, value: &str) {
+        if self.values(tag).count() < MOST_VALUES && self.values(tag).all(|known| known != value) {
+            self.values.push((tag, value.into()));
         }
     }
 
@@ -156,8 +195,8 @@ impl Tags {
         }
     }
 
-    pub fn any_artist(&self) -> Option<&String> {
-        self.artist.as_ref().or(self.album_artist.as_ref())
+    pub fn any_artist(&self) -> Option<String> {
+        self.text(Tag::Artist).or_else(|| self.text(Tag::AlbumArtist))
     }
 
     /// The amplitude that evens the loudness, held below what would clip the tagged peak.

@@ -6,8 +6,10 @@ use std::borrow::Cow;
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use symphonia_metadata::utils::id3v1::get_genre_name;
 
-use super::fields::Tags;
+use super::cover::{Covers, FRONT};
+use super::{MOST_BYTES, Tags};
 use crate::command::Encoding;
+use crate::decode::span::Span;
 
 pub(super) const V1_BYTES: usize = 128;
 
@@ -20,8 +22,10 @@ pub(super) fn read_id3v1(tag: &[u8; V1_BYTES], encoding: Option<Encoding>) -> Op
     for (name, field) in [("title", 0..30), ("artist", 30..60), ("album", 60..90), ("date", 90..94)] {
         tags.add(name, &latin_1(tag[field].split(|&byte| byte == 0).next()?, encoding));
     }
-    tags.number = Some(tag[123].into()).filter(|&number| tag[122] == 0 && number > 0);
-    tags.genre = get_genre_name(tag[124]);
+    if tag[122] == 0 {
+        tags.add("track", &tag[123].to_string());
+    }
+    tags.add("genre", &get_genre_name(tag[124]).unwrap_or_default());
     Some(tags)
 }
 
@@ -48,31 +52,33 @@ fn resynchronised(bytes: &[u8], is_needed: bool) -> Cow<'_, [u8]> {
 }
 
 /// Of a damaged tag, the frames before the damage count.
-pub fn read_id3v2(tag: &[u8], encoding: Option<Encoding>) -> Tags {
+pub fn read_id3v2(tag: Span, encoding: Option<Encoding>, covers: &mut Covers) -> Tags {
     let mut tags = Tags::default();
-    let Some((&[b'I', b'D', b'3', version, _, flags, ..], body)) = tag.split_first_chunk::<10>() else {
-        return tags;
-    };
-    let body = resynchronised(body, version < 4 && flags & 0x80 != 0);
-    let extension = match (version, body.get(..4).filter(|_| flags & 0x40 != 0)) {
-        (3, Some(size)) => number(size, 8).saturating_add(4),
-        (4, Some(size)) => number(size, 7),
+    let Some([b'I', b'D', b'3', version, _, flags]) = tag.array(0) else { return tags };
+    let is_padded = version < 4 && flags & 0x80 != 0;
+    let whole = is_padded.then(|| resynchronised(&tag.after(10).read(MOST_BYTES), true).into_owned());
+    let body = whole.as_deref().map_or(tag.after(10), Span::from);
+    let extension = match (version, body.array::<4>(0).filter(|_| flags & 0x40 != 0)) {
+        (3, Some(size)) => number(&size, 8).saturating_add(4),
+        (4, Some(size)) => number(&size, 7),
         _ => 0,
     };
-    let mut rest = body.get(extension..).unwrap_or_default();
+    let mut rest = body.after(extension as u64);
     let (width, header_bytes) = if version == 2 { (3, 6) } else { (4, 10) };
-    while let Some((header, after)) = rest.split_at_checked(header_bytes).filter(|(header, _)| header[0] != 0)
+    while let header = rest.read(header_bytes)
+        && header.len() as u64 == header_bytes
+        && header[0] != 0
     {
+        let (id, after) = (&header[..width], rest.after(header_bytes));
         // Old iTunes wrote version 4 with the sizes of version 3.
-        let sizes = [if version == 4 { 7 } else { 8 }, 8].map(|bits| number(&header[width..2 * width], bits));
-        let leads_on = |&size: &usize| {
-            after.get(size..).is_some_and(|next| {
-                next.iter().take(width).all(|byte| matches!(byte, 0 | b'A'..=b'Z' | b'0'..=b'9'))
+        let sizes =
+            [if version == 4 { 7 } else { 8 }, 8].map(|bits| number(&header[width..2 * width], bits) as u64);
+        let leads_on = |&size: &u64| {
+            after.split(size).is_some_and(|(_, next)| {
+                next.read(width as u64).iter().all(|byte| matches!(byte, 0 | b'A'..=b'Z' | b'0'..=b'9'))
             })
         };
-        let Some((frame, next)) =
-            after.split_at_checked(sizes.into_iter().find(leads_on).unwrap_or(sizes[0]))
-        else {
+        let Some((frame, next)) = after.split(sizes.into_iter().find(leads_on).unwrap_or(sizes[0])) else {
             break;
         };
         rest = next;
@@ -81,17 +87,31 @@ pub fn read_id3v2(tag: &[u8], encoding: Option<Encoding>) -> Tags {
             4 => (form & 0x0c != 0, form >> 6 & 1 | (form & 1) << 2),
             _ => (form & 0xc0 != 0, form >> 5 & 1),
         };
-        if !is_sealed && b"TCR".contains(&header[0]) {
-            let frame = resynchronised(frame, version == 4 && (flags & 0x80 | form & 2) != 0);
-            read_frame(
-                &header[..width],
-                frame.get(skipped.into()..).unwrap_or_default(),
-                encoding,
-                &mut tags,
-            );
+        let is_padded = version == 4 && (flags & 0x80 | form & 2) != 0;
+        let content = |bytes: &[u8]| resynchronised(bytes, is_padded).get(skipped.into()..).map(Vec::from);
+        match id {
+            _ if is_sealed => {}
+            b"APIC" | b"PIC" => covers.read_wrapped(frame, |bytes, covers| {
+                content(bytes).and_then(|frame| read_picture(&frame, version, covers));
+            }),
+            [b'T' | b'C' | b'R' | b'U' | b'M', ..] | b"GRP1" => {
+                content(&frame.read(MOST_BYTES))
+                    .and_then(|frame| read_frame(id, &frame, encoding, &mut tags));
+            }
+            _ => {}
         }
     }
     tags
+}
+
+fn read_picture(frame: &[u8], version: u8, covers: &mut Covers) -> Option<()> {
+    let (&coding, rest) = frame.split_first()?;
+    let format_bytes = if version == 2 { 3 } else { rest.iter().position(|&byte| byte == 0)? + 1 };
+    let (&kind, described) = rest.get(format_bytes..)?.split_first()?;
+    let unit = if matches!(coding, 1 | 2) { 2 } else { 1 };
+    let description = described.chunks_exact(unit).position(|unit| unit.iter().all(|&byte| byte == 0))?;
+    covers.offer(u64::from(kind) == FRONT, described[(description + 1) * unit..].into());
+    Some(())
 }
 
 fn read_frame(id: &[u8], frame: &[u8], encoding: Option<Encoding>, tags: &mut Tags) -> Option<()> {
@@ -114,6 +134,22 @@ fn read_frame(id: &[u8], frame: &[u8], encoding: Option<Encoding>, tags: &mut Ta
         b"TRCK" | b"TRK" => "track",
         b"TPOS" | b"TPA" => "disc",
         b"TDRC" | b"TYER" | b"TYE" => "date",
+        b"TDOR" | b"TORY" | b"TOR" => "original date",
+        b"TCOM" | b"TCM" => "composer",
+        b"TPE3" | b"TP3" => "conductor",
+        b"TPE4" | b"TP4" => "performer",
+        b"TIT1" | b"TT1" | b"GRP1" => "grouping",
+        b"TPUB" | b"TPB" => "label",
+        b"TSOP" | b"TSP" => "artist sort",
+        b"TSOA" | b"TSA" => "album sort",
+        b"TSO2" | b"TS2" => "album artist sort",
+        b"TSOC" | b"TSC" => "composer sort",
+        b"MVNM" => "movement",
+        b"MVIN" => "movement number",
+        b"UFID" | b"UFI" => {
+            let id = frame.strip_prefix(b"http://musicbrainz.org\0");
+            return id.map(|id| tags.add("musicbrainz track id", &String::from_utf8_lossy(id)));
+        }
         b"TCON" | b"TCO" => {
             text(bytes).split('\0').for_each(|value| tags.add("genre", &genre(value)));
             return None;

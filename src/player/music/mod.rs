@@ -123,6 +123,7 @@ impl Music {
             crossfade: clock.seconds(self.crossfade),
             replaygain: self.replaygain,
             consume: self.transport.route.consume,
+            shuffle_by: self.queue.shuffle_by,
         }
     }
 
@@ -189,9 +190,7 @@ impl Music {
         match setting {
             Setting::Repeat { mode } => route.repeat = mode,
             Setting::Consume { switch } => route.consume = switch == Switch::On,
-            Setting::Shuffle { switch } => {
-                self.queue.set_shuffle(switch == Switch::On, route.current.as_ref())
-            }
+            Setting::Shuffle { mode } => self.queue.set_shuffle(mode.by(), route.current.as_ref()),
             Setting::Crossfade { length } => {
                 self.crossfade = length.frames(plan.clock.rate)?;
                 plan.set_crossfade(self.crossfade);
@@ -210,10 +209,12 @@ impl Music {
         if let Some(seed) = options.seed {
             self.queue.random.seed(seed);
         }
+        if options.shuffle.is_some() {
+            self.queue.set_shuffle(options.shuffle, self.transport.route.current.as_ref());
+        }
         let settings = [
             options.repeat.map(|mode| Setting::Repeat { mode }),
             options.replaygain.map(|mode| Setting::Replaygain { mode }),
-            options.shuffle.then_some(Setting::Shuffle { switch: Switch::On }),
             options.consume.then_some(Setting::Consume { switch: Switch::On }),
         ];
         settings.into_iter().flatten().try_for_each(|setting| self.set(setting))?;
@@ -238,6 +239,11 @@ impl Music {
 
     pub fn jump(&mut self, place: Place, fade: Option<Time>) -> Outcome {
         self.transport.play(self.queue.at(place)?.clone(), Time::ZERO, fade);
+        Ok(())
+    }
+
+    pub fn jump_to(&mut self, id: ItemId, fade: Option<Time>) -> Outcome {
+        self.transport.play(self.queue.with_id(id)?.clone(), Time::ZERO, fade);
         Ok(())
     }
 
@@ -268,7 +274,7 @@ impl Music {
             if add.now { self.transport.current_item() } else { reached.clone().filter(|_| add.next) };
         let spot = match &anchor {
             _ if add.replace => Spot::Alone,
-            Some(item) => Spot::After { item, scattered: add.selection.queue.shuffle },
+            Some(item) => Spot::After { item, scattered: add.selection.queue.shuffle.is_some() },
             None => Spot::End { mingled_after: reached.as_ref().filter(|_| !starts) },
         };
         self.edit(|queue, transport| {
@@ -337,7 +343,7 @@ impl Music {
     ) -> Outcome {
         self.queue.check_room(entries.len())?;
         self.configure(settings.options())?;
-        self.transport.route.consume = settings.consume;
+        (self.transport.route.consume, self.queue.shuffle_by) = (settings.consume, settings.shuffle_by);
         self.queue.restore(entries, ids, order.as_deref());
         let saved = settings.index.and_then(|index| self.queue.at(Place(index)).ok());
         let offset = if saved.is_some() { Time::from_seconds(settings.position) } else { Time::ZERO };

@@ -15,7 +15,7 @@ use std::collections::VecDeque;
 use super::messages::{Announcement, Decoded, Request};
 use super::play::{Play, Run, Stage, Subject, Told};
 use crate::audio::Time;
-use crate::command::ReplayGain;
+use crate::command::{ReplayGain, Tag};
 use crate::mixer::{Happening, MOST_LINED_UP, Order, PlayId};
 use crate::player::clock::Clock;
 use crate::queue::Item;
@@ -407,11 +407,9 @@ impl Plan {
         while let Some((_, tags)) =
             play.source.titles_to_come.pop_front_if(|(at, _)| play.run.told == Told::Start && *at <= played)
         {
-            let is_new = play
-                .source
-                .title
-                .as_ref()
-                .is_none_or(|old| (&old.title, &old.artist) != (&tags.title, &tags.artist));
+            let is_new = play.source.title.as_ref().is_none_or(|old| {
+                [Tag::Title, Tag::Artist].iter().any(|&tag| old.text(tag) != tags.text(tag))
+            });
             play.source.title = Some(tags);
             self.announcements.extend(play.heard().filter(|_| is_new).map(Announcement::Retitled));
         }

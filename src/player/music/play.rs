@@ -50,13 +50,10 @@ impl Heard {
     pub fn listing(&self) -> Listing {
         let details = self.details.clone().or_else(|| self.item.entry.details());
         let own = Listing { id: Some(self.item.id), ..self.item.entry.listing_with(details.as_deref()) };
-        let Some(tags) = self.title.as_deref().cloned() else { return own };
-        Listing {
-            artist: tags.any_artist().cloned(),
-            title: tags.title,
-            album: tags.album.or(own.album),
-            ..own
-        }
+        let Some(Listing { title, artist, album, .. }) = self.title.as_deref().map(Tags::listing) else {
+            return own;
+        };
+        Listing { title, artist, album: album.or(own.album), ..own }
     }
 }
 

@@ -4,7 +4,8 @@
 //! position of its own, and the other file counts only if it names that queue's generation. A kill
 //! between two writes therefore never pairs a queue with another's position.
 //!
-//! Version 2 added `consume` to the settings, and `entries` to the position's file.
+//! Version 2 added `consume` to the settings, and `entries` to the position's file. Version 3 added
+//! `shuffle_by` to the settings.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -18,7 +19,7 @@ use crate::queue::{Contents, ItemId};
 use crate::source::Location;
 use crate::track::{Entry, Label, Options};
 
-pub const VERSION: u64 = 2;
+pub const VERSION: u64 = 3;
 
 #[derive(Serialize, Deserialize)]
 pub struct QueueFile<Rows> {

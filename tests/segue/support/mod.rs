@@ -1,3 +1,4 @@
+pub mod collection;
 pub mod pulse;
 pub mod sandbox;
 pub mod sound;

@@ -1,0 +1,63 @@
+//! The library beside MPD's database, on one generated collection.
+
+use std::process::Stdio;
+use std::time::Instant;
+
+use crate::rig::middle;
+use crate::support::collection::generate;
+use crate::support::{Process, Sandbox, until};
+
+pub const TRACKS: usize = 50_000;
+
+/// An MPD on the folder `Music`, with its socket in `MPD_HOST`, once it has scanned that.
+pub fn start_mpd(sandbox: &mut Sandbox) -> Process {
+    let home = sandbox.path("").display().to_string();
+    let config = format!(
+        "bind_to_address \"{home}mpd.sock\"\nmusic_directory \"{home}Music\"\ndb_file \"{home}mpd.db\"\n\
+         zeroconf_enabled \"no\"\nmax_playlist_length \"200000\"\nmax_output_buffer_size \"200000\"\n\
+         audio_output {{\ntype \"null\"\nname \"null\"\n}}\n"
+    );
+    sandbox.write("mpd.conf", config);
+    sandbox.set("MPD_HOST", &format!("{home}mpd.sock"));
+    let mpd = sandbox.start("mpd --no-daemon mpd.conf 2>mpd.log");
+    until("MPD answers", || sandbox.try_sh("mpc status").exit == Some(0));
+    millis(sandbox, &["mpc", "--wait", "update"]);
+    mpd
+}
+
+/// From start to exit.
+fn millis(sandbox: &Sandbox, words: &[&str]) -> f64 {
+    let begun = Instant::now();
+    assert!(sandbox.command(words[0]).args(&words[1..]).stdout(Stdio::null()).status().unwrap().success());
+    begun.elapsed().as_secs_f64() * 1e3
+}
+
+pub fn library() {
+    let mut sandbox = Sandbox::new();
+    let title = generate(&sandbox, "Music", TRACKS).swap_remove(777).title;
+    let mpd = start_mpd(&mut sandbox);
+    let rows: [(&str, &[&str], &[&str], usize); 3] = [
+        ("A first scan", &["segue", "library", "add", "Music"], &["mpc", "--wait", "rescan"], 1),
+        ("A scan with nothing changed", &["segue", "library", "scan"], &["mpc", "--wait", "update"], 7),
+        ("A search, from start to exit", &["segue", "search", &title], &["mpc", "search", "any", &title], 21),
+    ];
+    println!("| With {TRACKS} tracks | segue | MPD | Ratio |\n|---|---|---|---|");
+    for (name, own, theirs, runs) in rows {
+        let pairs = Vec::from_iter((0..runs).map(|_| [own, theirs].map(|words| millis(&sandbox, words))));
+        let [own, theirs] = [0, 1].map(|side| middle(pairs.iter().map(|pair| pair[side])));
+        println!("| {name} | {own:.0} ms | {theirs:.0} ms | {:.2} |", own / theirs);
+    }
+    drop(mpd);
+
+    println!("\n| Tracks | A first scan | Nothing changed | A search | The index |\n|---|---|---|---|---|");
+    for count in [TRACKS, 10 * TRACKS] {
+        generate(&sandbox, "Music", count);
+        sandbox.sh("rm -r .cache");
+        let costs = [&["library", "scan"][..], &["library", "scan"], &["search", &title]].map(|words| {
+            let millis = millis(&sandbox, &[&["time", "-o", "peak", "-f", "%M", "segue"], words].concat());
+            format!("{millis:.0} ms, {} MiB", sandbox.text("peak").trim().parse::<u64>().unwrap() >> 10)
+        });
+        let index = sandbox.path(".cache/segue/library.index").metadata().unwrap().len() >> 20;
+        println!("| {count} | {} | {index} MiB |", costs.join(" | "));
+    }
+}

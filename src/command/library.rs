@@ -1,0 +1,57 @@
+//! The `library` commands, and the options of `search`.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand, ValueHint};
+use serde_json::json;
+
+use super::format::Format;
+use super::query::QueryParser;
+use super::views::with_title;
+use super::{Json, Listing, Query};
+
+#[derive(Clone, Debug, Subcommand)]
+pub enum Library {
+    /// Remember folders, and scan them
+    Add {
+        /// Folders of music
+        #[arg(value_name = "FOLDER", required = true, value_hint = ValueHint::DirPath)]
+        folders: Vec<PathBuf>,
+    },
+    /// Forget folders; their files are left alone
+    Remove {
+        /// As `library status` lists them
+        #[arg(value_name = "FOLDER", required = true, value_hint = ValueHint::DirPath)]
+        folders: Vec<PathBuf>,
+    },
+    /// Read the files that are new or changed, and forget those that are gone
+    ///
+    /// A folder that is missing or empty, as an unmounted disk is, is reported and keeps its tracks.
+    Scan,
+    /// Count the tracks, albums and artists, and list the folders
+    Status(Json),
+}
+
+#[derive(Clone, Debug, Args)]
+pub struct Search {
+    /// Words, FIELD:WORD as in artist:bjork, or a span as in date:1990-1999; with none, all is listed
+    #[arg(value_name = "QUERY", value_parser = QueryParser, hide_possible_values = true)]
+    words: Vec<Query>,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Print this text for each track, with {field} replaced by that field of the JSON
+    #[arg(long, value_name = "TEXT", conflicts_with = "json", allow_hyphen_values = true)]
+    #[arg(value_parser = |text: &str| Format::parse(text, &json!(Listing::default()), "`search --json`"))]
+    pub format: Option<Format>,
+}
+
+impl Search {
+    pub fn query(&self) -> Query {
+        Query::joined(&self.words)
+    }
+
+    pub fn custom_line(&self, track: &Listing) -> Option<String> {
+        Some(self.format.as_ref()?.fill(&with_title(json!(track))))
+    }
+}

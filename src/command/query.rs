@@ -1,0 +1,183 @@
+//! QUERY: the words by which music is found.
+
+use std::ffi::OsStr;
+use std::ops::RangeInclusive;
+
+use clap::builder::{PossibleValue, TypedValueParser};
+
+use super::Tag;
+use crate::base::collate::folded;
+use crate::base::text;
+
+/// Those that completions offer. Every other tag's name works too.
+pub const FIELDS: [&str; 9] =
+    ["title:", "artist:", "album:", "albumartist:", "genre:", "date:", "composer:", "performer:", "path:"];
+
+/// A track matches if it passes every term. With none, all do.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Query {
+    pub terms: Vec<Term>,
+    typed: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Term {
+    /// The word is folded.
+    Word(Scope, String),
+    Years(RangeInclusive<u32>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scope {
+    Anywhere,
+    Path,
+    Tag(Tag),
+}
+
+impl Scope {
+    pub const TAGS_OF_ANYWHERE: [Tag; 5] =
+        [Tag::Title, Tag::Artist, Tag::Album, Tag::AlbumArtist, Tag::Genre];
+
+    fn named(name: &str) -> Option<Self> {
+        match name.to_ascii_lowercase().as_str() {
+            "path" | "file" => Some(Self::Path),
+            "year" => Some(Self::Tag(Tag::Date)),
+            "number" => Some(Self::Tag(Tag::Track)),
+            other => Tag::named(other).map(Self::Tag),
+        }
+    }
+
+    pub fn has_path(self) -> bool {
+        !matches!(self, Self::Tag(_))
+    }
+
+    /// The tags to look at, in a track that `has` some.
+    pub fn tags(self, has: impl Fn(Tag) -> bool) -> &'static [Tag] {
+        match self {
+            Self::Anywhere => &Self::TAGS_OF_ANYWHERE,
+            Self::Path => &[],
+            Self::Tag(Tag::Artist) if !has(Tag::Artist) => &[Tag::AlbumArtist],
+            Self::Tag(tag) => tag
+                .with_stand_ins()
+                .iter()
+                .find(|&&tag| has(tag))
+                .map(std::slice::from_ref)
+                .unwrap_or_default(),
+        }
+    }
+}
+
+impl Term {
+    fn new(scope: Scope, word: &str) -> Self {
+        let year = |text: &str, open_end| match text.len() {
+            0 => Some(open_end),
+            4 => text.parse::<u32>().ok(),
+            _ => None,
+        };
+        let span = word.split_once('-').filter(|_| scope == Scope::Tag(Tag::Date));
+        match span.and_then(|(from, to)| year(from, 0).zip(year(to, 9999))) {
+            Some((from, to)) => Self::Years(from.min(to)..=from.max(to)),
+            None => Self::Word(scope, folded(word)),
+        }
+    }
+
+    /// The first four digits in a row, wherever a tagger put them.
+    pub fn year_of(date: &str) -> Option<u32> {
+        date.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.get(..4)?.parse().ok())
+    }
+}
+
+impl Query {
+    /// Any text is a query. What stands before a colon and names no field is part of its word, and
+    /// so is a quote that is not closed.
+    pub fn new(typed: &str) -> Self {
+        let (mut terms, mut rest) = (Vec::new(), typed.trim_start());
+        while !rest.is_empty() {
+            let first_word = |text: &str| text.find(char::is_whitespace).unwrap_or(text.len());
+            let field = rest[..first_word(rest)]
+                .split_once(':')
+                .and_then(|(name, _)| Some((Scope::named(name)?, name)));
+            let (scope, value) =
+                field.map_or((Scope::Anywhere, rest), |(scope, name)| (scope, &rest[name.len() + 1..]));
+            let phrase = value.strip_prefix('"').and_then(|inside| inside.split_once('"'));
+            let (word, after) = phrase.unwrap_or_else(|| value.split_at(first_word(value)));
+            terms.extend(
+                Some(Term::new(scope, word)).filter(|term| *term != Term::Word(scope, String::new())),
+            );
+            rest = after.trim_start();
+        }
+        terms.dedup();
+        Self { terms, typed: typed.into() }
+    }
+
+    /// Whether a track matches. The library has a quicker way for its own.
+    pub fn admits<'a>(&self, values: impl Iterator<Item = (Tag, &'a str)> + Clone, path: &str) -> bool {
+        self.terms.iter().all(|term| match term {
+            Term::Years(years) => values.clone().any(|(tag, date)| {
+                tag == Tag::Date && Term::year_of(date).is_some_and(|it| years.contains(&it))
+            }),
+            Term::Word(scope, word) => {
+                let tags = scope.tags(|wanted| values.clone().any(|(tag, _)| tag == wanted));
+                let texts = values.clone().filter(|(tag, _)| tags.contains(tag)).map(|(_, value)| value);
+                texts.chain(scope.has_path().then_some(path)).any(|text| folded(text).contains(word))
+            }
+        })
+    }
+
+    /// What to say when it found nothing.
+    pub fn no_match(&self, among: &str) -> String {
+        let fields = FIELDS.map(|field| field.trim_end_matches(':'));
+        let names = self.typed.split_whitespace().filter_map(|word| Some(word.split_once(':')?.0));
+        let near =
+            names.filter(|name| Scope::named(name).is_none()).find_map(|name| text::closest(name, fields));
+        let hint = near.map(|near| format!("; did you mean `{near}:`?")).unwrap_or_default();
+        format!("nothing in the {among} matches `{}`{hint}", self.typed.chars().take(200).collect::<String>())
+    }
+
+    pub fn joined(parts: &[Self]) -> Self {
+        Self::new(&parts.iter().map(|part| &*part.typed).collect::<Vec<_>>().join(" "))
+    }
+}
+
+/// Takes any text, and gives completions the names of the fields.
+#[derive(Clone)]
+pub(super) struct QueryParser;
+
+impl TypedValueParser for QueryParser {
+    type Value = Query;
+
+    fn parse_ref(
+        &self,
+        _: &clap::Command,
+        _: Option<&clap::Arg>,
+        typed: &OsStr,
+    ) -> Result<Query, clap::Error> {
+        Ok(Query::new(&typed.to_string_lossy()))
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue>>> {
+        Some(Box::new(FIELDS.into_iter().map(PossibleValue::new)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fields_spans_and_phrases_are_told_from_plain_words() {
+        let word = |scope, word: &str| Term::Word(scope, word.into());
+        let query = Query::new(
+            r#" Re:Stacks Album_Artist:"Bon  Ívər" year:1999-1990 date:2004-05 date:-1970 title: 12" "#,
+        );
+        let terms = [
+            word(Scope::Anywhere, "re:stacks"),
+            word(Scope::Tag(Tag::AlbumArtist), "bon  ivər"),
+            Term::Years(1990..=1999),
+            word(Scope::Tag(Tag::Date), "2004-05"),
+            Term::Years(0..=1970),
+            word(Scope::Anywhere, "12\""),
+        ];
+        assert_eq!(query.terms, terms);
+    }
+}

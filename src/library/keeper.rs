@@ -1,0 +1,141 @@
+//! This process's copy of the index, and the scans that renew the file.
+//!
+//! A scan holds a lock, and replaces the file by a rename. So readers take no lock and see either
+//! index whole, and a scan that is killed leaves the last one.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use super::folders;
+use super::format::Sections;
+use super::index::Index;
+use super::scan::Scan;
+use super::walk::{Listener, Progress, Walk};
+use crate::base::files::{self, Stamp};
+use crate::base::{Failure, Outcome, lock, system};
+use crate::command::LibraryListing;
+
+/// Fewer files than this are read as quickly as the index is, and then it takes no memory.
+const MANY_FILES: usize = 100;
+
+/// With the stamp that the file had when it was last read or written.
+static HELD: Mutex<Option<(Option<Stamp>, Arc<Index>)>> = Mutex::new(None);
+
+pub enum Update<'a> {
+    Add(&'a [PathBuf]),
+    Remove(&'a [PathBuf]),
+    /// The files below `distrusted` are read even if they seem unchanged.
+    Scan {
+        distrusted: Option<&'a Path>,
+    },
+    /// Only the folders that the index lacks.
+    CatchUp,
+}
+
+fn cached(name: &str) -> PathBuf {
+    files::xdg_folder("XDG_CACHE_HOME", ".cache").unwrap_or_default().join("segue").join(name)
+}
+
+fn file() -> PathBuf {
+    cached("library.index")
+}
+
+fn stamp() -> Option<Stamp> {
+    file().metadata().ok().as_ref().map(Stamp::of)
+}
+
+/// The latest index. It is read only if the file has changed.
+fn latest() -> Outcome<Option<Arc<Index>>> {
+    let (mut held, stamp) = (lock(&HELD), stamp());
+    if stamp.is_some() && held.as_ref().is_none_or(|(known, _)| *known != stamp) {
+        let read = File::open(file()).map_err(Failure::from).and_then(Sections::read);
+        *held = Some((stamp, Arc::new(Index(read.map_err(|failure| failure.about(file().display()))?))));
+    }
+    Ok(held.as_ref().map(|(_, index)| index.clone()))
+}
+
+/// The latest index, if this process has had a use for it before.
+pub fn held() -> Option<Arc<Index>> {
+    let before = lock(&HELD).as_ref()?.1.clone();
+    Some(latest().ok().flatten().unwrap_or(before))
+}
+
+/// The index, if there is one and it is worth reading for the tags of so many files.
+pub fn for_many_files(count: usize) -> Option<Arc<Index>> {
+    if count < MANY_FILES { held() } else { latest().ok().flatten() }
+}
+
+/// An index of the user's folders. It is made first if there is none, or none that can be used.
+pub fn ready(listener: Listener) -> Outcome<Arc<Index>> {
+    let folders = folders::load()?;
+    let is_being_renewed =
+        || File::open(cached("library.lock")).is_ok_and(|lock| lock.try_lock_shared().is_err());
+    match (latest(), folders) {
+        (Ok(Some(index)), Some(folders)) if index.roots().eq(&folders) || is_being_renewed() => Ok(index),
+        _ => update(Update::CatchUp, listener),
+    }
+}
+
+/// Unlike a search, it does not take the music folder for the library.
+pub fn status(listener: Listener) -> Outcome<LibraryListing> {
+    Ok(if folders::load()?.is_some() { ready(listener)?.listing() } else { LibraryListing::default() })
+}
+
+/// Where the cache cannot be written there is no lock, and each process scans for itself.
+fn wait_for_turn(listener: Listener) -> Option<File> {
+    fs::create_dir_all(cached("")).ok()?;
+    let lock = File::create(cached("library.lock")).ok()?;
+    if lock.try_lock().is_err() {
+        listener(Progress::Waiting);
+        lock.lock().ok()?;
+    }
+    Some(lock)
+}
+
+pub fn update(update: Update, listener: Listener) -> Outcome<Arc<Index>> {
+    let _turn = wait_for_turn(listener);
+    let listed = folders::load()?;
+    let (mut roots, mut added) = (listed.clone().unwrap_or_default(), Vec::new());
+    match update {
+        Update::Add(new) => {
+            added = new.iter().map(|it| folders::add(&mut roots, it)).collect::<Outcome<_>>()?
+        }
+        Update::Remove(old) => old.iter().try_for_each(|folder| folders::remove(&mut roots, folder))?,
+        _ if listed.is_some() => {}
+        _ => {
+            let music = folders::music_folder().unwrap_or_default();
+            let folder = folders::add(&mut roots, &music).map_err(|failure| {
+                Failure::new(format!(
+                    "the library is empty ({failure}); fill it with `segue library add FOLDER`"
+                ))
+            })?;
+            listener(Progress::Note(format!(
+                "scanning {}; `segue library` chooses other folders",
+                folder.display()
+            )));
+        }
+    }
+    let old = latest().unwrap_or_else(|failure| {
+        listener(Progress::Note(format!("{failure}, so the index is being rebuilt")));
+        None
+    });
+    let (is_stored, old) = (old.is_some() && stamp().is_some(), old.unwrap_or_default());
+    let walk = Walk::new(&roots, &old, listener);
+    let is_new = |root: &Path| old.roots().all(|known| known != root) || added.iter().any(|it| it == root);
+    let found = walk.run(|root| matches!(update, Update::Scan { .. }) || is_new(root))?;
+    if listed.as_ref() != Some(&roots) {
+        folders::save(&roots)?;
+    }
+    let distrusted = if let Update::Scan { distrusted } = update { distrusted } else { None };
+    let scanned = Scan { walk, distrusted, is_stored }.run(found)?;
+    let Some(mut new) = scanned else { return Ok(old) };
+    if let Err(failure) = files::write_atomically(&file(), true, |out| new.0.write(out)) {
+        listener(Progress::Problem(failure));
+    }
+    let new = Arc::new(new);
+    *lock(&HELD) = Some((stamp(), new.clone()));
+    drop(old);
+    system::give_back_memory();
+    Ok(new)
+}

@@ -1,0 +1,28 @@
+//! The library: the user's folders, and an index of their tags that every process shares through one file.
+//!
+//! Each file imports only from those below it in this list.
+
+// What the doors call: this process's copy of the index, and the scans that renew it.
+mod keeper;
+
+mod folders;
+mod scan;
+
+mod build;
+mod walk;
+
+// Reading the index.
+mod entries;
+mod search;
+
+mod index;
+
+mod format;
+
+#[cfg(test)]
+mod tests;
+
+pub use entries::tags_of;
+pub use index::{Index, Track};
+pub use keeper::{Update, for_many_files, held, ready, status, update};
+pub use walk::{Listener, Progress};

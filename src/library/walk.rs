@@ -1,0 +1,228 @@
+//! The first half of a scan: which files are there, and with what stamps.
+
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
+use std::fs::{self, Metadata};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use super::format::{folder, track};
+use super::index::{Folder, Index, stamp_of};
+use crate::base::files::Identity;
+use crate::base::{Failure, Outcome, cause, limits, on_every_core, text};
+use crate::playlist::is_audio;
+use crate::source::lowercase_extension;
+
+/// Folders are listed this many at a time, between reports.
+const BATCH: usize = 512;
+
+pub enum Progress {
+    /// Another scan has to end first.
+    Waiting,
+    /// So many files so far.
+    Found(usize),
+    Read {
+        done: usize,
+        total: usize,
+    },
+    Note(String),
+    /// The scan goes on.
+    Problem(Failure),
+}
+
+pub type Listener<'a> = &'a (dyn Fn(Progress) + Sync);
+
+pub(super) struct File {
+    pub name: OsString,
+    pub stamp: u32,
+    pub modified: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Found {
+    pub root: usize,
+    pub below_root: PathBuf,
+    pub modified: u32,
+    pub files: Vec<File>,
+    pub sheets: Vec<PathBuf>,
+    pub sheets_stamp: u32,
+    /// It could not be looked at, and this is what the last index says of it.
+    pub is_remembered: bool,
+}
+
+/// A root's place among the roots, and a path below it.
+type Spot = (usize, PathBuf);
+
+#[derive(Default)]
+struct Listing {
+    found: Found,
+    folders: Vec<PathBuf>,
+    linked_folders: Vec<PathBuf>,
+    unreachable: Vec<(PathBuf, io::Error)>,
+}
+
+fn modified(file: &Metadata) -> u32 {
+    file.mtime().clamp(0, u32::MAX.into()) as u32
+}
+
+pub(super) struct Walk<'a> {
+    pub roots: &'a [PathBuf],
+    pub old: &'a Index,
+    pub listener: Listener<'a>,
+    /// By their root and their path below it.
+    old_folders: OnceLock<HashMap<(&'a Path, &'a Path), Folder<'a>>>,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(roots: &'a [PathBuf], old: &'a Index, listener: Listener<'a>) -> Self {
+        Self { roots, old, listener, old_folders: OnceLock::new() }
+    }
+
+    /// A root that is not `to_walk` stays as the last index has it.
+    pub fn run(&self, to_walk: impl Fn(&Path) -> bool) -> Outcome<Vec<Found>> {
+        let (mut pending, resting): (Vec<Spot>, Vec<Spot>) = (0..self.roots.len())
+            .map(|root| (root, PathBuf::new()))
+            .partition(|(root, _)| to_walk(&self.roots[*root]));
+        let walked: Vec<_> = pending.iter().map(|&(root, _)| root).collect();
+        let elsewhere: Vec<_> =
+            resting.iter().flat_map(|(root, _)| self.roots[*root].canonicalize()).collect();
+        let mut all: Vec<_> = resting.iter().flat_map(|spot| self.remembered(spot)).collect();
+        let (mut links, mut visited, mut failed) = (Vec::<Spot>::new(), HashSet::new(), HashSet::new());
+        let mut count: usize = all.iter().map(|found| found.files.len()).sum();
+        while !pending.is_empty() || !links.is_empty() {
+            // Links wait until no real folder is left, so that a folder goes by its own name.
+            if pending.is_empty() {
+                let is_known = |target: PathBuf| elsewhere.iter().any(|root| target.starts_with(root));
+                pending.extend(
+                    links.drain(..).filter(|spot| !self.path(spot).canonicalize().is_ok_and(is_known)),
+                );
+                pending.sort();
+            }
+            let batch: Vec<_> = pending.drain(..pending.len().min(BATCH)).collect();
+            let before = all.len();
+            for (spot, listing) in batch.iter().zip(on_every_core(&batch, |spot| self.list(spot))) {
+                let below = |name: PathBuf| (spot.0, spot.1.join(name));
+                match listing {
+                    Ok((identity, _)) if !visited.insert(identity) => {}
+                    Ok((_, listing)) => {
+                        pending.extend(listing.folders.into_iter().map(below));
+                        links.extend(listing.linked_folders.into_iter().map(below));
+                        all.push(listing.found);
+                        for (name, error) in listing.unreachable {
+                            all.extend(self.keep(
+                                &below(name),
+                                &cause(&error),
+                                error.kind() != ErrorKind::NotFound,
+                            ));
+                        }
+                    }
+                    Err(error) => {
+                        failed.insert(spot.0);
+                        all.extend(self.keep(spot, &cause(&error), true));
+                    }
+                }
+            }
+            count += all[before..].iter().map(|found| found.files.len()).sum::<usize>();
+            if count > limits::LIBRARY_TRACKS {
+                return Err(limits::too_many_tracks());
+            }
+            (self.listener)(Progress::Found(count));
+        }
+        let with_music: HashSet<_> =
+            all.iter().filter(|found| !found.files.is_empty()).map(|it| it.root).collect();
+        for root in walked.into_iter().filter(|root| !with_music.contains(root) && !failed.contains(root)) {
+            all.retain(|found| found.root != root);
+            all.extend(self.keep(&(root, PathBuf::new()), "it holds no music", true));
+        }
+        Ok(all)
+    }
+
+    fn path(&self, (root, below): &Spot) -> PathBuf {
+        self.roots[*root].components().chain(below.components()).collect()
+    }
+
+    /// For what is out of reach, perhaps only for now. A link that leads nowhere, and never had
+    /// tracks, is no `fault`.
+    fn keep(&self, spot: &Spot, cause: &str, is_fault: bool) -> Vec<Found> {
+        let kept = self.remembered(spot);
+        let count: usize = kept.iter().map(|found| found.files.len()).sum();
+        let message = match count {
+            0 => cause.into(),
+            _ => format!("{cause}; the library keeps what it knew of it, {}", text::counted(count, "file")),
+        };
+        if is_fault || count > 0 {
+            (self.listener)(Progress::Problem(Failure::new(message).about(self.path(spot).display())));
+        }
+        kept
+    }
+
+    fn remembered(&self, (root, below): &Spot) -> Vec<Found> {
+        let known = self.old_folders.get_or_init(|| {
+            self.old.folders().map(|folder| ((folder.root(), folder.below_root()), folder)).collect()
+        });
+        let top = known.get(&(&*self.roots[*root], &**below)).copied();
+        let within = top.into_iter().flat_map(Folder::and_those_below);
+        let found = |folder: Folder| {
+            let file = |number| {
+                let track = self.old.track(number);
+                File {
+                    name: track.file_name().into(),
+                    stamp: track.column(track::STAMP),
+                    modified: track.modified(),
+                }
+            };
+            let mut files: Vec<_> = folder.own_tracks().map(file).collect();
+            files.sort_by(|one, other| one.name.cmp(&other.name));
+            files.dedup_by(|one, other| one.name == other.name);
+            Found {
+                root: *root,
+                below_root: folder.below_root().into(),
+                modified: folder.modified(),
+                files,
+                sheets: Vec::new(),
+                sheets_stamp: folder.column(folder::SHEETS),
+                is_remembered: true,
+            }
+        };
+        within.map(found).collect()
+    }
+
+    fn list(&self, spot: &Spot) -> io::Result<(Identity, Listing)> {
+        let folder = self.path(spot);
+        let own = folder.metadata()?;
+        let found =
+            Found { root: spot.0, below_root: spot.1.clone(), modified: modified(&own), ..Found::default() };
+        let mut listing = Listing { found, ..Listing::default() };
+        for child in fs::read_dir(&folder)? {
+            let child = child?;
+            let (name, path, kind) = (child.file_name(), child.path(), child.file_type()?);
+            if name.as_encoded_bytes().starts_with(b".") {
+                continue;
+            }
+            if kind.is_dir() {
+                listing.folders.push(name.into());
+                continue;
+            }
+            match if kind.is_symlink() { path.metadata() } else { child.metadata() } {
+                Err(error) => listing.unreachable.push((name.into(), error)),
+                Ok(target) if target.is_dir() => listing.linked_folders.push(name.into()),
+                Ok(file) if !file.is_file() => {}
+                Ok(file) if lowercase_extension(&path) == "cue" => {
+                    listing.found.sheets_stamp = listing.found.sheets_stamp.wrapping_add(stamp_of(&file));
+                    listing.found.sheets.push(path);
+                }
+                Ok(file) if self.old.of_file(&path).next().is_some() || is_audio(&path) => {
+                    listing.found.files.push(File {
+                        name,
+                        stamp: stamp_of(&file),
+                        modified: modified(&file),
+                    });
+                }
+                Ok(_) => {}
+            }
+        }
+        Ok(((&own).into(), listing))
+    }
+}
