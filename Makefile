@@ -4,9 +4,9 @@ SEGUE = $(or $(CARGO_TARGET_DIR),target)/release/segue
 NEED = packaging/need.sh
 
 BUILD_PACKAGES = build-essential pkg-config libasound2-dev
-TEST_PACKAGES = cppcheck dbus-daemon ffmpeg flac groff-base lame libasound2-plugins openssl opus-tools \
+TEST_PACKAGES = cppcheck dbus-daemon ffmpeg flac groff-base lame libasound2-plugins mpc openssl opus-tools \
 	pipewire pipewire-pulse playerctl pulseaudio pulseaudio-utils shellcheck tmux vorbis-tools wireplumber
-BENCH_PACKAGES = $(TEST_PACKAGES) mpc mpd mpv singularity-music time
+BENCH_PACKAGES = $(TEST_PACKAGES) mpd mpv singularity-music time
 
 .PHONY: build demo test lint soak fuzz bench install uninstall try-install man samples
 

@@ -6,6 +6,7 @@
 mod cli;
 
 mod ipc;
+mod mpd;
 #[cfg(target_os = "linux")]
 mod mpris;
 mod script;

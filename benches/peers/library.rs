@@ -1,10 +1,12 @@
-//! The library beside MPD's database, on one generated collection.
+//! The library and the MPD door beside MPD itself, on one generated collection.
 
+use std::io::BufRead;
 use std::process::Stdio;
 use std::time::Instant;
 
-use crate::rig::middle;
+use crate::rig::{Cost, middle};
 use crate::support::collection::generate;
+use crate::support::mpd::MpdClient;
 use crate::support::{Process, Sandbox, until};
 
 pub const TRACKS: usize = 50_000;
@@ -60,4 +62,36 @@ pub fn library() {
         let index = sandbox.path(".cache/segue/library.index").metadata().unwrap().len() >> 20;
         println!("| {count} | {} | {index} MiB |", costs.join(" | "));
     }
+}
+
+/// Both servers have the whole collection in their queues.
+pub fn clients() {
+    let mut sandbox = Sandbox::new();
+    let title = generate(&sandbox, "Music", TRACKS).swap_remove(777).title;
+    sandbox.sh("segue library scan");
+    let servers = [sandbox.serve(""), start_mpd(&mut sandbox)];
+    let mut clients = ["segue/main.mpd", "mpd.sock"].map(|socket| MpdClient::at(&sandbox.path(socket)));
+    clients.iter_mut().for_each(|client| client.run("add \"\""));
+    println!("| With {TRACKS} tracks | segue | MPD | Ratio |\n|---|---|---|---|");
+    let search = format!("search any \"{title}\"");
+    for (line, runs) in
+        [("status", 2001), ("playlistinfo", 7), (&search, 21), ("list album group albumartist", 21)]
+    {
+        let time = |client: &mut MpdClient| {
+            let (begun, mut tail) = (Instant::now(), Vec::new());
+            client.send(line);
+            while !tail.ends_with(b"\nOK\n") {
+                let bytes = client.0.fill_buf().unwrap();
+                let count = bytes.len();
+                tail = [&tail[tail.len().saturating_sub(4)..], &bytes[count.saturating_sub(4)..]].concat();
+                client.0.consume(count);
+            }
+            begun.elapsed().as_secs_f64() * 1e3
+        };
+        let pairs = Vec::from_iter((0..runs).map(|_| clients.each_mut().map(time)));
+        let [own, theirs] = [0, 1].map(|side| middle(pairs.iter().map(|pair| pair[side])));
+        println!("| `{line}` | {own:.3} ms | {theirs:.3} ms | {:.2} |", own / theirs);
+    }
+    let [own, theirs] = servers.each_ref().map(|server| Cost::over(&[server.0.id()], 1)[0].mebibytes);
+    println!("| Peak memory | {own:.0} MiB | {theirs:.0} MiB | {:.2} |", own / theirs);
 }

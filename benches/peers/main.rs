@@ -21,7 +21,7 @@ const OGG123: &str = "ogg123 -q -d pulse";
 
 fn main() {
     let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let all: [(&str, fn()); 9] = [
+    let all: [(&str, fn()); 10] = [
         ("playing", playing),
         ("starting", starting),
         ("commands", commands),
@@ -31,6 +31,7 @@ fn main() {
         ("queue", queue),
         ("rendering", rendering),
         ("library", library::library),
+        ("clients", library::clients),
     ];
     for (name, run) in
         all.into_iter().filter(|(name, _)| words.is_empty() || words.iter().any(|word| word == name))

@@ -39,6 +39,11 @@ pub enum Kind {
     Endless,
     /// A format that segue does not decode itself. The message names it.
     Unsupported,
+    /// An id that no item of the queue has.
+    NoSuchItem,
+    /// A place that the queue does not have.
+    OutOfRange,
+    NotPlaying,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,7 +68,11 @@ impl Failure {
     }
 
     pub fn unsupported(format: impl Display) -> Self {
-        Self { kind: Kind::Unsupported, ..Self::new(format) }
+        Self::of_kind(Kind::Unsupported, format)
+    }
+
+    pub fn of_kind(kind: Kind, message: impl Display) -> Self {
+        Self { kind, ..Self::new(message) }
     }
 
     pub fn with_exit(exit: Exit, message: impl Display) -> Self {

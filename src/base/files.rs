@@ -5,6 +5,8 @@ use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
 
 use super::{Failure, Outcome, limits};
@@ -121,6 +123,34 @@ pub struct Stamp(Identity, u64, i64, i64);
 impl Stamp {
     pub fn of(file: &fs::Metadata) -> Self {
         Self(file.into(), file.len(), file.ctime(), file.ctime_nsec())
+    }
+
+    pub fn size(self) -> u64 {
+        self.1
+    }
+}
+
+/// Held while a file in the folder is read, changed and written, so that no other change is lost.
+/// Where folders cannot be locked, that risk is taken.
+pub fn take_turn(folder: &Path) -> Option<File> {
+    File::open(folder).ok().filter(|folder| folder.lock().is_ok())
+}
+
+/// A JSON file of the user's whose `version` is at most `newest`.
+pub fn read_versioned<T: DeserializeOwned>(file: File, newest: u64) -> Outcome<T> {
+    #[derive(Deserialize)]
+    struct Any {
+        version: u64,
+    }
+    let bytes = read_limited(file, None)?;
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    let damaged =
+        |error| Failure::new(format!("it is damaged ({error}); mend it, or delete it to start afresh"));
+    match serde_json::from_str::<Any>(&text).map_err(damaged)?.version {
+        version if version <= newest => serde_json::from_str(&text).map_err(damaged),
+        version => Err(Failure::new(format!(
+            "it is from a newer segue (version {version}; this one reads {newest})"
+        ))),
     }
 }
 

@@ -7,6 +7,7 @@ pub const LIBRARY_TRACKS: usize = 2_000_000;
 pub const NESTING: usize = 16;
 pub const TEXT_FILE_BYTES: u64 = 256 << 20;
 pub const LINE_BYTES: usize = 1 << 20;
+pub const COMMAND_LIST_BYTES: usize = 16 << 20;
 pub const CROSSFADE_SECONDS: u64 = 30;
 pub const EFFECT_SECONDS: u64 = 5 * 60;
 pub const EFFECT_CACHE_BYTES: usize = 1 << 30;
@@ -16,7 +17,7 @@ pub const CHANNELS: usize = 64;
 pub const COVER_BYTES: u64 = 32 << 20;
 
 pub fn too_many_entries() -> Failure {
-    Failure { kind: Kind::TooManyEntries, ..Failure::new("more than the limit of 1,000,000 queue entries") }
+    Failure::of_kind(Kind::TooManyEntries, "more than the limit of 1,000,000 queue entries")
 }
 
 pub fn too_many_tracks() -> Failure {

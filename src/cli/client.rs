@@ -80,10 +80,10 @@ impl Players {
     fn add(&self, add: &Add, command: &Command, request: &Request) -> Outcome<Reply> {
         let sources = if request.sources.is_empty() { &add.selection.sources } else { &request.sources };
         let mut reply = self.ask(command, request)?;
-        if matches!(reply.answer, Answer::Added { added: 0 }) {
+        if matches!(reply.answer, Answer::Added { added: 0, .. }) {
             reply.problems.extend(library::suggest_a_search("add ", sources));
         }
-        if matches!(reply.answer, Answer::Added { added: 1.. }) {
+        if matches!(reply.answer, Answer::Added { added: 1.., .. }) {
             player::plainly_unplayable(sources, add.selection.reading)
                 .iter()
                 .for_each(|fault| text::complain(format!("warning: {fault}")));

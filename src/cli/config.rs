@@ -11,11 +11,12 @@ use toml::de::{DeTable, DeValue};
 
 use crate::base::{Failure, Outcome, files, limits, text};
 use crate::command::{Crossfade, QueueOptions, Shuffle, Switch};
+use crate::mpd;
 use crate::output::{DEFAULT_RATE, Latency};
 
 /// The version of the file's format. A file without `version` is version 1.
 const VERSION: u32 = 1;
-const KEYS: [&str; 11] = [
+const KEYS: [&str; 13] = [
     "version",
     "device",
     "latency",
@@ -27,6 +28,8 @@ const KEYS: [&str; 11] = [
     "repeat",
     "shuffle",
     "consume",
+    "mpd",
+    "mpd-password",
 ];
 
 #[derive(Default)]
@@ -36,6 +39,8 @@ pub struct Config {
     pub voices: Option<u16>,
     pub rate: Option<u32>,
     pub queue: QueueOptions,
+    pub mpd: Option<mpd::Address>,
+    pub mpd_password: Option<String>,
 }
 
 impl Config {
@@ -102,6 +107,14 @@ impl Config {
             "repeat" => one_of(value).map(|mode| self.queue.repeat = Some(mode)),
             "shuffle" => one_of(value).map(|mode: Shuffle| self.queue.shuffle = mode.by()),
             "consume" => one_of(value).map(|switch: Switch| self.queue.consume = switch == Switch::On),
+            "mpd" => parsed(value).map(|address| self.mpd = Some(address)),
+            "mpd-password" if value.is_empty() => {
+                Err("it is empty; leave the key out for no password".into())
+            }
+            "mpd-password" => {
+                self.mpd_password = Some(value.into());
+                Ok(())
+            }
             _ => {
                 let hint = text::closest(key, KEYS)
                     .map_or(format!("the keys are {}", KEYS.join(", ")), |near| {

@@ -8,6 +8,7 @@ use crate::audio::Time;
 use crate::base::limits;
 use crate::command::{Command, Selection};
 use crate::ipc::Name;
+use crate::mpd;
 use crate::output::{Latency, SampleFormat};
 
 const USAGE: &str = "segue [play] [OPTIONS] SOURCE...\n       segue COMMAND [OPTIONS]";
@@ -58,6 +59,8 @@ pub enum Verb {
     #[command(flatten)]
     Command(Command),
     /// Run the background player attached, as for systemd
+    ///
+    /// Like any background player, it takes MPD's clients on $XDG_RUNTIME_DIR/segue/NAME.mpd.
     Serve(Serve),
     /// Print the completions for a shell
     Completions {
@@ -97,6 +100,9 @@ pub struct Serve {
     /// Detach, and exit after a long time unused
     #[arg(long, hide = true)]
     pub on_demand: bool,
+    /// Take MPD clients on TCP too; any address but loopback needs mpd-password in the config file
+    #[arg(long, value_name = "HOST:PORT")]
+    pub mpd: Option<mpd::Address>,
     #[command(flatten)]
     pub device: DeviceOptions,
 }

@@ -13,6 +13,7 @@ use super::print;
 use crate::base::text::{self, clock, printable};
 use crate::base::{Exit, Failure, Outcome};
 use crate::command::{Command, Library, Listing, Search};
+use crate::ipc::{Connection, Folder};
 use crate::library::{self, Listener, Progress, Track};
 use crate::player;
 use crate::source::Location;
@@ -47,6 +48,9 @@ pub fn tend(command: &Library) -> Outcome<Exit> {
     let (answer, is_clean) =
         showing_progress(|listener| player::tend_library(command, here.as_deref(), listener));
     let answer = answer?;
+    if let (false, Ok(folder)) = (matches!(command, Library::Status(_)), Folder::open()) {
+        Connection::to_each(&folder).for_each(|player| player.tell("library changed"));
+    }
     print::to_stdout(|out| print::answer(out, &Command::Library(command.clone()), answer))?;
     Ok(if is_clean || matches!(command, Library::Status(_)) { Exit::Done } else { Exit::Failed })
 }

@@ -23,6 +23,9 @@ pub enum Answer {
     },
     Added {
         added: usize,
+        /// Of the first of them. The others have those that follow.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        id: Option<u64>,
     },
     Status(Box<Status>),
     Volume {

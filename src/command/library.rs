@@ -30,6 +30,9 @@ pub enum Library {
     Scan,
     /// Count the tracks, albums and artists, and list the folders
     Status(Json),
+    /// Tell a player that another process has scanned
+    #[command(hide = true)]
+    Changed,
 }
 
 #[derive(Clone, Debug, Args)]

@@ -14,6 +14,7 @@ mod query;
 mod tag;
 mod values;
 mod views;
+mod wordless;
 pub mod words;
 
 pub use answer::{
@@ -32,6 +33,7 @@ pub use values::{
     Shuffle, ShuffleBy, Switch, VolumeChange, Vorbis, WaitFor, Xyz,
 };
 pub use views::{EventsView, QueueView, StatusView};
+pub use wordless::{Pick, Single, Target, Wordless};
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -203,6 +205,8 @@ pub enum Command {
     Devices(Json),
     /// List the running players
     Players(Json),
+    #[command(skip)]
+    Wordless(Wordless),
 }
 
 #[derive(Clone, Debug, Default, Args)]

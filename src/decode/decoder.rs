@@ -31,6 +31,13 @@ pub struct Facts {
     pub stamp: Option<Stamp>,
 }
 
+impl Facts {
+    /// Of a whole file, with its tags.
+    pub fn kilobits_a_second(&self) -> Option<u64> {
+        (self.stamp?.size().saturating_mul(self.rate.into()) / 125).checked_div(self.length?)
+    }
+}
+
 pub struct Decoder {
     pub facts: Facts,
     /// The same bytes from their start, unless they can be read only once.

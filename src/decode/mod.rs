@@ -12,9 +12,7 @@ mod guard;
 mod span;
 mod tags;
 
-#[expect(unused_imports, reason = "no door shows a cover yet")]
-pub use container::embedded_cover;
-pub use container::{Survey, is_only_audio, survey};
+pub use container::{Survey, embedded_cover, is_only_audio, survey};
 pub use decoder::{Decoder, Facts};
 pub use guard::panic_is_caught;
 pub use tags::{Loudness, Tags};

@@ -92,6 +92,11 @@ impl Connection {
         self.ask(&Request { words: words.iter().map(OsString::from).collect(), ..Request::default() })
     }
 
+    /// Sends a line and leaves, with no wait for its answer.
+    pub fn tell(mut self, line: &str) {
+        let _ = self.send(line);
+    }
+
     /// Starts a background player. Of several that race for the name, all but one leave quietly.
     pub fn to_new(folder: &Folder, name: &Name) -> Outcome<Self> {
         let begun = Instant::now();

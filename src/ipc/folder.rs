@@ -1,4 +1,4 @@
-//! The private folder where players are found: `NAME.sock`, `NAME.lock` and their markers.
+//! The private folder where players are found: `NAME.sock`, `NAME.mpd`, `NAME.lock` and their markers.
 
 use std::fmt::{self, Display};
 use std::fs::{self, DirBuilder};
@@ -71,6 +71,11 @@ impl Folder {
         self.0.join(format!("{name}.sock"))
     }
 
+    /// Where a background player speaks the MPD protocol.
+    pub fn mpd_socket(&self, name: &Name) -> PathBuf {
+        self.0.join(format!("{name}.mpd"))
+    }
+
     /// It holds the pid of the player that last had the name.
     pub(super) fn lock(&self, name: &Name) -> PathBuf {
         self.0.join(format!("{name}.lock"))
@@ -118,10 +123,10 @@ impl Folder {
         paths.filter_map(|path| path.file_stem()?.to_str()?.parse().ok()).collect()
     }
 
-    /// Removes the socket and the markers. The lock file stays for ever: if it were deleted, two
+    /// Removes the sockets and the markers. The lock file stays for ever: if it were deleted, two
     /// players could each hold a lock on a file of that name.
     pub(super) fn forget(&self, name: &Name) {
-        for path in [self.marker(name), self.socket(name), self.script_marker(name)] {
+        for path in [self.marker(name), self.socket(name), self.mpd_socket(name), self.script_marker(name)] {
             let _ = fs::remove_file(path);
         }
     }

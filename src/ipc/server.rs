@@ -22,7 +22,7 @@ const MOST_CLIENTS: usize = 400;
 /// How long a player that is ending lets its last answers go out.
 const LAST_ANSWERS: Duration = Duration::from_millis(500);
 
-/// The right to a name. Whoever holds it may replace the socket.
+/// The right to a name. Taking it clears away what an earlier player of that name left.
 pub struct Claim {
     folder: Folder,
     name: Name,
@@ -41,6 +41,7 @@ impl Claim {
                 if let Some(mut lock) = lock.as_ref() {
                     let _ = lock.set_len(0).and_then(|()| write!(lock, "{}", std::process::id()));
                 }
+                folder.forget(name);
                 Ok(Some(Self { folder, name: name.clone(), _lock: lock }))
             }
             Err(TryLockError::WouldBlock) => Ok(None),
@@ -65,7 +66,6 @@ pub struct Server {
 impl Server {
     pub fn start(claim: Claim, player: Remote) -> Outcome<Self> {
         let path = claim.folder.socket(&claim.name);
-        claim.folder.forget(&claim.name);
         let listener = UnixListener::bind(&path)
             .map_err(|error| Failure::io(format!("cannot listen on {}", path.display()), &error))?;
         let server = Self { claim, busy: Arc::new(()) };

@@ -27,17 +27,7 @@ fn file() -> Outcome<PathBuf> {
 pub(super) fn load() -> Outcome<Option<Vec<PathBuf>>> {
     let path = file()?;
     let read = |file| {
-        let bytes = files::read_limited(file, None)?;
-        let damaged =
-            |error| Failure::new(format!("it is damaged ({error}); mend it, or delete it to start afresh"));
-        let Stored::<Option<serde_json::Value>> { version, folders } =
-            serde_json::from_str(&Encoding::text(None, &bytes)).map_err(damaged)?;
-        if version > VERSION {
-            return Err(Failure::new(format!(
-                "it is from a newer segue (version {version}; this one reads {VERSION})"
-            )));
-        }
-        let folders: Vec<Location> = serde_json::from_value(folders.unwrap_or_default()).map_err(damaged)?;
+        let Stored::<Vec<Location>> { folders, .. } = files::read_versioned(file, VERSION)?;
         let path =
             |folder: &Location| folder.path().map(tidy).ok_or(Failure::new("not a folder").about(folder));
         folders.iter().map(path).collect()

@@ -170,10 +170,14 @@ impl<'a> Track<'a> {
         self.column(track::MODIFIED)
     }
 
-    /// What a CUE sheet says of it, if it is only a part of its file.
+    /// Whether it is one of the tracks of a disc image.
+    pub fn is_part(self) -> bool {
+        self.column(track::PART) > 0
+    }
+
+    /// What its CUE sheet says of it.
     pub fn part(self) -> Option<Label> {
-        let json = Some(self.column(track::PART)).filter(|&id| id > 0)?;
-        serde_json::from_str(self.index.text(json)).ok()
+        self.is_part().then(|| serde_json::from_str(self.index.text(self.column(track::PART))).ok())?
     }
 
     pub fn listing(self) -> Listing {
@@ -214,6 +218,20 @@ impl<'a> Folder<'a> {
     pub fn and_those_below(self) -> impl Iterator<Item = Self> {
         (self.number..self.column(folder::END).min(self.index.0.folders.len()))
             .map(move |number| Self { number, ..self })
+    }
+
+    /// Those right below it.
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        let end = self.column(folder::END).min(self.index.0.folders.len());
+        let at = move |number| (number < end).then_some(Self { number, ..self });
+        std::iter::successors(at(self.number + 1), move |child| {
+            at(child.column(folder::END).max(child.number + 1))
+        })
+    }
+
+    /// The numbers of its tracks and of all those below it.
+    pub fn all_tracks(self) -> Range<u32> {
+        self.tracks_up_to(self.column(folder::END))
     }
 
     /// The numbers of its own tracks.

@@ -6,6 +6,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
 
 use super::folders;
 use super::format::Sections;
@@ -59,6 +60,18 @@ fn latest() -> Outcome<Option<Arc<Index>>> {
 pub fn held() -> Option<Arc<Index>> {
     let before = lock(&HELD).as_ref()?.1.clone();
     Some(latest().ok().flatten().unwrap_or(before))
+}
+
+/// The latest index, and whether it is of the user's folders. It never scans.
+pub fn as_it_is() -> (Arc<Index>, bool) {
+    let index = latest().ok().flatten();
+    let is_whole =
+        index.as_ref().zip(folders::load().ok().flatten()).is_some_and(|(it, all)| it.roots().eq(&all));
+    (index.unwrap_or_default(), is_whole)
+}
+
+pub fn last_changed() -> Option<SystemTime> {
+    file().metadata().and_then(|file| file.modified()).ok()
 }
 
 /// The index, if there is one and it is worth reading for the tags of so many files.

@@ -23,6 +23,7 @@ mod format;
 mod tests;
 
 pub use entries::tags_of;
-pub use index::{Index, Track};
-pub use keeper::{Update, for_many_files, held, ready, status, update};
+pub use format::TextId;
+pub use index::{Folder, Index, Track};
+pub use keeper::{Update, as_it_is, for_many_files, held, last_changed, ready, status, update};
 pub use walk::{Listener, Progress};

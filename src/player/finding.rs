@@ -18,6 +18,7 @@ pub fn tend_library(command: &Library, folder: Option<&Path>, listener: Listener
     };
     let index = match command {
         Library::Status(_) => return library::status(listener).map(Answer::Library),
+        Library::Changed => return Ok(Answer::Done),
         Library::Scan => library::update(Update::Scan { distrusted: None }, listener),
         Library::Add { folders } => library::update(Update::Add(&absolute(folders)?), listener),
         Library::Remove { folders } => library::update(Update::Remove(&absolute(folders)?), listener),

@@ -1,5 +1,6 @@
 //! Drives a player by a sound device's clock, with the mixer in the audio callback.
 
+use std::sync::Arc;
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
@@ -20,7 +21,7 @@ const SOON: Duration = Duration::from_millis(1);
 pub enum Lifetime {
     /// Once the music has stopped and the effects have rung out.
     UntilDone,
-    /// After a long time with nothing queued or loaded.
+    /// After a long time with nothing queued or loaded, and no visit.
     WhileUsed,
     Permanent,
 }
@@ -165,7 +166,8 @@ impl LivePlayer {
             Lifetime::WhileUsed => {
                 let used = player.music.queue.len() > 0
                     || !player.effects.unfinished(None).is_empty()
-                    || player.shared.sounds.has_pinned();
+                    || player.shared.sounds.has_pinned()
+                    || Arc::strong_count(&player.shared.visits) > 1;
                 self.unused_since = (!used).then(|| self.unused_since.unwrap_or_else(Instant::now));
                 self.unused_since.is_some_and(|since| since.elapsed() >= RETIRE_AFTER)
             }

@@ -44,6 +44,7 @@ pub use notices::{Notice, Subscription};
 pub use prepare::Caller;
 pub use remote::Remote;
 pub use saved::Store;
+pub use snapshot::Snapshot;
 pub use state::{Player, Setup};
 pub use stepper::Stepper;
 pub use waiting::Until;

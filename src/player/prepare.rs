@@ -17,7 +17,7 @@ use crate::audio::Time;
 use crate::base::{Exit, Failure, Outcome, lock};
 use crate::command::{
     Add, Answer, Command, Fade, Fire, Fx, Listing, QueueView, Setting, Shuffle, ShuffleBy, State, Switch,
-    Volume, WaitFor,
+    Volume, WaitFor, Wordless,
 };
 use crate::library::{self, Listener, Progress, Track};
 use crate::mixer::{Order, VoiceOrder};
@@ -33,6 +33,8 @@ pub struct Caller<'a> {
     pub folder: Option<&'a Path>,
     /// What `-` stands for.
     pub piped: Option<Input>,
+    /// What a wordless command queues, as its door has found them already.
+    pub entries: Vec<Arc<Entry>>,
     /// Keeps an `insert` from playing after the last track.
     pub only_between_tracks: bool,
     /// Set by a script on a device, whose thread also has to mix.
@@ -70,6 +72,11 @@ fn answering(apply: impl FnOnce(&mut Player) -> Outcome<Answer> + Send + 'static
 
 fn doing(apply: impl FnOnce(&mut Player) -> Outcome + Send + 'static) -> Prepared {
     answering(|player| apply(player).map(|()| Answer::Done))
+}
+
+/// For what has changed only files, which those who watch the player may be showing.
+fn telling_watchers(answer: Answer) -> Prepared {
+    answering(|_| Ok(answer))
 }
 
 /// For what the music cannot refuse.
@@ -163,7 +170,7 @@ impl Preparation<'_> {
                 Prepared::Answer(Answer::Status(Box::new(inspect::status(&shared.settled()))))
             }
             Command::Queue(view) => Prepared::Answer(self.list_queue(&shared.latest(), &view)),
-            Command::Save { file } => Prepared::Answer(self.save(&file)?),
+            Command::Save { file } => telling_watchers(self.save(&file)?),
             // The caller subscribes by itself.
             Command::Events(_) => Prepared::Answer(Answer::Done),
             Command::Info { sources, sort, reading, .. } => {
@@ -178,13 +185,53 @@ impl Preparation<'_> {
                 Prepared::Answer(Answer::Found { tracks })
             }
             Command::Library(command) => {
-                let answer = self.scanning(|listener| finding::tend_library(&command, folder, listener))?;
-                // As a change, it has those who watch the player look at the library again.
-                answering(|_| Ok(answer))
+                telling_watchers(self.scanning(|listener| finding::tend_library(&command, folder, listener))?)
             }
             Command::Devices(_) => Prepared::Answer(Answer::Devices { devices: list_devices()? }),
             Command::Players(_) => Prepared::Answer(Answer::Players { players: (shared.list_players)()? }),
+            Command::Wordless(command) => self.wordless(command),
         })
+    }
+
+    fn wordless(&mut self, command: Wordless) -> Prepared {
+        let mut entries = std::mem::take(&mut self.caller.entries);
+        match command {
+            Wordless::Insert(target) => {
+                if self.shared.latest().status.shuffle_by == Some(ShuffleBy::Album) {
+                    self.note_albums(&entries);
+                }
+                answering(move |Player { music, .. }| {
+                    let (added, id) = (entries.len(), Some(music.queue.next_id()));
+                    music.insert_at(target, entries).map(|()| Answer::Added { added, id })
+                })
+            }
+            Wordless::Revise(id) => doing(move |player| {
+                entries.pop().map_or(Ok(()), |entry| player.music.revise(Item { id, entry }))
+            }),
+            Wordless::Delete(pick) => doing(move |player| player.music.delete(&pick)),
+            Wordless::Move(pick, target) => doing(move |player| player.music.move_picked(&pick, target)),
+            Wordless::Swap(one, other) => doing(move |player| player.music.swap(&one, &other)),
+            Wordless::Scramble(pick) => doing(move |player| player.music.scramble_picked(&pick)),
+            Wordless::Prioritise(picks, priority) => {
+                doing(move |player| player.music.prioritise(&picks, priority))
+            }
+            Wordless::Play(pick) => doing(move |player| player.music.play_picked(&pick, Time::ZERO)),
+            Wordless::Next => doing(|player| player.music.step(true)),
+            Wordless::Previous => doing(|player| player.music.step(false)),
+            Wordless::Seek(pick, time) => self.once_open(move |music| music.seek_picked(&pick, time)),
+            Wordless::Repeat(on) => on_music(move |music| music.set_repeat_and_single(Some(on), None)),
+            Wordless::Single(single) => {
+                on_music(move |music| music.set_repeat_and_single(None, Some(single)))
+            }
+            Wordless::Output(enable) => doing(move |player| {
+                player.is_output_disabled = !enable.unwrap_or(player.is_output_disabled);
+                mute(player, Some(player.is_muted.into()), None)
+            }),
+            Wordless::ClearError => doing(|player| {
+                player.last_error = None;
+                Ok(())
+            }),
+        }
     }
 
     fn scanning<T>(&mut self, scan: impl FnOnce(Listener) -> T) -> T {
@@ -217,15 +264,15 @@ impl Preparation<'_> {
         let faults = add.replace.then(|| inspect::faults_of_all(&entries)).flatten();
         if entries.is_empty() || faults.is_some() {
             self.problems.extend(faults.into_iter().flatten());
-            return Ok(Prepared::Answer(Answer::Added { added: 0 }));
+            return Ok(Prepared::Answer(Answer::Added { added: 0, id: None }));
         }
         if add.selection.queue.shuffle.or(self.shared.latest().status.shuffle_by) == Some(ShuffleBy::Album) {
             self.note_albums(&entries);
         }
         Ok(action(move |player| {
-            let added = entries.len();
+            let (added, id) = (entries.len(), Some(player.music.queue.next_id()));
             player.music.add(&add, entries)?;
-            Ok((Answer::Added { added }, add.then_wait.then(|| player.until(WaitFor::Queue, None))))
+            Ok((Answer::Added { added, id }, add.then_wait.then(|| player.until(WaitFor::Queue, None))))
         }))
     }
 
@@ -372,7 +419,10 @@ fn mute(player: &mut Player, switch: Option<Switch>, fade: Option<Time>) -> Outc
     player.is_muted = switch.map_or(!player.is_muted, |switch| switch == Switch::On);
     let fade =
         player.out.clock.ramp(fade, player.music.transport.is_audible() || player.effects.is_audible());
-    player.out.orders.push_back(Order::Master { gain: if player.is_muted { 0.0 } else { 1.0 }, fade });
+    player.out.orders.push_back(Order::Master {
+        gain: if player.is_muted || player.is_output_disabled { 0.0 } else { 1.0 },
+        fade,
+    });
     Ok(())
 }
 

@@ -22,6 +22,19 @@ pub struct Remote {
     player: Thread,
 }
 
+/// While one lasts, the player counts as being used.
+pub struct Visit {
+    mark: Option<Arc<()>>,
+    player: Thread,
+}
+
+impl Drop for Visit {
+    fn drop(&mut self) {
+        self.mark.take();
+        self.player.unpark();
+    }
+}
+
 impl Remote {
     /// Call this on the player's thread.
     pub fn of(player: &Player) -> Self {
@@ -43,6 +56,17 @@ impl Remote {
     /// It shows every command that has been answered. It may wait a moment for a file's tags.
     pub fn snapshot(&self) -> Arc<Snapshot> {
         self.shared.settled()
+    }
+
+    /// Like `snapshot`, but it never waits.
+    pub fn latest(&self) -> Arc<Snapshot> {
+        self.shared.latest()
+    }
+
+    pub fn visit(&self) -> Visit {
+        let visit = Visit { mark: Some(self.shared.visits.clone()), player: self.player.clone() };
+        self.player.unpark();
+        visit
     }
 
     pub fn status(&self) -> Status {

@@ -8,10 +8,10 @@ use super::effects::Sounds;
 use super::music::{Current, Heard};
 use super::saved::{Shelf, Store};
 use crate::base::{Outcome, lock};
-use crate::command::{PlayerListing, Status};
+use crate::command::{PlayerListing, Single, Status};
 use crate::mixer::PlayId;
 use crate::output::Monitor;
-use crate::queue::{Contents, Item};
+use crate::queue::{Contents, Item, Priorities};
 
 /// How long after a file starts to open a question about it is worth holding up.
 const OPENING_TIME: Duration = Duration::from_millis(200);
@@ -20,9 +20,16 @@ const OPENING_TIME: Duration = Duration::from_millis(200);
 /// until it is asked for.
 #[derive(Clone)]
 pub struct Snapshot {
-    pub(super) queue: Arc<Contents>,
-    pub(super) current: Option<Current>,
-    pub(super) following: Option<Item>,
+    pub queue: Arc<Contents>,
+    /// Each change of the queue, of its order of play or of its priorities raises it.
+    pub queue_version: u64,
+    pub priorities: Arc<Priorities>,
+    pub current: Option<Current>,
+    pub following: Option<Item>,
+    pub single: Single,
+    pub is_output_disabled: bool,
+    /// The frames that were heard of the tracks that have ended.
+    pub(super) played: u64,
     /// All but what is said of the tracks.
     pub(super) status: Status,
     /// Whether the queue has never held anything, so that `resume` would bring back the saved one.
@@ -44,6 +51,11 @@ impl Snapshot {
         let (is_untouched, has_saved_queue) = (true, false);
         Self {
             queue,
+            queue_version: 0,
+            priorities: Arc::default(),
+            single: Single::Off,
+            is_output_disabled: false,
+            played: 0,
             current,
             following,
             status,
@@ -60,12 +72,7 @@ impl Snapshot {
     pub fn status(&self) -> Status {
         let track = self.current.as_ref().map(|current| current.track.listing());
         let duration = track.as_ref().and_then(|track| track.duration);
-        let position = self.current.as_ref().map_or(0.0, |current| {
-            let since = if current.is_moving { self.monitor.heard().saturating_sub(self.heard) } else { 0 };
-            // The player will say so when the track has ended, so it is not carried past its end.
-            let [then, now] = [0, since].map(|frames| self.clock.seconds(current.position + frames));
-            now.min(duration.unwrap_or(now)).max(then)
-        });
+        let position = self.position(duration);
         let count_down =
             |left: f64| (left - self.taken.map_or(0.0, |at| at.elapsed().as_secs_f64())).max(0.0);
         Status {
@@ -79,6 +86,28 @@ impl Snapshot {
             pauses_in: self.status.pauses_in.map(count_down),
             ..self.status.clone()
         }
+    }
+
+    /// In seconds, as it is now. The player will say so when the track has ended, so it is not carried
+    /// past `duration`.
+    pub fn position(&self, duration: Option<f64>) -> f64 {
+        self.current.as_ref().map_or(0.0, |current| {
+            let since = if current.is_moving { self.monitor.heard().saturating_sub(self.heard) } else { 0 };
+            let [then, now] = [0, since].map(|frames| self.clock.seconds(current.position + frames));
+            now.min(duration.unwrap_or(now)).max(then)
+        })
+    }
+
+    /// All of the status but what it says of the tracks and the position. It costs nothing.
+    pub fn settings(&self) -> &Status {
+        &self.status
+    }
+
+    /// The seconds of music that this player has played.
+    pub fn played(&self) -> f64 {
+        let of_current =
+            self.current.as_ref().map_or(0, |current| current.position.saturating_sub(current.offset));
+        self.clock.seconds(self.played + of_current)
     }
 
     /// The seconds of output so far.
@@ -117,6 +146,8 @@ pub(super) struct Shared {
     pub monitor: Arc<Monitor>,
     pub store: OnceLock<Store>,
     pub list_players: fn() -> Outcome<Vec<PlayerListing>>,
+    /// Each `Visit` holds a reference.
+    pub visits: Arc<()>,
     /// With when the current file began to open.
     latest: Mutex<(Arc<Snapshot>, Instant)>,
     has_opened: Condvar,
@@ -132,6 +163,7 @@ impl Shared {
             monitor,
             store: OnceLock::new(),
             list_players,
+            visits: Arc::default(),
             latest,
             has_opened: Condvar::new(),
         }

@@ -16,7 +16,7 @@ use super::snapshot::{Shared, Snapshot};
 use super::waiting::{Scene, Until, Waiters};
 use crate::audio::Time;
 use crate::base::{Exit, Failure, Outcome, spawn, system};
-use crate::command::{Add, Event, PlayerListing, QueueOptions, State, Status, WaitFor};
+use crate::command::{Add, Event, PlayerListing, QueueOptions, Repeat, Single, State, Status, WaitFor};
 use crate::mixer::{Happening, Mixer, Order, Port, VoiceId};
 use crate::queue;
 use crate::track::Entry;
@@ -53,6 +53,8 @@ pub struct Player {
     /// The step of `undo` that is on disk.
     pub(super) shelf: Option<Shelf>,
     pub(super) is_muted: bool,
+    /// Then effects are silent, and the music stays paused.
+    pub(super) is_output_disabled: bool,
     /// Set when a sound is loaded, so that the device is open when it is fired.
     pub(super) expects_effects: bool,
     name: String,
@@ -68,7 +70,7 @@ pub struct Player {
     underruns: u64,
     has_failed: bool,
     /// Since a command last started a track.
-    last_error: Option<String>,
+    pub(super) last_error: Option<String>,
     /// Whether the status may differ since the watchers were last told, and since `take_title`.
     has_changed: bool,
     is_retitled: bool,
@@ -88,6 +90,7 @@ impl Player {
             jobs,
             shelf: None,
             is_muted: false,
+            is_output_disabled: false,
             expects_effects: false,
             name,
             inbox,
@@ -275,6 +278,10 @@ impl Player {
             self.last_error.take_if(|_| start == Start::NewTrack);
             self.on_music.iter().for_each(|hook| hook());
         }
+        if self.is_output_disabled && self.music.transport.state == State::Playing {
+            self.music.transport.pause(None);
+            self.report(Failure::new("an MPD client has disabled the output; `mpc enable 1` enables it"));
+        }
         self.has_changed = true;
         self.settle();
         outcome
@@ -421,7 +428,8 @@ impl Player {
             stops_in: stop.frame().map(left),
             stops_after_track: stop.is_after_track(),
             pauses_in: pause.frame().map(left),
-            pauses_after_track: pause.is_after_track(),
+            pauses_after_track: pause.is_after_track()
+                || music.single() != Single::Off && settings.repeat == Repeat::Off,
             voices: self.effects.count_playing(),
             underruns: self.underruns,
             device_lost: self.device == DeviceState::Lost,
@@ -433,6 +441,11 @@ impl Player {
         self.shelf.take_if(|_| !music.queue.has_shelved_step());
         self.shared.publish(Snapshot {
             queue: music.queue.contents().clone(),
+            queue_version: music.queue.version(),
+            priorities: music.queue.priorities().clone(),
+            single: music.single(),
+            is_output_disabled: self.is_output_disabled,
+            played: music.transport.counts.played,
             current: music.current(),
             following: music.following(),
             status,

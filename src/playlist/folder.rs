@@ -13,7 +13,7 @@ use crate::decode::{Decoder, is_only_audio};
 use crate::source::{Content, Input, ListFormat, lowercase_extension, sniff};
 
 /// These are taken on trust.
-pub(super) const AUDIO_EXTENSIONS: [&str; 23] = [
+pub const AUDIO_EXTENSIONS: [&str; 23] = [
     "flac", "wav", "ogg", "oga", "opus", "mp3", "m4a", "m4b", "aac", "aif", "aiff", "aifc", "mka", "mp2",
     "rf64", "wave", "wma", "ape", "wv", "tta", "tak", "mpc", "oma",
 ];

@@ -79,7 +79,7 @@ fn holds_something_else(path: &Path) -> bool {
         && !matches!(content(), Ok(Content::List(_) | Content::Hls))
 }
 
-fn write_entry(out: &mut dyn Write, entry: &Entry, listing: Listing, rate: u32) -> io::Result<()> {
+pub(super) fn write_entry(out: &mut dyn Write, entry: &Entry, listing: Listing, rate: u32) -> io::Result<()> {
     if entry.location == Location::Stdin {
         return Ok(());
     }

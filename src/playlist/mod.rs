@@ -8,13 +8,16 @@ mod microsoft;
 mod options;
 mod pls;
 mod resolve;
+pub mod stored;
 #[cfg(test)]
 mod tests;
 mod xspf;
 
 pub use expand::{Expansion, expand, expand_opened, tracks_of_images};
-pub use folder::{audio_files, is_audio};
+pub use folder::{AUDIO_EXTENSIONS, audio_files, is_audio};
 pub use m3u::save;
+
+use std::borrow::Cow;
 
 use crate::base::{Failure, Outcome, limits};
 use crate::command::Encoding;
@@ -58,7 +61,7 @@ impl Rows {
     }
 }
 
-fn parse(bytes: &[u8], format: ListFormat, encoding: Option<Encoding>) -> Outcome<Rows> {
+fn decode(bytes: &[u8], encoding: Option<Encoding>) -> Outcome<Cow<'_, str>> {
     // A byte order mark goes before what XML declares, and that before what was asked for.
     let encoding = xspf::declared_encoding(bytes).or(encoding.map(|label| label.0));
     let (text, used, malformed) = encoding.unwrap_or(encoding_rs::UTF_8).decode(bytes);
@@ -69,6 +72,11 @@ fn parse(bytes: &[u8], format: ListFormat, encoding: Option<Encoding>) -> Outcom
             used.name()
         )));
     }
+    Ok(text)
+}
+
+fn parse(bytes: &[u8], format: ListFormat, encoding: Option<Encoding>) -> Outcome<Rows> {
+    let text = decode(bytes, encoding)?;
     match ListFormat::of_text(&text).filter(|_| !format.is_cue()).unwrap_or(format) {
         ListFormat::M3u => m3u::parse(&text),
         ListFormat::Pls => pls::parse(&text),

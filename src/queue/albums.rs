@@ -36,12 +36,12 @@ pub(super) fn shuffled(items: Vec<Item>, first: Option<&Item>, random: &mut fast
 pub(super) fn mingled(
     upcoming: Vec<Item>,
     new: Vec<Item>,
-    current: &Item,
+    current: Option<&Item>,
     random: &mut fastrand::Rng,
 ) -> Vec<Item> {
     let old = grouped(upcoming.iter().cloned()).len();
     let mut albums = grouped(upcoming.into_iter().chain(new));
-    let (settled, first_new) = match place_of(&albums, current) {
+    let (settled, first_new) = match current.and_then(|item| place_of(&albums, item)) {
         Some(place) if place < old => (place + 1, old),
         Some(place) => (1, (albums[..=place].rotate_right(1), old + 1).1),
         None => (0, old),

@@ -114,6 +114,12 @@ impl List {
         Arc::make_mut(&mut self.chunks[one_chunk]).replace(one, second);
     }
 
+    pub(super) fn revise(&mut self, item: &Item) {
+        if let Some((chunk, within)) = self.find(item.id, 0).map(|place| self.locate(place)) {
+            Arc::make_mut(&mut self.chunks[chunk]).replace(within, item.clone());
+        }
+    }
+
     fn recount(&mut self) {
         let ends = self.chunks.iter().scan(0, |end, chunk| {
             *end += chunk.items.len();

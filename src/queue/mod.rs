@@ -5,17 +5,19 @@
 mod albums;
 mod history;
 mod list;
+mod order;
 #[cfg(test)]
 mod tests;
 
 pub use history::Step;
 pub use list::List;
+pub use order::Priorities;
 
 use std::cell::Cell;
 use std::sync::Arc;
 
 use crate::audio::Time;
-use crate::base::{Failure, Outcome, limits};
+use crate::base::{Failure, Kind, Outcome, limits};
 use crate::command::{Place, Places, ShuffleBy};
 use crate::track::Entry;
 use history::History;
@@ -63,8 +65,10 @@ impl Contents {
 
 /// Where new items go.
 pub enum Spot<'a> {
-    /// In a shuffled queue they come in a random order, spread among those after `mingled_after`.
-    End { mingled_after: Option<&'a Item> },
+    /// In a shuffled queue they come in a random order, after all the others.
+    End,
+    /// At a place of the list. In a shuffled queue they are spread among those that follow `current`.
+    Mingled { place: usize, current: Option<&'a Item> },
     /// In the list and in the order of play. With `scattered`, a shuffled queue plays them at random.
     After { item: &'a Item, scattered: bool },
     /// In place of all the others.
@@ -79,6 +83,7 @@ pub struct Queue {
     last_id: ItemId,
     history: History,
     pub random: fastrand::Rng,
+    priorities: Arc<Priorities>,
     /// What a random order keeps together.
     pub shuffle_by: ShuffleBy,
     /// Where the last searches ended, as the next are likely to be close by.
@@ -89,6 +94,15 @@ pub struct Queue {
 impl Queue {
     pub fn contents(&self) -> &Arc<Contents> {
         &self.contents
+    }
+
+    pub fn priorities(&self) -> &Arc<Priorities> {
+        &self.priorities
+    }
+
+    /// That of the next item to be added.
+    pub fn next_id(&self) -> ItemId {
+        self.last_id + 1
     }
 
     pub fn version(&self) -> u64 {
@@ -112,14 +126,18 @@ impl Queue {
     }
 
     pub fn at(&self, Place(place): Place) -> Outcome<&Item> {
-        let missing =
-            || Failure::new(format!("there is no track {}: the queue has {}", place + 1, self.len()));
+        let missing = || {
+            Failure::of_kind(
+                Kind::OutOfRange,
+                format!("there is no track {}: the queue has {}", place + 1, self.len()),
+            )
+        };
         self.contents.list.get(place).ok_or_else(missing)
     }
 
     pub fn with_id(&self, id: ItemId) -> Outcome<&Item> {
         let found = self.contents.list.find(id, self.near_place.get());
-        self.at(Place(found.ok_or(Failure::new("that track is no longer in the queue"))?))
+        self.at(Place(found.ok_or(Failure::of_kind(Kind::NoSuchItem, "that track is not in the queue"))?))
     }
 
     pub fn place_of(&self, item: &Item) -> Option<usize> {
@@ -155,11 +173,12 @@ impl Queue {
     ) -> Option<Item> {
         let (place, turn, scattered) = match spot {
             Spot::After { item, scattered } => (self.place_of(item)? + 1, self.turn_of(item)? + 1, scattered),
-            Spot::End { .. } => (self.len(), self.len(), true),
+            Spot::End => (self.len(), self.len(), true),
+            Spot::Mingled { place, current } => {
+                (place, current.and_then(|item| self.turn_of(item)).map_or(0, |turn| turn + 1), true)
+            }
             Spot::Alone => (0, 0, true),
         };
-        let played =
-            if let Spot::End { mingled_after: Some(item) } = spot { self.turn_of(item) } else { None };
         let is_alone = matches!(spot, Spot::Alone);
         let items = self.new_items(entries);
         let in_order = self.in_order_of_play(&items, scattered);
@@ -170,20 +189,13 @@ impl Queue {
         }
         let contents = Arc::make_mut(&mut self.contents);
         contents.list.insert(place, items.into_iter());
-        if let (Some(order), Some(items)) = (&mut contents.shuffled, in_order) {
-            match played {
-                Some(played) if self.shuffle_by == ShuffleBy::Album => {
-                    let mut all: Vec<_> = order.iter().cloned().collect();
-                    let upcoming = all.split_off(played + 1);
-                    all.extend(albums::mingled(upcoming, items, &all[played], &mut self.random));
-                    *order = all.into();
-                }
-                Some(played) => {
-                    order.insert(turn, items.into_iter());
-                    (turn..order.len()).for_each(|new| order.swap(new, self.random.usize(played + 1..=new)));
-                }
-                None => order.insert(turn, items.into_iter()),
+        match (spot, &mut contents.shuffled, in_order) {
+            (Spot::Mingled { current, .. }, _, Some(items)) => {
+                self.mingle(items, turn);
+                self.heed_priorities(current);
             }
+            (_, Some(order), Some(items)) => order.insert(turn, items.into_iter()),
+            _ => {}
         }
         first
     }
@@ -210,7 +222,7 @@ impl Queue {
     pub fn clear(&mut self, interrupted: Option<(Item, Time)>) {
         if self.len() > 0 {
             self.begin_edit(self.len(), interrupted);
-            self.contents = self.emptied();
+            (self.contents, self.priorities) = (self.emptied(), Arc::default());
         }
     }
 
@@ -223,18 +235,35 @@ impl Queue {
             });
             self.begin_edit(self.len(), None);
             self.contents = Arc::new(Contents { list, shuffled });
+            self.heed_priorities(first);
         }
     }
 
-    /// Changes only the order of play, with `first` first. It is a setting, which `undo` leaves alone.
-    pub fn set_shuffle(&mut self, by: Option<ShuffleBy>, first: Option<&Item>) {
-        if by != self.shuffle() {
-            self.shuffle_by = by.unwrap_or_default();
-            let shuffled = by.map(|by| self.in_random_order(by, first));
-            self.history.discarded.push(self.contents.clone());
-            self.amend(|contents| contents.shuffled = None);
-            Arc::make_mut(&mut self.contents).shuffled = shuffled;
-        }
+    /// Exchanges the items at two places of the list.
+    pub fn swap(&mut self, one: Place, other: Place) -> Outcome {
+        self.at(one).and(self.at(other))?;
+        self.begin_edit(2, None);
+        Arc::make_mut(&mut self.contents).list.swap(one.0, other.0);
+        Ok(())
+    }
+
+    /// Like `scramble`, for a stretch of the list.
+    pub fn scramble_within(&mut self, places: Places, first: Option<&Item>) -> Outcome {
+        let mut items: Vec<_> = self.select(&[places])?.into_iter().cloned().collect();
+        self.random.shuffle(&mut items);
+        items.iter().position(|item| Some(item.id) == first.map(|it| it.id)).inspect(|&at| items.swap(0, at));
+        self.begin_edit(items.len(), None);
+        let list = &mut Arc::make_mut(&mut self.contents).list;
+        list.remove(&IdSet::of(items.iter()));
+        list.insert(places.first.0, items.into_iter());
+        Ok(())
+    }
+
+    /// Gives an id another entry. For `undo`, it always had that.
+    pub fn revise(&mut self, item: &Item) {
+        self.amend(|contents| {
+            std::iter::once(&mut contents.list).chain(&mut contents.shuffled).for_each(|it| it.revise(item))
+        });
     }
 
     /// Takes out an item that has been played. `undo` does not bring it back.
@@ -349,30 +378,9 @@ impl Queue {
     }
 
     fn new_items(&mut self, entries: Vec<Arc<Entry>>) -> Vec<Item> {
-        let first = self.last_id + 1;
+        let first = self.next_id();
         self.last_id += entries.len() as u64;
         (first..).zip(entries).map(|(id, entry)| Item { id, entry }).collect()
-    }
-
-    /// `None` unless the queue is shuffled.
-    fn in_order_of_play(&mut self, items: &[Item], scattered: bool) -> Option<Vec<Item>> {
-        let mut items = self.is_shuffled().then(|| items.to_vec())?;
-        match self.shuffle_by {
-            _ if !scattered => {}
-            ShuffleBy::Track => self.random.shuffle(&mut items),
-            ShuffleBy::Album => items = albums::shuffled(items, None, &mut self.random),
-        }
-        Some(items)
-    }
-
-    fn in_random_order(&mut self, by: ShuffleBy, first: Option<&Item>) -> List {
-        let mut items: Vec<_> = self.contents.list.iter().cloned().collect();
-        if by == ShuffleBy::Album {
-            return albums::shuffled(items, first, &mut self.random).into();
-        }
-        let first = first.and_then(|item| self.place_of(item)).inspect(|&place| items.swap(0, place));
-        self.random.shuffle(&mut items[usize::from(first.is_some())..]);
-        items.into()
     }
 
     /// The items at the places, each once and in the list's order.

@@ -60,7 +60,12 @@ fn change(queue: &mut Queue, model: &mut Model, random: &mut fastrand::Rng) {
     match (random.u8(..16), &item) {
         (0..=2, _) => {
             let new = model.new_ids(count);
-            queue.add(entries(count), Spot::End { mingled_after: item.as_ref() }, None);
+            let spot = if item.is_some() {
+                Spot::Mingled { place: length, current: item.as_ref() }
+            } else {
+                Spot::End
+            };
+            queue.add(entries(count), spot, None);
             model.edit(|list| list.extend(new));
             let played = item
                 .and_then(|item| before.iter().position(|&id| id == item.id))

@@ -30,7 +30,7 @@ impl AlbumPlace {
     }
 
     /// From a name such as `CD2` or `Disc 2`.
-    fn disc_of(folder: &Path) -> Option<u32> {
+    pub(super) fn disc_of(folder: &Path) -> Option<u32> {
         let name = folder.file_name()?.to_str()?.to_ascii_lowercase();
         let rest = ["cd", "disc", "disk"].iter().find_map(|word| name.strip_prefix(word))?;
         rest.trim_start_matches([' ', '_', '-', '.']).split(' ').next()?.parse().ok()

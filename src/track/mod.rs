@@ -1,6 +1,7 @@
 //! One entry of a queue: what is known about it, and the frames that playing it gives.
 
 mod album;
+pub mod cover;
 mod cut;
 mod entry;
 

@@ -121,11 +121,11 @@ fn a_scan_reads_no_cover_and_no_file_that_has_not_changed() {
         "mkdir m; ffmpeg -v error -f rawvideo -pix_fmt rgb24 -s 1000x1000 -i /dev/urandom -frames:v 1 c.png",
     );
     for file in ["a.flac", "a.mp3", "a.m4a"] {
-        sandbox.sh(&format!("ffmpeg -v error -i a.wav -i c.png -c:v copy -disposition:v attached_pic -metadata title=T m/{file}"));
+        sandbox.sh(&format!("ffmpeg -v error -i a.wav -i c.png -map 0 -map 1 -c:v copy -disposition:v attached_pic -metadata title=T m/{file}"));
     }
     sandbox.sh("opusenc --quiet --picture c.png --title T a.wav m/a.opus");
     let idle = bytes_read(&sandbox, "segue library status");
-    // Each cover has 3 MB.
+    sandbox.sh("test $(find m -size +2500k | wc -l) = 4");
     assert!(bytes_read(&sandbox, "segue library add m") < idle + 300_000);
     assert_eq!(titles(&sandbox, ""), ["T"; 4]);
     assert!(bytes_read(&sandbox, "segue library scan") < idle + 4000);

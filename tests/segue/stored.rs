@@ -94,6 +94,19 @@ fn saved_state_of_version_2_opens_whole() {
 }
 
 #[test]
+fn saved_state_of_version_3_opens_whole() {
+    let sandbox = long_tracks();
+    sandbox.write(
+        QUEUE,
+        fixture_of(3, "main.queue.json").replace("/music/", sandbox.path("").to_str().unwrap()),
+    );
+    sandbox.write(POSITION, fixture_of(3, "main.position.json"));
+    sandbox.sh("segue resume; segue pause");
+    assert_eq!(fields(&sandbox, "index shuffle_by pauses_after_track"), json!([2, "album", true]));
+    assert_eq!(sandbox.sh("segue queue --upcoming --format {index}"), "1\n3\n");
+}
+
+#[test]
 fn a_place_that_was_saved_within_a_disc_image_is_kept() {
     let sandbox = long_tracks();
     sandbox.sh("flac -s --lax a.wav; segue add a.flac; segue pause; segue seek 150; segue quit");

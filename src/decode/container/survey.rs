@@ -70,7 +70,6 @@ fn from_headers(input: &mut Input, covers: &mut Covers) -> Outcome<Option<Survey
 }
 
 /// The bytes of the picture in the file's tags.
-#[allow(dead_code, reason = "no door shows a cover yet")]
 pub fn embedded_cover(path: &Path) -> Outcome<Option<Vec<u8>>> {
     guarded(|| {
         let (mut input, mut covers) = (open_file(path)?, Covers::wanted());

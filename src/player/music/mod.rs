@@ -3,6 +3,8 @@
 //! All of it is a plain value with no thread, clock or file, so `tests.rs` can run it against a model.
 //! Each file imports only from those below it in this list.
 
+mod wordless;
+
 mod transport;
 
 mod plan;
@@ -30,7 +32,7 @@ use super::notices::Notice;
 use crate::audio::{Level, Time};
 use crate::base::{Failure, Outcome};
 use crate::command::{
-    Add, Event, Place, Places, QueueOptions, Repeat, ReplayGain, SeekTo, Setting, State, Switch,
+    Add, Event, Place, Places, QueueOptions, Repeat, ReplayGain, SeekTo, Setting, Single, State, Switch,
 };
 use crate::mixer::{Happening, Order, PlayId};
 use crate::playlist::Expansion;
@@ -124,6 +126,7 @@ impl Music {
             replaygain: self.replaygain,
             consume: self.transport.route.consume,
             shuffle_by: self.queue.shuffle_by,
+            single: self.transport.route.single,
         }
     }
 
@@ -188,7 +191,7 @@ impl Music {
     pub fn set(&mut self, setting: Setting) -> Outcome {
         let Transport { plan, route, .. } = &mut self.transport;
         match setting {
-            Setting::Repeat { mode } => route.repeat = mode,
+            Setting::Repeat { mode } => (route.repeat, route.single) = (mode, Single::Off),
             Setting::Consume { switch } => route.consume = switch == Switch::On,
             Setting::Shuffle { mode } => self.queue.set_shuffle(mode.by(), route.current.as_ref()),
             Setting::Crossfade { length } => {
@@ -275,7 +278,8 @@ impl Music {
         let spot = match &anchor {
             _ if add.replace => Spot::Alone,
             Some(item) => Spot::After { item, scattered: add.selection.queue.shuffle.is_some() },
-            None => Spot::End { mingled_after: reached.as_ref().filter(|_| !starts) },
+            None if starts || reached.is_none() => Spot::End,
+            None => Spot::Mingled { place: self.queue.len(), current: reached.as_ref() },
         };
         self.edit(|queue, transport| {
             let first = queue.add(entries, spot, interrupted);
@@ -344,6 +348,7 @@ impl Music {
         self.queue.check_room(entries.len())?;
         self.configure(settings.options())?;
         (self.transport.route.consume, self.queue.shuffle_by) = (settings.consume, settings.shuffle_by);
+        self.transport.route.single = settings.single;
         self.queue.restore(entries, ids, order.as_deref());
         let saved = settings.index.and_then(|index| self.queue.at(Place(index)).ok());
         let offset = if saved.is_some() { Time::from_seconds(settings.position) } else { Time::ZERO };

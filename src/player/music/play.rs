@@ -30,7 +30,9 @@ pub enum Subject {
 impl PartialEq for Subject {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Item(one), Self::Item(other)) => one.id == other.id,
+            (Self::Item(one), Self::Item(other)) => {
+                one.id == other.id && Arc::ptr_eq(&one.entry, &other.entry)
+            }
             (Self::Jingle(one), Self::Jingle(other)) => Arc::ptr_eq(one, other),
             _ => false,
         }

@@ -4,7 +4,7 @@ use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 
 use super::play::{Jingle, Subject};
-use crate::command::Repeat;
+use crate::command::{Repeat, Single};
 use crate::queue::{Item, ItemId, Queue};
 
 #[derive(Default)]
@@ -13,6 +13,8 @@ pub(super) struct Route {
     pub current: Option<Item>,
     pub repeat: Repeat,
     pub consume: bool,
+    /// It halts the music only while `repeat` is off.
+    pub single: Single,
     pub jingles: VecDeque<Arc<Jingle>>,
     /// Items that repeat passes over, until a command starts the music and all get another try.
     pub unrepeatable: HashSet<ItemId>,
@@ -58,6 +60,10 @@ impl Route {
             .iter()
             .take_while(move |jingle| goes_on && (has_next || !jingle.only_between_tracks));
         jingles.cloned().map(Subject::Jingle).chain(items.cloned().map(Subject::Item))
+    }
+
+    pub fn halts_after_each_track(&self) -> bool {
+        self.single != Single::Off && self.repeat == Repeat::Off
     }
 
     /// Whether what is playing will come round again.

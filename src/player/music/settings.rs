@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::audio::{Level, Time};
 use crate::base::limits;
-use crate::command::{Crossfade, QueueOptions, Repeat, ReplayGain, ShuffleBy};
+use crate::command::{Crossfade, QueueOptions, Repeat, ReplayGain, ShuffleBy, Single};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
@@ -19,9 +19,11 @@ pub struct Settings {
     /// Version 1 of the saved state lacks it.
     #[serde(default)]
     pub consume: bool,
-    /// Versions 1 and 2 lack it.
+    /// Versions 1 and 2 lack these two.
     #[serde(default)]
     pub shuffle_by: ShuffleBy,
+    #[serde(default)]
+    pub single: Single,
 }
 
 impl Settings {

@@ -11,8 +11,8 @@ use super::play::{Heard, Play, Stage, Subject};
 use super::route::Route;
 use super::timer::Timer;
 use crate::audio::Time;
-use crate::base::{Failure, Outcome};
-use crate::command::{After, Event, Listing, SeekTo, State, TrackEnd, TrackMention};
+use crate::base::{Failure, Kind, Outcome};
+use crate::command::{After, Event, Listing, SeekTo, Single, State, TrackEnd, TrackMention};
 use crate::mixer::{Order, PlayId};
 use crate::player::clock::Clock;
 use crate::player::notices::Notice;
@@ -23,6 +23,8 @@ use crate::queue::{Item, ItemId, Queue};
 pub struct TrackCounts {
     pub started: u64,
     pub ended: u64,
+    /// The frames that were heard of those that have ended.
+    pub played: u64,
 }
 
 /// How a command set the music going.
@@ -47,6 +49,12 @@ pub struct Transport {
     /// Played under `consume`. Each leaves the queue once the route has moved on from it.
     played: Vec<Item>,
     warned_of: HashSet<ItemId>,
+    /// The last run that has spent its item's priority.
+    prioritised: Option<PlayId>,
+}
+
+pub(super) fn not_playing() -> Failure {
+    Failure::of_kind(Kind::NotPlaying, "nothing is playing")
 }
 
 impl Transport {
@@ -74,7 +82,9 @@ impl Transport {
     }
 
     fn ends_with_track(&self) -> bool {
-        self.stop_timer.is_after_track() || self.pause_timer.is_after_track()
+        self.stop_timer.is_after_track()
+            || self.pause_timer.is_after_track()
+            || self.route.halts_after_each_track()
     }
 
     /// The current track's run, which goes on across seeks and through the fade of a stop.
@@ -260,8 +270,7 @@ impl Transport {
 
     /// A seek past the end is a skip.
     pub(super) fn seek(&mut self, to: SeekTo, fade: Option<Time>, queue: &Queue) -> Outcome {
-        let Heard { item, details, .. } =
-            self.plan.track().and_then(Play::heard).ok_or(Failure::new("nothing is playing"))?;
+        let Heard { item, details, .. } = self.plan.track().and_then(Play::heard).ok_or(not_playing())?;
         let (details, clock) = (details.or_else(|| item.entry.details()), self.clock());
         if details.as_ref().is_some_and(|details| !details.can_seek) {
             return Err(item.entry.blame(Failure::new("cannot seek in a pipe or a live stream")));
@@ -315,6 +324,11 @@ impl Transport {
             self.plan.fade_last_track(fade.map(|fade| self.clock().frames(fade)));
         }
         self.announce(queue, former);
+        if let Some((run, item)) = self.plan.track().and_then(|play| Some((play.run.id, play.item()?)))
+            && self.prioritised.replace(run) != Some(run)
+        {
+            queue.spend_priority(item);
+        }
         self.plan.send_orders(self.route.subjects(queue, !self.ends_with_track()));
     }
 
@@ -330,7 +344,11 @@ impl Transport {
     fn run_out(&mut self, queue: &Queue) {
         let next =
             self.route.current.take().and_then(|item| self.route.items_after(&item, queue).next().cloned());
-        let (stops, pauses) = (self.stop_timer.take_after_track(), self.pause_timer.take_after_track());
+        let (stops, halts) = (self.stop_timer.take_after_track(), self.route.halts_after_each_track());
+        let pauses = self.pause_timer.take_after_track() || halts;
+        if halts && self.route.single == Single::Once {
+            self.route.single = Single::Off;
+        }
         self.has_changed = true;
         match next {
             Some(next) if pauses && !stops => {
@@ -365,6 +383,7 @@ impl Transport {
                 }
                 Announcement::Ended { frame, track, played, is_whole } => {
                     self.counts.ended += 1;
+                    self.counts.played += played;
                     let (duration, played) = (track.listing().duration, self.clock().seconds(played));
                     let end = TrackEnd { track: mention(&track), duration, played };
                     self.notices.push((

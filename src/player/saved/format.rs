@@ -5,7 +5,7 @@
 //! between two writes therefore never pairs a queue with another's position.
 //!
 //! Version 2 added `consume` to the settings, and `entries` to the position's file. Version 3 added
-//! `shuffle_by` to the settings.
+//! `shuffle_by` and `single` to the settings.
 
 use std::borrow::Cow;
 use std::collections::HashMap;

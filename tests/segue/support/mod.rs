@@ -1,4 +1,5 @@
 pub mod collection;
+pub mod mpd;
 pub mod pulse;
 pub mod sandbox;
 pub mod sound;

@@ -252,7 +252,8 @@ impl Sandbox {
 /// Background players are not the test's children, so they are asked to go.
 impl Drop for Sandbox {
     fn drop(&mut self) {
-        for found in fs::read_dir(self.path("segue")).into_iter().flatten().flatten() {
+        let all = fs::read_dir(self.path("segue")).into_iter().flatten().flatten();
+        for found in all.filter(|found| found.path().extension().is_some_and(|it| it == "sock")) {
             if let Ok(mut stream) = UnixStream::connect(found.path()) {
                 let _ = stream
                     .set_read_timeout(Some(Duration::from_secs(5)))

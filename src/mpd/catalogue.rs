@@ -1,0 +1,170 @@
+//! The library as a tree of URIs.
+//!
+//! A URI is only ever looked up in the index, never on the disk. That is why no `..` leads out of the
+//! library.
+
+use std::borrow::Cow;
+use std::ffi::OsString;
+use std::fmt::Write;
+use std::ops::Range;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::wire::{Answered, Code};
+use crate::library::{Folder, Index, Track};
+
+/// A track of a CUE sheet is this and its number, below the name of its file.
+const PART: &str = "track";
+
+pub struct Catalogue {
+    pub index: Arc<Index>,
+    /// Each root with its name at the top of the tree. A sole root is the top, and has none.
+    roots: Vec<(PathBuf, PathBuf)>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Node<'a> {
+    /// Above several roots, or in an empty library.
+    Top,
+    Folder(Folder<'a>),
+    Track(Track<'a>),
+}
+
+/// A path as a line of UTF-8. Only one that is not such a line already gets percent escapes.
+pub fn spelt(path: &Path) -> Cow<'_, str> {
+    if let Some(text) = path.to_str().filter(|text| !text.contains(char::is_control)) {
+        return text.into();
+    }
+    let mut text = String::new();
+    for chunk in path.as_os_str().as_bytes().utf8_chunks() {
+        let escape =
+            |text: &mut String, bytes: &[u8]| bytes.iter().for_each(|byte| _ = write!(text, "%{byte:02X}"));
+        for letter in chunk.valid().chars() {
+            match letter.is_control() || letter == '%' {
+                true => escape(&mut text, letter.encode_utf8(&mut [0; 4]).as_bytes()),
+                false => text.push(letter),
+            }
+        }
+        escape(&mut text, chunk.invalid());
+    }
+    text.into()
+}
+
+/// What [`spelt`] may have made this text of.
+fn readings(text: &str) -> impl Iterator<Item = PathBuf> {
+    let unescaped = || OsString::from_vec(percent_encoding::percent_decode_str(text).collect()).into();
+    [text.into()].into_iter().chain(text.contains('%').then(unescaped))
+}
+
+impl Catalogue {
+    pub fn new(index: Arc<Index>) -> Self {
+        let mut roots: Vec<(PathBuf, PathBuf)> = Vec::new();
+        for root in index.roots() {
+            let own = root.file_name().unwrap_or("root".as_ref());
+            let numbered = (2..).map(|number| OsString::from_iter([own, format!(" ({number})").as_ref()]));
+            let mut names = [own.to_owned()].into_iter().chain(numbered).map(PathBuf::from);
+            let name = names.find(|name| roots.iter().all(|(_, taken)| taken != name));
+            roots.push((root.into(), name.unwrap_or_default()));
+        }
+        if let [(_, name)] = &mut roots[..] {
+            name.clear();
+        }
+        Self { index, roots }
+    }
+
+    /// Where the tree starts on the disk, if it does so in one place.
+    pub fn sole_root(&self) -> Option<&Path> {
+        if let [(root, _)] = &self.roots[..] { Some(root) } else { None }
+    }
+
+    fn in_tree(&self, root: &Path, below: [&Path; 2]) -> PathBuf {
+        let name = self
+            .roots
+            .iter()
+            .find(|(path, _)| path.as_os_str() == root)
+            .map_or(Path::new(""), |(_, name)| name);
+        [name].into_iter().chain(below).filter(|part| !part.as_os_str().is_empty()).collect()
+    }
+
+    pub fn folder_uri(&self, folder: Folder) -> String {
+        spelt(&self.in_tree(folder.root(), [folder.below_root(), "".as_ref()])).into()
+    }
+
+    pub fn track_uri(&self, track: Track) -> String {
+        let folder = track.folder();
+        self.with_part(self.in_tree(folder.root(), [folder.below_root(), track.file_name()]), track)
+    }
+
+    /// A name for a track that holds whichever folders the library has.
+    pub fn lasting_name(&self, track: Track) -> String {
+        self.with_part(track.path(), track)
+    }
+
+    fn with_part(&self, mut path: PathBuf, track: Track) -> String {
+        if track.is_part() {
+            let earlier =
+                self.index.of_file(&track.path()).take_while(|it| it.number != track.number).count();
+            path.push(format!("{PART}{:04}", earlier + 1));
+        }
+        spelt(&path).into()
+    }
+
+    /// Of any file. One that lies outside the library goes by its whole path.
+    pub fn path_uri(&self, path: &Path) -> String {
+        let within =
+            self.roots.iter().find_map(|(root, name)| Some(name.join(path.strip_prefix(root).ok()?)));
+        spelt(within.as_deref().unwrap_or(path)).into()
+    }
+
+    pub fn top_folders(&self) -> impl Iterator<Item = Folder<'_>> {
+        self.index.folders().filter(|folder| folder.below_root().as_os_str().is_empty())
+    }
+
+    pub fn find(&self, uri: &str) -> Answered<Node<'_>> {
+        if matches!(uri, "" | "/") {
+            return Ok(self
+                .top_folders()
+                .next()
+                .filter(|_| self.roots.len() == 1)
+                .map_or(Node::Top, Node::Folder));
+        }
+        let within = |path: PathBuf| {
+            let (root, below) =
+                self.roots.iter().find_map(|(root, name)| Some((root, path.strip_prefix(name).ok()?)))?;
+            let is_it = |folder: &Folder| folder.below_root().as_os_str() == below && folder.root() == root;
+            self.track_at(&root.join(below))
+                .map(Node::Track)
+                .or_else(|| self.index.folders().find(is_it).map(Node::Folder))
+        };
+        let found = readings(uri).filter(|path| path.is_relative()).find_map(within);
+        found.ok_or_else(|| Code::Missing.ack("the library has no such file or folder"))
+    }
+
+    pub fn track(&self, uri: &str) -> Answered<Track<'_>> {
+        match self.find(uri)? {
+            Node::Track(track) => Ok(track),
+            _ => Err(Code::Missing.ack("that is a folder, not a song")),
+        }
+    }
+
+    pub fn by_lasting_name(&self, name: &str) -> Option<Track<'_>> {
+        readings(name).find_map(|path| self.track_at(&path))
+    }
+
+    fn track_at(&self, path: &Path) -> Option<Track<'_>> {
+        self.index.of_file(path).find(|track| !track.is_part()).or_else(|| {
+            let number: usize = path.file_name()?.to_str()?.strip_prefix(PART)?.parse().ok()?;
+            self.index.of_file(path.parent()?).filter(|track| track.is_part()).nth(number.checked_sub(1)?)
+        })
+    }
+
+    /// The numbers of the tracks at and below a node.
+    pub fn tracks_of(&self, node: Node) -> Range<u32> {
+        match node {
+            Node::Top => 0..self.index.len(),
+            Node::Folder(folder) => folder.all_tracks(),
+            Node::Track(track) => track.number..track.number + 1,
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! One client, as its commands see it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::catalogue::{Catalogue, Node};
+use super::hub::Hub;
+use super::idle::{Mailbox, STICKER, STORED_PLAYLIST};
+use super::song::{Describer, TagMask};
+use super::wire::{Answered, Code, Out, Stop};
+use crate::base::{Failure, files, limits};
+use crate::command::{Answer, Command, Sorting, Wordless};
+use crate::player::Caller;
+use crate::playlist::expand;
+use crate::playlist::stored::Document;
+use crate::source::Location;
+use crate::track::{Entry, Options};
+
+/// Changes to files that wait for the end of their run in a command list, so that a thousand are one write.
+#[derive(Default)]
+pub struct Unwritten {
+    /// The blocks to append to each playlist.
+    pub appended: BTreeMap<PathBuf, Vec<String>>,
+    /// The song, the name and the value.
+    pub stickers: Vec<[String; 3]>,
+}
+
+pub struct Client {
+    pub hub: Arc<Hub>,
+    pub mailbox: Arc<Mailbox>,
+    pub out: Out,
+    pub is_admitted: bool,
+    pub tags: TagMask,
+    pub binary_limit: usize,
+    /// The picture that it is fetching in pieces, with the command and the URI that it asked with.
+    pub picture: Option<((&'static str, String), Vec<u8>)>,
+    pub unwritten: Unwritten,
+}
+
+/// What a URI names.
+pub enum Named<'a> {
+    Library(Node<'a>),
+    /// A URL, or for a local client any path.
+    Elsewhere(Location),
+}
+
+impl Client {
+    pub fn run(&self, command: Command) -> Answered {
+        Ok(self.hub.player.command(command)?)
+    }
+
+    pub fn order(&self, command: Wordless) -> Answered {
+        self.run(Command::Wordless(command))
+    }
+
+    pub fn order_with(&self, command: Wordless, entries: Vec<Arc<Entry>>) -> Answered<Answer> {
+        let mut reply =
+            self.hub.player.run(Command::Wordless(command), Caller { entries, ..Caller::default() });
+        reply.problems.pop().map_or(Ok(reply.answer), |problem| Err(problem.into()))
+    }
+
+    pub fn describer<'a>(&self, catalogue: &'a Catalogue, reads_files: bool) -> Describer<'a> {
+        Describer::new(catalogue, self.hub.player.rate(), reads_files)
+    }
+
+    /// Every URI that may lead outside the library comes through here.
+    pub fn locate<'a>(&self, catalogue: &'a Catalogue, uri: &str) -> Answered<Named<'a>> {
+        let is_path = uri.starts_with('/') && uri != "/";
+        let location = match Location::from_url(uri).filter(|_| uri.contains("://")) {
+            Some(url) => url.map_err(|failure| Code::Argument.ack(failure))?,
+            None if is_path => Location::File(uri.into()),
+            None => return catalogue.find(uri).map(Named::Library),
+        };
+        match location {
+            Location::File(_) if !self.mailbox.is_local => {
+                Err(Code::Permission.ack("over TCP, only the library can be reached"))
+            }
+            location => Ok(Named::Elsewhere(location)),
+        }
+    }
+
+    /// A folder gives all its songs.
+    pub fn entries(&self, catalogue: &Catalogue, named: Named) -> Answered<Vec<Arc<Entry>>> {
+        let options = Arc::<Options>::default();
+        match named {
+            Named::Library(node) if catalogue.tracks_of(node).len() > limits::QUEUE_ENTRIES => {
+                Err(limits::too_many_entries().into())
+            }
+            Named::Library(node) => {
+                Ok(catalogue.tracks_of(node).map(|it| catalogue.index.track(it).entry(&options)).collect())
+            }
+            Named::Elsewhere(Location::File(path)) => {
+                let mut found = expand(&[path.into()], None, Sorting::default(), *options)?;
+                found
+                    .problems
+                    .pop()
+                    .filter(|_| found.entries.is_empty())
+                    .map_or(Ok(found.entries), |it| Err(it.into()))
+            }
+            Named::Elsewhere(url) => Ok(vec![Arc::new(Entry::new(url, None, None, options))]),
+        }
+    }
+
+    /// Reads a stored playlist, changes it and writes it back. With `may_create`, it need not be there.
+    pub fn edit_playlist(
+        &self,
+        path: &Path,
+        may_create: bool,
+        edit: impl FnOnce(&mut Vec<String>) -> Answered,
+    ) -> Answered {
+        let _turn = path.parent().filter(|it| std::fs::create_dir_all(it).is_ok()).and_then(files::take_turn);
+        let mut document =
+            if may_create && !path.exists() { Document::default() } else { read_playlist(path)? };
+        edit(&mut document.blocks)?;
+        document.write(path)?;
+        self.playlists_have_changed();
+        Ok(())
+    }
+
+    pub fn playlists_have_changed(&self) {
+        self.hub.look_at_files();
+        // Two changes within one tick of the file system's clock look like one.
+        self.hub.raise(STORED_PLAYLIST);
+    }
+
+    pub fn write_files(&mut self) -> Answered {
+        let Unwritten { appended, stickers } = std::mem::take(&mut self.unwritten);
+        for (path, new) in appended {
+            self.edit_playlist(&path, true, |blocks| {
+                blocks.extend(new);
+                Ok(())
+            })?;
+        }
+        if !stickers.is_empty() {
+            self.hub.stickers.change(|songs| {
+                stickers
+                    .into_iter()
+                    .for_each(|[song, name, value]| _ = songs.entry(song).or_default().insert(name, value))
+            })?;
+            self.hub.raise(STICKER);
+        }
+        Ok(())
+    }
+}
+
+pub fn no_such_playlist() -> Stop {
+    Code::Missing.ack("there is no such playlist")
+}
+
+pub fn read_playlist(path: &Path) -> Answered<Document> {
+    match path.is_file() {
+        true => Document::read(path).map_err(|failure: Failure| failure.about(path.display()).into()),
+        false => Err(no_such_playlist()),
+    }
+}

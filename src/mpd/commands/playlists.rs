@@ -1,0 +1,194 @@
+//! Stored playlists, and the playlists that lie among the music.
+
+use std::fs;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{database, queue};
+use crate::base::{Failure, files};
+use crate::command::Sorting;
+use crate::library;
+use crate::mpd::catalogue::{Catalogue, Node};
+use crate::mpd::client::{Client, Named, no_such_playlist, read_playlist};
+use crate::mpd::wire::{self, Answered, Code, Stop, unix_seconds};
+use crate::playlist::expand;
+use crate::playlist::stored::{self, Document};
+use crate::source::{ListFormat, Location, lowercase_extension};
+use crate::track::{Entry, Options};
+
+fn bad_place() -> Stop {
+    Code::Argument.ack("the playlist has no such place")
+}
+
+fn exists_already() -> Stop {
+    Code::Exists.ack("a playlist has that name already")
+}
+
+pub fn list(client: &mut Client) -> Answered {
+    stored::list().into_iter().try_for_each(|playlist| {
+        client.out.pair("playlist", playlist.name)?;
+        client.out.modified(unix_seconds(playlist.modified))
+    })
+}
+
+/// A playlist that is not stored: a file in a folder of the library, a URL, or for a local client any file.
+fn elsewhere(client: &Client, catalogue: &Catalogue, name: &str) -> Answered<Location> {
+    let (folder, file) = name.rsplit_once('/').unwrap_or(("", name));
+    let is_a_list = ListFormat::of_extension(&lowercase_extension(file.as_ref())).is_some();
+    match (client.locate(catalogue, name), catalogue.find(folder)) {
+        (Ok(Named::Elsewhere(location)), _) => Ok(location),
+        (Err(refusal @ Stop::Ack(Code::Permission, _)), _) => Err(refusal),
+        (_, Ok(Node::Folder(folder))) if is_a_list => {
+            Ok(Location::File(folder.root().join(folder.below_root()).join(file)))
+        }
+        _ => Err(no_such_playlist()),
+    }
+}
+
+fn entries_of(
+    client: &Client,
+    catalogue: &Catalogue,
+    name: &str,
+    range: Range<usize>,
+) -> Answered<Vec<Arc<Entry>>> {
+    let entries = match stored::path_of(name).ok().filter(|path| path.exists()) {
+        Some(path) => {
+            // MPD's own playlists name songs by their URIs.
+            let in_library = |uri: &str| Some(catalogue.track(uri).ok()?.path());
+            read_playlist(&path)?.entries(range, path.parent().unwrap_or(&path), in_library)
+        }
+        None => match elsewhere(client, catalogue, name)? {
+            Location::File(path) if !path.is_file() => return Err(no_such_playlist()),
+            location => {
+                let mut found =
+                    expand(&[location.to_url().into()], None, Sorting::default(), Options::default())?;
+                if let Some(problem) = found.problems.pop().filter(|_| found.entries.is_empty()) {
+                    return Err(problem.into());
+                }
+                found.entries.into_iter().take(range.end).skip(range.start).collect()
+            }
+        },
+    };
+    // The library's word on a song is newer than the playlist's.
+    let renewed = |entry: Arc<Entry>| {
+        catalogue.index.track_of(&entry).map_or(entry.clone(), |it| it.entry(&entry.options))
+    };
+    Ok(entries.into_iter().map(renewed).collect())
+}
+
+pub fn show(client: &mut Client, name: &str, in_full: bool) -> Answered {
+    let catalogue = client.hub.catalogue();
+    let describer = client.describer(&catalogue, in_full && client.mailbox.is_local);
+    entries_of(client, &catalogue, name, 0..usize::MAX)?.iter().map(|it| describer.entry(it)).try_for_each(
+        |song| match in_full {
+            true => song.write(&mut client.out, client.tags),
+            false => client.out.pair("file", song.uri()),
+        },
+    )
+}
+
+/// It passes over the files that are gone, and over TCP those that the library does not have.
+pub fn load(client: &mut Client, words: &[String]) -> Answered {
+    let (catalogue, range) =
+        (client.hub.catalogue(), words.get(1).map_or(Ok(0..usize::MAX), |it| wire::range(it))?);
+    let mut entries = entries_of(client, &catalogue, &words[0], range)?;
+    let is_reachable = |path: &Path| {
+        catalogue.index.of_file(path).next().is_some() || client.mailbox.is_local && path.is_file()
+    };
+    entries.retain(|entry| entry.location.path().is_none_or(is_reachable));
+    queue::insert(client, entries, words.get(2)).map(drop)
+}
+
+fn blocks_of<'a>(client: &Client, entries: impl Iterator<Item = &'a Arc<Entry>>) -> Vec<String> {
+    let index = client.hub.catalogue().index;
+    let listing =
+        |entry: &Entry| index.track_of(entry).map_or_else(|| entry.listing(), library::Track::listing);
+    entries.map(|entry| Document::block_of(entry, listing(entry), client.hub.player.rate())).collect()
+}
+
+pub fn save(client: &mut Client, words: &[String]) -> Answered {
+    let path = stored::path_of(&words[0])?;
+    let new = blocks_of(client, client.hub.snapshot().queue.list.iter().map(|item| &item.entry));
+    client.edit_playlist(&path, true, |blocks| {
+        *blocks = new;
+        if path.exists() { Err(exists_already()) } else { Ok(()) }
+    })
+}
+
+fn insert(client: &mut Client, path: PathBuf, entries: &[Arc<Entry>], place: Option<&String>) -> Answered {
+    let new = blocks_of(client, entries.iter());
+    let Some(place) = place.map(|word| wire::place(word)).transpose()? else {
+        client.unwritten.appended.entry(path).or_default().extend(new);
+        return Ok(());
+    };
+    client.write_files()?;
+    client.edit_playlist(&path, true, |blocks| {
+        (place <= blocks.len()).then(|| drop(blocks.splice(place..place, new))).ok_or_else(bad_place)
+    })
+}
+
+pub fn add(client: &mut Client, words: &[String]) -> Answered {
+    let (path, catalogue) = (stored::path_of(&words[0])?, client.hub.catalogue());
+    let entries = client.entries(&catalogue, client.locate(&catalogue, &words[1])?)?;
+    insert(client, path, &entries, words.get(2))
+}
+
+pub fn add_found(client: &mut Client, words: &[String]) -> Answered {
+    let (path, (entries, place)) =
+        (stored::path_of(&words[0])?, database::select_entries(client, &words[1..], true)?);
+    insert(client, path, &entries, place)
+}
+
+pub fn clear(client: &mut Client, words: &[String]) -> Answered {
+    client.edit_playlist(&stored::path_of(&words[0])?, false, |blocks| {
+        blocks.clear();
+        Ok(())
+    })
+}
+
+pub fn delete(client: &mut Client, words: &[String]) -> Answered {
+    let Range { start, end } = wire::range(&words[1])?;
+    client.edit_playlist(&stored::path_of(&words[0])?, false, |blocks| {
+        (start <= blocks.len())
+            .then(|| drop(blocks.drain(start..end.min(blocks.len()))))
+            .ok_or_else(bad_place)
+    })
+}
+
+pub fn move_song(client: &mut Client, words: &[String]) -> Answered {
+    let (from, to) = (wire::place(&words[1])?, wire::place(&words[2])?);
+    client.edit_playlist(&stored::path_of(&words[0])?, false, |blocks| {
+        let block = (from.max(to) < blocks.len()).then(|| blocks.remove(from)).ok_or_else(bad_place)?;
+        blocks.insert(to, block);
+        Ok(())
+    })
+}
+
+fn on_file(
+    client: &Client,
+    name: &str,
+    change: impl FnOnce(&Path) -> Answered<std::io::Result<()>>,
+) -> Answered {
+    let path = stored::path_of(name)?;
+    let _turn = path.parent().and_then(files::take_turn);
+    if !path.is_file() {
+        return Err(no_such_playlist());
+    }
+    change(&path)?.map_err(|error| Failure::io(path.display(), &error))?;
+    client.playlists_have_changed();
+    Ok(())
+}
+
+pub fn rename(client: &mut Client, words: &[String]) -> Answered {
+    let new = stored::path_of(&words[1])?;
+    on_file(
+        client,
+        &words[0],
+        |old| if new.exists() { Err(exists_already()) } else { Ok(fs::rename(old, &new)) },
+    )
+}
+
+pub fn remove(client: &mut Client, words: &[String]) -> Answered {
+    on_file(client, &words[0], |path| Ok(fs::remove_file(path)))
+}

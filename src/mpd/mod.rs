@@ -1,0 +1,31 @@
+//! The MPD protocol, so that MPD's clients drive the background player.
+//!
+//! Like every door it sends `Command`s, and reads the snapshot and the library. Each client has a
+//! thread, and writes to its socket with no lock held, so one that is slow holds up nobody.
+//!
+//! Each file imports only from those below it in this list.
+
+// Sockets, and the lines and lists on one of them.
+mod listener;
+mod session;
+
+// The table of commands, and what each does.
+mod commands;
+
+// What a command has to work with: its own client's state, and what all clients share.
+mod client;
+
+mod hub;
+
+mod changes;
+mod filter;
+mod idle;
+mod stickers;
+
+mod song;
+
+mod catalogue;
+
+mod wire;
+
+pub use listener::{Address, Door};
