@@ -6,9 +6,9 @@ NEED = packaging/need.sh
 BUILD_PACKAGES = build-essential pkg-config libasound2-dev
 TEST_PACKAGES = cppcheck dbus-daemon ffmpeg flac groff-base lame libasound2-plugins mpc openssl opus-tools \
 	pipewire pipewire-pulse playerctl pulseaudio pulseaudio-utils shellcheck tmux vorbis-tools wireplumber
-BENCH_PACKAGES = $(TEST_PACKAGES) mpd mpv singularity-music time
+BENCH_PACKAGES = $(TEST_PACKAGES) mpd mpv ncmpcpp singularity-music time
 
-.PHONY: build demo test lint soak fuzz bench install uninstall try-install man samples
+.PHONY: build demo test lint soak fuzz bench install uninstall try-install man samples screenshot
 
 build:
 	@$(NEED) $(BUILD_PACKAGES)
@@ -66,3 +66,7 @@ man:
 samples:
 	@$(NEED) $(BUILD_PACKAGES) vorbis-tools
 	$(CARGO) run --locked --example generate
+
+screenshot: build
+	@$(NEED) ffmpeg fonts-dejavu-core xauth xterm xvfb
+	packaging/screenshot.sh $(SEGUE) docs/screenshot.png

@@ -1,4 +1,4 @@
-//! Makes the sample album and the built-in sounds: `make samples`. It needs `oggenc`.
+//! Makes the sample album, its cover and the built-in sounds: `make samples`. It needs `oggenc`.
 //!
 //! The album is one piece of music, cut in the middle of notes, so that a gap is easy to hear.
 
@@ -9,6 +9,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 const RATE: usize = 44_100;
+const COVER_SIDE: u32 = 400;
 const BEAT: f64 = 0.625;
 /// Each track's title, and the beat on which it ends.
 const TRACKS: [(&str, f64); 3] = [("First Light", 10.3), ("Slow River", 21.7), ("Home Again", 37.0)];
@@ -133,6 +134,35 @@ fn wav(frames: &[[f64; 2]], channels: usize) -> Vec<u8> {
         .concat()
 }
 
+/// A sun that rises between three ridges, and its light on a river.
+fn cover_at(x: f64, y: f64) -> [f64; 3] {
+    const HORIZON: f64 = 0.64;
+    let mix = |from: [f64; 3], to: [f64; 3], share: f64| {
+        [0, 1, 2].map(|part| from[part] + (to[part] - from[part]) * share.clamp(0.0, 1.0))
+    };
+    let edge = |distance: f64| 0.5 + distance * f64::from(COVER_SIDE);
+    let depth = (y - HORIZON).max(0.0);
+    let (x, y) = (x + 0.09 * depth * (70.0 * depth.sqrt()).sin(), y.min(HORIZON) - depth);
+    let dusk = mix([38.0, 36.0, 96.0], [214.0, 84.0, 118.0], y / 0.42);
+    let sky = mix(dusk, [255.0, 186.0, 104.0], (y - 0.36) / 0.26);
+    let mut colour = mix(sky, [255.0, 238.0, 190.0], edge(0.15 - (x - 0.5).hypot(y - 0.44)));
+    for (ridge, shade) in [(0.0, [150.0, 70.0, 120.0]), (1.0, [92.0, 48.0, 104.0]), (2.0, [44.0, 30.0, 74.0])]
+    {
+        let sides =
+            (x - 0.5).abs() * (0.36 - 0.07 * ridge) + 0.018 * (x * (13.0 + 4.0 * ridge) + ridge).sin();
+        colour = mix(colour, shade, edge(y - (0.55 + 0.045 * ridge - sides)));
+    }
+    mix(colour, [22.0, 26.0, 70.0], if depth > 0.0 { 0.25 + depth } else { 0.0 })
+}
+
+fn write_cover(path: &Path) -> io::Result<()> {
+    let steps = || (0..COVER_SIDE).map(|step| f64::from(step) / f64::from(COVER_SIDE));
+    let pixels = steps().flat_map(|y| steps().flat_map(move |x| cover_at(x, y))).map(|level| level as u8);
+    let mut png = png::Encoder::new(fs::File::create(path)?, COVER_SIDE, COVER_SIDE);
+    png.set_color(png::ColorType::Rgb);
+    Ok(png.write_header()?.write_image_data(&Vec::from_iter(pixels))?)
+}
+
 fn main() -> io::Result<()> {
     let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("samples");
     let (album, sounds) = (samples.join("album"), samples.join("sounds"));
@@ -146,6 +176,7 @@ fn main() -> io::Result<()> {
         fs::write(sounds.join(format!("{name}.wav")), wav(&tape.0, 1))?;
     }
 
+    write_cover(&album.join("cover.png"))?;
     let (piece, mut start) = (piece(), 0);
     for (number, (title, last_beat)) in (1..).zip(TRACKS) {
         let (end, number) = (frame(last_beat * BEAT), number.to_string());

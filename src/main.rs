@@ -11,6 +11,7 @@ mod mpd;
 mod mpris;
 mod script;
 mod terminal;
+mod ui;
 
 // What they lead to.
 mod player;

@@ -3,6 +3,7 @@
 
 mod library;
 mod rig;
+mod screen;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest of it")]
 #[path = "../../tests/segue/support/mod.rs"]
 mod support;
@@ -21,7 +22,7 @@ const OGG123: &str = "ogg123 -q -d pulse";
 
 fn main() {
     let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let all: [(&str, fn()); 10] = [
+    let all: [(&str, fn()); 11] = [
         ("playing", playing),
         ("starting", starting),
         ("commands", commands),
@@ -32,6 +33,7 @@ fn main() {
         ("rendering", rendering),
         ("library", library::library),
         ("clients", library::clients),
+        ("screen", screen::screen),
     ];
     for (name, run) in
         all.into_iter().filter(|(name, _)| words.is_empty() || words.iter().any(|word| word == name))

@@ -23,6 +23,11 @@ pub fn data_folder() -> Outcome<PathBuf> {
     folder.map(|folder| folder.join("segue")).ok_or(Failure::new("there is no home folder; set HOME"))
 }
 
+/// Where segue keeps what it can make again.
+pub fn cache_folder() -> Option<PathBuf> {
+    xdg_folder("XDG_CACHE_HOME", ".cache").map(|folder| folder.join("segue"))
+}
+
 const PARTIAL: (&str, &str) = (".segue-", ".partial");
 
 /// A file that will take the place of another once it is complete, and is removed otherwise.

@@ -15,6 +15,7 @@ pub const VOICES: u16 = 1024;
 pub const RATES: std::ops::RangeInclusive<u32> = 1000..=768_000;
 pub const CHANNELS: usize = 64;
 pub const COVER_BYTES: u64 = 32 << 20;
+pub const COVER_PIXELS: u64 = 64_000_000;
 
 pub fn too_many_entries() -> Failure {
     Failure::of_kind(Kind::TooManyEntries, "more than the limit of 1,000,000 queue entries")
@@ -40,5 +41,12 @@ pub fn check_cover(bytes: u64) -> Outcome {
     match bytes {
         ..=COVER_BYTES => Ok(()),
         _ => Err(Failure::new(format!("the cover is larger than the limit of {} MiB", COVER_BYTES >> 20))),
+    }
+}
+
+pub fn check_picture(width: u64, height: u64) -> Outcome {
+    match width.saturating_mul(height) {
+        ..=COVER_PIXELS => Ok(()),
+        _ => Err(Failure::new("the cover is larger than the limit of 64 megapixels")),
     }
 }

@@ -9,7 +9,7 @@ use signal_hook::iterator::Signals;
 use crate::base::{Exit, Outcome, spawn};
 use crate::decode::panic_is_caught;
 use crate::player::Remote;
-use crate::terminal;
+use crate::{terminal, ui};
 
 /// How long a player gets to end by itself, which a blocked pipe or a frozen server can prevent.
 const GRACE: Duration = Duration::from_secs(2);
@@ -19,7 +19,12 @@ pub fn restore_terminal_on_panic() {
     std::panic::set_hook(Box::new(move |panic| {
         if !panic_is_caught() {
             terminal::restore();
+            let had_the_screen = ui::restore();
             report(panic);
+            // Its other threads would go on drawing over the message.
+            if had_the_screen {
+                std::process::exit(101);
+            }
         }
     }));
 }

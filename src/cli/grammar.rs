@@ -14,6 +14,7 @@ use crate::output::{Latency, SampleFormat};
 const USAGE: &str = "segue [play] [OPTIONS] SOURCE...\n       segue COMMAND [OPTIONS]";
 const EXAMPLES: &str = "Examples:
   segue ~/Music/album                    Play here, gapless; ? shows the keys
+  segue ui                               Browse and play on the full screen
   segue add party.m3u                    Queue in the background
   segue add --search bjork               Find it in your music folder, and queue it
   make && segue fx success --duck -12dB  An effect over the music
@@ -56,6 +57,11 @@ pub enum Verb {
     /// A script holds one command a line, and may also use `at`, `clock`, `every` and `include`.
     /// Each command lands on its exact frame. The file is checked whole before any sound.
     Run(Box<Run>),
+    /// Show the player, the queue and the library on the full screen
+    ///
+    /// It starts a background player if none runs, and the music goes on when you leave with q. The
+    /// keys 1 to 5 choose a view, and ? lists the rest.
+    Ui,
     #[command(flatten)]
     Command(Command),
     /// Run the background player attached, as for systemd

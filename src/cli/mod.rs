@@ -25,7 +25,7 @@ use crate::command::{self, Command, Fade};
 use crate::ipc::Name;
 use grammar::{Cli, Verb};
 
-const LATER_COMMANDS: [&str; 4] = ["undo", "players", "library", "search"];
+const LATER_COMMANDS: [&str; 5] = ["undo", "players", "library", "search", "ui"];
 const NULL_OR_FILE: &str = "Use --device null to keep time without sound, or -o FILE.wav to write a file";
 
 pub fn run() -> Exit {
@@ -68,6 +68,7 @@ fn dispatch(mut words: Vec<OsString>) -> Outcome<Exit> {
         // The commands that start a player on demand take no `--device`.
         Verb::Serve(serve) => serve::serve(&serve, name.unwrap_or(Name::main()))
             .map_err(if_no_device("Set SEGUE_DEVICE=null to keep time without sound")),
+        Verb::Ui => crate::ui::run(name, print::text),
         Verb::Completions { shell } => manual::completions(shell).map(|()| Exit::Done),
         Verb::Manual => manual::page().map(|()| Exit::Done),
         Verb::Command(Command::Library(command)) => library::tend(&command),

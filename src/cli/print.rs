@@ -4,9 +4,7 @@ use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
 
 use crate::base::text::{self, clock, printable};
 use crate::base::{Failure, Outcome};
-use crate::command::{
-    Answer, Command, Fx, Json, Library, Listing, QueueView, Repeat, Search, Status, StatusView,
-};
+use crate::command::{Answer, Command, Fx, Json, Library, Listing, QueueView, Search, Status, StatusView};
 
 pub fn to_stdout(print: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) -> Outcome {
     let mut out = BufWriter::new(io::stdout().lock());
@@ -17,6 +15,12 @@ pub fn to_stdout(print: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()
 }
 
 pub fn answer(out: &mut impl Write, command: &Command, answer: Answer) -> io::Result<()> {
+    answer.remark().into_iter().for_each(text::complain);
+    text(out, command, answer)
+}
+
+/// The part of an answer that goes to standard output.
+pub fn text(out: &mut impl Write, command: &Command, answer: Answer) -> io::Result<()> {
     let json = matches!(
         command,
         Command::Queue(QueueView { json: true, .. })
@@ -26,20 +30,9 @@ pub fn answer(out: &mut impl Write, command: &Command, answer: Answer) -> io::Re
             | Command::Fx(Fx::List(Json { json: true }))
             | Command::Info { output: Json { json: true }, .. }
     );
-    if let (Command::Queue(_), Answer::Queue { unread: unread @ 1.., .. }) = (command, &answer) {
-        text::complain(format!(
-            "warning: the tags of {unread} files were not read in time, and are left out"
-        ));
-    }
     match (command, answer) {
-        (_, Answer::Note { note }) => text::complain(note),
-        (Command::Fx(Fx::Play(fire)), Answer::Fired { id, warning }) => {
-            if let Some(warning) = warning {
-                text::complain(format!("warning: {warning}"));
-            }
-            if fire.print_id {
-                writeln!(out, "{}", printable(&id))?;
-            }
+        (Command::Fx(Fx::Play(fire)), Answer::Fired { id, .. }) if fire.print_id => {
+            writeln!(out, "{}", printable(&id))?
         }
         (Command::Volume(asked) | Command::Fx(Fx::Volume(asked)), Answer::Volume { volume })
             if asked.change.is_none() && asked.to.is_none() =>
@@ -198,26 +191,13 @@ fn status_report(status: &Status) -> String {
         (None, 0) => "the queue is empty".into(),
         (None, length) => format!("{length} in the queue"),
     };
-    let settings = [
-        Some(format!("volume {:.0}%", status.volume)),
-        status.muted.then(|| "muted".into()),
-        status.shuffle_label().map(String::from),
-        (status.repeat != Repeat::Off)
-            .then(|| format!("repeat {}", if status.repeat == Repeat::One { "one" } else { "all" })),
-        status.consume.then(|| "consume".into()),
-        (status.crossfade > 0.0).then(|| format!("crossfade {:.1} s", status.crossfade)),
-        status.stops_in.map(|seconds| format!("stops in {}", clock(seconds))),
-        status.stops_after_track.then(|| "stops after this track".into()),
-        status.pauses_in.map(|seconds| format!("pauses in {}", clock(seconds))),
-        status.pauses_after_track.then(|| "pauses after this track".into()),
-        (status.voices > 0).then(|| format!("effects sounding: {}", status.voices)),
-        status.device_lost.then(|| "the sound device is gone".into()),
-    ];
+    let levels = [Some(format!("volume {:.0}%", status.volume)), status.muted.then(|| "muted".into())];
+    let settings: Vec<_> = levels.into_iter().flatten().chain(status.modes()).collect();
     let error = status.last_error.as_deref().map(|error| format!("\nlast error: {}", printable(error)));
     format!(
         "{}\n{place}\n{}{}",
         status_line(status, &StatusView::default()),
-        settings.into_iter().flatten().collect::<Vec<_>>().join(", "),
+        settings.join(", "),
         error.unwrap_or_default()
     )
 }

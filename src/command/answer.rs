@@ -37,6 +37,9 @@ pub enum Answer {
         /// How many local files there was no time to read the tags of.
         #[serde(default)]
         unread: usize,
+        /// How many tracks there would be without `--rows`.
+        #[serde(default)]
+        total: usize,
     },
     Fired {
         id: String,
@@ -60,6 +63,20 @@ pub enum Answer {
     Players {
         players: Vec<PlayerListing>,
     },
+}
+
+impl Answer {
+    /// What a person should be told beside the answer itself.
+    pub fn remark(&self) -> Option<String> {
+        match self {
+            Self::Note { note } => Some(note.clone()),
+            Self::Fired { warning: Some(warning), .. } => Some(format!("warning: {warning}")),
+            Self::Queue { unread: unread @ 1.., .. } => {
+                Some(format!("warning: the tags of {unread} files were not read in time, and are left out"))
+            }
+            _ => None,
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -150,6 +167,10 @@ pub struct Status {
     pub duration: Option<f64>,
     pub index: Option<usize>,
     pub queue_length: usize,
+    /// Each change of the queue raises it.
+    pub queue_version: u64,
+    /// It rises when the library or a stored playlist may have changed.
+    pub files_version: u64,
     pub track: Option<Listing>,
     pub next: Option<Listing>,
     pub volume: f64,
@@ -174,12 +195,22 @@ pub struct Status {
 }
 
 impl Status {
-    pub fn shuffle_label(&self) -> Option<&'static str> {
-        self.shuffle.then_some(if self.shuffle_by == Some(ShuffleBy::Album) {
-            "shuffle albums"
-        } else {
-            "shuffle"
-        })
+    /// A few words for each thing that is not as it is at first.
+    pub fn modes(&self) -> impl Iterator<Item = String> {
+        let by_album = self.shuffle_by == Some(ShuffleBy::Album);
+        let modes = [
+            self.shuffle.then(|| if by_album { "shuffle albums" } else { "shuffle" }.into()),
+            (self.repeat != Repeat::Off).then(|| format!("repeat {}", self.repeat.name())),
+            self.consume.then(|| "consume".into()),
+            (self.crossfade > 0.0).then(|| format!("crossfade {:.1} s", self.crossfade)),
+            self.stops_in.map(|seconds| format!("stops in {}", text::clock(seconds))),
+            self.stops_after_track.then(|| "stops after this track".into()),
+            self.pauses_in.map(|seconds| format!("pauses in {}", text::clock(seconds))),
+            self.pauses_after_track.then(|| "pauses after this track".into()),
+            (self.voices > 0).then(|| format!("effects sounding: {}", self.voices)),
+            self.device_lost.then(|| "the sound device is gone".into()),
+        ];
+        modes.into_iter().flatten()
     }
 }
 

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::answer::file_name;
 use super::format::Format;
-use super::{Event, Listing, State, Status};
+use super::query::QueryParser;
+use super::{Event, Listing, Places, Query, State, Status};
 
 #[derive(Clone, Debug, Default, Args)]
 pub struct StatusView {
@@ -23,6 +24,9 @@ pub struct StatusView {
     /// Print a line at each change, through players coming and going
     #[arg(long)]
     pub follow: bool,
+    /// With --follow, keep an idle background player from ending
+    #[arg(long, requires = "follow", hide_short_help = true)]
+    pub keep: bool,
 }
 
 impl StatusView {
@@ -78,6 +82,13 @@ pub struct QueueView {
     /// List only the tracks that are yet to play, in the order of play
     #[arg(long)]
     pub upcoming: bool,
+    /// List only the tracks that match
+    #[arg(long, value_name = "QUERY", value_parser = QueryParser, hide_possible_values = true)]
+    #[arg(allow_hyphen_values = true)]
+    pub search: Option<Query>,
+    /// List only these rows of the list, from 1, such as 20-39
+    #[arg(long, value_name = "ROWS", allow_negative_numbers = true)]
+    pub rows: Option<Places>,
     /// Wait for the tags of local files for as long as they keep coming, as when the list is piped
     #[arg(long, hide_short_help = true)]
     pub all_tags: bool,

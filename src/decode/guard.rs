@@ -12,7 +12,7 @@ pub fn panic_is_caught() -> bool {
     GUARDED.get()
 }
 
-pub(super) fn guarded<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+pub fn guarded<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
     let outer = GUARDED.replace(true);
     let outcome = catch_unwind(AssertUnwindSafe(work));
     GUARDED.set(outer);

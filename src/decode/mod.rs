@@ -14,5 +14,5 @@ mod tags;
 
 pub use container::{Survey, embedded_cover, is_only_audio, survey};
 pub use decoder::{Decoder, Facts};
-pub use guard::panic_is_caught;
+pub use guard::{guarded, panic_is_caught};
 pub use tags::{Loudness, Tags};

@@ -141,6 +141,7 @@ impl Session {
     /// A line for each change but that of time passing, and one a second if the view shows that.
     fn stream_status(&self, stream: &UnixStream, view: &StatusView) -> io::Result<()> {
         let (changes, mut last, mut tick) = (self.player.watch(), None, never());
+        let _visit = view.keep.then(|| self.player.visit());
         loop {
             let snapshot = self.player.snapshot();
             let status = self.player.status_at(&snapshot);

@@ -1,5 +1,7 @@
 //! From the library's tracks to the entries of a queue, and back.
 
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::format::track;
@@ -9,7 +11,33 @@ use crate::decode::{Tags, survey};
 use crate::source::Location;
 use crate::track::{Entry, Label, Options};
 
+/// A track of a CUE sheet is this and its number, below the name of its file.
+const PART: &str = "track";
+
+/// Whether a source is spelt like a track of a CUE sheet.
+pub fn names_part(source: &OsStr) -> bool {
+    part_number(Path::new(source)).is_some()
+}
+
+fn part_number(path: &Path) -> Option<usize> {
+    path.file_name()?.to_str()?.strip_prefix(PART)?.parse().ok()
+}
+
 impl Track<'_> {
+    /// A path that stands for this track alone, even if it shares its file.
+    pub fn source(self) -> PathBuf {
+        self.below(self.path())
+    }
+
+    /// The same, from another spelling of its file's path.
+    pub fn below(self, mut file: PathBuf) -> PathBuf {
+        if self.is_part() {
+            let earlier = self.index.of_file(&self.path()).take_while(|it| it.number != self.number).count();
+            file.push(format!("{PART}{:04}", earlier + 1));
+        }
+        file
+    }
+
     pub fn entry(self, options: &Arc<Options>) -> Arc<Entry> {
         Arc::new(Entry::new(Location::File(self.path()), self.part().map(Box::new), None, options.clone()))
     }
@@ -21,6 +49,15 @@ impl Track<'_> {
 }
 
 impl Index {
+    /// The reverse of [`Track::source`].
+    pub fn track_at(&self, path: &Path) -> Option<Track<'_>> {
+        self.of_file(path).find(|track| !track.is_part()).or_else(|| {
+            self.of_file(path.parent()?)
+                .filter(|track| track.is_part())
+                .nth(part_number(path)?.checked_sub(1)?)
+        })
+    }
+
     /// The track that an entry plays, as it was at the last scan.
     pub fn track_of(&self, entry: &Entry) -> Option<Track<'_>> {
         let stretch = |label: Option<&Label>| label.map_or((None, None), |label| (label.from, label.to));

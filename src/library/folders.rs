@@ -40,6 +40,10 @@ pub(super) fn load() -> Outcome<Option<Vec<PathBuf>>> {
     }
 }
 
+pub fn has_folders() -> Outcome<bool> {
+    Ok(load()?.is_some())
+}
+
 pub(super) fn save(folders: &[PathBuf]) -> Outcome {
     let path = file()?;
     let spelt = |folder: &PathBuf| {

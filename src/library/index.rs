@@ -30,7 +30,7 @@ pub struct Index(pub(super) Sections);
 
 #[derive(Clone, Copy)]
 pub struct Track<'a> {
-    index: &'a Index,
+    pub(super) index: &'a Index,
     /// Tracks are numbered folder by folder.
     pub number: u32,
 }

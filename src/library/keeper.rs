@@ -35,7 +35,7 @@ pub enum Update<'a> {
 }
 
 fn cached(name: &str) -> PathBuf {
-    files::xdg_folder("XDG_CACHE_HOME", ".cache").unwrap_or_default().join("segue").join(name)
+    files::cache_folder().unwrap_or("segue".into()).join(name)
 }
 
 fn file() -> PathBuf {
@@ -92,7 +92,7 @@ pub fn ready(listener: Listener) -> Outcome<Arc<Index>> {
 
 /// Unlike a search, it does not take the music folder for the library.
 pub fn status(listener: Listener) -> Outcome<LibraryListing> {
-    Ok(if folders::load()?.is_some() { ready(listener)?.listing() } else { LibraryListing::default() })
+    Ok(if folders::has_folders()? { ready(listener)?.listing() } else { LibraryListing::default() })
 }
 
 /// Where the cache cannot be written there is no lock, and each process scans for itself.

@@ -22,7 +22,8 @@ mod format;
 #[cfg(test)]
 mod tests;
 
-pub use entries::tags_of;
+pub use entries::{names_part, tags_of};
+pub use folders::{has_folders, music_folder};
 pub use format::TextId;
 pub use index::{Folder, Index, Track};
 pub use keeper::{Update, as_it_is, for_many_files, held, last_changed, ready, status, update};

@@ -14,9 +14,6 @@ use std::sync::Arc;
 use super::wire::{Answered, Code};
 use crate::library::{Folder, Index, Track};
 
-/// A track of a CUE sheet is this and its number, below the name of its file.
-const PART: &str = "track";
-
 pub struct Catalogue {
     pub index: Arc<Index>,
     /// Each root with its name at the top of the tree. A sole root is the top, and has none.
@@ -93,21 +90,12 @@ impl Catalogue {
 
     pub fn track_uri(&self, track: Track) -> String {
         let folder = track.folder();
-        self.with_part(self.in_tree(folder.root(), [folder.below_root(), track.file_name()]), track)
+        spelt(&track.below(self.in_tree(folder.root(), [folder.below_root(), track.file_name()]))).into()
     }
 
     /// A name for a track that holds whichever folders the library has.
     pub fn lasting_name(&self, track: Track) -> String {
-        self.with_part(track.path(), track)
-    }
-
-    fn with_part(&self, mut path: PathBuf, track: Track) -> String {
-        if track.is_part() {
-            let earlier =
-                self.index.of_file(&track.path()).take_while(|it| it.number != track.number).count();
-            path.push(format!("{PART}{:04}", earlier + 1));
-        }
-        spelt(&path).into()
+        spelt(&track.source()).into()
     }
 
     /// Of any file. One that lies outside the library goes by its whole path.
@@ -133,7 +121,8 @@ impl Catalogue {
             let (root, below) =
                 self.roots.iter().find_map(|(root, name)| Some((root, path.strip_prefix(name).ok()?)))?;
             let is_it = |folder: &Folder| folder.below_root().as_os_str() == below && folder.root() == root;
-            self.track_at(&root.join(below))
+            self.index
+                .track_at(&root.join(below))
                 .map(Node::Track)
                 .or_else(|| self.index.folders().find(is_it).map(Node::Folder))
         };
@@ -149,14 +138,7 @@ impl Catalogue {
     }
 
     pub fn by_lasting_name(&self, name: &str) -> Option<Track<'_>> {
-        readings(name).find_map(|path| self.track_at(&path))
-    }
-
-    fn track_at(&self, path: &Path) -> Option<Track<'_>> {
-        self.index.of_file(path).find(|track| !track.is_part()).or_else(|| {
-            let number: usize = path.file_name()?.to_str()?.strip_prefix(PART)?.parse().ok()?;
-            self.index.of_file(path.parent()?).filter(|track| track.is_part()).nth(number.checked_sub(1)?)
-        })
+        readings(name).find_map(|path| self.index.track_at(&path))
     }
 
     /// The numbers of the tracks at and below a node.

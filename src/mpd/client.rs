@@ -122,6 +122,7 @@ impl Client {
         self.hub.look_at_files();
         // Two changes within one tick of the file system's clock look like one.
         self.hub.raise(STORED_PLAYLIST);
+        self.hub.tell_other_doors();
     }
 
     pub fn write_files(&mut self) -> Answered {

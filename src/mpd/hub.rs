@@ -204,9 +204,13 @@ impl Hub {
             self.look_at_files();
             job = next();
             self.raise(UPDATE);
-            // For those who watch the player through other doors.
-            let _ = scanned.map(|_| self.player.command(Command::Library(Library::Changed)));
+            scanned.iter().for_each(|_| self.tell_other_doors());
         }
         self.job_has_ended.notify_all();
+    }
+
+    /// That the library or a stored playlist has changed.
+    pub fn tell_other_doors(&self) {
+        let _ = self.player.command(Command::Library(Library::Changed));
     }
 }

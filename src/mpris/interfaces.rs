@@ -89,6 +89,7 @@ impl View {
                 "xesam:url",
                 Location::parse(track.path.as_ref(), None).ok().map(|location| location.to_url().into()),
             ),
+            ("mpris:artUrl", super::art::url_for(&track.path).map(Into::into)),
             ("mpris:length", track.duration.map(|duration| micros(duration).into())),
         ];
         fields.extend(optional.into_iter().filter_map(|(name, value)| Some((name, value?))));

@@ -3,6 +3,8 @@
 
 mod interfaces;
 
+mod art;
+
 use std::collections::HashMap;
 use std::path::Path;
 

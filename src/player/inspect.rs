@@ -9,7 +9,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, TryRecvError};
 
 use super::snapshot::Snapshot;
 use crate::base::{Failure, Outcome, lock, spawn};
-use crate::command::{Answer, Listing, ReadOptions, Repeat, Reply, Sorting, Status};
+use crate::command::{Answer, Listing, ReadOptions, Reply, Sorting, Status};
 use crate::library::{self, Index};
 use crate::playlist::{expand, expand_opened};
 use crate::source::{Content, Input, Watch, lowercase_extension, sniff};
@@ -105,17 +105,6 @@ pub(super) fn status(snapshot: &Snapshot) -> Status {
     }
     status.duration = status.track.as_ref().and_then(|track| track.duration);
     status
-}
-
-/// The places of the tracks that are yet to play, once each, in the order of play.
-pub(super) fn upcoming_places(snapshot: &Snapshot) -> Vec<usize> {
-    let mut places = snapshot.queue.places_by_turn();
-    let Some(current) = &snapshot.current else { return places };
-    let mut upcoming = places.split_off(current.turn + usize::from(current.play.is_some()));
-    if snapshot.status.repeat == Repeat::All {
-        upcoming.extend(&places[..current.turn]);
-    }
-    upcoming
 }
 
 /// Only with `read_headers` does it look past the first bytes of what begins like audio.

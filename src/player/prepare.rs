@@ -16,8 +16,8 @@ use super::waiting::Until;
 use crate::audio::Time;
 use crate::base::{Exit, Failure, Outcome, lock};
 use crate::command::{
-    Add, Answer, Command, Fade, Fire, Fx, Listing, QueueView, Setting, Shuffle, ShuffleBy, State, Switch,
-    Volume, WaitFor, Wordless,
+    Add, Answer, Command, Fade, Fire, Fx, Library, Listing, QueueView, Setting, Shuffle, ShuffleBy, State,
+    Switch, Volume, WaitFor, Wordless,
 };
 use crate::library::{self, Listener, Progress, Track};
 use crate::mixer::{Order, VoiceOrder};
@@ -76,7 +76,10 @@ fn doing(apply: impl FnOnce(&mut Player) -> Outcome + Send + 'static) -> Prepare
 
 /// For what has changed only files, which those who watch the player may be showing.
 fn telling_watchers(answer: Answer) -> Prepared {
-    answering(|_| Ok(answer))
+    answering(|player| {
+        player.files_version += 1;
+        Ok(answer)
+    })
 }
 
 /// For what the music cannot refuse.
@@ -183,6 +186,9 @@ impl Preparation<'_> {
                 let tracks =
                     finding::matches(&index, &search.query())?.into_iter().map(Track::listing).collect();
                 Prepared::Answer(Answer::Found { tracks })
+            }
+            Command::Library(Library::Status(_)) => {
+                Prepared::Answer(Answer::Library(self.scanning(library::status)?))
             }
             Command::Library(command) => {
                 telling_watchers(self.scanning(|listener| finding::tend_library(&command, folder, listener))?)
@@ -322,15 +328,16 @@ impl Preparation<'_> {
     }
 
     fn list_queue(&self, snapshot: &Snapshot, view: &QueueView) -> Answer {
-        let places = if view.upcoming {
-            inspect::upcoming_places(snapshot)
-        } else {
-            (0..snapshot.queue.list.len()).collect()
-        };
+        let (places, total) = finding::listed_places(snapshot, view);
         let items: Vec<&Item> = places.iter().filter_map(|&place| snapshot.queue.list.get(place)).collect();
         let entries = view.shows_tags().then(|| items.iter().map(|item| item.entry.clone()).collect());
-        let known =
-            entries.map(|all| Known::gather(all, Some(self.shared.rate), self.patience(view.all_tags)));
+        // A screen would rather draw at once, and ask again.
+        let patience = if view.rows.is_some() && !view.all_tags {
+            Patience::Glance
+        } else {
+            self.patience(view.all_tags)
+        };
+        let known = entries.map(|all| Known::gather(all, Some(self.shared.rate), patience));
         let listing = |(row, (item, place)): (usize, (&Item, usize))| Listing {
             id: Some(item.id),
             index: Some(place + 1),
@@ -342,6 +349,7 @@ impl Preparation<'_> {
             index,
             queue: items.into_iter().zip(places).enumerate().map(listing).collect(),
             unread,
+            total,
         }
     }
 
@@ -444,7 +452,20 @@ impl Add {
                 .map(|entries| Expansion { entries, problems: Vec::new() });
         }
         Self::check_sources(sources)?;
-        playlist::expand(sources, folder, self.selection.sort, options)
+        let mut all = Expansion::default();
+        for run in sources.chunk_by(|one, other| !library::names_part(one) && !library::names_part(other)) {
+            let found = match finding::part_named(&run[0], folder, options) {
+                Some(entry) => Expansion { entries: vec![entry], problems: Vec::new() },
+                None => playlist::expand(run, folder, self.selection.sort, options)?,
+            };
+            if run.len() == sources.len() {
+                return Ok(found);
+            }
+            let found = found.fitting_beside(all.entries.len())?;
+            all.entries.extend(found.entries);
+            all.problems.extend(found.problems);
+        }
+        Ok(all)
     }
 
     pub fn check_sources(sources: &[OsString]) -> Outcome {

@@ -21,8 +21,6 @@ const OPENING_TIME: Duration = Duration::from_millis(200);
 #[derive(Clone)]
 pub struct Snapshot {
     pub queue: Arc<Contents>,
-    /// Each change of the queue, of its order of play or of its priorities raises it.
-    pub queue_version: u64,
     pub priorities: Arc<Priorities>,
     pub current: Option<Current>,
     pub following: Option<Item>,
@@ -51,7 +49,6 @@ impl Snapshot {
         let (is_untouched, has_saved_queue) = (true, false);
         Self {
             queue,
-            queue_version: 0,
             priorities: Arc::default(),
             single: Single::Off,
             is_output_disabled: false,

@@ -57,6 +57,7 @@ pub struct Player {
     pub(super) is_output_disabled: bool,
     /// Set when a sound is loaded, so that the device is open when it is fired.
     pub(super) expects_effects: bool,
+    pub(super) files_version: u64,
     name: String,
     inbox: Receiver<Job>,
     port: Port,
@@ -92,6 +93,7 @@ impl Player {
             is_muted: false,
             is_output_disabled: false,
             expects_effects: false,
+            files_version: 0,
             name,
             inbox,
             port,
@@ -417,6 +419,8 @@ impl Player {
         let left = |frame: u64| clock.seconds(frame.saturating_sub(clock.now));
         let status = Status {
             state: music.transport.state,
+            queue_version: music.queue.version(),
+            files_version: self.files_version,
             volume: settings.volume.percent(),
             muted: self.is_muted,
             shuffle: music.queue.shuffle().is_some(),
@@ -441,7 +445,6 @@ impl Player {
         self.shelf.take_if(|_| !music.queue.has_shelved_step());
         self.shared.publish(Snapshot {
             queue: music.queue.contents().clone(),
-            queue_version: music.queue.version(),
             priorities: music.queue.priorities().clone(),
             single: music.single(),
             is_output_disabled: self.is_output_disabled,

@@ -10,7 +10,7 @@ use crossbeam_channel::Sender;
 use super::{BACKGROUND_GLANCE, Request};
 use crate::audio::Time;
 use crate::base::{Outcome, spawn};
-use crate::command::{Command, Fade, Repeat, SeekTo, Setting, Status, Volume, VolumeChange};
+use crate::command::{Command, Fade, SeekTo, Setting, Status, Volume, VolumeChange};
 use crate::player::Remote;
 
 pub(super) const HELP: [&str; 9] = [
@@ -70,13 +70,7 @@ fn command(key: Key, status: impl FnOnce() -> Status) -> Option<Command> {
         Key::Plain(b'm') => Command::Mute { switch: None, fade },
         Key::Plain(b'q') => Command::Quit,
         Key::Plain(b's') => Command::Set(Setting::Shuffle { mode: (!status().shuffle).into() }),
-        Key::Plain(b'r') => Command::Set(Setting::Repeat {
-            mode: match status().repeat {
-                Repeat::Off => Repeat::All,
-                Repeat::All => Repeat::One,
-                Repeat::One => Repeat::Off,
-            },
-        }),
+        Key::Plain(b'r') => Command::Set(Setting::Repeat { mode: status().repeat.next() }),
         _ => return None,
     })
 }

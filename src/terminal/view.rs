@@ -4,7 +4,7 @@ use console::{Style, measure_text_width, truncate_str};
 
 use super::keys::HELP;
 use crate::base::text::{clock, printable};
-use crate::command::{Repeat, State, Status};
+use crate::command::{State, Status};
 
 const SEPARATOR: &str = " · ";
 const METER: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
@@ -98,15 +98,12 @@ fn settings(status: &Status, level: f32, width: usize) -> String {
     let lit = ((20.0 * level.log10() / METER_DECIBELS + 1.0) * METER.len() as f32).ceil() as usize;
     let meter: String =
         METER.iter().enumerate().map(|(step, &bar)| if step < lit { bar } else { '·' }).collect();
-    let parts = [
-        Some(status.index.map_or(state.into(), |index| format!("{state} {index}/{}", status.queue_length))),
-        Some(if status.muted { "muted".into() } else { format!("volume {:.0}%", status.volume) }),
-        status.shuffle_label().map(String::from),
-        status.consume.then(|| "consume".into()),
-        (status.repeat != Repeat::Off)
-            .then(|| format!("repeat {}", if status.repeat == Repeat::One { "one" } else { "all" })),
+    let always = [
+        status.index.map_or(state.into(), |index| format!("{state} {index}/{}", status.queue_length)),
+        if status.muted { "muted".into() } else { format!("volume {:.0}%", status.volume) },
     ];
-    let text = wrap(&parts.iter().flatten().map(String::as_str).collect::<Vec<_>>(), width).swap_remove(0);
+    let parts: Vec<_> = always.into_iter().chain(status.modes()).collect();
+    let text = wrap(&parts.iter().map(String::as_str).collect::<Vec<_>>(), width).swap_remove(0);
     match width.checked_sub(measure_text_width(&text) + METER.len()).filter(|&gap| gap > 0) {
         Some(gap) => text + &" ".repeat(gap) + &paint(Style::new().green(), &meter, width),
         None => text,

@@ -13,6 +13,34 @@ pub use crate::decode::embedded_cover as embedded;
 const NAMES: [&str; 5] = ["cover", "folder", "front", "album", "albumart"];
 const EXTENSIONS: [&str; 5] = ["png", "jpg", "jpeg", "webp", "bmp"];
 
+pub enum Found {
+    Embedded(Vec<u8>),
+    File(PathBuf),
+}
+
+impl Found {
+    /// Its bytes, and the file that holds them.
+    pub fn read(self, track: &Path) -> Outcome<(PathBuf, Vec<u8>)> {
+        match self {
+            Self::Embedded(bytes) => Ok((track.into(), bytes)),
+            Self::File(file) => {
+                Ok((file.clone(), read(&file).map_err(|failure| failure.about(file.display()))?))
+            }
+        }
+    }
+}
+
+/// The track's own, or else its folder's. What is not a file, such as a stream, has none.
+pub fn find(track: &Path) -> Outcome<Option<Found>> {
+    if !track.is_file() {
+        return Ok(None);
+    }
+    match (embedded(track), || track.parent().and_then(in_folder).map(Found::File)) {
+        (Ok(own), beside) => Ok(own.map(Found::Embedded).or_else(beside)),
+        (Err(failure), beside) => beside().map(Some).ok_or(failure.about(track.display())),
+    }
+}
+
 /// In any letter case. A folder such as `CD1` that has none takes that of the one above it.
 pub fn in_folder(folder: &Path) -> Option<PathBuf> {
     let rank = |path: &Path| {

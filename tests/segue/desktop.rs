@@ -38,6 +38,18 @@ fn media_keys_follow_the_rules_of_the_commands() {
 }
 
 #[test]
+fn the_desktop_gets_the_cover_from_the_tags_or_the_folder() {
+    let (sandbox, _bus) = on_a_desktop();
+    sandbox.sh("ffmpeg -v error -f lavfi -i color=red:s=8x8 -frames:v 1 own.png; cp own.png Folder.PNG");
+    sandbox.sh("flac -s --lax --picture own.png a.wav; segue add a.flac b.wav");
+    let art = || sandbox.try_sh("playerctl metadata mpris:artUrl").out.trim().replace("file://", "");
+    until("the track's own cover", || art().contains("/covers/"));
+    assert_eq!(sandbox.read(&art()), sandbox.read("own.png"));
+    sandbox.sh("segue next");
+    assert!(art().ends_with("/Folder.PNG"));
+}
+
+#[test]
 fn playerctl_drives_the_player_and_hears_of_changes() {
     let (sandbox, _bus) = on_a_desktop();
     sandbox.sh("flac -s --lax -T TITLE=One -T ARTIST=音楽 a.wav");

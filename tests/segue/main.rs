@@ -26,4 +26,5 @@ mod stored;
 mod strain;
 mod tags;
 mod terminal;
+mod ui;
 mod views;

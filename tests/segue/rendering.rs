@@ -269,8 +269,8 @@ fn the_sample_album_is_small_and_joins_in_the_middle_of_notes() {
     let files: Vec<_> = std::fs::read_dir(format!("{PROJECT}/samples/album")).unwrap().flatten().collect();
     assert!(files.iter().map(|file| file.metadata().unwrap().len()).sum::<u64>() < 1_000_000);
     let (whole, mut join) = (sandbox.render(&format!("'{PROJECT}/samples/album'")), 0);
-    for track in &sandbox.json(&format!("segue info --json '{PROJECT}/samples/album'")).as_array().unwrap()
-        [..files.len() - 1]
+    for track in
+        &sandbox.json(&format!("segue info --json '{PROJECT}/samples/album'")).as_array().unwrap()[..2]
     {
         join += (track["duration"].as_f64().unwrap() * f64::from(RATE)).round() as usize;
         assert!(rms(&whole[join - 200..join], 0) > 0.05 && rms(&whole[join..join + 200], 0) > 0.05);

@@ -1,58 +1,18 @@
 //! The display and the keys, in a real terminal with a real shell.
 
-use crate::support::sandbox::Process;
 use crate::support::*;
 
-struct Terminal<'a> {
-    sandbox: &'a Sandbox,
-    _server: Process,
-}
-
-impl<'a> Terminal<'a> {
-    fn open(sandbox: &'a Sandbox) -> Self {
-        sandbox.wav_at("a.wav", &tone(100.0, 200_000, 1000), 1000);
-        sandbox.wav("short.wav", &noise(2000, 1));
-        sandbox.sh("flac -s --lax -T $'TITLE=Night \\e]2;owned\\aDrive' -T ARTIST=音楽 -T ALBUM=Roads a.wav");
-        let terminal = Self { sandbox, _server: sandbox.start("tmux -S tmux.sock -f /dev/null -D") };
-        until("tmux starts", || sandbox.path("tmux.sock").exists());
-        terminal.tmux("new-session -d -x 80 -y 24 'PS1=\"ready$ \" HISTFILE= bash --norc'");
-        terminal.shows("ready$");
-        terminal.enter("stty -g >modes-before");
-        terminal
-    }
-
-    fn tmux(&self, arguments: &str) -> String {
-        self.sandbox.sh(&format!("tmux -S tmux.sock {arguments}"))
-    }
-
-    fn enter(&self, line: &str) {
-        self.tmux(&format!("send-keys '{line}' Enter"));
-    }
-
-    fn screen(&self) -> String {
-        self.tmux("capture-pane -p")
-    }
-
-    #[track_caller]
-    fn shows(&self, text: &str) {
-        until(text, || self.screen().contains(text));
-    }
-
-    /// Returns the last command's exit code.
-    fn assert_restored(&self) -> String {
-        until("the prompt", || self.screen().trim_end().ends_with("ready$"));
-        self.enter("code=$?; stty -g >modes; echo $code >code");
-        until("the shell runs", || self.sandbox.text("code").ends_with('\n'));
-        assert_eq!(self.sandbox.text("modes"), self.sandbox.text("modes-before"));
-        assert_eq!(self.tmux("display -p '#{cursor_flag}'"), "1\n");
-        self.sandbox.sh("cat code; rm code").trim().into()
-    }
+pub fn with_songs(sandbox: &Sandbox) -> Terminal<'_> {
+    sandbox.wav_at("a.wav", &tone(100.0, 200_000, 1000), 1000);
+    sandbox.wav("short.wav", &noise(2000, 1));
+    sandbox.sh("flac -s --lax -T $'TITLE=Night \\e]2;owned\\aDrive' -T ARTIST=音楽 -T ALBUM=Roads a.wav");
+    Terminal::open(sandbox)
 }
 
 #[test]
 fn the_display_shows_the_track_and_every_key_works_with_a_piped_list() {
     let sandbox = Sandbox::new();
-    let terminal = Terminal::open(&sandbox);
+    let terminal = with_songs(&sandbox);
     terminal.enter("printf \"%s\\n\" short.wav a.flac a.wav | segue");
     for text in [
         "✓ short.wav",
@@ -92,7 +52,7 @@ fn the_display_shows_the_track_and_every_key_works_with_a_piped_list() {
 #[test]
 fn job_control_and_signals_leave_the_terminal_as_it_was() {
     let sandbox = Sandbox::new();
-    let terminal = Terminal::open(&sandbox);
+    let terminal = with_songs(&sandbox);
     terminal.enter("NO_COLOR=1 segue a.flac");
     terminal.shows("playing");
     assert!(!terminal.tmux("capture-pane -pe").contains('\x1b'));
@@ -118,7 +78,7 @@ fn job_control_and_signals_leave_the_terminal_as_it_was() {
 #[test]
 fn ctrl_z_takes_back_what_was_sent_and_the_music_goes_on_from_there() {
     let (sandbox, pulse) = Pulse::in_new_sandbox();
-    let (terminal, whole) = (Terminal::open(&sandbox), noise(44_100 * 20, 1));
+    let (terminal, whole) = (with_songs(&sandbox), noise(44_100 * 20, 1));
     sandbox.wav("music.wav", &whole);
     terminal.enter("segue music.wav");
     until("it is under way", || trimmed(&pulse.so_far(&sandbox)).len() > 20_000);
@@ -139,7 +99,7 @@ fn ctrl_z_takes_back_what_was_sent_and_the_music_goes_on_from_there() {
 #[test]
 fn a_long_render_has_a_bar() {
     let sandbox = Sandbox::new();
-    let terminal = Terminal::open(&sandbox);
+    let terminal = with_songs(&sandbox);
     terminal.enter("segue a.wav --repeat all --duration 9999h --rate 48000 -o /dev/null");
     terminal.shows(" written ");
     terminal.tmux("send-keys C-c");

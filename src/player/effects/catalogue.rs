@@ -1,5 +1,6 @@
 //! From what a user types for a SOUND to the file or the built-in sound that it means.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
@@ -86,11 +87,18 @@ fn named_files(folders: Vec<PathBuf>) -> impl Iterator<Item = (String, PathBuf)>
     })
 }
 
+/// The user's own, then those that are built in, then the desktop's.
+pub fn sound_names() -> Vec<String> {
+    let stems = |folders| named_files(folders).map(|(stem, _)| stem);
+    let all = stems(own_folders()).chain(BUILT_IN.map(|(name, _)| name.into())).chain(stems(theme_folders()));
+    let mut seen = HashSet::new();
+    all.filter(|name| !name.contains('.') && seen.insert(name.clone())).collect()
+}
+
 fn unknown(name: &str, folder: Option<&Path>) -> Failure {
-    let found: Vec<_> =
-        named_files([own_folders(), theme_folders()].concat()).map(|(stem, _)| stem).collect();
+    let names = sound_names();
     let built_in = BUILT_IN.map(|(name, _)| name);
-    let hint = match text::closest(name, built_in.into_iter().chain(found.iter().map(String::as_str))) {
+    let hint = match text::closest(name, names.iter().map(String::as_str)) {
         _ if folder.is_some_and(|folder| folder.join(name).exists()) => {
             format!("for the file or folder, write ./{name}")
         }

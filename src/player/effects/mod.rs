@@ -5,4 +5,5 @@ mod catalogue;
 mod voices;
 
 pub use cache::{Sound, Sounds};
+pub use catalogue::sound_names;
 pub(super) use voices::Effects;

@@ -1,0 +1,139 @@
+//! What keys and the mouse do.
+
+use ratatui_core::layout::Position;
+use ratatui_crossterm::crossterm::event::{
+    Event, KeyCode, KeyEvent, KeyEventKind, MouseButton, MouseEvent, MouseEventKind,
+};
+
+use super::{App, Message, Page, Prompt, Purpose};
+use crate::base::Exit;
+use crate::ui::cursor::Step;
+use crate::ui::keys::{self, Action, Key, Tab, When};
+use crate::ui::messages::{Order, Target, Task};
+
+const WHEEL_ROWS: isize = 3;
+
+impl App {
+    pub(super) fn input(&mut self, event: Event) {
+        match event {
+            Event::Key(key) if key.kind != KeyEventKind::Release => self.press(key),
+            Event::Mouse(mouse) if self.prompt.is_none() => self.click(mouse),
+            // Pasted text is never taken for keys.
+            Event::Paste(text) => self.edit_prompt(|prompt| prompt.insert(&text)),
+            Event::Resize(..) => self.tasks.push(Task::Repaint),
+            _ => {}
+        }
+    }
+
+    fn send(&mut self, words: &[&str]) {
+        self.tasks.push(Task::Send(Order::of(words)));
+    }
+
+    fn press(&mut self, event: KeyEvent) {
+        self.message = None;
+        match keys::meaning(event, self.layout.page) {
+            Some(Key::Interrupt) if self.prompt.is_some() => self.type_key(KeyCode::Esc.into()),
+            Some(Key::Interrupt) => self.tasks.push(Task::Leave(Exit::Interrupted)),
+            Some(Key::Suspend) => self.tasks.push(Task::Suspend),
+            Some(Key::Repaint) => self.tasks.push(Task::Repaint),
+            _ if self.prompt.is_some() => self.type_key(event),
+            Some(key) => self.act_on(key),
+            None => {}
+        }
+    }
+
+    fn act_on(&mut self, key: Key) {
+        let offers_scan = self.tab == Tab::Queue && self.offers_scan();
+        match (key, &mut self.page) {
+            (Key::InView(Action::Move(step)), Some((_, top))) => {
+                let wanted = match step {
+                    Step::By(rows) => top.saturating_add_signed(rows),
+                    Step::To(row) => row,
+                };
+                *top = wanted.min(self.layout.hidden_lines);
+            }
+            (Key::InView(_) | Key::Widen | Key::Help | Key::Leave, Some(_)) => self.page = None,
+            (Key::InView(Action::Rescan), _) => self.scan(),
+            (Key::InView(Action::Play(When::Now)), _) if offers_scan => self.scan(),
+            (Key::InView(action), _) => self.in_view(|view, tasks| view.act(action, tasks)),
+            (Key::Show(tab), _) => self.show(tab),
+            (Key::NextTab(by), _) => self.show(Tab::ALL[(self.tab as isize + by).rem_euclid(5) as usize]),
+            (Key::Send(words), _) => self.send(words),
+            (Key::Shuffle | Key::Repeat, _) => self.cycle(key),
+            (Key::Narrow, _) => self.ask(Purpose::Narrow),
+            (Key::Widen, _) => self.pending_search = Some(String::new()),
+            (Key::Command, _) => self.ask(Purpose::Command),
+            (Key::Save, _) if self.status.as_ref().is_none_or(|status| status.queue_length == 0) => {
+                self.message =
+                    Some(Message::Problem("the queue is empty, so there is nothing to save".into()))
+            }
+            (Key::Save, _) => self.ask(Purpose::Save),
+            (Key::Help, _) => self.page = Some((Page::Help, 0)),
+            (Key::Leave, _) => self.tasks.push(Task::Leave(Exit::Done)),
+            (Key::Repaint | Key::Suspend | Key::Interrupt, _) => {}
+        }
+    }
+
+    /// The status is changed at once, so that a quick second press goes on from the first.
+    fn cycle(&mut self, key: Key) {
+        let Some(status) = &mut self.status else { return };
+        let words = if key == Key::Shuffle {
+            status.shuffle ^= true;
+            ["set", "shuffle", if status.shuffle { "on" } else { "off" }]
+        } else {
+            status.repeat = status.repeat.next();
+            ["set", "repeat", status.repeat.name()]
+        };
+        self.send(&words);
+    }
+
+    fn show(&mut self, tab: Tab) {
+        self.settle();
+        (self.tab, self.page) = (tab, None);
+        self.reload();
+    }
+
+    fn scan(&mut self) {
+        self.show(Tab::Library);
+        self.tasks.extend(self.library.scanning.is_none().then_some(Task::Scan));
+    }
+
+    fn ask(&mut self, purpose: Purpose) {
+        self.page = None;
+        self.prompt = Some(Prompt::new(purpose));
+    }
+
+    fn click(&mut self, MouseEvent { kind, column: x, row: y, .. }: MouseEvent) {
+        let hit = self.layout.targets.iter().find(|(area, _)| area.contains(Position { x, y })).copied();
+        let turn = match kind {
+            MouseEventKind::ScrollUp => -1,
+            MouseEventKind::ScrollDown => 1,
+            MouseEventKind::Down(MouseButton::Left) => 0,
+            _ => return,
+        };
+        self.message = None;
+        match (hit, turn) {
+            (Some((_, Target::Tab(tab))), 0) => self.show(tab),
+            (Some((_, Target::Toggle)), 0) => self.send(&["toggle"]),
+            (Some((_, Target::Volume)), 0) => self.send(&["mute"]),
+            (Some((_, Target::Volume)), _) => self.send(&["volume", &format!("{:+}", -5 * turn)]),
+            (Some((bar, Target::Bar)), 0) => {
+                self.send(&["seek", &format!("{:.3}%", f64::from(x - bar.x) * 100.0 / f64::from(bar.width))])
+            }
+            (Some((_, Target::Bar)), _) => self.send(&["seek", &format!("{:+}", -5 * turn)]),
+            (Some((_, Target::Row { column, row })), 0) => {
+                if self.in_view(|view, tasks| view.point(column, row, tasks)) {
+                    self.act_on(Key::InView(Action::Play(When::Now)));
+                }
+            }
+            (_, 0) => {}
+            (hit, _) => {
+                if let Some((_, Target::Row { column, .. })) = hit {
+                    self.in_view(|view, _| view.focus(column));
+                }
+                let rows = if self.tab == Tab::Sounds { turn } else { turn * WHEEL_ROWS };
+                self.act_on(Key::InView(Action::Move(Step::By(rows))));
+            }
+        }
+    }
+}

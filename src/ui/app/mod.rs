@@ -1,0 +1,211 @@
+//! All that the screen shows, and how news changes it.
+
+mod input;
+mod prompt;
+
+pub use prompt::{Prompt, Purpose};
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use signal_hook::consts::{SIGCONT, SIGHUP, SIGTERM, SIGTSTP};
+
+use super::cover::{Cover, Frame};
+use super::keys::{Hints, Tab};
+use super::messages::{Layout, News, Task};
+use super::views::{Files, Library, Playlists, Queue, Sounds, View};
+use crate::base::Exit;
+use crate::command::Status;
+
+const NOTE_TIME: Duration = Duration::from_secs(3);
+const VOICE_FRAME: Duration = Duration::from_millis(100);
+
+pub enum Message {
+    /// It goes at this time, or at the next key.
+    Note(String, Instant),
+    /// It stays until the next key.
+    Problem(String),
+}
+
+/// What covers the view until it is dismissed.
+pub enum Page {
+    Help,
+    Printed { command: String, lines: Vec<String> },
+}
+
+#[derive(Default)]
+pub struct App {
+    pub tab: Tab,
+    pub queue: Queue,
+    pub library: Library,
+    pub files: Files,
+    pub playlists: Playlists,
+    pub sounds: Sounds,
+    /// `None` until the player has spoken, and while it is gone.
+    pub status: Option<Box<Status>>,
+    pub is_detached: bool,
+    pub has_saved_queue: bool,
+    pub has_colour: bool,
+    pub cover: Option<Arc<Cover>>,
+    pub prompt: Option<Prompt>,
+    pub message: Option<Message>,
+    /// With how far it is scrolled.
+    pub page: Option<(Page, usize)>,
+    layout: Layout,
+    history: Vec<String>,
+    /// Typed, and not yet applied to the view: a burst of letters costs one search.
+    pending_search: Option<String>,
+    wanted_cover: Option<(PathBuf, Frame)>,
+    unanswered: usize,
+    voices_due: Option<Instant>,
+    tasks: Vec<Task>,
+}
+
+impl App {
+    pub fn new(folder: PathBuf, has_colour: bool) -> Self {
+        let tasks = vec![Task::LoadLibrary, Task::ListPlaylists];
+        Self { files: Files::at(folder), has_colour, tasks, ..Self::default() }
+    }
+
+    pub fn view(&self) -> &dyn View {
+        [&self.queue as &dyn View, &self.library, &self.files, &self.playlists, &self.sounds]
+            [self.tab as usize]
+    }
+
+    fn in_view<T>(&mut self, act: impl FnOnce(&mut dyn View, &mut Vec<Task>) -> T) -> T {
+        let view: &mut dyn View = match self.tab {
+            Tab::Queue => &mut self.queue,
+            Tab::Library => &mut self.library,
+            Tab::Files => &mut self.files,
+            Tab::Playlists => &mut self.playlists,
+            Tab::Sounds => &mut self.sounds,
+        };
+        self.pending_search.take().into_iter().for_each(|search| view.narrow(&search, &mut self.tasks));
+        act(view, &mut self.tasks)
+    }
+
+    /// Whether the empty queue offers the first scan.
+    pub fn offers_scan(&self) -> bool {
+        let is_empty = self.status.as_ref().is_some_and(|status| status.queue_length == 0);
+        is_empty && self.library.offer.is_some() && self.library.scanning.is_none()
+    }
+
+    pub fn hints(&self) -> Hints {
+        if self.page.is_some() { &[("↑/↓", "scroll"), ("esc", "close")] } else { self.view().hints() }
+    }
+
+    pub fn hear(&mut self, news: News) {
+        match news {
+            News::Input(event) => self.input(event),
+            News::Signal(signal) => self.tasks.push(match signal {
+                SIGTSTP => Task::Suspend,
+                SIGCONT => Task::Repaint,
+                SIGTERM => Task::Leave(Exit::Terminated),
+                SIGHUP => Task::Leave(Exit::HungUp),
+                _ => Task::Leave(Exit::Interrupted),
+            }),
+            News::Tick(now) => {
+                self.message.take_if(|message| matches!(message, Message::Note(_, until) if *until <= now));
+                self.tasks.extend(self.voices_due.take_if(|due| *due <= now).map(|_| Task::ListVoices));
+            }
+            News::Attached { has_saved_queue } => {
+                (self.is_detached, self.has_saved_queue) = (false, has_saved_queue);
+                self.reload();
+            }
+            News::Detached => {
+                (self.is_detached, self.status, self.queue) = (true, None, Queue::default());
+                self.sounds.voices.clear();
+            }
+            News::Status(status) => self.follow(status),
+            News::Answered => self.unanswered = self.unanswered.saturating_sub(1),
+            News::Note(note) => self.note(note),
+            News::Problem(problem) => self.message = Some(Message::Problem(problem)),
+            News::Printed { command, text } => match Vec::from_iter(text.lines().map(String::from)) {
+                lines if lines.len() > 1 => self.page = Some((Page::Printed { command, lines }, 0)),
+                lines => lines.into_iter().for_each(|line| self.note(line)),
+            },
+            News::Rows(rows) => self.queue.take(rows, &mut self.tasks),
+            News::TagsRead => self.queue.mark_stale(),
+            News::Library(stock) => self.library.restock(stock),
+            News::Scanning(progress) => self.library.scanning = progress,
+            News::Folder(folder, items) => self.files.take(&folder, items),
+            News::Playlists(items) => self.playlists.take_names(items, &mut self.tasks),
+            News::Playlist(playlist, items) => self.playlists.take_entries(&playlist, items),
+            News::Sounds(items) => self.sounds.pads.fill(items),
+            News::VoicesChanged => self.tasks.extend((self.tab == Tab::Sounds).then_some(Task::ListVoices)),
+            News::Voices(voices) => {
+                let are_moving =
+                    self.tab == Tab::Sounds && voices.iter().any(|voice| voice.state == "playing");
+                (self.sounds.voices, self.voices_due) =
+                    (voices, are_moving.then(|| Instant::now() + VOICE_FRAME));
+            }
+            News::Cover(cover) => self.cover = cover.filter(|_| self.wanted_cover.is_some()),
+        }
+    }
+
+    /// A problem is not pushed aside before it has been seen.
+    fn note(&mut self, note: String) {
+        if !matches!(self.message, Some(Message::Problem(_))) {
+            self.message = Some(Message::Note(note, Instant::now() + NOTE_TIME));
+        }
+    }
+
+    fn follow(&mut self, status: Box<Status>) {
+        let before = self.status.take();
+        if before.as_ref().is_some_and(|before| before.files_version != status.files_version) {
+            self.tasks.extend([Task::LoadLibrary, Task::ListPlaylists]);
+        }
+        if before.is_some_and(|before| before.voices != status.voices) {
+            self.hear(News::VoicesChanged);
+        }
+        self.has_saved_queue &= status.queue_version == 0;
+        self.queue.follow(&status);
+        self.status = Some(status);
+    }
+
+    /// Files can change with no word from the player, so a view looks again whenever it is shown.
+    fn reload(&mut self) {
+        match self.tab {
+            Tab::Queue => self.queue.mark_stale(),
+            Tab::Library => self.tasks.push(Task::LoadLibrary),
+            Tab::Files => self.tasks.push(Task::ListFolder(self.files.folder.clone())),
+            Tab::Playlists => self.tasks.push(Task::ListPlaylists),
+            Tab::Sounds => self.tasks.extend([Task::ListSounds, Task::ListVoices]),
+        }
+    }
+
+    /// Call this before drawing.
+    pub fn settle(&mut self) {
+        self.in_view(|_, _| ());
+    }
+
+    /// Takes what drawing found out, and asks for what it lacked.
+    pub fn adopt(&mut self, layout: Layout) {
+        self.sounds.across = layout.pads;
+        let track = self.status.as_ref().and_then(|status| status.track.as_ref());
+        match (track.map(|track| PathBuf::from(&track.path)).filter(|_| self.has_colour), layout.frame) {
+            (None, _) => (self.cover, self.wanted_cover) = (None, None),
+            (Some(path), Some(frame)) if self.wanted_cover != Some((path.clone(), frame)) => {
+                self.wanted_cover = Some((path.clone(), frame));
+                self.tasks.push(Task::Cover(path, frame));
+            }
+            _ => {}
+        }
+        self.layout = layout;
+    }
+
+    pub fn take_tasks(&mut self) -> Vec<Task> {
+        self.unanswered += self.tasks.iter().filter(|task| matches!(task, Task::Send(_))).count();
+        // Rows that were read before an edit would undo it on the screen.
+        if self.unanswered == 0 && self.status.is_some() && self.tab == Tab::Queue {
+            self.queue.fetch(self.layout.page.max(1), &mut self.tasks);
+        }
+        std::mem::take(&mut self.tasks)
+    }
+
+    pub fn next_tick(&self) -> Option<Instant> {
+        let note = if let Some(Message::Note(_, until)) = self.message { Some(until) } else { None };
+        note.into_iter().chain(self.voices_due).min()
+    }
+}

@@ -1,0 +1,121 @@
+//! The line that is typed at the bottom: a search, a command or a playlist's name.
+
+use ratatui_crossterm::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+use super::App;
+use crate::base::Exit;
+use crate::ui::keys::{self, Key};
+use crate::ui::messages::Task;
+
+/// Far more than anyone types, and little enough to draw and search by at once.
+const MOST_BYTES: usize = 4096;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Purpose {
+    Narrow,
+    Command,
+    Save,
+    /// The playlist exists, and only `y` replaces it.
+    Replace,
+}
+
+pub struct Prompt {
+    pub purpose: Purpose,
+    /// On either side of the caret.
+    pub before: String,
+    pub after: String,
+    /// How many commands back the arrows have gone.
+    recalled: usize,
+}
+
+impl Prompt {
+    pub fn new(purpose: Purpose) -> Self {
+        Self { purpose, before: String::new(), after: String::new(), recalled: 0 }
+    }
+
+    fn text(&self) -> String {
+        [&*self.before, &*self.after].concat()
+    }
+
+    pub fn insert(&mut self, text: &str) {
+        let room = MOST_BYTES.saturating_sub(self.before.len() + self.after.len());
+        let text = text.trim_end_matches(['\r', '\n']);
+        self.before += &text[..text.floor_char_boundary(room)].replace(char::is_control, " ");
+    }
+
+    fn edit(&mut self, key: KeyEvent) {
+        let Self { before, after, .. } = self;
+        let take_first = |text: &mut String| (!text.is_empty()).then(|| text.remove(0));
+        match (key.code, key.modifiers.contains(KeyModifiers::CONTROL)) {
+            (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => _ = before.pop(),
+            (KeyCode::Delete, _) => _ = take_first(after),
+            (KeyCode::Left, _) => before.pop().into_iter().for_each(|letter| after.insert(0, letter)),
+            (KeyCode::Right, _) => before.extend(take_first(after)),
+            (KeyCode::Home, _) | (KeyCode::Char('a'), true) => *after = std::mem::take(before) + after,
+            (KeyCode::End, _) | (KeyCode::Char('e'), true) => *before += &std::mem::take(after),
+            (KeyCode::Char('u'), true) => before.clear(),
+            (KeyCode::Char('k'), true) => after.clear(),
+            (KeyCode::Char('w'), true) => {
+                before.truncate(before.trim_end().rfind(' ').map_or(0, |at| at + 1))
+            }
+            (KeyCode::Char(letter), false) => self.insert(letter.encode_utf8(&mut [0; 4])),
+            _ => {}
+        }
+    }
+}
+
+impl App {
+    pub(super) fn edit_prompt(&mut self, edit: impl FnOnce(&mut Prompt)) {
+        if let Some(prompt) = self.prompt.as_mut().filter(|prompt| prompt.purpose != Purpose::Replace) {
+            let before = prompt.text();
+            edit(prompt);
+            if prompt.purpose == Purpose::Narrow && prompt.text() != before {
+                self.pending_search = Some(prompt.text());
+            }
+        }
+    }
+
+    pub(super) fn type_key(&mut self, key: KeyEvent) {
+        let Some(mut prompt) = self.prompt.take() else { return };
+        let text = prompt.text().trim().to_owned();
+        let is_dropped =
+            key.code == KeyCode::Esc || key.code == KeyCode::Backspace && prompt.text().is_empty();
+        match (prompt.purpose, key.code) {
+            (Purpose::Replace, code) => {
+                self.tasks.extend(matches!(code, KeyCode::Char('y' | 'Y')).then_some(Task::Save(text)))
+            }
+            (Purpose::Narrow, _) if is_dropped => self.pending_search = Some(String::new()),
+            (_, KeyCode::Enter) if text.is_empty() => {}
+            (_, _) if is_dropped => {}
+            (Purpose::Narrow, KeyCode::Enter) => {}
+            (Purpose::Command, KeyCode::Enter) if text == "q" => self.tasks.push(Task::Leave(Exit::Done)),
+            (Purpose::Command, KeyCode::Enter) => {
+                self.history.retain(|earlier| *earlier != text);
+                self.history.push(text.clone());
+                self.tasks.push(Task::Type(text));
+            }
+            (Purpose::Save, KeyCode::Enter) if self.playlists.has(&text) => {
+                self.prompt = Some(Prompt { purpose: Purpose::Replace, ..prompt })
+            }
+            (Purpose::Save, KeyCode::Enter) => self.tasks.push(Task::Save(text)),
+            (Purpose::Command, KeyCode::Up | KeyCode::Down) => {
+                let by = if key.code == KeyCode::Up { 1 } else { -1 };
+                let recalled = prompt.recalled.saturating_add_signed(by).min(self.history.len());
+                let before = self.history.get(self.history.len() - recalled).cloned().unwrap_or_default();
+                self.prompt = Some(Prompt { before, recalled, ..Prompt::new(Purpose::Command) });
+            }
+            // The matches can be walked while one types.
+            (Purpose::Narrow, KeyCode::Up | KeyCode::Down | KeyCode::PageUp | KeyCode::PageDown) => {
+                if let Some(Key::InView(action)) = keys::meaning(key, self.layout.page) {
+                    self.in_view(|view, tasks| view.act(action, tasks));
+                }
+                self.prompt = Some(prompt);
+            }
+            _ => {
+                prompt.recalled = 0;
+                self.prompt = Some(prompt);
+                self.edit_prompt(|prompt| prompt.edit(key));
+            }
+        }
+    }
+}

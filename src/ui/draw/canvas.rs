@@ -1,0 +1,169 @@
+//! Text, bars and lists on a buffer. Any area may be too small, or empty, and nothing spills from it.
+
+use ratatui_core::buffer::Buffer;
+use ratatui_core::layout::Rect;
+use ratatui_core::style::{Color, Modifier, Style};
+use ratatui_core::text::Span;
+
+use crate::base::text::printable;
+use crate::ui::cursor::Cursor;
+use crate::ui::messages::{Layout, Target};
+
+// Only the terminal's own colours, so that its theme holds.
+pub const PLAIN: Style = Style::new();
+pub const BOLD: Style = Style::new().add_modifier(Modifier::BOLD);
+pub const DIM: Style = Style::new().add_modifier(Modifier::DIM);
+pub const ACCENT: Style = Style::new().fg(Color::Cyan);
+pub const STRONG: Style = ACCENT.add_modifier(Modifier::BOLD);
+pub const ALARM: Style = Style::new().fg(Color::Red).add_modifier(Modifier::BOLD);
+pub const CHOSEN: Style =
+    Style::new().fg(Color::Reset).remove_modifier(Modifier::DIM).add_modifier(Modifier::REVERSED);
+
+/// A tag can be megabytes long, and no line is.
+const MOST_BYTES: usize = 4096;
+
+fn safe(text: &str) -> String {
+    printable(&text[..text.floor_char_boundary(MOST_BYTES)])
+}
+
+pub fn width(text: &str) -> u16 {
+    Span::raw(safe(text)).width() as u16
+}
+
+/// Cutting an area into parts.
+pub trait Cut {
+    fn take_top(&mut self, rows: u16) -> Rect;
+    fn take_bottom(&mut self, rows: u16) -> Rect;
+    fn take_left(&mut self, columns: u16) -> Rect;
+    fn take_right(&mut self, columns: u16) -> Rect;
+
+    /// Without so many columns at either side.
+    fn inset(mut self, columns: u16) -> Self
+    where
+        Self: Sized,
+    {
+        self.take_left(columns);
+        self.take_right(columns);
+        self
+    }
+}
+
+impl Cut for Rect {
+    fn take_top(&mut self, rows: u16) -> Rect {
+        let part = Rect { height: rows.min(self.height), ..*self };
+        (self.y, self.height) = (self.y + part.height, self.height - part.height);
+        part
+    }
+
+    fn take_bottom(&mut self, rows: u16) -> Rect {
+        let rest = self.take_top(self.height.saturating_sub(rows));
+        std::mem::replace(self, rest)
+    }
+
+    fn take_left(&mut self, columns: u16) -> Rect {
+        let part = Rect { width: columns.min(self.width), ..*self };
+        (self.x, self.width) = (self.x + part.width, self.width - part.width);
+        part
+    }
+
+    fn take_right(&mut self, columns: u16) -> Rect {
+        let rest = self.take_left(self.width.saturating_sub(columns));
+        std::mem::replace(self, rest)
+    }
+}
+
+pub struct Canvas<'a> {
+    pub buffer: &'a mut Buffer,
+    pub layout: Layout,
+}
+
+/// What `Canvas::list` needs to know of a list.
+pub struct Listed<'a> {
+    pub cursor: &'a Cursor,
+    pub len: usize,
+    pub column: usize,
+    pub has_focus: bool,
+}
+
+impl Canvas<'_> {
+    /// Writes at the left of a line, and takes that part off it.
+    pub fn write(&mut self, line: &mut Rect, text: &str, style: Style) -> Rect {
+        let is_cut = width(text) > line.width;
+        let area = line.take_left(width(text));
+        if !area.is_empty() {
+            let room = usize::from(area.width) - usize::from(is_cut);
+            let (end, y) = self.buffer.set_stringn(area.x, area.y, safe(text), room, style);
+            self.buffer.set_stringn(end, y, "…", usize::from(is_cut), style);
+        }
+        area
+    }
+
+    pub fn text(&mut self, mut line: Rect, text: &str, style: Style) {
+        self.write(&mut line, text, style);
+    }
+
+    /// Writes at the right of a line, and takes that part and a gap off it.
+    pub fn write_right(&mut self, line: &mut Rect, text: &str, style: Style) -> Rect {
+        let area = line.take_right(width(text));
+        self.text(area, text, style);
+        line.take_right(if text.is_empty() { 0 } else { 2 });
+        area
+    }
+
+    pub fn centred(&mut self, mut line: Rect, text: &str, style: Style) {
+        line.take_left(line.width.saturating_sub(width(text)) / 2);
+        self.text(line, text, style);
+    }
+
+    pub fn fill(&mut self, area: Rect, symbol: &str, style: Style) {
+        area.positions().for_each(|at| _ = self.buffer[at].set_symbol(symbol).set_style(style));
+    }
+
+    /// In halves of a cell.
+    pub fn bar(&mut self, mut line: Rect, share: f64, style: Style) {
+        let halves = (share.clamp(0.0, 1.0) * f64::from(line.width) * 2.0) as u16;
+        self.fill(line.take_left(halves / 2), "━", style);
+        self.fill(line.take_left(halves % 2), "╸", style);
+        self.fill(line, "─", DIM);
+    }
+
+    pub fn target(&mut self, area: Rect, target: Target) {
+        self.layout.targets.push((area, target));
+    }
+
+    /// Has `draw` fill each row in sight, and marks the chosen one and how far the list is scrolled.
+    pub fn list(&mut self, mut area: Rect, list: Listed, mut draw: impl FnMut(&mut Self, Rect, usize)) {
+        let (rail, height) = (area.take_right(1), usize::from(area.height));
+        let rows = list.cursor.window(list.len, height);
+        self.layout.page = self.layout.page.max(height);
+        if list.len > height && height > 0 {
+            let size = (height * height / list.len).max(1);
+            let y = rail.y + ((height - size) * rows.start / (list.len - height)) as u16;
+            self.fill(Rect { y, height: size as u16, ..rail }, "▐", DIM);
+        }
+        for row in rows {
+            let line = area.take_top(1);
+            draw(self, line.inset(1), row);
+            self.target(line, Target::Row { column: list.column, row });
+            if row == list.cursor.at {
+                self.buffer.set_style(line, if list.has_focus { CHOSEN } else { STRONG });
+            }
+        }
+    }
+
+    /// What an empty view says: a heading, and keys with what they do.
+    pub fn advice(&mut self, mut area: Rect, heading: &str, lines: &[(&str, &str)]) {
+        area.take_top(area.height.saturating_sub(lines.len() as u16 + 2) / 2);
+        self.centred(area.take_top(1), heading, BOLD);
+        area.take_top(u16::from(area.height > lines.len() as u16));
+        let keys = lines.iter().map(|(key, _)| width(key)).max().unwrap_or(0);
+        let words = lines.iter().map(|(_, what)| width(what)).max().unwrap_or(0);
+        area.take_left(area.width.saturating_sub(keys + 2 + words) / 2);
+        for (key, what) in lines {
+            let mut line = area.take_top(1);
+            self.write_right(&mut line.take_left(keys), key, STRONG);
+            line.take_left(2);
+            self.text(line, what, PLAIN);
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The library's three columns. A narrow window shows only the one that has the cursor.
+
+use ratatui_core::layout::Rect;
+
+use super::canvas::{ACCENT, Canvas, Cut, DIM, Listed, PLAIN};
+use super::short_path;
+use crate::base::text::clock;
+use crate::command::{Tag, Term};
+use crate::library::Track;
+use crate::ui::app::App;
+use crate::ui::views::Library;
+
+const HEADINGS: [&str; 3] = ["Artist", "Album", "Track"];
+
+pub fn draw(canvas: &mut Canvas, app: &App, mut area: Rect) {
+    let library = &app.library;
+    if library.count() == 0 {
+        return empty(canvas, library, area);
+    }
+    let playing = app.status.as_ref().and_then(|status| status.track.as_ref());
+    let whole = u32::from(area.width);
+    for (column, share) in [27, 32, 100].into_iter().enumerate() {
+        let width =
+            if whole >= 60 { whole * share / 100 } else { whole * u32::from(column == library.column) };
+        let mut part = area.take_left(width as u16);
+        canvas.text(part.take_top(u16::from(part.height >= 8)).inset(1), HEADINGS[column], DIM);
+        let (cursor, has_focus) = (&library.cursors[column], column == library.column);
+        canvas.list(
+            part,
+            Listed { cursor, len: library.len(column), column, has_focus },
+            |canvas, line, row| {
+                let Some(&first) = library.tracks(column, row).first() else { return };
+                let track = library.index.track(first);
+                match column {
+                    0 => named(canvas, line, library.index.text(track.first(Tag::AlbumArtist)), "No artist"),
+                    1 => album(canvas, line, library, track),
+                    _ => {
+                        let is_playing = |it: &crate::command::Listing| {
+                            track.path().as_os_str() == &*it.path
+                                && (!track.is_part() || it.title == track.listing().title)
+                        };
+                        song(canvas, line, library, track, playing.is_some_and(is_playing));
+                    }
+                }
+            },
+        );
+    }
+}
+
+fn named(canvas: &mut Canvas, line: Rect, name: &str, otherwise: &str) {
+    if name.is_empty() { canvas.text(line, otherwise, DIM) } else { canvas.text(line, name, PLAIN) }
+}
+
+fn album(canvas: &mut Canvas, mut line: Rect, library: &Library, first: Track) {
+    if let Some(year) = Term::year_of(library.index.text(first.first(Tag::Date))).filter(|_| line.width > 16)
+    {
+        canvas.write(&mut line, &format!("{year} "), DIM);
+    }
+    named(canvas, line, library.index.text(first.first(Tag::Album)), "No album");
+}
+
+fn song(canvas: &mut Canvas, mut line: Rect, library: &Library, track: Track, is_playing: bool) {
+    let listing = track.listing();
+    if line.width > 16 {
+        let number = listing.more.number.map(|number| number.to_string()).unwrap_or_default();
+        canvas.write(&mut line, &format!("{:>2} ", if is_playing { "▶" } else { &number }), DIM);
+        canvas.write_right(&mut line, &listing.duration.map(clock).unwrap_or_default(), DIM);
+    }
+    canvas.write(&mut line, listing.title_or_file_name(), if is_playing { ACCENT } else { PLAIN });
+    let is_guest = |artist: &&String| **artist != library.index.text(track.first(Tag::AlbumArtist));
+    if let Some(artist) = listing.artist.as_ref().filter(is_guest).filter(|_| line.width > 8) {
+        canvas.text(line, &format!(" · {artist}"), DIM);
+    }
+}
+
+fn empty(canvas: &mut Canvas, library: &Library, area: Rect) {
+    let add = (":library add FOLDER", "scan a folder of music");
+    match (&library.scanning, &library.offer) {
+        _ if !library.is_loaded => {}
+        _ if library.index.len() > 0 => {
+            canvas.advice(area, "Nothing in the library matches", &[("esc", "shows all of it")])
+        }
+        (Some(progress), _) => canvas.advice(area, progress, &[]),
+        (_, Some(folder)) => canvas.advice(
+            area,
+            "The library is empty",
+            &[("enter", &format!("scan {}", short_path(folder))), add],
+        ),
+        _ => canvas.advice(area, "The library is empty", &[add]),
+    }
+}

@@ -1,0 +1,47 @@
+//! The views that are plain lists: files, and stored playlists.
+
+use ratatui_core::layout::Rect;
+
+use super::canvas::{ACCENT, Canvas, Cut, DIM, Listed, PLAIN};
+use super::short_path;
+use crate::ui::views::{Files, List, Playlists};
+
+pub fn files(canvas: &mut Canvas, files: &Files, mut area: Rect) {
+    canvas.text(area.take_top(u16::from(area.height >= 4)).inset(1), &short_path(&files.folder), DIM);
+    match files.list.len() {
+        0 if files.is_loaded && files.list.search.is_empty() => {
+            canvas.advice(area, "There is no music in this folder", &[("←", "goes up")])
+        }
+        _ => list(canvas, &files.list, area, 0, true),
+    }
+}
+
+pub fn playlists(canvas: &mut Canvas, Playlists { lists, column, .. }: &Playlists, mut area: Rect) {
+    if lists[0].len() == 0 && lists[0].search.is_empty() {
+        return canvas.advice(area, "There are no playlists yet", &[("w", "saves the queue as one")]);
+    }
+    let names =
+        area.take_left(if area.width >= 50 { area.width / 3 } else { area.width * u16::from(*column == 0) });
+    for (number, (mut part, heading)) in [(names, "Playlist"), (area, "Track")].into_iter().enumerate() {
+        canvas.text(part.take_top(u16::from(part.height >= 8)).inset(1), heading, DIM);
+        list(canvas, &lists[number], part, number, number == *column);
+    }
+}
+
+fn list(canvas: &mut Canvas, list: &List, area: Rect, column: usize, has_focus: bool) {
+    if list.len() == 0 && !list.search.is_empty() {
+        return canvas.advice(area, "Nothing matches", &[("esc", "shows all")]);
+    }
+    canvas.list(
+        area,
+        Listed { cursor: &list.cursor, len: list.len(), column, has_focus },
+        |canvas, mut line, row| {
+            let Some(item) = list.get(row) else { return };
+            if line.width > 24 {
+                canvas.write_right(&mut line, &item.detail, DIM);
+            }
+            canvas.write(&mut line, &item.name, if item.is_folder { ACCENT } else { PLAIN });
+            canvas.text(line, if item.is_folder { "/" } else { "" }, DIM);
+        },
+    );
+}

@@ -1,0 +1,58 @@
+//! From the state to a buffer of cells. It needs no terminal.
+
+mod frame;
+mod library;
+mod lists;
+mod page;
+mod queue;
+mod sounds;
+
+mod canvas;
+
+use std::path::Path;
+
+use ratatui_core::buffer::Buffer;
+use ratatui_core::style::Color;
+
+use super::app::App;
+use super::cover::Cell;
+use super::keys::Tab;
+use super::messages::Layout;
+use canvas::{Canvas, Cut, DIM};
+
+pub fn screen(app: &App, buffer: &mut Buffer, cell: Cell) -> Layout {
+    let (mut area, height) = (buffer.area, buffer.area.height);
+    let mut canvas = Canvas { buffer, layout: Layout::default() };
+    // In a low window the parts go in this order: the rules, the tabs, the bar, the view, the keys.
+    let from = |least: u16| u16::from(height >= least);
+    let is_asking = app.prompt.is_some() || app.message.is_some();
+    let keys = area.take_bottom(from(if is_asking { 1 } else { 2 }));
+    let (bar, track) = (area.take_bottom(from(4)), area.take_bottom(1));
+    let tabs = area.take_top(from(7));
+    for rule in [area.take_top(from(12)), area.take_bottom(from(12))] {
+        canvas.fill(rule, "─", DIM);
+    }
+    frame::tabs(&mut canvas, app, tabs.inset(1));
+    frame::track(&mut canvas, app, track.inset(u16::from(track.width > 4)));
+    frame::bar(&mut canvas, app, bar.inset(1));
+    frame::last_line(&mut canvas, app, keys.inset(1));
+    match (&app.page, app.tab) {
+        (Some((page, top)), _) => page::draw(&mut canvas, page, *top, area),
+        (_, Tab::Queue) => queue::draw(&mut canvas, app, area, cell),
+        (_, Tab::Library) => library::draw(&mut canvas, app, area),
+        (_, Tab::Files) => lists::files(&mut canvas, &app.files, area),
+        (_, Tab::Playlists) => lists::playlists(&mut canvas, &app.playlists, area),
+        (_, Tab::Sounds) => sounds::draw(&mut canvas, &app.sounds, area),
+    }
+    if !app.has_colour {
+        canvas.buffer.content.iter_mut().for_each(|cell| (cell.fg, cell.bg) = (Color::Reset, Color::Reset));
+    }
+    canvas.layout
+}
+
+/// With `~` for the home folder.
+fn short_path(path: &Path) -> String {
+    let below_home =
+        std::env::home_dir().and_then(|home| Some(Path::new("~").join(path.strip_prefix(home).ok()?)));
+    below_home.as_deref().unwrap_or(path).components().as_path().display().to_string()
+}

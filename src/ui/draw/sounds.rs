@@ -1,0 +1,85 @@
+//! The pads of the soundboard, above the voices.
+
+use ratatui_core::layout::Rect;
+use ratatui_core::style::Style;
+
+use super::canvas::{ACCENT, BOLD, CHOSEN, Canvas, Cut, DIM, PLAIN, STRONG};
+use crate::base::text::clock;
+use crate::ui::messages::Target;
+use crate::ui::views::Sounds;
+
+const PAD_WIDTH: u16 = 19;
+
+pub fn draw(canvas: &mut Canvas, sounds: &Sounds, area: Rect) {
+    let mut area = area.inset(1);
+    let below = area.take_bottom(if area.height >= 9 { (area.height / 3).min(10) } else { 0 });
+    voices(canvas, sounds, below);
+    if sounds.pads.len() == 0 && !sounds.pads.search.is_empty() {
+        return canvas.advice(area, "No sound matches", &[("esc", "shows all")]);
+    }
+    let (across, height) = ((area.width / PAD_WIDTH).max(1), if area.height >= 6 { 3 } else { 1 });
+    let (width, down, across) = (area.width / across, usize::from(area.height / height), usize::from(across));
+    (canvas.layout.pads, canvas.layout.page) = (across, down);
+    // The pads turn page by page, so that each stays where the hand knows it.
+    let first = sounds.pads.cursor.at / (across * down).max(1) * across * down;
+    for row in 0..down {
+        let mut line = area.take_top(height);
+        for number in (first + row * across..).take(across) {
+            let Some(item) = sounds.pads.get(number) else { return };
+            let (mut pad, is_chosen) = (line.take_left(width), number == sounds.pads.cursor.at);
+            canvas.target(pad, Target::Row { column: 0, row: number });
+            let is_lit = sounds.is_sounding(&item.name);
+            if height > 1 {
+                pad = border(
+                    canvas,
+                    pad,
+                    if is_lit {
+                        STRONG
+                    } else if is_chosen {
+                        BOLD
+                    } else {
+                        DIM
+                    },
+                );
+            }
+            let name = if is_lit { format!("♪ {}", item.name) } else { item.name.clone() };
+            canvas.centred(pad, &name, if is_lit { STRONG } else { PLAIN });
+            canvas.buffer.set_style(pad, if is_chosen { CHOSEN } else { PLAIN });
+        }
+    }
+}
+
+/// Returns what is inside.
+fn border(canvas: &mut Canvas, mut area: Rect, style: Style) -> Rect {
+    let (top, bottom) = (area.take_top(1), area.take_bottom(1));
+    for (mut line, [left, middle, right]) in
+        [(top, ["╭", "─", "╮"]), (area, ["│", "", "│"]), (bottom, ["╰", "─", "╯"])]
+    {
+        canvas.fill(line.take_left(1), left, style);
+        canvas.fill(line.take_right(1), right, style);
+        if !middle.is_empty() {
+            canvas.fill(line, middle, style);
+        }
+    }
+    area.inset(1)
+}
+
+fn voices(canvas: &mut Canvas, sounds: &Sounds, mut area: Rect) {
+    let mut heading = area.take_top(1);
+    if sounds.voices.is_empty() {
+        canvas.text(heading, "Nothing is sounding", DIM);
+        return canvas.text(area.take_top(1), "Files in ~/.local/share/segue/sounds become pads", DIM);
+    }
+    canvas.write(&mut heading, &format!("Sounding: {}", sounds.voices.len()), DIM);
+    for voice in sounds.voices.iter().take(area.height.into()) {
+        let mut line = area.take_top(1);
+        let name = voice.sound.rsplit('/').next().unwrap_or_default();
+        canvas.text(line.take_left((line.width / 3).min(32)), name, BOLD);
+        let time = match &*voice.state {
+            "playing" => format!("{} / {}", clock(voice.position), clock(voice.duration.ceil())),
+            other => other.into(),
+        };
+        canvas.write_right(&mut line, &time, DIM);
+        canvas.bar(line.inset(1), voice.position / voice.duration, ACCENT);
+    }
+}

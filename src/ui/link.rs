@@ -1,0 +1,122 @@
+//! The player that is shown: following it, finding the next when it goes, and asking it things.
+
+use std::io::ErrorKind;
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::Duration;
+
+use crossbeam_channel::Sender;
+use serde_json::Value;
+
+use super::messages::News;
+use crate::base::{Failure, Outcome, lock, spawn};
+use crate::command::{Answer, Reply};
+use crate::ipc::{Connection, Folder, Name, Request};
+use crate::player::Store;
+
+/// How often it looks for a player while there is none.
+const GLANCE: Duration = Duration::from_millis(400);
+/// With the position in the format, the player sends a line each second while that moves.
+const FOLLOW: [&str; 5] = ["status", "--follow", "--keep", "--format", "{position}"];
+
+#[derive(Clone)]
+pub struct Link {
+    folder: Folder,
+    /// The player that the user named.
+    wanted: Option<Name>,
+    attached: Arc<Mutex<Option<Name>>>,
+}
+
+impl Link {
+    /// Starts a player if none runs.
+    pub fn start(folder: Folder, wanted: Option<Name>, news: Sender<News>) -> Outcome<Self> {
+        let link = Self { folder, wanted, attached: Arc::default() };
+        let (first, its_link) = (link.connect(true)?, link.clone());
+        spawn("follow", move || {
+            let mut found = first;
+            loop {
+                let _ = found.map(|player| its_link.follow(player, &news));
+                thread::sleep(GLANCE);
+                found = its_link.connect(false).ok().flatten();
+            }
+        })?;
+        Ok(link)
+    }
+
+    fn connect(&self, may_start: bool) -> Outcome<Option<Connection>> {
+        let name = lock(&self.attached).clone().or(self.wanted.clone());
+        let running = match &name {
+            Some(name) => Connection::to(&self.folder, name)?,
+            None => Connection::to_latest(&self.folder)?,
+        };
+        let name = name.unwrap_or_else(Name::main);
+        match running {
+            None if may_start && self.folder.suspended(&name).is_some() => {
+                Err(Failure::new(format!("the player `{name}` is suspended; `fg` lets it go on")))
+            }
+            None if may_start => Connection::to_new(&self.folder, &name).map(Some),
+            running => Ok(running),
+        }
+    }
+
+    /// If the player has gone, this starts another.
+    pub fn command(&self, request: &Request) -> Reply {
+        let player = self.connect(true).and_then(|player| player.ok_or(Failure::new("no player is running")));
+        player.and_then(|mut player| player.ask(request)).unwrap_or_else(Reply::from)
+    }
+
+    pub fn question(&self, words: &[&str]) -> Option<Answer> {
+        Some(self.connect(false).ok()??.ask_words(words).ok()?.answer)
+    }
+
+    /// Returns once the player has gone.
+    fn follow(&self, mut player: Connection, news: &Sender<News>) -> Outcome {
+        *lock(&self.attached) = Some(player.name.clone());
+        if let Some(mut events) = Connection::to(&self.folder, &player.name)?
+            && events.ask_words(&["events"]).is_ok()
+        {
+            let news = news.clone();
+            spawn("events", move || {
+                let mut heard =
+                    lines_of(events).filter_map(|line| of_event(serde_json::from_str(&line).ok()?));
+                let _ = heard.try_for_each(|it| news.send(it));
+            })?;
+        }
+        let saved = Store::of(&player.name.to_string()).and_then(|store| store.summary());
+        let _ = news.send(News::Attached { has_saved_queue: saved.is_some_and(|saved| saved.entries > 0) });
+        // A player of an earlier release does not know `--keep`.
+        let first = player.ask_words(&FOLLOW).ok();
+        let is_followed = first.as_ref().is_some_and(|first| first.problems.is_empty());
+        if first.is_some() && !is_followed {
+            let _ = news.send(News::Problem("the running player is an older segue; `:quit` ends it".into()));
+        }
+        for reply in first.into_iter().chain(lines_of(player).filter_map(|line| Reply::from_json(&line).ok()))
+        {
+            if let Answer::Status(status) = reply.answer {
+                let _ = news.send(News::Status(status));
+            }
+        }
+        *lock(&self.attached) = None;
+        let _ = news.send(News::Detached);
+        Ok(())
+    }
+}
+
+fn lines_of(mut player: Connection) -> impl Iterator<Item = String> {
+    std::iter::from_fn(move || {
+        loop {
+            match player.line() {
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                other => return other.ok().flatten(),
+            }
+        }
+    })
+}
+
+fn of_event(event: Value) -> Option<News> {
+    match event["event"].as_str()? {
+        "error" => Some(News::Problem(event["error"].as_str()?.into())),
+        name if name.starts_with("fx_") => Some(News::VoicesChanged),
+        _ => None,
+    }
+}

@@ -1,0 +1,151 @@
+//! What passes between the state and the world around it.
+
+use std::ffi::OsString;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use ratatui_core::layout::{Position, Rect};
+use ratatui_crossterm::crossterm::event::Event;
+
+use super::cover::{Cover, Frame};
+use super::keys::{Tab, When};
+use crate::base::Exit;
+use crate::command::{Listing, Status, VoiceListing};
+use crate::library::Index;
+
+pub enum News {
+    Input(Event),
+    Signal(i32),
+    Tick(Instant),
+    Attached {
+        has_saved_queue: bool,
+    },
+    Detached,
+    Status(Box<Status>),
+    /// The oldest `Task::Send` that was still out has been answered.
+    Answered,
+    Note(String),
+    Problem(String),
+    /// What a typed command printed.
+    Printed {
+        command: String,
+        text: String,
+    },
+    Rows(Rows),
+    /// The tags that some rows lacked have been read.
+    TagsRead,
+    Library(Stock),
+    /// How a scan is going, until it ends.
+    Scanning(Option<String>),
+    Folder(PathBuf, Vec<Item>),
+    Playlists(Vec<Item>),
+    Playlist(PathBuf, Vec<Item>),
+    Sounds(Vec<Item>),
+    VoicesChanged,
+    Voices(Vec<VoiceListing>),
+    Cover(Option<Arc<Cover>>),
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Task {
+    /// These go to the player one after another.
+    Send(Order),
+    /// A line from the prompt.
+    Type(String),
+    Save(String),
+    Rows(Window),
+    ReadTags(Window),
+    LoadLibrary,
+    Scan,
+    ListFolder(PathBuf),
+    ListPlaylists,
+    ReadPlaylist(PathBuf),
+    ListSounds,
+    ListVoices,
+    Cover(PathBuf, Frame),
+    Repaint,
+    Suspend,
+    Leave(Exit),
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Order {
+    pub words: Vec<OsString>,
+    pub sources: Vec<OsString>,
+}
+
+impl Order {
+    pub fn of(words: &[&str]) -> Self {
+        Self { words: words.iter().map(OsString::from).collect(), sources: Vec::new() }
+    }
+
+    pub fn adding(when: When, sources: Vec<OsString>) -> Self {
+        let words: &[&str] = match when {
+            When::Now => &["add", "--now"],
+            When::Next => &["add", "--next"],
+            When::Last => &["add"],
+        };
+        Self { sources, ..Self::of(words) }
+    }
+}
+
+/// Some rows of the queue, as it is narrowed.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Window {
+    /// Tells an answer from those to earlier questions.
+    pub serial: u64,
+    pub rows: Range<usize>,
+    pub search: String,
+}
+
+pub struct Rows {
+    pub window: Window,
+    pub tracks: Vec<Listing>,
+    pub total: usize,
+    pub unread: usize,
+}
+
+pub struct Stock {
+    pub index: Arc<Index>,
+    /// The music folder, if it exists and the library has no folder yet.
+    pub offer: Option<PathBuf>,
+}
+
+/// A row of a plain list.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Item {
+    pub name: String,
+    /// What stands at the right of the row.
+    pub detail: String,
+    pub source: OsString,
+    /// The options that go with the source.
+    pub options: Vec<String>,
+    pub is_folder: bool,
+}
+
+/// What a click can hit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Target {
+    Tab(Tab),
+    Row { column: usize, row: usize },
+    Bar,
+    Toggle,
+    Volume,
+}
+
+/// What drawing has found out.
+#[derive(Default)]
+pub struct Layout {
+    pub targets: Vec<(Rect, Target)>,
+    /// How many rows a list shows, and how many pads a row of sounds has.
+    pub page: usize,
+    pub pads: usize,
+    /// How far a page of text can be scrolled.
+    pub hidden_lines: usize,
+    /// The room for a cover, and where the one at hand is.
+    pub frame: Option<Frame>,
+    pub cover: Option<Rect>,
+    pub caret: Option<Position>,
+}

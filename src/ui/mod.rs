@@ -1,0 +1,77 @@
+//! The full screen, which is a client of the socket like any other.
+//!
+//! [`App`] is a plain value: keys and [`News`] go in, and [`Task`]s come out. Other threads carry those
+//! out, so the thread that draws waits for nothing but the next news.
+//!
+//! Each file imports only from those below it in this list.
+
+// What has threads, files or a terminal.
+mod link;
+mod tty;
+mod work;
+
+mod draw;
+
+// The state, and what keys do to it.
+mod app;
+
+mod views;
+
+mod keys;
+mod messages;
+
+mod cover;
+mod cursor;
+
+#[cfg(test)]
+mod tests;
+
+pub use tty::restore;
+pub use work::Printer;
+
+use std::time::Instant;
+
+use crossbeam_channel::{at, never, select};
+use ratatui_core::buffer::Buffer;
+
+use crate::base::{Exit, Outcome};
+use crate::ipc::{Folder, Name};
+use app::App;
+use link::Link;
+use messages::{News, Task};
+use tty::Tty;
+use work::Workers;
+
+/// Shows the named player, or else the one that last started music, until the user leaves.
+pub fn run(name: Option<Name>, printer: Printer) -> Outcome<Exit> {
+    tty::check()?;
+    let (sender, news) = crossbeam_channel::unbounded();
+    let link = Link::start(Folder::open()?, name, sender.clone())?;
+    let workers = Workers::start(link, printer, sender.clone())?;
+    let mut tty = Tty::open(sender)?;
+    let mut app = App::new(std::env::current_dir().unwrap_or("/".into()), tty.has_colour());
+    loop {
+        app.settle();
+        let mut frame = Buffer::empty(tty.area());
+        let layout = draw::screen(&app, &mut frame, tty.cell());
+        let (cover, caret) = (layout.cover.zip(app.cover.clone()), layout.caret);
+        app.adopt(layout);
+        for task in app.take_tasks() {
+            match task {
+                Task::Leave(exit) => {
+                    drop(tty);
+                    workers.finish();
+                    return Ok(exit);
+                }
+                Task::Suspend => tty.suspend(),
+                Task::Repaint => tty.forget_screen(),
+                other => workers.take(other),
+            }
+        }
+        tty.paint(frame, cover, caret)?;
+        select! {
+            recv(news) -> first => first.into_iter().chain(news.try_iter()).for_each(|it| app.hear(it)),
+            recv(app.next_tick().map_or_else(never, at)) -> _ => app.hear(News::Tick(Instant::now())),
+        }
+    }
+}

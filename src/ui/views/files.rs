@@ -1,0 +1,75 @@
+//! One folder of the disk at a time.
+
+use std::path::{Path, PathBuf};
+
+use super::{List, View};
+use crate::ui::cursor::Step;
+use crate::ui::keys::{Action, Hints};
+use crate::ui::messages::{Item, Task};
+
+#[derive(Default)]
+pub struct Files {
+    pub folder: PathBuf,
+    pub list: List,
+    pub is_loaded: bool,
+    /// The folder that was left last, on which the cursor lands.
+    left: PathBuf,
+}
+
+impl Files {
+    pub fn at(folder: PathBuf) -> Self {
+        Self { folder, ..Self::default() }
+    }
+
+    pub fn take(&mut self, folder: &Path, items: Vec<Item>) {
+        if folder == self.folder {
+            self.list.fill(items);
+            let left = std::mem::take(&mut self.left);
+            self.list.choose(|item| item.source == left);
+            self.is_loaded = true;
+        }
+    }
+
+    fn enter(&mut self, folder: Option<PathBuf>, tasks: &mut Vec<Task>) {
+        if let Some(folder) = folder {
+            tasks.push(Task::ListFolder(folder.clone()));
+            *self = Self { left: std::mem::take(&mut self.folder), ..Self::at(folder) };
+        }
+    }
+}
+
+impl View for Files {
+    fn act(&mut self, action: Action, tasks: &mut Vec<Task>) {
+        match action {
+            Action::Move(step) => _ = self.list.step(step),
+            Action::Left => self.enter(self.folder.parent().map(Into::into), tasks),
+            Action::Right => {
+                self.enter(self.list.chosen().filter(|it| it.is_folder).map(|it| (&it.source).into()), tasks)
+            }
+            Action::Play(when) => self.list.queue_chosen(when, tasks),
+            _ => {}
+        }
+    }
+
+    /// A second click on a folder opens it.
+    fn point(&mut self, _column: usize, row: usize, tasks: &mut Vec<Task>) -> bool {
+        let is_again = !self.list.step(Step::To(row));
+        let opens = is_again && self.list.chosen().is_some_and(|item| item.is_folder);
+        if opens {
+            self.act(Action::Right, tasks);
+        }
+        is_again && !opens
+    }
+
+    fn search(&self) -> &str {
+        &self.list.search
+    }
+
+    fn narrow(&mut self, search: &str, _: &mut Vec<Task>) {
+        self.list.narrow(search);
+    }
+
+    fn hints(&self) -> Hints {
+        &[("→", "open"), ("←", "up"), ("enter", "play"), ("a", "append"), ("A", "play next"), ("/", "find")]
+    }
+}

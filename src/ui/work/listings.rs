@@ -1,0 +1,71 @@
+//! The rows of the plain lists, as they are read from the disk.
+
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::base::collate::{folded, natural_key};
+use crate::base::text::clock;
+use crate::base::{Failure, Outcome};
+use crate::playlist::{self, stored};
+use crate::source::{ListFormat, lowercase_extension};
+use crate::track::Entry;
+use crate::ui::messages::Item;
+use crate::{library, player};
+
+/// Its folders, and then whatever in it can be played.
+pub fn folder(folder: &Path) -> Outcome<Vec<Item>> {
+    let item = |found: fs::DirEntry| {
+        let (path, name) = (found.path(), found.file_name().to_string_lossy().into_owned());
+        let file = path.metadata().ok().filter(|_| !name.starts_with('.'))?;
+        let is_list = ListFormat::of_extension(&lowercase_extension(&path)).is_some();
+        let detail = match file.len() {
+            _ if file.is_dir() => String::new(),
+            _ if file.is_file() && is_list => "playlist".into(),
+            bytes if file.is_file() && playlist::is_audio(&path) => format!("{:.1} MB", bytes as f64 / 1e6),
+            _ => return None,
+        };
+        Some((
+            folded(&name),
+            Item { name, detail, source: path.into(), is_folder: file.is_dir(), options: vec![] },
+        ))
+    };
+    let found = fs::read_dir(folder).map_err(|error| Failure::io(folder.display(), &error))?;
+    let mut items: Vec<_> = found.flatten().filter_map(item).collect();
+    items.sort_by(|(name, item), (other_name, other)| {
+        other.is_folder.cmp(&item.is_folder).then_with(|| natural_key(name).cmp(natural_key(other_name)))
+    });
+    Ok(items.into_iter().map(|(_, item)| item).collect())
+}
+
+pub fn playlists() -> Vec<Item> {
+    stored::list()
+        .into_iter()
+        .map(|it| Item { name: it.name, source: it.path.into(), ..Item::default() })
+        .collect()
+}
+
+pub fn entries(playlist: &Path) -> Outcome<Vec<Item>> {
+    let document = stored::Document::read(playlist).map_err(|failure| failure.about(playlist.display()))?;
+    let index = library::held().unwrap_or_default();
+    // MPD's playlists name files from the top of the library.
+    let in_library = |name: &str| index.roots().map(|root| root.join(name)).find(|path| path.exists());
+    let item = |entry: Arc<Entry>| {
+        let listing =
+            index.track_of(&entry).map_or_else(|| entry.listing(), |track| track.listing_of(&entry));
+        let cuts = entry.label.iter().flat_map(|label| [("start", label.from), ("end", label.to)]);
+        Item {
+            name: listing.name(),
+            detail: listing.duration.map(clock).unwrap_or_default(),
+            source: entry.location.to_url().into(),
+            options: cuts.filter_map(|(name, time)| Some(format!("--{name}={}", time?))).collect(),
+            is_folder: false,
+        }
+    };
+    let folder = playlist.parent().unwrap_or(playlist);
+    Ok(document.entries(0..usize::MAX, folder, in_library).into_iter().map(item).collect())
+}
+
+pub fn sounds() -> Vec<Item> {
+    player::sound_names().into_iter().map(|name| Item { name, ..Item::default() }).collect()
+}

@@ -1,0 +1,119 @@
+//! The threads that carry out tasks. Commands keep their order. Of the questions of one kind only the
+//! latest matters, and each kind has a thread, so a slow disk holds up nothing else.
+
+mod commands;
+mod listings;
+
+pub use commands::Printer;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::mem::{Discriminant, discriminant};
+use std::time::Duration;
+
+use crossbeam_channel::{Receiver, Sender};
+
+use super::cover::Painter;
+use super::link::Link;
+use super::messages::{News, Task};
+use crate::base::{Outcome, spawn};
+
+/// How long leaving waits for the last commands to reach the player.
+const LAST_COMMANDS: Duration = Duration::from_secs(1);
+
+/// What every task needs.
+#[derive(Clone)]
+struct Worker {
+    link: Link,
+    printer: Printer,
+    news: Sender<News>,
+}
+
+pub struct Workers {
+    worker: Worker,
+    commands: Sender<Task>,
+    /// Disconnects once `commands` has, and all of them are done.
+    drained: Receiver<()>,
+    lanes: RefCell<HashMap<Discriminant<Task>, Sender<Task>>>,
+}
+
+impl Workers {
+    pub fn start(link: Link, printer: Printer, news: Sender<News>) -> Outcome<Self> {
+        let ((commands, inbox), (is_busy, drained)) =
+            (crossbeam_channel::unbounded(), crossbeam_channel::bounded(0));
+        let worker = Worker { link, printer, news };
+        let its_worker = worker.clone();
+        spawn("commands", move || {
+            inbox.into_iter().for_each(|task| its_worker.carry_out(task, &mut Painter::default()));
+            drop(is_busy);
+        })?;
+        Ok(Self { worker, commands, drained, lanes: RefCell::default() })
+    }
+
+    pub fn take(&self, task: Task) {
+        if matches!(task, Task::Send(_) | Task::Type(_) | Task::Save(_)) {
+            return drop(self.commands.send(task));
+        }
+        let open_lane = || {
+            let ((lane, inbox), worker) = (crossbeam_channel::unbounded(), self.worker.clone());
+            let run = move || {
+                let mut painter = Painter::default();
+                for first in &inbox {
+                    worker.carry_out(inbox.try_iter().last().unwrap_or(first), &mut painter);
+                }
+            };
+            self.worker.report(spawn("lookup", run));
+            lane
+        };
+        let _ = self.lanes.borrow_mut().entry(discriminant(&task)).or_insert_with(open_lane).send(task);
+    }
+
+    pub fn finish(self) {
+        drop(self.commands);
+        let _ = self.drained.recv_timeout(LAST_COMMANDS);
+    }
+}
+
+impl Worker {
+    fn tell(&self, news: News) {
+        let _ = self.news.send(news);
+    }
+
+    fn report<T>(&self, outcome: Outcome<T>) -> Option<T> {
+        outcome.map_err(|failure| self.tell(News::Problem(failure.message))).ok()
+    }
+
+    fn carry_out(&self, task: Task, painter: &mut Painter) {
+        match task {
+            Task::Send(order) => self.send(order),
+            Task::Type(line) => _ = self.report(self.run_typed(line)),
+            Task::Save(name) => _ = self.report(self.save(&name)),
+            Task::Rows(window) => {
+                self.rows(window, false).into_iter().for_each(|it| self.tell(News::Rows(it)))
+            }
+            // Tags that never come are not asked for over and over.
+            Task::ReadTags(window) => self
+                .rows(window, true)
+                .filter(|it| it.unread == 0)
+                .iter()
+                .for_each(|_| self.tell(News::TagsRead)),
+            Task::ListVoices => self.tell(News::Voices(self.voices())),
+            Task::LoadLibrary => self.load_library(),
+            Task::Scan => self.scan(),
+            Task::ListFolder(folder) => {
+                let items = self.report(listings::folder(&folder)).unwrap_or_default();
+                self.tell(News::Folder(folder, items));
+            }
+            Task::ListPlaylists => self.tell(News::Playlists(listings::playlists())),
+            Task::ReadPlaylist(playlist) => {
+                let items = self.report(listings::entries(&playlist)).unwrap_or_default();
+                self.tell(News::Playlist(playlist, items));
+            }
+            Task::ListSounds => self.tell(News::Sounds(listings::sounds())),
+            Task::Cover(track, frame) => {
+                self.tell(News::Cover(self.report(painter.paint(&track, frame)).flatten()))
+            }
+            Task::Repaint | Task::Suspend | Task::Leave(_) => {}
+        }
+    }
+}
