@@ -249,14 +249,21 @@ fn rendering() {
         let said = sandbox.sh(&format!("TIMEFORMAT='%U %S'; {{ time {command} >/dev/null; }} 2>&1"));
         said.split_whitespace().map(|seconds| seconds.parse::<f64>().unwrap()).sum()
     };
+    let bands = (0..10).map(|octave| 31 << octave);
+    let own_bands = Vec::from_iter(bands.clone().map(|hertz| format!("{hertz}:-2"))).join(",");
+    let their_bands =
+        Vec::from_iter(bands.map(|hertz| format!("equalizer=f={hertz}:t=q:w=1:g=-2"))).join(",");
     println!("| CPU to render the song | segue | ffmpeg | Ratio |\n|---|---|---|---|");
-    for (name, rate) in [("At its own 48 kHz", 48_000), ("Resampled to 44.1 kHz", 44_100)] {
+    for (name, own, theirs) in [
+        ("At its own 48 kHz", "-o -", "-f f32le"),
+        ("Resampled to 44.1 kHz", "--rate 44100 -o -", "-ar 44100 -f f32le"),
+        ("At speed 1.5", "--speed 1.5 -o -", "-af atempo=1.5 -f f32le"),
+        ("Through ten bands", &format!("--eq {own_bands} -o -"), &format!("-af {their_bands} -f f32le")),
+        ("Only to measure its loudness", "info --loudness", "-af ebur128 -f null"),
+    ] {
         let pair = || {
-            [
-                format!("segue '{SONG}' --rate {rate} -o -"),
-                format!("ffmpeg -v error -i '{SONG}' -ar {rate} -f f32le -"),
-            ]
-            .map(cpu)
+            sandbox.sh("rm -rf .cache");
+            [format!("segue {own} '{SONG}'"), format!("ffmpeg -v error -i '{SONG}' {theirs} -")].map(cpu)
         };
         let pairs: Vec<_> = (0..9).map(|_| pair()).collect();
         let [own, ffmpeg] = [0, 1].map(|side| middle(pairs.iter().map(|pair| pair[side])));

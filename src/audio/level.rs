@@ -28,7 +28,7 @@ impl Default for Level {
 /// As `from_str` reads it back.
 impl Display for Level {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match (20e9 * self.0.log10()).round() / 1e9 {
+        match self.decibels() {
             decibels if decibels.is_finite() && self.0 < MOST * 0.999 => write!(formatter, "{decibels}dB"),
             _ => write!(formatter, "{}%", self.percent()),
         }
@@ -49,6 +49,11 @@ impl Level {
     /// Rounded, so that 50% reads back as 50.
     pub fn percent(self) -> f64 {
         (self.0.cbrt() * 1e5).round() / 1e3
+    }
+
+    /// Rounded, so that -6dB reads back as -6.
+    pub fn decibels(self) -> f64 {
+        (20e9 * self.0.log10()).round() / 1e9
     }
 
     pub fn plus_decibels(self, decibels: f64) -> Self {

@@ -5,12 +5,14 @@ mod filter;
 mod level;
 mod ramp;
 mod resampler;
+mod speed;
 mod time;
 
 pub use filter::{Filter, Planes, Tap};
 pub use level::Level;
 pub use ramp::Ramp;
 pub use resampler::{Converter, Phase, Resampler};
+pub use speed::Speed;
 pub use time::{Time, rescale, seconds};
 
 /// One instant of sound: left and right, with full scale at 1.

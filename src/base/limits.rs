@@ -14,6 +14,8 @@ pub const EFFECT_CACHE_BYTES: usize = 1 << 30;
 pub const VOICES: u16 = 1024;
 pub const RATES: std::ops::RangeInclusive<u32> = 1000..=768_000;
 pub const CHANNELS: usize = 64;
+pub const BANDS: usize = 32;
+pub const CHAPTERS: usize = 10_000;
 pub const COVER_BYTES: u64 = 32 << 20;
 pub const COVER_PIXELS: u64 = 64_000_000;
 

@@ -13,8 +13,11 @@ use crate::player::{self, Store};
 pub fn send(command: Command, words: Vec<OsString>, name: Option<Name>) -> Outcome<Exit> {
     command.check()?;
     let reply = match &command {
-        Command::Info { sources, sort, reading, .. } => {
-            player::info(sources, std::env::current_dir().ok().as_deref(), *sort, *reading)
+        Command::Info { sources, sort, reading, loudness, .. } => {
+            player::info(sources, std::env::current_dir().ok().as_deref(), (*sort, *reading), *loudness)
+        }
+        Command::Chapters { source: Some(source), .. } => {
+            player::chapters(source, std::env::current_dir().ok().as_deref()).into()
         }
         Command::Devices(_) => Answer::Devices { devices: list_devices()? }.into(),
         Command::Players(_) => Answer::Players { players: list_players()? }.into(),

@@ -9,14 +9,15 @@ use std::str::FromStr;
 use clap::ValueEnum;
 use toml::de::{DeTable, DeValue};
 
+use crate::audio::Time;
 use crate::base::{Failure, Outcome, files, limits, text};
-use crate::command::{Crossfade, QueueOptions, Shuffle, Switch};
+use crate::command::{Crossfade, EqSource, QueueOptions, Shuffle, Switch};
 use crate::mpd;
 use crate::output::{DEFAULT_RATE, Latency};
 
 /// The version of the file's format. A file without `version` is version 1.
 const VERSION: u32 = 1;
-const KEYS: [&str; 13] = [
+const KEYS: [&str; 17] = [
     "version",
     "device",
     "latency",
@@ -25,6 +26,10 @@ const KEYS: [&str; 13] = [
     "volume",
     "crossfade",
     "replaygain",
+    "preamp",
+    "speed",
+    "eq",
+    "remember",
     "repeat",
     "shuffle",
     "consume",
@@ -39,6 +44,7 @@ pub struct Config {
     pub voices: Option<u16>,
     pub rate: Option<u32>,
     pub queue: QueueOptions,
+    pub remember: Option<Time>,
     pub mpd: Option<mpd::Address>,
     pub mpd_password: Option<String>,
 }
@@ -57,8 +63,14 @@ impl Config {
             opened => opened.map_err(Failure::from).and_then(|file| files::read_limited(file, None)),
         };
         let bytes = bytes.map_err(|failure| Failure::usage(failure.about(path.display())))?;
-        Self::parse(&bytes)
-            .map_err(|(line, cause)| Failure::usage(format!("{}:{line}: {cause}", path.display())))
+        let mut config = Self::parse(&bytes)
+            .map_err(|(line, cause)| Failure::usage(format!("{}:{line}: {cause}", path.display())))?;
+        if let Some(EqSource::File(file)) = &mut config.queue.eq {
+            let at_home =
+                file.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
+            *file = at_home.unwrap_or_else(|| path.with_file_name("").join(&file));
+        }
+        Ok(config)
     }
 
     /// On failure, the number of the line and the cause.
@@ -104,6 +116,13 @@ impl Config {
                     .map_err(|failure| failure.message)
             }),
             "replaygain" => one_of(value).map(|mode| self.queue.replaygain = Some(mode)),
+            "preamp" => parsed(value).map(|level| self.queue.preamp = Some(level)),
+            "speed" => parsed(value).map(|speed| self.queue.speed = Some(speed)),
+            "eq" => EqSource::parse(value.into()).map(|source| self.queue.eq = Some(source)),
+            "remember" => (!value.eq_ignore_ascii_case("off"))
+                .then(|| parsed(value))
+                .transpose()
+                .map(|it| self.remember = it),
             "repeat" => one_of(value).map(|mode| self.queue.repeat = Some(mode)),
             "shuffle" => one_of(value).map(|mode: Shuffle| self.queue.shuffle = mode.by()),
             "consume" => one_of(value).map(|switch: Switch| self.queue.consume = switch == Switch::On),
@@ -128,7 +147,7 @@ impl Config {
 
     /// The queue's options, with the file's where no flag is given.
     pub fn behind(&self, flags: QueueOptions) -> QueueOptions {
-        let file = self.queue;
+        let file = self.queue.clone();
         QueueOptions {
             shuffle: flags.shuffle.or(file.shuffle),
             consume: flags.consume || file.consume,
@@ -136,6 +155,9 @@ impl Config {
             repeat: flags.repeat.or(file.repeat),
             crossfade: flags.crossfade.or(file.crossfade),
             replaygain: flags.replaygain.or(file.replaygain),
+            preamp: flags.preamp.or(file.preamp),
+            speed: flags.speed.or(file.speed),
+            eq: flags.eq.or(file.eq),
             volume: flags.volume.or(file.volume),
         }
     }

@@ -9,7 +9,7 @@ use crate::base::limits;
 use crate::command::{Command, Selection};
 use crate::ipc::Name;
 use crate::mpd;
-use crate::output::{Latency, SampleFormat};
+use crate::output::{Bitrate, Latency, SampleFormat};
 
 const USAGE: &str = "segue [play] [OPTIONS] SOURCE...\n       segue COMMAND [OPTIONS]";
 const EXAMPLES: &str = "Examples:
@@ -32,7 +32,7 @@ const VALUES: &str = "Values:
 ///
 /// segue plays files, folders, playlists and radio with no gap between tracks, in the foreground or
 /// in a background player that starts by itself. It fires sound effects over the music. It runs
-/// scripts of the same commands, live or into a WAV file, with the same samples in both.
+/// scripts of the same commands, live or into a file, with the same samples in both.
 #[derive(Parser)]
 #[command(name = "segue", version, override_usage = USAGE, max_term_width = 110)]
 #[command(after_help = EXAMPLES, after_long_help = format!("{VALUES}\n\n{EXAMPLES}"))]
@@ -116,10 +116,13 @@ pub struct Serve {
 #[derive(Args)]
 #[command(next_help_heading = "The output")]
 pub struct Foreground {
-    /// Write a WAV file instead, as fast as possible; - is standard output
-    #[arg(short, long, value_name = "FILE.wav", value_hint = ValueHint::FilePath)]
+    /// Write a file instead, as fast as possible: .flac, .opus, .ogg, .mp3, .m4a, or else WAV; - is standard output
+    #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub output: Option<PathBuf>,
-    /// The samples of that file [default: f32]
+    /// The bit rate of a lossy file, such as 128k
+    #[arg(long, value_name = "RATE", requires = "output", hide_short_help = true)]
+    pub bitrate: Option<Bitrate>,
+    /// The samples of that file [default: f32; for FLAC s24]
     #[arg(long, value_name = "FORMAT", ignore_case = true, hide_short_help = true)]
     pub sample_format: Option<SampleFormat>,
     /// Stop after this long; an endless -o needs it

@@ -10,8 +10,9 @@ use crate::audio::Time;
 use crate::base::{Exit, Failure, Outcome, overwrite, text};
 use crate::ipc::{Claim, Folder, Name, Server, list_players};
 use crate::mixer::Mixer;
-use crate::output::{Device, DeviceRequest, WavFile};
+use crate::output::{Device, DeviceRequest, EncodedFile, Format, Sink, WavFile};
 use crate::player::{Player, Remote, Setup, Timing};
+use crate::source::lowercase_extension;
 use crate::terminal::Show;
 
 const VOICES: u16 = 64;
@@ -43,20 +44,25 @@ pub fn live_timing(device: &Device) -> Timing {
 }
 
 impl Foreground {
+    fn format(&self) -> Option<Format> {
+        Format::of(&lowercase_extension(self.output.as_ref()?))
+    }
+
     /// Makes the file that `-o` would replace no source. It refuses to pour samples into a terminal.
     pub fn guard_output(&self) -> Outcome {
+        if self.bitrate.is_some() && !matches!(self.format(), Some(Format::Lossy(_))) {
+            return Err(Failure::usage("--bitrate is for -o FILE.opus, .ogg, .mp3 and .m4a"));
+        }
         match self.output.as_deref() {
             Some(path) if path == "-" && io::stdout().is_terminal() => {
                 return Err(Failure::usage("-o - writes a WAV file; pipe it somewhere"));
             }
             Some(path) if path == "-" => overwrite::will_replace(Path::new("/dev/stdout")),
             Some(path) => {
-                let kind = crate::source::lowercase_extension(path);
-                if ["ogg", "oga", "opus", "mp3", "flac", "m4a", "aac", "aiff", "aif"].contains(&kind.as_str())
-                    && !path.exists()
-                {
+                let kind = lowercase_extension(path);
+                if ["oga", "aac", "m4b", "aiff", "aif"].contains(&kind.as_str()) && !path.exists() {
                     text::complain(format!(
-                        "warning: {} will be a WAV file, whatever its name",
+                        "warning: {} will be a WAV file; only .flac, .opus, .ogg, .mp3 and .m4a pick another format",
                         path.display()
                     ));
                 }
@@ -80,9 +86,13 @@ impl Foreground {
         &self,
         path: &Path,
         rate: u32,
-        render: impl FnOnce(&mut WavFile) -> Outcome<Exit>,
+        render: impl FnOnce(&mut dyn Sink) -> Outcome<Exit>,
     ) -> Outcome<Exit> {
-        let mut file = WavFile::new(path, self.sample_format.unwrap_or_default(), rate);
+        let samples = self.sample_format.unwrap_or_default();
+        if let Some(format) = self.format() {
+            return render(&mut EncodedFile::create(path, format, samples, rate, self.bitrate)?);
+        }
+        let mut file = WavFile::new(path, samples, rate);
         render(&mut file).inspect_err(|_| file.discard())
     }
 }

@@ -46,8 +46,8 @@ pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Out
         note_albums(entries.iter());
     }
     let exit = match &foreground.output {
-        Some(path) => render(entries, &Add { selection, ..Add::default() }, &foreground, path)?,
-        None => on_device(entries, &Add { selection, ..Add::default() }, &foreground, &config, name)?,
+        Some(path) => render(entries, Add { selection, ..Add::default() }, &foreground, path)?,
+        None => on_device(entries, Add { selection, ..Add::default() }, &foreground, &config, name)?,
     };
     Ok(if problems.is_empty() { exit } else { exit.max(Exit::Failed) })
 }
@@ -60,6 +60,8 @@ fn suggest_a_command(word: &OsString) -> Option<Failure> {
         "repeat" => "set repeat all",
         "consume" => "set consume on",
         "crossfade" => "set crossfade TIME",
+        "speed" => "set speed RATIO",
+        "eq" => "set eq BANDS",
         "replaygain" => "set replaygain track",
         "list" | "ls" | "playlist" => "queue",
         "skip" => "next",
@@ -72,20 +74,22 @@ fn suggest_a_command(word: &OsString) -> Option<Failure> {
 
 fn on_device(
     entries: Vec<Arc<Entry>>,
-    add: &Add,
+    mut add: Add,
     options: &Foreground,
     config: &Config,
     name: Option<Name>,
 ) -> Outcome<Exit> {
     let device = options.device.find(config, name.as_ref())?;
     let rate = device.rate;
+    add.selection.queue.resolve(Some("".as_ref()), rate)?;
     let own_name = name.clone().unwrap_or_else(Name::of_this_process);
     let (mut player, mixer) = options.device.player(config, &own_name, rate, host::live_timing(&device));
+    player.keep_bookmarks(config.remember);
     let server = host::listen(&player, name.as_ref())?;
     if let Some(server) = &server {
         player.when_music_starts(server.music_marker());
     }
-    player.add(add, entries)?;
+    player.add(&add, entries)?;
     if let Some(duration) = options.duration {
         player.limit_music_to(duration);
     }
@@ -95,7 +99,7 @@ fn on_device(
 }
 
 /// The config file has no say in a render, so that one command line always gives one file.
-fn render(mut entries: Vec<Arc<Entry>>, add: &Add, options: &Foreground, path: &Path) -> Outcome<Exit> {
+fn render(mut entries: Vec<Arc<Entry>>, mut add: Add, options: &Foreground, path: &Path) -> Outcome<Exit> {
     let (first_rate, problems) =
         if options.device.rate.is_none() { open_first(&mut entries) } else { Default::default() };
     problems.iter().for_each(text::complain);
@@ -103,6 +107,7 @@ fn render(mut entries: Vec<Arc<Entry>>, add: &Add, options: &Foreground, path: &
         return Ok(Exit::Failed);
     }
     let rate = options.device.rate.or(first_rate).unwrap_or(DEFAULT_RATE);
+    add.selection.queue.resolve(Some("".as_ref()), rate)?;
     let (mut player, mixer) = options.device.player(
         &Config::default(),
         &Name::of_this_process(),
@@ -111,7 +116,7 @@ fn render(mut entries: Vec<Arc<Entry>>, add: &Add, options: &Foreground, path: &
     );
     endings::quit_on_signals(Remote::of(&player))?;
     let notices = player.subscribe();
-    player.add(add, entries)?;
+    player.add(&add, entries)?;
     let _console = Console::start(notices, Remote::of(&player), options.show(rate, false), false)?;
     let exit = options.write_file(path, rate, |file| {
         let mut stepper = Stepper::new(player, mixer, file, options.duration);

@@ -28,6 +28,7 @@ pub fn text(out: &mut impl Write, command: &Command, answer: Answer) -> io::Resu
             | Command::Devices(Json { json: true })
             | Command::Library(Library::Status(Json { json: true }))
             | Command::Fx(Fx::List(Json { json: true }))
+            | Command::Chapters { output: Json { json: true }, .. }
             | Command::Info { output: Json { json: true }, .. }
     );
     match (command, answer) {
@@ -91,6 +92,21 @@ pub fn text(out: &mut impl Write, command: &Command, answer: Answer) -> io::Resu
                     if index == Some(place) { '>' } else { ' ' },
                     track.name()
                 )?;
+            }
+        }
+        (_, Answer::Chapters { chapters, .. }) if json => writeln!(out, "{}", text::json(&chapters))?,
+        (_, Answer::Chapters { index, chapters }) => {
+            let digits = chapters.len().to_string().len();
+            let width = chapters.last().map_or(0, |last| clock(last.start).len());
+            for (place, chapter) in (1..).zip(chapters) {
+                let (mark, title) =
+                    (if index == Some(place) { '>' } else { ' ' }, chapter.title.unwrap_or_default());
+                let line = format!(
+                    "{mark} {place:>digits$}  {:>width$}  {}",
+                    clock(chapter.start),
+                    printable(&title)
+                );
+                writeln!(out, "{}", line.trim_end())?;
             }
         }
         (_, Answer::Info { tracks }) => tracks.iter().try_for_each(|track| info(out, track))?,
@@ -165,6 +181,8 @@ fn info(out: &mut impl Write, track: &Listing) -> io::Result<()> {
         ("genre", &track.more.genre),
         ("length", &track.duration.map(clock)),
         ("format", &format),
+        ("level", &track.loudness.map(|lufs| format!("{lufs:.1} LUFS"))),
+        ("peak", &track.peak.map(|peak| format!("{peak:.4}"))),
     ];
     rows.into_iter().try_for_each(|(label, value)| {
         value.iter().try_for_each(|value| writeln!(out, "  {label:<7} {}", printable(value)))
@@ -184,9 +202,10 @@ pub fn status_line(status: &Status, view: &StatusView) -> String {
 fn status_report(status: &Status) -> String {
     let place = match (status.index, status.queue_length) {
         (Some(index), length) => format!(
-            "track {index} of {length}, {} of {}",
+            "track {index} of {length}, {} of {}{}",
             clock(status.position),
-            status.duration.map_or("?".into(), clock)
+            status.duration.map_or("?".into(), clock),
+            status.chapter.as_ref().map(|chapter| format!(", {}", chapter.name())).unwrap_or_default()
         ),
         (None, 0) => "the queue is empty".into(),
         (None, length) => format!("{length} in the queue"),

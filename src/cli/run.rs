@@ -32,6 +32,9 @@ pub fn run(Run { script, dry_run, seed, foreground: options }: Run, name: Option
 
     let own_name = name.clone().unwrap_or_else(Name::of_this_process);
     let (mut player, mixer) = options.device.player(&config, &own_name, rate, timing);
+    if venue == Venue::Device {
+        player.keep_bookmarks(None);
+    }
     if let Some(seed) = seed {
         player.seed(seed);
     }

@@ -20,12 +20,14 @@ pub fn serve(Serve { on_demand, mpd: address, device: options }: &Serve, name: N
     let Some(claim) = Claim::take(folder.clone(), &name)? else {
         return if *on_demand { Ok(Exit::Done) } else { Err(Claim::taken(&name)) };
     };
-    let config = Config::load()?;
+    let mut config = Config::load()?;
     // The players beside `main` would only find its port taken.
     let address = address.as_ref().or(config.mpd.as_ref().filter(|_| name == Name::main()));
     let door = mpd::Door::bind(address, config.mpd_password.clone())?;
     let device = options.find(&config, Some(&name))?;
     let (mut player, mixer) = options.player(&config, &name, device.rate, host::live_timing(&device));
+    config.queue.resolve(None, device.rate)?;
+    player.keep_bookmarks(config.remember);
     player.keep_state_in(Store::of(&name.to_string()), config.queue)?;
     endings::quit_on_signals(Remote::of(&player))?;
     door.open(&folder.mpd_socket(&name), Remote::of(&player))?;

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Repeat, ReplayGain, ShuffleBy};
+use super::{Band, Repeat, ReplayGain, ShuffleBy};
+use crate::audio::Speed;
 use crate::base::{Exit, Failure, Outcome, text};
 
 /// An answer, and what went wrong on the way to it: `add` queues what it can and names the rest.
@@ -55,6 +56,11 @@ pub enum Answer {
     },
     Found {
         tracks: Vec<Listing>,
+    },
+    Chapters {
+        /// The one that is playing, from 1.
+        index: Option<usize>,
+        chapters: Vec<ChapterListing>,
     },
     Library(LibraryListing),
     Devices {
@@ -173,6 +179,7 @@ pub struct Status {
     pub files_version: u64,
     pub track: Option<Listing>,
     pub next: Option<Listing>,
+    pub chapter: Option<CurrentChapter>,
     pub volume: f64,
     pub muted: bool,
     pub shuffle: bool,
@@ -180,12 +187,18 @@ pub struct Status {
     pub repeat: Repeat,
     pub consume: bool,
     pub crossfade: f64,
+    pub speed: Speed,
     pub replaygain: ReplayGain,
+    /// In decibels.
+    pub preamp: Option<f64>,
+    pub eq: Option<Vec<Band>>,
     /// The seconds left on each sleep timer.
     pub stops_in: Option<f64>,
     pub stops_after_track: bool,
+    pub stops_after_chapter: bool,
     pub pauses_in: Option<f64>,
     pub pauses_after_track: bool,
+    pub pauses_after_chapter: bool,
     pub voices: usize,
     pub underruns: u64,
     pub device_lost: bool,
@@ -202,16 +215,43 @@ impl Status {
             self.shuffle.then(|| if by_album { "shuffle albums" } else { "shuffle" }.into()),
             (self.repeat != Repeat::Off).then(|| format!("repeat {}", self.repeat.name())),
             self.consume.then(|| "consume".into()),
+            (self.speed != Speed::NORMAL).then(|| format!("speed {}", f64::from(self.speed))),
+            self.eq.as_ref().map(|_| "eq".into()),
             (self.crossfade > 0.0).then(|| format!("crossfade {:.1} s", self.crossfade)),
             self.stops_in.map(|seconds| format!("stops in {}", text::clock(seconds))),
             self.stops_after_track.then(|| "stops after this track".into()),
+            self.stops_after_chapter.then(|| "stops after this chapter".into()),
             self.pauses_in.map(|seconds| format!("pauses in {}", text::clock(seconds))),
             self.pauses_after_track.then(|| "pauses after this track".into()),
+            self.pauses_after_chapter.then(|| "pauses after this chapter".into()),
             (self.voices > 0).then(|| format!("effects sounding: {}", self.voices)),
             self.device_lost.then(|| "the sound device is gone".into()),
         ];
         modes.into_iter().flatten()
     }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CurrentChapter {
+    /// From 1.
+    pub index: usize,
+    pub title: Option<String>,
+}
+
+impl CurrentChapter {
+    /// Safe to print.
+    pub fn name(&self) -> String {
+        let title = self.title.as_ref().map(|title| format!(": {}", text::printable(title)));
+        format!("chapter {}{}", self.index, title.unwrap_or_default())
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ChapterListing {
+    pub title: Option<String>,
+    /// In seconds.
+    pub start: f64,
+    pub end: Option<f64>,
 }
 
 /// A track, as far as it is known.
@@ -225,6 +265,9 @@ pub struct Listing {
     pub codec: Option<String>,
     pub rate: Option<u32>,
     pub channels: Option<usize>,
+    /// In LUFS, and with full scale at 1. Only of a track that has been measured.
+    pub loudness: Option<f64>,
+    pub peak: Option<f64>,
     #[serde(flatten)]
     pub more: MoreTags,
     /// Only of a track in the queue.

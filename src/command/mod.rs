@@ -5,6 +5,7 @@
 
 mod answer;
 mod effects;
+mod equaliser;
 mod event;
 mod format;
 mod library;
@@ -18,14 +19,15 @@ mod wordless;
 pub mod words;
 
 pub use answer::{
-    Answer, DeviceListing, LibraryListing, Listing, LoadedSound, MoreTags, PlayerListing, Reply, State,
-    Status, VoiceListing,
+    Answer, ChapterListing, CurrentChapter, DeviceListing, LibraryListing, Listing, LoadedSound, MoreTags,
+    PlayerListing, Reply, State, Status, VoiceListing,
 };
 pub use effects::{Fire, Fx, Retrigger, Shape};
+pub use equaliser::{Band, EqSource, Equaliser};
 pub use event::{Event, TrackEnd, TrackMention};
 pub use library::{Library, Search};
 pub use line::{default_subcommand, parse, refusal, verbs};
-pub use options::{Fade, FolderOrder, QueueOptions, ReadOptions, Selection, Sorting, TrackOptions};
+pub use options::{Fade, FolderOrder, QueueOptions, ReadOptions, Selection, Skip, Sorting, TrackOptions};
 pub use query::{FIELDS as QUERY_FIELDS, Query, Term};
 pub use tag::Tag;
 pub use values::{
@@ -38,9 +40,10 @@ pub use wordless::{Pick, Single, Target, Wordless};
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, Subcommand};
 
-use crate::audio::Level;
+use crate::audio::{Level, Speed};
 
 #[derive(Clone, Debug, Subcommand)]
 pub enum Command {
@@ -58,8 +61,8 @@ pub enum Command {
     },
     /// Pause the music
     Pause {
-        /// Pause later, and so keep the place: after a TIME, after this `track`, or `off` to cancel
-        #[arg(long, value_name = "TIME|track|off", allow_hyphen_values = true)]
+        /// Pause later, and so keep the place: after a TIME, after this `track` or `chapter`, or `off` to cancel
+        #[arg(long, value_name = "TIME|track|chapter|off", allow_hyphen_values = true)]
         after: Option<After>,
         #[command(flatten)]
         fade: Fade,
@@ -70,16 +73,16 @@ pub enum Command {
     Toggle(Fade),
     /// Stop the music, and keep the queue
     Stop {
-        /// Stop later: after a TIME, after this `track`, or `off` to cancel
-        #[arg(long, value_name = "TIME|track|off", allow_hyphen_values = true)]
+        /// Stop later: after a TIME, after this `track` or `chapter`, or `off` to cancel
+        #[arg(long, value_name = "TIME|track|chapter|off", allow_hyphen_values = true)]
         after: Option<After>,
         #[command(flatten)]
         fade: Fade,
     },
-    /// Skip to the next track
-    Next(Fade),
-    /// Go back to the previous track
-    Prev(Fade),
+    /// Skip to the next track or chapter
+    Next(Skip),
+    /// Go back to the previous track or chapter
+    Prev(Skip),
     /// Play the track at a place in the queue, or the next that matches
     Jump {
         /// The place, from 1
@@ -89,6 +92,9 @@ pub enum Command {
         #[arg(long, value_name = "QUERY", conflicts_with = "place", value_parser = query::QueryParser)]
         #[arg(hide_possible_values = true)]
         search: Option<Query>,
+        /// N is a chapter of the current track
+        #[arg(long, conflicts_with = "search")]
+        chapter: bool,
         #[command(flatten)]
         fade: Fade,
     },
@@ -110,7 +116,7 @@ pub enum Command {
         #[command(flatten)]
         fade: Fade,
     },
-    /// Change repeat, shuffle, consume, crossfade or replaygain
+    /// Change repeat, shuffle, consume, crossfade, speed, replaygain, preamp or eq
     #[command(subcommand)]
     Set(Setting),
     /// List the queue
@@ -194,12 +200,23 @@ pub enum Command {
         /// Audio files, folders, playlists or URLs
         #[arg(value_name = "SOURCE", required = true, value_hint = clap::ValueHint::AnyPath)]
         sources: Vec<OsString>,
+        /// Measure the loudness (EBU R128) and the peak too
+        #[arg(long)]
+        loudness: bool,
         #[command(flatten)]
         output: Json,
         #[command(flatten)]
         sort: Sorting,
         #[command(flatten)]
         reading: ReadOptions,
+    },
+    /// List the chapters of a source, or of the current track
+    Chapters {
+        /// An audio file or a URL
+        #[arg(value_hint = clap::ValueHint::FilePath)]
+        source: Option<OsString>,
+        #[command(flatten)]
+        output: Json,
     },
     /// List the sound devices
     Devices(Json),
@@ -252,7 +269,7 @@ impl Volume {
     }
 }
 
-#[derive(Clone, Copy, Debug, Subcommand)]
+#[derive(Clone, Debug, Subcommand)]
 pub enum Setting {
     /// What plays after a track ends
     Repeat {
@@ -278,12 +295,34 @@ pub enum Setting {
         #[arg(value_name = "TIME", allow_hyphen_values = true)]
         length: Crossfade,
     },
-    /// Even out loudness by ReplayGain tags
+    /// Play faster or slower, with the pitch kept
+    Speed {
+        /// From 0.5 to 4
+        #[arg(allow_negative_numbers = true)]
+        ratio: Speed,
+    },
+    /// Even out loudness
     Replaygain {
-        /// Which of the tags to follow
+        /// Which of the tags to follow; `auto` measures a track that has none
         #[arg(ignore_case = true)]
         mode: ReplayGain,
     },
+    /// Raise or lower whatever ReplayGain applies
+    Preamp {
+        /// Such as +3dB
+        #[arg(allow_hyphen_values = true)]
+        level: Level,
+    },
+    /// Equalise the music
+    Eq {
+        /// Peaks such as 100Hz:+3dB,2kHz:-2dB:q1.4, or a parametric file of AutoEq or Equalizer APO
+        #[arg(value_name = "BANDS|FILE|off", value_parser = eq_parser())]
+        source: EqSource,
+    },
+}
+
+fn eq_parser() -> impl TypedValueParser<Value = EqSource> {
+    PathBufValueParser::new().try_map(EqSource::parse)
 }
 
 #[derive(Clone, Copy, Debug, Default, Args)]

@@ -1,13 +1,14 @@
 //! The groups of options that several commands share.
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use clap::{Args, ValueHint};
 use serde::{Deserialize, Serialize};
 
 use super::query::QueryParser;
-use super::{Crossfade, Encoding, Query, RawFormat, Repeat, ReplayGain, ShuffleBy, Vorbis};
-use crate::audio::{Level, Plays, Time};
+use super::{Crossfade, Encoding, EqSource, Query, RawFormat, Repeat, ReplayGain, ShuffleBy, Vorbis};
+use crate::audio::{Level, Plays, Speed, Time};
 use crate::base::{Failure, Outcome};
 
 #[derive(Clone, Copy, Debug, Default, Args)]
@@ -15,6 +16,15 @@ pub struct Fade {
     /// Take this long over the change; 0 cuts [default: 8ms]
     #[arg(long = "fade", id = "fade", value_name = "TIME", allow_hyphen_values = true)]
     pub time: Option<Time>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Args)]
+pub struct Skip {
+    /// Go by chapters, in a track that has them
+    #[arg(long)]
+    pub chapter: bool,
+    #[command(flatten)]
+    pub fade: Fade,
 }
 
 #[derive(Clone, Copy, Debug, Default, Args)]
@@ -58,7 +68,7 @@ impl Selection {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, Args)]
+#[derive(Clone, Debug, Default, Args)]
 #[command(next_help_heading = "The queue")]
 pub struct QueueOptions {
     /// Play in a random order; --shuffle=album keeps each album in its order
@@ -77,12 +87,29 @@ pub struct QueueOptions {
     /// Overlap tracks by this long, up to 30s
     #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
     pub crossfade: Option<Crossfade>,
-    /// Even out loudness by ReplayGain tags
+    /// Play faster or slower, from 0.5 to 4, with the pitch kept
+    #[arg(long, value_name = "RATIO", allow_negative_numbers = true)]
+    pub speed: Option<Speed>,
+    /// Even out loudness by ReplayGain tags; `auto` measures a track that has none
     #[arg(long, value_name = "MODE", ignore_case = true)]
     pub replaygain: Option<ReplayGain>,
+    /// Added to whatever ReplayGain applies, as in +3dB
+    #[arg(long, value_name = "LEVEL", allow_hyphen_values = true, hide_short_help = true)]
+    pub preamp: Option<Level>,
+    /// Equalise by peaks such as 100Hz:+3dB,2kHz:-2dB:q1.4, or by a parametric file of AutoEq
+    #[arg(long, value_name = "BANDS|FILE", value_parser = super::eq_parser(), hide_short_help = true)]
+    pub eq: Option<EqSource>,
     /// The level of the music, such as 80% or -6dB
     #[arg(long, value_name = "LEVEL", allow_hyphen_values = true)]
     pub volume: Option<Level>,
+}
+
+impl QueueOptions {
+    /// Reads the equaliser's file, and refuses what does not suit the output's rate.
+    pub fn resolve(&mut self, folder: Option<&Path>, rate: u32) -> Outcome {
+        self.crossfade.map(|length| length.frames(rate)).transpose()?;
+        self.eq.iter_mut().try_for_each(|source| source.resolve(folder, rate))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Args, Serialize, Deserialize)]
@@ -106,6 +133,10 @@ pub struct TrackOptions {
     /// Play it COUNT times in all; with loop tags, only that stretch repeats
     #[arg(long = "loop", value_name = "COUNT|forever", allow_hyphen_values = true)]
     pub plays: Option<Plays>,
+    /// Start where it was last left under --resume, and keep its place until it has finished
+    #[arg(long)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub resume: bool,
 }
 
 impl TrackOptions {

@@ -44,6 +44,7 @@ pub enum ReplayGain {
     Off,
     Track,
     Album,
+    Auto,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum, Serialize, Deserialize)]
@@ -158,6 +159,7 @@ impl FromStr for Crossfade {
 pub enum After {
     Time(Time),
     Track,
+    Chapter,
     Off,
 }
 
@@ -167,8 +169,9 @@ impl FromStr for After {
     fn from_str(text: &str) -> Result<Self, String> {
         match text.to_ascii_lowercase().as_str() {
             "track" => Ok(Self::Track),
+            "chapter" => Ok(Self::Chapter),
             "off" => Ok(Self::Off),
-            _ => text.parse().map(Self::Time).map_err(|why| format!("{why}; or `track` or `off`")),
+            _ => text.parse().map(Self::Time).map_err(|why| format!("{why}; or `track`, `chapter` or `off`")),
         }
     }
 }

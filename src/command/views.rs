@@ -49,7 +49,12 @@ impl StatusView {
 
     fn sample() -> Value {
         let track = Some(Listing { id: Some(1), ..Listing::default() });
-        Self::fields(&Status { next: track.clone(), track, ..Status::default() })
+        Self::fields(&Status {
+            next: track.clone(),
+            track,
+            chapter: Some(Default::default()),
+            ..Status::default()
+        })
     }
 
     fn fields(status: &Status) -> Value {

@@ -151,7 +151,8 @@ impl Session {
             drop(snapshot);
             if last.replace(still.clone()) != Some(still) {
                 // Just past the turn of the position's second, so that a clock skips none.
-                let rest = Duration::from_secs_f64(1.02 - status.position.fract());
+                let rest =
+                    Duration::from_secs_f64((1.02 - status.position.fract()) / f64::from(status.speed));
                 tick = if view.ticks(&status) { after(rest) } else { never() };
                 send(stream, Reply::from(Answer::Status(Box::new(status))).into_json())?;
             }

@@ -14,6 +14,7 @@
 //! rings. From a copy of it the same frames come out again. [`Provisional`] uses that to mix far
 //! ahead of the speaker, and [`Retakes`] to let a listener's command into what a script has mixed.
 
+mod equaliser;
 mod limiter;
 mod music;
 mod order;
@@ -23,24 +24,28 @@ mod report;
 mod retakes;
 pub mod ring;
 mod space;
+mod splice;
 #[cfg(test)]
 mod tests;
 mod track;
 mod voice;
 mod voices;
 
+pub use equaliser::Section;
 pub use music::MOST_LINED_UP;
 pub use order::{Order, PlayId, VoiceChange, VoiceId, VoiceOrder};
 pub use provisional::Provisional;
 pub use report::{Happening, Report};
 pub use retakes::Retakes;
 pub use space::Point;
-pub use track::{Buffering, Track};
+pub use splice::extra_past;
+pub use track::{Buffering, Track, Treatment};
 pub use voice::{Pitch, VoiceLink, VoiceStart};
 
 use rtrb::{Consumer, Producer, RingBuffer};
 
 use crate::audio::{Frame, Planes, Ramp, SILENCE};
+use crate::base::limits;
 use limiter::Limiter;
 use music::Music;
 use report::Reporter;
@@ -108,6 +113,8 @@ pub struct Mixer {
     reporter: Reporter,
     /// The last frame at which the music or the master took an order, or the music made a report.
     music_changed_at: u64,
+    /// For the next `Order::Equalise`.
+    sections: Vec<Section>,
     scratch: Vec<Frame>,
     stage: Planes,
 }
@@ -125,6 +132,7 @@ impl Mixer {
             orders,
             reporter,
             music_changed_at: 0,
+            sections: Vec::with_capacity(limits::BANDS),
             scratch: vec![SILENCE; SPAN],
             stage: Planes::new(voice::STAGE),
         };
@@ -258,6 +266,11 @@ impl Mixer {
             Order::Pause { paused, fade } => music.set_paused(paused, fade),
             Order::Volume { gain, fade } => music.volume.glide(gain, fade),
             Order::Crossfade(frames) => music.crossfade = frames,
+            Order::Speed(speed) => music.set_speed(speed, &mut self.reporter),
+            Order::Section(section) => {
+                self.sections.extend((self.sections.len() < limits::BANDS).then_some(section))
+            }
+            Order::Equalise { gain, fade } => music.equaliser.set(self.sections.drain(..), gain, fade),
             Order::Limit(frames) => music.limit = Some(frames),
             Order::Master { gain, fade } => master.glide(gain, fade),
             Order::StartVoice(start) => voices.start(start, &mut self.reporter),

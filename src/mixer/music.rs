@@ -1,9 +1,10 @@
 //! The music: a line-up of tracks played end to end, and those that are fading out beside it.
 
+use super::equaliser::Equaliser;
 use super::playhead::{Playhead, Supply};
 use super::track::Tracks;
 use super::{Happening, Pace, PlayId, Reporter};
-use crate::audio::{DECLICK, Frame, Ramp, SILENCE};
+use crate::audio::{DECLICK, Frame, Ramp, SILENCE, Speed};
 
 /// The track that plays, 64 short ones and a long one after them.
 pub const MOST_LINED_UP: usize = 66;
@@ -22,6 +23,9 @@ pub(super) struct Music {
     /// Set by a skip or a seek while the gate closes: the new lead waits for it to open again.
     lead_waits: bool,
     declick: usize,
+    rate: u32,
+    speed: Speed,
+    pub equaliser: Equaliser,
     pub volume: Ramp,
     pub crossfade: u64,
     pub limit: Option<u64>,
@@ -43,6 +47,9 @@ impl Music {
             lead_plays: false,
             lead_waits: false,
             declick: DECLICK.frames(rate) as usize,
+            rate,
+            speed: Speed::NORMAL,
+            equaliser: Equaliser::new(),
             volume: Ramp::steady(1.0),
             crossfade: 0,
             limit: None,
@@ -51,18 +58,34 @@ impl Music {
 
     /// Becomes a copy of `other` without touching the heap.
     pub fn copy_from(&mut self, other: &Self) {
-        let (mut lineup, mut fading) = (std::mem::take(&mut self.lineup), std::mem::take(&mut self.fading));
-        lineup.clone_from(&other.lineup);
-        fading.clone_from(&other.fading);
-        *self = Self { lineup, fading, ..*other };
+        let Self {
+            lineup,
+            fading,
+            equaliser,
+            gate,
+            lead_plays,
+            lead_waits,
+            speed,
+            volume,
+            crossfade,
+            limit,
+            declick: _,
+            rate: _,
+        } = other;
+        self.lineup.clone_from(lineup);
+        self.fading.clone_from(fading);
+        self.equaliser.copy_from(equaliser);
+        (self.gate, self.lead_plays, self.lead_waits) = (*gate, *lead_plays, *lead_waits);
+        (self.speed, self.volume, self.crossfade, self.limit) = (*speed, *volume, *crossfade, *limit);
     }
 
     pub fn playheads(&mut self) -> impl Iterator<Item = &mut Playhead> {
         self.lineup.iter_mut().chain(&mut self.fading)
     }
 
-    pub fn append(&mut self, track: Playhead, reporter: &mut Reporter) {
+    pub fn append(&mut self, mut track: Playhead, reporter: &mut Reporter) {
         if self.lineup.len() < MOST_LINED_UP {
+            track.set_speed(self.speed, self.rate, reporter);
             self.lineup.push(track);
         } else {
             reporter.send(Happening::TrackEnded { track: track.id, by_itself: false });
@@ -106,6 +129,12 @@ impl Music {
         }
     }
 
+    pub fn set_speed(&mut self, speed: Speed, reporter: &mut Reporter) {
+        let rate = self.rate;
+        self.speed = speed;
+        self.playheads().for_each(|track| track.set_speed(speed, rate, reporter));
+    }
+
     pub fn set_paused(&mut self, paused: bool, fade: u64) {
         self.gate.glide(if paused { 0.0 } else { 1.0 }, fade);
         self.lead_waits &= paused;
@@ -126,7 +155,10 @@ impl Music {
             return Some(UNBOUNDED);
         }
         let mut span = if self.lead_waits { UNBOUNDED } else { self.prepare_lead(pace, tracks, reporter)? };
+        span = span.min(self.equaliser.prepare());
         for track in &mut self.fading {
+            // In real time, nothing waits for a track that fades out.
+            span = span.min(tracks.splice(track, if pace.is_exact() { pace } else { Pace::Live })?);
             match track.supply().ready {
                 0 if pace.is_exact() && !track.is_over() => return None,
                 0 => span = span.min(track.presence.remaining()),
@@ -141,6 +173,7 @@ impl Music {
 
     fn prepare_lead(&mut self, pace: Pace, tracks: &mut Tracks, reporter: &mut Reporter) -> Option<usize> {
         while let Some((lead, following)) = self.lineup.split_first_mut() {
+            let unspliced = tracks.splice(lead, pace)?;
             let supply = lead.supply_before(following, pace);
             if supply.left == Some(0) {
                 lead.set_moving(true, reporter);
@@ -157,7 +190,7 @@ impl Music {
                 Step::Play(frames) => {
                     lead.set_moving(true, reporter);
                     self.lead_plays = true;
-                    return Some(frames);
+                    return Some(frames.min(unspliced));
                 }
                 Step::CrossfadeOver(frames) => {
                     lead.set_moving(true, reporter);
@@ -200,6 +233,7 @@ impl Music {
                     *sum += sample;
                 }
             }
+            self.equaliser.apply(out, scratch);
         }
         self.gate.apply(out);
         self.volume.apply(out);
@@ -245,10 +279,14 @@ fn next_step(lead: &Playhead, supply: Supply, next: Option<&Playhead>, crossfade
         return freely;
     }
     // Until the facts are in, an exact pace stays out of the frames that might be overlapped.
-    let undecided = if pace.is_exact() { Step::Play(supply.ready.saturating_sub(crossfade)) } else { freely };
-    let Some(left) = supply.left else { return undecided };
+    let clear = lead.lasts(supply.ready).saturating_sub(crossfade).min(supply.ready);
+    let undecided = if pace.is_exact() { Step::Play(clear) } else { freely };
+    let Some(left) = supply.left.map(|left| lead.lasts(left)) else { return undecided };
     let next = match next {
-        Some(next) if next.overlaps => next.supply(),
+        Some(next) if next.overlaps => {
+            let Supply { ready, left } = next.supply();
+            Supply { ready: next.lasts(ready), left: left.map(|left| next.lasts(left)) }
+        }
         None if pace == (Pace::Exact { more_coming: true }) => return undecided,
         _ => return freely,
     };
@@ -257,7 +295,7 @@ fn next_step(lead: &Playhead, supply: Supply, next: Option<&Playhead>, crossfade
         return undecided;
     }
     let share = |length: usize| if length >= crossfade { crossfade } else { length / 2 };
-    let overlap = share(lead.played as usize + left).min(next.left.map_or(crossfade, share));
+    let overlap = share(lead.elapsed() + left).min(next.left.map_or(crossfade, share));
     match left.saturating_sub(overlap).max(lead.presence.remaining()) {
         0 => Step::CrossfadeOver(left),
         frames => Step::Play(frames.min(supply.ready)),

@@ -1,6 +1,7 @@
 //! What the player can ask of the mixer. Every `fade` is a count of output frames.
 
-use super::{Pitch, Point, Track, VoiceStart};
+use super::{Pitch, Point, Section, Track, VoiceStart};
+use crate::audio::Speed;
 
 /// One unbroken pass of a track or a jingle through the mixer. A seek starts a new one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,7 +23,7 @@ pub enum Order {
         gain: f32,
         fade: u64,
     },
-    /// Fades a track over the frames before it has played `end`. A `fade` of 0 takes that back.
+    /// Fades a track over the frames before it has played `end`, both in its own time. A `fade` of 0 takes that back.
     FadeToEnd {
         track: PlayId,
         end: u64,
@@ -37,6 +38,13 @@ pub enum Order {
         fade: u64,
     },
     Crossfade(u64),
+    Speed(Speed),
+    /// One filter of the next `Equalise`. They come one by one, so that an order stays small.
+    Section(Section),
+    Equalise {
+        gain: f64,
+        fade: u64,
+    },
     /// Cuts the music after this many more frames of it.
     Limit(u64),
     /// The gain of music and effects together.

@@ -2,8 +2,9 @@
 
 use std::f32::consts::FRAC_PI_2;
 
+use super::splice::Splicing;
 use super::{Happening, Pace, PlayId, Reporter};
-use crate::audio::{Frame, Phase, Ramp};
+use crate::audio::{Frame, Phase, Ramp, Speed};
 
 #[derive(Clone, Copy)]
 pub(super) struct Playhead {
@@ -27,8 +28,11 @@ pub(super) struct Playhead {
     last_fade: Option<(u64, u64)>,
     /// Whether a crossfade may overlap it.
     pub overlaps: bool,
-    /// Frames of output so far.
-    pub played: u64,
+    /// Whether the music's speed applies to it, and how, once that has been other than 1.
+    pub follows_speed: bool,
+    pub splicing: Option<Splicing>,
+    /// How far it has come in its own time, in thousandths of a frame of the output.
+    travelled: u64,
     pub started: bool,
     pub withdrawn: bool,
     moving: bool,
@@ -58,11 +62,43 @@ impl Playhead {
             refill,
             last_fade: None,
             overlaps: true,
-            played: 0,
+            follows_speed: true,
+            splicing: None,
+            travelled: 0,
             started: false,
             withdrawn: false,
             moving: false,
         }
+    }
+
+    fn speed(&self) -> Speed {
+        self.splicing.map_or(Speed::NORMAL, |splicing| splicing.speed)
+    }
+
+    pub fn set_speed(&mut self, speed: Speed, output_rate: u32, reporter: &mut Reporter) {
+        if self.follows_speed && speed != self.speed() {
+            match &mut self.splicing {
+                Some(splicing) => splicing.change_speed(speed),
+                None => self.splicing = Some(Splicing::new(speed, output_rate, self.cursor)),
+            }
+            if self.moving {
+                self.report_flow(reporter);
+            }
+        }
+    }
+
+    fn played(&self) -> u64 {
+        self.travelled / 1000
+    }
+
+    /// The frames of output that it would have taken to come this far at the present speed.
+    pub fn elapsed(&self) -> usize {
+        (self.travelled / self.speed().thousandths()) as usize
+    }
+
+    /// The frames of output that a part of its supply will last, with its splices.
+    pub fn lasts(&self, frames: usize) -> usize {
+        self.splicing.map_or(frames, |splicing| splicing.takes(frames))
     }
 
     /// In frames of the ring.
@@ -130,12 +166,12 @@ impl Playhead {
     }
 
     pub fn fade_to_end(&mut self, end: u64, fade: u64, declick: u64) {
-        let level = self.level_at(self.played);
+        let level = self.level_at(self.played());
         if level < 1.0 && self.flow.target() == 1.0 {
             self.flow = Ramp::between(level * self.flow.value(), 1.0, declick);
         }
         self.last_fade =
-            Some((end.saturating_sub(fade).max(self.played), end)).filter(|(start, end)| start < end);
+            Some((end.saturating_sub(fade).max(self.played()), end)).filter(|(start, end)| start < end);
     }
 
     fn level_at(&self, played: u64) -> f32 {
@@ -145,12 +181,13 @@ impl Playhead {
 
     /// Gives the frames that were just read their level.
     pub fn shape(&mut self, out: &mut [Frame]) {
+        let step = self.speed().thousandths();
         if self.last_fade.is_some() {
-            for (played, frame) in (self.played..).zip(&mut *out) {
-                *frame = frame.map(|sample| sample * self.level_at(played));
+            for (travelled, frame) in (self.travelled..).step_by(step as usize).zip(&mut *out) {
+                *frame = frame.map(|sample| sample * self.level_at(travelled / 1000));
             }
         }
-        self.played += out.len() as u64;
+        self.travelled += step * out.len() as u64;
         self.gain.apply(out);
         self.flow.apply(out);
         if !self.presence.rests_at(1.0) {
@@ -168,7 +205,12 @@ impl Playhead {
             if !std::mem::replace(&mut self.started, true) {
                 reporter.send(Happening::TrackStarted(self.id));
             }
-            reporter.send(Happening::TrackFlow { track: self.id, played: self.played, moving });
+            self.report_flow(reporter);
         }
+    }
+
+    fn report_flow(&self, reporter: &mut Reporter) {
+        let speed = self.moving.then(|| self.speed());
+        reporter.send(Happening::TrackFlow { track: self.id, played: self.played(), speed });
     }
 }

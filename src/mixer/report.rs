@@ -7,6 +7,7 @@ use rtrb::{Consumer, Producer, PushError, RingBuffer};
 
 use super::track::Tracks;
 use super::{PlayId, Track, VoiceId, VoiceLink};
+use crate::audio::Speed;
 
 pub struct Report {
     pub frame: u64,
@@ -17,11 +18,11 @@ pub struct Report {
 
 pub enum Happening {
     TrackStarted(PlayId),
-    /// A track stopped or began moving again, `played` frames into it.
+    /// A track stopped, or began to move at a speed, `played` frames into it.
     TrackFlow {
         track: PlayId,
         played: u64,
-        moving: bool,
+        speed: Option<Speed>,
     },
     Underrun,
     /// Every track that was appended has exactly one of these.

@@ -14,8 +14,8 @@ use crate::audio::Frame;
 
 const SECONDS: usize = 2;
 /// A longer crossfade moves the writer on to a buffer at least twice as large, which the reader
-/// drains after the old one. This many reach from 2 s to past the longest crossfade.
-const MOST_BUFFERS: usize = 6;
+/// drains after the old one. This many reach from 2 s to past the longest crossfade at the highest speed.
+const MOST_BUFFERS: usize = 8;
 const AWAKE: u64 = u64::MAX;
 
 struct Shared {

@@ -23,7 +23,7 @@ fn noise(frames: usize, seed: u64) -> Vec<Frame> {
 
 /// A track whose writer is still there, so that it has no end mark.
 fn open_track(id: u64, frames: &[Frame], rate: u32) -> (ring::Writer, Order) {
-    let buffering = Buffering { crossfade: 0, rewind: REACH, refill: 200 };
+    let buffering = Buffering { reserve: 0, rewind: REACH, refill: 200 };
     let (mut writer, track) = Track::new(PlayId(id), rate, RATE, buffering);
     assert!(writer.write(frames).is_empty());
     (writer, Order::Append(track))
@@ -196,9 +196,12 @@ fn any_order(id: u64, seed: u64) -> Order {
         pitch: random.bool().then(|| Pitch::new(0.3 + gain, 2.3)),
         at: random.bool().then_some([gain - 1.0, 0.0, -3.0]),
     };
-    let (shape, length) = (shape(), 1 + random.usize(..3) * random.usize(..400));
+    let (shape, length) = (shape(), 1 + random.usize(..3) * random.usize(..900));
     let steer = |order| Order::Voice { voice: VoiceId(earlier), order, fade };
-    match random.u8(..21) {
+    match random.u8(..25) {
+        21 | 22 => Order::Speed([0.5, 1.0, 1.37, 4.0][random.usize(..4)].into()),
+        23 => Order::Section(Section { a1: -0.4 * f64::from(gain), a2: 0.1, b0: 0.7, b1: 0.2, b2: -0.1 }),
+        24 => Order::Equalise { gain: gain.into(), fade },
         0..=3 => track(id, &noise(length, seed), [RATE, RATE, 11_025, 4000][random.usize(..4)]),
         4..=6 => {
             let plays = [Plays::ONCE, Plays::Times(3), Plays::Forever][random.usize(..3)];

@@ -2,25 +2,38 @@
 //! [`Playhead`], so reading changes nothing here that going back would have to undo.
 #![expect(clippy::vec_box, reason = "a track comes and goes in its box, so the callback never frees one")]
 
-use super::PlayId;
 use super::playhead::Playhead;
 use super::ring::{Reader, Writer, ring};
-use crate::audio::{Frame, Phase, Ramp, Resampler, SILENCE, rescale};
+use super::splice::extra_past;
+use super::{Pace, PlayId, SPAN};
+use crate::audio::{DECLICK, Frame, Phase, Ramp, Resampler, SILENCE, rescale};
 
 /// How a track's ring is used, in frames of the output.
 #[derive(Clone, Copy, Default)]
 pub struct Buffering {
     /// Held on top of the ring's 2 s.
-    pub crossfade: u64,
+    pub reserve: u64,
     /// How far the mixer may go back.
     pub rewind: u64,
     /// After an underrun, the track waits for this much.
     pub refill: u64,
 }
 
+/// How the mixer is to play a track.
+#[derive(Clone, Copy)]
+pub struct Treatment {
+    pub gain: f32,
+    pub fade_in: u64,
+    /// Whether a crossfade may overlap it.
+    pub overlaps: bool,
+    pub follows_speed: bool,
+}
+
 pub struct Track {
     pub(super) start: Playhead,
     ring: Reader,
+    /// How far the mixer may go back, in frames of the ring.
+    rewind: u64,
     resampler: Option<Resampler>,
     /// The resampler's past at the first frame, when it carries on from the track before.
     lead_in: Vec<Frame>,
@@ -34,16 +47,19 @@ impl Track {
         let own_frames = |frames| rescale(frames, output_rate, rate) as usize;
         // A resampled stretch can consume one frame more than its share, and the share is rounded.
         let rewind = own_frames(buffering.rewind) + 2 * usize::from(past > 0);
-        let (writer, ring) = ring(rate, past + rewind, own_frames(buffering.crossfade));
+        let (writer, ring) = ring(rate, past + rewind, own_frames(buffering.reserve));
         let phase = resampler.as_ref().map(Resampler::first_phase);
         let start = Playhead::new(id, rate, phase, buffering.refill as usize);
-        (writer, Box::new(Self { start, ring, resampler, lead_in: vec![SILENCE; past] }))
+        (
+            writer,
+            Box::new(Self { start, ring, rewind: rewind as u64, resampler, lead_in: vec![SILENCE; past] }),
+        )
     }
 
-    pub fn configure(&mut self, gain: f32, fade_in: u64, overlaps: bool) {
+    pub fn configure(&mut self, Treatment { gain, fade_in, overlaps, follows_speed }: Treatment) {
         self.start.gain = Ramp::steady(gain);
         self.start.presence = Ramp::between(0.0, 1.0, fade_in);
-        self.start.overlaps = overlaps;
+        (self.start.overlaps, self.start.follows_speed) = (overlaps, follows_speed);
     }
 
     /// Shows `sink` the frames that the resampler has to see again.
@@ -87,12 +103,58 @@ impl Tracks {
     /// Gives the decoder the room behind the playhead.
     pub fn consume(&mut self, head: &Playhead) {
         if let Some(track) = self.get(head.id) {
-            track.ring.consume_up_to(head.cursor);
+            let kept =
+                head.splicing.map_or(0, |splicing| extra_past(splicing.speed, track.rewind, head.rate));
+            track.ring.consume_up_to(head.cursor.saturating_sub(kept));
         }
+    }
+
+    /// Makes a splice if one is due, and returns how many frames can be read before the next thing is.
+    /// `None` asks the caller to wait for the decoder.
+    pub fn splice(&mut self, head: &mut Playhead, pace: Pace) -> Option<usize> {
+        let Some(splicing) = &mut head.splicing else { return Some(usize::MAX) };
+        if splicing.is_due() {
+            let mut search = splicing.search(head.cursor, head.rate);
+            // Neither place may come near the end within the overlap. The resampler reads past both.
+            let reach = head.phase.map_or(0, |phase| phase.reach as u64);
+            let needed = search.overlap + reach + DECLICK.frames(head.rate);
+            let last = head.written.saturating_sub(needed);
+            let is_short = search.last.max(head.cursor) > last;
+            if is_short && !head.ended && pace != Pace::Live {
+                return None;
+            }
+            if is_short && head.ended && search.last > last {
+                let room = search.last - search.first;
+                (search.first, search.last) =
+                    (last.saturating_sub(room).max(head.cursor.min(search.first)), last);
+            }
+            let fits = head.cursor <= last && search.first <= search.last && search.last <= last;
+            let target = self.get(head.id).filter(|_| fits).map_or(head.cursor, |track| {
+                search.best(head.cursor, head.rate, |frames, sink| track.ring.peek(frames, sink))
+            });
+            splicing.go_on(head.cursor, target as i64 - head.cursor as i64, head.rate);
+            head.cursor = target;
+        }
+        Some(splicing.span())
     }
 
     /// Fills `out`, which is no longer than the playhead's supply, and moves its cursor on.
     pub fn read(&mut self, head: &mut Playhead, following: &[Playhead], out: &mut [Frame]) {
+        let before = *head;
+        self.read_on(head, following, out);
+        if let Some(splicing) = &mut head.splicing {
+            if splicing.fading > 0 {
+                let mut trail = before;
+                trail.cursor = trail.cursor.saturating_add_signed(splicing.trail);
+                let old = &mut [SILENCE; SPAN][..out.len()];
+                self.read_on(&mut trail, &[], old);
+                splicing.blend(old, out);
+            }
+            splicing.advance(out.len());
+        }
+    }
+
+    fn read_on(&mut self, head: &mut Playhead, following: &[Playhead], out: &mut [Frame]) {
         let Some(track) = self.get(head.id) else { return out.fill(SILENCE) };
         let (Some(mut resampler), Some(mut phase)) = (track.resampler.take(), head.phase) else {
             let frames = head.cursor..head.cursor + out.len() as u64;
@@ -133,8 +195,11 @@ impl Tracks {
         made
     }
 
-    /// Lets `next` carry on with the resampling of a track that has ended.
+    /// Lets `next` carry on with the splices and the resampling of a track that has ended.
     pub fn join(&mut self, mut ended: Playhead, next: &mut Playhead) {
+        if let (Some(ended), Some(next)) = (ended.splicing, &mut next.splicing) {
+            (next.debt, next.rest) = (ended.debt, ended.rest);
+        }
         let Some(mut phase) = ended.phase.filter(|_| ended.rate == next.rate) else { return };
         // When the rate goes down, the last frames may lie between two frames of output.
         ended.cursor += phase.consume(ended.available()) as u64;

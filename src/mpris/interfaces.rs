@@ -7,10 +7,12 @@ use zbus::interface;
 use zbus::object_server::SignalEmitter;
 use zbus::zvariant::{ObjectPath, Value};
 
-use crate::audio::{Level, Time};
+use crate::audio::{Level, Speed, Time};
 use crate::base::text::printable;
 use crate::base::{Exit, Failure};
-use crate::command::{Add, Command, Fade, Repeat, SeekTo, Setting, State, Status, Volume, VolumeChange};
+use crate::command::{
+    Add, Command, Fade, Repeat, SeekTo, Setting, Skip, State, Status, Volume, VolumeChange,
+};
 use crate::mixer::PlayId;
 use crate::player::Remote;
 use crate::source::Location;
@@ -101,6 +103,7 @@ impl View {
         HashMap::from([
             ("PlaybackStatus", self.playback_status().into()),
             ("LoopStatus", self.loop_status().into()),
+            ("Rate", f64::from(self.status.speed).into()),
             ("Shuffle", self.status.shuffle.into()),
             ("Metadata", self.metadata().into()),
             ("Volume", self.volume().into()),
@@ -182,11 +185,11 @@ impl Playback {
 #[interface(name = "org.mpris.MediaPlayer2.Player", spawn = false)]
 impl Playback {
     fn next(&self) -> Result<()> {
-        self.send(Command::Next(FADE))
+        self.send(Command::Next(Skip::default()))
     }
 
     fn previous(&self) -> Result<()> {
-        self.send(Command::Prev(FADE))
+        self.send(Command::Prev(Skip::default()))
     }
 
     fn pause(&self) -> Result<()> {
@@ -249,23 +252,27 @@ impl Playback {
 
     #[zbus(property)]
     fn rate(&self) -> f64 {
-        1.0
+        self.now().status.speed.into()
     }
 
-    /// The only other rate is 0, which the specification takes as a pause.
+    /// The specification takes 0 as a pause.
     #[zbus(property)]
     fn set_rate(&self, rate: f64) -> Result<()> {
-        if rate == 0.0 { self.pause() } else { Ok(()) }
+        if rate == 0.0 {
+            self.pause()
+        } else {
+            self.send(Command::Set(Setting::Speed { ratio: rate.into() }))
+        }
     }
 
     #[zbus(property)]
     fn minimum_rate(&self) -> f64 {
-        1.0
+        Speed::LEAST.into()
     }
 
     #[zbus(property)]
     fn maximum_rate(&self) -> f64 {
-        1.0
+        Speed::MOST.into()
     }
 
     #[zbus(property)]

@@ -1,10 +1,11 @@
-//! Where mixed frames go: a sound device, the `null` device, or a WAV file.
+//! Where mixed frames go: a sound device, the `null` device, or a file.
 //!
 //! A [`Speaker`] has a driver pull frames from a [`Render`] in the audio callback. A [`Sink`] is
 //! pushed to by a thread that can wait; [`Relay`] makes a speaker into one.
 
 mod device;
 mod driver;
+mod encoded;
 mod feed;
 mod monitor;
 mod relay;
@@ -13,6 +14,7 @@ mod tape;
 mod wav;
 
 pub use device::{Device, DeviceRequest, Latency, list_devices};
+pub use encoded::{Bitrate, EncodedFile, Format};
 pub use monitor::Monitor;
 pub use relay::Relay;
 pub use speaker::Speaker;
@@ -60,6 +62,11 @@ pub trait Sink {
     /// Returns once all that was written has been heard, or is in its file.
     fn finish(&mut self) -> Outcome {
         Ok(())
+    }
+
+    /// Takes the place of `finish` when a signal has cut the sound short.
+    fn interrupt(&mut self) -> Outcome {
+        self.finish()
     }
 
     /// Itself, if it plays in real time.

@@ -4,17 +4,21 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::thread::{self, Thread};
+use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender};
 
-use super::music::{Decoded, Hold, Subject};
-use crate::audio::{Frame, SILENCE, Time, rescale};
+use super::music::{Decoded, Hold, Opening, Outset, Subject};
+use super::saved::Bookmarks;
+use crate::audio::{Frame, SILENCE, Speed, Time, rescale};
 use crate::base::{Failure, Outcome, spawn};
+use crate::command::ReplayGain;
 use crate::decode::Tags;
-use crate::mixer::{Buffering, PlayId, Track, ring};
+use crate::mixer::{Buffering, PlayId, Track, extra_past, ring};
 use crate::playlist::{Expansion, expand_opened};
 use crate::source::Watch;
-use crate::track::{Cut, Details, Entry, Opened};
+use crate::track::loudness::Measurement;
+use crate::track::{Cut, Details, Entry, Measured, Opened};
 
 /// A next track on the network is opened this long before a track's last frame is decoded.
 const NEAR_THE_END: Time = Time::millis(10_000);
@@ -25,6 +29,8 @@ const RADIO_HEAD_START: Time = Time::millis(1000);
 const STRIDE: u64 = 16_384;
 /// How long a live player lets a slow source hold back the orders around it.
 const LONGEST_HOLD: Time = Time::millis(50);
+/// How long it lets a track wait for its loudness.
+const LONGEST_MEASUREMENT: Duration = Duration::from_secs(1);
 static QUIET: [Frame; 4096] = [SILENCE; 4096];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -91,7 +97,9 @@ struct PlayerLink {
     player: Thread,
     rate: u32,
     timing: Timing,
-    crossfade: Arc<AtomicU64>,
+    /// The frames of output that each ring holds on top of its 2 s and its past.
+    reserve: Arc<AtomicU64>,
+    bookmarks: Arc<Bookmarks>,
 }
 
 impl PlayerLink {
@@ -109,35 +117,45 @@ pub(super) struct Decoders {
     feeds: HashMap<PlayId, Feed>,
     news: Receiver<Message>,
     link: PlayerLink,
+    /// From the first change of speed on, the mixer keeps more of the past.
+    has_spliced: bool,
 }
 
 impl Decoders {
     /// The calling thread is unparked whenever there is news.
     pub fn new(rate: u32, timing: Timing) -> Self {
         let (sender, news) = crossbeam_channel::unbounded();
-        let (player, crossfade) = (thread::current(), Arc::default());
-        let link = PlayerLink { id: PlayId(0), news: sender, player, rate, timing, crossfade };
-        Self { feeds: HashMap::new(), news, link }
+        let (player, reserve, bookmarks) = (thread::current(), Arc::default(), Arc::default());
+        let link = PlayerLink { id: PlayId(0), news: sender, player, rate, timing, reserve, bookmarks };
+        Self { feeds: HashMap::new(), news, link, has_spliced: false }
+    }
+
+    pub fn look_up(&mut self, bookmarks: Arc<Bookmarks>) {
+        self.link.bookmarks = bookmarks;
     }
 
     pub fn is_dry(&self) -> bool {
         self.link.timing == Timing::Dry
     }
 
-    /// The rings grow to hold it.
-    pub fn set_crossfade(&self, frames: u64) {
-        if self.link.crossfade.swap(frames, SeqCst) != frames {
+    /// The rings grow to hold the crossfade, and to last as long at this speed as they do at 1.
+    pub fn provide_for(&mut self, crossfade: u64, speed: Speed) {
+        let (rate, speed_or_normal) = (self.link.rate, speed.max(Speed::NORMAL));
+        self.has_spliced |= speed != Speed::NORMAL;
+        let past = if self.has_spliced { extra_past(speed, self.link.timing.rewind(), rate) } else { 0 };
+        let frames = speed_or_normal.covers(crossfade + u64::from(rate)) - u64::from(rate) + past;
+        if self.link.reserve.swap(frames, SeqCst) != frames {
             self.feeds.values().flat_map(|feed| &feed.thread).for_each(Thread::unpark);
         }
     }
 
-    pub fn open(&mut self, id: PlayId, subject: Subject, offset: Time) {
+    pub fn open(&mut self, id: PlayId, subject: Subject, outset: Outset) {
         let encoding =
             if let Subject::Item(item) = &subject { item.entry.options.reading.encoding } else { None };
         let (link, watch) =
             (PlayerLink { id, ..self.link.clone() }, Arc::new(Watch::with_titles_in(encoding)));
         let feeder = Feeder { link: link.clone(), watch: watch.clone() };
-        let thread = spawn("decode", move || feeder.run(subject, offset));
+        let thread = spawn("decode", move || feeder.run(subject, outset));
         let thread = thread.map_err(|failure| link.send(Decoded::Failed(failure))).ok();
         self.feeds
             .insert(id, Feed { watch, thread: thread.map(|thread| thread.thread().clone()), track: None });
@@ -167,10 +185,10 @@ struct Feeder {
 }
 
 impl Feeder {
-    fn run(&self, subject: Subject, offset: Time) {
+    fn run(&self, subject: Subject, outset: Outset) {
         match subject {
             Subject::Item(item) => self
-                .feed(&item.entry, offset)
+                .feed(&item.entry, outset)
                 .unwrap_or_else(|failure| self.link.send(Decoded::Failed(failure))),
             Subject::Jingle(jingle) => {
                 let frames = &jingle.frames;
@@ -182,7 +200,7 @@ impl Feeder {
         }
     }
 
-    fn feed(&self, entry: &Arc<Entry>, offset: Time) -> Outcome {
+    fn feed(&self, entry: &Arc<Entry>, Outset { offset, may_resume, measures }: Outset) -> Outcome {
         let link = &self.link;
         let mut cut = match entry.open_for(offset, &self.watch)? {
             Opened::Audio(decoder) => Cut::new(decoder, entry, link.rate)?,
@@ -196,6 +214,11 @@ impl Feeder {
         }
         let details = entry.remember(cut.details());
         let rate = details.facts.rate;
+        let bookmark = may_resume.then(|| link.bookmarks.find(entry, &details, link.rate)).transpose();
+        let resumed_at =
+            bookmark.map_err(|failure| link.send(Decoded::Damaged(failure))).ok().flatten().flatten();
+        let (offset, measured) =
+            (resumed_at.unwrap_or(offset), measures.then(|| self.loudness(entry, &details)).flatten());
         cut.begin(offset.source_frames(rate, link.rate))?;
 
         let head_start = if details.facts.live && !link.timing.is_exact() {
@@ -204,7 +227,9 @@ impl Feeder {
             link.timing.head_start()
         };
         let mut filler = Filler::new(self, rate, head_start);
-        (filler.details, filler.is_pipe) = (Some(details.clone()), entry.location.is_pipe());
+        let is_pipe = entry.location.is_pipe();
+        filler.opening =
+            Opening { details: Some(details.clone()), length: None, is_pipe, resumed_at, measured };
         let outcome = match cut.remaining().filter(|_| link.timing == Timing::Dry) {
             Some(frames) => {
                 filler.write_silence(frames);
@@ -223,6 +248,24 @@ impl Feeder {
         drop(cut);
         filler.finish();
         Ok(())
+    }
+
+    /// `None` if its tags say, or it cannot be known in time.
+    fn loudness(&self, entry: &Arc<Entry>, Details { facts, can_seek, .. }: &Details) -> Option<Measured> {
+        let timing = self.link.timing;
+        if !can_seek
+            || facts.live
+            || timing == Timing::Dry
+            || facts.tags.replay_gain(ReplayGain::Auto).is_known()
+        {
+            return None;
+        }
+        let most = (!timing.is_exact()).then_some(LONGEST_MEASUREMENT);
+        while entry.loudness(facts.stamp).is_none()
+            && Measurement::start(entry).wait(most, &self.watch)
+            && most.is_none()
+        {}
+        entry.loudness(facts.stamp)
     }
 
     fn decode(&self, cut: &mut Cut, filler: &mut Filler, mut unmeasured: Option<&Arc<Entry>>) -> Outcome {
@@ -270,28 +313,18 @@ struct Filler<'a> {
     /// Until it is handed to the player.
     track: Option<Box<Track>>,
     head_start: u64,
-    details: Option<Arc<Details>>,
-    is_pipe: bool,
+    opening: Opening,
     length: Option<u64>,
 }
 
 impl<'a> Filler<'a> {
     fn new(feeder: &'a Feeder, rate: u32, head_start: Time) -> Self {
         let link = &feeder.link;
-        let (crossfade, refill) = (link.crossfade.load(SeqCst), head_start.frames(link.rate));
-        let buffering = Buffering { crossfade, rewind: link.timing.rewind(), refill };
+        let (reserve, refill) = (link.reserve.load(SeqCst), head_start.frames(link.rate));
+        let buffering = Buffering { reserve, rewind: link.timing.rewind(), refill };
         let (ring, track) = Track::new(link.id, rate, link.rate, buffering);
         let head_start = head_start.source_frames(rate, link.rate);
-        Self {
-            feeder,
-            ring,
-            rate,
-            track: Some(track),
-            head_start,
-            details: None,
-            is_pipe: false,
-            length: None,
-        }
+        Self { feeder, ring, rate, track: Some(track), head_start, opening: Opening::default(), length: None }
     }
 
     fn output_frames(&self, frames: u64) -> u64 {
@@ -314,8 +347,8 @@ impl<'a> Filler<'a> {
     fn write(&mut self, mut frames: &[Frame]) {
         let Feeder { link, watch } = self.feeder;
         while !watch.is_abandoned() {
-            let crossfade = link.crossfade.load(SeqCst);
-            self.ring.set_reserve(rescale(crossfade, link.rate, self.rate) as usize);
+            let reserve = link.reserve.load(SeqCst);
+            self.ring.set_reserve(rescale(reserve, link.rate, self.rate) as usize);
             let stride = self.ring.written() / STRIDE;
             frames = self.ring.write(frames);
             if matches!(link.timing, Timing::Exact { .. }) && self.ring.written() / STRIDE > stride {
@@ -330,7 +363,7 @@ impl<'a> Filler<'a> {
             if link.timing.is_exact() {
                 link.player.unpark();
             }
-            self.ring.sleep(|| watch.is_abandoned() || link.crossfade.load(SeqCst) != crossfade);
+            self.ring.sleep(|| watch.is_abandoned() || link.reserve.load(SeqCst) != reserve);
         }
     }
 
@@ -346,7 +379,7 @@ impl<'a> Filler<'a> {
     fn hand_over(&mut self) {
         if let Some(track) = self.track.take() {
             let opened =
-                Decoded::Opened { details: self.details.take(), length: self.length, is_pipe: self.is_pipe };
+                Decoded::Opened(Opening { length: self.length, ..std::mem::take(&mut self.opening) });
             self.feeder.link.send_with(News::Decoded(opened), Some(track));
         }
     }

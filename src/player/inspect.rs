@@ -10,10 +10,11 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, TryRecvError};
 use super::snapshot::Snapshot;
 use crate::base::{Failure, Outcome, lock, spawn};
 use crate::command::{Answer, Listing, ReadOptions, Reply, Sorting, Status};
+use crate::decode::Decoder;
 use crate::library::{self, Index};
-use crate::playlist::{expand, expand_opened};
-use crate::source::{Content, Input, Watch, lowercase_extension, sniff};
-use crate::track::{Entry, Opened, Options};
+use crate::playlist::{Expansion, expand, expand_opened};
+use crate::source::{Content, Input, Location, Watch, lowercase_extension, sniff};
+use crate::track::{Cut, Entry, Opened, Options, loudness};
 
 const GLANCE: Duration = Duration::from_millis(30);
 /// A file that takes this long is on a disk that has stopped answering.
@@ -139,31 +140,71 @@ pub(super) fn faults_of_all(entries: &[Arc<Entry>]) -> Option<Vec<Failure>> {
     })
 }
 
-/// The `info` command, which needs no player.
-pub fn info(sources: &[OsString], folder: Option<&Path>, sort: Sorting, reading: ReadOptions) -> Reply {
-    let (mut pending, mut problems) =
-        match expand(sources, folder, sort, Options { reading, ..Options::default() }) {
-            Ok(expansion) => (expansion.entries, expansion.problems),
-            Err(failure) => return failure.into(),
-        };
-    let mut tracks = Vec::new();
+/// Opens each track of the sources in turn, and returns what went wrong.
+fn each_track(
+    sources: &[OsString],
+    folder: Option<&Path>,
+    (sort, reading): (Sorting, ReadOptions),
+    mut visit: impl FnMut(&Entry, Box<Decoder>) -> Outcome,
+) -> Outcome<Vec<Failure>> {
+    let Expansion { entries: mut pending, mut problems } =
+        expand(sources, folder, sort, Options { reading, ..Options::default() })?;
+    let mut count = 0;
     pending.reverse();
     while let Some(entry) = pending.pop() {
-        let mut examine = || -> Outcome {
-            match entry.open(&Arc::default())? {
-                Opened::Audio(decoder) => entry.examine(decoder, None).map(|()| tracks.push(entry.listing())),
-                Opened::List(input, format) => {
-                    let inner = expand_opened(&entry, *input, format)?
-                        .fitting_beside(tracks.len() + pending.len())?;
-                    pending.extend(inner.entries.into_iter().rev());
-                    problems.extend(inner.problems);
-                    Ok(())
-                }
+        let mut examine = || match entry.open(&Arc::default())? {
+            Opened::Audio(decoder) => visit(&entry, decoder).map(|()| count += 1),
+            Opened::List(input, format) => {
+                let inner = expand_opened(&entry, *input, format)?.fitting_beside(count + pending.len())?;
+                pending.extend(inner.entries.into_iter().rev());
+                problems.extend(inner.problems);
+                Ok(())
             }
         };
         if let Err(failure) = examine() {
             problems.push(entry.blame(failure));
         }
     }
-    Reply { answer: Answer::Info { tracks }, problems }
+    Ok(problems)
+}
+
+/// The `info` command, which needs no player.
+pub fn info(
+    sources: &[OsString],
+    folder: Option<&Path>,
+    how: (Sorting, ReadOptions),
+    measures: bool,
+) -> Reply {
+    let mut tracks = Vec::new();
+    let problems = each_track(sources, folder, how, |entry, mut decoder| {
+        decoder.measure();
+        let rate = decoder.facts.rate;
+        let cut = Cut::new(decoder, entry, rate)?;
+        entry.remember(cut.details());
+        let measured = measures.then(|| loudness::measure(entry, cut.decoder, &Watch::default()));
+        tracks.push(entry.listing());
+        measured.unwrap_or(Ok(()))
+    });
+    problems.map_or_else(Reply::from, |problems| Reply { answer: Answer::Info { tracks }, problems })
+}
+
+/// The `chapters` of a source, which needs no player.
+pub fn chapters(source: &OsString, folder: Option<&Path>) -> Outcome<Answer> {
+    let entry = Entry::new(Location::parse(source, folder)?, None, None, Arc::default()).untrimmed();
+    let read = || {
+        let Opened::Audio(decoder) = entry.open(&Arc::default())? else {
+            return Err(Failure::new("a playlist has no chapters; name one of its tracks"));
+        };
+        entry.examine(decoder, None)?;
+        Ok(entry.details().map(|it| it.chapters.clone()).unwrap_or_default().check()?.listing())
+    };
+    read().map(|chapters| Answer::Chapters { index: None, chapters }).map_err(|failure| entry.blame(failure))
+}
+
+pub(super) fn current_chapters(snapshot: &Snapshot) -> Outcome<Answer> {
+    let current = snapshot.current.as_ref().filter(|current| current.play.is_some());
+    let entry = &current.ok_or(Failure::new("nothing is playing; name a SOURCE"))?.track.item.entry;
+    let chapters = snapshot.chapters().cloned().unwrap_or_default();
+    let chapters = chapters.check().map_err(|failure| entry.blame(failure))?.listing();
+    Ok(Answer::Chapters { index: snapshot.status().chapter.map(|chapter| chapter.index), chapters })
 }

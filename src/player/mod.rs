@@ -38,7 +38,7 @@ mod notices;
 pub use decoders::Timing;
 pub use effects::sound_names;
 pub use finding::{entries_matching, matches, note_albums, tend_library};
-pub use inspect::{info, plainly_unplayable};
+pub use inspect::{chapters, info, plainly_unplayable};
 pub use live::{Lifetime, play_live};
 pub use music::TrackCounts;
 pub use notices::{Notice, Subscription};

@@ -111,9 +111,11 @@ impl Preparation<'_> {
             Command::Clear => doing(|player| player.music.clear()),
             Command::Shuffle { seed } => on_music(move |music| music.scramble(seed)),
             Command::Undo => self.undo()?,
-            Command::Set(setting) => {
-                if let Setting::Shuffle { mode: Shuffle::Album } = setting {
-                    self.note_albums(&[]);
+            Command::Set(mut setting) => {
+                match &mut setting {
+                    Setting::Shuffle { mode: Shuffle::Album } => self.note_albums(&[]),
+                    Setting::Eq { source } => source.resolve(folder, shared.rate)?,
+                    _ => {}
                 }
                 doing(move |player| player.music.set(setting))
             }
@@ -132,8 +134,18 @@ impl Preparation<'_> {
                     transport.timer(after, fade.time).map(|timer| transport.stop_timer = timer)
                 })
             }
-            Command::Next(fade) => on_music(move |music| music.next(fade.time)),
-            Command::Prev(fade) => on_music(move |music| music.previous(fade.time)),
+            Command::Next(skip) | Command::Prev(skip) => {
+                let is_forward = matches!(command, Command::Next(_));
+                let skip_it = move |music: &mut Music| music.skip(is_forward, skip);
+                if skip.chapter {
+                    self.once_open(skip_it)
+                } else {
+                    doing(move |player| skip_it(&mut player.music))
+                }
+            }
+            Command::Jump { place: Some(place), chapter: true, fade, .. } => {
+                self.once_open(move |music| music.jump_to_chapter(place, fade.time))
+            }
             Command::Jump { place: Some(place), fade, .. } => {
                 doing(move |player| player.music.jump(place, fade.time))
             }
@@ -176,10 +188,17 @@ impl Preparation<'_> {
             Command::Save { file } => telling_watchers(self.save(&file)?),
             // The caller subscribes by itself.
             Command::Events(_) => Prepared::Answer(Answer::Done),
-            Command::Info { sources, sort, reading, .. } => {
-                let reply = inspect::info(without_standard_input(&sources)?, folder, sort, reading);
+            Command::Info { sources, sort, reading, loudness, .. } => {
+                let reply =
+                    inspect::info(without_standard_input(&sources)?, folder, (sort, reading), loudness);
                 self.problems.extend(reply.problems);
                 Prepared::Answer(reply.answer)
+            }
+            Command::Chapters { source: None, .. } => {
+                Prepared::Answer(inspect::current_chapters(&shared.settled())?)
+            }
+            Command::Chapters { source: Some(source), .. } => {
+                Prepared::Answer(inspect::chapters(&without_standard_input(&[source])?[0], folder)?)
             }
             Command::Search(search) => {
                 let index = library::ready(&|_| ())?;
@@ -263,6 +282,7 @@ impl Preparation<'_> {
     }
 
     fn add(&mut self, mut add: Box<Add>) -> Outcome<Prepared> {
+        add.selection.queue.resolve(self.caller.folder, self.shared.rate)?;
         let sources = std::mem::take(&mut add.selection.sources);
         let Expansion { entries, problems } = add.expand(&sources, self.caller.folder)?;
         self.problems.extend(problems);

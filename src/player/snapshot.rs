@@ -7,11 +7,13 @@ use super::clock::Clock;
 use super::effects::Sounds;
 use super::music::{Current, Heard};
 use super::saved::{Shelf, Store};
+use crate::audio::Time;
 use crate::base::{Outcome, lock};
-use crate::command::{PlayerListing, Single, Status};
+use crate::command::{CurrentChapter, PlayerListing, Single, Status};
 use crate::mixer::PlayId;
 use crate::output::Monitor;
 use crate::queue::{Contents, Item, Priorities};
+use crate::track::Chapters;
 
 /// How long after a file starts to open a question about it is worth holding up.
 const OPENING_TIME: Duration = Duration::from_millis(200);
@@ -74,6 +76,7 @@ impl Snapshot {
             |left: f64| (left - self.taken.map_or(0.0, |at| at.elapsed().as_secs_f64())).max(0.0);
         Status {
             position,
+            chapter: self.chapter(position),
             duration,
             track,
             next: self.following.clone().map(|item| Heard { item, details: None, title: None }.listing()),
@@ -85,11 +88,21 @@ impl Snapshot {
         }
     }
 
+    pub(super) fn chapters(&self) -> Option<&Chapters> {
+        Some(&self.current.as_ref()?.track.details.as_ref()?.chapters)
+    }
+
+    pub(super) fn chapter(&self, position: f64) -> Option<CurrentChapter> {
+        self.chapters()?.current(self.clock.frames(Time::from_seconds(position)), self.clock.rate)
+    }
+
     /// In seconds, as it is now. The player will say so when the track has ended, so it is not carried
     /// past `duration`.
     pub fn position(&self, duration: Option<f64>) -> f64 {
         self.current.as_ref().map_or(0.0, |current| {
-            let since = if current.is_moving { self.monitor.heard().saturating_sub(self.heard) } else { 0 };
+            let since = current
+                .speed
+                .map_or(0, |speed| speed.covers(self.monitor.heard().saturating_sub(self.heard)));
             let [then, now] = [0, since].map(|frames| self.clock.seconds(current.position + frames));
             now.min(duration.unwrap_or(now)).max(then)
         })

@@ -11,15 +11,18 @@ use super::effects::Effects;
 use super::music::{Music, Request, Settings, Start, TrackCounts};
 use super::notices::{Notice, Subscription};
 use super::outbox::Outbox;
-use super::saved::{Saver, Shelf, Store};
+use super::saved::{Bookmarker, Bookmarks, Saver, Shelf, Store};
 use super::snapshot::{Shared, Snapshot};
 use super::waiting::{Scene, Until, Waiters};
 use crate::audio::Time;
 use crate::base::{Exit, Failure, Outcome, spawn, system};
-use crate::command::{Add, Event, PlayerListing, QueueOptions, Repeat, Single, State, Status, WaitFor};
+use crate::command::{
+    Add, Event, PlayerListing, QueueOptions, Repeat, ReplayGain, Single, State, Status, WaitFor,
+};
 use crate::mixer::{Happening, Mixer, Order, Port, VoiceId};
-use crate::queue;
+use crate::queue::{self, ItemId};
 use crate::track::Entry;
+use crate::track::loudness::Measurement;
 
 /// After this many jobs in a row, time moves on.
 const JOBS_AT_ONCE: usize = 64;
@@ -63,6 +66,9 @@ pub struct Player {
     port: Port,
     decoders: Decoders,
     saver: Option<Saver>,
+    bookmarker: Option<Bookmarker>,
+    /// The last item whose loudness was asked for before its turn.
+    measured_ahead: Option<ItemId>,
     /// The saved queue, until it is resumed or displaced.
     saved_queue: Option<Shelf>,
     on_music: Option<Box<dyn Fn()>>,
@@ -99,6 +105,8 @@ impl Player {
             port,
             decoders: Decoders::new(rate, timing),
             saver: None,
+            bookmarker: None,
+            measured_ahead: None,
             saved_queue: None,
             on_music: None,
             device: DeviceState::Closed,
@@ -130,6 +138,13 @@ impl Player {
         }
         self.publish();
         Ok(())
+    }
+
+    /// Without this it starts from bookmarks, but moves none. A file as long as `remember` has one unasked.
+    pub fn keep_bookmarks(&mut self, remember: Option<Time>) {
+        let bookmarks = Bookmarks::new(remember);
+        self.decoders.look_up(bookmarks.clone());
+        self.bookmarker = Some(Bookmarker::new(bookmarks));
     }
 
     /// `hook` runs when a command starts music, before that command is answered.
@@ -173,6 +188,9 @@ impl Player {
         if self.quitting.is_none() {
             self.quitting = Some(exit);
             self.saver.iter_mut().for_each(|saver| saver.save_last(&self.music));
+            // A track that was moved in while paused has no end to tell of.
+            let place = self.music.transport.place();
+            self.music.transport.departures.extend(place);
             self.music.transport.stop(None);
             let _ = self.effects.stop(None, None, &mut self.out);
         }
@@ -258,8 +276,12 @@ impl Player {
 
     /// The next frame of `now` at which it has work.
     pub(super) fn next_timer(&self) -> Option<u64> {
-        let save = self.saver.as_ref().and_then(Saver::due);
-        [self.waiters.next_timer(), self.music.transport.next_timer(), save].into_iter().flatten().min()
+        let (save, bookmark) =
+            (self.saver.as_ref().and_then(Saver::due), self.bookmarker.as_ref().and_then(Bookmarker::due));
+        [self.waiters.next_timer(), self.music.transport.next_timer(), save, bookmark]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     /// The next frame at whose hearing it has work.
@@ -326,7 +348,12 @@ impl Player {
         while let Ok(report) = self.port.reports.pop() {
             self.hear_mixer(report.frame, &report.what);
         }
-        while let Some(failure) = self.saver.as_ref().and_then(Saver::take_failure) {
+        while let Some(failure) = self
+            .saver
+            .as_ref()
+            .and_then(Saver::take_failure)
+            .or_else(|| self.bookmarker.as_ref()?.take_failure())
+        {
             self.report(failure);
         }
         self.settle();
@@ -364,8 +391,13 @@ impl Player {
     fn settle(&mut self) {
         self.music.advance();
         self.pass_on_notices();
-        self.decoders.set_crossfade(self.music.crossfade);
+        // Before the requests, as a track that opens may be the one that was just left.
+        for departure in std::mem::take(&mut self.music.transport.departures) {
+            self.bookmarker.iter_mut().for_each(|it| it.note(departure.clone(), self.shared.rate));
+        }
+        self.decoders.provide_for(self.music.crossfade, self.music.speed());
         self.music.take_requests().into_iter().for_each(|request| self.grant(request));
+        self.measure_ahead();
         let Clock { mixed, heard, audible, .. } = self.out.clock;
         self.effects.retire(heard);
         self.publish();
@@ -382,17 +414,32 @@ impl Player {
             self.out.notices.ring_watchers();
         }
         self.saver.iter_mut().for_each(|saver| saver.save_if_due(&self.music, self.out.clock, has_changed));
+        self.bookmarker
+            .iter_mut()
+            .for_each(|it| it.note_if_due(&self.music.transport, self.out.clock, has_changed));
         self.answer_waiters();
+    }
+
+    /// The next track has all of the current one's time to be measured in.
+    fn measure_ahead(&mut self) {
+        let is_wanted = self.music.replaygain() == ReplayGain::Auto
+            && self.music.transport.is_audible()
+            && !self.is_dry_run();
+        if let Some(next) = is_wanted.then(|| self.music.following()).flatten()
+            && self.measured_ahead.replace(next.id) != Some(next.id)
+        {
+            Measurement::start(&next.entry);
+        }
     }
 
     fn grant(&mut self, request: Request) {
         match request {
-            Request::Open { play, subject, offset } => self.decoders.open(play, subject, offset),
+            Request::Open { play, subject, outset } => self.decoders.open(play, subject, outset),
             Request::Close(play) => self.decoders.close(play),
             Request::UseUp(item) => item.entry.use_up(),
-            Request::LineUp { play, gain, fade_in, overlaps } => {
+            Request::LineUp { play, treatment } => {
                 if let Some(mut track) = self.decoders.take_track(play) {
-                    track.configure(gain, fade_in, overlaps);
+                    track.configure(treatment);
                     self.out.orders.push_back(Order::Append(track));
                 }
             }
@@ -428,7 +475,12 @@ impl Player {
             repeat: settings.repeat,
             consume: settings.consume,
             crossfade: settings.crossfade,
+            speed: settings.speed,
             replaygain: settings.replaygain,
+            preamp: Some(settings.preamp.decibels()),
+            eq: settings.eq.as_ref().map(|eq| eq.bands.clone()),
+            stops_after_chapter: stop.is_after_chapter(),
+            pauses_after_chapter: pause.is_after_chapter(),
             stops_in: stop.frame().map(left),
             stops_after_track: stop.is_after_track(),
             pauses_in: pause.frame().map(left),
@@ -530,6 +582,7 @@ impl Player {
     /// Waits for the last save, sends what is still owed, and gives the exit code.
     pub(super) fn close(mut self) -> Exit {
         let saved = self.saver.take().map_or(Ok(()), Saver::finish);
+        let saved = saved.and(self.bookmarker.take().map_or(Ok(()), Bookmarker::finish));
         saved.clone().unwrap_or_else(|failure| self.report(failure));
         self.out.notices.take_due(u64::MAX).into_iter().for_each(|notice| self.out.notices.send(notice));
         self.waiters.answer(|until| Some(if matches!(until, Until::Exit) { saved.clone() } else { Ok(()) }));

@@ -218,7 +218,7 @@ impl<'a> Stepper<'a> {
         self.sync();
         self.mixer.finish_fades();
         self.sync();
-        self.sink.finish()?;
+        if self.is_signalled() { self.sink.interrupt() } else { self.sink.finish() }?;
         Ok(self.player.close())
     }
 

@@ -151,6 +151,7 @@ impl Checker {
                 self.sound(sound, folder, *reading, reading.raw.is_some())
             }),
             Command::Set(Setting::Crossfade { length }) => length.frames(self.player.rate()).map(drop),
+            Command::Set(Setting::Eq { source }) => source.clone().resolve(folder, self.player.rate()),
             Command::Save { file } => Location::absolute(file, folder).map(|path| self.saved.extend([path])),
             _ => Ok(()),
         }
@@ -158,7 +159,7 @@ impl Checker {
 
     fn add(&mut self, add: &Add, spot: &Spot) -> Outcome {
         let folder = spot.script.folder.as_path();
-        add.selection.queue.crossfade.map(|length| length.frames(self.player.rate())).transpose()?;
+        add.selection.queue.clone().resolve(Some(folder), self.player.rate())?;
         let to_come = |source: &OsString| {
             Location::absolute(source.as_ref(), Some(folder)).is_ok_and(|path| self.saved.contains(&path))
         };

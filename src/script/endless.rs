@@ -114,7 +114,13 @@ impl EndlessCheck {
 }
 
 fn has_timer(status: &Status) -> bool {
-    status.stops_in.or(status.pauses_in).is_some() || status.stops_after_track || status.pauses_after_track
+    let after = [
+        status.stops_after_track,
+        status.pauses_after_track,
+        status.stops_after_chapter,
+        status.pauses_after_chapter,
+    ];
+    status.stops_in.or(status.pauses_in).is_some() || after.contains(&true)
 }
 
 /// How much of its period the music that a cue adds fills. What has no known length counts for nothing.
@@ -123,11 +129,12 @@ fn music_share(add: &Add, cue: &Repeating, player: &Player) -> f64 {
         return 0.0;
     };
     let rate = player.rate();
-    let crossfade = Time::from_seconds(player.status().crossfade).frames(rate);
+    let Status { crossfade, speed, .. } = player.status();
+    let crossfade = Time::from_seconds(crossfade).frames(rate);
     let frames = expansion.entries.iter().filter_map(|entry| {
         entry.examine_if_local(rate, &Arc::default());
         let details = entry.details()?;
-        let frames = rescale(details.length?, details.facts.rate, rate);
+        let frames = speed.takes(rescale(details.length?, details.facts.rate, rate));
         Some(frames.saturating_sub(crossfade) as f64)
     });
     let filled = if cue.counts_tracks() { expansion.entries.len() as f64 } else { frames.sum() };

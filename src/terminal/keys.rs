@@ -10,14 +10,16 @@ use crossbeam_channel::Sender;
 use super::{BACKGROUND_GLANCE, Request};
 use crate::audio::Time;
 use crate::base::{Outcome, spawn};
-use crate::command::{Command, Fade, SeekTo, Setting, Status, Volume, VolumeChange};
+use crate::command::{Command, Fade, SeekTo, Setting, Skip, Status, Volume, VolumeChange};
 use crate::player::Remote;
 
-pub(super) const HELP: [&str; 9] = [
+pub(super) const HELP: [&str; 11] = [
     "space pause",
     "←/→ seek",
     "↑/↓ volume",
     "n/p next, previous",
+    "{/} chapter",
+    "[/] speed",
     "s shuffle",
     "r repeat",
     "m mute",
@@ -65,8 +67,12 @@ fn command(key: Key, status: impl FnOnce() -> Status) -> Option<Command> {
         Key::Arrow(b'D') => Command::Seek { to: SeekTo::Back(SEEK_STEP), fade },
         Key::Arrow(b'A') | Key::Plain(b'+' | b'=') => volume(VOLUME_STEP),
         Key::Arrow(b'B') | Key::Plain(b'-') => volume(-VOLUME_STEP),
-        Key::Plain(b'n') => Command::Next(fade),
-        Key::Plain(b'p') => Command::Prev(fade),
+        Key::Plain(b'n') => Command::Next(Skip::default()),
+        Key::Plain(b'p') => Command::Prev(Skip::default()),
+        Key::Plain(b'}') => Command::Next(Skip { chapter: true, fade }),
+        Key::Plain(b'{') => Command::Prev(Skip { chapter: true, fade }),
+        Key::Plain(b']') => Command::Set(Setting::Speed { ratio: status().speed.stepped(1.0) }),
+        Key::Plain(b'[') => Command::Set(Setting::Speed { ratio: status().speed.stepped(-1.0) }),
         Key::Plain(b'm') => Command::Mute { switch: None, fade },
         Key::Plain(b'q') => Command::Quit,
         Key::Plain(b's') => Command::Set(Setting::Shuffle { mode: (!status().shuffle).into() }),

@@ -67,8 +67,12 @@ pub(super) fn player(status: &Status, level: f32, help: bool, width: usize) -> V
     let mut above = Vec::new();
     if let Some(track) = &status.track {
         above.push(paint(Style::new().bold(), &printable(track.title_or_file_name()), width));
-        let credits: Vec<_> =
-            [&track.artist, &track.album].into_iter().flatten().map(|text| printable(text)).collect();
+        let chapter = status.chapter.as_ref().map(|chapter| chapter.name());
+        let credits: Vec<_> = [&chapter, &track.artist, &track.album]
+            .into_iter()
+            .flatten()
+            .map(|text| printable(text))
+            .collect();
         above.extend(
             (!credits.is_empty()).then(|| paint(Style::new().cyan(), &credits.join(SEPARATOR), width)),
         );

@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Details, Entry};
+use super::{Chapters, Details, Entry};
 use crate::audio::{Frame, Plays, Time, seconds};
 use crate::base::{Failure, Outcome, limits};
 use crate::decode::Decoder;
@@ -98,8 +98,19 @@ impl Cut {
 
     pub fn details(&self) -> Details {
         let facts = self.decoder.facts.clone();
-        let endless = self.plays == Plays::Forever || facts.live && self.end == OPEN_END;
-        Details { length: self.length(), can_seek: self.decoder.can_seek(), endless, facts }
+        let end = self.within_source(self.end).map_or(f64::INFINITY, |end| seconds(end, facts.rate));
+        let chapters = Chapters::within(&facts.tags, seconds(self.start, facts.rate)..end);
+        Details {
+            length: self.length(),
+            can_seek: self.decoder.can_seek(),
+            endless: self.is_endless(),
+            chapters,
+            facts,
+        }
+    }
+
+    fn is_endless(&self) -> bool {
+        self.plays == Plays::Forever || self.decoder.facts.live && self.end == OPEN_END
     }
 
     fn within_source(&self, frame: u64) -> Option<u64> {
@@ -139,7 +150,7 @@ impl Cut {
     pub fn next(&mut self) -> Outcome<&[Frame]> {
         let exact_length =
             self.length().filter(|_| !self.decoder.facts.estimated || self.decoder.facts.length.is_none());
-        let holds_back = self.fade_out > 0 && exact_length.is_none() && !self.details().endless;
+        let holds_back = self.fade_out > 0 && exact_length.is_none() && !self.is_endless();
         loop {
             self.block.clear();
             self.fill()?;

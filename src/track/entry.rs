@@ -5,9 +5,10 @@ use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
-use super::{AlbumPlace, Cut};
-use crate::audio::{Time, seconds};
+use super::{AlbumPlace, Chapters, Cut};
+use crate::audio::{Plays, Time, seconds};
 use crate::base::files::Stamp;
+use crate::base::text::without_passwords;
 use crate::base::{Failure, Outcome, lock};
 use crate::command::{Listing, MoreTags, ReadOptions, Tag, TrackOptions};
 use crate::decode::{Decoder, Facts, Loudness, Tags};
@@ -123,6 +124,22 @@ pub struct Details {
     pub length: Option<u64>,
     pub can_seek: bool,
     pub endless: bool,
+    pub chapters: Chapters,
+}
+
+/// What listening to all of a track has shown.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Measured {
+    pub lufs: Option<f64>,
+    pub peak: f64,
+}
+
+impl Measured {
+    /// As a tagger would have written it.
+    pub fn replay_gain(self) -> Loudness {
+        const TARGET_LUFS: f64 = -18.0;
+        Loudness::new(self.lufs.map(|lufs| (TARGET_LUFS - lufs) as f32), self.peak as f32)
+    }
 }
 
 impl Details {
@@ -152,6 +169,8 @@ struct Reading {
     is_used_up: bool,
     /// Only while albums are shuffled.
     album: Option<AlbumPlace>,
+    /// With the file as it was then.
+    measured: Option<(Option<Stamp>, Measured)>,
 }
 
 pub enum Opened {
@@ -311,6 +330,39 @@ impl Entry {
         self.reading(|it| it.examined = Some(stamp).filter(|_| !watch.is_abandoned()));
     }
 
+    /// The same track without the trims, fades and loops of its command.
+    pub fn untrimmed(&self) -> Self {
+        let options = Options { reading: self.options.reading, ..Options::default() };
+        // With a count of plays, a disc image is not divided.
+        let options =
+            Options { track: TrackOptions { plays: Some(Plays::ONCE), ..options.track }, ..options };
+        Self::new(self.location.clone(), self.label.clone(), None, Arc::new(options))
+    }
+
+    /// Tells this track from all others, by whichever path it is reached. It looks at the disk.
+    pub fn lasting_name(&self) -> String {
+        let real = self.location.path().and_then(|path| path.canonicalize().ok()).map(Location::File);
+        let url = without_passwords(&real.as_ref().unwrap_or(&self.location).to_url());
+        let [from, to] = self.label.as_ref().map_or([None; 2], |label| [label.from, label.to]);
+        match [from, to].map(|time| time.map(|time| time.to_string()).unwrap_or_default()) {
+            _ if from.or(to).is_none() => url,
+            [from, to] => format!("{url}#t={from},{to}"),
+        }
+    }
+
+    /// If it was measured while the file was as it is in `stamp`.
+    pub fn loudness(&self, stamp: Option<Stamp>) -> Option<Measured> {
+        lock(&self.reading)
+            .as_ref()?
+            .measured
+            .filter(|(then, _)| *then == stamp)
+            .map(|(_, measured)| measured)
+    }
+
+    pub(super) fn note_loudness(&self, stamp: Option<Stamp>, measured: Measured) {
+        self.reading(|it| it.measured = Some((stamp, measured)));
+    }
+
     pub fn noted_album(&self) -> Option<AlbumPlace> {
         lock(&self.reading).as_ref()?.album
     }
@@ -337,7 +389,10 @@ impl Entry {
 
     pub fn listing_with(&self, details: Option<&Details>) -> Listing {
         let facts = details.map(|details| &details.facts);
+        let measured = facts.and_then(|facts| self.loudness(facts.stamp));
         Listing {
+            loudness: measured.and_then(|it| it.lufs),
+            peak: measured.map(|it| it.peak),
             path: self.location.to_string(),
             duration: details.map_or(self.label.as_ref().and_then(|label| label.duration), Details::duration),
             codec: facts.map(|facts| facts.codec.clone()),

@@ -13,6 +13,7 @@ mod ffmpeg;
 mod formats;
 mod hls;
 mod library;
+mod listening;
 mod mpd;
 mod mutants;
 mod network;

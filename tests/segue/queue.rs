@@ -65,10 +65,11 @@ fn undo_returns_to_the_place_that_a_replace_or_a_clear_left_however_large_the_qu
     sandbox.write("large.m3u", "b.wav\n".repeat(100_000));
     for source in ["b.wav b.wav", "large.m3u"] {
         sandbox.sh(&format!("segue add --replace {source}; segue jump 2; segue pause; segue seek 77"));
-        let before = sandbox.status();
-        assert_eq!(sandbox.json("segue clear; segue undo; segue status --json"), before, "{source}");
-        sandbox.sh("segue add --replace c.wav; segue pause; segue undo");
-        assert_eq!(sandbox.status(), before, "{source}");
+        let place = "segue status --format '{state} {index}/{queue_length} {id} {path} {position}'";
+        let before = sandbox.sh(place);
+        for edit in ["segue clear", "segue add --replace c.wav; segue pause"] {
+            assert_eq!(sandbox.sh(&format!("{edit}; segue undo; {place}")), before, "{source}");
+        }
     }
 }
 

@@ -103,6 +103,10 @@ fn saved_state_of_version_3_opens_whole() {
     sandbox.write(POSITION, fixture_of(3, "main.position.json"));
     sandbox.sh("segue resume; segue pause");
     assert_eq!(fields(&sandbox, "index shuffle_by pauses_after_track"), json!([2, "album", true]));
+    assert_eq!(
+        fields(&sandbox, "speed eq"),
+        json!([1.5, [{"type": "peak", "hz": 100.0, "db": 3.0, "q": 1.0}]])
+    );
     assert_eq!(sandbox.sh("segue queue --upcoming --format {index}"), "1\n3\n");
 }
 

@@ -10,7 +10,7 @@ use symphonia::core::errors::Error;
 use symphonia::core::formats::probe::Hint;
 use symphonia::core::formats::{FormatOptions, FormatReader, SeekMode, SeekTo, Track, TrackType};
 use symphonia::core::io::{MediaSource, MediaSourceStream};
-use symphonia::core::meta::MetadataOptions;
+use symphonia::core::meta::{ChapterGroupItem, MetadataOptions};
 use symphonia::core::packet::Packet;
 use symphonia::core::units::Timestamp;
 
@@ -60,7 +60,8 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
     if input.peek(4)? == b"OggS" && input.peek(33)?.ends_with(b"Speex") {
         return Err(Failure::unsupported("Speex"));
     }
-    let index = mp4::read_index(&mut input, &mut Covers::default())?;
+    let mut index = mp4::read_index(&mut input, &mut Covers::default())?;
+    index.iter_mut().for_each(|index| index.read_chapter_titles(&mut input));
     let pages = sample_ogg_pages(&mut input)?;
     let walk_is_quick = input.is_local() && input.length() < Some(OGG_WALK_BYTES);
     let seekable = input.is_seekable();
@@ -140,12 +141,21 @@ fn sample_ogg_pages(input: &mut Input) -> Outcome<Vec<(u32, u32)>> {
 }
 
 fn take_tags(reader: &mut dyn FormatReader) -> Tags {
+    let mut chapters = Tags::default();
+    for (number, item) in reader.chapters().iter().flat_map(|group| &group.items).enumerate() {
+        let ChapterGroupItem::Chapter(chapter) = item else { continue };
+        chapters.add(&format!("CHAPTER{number:04}"), &format!("{:.3}", chapter.start_time.as_secs_f64()));
+        // symphonia reads three digits of a chapter's number, and takes any more for the name of a tag.
+        for tag in &chapter.tags {
+            chapters.add(&format!("CHAPTER{number:04}{}", tag.raw.key), &tag.raw.value.to_string());
+        }
+    }
     let mut log = reader.metadata();
     let revisions: Vec<_> = std::iter::from_fn(|| log.pop()).collect();
     revisions
         .iter()
         .chain(log.current())
-        .fold(Tags::default(), |older, revision| Tags::of_revision(revision).or(older))
+        .fold(chapters, |older, revision| Tags::of_revision(revision).or(older))
 }
 
 impl General {

@@ -5,6 +5,7 @@ use std::num::NonZeroU32;
 use serde::{Deserialize, Serialize};
 use symphonia::core::meta::{MetadataRevision, RawValue, StandardTag};
 
+use super::Marks;
 use crate::command::{Listing, MoreTags, ReplayGain, Tag};
 
 /// R128 tags aim at -23 LUFS, and ReplayGain at -18.
@@ -21,6 +22,7 @@ pub struct Tags {
     pub album_loudness: Loudness,
     /// Of a disc image.
     pub cue_sheet: Option<String>,
+    pub chapters: Marks,
     loop_start: Option<u64>,
     loop_length: Option<u64>,
     loop_end: Option<u64>,
@@ -35,6 +37,21 @@ pub struct Loudness {
 }
 
 impl Loudness {
+    pub fn new(decibels: Option<f32>, peak: f32) -> Self {
+        Self { decibels, peak: Some(peak) }
+    }
+
+    pub fn is_known(self) -> bool {
+        self.decibels.is_some()
+    }
+
+    /// What evens the loudness, with the preamp's amplitude, held below what would clip the peak.
+    pub fn amplitude(self, preamp: f32) -> f32 {
+        let most = self.peak.filter(|&peak| peak > 0.0).map_or(f32::MAX, f32::recip);
+        self.decibels
+            .map_or(1.0, |decibels| (10f32.powf(decibels.clamp(-64.0, 64.0) / 20.0) * preamp).min(most))
+    }
+
     /// A peak belongs with its gain.
     pub fn or(self, other: Self) -> Self {
         if self.decibels.is_some() { self } else { Self { peak: other.peak.or(self.peak), ..other } }
@@ -99,6 +116,7 @@ impl Tags {
             track_loudness: self.track_loudness.or(other.track_loudness),
             album_loudness: self.album_loudness.or(other.album_loudness),
             cue_sheet: self.cue_sheet.or(other.cue_sheet),
+            chapters: self.chapters.or(other.chapters),
             loop_start: self.loop_start.or(other.loop_start),
             loop_length: self.loop_length.or(other.loop_length),
             loop_end: self.loop_end.or(other.loop_end),
@@ -144,6 +162,9 @@ impl Tags {
             "NAME" => return,
             _ => match Tag::named(&name) {
                 Some(tag) => tag,
+                None if name.starts_with("CHAPTER") => {
+                    return self.chapters.add_comment(&name[7..], first).unwrap_or(());
+                }
                 None => return self.add_figure(&name, first),
             },
         };
@@ -199,18 +220,15 @@ impl Tags {
         self.text(Tag::Artist).or_else(|| self.text(Tag::AlbumArtist))
     }
 
-    /// The amplitude that evens the loudness, held below what would clip the tagged peak.
     /// Either kind of tag stands in for the other.
-    pub fn replay_gain(&self, mode: ReplayGain) -> f32 {
+    pub fn replay_gain(&self, mode: ReplayGain) -> Loudness {
         let (wanted, other) = match mode {
-            ReplayGain::Off => return 1.0,
-            ReplayGain::Track => (self.track_loudness, self.album_loudness),
+            ReplayGain::Off => return Loudness::default(),
+            ReplayGain::Track | ReplayGain::Auto => (self.track_loudness, self.album_loudness),
             ReplayGain::Album => (self.album_loudness, self.track_loudness),
         };
-        let Loudness { decibels, peak } = if wanted.decibels.is_some() { wanted } else { other };
-        let Some(decibels) = decibels else { return 1.0 };
-        let peak = peak.or(wanted.peak).or(other.peak).filter(|&peak| peak > 0.0);
-        10f32.powf(decibels.clamp(-64.0, 64.0) / 20.0).min(peak.map_or(f32::MAX, f32::recip))
+        let chosen = if wanted.is_known() { wanted } else { other };
+        Loudness { peak: chosen.peak.or(wanted.peak).or(other.peak), ..chosen }
     }
 
     /// The stretch that loops, in frames. With no end, it runs to the end of the file.

@@ -8,7 +8,7 @@ use symphonia_metadata::utils::id3v1::get_genre_name;
 
 use super::cover::{Covers, FRONT};
 use super::{MOST_BYTES, Tags};
-use crate::command::Encoding;
+use crate::command::{Encoding, Tag};
 use crate::decode::span::Span;
 
 pub(super) const V1_BYTES: usize = 128;
@@ -53,8 +53,7 @@ fn resynchronised(bytes: &[u8], is_needed: bool) -> Cow<'_, [u8]> {
 
 /// Of a damaged tag, the frames before the damage count.
 pub fn read_id3v2(tag: Span, encoding: Option<Encoding>, covers: &mut Covers) -> Tags {
-    let mut tags = Tags::default();
-    let Some([b'I', b'D', b'3', version, _, flags]) = tag.array(0) else { return tags };
+    let Some([b'I', b'D', b'3', version, _, flags]) = tag.array(0) else { return Tags::default() };
     let is_padded = version < 4 && flags & 0x80 != 0;
     let whole = is_padded.then(|| resynchronised(&tag.after(10).read(MOST_BYTES), true).into_owned());
     let body = whole.as_deref().map_or(tag.after(10), Span::from);
@@ -63,7 +62,21 @@ pub fn read_id3v2(tag: Span, encoding: Option<Encoding>, covers: &mut Covers) ->
         (4, Some(size)) => number(&size, 7),
         _ => 0,
     };
-    let mut rest = body.after(extension as u64);
+    read_frames(body.after(extension as u64), Form { version, flags, encoding, is_inner: false }, covers)
+}
+
+/// What the frames of a tag have in common.
+#[derive(Clone, Copy)]
+struct Form {
+    version: u8,
+    flags: u8,
+    encoding: Option<Encoding>,
+    /// Within a chapter.
+    is_inner: bool,
+}
+
+fn read_frames(mut rest: Span, of_tag: Form, covers: &mut Covers) -> Tags {
+    let (Form { version, flags, encoding, is_inner }, mut tags) = (of_tag, Tags::default());
     let (width, header_bytes) = if version == 2 { (3, 6) } else { (4, 10) };
     while let header = rest.read(header_bytes)
         && header.len() as u64 == header_bytes
@@ -94,6 +107,9 @@ pub fn read_id3v2(tag: Span, encoding: Option<Encoding>, covers: &mut Covers) ->
             b"APIC" | b"PIC" => covers.read_wrapped(frame, |bytes, covers| {
                 content(bytes).and_then(|frame| read_picture(&frame, version, covers));
             }),
+            b"CHAP" if !is_inner => {
+                _ = content(&frame.read(MOST_BYTES)).and_then(|it| read_chapter(&it, of_tag, &mut tags))
+            }
             [b'T' | b'C' | b'R' | b'U' | b'M', ..] | b"GRP1" => {
                 content(&frame.read(MOST_BYTES))
                     .and_then(|frame| read_frame(id, &frame, encoding, &mut tags));
@@ -102,6 +118,14 @@ pub fn read_id3v2(tag: Span, encoding: Option<Encoding>, covers: &mut Covers) ->
         }
     }
     tags
+}
+
+fn read_chapter(frame: &[u8], of_tag: Form, tags: &mut Tags) -> Option<()> {
+    let (times, frames) = frame.get(frame.iter().position(|&byte| byte == 0)? + 1..)?.split_at_checked(16)?;
+    let [start, end] = [0, 4].map(|at| number(&times[at..at + 4], 8) as f64 / 1e3);
+    let own = read_frames(frames.into(), Form { flags: 0, is_inner: true, ..of_tag }, &mut Covers::default());
+    tags.chapters.push(start, Some(end), own.text(Tag::Title));
+    Some(())
 }
 
 fn read_picture(frame: &[u8], version: u8, covers: &mut Covers) -> Option<()> {

@@ -8,6 +8,9 @@ mod vorbis;
 mod cover;
 mod fields;
 
+mod chapters;
+
+pub use chapters::Marks;
 pub(super) use cover::Covers;
 pub use fields::{Loudness, Tags};
 pub(super) use id3::{id3v2_size, read_id3v2};

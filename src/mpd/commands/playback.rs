@@ -80,8 +80,8 @@ pub fn crossfade(client: &mut Client, words: &[String]) -> Answered {
 }
 
 pub fn replay_gain(client: &mut Client, words: &[String]) -> Answered {
-    let mode =
-        ReplayGain::from_str(&words[0], false).map_err(|_| expected("off, track or album", &words[0]))?;
+    let mode = ReplayGain::from_str(&words[0], false)
+        .map_err(|_| expected("off, track, album or auto", &words[0]))?;
     client.run(Command::Set(Setting::Replaygain { mode }))
 }
 

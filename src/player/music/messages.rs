@@ -6,18 +6,34 @@ use super::play::{Heard, Subject};
 use crate::audio::Time;
 use crate::base::Failure;
 use crate::decode::Tags;
-use crate::mixer::{Order, PlayId};
+use crate::mixer::{Order, PlayId, Treatment};
 use crate::queue::Item;
-use crate::track::Details;
+use crate::track::{Details, Measured};
+
+#[derive(Default)]
+pub struct Opening {
+    pub details: Option<Arc<Details>>,
+    pub length: Option<u64>,
+    pub is_pipe: bool,
+    /// The bookmark that it starts from.
+    pub resumed_at: Option<Time>,
+    pub measured: Option<Measured>,
+}
+
+/// Where a play starts, and what else its decoder is to do first.
+#[derive(Clone, Copy)]
+pub struct Outset {
+    pub offset: Time,
+    /// Whether a bookmark may take the place of the offset.
+    pub may_resume: bool,
+    /// Whether its loudness is wanted, unless it has tags for that.
+    pub measures: bool,
+}
 
 /// What a decoder thread says of its play. Frames are the output's, from the start of the play.
 pub enum Decoded {
     /// It has enough frames to start on.
-    Opened {
-        details: Option<Arc<Details>>,
-        length: Option<u64>,
-        is_pipe: bool,
-    },
+    Opened(Opening),
     NearingEnd {
         length: u64,
     },
@@ -37,7 +53,7 @@ pub enum Request {
     Open {
         play: PlayId,
         subject: Subject,
-        offset: Time,
+        outset: Outset,
     },
     /// Every play that was opened is closed exactly once.
     Close(PlayId),
@@ -46,9 +62,7 @@ pub enum Request {
     /// Give the mixer the ring of a play that has opened.
     LineUp {
         play: PlayId,
-        gain: f32,
-        fade_in: u64,
-        overlaps: bool,
+        treatment: Treatment,
     },
     Order(Order),
 }
@@ -67,6 +81,7 @@ pub(super) enum Announcement {
         frame: u64,
         track: Heard,
         played: u64,
+        position: u64,
         is_whole: bool,
     },
     Retitled(Heard),

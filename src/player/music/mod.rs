@@ -19,20 +19,21 @@ mod timer;
 #[cfg(test)]
 mod tests;
 
-pub use messages::{Decoded, Request};
+pub use messages::{Decoded, Opening, Outset, Request};
 pub use plan::Hold;
 pub use play::{Heard, Jingle, Subject};
 pub use settings::Settings;
-pub use transport::{Start, TrackCounts, Transport};
+pub use transport::{Departure, Start, TrackCounts, Transport};
 
 use std::sync::Arc;
 
 use super::clock::Clock;
 use super::notices::Notice;
-use crate::audio::{Level, Time};
-use crate::base::{Failure, Outcome};
+use crate::audio::{Level, Speed, Time};
+use crate::base::{Failure, Outcome, text};
 use crate::command::{
-    Add, Event, Place, Places, QueueOptions, Repeat, ReplayGain, SeekTo, Setting, Single, State, Switch,
+    Add, EqSource, Equaliser, Event, Place, Places, QueueOptions, Repeat, ReplayGain, SeekTo, Setting,
+    Single, Skip, State, Switch,
 };
 use crate::mixer::{Happening, Order, PlayId};
 use crate::playlist::Expansion;
@@ -42,6 +43,8 @@ use play::{Play, Stage};
 
 /// Each jingle is a thread and a place in the mixer's line-up.
 const MOST_JINGLES: usize = 32;
+/// Long enough for a low band to settle.
+const EQUALISER_FADE: Time = Time::millis(50);
 
 /// A queue as it comes from disk.
 #[derive(Clone)]
@@ -65,7 +68,8 @@ pub struct Current {
     /// Where that play began and where it is, in frames of the output.
     pub offset: u64,
     pub position: u64,
-    pub is_moving: bool,
+    /// `None` while it stands.
+    pub speed: Option<Speed>,
     pub is_opening: bool,
 }
 
@@ -75,13 +79,13 @@ pub struct Music {
     pub volume: Level,
     /// In frames.
     pub crossfade: u64,
-    replaygain: ReplayGain,
+    equaliser: Option<Arc<Equaliser>>,
 }
 
 impl Music {
     pub fn new(rate: u32, hold: Hold) -> Self {
         let (queue, transport) = (Queue::default(), Transport::new(rate, hold));
-        Self { queue, transport, volume: Level::FULL, crossfade: 0, replaygain: ReplayGain::Off }
+        Self { queue, transport, volume: Level::FULL, crossfade: 0, equaliser: None }
     }
 
     fn clock(&self) -> Clock {
@@ -101,7 +105,7 @@ impl Music {
             play: play.map(|play| play.id),
             offset: play.map_or(0, |play| clock.frames(play.offset)),
             position: self.transport.position(clock.audible),
-            is_moving: play.is_some_and(|play| play.progress.moves_at(clock.audible)),
+            speed: play.and_then(|play| play.progress.speed_at(clock.audible)),
             is_opening: play.is_some_and(|play| play.stage == Stage::Opening),
         })
     }
@@ -109,6 +113,14 @@ impl Music {
     /// What plays when the current track ends by itself.
     pub fn following(&self) -> Option<Item> {
         self.transport.route.items_after(&self.transport.current_item()?, &self.queue).next().cloned()
+    }
+
+    pub fn speed(&self) -> Speed {
+        self.transport.plan.speed
+    }
+
+    pub fn replaygain(&self) -> ReplayGain {
+        self.transport.plan.replaygain
     }
 
     pub fn has_more_coming(&self) -> bool {
@@ -123,7 +135,10 @@ impl Music {
             volume: self.volume,
             repeat: self.transport.route.repeat,
             crossfade: clock.seconds(self.crossfade),
-            replaygain: self.replaygain,
+            replaygain: self.transport.plan.replaygain,
+            preamp: self.transport.plan.preamp,
+            speed: self.transport.plan.speed,
+            eq: self.equaliser.clone(),
             consume: self.transport.route.consume,
             shuffle_by: self.queue.shuffle_by,
             single: self.transport.route.single,
@@ -198,15 +213,27 @@ impl Music {
                 self.crossfade = length.frames(plan.clock.rate)?;
                 plan.set_crossfade(self.crossfade);
             }
-            Setting::Replaygain { mode } => {
-                self.replaygain = mode;
-                plan.set_replaygain(mode);
+            Setting::Speed { ratio } => plan.set_speed(ratio),
+            Setting::Replaygain { mode } => plan.set_replaygain(mode, plan.preamp),
+            Setting::Preamp { level } => plan.set_replaygain(plan.replaygain, level),
+            Setting::Eq { source: EqSource::File(path) } => {
+                return Err(Failure::new("the equaliser's file has not been read").about(path.display()));
+            }
+            Setting::Eq { source: EqSource::Given(equaliser) } => {
+                let (gain, sections) = equaliser.design(plan.clock.rate)?;
+                sections.into_iter().for_each(|section| plan.order(Order::Section(section)));
+                plan.order(Order::Equalise {
+                    gain,
+                    fade: plan.clock.ramp(plan.is_audible().then_some(EQUALISER_FADE), false),
+                });
+                self.equaliser = Some(equaliser).filter(|it| **it != Equaliser::default());
             }
         }
         Ok(())
     }
 
-    /// The one setting that can be refused comes first, so a refusal changes nothing.
+    /// The one setting that can be refused comes first, so a refusal changes nothing. The equaliser has
+    /// been resolved.
     pub fn configure(&mut self, options: QueueOptions) -> Outcome {
         options.crossfade.map(|length| self.set(Setting::Crossfade { length })).transpose()?;
         if let Some(seed) = options.seed {
@@ -218,6 +245,9 @@ impl Music {
         let settings = [
             options.repeat.map(|mode| Setting::Repeat { mode }),
             options.replaygain.map(|mode| Setting::Replaygain { mode }),
+            options.preamp.map(|level| Setting::Preamp { level }),
+            options.speed.map(|ratio| Setting::Speed { ratio }),
+            options.eq.map(|source| Setting::Eq { source }),
             options.consume.then_some(Setting::Consume { switch: Switch::On }),
         ];
         settings.into_iter().flatten().try_for_each(|setting| self.set(setting))?;
@@ -232,12 +262,21 @@ impl Music {
         self.transport.resume(fade, &self.queue)
     }
 
-    pub fn next(&mut self, fade: Option<Time>) {
-        self.transport.next(fade, &self.queue);
+    pub fn skip(&mut self, is_forward: bool, Skip { chapter, fade }: Skip) -> Outcome {
+        match (chapter, is_forward) {
+            (true, _) => return self.transport.skip_chapter(is_forward, fade.time, &self.queue),
+            (_, true) => self.transport.next(fade.time, &self.queue),
+            (_, false) => self.transport.previous(fade.time, &self.queue),
+        }
+        Ok(())
     }
 
-    pub fn previous(&mut self, fade: Option<Time>) {
-        self.transport.previous(fade, &self.queue);
+    pub fn jump_to_chapter(&mut self, Place(place): Place, fade: Option<Time>) -> Outcome {
+        let chapters = self.transport.chapters()?;
+        let missing = || Failure::new(format!("the track has {}", text::counted(chapters.len(), "chapter")));
+        self.seek(SeekTo::At(chapters.check()?.start(place).ok_or_else(missing)?), fade)?;
+        self.resume(fade);
+        Ok(())
     }
 
     pub fn jump(&mut self, place: Place, fade: Option<Time>) -> Outcome {
@@ -268,10 +307,12 @@ impl Music {
         if !add.replace {
             self.queue.check_room(entries.len())?;
         }
-        self.configure(add.selection.queue)?;
+        self.configure(add.selection.queue.clone())?;
         let interrupts = add.now || add.replace;
-        let (starts, interrupted) =
-            (interrupts || self.transport.state == State::Stopped, self.bookmark().filter(|_| interrupts));
+        let (starts, interrupted) = (
+            interrupts || self.transport.state == State::Stopped,
+            self.interruption().filter(|_| interrupts),
+        );
         let reached = self.transport.route.current.clone();
         let anchor =
             if add.now { self.transport.current_item() } else { reached.clone().filter(|_| add.next) };
@@ -303,7 +344,7 @@ impl Music {
     }
 
     pub fn clear(&mut self) -> Outcome {
-        let interrupted = self.bookmark();
+        let interrupted = self.interruption();
         self.edit(|queue, transport| {
             transport.stop(None);
             transport.forget_items();
@@ -346,7 +387,7 @@ impl Music {
         fade: Option<Time>,
     ) -> Outcome {
         self.queue.check_room(entries.len())?;
-        self.configure(settings.options())?;
+        self.configure(settings.options(self.clock().rate))?;
         (self.transport.route.consume, self.queue.shuffle_by) = (settings.consume, settings.shuffle_by);
         self.transport.route.single = settings.single;
         self.queue.restore(entries, ids, order.as_deref());
@@ -358,7 +399,7 @@ impl Music {
         Ok(())
     }
 
-    fn bookmark(&self) -> Option<(Item, Time)> {
+    fn interruption(&self) -> Option<(Item, Time)> {
         Some((self.transport.current_item()?, self.transport.place_in_track()))
     }
 

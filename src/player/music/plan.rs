@@ -12,11 +12,11 @@
 
 use std::collections::VecDeque;
 
-use super::messages::{Announcement, Decoded, Request};
+use super::messages::{Announcement, Decoded, Opening, Outset, Request};
 use super::play::{Play, Run, Stage, Subject, Told};
-use crate::audio::Time;
+use crate::audio::{Level, Speed, Time};
 use crate::command::{ReplayGain, Tag};
-use crate::mixer::{Happening, MOST_LINED_UP, Order, PlayId};
+use crate::mixer::{Happening, MOST_LINED_UP, Order, PlayId, Treatment};
 use crate::player::clock::Clock;
 use crate::queue::Item;
 
@@ -44,7 +44,9 @@ pub(super) struct Plan {
     leaving: Vec<Play>,
     last_id: u64,
     crossfade: u64,
-    replaygain: ReplayGain,
+    pub speed: Speed,
+    pub replaygain: ReplayGain,
+    pub preamp: Level,
     /// The play that fades toward its end, that end, and the length of the fade.
     last_fade: Option<(PlayId, u64, u64)>,
     hold: Hold,
@@ -138,7 +140,10 @@ impl Plan {
 
     /// The next frame whose hearing changes something.
     pub fn next_mark(&self) -> Option<u64> {
-        self.plays().flat_map(Play::marks).filter(|&frame| frame > self.clock.heard).min()
+        self.plays()
+            .flat_map(|play| play.marks(self.clock.rate))
+            .filter(|&frame| frame > self.clock.heard)
+            .min()
     }
 
     pub fn order(&mut self, order: Order) {
@@ -150,20 +155,31 @@ impl Plan {
         self.order(Order::Crossfade(frames));
     }
 
-    pub fn set_replaygain(&mut self, mode: ReplayGain) {
-        self.replaygain = mode;
+    pub fn set_speed(&mut self, speed: Speed) {
+        if std::mem::replace(&mut self.speed, speed) != speed {
+            self.order(Order::Speed(speed));
+        }
+    }
+
+    pub fn set_replaygain(&mut self, mode: ReplayGain, preamp: Level) {
+        // The look-ahead was opened without a measurement.
+        if mode == ReplayGain::Auto && self.replaygain != mode {
+            self.keep_to(std::iter::empty());
+        }
+        (self.replaygain, self.preamp) = (mode, preamp);
         let (fade, planned) = (self.clock.ramp(None, true), self.current.iter().chain(&self.upcoming));
-        let gain =
-            |play: &Play| Request::Order(Order::TrackGain { track: play.id, gain: play.gain(mode), fade });
+        let gain = |play: &Play| {
+            Request::Order(Order::TrackGain { track: play.id, gain: play.gain(mode, preamp), fade })
+        };
         self.orders.extend(planned.filter(|play| play.stage == Stage::InMixer).map(gain));
     }
 
     /// Has the last track that was reached fade over its last frames, or with `None` no longer.
     pub fn fade_last_track(&mut self, frames: Option<u64>) {
         let last = self.current.back().filter(|play| play.stage == Stage::InMixer);
-        let wanted = frames
-            .zip(last)
-            .and_then(|(fade, play)| Some((play.id, play.expected_frames(self.clock.rate)?, fade)));
+        let wanted = frames.zip(last).and_then(|(fade, play)| {
+            Some((play.id, play.expected_frames(self.clock.rate)?, self.speed.covers(fade)))
+        });
         let before = std::mem::replace(&mut self.last_fade, wanted);
         if before != wanted {
             let undone = before.filter(|(track, ..)| self.current.iter().any(|play| play.id == *track));
@@ -172,16 +188,29 @@ impl Plan {
         }
     }
 
-    fn open(&mut self, subject: Subject, offset: Time, fade_in: u64) -> Play {
+    fn open(&mut self, subject: Subject, offset: Time, fade_in: u64, is_seek: bool) -> Play {
         self.last_id += 1;
+        // The bookmark of a file that is yet to finish would lead back to its last seconds.
+        let is_again = |play: &Play| match (&play.subject, &subject) {
+            (Subject::Item(one), Subject::Item(other)) => {
+                one.entry.location == other.entry.location && one.entry.label == other.entry.label
+            }
+            _ => false,
+        };
+        let may_resume = !is_seek && offset.is_zero() && !self.planned().any(is_again);
+        let outset = Outset { offset, may_resume, measures: !is_seek && self.replaygain == ReplayGain::Auto };
         let play = PlayId(self.last_id);
-        self.requests.push(Request::Open { play, subject: subject.clone(), offset });
+        self.requests.push(Request::Open { play, subject: subject.clone(), outset });
         Play::new(play, subject, offset, fade_in)
     }
 
     /// Plays something after what has been reached. There must be no look-ahead.
     pub fn start(&mut self, subject: Subject, offset: Time, fade_in: u64) {
-        let play = self.open(subject, offset, fade_in);
+        let play = self.open(subject, offset, fade_in, false);
+        self.begin(play);
+    }
+
+    fn begin(&mut self, play: Play) {
         self.current.push_back(play);
         // Further commands do not put the deadline off, or a burst of them would hold everything.
         self.held_since.get_or_insert(self.clock.now);
@@ -198,10 +227,9 @@ impl Plan {
             told => Run { told, played: old.run.played + old.progress.played(mixed), ..old.run },
         };
         self.withdraw_all(fade_out);
-        self.start(subject, offset, fade_in);
-        if let Some(new) = self.current.back_mut() {
-            (new.run, new.source.details) = (run, details);
-        }
+        let mut new = self.open(subject, offset, fade_in, true);
+        (new.run, new.source.details) = (run, details);
+        self.begin(new);
     }
 
     pub fn withdraw_all(&mut self, fade: u64) {
@@ -231,7 +259,7 @@ impl Plan {
 
     /// Takes a play out of the mixer. A fade that is under way is shortened if need be.
     fn withdraw(&mut self, mut play: Play, fade: u64) {
-        tell_end(&mut play, self.clock.mixed, false, &mut self.announcements);
+        tell_end(&mut play, self.clock.mixed, self.clock.rate, false, &mut self.announcements);
         let is_its_line_up =
             |order: &Request| matches!(order, Request::LineUp { play: id, .. } if *id == play.id);
         let was_held =
@@ -259,10 +287,15 @@ impl Plan {
     }
 
     pub fn hear_decoder(&mut self, id: PlayId, news: Decoded) {
+        let declick = self.clock.ramp(None, true);
         let Some(play) = self.find(id).filter(|play| play.run.told != Told::All) else { return };
         let (item, source) = (play.item().cloned(), &mut play.source);
         match news {
-            Decoded::Opened { details, length, is_pipe } => {
+            Decoded::Opened(Opening { details, length, is_pipe, resumed_at, measured }) => {
+                play.run.measured = play.run.measured.or(measured);
+                if let Some(offset) = resumed_at {
+                    (play.offset, play.fade_in) = (offset, play.fade_in.max(declick));
+                }
                 (play.stage, source.details, source.length, source.is_pipe) =
                     (Stage::Ready, details, length, is_pipe);
             }
@@ -294,15 +327,21 @@ impl Plan {
                     self.announcements.push_back(Announcement::Started { frame, track });
                 }
             }
-            Happening::TrackFlow { track, played, moving } => {
-                self.find(track).into_iter().for_each(|play| play.progress.note(frame, played, moving));
+            Happening::TrackFlow { track, played, speed } => {
+                self.find(track).into_iter().for_each(|play| play.progress.note(frame, played, speed));
             }
             Happening::TrackEnded { track, by_itself } => {
                 let mut plays = self.current.iter_mut().chain(&mut self.upcoming).chain(&mut self.leaving);
                 let Some(play) = plays.find(|play| play.id == track) else { return };
                 play.progress.end(frame);
                 play.stage = Stage::Ended(frame);
-                tell_end(play, frame, by_itself && !play.source.has_failed, &mut self.announcements);
+                tell_end(
+                    play,
+                    frame,
+                    self.clock.rate,
+                    by_itself && !play.source.has_failed,
+                    &mut self.announcements,
+                );
                 self.requests.push(Request::Close(track));
             }
             _ => {}
@@ -324,7 +363,7 @@ impl Plan {
             if let Stage::Failed(failure) = play.stage.clone() {
                 self.announcements.extend(item.clone().map(Announcement::Unrepeatable));
                 self.announcements.push_back(Announcement::Failed(item, failure));
-                tell_end(play, self.clock.mixed, false, &mut self.announcements);
+                tell_end(play, self.clock.mixed, self.clock.rate, false, &mut self.announcements);
                 play.stage = Stage::Ended(self.clock.heard);
                 self.requests.push(Request::Close(play.id));
             } else if let Some(item) = item.filter(|_| std::mem::take(&mut play.source.is_pipe)) {
@@ -364,7 +403,7 @@ impl Plan {
         let ahead: u64 = tracks.filter_map(|play| play.source.length).sum();
         let has_room = self.planned().count() < MOST_PLANNED
             && self.planned().filter(|play| !play.is_spent()).count() < MOST_LINED_UP
-            && ahead < self.clock.frames(LOOK_AHEAD) + 2 * self.crossfade;
+            && self.speed.takes(ahead) < self.clock.frames(LOOK_AHEAD) + 2 * self.crossfade;
         let after_jingle =
             self.upcoming.is_empty() && self.current.back().is_some_and(|play| play.item().is_none());
         let is_due = |next: &Subject| {
@@ -376,7 +415,7 @@ impl Plan {
         };
         let next = has_room.then(|| subjects.nth(self.upcoming.len())).flatten();
         if let Some(subject) = next.filter(|next| is_due(next) && !is_doubtful(next)) {
-            let play = self.open(subject, Time::ZERO, 0);
+            let play = self.open(subject, Time::ZERO, 0, false);
             self.upcoming.push_back(play);
         }
     }
@@ -386,15 +425,17 @@ impl Plan {
         let opened =
             self.current.iter_mut().chain(&mut self.upcoming).take_while(|play| play.stage != Stage::Opening);
         for play in opened.filter(|play| play.stage == Stage::Ready) {
-            let (gain, overlaps) = (play.gain(self.replaygain), play.item().is_some());
-            self.orders.push(Request::LineUp { play: play.id, gain, fade_in: play.fade_in, overlaps });
+            let (gain, overlaps) = (play.gain(self.replaygain, self.preamp), play.item().is_some());
+            let treatment =
+                Treatment { gain, fade_in: play.fade_in, overlaps, follows_speed: play.follows_speed() };
+            self.orders.push(Request::LineUp { play: play.id, treatment });
             play.stage = Stage::InMixer;
         }
     }
 
     /// Lets go of what has been heard. Returns whether the status may differ for that.
     pub fn retire(&mut self) -> bool {
-        let Clock { heard, audible, .. } = self.clock;
+        let Clock { heard, audible, rate, .. } = self.clock;
         let latest =
             self.current.iter().rposition(|play| play.progress.started_at.is_some_and(|at| at <= heard));
         let past =
@@ -413,7 +454,9 @@ impl Plan {
             play.source.title = Some(tags);
             self.announcements.extend(play.heard().filter(|_| is_new).map(Announcement::Retitled));
         }
-        play.progress.forget_before(audible) || past > 0
+        let chapter = play.chapters().map_or(0, |it| it.begun(play.position(heard, rate), rate));
+        let is_new_chapter = std::mem::replace(&mut play.source.chapter, chapter) != chapter;
+        play.progress.forget_before(audible) || past > 0 || is_new_chapter
     }
 
     /// Passes the mixer's orders on, unless it would start on too little and run dry.
@@ -437,9 +480,21 @@ impl Plan {
 }
 
 /// Announces the one end that a run is owed if its start was announced.
-fn tell_end(play: &mut Play, frame: u64, is_whole: bool, announcements: &mut VecDeque<Announcement>) {
+fn tell_end(
+    play: &mut Play,
+    frame: u64,
+    rate: u32,
+    is_whole: bool,
+    announcements: &mut VecDeque<Announcement>,
+) {
     if let (Told::Start, Some(track)) = (std::mem::replace(&mut play.run.told, Told::All), play.heard()) {
         let played = play.run.played + play.progress.played(frame);
-        announcements.push_back(Announcement::Ended { frame, track, played, is_whole });
+        announcements.push_back(Announcement::Ended {
+            frame,
+            track,
+            played,
+            position: play.position(frame, rate),
+            is_whole,
+        });
     }
 }

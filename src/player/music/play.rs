@@ -4,14 +4,14 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use crate::audio::{Frame, Time, rescale};
+use crate::audio::{Frame, Level, Speed, Time, rescale};
 use crate::base::Failure;
 use crate::command::{Listing, ReplayGain};
 use crate::decode::Tags;
 use crate::mixer::PlayId;
 use crate::queue::Item;
 use crate::source::Location;
-use crate::track::Details;
+use crate::track::{Chapters, Details, Measured};
 
 /// A sound for the next join.
 pub struct Jingle {
@@ -80,6 +80,8 @@ pub(super) struct Run {
     pub told: Told,
     /// Frames of its earlier plays.
     pub played: u64,
+    /// Only its first play takes this, so that its level never jumps.
+    pub measured: Option<Measured>,
 }
 
 /// What listeners have been told of a run. A start is followed by exactly one end.
@@ -100,16 +102,18 @@ pub(super) struct Source {
     pub is_pipe: bool,
     /// Whether a failure cut it short.
     pub has_failed: bool,
+    /// How many chapters had begun when it was last looked at.
+    pub chapter: usize,
     pub title: Option<Arc<Tags>>,
     /// Each with the frame of the play from which it holds.
     pub titles_to_come: VecDeque<(u64, Arc<Tags>)>,
 }
 
-/// From the output's `frame` on, the play moves or stands, `played` frames into it.
+/// From the output's `frame` on, the play moves at a speed or stands, `played` frames into it.
 struct Flow {
     frame: u64,
     played: u64,
-    is_moving: bool,
+    speed: Option<Speed>,
 }
 
 /// How far a play has come at each frame of the output.
@@ -120,13 +124,13 @@ pub(super) struct Progress {
 }
 
 impl Progress {
-    pub fn note(&mut self, frame: u64, played: u64, is_moving: bool) {
-        self.flows.push_back(Flow { frame, played, is_moving });
+    pub fn note(&mut self, frame: u64, played: u64, speed: Option<Speed>) {
+        self.flows.push_back(Flow { frame, played, speed });
     }
 
     pub fn end(&mut self, frame: u64) {
-        if self.flows.back().is_some_and(|last| last.is_moving) {
-            self.note(frame, self.played(frame), false);
+        if self.flows.back().is_some_and(|last| last.speed.is_some()) {
+            self.note(frame, self.played(frame), None);
         }
     }
 
@@ -136,16 +140,23 @@ impl Progress {
 
     pub fn played(&self, frame: u64) -> u64 {
         self.flow_at(frame)
-            .map_or(0, |flow| flow.played + if flow.is_moving { frame - flow.frame } else { 0 })
+            .map_or(0, |flow| flow.played + flow.speed.map_or(0, |speed| speed.covers(frame - flow.frame)))
     }
 
-    pub fn moves_at(&self, frame: u64) -> bool {
-        self.flow_at(frame).is_some_and(|flow| flow.is_moving)
+    /// `None` if it stands.
+    pub fn speed_at(&self, frame: u64) -> Option<Speed> {
+        self.flow_at(frame)?.speed
+    }
+
+    /// The frame at which it will have played so far, if it goes on as it does.
+    fn reaches(&self, played: u64) -> Option<u64> {
+        let flow = self.flows.back()?;
+        Some(flow.frame + flow.speed?.takes(played.saturating_sub(flow.played)))
     }
 
     /// Whether any of it is yet to be heard moving.
     pub fn moves_after(&self, frame: u64) -> bool {
-        self.flows.back().is_some_and(|flow| flow.is_moving || flow.frame > frame)
+        self.flows.back().is_some_and(|flow| flow.speed.is_some() || flow.frame > frame)
     }
 
     /// Returns whether there was anything to forget.
@@ -168,8 +179,11 @@ pub(super) struct Play {
 
 impl Play {
     pub fn new(id: PlayId, subject: Subject, offset: Time, fade_in: u64) -> Self {
-        let (run, source, progress) =
-            (Run { id, told: Told::Nothing, played: 0 }, Source::default(), Progress::default());
+        let (run, source, progress) = (
+            Run { id, told: Told::Nothing, played: 0, measured: None },
+            Source::default(),
+            Progress::default(),
+        );
         Self { id, subject, offset, fade_in, stage: Stage::Opening, run, source, progress }
     }
 
@@ -203,10 +217,26 @@ impl Play {
         self.source.is_decoded || self.is_spent() || is_remote && self.source.length.is_some()
     }
 
-    pub fn gain(&self, mode: ReplayGain) -> f32 {
+    pub fn gain(&self, mode: ReplayGain, preamp: Level) -> f32 {
         let own =
             self.item().and_then(|item| item.entry.options.track.gain).map_or(1.0, |gain| gain.amplitude());
-        own * self.source.details.as_ref().map_or(1.0, |details| details.facts.tags.replay_gain(mode))
+        let tagged = self.source.details.as_ref().map(|details| details.facts.tags.replay_gain(mode));
+        let measured = self.run.measured.filter(|_| mode == ReplayGain::Auto).map(Measured::replay_gain);
+        own * measured.or(tagged).unwrap_or_default().amplitude(preamp.amplitude())
+    }
+
+    /// Radio comes no faster or slower for being asked to, and a jingle is not music.
+    pub fn follows_speed(&self) -> bool {
+        self.item().is_some() && self.source.details.as_ref().is_none_or(|details| !details.facts.live)
+    }
+
+    pub fn chapters(&self) -> Option<&Chapters> {
+        self.source.details.as_ref().map(|details| &details.chapters)
+    }
+
+    /// The frame of the output at which it will be at a position, if it goes on as it does.
+    pub fn reaches(&self, position: u64, rate: u32) -> Option<u64> {
+        self.progress.reaches(position.saturating_sub(self.offset.frames(rate)))
     }
 
     /// In frames of the output, from the start of the track.
@@ -220,12 +250,12 @@ impl Play {
         Some(rescale(details.length?, details.facts.rate, rate).saturating_sub(self.offset.frames(rate)))
     }
 
-    /// The frames at which it starts, stops or ends, and at which a new title begins.
-    pub fn marks(&self) -> impl Iterator<Item = u64> {
+    /// The frames at which it starts, stops or ends, and at which a new title or chapter begins.
+    pub fn marks(&self, rate: u32) -> impl Iterator<Item = u64> {
         let end = if let Stage::Ended(frame) = self.stage { Some(frame) } else { None };
-        let moving = self.progress.flows.back().filter(|flow| flow.is_moving);
-        let title = moving.zip(self.source.titles_to_come.front());
-        let title = title.map(|(flow, (at, _))| flow.frame + at.saturating_sub(flow.played));
-        self.progress.flows.iter().map(|flow| flow.frame).chain(end).chain(title)
+        let title = self.source.titles_to_come.front().and_then(|(at, _)| self.progress.reaches(*at));
+        let chapter =
+            self.chapters().and_then(|it| self.reaches(it.start(self.source.chapter)?.frames(rate), rate));
+        self.progress.flows.iter().map(|flow| flow.frame).chain(end).chain(title).chain(chapter)
     }
 }

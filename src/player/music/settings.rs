@@ -1,12 +1,14 @@
 //! What `resume` brings back beside the queue.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use crate::audio::{Level, Time};
+use crate::audio::{Level, Speed, Time};
 use crate::base::limits;
-use crate::command::{Crossfade, QueueOptions, Repeat, ReplayGain, ShuffleBy, Single};
+use crate::command::{Crossfade, EqSource, Equaliser, QueueOptions, Repeat, ReplayGain, ShuffleBy, Single};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     /// The current track's place, from 0.
     pub index: Option<usize>,
@@ -19,16 +21,23 @@ pub struct Settings {
     /// Version 1 of the saved state lacks it.
     #[serde(default)]
     pub consume: bool,
-    /// Versions 1 and 2 lack these two.
+    /// Versions 1 and 2 lack the rest.
     #[serde(default)]
     pub shuffle_by: ShuffleBy,
     #[serde(default)]
     pub single: Single,
+    #[serde(default)]
+    pub speed: Speed,
+    #[serde(default)]
+    pub preamp: Level,
+    #[serde(default)]
+    pub eq: Option<Arc<Equaliser>>,
 }
 
 impl Settings {
-    /// A file can hold any number, so the crossfade is brought within its limit.
-    pub fn options(&self) -> QueueOptions {
+    /// A file can hold any number, so the crossfade is brought within its limit. An equaliser that
+    /// does not suit this rate is left out.
+    pub fn options(&self, rate: u32) -> QueueOptions {
         QueueOptions {
             repeat: Some(self.repeat),
             crossfade: Some(Crossfade(Time::from_seconds(
@@ -37,6 +46,9 @@ impl Settings {
             replaygain: Some(self.replaygain),
             volume: Some(self.volume),
             consume: self.consume,
+            speed: Some(self.speed),
+            preamp: Some(self.preamp),
+            eq: self.eq.clone().filter(|eq| eq.design(rate).is_ok()).map(EqSource::Given),
             ..QueueOptions::default()
         }
     }

@@ -84,7 +84,7 @@ impl Rig {
             self.music.hear_decoder(play, Decoded::Failed(Failure::new("broken")));
         } else {
             self.music
-                .hear_decoder(play, Decoded::Opened { details: None, length: Some(LENGTH), is_pipe: false });
+                .hear_decoder(play, Decoded::Opened(Opening { length: Some(LENGTH), ..Opening::default() }));
             self.music.hear_decoder(play, Decoded::Finished);
         }
         true
@@ -199,13 +199,13 @@ fn command(rig: &mut Rig, model: &mut Model, random: &mut fastrand::Rng) {
             }
         }
         6 => {
-            rig.music.next(None);
+            rig.music.skip(true, Skip::default()).unwrap();
             if !model.list.is_empty() {
                 model.leave(at.unwrap_or(0), model.repeat != Repeat::Off, model.consume);
             }
         }
         7 => {
-            rig.music.previous(None);
+            rig.music.skip(false, Skip::default()).unwrap();
             let wrapped = if model.repeat == Repeat::All { model.list.len().saturating_sub(1) } else { 0 };
             model.go_to(model.list.get(at.unwrap_or(0).checked_sub(1).unwrap_or(wrapped)).copied());
         }

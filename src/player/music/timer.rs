@@ -1,7 +1,9 @@
 //! A sleep timer. There is one to stop and one to pause.
 
+use super::play::Play;
 use crate::audio::Time;
 use crate::command::After;
+use crate::mixer::PlayId;
 use crate::player::clock::Clock;
 
 #[derive(Clone, Copy, Default)]
@@ -16,6 +18,14 @@ pub enum Timer {
     AfterTrack {
         fade: Option<Time>,
     },
+    /// With no chapter to come, it is like `AfterTrack`.
+    AfterChapter {
+        fade: Option<Time>,
+        /// The play that it watches, and the position at which that one's next chapter starts.
+        goal: Option<(PlayId, u64)>,
+        /// The frame of `now` at which its fade has to begin.
+        due: Option<u64>,
+    },
 }
 
 impl Timer {
@@ -23,6 +33,7 @@ impl Timer {
         match after {
             After::Time(time) => Self::At { frame: clock.now + clock.frames(time), fade },
             After::Track => Self::AfterTrack { fade },
+            After::Chapter => Self::AfterChapter { fade, goal: None, due: None },
             After::Off => Self::Off,
         }
     }
@@ -35,19 +46,48 @@ impl Timer {
         matches!(self, Self::AfterTrack { .. })
     }
 
+    pub fn is_after_chapter(self) -> bool {
+        matches!(self, Self::AfterChapter { .. })
+    }
+
+    /// Whether the next track must not follow.
+    pub fn ends_with_track(self) -> bool {
+        self.is_after_track() || self.is_after_chapter()
+    }
+
     /// The fade before the end of the track.
     pub fn last_fade(self) -> Option<Time> {
-        if let Self::AfterTrack { fade } = self { fade } else { None }
+        if let Self::AfterTrack { fade } | Self::AfterChapter { fade, goal: None, .. } = self {
+            fade
+        } else {
+            None
+        }
+    }
+
+    /// The frame of `now` at which it acts.
+    pub fn due(self) -> Option<u64> {
+        if let Self::AfterChapter { due, .. } = self { due } else { self.frame() }
+    }
+
+    /// Aims at the end of the current track's chapter, so that its fade ends there.
+    pub(super) fn follow(&mut self, track: Option<&Play>, clock: Clock) {
+        let Self::AfterChapter { fade, goal, due } = self else { return };
+        *goal = track.and_then(|play| {
+            let next = || play.chapters()?.next_start(play.position(clock.heard, clock.rate), clock.rate);
+            goal.filter(|(id, _)| *id == play.id).or_else(|| Some((play.id, next()?)))
+        });
+        let end = goal.zip(track).and_then(|((_, position), play)| play.reaches(position, clock.rate));
+        *due = end.map(|end| clock.now + end.saturating_sub(clock.mixed + clock.ramp(*fade, true)));
     }
 
     /// If its time has come, it is off from now on, and this gives its fade.
     pub fn take_due(&mut self, now: u64) -> Option<Option<Time>> {
-        let Self::At { frame, fade } = *self else { return None };
-        (frame <= now).then(|| (*self = Self::Off, fade).1)
+        let (Self::At { fade, .. } | Self::AfterChapter { fade, .. }) = *self else { return None };
+        (self.due()? <= now).then(|| (*self = Self::Off, fade).1)
     }
 
     /// For when the track is over. Returns whether it was waiting for that.
     pub fn take_after_track(&mut self) -> bool {
-        self.is_after_track().then(|| *self = Self::Off).is_some()
+        self.ends_with_track().then(|| *self = Self::Off).is_some()
     }
 }

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use super::messages::Announcement;
 use super::plan::{Hold, Plan};
-use super::play::{Heard, Play, Stage, Subject};
+use super::play::{Heard, Play, Stage, Subject, Told};
 use super::route::Route;
 use super::timer::Timer;
 use crate::audio::Time;
@@ -17,6 +17,7 @@ use crate::mixer::{Order, PlayId};
 use crate::player::clock::Clock;
 use crate::player::notices::Notice;
 use crate::queue::{Item, ItemId, Queue};
+use crate::track::Chapters;
 
 /// How many tracks have started and ended, counted as they are mixed.
 #[derive(Clone, Copy, Default)]
@@ -26,6 +27,9 @@ pub struct TrackCounts {
     /// The frames that were heard of those that have ended.
     pub played: u64,
 }
+
+/// Where a track was left, in frames of the output. One that has finished has no place.
+pub type Departure = (Heard, Option<u64>);
 
 /// How a command set the music going.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,7 +44,8 @@ pub struct Transport {
     pub counts: TrackCounts,
     pub stop_timer: Timer,
     pub pause_timer: Timer,
-    /// These three are for the player to take.
+    /// These four are for the player to take.
+    pub departures: Vec<Departure>,
     pub notices: Vec<(u64, Notice)>,
     pub start: Option<Start>,
     pub has_changed: bool,
@@ -82,8 +87,8 @@ impl Transport {
     }
 
     fn ends_with_track(&self) -> bool {
-        self.stop_timer.is_after_track()
-            || self.pause_timer.is_after_track()
+        self.stop_timer.ends_with_track()
+            || self.pause_timer.ends_with_track()
             || self.route.halts_after_each_track()
     }
 
@@ -141,7 +146,7 @@ impl Transport {
 
     /// The next frame of `now` at which `advance` has work.
     pub fn next_timer(&self) -> Option<u64> {
-        [self.stop_timer.frame(), self.pause_timer.frame(), self.plan.deadline()].into_iter().flatten().min()
+        [self.stop_timer.due(), self.pause_timer.due(), self.plan.deadline()].into_iter().flatten().min()
     }
 
     /// The next frame whose hearing changes something.
@@ -268,6 +273,29 @@ impl Transport {
         }
     }
 
+    /// Past the last chapter, or in a track with none, it goes by tracks.
+    pub(super) fn skip_chapter(&mut self, is_forward: bool, fade: Option<Time>, queue: &Queue) -> Outcome {
+        let (chapters, clock) = (self.chapters().unwrap_or_default(), self.clock());
+        let begun = chapters.begun(self.position(clock.heard), clock.rate);
+        let start = chapters.check()?.start(if is_forward { begun } else { begun.saturating_sub(2) });
+        match start.map(|start| if is_forward || begun > 1 { start } else { Time::ZERO }) {
+            Some(start) => return self.seek(SeekTo::At(start), fade, queue),
+            None if is_forward => self.next(fade, queue),
+            None => self.previous(fade, queue),
+        }
+        Ok(())
+    }
+
+    pub(super) fn chapters(&self) -> Outcome<Chapters> {
+        Ok(self.plan.track().ok_or(not_playing())?.chapters().cloned().unwrap_or_default())
+    }
+
+    /// The current track and its position, once it is open and until its end has been told.
+    pub fn place(&self) -> Option<Departure> {
+        let is_under_way = |play: &&Play| play.stage == Stage::InMixer && play.run.told != Told::All;
+        Some((self.plan.track().filter(is_under_way)?.heard()?, Some(self.position(self.clock().heard))))
+    }
+
     /// A seek past the end is a skip.
     pub(super) fn seek(&mut self, to: SeekTo, fade: Option<Time>, queue: &Queue) -> Outcome {
         let Heard { item, details, .. } = self.plan.track().and_then(Play::heard).ok_or(not_playing())?;
@@ -302,6 +330,9 @@ impl Transport {
     /// Does whatever is due at this moment. `former` has the places of items that just left the queue.
     pub(super) fn advance(&mut self, queue: &mut Queue, former: &dyn Fn(&Item) -> Option<usize>) {
         let now = self.clock().now;
+        for timer in [&mut self.stop_timer, &mut self.pause_timer] {
+            timer.follow(self.plan.track(), self.plan.clock);
+        }
         if let Some(fade) = self.stop_timer.take_due(now) {
             self.stop(fade);
         }
@@ -381,7 +412,8 @@ impl Transport {
                     self.counts.started += 1;
                     self.notices.push((frame, Notice::Event(Event::TrackStarted(mention(&track)))));
                 }
-                Announcement::Ended { frame, track, played, is_whole } => {
+                Announcement::Ended { frame, track, played, position, is_whole } => {
+                    self.departures.push((track.clone(), (!is_whole).then_some(position)));
                     self.counts.ended += 1;
                     self.counts.played += played;
                     let (duration, played) = (track.listing().duration, self.clock().seconds(played));

@@ -148,11 +148,11 @@ impl Music {
         let item = self.transport.current_item().filter(|_| self.transport.state != State::Stopped);
         let is_first = self.queue.turn_of(&item.ok_or_else(not_playing)?) == Some(0);
         match self.queue.order().get(self.queue.len() - 1).cloned() {
-            _ if forward => self.next(None),
+            _ if forward => self.transport.next(None, &self.queue),
             last if is_first && self.transport.route.repeat == Repeat::One => {
                 self.transport.skip_to(last, Time::ZERO, None)
             }
-            _ => self.previous(None),
+            _ => self.transport.previous(None, &self.queue),
         }
         if self.transport.state == State::Paused {
             self.resume(None);

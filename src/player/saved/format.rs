@@ -5,7 +5,7 @@
 //! between two writes therefore never pairs a queue with another's position.
 //!
 //! Version 2 added `consume` to the settings, and `entries` to the position's file. Version 3 added
-//! `shuffle_by` and `single` to the settings.
+//! `shuffle_by`, `single`, `speed`, `preamp` and `eq` to the settings.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -56,7 +56,7 @@ impl<'de> Deserialize<'de> for CheckedRow {
     }
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct PositionFile {
     pub version: u64,
     pub generation: u64,

@@ -1,5 +1,7 @@
-//! The queue and the position on disk, for `resume` and for the one step of `undo` that is kept there.
+//! The queue and the position on disk, for `resume` and for the one step of `undo` that is kept there;
+//! and the bookmarks.
 
+mod bookmarks;
 mod saver;
 mod shelf;
 
@@ -7,6 +9,7 @@ mod store;
 
 mod format;
 
+pub(super) use bookmarks::{Bookmarker, Bookmarks};
 pub(super) use saver::Saver;
 pub(super) use shelf::Shelf;
 pub use store::Store;

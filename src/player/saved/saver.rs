@@ -62,7 +62,7 @@ impl Saver {
     /// A player whose queue was never touched leaves the saved one alone, and saves only its volume.
     fn save(&mut self, music: &Music) {
         let (version, settings) = (music.queue.version(), music.settings());
-        let (last_version, last) = std::mem::replace(&mut self.last, (version, settings));
+        let (last_version, last) = std::mem::replace(&mut self.last, (version, settings.clone()));
         if version == last_version && (settings == last || version == 0 && settings.volume == last.volume) {
             return;
         }
@@ -124,7 +124,7 @@ impl Writer {
             for (settings, queue) in first.into_iter().chain(changes.try_iter()) {
                 (unwritten, self.queue) = (Some(settings), queue.or(self.queue.take()));
             }
-            let outcome = unwritten.map_or(Ok(()), |settings| self.write(settings));
+            let outcome = unwritten.clone().map_or(Ok(()), |settings| self.write(settings));
             unwritten.take_if(|_| outcome.is_ok());
             if is_last {
                 return self.report(outcome);
@@ -138,7 +138,7 @@ impl Writer {
     fn write(&mut self, settings: Settings) -> Outcome {
         if let Some(queue) = &self.queue {
             let length = queue.list.len();
-            self.saved = Some((self.store.write_queue(queue, settings)?, length));
+            self.saved = Some((self.store.write_queue(queue, settings.clone())?, length));
             self.queue = None;
             if length >= queue::LARGE {
                 system::give_back_memory();

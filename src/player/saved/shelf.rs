@@ -33,7 +33,7 @@ impl Shelf {
 
     /// A thread of its own writes it to a file with no name, which goes when it is closed.
     pub fn write(queue: Arc<Contents>, settings: Settings, store: Option<&Store>) -> Self {
-        let shelf = Self(Arc::new(Mutex::new(Shelved::InMemory(queue.clone(), settings))));
+        let shelf = Self(Arc::new(Mutex::new(Shelved::InMemory(queue.clone(), settings.clone()))));
         // The temporary folder is often memory too.
         let (its_shelf, folder) = (shelf.clone(), store.map(|store| store.folder.clone()));
         let _ = spawn("shelve", move || {
@@ -59,10 +59,12 @@ impl Shelf {
             Shelved::InMemory(queue, settings) => {
                 let (ids, entries) = queue.list.iter().map(|item| (item.id, item.entry.clone())).unzip();
                 let order = queue.shuffled.as_ref().map(|_| queue.places_by_turn());
-                Ok(Stored { entries, ids: Some(ids), order, settings: *settings })
+                Ok(Stored { entries, ids: Some(ids), order, settings: settings.clone() })
             }
             Shelved::OnDisk(file, position) => store::parse(file, |file: &QueueFile<Vec<Row>>| file.version)
-                .and_then(|file| file.into_stored(*position).map_err(|why| format!("is damaged ({why})")))
+                .and_then(|file| {
+                    file.into_stored(position.clone()).map_err(|why| format!("is damaged ({why})"))
+                })
                 .map_err(|why| Failure::new(format!("the earlier queue {why}"))),
         }
     }

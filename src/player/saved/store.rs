@@ -49,7 +49,7 @@ impl Store {
     /// Version 1 did not always write the position's file, nor the queue's length in it.
     fn full_position(&self) -> Option<PositionFile> {
         let position = self.position();
-        position.filter(|position| position.entries.is_some()).or_else(|| {
+        position.clone().filter(|position| position.entries.is_some()).or_else(|| {
             let queue =
                 parse(&File::open(&self.queue).ok()?, |file: &QueueFile<Vec<CheckedRow>>| file.version)
                     .ok()?;

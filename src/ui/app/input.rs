@@ -59,7 +59,7 @@ impl App {
             (Key::Show(tab), _) => self.show(tab),
             (Key::NextTab(by), _) => self.show(Tab::ALL[(self.tab as isize + by).rem_euclid(5) as usize]),
             (Key::Send(words), _) => self.send(words),
-            (Key::Shuffle | Key::Repeat, _) => self.cycle(key),
+            (Key::Shuffle | Key::Repeat | Key::Speed(_), _) => self.cycle(key),
             (Key::Narrow, _) => self.ask(Purpose::Narrow),
             (Key::Widen, _) => self.pending_search = Some(String::new()),
             (Key::Command, _) => self.ask(Purpose::Command),
@@ -77,14 +77,21 @@ impl App {
     /// The status is changed at once, so that a quick second press goes on from the first.
     fn cycle(&mut self, key: Key) {
         let Some(status) = &mut self.status else { return };
-        let words = if key == Key::Shuffle {
-            status.shuffle ^= true;
-            ["set", "shuffle", if status.shuffle { "on" } else { "off" }]
-        } else {
-            status.repeat = status.repeat.next();
-            ["set", "repeat", status.repeat.name()]
+        let (setting, value) = match key {
+            Key::Speed(steps) => {
+                status.speed = status.speed.stepped(steps.into());
+                ("speed", f64::from(status.speed).to_string())
+            }
+            Key::Shuffle => {
+                status.shuffle ^= true;
+                ("shuffle", if status.shuffle { "on" } else { "off" }.into())
+            }
+            _ => {
+                status.repeat = status.repeat.next();
+                ("repeat", status.repeat.name().into())
+            }
         };
-        self.send(&words);
+        self.send(&["set", setting, &value]);
     }
 
     fn show(&mut self, tab: Tab) {

@@ -68,7 +68,8 @@ pub fn track(canvas: &mut Canvas, app: &App, mut line: Rect) {
     }
     let Some(track) = &status.track else { return canvas.text(line, "Nothing is playing", DIM) };
     canvas.write(&mut line, track.title_or_file_name(), BOLD);
-    for (credit, style) in [(&track.artist, PLAIN), (&track.album, DIM)] {
+    let chapter = status.chapter.as_ref().map(|chapter| chapter.name());
+    for (credit, style) in [(&chapter, ACCENT), (&track.artist, PLAIN), (&track.album, DIM)] {
         if let Some(credit) = credit.as_ref().filter(|_| line.width > 8) {
             canvas.write(&mut line, " · ", DIM);
             canvas.write(&mut line, credit, style);

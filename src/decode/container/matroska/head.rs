@@ -1,4 +1,4 @@
-//! What a Matroska file says of itself: its tracks, its tags, and where its index is.
+//! What a Matroska file says of itself: its tracks, its tags, its chapters, and where its index is.
 
 use std::io::{Seek, SeekFrom};
 
@@ -14,6 +14,7 @@ const SEEK_HEAD: u64 = 0x114d_9b74;
 const INFO: u64 = 0x1549_a966;
 const TRACKS: u64 = 0x1654_ae6b;
 pub(super) const TAGS: u64 = 0x1254_c367;
+pub(super) const CHAPTERS: u64 = 0x1043_a770;
 pub(super) const CUES: u64 = 0x1c53_bb6b;
 pub(super) const CLUSTER: u64 = 0x1f43_b675;
 const VIDEO: u64 = 1;
@@ -30,6 +31,7 @@ pub(super) struct Head {
     pub info: Vec<u8>,
     tracks: Vec<u8>,
     pub tags: Vec<u8>,
+    pub chapters: Vec<u8>,
     pub cues: Vec<u8>,
 }
 
@@ -49,6 +51,7 @@ impl Head {
                 INFO => head.info = header.read(input)?,
                 TRACKS => head.tracks = header.read(input)?,
                 TAGS if head.tags.is_empty() => head.tags = header.read(input)?,
+                CHAPTERS => head.chapters = header.read(input)?,
                 CUES => head.cues = header.read(input)?,
                 _ => input.skip(header.bytes as u64 + header.size.unwrap_or(0))?,
             }
@@ -105,6 +108,15 @@ impl Head {
         }
         let mut of_segment = Tags::default();
         of_segment.add("title", &text(find(&self.info, &[0x7ba9])));
+        let is_set = |element, flag| find(element, &[flag]).map(number).map(|value| value == 1);
+        let edition =
+            all(&self.chapters, 0x45b9).min_by_key(|&edition| is_set(edition, 0x45db) != Some(true));
+        let is_shown = |&atom: &_| is_set(atom, 0x98) != Some(true) && is_set(atom, 0x4598) != Some(false);
+        for atom in all(edition.unwrap_or_default(), 0xb6).filter(is_shown) {
+            let [start, end] =
+                [0x91, 0x92].map(|id| find(atom, &[id]).map(|nanos| number(nanos) as f64 / 1e9));
+            of_segment.chapters.push(start.unwrap_or(0.0), end, Some(text(find(atom, &[0x80, 0x85]))));
+        }
         tags.or(of_segment)
     }
 }

@@ -23,7 +23,7 @@ use crate::base::{Failure, Outcome};
 use crate::decode::codec::{self, FlacShape, OpusHead, VorbisBlocks};
 use crate::source::Input;
 use ebml::{Header, all, find, float, number, unlace, varying};
-use head::{AUDIO, CLUSTER, CUES, Head, SEGMENT, TAGS};
+use head::{AUDIO, CHAPTERS, CLUSTER, CUES, Head, SEGMENT, TAGS};
 use track::{Counter, parameters};
 
 const CLUSTER_TIME: u64 = 0xe7;
@@ -58,6 +58,9 @@ pub(super) fn open(mut input: Input) -> Outcome<Opened> {
     let mut head = Head::read(&mut input)?;
     if head.tags.is_empty() {
         head.tags = head.fetch(TAGS, &mut input)?;
+    }
+    if head.chapters.is_empty() {
+        head.chapters = head.fetch(CHAPTERS, &mut input)?;
     }
     let track = head.tracks(AUDIO).min_by_key(|track| find(track, &[0x88]).map(number) == Some(0));
     let track = track.ok_or(Failure::new("it holds no audio"))?.to_vec();

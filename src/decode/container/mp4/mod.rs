@@ -1,5 +1,9 @@
 //! What segue reads of an MP4 beside symphonia: the edit list, which makes AAC gapless, whether it
-//! comes in fragments, and its tags without its cover.
+//! comes in fragments, its chapters, and its tags without its cover.
+
+mod chapters;
+
+mod boxes;
 
 use symphonia::core::io::MediaSource;
 
@@ -9,6 +13,7 @@ use crate::base::{Failure, Outcome};
 use crate::decode::span::Span;
 use crate::decode::tags::{Covers, Tags, look_at, read_item};
 use crate::source::Input;
+use boxes::{box_header, children, find, scale, time_width};
 
 /// The largest index that is searched; a day of AAC needs half of this.
 const MOST_INDEX_BYTES: u64 = 32 << 20;
@@ -22,6 +27,7 @@ pub(super) struct Index {
     pub is_cut_short: bool,
     edit: Option<Edit>,
     tags: Tags,
+    chapter_track: Vec<chapters::Sample>,
     /// Without tags or trims, and only if no decoder is needed to tell.
     plain: Option<Survey>,
 }
@@ -35,6 +41,20 @@ struct Edit {
 }
 
 impl Index {
+    /// They lie among the audio, so over the network only a few are fetched, and none if the index has them.
+    pub fn read_chapter_titles(&mut self, input: &mut Input) {
+        const MOST_REQUESTS: usize = 16;
+        let (count, is_local) = (self.chapter_track.len(), input.is_local());
+        if count > self.tags.chapters.len() || count > 0 && is_local {
+            self.tags.chapters = Default::default();
+            let can_fetch = is_local || input.is_seekable() && count <= MOST_REQUESTS;
+            for sample in &self.chapter_track {
+                let title = can_fetch.then(|| sample.title(input)).flatten();
+                self.tags.chapters.push(sample.start, Some(sample.end), title);
+            }
+        }
+    }
+
     /// Gives the link its tags, its origin and its end.
     pub fn describe(self, link: &mut Link) {
         let whole = link.length.map(|length| length + link.origin as u64);
@@ -121,29 +141,6 @@ fn fetch(input: &mut Input, at: u64, count: u64) -> Outcome<Vec<u8>> {
     })
 }
 
-/// A box's name, the size of its header, and its whole size.
-fn box_header(span: Span) -> Option<([u8; 4], u64, u64)> {
-    let (header, size) = match span.big_endian(0, 4)? {
-        1 => (16, span.big_endian(8, 8)?),
-        size => (8, size),
-    };
-    (size >= header).then_some((span.array(4)?, header, size))
-}
-
-fn children(mut span: Span) -> impl Iterator<Item = ([u8; 4], Span)> {
-    std::iter::from_fn(move || {
-        let (name, header, size) = box_header(span)?;
-        let (whole, rest) = span.split(size)?;
-        span = rest;
-        Some((name, whole.after(header)))
-    })
-}
-
-fn find<'a>(span: Span<'a>, path: &[&[u8; 4]]) -> Option<Span<'a>> {
-    path.iter()
-        .try_fold(span, |span, &wanted| children(span).find(|(name, _)| name == wanted).map(|(_, body)| body))
-}
-
 /// The name of a track's codec, and its set-up.
 fn coding(track: Span) -> Option<([u8; 4], Span)> {
     children(find(track, &[b"mdia", b"minf", b"stbl", b"stsd"])?.after(8)).next()
@@ -177,6 +174,9 @@ fn parse_index(movie: Span, covers: &mut Covers) -> Outcome<Index> {
         edit: audio.and_then(|track| first_edit(movie, track)),
         plain: audio.and_then(plain_survey),
         tags: read_tags(movie, covers),
+        chapter_track: audio
+            .and_then(|audio| chapters::of_track(audio, tracks(*b"text")))
+            .unwrap_or_default(),
     })
 }
 
@@ -188,17 +188,8 @@ fn read_tags(movie: Span, covers: &mut Covers) -> Tags {
     for (id, item) in list.into_iter().flat_map(children) {
         read_item(id, children(item), &mut tags, covers);
     }
+    chapters::of_list(movie, &mut tags.chapters);
     tags
-}
-
-/// Of the times in a box that starts with its version.
-fn time_width(full_box: Span) -> u64 {
-    if full_box.array(0) == Some([1]) { 8 } else { 4 }
-}
-
-/// The ticks in a second, from the header of a movie or of a track's media.
-fn scale(header: Span) -> Option<u32> {
-    header.big_endian(4 + 2 * time_width(header), 4).filter(|&scale| scale > 0).map(|scale| scale as u32)
 }
 
 fn first_edit(movie: Span, track: Span) -> Option<Edit> {

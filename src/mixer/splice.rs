@@ -1,0 +1,184 @@
+//! Speed with the pitch kept, by splices (WSOLA).
+//!
+//! A track always plays at its own rate. Every few hundredths of a second its cursor jumps, to the place
+//! near the due one where the sound is most alike, and the old place fades into the new. No jump
+//! crosses the end of a track, so joins stay as they are. What is owed carries over to the next one.
+
+use crate::audio::{Frame, SILENCE, Speed, Time, rescale};
+
+const OVERLAP: Time = Time::millis(12);
+/// To either side. The two together hold a period of the lowest voices.
+const LEEWAY: Time = Time::millis(8);
+/// Longer jumps drop or double whole consonants, and more splices make music rough.
+const USUAL_JUMP_MILLIS: u64 = 20;
+const HOP_MILLIS: (u64, u64) = (24, 80);
+/// A track that could not keep up does not make up for more than this.
+const MOST_DEBT: Time = Time::millis(120);
+/// What a ring keeps behind a cursor that jumps: more than a jump, and the debt either way.
+const SLACK: Time = Time::millis(500);
+
+/// Above this rate, the search looks at every second frame, or third.
+const SEARCH_RATE: u32 = 50_000;
+const MOST_OVERLAP: usize = 12 * SEARCH_RATE as usize / 1000;
+const MOST_WINDOW: usize = 29 * SEARCH_RATE as usize / 1000;
+/// The first pass of the search takes sums of this many frames.
+const COARSE: usize = 4;
+
+/// How many more frames a ring has to hold behind a cursor that jumps, for the mixer to go back by `rewind`.
+pub fn extra_past(speed: Speed, rewind: u64, rate: u32) -> u64 {
+    speed.covers(rewind).saturating_sub(rewind) + SLACK.frames(rate)
+}
+
+/// Where a track stands between two splices.
+#[derive(Clone, Copy)]
+pub(super) struct Splicing {
+    pub speed: Speed,
+    output_rate: u32,
+    /// How far the cursor is behind where it is due, in thousandths of a frame of the output.
+    pub debt: i64,
+    /// The frames of output until the next splice.
+    pub rest: usize,
+    /// The frames for which the old place is still heard, and where that lies from the cursor.
+    pub fading: usize,
+    pub trail: i64,
+    /// The first frame of the ring that is sure to be there still.
+    floor: u64,
+}
+
+/// Where a jump may land. All are in frames of the ring.
+pub(super) struct Search {
+    pub first: u64,
+    pub last: u64,
+    /// How many frames have to be alike.
+    pub overlap: u64,
+}
+
+impl Splicing {
+    pub fn new(speed: Speed, output_rate: u32, cursor: u64) -> Self {
+        let mut splicing = Self { speed, output_rate, debt: 0, rest: 0, fading: 0, trail: 0, floor: cursor };
+        splicing.rest = splicing.hop() / 2;
+        splicing
+    }
+
+    pub fn change_speed(&mut self, speed: Speed) {
+        (self.speed, self.rest) = (speed, self.fading);
+    }
+
+    fn hop(&self) -> usize {
+        let millis = 1000 * USUAL_JUMP_MILLIS / self.gain_per_frame().unsigned_abs().max(1);
+        Time::millis(millis.clamp(HOP_MILLIS.0, HOP_MILLIS.1)).frames(self.output_rate) as usize
+    }
+
+    fn gain_per_frame(&self) -> i64 {
+        self.speed.thousandths() as i64 - 1000
+    }
+
+    fn overlap(&self) -> usize {
+        OVERLAP.frames(self.output_rate) as usize
+    }
+
+    pub fn is_due(&self) -> bool {
+        self.rest == 0 && self.speed != Speed::NORMAL
+    }
+
+    /// How many frames of output can be made before something changes.
+    pub fn span(&self) -> usize {
+        match (self.fading, self.speed) {
+            (0, Speed::NORMAL) => usize::MAX,
+            (0, _) => self.rest,
+            (fading, _) => fading,
+        }
+    }
+
+    /// The frames of output that so many of the track will take. It falls by one with each that is made.
+    pub fn takes(&self, frames: usize) -> usize {
+        (1000 * frames as i64 - self.debt).max(0) as usize / self.speed.thousandths() as usize
+    }
+
+    /// It aims so that the middle of the next stretch is on time.
+    pub fn search(&self, cursor: u64, rate: u32) -> Search {
+        let owed = (self.debt + self.gain_per_frame() * self.hop() as i64 / 2) / 1000;
+        let aim = cursor.saturating_add_signed(owed * i64::from(rate) / i64::from(self.output_rate));
+        let first = aim.saturating_sub(LEEWAY.frames(rate)).max(self.floor);
+        Search { first, last: first + 2 * LEEWAY.frames(rate), overlap: OVERLAP.frames(rate) }
+    }
+
+    /// Starts the next stretch, after a jump by so many frames of the ring.
+    pub fn go_on(&mut self, cursor: u64, jump: i64, rate: u32) {
+        let most = 1000 * MOST_DEBT.frames(self.output_rate) as i64;
+        self.debt -= jump.signum() * rescale(1000 * jump.unsigned_abs(), rate, self.output_rate) as i64;
+        (self.debt, self.rest) = (self.debt.clamp(-most, most), self.hop());
+        (self.fading, self.trail) = (if jump == 0 { 0 } else { self.overlap() }, -jump);
+        self.floor = self.floor.max(cursor.saturating_sub(MOST_DEBT.frames(rate)));
+    }
+
+    /// Fades from `old` into the frames of `out`.
+    pub fn blend(&self, old: &[Frame], out: &mut [Frame]) {
+        let length = self.overlap();
+        for ((new, old), index) in out.iter_mut().zip(old).zip(length - self.fading..) {
+            let way = (index as f32 + 0.5) / length as f32;
+            let share = way * way * (3.0 - 2.0 * way);
+            *new = [0, 1].map(|side| old[side] + (new[side] - old[side]) * share);
+        }
+    }
+
+    pub fn advance(&mut self, frames: usize) {
+        self.debt += self.gain_per_frame() * frames as i64;
+        (self.rest, self.fading) = (self.rest.saturating_sub(frames), self.fading.saturating_sub(frames));
+    }
+}
+
+impl Search {
+    /// The place whose frames are most like those at the cursor. `peek` shows frames of the ring.
+    pub fn best(
+        &self,
+        cursor: u64,
+        rate: u32,
+        mut peek: impl FnMut(std::ops::Range<u64>, &mut dyn FnMut(&[Frame])),
+    ) -> u64 {
+        let stride = rate.div_ceil(SEARCH_RATE) as usize;
+        let (mut model, mut window) = ([SILENCE; MOST_OVERLAP], [SILENCE; MOST_WINDOW]);
+        let mut gather = |frames, out: &mut [Frame]| {
+            let (mut seen, mut count) = (0_usize, 0);
+            peek(frames, &mut |piece| {
+                let wanted = piece.iter().skip(seen.next_multiple_of(stride) - seen).step_by(stride);
+                count += out[count..].iter_mut().zip(wanted).map(|(slot, frame)| *slot = *frame).count();
+                seen += piece.len();
+            });
+            count
+        };
+        let overlap = gather(cursor..cursor + self.overlap, &mut model);
+        let whole = gather(self.first..self.last + self.overlap, &mut window);
+        let (model, window) = (&model[..overlap], &window[..whole]);
+
+        let (mut rough_model, mut rough_window) =
+            ([SILENCE; MOST_OVERLAP / COARSE], [SILENCE; MOST_WINDOW / COARSE]);
+        let (rough_model, rough_window) = (sums(model, &mut rough_model), sums(window, &mut rough_window));
+        let near = COARSE * likest(rough_model, rough_window, 0..usize::MAX);
+        let found =
+            self.first + (stride * likest(model, window, near.saturating_sub(COARSE)..near + COARSE)) as u64;
+        found.min(self.last)
+    }
+}
+
+fn sums<'a>(frames: &[Frame], out: &'a mut [Frame]) -> &'a [Frame] {
+    let sum = |run: &[Frame; COARSE]| [0, 1].map(|side| run.iter().map(|frame| frame[side]).sum());
+    let count = out.iter_mut().zip(frames.as_chunks().0).map(|(slot, run)| *slot = sum(run)).count();
+    &out[..count]
+}
+
+/// Of some places in the window, the one where it differs least from the model.
+fn likest(model: &[Frame], window: &[Frame], places: std::ops::Range<usize>) -> usize {
+    const LANES: usize = 16;
+    let difference = |place: usize| {
+        let [one, other] =
+            [model, &window[place..]].map(|frames| frames.as_flattened().as_chunks::<LANES>().0);
+        let mut sums = [0.0; LANES];
+        for (one, other) in one.iter().zip(other) {
+            (0..LANES).for_each(|lane| sums[lane] += (one[lane] - other[lane]) * (one[lane] - other[lane]));
+        }
+        (sums.iter().sum::<f32>(), place)
+    };
+    let places = places.start..places.end.min((window.len() + 1).saturating_sub(model.len()));
+    places.map(difference).min_by(|one, other| one.0.total_cmp(&other.0)).map_or(0, |(_, place)| place)
+}

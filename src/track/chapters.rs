@@ -1,0 +1,83 @@
+//! The chapters of one play of an entry, in order and in the play's own time.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::audio::Time;
+use crate::base::{Failure, Outcome, limits};
+use crate::command::{ChapterListing, CurrentChapter};
+use crate::decode::Tags;
+
+#[derive(Debug)]
+struct Chapter {
+    title: Option<String>,
+    /// In seconds. Only the last may lack an end.
+    start: f64,
+    end: Option<f64>,
+}
+
+/// Positions are frames of the output, as are the places that a seek to a chapter gives.
+#[derive(Clone, Debug, Default)]
+pub struct Chapters {
+    list: Arc<[Chapter]>,
+    is_past_limit: bool,
+}
+
+impl Chapters {
+    /// Those that lie within a stretch of the file, in seconds. Its end may be infinite.
+    pub(super) fn within(tags: &Tags, stretch: Range<f64>) -> Self {
+        if tags.chapters.len() > limits::CHAPTERS {
+            return Self { is_past_limit: true, ..Self::default() };
+        }
+        let mut marks = Vec::from_iter(tags.chapters.iter().filter_map(|mark| Some((mark.start?, mark))));
+        marks.sort_by(|one, other| one.0.total_cmp(&other.0));
+        let chapter = |place: usize| {
+            let ((start, mark), next) =
+                (marks[place], marks.get(place + 1).map_or(f64::INFINITY, |next| next.0));
+            let end = mark.end.filter(|&end| end > start).unwrap_or(next).min(next).min(stretch.end);
+            let [start, end] = [start.max(stretch.start), end].map(|time| time - stretch.start);
+            (start < end).then(|| Chapter {
+                title: mark.title.clone(),
+                start,
+                end: end.is_finite().then_some(end),
+            })
+        };
+        Self { list: (0..marks.len()).filter_map(chapter).collect(), is_past_limit: false }
+    }
+
+    pub fn check(&self) -> Outcome<&Self> {
+        if self.is_past_limit {
+            Err(Failure::new("more than the limit of 10,000 chapters"))
+        } else {
+            Ok(self)
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.list.len()
+    }
+
+    pub fn start(&self, place: usize) -> Option<Time> {
+        self.list.get(place).map(|chapter| Time::from_seconds(chapter.start))
+    }
+
+    /// How many have begun by a position. A chapter lasts until the next begins.
+    pub fn begun(&self, position: u64, rate: u32) -> usize {
+        self.list.partition_point(|chapter| Time::from_seconds(chapter.start).frames(rate) <= position)
+    }
+
+    /// Where the first chapter after a position starts.
+    pub fn next_start(&self, position: u64, rate: u32) -> Option<u64> {
+        Some(self.start(self.begun(position, rate))?.frames(rate))
+    }
+
+    pub fn current(&self, position: u64, rate: u32) -> Option<CurrentChapter> {
+        let index = self.begun(position, rate);
+        Some(CurrentChapter { index, title: self.list[index.checked_sub(1)?].title.clone() })
+    }
+
+    pub fn listing(&self) -> Vec<ChapterListing> {
+        let listing = |it: &Chapter| ChapterListing { title: it.title.clone(), start: it.start, end: it.end };
+        self.list.iter().map(listing).collect()
+    }
+}

@@ -1,0 +1,165 @@
+//! A track's loudness by EBU R128, as it is heard: in stereo, whatever the file has.
+//!
+//! What was measured of a local file is kept in the cache. That is many small files, so that one more
+//! track never means rewriting a large one.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::fs::{self, File};
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, RecvTimeoutError};
+use ebur128::{EbuR128, Mode};
+use serde::{Deserialize, Serialize};
+
+use super::{Cut, Entry, Measured, Opened};
+use crate::audio::peak;
+use crate::base::{Failure, Outcome, files, lock, spawn};
+use crate::command::ReplayGain;
+use crate::decode::Decoder;
+use crate::source::Watch;
+
+const VERSION: u64 = 1;
+/// Those of the current track, the next, and one that was left. Any older one is given up.
+const MOST_AT_ONCE: usize = 3;
+const GLANCE: Duration = Duration::from_millis(50);
+
+#[derive(Default, Serialize, Deserialize)]
+struct Shelf {
+    version: u64,
+    /// By the file and the stretch of it, with the file's size and times.
+    tracks: BTreeMap<String, ([i64; 5], Measured)>,
+}
+
+/// Where a track's measurement is kept.
+struct Slot {
+    file: PathBuf,
+    name: String,
+    stamp: [i64; 5],
+}
+
+impl Slot {
+    fn of(entry: &Entry) -> Option<Self> {
+        let (file, name) = (entry.location.path()?.metadata().ok()?, entry.lasting_name());
+        let stamp = [file.size() as i64, file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
+        let shelf = format!("loudness/{:02x}.json", crc32fast::hash(name.as_bytes()) % 256);
+        entry.options.reading.raw.is_none().then_some(Self {
+            file: files::cache_folder()?.join(shelf),
+            name,
+            stamp,
+        })
+    }
+
+    /// One that is damaged or of another version counts as empty.
+    fn shelf(&self) -> Shelf {
+        let read =
+            File::open(&self.file).ok().and_then(|file| files::read_versioned::<Shelf>(file, VERSION).ok());
+        read.filter(|shelf| shelf.version == VERSION)
+            .unwrap_or(Shelf { version: VERSION, ..Shelf::default() })
+    }
+
+    fn recall(&self) -> Option<Measured> {
+        self.shelf()
+            .tracks
+            .remove(&self.name)
+            .filter(|(stamp, _)| *stamp == self.stamp)
+            .map(|(_, measured)| measured)
+    }
+
+    /// Where the cache cannot be written, the track is measured again next time.
+    fn keep(self, measured: Measured) {
+        let _turn =
+            self.file.parent().filter(|folder| fs::create_dir_all(folder).is_ok()).and_then(files::take_turn);
+        let mut shelf = self.shelf();
+        shelf.tracks.insert(self.name, (self.stamp, measured));
+        let _ = files::write_atomically(&self.file, true, |out| Ok(serde_json::to_writer(out, &shelf)?));
+    }
+}
+
+/// Of the whole track, without the trims, fades and loops of a command. The entry keeps the result.
+pub fn measure(entry: &Entry, decoder: Box<Decoder>, watch: &Watch) -> Outcome {
+    let (slot, stamp) = (Slot::of(entry).filter(|_| decoder.facts.stamp.is_some()), decoder.facts.stamp);
+    if decoder.facts.live {
+        return Err(Failure::new("a live stream has no loudness to measure"));
+    }
+    if let Some(known) = slot.as_ref().and_then(Slot::recall) {
+        entry.note_loudness(stamp, known);
+        return Ok(());
+    }
+    let rate = decoder.facts.rate;
+    let (mut meter, mut highest) = (EbuR128::new(2, rate, Mode::I).map_err(Failure::new)?, 0_f32);
+    let mut cut = Cut::new(decoder, &entry.untrimmed(), rate)?;
+    cut.begin(0)?;
+    while let frames @ [_, ..] = cut.next()? {
+        if watch.is_abandoned() {
+            return Err(Failure::new("the measurement was given up"));
+        }
+        highest = highest.max(peak(frames));
+        meter.add_frames_f32(frames.as_flattened()).map_err(Failure::new)?;
+    }
+    // Silence, or less than 400 ms, has no loudness.
+    let lufs =
+        meter.loudness_global().ok().filter(|it| it.is_finite()).map(|it| (it * 100.0).round() / 100.0);
+    let measured = Measured { lufs, peak: highest.min(f32::MAX).into() };
+    entry.note_loudness(stamp, measured);
+    slot.into_iter().for_each(|slot| slot.keep(measured));
+    Ok(())
+}
+
+/// A measurement on a thread of its own, which goes on whether or not anyone waits for it.
+#[derive(Clone)]
+pub struct Measurement {
+    entry: Arc<Entry>,
+    begun: Instant,
+    watch: Arc<Watch>,
+    /// Disconnects at its end.
+    ended: Receiver<()>,
+}
+
+impl Measurement {
+    /// Or the one that is under way. A pipe, radio and a track with ReplayGain tags are passed over.
+    pub fn start(entry: &Arc<Entry>) -> Self {
+        static UNDER_WAY: Mutex<VecDeque<Measurement>> = Mutex::new(VecDeque::new());
+        let mut all = lock(&UNDER_WAY);
+        all.retain(|other| !other.ends_within(Duration::ZERO));
+        if let Some(known) = all.iter().find(|other| Arc::ptr_eq(&other.entry, entry)) {
+            return known.clone();
+        }
+        let (is_running, ended) = crossbeam_channel::bounded(0);
+        let new = Self { entry: entry.clone(), begun: Instant::now(), watch: Arc::default(), ended };
+        let Self { entry, watch, .. } = new.clone();
+        let _ = spawn("loudness", move || {
+            // A fault is reported when the entry's turn comes.
+            if !entry.location.is_pipe()
+                && let Ok(Opened::Audio(decoder)) = entry.untrimmed().open(&watch)
+                && decoder.can_seek()
+                && !decoder.facts.tags.replay_gain(ReplayGain::Auto).is_known()
+                && entry.loudness(decoder.facts.stamp).is_none()
+            {
+                let _ = measure(&entry, decoder, &watch);
+            }
+            drop(is_running);
+        });
+        all.push_back(new.clone());
+        if all.len() > MOST_AT_ONCE {
+            all.pop_front().into_iter().for_each(|oldest| oldest.watch.abandon());
+        }
+        new
+    }
+
+    fn ends_within(&self, time: Duration) -> bool {
+        self.ended.recv_timeout(time) == Err(RecvTimeoutError::Disconnected)
+    }
+
+    /// Until it has ended, or has run for `most`, or the `caller` is abandoned. Returns whether it was
+    /// given up for newer ones.
+    pub fn wait(&self, most: Option<Duration>, caller: &Watch) -> bool {
+        while most.is_none_or(|most| self.begun.elapsed() < most)
+            && !caller.is_abandoned()
+            && !self.ends_within(GLANCE)
+        {}
+        self.watch.is_abandoned() && !caller.is_abandoned()
+    }
+}
