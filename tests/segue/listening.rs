@@ -128,7 +128,6 @@ fn chapters_are_read_from_every_format() {
         ("b.mp3", ""),
         ("v3.mp3", "-id3v2_version 3"),
         ("b.opus", ""),
-        ("b.ogg", ""),
         ("b.mka", "-c:a flac"),
     ] {
         book(&sandbox, name, options);
@@ -149,7 +148,7 @@ fn chapters_are_read_from_every_format() {
     let many =
         |count| String::from_iter((0..count).map(|at| format!("CHAPTER{at:03}={}\n", f64::from(at) / 1e3)));
     sandbox.write("many.txt", many(1200));
-    sandbox.sh("vorbiscomment -w -c many.txt b.ogg");
+    sandbox.sh("oggenc -Q -o b.ogg book.wav; vorbiscomment -w -c many.txt b.ogg");
     assert_eq!(listed("b.ogg").as_array().unwrap().len(), 1200);
     sandbox.write("many.txt", many(10_001));
     sandbox.sh("metaflac --remove-all-tags --import-tags-from many.txt book.flac");
