@@ -4,7 +4,7 @@ SEGUE = $(or $(CARGO_TARGET_DIR),target)/release/segue
 NEED = packaging/need.sh
 
 BUILD_PACKAGES = build-essential pkg-config libasound2-dev
-TEST_PACKAGES = cppcheck dbus-daemon ffmpeg flac groff-base lame libasound2-plugins mpc openssl opus-tools \
+TEST_PACKAGES = cppcheck dbus-daemon ffmpeg flac groff-base icecast2 lame libasound2-plugins mpc openssl opus-tools \
 	pipewire pipewire-pulse playerctl pulseaudio pulseaudio-utils shellcheck tmux vorbis-tools wireplumber
 BENCH_PACKAGES = $(TEST_PACKAGES) mpd mpv ncmpcpp singularity-music time
 

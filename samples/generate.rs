@@ -1,4 +1,4 @@
-//! Makes the sample album, its cover and the built-in sounds: `make samples`. It needs `oggenc`.
+//! Makes the sample album, its cover, the weather and the built-in sounds: `make samples`. It needs `oggenc`.
 //!
 //! The album is one piece of music, cut in the middle of notes, so that a gap is easy to hear.
 
@@ -163,10 +163,41 @@ fn write_cover(path: &Path) -> io::Result<()> {
     Ok(png.write_header()?.write_image_data(&Vec::from_iter(pixels))?)
 }
 
+/// Noise through a low-pass filter, with a `level` at each second. It is cut from a longer run whose end
+/// is folded over its start, so it loops.
+fn weather(seconds: f64, smoothing: f64, level: impl Fn(f64) -> f64) -> Tape {
+    let (mut random, mut last, fold) = (fastrand::Rng::with_seed(1), 0.0, frame(0.2));
+    let mut next = |_| {
+        last += smoothing * (random.f64() - 0.5 - last);
+        last / smoothing.sqrt()
+    };
+    let run = Vec::from_iter((0..frame(seconds) + fold).map(&mut next));
+    let sample = |at: usize| {
+        let (rise, fall) = ((at as f64 / fold as f64).min(1.0) * TAU / 4.0).sin_cos();
+        [(run[at] * rise + run.get(frame(seconds) + at).unwrap_or(&0.0) * fall)
+            * level(at as f64 / RATE as f64); 2]
+    };
+    Tape((0..frame(seconds)).map(sample).collect())
+}
+
+fn encode(path: &Path, serial: &str, tags: &[&str], wav: &[u8]) -> io::Result<()> {
+    let mut oggenc = Command::new("oggenc");
+    let mut child = oggenc
+        .args(["-Q", "-q7", "-s", serial])
+        .args(tags)
+        .arg("-o")
+        .arg(path)
+        .arg("-")
+        .stdin(Stdio::piped())
+        .spawn()?;
+    child.stdin.take().map_or(Ok(()), |mut pipe| pipe.write_all(wav))?;
+    if child.wait()?.success() { Ok(()) } else { Err(io::Error::other("oggenc failed")) }
+}
+
 fn main() -> io::Result<()> {
     let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("samples");
     let (album, sounds) = (samples.join("album"), samples.join("sounds"));
-    [&album, &sounds].into_iter().try_for_each(fs::create_dir_all)?;
+    [&album, &sounds, &samples.join("weather")].into_iter().try_for_each(fs::create_dir_all)?;
     for (name, tape) in [
         ("ding", chime(&BELL, &[(84, 0.0)], 0.7, 0.35)),
         ("success", chime(&BELL, &[(72, 0.0), (76, 0.09), (79, 0.18), (84, 0.27)], 0.9, 0.22)),
@@ -176,25 +207,18 @@ fn main() -> io::Result<()> {
         fs::write(sounds.join(format!("{name}.wav")), wav(&tape.0, 1))?;
     }
 
+    let rumble =
+        |time: f64| (time / 0.06).min(1.0) * (1.0 - time / 3.0).powi(2) * (0.8 + 0.25 * (11.0 * time).sin());
+    for (name, tape) in [("rain", weather(4.0, 0.35, |_| 0.2)), ("thunder", weather(3.0, 0.015, rumble))] {
+        encode(&samples.join(format!("weather/{name}.ogg")), "1", &[], &wav(&tape.0, 1))?;
+    }
     write_cover(&album.join("cover.png"))?;
     let (piece, mut start) = (piece(), 0);
     for (number, (title, last_beat)) in (1..).zip(TRACKS) {
         let (end, number) = (frame(last_beat * BEAT), number.to_string());
         let path = album.join(format!("{number}-{}.ogg", title.to_lowercase().replace(' ', "-")));
         let tags = ["-t", title, "-a", "segue", "-l", "Three Joins", "-N", &number];
-        let mut oggenc = Command::new("oggenc");
-        let mut child = oggenc
-            .args(["-Q", "-q7", "-s", &number])
-            .args(tags)
-            .arg("-o")
-            .arg(path)
-            .arg("-")
-            .stdin(Stdio::piped())
-            .spawn()?;
-        child.stdin.take().map_or(Ok(()), |mut pipe| pipe.write_all(&wav(&piece.0[start..end], 2)))?;
-        if !child.wait()?.success() {
-            return Err(io::Error::other("oggenc failed"));
-        }
+        encode(&path, &number, &tags, &wav(&piece.0[start..end], 2))?;
         start = end;
     }
     Ok(())

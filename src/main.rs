@@ -5,13 +5,15 @@
 // The doors.
 mod cli;
 
+mod ui;
+
 mod ipc;
+
 mod mpd;
 #[cfg(target_os = "linux")]
 mod mpris;
 mod script;
 mod terminal;
-mod ui;
 
 // What they lead to.
 mod player;

@@ -11,7 +11,7 @@ mod time;
 pub use filter::{Filter, Planes, Tap};
 pub use level::Level;
 pub use ramp::Ramp;
-pub use resampler::{Converter, Phase, Resampler};
+pub use resampler::{Conversion, Converter, Phase, Resampler};
 pub use speed::Speed;
 pub use time::{Time, rescale, seconds};
 

@@ -44,6 +44,12 @@ impl Phase {
         (input as u64 * self.up).saturating_sub(self.offset).div_ceil(self.down) as usize
     }
 
+    /// Moves past frames of output that are not made, and returns how much input that consumes.
+    pub fn pass_over(&mut self, frames: usize, available: usize) -> usize {
+        self.offset += frames as u64 * self.down;
+        self.consume(available)
+    }
+
     /// Consumes the input before the next output frame, at most `available`, and says how much.
     pub fn consume(&mut self, available: usize) -> usize {
         let used = ((self.offset / self.up) as usize).min(available);
@@ -150,6 +156,26 @@ impl Design {
 
 fn gcd(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { gcd(b, a % b) }
+}
+
+/// Passes frames through as they are if the two rates are one.
+pub struct Conversion(Option<Converter>);
+
+impl Conversion {
+    pub fn new(from_rate: u32, to_rate: u32) -> Self {
+        Self((from_rate != to_rate).then(|| Converter::new(from_rate, to_rate)))
+    }
+
+    pub fn push(&mut self, frames: &[Frame], out: &mut Vec<Frame>) {
+        match &mut self.0 {
+            Some(converter) => converter.push(frames, out),
+            None => out.extend_from_slice(frames),
+        }
+    }
+
+    pub fn finish(self, out: &mut Vec<Frame>) {
+        self.0.into_iter().for_each(|converter| converter.finish(out));
+    }
 }
 
 /// A resampler that keeps its own input.

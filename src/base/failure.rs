@@ -44,6 +44,8 @@ pub enum Kind {
     /// A place that the queue does not have.
     OutOfRange,
     NotPlaying,
+    /// A sound that can only be streamed.
+    TooLong,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

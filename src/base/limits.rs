@@ -11,6 +11,7 @@ pub const COMMAND_LIST_BYTES: usize = 16 << 20;
 pub const CROSSFADE_SECONDS: u64 = 30;
 pub const EFFECT_SECONDS: u64 = 5 * 60;
 pub const EFFECT_CACHE_BYTES: usize = 1 << 30;
+pub const STREAMED_EFFECTS: usize = 32;
 pub const VOICES: u16 = 1024;
 pub const RATES: std::ops::RangeInclusive<u32> = 1000..=768_000;
 pub const CHANNELS: usize = 64;

@@ -12,6 +12,10 @@ use crate::player::{self, Store};
 
 pub fn send(command: Command, words: Vec<OsString>, name: Option<Name>) -> Outcome<Exit> {
     command.check()?;
+    let is_excused = |exit| {
+        matches!(&command, Command::Fx(fx) if fx.is_optional())
+            && matches!(exit, Exit::NoPlayer | Exit::NoDevice)
+    };
     let reply = match &command {
         Command::Info { sources, sort, reading, loudness, .. } => {
             player::info(sources, std::env::current_dir().ok().as_deref(), (*sort, *reading), *loudness)
@@ -31,7 +35,10 @@ pub fn send(command: Command, words: Vec<OsString>, name: Option<Name>) -> Outco
                     Answer::Status(Box::default()).into()
                 }
                 Command::Add(add) => players.add(add, &command, &request)?,
-                _ => players.ask(&command, &request)?,
+                _ => match players.ask(&command, &request).unwrap_or_else(Reply::from) {
+                    reply if is_excused(reply.exit()) => Reply::default(),
+                    reply => reply,
+                },
             }
         }
     };
@@ -61,6 +68,9 @@ fn request(command: &Command, words: Vec<OsString>) -> Outcome<Request> {
             } else {
                 &request.sources
             })?;
+        }
+        Command::Include { file, .. } => {
+            file.metadata().map_err(|error| Failure::usage(Failure::io(file.display(), &error)))?;
         }
         Command::Fx(Fx::Play(fire)) => request.attach = fire.sound == "-",
         Command::Insert { sound, .. } => request.attach = sound == "-",
@@ -100,7 +110,10 @@ impl Players {
             Command::Toggle(_) => has_saved_queue(&name),
             _ => matches!(
                 command,
-                Command::Add(_) | Command::Resume(_) | Command::Fx(Fx::Play(_) | Fx::Load { .. })
+                Command::Add(_)
+                    | Command::Resume(_)
+                    | Command::Include { .. }
+                    | Command::Fx(Fx::Play(_) | Fx::Load { .. })
             ),
         };
         let mut tries = 0;
@@ -154,32 +167,48 @@ impl Players {
     }
 
     fn find(&self, command: &Command) -> Outcome<Option<Connection>> {
-        let (id, every_voice) = match command {
-            Command::Fx(fx) => (fx.id(), false),
-            Command::Wait { what: WaitFor::Fx, id } => (id.as_deref(), true),
-            _ => (None, false),
+        let (id, group, every_voice) = match command {
+            Command::Fx(fx) => (fx.id(), fx.group(), false),
+            Command::Wait { what: WaitFor::Fx, id } => (id.as_deref(), None, true),
+            _ => (None, None, false),
         };
-        match (&self.name, command) {
-            (Some(name), _) => Connection::to(&self.folder, name),
-            (None, Command::Add(_)) => Connection::to(&self.folder, &Name::main()),
-            (None, _) if id.is_none() && !every_voice => Connection::to_latest(&self.folder),
-            (None, _) => {
-                self.owner_of(id).map_or_else(|| Connection::to_latest(&self.folder), |owner| Ok(Some(owner)))
-            }
+        let found = match (&self.name, command) {
+            (Some(name), _) => return Connection::to(&self.folder, name),
+            (None, Command::Add(_)) => return Connection::to(&self.folder, &Name::main()),
+            (None, Command::Go) => self.one_that_waits()?,
+            (None, _) if id.or(group).is_none() && !every_voice => None,
+            (None, _) => self.owner_of(id, group),
+        };
+        found.map_or_else(|| Connection::to_latest(&self.folder), |player| Ok(Some(player)))
+    }
+
+    /// `go` is the one command that finds a script's player unasked, if only one can be meant.
+    fn one_that_waits(&self) -> Outcome<Option<Connection>> {
+        let waits = |player: &mut Connection| {
+            let answer = player.ask_words(&["status"]).map(|reply| reply.answer);
+            matches!(answer, Ok(Answer::Status(status)) if status.waiting_for.is_some())
+        };
+        let players =
+            self.folder.players().into_iter().filter_map(|name| Connection::to(&self.folder, &name).ok()?);
+        let mut waiting: Vec<_> =
+            players.filter_map(|mut player| waits(&mut player).then_some(player)).collect();
+        match waiting.len() {
+            ..=1 => Ok(waiting.pop()),
+            _ => Err(Failure::usage("several scripts are waiting; choose one with --name")),
         }
     }
 
-    /// The player with a voice of that id, or failing that one that remembers the id.
-    fn owner_of(&self, id: Option<&str>) -> Option<Connection> {
+    /// The player with a voice of that id or group, or failing that one that remembers the id.
+    fn owner_of(&self, id: Option<&str>, group: Option<&str>) -> Option<Connection> {
         let mut players: Vec<_> = Connection::to_each(&self.folder).collect();
         if players.len() < 2 {
             return players.pop();
         }
         let has_voice =
             |player: &mut Connection| match player.ask_words(&["fx", "list"]).map(|reply| reply.answer) {
-                Ok(Answer::Effects { voices, .. }) => {
-                    voices.iter().any(|voice| id.is_none_or(|id| voice.id == id))
-                }
+                Ok(Answer::Effects { voices, .. }) => voices.iter().any(|voice| {
+                    id.is_none_or(|id| voice.id == id) && (group.is_none() || voice.group.as_deref() == group)
+                }),
                 _ => false,
             };
         // No player has such a voice by then, so stopping it only asks whether the id is known.

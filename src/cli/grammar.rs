@@ -10,6 +10,7 @@ use crate::command::{Command, Selection};
 use crate::ipc::Name;
 use crate::mpd;
 use crate::output::{Bitrate, Latency, SampleFormat};
+use crate::script::LocalTime;
 
 const USAGE: &str = "segue [play] [OPTIONS] SOURCE...\n       segue COMMAND [OPTIONS]";
 const EXAMPLES: &str = "Examples:
@@ -24,6 +25,7 @@ const EXAMPLES: &str = "Examples:
 const VALUES: &str = "Values:
   TIME    90, 1.5s, 250ms, 2m, 1h30m, 1:30, 1:02:03.5, or 4410f in frames of the output
   LEVEL   80 or 80% on a cubic curve, up to 200%; or -6dB
+  RANGE   Two values to draw between, as in 2s..5s or 0.9..1.1
   SOURCE  An audio file, a folder, a playlist, a URL, or - for standard input
   QUERY   Words, as in 'bjork album:post date:1990-1999'
   SOUND   A file, a folder (a random pick), -, or a name such as ding";
@@ -54,7 +56,8 @@ pub enum Verb {
     Play(Box<Play>),
     /// Run a cue script
     ///
-    /// A script holds one command a line, and may also use `at`, `clock`, `every` and `include`.
+    /// A script holds one command a line, and may also use `at`, `clock`, `every`, `key` and
+    /// `wait go`.
     /// Each command lands on its exact frame. The file is checked whole before any sound.
     Run(Box<Run>),
     /// Show the player, the queue and the library on the full screen
@@ -97,6 +100,12 @@ pub struct Run {
     /// Make shuffles and random picks repeatable
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
+    /// Start at the `wait go` with this label; settings before it apply, and sounds do not
+    #[arg(long, value_name = "LABEL")]
+    pub from: Option<String>,
+    /// Pretend that this is the local time, to rehearse; `clock` then works with -o
+    #[arg(long, value_name = "'YYYY-MM-DD HH:MM:SS'")]
+    pub now: Option<LocalTime>,
     #[command(flatten)]
     pub foreground: Foreground,
 }
@@ -119,6 +128,9 @@ pub struct Foreground {
     /// Write a file instead, as fast as possible: .flac, .opus, .ogg, .mp3, .m4a, or else WAV; - is standard output
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub output: Option<PathBuf>,
+    /// Write that in real time, take commands meanwhile, and end as on a device
+    #[arg(long, requires = "output")]
+    pub live: bool,
     /// The bit rate of a lossy file, such as 128k
     #[arg(long, value_name = "RATE", requires = "output", hide_short_help = true)]
     pub bitrate: Option<Bitrate>,

@@ -10,7 +10,7 @@ use crate::audio::Time;
 use crate::base::{Exit, Failure, Outcome, overwrite, text};
 use crate::ipc::{Claim, Folder, Name, Server, list_players};
 use crate::mixer::Mixer;
-use crate::output::{Device, DeviceRequest, EncodedFile, Format, Sink, WavFile};
+use crate::output::{Device, DeviceRequest, EncodedFile, Format, Paced, Sink, WavFile};
 use crate::player::{Player, Remote, Setup, Timing};
 use crate::source::lowercase_extension;
 use crate::terminal::Show;
@@ -73,9 +73,15 @@ impl Foreground {
         Ok(())
     }
 
+    /// Of a player that writes to `-o`.
+    pub fn timing(&self) -> Timing {
+        if self.live { Timing::Exact { rewind: 0 } } else { Timing::Offline }
+    }
+
     pub fn show(&self, rate: u32, list: bool) -> Show {
         match (self.quiet, &self.output) {
             (true, _) => Show::Problems,
+            (_, Some(_)) if self.live => Show::Player { list: false },
             (_, Some(_)) => Show::Progress(self.duration.map(|time| time.duration(rate).as_secs_f64())),
             (_, None) => Show::Player { list },
         }
@@ -88,6 +94,8 @@ impl Foreground {
         rate: u32,
         render: impl FnOnce(&mut dyn Sink) -> Outcome<Exit>,
     ) -> Outcome<Exit> {
+        let render =
+            |file: &mut dyn Sink| if self.live { render(&mut Paced::new(file, rate)) } else { render(file) };
         let samples = self.sample_format.unwrap_or_default();
         if let Some(format) = self.format() {
             return render(&mut EncodedFile::create(path, format, samples, rate, self.bitrate)?);

@@ -25,7 +25,7 @@ use crate::command::{self, Command, Fade};
 use crate::ipc::Name;
 use grammar::{Cli, Verb};
 
-const LATER_COMMANDS: [&str; 6] = ["undo", "players", "library", "search", "ui", "chapters"];
+const LATER_COMMANDS: [&str; 8] = ["undo", "players", "library", "search", "ui", "chapters", "go", "include"];
 const NULL_OR_FILE: &str = "Use --device null to keep time without sound, or -o FILE.wav to write a file";
 
 pub fn run() -> Exit {

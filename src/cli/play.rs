@@ -11,10 +11,10 @@ use crate::base::{Exit, Failure, Outcome, text};
 use crate::command::{self, Add, ShuffleBy};
 use crate::ipc::Name;
 use crate::output::DEFAULT_RATE;
-use crate::player::{Lifetime, Remote, Stepper, Timing, entries_matching, note_albums, play_live};
+use crate::player::{Lifetime, Remote, Stepper, entries_matching, note_albums, play_live};
 use crate::playlist::{Expansion, expand, expand_opened};
 use crate::terminal::Console;
-use crate::track::{Entry, Opened, Options};
+use crate::track::{Entry, Opened};
 
 pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Outcome<Exit> {
     selection.track.check()?;
@@ -25,7 +25,7 @@ pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Out
         return Err(Failure::usage("there is nothing to play; name a SOURCE, or pipe in a list of them"));
     }
     foreground.guard_output()?;
-    let options = Options { track: selection.track, reading: selection.reading };
+    let options = selection.options(std::env::current_dir().ok().as_deref())?;
     let Expansion { entries, problems } = match &selection.search {
         Some(query) => {
             let entries =
@@ -46,7 +46,7 @@ pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Out
         note_albums(entries.iter());
     }
     let exit = match &foreground.output {
-        Some(path) => render(entries, Add { selection, ..Add::default() }, &foreground, path)?,
+        Some(path) => render(entries, Add { selection, ..Add::default() }, &foreground, path, name)?,
         None => on_device(entries, Add { selection, ..Add::default() }, &foreground, &config, name)?,
     };
     Ok(if problems.is_empty() { exit } else { exit.max(Exit::Failed) })
@@ -99,7 +99,13 @@ fn on_device(
 }
 
 /// The config file has no say in a render, so that one command line always gives one file.
-fn render(mut entries: Vec<Arc<Entry>>, mut add: Add, options: &Foreground, path: &Path) -> Outcome<Exit> {
+fn render(
+    mut entries: Vec<Arc<Entry>>,
+    mut add: Add,
+    options: &Foreground,
+    path: &Path,
+    name: Option<Name>,
+) -> Outcome<Exit> {
     let (first_rate, problems) =
         if options.device.rate.is_none() { open_first(&mut entries) } else { Default::default() };
     problems.iter().for_each(text::complain);
@@ -108,16 +114,16 @@ fn render(mut entries: Vec<Arc<Entry>>, mut add: Add, options: &Foreground, path
     }
     let rate = options.device.rate.or(first_rate).unwrap_or(DEFAULT_RATE);
     add.selection.queue.resolve(Some("".as_ref()), rate)?;
-    let (mut player, mixer) = options.device.player(
-        &Config::default(),
-        &Name::of_this_process(),
-        rate,
-        Timing::Exact { rewind: 0 },
-    );
-    endings::quit_on_signals(Remote::of(&player))?;
+    let own_name = name.clone().unwrap_or_else(Name::of_this_process);
+    let (mut player, mixer) = options.device.player(&Config::default(), &own_name, rate, options.timing());
+    let server = match options.live {
+        true => host::listen(&player, name.as_ref())?,
+        false => endings::quit_on_signals(Remote::of(&player)).map(|()| None)?,
+    };
+    server.iter().for_each(|server| player.when_music_starts(server.music_marker()));
     let notices = player.subscribe();
     player.add(&add, entries)?;
-    let _console = Console::start(notices, Remote::of(&player), options.show(rate, false), false)?;
+    let _console = Console::start(notices, Remote::of(&player), options.show(rate, false), options.live)?;
     let exit = options.write_file(path, rate, |file| {
         let mut stepper = Stepper::new(player, mixer, file, options.duration);
         stepper.play_queue()?;
@@ -138,6 +144,11 @@ fn open_first(entries: &mut Vec<Arc<Entry>>) -> (Option<u32>, Vec<Failure>) {
     while rate.is_none()
         && let Some(entry) = entries.pop()
     {
+        // A stream that may come and go is opened by its own thread, and has no rate to go by.
+        if entry.options.standby.is_some() && entry.location.path().is_none() {
+            entries.push(entry);
+            break;
+        }
         let expanded = match entry.open(&Arc::default()) {
             Ok(Opened::Audio(decoder)) => {
                 rate = Some(decoder.facts.rate);

@@ -35,9 +35,10 @@ pub fn text(out: &mut impl Write, command: &Command, answer: Answer) -> io::Resu
         (Command::Fx(Fx::Play(fire)), Answer::Fired { id, .. }) if fire.print_id => {
             writeln!(out, "{}", printable(&id))?
         }
-        (Command::Volume(asked) | Command::Fx(Fx::Volume(asked)), Answer::Volume { volume })
-            if asked.change.is_none() && asked.to.is_none() =>
-        {
+        (
+            Command::Volume(asked) | Command::Fx(Fx::Volume { volume: asked, .. }),
+            Answer::Volume { volume },
+        ) if asked.change.is_none() && asked.to.is_none() => {
             writeln!(out, "{}%", (volume * 10.0).round() / 10.0)?;
         }
         (Command::Status(view), Answer::Status(status)) if view.json => {
@@ -125,11 +126,9 @@ pub fn text(out: &mut impl Write, command: &Command, answer: Answer) -> io::Resu
         (_, Answer::Effects { voices, loaded }) => {
             for voice in voices {
                 let (id, sound) = (printable(&voice.id), printable(&voice.sound));
-                writeln!(
-                    out,
-                    "{:<8} {id}  {:.1}/{:.1} s  {sound}",
-                    voice.state, voice.position, voice.duration
-                )?;
+                let length = voice.duration.map(|duration| format!("/{duration:.1}")).unwrap_or_default();
+                let group = voice.group.map(|group| format!("  ({})", printable(&group))).unwrap_or_default();
+                writeln!(out, "{:<8} {id}  {:.1}{length} s  {sound}{group}", voice.state, voice.position)?;
             }
             for sound in loaded {
                 let kept = if sound.pinned { "pinned" } else { "cached" };
@@ -212,6 +211,8 @@ fn status_report(status: &Status) -> String {
     };
     let levels = [Some(format!("volume {:.0}%", status.volume)), status.muted.then(|| "muted".into())];
     let settings: Vec<_> = levels.into_iter().flatten().chain(status.modes()).collect();
+    let cue = status.waiting_for.as_ref().map(|label| format!("\nwaiting for go {}", printable(label)));
+    let place = place + cue.unwrap_or_default().trim_end();
     let error = status.last_error.as_deref().map(|error| format!("\nlast error: {}", printable(error)));
     format!(
         "{}\n{place}\n{}{}",

@@ -10,43 +10,51 @@ use crate::command::{Answer, Command, EventsView, StatusView};
 use crate::ipc::Name;
 use crate::output::{DEFAULT_RATE, Device, Discard, Relay, Sink};
 use crate::player::{Notice, Remote, Stepper, Subscription, Timing};
-use crate::script::{Audience, Checker, Runner, Script, Venue};
+use crate::script::{Audience, Checker, Outset, Runner, Script, Venue};
 use crate::terminal::{Console, Show};
 
-pub fn run(Run { script, dry_run, seed, foreground: options }: Run, name: Option<Name>) -> Outcome<Exit> {
-    let venue = match (dry_run, &options.output) {
+pub fn run(
+    Run { script, dry_run, seed, from, now, foreground: options }: Run,
+    name: Option<Name>,
+) -> Outcome<Exit> {
+    options.guard_output()?;
+    let on_device = !dry_run && options.output.is_none();
+    let venue = match (dry_run, on_device || options.live) {
         (true, _) => Venue::DryRun,
-        (_, Some(_)) => options.guard_output().map(|()| Venue::File)?,
-        (_, None) => Venue::Device,
+        (_, true) => Venue::RealTime,
+        (_, false) => Venue::File,
     };
     let script = (script != *"-").then(|| Script::read(&script)).transpose()?;
     // Of the config file, only what cannot change a sample applies.
-    let Config { device, latency, .. } =
-        if venue == Venue::Device { Config::load()? } else { Config::default() };
+    let Config { device, latency, .. } = if on_device { Config::load()? } else { Config::default() };
     let config = Config { device, latency, ..Config::default() };
     // A missing device is reported after the script's own errors.
-    let device = (venue == Venue::Device).then(|| options.device.find(&config, name.as_ref()));
+    let device = on_device.then(|| options.device.find(&config, name.as_ref()));
     let found = device.iter().flatten().next();
     let rate = found.map(|device| device.rate).or(options.device.rate).unwrap_or(DEFAULT_RATE);
-    let timing = if dry_run { Timing::Dry } else { Timing::Exact { rewind: found.map_or(0, Device::reach) } };
+    let timing = match venue {
+        Venue::DryRun => Timing::Dry,
+        _ if on_device => Timing::Exact { rewind: found.map_or(0, Device::reach) },
+        _ => options.timing(),
+    };
 
     let own_name = name.clone().unwrap_or_else(Name::of_this_process);
     let (mut player, mixer) = options.device.player(&config, &own_name, rate, timing);
-    if venue == Venue::Device {
+    if on_device {
         player.keep_bookmarks(None);
     }
     if let Some(seed) = seed {
         player.seed(seed);
     }
-    let mut checker = Checker::new(Remote::of(&player), venue);
-    let errors = script.as_ref().map(|script| checker.check(script)).unwrap_or_default();
+    let mut checker = Checker::new(Remote::of(&player), venue, now.is_some());
+    let errors = script.as_ref().map(|script| checker.check(script, from.as_deref())).unwrap_or_default();
     errors.iter().for_each(text::complain);
     if !errors.is_empty() {
         return Ok(Exit::Usage);
     }
     let device = device.transpose()?;
     let server = match venue {
-        Venue::Device => host::listen(&player, name.as_ref())?,
+        Venue::RealTime => host::listen(&player, name.as_ref())?,
         _ => endings::quit_on_signals(Remote::of(&player)).map(|()| None)?,
     };
     if let Some(server) = &server {
@@ -56,13 +64,14 @@ pub fn run(Run { script, dry_run, seed, foreground: options }: Run, name: Option
     let typed = script.is_none() && io::stdin().is_terminal();
     let show = if dry_run || typed { Show::Problems } else { options.show(rate, false) };
     let console =
-        Console::start(player.subscribe(), Remote::of(&player), show, venue == Venue::Device && !typed)?;
+        Console::start(player.subscribe(), Remote::of(&player), show, venue == Venue::RealTime && !typed)?;
     let to_stderr = options.output.as_deref().is_some_and(|path| path == "-");
     let mut printer =
         Printer { console: &console, player: Remote::of(&player), to_stderr, followers: Vec::new() };
     let monitor = Remote::of(&player).monitor().clone();
     let perform = |sink: &mut dyn Sink| {
-        Runner::new(script, checker, Stepper::new(player, mixer, sink, options.duration), &mut printer)?.run()
+        let stepper = Stepper::new(player, mixer, sink, options.duration);
+        Runner::new((script, checker), Outset { label: from, now }, stepper, &mut printer)?.run()
     };
     let exit = match (device, &options.output) {
         (Some(device), _) => perform(&mut Relay::new(device, monitor)),
@@ -123,9 +132,19 @@ impl Audience for Printer<'_> {
         }
     }
 
-    fn timeline(&mut self, seconds: f64, place: &str, what: &str) {
+    fn timeline(&mut self, seconds: f64, time_of_day: Option<String>, place: &str, what: &str) {
         let millis = (seconds * 1e3).round() as u64;
         let time = format!("{}.{:03}", text::clock((millis / 1000) as f64), millis % 1000);
-        let _ = writeln!(io::stdout(), "{}", text::printable(&format!("{time:>11}  {place:<20}  {what}")));
+        let day = time_of_day.map(|time| format!("  {time}")).unwrap_or_default();
+        let _ =
+            writeln!(io::stdout(), "{}", text::printable(&format!("{time:>11}{day}  {place:<20}  {what}")));
+    }
+
+    fn agenda(&mut self, cues: Vec<String>, keys: Vec<(char, String)>) {
+        self.console.set_agenda(cues, keys);
+    }
+
+    fn take_key(&mut self) -> Option<char> {
+        self.console.take_key()
     }
 }

@@ -199,6 +199,8 @@ pub struct Status {
     pub pauses_in: Option<f64>,
     pub pauses_after_track: bool,
     pub pauses_after_chapter: bool,
+    /// The label of the `wait go` that a script stands at.
+    pub waiting_for: Option<String>,
     pub voices: usize,
     pub underruns: u64,
     pub device_lost: bool,
@@ -315,7 +317,10 @@ pub struct VoiceListing {
     /// `playing`, `paused`, or `queued` behind another voice.
     pub state: String,
     pub position: f64,
-    pub duration: f64,
+    /// Not known of a pipe.
+    pub duration: Option<f64>,
+    #[serde(default)]
+    pub group: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use clap::{ArgGroup, Args, Subcommand, ValueEnum, ValueHint};
 
 use super::values::number_within;
-use super::{Fade, Json, ReadOptions, Volume, Xyz};
+use super::{Between, Fade, Json, ReadOptions, Volume, Xyz};
 use crate::audio::{Filter, Level, Plays, Time};
 
 #[derive(Clone, Debug, Subcommand)]
@@ -26,7 +26,13 @@ pub enum Fx {
     /// Go on with paused voices
     Resume(Voices),
     /// Stop voices
-    Stop(Voices),
+    Stop {
+        #[command(flatten)]
+        voices: Voices,
+        /// Succeed in silence if there is no player, or no such id
+        #[arg(long)]
+        optional: bool,
+    },
     /// Move voices within their sound
     Seek {
         /// The id that they were started with
@@ -37,8 +43,14 @@ pub enum Fx {
         #[command(flatten)]
         fade: Fade,
     },
-    /// Set or print the level of all effects
-    Volume(Volume),
+    /// Set or print the level of all effects, or of a group
+    Volume {
+        #[command(flatten)]
+        volume: Volume,
+        /// Only of this group's voices, now and later
+        #[arg(long, value_name = "NAME", value_parser = group)]
+        group: Option<String>,
+    },
     /// Decode sounds now and keep them, so that they start at once
     Load {
         /// Files, folders or names
@@ -62,9 +74,21 @@ impl Fx {
     pub fn id(&self) -> Option<&str> {
         match self {
             Self::Set { id, .. } | Self::Seek { id, .. } => Some(id),
-            Self::Pause(voices) | Self::Resume(voices) | Self::Stop(voices) => voices.id.as_deref(),
+            Self::Pause(voices) | Self::Resume(voices) | Self::Stop { voices, .. } => voices.id.as_deref(),
             _ => None,
         }
+    }
+
+    pub fn group(&self) -> Option<&str> {
+        match self {
+            Self::Volume { group, .. } => group.as_deref(),
+            Self::Pause(voices) | Self::Resume(voices) | Self::Stop { voices, .. } => voices.group.as_deref(),
+            _ => None,
+        }
+    }
+
+    pub fn is_optional(&self) -> bool {
+        matches!(self, Self::Stop { optional: true, .. }) || matches!(self, Self::Play(fire) if fire.optional)
     }
 }
 
@@ -90,6 +114,18 @@ pub struct Fire {
     /// Hold the music at this level while it sounds
     #[arg(long, value_name = "LEVEL", allow_hyphen_values = true, value_parser = duck)]
     pub duck: Option<Level>,
+    /// What --duck lowers instead: groups, of which `music` is one
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', requires = "duck", value_parser = group)]
+    pub duck_group: Vec<String>,
+    /// A group to steer it with, and to duck it with
+    #[arg(long, value_name = "NAME", value_parser = group)]
+    pub group: Option<String>,
+    /// Decode it as it plays, as is done with any file over 5 minutes; from - it starts at once
+    #[arg(long)]
+    pub stream: bool,
+    /// Succeed in silence if there is no sound device
+    #[arg(long)]
+    pub optional: bool,
     /// A name to steer it by; several voices may share one
     #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     pub id: Option<String>,
@@ -111,26 +147,29 @@ pub struct Fire {
 
 #[derive(Clone, Copy, Debug, Args)]
 pub struct Shape {
-    /// Its level, such as 80% or -6dB
+    /// Its level, such as 80% or -6dB; this and the next two may be a RANGE, such as 60..80
     #[arg(long, value_name = "LEVEL", allow_hyphen_values = true)]
-    pub volume: Option<Level>,
+    pub volume: Option<Between<Level>>,
     /// From -1 (left) to 1 (right)
-    #[arg(long, allow_hyphen_values = true, value_parser = |text: &str| number_within(text, -1.0, 1.0))]
-    pub pan: Option<f32>,
+    #[arg(long, allow_hyphen_values = true, value_parser = |text: &str| numbers(text, -1.0, 1.0))]
+    pub pan: Option<Between<f32>>,
     /// Its speed: 2 is an octave up and half as long
     #[arg(long, value_name = "RATIO", allow_hyphen_values = true, value_parser = pitch)]
-    pub pitch: Option<f32>,
+    pub pitch: Option<Between<f32>>,
     /// Its place: +x right, +y up, -z ahead; the level falls as 1/distance beyond 1
     #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true)]
     pub xyz: Option<Xyz>,
 }
 
-#[derive(Clone, Debug, Args)]
+#[derive(Clone, Debug, Default, Args)]
 #[command(group = ArgGroup::new("which").required(true))]
 pub struct Voices {
     /// The id that they were started with
     #[arg(group = "which")]
     pub id: Option<String>,
+    /// The voices of a group
+    #[arg(long, value_name = "NAME", group = "which", value_parser = group)]
+    pub group: Option<String>,
     /// Every voice
     #[arg(long, group = "which")]
     pub all: bool,
@@ -144,10 +183,20 @@ pub enum Retrigger {
     Restart,
     Skip,
     Queue,
+    Toggle,
 }
 
-fn pitch(text: &str) -> Result<f32, String> {
-    number_within(text, 1.0 / Filter::MOST_PITCH, Filter::MOST_PITCH)
+fn numbers(text: &str, least: f32, most: f32) -> Result<Between<f32>, String> {
+    Between::parse(text, |end| number_within(end, least, most), f64::from)
+}
+
+fn pitch(text: &str) -> Result<Between<f32>, String> {
+    numbers(text, 1.0 / Filter::MOST_PITCH, Filter::MOST_PITCH)
+}
+
+fn group(text: &str) -> Result<String, &'static str> {
+    let name = Some(text.trim()).filter(|name| !name.is_empty() && !name.contains(','));
+    name.map(String::from).ok_or("expected a name, with no comma in it")
 }
 
 fn duck(text: &str) -> Result<Level, String> {

@@ -31,12 +31,20 @@ pub enum Event {
         error: String,
         path: Option<String>,
     },
+    /// Only of a stream with `--retry` or `--fallback`.
+    StreamLost {
+        path: String,
+        error: String,
+    },
+    StreamBack {
+        path: String,
+    },
     DeviceLost,
     DeviceBack,
 }
 
 impl Event {
-    pub(super) const NAMES: [&str; 14] = [
+    pub(super) const NAMES: [&str; 16] = [
         "track_started",
         "track_finished",
         "track_stopped",
@@ -49,6 +57,8 @@ impl Event {
         "resumed",
         "underrun",
         "error",
+        "stream_lost",
+        "stream_back",
         "device_lost",
         "device_back",
     ];

@@ -59,7 +59,7 @@ impl Command {
             Self::Save { file } if file == "-" => {
                 Err(Failure::usage("`save` writes a file; `queue` prints the queue"))
             }
-            Self::Wait { what, id: Some(id) } if *what != WaitFor::Fx => {
+            Self::Wait { what, id: Some(id) } if !matches!(what, WaitFor::Fx | WaitFor::Go) => {
                 Err(Failure::usage(format!("unexpected `{id}`: only `wait fx` takes an id")))
             }
             _ => Ok(()),

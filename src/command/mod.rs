@@ -4,6 +4,7 @@
 //! doc comments on these types are the `--help` text and the man page.
 
 mod answer;
+mod between;
 mod effects;
 mod equaliser;
 mod event;
@@ -22,17 +23,20 @@ pub use answer::{
     Answer, ChapterListing, CurrentChapter, DeviceListing, LibraryListing, Listing, LoadedSound, MoreTags,
     PlayerListing, Reply, State, Status, VoiceListing,
 };
-pub use effects::{Fire, Fx, Retrigger, Shape};
+pub use between::Between;
+pub use effects::{Fire, Fx, Retrigger, Shape, Voices};
 pub use equaliser::{Band, EqSource, Equaliser};
 pub use event::{Event, TrackEnd, TrackMention};
 pub use library::{Library, Search};
 pub use line::{default_subcommand, parse, refusal, verbs};
-pub use options::{Fade, FolderOrder, QueueOptions, ReadOptions, Selection, Skip, Sorting, TrackOptions};
+pub use options::{
+    Fade, FolderOrder, QueueOptions, ReadOptions, Selection, Skip, Sorting, StreamOptions, TrackOptions,
+};
 pub use query::{FIELDS as QUERY_FIELDS, Query, Term};
 pub use tag::Tag;
 pub use values::{
-    After, Crossfade, Encoding, Place, Places, RawFormat, Repeat, ReplayGain, SampleEncoding, SeekTo,
-    Shuffle, ShuffleBy, Switch, VolumeChange, Vorbis, WaitFor, Xyz,
+    After, Crossfade, Encoding, Place, Places, RawFormat, Repeat, ReplayGain, Retries, SampleEncoding,
+    SeekTo, Shuffle, ShuffleBy, Switch, VolumeChange, Vorbis, WaitFor, Xyz,
 };
 pub use views::{EventsView, QueueView, StatusView};
 pub use wordless::{Pick, Single, Target, Wordless};
@@ -43,7 +47,7 @@ use std::path::PathBuf;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, Subcommand};
 
-use crate::audio::{Level, Speed};
+use crate::audio::{Level, Plays, Speed};
 
 #[derive(Clone, Debug, Subcommand)]
 pub enum Command {
@@ -177,11 +181,25 @@ pub enum Command {
     Events(EventsView),
     /// Wait until something has been heard to its end
     Wait {
-        /// A TIME, this `track`, the whole `queue`, or the effects: `fx`
-        #[arg(value_name = "TIME|track|queue|fx", allow_hyphen_values = true)]
+        /// A TIME or a RANGE of them, this `track`, the whole `queue`, the effects: `fx`; in a script, `go`
+        #[arg(value_name = "TIME|track|queue|fx|go", allow_hyphen_values = true)]
         what: WaitFor,
-        /// With `fx`, only the voices with this id
+        /// With `fx`, only the voices with this id; with `go`, a label for the cue
         id: Option<String>,
+    },
+    /// Let a script go on from its `wait go`
+    Go,
+    /// Give the lines of a script to the running player
+    ///
+    /// The file is checked whole first. It returns after the last line, so `wait` and `play` hold it.
+    /// It cannot have at, clock, every, key or wait go.
+    Include {
+        /// A script, whose paths start from its own folder
+        #[arg(value_hint = clap::ValueHint::FilePath)]
+        file: PathBuf,
+        /// Go through it COUNT times in all
+        #[arg(long = "loop", value_name = "COUNT|forever", allow_hyphen_values = true)]
+        plays: Option<Plays>,
     },
     /// End the player
     Quit,

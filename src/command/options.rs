@@ -7,7 +7,9 @@ use clap::{Args, ValueHint};
 use serde::{Deserialize, Serialize};
 
 use super::query::QueryParser;
-use super::{Crossfade, Encoding, EqSource, Query, RawFormat, Repeat, ReplayGain, ShuffleBy, Vorbis};
+use super::{
+    Crossfade, Encoding, EqSource, Query, RawFormat, Repeat, ReplayGain, Retries, ShuffleBy, Vorbis,
+};
 use crate::audio::{Level, Plays, Speed, Time};
 use crate::base::{Failure, Outcome};
 
@@ -60,6 +62,8 @@ pub struct Selection {
     pub track: TrackOptions,
     #[command(flatten)]
     pub reading: ReadOptions,
+    #[command(flatten)]
+    pub stream: StreamOptions,
 }
 
 impl Selection {
@@ -164,4 +168,15 @@ pub struct ReadOptions {
     /// The Vorbis decoder [default: symphonia]
     #[arg(long, value_name = "DECODER", ignore_case = true, hide_short_help = true)]
     pub vorbis: Option<Vorbis>,
+}
+
+#[derive(Clone, Debug, Default, Args)]
+#[command(next_help_heading = "Radio")]
+pub struct StreamOptions {
+    /// How often in a row a lost stream is tried again [default: for 9s]
+    #[arg(long, value_name = "COUNT|forever", allow_negative_numbers = true, hide_short_help = true)]
+    pub retry: Option<Retries>,
+    /// What plays while a stream is away; it implies --retry forever
+    #[arg(long, value_name = "SOURCE", value_hint = ValueHint::AnyPath, hide_short_help = true)]
+    pub fallback: Option<OsString>,
 }

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
+use super::Between;
 use crate::audio::{Level, Time};
 use crate::base::{Failure, Outcome, limits};
 
@@ -178,10 +179,11 @@ impl FromStr for After {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum WaitFor {
-    Time(Time),
+    Time(Between<Time>),
     Track,
     Queue,
     Fx,
+    Go,
 }
 
 impl FromStr for WaitFor {
@@ -192,8 +194,35 @@ impl FromStr for WaitFor {
             "track" => Ok(Self::Track),
             "queue" => Ok(Self::Queue),
             "fx" => Ok(Self::Fx),
-            _ => text.parse().map(Self::Time).map_err(|why| format!("{why}; or `track`, `queue` or `fx`")),
+            "go" => Ok(Self::Go),
+            _ => text
+                .parse()
+                .map(Self::Time)
+                .map_err(|why| format!("{why}; or `track`, `queue`, `fx` or `go`")),
         }
+    }
+}
+
+/// How often in a row a lost stream is tried again.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Retries {
+    Times(u32),
+    Forever,
+}
+
+impl Retries {
+    pub fn are_spent_after(self, count: usize) -> bool {
+        matches!(self, Self::Times(most) if count >= most as usize)
+    }
+}
+
+impl FromStr for Retries {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let forever = text.eq_ignore_ascii_case("forever").then_some(Self::Forever);
+        forever.or(text.parse().ok().map(Self::Times)).ok_or("expected a count from 0, or `forever`")
     }
 }
 

@@ -113,8 +113,20 @@ impl Decoder {
         self
     }
 
+    /// Abandoning it ends any wait for the source.
+    pub fn watch(&self) -> &Arc<Watch> {
+        &self.watch
+    }
+
     pub fn can_seek(&self) -> bool {
         self.original.is_some()
+    }
+
+    /// Whether its source has said how many bytes it holds, or how long it is.
+    pub fn has_known_size(&self) -> bool {
+        self.original
+            .as_ref()
+            .is_some_and(|input| input.length().is_some() || input.stated_seconds().is_some())
     }
 
     /// What was wrong with the stretch read since the last call.

@@ -10,9 +10,11 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, after, never, select};
 
 use super::{ATTACHED, CWD, SOURCES};
+use crate::audio::Plays;
 use crate::base::{Failure, Outcome, limits, text};
 use crate::command::{self, Answer, Command, EventsView, Reply, Status, StatusView, words};
 use crate::player::{Caller, Notice, Remote, Subscription};
+use crate::script::give_scene;
 use crate::source::Input;
 
 pub(super) struct Session {
@@ -59,6 +61,13 @@ impl Session {
                 Ok(Some(Line { command: Command::Status(view), .. })) if view.follow => {
                     return self.stream_status(stream, &view);
                 }
+                Ok(Some(Line { command: Command::Include { file, plays }, folder, .. })) => give_scene(
+                    &file,
+                    plays.unwrap_or(Plays::ONCE),
+                    folder.as_deref(),
+                    &self.player,
+                    &self.presence,
+                ),
                 Ok(Some(Line { command, folder, attached })) => {
                     let rest = || {
                         stream

@@ -67,7 +67,7 @@ impl Index {
 
     /// The same, if the file has not changed and no option makes its length or its tags differ.
     pub fn fresh_track_of(&self, entry: &Entry) -> Option<Track<'_>> {
-        let Options { track: TrackOptions { start, end, plays, .. }, reading } = *entry.options;
+        let Options { track: TrackOptions { start, end, plays, .. }, reading, .. } = *entry.options;
         let is_plain = start.or(end).is_none() && plays.is_none() && reading == ReadOptions::default();
         let track = self.track_of(entry).filter(|_| is_plain)?;
         (stamp_of(&entry.location.path()?.metadata().ok()?) == track.column(track::STAMP)).then_some(track)

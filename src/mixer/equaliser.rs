@@ -83,6 +83,10 @@ impl Equaliser {
         if self.change.is_moving() { self.change.remaining() } else { usize::MAX }
     }
 
+    pub fn finish_fade(&mut self) {
+        self.change.finish();
+    }
+
     pub fn apply(&mut self, frames: &mut [Frame], scratch: &mut [Frame]) {
         if !self.change.is_moving() {
             return self.current.apply(frames);

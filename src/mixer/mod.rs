@@ -25,6 +25,7 @@ mod retakes;
 pub mod ring;
 mod space;
 mod splice;
+pub mod stream;
 #[cfg(test)]
 mod tests;
 mod track;
@@ -40,7 +41,9 @@ pub use retakes::Retakes;
 pub use space::Point;
 pub use splice::extra_past;
 pub use track::{Buffering, Track, Treatment};
-pub use voice::{Pitch, VoiceLink, VoiceStart};
+pub use voice::{Grouping, MUSIC, Material, Pitch, VoiceLink, VoiceStart};
+
+use std::ops::Range;
 
 use rtrb::{Consumer, Producer, RingBuffer};
 
@@ -159,6 +162,19 @@ impl Mixer {
         made
     }
 
+    /// Like `render` at an exact pace, but it makes no sound, and so takes no longer for an hour.
+    pub fn pass_over(&mut self, frames: usize, pace: Pace) -> usize {
+        self.apply_orders();
+        self.look();
+        let passed = self.run(frames, pace, 0, usize::MAX, |mixer, span| {
+            mixer.state.music.pass_over(span.len());
+            mixer.state.voices.pass_over(span.len());
+            mixer.state.master.advance(span.len());
+        });
+        self.finalize();
+        passed
+    }
+
     /// Applies the orders that have arrived. All that was mixed before them is then final.
     pub fn apply_orders(&mut self) {
         self.finalize();
@@ -189,15 +205,29 @@ impl Mixer {
     /// The only way in which the decoders' progress reaches the state.
     fn look(&mut self) {
         self.state.music.playheads().for_each(|head| self.tracks.look(head));
+        self.state.voices.look();
     }
 
     /// Returns how many frames it made. It stops `linger` frames after the first report.
     fn mix(&mut self, out: &mut [Frame], pace: Pace, linger: usize) -> usize {
-        let (reports, mut done, mut end) = (self.reporter.count(), 0, out.len());
+        self.run(out.len(), pace, linger, SPAN, |mixer, span| mixer.mix_span(&mut out[span]))
+    }
+
+    /// Cuts so many frames into spans, none longer than `longest`, and has `make` see to each.
+    fn run(
+        &mut self,
+        frames: usize,
+        pace: Pace,
+        linger: usize,
+        longest: usize,
+        mut make: impl FnMut(&mut Self, Range<usize>),
+    ) -> usize {
+        let (reports, mut done, mut end) = (self.reporter.count(), 0, frames);
         while done < end {
             let State { music, voices, .. } = &mut self.state;
             let Some(music_span) = music.prepare(pace, &mut self.tracks, &mut self.reporter) else { break };
-            let span = voices.prepare(&mut self.reporter).min(music_span).min(SPAN);
+            let Some(voices_span) = voices.prepare(pace, &mut self.reporter) else { break };
+            let span = voices_span.min(music_span).min(longest);
             if self.reporter.count() > reports {
                 end = end.min(done.saturating_add(linger));
             }
@@ -205,13 +235,17 @@ impl Mixer {
                 break;
             }
             let span = span.min(end - done);
-            self.mix_span(&mut out[done..done + span]);
+            make(self, done..done + span);
+            self.state.frame += span as u64;
+            self.reporter.frame = self.state.frame;
+            self.retire();
             if self.reporter.count() > reports {
                 end = end.min((done + span).saturating_add(linger));
             }
             done += span;
         }
         self.state.music.playheads().for_each(|head| self.tracks.consume(head));
+        self.state.voices.consume();
         done
     }
 
@@ -221,9 +255,6 @@ impl Mixer {
         state.voices.mix(out, scratch, &mut self.stage);
         state.master.apply(out);
         state.limiter.apply(out);
-        state.frame += out.len() as u64;
-        self.reporter.frame = state.frame;
-        self.retire();
     }
 
     fn retire(&mut self) {
@@ -275,6 +306,7 @@ impl Mixer {
             Order::Master { gain, fade } => master.glide(gain, fade),
             Order::StartVoice(start) => voices.start(start, &mut self.reporter),
             Order::Voice { voice, order, fade } => voices.apply(voice, order, fade),
+            Order::Relink { link, fade } => voices.relink(link, fade, &mut self.reporter),
             Order::EffectsVolume { gain, fade } => voices.volume.glide(gain, fade),
             Order::Listener { at, facing, fade } => voices.listener.glide(at, facing, fade),
         }

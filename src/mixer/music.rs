@@ -237,8 +237,28 @@ impl Music {
         }
         self.gate.apply(out);
         self.volume.apply(out);
+        self.count_toward_limit(out.len());
+    }
+
+    /// Moves past the span that was prepared.
+    pub fn pass_over(&mut self, frames: usize) {
+        self.lineup
+            .first_mut()
+            .filter(|_| self.lead_plays)
+            .into_iter()
+            .for_each(|lead| lead.pass_over(frames));
+        if !self.stands_still() {
+            self.fading.iter_mut().for_each(|track| track.pass_over(frames));
+        }
+        self.equaliser.finish_fade();
+        self.gate.advance(frames);
+        self.volume.advance(frames);
+        self.count_toward_limit(frames);
+    }
+
+    fn count_toward_limit(&mut self, frames: usize) {
         if let (Some(limit), true) = (&mut self.limit, self.lead_plays) {
-            *limit -= out.len() as u64;
+            *limit -= frames as u64;
         }
     }
 

@@ -1,6 +1,8 @@
 //! What the player can ask of the mixer. Every `fade` is a count of output frames.
 
-use super::{Pitch, Point, Section, Track, VoiceStart};
+use std::sync::Arc;
+
+use super::{Pitch, Point, Section, Track, VoiceLink, VoiceStart};
 use crate::audio::Speed;
 
 /// One unbroken pass of a track or a jingle through the mixer. A seek starts a new one.
@@ -58,6 +60,11 @@ pub enum Order {
         order: VoiceOrder,
         fade: u64,
     },
+    /// The seek of a streamed voice: it goes on with this stream.
+    Relink {
+        link: Arc<VoiceLink>,
+        fade: u64,
+    },
     EffectsVolume {
         gain: f32,
         fade: u64,
@@ -73,7 +80,11 @@ impl Order {
     pub fn is_for_voices(&self) -> bool {
         matches!(
             self,
-            Self::StartVoice(_) | Self::Voice { .. } | Self::EffectsVolume { .. } | Self::Listener { .. }
+            Self::StartVoice(_)
+                | Self::Voice { .. }
+                | Self::Relink { .. }
+                | Self::EffectsVolume { .. }
+                | Self::Listener { .. }
         )
     }
 }
@@ -81,6 +92,7 @@ impl Order {
 #[derive(Clone, Copy)]
 pub enum VoiceOrder {
     Change(VoiceChange),
+    GroupGain(f32),
     Pause,
     Resume,
     /// To this frame of the sound.

@@ -199,6 +199,17 @@ impl Playhead {
         }
     }
 
+    /// Moves on as reading and shaping would.
+    pub fn pass_over(&mut self, frames: usize) {
+        let available = self.available();
+        self.cursor += self.phase.as_mut().map_or(frames, |phase| phase.pass_over(frames, available)) as u64;
+        self.travelled += self.speed().thousandths() * frames as u64;
+        self.splicing.iter_mut().for_each(|splicing| splicing.advance(frames));
+        [&mut self.gain, &mut self.flow, &mut self.presence]
+            .into_iter()
+            .for_each(|ramp| ramp.advance(frames));
+    }
+
     /// Tells the player when the position starts or stops moving.
     pub fn set_moving(&mut self, moving: bool, reporter: &mut Reporter) {
         if std::mem::replace(&mut self.moving, moving) != moving {

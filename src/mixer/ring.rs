@@ -20,6 +20,8 @@ const AWAKE: u64 = u64::MAX;
 
 struct Shared {
     ended: AtomicBool,
+    /// In a dry run, the frames that it is said to hold.
+    pretended: AtomicU64,
     consumed: AtomicU64,
     /// The value of `consumed` at which the writer wants to be woken.
     wake_at: AtomicU64,
@@ -46,9 +48,8 @@ pub(super) struct Reader {
     first: u64,
 }
 
-/// Call this on the thread that will write: that is the one the reader wakes. The last `past` frames
-/// that were consumed can still be read.
-pub(super) fn ring(rate: u32, past: usize, reserve: usize) -> (Writer, Reader) {
+/// `writer` is the thread that the reader wakes. The last `past` frames that were consumed can still be read.
+pub(super) fn ring(rate: u32, past: usize, reserve: usize, writer: Thread) -> (Writer, Reader) {
     let (rate, reserve) = (rate as usize, past + reserve);
     let (buffer, first) = RingBuffer::new(SECONDS * rate + reserve);
     let (give, take) = RingBuffer::new(MOST_BUFFERS);
@@ -56,7 +57,8 @@ pub(super) fn ring(rate: u32, past: usize, reserve: usize) -> (Writer, Reader) {
         ended: AtomicBool::new(false),
         consumed: AtomicU64::new(0),
         wake_at: AtomicU64::new(AWAKE),
-        writer: thread::current(),
+        pretended: AtomicU64::new(0),
+        writer,
     });
     let mut buffers = Vec::with_capacity(MOST_BUFFERS);
     buffers.push(first);
@@ -69,6 +71,12 @@ pub(super) fn ring(rate: u32, past: usize, reserve: usize) -> (Writer, Reader) {
 impl Writer {
     pub fn written(&self) -> u64 {
         self.written
+    }
+
+    /// Takes the place of all writing, for a mixer that will only pass over the frames.
+    pub fn pretend(&mut self, frames: u64) {
+        self.written = frames;
+        self.shared.pretended.store(frames, SeqCst);
     }
 
     /// Sets how many frames stay buffered on top of the 2 s.
@@ -119,7 +127,12 @@ impl Reader {
         {
             self.buffers.push(buffer);
         }
-        (self.first + self.buffers.iter().map(Consumer::slots).sum::<usize>() as u64, ended)
+        let written = self.first + self.buffers.iter().map(Consumer::slots).sum::<usize>() as u64;
+        (written.max(self.shared.pretended.load(SeqCst)), ended)
+    }
+
+    pub fn is_pretence(&self) -> bool {
+        self.shared.pretended.load(SeqCst) > 0
     }
 
     /// Shows `sink` the frames with these numbers, in pieces. A `look` must have counted them.

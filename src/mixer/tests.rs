@@ -34,8 +34,23 @@ fn track(id: u64, frames: &[Frame], rate: u32) -> Order {
 }
 
 fn voice(id: u64, sound: Vec<Frame>, plays: Plays, shape: VoiceChange) -> VoiceStart {
-    let link = VoiceLink::new(VoiceId(id), Arc::new(sound), 0);
-    VoiceStart { link, shape, relative: false, plays, fade_in: 0, duck: 1.0, after: None }
+    let link = VoiceLink::new(VoiceId(id), Material::Whole(Arc::new(sound)), 0);
+    let (grouping, group_gain) = (Grouping { group: 0, ducks: MUSIC, duck: 1.0 }, Ramp::steady(1.0));
+    VoiceStart { link, shape, relative: false, plays, fade_in: 0, grouping, group_gain, after: None }
+}
+
+/// Its writer is still there, so that it has no end mark.
+fn open_stream(id: u64, frames: &[Frame]) -> (ring::Writer, Arc<VoiceLink>) {
+    let setup = stream::StreamSetup {
+        rate: RATE,
+        origin: 0,
+        rewind: REACH,
+        is_awaited: false,
+        writer: thread::current(),
+    };
+    let (mut writer, stream) = stream::Stream::new(setup, ());
+    assert!(writer.write(frames).is_empty());
+    (writer, VoiceLink::new(VoiceId(id), Material::Streamed(stream), 0))
 }
 
 struct Bench {
@@ -171,6 +186,20 @@ fn a_queued_voice_starts_on_the_frame_after_the_one_before_it() {
     assert_eq!(bench.mix(6, 6), both(&[0.1, 0.2, 0.1, 0.2, 0.7, 0.0]));
 }
 
+#[test]
+fn a_streamed_voice_that_runs_dry_fades_out_holds_up_nothing_and_loses_no_frame() {
+    let (mut writer, link) = open_stream(1, &[[0.5; 2]; 200]);
+    let start = VoiceStart { link, ..voice(1, both(&[0.0]), Plays::ONCE, VoiceChange::default()) };
+    let mut bench = Bench::with([Order::StartVoice(start)]);
+    let ramp = Vec::from_iter((0..64).map(|step| step as f32 / 128.0));
+    let down = Vec::from_iter(ramp.iter().map(|level| 0.5 - level));
+    assert_eq!(bench.mix(210, 7), both(&[&[0.5; 136], &down[..], &[0.0; 10]].concat()));
+    writer.write(&[[0.5; 2]; 70]);
+    drop(writer);
+    assert_eq!(bench.mix(71, 7), both(&[&ramp[..], &[0.5; 6], &[0.0]].concat()));
+    assert_eq!(bench.reports(), said(&[(280, "voice 1 true")]));
+}
+
 /// The tests above prove nothing about the heap unless the guard can fail.
 #[test]
 fn the_allocation_guard_is_armed() {
@@ -198,7 +227,13 @@ fn any_order(id: u64, seed: u64) -> Order {
     };
     let (shape, length) = (shape(), 1 + random.usize(..3) * random.usize(..900));
     let steer = |order| Order::Voice { voice: VoiceId(earlier), order, fade };
-    match random.u8(..25) {
+    match random.u8(..28) {
+        25 => steer(VoiceOrder::GroupGain(gain)),
+        26 => Order::StartVoice(VoiceStart {
+            link: open_stream(id, &noise(length, seed)).1,
+            ..voice(id, both(&[0.0]), Plays::ONCE, shape)
+        }),
+        27 => Order::Relink { link: open_stream(earlier, &noise(length, seed)).1, fade },
         21 | 22 => Order::Speed([0.5, 1.0, 1.37, 4.0][random.usize(..4)].into()),
         23 => Order::Section(Section { a1: -0.4 * f64::from(gain), a2: 0.1, b0: 0.7, b1: 0.2, b2: -0.1 }),
         24 => Order::Equalise { gain: gain.into(), fade },
@@ -208,7 +243,7 @@ fn any_order(id: u64, seed: u64) -> Order {
             let after = random.bool().then_some(VoiceId(earlier));
             Order::StartVoice(VoiceStart {
                 fade_in: fade,
-                duck: gain / 2.0,
+                grouping: Grouping { group: random.u64(..3), ducks: random.u64(..4), duck: gain / 2.0 },
                 after,
                 ..voice(id, noise(length, seed), plays, shape)
             })
@@ -252,6 +287,25 @@ proptest! {
         prop_assert!(whole.0.as_flattened().iter().all(|sample| sample.abs() <= 1.0));
         prop_assert_eq!(whole.0.iter().zip(&pieces.0).position(|(one, other)| one != other), None);
         prop_assert_eq!(whole.1, pieces.1);
+    }
+
+    #[test]
+    fn passing_over_reports_what_mixing_does_on_the_same_frames(
+        steps in prop::collection::vec((any::<u64>(), 0..900usize), 1..40),
+    ) {
+        let run = |advance: fn(&mut Mixer, usize) -> usize| {
+            let mut bench = Bench::with([]);
+            for (id, &(seed, mut frames)) in (0..).zip(&steps) {
+                bench.order(any_order(id, seed));
+                while frames > 0 {
+                    frames -= advance(&mut bench.mixer, frames);
+                }
+            }
+            bench.reports()
+        };
+        const PACE: Pace = Pace::Exact { more_coming: false };
+        let mixed = run(|mixer, frames| mixer.render(&mut vec![SILENCE; frames], PACE));
+        prop_assert_eq!(run(|mixer, frames| mixer.pass_over(frames, PACE)), mixed);
     }
 
     #[test]

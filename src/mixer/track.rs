@@ -47,7 +47,7 @@ impl Track {
         let own_frames = |frames| rescale(frames, output_rate, rate) as usize;
         // A resampled stretch can consume one frame more than its share, and the share is rounded.
         let rewind = own_frames(buffering.rewind) + 2 * usize::from(past > 0);
-        let (writer, ring) = ring(rate, past + rewind, own_frames(buffering.reserve));
+        let (writer, ring) = ring(rate, past + rewind, own_frames(buffering.reserve), std::thread::current());
         let phase = resampler.as_ref().map(Resampler::first_phase);
         let start = Playhead::new(id, rate, phase, buffering.refill as usize);
         (
@@ -130,7 +130,12 @@ impl Tracks {
             }
             let fits = head.cursor <= last && search.first <= search.last && search.last <= last;
             let target = self.get(head.id).filter(|_| fits).map_or(head.cursor, |track| {
-                search.best(head.cursor, head.rate, |frames, sink| track.ring.peek(frames, sink))
+                match track.ring.is_pretence() {
+                    true => search.first.midpoint(search.last),
+                    false => {
+                        search.best(head.cursor, head.rate, |frames, sink| track.ring.peek(frames, sink))
+                    }
+                }
             });
             splicing.go_on(head.cursor, target as i64 - head.cursor as i64, head.rate);
             head.cursor = target;
@@ -203,6 +208,7 @@ impl Tracks {
         let Some(mut phase) = ended.phase.filter(|_| ended.rate == next.rate) else { return };
         // When the rate goes down, the last frames may lie between two frames of output.
         ended.cursor += phase.consume(ended.available()) as u64;
+        (next.phase, next.joined) = (Some(phase), true);
         let Some(mut lead_in) = self.get(next.id).map(|track| std::mem::take(&mut track.lead_in)) else {
             return;
         };
@@ -210,12 +216,11 @@ impl Tracks {
         if let Some(track) = self.get(next.id) {
             track.lead_in = lead_in;
         }
-        (next.phase, next.joined) = (Some(phase), true);
     }
 }
 
 /// A sink that lays its pieces end to end in `out`.
-fn filling(out: &mut [Frame]) -> impl FnMut(&[Frame]) {
+pub(super) fn filling(out: &mut [Frame]) -> impl FnMut(&[Frame]) {
     let mut done = 0;
     move |piece| {
         out[done..done + piece.len()].copy_from_slice(piece);

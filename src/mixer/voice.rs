@@ -1,11 +1,13 @@
-//! One playing effect: a place in a decoded sound, and how it is shaped.
+//! One playing effect: a place in a sound, and how it is shaped.
 
 use std::f32::consts::FRAC_PI_2;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use super::space::{Listener, Place, gain_and_pan};
-use super::{Point, VoiceChange, VoiceId};
+use super::stream::{Intake, REACH, Stream};
+use super::track::filling;
+use super::{Pace, Point, VoiceChange, VoiceId};
 use crate::audio::{Filter, Frame, Planes, Plays, Ramp, Tap};
 
 /// Positions count in `1 / ONE` of a frame, so that steps add up exactly.
@@ -14,27 +16,37 @@ const ONE: u64 = 1 << 32;
 const CHUNK: usize = 128;
 pub(super) const STAGE: usize = CHUNK * Filter::MOST_PITCH as usize + Filter::MOST_PITCH_TAPS + 2;
 
+/// At the output's rate.
+pub enum Material {
+    /// Not empty.
+    Whole(Arc<Vec<Frame>>),
+    Streamed(Stream),
+}
+
 /// What a voice shares with the player.
 pub struct VoiceLink {
     pub id: VoiceId,
-    /// At the output's rate, and not empty.
-    pub sound: Arc<Vec<Frame>>,
-    /// At the output's `frame` it was at the sound's `position`, and moved at `speed`, the bits of an f32.
+    material: Material,
+    /// At the output's `frame` it was at `position` along its plays, and moved at `speed`, the bits of an f32.
     frame: AtomicU64,
     position: AtomicU64,
     speed: AtomicU32,
 }
 
 impl VoiceLink {
-    pub fn new(id: VoiceId, sound: Arc<Vec<Frame>>, start: u64) -> Arc<Self> {
-        Arc::new(Self { id, sound, frame: 0.into(), position: start.into(), speed: 0.into() })
+    pub fn new(id: VoiceId, material: Material, start: u64) -> Arc<Self> {
+        Arc::new(Self { id, material, frame: 0.into(), position: start.into(), speed: 0.into() })
     }
 
-    /// About where in the sound it is at a frame of the output.
+    /// About where it is at a frame of the output, along all its plays laid end to end.
     pub fn position_at(&self, frame: u64) -> u64 {
         let since = frame.saturating_sub(self.frame.load(Relaxed));
         let travel = since as f64 * f64::from(f32::from_bits(self.speed.load(Relaxed)));
-        (self.position.load(Relaxed) + travel as u64) % self.sound.len() as u64
+        self.position.load(Relaxed).saturating_add(travel as u64)
+    }
+
+    fn stream(&self) -> Option<&Stream> {
+        if let Material::Streamed(stream) = &self.material { Some(stream) } else { None }
     }
 }
 
@@ -57,6 +69,19 @@ impl Pitch {
     }
 }
 
+/// The bit of the music among those of the groups.
+pub const MUSIC: u64 = 1;
+
+/// Each group is one bit.
+#[derive(Clone, Copy)]
+pub struct Grouping {
+    /// Its own, or 0.
+    pub group: u64,
+    /// The groups that it holds at the gain `duck`.
+    pub ducks: u64,
+    pub duck: f32,
+}
+
 pub struct VoiceStart {
     pub link: Arc<VoiceLink>,
     pub shape: VoiceChange,
@@ -64,8 +89,9 @@ pub struct VoiceStart {
     pub relative: bool,
     pub plays: Plays,
     pub fade_in: u64,
-    /// The gain at which it holds the music.
-    pub duck: f32,
+    pub grouping: Grouping,
+    /// That of its group.
+    pub group_gain: Ramp,
     /// The voice that has to end first.
     pub after: Option<VoiceId>,
 }
@@ -84,12 +110,17 @@ pub(super) struct Voice {
     pub link: Arc<VoiceLink>,
     pub course: Course,
     pub presence: Ramp,
-    pub duck: f32,
+    pub grouping: Grouping,
+    pub group_gain: Ramp,
+    /// Where other voices hold it.
+    pub ducked: Ramp,
     pub after: Option<VoiceId>,
     pub started: bool,
     /// Along all the plays laid end to end.
     position: u128,
     length: Option<u128>,
+    intake: Option<Intake>,
+    highest_pitch: f32,
     gain: Ramp,
     pan: Ramp,
     ratio: Ramp,
@@ -100,16 +131,25 @@ pub(super) struct Voice {
 
 impl Voice {
     pub fn new(start: VoiceStart) -> Self {
-        let frames = start.link.sound.len() as u128;
+        let (length, intake) = match &start.link.material {
+            Material::Whole(sound) => {
+                (start.plays.count().map(|plays| u128::from(plays) * sound.len() as u128), None)
+            }
+            Material::Streamed(stream) => (None, Some(Intake::new(stream))),
+        };
         let mut voice = Self {
             position: u128::from(start.link.position.load(Relaxed)) * u128::from(ONE),
             link: start.link,
             course: Course::Playing,
             presence: Ramp::between(0.0, 1.0, start.fade_in),
-            duck: start.duck,
+            grouping: start.grouping,
+            group_gain: start.group_gain,
+            ducked: Ramp::steady(1.0),
             after: start.after,
             started: false,
-            length: start.plays.count().map(|plays| u128::from(plays) * frames),
+            length,
+            intake,
+            highest_pitch: 1.0,
             gain: Ramp::steady(1.0),
             pan: Ramp::steady(0.0),
             ratio: Ramp::steady(1.0),
@@ -131,7 +171,7 @@ impl Voice {
         }
         if let Some(pitch) = change.pitch {
             self.ratio.glide(pitch.ratio, fade);
-            self.pitch = Some(pitch);
+            (self.pitch, self.highest_pitch) = (Some(pitch), self.highest_pitch.max(pitch.ratio));
         }
         if let Some(point) = change.at {
             let origin = if self.relative { [0.0; 3] } else { listener_at };
@@ -139,17 +179,44 @@ impl Voice {
         }
     }
 
-    /// Moves within the play that is under way.
+    /// Moves within the play that is under way. A stream needs `relink` instead.
     pub fn seek(&mut self, frame: u64) {
-        let play = self.link.sound.len() as u128 * u128::from(ONE);
-        self.position = self.position / play * play + u128::from(frame) * u128::from(ONE);
+        if let Material::Whole(sound) = &self.link.material {
+            let play = sound.len() as u128 * u128::from(ONE);
+            self.position = self.position / play * play + u128::from(frame) * u128::from(ONE);
+        }
+    }
+
+    /// Goes on with another stream, from where that starts. Returns the link that it had.
+    pub fn relink(&mut self, link: Arc<VoiceLink>) -> Arc<VoiceLink> {
+        self.position = u128::from(link.position.load(Relaxed)) * u128::from(ONE);
+        (self.length, self.intake) = (None, link.stream().map(Intake::new));
+        std::mem::replace(&mut self.link, link)
+    }
+
+    /// The only way in which a stream's progress reaches the voice.
+    pub fn look(&mut self) {
+        if let (Some(stream), Some(intake)) = (self.link.stream(), &mut self.intake) {
+            stream.look(intake);
+            self.length = intake.has_ended.then_some(intake.end.into());
+        }
+    }
+
+    /// Gives a stream's decoder the room behind the voice.
+    pub fn consume(&self) {
+        self.link.stream().into_iter().for_each(|stream| stream.consume(self.frame(), self.highest_pitch));
+    }
+
+    /// Whether its stream has run dry.
+    pub fn is_stalled(&self) -> bool {
+        self.intake.is_some_and(|intake| intake.flow.rests_at(0.0))
     }
 
     pub fn publish(&self, frame: u64) {
         if self.course != Course::Trailing {
-            let moves = self.after.is_none() && self.course != Course::Pausing;
+            let moves = self.after.is_none() && self.course != Course::Pausing && !self.is_stalled();
             self.link.frame.store(frame, Relaxed);
-            self.link.position.store(self.frame_in_sound() as u64, Relaxed);
+            self.link.position.store(self.frame(), Relaxed);
             self.link.speed.store(if moves { self.ratio.value() } else { 0.0 }.to_bits(), Relaxed);
         }
     }
@@ -162,18 +229,21 @@ impl Voice {
         self.length.is_some_and(|length| self.position >= length * u128::from(ONE))
     }
 
-    /// How many frames it can be sure to play with no change of state.
-    pub fn span(&self) -> usize {
+    /// How many frames it can be sure to play with no change of state. `None` asks the caller to wait.
+    pub fn prepare(&mut self, pace: Pace, declick: usize) -> Option<usize> {
         let fastest = u128::from(step(self.ratio.value().max(self.ratio.target())));
+        let mut rationed = usize::MAX;
+        if let (Some(stream), Some(intake)) = (self.link.stream(), &mut self.intake) {
+            let end = intake.end.saturating_sub(if self.pitch.is_some() { REACH } else { 0 });
+            let ready = (u128::from(end) * u128::from(ONE)).saturating_sub(self.position) / fastest;
+            rationed = stream.ration(intake, ready as usize, declick, pace)?;
+        }
         let left = self
             .length
             .map(|length| (length * u128::from(ONE)).saturating_sub(self.position).div_ceil(fastest));
         let left = left.and_then(|left| usize::try_from(left).ok()).unwrap_or(usize::MAX);
-        [self.presence, self.ratio]
-            .iter()
-            .filter(|ramp| ramp.is_moving())
-            .map(Ramp::remaining)
-            .fold(left, usize::min)
+        let ramps = [self.presence, self.ratio].into_iter().filter(Ramp::is_moving);
+        Some(ramps.map(|ramp| ramp.remaining()).fold(left.min(rationed), usize::min))
     }
 
     /// Adds the voice to `out`.
@@ -182,14 +252,24 @@ impl Voice {
         let mut done = 0;
         while done < out.len() {
             let rest = &mut out[done..];
-            let count = match self.pitch {
-                Some(pitch) if !self.ratio.rests_at(1.0) || !self.position.is_multiple_of(ONE.into()) => {
+            let count = match (self.pitch, &self.link.material) {
+                (Some(pitch), _)
+                    if !self.ratio.rests_at(1.0) || !self.position.is_multiple_of(ONE.into()) =>
+                {
                     let count = rest.len().min(CHUNK);
                     self.read_pitched(pitch, &mut pitched[..count], stage);
                     self.add(&pitched[..count], rest, listener, done)
                 }
-                _ => {
-                    let count = self.add(&self.link.sound[self.frame_in_sound()..], rest, listener, done);
+                (_, material) => {
+                    let frames = match material {
+                        Material::Whole(sound) => &sound[(self.frame() % sound.len() as u64) as usize..],
+                        Material::Streamed(stream) => {
+                            let chunk = &mut pitched[..rest.len().min(CHUNK)];
+                            stream.peek(self.frame()..self.frame() + chunk.len() as u64, &mut filling(chunk));
+                            chunk
+                        }
+                    };
+                    let count = self.add(frames, rest, listener, done);
                     self.position += count as u128 * u128::from(ONE);
                     count
                 }
@@ -199,15 +279,25 @@ impl Voice {
         }
     }
 
+    /// Moves on as `mix` would.
+    pub fn pass_over(&mut self, frames: usize) {
+        self.position += match self.ratio.is_moving() {
+            true => (0..frames).map(|index| u128::from(step(self.ratio.ahead(index)))).sum(),
+            false => frames as u128 * u128::from(step(self.ratio.target())),
+        };
+        self.advance(frames);
+    }
+
     pub fn advance(&mut self, frames: usize) {
-        for ramp in [&mut self.presence, &mut self.gain, &mut self.pan, &mut self.ratio] {
-            ramp.advance(frames);
-        }
+        let flow = self.intake.as_mut().map(|intake| &mut intake.flow);
+        let ramps = [&mut self.presence, &mut self.gain, &mut self.pan, &mut self.ratio];
+        let of_group = [&mut self.group_gain, &mut self.ducked];
+        ramps.into_iter().chain(of_group).chain(flow).for_each(|ramp| ramp.advance(frames));
         self.place.iter_mut().for_each(|place| place.advance(frames));
     }
 
-    fn frame_in_sound(&self) -> usize {
-        (self.position / u128::from(ONE) % self.link.sound.len() as u128) as usize
+    fn frame(&self) -> u64 {
+        (self.position / u128::from(ONE)) as u64
     }
 
     fn read_pitched(&mut self, pitch: Pitch, out: &mut [Frame], stage: &mut Planes) {
@@ -235,24 +325,36 @@ impl Voice {
 
     /// Lays out `count` frames from `first` on, across loop seams and with silence past the ends.
     fn stage(&self, first: i128, count: usize, stage: &mut Planes) {
-        let sound = &self.link.sound;
-        let mut done = (-first).clamp(0, count as i128) as usize;
+        let origin = self.link.stream().map_or(0, Stream::origin);
+        let mut done = (i128::from(origin) - first).clamp(0, count as i128) as usize;
         let end =
             self.length.map_or(count, |length| (length as i128 - first).clamp(0, count as i128) as usize);
         stage.silence(0..done);
-        while done < end {
-            let piece = &sound[((first + done as i128) % sound.len() as i128) as usize..];
-            let piece = &piece[..piece.len().min(end - done)];
-            stage.put(done, piece);
-            done += piece.len();
+        let at = |place: usize| (first + place as i128) as u64;
+        match &self.link.material {
+            Material::Whole(sound) => {
+                while done < end {
+                    let piece = &sound[(at(done) % sound.len() as u64) as usize..];
+                    let piece = &piece[..piece.len().min(end - done)];
+                    stage.put(done, piece);
+                    done += piece.len();
+                }
+            }
+            Material::Streamed(stream) if done < end => stream.peek(at(done)..at(end), &mut |piece| {
+                stage.put(done, piece);
+                done += piece.len();
+            }),
+            Material::Streamed(_) => {}
         }
         stage.silence(done..count);
     }
 
     /// Adds as much of `source` as fits, `offset` frames into the listener's span.
     fn add(&self, source: &[Frame], out: &mut [Frame], listener: &Listener, offset: usize) -> usize {
-        let moving = [self.presence, self.gain, self.pan].iter().any(Ramp::is_moving)
-            || self.place.is_some_and(|place| place.is_moving() || listener.is_moving());
+        let moving =
+            [self.presence, self.gain, self.pan, self.group_gain, self.ducked].iter().any(Ramp::is_moving)
+                || self.intake.is_some_and(|intake| intake.flow.is_moving())
+                || self.place.is_some_and(|place| place.is_moving() || listener.is_moving());
         let add = |sum: &mut Frame, frame: &Frame, gains: Frame| {
             *sum = [sum[0] + frame[0] * gains[0], sum[1] + frame[1] * gains[1]];
         };
@@ -274,7 +376,9 @@ impl Voice {
             let point = place.ahead(ahead);
             gain_and_pan(if self.relative { point } else { listener.sees(point, offset + ahead) })
         });
-        let near = self.presence.ahead(ahead) * self.gain.ahead(ahead) * nearness;
+        let flow = self.intake.map_or(1.0, |intake| intake.flow.ahead(ahead));
+        let imposed = self.group_gain.ahead(ahead) * self.ducked.ahead(ahead) * flow;
+        let near = self.presence.ahead(ahead) * self.gain.ahead(ahead) * nearness * imposed;
         let pan = (self.pan.ahead(ahead) + direction).clamp(-1.0, 1.0);
         let far = if pan == 0.0 { near } else { near * ((1.0 - pan.abs()) * FRAC_PI_2).sin() };
         if pan < 0.0 { [near, far] } else { [far, near] }

@@ -91,7 +91,7 @@ impl Client {
                 Ok(catalogue.tracks_of(node).map(|it| catalogue.index.track(it).entry(&options)).collect())
             }
             Named::Elsewhere(Location::File(path)) => {
-                let mut found = expand(&[path.into()], None, Sorting::default(), *options)?;
+                let mut found = expand(&[path.into()], None, Sorting::default(), Options::clone(&options))?;
                 found
                     .problems
                     .pop()

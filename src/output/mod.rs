@@ -8,6 +8,7 @@ mod driver;
 mod encoded;
 mod feed;
 mod monitor;
+mod paced;
 mod relay;
 mod speaker;
 mod tape;
@@ -16,6 +17,7 @@ mod wav;
 pub use device::{Device, DeviceRequest, Latency, list_devices};
 pub use encoded::{Bitrate, EncodedFile, Format};
 pub use monitor::Monitor;
+pub use paced::Paced;
 pub use relay::Relay;
 pub use speaker::Speaker;
 pub use wav::{SampleFormat, WavFile};
@@ -52,12 +54,18 @@ pub trait Render: Send + 'static {
 }
 
 pub trait Sink {
-    /// How many frames it takes now. When that is none, it unparks this thread once it has room.
+    /// How many frames it takes now. When that is none, it unparks this thread once it has room, or
+    /// has room within a few hundredths of a second.
     fn room(&mut self) -> Outcome<usize> {
         Ok(usize::MAX)
     }
 
     fn write(&mut self, frames: &[Frame]) -> Outcome;
+
+    /// Holds back nothing that was written.
+    fn pass_on(&mut self) -> Outcome {
+        Ok(())
+    }
 
     /// Returns once all that was written has been heard, or is in its file.
     fn finish(&mut self) -> Outcome {

@@ -171,10 +171,11 @@ impl Sink for WavFile {
         overwrite::check_output()?;
         self.format.encode(frames.as_flattened(), &mut self.pending);
         self.frames += frames.len() as u64;
-        match self.pending.len() >= WRITE_BYTES {
-            true => self.flush().map(drop).map_err(|error| self.failure(&error)),
-            false => Ok(()),
-        }
+        if self.pending.len() >= WRITE_BYTES { self.pass_on() } else { Ok(()) }
+    }
+
+    fn pass_on(&mut self) -> Outcome {
+        self.flush().map(drop).map_err(|error| self.failure(&error))
     }
 
     fn finish(&mut self) -> Outcome {

@@ -30,13 +30,14 @@ mod saved;
 mod effects;
 mod music;
 
+mod feed;
 mod outbox;
 
 mod clock;
 mod notices;
 
-pub use decoders::Timing;
-pub use effects::sound_names;
+pub use effects::{Streaming, sound_names};
+pub use feed::Timing;
 pub use finding::{entries_matching, matches, note_albums, tend_library};
 pub use inspect::{chapters, info, plainly_unplayable};
 pub use live::{Lifetime, play_live};

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use crossbeam_channel::Receiver;
 
+use super::effects::{Frames, Streaming};
 use super::finding;
 use super::inspect::{self, Known, Patience};
 use super::music::{Jingle, Music, Stored};
@@ -16,8 +17,8 @@ use super::waiting::Until;
 use crate::audio::Time;
 use crate::base::{Exit, Failure, Outcome, lock};
 use crate::command::{
-    Add, Answer, Command, Fade, Fire, Fx, Library, Listing, QueueView, Setting, Shuffle, ShuffleBy, State,
-    Switch, Volume, WaitFor, Wordless,
+    Add, Answer, Between, Command, Fade, Fire, Fx, Library, Listing, QueueView, ReadOptions, Retries,
+    Selection, Setting, Shuffle, ShuffleBy, State, StreamOptions, Switch, Voices, WaitFor, Wordless,
 };
 use crate::library::{self, Listener, Progress, Track};
 use crate::mixer::{Order, VoiceOrder};
@@ -25,7 +26,7 @@ use crate::output::list_devices;
 use crate::playlist::{self, Expansion};
 use crate::queue::Item;
 use crate::source::{Input, ListFormat, Location, lowercase_extension};
-use crate::track::{Entry, Options};
+use crate::track::{Entry, Options, Standby};
 
 #[derive(Default)]
 pub struct Caller<'a> {
@@ -35,6 +36,8 @@ pub struct Caller<'a> {
     pub piped: Option<Input>,
     /// What a wordless command queues, as its door has found them already.
     pub entries: Vec<Arc<Entry>>,
+    /// What an `add` queues, if that has been found ahead of time.
+    pub expansion: Option<Expansion>,
     /// Keeps an `insert` from playing after the last track.
     pub only_between_tracks: bool,
     /// Set by a script on a device, whose thread also has to mix.
@@ -102,8 +105,17 @@ impl Preparation<'_> {
         Ok(match command {
             Command::Add(add) => self.add(add)?,
             Command::Insert { sound, reading } => {
-                let frames = shared.sounds.pick(&sound, folder, reading, self.caller.piped.take())?.frames;
-                let jingle = Jingle { frames, only_between_tracks: self.caller.only_between_tracks };
+                let sound = shared.sounds.pick(
+                    &sound,
+                    folder,
+                    (reading, Streaming::Never),
+                    self.caller.piped.take(),
+                )?;
+                let Frames::Whole(frames) = sound.frames else {
+                    return Err(Failure::new("a jingle cannot be streamed"));
+                };
+                let jingle =
+                    Jingle { name: sound.name, frames, only_between_tracks: self.caller.only_between_tracks };
                 doing(|player| player.music.insert(jingle))
             }
             Command::Remove { places } => doing(move |player| player.music.remove(&places)),
@@ -173,6 +185,22 @@ impl Preparation<'_> {
                 Ok(())
             }),
 
+            Command::Wait { what: WaitFor::Go, .. } => {
+                return Err(Failure::usage("`wait go` is for a script's own lines"));
+            }
+            Command::Include { .. } => {
+                return Err(Failure::usage("`include` is for a shell, the socket or a script"));
+            }
+            Command::Go => doing(|player| {
+                player.waiting_for.take().map(drop).ok_or(Failure::new("no cue is waiting for go"))
+            }),
+            Command::Wait { what: WaitFor::Time(times), .. } => action(move |player| {
+                let time = player.draw(times);
+                Ok((
+                    Answer::Done,
+                    Some(player.until(WaitFor::Time(Between { least: time, most: time }), None)),
+                ))
+            }),
             Command::Wait { what, id } => {
                 action(move |player| Ok((Answer::Done, Some(player.until(what, id.as_deref())))))
             }
@@ -284,7 +312,8 @@ impl Preparation<'_> {
     fn add(&mut self, mut add: Box<Add>) -> Outcome<Prepared> {
         add.selection.queue.resolve(self.caller.folder, self.shared.rate)?;
         let sources = std::mem::take(&mut add.selection.sources);
-        let Expansion { entries, problems } = add.expand(&sources, self.caller.folder)?;
+        let Expansion { entries, problems } =
+            self.caller.expansion.take().map_or_else(|| add.expand(&sources, self.caller.folder), Ok)?;
         self.problems.extend(problems);
         // A queue is not given up for nothing.
         let faults = add.replace.then(|| inspect::faults_of_all(&entries)).flatten();
@@ -389,21 +418,25 @@ impl Preparation<'_> {
 
     fn effect(&mut self, fx: Fx) -> Outcome<Prepared> {
         let (sounds, folder) = (&self.shared.sounds, self.caller.folder);
-        let steer = |id: Option<String>, order, fade: Fade| {
-            doing(move |Player { effects, out, .. }| effects.order(id.as_deref(), order, fade.time, out))
+        let steer = |voices: Voices, order| {
+            doing(move |Player { effects, out, .. }| effects.order(&voices, order, out))
         };
         Ok(match fx {
             Fx::Play(fire) => self.fire(fire)?,
             Fx::Set { id, shape, fade } => {
                 doing(move |Player { effects, out, .. }| effects.set(&id, shape, fade.time, out))
             }
-            Fx::Pause(voices) => steer(voices.id, VoiceOrder::Pause, voices.fade),
-            Fx::Resume(voices) => steer(voices.id, VoiceOrder::Resume, voices.fade),
-            Fx::Seek { id, to, fade } => steer(Some(id), VoiceOrder::Seek(to.frames(self.shared.rate)), fade),
-            Fx::Stop(voices) => doing(move |Player { effects, out, .. }| {
-                effects.stop(voices.id.as_deref(), voices.fade.time, out)
+            Fx::Pause(voices) => steer(voices, VoiceOrder::Pause),
+            Fx::Resume(voices) => steer(voices, VoiceOrder::Resume),
+            Fx::Seek { id, to, fade } => doing(move |Player { effects, out, .. }| {
+                effects.seek(&id, out.clock.frames(to), fade.time, out)
             }),
-            Fx::Volume(volume) => answering(move |player| Ok(set_effects_volume(player, &volume))),
+            Fx::Stop { voices, optional } => doing(move |Player { effects, out, .. }| {
+                effects.stop(&voices, out).or_else(|failure| if optional { Ok(()) } else { Err(failure) })
+            }),
+            Fx::Volume { volume, group } => answering(move |Player { effects, out, .. }| {
+                Ok(Answer::Volume { volume: effects.set_volume(group.as_deref(), &volume, out)?.percent() })
+            }),
             Fx::List(_) => {
                 let loaded = sounds.list();
                 answering(|Player { effects, out, .. }| {
@@ -411,8 +444,11 @@ impl Preparation<'_> {
                 })
             }
             Fx::Load { sounds: words, reading } => {
-                self.problems
-                    .extend(words.iter().filter_map(|word| sounds.load(word, folder, reading, true).err()));
+                self.problems.extend(
+                    words.iter().filter_map(|word| {
+                        sounds.load(word, folder, (reading, Streaming::Never), true).err()
+                    }),
+                );
                 doing(|player| {
                     player.expects_effects = true;
                     Ok(())
@@ -430,14 +466,17 @@ impl Preparation<'_> {
         let mut sound = self.shared.sounds.pick(
             &fire.sound,
             self.caller.folder,
-            fire.reading,
+            fire.way_to_read(),
             self.caller.piped.take(),
         )?;
-        let warning = sound.warning.take();
+        let (warning, is_piped) = (sound.warning.take(), fire.stream && fire.sound == "-");
         Ok(action(move |player| {
             let (id, voice) = player.effects.fire(&fire, sound, &mut player.out)?;
-            let until = voice
-                .map(|voice| if fire.wait { Until::Voices(vec![voice]) } else { Until::DeviceRuns(voice) });
+            let until = voice.map(|voice| match (fire.wait, is_piped) {
+                (true, _) => Until::Voices(vec![voice]),
+                (_, true) => Until::Read(voice),
+                _ => Until::DeviceRuns(voice),
+            });
             Ok((Answer::Fired { id, warning }, until.filter(|until| !player.is_over(until))))
         }))
     }
@@ -454,19 +493,45 @@ fn mute(player: &mut Player, switch: Option<Switch>, fade: Option<Time>) -> Outc
     Ok(())
 }
 
-fn set_effects_volume(Player { effects, out, .. }: &mut Player, volume: &Volume) -> Answer {
-    if let Some(level) = volume.applied_to(effects.volume) {
-        effects.volume = level;
-        let fade = out.clock.ramp(volume.fade.time, effects.is_audible());
-        out.orders.push_back(Order::EffectsVolume { gain: level.amplitude(), fade });
+impl Fire {
+    pub fn way_to_read(&self) -> (ReadOptions, Streaming) {
+        (self.reading, if self.stream { Streaming::Always } else { Streaming::IfLong })
     }
-    Answer::Volume { volume: effects.volume.percent() }
+}
+
+impl Selection {
+    /// What its entries share. A fallback that has nothing to play is refused now, not when it is needed.
+    pub fn options(&self, folder: Option<&Path>) -> Outcome<Options> {
+        let StreamOptions { retry, fallback } = &self.stream;
+        let locate = |source: &OsString| {
+            let found = playlist::expand(
+                without_standard_input(std::slice::from_ref(source))?,
+                folder,
+                self.sort,
+                Options::default(),
+            )?;
+            let faults = inspect::faults_of_all(&found.entries)
+                .map(|faults| found.problems.into_iter().chain(faults).next());
+            faults.map_or_else(
+                || Location::parse(source, folder),
+                |fault| Err(fault.unwrap_or(Failure::new("it has nothing to play"))),
+            )
+        };
+        let fallback =
+            fallback.as_ref().map(locate).transpose().map_err(|failure| failure.about("--fallback"))?;
+        let retries = retry.or(fallback.as_ref().map(|_| Retries::Forever));
+        Ok(Options {
+            track: self.track,
+            reading: self.reading,
+            standby: retries.map(|retries| Arc::new(Standby { retries, fallback })),
+        })
+    }
 }
 
 impl Add {
     /// The entries for its query, or else for sources that are added with these options.
     pub fn expand(&self, sources: &[OsString], folder: Option<&Path>) -> Outcome<Expansion> {
-        let options = Options { track: self.selection.track, reading: self.selection.reading };
+        let options = self.selection.options(folder)?;
         if let Some(query) = &self.selection.search {
             return finding::entries_matching(query, options, &|_| ())
                 .map(|entries| Expansion { entries, problems: Vec::new() });
@@ -474,9 +539,9 @@ impl Add {
         Self::check_sources(sources)?;
         let mut all = Expansion::default();
         for run in sources.chunk_by(|one, other| !library::names_part(one) && !library::names_part(other)) {
-            let found = match finding::part_named(&run[0], folder, options) {
+            let found = match finding::part_named(&run[0], folder, options.clone()) {
                 Some(entry) => Expansion { entries: vec![entry], problems: Vec::new() },
-                None => playlist::expand(run, folder, self.selection.sort, options)?,
+                None => playlist::expand(run, folder, self.selection.sort, options.clone())?,
             };
             if run.len() == sources.len() {
                 return Ok(found);

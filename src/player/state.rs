@@ -6,9 +6,10 @@ use std::time::Instant;
 use crossbeam_channel::{Receiver, Sender};
 
 use super::clock::Clock;
-use super::decoders::{Decoders, News, Timing};
+use super::decoders::{Decoders, News};
 use super::effects::Effects;
-use super::music::{Music, Request, Settings, Start, TrackCounts};
+use super::feed::{Pacing, Timing};
+use super::music::{Hold, Music, Request, Settings, Start, TrackCounts};
 use super::notices::{Notice, Subscription};
 use super::outbox::Outbox;
 use super::saved::{Bookmarker, Bookmarks, Saver, Shelf, Store};
@@ -17,7 +18,8 @@ use super::waiting::{Scene, Until, Waiters};
 use crate::audio::Time;
 use crate::base::{Exit, Failure, Outcome, spawn, system};
 use crate::command::{
-    Add, Event, PlayerListing, QueueOptions, Repeat, ReplayGain, Single, State, Status, WaitFor,
+    Add, Between, Event, PlayerListing, QueueOptions, Repeat, ReplayGain, Single, State, Status, Voices,
+    WaitFor,
 };
 use crate::mixer::{Happening, Mixer, Order, Port, VoiceId};
 use crate::queue::{self, ItemId};
@@ -26,6 +28,8 @@ use crate::track::loudness::Measurement;
 
 /// After this many jobs in a row, time moves on.
 const JOBS_AT_ONCE: usize = 64;
+/// How long a live player lets a slow source hold back the orders around it.
+const LONGEST_HOLD: Time = Time::millis(50);
 
 /// Work for the player's thread. It must be quick.
 pub(super) type Job = Box<dyn FnOnce(&mut Player) + Send>;
@@ -61,6 +65,8 @@ pub struct Player {
     /// Set when a sound is loaded, so that the device is open when it is fired.
     pub(super) expects_effects: bool,
     pub(super) files_version: u64,
+    /// The label of the `wait go` that a script stands at.
+    pub(super) waiting_for: Option<String>,
     name: String,
     inbox: Receiver<Job>,
     port: Port,
@@ -73,7 +79,7 @@ pub struct Player {
     saved_queue: Option<Shelf>,
     on_music: Option<Box<dyn Fn()>>,
     device: DeviceState,
-    is_live: bool,
+    timing: Timing,
     underruns: u64,
     has_failed: bool,
     /// Since a command last started a track.
@@ -88,9 +94,10 @@ impl Player {
     /// Call this on the thread that will run it.
     pub fn new(Setup { name, rate, voices, timing, list_players }: Setup) -> (Self, Mixer) {
         let ((mixer, port), (jobs, inbox)) = (Mixer::new(rate, voices), crossbeam_channel::unbounded());
+        let longest = (!timing.is_exact()).then(|| LONGEST_HOLD.frames(rate));
         let mut player = Self {
-            music: Music::new(rate, timing.hold(rate)),
-            effects: Effects::new(voices, &name),
+            music: Music::new(rate, Hold { head_start: timing.head_start().frames(rate), longest }),
+            effects: Effects::new(voices, &name, Pacing::new(rate, timing)),
             out: Outbox { clock: Clock::new(rate), ..Outbox::default() },
             waiters: Waiters::default(),
             shared: Arc::new(Shared::new(rate, list_players)),
@@ -100,17 +107,18 @@ impl Player {
             is_output_disabled: false,
             expects_effects: false,
             files_version: 0,
+            waiting_for: None,
             name,
             inbox,
             port,
-            decoders: Decoders::new(rate, timing),
+            decoders: Decoders::new(Pacing::new(rate, timing)),
             saver: None,
             bookmarker: None,
             measured_ahead: None,
             saved_queue: None,
             on_music: None,
             device: DeviceState::Closed,
-            is_live: matches!(timing, Timing::Live { .. }),
+            timing,
             underruns: 0,
             has_failed: false,
             last_error: None,
@@ -143,7 +151,7 @@ impl Player {
     /// Without this it starts from bookmarks, but moves none. A file as long as `remember` has one unasked.
     pub fn keep_bookmarks(&mut self, remember: Option<Time>) {
         let bookmarks = Bookmarks::new(remember);
-        self.decoders.look_up(bookmarks.clone());
+        self.decoders.bookmarks = bookmarks.clone();
         self.bookmarker = Some(Bookmarker::new(bookmarks));
     }
 
@@ -155,6 +163,27 @@ impl Player {
     pub fn seed(&mut self, seed: u64) {
         self.music.queue.random.seed(seed);
         self.shared.sounds.seed(seed);
+        self.effects.random.seed(!seed);
+    }
+
+    /// One of a range of times, which follows the seed.
+    pub fn draw(&mut self, times: Between<Time>) -> Time {
+        times.draw(&mut self.effects.random, self.shared.rate)
+    }
+
+    /// The wait ends at the command `go`.
+    pub fn wait_for_go(&mut self, label: String) -> Until {
+        self.apply(|player| player.waiting_for = Some(label));
+        Until::Go
+    }
+
+    /// The name of a jingle that has started since the last call.
+    pub fn take_jingle(&mut self) -> Option<String> {
+        self.music.transport.last_jingle.take()
+    }
+
+    pub fn configure(&mut self, options: QueueOptions) -> Outcome {
+        self.apply(|player| player.music.configure(options))
     }
 
     /// Every notice from now on, however slowly they are read.
@@ -192,7 +221,7 @@ impl Player {
             let place = self.music.transport.place();
             self.music.transport.departures.extend(place);
             self.music.transport.stop(None);
-            let _ = self.effects.stop(None, None, &mut self.out);
+            let _ = self.effects.stop(&Voices::default(), &mut self.out);
         }
     }
 
@@ -231,7 +260,8 @@ impl Player {
 
     fn scene(&self) -> Scene<'_> {
         let device_runs = self.device == DeviceState::Running;
-        Scene { clock: self.out.clock, music: &self.music.transport, effects: &self.effects, device_runs }
+        let (clock, waits_for_go) = (self.out.clock, self.waiting_for.is_some());
+        Scene { clock, music: &self.music.transport, effects: &self.effects, device_runs, waits_for_go }
     }
 
     pub fn until(&self, what: WaitFor, id: Option<&str>) -> Until {
@@ -255,7 +285,11 @@ impl Player {
     }
 
     pub(super) fn is_dry_run(&self) -> bool {
-        self.decoders.is_dry()
+        self.timing == Timing::Dry
+    }
+
+    pub(super) fn is_real_time(&self) -> bool {
+        self.timing.is_real_time()
     }
 
     pub(super) fn quitting(&self) -> Option<Exit> {
@@ -355,6 +389,9 @@ impl Player {
             .or_else(|| self.bookmarker.as_ref()?.take_failure())
         {
             self.report(failure);
+        }
+        while let Some((failure, is_fatal)) = self.effects.take_trouble() {
+            if is_fatal { self.report(failure) } else { self.warn(failure.message) }
         }
         self.settle();
     }
@@ -486,6 +523,7 @@ impl Player {
             pauses_in: pause.frame().map(left),
             pauses_after_track: pause.is_after_track()
                 || music.single() != Single::Off && settings.repeat == Repeat::Off,
+            waiting_for: self.waiting_for.clone(),
             voices: self.effects.count_playing(),
             underruns: self.underruns,
             device_lost: self.device == DeviceState::Lost,
@@ -510,7 +548,7 @@ impl Player {
             clock,
             heard: self.shared.monitor.heard(),
             monitor: self.shared.monitor.clone(),
-            taken: self.is_live.then(Instant::now),
+            taken: (!self.timing.is_exact()).then(Instant::now),
         });
     }
 
@@ -572,7 +610,7 @@ impl Player {
         let dropped = self.effects.drop_unstarted(&mut self.out);
         let is_affected = |until: &Until| match until {
             Until::Voices(voices) => voices.iter().any(|voice| dropped.contains(voice)),
-            Until::DeviceRuns(voice) => dropped.contains(voice),
+            Until::DeviceRuns(voice) | Until::Read(voice) => dropped.contains(voice),
             _ => false,
         };
         self.waiters.answer(|until| is_affected(until).then(|| Err(failure.clone())));

@@ -12,11 +12,13 @@ use super::state::{DeviceState, Player};
 use super::waiting::Until;
 use crate::audio::{Frame, Ramp, SILENCE, Time};
 use crate::base::{Exit, Failure, Kind, Outcome};
-use crate::command::{Command, Reply};
+use crate::command::{Command, Fade, Reply, Voices};
 use crate::mixer::{Happening, Mixer, Order, Pace, Retakes};
 use crate::output::{Relay, Sink};
 
 const BLOCK: usize = 8192;
+/// How far a dry run goes at once while nothing happens.
+const STRIDE: usize = 1 << 27;
 /// A decoder reports only after many frames, or at its end. One fed by a slow pipe may reach neither.
 const GLANCE: Duration = Duration::from_millis(20);
 /// How long a last ramp may wait for a stalled source.
@@ -32,8 +34,6 @@ pub struct Stepper<'a> {
     last_written: Frame,
     /// What was mixed after a signal, held back until it is known to be a whole fade.
     tail: Vec<Frame>,
-    /// Frames of silence that a dry run has jumped over.
-    skipped: u64,
     /// The frame at which the output is cut.
     limit: Option<u64>,
 }
@@ -49,7 +49,6 @@ impl<'a> Stepper<'a> {
             block: vec![SILENCE; BLOCK],
             last_written: SILENCE,
             tail: Vec::new(),
-            skipped: 0,
             limit,
         };
         stepper.player.set_device(DeviceState::Running);
@@ -58,7 +57,7 @@ impl<'a> Stepper<'a> {
     }
 
     pub fn now(&self) -> u64 {
-        self.mixer.frame() + self.skipped
+        self.mixer.frame()
     }
 
     /// The frame that is leaving the speaker.
@@ -68,10 +67,6 @@ impl<'a> Stepper<'a> {
 
     fn backlog(&mut self) -> u64 {
         self.sink.as_relay().map_or(0, Relay::backlog)
-    }
-
-    pub fn has_limit(&self) -> bool {
-        self.limit.is_some()
     }
 
     /// Whether it was told to quit, or has reached its limit.
@@ -86,14 +81,8 @@ impl<'a> Stepper<'a> {
 
     /// Lets the player and the mixer answer each other until both are quiet.
     fn sync(&mut self) {
-        let (now, mixed) = (self.now(), self.mixer.frame());
-        let clock = Clock {
-            rate: self.player.rate(),
-            now,
-            mixed,
-            heard: mixed,
-            audible: mixed.saturating_sub(self.backlog()),
-        };
+        let now = self.now();
+        let clock = Clock { rate: self.player.rate(), now, mixed: now, heard: now, audible: self.audible() };
         loop {
             self.mixer.take_news();
             self.player.tick(clock);
@@ -109,31 +98,18 @@ impl<'a> Stepper<'a> {
     /// happens.
     pub fn step(&mut self, until: Option<u64>) -> Outcome {
         let (now, player) = (self.now(), &self.player);
-        let mark = player.effects.next_mark(self.mixer.frame()).map(|frame| frame + self.skipped);
-        let goal = [until, self.limit, player.next_timer(), mark].into_iter().flatten().min();
-        let wanted = goal.map_or(BLOCK, |goal| goal.saturating_sub(now).min(BLOCK as u64) as usize);
+        let goal = [until, self.limit, player.next_timer(), player.effects.next_mark(now)]
+            .into_iter()
+            .flatten()
+            .min();
+        let most = if player.is_dry_run() { STRIDE } else { BLOCK };
+        let wanted = goal.map_or(most, |goal| goal.saturating_sub(now).min(most as u64) as usize);
         let count = if self.is_opening() { 0 } else { wanted }.min(self.sink.room()?);
         let pace = Pace::Exact { more_coming: player.music.has_more_coming() };
-        match goal.filter(|_| {
-            player.is_dry_run() && count > 0 && !player.is_playing_music() && !player.is_sounding()
-        }) {
-            Some(goal) => self.skipped += goal - now,
-            None => {
-                let made = match &mut self.retakes {
-                    Some(retakes) => retakes.render(&mut self.mixer, &mut self.block[..count], pace),
-                    None => self.mixer.render(&mut self.block[..count], pace),
-                };
-                let frames = &self.block[..made];
-                if self.is_signalled() {
-                    self.tail.extend(frames);
-                } else {
-                    self.sink.write(frames)?;
-                    self.last_written = *frames.last().unwrap_or(&self.last_written);
-                }
-                if made == 0 && !self.mixer.take_news() {
-                    thread::park_timeout(GLANCE);
-                }
-            }
+        let made =
+            if player.is_dry_run() { self.mixer.pass_over(count, pace) } else { self.mix(count, pace)? };
+        if made == 0 && !self.mixer.take_news() {
+            thread::park_timeout(GLANCE);
         }
         if let Some(relay) = self.sink.as_relay() {
             (0..relay.take_underruns())
@@ -144,6 +120,21 @@ impl<'a> Stepper<'a> {
         self.sync();
         self.serve();
         Ok(())
+    }
+
+    fn mix(&mut self, count: usize, pace: Pace) -> Outcome<usize> {
+        let made = match &mut self.retakes {
+            Some(retakes) => retakes.render(&mut self.mixer, &mut self.block[..count], pace),
+            None => self.mixer.render(&mut self.block[..count], pace),
+        };
+        let frames = &self.block[..made];
+        if self.is_signalled() {
+            self.tail.extend(frames);
+        } else {
+            self.sink.write(frames)?;
+            self.last_written = *frames.last().unwrap_or(&self.last_written);
+        }
+        Ok(made)
     }
 
     /// Carries out a command on this frame. Returns the reply, and what the command waits for.
@@ -183,10 +174,21 @@ impl<'a> Stepper<'a> {
         }
     }
 
-    /// Plays the queue to its end.
+    /// Whether it has to come to an end by itself, as it keeps no time and has no limit.
+    pub fn needs_an_end(&self) -> bool {
+        self.limit.is_none() && !self.player.is_real_time()
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.player.quitting().is_some()
+    }
+
+    /// Plays the queue to its end, and lets any effects ring out.
     pub fn play_queue(&mut self) -> Outcome {
-        while !self.must_end() && !self.player.is_over(&Until::Queue) {
-            if !self.has_limit() && self.player.is_endless(&Until::Queue) {
+        while !self.must_end()
+            && (!self.player.is_over(&Until::Queue) || self.player.effects.is_ringing_out(self.now()))
+        {
+            if self.needs_an_end() && self.player.is_endless(&Until::Queue) {
                 return Err(Self::endless());
             }
             self.step(None)?;
@@ -213,7 +215,7 @@ impl<'a> Stepper<'a> {
         }
         self.player.apply(|Player { music, effects, out, .. }| {
             music.transport.stop(Some(Time::ZERO));
-            effects.stop(None, Some(Time::ZERO), out)
+            effects.stop(&Voices { fade: Fade { time: Some(Time::ZERO) }, ..Voices::default() }, out)
         })?;
         self.sync();
         self.mixer.finish_fades();

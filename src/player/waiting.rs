@@ -17,7 +17,10 @@ pub enum Until {
     /// A track's run, if one was playing.
     Run(Option<PlayId>),
     Queue,
+    Go,
     Voices(Vec<VoiceId>),
+    /// Until a streamed voice has all of its pipe, which would end with the command.
+    Read(VoiceId),
     /// So that an effect with no device to sound on is an error.
     DeviceRuns(VoiceId),
     /// So that a last save that fails is an error.
@@ -30,12 +33,15 @@ pub(super) struct Scene<'a> {
     pub music: &'a Transport,
     pub effects: &'a Effects,
     pub device_runs: bool,
+    pub waits_for_go: bool,
 }
 
 impl Scene<'_> {
+    /// A range of times has been drawn from.
     pub fn until(&self, what: WaitFor, id: Option<&str>) -> Until {
         match what {
-            WaitFor::Time(time) => Until::Frame(self.clock.now + self.clock.frames(time)),
+            WaitFor::Time(time) => Until::Frame(self.clock.now + self.clock.frames(time.least)),
+            WaitFor::Go => Until::Go,
             WaitFor::Track => Until::Run(self.music.run()),
             WaitFor::Queue => Until::Queue,
             WaitFor::Fx => Until::Voices(self.effects.unfinished(id)),
@@ -49,6 +55,8 @@ impl Scene<'_> {
             Until::Queue => self.music.is_over(),
             Until::Voices(voices) => voices.iter().all(|&voice| self.effects.is_over(voice)),
             Until::DeviceRuns(_) => self.device_runs || !self.effects.needs_device(),
+            Until::Read(voice) => self.effects.is_read(*voice) && self.is_over(&Until::DeviceRuns(*voice)),
+            Until::Go => !self.waits_for_go,
             Until::Exit => false,
         }
     }
@@ -59,7 +67,7 @@ impl Scene<'_> {
             Until::Run(Some(run)) => self.music.is_endless(Some(*run)),
             Until::Queue => self.music.is_endless(None),
             Until::Voices(voices) => self.effects.is_any_endless(voices),
-            Until::Frame(_) | Until::Run(None) | Until::DeviceRuns(_) | Until::Exit => false,
+            _ => false,
         }
     }
 }

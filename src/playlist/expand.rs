@@ -20,7 +20,7 @@ use crate::track::{Entry, Label, Listed, Options, Origin};
 /// Past this many, problems are only counted.
 const MOST_PROBLEMS: usize = 1000;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Expansion {
     pub entries: Vec<Arc<Entry>>,
     /// What could not be queued.
@@ -287,7 +287,7 @@ impl Expander {
         // Rows with the same options share them.
         let mut last = self.options.clone();
         for Row { target, label, options, line } in list.rows {
-            let options = options.map_or(*self.options, |saved| self.options.before(*saved));
+            let options = self.options.before(&options.unwrap_or_default());
             if options != *last {
                 last = Arc::new(options);
             }

@@ -13,7 +13,7 @@ pub(super) const DIRECTIVE: &str = "#EXTSEGUE:";
 const VERSION: &str = "1";
 
 /// What follows the directive, unless there is nothing to say.
-pub(super) fn write(Options { track, reading }: &Options) -> Option<String> {
+pub(super) fn write(Options { track, reading, .. }: &Options) -> Option<String> {
     fn field(name: &str, value: Option<impl Display>) -> String {
         value.map(|value| format!(" {name}={value}")).unwrap_or_default()
     }
@@ -35,7 +35,7 @@ pub(super) fn read(text: &str) -> Result<Options, String> {
     fn set<T: FromStr<Err: Display>>(slot: &mut Option<T>, value: &str) -> Result<(), String> {
         value.parse().map(|value| *slot = Some(value)).map_err(|why: T::Err| why.to_string())
     }
-    let Options { mut track, mut reading } = Options::default();
+    let Options { mut track, mut reading, standby } = Options::default();
     for field in text.split_whitespace() {
         let (name, value) = field.split_once('=').unwrap_or((field, ""));
         let outcome = match name.to_ascii_lowercase().as_str() {
@@ -52,5 +52,5 @@ pub(super) fn read(text: &str) -> Result<Options, String> {
         };
         outcome.map_err(|why| format!("`{field}`: {why}; the entry plays without its options"))?;
     }
-    Ok(Options { track, reading })
+    Ok(Options { track, reading, standby })
 }

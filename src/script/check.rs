@@ -5,31 +5,50 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::ahead::Ahead;
 use super::lines::{Cursor, Script, Spot};
 use super::statement::{Statement, When};
 use crate::audio::Plays;
-use crate::base::{Failure, Outcome, limits};
-use crate::command::{Add, Command, Fx, ReadOptions, Setting};
-use crate::player::Remote;
+use crate::base::{Failure, Outcome, limits, text};
+use crate::command::{Add, Command, Fx, ReadOptions, Setting, WaitFor};
+use crate::player::{Remote, Streaming};
 use crate::source::Location;
 
 /// After this many errors the file is probably not a script.
 const MOST_ERRORS: usize = 100;
+const MOST_LINES_AHEAD: usize = 64;
+
+/// The commands so far, and how many more lines may be read.
+type Gathering<'a> = (&'a mut Vec<(Command, PathBuf)>, &'a mut usize);
 
 /// Where a script plays.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Venue {
-    Device,
+    /// On a device, or with `--live`.
+    RealTime,
     File,
     DryRun,
+    /// Its lines are given to a player that is running already.
+    Scene,
 }
 
 /// What the line that includes a statement or a script has to know of it.
 #[derive(Clone, Copy, Default)]
 struct Extent {
-    may_take_time: bool,
+    may_wait: bool,
+    may_quit: bool,
     /// How deep its own includes go.
     height: usize,
+}
+
+/// What has been seen anywhere in a script.
+#[derive(Default)]
+pub(super) struct Findings {
+    pub has_quit: bool,
+    pub has_repeating_clock: bool,
+    labels: HashSet<String>,
+    started_ids: HashSet<String>,
+    awaited_ids: Vec<(String, Spot)>,
 }
 
 /// A script that has been checked.
@@ -41,6 +60,10 @@ struct Verdict {
 
 pub struct Checker {
     pub(super) venue: Venue,
+    pub(super) ahead: Ahead,
+    pub(super) findings: Findings,
+    /// Whether `--now` has given a render a time of day.
+    has_time_of_day: bool,
     player: Remote,
     /// Each file is checked once, however often it is included.
     checked: HashMap<PathBuf, Verdict>,
@@ -51,14 +74,33 @@ pub struct Checker {
 }
 
 impl Checker {
-    pub fn new(player: Remote, venue: Venue) -> Self {
-        let (checked, open, saved, errors) = Default::default();
-        Self { venue, player, checked, open, saved, errors }
+    pub fn new(player: Remote, venue: Venue, has_time_of_day: bool) -> Self {
+        let (checked, open, saved, errors, findings) = Default::default();
+        let ahead = Ahead::new(player.clone());
+        Self { venue, ahead, findings, has_time_of_day, player, checked, open, saved, errors }
     }
 
-    /// Every error in the script and in those that it includes.
-    pub fn check(&mut self, script: &Rc<Script>) -> Vec<Failure> {
+    /// Every error in the script and in those that it includes. `label` is what `--from` names.
+    pub fn check(&mut self, script: &Rc<Script>, label: Option<&str>) -> Vec<Failure> {
         self.walk(script, script.name.canonicalize().unwrap_or_default());
+        let Findings { labels, started_ids, awaited_ids, .. } = &mut self.findings;
+        let hint = |word: &str, known: &HashSet<String>| {
+            let near = text::closest(word, known.iter().map(String::as_str));
+            near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()
+        };
+        // A scene may wait for what another has started, and a line with a mistake may have started it.
+        if self.errors.is_empty() && self.venue != Venue::Scene {
+            for (id, spot) in
+                awaited_ids.drain(..).filter(|(id, _)| !started_ids.contains(id)).take(MOST_ERRORS)
+            {
+                let cause = format!("no line starts an effect with the id `{id}`{}", hint(&id, started_ids));
+                self.errors.push(spot.blame(Failure::new(cause)));
+            }
+            self.errors.extend(label.filter(|&label| !labels.contains(label)).map(|label| {
+                let cause = format!("no `wait go` has the label `{label}`{}", hint(label, labels));
+                Failure::usage(cause).about(script.name.display())
+            }));
+        }
         std::mem::take(&mut self.errors)
     }
 
@@ -67,12 +109,52 @@ impl Checker {
         if let Err(failure) = self.statement(statement, spot) {
             self.errors.push(spot.blame(failure));
         }
+        // What a pipe has yet to say is not known.
+        (self.findings.started_ids, self.findings.awaited_ids, self.findings.labels) = Default::default();
         std::mem::take(&mut self.errors)
     }
 
     /// A script that has passed the check, as it was then.
     pub(super) fn included(&mut self, file: &Path, spot: &Spot) -> Outcome<Rc<Script>> {
         self.include(file, spot).map(|verdict| verdict.script)
+    }
+
+    /// The first few commands that a statement stands for, each with its folder. It checks nothing.
+    pub(super) fn commands_in(&self, statement: &Statement, script: &Rc<Script>) -> Vec<(Command, PathBuf)> {
+        let (mut commands, mut lines_left) = (Vec::new(), MOST_LINES_AHEAD);
+        self.gather(statement, script, 0, (&mut commands, &mut lines_left));
+        commands
+    }
+
+    /// The same for the lines after a cursor.
+    pub(super) fn commands_after(&self, cursor: Cursor) -> Vec<(Command, PathBuf)> {
+        let (mut commands, mut lines_left) = (Vec::new(), MOST_LINES_AHEAD);
+        self.gather_lines(cursor, 0, (&mut commands, &mut lines_left));
+        commands
+    }
+
+    fn gather(&self, statement: &Statement, script: &Rc<Script>, depth: usize, (commands, left): Gathering) {
+        match statement {
+            Statement::Command(command) => commands.push((command.clone(), script.folder.clone())),
+            Statement::Include { file, .. } if depth < limits::NESTING => {
+                let name = script.neighbour(file);
+                let known =
+                    name.canonicalize().ok().and_then(|key| Some(self.checked.get(&key)?.script.clone()));
+                if let Some(inner) = known.or_else(|| name.is_file().then(|| Script::read(&name).ok())?) {
+                    self.gather_lines(Cursor::new(inner), depth + 1, (commands, left));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn gather_lines(&self, mut cursor: Cursor, depth: usize, (commands, left): Gathering) {
+        while let Some((spot, line)) = cursor.next().filter(|_| *left > 0) {
+            *left -= 1;
+            if let Ok(Some(statement)) = Statement::parse(&line) {
+                self.gather(&statement, &spot.script, depth, (commands, left));
+            }
+        }
     }
 
     fn walk(&mut self, script: &Rc<Script>, key: PathBuf) -> Verdict {
@@ -83,13 +165,14 @@ impl Checker {
                 .and_then(|parsed| parsed.map(|it| self.statement(&it, &spot)).transpose())
             {
                 Ok(None) => {}
-                Ok(Some(Extent { may_take_time, height })) => {
-                    extent.may_take_time |= may_take_time;
+                Ok(Some(Extent { may_wait, may_quit, height })) => {
+                    (extent.may_wait, extent.may_quit) =
+                        (extent.may_wait | may_wait, extent.may_quit | may_quit);
                     extent.height = extent.height.max(height);
                 }
                 Err(failure) => {
                     // What the line was meant to do is unknown, so no second error is drawn from it.
-                    extent.may_take_time = true;
+                    extent.may_quit = true;
                     self.errors.push(spot.blame(failure));
                 }
             }
@@ -106,25 +189,42 @@ impl Checker {
 
     fn statement(&mut self, statement: &Statement, spot: &Spot) -> Outcome<Extent> {
         match statement {
+            Statement::Scheduled(..) | Statement::Command(Command::Wait { what: WaitFor::Go, .. })
+                if self.venue == Venue::Scene =>
+            {
+                return Err(Failure::new("`at`, `clock`, `every`, `key` and `wait go` need `segue run`"));
+            }
             Statement::Command(command) => self.command(command, spot)?,
-            Statement::Scheduled(When::Clock(_), _) if self.venue == Venue::File => {
+            Statement::Scheduled(When::Clock(_), _) if self.venue == Venue::File && !self.has_time_of_day => {
                 return Err(Failure::new(
-                    "`clock` needs a real time of day, which -o does not have; use `at`",
+                    "`clock` needs a time of day, which -o does not have; use `at`, or give --now",
                 ));
             }
-            Statement::Scheduled(When::Every(period), _) if period.frames(self.player.rate()) == 0 => {
+            Statement::Scheduled(When::Every(period), _) if period.least.frames(self.player.rate()) == 0 => {
                 return Err(Failure::new("the period is shorter than a frame"));
             }
-            Statement::Scheduled(_, inner) => _ = self.statement(inner, spot)?,
+            Statement::Scheduled(when, inner) => {
+                self.findings.has_repeating_clock |= matches!(when, When::Clock(times) if times.repeats());
+                let extent = self.statement(inner, spot)?;
+                if let Statement::Include { file, plays } = &**inner
+                    && (extent.may_wait || *plays == Plays::Forever)
+                {
+                    let cause = "a cue takes no time, so it can include only a file that does not wait";
+                    return Err(Failure::new(cause).about(file.display()));
+                }
+                return Ok(Extent { height: extent.height, ..Extent::default() });
+            }
             Statement::Include { file, plays } => {
                 let included = self.include(file, spot)?.extent;
-                if *plays == Plays::Forever && !included.may_take_time {
+                if *plays == Plays::Forever && !included.may_wait && !included.may_quit {
                     return Err(timeless_loop());
                 }
                 return Ok(Extent { height: included.height + 1, ..included });
             }
         }
-        Ok(Extent { may_take_time: statement.may_take_time(), height: 0 })
+        let may_quit = matches!(statement, Statement::Command(Command::Quit));
+        self.findings.has_quit |= may_quit;
+        Ok(Extent { may_wait: statement.may_wait(), may_quit, height: 0 })
     }
 
     fn include(&mut self, file: &Path, spot: &Spot) -> Outcome<Verdict> {
@@ -144,11 +244,23 @@ impl Checker {
         let folder = Some(spot.script.folder.as_path());
         match command {
             Command::Add(add) => self.add(add, spot),
-            Command::Insert { sound, reading } => self.sound(sound, folder, *reading, false),
-            Command::Fx(Fx::Play(fire)) => self.sound(&fire.sound, folder, fire.reading, false),
+            Command::Insert { sound, reading } => {
+                self.sound(sound, folder, (*reading, Streaming::Never), false)
+            }
+            Command::Fx(Fx::Play(fire)) => {
+                self.findings.started_ids.extend(fire.id.clone());
+                self.sound(&fire.sound, folder, fire.way_to_read(), false)
+            }
+            Command::Wait { what, id: Some(id) } => {
+                match what {
+                    WaitFor::Go => drop(self.findings.labels.insert(id.clone())),
+                    _ => self.findings.awaited_ids.push((id.clone(), spot.clone())),
+                }
+                Ok(())
+            }
             Command::Fx(Fx::Load { sounds, reading }) => sounds.iter().try_for_each(|sound| {
                 // Pinned, so that a later line can fire a raw sound without saying `--raw` again.
-                self.sound(sound, folder, *reading, reading.raw.is_some())
+                self.sound(sound, folder, (*reading, Streaming::Never), reading.raw.is_some())
             }),
             Command::Set(Setting::Crossfade { length }) => length.frames(self.player.rate()).map(drop),
             Command::Set(Setting::Eq { source }) => source.clone().resolve(folder, self.player.rate()),
@@ -168,13 +280,22 @@ impl Checker {
         if sources.is_empty() && !add.selection.sources.is_empty() {
             return Ok(());
         }
-        let expansion = add.expand(&sources, Some(folder))?;
+        let expansion = match self.venue == Venue::RealTime && sources.len() == add.selection.sources.len() {
+            true => self.ahead.read_now(add, folder)?,
+            false => add.expand(&sources, Some(folder))?,
+        };
         self.errors.extend(expansion.problems.into_iter().map(|problem| spot.blame(problem)));
         Ok(())
     }
 
-    fn sound(&mut self, word: &OsString, folder: Option<&Path>, reading: ReadOptions, pin: bool) -> Outcome {
-        self.player.sounds().load(word, folder, reading, pin)
+    fn sound(
+        &mut self,
+        word: &OsString,
+        folder: Option<&Path>,
+        how: (ReadOptions, Streaming),
+        pin: bool,
+    ) -> Outcome {
+        self.player.sounds().load(word, folder, how, pin)
     }
 }
 

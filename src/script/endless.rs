@@ -4,6 +4,7 @@
 //! could is given a few turns to do it. An `every` may also keep the queue from running out, by
 //! adding to it or by going back. This is a judgement, not a proof, and in doubt the script runs on.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::schedule::{Progress, Repeating, Schedule};
@@ -50,7 +51,7 @@ impl EndlessCheck {
             self.rest -= 1;
             return false;
         }
-        self.rest = schedule.count_repeating() / CUES_A_CALL;
+        self.rest = schedule.each_every().len() / CUES_A_CALL;
         let now = Progress { frame: now, tracks: player.track_counts().ended };
         let is_alone = wait.map_or(!voices_hold, |until| matches!(until, Until::Queue));
         self.on_music_alone = is_alone.then(|| self.on_music_alone.unwrap_or(now));
@@ -104,12 +105,15 @@ impl EndlessCheck {
         let seeks = schedule.repeating().any(|(_, command)| matches!(command, Command::Seek { .. }));
         let Some(since) = self.on_music_alone.filter(|_| !seeks) else { return false };
         // The queue may run out between the first turns of two cues, however much they add.
-        let proven = schedule.repeating().filter(|(cue, _)| cue.turns_between(since, now) >= TURNS);
-        let shares = proven.map(|(cue, command)| match command {
-            Command::Add(add) => *cue.music_share.get_or_init(|| music_share(add, cue, player)),
-            _ => 0.0,
-        });
-        shares.sum::<f64>() >= 1.0
+        let proven = schedule.each_every().filter(|cue| cue.turns_between(since, now) >= TURNS);
+        let share = |cue: &Repeating| {
+            let of_command = |(command, folder): &(Command, PathBuf)| match command {
+                Command::Add(add) => music_share(add, folder, cue, player),
+                _ => 0.0,
+            };
+            *cue.music_share.get_or_init(|| cue.commands.iter().map(of_command).sum())
+        };
+        proven.map(share).sum::<f64>() >= 1.0
     }
 }
 
@@ -124,8 +128,8 @@ fn has_timer(status: &Status) -> bool {
 }
 
 /// How much of its period the music that a cue adds fills. What has no known length counts for nothing.
-fn music_share(add: &Add, cue: &Repeating, player: &Player) -> f64 {
-    let Ok(expansion) = add.expand(&add.selection.sources, Some(&cue.cue.spot.script.folder)) else {
+fn music_share(add: &Add, folder: &Path, cue: &Repeating, player: &Player) -> f64 {
+    let Ok(expansion) = add.expand(&add.selection.sources, Some(folder)) else {
         return 0.0;
     };
     let rate = player.rate();
@@ -191,7 +195,7 @@ fn may_end_music(command: &Command, wait: Option<&Until>, status: &Status) -> bo
 
 fn may_end_voices(command: &Command) -> bool {
     match command {
-        Command::Fx(Fx::Play(fire)) => fire.retrigger == Retrigger::Restart,
-        _ => matches!(command, Command::Fx(Fx::Stop(_) | Fx::Pause(_) | Fx::Resume(_))),
+        Command::Fx(Fx::Play(fire)) => matches!(fire.retrigger, Retrigger::Restart | Retrigger::Toggle),
+        _ => matches!(command, Command::Fx(Fx::Stop { .. } | Fx::Pause(_) | Fx::Resume(_))),
     }
 }

@@ -42,6 +42,10 @@ impl Script {
         Ok(Rc::new(Self { name: "-".into(), folder: std::env::current_dir()?, text: String::new() }))
     }
 
+    pub(super) fn start(self: &Rc<Self>) -> Spot {
+        Spot { script: self.clone(), line: 1 }
+    }
+
     /// The name of a file that it includes.
     pub(super) fn neighbour(&self, file: &Path) -> PathBuf {
         let beside = self.name.parent().filter(|_| self.name.is_file()).unwrap_or(Path::new(""));
@@ -68,6 +72,10 @@ pub(super) struct Spot {
 }
 
 impl Spot {
+    pub fn is(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.script, &other.script) && self.line == other.line
+    }
+
     /// Whatever goes wrong in a script is exit 2.
     pub fn blame(&self, failure: Failure) -> Failure {
         Failure::usage(failure.about(self))
@@ -80,6 +88,7 @@ impl Display for Spot {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Cursor {
     spot: Spot,
     offset: usize,

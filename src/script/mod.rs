@@ -1,14 +1,29 @@
 //! Cue scripts: the shell's commands, one a line, on a clock that counts frames.
+//!
+//! Each file imports only from those below it in this list.
+
+mod runner;
+mod scene;
+
+mod endless;
+mod passes;
+mod pipe;
+mod rehearsal;
 
 mod check;
-mod endless;
-mod lines;
-mod runner;
 mod schedule;
+
+mod ahead;
+mod lines;
 mod statement;
+
+mod calendar;
+
 #[cfg(test)]
 mod tests;
 
+pub use calendar::LocalTime;
 pub use check::{Checker, Venue};
 pub use lines::Script;
-pub use runner::{Audience, Runner};
+pub use runner::{Audience, Outset, Runner};
+pub use scene::give_scene;

@@ -2,64 +2,55 @@
 //!
 //! On one frame, `at` and `clock` cues go first, then the script's lines, then `every` cues.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
+use std::path::PathBuf;
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, RecvTimeoutError};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
-use super::check::{Checker, Venue, timeless_loop};
+use super::ahead::FRESH;
+use super::calendar::{LocalTime, day_and_time};
+use super::check::{Checker, Venue};
 use super::endless::EndlessCheck;
-use super::lines::{Cursor, Script, Spot, piped_lines};
-use super::schedule::{Cue, Schedule, WallClock, next_time_of_day};
+use super::lines::{Script, Spot};
+use super::passes::{Passes, Step};
+use super::pipe::{Arrival, Pipe, SAME_BREATH};
+use super::rehearsal::{Fate, Rehearsal};
+use super::schedule::{Appointment, Cue, Schedule, WallClock};
 use super::statement::{Statement, When};
-use crate::audio::{Plays, Time, seconds};
+use crate::audio::{Time, seconds};
+use crate::base::text::without_passwords;
 use crate::base::{Exit, Failure, Kind, Outcome};
 use crate::command::{Answer, Command, WaitFor};
 use crate::mixer::VoiceId;
 use crate::player::{Caller, Stepper, Until};
 
-/// A wait in an endless loop may find nothing to wait for, as when all of its tracks fail.
-const MOST_TIMELESS_PASSES: u32 = 100;
-/// Loops within loops could otherwise hold one frame for ages.
-const MOST_PASSES_AT_ONCE: u32 = 100_000;
-/// Lines that are piped in together land on one frame, if each follows the last within this time.
-const SAME_BREATH: Duration = Duration::from_millis(15);
+const DAY: Time = Time::millis(24 * 3_600_000);
+const CUES_ON_THE_AGENDA: usize = 3;
+/// How often it looks for slow lines to come, while no line runs.
+const LOOK_AHEAD: Duration = Duration::from_secs(5);
 
-/// Those who are told how a script is going.
+/// Those who are told how a script is going, and who may press its keys.
 pub trait Audience {
     fn answer(&mut self, command: &Command, answer: Answer);
-    /// A line of a dry run's timeline.
-    fn timeline(&mut self, seconds: f64, place: &str, what: &str);
+    /// A line of a dry run's timeline, with the time of day if the script goes by that.
+    fn timeline(&mut self, seconds: f64, time_of_day: Option<String>, place: &str, what: &str);
+    /// The next cues, and what each key does.
+    fn agenda(&mut self, cues: Vec<String>, keys: Vec<(char, String)>);
+    fn take_key(&mut self) -> Option<char>;
 }
 
-/// One file that is being read.
-struct Pass {
-    cursor: Cursor,
-    plays: Plays,
-    /// The `include` that asked for it, and the frame on which this pass began.
-    origin: Option<(Spot, u64)>,
-    /// How many passes in a row before this one took no time.
-    timeless: u32,
-}
-
-impl Pass {
-    fn new(script: Rc<Script>, plays: Plays) -> Self {
-        Self { cursor: Cursor::new(script), plays, origin: None, timeless: 0 }
-    }
+/// Where and when a script begins.
+pub struct Outset {
+    /// Of a `wait go`.
+    pub label: Option<String>,
+    pub now: Option<LocalTime>,
 }
 
 enum Wait {
     Clock,
     For(Until),
-}
-
-/// Lines from standard input.
-struct Pipe {
-    lines: Receiver<Outcome<String>>,
-    spot: Spot,
-    patience: Duration,
 }
 
 pub struct Runner<'a> {
@@ -68,21 +59,26 @@ pub struct Runner<'a> {
     audience: &'a mut dyn Audience,
     rate: u32,
     begun: Timestamp,
+    /// How far the pretended time of day lies from the real one.
+    pretence: Option<SignedDuration>,
     /// The script's clock in nanoframes. While it waits for a time, it is ahead of the output.
     clock: u128,
-    passes: Vec<Pass>,
+    passes: Passes,
     pipe: Option<Pipe>,
+    rehearsal: Rehearsal,
     wait: Option<Wait>,
     schedule: Schedule,
+    /// The cues of keys, until they have been prepared.
+    pressed: VecDeque<Cue>,
+    /// When to look for slow lines next.
+    look_ahead_at: Instant,
     endless: EndlessCheck,
     /// The lines of `at` that came too late, each of which is warned of once.
     late: HashSet<String>,
-    /// The latest `every`, and the frame on which it was set.
-    last_every: Option<(Spot, u64)>,
+    /// The latest `every` or `key`, and the frame on which it was set.
+    last_standing: Option<(Spot, u64)>,
     /// Voices that an `every` fired, which do not keep the script alive.
     repeated: Vec<VoiceId>,
-    /// The frame on which a pass last began, and how many did.
-    passes_at: (u64, u32),
     tracks_shown: u64,
     has_quit: bool,
     has_errors: bool,
@@ -91,34 +87,30 @@ pub struct Runner<'a> {
 impl<'a> Runner<'a> {
     /// `script` has passed `checker`. Without one, lines are read from standard input.
     pub fn new(
-        script: Option<Rc<Script>>,
-        checker: Checker,
+        (script, checker): (Option<Rc<Script>>, Checker),
+        Outset { label, now }: Outset,
         stepper: Stepper<'a>,
         audience: &'a mut dyn Audience,
     ) -> Outcome<Self> {
-        let pipe = || {
-            Outcome::Ok(Pipe {
-                lines: piped_lines()?,
-                spot: Spot { script: Script::piped()?, line: 0 },
-                patience: SAME_BREATH,
-            })
-        };
         Ok(Self {
-            pipe: script.is_none().then(pipe).transpose()?,
-            passes: script.map(|script| Pass::new(script, Plays::ONCE)).into_iter().collect(),
+            pipe: script.is_none().then(Pipe::open).transpose()?,
+            passes: Passes::of(script),
+            rehearsal: Rehearsal::from(label),
             rate: stepper.player.rate(),
             stepper,
             checker,
             audience,
-            begun: Timestamp::now(),
+            begun: now.map_or_else(Timestamp::now, |now| now.0),
+            pretence: now.map(|now| now.0.duration_since(Timestamp::now())),
             clock: 0,
             wait: None,
             schedule: Schedule::default(),
+            pressed: VecDeque::new(),
+            look_ahead_at: Instant::now(),
             endless: EndlessCheck::default(),
             late: HashSet::new(),
-            last_every: None,
+            last_standing: None,
             repeated: Vec::new(),
-            passes_at: (0, 0),
             tracks_shown: 0,
             has_quit: false,
             has_errors: false,
@@ -126,16 +118,24 @@ impl<'a> Runner<'a> {
     }
 
     pub fn run(mut self) -> Outcome<Exit> {
-        let outcome = self.play();
-        match (outcome, self.checker.venue) {
-            (Err(failure), Venue::DryRun) if failure.kind == Kind::Endless => {
+        match self.play() {
+            Err(failure) if failure.kind == Kind::Endless && self.checker.venue == Venue::DryRun => {
+                let standing = Vec::from_iter(self.schedule.standing().cloned());
+                standing.iter().for_each(|cue| {
+                    self.show(&cue.spot.to_string(), &format!("again and again: {}", cue.text.trim()))
+                });
                 self.show("", "and so on, for ever")
             }
-            (outcome, _) => outcome.map(|()| self.show("", "the end"))?,
+            outcome => outcome.map(|()| {
+                self.show("", if self.stepper.is_interrupted() { "interrupted" } else { "the end" })
+            })?,
         }
-
         let exit = self.stepper.finish()?;
         Ok(if self.has_errors { exit.max(Exit::Usage) } else { exit })
+    }
+
+    fn is_real_time(&self) -> bool {
+        self.checker.venue == Venue::RealTime
     }
 
     fn play(&mut self) -> Outcome {
@@ -144,34 +144,37 @@ impl<'a> Runner<'a> {
                 self.stepper.step(None)?;
                 continue;
             }
-            self.show_new_track();
+            self.show_what_has_started();
             let (now, wall) = (self.stepper.now(), self.wall_clock());
-            if let Some(cue) = self.schedule.take_appointment(now, || wall) {
-                self.perform(cue, false)?;
-            } else if self.is_free() && (!self.passes.is_empty() || self.pipe.is_some()) && self.read_on()? {
+            if let Some(appointment) = self.schedule.take_appointment(now, wall) {
+                self.keep(appointment)?;
+            } else if self.is_free() && self.read_on()? {
                 self.stepper.serve();
+            } else if let Some(cue) = self.schedule.take_catch_up().or_else(|| self.take_pressed()) {
+                self.fire(cue, false)?;
             } else if self.is_done() && self.stepper.player.sounding_voices().next().is_none() {
                 break;
-            } else if let Some((cue, by_tracks)) =
-                self.schedule.take_repeat(now, self.stepper.player.track_counts())
-            {
+            } else if let Some((cue, by_tracks)) = self.take_repeat(now) {
                 self.repeat(cue, by_tracks)?;
             } else {
                 self.refuse_if_endless()?;
+                self.look_ahead(wall);
                 let line = matches!(self.wait, Some(Wait::Clock)).then(|| Time::nearest_frame(self.clock));
-                self.stepper.step(self.schedule.next_frame(|| wall).into_iter().chain(line).min())?;
+                self.stepper.step(self.schedule.next_frame(wall).into_iter().chain(line).min())?;
             }
         }
         Ok(())
     }
 
     fn wall_clock(&mut self) -> WallClock {
-        match self.checker.venue {
-            Venue::Device => {
-                WallClock { time: Timestamp::now(), frame: self.stepper.audible(), rate: self.rate }
-            }
-            _ => WallClock { time: self.begun, frame: 0, rate: self.rate },
-        }
+        let (time, frame) = match self.is_real_time() && (self.pretence.is_none() || self.stepper.now() > 0) {
+            true => (
+                Timestamp::now().saturating_add(self.pretence.unwrap_or_default()).ok(),
+                self.stepper.audible(),
+            ),
+            false => (None, 0),
+        };
+        WallClock { time: time.unwrap_or(self.begun), frame, rate: self.rate }
     }
 
     /// Whether the next line may run. The clock keeps its fraction of a frame only across timed waits.
@@ -187,18 +190,23 @@ impl<'a> Runner<'a> {
         self.wait.is_none()
     }
 
+    fn has_lines(&self) -> bool {
+        self.wait.is_some() || self.passes.depth() > 0 || self.pipe.is_some()
+    }
+
     /// Whether nothing is left that keeps the script alive. From then on `every` is silent.
     fn is_done(&mut self) -> bool {
-        let has_lines = self.wait.is_some() || !self.passes.is_empty() || self.pipe.is_some();
-        let done = !has_lines
+        let done = !self.has_lines()
             && !self.schedule.has_appointments()
             && !self.stepper.player.is_playing_music()
             && !self.voices_hold();
         if done {
             self.schedule.stop_repeating();
-            if let Some((spot, _)) = self.last_every.take().filter(|&(_, frame)| frame == self.stepper.now())
+            if let Some((spot, _)) =
+                self.last_standing.take().filter(|&(_, frame)| frame == self.stepper.now())
             {
-                let advice = "the script ends before this can fire; put `every` above a line that takes time";
+                let advice =
+                    "the script ends before this can fire; put `every` or `key` above a line that takes time";
                 self.stepper.player.warn(format!("{spot}: {advice}"));
             }
         }
@@ -210,145 +218,226 @@ impl<'a> Runner<'a> {
         self.stepper.player.sounding_voices().any(|voice| !self.repeated.contains(&voice))
     }
 
-    fn needs_an_end(&self) -> bool {
-        self.checker.venue != Venue::Device && !self.stepper.has_limit()
-    }
-
     fn refuse_if_endless(&mut self) -> Outcome {
+        let now = self.stepper.now();
+        if self.stepper.needs_an_end() && self.schedule.only_recurs() {
+            // Its days come round for ever. A dry run shows the first, and a `quit` gets a week to come.
+            let may_quit = self.schedule.may_quit() || self.has_lines() && self.checker.findings.has_quit;
+            let days = if may_quit { 8 } else { u64::from(self.checker.venue == Venue::DryRun) };
+            return if now >= days * DAY.frames(self.rate) { Err(Stepper::endless()) } else { Ok(()) };
+        }
         let until = match &self.wait {
-            _ if !self.needs_an_end() || self.schedule.has_appointments() => return Ok(()),
+            _ if !self.stepper.needs_an_end() || self.schedule.has_appointments() => return Ok(()),
             Some(Wait::Clock) => return Ok(()),
             Some(Wait::For(until)) => Some(until),
             None => None,
         };
-        let (now, voices_hold) = (self.stepper.now(), self.voices_hold());
+        let voices_hold = self.voices_hold();
         match self.endless.is_endless(&self.stepper.player, until, voices_hold, &self.schedule, now) {
             true => Err(Stepper::endless()),
             false => Ok(()),
         }
     }
 
-    /// Takes a step through the lines. Returns false if it has to wait for a pipe, with the clock running.
-    fn read_on(&mut self) -> Outcome<bool> {
-        let Some(pass) = self.passes.last_mut() else { return self.read_pipe() };
-        match pass.cursor.next() {
-            Some((spot, text)) => {
-                if let Some(statement) = Statement::parse(&text).map_err(|failure| spot.blame(failure))? {
-                    self.perform_line(Cue { statement, spot, text })?;
-                }
-            }
-            None => self.end_pass()?,
+    /// Has slow lines prepared before they come, and tells the audience what is to come.
+    fn look_ahead(&mut self, wall: WallClock) {
+        if !self.is_real_time() {
+            return;
         }
-        Ok(true)
+        if std::mem::take(&mut self.schedule.has_changed) {
+            let keys = self.schedule.keys().iter().map(|(&key, cue)| (key, cue.gist())).collect();
+            self.audience.agenda(self.schedule.agenda(wall, CUES_ON_THE_AGENDA), keys);
+        }
+        if self.look_ahead_at <= Instant::now() {
+            self.look_ahead_at = Instant::now() + LOOK_AHEAD;
+            let checker = &self.checker;
+            let of_cues = self
+                .schedule
+                .due_within(FRESH, wall)
+                .flat_map(|it| checker.commands_in(&it.statement, &it.spot.script));
+            let all = self.passes.cursors().flat_map(|cursor| checker.commands_after(cursor)).chain(of_cues);
+            for (command, folder) in
+                Vec::from_iter(all.filter(|(command, _)| matches!(command, Command::Add(_))).take(16))
+            {
+                self.checker.ahead.want(&command, &folder, Duration::ZERO);
+            }
+        }
     }
 
-    fn end_pass(&mut self) -> Outcome {
-        let (Some(mut pass), now) = (self.passes.pop(), self.stepper.now()) else { return Ok(()) };
-        let Some((spot, began)) = pass.origin.take().filter(|_| pass.plays != Plays::ONCE) else {
-            return Ok(());
+    /// Whether a cue that came from a person can run with no delay. Otherwise it is being prepared.
+    fn is_prepared(&mut self, cue: &Cue, patience: Duration) -> bool {
+        let commands = self.checker.commands_in(&cue.statement, &cue.spot.script);
+        let until = Instant::now() + patience;
+        let is_ready = |(command, folder): &(Command, PathBuf)| {
+            self.checker.ahead.want(command, folder, until.saturating_duration_since(Instant::now()))
         };
-        pass.plays = match pass.plays {
-            Plays::Times(count) => Plays::Times(count - 1),
-            Plays::Forever if self.needs_an_end() && !self.schedule.may_quit() && began < now => {
+        commands.iter().map(is_ready).filter(|is_ready| !is_ready).count() == 0
+    }
+
+    fn take_pressed(&mut self) -> Option<Cue> {
+        let new = self.audience.take_key().and_then(|key| self.schedule.keys().get(&key).cloned());
+        let patience = if new.is_some() { SAME_BREATH } else { Duration::ZERO };
+        self.pressed.extend(new);
+        let first = self.pressed.pop_front()?;
+        if self.is_prepared(&first, patience) {
+            return Some(first);
+        }
+        self.pressed.push_front(first);
+        None
+    }
+
+    fn take_repeat(&mut self, now: u64) -> Option<(Cue, bool)> {
+        let (player, rate) = (&mut self.stepper.player, self.rate);
+        self.schedule.take_repeat(now, player.track_counts(), |period| player.draw(period).nanoframes(rate))
+    }
+
+    /// Takes a step through the lines. Returns false if there is none to take, and the clock has to run.
+    fn read_on(&mut self) -> Outcome<bool> {
+        if self.passes.depth() == 0 {
+            return self.read_pipe();
+        }
+        match self.passes.step(self.stepper.now(), !self.rehearsal.is_skipping())? {
+            Step::Line(cue) => self.perform_line(*cue)?,
+            Step::EndlessTurn
+                if self.stepper.needs_an_end()
+                    && !self.schedule.may_quit()
+                    && !self.schedule.only_recurs() =>
+            {
                 return Err(Stepper::endless());
             }
-            Plays::Forever => Plays::Forever,
-        };
-        pass.timeless = if began == now { pass.timeless + 1 } else { 0 };
-        if pass.plays == Plays::Forever && pass.timeless > MOST_TIMELESS_PASSES {
-            return Err(spot.blame(timeless_loop()));
+            _ => {}
         }
-        pass.cursor.rewind();
-        self.begin_pass(pass, spot)
-    }
-
-    fn begin_pass(&mut self, pass: Pass, spot: Spot) -> Outcome {
-        let now = self.stepper.now();
-        self.passes_at = (now, if self.passes_at.0 == now { self.passes_at.1 + 1 } else { 1 });
-
-        if self.passes_at.1 > MOST_PASSES_AT_ONCE {
-            return Err(
-                spot.blame(Failure::new("more than the limit of 100,000 includes with no time passing"))
-            );
-        }
-        self.passes.push(Pass { origin: Some((spot, now)), ..pass });
-        Ok(())
+        Ok(true)
     }
 
     fn read_pipe(&mut self) -> Outcome<bool> {
-        let Some(pipe) = &mut self.pipe else { return Ok(true) };
-        let line = match pipe.lines.recv_timeout(pipe.patience) {
-            Ok(line) => line,
-            Err(RecvTimeoutError::Disconnected) => {
-                self.pipe = None;
-                return Ok(true);
-            }
-            Err(RecvTimeoutError::Timeout) if self.checker.venue != Venue::Device => return Ok(true),
-            Err(RecvTimeoutError::Timeout) => {
-                pipe.patience = Duration::ZERO;
-                return Ok(false);
-            }
+        let (Some(mut pipe), is_real_time) = (self.pipe.take(), self.is_real_time()) else {
+            return Ok(false);
         };
-        (pipe.spot.line, pipe.patience) = (pipe.spot.line + 1, SAME_BREATH);
-        let spot = pipe.spot.clone();
-        match line.and_then(|text| Ok((Statement::parse(&text)?, text))) {
-            Err(failure) => self.report(spot.blame(failure)),
-            Ok((None, _)) => {}
-            Ok((Some(statement), text)) => match self.checker.check_one(&statement, &spot) {
-                errors if errors.is_empty() => self.perform_line(Cue { statement, spot, text })?,
-                errors => errors.into_iter().for_each(|error| self.report(error)),
-            },
+        let (mut has_read, mut due) = (true, None);
+        match pipe.next(is_real_time) {
+            Arrival::End => return Ok(true),
+            Arrival::NothingYet => has_read = !is_real_time,
+            Arrival::Line(Err(failure)) => self.report(failure),
+            Arrival::Line(Ok(Some(cue))) if is_real_time && !self.is_prepared(&cue, pipe.patience()) => {
+                pipe.hold(cue);
+                has_read = false;
+            }
+            Arrival::Line(Ok(cue)) => due = cue,
         }
-        Ok(true)
+        self.pipe = Some(pipe);
+        if let Some(cue) = due {
+            match self.checker.check_one(&cue.statement, &cue.spot) {
+                errors if errors.is_empty() => self.perform_line(*cue)?,
+                errors => errors.into_iter().for_each(|error| self.report(error)),
+            }
+        }
+        Ok(has_read)
     }
 
-    fn perform_line(&mut self, cue: Cue) -> Outcome {
+    fn perform_line(&mut self, Cue { statement, spot, text }: Cue) -> Outcome {
         self.endless = EndlessCheck::default();
-        if let Statement::Command(Command::Wait { what: WaitFor::Time(time), .. }) = cue.statement {
-            self.show(&cue.spot.to_string(), &cue.text);
-            self.clock += time.nanoframes(self.rate);
-            self.wait = Some(Wait::Clock);
-        } else {
-            self.wait = self.perform(cue, false)?.map(Wait::For);
+        // Lines may follow each other more quickly than it is worth looking ahead.
+        self.look_ahead_at = self.look_ahead_at.min(Instant::now() + LOOK_AHEAD / 50);
+        let statement = match self.rehearsal.fate_of(statement) {
+            Fate::Run(statement) => statement,
+            Fate::Skip => return Ok(()),
+            Fate::Configure(mut options) => {
+                let resolved = options.resolve(Some(&spot.script.folder), self.rate);
+                return resolved
+                    .and_then(|()| self.stepper.player.configure(options))
+                    .map_err(|it| spot.blame(it));
+            }
+        };
+        match statement {
+            Statement::Command(Command::Wait { what: WaitFor::Time(times), .. }) => {
+                self.show(&spot.to_string(), &text);
+                self.clock += self.stepper.player.draw(times).nanoframes(self.rate);
+                self.wait = Some(Wait::Clock);
+            }
+            Statement::Command(Command::Wait { what: WaitFor::Go, id }) => {
+                self.show(&spot.to_string(), &text);
+                self.wait = self
+                    .is_real_time()
+                    .then(|| Wait::For(self.stepper.player.wait_for_go(id.unwrap_or_default())));
+            }
+            statement => self.wait = self.perform(Cue { statement, spot, text }, false)?.map(Wait::For),
+        }
+        Ok(())
+    }
+
+    fn keep(&mut self, appointment: Appointment) -> Outcome {
+        match appointment {
+            Appointment::Due(cue) => self.fire(cue, false)?,
+            Appointment::Missed(cue, due) => {
+                let cause =
+                    format!("missed at {}, as the clock was set or the machine slept", day_and_time(due));
+                self.stepper.player.report(Failure::new(cause).about(&cue.spot));
+            }
         }
         Ok(())
     }
 
     fn repeat(&mut self, cue: Cue, by_tracks: bool) -> Outcome {
         let before = self.stepper.player.last_voice();
-        self.perform(cue, by_tracks)?;
+        self.fire(cue, by_tracks)?;
         let player = &self.stepper.player;
         self.repeated.retain(|&voice| !player.is_over(&Until::Voices(vec![voice])));
-        self.repeated.extend(Some(player.last_voice()).filter(|&voice| voice != before));
+        self.repeated.extend((before.0 + 1..=player.last_voice().0).map(VoiceId));
         Ok(())
     }
 
-    /// Returns what a line would have to wait for. Scheduled cues wait for nothing.
-    fn perform(&mut self, cue: Cue, only_between_tracks: bool) -> Outcome<Option<Until>> {
-        let Cue { statement, spot, text } = cue;
+    /// Performs a cue that was scheduled, which waits for nothing, with all of any file that it includes.
+    fn fire(&mut self, cue: Cue, only_between_tracks: bool) -> Outcome {
+        let (depth, mut next) = (self.passes.depth(), Some(cue));
+        while !self.has_quit && (next.is_some() || self.passes.depth() > depth) {
+            let Some(Cue { statement, spot, text }) = next.take() else {
+                if let Step::Line(cue) = self.passes.step(self.stepper.now(), true)? {
+                    next = Some(*cue);
+                }
+                continue;
+            };
+            if let Fate::Run(statement) = self.rehearsal.fate_of(statement) {
+                self.perform(Cue { statement, spot, text }, only_between_tracks)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns what a line would have to wait for.
+    fn perform(
+        &mut self,
+        Cue { statement, spot, text }: Cue,
+        only_between_tracks: bool,
+    ) -> Outcome<Option<Until>> {
         let command = match statement {
             Statement::Command(command) => command,
             Statement::Scheduled(when, inner) => {
-                return self.set(when, Cue { statement: *inner, spot, text }).map(|()| None);
+                self.set(when, Cue { statement: *inner, spot, text });
+                return Ok(None);
             }
             Statement::Include { file, plays } => {
                 let script = self.checker.included(&file, &spot).map_err(|failure| spot.blame(failure))?;
-                return self.begin_pass(Pass::new(script, plays), spot).map(|()| None);
+                return self.passes.include(script, plays, spot, self.stepper.now()).map(|()| None);
             }
         };
         self.show(&spot.to_string(), &text);
-        let is_dry = self.checker.venue == Venue::DryRun;
+        let (is_dry, writes) = (
+            self.checker.venue == Venue::DryRun,
+            matches!(command, Command::Save { .. } | Command::Library(_)),
+        );
         self.has_quit |= matches!(command, Command::Quit);
-        if self.has_quit || is_dry && matches!(command, Command::Save { .. } | Command::Library(_)) {
+        // Where no `wait go` waits, there is none for a `go` to end.
+        if self.has_quit || is_dry && writes || matches!(command, Command::Go) && !self.is_real_time() {
             return Ok(None);
+        } else if writes {
+            self.checker.ahead.forget();
         }
-        let in_a_hurry = self.checker.venue == Venue::Device;
-        let caller = Caller {
-            folder: Some(&spot.script.folder),
-            only_between_tracks,
-            in_a_hurry,
-            ..Caller::default()
-        };
+        let folder = &spot.script.folder;
+        let expansion = self.checker.ahead.expansion(&command, folder).and_then(Result::ok);
+        let in_a_hurry = self.is_real_time();
+        let caller =
+            Caller { folder: Some(folder), expansion, only_between_tracks, in_a_hurry, ..Caller::default() };
         let (reply, until) = self.stepper.run(command.clone(), caller);
         reply.problems.into_iter().for_each(|problem| self.report(spot.blame(problem)));
         if !is_dry {
@@ -357,10 +446,13 @@ impl<'a> Runner<'a> {
         Ok(until)
     }
 
-    fn set(&mut self, when: When, cue: Cue) -> Outcome {
-        let now = self.stepper.now();
-        if matches!(when, When::Every(_) | When::EveryTracks(_)) {
-            self.last_every = Some((cue.spot.clone(), now));
+    fn set(&mut self, when: When, cue: Cue) {
+        let (now, commands) =
+            (self.stepper.now(), self.checker.commands_in(&cue.statement, &cue.spot.script));
+        if matches!(when, When::Every(_) | When::EveryTracks(_))
+            || matches!(when, When::Key(_)) && self.is_real_time()
+        {
+            self.last_standing = Some((cue.spot.clone(), now));
         }
         match when {
             When::At(time) => {
@@ -372,28 +464,28 @@ impl<'a> Runner<'a> {
                 self.schedule.at(time.frames(self.rate), cue)
             }
             When::EveryTracks(count) => {
-                self.schedule.every_tracks(self.stepper.player.track_counts(), count, cue)
+                self.schedule.every_tracks(self.stepper.player.track_counts(), count, cue, commands)
             }
             When::Every(period) => {
                 let clock = Some(self.clock).filter(|&clock| Time::nearest_frame(clock) == now);
-                self.schedule.every(
-                    clock.unwrap_or(Time::Frames(now).nanoframes(self.rate)),
-                    period.nanoframes(self.rate),
-                    cue,
-                );
+                let first = clock.unwrap_or(Time::Frames(now).nanoframes(self.rate))
+                    + self.stepper.player.draw(period).nanoframes(self.rate);
+                self.schedule.every(first, (period, self.rate), cue, commands);
             }
-            When::Clock(time) => {
-                let wall = self.wall_clock();
-                let present = wall
-                    .time
-                    .saturating_add(Time::Frames(now - wall.frame).duration(self.rate))
-                    .unwrap_or(wall.time);
-                let due =
-                    next_time_of_day(&jiff::ZonedDateTime::new(present, jiff::tz::TimeZone::system()), time);
-                self.schedule.at_time(due.map_err(|failure| cue.spot.blame(failure))?, cue);
+            When::Clock(times) => {
+                // A rehearsal that starts on the very second of a cue is meant to hear it.
+                let is_inclusive = now == 0 && !times.catches_up;
+                let present = self.wall_clock().time_at(now);
+                let present = present
+                    .saturating_sub(SignedDuration::from_nanos(is_inclusive.into()))
+                    .unwrap_or(present);
+                self.schedule.clock(times, present, cue, &commands);
+            }
+            When::Key(key) => {
+                self.show(&cue.spot.to_string(), &cue.text);
+                self.schedule.bind(key, cue);
             }
         }
-        Ok(())
     }
 
     fn report(&mut self, failure: Failure) {
@@ -403,19 +495,27 @@ impl<'a> Runner<'a> {
 
     fn show(&mut self, place: &str, what: &str) {
         if self.checker.venue == Venue::DryRun {
+            let (now, goes_by_day) =
+                (self.stepper.now(), self.pretence.is_some() || self.checker.findings.has_repeating_clock);
+            let time_of_day = goes_by_day.then(|| day_and_time(self.wall_clock().time_at(now + 1)));
             self.audience.timeline(
-                seconds(self.stepper.now(), self.rate),
+                seconds(now, self.rate),
+                time_of_day,
                 place,
-                &crate::base::text::without_passwords(what.trim()),
+                &without_passwords(what.trim()),
             );
         }
     }
 
-    fn show_new_track(&mut self) {
+    fn show_what_has_started(&mut self) {
+        if self.checker.venue != Venue::DryRun {
+            return;
+        }
+        if let Some(jingle) = self.stepper.player.take_jingle() {
+            self.show("", &format!("* {}", jingle.rsplit('/').next().unwrap_or_default()));
+        }
         let started = self.stepper.player.track_counts().started;
-        if self.checker.venue == Venue::DryRun
-            && std::mem::replace(&mut self.tracks_shown, started) != started
-        {
+        if std::mem::replace(&mut self.tracks_shown, started) != started {
             let name = self.stepper.player.status().track.map(|track| track.name()).unwrap_or_default();
             self.show("", &format!("> {name}"));
         }

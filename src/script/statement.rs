@@ -4,13 +4,14 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use super::calendar::Times;
 use crate::audio::{Plays, Time};
 use crate::base::{Failure, Outcome, limits, text};
-use crate::command::{self, Command, Fx, WaitFor, words};
+use crate::command::{self, Between, Command, Fx, WaitFor, words};
 
 /// The version of the script language. A script without a `version` line is version 1.
 const VERSION: u32 = 1;
-const OWN_VERBS: [&str; 5] = ["at", "clock", "every", "include", "version"];
+const OWN_VERBS: [&str; 5] = ["at", "clock", "every", "key", "version"];
 /// What web pages and word processors put in place of a script's punctuation.
 const LOOKALIKES: [(&str, &str); 3] = [
     ("\u{a0}\u{202f}\u{3000}", "a no-break or wide space where a plain one belongs"),
@@ -29,9 +30,10 @@ pub enum Statement {
 pub enum When {
     /// After the script's start.
     At(Time),
-    Clock(jiff::civil::Time),
-    Every(Time),
+    Clock(Times),
+    Every(Between<Time>),
     EveryTracks(u64),
+    Key(char),
 }
 
 impl Statement {
@@ -56,52 +58,60 @@ impl Statement {
         let verb = words[0].to_string_lossy();
         let (when, rest) = match (&*verb, &words[1..]) {
             ("at", [time, rest @ ..]) => (When::At(offset(time)?), rest),
-            ("clock", [time, rest @ ..]) => (When::Clock(time_of_day(time)?), rest),
+            ("clock", rest) => {
+                let head =
+                    Vec::from_iter(rest.iter().take(3).map(|word| word.to_string_lossy().into_owned()));
+                Times::parse(&head).map(|(times, count)| (When::Clock(times), &rest[count..]))?
+            }
+            ("key", [key, rest @ ..]) => (When::Key(character(key)?), rest),
+            ("key", []) => return Err(Failure::usage("`key` needs a character and a command")),
             ("every", [count, unit, rest @ ..]) if unit == "tracks" || unit == "track" => {
                 (When::EveryTracks(value(count, "count of tracks")?), rest)
             }
             ("every", [time, rest @ ..]) => (When::Every(value(time, "time")?), rest),
-            ("at" | "clock" | "every", []) => {
+            ("at" | "every", []) => {
                 return Err(Failure::usage(format!("`{verb}` needs a time and a command")));
             }
-            ("include", rest) => return include(rest),
             ("version", _) => {
                 return Err(Failure::usage(format!("expected `version {VERSION}` on a line of its own")));
             }
-            _ => return plain(words).map(Self::Command),
+            _ => {
+                return plain(words).map(|command| match command {
+                    Command::Include { file, plays } => {
+                        Self::Include { file, plays: plays.unwrap_or(Plays::ONCE) }
+                    }
+                    command => Self::Command(command),
+                });
+            }
         };
-        if when == When::EveryTracks(0) || matches!(when, When::Every(period) if period.is_zero()) {
+        if when == When::EveryTracks(0) || matches!(when, When::Every(period) if period.least.is_zero()) {
             return Err(Failure::usage("`every 0` would never let time pass"));
         }
         if rest.is_empty() {
-            return Err(Failure::usage(format!("`{verb}` needs a command after its time")));
+            return Err(Failure::usage(format!("`{verb}` needs a command after that")));
         }
         let scheduled = if depth < 2 { Some(Self::from_words(rest, depth + 1)?) } else { None };
         match (when, scheduled) {
-            (_, Some(Self::Command(Command::Wait { .. }) | Self::Include { .. })) => Err(Failure::usage(
-                format!("`{verb}` takes a command that takes no time, which `wait` and `include` may"),
-            )),
-            (When::At(_) | When::Clock(_), Some(scheduled)) | (_, Some(scheduled @ Self::Command(_))) => {
+            (_, Some(Self::Command(Command::Wait { .. }))) => {
+                Err(Failure::usage(format!("`{verb}` takes a command that takes no time, which `wait` may")))
+            }
+            // What is set again and again would pile up.
+            (When::Clock(times), Some(Self::Scheduled(..))) if times.repeats() => {
+                Err(Failure::usage("a `clock` with days cannot schedule a schedule"))
+            }
+            (When::At(_) | When::Clock(_), Some(scheduled))
+            | (_, Some(scheduled @ (Self::Command(_) | Self::Include { .. }))) => {
                 Ok(Self::Scheduled(when, Box::new(scheduled)))
             }
             _ => Err(Failure::usage(format!("`{verb}` cannot schedule that schedule"))),
         }
     }
 
-    /// The command at the heart of it.
-    pub fn command(&self) -> Option<&Command> {
+    /// Whether it can move the clock.
+    pub fn may_wait(&self) -> bool {
         match self {
-            Self::Command(command) => Some(command),
-            Self::Scheduled(_, inner) => inner.command(),
-            Self::Include { .. } => None,
-        }
-    }
-
-    /// Whether it can move the clock, or end the script.
-    pub fn may_take_time(&self) -> bool {
-        match self {
-            Self::Command(Command::Wait { what: WaitFor::Time(time), .. }) => !time.is_zero(),
-            Self::Command(Command::Wait { .. } | Command::Quit) => true,
+            Self::Command(Command::Wait { what: WaitFor::Time(time), .. }) => !time.most.is_zero(),
+            Self::Command(Command::Wait { .. }) => true,
             Self::Command(Command::Add(add)) => add.then_wait,
             Self::Command(Command::Fx(Fx::Play(fire))) => fire.wait,
             _ => false,
@@ -151,23 +161,8 @@ fn offset(word: &OsString) -> Outcome<Time> {
     )))
 }
 
-fn time_of_day(word: &OsString) -> Outcome<jiff::civil::Time> {
-    let parse = |format| jiff::civil::Time::strptime(format, word.as_encoded_bytes());
-    let refusal =
-        || Failure::usage(format!("`{}` is not a time of day such as 07:30 or 19:30:15", word.display()));
-    parse("%H:%M").or_else(|_| parse("%H:%M:%S")).map_err(|_| refusal())
-}
-
-fn include(words: &[OsString]) -> Outcome<Statement> {
-    let joined = |word: &OsString| word.to_str()?.strip_prefix("--loop=").map(OsString::from);
-    let (file, count) = match words {
-        [file] => (file, None),
-        [file, flag, count] | [flag, count, file] if flag == "--loop" => (file, Some(count.clone())),
-        [file, flag] | [flag, file] if joined(flag).is_some() => (file, joined(flag)),
-        _ => return Err(Failure::usage("expected `include FILE [--loop COUNT|forever]`")),
-    };
-    Ok(Statement::Include {
-        file: file.into(),
-        plays: count.map_or(Ok(Plays::ONCE), |count| value(&count, "count"))?,
-    })
+fn character(word: &OsString) -> Outcome<char> {
+    let letter =
+        word.to_str().and_then(|text| text.parse::<char>().ok()).filter(|letter| !letter.is_control());
+    letter.ok_or_else(|| Failure::usage(format!("`{}` is not a key: expected one character", word.display())))
 }

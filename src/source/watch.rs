@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 use std::io;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use crate::base::lock;
-use crate::command::Encoding;
+use crate::command::{Encoding, Retries};
 
 /// How long the network may be waited for, in all, with no sound to show for it.
 pub(super) const MOST_FRUITLESS: Duration = Duration::from_secs(30);
@@ -20,11 +20,27 @@ pub struct Watch {
     encoding: Option<Encoding>,
     /// Microseconds of waiting that no sound has made up for.
     fruitless: AtomicU64,
+    /// For one of several connections to a source: what it is part of, and how often a file is asked for
+    /// again. A stream then ends with its connection, as the reader makes the next.
+    attempt: Option<(Arc<Watch>, Retries)>,
 }
 
 impl Watch {
     pub fn with_titles_in(encoding: Option<Encoding>) -> Self {
         Self { encoding, ..Self::default() }
+    }
+
+    pub fn for_one_attempt(self: &Arc<Self>, retries: Retries) -> Arc<Self> {
+        Arc::new(Self { attempt: Some((self.clone(), retries)), ..Self::with_titles_in(self.encoding) })
+    }
+
+    pub(super) fn retries(&self) -> Option<Retries> {
+        self.attempt.as_ref().map(|(_, retries)| *retries)
+    }
+
+    /// Forgets how long the source has been waited for.
+    pub(super) fn renew_patience(&self) {
+        self.fruitless.store(0, SeqCst);
     }
 
     pub(super) fn text<'a>(&self, bytes: &'a [u8]) -> Cow<'a, str> {
@@ -37,7 +53,7 @@ impl Watch {
     }
 
     pub fn is_abandoned(&self) -> bool {
-        self.abandoned.load(SeqCst)
+        self.abandoned.load(SeqCst) || self.attempt.as_ref().is_some_and(|(whole, _)| whole.is_abandoned())
     }
 
     /// Fails once the source is abandoned or given up on.
@@ -52,7 +68,7 @@ impl Watch {
     }
 
     /// Waits for the network's sake. Whoever abandons the source unparks its thread.
-    pub(super) fn pause(&self, time: Duration) {
+    pub fn pause(&self, time: Duration) {
         let begun = Instant::now();
         while begun.elapsed() < time && !self.is_abandoned() {
             std::thread::park_timeout(time.saturating_sub(begun.elapsed()));

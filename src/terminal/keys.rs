@@ -2,14 +2,15 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::thread;
 
 use crossbeam_channel::Sender;
 
+use super::board::Board;
 use super::{BACKGROUND_GLANCE, Request};
 use crate::audio::Time;
-use crate::base::{Outcome, spawn};
+use crate::base::{Outcome, lock, spawn};
 use crate::command::{Command, Fade, SeekTo, Setting, Skip, Status, Volume, VolumeChange};
 use crate::player::Remote;
 
@@ -31,9 +32,9 @@ const VOLUME_STEP: f64 = 5.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Key {
-    Plain(u8),
-    /// By the last byte of its escape sequence: `A` up, `B` down, `C` right, `D` left.
-    Arrow(u8),
+    Plain(char),
+    /// By the last character of its escape sequence: `A` up, `B` down, `C` right, `D` left.
+    Arrow(char),
 }
 
 /// Where it is within an escape sequence, whose bytes must not be taken for keys.
@@ -46,13 +47,13 @@ enum Scanner {
 }
 
 impl Scanner {
-    fn scan(&mut self, byte: u8) -> Option<Key> {
+    fn scan(&mut self, letter: char) -> Option<Key> {
         let key;
-        (*self, key) = match (&*self, byte) {
-            (_, 0x1b) => (Self::Escape, None),
-            (Self::Escape, b'[' | b'O') | (Self::Sequence, 0x20..=0x3f) => (Self::Sequence, None),
-            (Self::Sequence, _) => (Self::Ground, Some(Key::Arrow(byte))),
-            _ => (Self::Ground, Some(Key::Plain(byte.to_ascii_lowercase()))),
+        (*self, key) = match (&*self, letter) {
+            (_, '\x1b') => (Self::Escape, None),
+            (Self::Escape, '[' | 'O') | (Self::Sequence, ' '..='?') => (Self::Sequence, None),
+            (Self::Sequence, _) => (Self::Ground, Some(Key::Arrow(letter))),
+            _ => (Self::Ground, Some(Key::Plain(letter))),
         };
         key
     }
@@ -61,27 +62,34 @@ impl Scanner {
 fn command(key: Key, status: impl FnOnce() -> Status) -> Option<Command> {
     let fade = Fade::default();
     let volume = |step| Command::Volume(Volume::changing(VolumeChange::ByPercent(step)));
+    let key = if let Key::Plain(letter) = key { Key::Plain(letter.to_ascii_lowercase()) } else { key };
     Some(match key {
-        Key::Plain(b' ') => Command::Toggle(fade),
-        Key::Arrow(b'C') => Command::Seek { to: SeekTo::Forward(SEEK_STEP), fade },
-        Key::Arrow(b'D') => Command::Seek { to: SeekTo::Back(SEEK_STEP), fade },
-        Key::Arrow(b'A') | Key::Plain(b'+' | b'=') => volume(VOLUME_STEP),
-        Key::Arrow(b'B') | Key::Plain(b'-') => volume(-VOLUME_STEP),
-        Key::Plain(b'n') => Command::Next(Skip::default()),
-        Key::Plain(b'p') => Command::Prev(Skip::default()),
-        Key::Plain(b'}') => Command::Next(Skip { chapter: true, fade }),
-        Key::Plain(b'{') => Command::Prev(Skip { chapter: true, fade }),
-        Key::Plain(b']') => Command::Set(Setting::Speed { ratio: status().speed.stepped(1.0) }),
-        Key::Plain(b'[') => Command::Set(Setting::Speed { ratio: status().speed.stepped(-1.0) }),
-        Key::Plain(b'm') => Command::Mute { switch: None, fade },
-        Key::Plain(b'q') => Command::Quit,
-        Key::Plain(b's') => Command::Set(Setting::Shuffle { mode: (!status().shuffle).into() }),
-        Key::Plain(b'r') => Command::Set(Setting::Repeat { mode: status().repeat.next() }),
+        Key::Plain('\r' | '\n') => Command::Go,
+        Key::Plain(' ') => Command::Toggle(fade),
+        Key::Arrow('C') => Command::Seek { to: SeekTo::Forward(SEEK_STEP), fade },
+        Key::Arrow('D') => Command::Seek { to: SeekTo::Back(SEEK_STEP), fade },
+        Key::Arrow('A') | Key::Plain('+' | '=') => volume(VOLUME_STEP),
+        Key::Arrow('B') | Key::Plain('-') => volume(-VOLUME_STEP),
+        Key::Plain('n') => Command::Next(Skip::default()),
+        Key::Plain('p') => Command::Prev(Skip::default()),
+        Key::Plain('}') => Command::Next(Skip { chapter: true, fade }),
+        Key::Plain('{') => Command::Prev(Skip { chapter: true, fade }),
+        Key::Plain(']') => Command::Set(Setting::Speed { ratio: status().speed.stepped(1.0) }),
+        Key::Plain('[') => Command::Set(Setting::Speed { ratio: status().speed.stepped(-1.0) }),
+        Key::Plain('m') => Command::Mute { switch: None, fade },
+        Key::Plain('q') => Command::Quit,
+        Key::Plain('s') => Command::Set(Setting::Shuffle { mode: (!status().shuffle).into() }),
+        Key::Plain('r') => Command::Set(Setting::Repeat { mode: status().repeat.next() }),
         _ => return None,
     })
 }
 
-pub(super) fn listen(tty: Arc<File>, player: Remote, requests: Sender<Request>) -> Outcome {
+pub(super) fn listen(
+    tty: Arc<File>,
+    player: Remote,
+    requests: Sender<Request>,
+    board: Arc<Mutex<Board>>,
+) -> Outcome {
     let listen = move || {
         let (mut scanner, mut bytes) = (Scanner::default(), [0; 64]);
         loop {
@@ -90,11 +98,16 @@ pub(super) fn listen(tty: Arc<File>, player: Remote, requests: Sender<Request>) 
             if count == 0 {
                 thread::sleep(BACKGROUND_GLANCE);
             }
-            for key in bytes[..count].iter().filter_map(|&byte| scanner.scan(byte)) {
+            for key in
+                String::from_utf8_lossy(&bytes[..count]).chars().filter_map(|letter| scanner.scan(letter))
+            {
+                if matches!(key, Key::Plain(letter) if lock(&board).press(letter)) {
+                    continue;
+                }
                 // A key that cannot apply, such as a seek in radio, does nothing.
                 match command(key, || player.status()) {
                     Some(command) => drop(player.command(command)),
-                    None if key == Key::Plain(b'?') => drop(requests.send(Request::ToggleHelp)),
+                    None if key == Key::Plain('?') => drop(requests.send(Request::ToggleHelp)),
                     None => {}
                 }
             }
@@ -111,9 +124,9 @@ mod tests {
     fn no_byte_of_an_escape_sequence_is_a_key() {
         let mut scanner = Scanner::default();
         let keys: Vec<_> =
-            b"N\x1b[C\x1bOA\x1b[1;5D\x1bOQq".iter().filter_map(|&byte| scanner.scan(byte)).collect();
-        let [right, up, left, f2] = [b'C', b'A', b'D', b'Q'].map(Key::Arrow);
-        assert_eq!(keys, [Key::Plain(b'n'), right, up, left, f2, Key::Plain(b'q')]);
+            "n\x1b[C\x1bOA\x1b[1;5D\x1bOQq".chars().filter_map(|letter| scanner.scan(letter)).collect();
+        let [right, up, left, f2] = ['C', 'A', 'D', 'Q'].map(Key::Arrow);
+        assert_eq!(keys, [Key::Plain('n'), right, up, left, f2, Key::Plain('q')]);
         assert!(command(f2, Status::default).is_none());
     }
 }

@@ -1,6 +1,7 @@
 //! What a foreground player shows, and the keys that steer it. One thread follows the player's
 //! notices and owns the screen; another reads keys and turns them into commands.
 
+mod board;
 mod keys;
 mod screen;
 mod tty;
@@ -20,6 +21,7 @@ use signal_hook::iterator::Signals;
 use crate::base::{Outcome, lock, spawn, system, text};
 use crate::command::{Event, State};
 use crate::player::{Notice, Remote};
+use board::Board;
 use screen::Screen;
 use view::View;
 
@@ -43,11 +45,14 @@ pub enum Show {
 
 enum Request {
     ToggleHelp,
+    Redraw,
     Signal(i32),
 }
 
 pub struct Console {
     screen: Arc<Mutex<Screen>>,
+    board: Arc<Mutex<Board>>,
+    requests: Sender<Request>,
     thread: Option<JoinHandle<()>>,
 }
 
@@ -60,12 +65,12 @@ impl Console {
     ) -> Outcome<Self> {
         let in_terminal = io::stderr().is_terminal();
         let can_draw = in_terminal && std::env::var_os("TERM").is_none_or(|kind| kind != "dumb");
-        let (sender, requests) = crossbeam_channel::unbounded();
+        let ((sender, requests), board) = (crossbeam_channel::unbounded(), Arc::<Mutex<Board>>::default());
         if in_terminal {
             system::survive_in_background();
             forward_signals(sender.clone())?;
             if with_keys && let Some(tty) = tty::open() {
-                keys::listen(tty, player.clone(), sender.clone())?;
+                keys::listen(tty, player.clone(), sender.clone(), board.clone())?;
             }
         }
         let screen = Arc::new(Mutex::new(Screen::new()));
@@ -81,10 +86,24 @@ impl Console {
             due,
             help: false,
             level: 0.0,
-            _alive: sender,
+            board: board.clone(),
         };
         let thread = spawn("console", move || presenter.run(&notices, &requests))?;
-        Ok(Self { screen, thread: Some(thread) })
+        Ok(Self { screen, board, requests: sender, thread: Some(thread) })
+    }
+
+    /// Shows a script's next cues and its keys.
+    pub fn set_agenda(&self, cues: Vec<String>, keys: Vec<(char, String)>) {
+        let mut board = lock(&self.board);
+        if (&board.cues, &board.keys) != (&cues, &keys) {
+            (board.cues, board.keys) = (cues, keys);
+            let _ = self.requests.send(Request::Redraw);
+        }
+    }
+
+    /// One of those keys that has been pressed.
+    pub fn take_key(&self) -> Option<char> {
+        lock(&self.board).pressed.pop_front()
     }
 
     /// Runs `print` with the display out of its way.
@@ -120,8 +139,7 @@ struct Presenter {
     due: Option<Instant>,
     help: bool,
     level: f32,
-    /// Keeps the channel of requests open when no thread sends any.
-    _alive: Sender<Request>,
+    board: Arc<Mutex<Board>>,
 }
 
 impl Presenter {
@@ -174,6 +192,8 @@ impl Presenter {
             Notice::Event(Event::DeviceLost) => {
                 "the sound device is gone; waiting for it to come back".into()
             }
+            Notice::Event(Event::StreamLost { path, error }) => format!("warning: {path} is away: {error}"),
+            Notice::Event(Event::StreamBack { path }) => format!("{path} is back"),
             Notice::Warning(warning) => format!("warning: {warning}"),
             _ => return,
         };
@@ -183,6 +203,7 @@ impl Presenter {
     fn grant(&mut self, request: Request) {
         match request {
             Request::ToggleHelp => self.help = !self.help,
+            Request::Redraw => {}
             Request::Signal(SIGTSTP) => {
                 lock(&self.screen).clear();
                 restore();
@@ -226,7 +247,7 @@ impl Presenter {
         let peak = self.player.monitor().level();
         self.level = if moving { peak.max(self.level * 0.6) } else { 0.0 };
         (
-            view::player(&status, self.level, self.help, Screen::width()),
+            view::player(&status, &lock(&self.board), self.level, self.help, Screen::width()),
             moving || status.state == State::Stopped,
         )
     }

@@ -2,6 +2,7 @@
 
 use console::{Style, measure_text_width, truncate_str};
 
+use super::board::Board;
 use super::keys::HELP;
 use crate::base::text::{clock, printable};
 use crate::command::{State, Status};
@@ -11,6 +12,8 @@ const METER: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'
 const METER_DECIBELS: f32 = 40.0;
 /// Wider than this, a line is hard to follow.
 const WIDEST: usize = 100;
+/// A display that is taller than the window cannot be drawn over.
+const MOST_KEY_LINES: usize = 10;
 
 /// Lines with one bar among them: `before` runs up to the bar, and `after` goes on from it.
 #[derive(Clone, Default, PartialEq)]
@@ -62,7 +65,7 @@ pub(super) fn finished(name: &str, width: usize) -> String {
     paint(Style::new().dim(), &format!("✓ {name}"), usable(width))
 }
 
-pub(super) fn player(status: &Status, level: f32, help: bool, width: usize) -> View {
+pub(super) fn player(status: &Status, board: &Board, level: f32, help: bool, width: usize) -> View {
     let width = usable(width);
     let mut above = Vec::new();
     if let Some(track) = &status.track {
@@ -84,6 +87,16 @@ pub(super) fn player(status: &Status, level: f32, help: bool, width: usize) -> V
     let mut below = vec![settings(status, level, width)];
     below.extend(
         status.next.as_ref().map(|next| paint(Style::new().dim(), &format!("Next: {}", next.name()), width)),
+    );
+    below.extend(status.waiting_for.iter().map(|label| {
+        let cue =
+            if label.is_empty() { "Waiting".into() } else { format!("Waiting for {}", printable(label)) };
+        paint(Style::new().bold().yellow(), &format!("{cue}: Enter to go"), width)
+    }));
+    below.extend(board.cues.iter().map(|cue| paint(Style::new().dim(), &printable(cue), width)));
+    let keys = Vec::from_iter(board.keys.iter().map(|(key, what)| printable(&format!("[{key}] {what}"))));
+    below.extend(
+        wrap(&Vec::from_iter(keys.iter().map(String::as_str)), width).into_iter().take(MOST_KEY_LINES),
     );
     below.extend(if help { wrap(&HELP, width) } else { Vec::new() });
     view.before = above.into_iter().map(|line| line + "\n").chain([view.before]).collect();
@@ -165,8 +178,10 @@ mod tests {
             shuffle: true,
             ..Status::default()
         };
+        let line = "音\x1b[2J".repeat(30);
+        let board = Board { cues: vec![line.clone()], keys: vec![('a', line)], ..Board::default() };
         for width in 2..130 {
-            for view in [player(&status, 0.5, true, width), progress(&status, 9.0, None, width)] {
+            for view in [player(&status, &board, 0.5, true, width), progress(&status, 9.0, None, width)] {
                 assert!(
                     view.line_widths().iter().all(|&line| line < width),
                     "at {width}: {:?}",
@@ -175,6 +190,6 @@ mod tests {
                 assert!(!view.before.contains("\x1b[2J") && !view.after.contains("\x1b[2J"));
             }
         }
-        assert_eq!(player(&status, 0.5, false, 80).line_widths().len(), 5);
+        assert_eq!(player(&status, &Board::default(), 0.5, false, 80).line_widths().len(), 5);
     }
 }

@@ -10,21 +10,30 @@ use crate::audio::{Plays, Time, seconds};
 use crate::base::files::Stamp;
 use crate::base::text::without_passwords;
 use crate::base::{Failure, Outcome, lock};
-use crate::command::{Listing, MoreTags, ReadOptions, Tag, TrackOptions};
+use crate::command::{Listing, MoreTags, ReadOptions, Retries, Tag, TrackOptions};
 use crate::decode::{Decoder, Facts, Loudness, Tags};
 use crate::source::{Content, Input, ListFormat, Location, Pipe, USED_UP, Watch, hls, sniff};
 
 /// What the entries of one command share.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Options {
     pub track: TrackOptions,
     pub reading: ReadOptions,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub standby: Option<Arc<Standby>>,
+}
+
+/// What is done while a stream is away.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Standby {
+    pub retries: Retries,
+    pub fallback: Option<Location>,
 }
 
 impl Options {
     /// These, with those of a playlist where they give none. A playlist keeps its cuts in the label.
-    pub fn before(self, saved: Self) -> Self {
-        let (Self { track, reading }, mut both) = (saved, self);
+    pub fn before(&self, saved: &Self) -> Self {
+        let (Self { track, reading, .. }, mut both) = (saved, self.clone());
         (both.track.gain, both.track.plays) =
             (self.track.gain.or(track.gain), self.track.plays.or(track.plays));
         both.track.fade_in = self.track.fade_in.or(track.fade_in);

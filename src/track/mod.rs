@@ -10,4 +10,4 @@ pub mod loudness;
 pub use album::AlbumPlace;
 pub use chapters::Chapters;
 pub use cut::Cut;
-pub use entry::{Details, Entry, Label, Listed, Measured, Opened, Options, Origin};
+pub use entry::{Details, Entry, Label, Listed, Measured, Opened, Options, Origin, Standby};

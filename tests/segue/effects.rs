@@ -166,7 +166,7 @@ fn bad_effects_are_refused_and_the_music_never_notices() {
     sandbox.sh("segue add flat.wav --loop forever");
     assert_eq!(events.names_until("track_started"), ["track_started"]);
     sandbox.fails("segue fx bad.wav", 1, &["bad.wav"]);
-    sandbox.fails("segue fx long.wav", 1, &["limit of 5 minutes", "add --name"]);
+    sandbox.fails("segue fx load long.wav", 1, &["limit of 5 minutes", "--stream"]);
     sandbox.fails("segue fx - --raw u8:8000:1 </dev/zero", 1, &["limit of 5 minutes"]);
     sandbox.fails("segue fx hit.wav --start 9", 1, &["past its end"]);
     for options in ["--pan 1.1", "--pitch 0", "--pitch inf", "--xyz 0,nan,0", "--volume 201"] {

@@ -149,7 +149,7 @@ pub fn cut(client: &mut Client, words: &[String]) -> Answered {
         track.check()?;
         match is_playing {
             true => Err(Code::Permission.ack("the song that is playing cannot be cut")),
-            false => Ok((entry.label.clone(), Options { track, ..*entry.options })),
+            false => Ok((entry.label.clone(), Options { track, ..Options::clone(&entry.options) })),
         }
     })
 }
@@ -157,9 +157,10 @@ pub fn cut(client: &mut Client, words: &[String]) -> Answered {
 fn relabel(client: &Client, id: &str, change: impl FnOnce(Tags) -> Tags) -> Answered {
     revise(client, id, |entry, _| match entry.location.path() {
         Some(_) => Err(Code::Permission.ack("only a URL can be given tags")),
-        None => {
-            Ok((Some(Box::new(Label::of_sheet(change(entry.labelled(Tags::default()))))), *entry.options))
-        }
+        None => Ok((
+            Some(Box::new(Label::of_sheet(change(entry.labelled(Tags::default()))))),
+            Options::clone(&entry.options),
+        )),
     })
 }
 

@@ -1,4 +1,4 @@
-//! Sounds, decoded whole at the output's rate. Decoding runs on the thread that asks for a sound,
+//! Sounds, decoded whole at the output's rate, or opened to be streamed. That runs on the thread that asks for a sound,
 //! never on the player's.
 
 use std::collections::{HashMap, HashSet};
@@ -7,23 +7,59 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, PoisonError, Weak};
 
 use super::catalogue::Address;
-use crate::audio::{Converter, Frame, seconds};
+use crate::audio::{Conversion, Frame, seconds};
 use crate::base::files::Stamp;
-use crate::base::{Failure, Outcome, limits, lock};
+use crate::base::{Failure, Kind, Outcome, limits, lock};
 use crate::command::{LoadedSound, ReadOptions};
+use crate::decode::Decoder;
 use crate::playlist::audio_files;
-use crate::source::{Input, Location};
+use crate::source::{Input, Location, Watch};
 use crate::track::Opened;
 
-#[derive(Clone)]
 pub struct Sound {
     pub name: String,
     /// What was asked for. For a pick from a folder it is the folder, so that they count as one sound.
     pub family: String,
-    /// Not empty. Each voice holds it, so its reference count is its use count.
-    pub frames: Arc<Vec<Frame>>,
+    pub frames: Frames,
     /// Damage that was skipped, if it was decoded just now.
     pub warning: Option<String>,
+}
+
+pub enum Frames {
+    /// Not empty. Each voice holds it, so its reference count is its use count.
+    Whole(Arc<Vec<Frame>>),
+    /// With how to open it again, unless it is a pipe.
+    ToStream(Box<Decoder>, Option<Recipe>),
+}
+
+/// When a sound is streamed instead of decoded whole.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Streaming {
+    Never,
+    IfLong,
+    Always,
+}
+
+/// How to open a sound.
+#[derive(Clone)]
+pub struct Recipe(Address, ReadOptions);
+
+impl Recipe {
+    pub(super) fn open(&self, watch: &Arc<Watch>) -> Outcome<Box<Decoder>> {
+        match &self.0 {
+            Address::BuiltIn(place) => {
+                open(Input::from_bytes(Address::built_in_bytes(*place)), "", ReadOptions::default())
+            }
+            Address::At(location) => open(Input::open(location, watch)?, &location.extension(), self.1),
+        }
+    }
+}
+
+fn open(input: Input, extension: &str, reading: ReadOptions) -> Outcome<Box<Decoder>> {
+    match Opened::from_input(input, extension, reading)? {
+        Opened::Audio(decoder) => Ok(decoder),
+        Opened::List(..) => Err(Failure::new("a playlist is not a sound; play it with `segue add`")),
+    }
 }
 
 struct Slot {
@@ -74,7 +110,7 @@ impl Sounds {
         &self,
         word: &OsStr,
         folder: Option<&Path>,
-        reading: ReadOptions,
+        (reading, streaming): (ReadOptions, Streaming),
         piped: Option<Input>,
     ) -> Outcome<Sound> {
         let asked = Address::of(word, folder)?;
@@ -82,15 +118,43 @@ impl Sounds {
         if asked == Address::At(Location::Stdin) {
             let input = piped
                 .ok_or(Failure::usage("`-` needs a sound on standard input, which only a shell can give"))?;
-            let (frames, warning) =
-                self.decode(input, "", reading).map_err(|failure| failure.about("standard input"))?;
-            return Ok(Sound { name: family.clone(), family, frames: self.admit(frames)?, warning });
+            let read = || match open(input, "", reading)? {
+                decoder if streaming == Streaming::Always => Ok((Frames::ToStream(decoder, None), None)),
+                decoder => self.decode(decoder).map(|(frames, warning)| (Frames::Whole(frames), warning)),
+            };
+            let (frames, warning) = read().map_err(|failure: Failure| failure.about("standard input"))?;
+            return Ok(Sound { name: family.clone(), family, frames, warning });
         }
         let address = match asked.path().filter(|path| path.is_dir()) {
             Some(path) => Address::At(Location::File(self.pick_from(path)?)),
             None => asked,
         };
-        self.fetch(&address, reading, false).map(|sound| Sound { family, ..sound })
+        self.fetch_or_open(&address, (reading, streaming), false).map(|sound| Sound { family, ..sound })
+    }
+
+    fn fetch_or_open(
+        &self,
+        address: &Address,
+        (reading, streaming): (ReadOptions, Streaming),
+        pin: bool,
+    ) -> Outcome<Sound> {
+        let is_pipe = matches!(address, Address::At(location) if location.is_pipe());
+        match (streaming != Streaming::Always).then(|| self.fetch(address, reading, pin)) {
+            Some(Err(failure))
+                if failure.kind == Kind::TooLong && streaming == Streaming::IfLong && !is_pipe => {}
+            Some(fetched) => return fetched,
+            None => {}
+        }
+        let recipe = Recipe(address.clone(), reading);
+        let mut decoder = recipe.open(&Arc::default()).map_err(|failure| failure.about(address))?;
+        decoder.measure();
+        let recipe = decoder.can_seek().then_some(recipe);
+        Ok(Sound {
+            name: address.to_string(),
+            family: String::new(),
+            frames: Frames::ToStream(decoder, recipe),
+            warning: None,
+        })
     }
 
     fn pick_from(&self, folder: &Path) -> Outcome<PathBuf> {
@@ -104,8 +168,14 @@ impl Sounds {
         Ok(pick)
     }
 
-    /// Decodes a sound, or every sound in a folder.
-    pub fn load(&self, word: &OsStr, folder: Option<&Path>, reading: ReadOptions, pin: bool) -> Outcome {
+    /// Decodes a sound, or every sound in a folder. One that would be streamed is only looked at.
+    pub fn load(
+        &self,
+        word: &OsStr,
+        folder: Option<&Path>,
+        how: (ReadOptions, Streaming),
+        pin: bool,
+    ) -> Outcome {
         let asked = Address::of(word, folder)?;
         let all = match asked.path().filter(|path| path.is_dir()) {
             Some(path) => files_in(path)?.into_iter().map(|file| Address::At(Location::File(file))).collect(),
@@ -114,7 +184,14 @@ impl Sounds {
             }
             None => vec![asked],
         };
-        all.iter().try_for_each(|address| self.fetch(address, reading, pin).map(drop))
+        // A look would use up a pipe, and radio may be away now and back by its cue.
+        let is_only_played = |address: &&Address| {
+            how.1 == Streaming::Always
+                && matches!(address, Address::At(at) if at.is_pipe() || at.path().is_none())
+        };
+        all.iter()
+            .filter(|it| !is_only_played(it))
+            .try_for_each(|it| self.fetch_or_open(it, how, pin).map(drop))
     }
 
     /// Unloading what is not loaded succeeds, if there is such a sound.
@@ -145,8 +222,12 @@ impl Sounds {
     }
 
     fn fetch(&self, address: &Address, reading: ReadOptions, pin: bool) -> Outcome<Sound> {
-        let sound =
-            |frames, warning| Sound { name: address.to_string(), family: String::new(), frames, warning };
+        let sound = |frames, warning| Sound {
+            name: address.to_string(),
+            family: String::new(),
+            frames: Frames::Whole(frames),
+            warning,
+        };
         let found = address.path().and_then(|path| path.metadata().ok());
         let stamp = found.as_ref().map(Stamp::of);
         let is_pipe = found.is_some_and(|file| !file.is_file());
@@ -172,7 +253,7 @@ impl Sounds {
         drop(shelf);
 
         let decoded =
-            self.read(address, reading).and_then(|(frames, warning)| Ok((self.admit(frames)?, warning)));
+            Recipe(address.clone(), reading).open(&Arc::default()).and_then(|decoder| self.decode(decoder));
         let mut shelf = lock(&self.shelf);
         shelf.decoding.remove(address);
         self.decoded.notify_all();
@@ -184,52 +265,32 @@ impl Sounds {
         Ok(sound(frames, warning.map(|warning| format!("{address}: {warning}"))))
     }
 
-    fn read(&self, address: &Address, reading: ReadOptions) -> Outcome<(Vec<Frame>, Option<String>)> {
-        match address {
-            Address::BuiltIn(place) => {
-                self.decode(Input::from_bytes(Address::built_in_bytes(*place)), "", ReadOptions::default())
-            }
-            Address::At(location) => {
-                self.decode(Input::open(location, &Arc::default())?, &location.extension(), reading)
-            }
-        }
-    }
-
     /// The frames, and the damage that was skipped.
-    fn decode(
-        &self,
-        input: Input,
-        extension: &str,
-        reading: ReadOptions,
-    ) -> Outcome<(Vec<Frame>, Option<String>)> {
-        let Opened::Audio(mut decoder) = Opened::from_input(input, extension, reading)? else {
-            return Err(Failure::new("a playlist is not a sound; play it with `segue add`"));
-        };
-        let (facts, rate) = (&decoder.facts, decoder.facts.rate);
-        let most_frames = limits::EFFECT_SECONDS * u64::from(rate);
-        if facts.live || facts.length.is_some_and(|length| length > most_frames && !facts.estimated) {
+    fn decode(&self, mut decoder: Box<Decoder>) -> Outcome<(Arc<Vec<Frame>>, Option<String>)> {
+        let most_frames = limits::EFFECT_SECONDS * u64::from(decoder.facts.rate);
+        if decoder.facts.length > Some(most_frames) {
+            decoder.measure();
+        }
+        // What is still an estimate comes from a header, and is not off by a tenth.
+        let margin = if decoder.facts.estimated { most_frames / 10 } else { 0 };
+        if decoder.facts.live || decoder.facts.length > Some(most_frames + margin) {
             return Err(too_long());
         }
-        let mut converter = (rate != self.rate).then(|| Converter::new(rate, self.rate));
-        let (mut frames, mut count) = (Vec::new(), 0);
+        let (mut conversion, mut frames, mut count) =
+            (Conversion::new(decoder.facts.rate, self.rate), Vec::new(), 0);
         while let Some((_, block)) = decoder.next()? {
             count += block.len() as u64;
-            match &mut converter {
-                _ if count > most_frames => return Err(too_long()),
-                _ if bytes(&frames) > self.most_bytes => return Err(too_much()),
-                Some(converter) => converter.push(block, &mut frames),
-                None => frames.extend_from_slice(block),
+            if count > most_frames || bytes(&frames) > self.most_bytes {
+                return Err(if count > most_frames { too_long() } else { too_much() });
             }
+            conversion.push(block, &mut frames);
         }
-        if let Some(converter) = converter {
-            converter.finish(&mut frames);
-        }
+        conversion.finish(&mut frames);
         frames.shrink_to_fit();
         if frames.is_empty() {
-            Err(Failure::new("it holds no audio"))
-        } else {
-            Ok((frames, decoder.take_damage()))
+            return Err(Failure::new("it holds no audio"));
         }
+        Ok((self.admit(frames)?, decoder.take_damage()))
     }
 
     /// Makes room within the limit by dropping the sounds that have gone unused the longest.
@@ -260,9 +321,11 @@ fn files_in(folder: &Path) -> Outcome<Vec<PathBuf>> {
 
 fn too_long() -> Failure {
     let minutes = limits::EFFECT_SECONDS / 60;
-    Failure::new(format!(
-        "longer than the limit of {minutes} minutes for an effect; play it on a second player with `segue add --name NAME`"
-    ))
+    let advice = "`fx SOUND --stream` plays any length";
+    Failure::of_kind(
+        Kind::TooLong,
+        format!("longer than the limit of {minutes} minutes for a sound in memory; {advice}"),
+    )
 }
 
 fn too_much() -> Failure {
@@ -278,14 +341,16 @@ mod tests {
 
     #[test]
     fn at_the_limit_unpinned_sounds_go_first_and_pinned_or_playing_ones_never() {
-        let load =
-            |sounds: &Sounds, name: &str, pin| sounds.load(name.as_ref(), None, ReadOptions::default(), pin);
+        let load = |sounds: &Sounds, name: &str, pin| {
+            sounds.load(name.as_ref(), None, (ReadOptions::default(), Streaming::Never), pin)
+        };
         let names = |sounds: &Sounds| sounds.list().into_iter().map(|sound| sound.sound).collect::<Vec<_>>();
         let mut sounds = Sounds::new(48_000);
         ["ding", "success"].into_iter().try_for_each(|name| load(&sounds, name, name == "ding")).unwrap();
         sounds.most_bytes = sounds.list().iter().map(|sound| sound.bytes).sum();
 
-        let playing = sounds.pick("success".as_ref(), None, ReadOptions::default(), None).unwrap();
+        let playing =
+            sounds.pick("success".as_ref(), None, (ReadOptions::default(), Streaming::Never), None).unwrap();
         assert!(load(&sounds, "click", false).unwrap_err().message.contains("limit of 1 GiB"));
         drop(playing);
         load(&sounds, "click", false).unwrap();

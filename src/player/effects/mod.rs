@@ -1,9 +1,18 @@
-//! Sound effects: the sounds in memory, and the voices that play them.
+//! Sound effects: the sounds in memory or on their way, and the voices that play them.
+//!
+//! Each file imports only from those below it in this list.
 
-mod cache;
-mod catalogue;
 mod voices;
 
-pub use cache::{Sound, Sounds};
+mod voice;
+
+mod groups;
+mod stream;
+
+mod cache;
+
+mod catalogue;
+
+pub use cache::{Frames, Sound, Sounds, Streaming};
 pub use catalogue::sound_names;
 pub(super) use voices::Effects;

@@ -1,80 +1,30 @@
 //! The player's view of the voices: their ids, their events, and who makes room for whom.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
-use super::Sound;
-use crate::audio::{Level, Plays, Time, seconds};
-use crate::base::{Failure, Outcome};
-use crate::command::{Event, Fire, Retrigger, Shape, VoiceListing};
-use crate::mixer::{Order, Pitch, VoiceChange, VoiceId, VoiceLink, VoiceOrder, VoiceStart};
+use fastrand::Rng;
+
+use super::groups::Groups;
+use super::stream::{Outset, Streamed};
+use super::voice::{Course, Voice, within};
+use super::{Frames, Sound};
+use crate::audio::{Level, Plays, Time};
+use crate::base::{Failure, Outcome, limits};
+use crate::command::{Event, Fire, Retrigger, Shape, VoiceListing, Voices, Volume};
+use crate::mixer::{Grouping, MUSIC, Material, Order, VoiceId, VoiceLink, VoiceOrder, VoiceStart};
+use crate::player::feed::Pacing;
 use crate::player::notices::Notice;
 use crate::player::outbox::Outbox;
 
 /// How many ids and sounds are remembered, for cooldowns and to tell "over" from "unknown".
 const MOST_REMEMBERED: usize = 4096;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Course {
-    Playing,
-    /// Its fade ends at this frame.
-    Paused(u64),
-    /// Stopped with a fade that is long enough to count as sounding.
-    Fading,
-    Cut,
-    Ended(u64),
-}
-
-struct Voice {
-    link: Arc<VoiceLink>,
-    id: String,
-    sound: String,
-    family: String,
-    plays: Plays,
-    course: Course,
-    highest_pitch: f32,
-    /// The voice that it is queued behind.
-    after: Option<VoiceId>,
-    started: bool,
-}
-
-impl Voice {
-    /// Whether commands can still steer it.
-    fn is_live(&self) -> bool {
-        matches!(self.course, Course::Playing | Course::Paused(_))
-    }
-
-    fn is_endless(&self) -> bool {
-        matches!(self.course, Course::Paused(_)) || self.is_live() && self.plays == Plays::Forever
-    }
-
-    fn steer(&mut self, order: VoiceOrder, fade: Option<Time>, out: &mut Outbox) {
-        let fade = out.clock.ramp(fade, self.started);
-        self.course = match (order, self.course) {
-            (VoiceOrder::Stop, Course::Playing | Course::Fading) if fade > out.clock.ramp(None, true) => {
-                Course::Fading
-            }
-            (VoiceOrder::Stop, _) => Course::Cut,
-            (VoiceOrder::Pause, Course::Playing) => Course::Paused(out.clock.mixed + fade),
-            (VoiceOrder::Resume, Course::Paused(_)) => Course::Playing,
-            (_, course) => course,
-        };
-        out.orders.push_back(Order::Voice { voice: self.link.id, order, fade });
-    }
-
-    fn change(&mut self, shape: Shape) -> VoiceChange {
-        self.highest_pitch = self.highest_pitch.max(shape.pitch.unwrap_or(0.0));
-        VoiceChange {
-            gain: shape.volume.map(Level::amplitude),
-            pan: shape.pan,
-            pitch: shape.pitch.map(|ratio| Pitch::new(ratio, self.highest_pitch)),
-            at: shape.xyz.map(|xyz| xyz.0),
-        }
-    }
-}
-
 pub struct Effects {
-    pub volume: Level,
+    volume: Level,
+    groups: Groups,
+    pacing: Pacing,
+    /// What ranges are drawn from.
+    pub random: Rng,
     /// In the order they were fired, until their end has been heard.
     voices: Vec<Voice>,
     most: usize,
@@ -92,10 +42,13 @@ enum Key {
 }
 
 impl Effects {
-    pub fn new(most: usize, player: &str) -> Self {
+    pub fn new(most: usize, player: &str, pacing: Pacing) -> Self {
         let id_prefix = format!("{player}-");
         Self {
             volume: Level::FULL,
+            groups: Groups::default(),
+            pacing,
+            random: Rng::new(),
             voices: Vec::new(),
             most,
             id_prefix,
@@ -112,7 +65,11 @@ impl Effects {
         out: &mut Outbox,
     ) -> Outcome<(String, Option<VoiceId>)> {
         let start = fire.start.map_or(0, |start| start.frames(out.clock.rate));
-        within(start, &sound.frames, &sound.name, out.clock.rate)?;
+        let length = match &sound.frames {
+            Frames::Whole(frames) => Some(frames.len() as u64),
+            Frames::ToStream(decoder, _) => Streamed::length_of(decoder, out.clock.rate),
+        };
+        within(start, length, &sound.name, out.clock.rate)?;
         let key = fire.id.clone().map_or_else(|| Key::Sound(sound.family.clone()), Key::Id);
         let cooling = |(at, _): &&(u64, String)| {
             fire.cooldown.is_some_and(|time| out.clock.now - at < time.frames(out.clock.rate))
@@ -123,49 +80,104 @@ impl Effects {
         let is_same = |voice: &Voice| {
             voice.is_live() && fire.id.as_ref().map_or(voice.family == sound.family, |id| voice.id == *id)
         };
-        match (fire.retrigger, self.voices.iter().rfind(|voice| is_same(voice))) {
-            (Retrigger::Skip, Some(playing)) => return Ok((playing.id.clone(), None)),
-            (Retrigger::Restart, _) => {
-                self.voices
-                    .iter_mut()
-                    .filter(|voice| is_same(voice))
-                    .for_each(|voice| voice.steer(VoiceOrder::Stop, None, out));
-            }
-            _ => {}
+        let playing = self.voices.iter().rfind(|voice| is_same(voice)).map(|voice| voice.id.clone());
+        if let (Retrigger::Skip | Retrigger::Toggle, Some(id)) = (fire.retrigger, playing) {
+            let same =
+                self.voices.iter_mut().rev().filter(|it| fire.retrigger == Retrigger::Toggle && is_same(it));
+            same.for_each(|voice| voice.steer(VoiceOrder::Stop, fire.fade, out));
+            return Ok((id, None));
         }
+
+        let (grouping, plays) = (self.grouping(fire)?, fire.plays.unwrap_or(Plays::ONCE));
+        let (next, restarts) = (VoiceId(self.last.0 + 1), fire.retrigger == Retrigger::Restart);
+        let streams = self
+            .voices
+            .iter()
+            .filter(|it| it.stream.is_some() && it.holds_a_place() && !(restarts && is_same(it)));
+        let (stream, link) = match sound.frames {
+            Frames::Whole(frames) => (None, VoiceLink::new(next, Material::Whole(frames), start)),
+            Frames::ToStream(..) if streams.count() >= limits::STREAMED_EFFECTS => {
+                return Err(Failure::new(format!(
+                    "more than the limit of {} streamed effects",
+                    limits::STREAMED_EFFECTS
+                )));
+            }
+            Frames::ToStream(decoder, recipe) => {
+                let outset = Outset { voice: next, plays, play: 0, frame: start };
+                let started = Streamed::start(Some(decoder), (recipe, length), outset, &self.pacing);
+                started
+                    .map(|(stream, link)| (Some(stream), link))
+                    .map_err(|failure| failure.about(&sound.name))?
+            }
+        };
+        let same = self.voices.iter_mut().filter(|voice| restarts && is_same(voice));
+        same.for_each(|voice| voice.steer(VoiceOrder::Stop, None, out));
         self.make_room(out)?;
         let ahead = self.voices.iter().rfind(|voice| fire.retrigger == Retrigger::Queue && is_same(voice));
         let after = ahead.map(|voice| voice.link.id);
 
-        self.last.0 += 1;
+        self.last = next;
         let id = fire.id.clone().unwrap_or_else(|| format!("{}{}", self.id_prefix, self.last.0));
-        let link = VoiceLink::new(self.last, sound.frames, start);
-        let plays = fire.plays.unwrap_or(Plays::ONCE);
         let mut voice = Voice {
             link: link.clone(),
             id: id.clone(),
             sound: sound.name,
             family: sound.family,
+            length,
+            stream,
+            grouping,
             plays,
             course: Course::Playing,
             highest_pitch: 1.0,
             after,
             started: false,
         };
-        let (shape, fade_in) = (voice.change(fire.shape), out.clock.ramp(fire.fade, false));
-        let duck = fire.duck.map_or(1.0, Level::amplitude);
         out.orders.push_back(Order::StartVoice(VoiceStart {
             link,
-            shape,
+            shape: voice.change(fire.shape, &mut self.random),
             relative: fire.relative,
             plays,
-            fade_in,
-            duck,
+            fade_in: out.clock.ramp(fire.fade, false),
+            grouping,
+            group_gain: self.groups.gain_at(grouping.group, out.clock.mixed),
             after,
         }));
         self.voices.push(voice);
         self.remember(key, id.clone(), out.clock.now);
         Ok((id, Some(self.last)))
+    }
+
+    fn groups_in_use(&self) -> u64 {
+        self.voices.iter().fold(0, |all, voice| all | voice.grouping.group | voice.grouping.ducks)
+    }
+
+    fn grouping(&mut self, fire: &Fire) -> Outcome<Grouping> {
+        let in_use = self.groups_in_use();
+        let group = fire.group.as_ref().map_or(Ok(0), |name| self.groups.bit(name, in_use))?;
+        let add =
+            |ducks: u64, name: &String| self.groups.bit(name, in_use | group | ducks).map(|bit| ducks | bit);
+        let ducks =
+            if fire.duck_group.is_empty() { MUSIC } else { fire.duck_group.iter().try_fold(0, add)? };
+        Ok(Grouping { group, ducks, duck: fire.duck.map_or(1.0, Level::amplitude) })
+    }
+
+    /// Of a group, or of all effects. Returns the level that it then has.
+    pub fn set_volume(&mut self, group: Option<&str>, volume: &Volume, out: &mut Outbox) -> Outcome<Level> {
+        let before = group.map_or(self.volume, |name| self.groups.volume(self.groups.find(name)));
+        let Some(level) = volume.applied_to(before) else { return Ok(before) };
+        let Some(name) = group else {
+            let fade = out.clock.ramp(volume.fade.time, self.is_audible());
+            out.orders.push_back(Order::EffectsVolume { gain: level.amplitude(), fade });
+            self.volume = level;
+            return Ok(level);
+        };
+        let bit = self.groups.bit(name, self.groups_in_use())?;
+        let members = || self.voices.iter().filter(|voice| voice.grouping.group == bit);
+        let fade = out.clock.ramp(volume.fade.time, members().any(|voice| voice.started));
+        self.groups.set_volume(bit, level, fade, out.clock.mixed);
+        let order = VoiceOrder::GroupGain(level.amplitude());
+        out.orders.extend(members().map(|voice| Order::Voice { voice: voice.link.id, order, fade }));
+        Ok(level)
     }
 
     fn remember(&mut self, key: Key, id: String, now: u64) {
@@ -179,14 +191,13 @@ impl Effects {
 
     /// One that is fading goes first, then the oldest that does not loop, then the oldest that ends.
     fn make_room(&mut self, out: &mut Outbox) -> Outcome {
-        let holds_a_place = |voice: &Voice| voice.is_live() || voice.course == Course::Fading;
-        if self.voices.iter().filter(|voice| holds_a_place(voice)).count() < self.most {
+        if self.voices.iter().filter(|voice| voice.holds_a_place()).count() < self.most {
             return Ok(());
         }
         let candidates = self
             .voices
             .iter_mut()
-            .filter(|voice| holds_a_place(voice) && !(voice.is_live() && voice.plays == Plays::Forever));
+            .filter(|voice| voice.holds_a_place() && !(voice.is_live() && voice.plays == Plays::Forever));
         let full = || {
             Failure::new(format!(
                 "all {} voices loop for ever; stop one, or start the player with more --voices",
@@ -206,51 +217,73 @@ impl Effects {
             || self.voices.iter().any(|voice| voice.id == id)
     }
 
-    /// The voices with an id, of which there must be one, or without an id all.
-    fn live(&mut self, id: Option<&str>) -> Outcome<impl Iterator<Item = &mut Voice>> {
-        match id.filter(|&id| !self.voices.iter().any(|voice| voice.is_live() && voice.id == id)) {
-            Some(id) if self.has_known(id) => Err(Failure::new(format!("the effect `{id}` is over"))),
-            Some(id) => Err(unknown(id)),
-            None => Ok(self
-                .voices
-                .iter_mut()
-                .filter(move |voice| voice.is_live() && id.is_none_or(|id| voice.id == id))),
+    /// Refuses an id that no voice has any more.
+    fn check_live(&self, id: &str) -> Outcome {
+        match self.voices.iter().any(|voice| voice.is_live() && voice.id == id) {
+            true => Ok(()),
+            false if self.has_known(id) => Err(Failure::new(format!("the effect `{id}` is over"))),
+            false => Err(unknown(id)),
         }
     }
 
+    fn chosen(&mut self, which: &Voices) -> impl DoubleEndedIterator<Item = &mut Voice> {
+        let group = which.group.as_ref().map(|name| self.groups.find(name));
+        self.voices.iter_mut().filter(move |voice| {
+            which.id.as_ref().is_none_or(|id| voice.id == *id)
+                && group.is_none_or(|bit| voice.grouping.group & bit != 0)
+        })
+    }
+
     pub fn set(&mut self, id: &str, shape: Shape, fade: Option<Time>, out: &mut Outbox) -> Outcome {
-        for voice in self.live(Some(id))? {
-            let change = voice.change(shape);
+        self.check_live(id)?;
+        for voice in self.voices.iter_mut().filter(|voice| voice.is_live() && voice.id == id) {
+            let change = voice.change(shape, &mut self.random);
             voice.steer(VoiceOrder::Change(change), fade, out);
         }
         Ok(())
     }
 
-    pub fn order(
-        &mut self,
-        id: Option<&str>,
-        order: VoiceOrder,
-        fade: Option<Time>,
-        out: &mut Outbox,
-    ) -> Outcome {
-        if let VoiceOrder::Seek(frame) = order {
-            self.live(id)?
-                .try_for_each(|voice| within(frame, &voice.link.sound, &voice.sound, out.clock.rate))?;
-        }
-        self.live(id)?.for_each(|voice| voice.steer(order, fade, out));
+    pub fn seek(&mut self, id: &str, frame: u64, fade: Option<Time>, out: &mut Outbox) -> Outcome {
+        self.check_live(id)?;
+        let is_meant = |voice: &Voice| voice.is_live() && voice.id == id;
+        self.voices
+            .iter()
+            .filter(|it| is_meant(it))
+            .try_for_each(|voice| voice.check_seek(frame, out.clock.rate))?;
+        self.voices.iter_mut().filter(|it| is_meant(it)).try_for_each(|voice| voice.seek(frame, fade, out))
+    }
+
+    /// For a pause or a resume.
+    pub fn order(&mut self, which: &Voices, order: VoiceOrder, out: &mut Outbox) -> Outcome {
+        which.id.iter().try_for_each(|id| self.check_live(id))?;
+        self.chosen(which)
+            .filter(|voice| voice.is_live())
+            .for_each(|voice| voice.steer(order, which.fade.time, out));
         Ok(())
     }
 
-    pub fn stop(&mut self, id: Option<&str>, fade: Option<Time>, out: &mut Outbox) -> Outcome {
-        if let Some(id) = id.filter(|id| !self.has_known(id)) {
+    pub fn stop(&mut self, which: &Voices, out: &mut Outbox) -> Outcome {
+        if let Some(id) = which.id.as_ref().filter(|id| !self.has_known(id)) {
             return Err(unknown(id));
         }
-        let named = self.voices.iter_mut().filter(|voice| id.is_none_or(|id| voice.id == id));
         // The last first, or a queued voice could start when the one before it stops.
-        for voice in named.rev().filter(|voice| voice.is_live() || voice.course == Course::Fading) {
-            voice.steer(VoiceOrder::Stop, fade, out);
+        for voice in self.chosen(which).rev().filter(|voice| voice.holds_a_place()) {
+            voice.steer(VoiceOrder::Stop, which.fade.time, out);
         }
         Ok(())
+    }
+
+    /// What a streamed voice's decoder has met with, and whether that ended it.
+    pub fn take_trouble(&mut self) -> Option<(Failure, bool)> {
+        self.voices.iter_mut().find_map(|voice| {
+            let (failure, is_fatal) = voice.stream.as_mut()?.take_trouble()?;
+            Some((failure.about(if voice.sound == "-" { "standard input" } else { &voice.sound }), is_fatal))
+        })
+    }
+
+    /// Whether it needs no more of its source.
+    pub fn is_read(&self, voice: VoiceId) -> bool {
+        self.find(voice).and_then(|voice| voice.stream.as_ref()).is_none_or(|stream| stream.is_read)
     }
 
     /// Drops the voices that have yet to start, and returns them: an effect that is late is wrong.
@@ -367,33 +400,8 @@ impl Effects {
     }
 
     pub fn list(&self, heard: u64, rate: u32) -> Vec<VoiceListing> {
-        let describe = |voice: &Voice| VoiceListing {
-            id: voice.id.clone(),
-            sound: voice.sound.clone(),
-            state: match voice.course {
-                Course::Paused(_) => "paused",
-                _ if voice.after.is_some() => "queued",
-                _ => "playing",
-            }
-            .into(),
-            position: seconds(voice.link.position_at(heard), rate),
-            duration: seconds(voice.link.sound.len() as u64, rate),
-        };
-        self.voices
-            .iter()
-            .filter(|voice| voice.is_live() || voice.course == Course::Fading)
-            .map(describe)
-            .collect()
-    }
-}
-
-fn within<T>(frame: u64, sound: &[T], name: &str, rate: u32) -> Outcome {
-    match sound.len() as u64 {
-        length if frame < length => Ok(()),
-        length => Err(Failure::new(format!(
-            "{name}: that is past its end, which is at {:.3} s",
-            seconds(length, rate)
-        ))),
+        let listing = |voice: &Voice| voice.listing(self.groups.name(voice.grouping.group), heard, rate);
+        self.voices.iter().filter(|voice| voice.holds_a_place()).map(listing).collect()
     }
 }
 

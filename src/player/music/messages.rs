@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::play::{Heard, Subject};
 use crate::audio::Time;
 use crate::base::Failure;
+use crate::command::Event;
 use crate::decode::Tags;
 use crate::mixer::{Order, PlayId, Treatment};
 use crate::queue::Item;
@@ -44,6 +45,7 @@ pub enum Decoded {
         tags: Arc<Tags>,
     },
     Measured(Arc<Details>),
+    Event(Event),
     Damaged(Failure),
     Failed(Failure),
 }
@@ -84,6 +86,8 @@ pub(super) enum Announcement {
         position: u64,
         is_whole: bool,
     },
+    JingleStarted(String),
+    Event(Event),
     Retitled(Heard),
     Damaged(Item, Failure),
     Failed(Option<Item>, Failure),

@@ -303,6 +303,7 @@ impl Plan {
             Decoded::Finished => source.is_decoded = true,
             Decoded::Titled { at, tags } => source.titles_to_come.push_back((at, tags)),
             Decoded::Measured(details) => source.details = Some(details),
+            Decoded::Event(event) => self.announcements.push_back(Announcement::Event(event)),
             Decoded::Damaged(damage) => {
                 self.announcements.extend(item.map(|item| Announcement::Damaged(item, damage)))
             }
@@ -325,6 +326,8 @@ impl Plan {
                 if let (Some(track), Told::Nothing) = (play.heard(), play.run.told) {
                     play.run.told = Told::Start;
                     self.announcements.push_back(Announcement::Started { frame, track });
+                } else if let Subject::Jingle(jingle) = play.subject.clone() {
+                    self.announcements.push_back(Announcement::JingleStarted(jingle.name.clone()));
                 }
             }
             Happening::TrackFlow { track, played, speed } => {

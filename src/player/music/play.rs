@@ -15,6 +15,7 @@ use crate::track::{Chapters, Details, Measured};
 
 /// A sound for the next join.
 pub struct Jingle {
+    pub name: String,
     /// At the output's rate.
     pub frames: Arc<Vec<Frame>>,
     /// Whether it waits for a track to follow it.

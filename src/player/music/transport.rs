@@ -44,7 +44,8 @@ pub struct Transport {
     pub counts: TrackCounts,
     pub stop_timer: Timer,
     pub pause_timer: Timer,
-    /// These four are for the player to take.
+    /// These five are for the player to take.
+    pub last_jingle: Option<String>,
     pub departures: Vec<Departure>,
     pub notices: Vec<(u64, Notice)>,
     pub start: Option<Start>,
@@ -428,6 +429,8 @@ impl Transport {
                     ));
                     self.played.extend(Some(track.item).filter(|_| is_whole && self.route.consume));
                 }
+                Announcement::JingleStarted(name) => self.last_jingle = Some(name),
+                Announcement::Event(event) => self.tell(Notice::Event(event)),
                 Announcement::Retitled(track) => self.tell(Notice::Event(Event::Metadata(mention(&track)))),
                 Announcement::Damaged(item, damage) if self.warned_of.insert(item.id) => {
                     self.tell(Notice::Warning(item.entry.blame(damage).message));

@@ -64,11 +64,19 @@ impl Download {
                 Err(error) => cause(&error),
             };
             self.body = None;
-            self.watch.check()?;
             let (count, since) = self.failures.get_or_insert((0, Instant::now()));
-            let Some(&pause) = BACK_OFF.get(*count).filter(|_| since.elapsed() < RETRY_WINDOW) else {
-                return Err(io::Error::other(format!("the connection was lost: {error}")));
+            let is_spent = match self.watch.retries() {
+                Some(retries) => {
+                    self.watch.renew_patience();
+                    self.facts.length.is_none() || retries.are_spent_after(*count)
+                }
+                None => *count == BACK_OFF.len() || since.elapsed() >= RETRY_WINDOW,
             };
+            self.watch.check()?;
+            if is_spent {
+                return Err(io::Error::other(format!("the connection was lost: {error}")));
+            }
+            let pause = BACK_OFF[(BACK_OFF.len() - 1).min(*count)];
             *count += 1;
             self.watch.pause(Duration::from_millis(pause));
         }

@@ -76,10 +76,14 @@ fn voices(canvas: &mut Canvas, sounds: &Sounds, mut area: Rect) {
         let name = voice.sound.rsplit('/').next().unwrap_or_default();
         canvas.text(line.take_left((line.width / 3).min(32)), name, BOLD);
         let time = match &*voice.state {
-            "playing" => format!("{} / {}", clock(voice.position), clock(voice.duration.ceil())),
+            "playing" => format!(
+                "{} / {}",
+                clock(voice.position),
+                voice.duration.map_or("-:--".into(), |it| clock(it.ceil()))
+            ),
             other => other.into(),
         };
         canvas.write_right(&mut line, &time, DIM);
-        canvas.bar(line.inset(1), voice.position / voice.duration, ACCENT);
+        canvas.bar(line.inset(1), voice.duration.map_or(0.0, |duration| voice.position / duration), ACCENT);
     }
 }

@@ -55,7 +55,10 @@ impl Worker {
             }
             Command::Add(add) => add.then_wait,
             Command::Fx(Fx::Play(fire)) => fire.wait,
-            other => matches!(other, Command::Wait { .. } | Command::Library(_) | Command::Info { .. }),
+            other => matches!(
+                other,
+                Command::Wait { .. } | Command::Include { .. } | Command::Library(_) | Command::Info { .. }
+            ),
         };
         let worker = self.clone();
         let run = move || {

@@ -1,0 +1,152 @@
+//! Prepares slow lines on other threads, so that they do not interrupt a script that plays in real time.
+//!
+//! A quick `add` is still read when its line is reached. A slow one takes the list that was read last,
+//! which is read again every minute while the line is about to come.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::Receiver;
+
+use crate::base::{Outcome, spawn};
+use crate::command::{Add, Command, Fx, Selection, ShuffleBy};
+use crate::player::{Remote, Streaming, note_albums};
+use crate::playlist::Expansion;
+use crate::source::Location;
+
+/// A script runs about ten times this far ahead of the sound.
+const SLOW: Duration = Duration::from_millis(15);
+pub(super) const FRESH: Duration = Duration::from_secs(60);
+/// Each may be a long list.
+const MOST_KEPT: usize = 8;
+
+/// Only what took long to read is kept.
+type Found = Option<Outcome<Expansion>>;
+
+struct Job {
+    wanted: Instant,
+    done: Option<(Instant, Found)>,
+    running: Option<Receiver<Found>>,
+}
+
+impl Job {
+    fn collect(&mut self, patience: Duration) {
+        if let Some(found) = self.running.as_ref().map(|running| running.recv_timeout(patience))
+            && !found.as_ref().is_err_and(|why| why.is_timeout())
+        {
+            (self.done, self.running) = (Some((Instant::now(), found.ok().flatten())), None);
+        }
+    }
+}
+
+pub(super) struct Ahead {
+    player: Remote,
+    /// By the folder, and by what is read.
+    jobs: HashMap<(PathBuf, String), Job>,
+}
+
+fn key(command: &Command, folder: &Path) -> Option<(PathBuf, String)> {
+    let what = match command {
+        Command::Add(add) => {
+            let Selection { sources, search, sort, track, reading, stream, .. } = &add.selection;
+            format!("{:?}", (sources, search, sort, track, reading, stream))
+        }
+        Command::Fx(Fx::Play(fire)) => format!("{:?}", (&fire.sound, fire.reading)),
+        Command::Fx(Fx::Load { sounds, reading }) => format!("{:?}", (sounds, reading)),
+        Command::Insert { sound, reading } => format!("{:?}", (sound, reading)),
+        _ => return None,
+    };
+    Some((folder.into(), what))
+}
+
+/// The sounds stay in the player's cache. A fault shows again when the line is run.
+fn prepare(command: &Command, folder: &Path, player: &Remote) -> Found {
+    let load = |sound: &OsString, how| {
+        let is_pipe = Location::parse(sound, Some(folder)).is_ok_and(|location| location.is_pipe());
+        drop((!is_pipe).then(|| player.sounds().load(sound, Some(folder), how, false)))
+    };
+    match command {
+        Command::Add(add) => return read(add, folder, player),
+        Command::Fx(Fx::Play(fire)) => load(&fire.sound, fire.way_to_read()),
+        Command::Fx(Fx::Load { sounds, reading }) => {
+            sounds.iter().for_each(|it| load(it, (*reading, Streaming::Never)))
+        }
+        Command::Insert { sound, reading } => load(sound, (*reading, Streaming::Never)),
+        _ => {}
+    }
+    None
+}
+
+fn read(add: &Add, folder: &Path, player: &Remote) -> Found {
+    let (begun, expansion) = (Instant::now(), add.expand(&add.selection.sources, Some(folder)));
+    if add.selection.queue.shuffle.or(player.latest().settings().shuffle_by) == Some(ShuffleBy::Album) {
+        note_albums(expansion.iter().flat_map(|it| &it.entries));
+    }
+    (begun.elapsed() > SLOW).then_some(expansion)
+}
+
+impl Ahead {
+    pub fn new(player: Remote) -> Self {
+        Self { player, jobs: HashMap::new() }
+    }
+
+    /// Starts on a command that is to come, unless that was done lately. Returns whether it can now be run
+    /// with no delay, for which it waits at most as long as `patience`.
+    pub fn want(&mut self, command: &Command, folder: &Path, patience: Duration) -> bool {
+        let Some(key) = key(command, folder) else { return true };
+        if !self.jobs.contains_key(&key) {
+            self.jobs.retain(|_, job| job.wanted.elapsed() < 2 * FRESH);
+        }
+        let job = self.jobs.entry(key).or_insert(Job { wanted: Instant::now(), done: None, running: None });
+        if job.running.is_none() && job.done.as_ref().is_none_or(|(at, _)| at.elapsed() > FRESH) {
+            let (command, folder, player) = (command.clone(), folder.to_owned(), self.player.clone());
+            let ((sender, found), runner) = (crossbeam_channel::bounded(1), thread::current());
+            let _ = spawn("ahead", move || {
+                let _ = sender.send(prepare(&command, &folder, &player));
+                runner.unpark();
+            });
+            job.running = Some(found);
+        }
+        job.wanted = Instant::now();
+        job.collect(patience);
+        job.running.is_none()
+    }
+
+    /// What a slow `add` queues. If it has never been read to its end, this waits for that.
+    pub fn expansion(&mut self, command: &Command, folder: &Path) -> Found {
+        let job = self.jobs.get_mut(&key(command, folder)?)?;
+        job.collect(if job.done.is_none() && matches!(command, Command::Add(_)) {
+            Duration::MAX
+        } else {
+            Duration::ZERO
+        });
+        let is_current = job.running.is_some() || job.done.as_ref()?.0.elapsed() < 2 * FRESH;
+        job.done.as_ref().filter(|_| is_current)?.1.clone()
+    }
+
+    /// Reads an `add` on this thread, and keeps what was slow for when its line comes.
+    pub fn read_now(&mut self, add: &Add, folder: &Path) -> Outcome<Expansion> {
+        let command = Command::Add(Box::new(add.clone()));
+        if let Some(known) = self.expansion(&command, folder) {
+            return known;
+        }
+        let (begun, expansion) = (Instant::now(), add.expand(&add.selection.sources, Some(folder)));
+        if begun.elapsed() > SLOW && self.jobs.len() < MOST_KEPT {
+            let job = Job {
+                wanted: Instant::now(),
+                done: Some((Instant::now(), Some(expansion.clone()))),
+                running: None,
+            };
+            self.jobs.extend(key(&command, folder).map(|key| (key, job)));
+        }
+        expansion
+    }
+
+    /// For when a line has written a file that others may read.
+    pub fn forget(&mut self) {
+        self.jobs.clear();
+    }
+}

@@ -1,0 +1,62 @@
+//! `run --from LABEL`: what becomes of the lines before that cue. Settings apply at once, standing cues are
+//! set, and whatever sounds or waits is passed over.
+
+use std::collections::HashSet;
+
+use super::statement::{Statement, When};
+use crate::command::{Command, Fade, Fx, QueueOptions, WaitFor};
+
+pub(super) enum Fate {
+    Run(Statement),
+    /// Of an `add`, only these are kept.
+    Configure(QueueOptions),
+    Skip,
+}
+
+#[derive(Default)]
+pub(super) struct Rehearsal {
+    /// Until it is reached.
+    label: Option<String>,
+    /// The effects that were passed over. Later lines about them are passed over too.
+    unstarted: HashSet<String>,
+}
+
+impl Rehearsal {
+    pub fn from(label: Option<String>) -> Self {
+        Self { label, ..Self::default() }
+    }
+
+    pub fn is_skipping(&self) -> bool {
+        self.label.is_some()
+    }
+
+    pub fn fate_of(&mut self, mut statement: Statement) -> Fate {
+        let Statement::Command(command) = &mut statement else {
+            let is_past = match &statement {
+                Statement::Scheduled(When::At(_), _) => true,
+                Statement::Scheduled(When::Clock(times), _) => !times.repeats(),
+                _ => false,
+            };
+            return if is_past && self.is_skipping() { Fate::Skip } else { Fate::Run(statement) };
+        };
+        self.label.take_if(
+            |label| matches!(command, Command::Wait { what: WaitFor::Go, id: Some(id) } if id == label),
+        );
+        let is_skipping = self.is_skipping();
+        match command {
+            Command::Fx(Fx::Play(fire)) if is_skipping => {
+                self.unstarted.extend(fire.id.clone());
+                return Fate::Skip;
+            }
+            Command::Fx(Fx::Play(fire)) => fire.id.iter().for_each(|id| _ = self.unstarted.remove(id)),
+            Command::Fx(fx) if fx.id().is_some_and(|id| self.unstarted.contains(id)) => return Fate::Skip,
+            _ if !is_skipping => {}
+            Command::Add(add) => return Fate::Configure(add.selection.queue.clone()),
+            Command::Volume(volume) | Command::Fx(Fx::Volume { volume, .. }) => volume.fade = Fade::default(),
+            Command::Mute { fade, .. } | Command::Listener { fade, .. } => *fade = Fade::default(),
+            Command::Set(_) | Command::Fx(Fx::Load { .. } | Fx::Unload { .. }) => {}
+            _ => return Fate::Skip,
+        }
+        Fate::Run(statement)
+    }
+}

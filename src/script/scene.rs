@@ -1,0 +1,75 @@
+//! `segue include`: a script's lines, given one by one to a player that has its own clock.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, TryRecvError};
+
+use super::check::{Checker, Venue};
+use super::lines::Script;
+use super::passes::{Passes, Step};
+use super::schedule::Cue;
+use super::statement::Statement;
+use crate::audio::Plays;
+use crate::base::{Exit, Outcome};
+use crate::command::{Answer, Command, Reply};
+use crate::player::{Caller, Remote};
+use crate::source::Location;
+
+/// A line that may wait, and took less than this, has found nothing to wait for.
+const NO_TIME: Duration = Duration::from_millis(1);
+const MOST_PROBLEMS: usize = 100;
+
+/// It stops at the next line once `presence` has disconnected.
+pub fn give_scene(
+    file: &Path,
+    plays: Plays,
+    folder: Option<&Path>,
+    player: &Remote,
+    presence: &Receiver<()>,
+) -> Reply {
+    let mut problems = Vec::new();
+    let mut give = || -> Outcome {
+        let script = Script::read(&Location::absolute(file, folder)?)?;
+        let mut checker = Checker::new(player.clone(), Venue::Scene, false);
+        problems = checker.check(&script, None);
+        if !problems.is_empty() {
+            return Ok(());
+        }
+        let (mut passes, mut waits) = (Passes::default(), 0);
+        passes.include(script.clone(), plays, script.start(), waits)?;
+        while passes.depth() > 0 && presence.try_recv() == Err(TryRecvError::Empty) {
+            let Step::Line(cue) = passes.step(waits, true)? else { continue };
+            let (Cue { statement, spot, .. }, begun) = (*cue, Instant::now());
+            let may_wait = statement.may_wait();
+            match statement {
+                Statement::Include { file, plays } => {
+                    passes.include(checker.included(&file, &spot)?, plays, spot, waits)?
+                }
+                Statement::Scheduled(..) => {}
+                Statement::Command(command) => {
+                    let is_last = matches!(command, Command::Quit);
+                    let caller = Caller {
+                        folder: Some(&spot.script.folder),
+                        presence: Some(presence),
+                        ..Caller::default()
+                    };
+                    let reply = player.run(command, caller);
+                    let ends = is_last || matches!(reply.exit(), Exit::NoPlayer | Exit::NoDevice);
+                    let blamed = reply
+                        .problems
+                        .into_iter()
+                        .map(|it| if ends { it.about(&spot) } else { spot.blame(it) });
+                    problems.extend(blamed.take(MOST_PROBLEMS.saturating_sub(problems.len())));
+                    if ends {
+                        break;
+                    }
+                }
+            }
+            waits += u64::from(may_wait && begun.elapsed() > NO_TIME);
+        }
+        Ok(())
+    };
+    let outcome = give();
+    Reply::after(problems, outcome.map(|()| Answer::Done))
+}

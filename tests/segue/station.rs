@@ -1,0 +1,210 @@
+//! A station that runs unattended: its days, streams that come and go, and a live output.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::thread::sleep;
+use std::time::Duration;
+
+use rustix::process::Signal;
+
+use crate::support::web::{respond, serve};
+use crate::support::*;
+
+const SECOND: usize = RATE as usize;
+
+/// A broadcast of one level on the left, in real time, while it is on air.
+struct Broadcast {
+    url: String,
+    is_on_air: Arc<AtomicBool>,
+    requests: Arc<AtomicUsize>,
+}
+
+impl Broadcast {
+    /// One that `hangs` keeps its listeners connected when it goes off the air.
+    fn start(is_on_air: bool, hangs: bool) -> Self {
+        let (is_on_air, requests) = (Arc::new(AtomicBool::new(is_on_air)), Arc::<AtomicUsize>::default());
+        let (on_air, count) = (is_on_air.clone(), requests.clone());
+        let port = serve(move |_, wire| {
+            count.fetch_add(1, SeqCst);
+            if !on_air.load(SeqCst) {
+                return respond(wire, "503 Away", "", b"");
+            }
+            respond(wire, "200 OK", "icy-name: Air\r\n", &endless_wav_header(RATE));
+            let tenth = pcm(on_side(0, &steady(0.25, SECOND / 10)).as_flattened());
+            for sent in 0.. {
+                if !on_air.load(SeqCst) && !hangs || on_air.load(SeqCst) && wire.write_all(&tenth).is_err() {
+                    break;
+                }
+                sleep(Duration::from_millis(if sent < 15 { 0 } else { 95 }));
+            }
+        });
+        Self { url: format!("http://127.0.0.1:{port}/air"), is_on_air, requests }
+    }
+}
+
+pub fn endless_wav_header(rate: u32) -> Vec<u8> {
+    let mut header = wav(&[], 2, rate);
+    let size = header.len() - 4;
+    header[size..].fill(0xff);
+    header
+}
+
+pub fn longest_silence(sound: &[Frame]) -> usize {
+    sound.split(|frame| frame[0].abs().max(frame[1].abs()) > 1e-3).map(<[_]>::len).max().unwrap_or(0)
+}
+
+#[test]
+fn a_fallback_covers_for_a_stream_that_closes_or_hangs_and_gives_way_with_a_crossfade() {
+    for (hangs, player) in [(false, "serve"), (true, "run s.segue --name main")] {
+        let (sandbox, pulse) = Pulse::in_new_sandbox();
+        let broadcast = Broadcast::start(true, hangs);
+        sandbox.wav("spare/a.wav", &on_side(1, &steady(0.25, SECOND / 3)));
+        sandbox.write("s.segue", "wait go");
+        let _player = sandbox.start(&format!("segue {player} 2>log"));
+        until("the player answers", || sandbox.try_sh("segue status").exit == Some(0));
+        let mut events = sandbox.events();
+        sandbox.sh(&format!("segue add {} --fallback spare; segue wait 1s", broadcast.url));
+        broadcast.is_on_air.store(false, SeqCst);
+        events.names_until("stream_lost");
+        until("the fallback is heard", || sandbox.status()["track"]["title"] == "a.wav");
+        broadcast.is_on_air.store(true, SeqCst);
+        events.names_until("stream_back");
+        until("the stream is heard", || sandbox.status()["track"]["title"].is_null());
+        sandbox.sh("segue wait 500ms; segue quit");
+
+        let heard = pulse.heard(&sandbox);
+        let heard = trimmed(&heard);
+        let mut sides = Vec::from_iter(
+            heard.iter().filter(|frame| frame[0] == 0.25 || frame[1] == 0.25).map(|it| it[1] > it[0]),
+        );
+        sides.dedup();
+        assert_eq!(sides, [false, true, false]);
+        assert!(longest_silence(heard) < 2 * SECOND && largest_step(&heard[1..]) < 0.01);
+        assert!(heard.iter().filter(|frame| frame[0] > 0.05 && frame[1] > 0.05).count() > SECOND / 2);
+    }
+}
+
+#[test]
+fn retry_counts_the_attempts_and_forever_waits_for_a_stream_that_was_never_there() {
+    let (sandbox, next) = (Sandbox::new(), noise(1000, 1));
+    sandbox.wav("next.wav", &next);
+    let broadcast = Broadcast::start(false, false);
+    for retries in [0, 2] {
+        sandbox.fails(
+            &format!("segue {} next.wav --retry {retries} --rate {RATE} -o out.wav", broadcast.url),
+            1,
+            &["503"],
+        );
+        assert_eq!(broadcast.requests.swap(0, SeqCst), retries + 1);
+        assert_same(&sandbox.output(), &next);
+    }
+    sandbox.fails(
+        &format!("segue add {} --fallback missing.wav", broadcast.url),
+        1,
+        &["--fallback", "missing.wav"],
+    );
+
+    sandbox.sh(&format!("segue add {} --retry forever; segue quit", broadcast.url));
+    let _player = sandbox.serve("");
+    let mut events = sandbox.events();
+    sandbox.sh("segue resume");
+    events.names_until("stream_lost");
+    broadcast.is_on_air.store(true, SeqCst);
+    assert!(!events.names_until("stream_back").contains(&"error".into()));
+}
+
+#[test]
+fn a_day_takes_up_the_programme_that_is_due_and_goes_on_by_the_clock() {
+    let sandbox = Sandbox::new();
+    for (name, level) in [("night", 0.125), ("weekday", 0.25), ("noon", 0.5)] {
+        sandbox.wav(format!("{name}.wav"), &steady(level, 5 * SECOND));
+    }
+    let days = [("daily 22:00", "night"), ("mon-fri 06:00", "weekday"), ("Mon,Tue 12:00", "noon")];
+    sandbox.write(
+        "s.segue",
+        days.map(|(when, what)| format!("clock --catch-up {when} add --replace {what}.wav --fade 0\n"))
+            .concat(),
+    );
+    for (day, levels) in [("04", [0.25, 0.5]), ("06", [0.25, 0.25]), ("03", [0.125, 0.125])] {
+        let got = sandbox
+            .render(&format!("run s.segue --now '2027-01-{day} 11:59:58' --duration 3s --rate {RATE}"));
+        assert_same(&got, &[steady(levels[0], 2 * SECOND), steady(levels[1], SECOND)].concat());
+    }
+    sandbox.fails("segue run s.segue --now '2027-01-04 11:59:58' -o out.wav", 2, &["for ever"]);
+    sandbox.write("s.segue", "clock daily *:00:01 volume\nclock daily 12:00:02 quit");
+    assert_eq!(sandbox.sh("segue run s.segue --now '2027-01-04 12:00:00'"), "100%\n");
+}
+
+#[test]
+fn a_dry_run_lists_a_day_with_its_jingles_and_cues_and_says_when_it_was_interrupted() {
+    let sandbox = Sandbox::new();
+    let day = sandbox.sh(&format!(
+        "segue run '{PROJECT}/samples/station.segue' --dry-run --now '2027-01-04 00:00:00' --seed 1"
+    ));
+    let count =
+        |text: &str| day.lines().filter(|line| line.contains(text) && !line.contains("again and")).count();
+    assert_eq!([count("fx ding"), count("add --replace"), count("> news")], [25, 5, 1]);
+    assert!(
+        count("Slow River") > 5000 && count("* click.wav") > 100 && day.ends_with("and so on, for ever\n")
+    );
+    assert!(day.contains("6:00:00.000  Mon 06:00:00") && day.contains("again and again: every 4 tracks"));
+
+    sandbox.write("s.segue", "wait go Start\nevery 1s fx click\nwait 100000h");
+    let mut run = sandbox.start("segue run s.segue --dry-run >listed");
+    until("it is under way", || sandbox.text("listed").contains("fx click"));
+    run.signal(Signal::INT);
+    assert_eq!(run.exit_code(), Some(130));
+    let listed = sandbox.text("listed");
+    assert!(listed.contains("wait go Start") && listed.ends_with("interrupted\n"));
+}
+
+#[test]
+fn a_live_output_takes_commands_goes_on_through_a_pause_and_keeps_its_recording() {
+    let (sandbox, sound) = (Sandbox::new(), noise(20_000, 1));
+    sandbox.wav("a.wav", &sound);
+    assert_same(&sandbox.render("a.wav a.wav --live"), &sound.repeat(2));
+    let mut air = sandbox.start("segue a.wav --repeat all -o air.flac --live --name air");
+    until("it answers", || sandbox.try_sh("segue wait 500ms --name air").exit == Some(0));
+    sandbox.sh("segue pause; segue wait 1s; segue resume; segue wait 100ms");
+    air.signal(Signal::TERM);
+    assert_eq!(air.exit_code(), Some(143));
+    let recorded = sandbox.render("air.flac");
+    assert_same(&recorded[..sound.len()], &sound);
+    assert!(longest_silence(&recorded) > SECOND * 9 / 10 && recorded.len() < 60 * SECOND);
+}
+
+#[test]
+fn a_live_script_goes_through_ffmpeg_to_icecast_and_segue_plays_it_back() {
+    let sandbox = Sandbox::alone();
+    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    // As root it insists on becoming another user.
+    let owner = if rustix::process::geteuid().is_root() {
+        "<changeowner><user>nobody</user><group>nogroup</group></changeowner>"
+    } else {
+        ""
+    };
+    sandbox.write(
+        "icecast.xml",
+        format!(
+            "<icecast><hostname>localhost</hostname><authentication><source-password>secret</source-password></authentication>\
+             <listen-socket><port>{port}</port><bind-address>127.0.0.1</bind-address></listen-socket>\
+             <paths><webroot>/nonexistent</webroot></paths><logging><accesslog>-</accesslog><errorlog>-</errorlog></logging>\
+             <security>{owner}</security></icecast>"
+        ),
+    );
+    let _server = sandbox.start("icecast2 -c icecast.xml 2>icecast.log");
+    until("Icecast listens", || std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());
+    sandbox.wav("a.wav", &tone(441.0, SECOND, RATE));
+    sandbox.write("s.segue", "play a.wav --repeat all");
+    sandbox.sh("mkfifo air");
+    let _station = sandbox.start(&format!("segue run s.segue --rate {RATE} -o - --live >air"));
+    let _encoder = sandbox.start(&format!(
+        "ffmpeg -v error -probesize 32 -f wav -i - -b:a 192k -content_type audio/mpeg -f mp3 icecast://source:secret@127.0.0.1:{port}/air <air"
+    ));
+    until("it is on the air", || {
+        sandbox.try_sh(&format!("segue http://127.0.0.1:{port}/air --duration 2s -o out.wav")).exit == Some(0)
+    });
+    let got = sandbox.output();
+    assert_eq!(got.len(), 2 * SECOND);
+    assert!(rms(&got[SECOND..], 0) > 0.2 && impurity(&got[SECOND..], 441.0, RATE) < 0.01);
+}
