@@ -13,7 +13,7 @@ use super::{ATTACHED, CWD, SOURCES};
 use crate::audio::Plays;
 use crate::base::{Failure, Outcome, limits, text};
 use crate::command::{self, Answer, Command, EventsView, Reply, Status, StatusView, words};
-use crate::player::{Caller, Notice, Remote, Subscription};
+use crate::player::{self, Caller, Notice, Remote, Subscription};
 use crate::script::give_scene;
 use crate::source::Input;
 
@@ -153,7 +153,7 @@ impl Session {
         let _visit = view.keep.then(|| self.player.visit());
         loop {
             let snapshot = self.player.snapshot();
-            let status = self.player.status_at(&snapshot);
+            let status = player::status(&snapshot);
             let [stops_in, pauses_in] = [status.stops_in, status.pauses_in].map(|left| left.and(Some(0.0)));
             let still = (Status { position: 0.0, stops_in, pauses_in, ..status.clone() }, snapshot.play());
             // It would keep a queue in memory that the player has let go.

@@ -95,7 +95,7 @@ fn is_unread(entry: &Entry) -> bool {
 }
 
 /// The status, with the library's word on tracks that have not been opened, if the library is in use.
-pub(super) fn status(snapshot: &Snapshot) -> Status {
+pub fn status(snapshot: &Snapshot) -> Status {
     let mut status = snapshot.status();
     let items = [snapshot.current.as_ref().map(|current| &current.track.item), snapshot.following.as_ref()];
     for (listing, item) in [&mut status.track, &mut status.next].into_iter().zip(items) {

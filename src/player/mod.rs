@@ -39,7 +39,7 @@ mod notices;
 pub use effects::{Streaming, sound_names};
 pub use feed::Timing;
 pub use finding::{entries_matching, matches, note_albums, tend_library};
-pub use inspect::{chapters, info, plainly_unplayable};
+pub use inspect::{chapters, info, plainly_unplayable, status};
 pub use live::{Lifetime, play_live};
 pub use music::TrackCounts;
 pub use notices::{Notice, Subscription};

@@ -70,11 +70,7 @@ impl Remote {
     }
 
     pub fn status(&self) -> Status {
-        self.status_at(&self.snapshot())
-    }
-
-    pub fn status_at(&self, snapshot: &Snapshot) -> Status {
-        super::inspect::status(snapshot)
+        super::inspect::status(&self.snapshot())
     }
 
     /// Carries out a command, with any wait that is part of it.

@@ -12,7 +12,7 @@ use super::feed::{Pacing, Timing};
 use super::music::{Hold, Music, Request, Settings, Start, TrackCounts};
 use super::notices::{Notice, Subscription};
 use super::outbox::Outbox;
-use super::saved::{Bookmarker, Bookmarks, Saver, Shelf, Store};
+use super::saved::{Bookmarker, Bookmarks, Keeper, Saver, Shelf, Store};
 use super::snapshot::{Shared, Snapshot};
 use super::waiting::{Scene, Until, Waiters};
 use crate::audio::Time;
@@ -71,8 +71,7 @@ pub struct Player {
     inbox: Receiver<Job>,
     port: Port,
     decoders: Decoders,
-    saver: Option<Saver>,
-    bookmarker: Option<Bookmarker>,
+    keeper: Keeper,
     /// The last item whose loudness was asked for before its turn.
     measured_ahead: Option<ItemId>,
     /// The saved queue, until it is resumed or displaced.
@@ -112,8 +111,7 @@ impl Player {
             inbox,
             port,
             decoders: Decoders::new(Pacing::new(rate, timing)),
-            saver: None,
-            bookmarker: None,
+            keeper: Keeper::default(),
             measured_ahead: None,
             saved_queue: None,
             on_music: None,
@@ -141,7 +139,7 @@ impl Player {
         if let Some(store) = store {
             self.saved_queue =
                 summary.filter(|it| it.entries > 0).and_then(|_| Shelf::of_saved_queue(&store));
-            self.saver =
+            self.keeper.saver =
                 Some(Saver::new(self.shared.store.get_or_init(|| store).clone(), self.music.settings()));
         }
         self.publish();
@@ -152,7 +150,7 @@ impl Player {
     pub fn keep_bookmarks(&mut self, remember: Option<Time>) {
         let bookmarks = Bookmarks::new(remember);
         self.decoders.bookmarks = bookmarks.clone();
-        self.bookmarker = Some(Bookmarker::new(bookmarks));
+        self.keeper.bookmarker = Some(Bookmarker::new(bookmarks));
     }
 
     /// `hook` runs when a command starts music, before that command is answered.
@@ -216,13 +214,21 @@ impl Player {
     pub fn quit(&mut self, exit: Exit) {
         if self.quitting.is_none() {
             self.quitting = Some(exit);
-            self.saver.iter_mut().for_each(|saver| saver.save_last(&self.music));
+            self.keeper.save_last(&self.music);
             // A track that was moved in while paused has no end to tell of.
             let place = self.music.transport.place();
             self.music.transport.departures.extend(place);
             self.music.transport.stop(None);
             let _ = self.effects.stop(&Voices::default(), &mut self.out);
         }
+    }
+
+    /// A disabled output stays silent either way.
+    pub(super) fn mute(&mut self, is_muted: bool, fade: Option<Time>) {
+        self.is_muted = is_muted;
+        let fade = self.out.clock.ramp(fade, self.music.transport.is_audible() || self.effects.is_audible());
+        let gain = if is_muted || self.is_output_disabled { 0.0 } else { 1.0 };
+        self.out.orders.push_back(Order::Master { gain, fade });
     }
 
     pub fn rate(&self) -> u32 {
@@ -310,9 +316,7 @@ impl Player {
 
     /// The next frame of `now` at which it has work.
     pub(super) fn next_timer(&self) -> Option<u64> {
-        let (save, bookmark) =
-            (self.saver.as_ref().and_then(Saver::due), self.bookmarker.as_ref().and_then(Bookmarker::due));
-        [self.waiters.next_timer(), self.music.transport.next_timer(), save, bookmark]
+        [self.waiters.next_timer(), self.music.transport.next_timer(), self.keeper.due()]
             .into_iter()
             .flatten()
             .min()
@@ -382,12 +386,7 @@ impl Player {
         while let Ok(report) = self.port.reports.pop() {
             self.hear_mixer(report.frame, &report.what);
         }
-        while let Some(failure) = self
-            .saver
-            .as_ref()
-            .and_then(Saver::take_failure)
-            .or_else(|| self.bookmarker.as_ref()?.take_failure())
-        {
+        while let Some(failure) = self.keeper.take_failure() {
             self.report(failure);
         }
         while let Some((failure, is_fatal)) = self.effects.take_trouble() {
@@ -429,9 +428,7 @@ impl Player {
         self.music.advance();
         self.pass_on_notices();
         // Before the requests, as a track that opens may be the one that was just left.
-        for departure in std::mem::take(&mut self.music.transport.departures) {
-            self.bookmarker.iter_mut().for_each(|it| it.note(departure.clone(), self.shared.rate));
-        }
+        self.keeper.note_departures(&mut self.music, self.shared.rate);
         self.decoders.provide_for(self.music.crossfade, self.music.speed());
         self.music.take_requests().into_iter().for_each(|request| self.grant(request));
         self.measure_ahead();
@@ -450,10 +447,7 @@ impl Player {
             self.is_retitled = true;
             self.out.notices.ring_watchers();
         }
-        self.saver.iter_mut().for_each(|saver| saver.save_if_due(&self.music, self.out.clock, has_changed));
-        self.bookmarker
-            .iter_mut()
-            .for_each(|it| it.note_if_due(&self.music.transport, self.out.clock, has_changed));
+        self.keeper.write_if_due(&self.music, self.out.clock, has_changed);
         self.answer_waiters();
     }
 
@@ -619,8 +613,7 @@ impl Player {
 
     /// Waits for the last save, sends what is still owed, and gives the exit code.
     pub(super) fn close(mut self) -> Exit {
-        let saved = self.saver.take().map_or(Ok(()), Saver::finish);
-        let saved = saved.and(self.bookmarker.take().map_or(Ok(()), Bookmarker::finish));
+        let saved = std::mem::take(&mut self.keeper).finish();
         saved.clone().unwrap_or_else(|failure| self.report(failure));
         self.out.notices.take_due(u64::MAX).into_iter().for_each(|notice| self.out.notices.send(notice));
         self.waiters.answer(|until| Some(if matches!(until, Until::Exit) { saved.clone() } else { Ok(()) }));
