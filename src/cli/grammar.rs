@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueHint, value_parser};
 
+use super::help::{EXAMPLES, USAGE, VALUES, overview};
 use crate::audio::Time;
 use crate::base::limits;
 use crate::command::{Command, Selection};
@@ -12,32 +13,10 @@ use crate::mpd;
 use crate::output::{Bitrate, Latency, SampleFormat};
 use crate::script::LocalTime;
 
-const USAGE: &str = "segue [play] [OPTIONS] SOURCE...\n       segue COMMAND [OPTIONS]";
-const EXAMPLES: &str = "Examples:
-  segue ~/Music/album                    Play here, gapless; ? shows the keys
-  segue ui                               Browse and play on the full screen
-  segue add party.m3u                    Queue in the background
-  segue add --search bjork               Find it in your music folder, and queue it
-  make && segue fx success --duck -12dB  An effect over the music
-  segue run show.segue -o show.wav       A cue script, to a file
-
-`segue COMMAND --help` explains a command, and `man segue` all of them.";
-const VALUES: &str = "Values:
-  TIME    90, 1.5s, 250ms, 2m, 1h30m, 1:30, 1:02:03.5, or 4410f in frames of the output
-  LEVEL   80 or 80% on a cubic curve, up to 200%; or -6dB
-  RANGE   Two values to draw between, as in 2s..5s or 0.9..1.1
-  SOURCE  An audio file, a folder, a playlist, a URL, or - for standard input
-  QUERY   Words, as in 'bjork album:post date:1990-1999'
-  SOUND   A file, a folder (a random pick), -, or a name such as ding";
-
 /// Play music, cue scripts and sound effects, exact to the frame
-///
-/// segue plays files, folders, playlists and radio with no gap between tracks, in the foreground or
-/// in a background player that starts by itself. It fires sound effects over the music. It runs
-/// scripts of the same commands, live or into a file, with the same samples in both.
 #[derive(Parser)]
 #[command(name = "segue", version, override_usage = USAGE, max_term_width = 110)]
-#[command(after_help = EXAMPLES, after_long_help = format!("{VALUES}\n\n{EXAMPLES}"))]
+#[command(help_template = overview(), after_help = EXAMPLES)]
 pub struct Cli {
     /// The player to start or to talk to [env: SEGUE_NAME]
     #[arg(long, global = true, help_heading = None, display_order = 900)]

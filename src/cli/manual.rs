@@ -7,6 +7,7 @@ use clap_mangen::Man;
 use clap_mangen::roff::{Inline, Roff, bold, italic, roman};
 
 use super::grammar::Cli;
+use super::help::DESCRIPTION;
 use super::print::to_stdout;
 use crate::base::Outcome;
 
@@ -46,7 +47,7 @@ fn with_default_subcommands() -> clap::Command {
 }
 
 pub fn page() -> Outcome {
-    let grammar = Cli::command();
+    let grammar = Cli::command().long_about(DESCRIPTION);
     let man = Man::new(grammar.clone()).title("SEGUE").manual("User Commands");
     to_stdout(|out| {
         man.render_title(out)?;

@@ -5,6 +5,7 @@ mod config;
 mod endings;
 mod follow;
 mod grammar;
+mod help;
 mod host;
 mod input;
 mod library;

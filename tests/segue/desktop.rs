@@ -1,4 +1,4 @@
-//! MPRIS, the manual and the completions.
+//! MPRIS.
 
 use crate::control::long_tracks;
 use crate::support::*;
@@ -79,48 +79,4 @@ fn playerctl_drives_the_player_and_hears_of_changes() {
     until("the change is signalled", || sandbox.text("followed").ends_with("Paused c.wav\n"));
     sandbox.sh("segue add b.wav --name second");
     until("a second player has its own name", || sandbox.sh("playerctl -l").contains("segue.instance"));
-}
-
-#[test]
-fn the_man_page_is_current_and_formats_without_warnings() {
-    let sandbox = Sandbox::new();
-    let page = std::fs::read_to_string(format!("{PROJECT}/man/segue.1")).unwrap();
-    assert!(sandbox.sh("segue manual") == page, "run `make man`");
-    let said = sandbox.try_sh(&format!("groff -man -ww -Tutf8 -P-cbu '{PROJECT}/man/segue.1'"));
-    assert_eq!(said.err, "");
-    assert!(
-        ["EXAMPLES", "EXIT STATUS", "segue fx play SOUND", "--retrigger"]
-            .iter()
-            .all(|part| said.out.contains(part))
-    );
-}
-
-#[test]
-fn help_is_short_or_full_and_a_typo_gets_a_suggestion() {
-    let sandbox = Sandbox::new();
-    assert!(
-        !sandbox.sh("segue play -h").contains("--vorbis")
-            && sandbox.sh("segue play --help").contains("--vorbis")
-    );
-    assert!(sandbox.sh("segue").contains("Examples:"));
-    sandbox.fails("segue puase", 1, &["segue pause"]);
-    sandbox.fails("segue a.ogg --shufle", 2, &["--shuffle"]);
-}
-
-#[test]
-fn completions_offer_commands_and_options_in_bash_and_exist_for_the_others() {
-    let sandbox = Sandbox::new();
-    let complete = |words: &str| {
-        let call = "COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _segue segue ${COMP_WORDS[-1]} ${COMP_WORDS[-2]}";
-        sandbox.sh(&format!("set +e; source <(segue completions bash); COMP_WORDS=(segue {words}); {call}; echo ${{COMPREPLY[@]}}"))
-    };
-    assert_eq!(
-        [complete("togg"), complete("--cross"), complete("fx --retr")],
-        ["toggle\n", "--crossfade\n", "--retrigger\n"]
-    );
-    assert!(
-        ["zsh", "fish"]
-            .iter()
-            .all(|shell| sandbox.sh(&format!("segue completions {shell}")).contains("crossfade"))
-    );
 }

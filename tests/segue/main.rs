@@ -14,6 +14,7 @@ mod formats;
 mod hls;
 mod library;
 mod listening;
+mod manual;
 mod mpd;
 mod mutants;
 mod network;
