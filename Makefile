@@ -8,7 +8,7 @@ TEST_PACKAGES = cppcheck dbus-daemon ffmpeg flac groff-base icecast2 lame libaso
 	pipewire pipewire-pulse playerctl pulseaudio pulseaudio-utils shellcheck tmux vorbis-tools wireplumber
 BENCH_PACKAGES = $(TEST_PACKAGES) mpd mpv ncmpcpp singularity-music time
 
-.PHONY: build demo test lint soak fuzz bench install uninstall try-install man samples screenshot
+.PHONY: build demo test lint soak fuzz bench deb install install-files uninstall try-install man samples screenshot
 
 build:
 	@$(NEED) $(BUILD_PACKAGES)
@@ -44,6 +44,9 @@ bench:
 
 # Under sudo there is often no cargo, so there the binary from an earlier `make` is taken.
 install: $(if $(shell command -v $(CARGO)),build)
+	@$(MAKE) --no-print-directory install-files
+
+install-files:
 	install -Dm755 $(SEGUE) "$(DESTDIR)$(PREFIX)/bin/segue"
 	install -Dm644 man/segue.1 "$(DESTDIR)$(PREFIX)/share/man/man1/segue.1"
 	$(SEGUE) completions bash | install -Dm644 /dev/stdin "$(DESTDIR)$(PREFIX)/share/bash-completion/completions/segue"
@@ -55,6 +58,10 @@ install: $(if $(shell command -v $(CARGO)),build)
 uninstall:
 	cd "$(DESTDIR)$(PREFIX)" && rm -f bin/segue share/man/man1/segue.1 share/bash-completion/completions/segue \
 		share/zsh/site-functions/_segue share/fish/vendor_completions.d/segue.fish share/systemd/user/segue.service
+
+deb: build
+	@$(NEED) dpkg-dev lintian
+	packaging/deb.sh $(SEGUE) $(dir $(SEGUE))../debian
 
 try-install:
 	@$(NEED) $(BUILD_PACKAGES)
