@@ -164,7 +164,19 @@ impl EncodedFile {
                 Format::Lossy(lossy) => {
                     // A trial finds a missing encoder, or a bit rate that it refuses, before a long render does.
                     let mut trial = Ffmpeg::start(lossy, rate, bitrate, "/dev/null".as_ref())?;
-                    trial.write(&[SILENCE; 2048]).and_then(|()| trial.finish())?;
+                    let outcome = match bitrate {
+                        // The encoder would take that instead, and say nothing.
+                        Some(Bitrate(320_001..)) if lossy.extension == "mp3" => {
+                            Err(Failure::new("MP3 goes up to 320k"))
+                        }
+                        _ => trial.write(&[SILENCE; 2048]).and_then(|()| trial.finish()),
+                    };
+                    outcome.map_err(|failure| match bitrate {
+                        Some(Bitrate(bits)) => {
+                            failure.about(format!("--bitrate {}k at {rate} Hz", bits / 1000))
+                        }
+                        None => failure,
+                    })?;
                     Encoder::Ffmpeg(Ffmpeg::start(lossy, rate, bitrate, replacement.file.path())?)
                 }
             };

@@ -1,9 +1,9 @@
 //! Makes a file or a pipe take its frames in real time.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::Sink;
-use crate::audio::{Frame, Time};
+use crate::audio::{Frame, Ramp, SILENCE, Time};
 use crate::base::Outcome;
 
 /// How far it runs ahead of the clock, so that a reader in real time is never left waiting.
@@ -12,6 +12,9 @@ const LEAD: Time = Time::millis(100);
 const STEP: Time = Time::millis(15);
 /// After a stall it makes up for no more than this, which a stream's listeners have in hand.
 const MOST_BEHIND: Time = Time::millis(5000);
+/// A source that stalls for longer is covered with silence, as a server drops a feed that stops.
+const LONGEST_STALL: Duration = Duration::from_secs(1);
+const FADE: Time = Time::millis(8);
 
 pub struct Paced<'a> {
     sink: &'a mut dyn Sink,
@@ -19,24 +22,58 @@ pub struct Paced<'a> {
     begun: Instant,
     /// With the frames that it did not make up for.
     written: u64,
+    /// Since when it has had room, and has been given nothing.
+    stalled: Option<Instant>,
+    last: Frame,
+    fade_in: Ramp,
 }
 
 impl<'a> Paced<'a> {
     pub fn new(sink: &'a mut dyn Sink, rate: u32) -> Self {
-        Self { sink, rate, begun: Instant::now(), written: 0 }
+        Self {
+            sink,
+            rate,
+            begun: Instant::now(),
+            written: 0,
+            stalled: None,
+            last: SILENCE,
+            fade_in: Ramp::between(1.0, 1.0, 0),
+        }
+    }
+
+    fn owed(&mut self) -> usize {
+        let due = Time::from(self.begun.elapsed()).frames(self.rate) + LEAD.frames(self.rate);
+        self.written = self.written.max(due.saturating_sub(MOST_BEHIND.frames(self.rate)));
+        Some(due - self.written).filter(|&room| room >= STEP.frames(self.rate)).unwrap_or(0) as usize
+    }
+
+    fn send(&mut self, frames: &[Frame]) -> Outcome {
+        (self.written, self.last) =
+            (self.written + frames.len() as u64, *frames.last().unwrap_or(&self.last));
+        self.sink.write(frames).and_then(|()| self.sink.pass_on())
     }
 }
 
 impl Sink for Paced<'_> {
     fn room(&mut self) -> Outcome<usize> {
-        let due = Time::from(self.begun.elapsed()).frames(self.rate) + LEAD.frames(self.rate);
-        self.written = self.written.max(due.saturating_sub(MOST_BEHIND.frames(self.rate)));
-        Ok(Some(due - self.written).filter(|&room| room >= STEP.frames(self.rate)).unwrap_or(0) as usize)
+        Ok(self.owed())
     }
 
     fn write(&mut self, frames: &[Frame]) -> Outcome {
-        self.written += frames.len() as u64;
-        if frames.is_empty() { Ok(()) } else { self.sink.write(frames).and_then(|()| self.sink.pass_on()) }
+        if !frames.is_empty() {
+            let mut frames = frames.to_vec();
+            self.fade_in.apply(&mut frames);
+            self.stalled = None;
+            return self.send(&frames);
+        }
+        let (owed, fade) = (self.owed(), FADE.frames(self.rate));
+        if owed > 0 && self.stalled.get_or_insert_with(Instant::now).elapsed() > LONGEST_STALL {
+            let mut filling = vec![self.last; owed];
+            Ramp::between(1.0, 0.0, fade).apply(&mut filling);
+            self.fade_in = Ramp::between(0.0, 1.0, fade);
+            self.send(&filling)?;
+        }
+        Ok(())
     }
 
     /// A signal is how a broadcast ends, so its recording is kept then too.

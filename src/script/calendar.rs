@@ -30,6 +30,9 @@ impl Times {
             [clock, ..] => (None, clock),
             [] => return Err(Failure::usage("`clock` needs a time and a command")),
         };
+        if clock == "--catch-up" {
+            return Err(Failure::usage("`--catch-up` goes first, as in `clock --catch-up daily 06:00`"));
+        }
         let is_hourly = clock.starts_with("*:");
         let text = if is_hourly { clock.replacen('*', "0", 1) } else { clock.clone() };
         let parse = |format| jiff::civil::Time::strptime(format, &text);

@@ -19,6 +19,8 @@ pub(super) struct Rehearsal {
     label: Option<String>,
     /// The effects that were passed over. Later lines about them are passed over too.
     unstarted: HashSet<String>,
+    /// The same for the music, until a later line queues some.
+    lacks_music: bool,
 }
 
 impl Rehearsal {
@@ -50,8 +52,23 @@ impl Rehearsal {
             }
             Command::Fx(Fx::Play(fire)) => fire.id.iter().for_each(|id| _ = self.unstarted.remove(id)),
             Command::Fx(fx) if fx.id().is_some_and(|id| self.unstarted.contains(id)) => return Fate::Skip,
+            Command::Add(add) => {
+                self.lacks_music = is_skipping;
+                if is_skipping {
+                    return Fate::Configure(add.selection.queue.clone());
+                }
+            }
+            Command::Seek { .. }
+            | Command::Jump { .. }
+            | Command::Next(_)
+            | Command::Prev(_)
+            | Command::Remove { .. }
+            | Command::Move { .. }
+                if self.lacks_music =>
+            {
+                return Fate::Skip;
+            }
             _ if !is_skipping => {}
-            Command::Add(add) => return Fate::Configure(add.selection.queue.clone()),
             Command::Volume(volume) | Command::Fx(Fx::Volume { volume, .. }) => volume.fade = Fade::default(),
             Command::Mute { fade, .. } | Command::Listener { fade, .. } => *fade = Fade::default(),
             Command::Set(_) | Command::Fx(Fx::Load { .. } | Fx::Unload { .. }) => {}

@@ -160,7 +160,8 @@ impl<'a> Runner<'a> {
                 self.refuse_if_endless()?;
                 self.look_ahead(wall);
                 let line = matches!(self.wait, Some(Wait::Clock)).then(|| Time::nearest_frame(self.clock));
-                self.stepper.step(self.schedule.next_frame(wall).into_iter().chain(line).min())?;
+                let goals = [self.schedule.next_frame(wall), line, self.end_of_days()];
+                self.stepper.step(goals.into_iter().flatten().min())?;
             }
         }
         Ok(())
@@ -218,13 +219,18 @@ impl<'a> Runner<'a> {
         self.stepper.player.sounding_voices().any(|voice| !self.repeated.contains(&voice))
     }
 
+    /// Where a script whose days come round for ever is given up. A dry run shows the first, and a `quit`
+    /// gets a week to come.
+    fn end_of_days(&self) -> Option<u64> {
+        let may_quit = || self.schedule.may_quit() || self.has_lines() && self.checker.findings.has_quit;
+        let days = || if may_quit() { 8 } else { u64::from(self.checker.venue == Venue::DryRun) };
+        (self.stepper.needs_an_end() && self.schedule.only_recurs()).then(|| days() * DAY.frames(self.rate))
+    }
+
     fn refuse_if_endless(&mut self) -> Outcome {
         let now = self.stepper.now();
-        if self.stepper.needs_an_end() && self.schedule.only_recurs() {
-            // Its days come round for ever. A dry run shows the first, and a `quit` gets a week to come.
-            let may_quit = self.schedule.may_quit() || self.has_lines() && self.checker.findings.has_quit;
-            let days = if may_quit { 8 } else { u64::from(self.checker.venue == Venue::DryRun) };
-            return if now >= days * DAY.frames(self.rate) { Err(Stepper::endless()) } else { Ok(()) };
+        if let Some(end) = self.end_of_days() {
+            return if now >= end { Err(Stepper::endless()) } else { Ok(()) };
         }
         let until = match &self.wait {
             _ if !self.stepper.needs_an_end() || self.schedule.has_appointments() => return Ok(()),

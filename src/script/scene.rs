@@ -11,7 +11,7 @@ use super::passes::{Passes, Step};
 use super::schedule::Cue;
 use super::statement::Statement;
 use crate::audio::Plays;
-use crate::base::{Exit, Outcome};
+use crate::base::{Exit, Failure, Outcome};
 use crate::command::{Answer, Command, Reply};
 use crate::player::{Caller, Remote};
 use crate::source::Location;
@@ -30,6 +30,9 @@ pub fn give_scene(
 ) -> Reply {
     let mut problems = Vec::new();
     let mut give = || -> Outcome {
+        if file == "-" {
+            return Err(Failure::usage("`include` needs a file; `segue run -` reads lines from a pipe"));
+        }
         let script = Script::read(&Location::absolute(file, folder)?)?;
         let mut checker = Checker::new(player.clone(), Venue::Scene, false);
         problems = checker.check(&script, None);

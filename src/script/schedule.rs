@@ -1,8 +1,7 @@
 //! The cues that `at`, `clock`, `every` and `key` have set, in the order they fall due.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, BTreeSet};
-
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -128,8 +127,8 @@ pub(super) struct Schedule {
     once: BTreeMap<(u64, u64), Cue>,
     /// These stay times of day until they are due, because a sound card's clock drifts.
     timed: BTreeMap<(Timestamp, u64), (Times, Cue)>,
-    /// Of the lines marked `--catch-up`, when one was last due, and that line if it has yet to run.
-    catching_up: Option<(Timestamp, Option<Cue>)>,
+    /// When a line marked `--catch-up` was last due, and the lines of that time that have yet to run.
+    catching_up: Option<(Timestamp, VecDeque<Cue>)>,
     repeating: Vec<Repeating>,
     /// When each of those is next due and its place among them, for each thing that they may count.
     due: [BTreeSet<(u64, usize)>; 3],
@@ -172,17 +171,13 @@ impl Schedule {
     }
 
     fn catch_up(&mut self, due: Timestamp, cue: Option<Cue>) {
-        if self
-            .catching_up
-            .as_ref()
-            .is_none_or(|(known, owed)| *known < due || *known == due && owed.is_some())
-        {
-            self.catching_up = Some((due, cue));
-        }
+        self.catching_up.take_if(|(known, _)| *known < due);
+        let (known, owed) = self.catching_up.get_or_insert((due, VecDeque::new()));
+        owed.extend(cue.filter(|_| *known == due));
     }
 
     pub fn take_catch_up(&mut self) -> Option<Cue> {
-        self.catching_up.as_mut()?.1.take()
+        self.catching_up.as_mut()?.1.pop_front()
     }
 
     /// `first` is when it is first due, in nanoframes.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::audio::Time;
+use crate::audio::{Plays, Time, seconds};
 use crate::base::{Failure, Outcome, limits};
 use crate::command::{ChapterListing, CurrentChapter};
 use crate::decode::Tags;
@@ -21,6 +21,10 @@ struct Chapter {
 pub struct Chapters {
     list: Arc<[Chapter]>,
     is_past_limit: bool,
+    /// Of a track that loops, the seconds of one turn and how many follow the first. The places of its
+    /// chapters count on through the turns.
+    turn: f64,
+    more_turns: usize,
 }
 
 impl Chapters {
@@ -42,7 +46,12 @@ impl Chapters {
                 end: end.is_finite().then_some(end),
             })
         };
-        Self { list: (0..marks.len()).filter_map(chapter).collect(), is_past_limit: false }
+        Self { list: (0..marks.len()).filter_map(chapter).collect(), ..Self::default() }
+    }
+
+    pub(super) fn looped(self, turn: f64, plays: Plays) -> Self {
+        let turns = plays.count().unwrap_or(u64::MAX).min(u32::MAX.into());
+        Self { turn, more_turns: turns as usize - 1, ..self }
     }
 
     pub fn check(&self) -> Outcome<&Self> {
@@ -58,12 +67,19 @@ impl Chapters {
     }
 
     pub fn start(&self, place: usize) -> Option<Time> {
-        self.list.get(place).map(|chapter| Time::from_seconds(chapter.start))
+        let turns = place.checked_div(self.len()).filter(|&turns| turns <= self.more_turns)?;
+        Some(Time::from_seconds(self.list[place % self.len()].start + turns as f64 * self.turn))
     }
 
     /// How many have begun by a position. A chapter lasts until the next begins.
     pub fn begun(&self, position: u64, rate: u32) -> usize {
-        self.list.partition_point(|chapter| Time::from_seconds(chapter.start).frames(rate) <= position)
+        let turns = ((seconds(position, rate) / self.turn) as usize).min(self.more_turns);
+        let has_begun = |place| self.start(place).is_some_and(|start| start.frames(rate) <= position);
+        let later = turns as f64 * self.turn;
+        let near = turns * self.len()
+            + self.list.partition_point(|it| Time::from_seconds(it.start + later).frames(rate) <= position);
+        // Rounding may put the first of the next turn on this very frame.
+        near + usize::from(has_begun(near))
     }
 
     /// Where the first chapter after a position starts.
@@ -72,8 +88,8 @@ impl Chapters {
     }
 
     pub fn current(&self, position: u64, rate: u32) -> Option<CurrentChapter> {
-        let index = self.begun(position, rate);
-        Some(CurrentChapter { index, title: self.list[index.checked_sub(1)?].title.clone() })
+        let place = self.begun(position, rate).checked_sub(1)? % self.len();
+        Some(CurrentChapter { index: place + 1, title: self.list[place].title.clone() })
     }
 
     pub fn listing(&self) -> Vec<ChapterListing> {

@@ -100,6 +100,11 @@ impl Cut {
         let facts = self.decoder.facts.clone();
         let end = self.within_source(self.end).map_or(f64::INFINITY, |end| seconds(end, facts.rate));
         let chapters = Chapters::within(&facts.tags, seconds(self.start, facts.rate)..end);
+        let is_looped_whole = (self.loop_start, self.loop_end) == (self.start, self.end);
+        let chapters = match is_looped_whole && end.is_finite() {
+            true => chapters.looped(end - seconds(self.start, facts.rate), self.plays),
+            false => chapters,
+        };
         Details {
             length: self.length(),
             can_seek: self.decoder.can_seek(),

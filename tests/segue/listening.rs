@@ -145,8 +145,9 @@ fn chapters_are_read_from_every_format() {
     assert_eq!(listed("book.flac"), json!([["One", 2.0, 13.0], [null, 13.0, 20.0]]));
     assert_eq!(listed("book.wav"), json!([]));
 
-    let many =
-        |count| String::from_iter((0..count).map(|at| format!("CHAPTER{at:03}={}\n", f64::from(at) / 1e3)));
+    let many = |count| {
+        String::from_iter((0..count).map(|at| format!("CHAPTER{at:03}=00:00:{:06.3}\n", f64::from(at) / 1e3)))
+    };
     sandbox.write("many.txt", many(1200));
     sandbox.sh("oggenc -Q -o b.ogg book.wav; vorbiscomment -w -c many.txt b.ogg");
     assert_eq!(listed("b.ogg").as_array().unwrap().len(), 1200);
@@ -180,7 +181,11 @@ fn a_book_is_steered_by_chapter_to_the_frame() {
     assert_same(&got, &[&sound[24_000..32_000], &steady(0.0, 8000), &sound[32_000..72_000]].concat());
     let (_, got) = run("add b.mka b.mka --speed 2\nseek 10\nstop --after chapter");
     assert!(got.len().abs_diff(40_000) < 400);
-    sandbox.fails("segue add b.mka; segue jump 4 --chapter", 1, &["3 chapters"]);
+    let (said, got) =
+        run("add b.mka --loop 2\nwait 21s\nstatus --format {chapter.index}\nstop --after chapter --fade 0");
+    assert_eq!(said, "1\n");
+    assert_same(&got, &[&sound[..], &sound[..32_000]].concat());
+    sandbox.fails("segue add b.mka --loop 2; segue jump 4 --chapter", 1, &["3 chapters"]);
     assert!(sandbox.sh("segue pause; segue seek 5; segue chapters").contains("> 2"));
 }
 
@@ -211,7 +216,9 @@ fn bookmarks_survive_a_crash_and_two_players_and_go_once_the_file_has_finished()
     sandbox.write(".config/segue/config.toml", "remember = '3m'");
     sandbox.sh("segue add b.wav --name five; segue pause");
     assert!((51.0..70.0).contains(&sandbox.position()));
-    assert_eq!(sandbox.sh("segue seek 0; segue status --format {position}"), "0\n");
+    for start_over in ["seek 0", "seek 50; segue prev"] {
+        assert_eq!(sandbox.sh(&format!("segue {start_over}; segue status --format {{position}}")), "0\n");
+    }
 }
 
 #[test]
@@ -361,7 +368,12 @@ fn an_encoder_that_is_missing_fails_or_is_interrupted_leaves_the_folder_as_it_wa
         1,
         &["new.opus", "ffmpeg", "not installed"],
     );
-    sandbox.fails("segue a.wav -o out/new.ogg --bitrate 6k", 1, &["new.ogg", "ffmpeg failed"]);
+    sandbox.fails(
+        "segue a.wav -o out/new.ogg --bitrate 6k",
+        1,
+        &["new.ogg", "--bitrate 6k", "ffmpeg failed"],
+    );
+    sandbox.fails("segue a.wav -o out/new.mp3 --bitrate 512k", 1, &["new.mp3", "320k"]);
     sandbox.write(
         "bin/ffmpeg",
         "#!/bin/sh\nhead -c 99999 | wc -c | grep -q 99999 && echo 'disk on fire' >&2\nexit 0",

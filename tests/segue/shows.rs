@@ -98,11 +98,13 @@ fn groups_are_ducked_turned_down_paused_and_stopped_as_one() {
 }
 
 #[test]
-fn optional_is_silent_with_no_player_device_or_id_but_not_about_a_missing_file() {
+fn optional_is_silent_with_no_player_device_or_id_but_not_about_a_bad_file() {
     let sandbox = Sandbox::new();
     let quiet = "segue fx stop a --optional; SEGUE_DEVICE= segue fx ding --optional; segue fx ding; segue fx stop a --optional";
     assert_eq!(sandbox.fails(quiet, 0, &[]), "");
     sandbox.fails("segue fx missing.wav --optional", 1, &["missing.wav"]);
+    sandbox.wav("empty.wav", &[]);
+    sandbox.fails("segue fx empty.wav --optional --stream", 1, &["empty.wav", "no audio"]);
 }
 
 #[test]
@@ -170,6 +172,8 @@ fn a_cue_waits_for_go_and_a_rehearsal_starts_at_one() {
         &scaled(&second, 0.125),
     );
     sandbox.fails("segue run s.segue --from 'Act 3'", 2, &["Act 3", "did you mean"]);
+    sandbox.write("seeks.segue", "add 1.wav\nwait go A\nseek 10f\nplay 2.wav");
+    assert_same(&sandbox.render(&format!("run seeks.segue --from A --rate {RATE}")), &second);
 
     let mut show = sandbox.start("segue run s.segue --name show");
     let waiting = || {

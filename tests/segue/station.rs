@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rustix::process::Signal;
 
-use crate::support::web::{respond, serve};
+use crate::support::web::{respond, send_file, serve};
 use crate::support::*;
 
 const SECOND: usize = RATE as usize;
@@ -113,6 +113,47 @@ fn retry_counts_the_attempts_and_forever_waits_for_a_stream_that_was_never_there
     assert!(!events.names_until("stream_back").contains(&"error".into()));
 }
 
+/// A file's URL, which fails at first.
+fn late_file(sound: &[Frame], failures: usize) -> String {
+    let (file, requests) = (wav(sound.as_flattened(), 2, RATE), AtomicUsize::new(0));
+    let port = serve(move |request, wire| match requests.fetch_add(1, SeqCst) < failures {
+        true => respond(wire, "503 Away", "", b""),
+        false => send_file(request, wire, &file),
+    });
+    format!("http://127.0.0.1:{port}/late.wav")
+}
+
+#[test]
+fn a_file_that_comes_late_plays_once_and_a_fallback_that_fails_is_tried_again() {
+    let (sandbox, next, late) = (Sandbox::new(), noise(1000, 1), steady(0.25, 3 * SECOND));
+    sandbox.wav("next.wav", &next);
+    let render = |sources: String| {
+        sandbox.fails(&format!("segue {sources} --rate {RATE} -o out.wav"), 0, &["is away"]);
+        sandbox.output()
+    };
+    let got = render(format!("{} next.wav --retry forever --duration 20s", late_file(&late, 1)));
+    assert_same(&got[got.len() - next.len()..], &next);
+    assert!((SECOND..3 * SECOND).contains(&got.iter().filter(|frame| frame[0] == 0.25).count()));
+
+    let (away, spare) = (Broadcast::start(false, false).url, late_file(&late, 1));
+    let got = render(format!("{away} --fallback {spare} --duration 5s"));
+    assert_same(&got[9 * SECOND / 2..], &late[..SECOND / 2]);
+}
+
+#[test]
+fn a_live_output_writes_silence_while_its_source_stalls_and_loses_no_frame() {
+    let (sandbox, sound) = (Sandbox::new(), steady(0.25, SECOND));
+    sandbox.wav("a.wav", &sound);
+    sandbox.sh("mkfifo late.wav");
+    let mut air = sandbox.start("segue a.wav late.wav --live -o out.wav");
+    until("the stall is covered", || sandbox.text("out.wav").len() > 3 * 8 * SECOND);
+    sandbox.sh("cat a.wav >late.wav");
+    assert_eq!(air.exit_code(), Some(0));
+    let got = sandbox.output();
+    assert!(longest_silence(&got) > SECOND / 2 && largest_step(&got[1..]) < 0.01);
+    assert!(got.iter().filter(|frame| frame[0] > 0.125).count().abs_diff(2 * SECOND) < 10);
+}
+
 #[test]
 fn a_day_takes_up_the_programme_that_is_due_and_goes_on_by_the_clock() {
     let sandbox = Sandbox::new();
@@ -131,6 +172,13 @@ fn a_day_takes_up_the_programme_that_is_due_and_goes_on_by_the_clock() {
         assert_same(&got, &[steady(levels[0], 2 * SECOND), steady(levels[1], SECOND)].concat());
     }
     sandbox.fails("segue run s.segue --now '2027-01-04 11:59:58' -o out.wav", 2, &["for ever"]);
+    sandbox
+        .write("s.segue", "clock --catch-up daily 06:00 add noon.wav\nclock --catch-up daily 06:00 volume");
+    assert_eq!(
+        sandbox.sh("segue run s.segue --now '2027-01-04 08:00:00' --duration 1s -o out.wav"),
+        "100%\n"
+    );
+    assert_eq!(sandbox.output()[SECOND / 2], [0.5; 2]);
     sandbox.write("s.segue", "clock daily *:00:01 volume\nclock daily 12:00:02 quit");
     assert_eq!(sandbox.sh("segue run s.segue --now '2027-01-04 12:00:00'"), "100%\n");
 }
@@ -147,6 +195,7 @@ fn a_dry_run_lists_a_day_with_its_jingles_and_cues_and_says_when_it_was_interrup
     assert!(
         count("Slow River") > 5000 && count("* click.wav") > 100 && day.ends_with("and so on, for ever\n")
     );
+    assert!(day.lines().last().unwrap().contains("24:00:00.000"));
     assert!(day.contains("6:00:00.000  Mon 06:00:00") && day.contains("again and again: every 4 tracks"));
 
     sandbox.write("s.segue", "wait go Start\nevery 1s fx click\nwait 100000h");

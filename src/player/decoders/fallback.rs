@@ -3,13 +3,16 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use crate::audio::{Conversion, Frame, SILENCE};
+use crate::audio::{Conversion, Frame, SILENCE, Time};
 use crate::base::{Failure, Outcome};
 use crate::command::{Retries, Sorting};
 use crate::decode::Tags;
 use crate::playlist::{expand, expand_opened};
 use crate::source::{Location, Watch};
 use crate::track::{Cut, Entry, Opened, Options};
+
+/// After a round that gave nothing, the next is tried this much later.
+const REST: Time = Time::millis(4000);
 
 pub(super) struct Fallback {
     source: Option<Location>,
@@ -18,6 +21,8 @@ pub(super) struct Fallback {
     /// The rest of this round, and whether any of it has given sound.
     to_come: VecDeque<Arc<Entry>>,
     has_sounded: bool,
+    /// The frames of silence since it last gave sound. Meanwhile no failure is told twice.
+    silence: u64,
     current: Option<(Cut, Conversion)>,
     frames: Vec<Frame>,
     /// These two are for the caller to take.
@@ -29,19 +34,37 @@ pub(super) struct Fallback {
 impl Fallback {
     pub fn new(source: Option<Location>, rate: u32, watch: Arc<Watch>) -> Self {
         let (to_come, current, frames, new_tags, failure, tags) = Default::default();
-        Self { source, rate, watch, to_come, has_sounded: true, current, frames, new_tags, failure, tags }
+        Self {
+            source,
+            rate,
+            watch,
+            to_come,
+            has_sounded: true,
+            silence: 0,
+            current,
+            frames,
+            new_tags,
+            failure,
+            tags,
+        }
     }
 
-    /// It goes on from where it was. If nothing could be played last time, it is tried again.
+    /// It goes on from where it was.
     pub fn take_over(&mut self) {
-        (self.has_sounded, self.new_tags) = (true, self.tags.clone());
+        (self.has_sounded, self.silence, self.new_tags) = (true, 0, self.tags.clone());
     }
 
     pub fn next(&mut self, count: usize) -> Vec<Frame> {
         while self.frames.len() < count && !self.watch.is_abandoned() {
             match self.decode() {
                 Ok(true) => {}
-                Ok(false) => break,
+                Ok(false) => {
+                    let (before, rest) = (self.silence, REST.frames(self.rate));
+                    self.silence += count as u64;
+                    self.has_sounded = self.silence / rest > before / rest;
+                    break;
+                }
+                Err(_) if self.silence > 0 => self.current = None,
                 Err(failure) => (self.current, self.failure) = (None, Some(failure.about("the fallback"))),
             }
         }
@@ -56,7 +79,7 @@ impl Fallback {
                 [] => converter.finish(&mut self.frames),
                 frames => {
                     converter.push(frames, &mut self.frames);
-                    (self.current, self.has_sounded) = (Some((cut, converter)), true);
+                    (self.current, self.has_sounded, self.silence) = (Some((cut, converter)), true, 0);
                 }
             }
         } else if let Some(entry) = self.to_come.pop_front() {

@@ -38,7 +38,7 @@ struct Tuner {
 }
 
 /// It ends when the first receiver is dropped or the watch is abandoned. What turns out to be no stream
-/// goes to the second, and once that is dropped is played as if it were one.
+/// goes to the second. Once that is dropped it is passed on like a stream, but only once.
 pub(super) fn tune(
     entry: Arc<Entry>,
     retries: Retries,
@@ -57,16 +57,26 @@ impl Tuner {
     }
 
     fn run(&self, entry: &Entry) -> Outcome {
-        let mut failures = 0;
+        let (mut failures, mut was_stream) = (0, false);
         while !self.watch.is_abandoned() {
             let (watch, mut blocks) = (self.watch.for_one_attempt(self.retries), 0);
             let is_stream = |opened: &Opened| matches!(opened, Opened::Audio(it) if it.facts.live || !it.has_known_size());
             let failure = match entry.open(&watch) {
                 Ok(opened) if !is_stream(&opened) => match self.no_stream.send((opened, watch.clone())) {
                     Ok(()) => return Ok(()),
-                    Err(SendError((opened, _))) => self.receive(entry, opened, &watch, &mut blocks).err(),
+                    Err(SendError((opened, _))) => {
+                        // A file in the place of a stream is the station's notice that it is away.
+                        let is_last = !was_stream && matches!(opened, Opened::Audio(_));
+                        match self.receive(entry, opened, &watch, &mut blocks) {
+                            Ok(()) if is_last => return Ok(()),
+                            outcome => outcome.err(),
+                        }
+                    }
                 },
-                Ok(opened) => self.receive(entry, opened, &watch, &mut blocks).err(),
+                Ok(opened) => {
+                    was_stream = true;
+                    self.receive(entry, opened, &watch, &mut blocks).err()
+                }
                 Err(failure) => Some(failure),
             };
             let failure = failure.unwrap_or(Failure::new("the connection was lost: the server closed it"));
@@ -110,7 +120,8 @@ impl Tuner {
                 *blocks = blocks.saturating_add(1);
             }
             if has_more?.is_none() {
-                return Ok(());
+                converter.finish(&mut frames);
+                return self.send(Reception::Sound(frames));
             }
         }
     }

@@ -148,6 +148,9 @@ impl Sounds {
         let recipe = Recipe(address.clone(), reading);
         let mut decoder = recipe.open(&Arc::default()).map_err(|failure| failure.about(address))?;
         decoder.measure();
+        if decoder.facts.length == Some(0) {
+            return Err(Failure::new("it holds no audio").about(address));
+        }
         let recipe = decoder.can_seek().then_some(recipe);
         Ok(Sound {
             name: address.to_string(),

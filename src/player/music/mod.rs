@@ -274,7 +274,12 @@ impl Music {
     pub fn jump_to_chapter(&mut self, Place(place): Place, fade: Option<Time>) -> Outcome {
         let chapters = self.transport.chapters()?;
         let missing = || Failure::new(format!("the track has {}", text::counted(chapters.len(), "chapter")));
-        self.seek(SeekTo::At(chapters.check()?.start(place).ok_or_else(missing)?), fade)?;
+        self.seek(
+            SeekTo::At(
+                chapters.check()?.start(place).filter(|_| place < chapters.len()).ok_or_else(missing)?,
+            ),
+            fade,
+        )?;
         self.resume(fade);
         Ok(())
     }

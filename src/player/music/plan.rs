@@ -204,6 +204,15 @@ impl Plan {
         Play::new(play, subject, offset, fade_in)
     }
 
+    /// Makes what has just been started begin at its beginning.
+    pub fn forgo_bookmark(&mut self) {
+        for request in &mut self.requests {
+            if let Request::Open { outset, .. } = request {
+                outset.may_resume = false;
+            }
+        }
+    }
+
     /// Plays something after what has been reached. There must be no look-ahead.
     pub fn start(&mut self, subject: Subject, offset: Time, fade_in: u64) {
         let play = self.open(subject, offset, fade_in, false);

@@ -270,7 +270,13 @@ impl Transport {
 
     pub(super) fn previous(&mut self, fade: Option<Time>, queue: &Queue) {
         if let Some(item) = self.current_item().or_else(|| queue.order().get(0).cloned()) {
-            self.skip_to(self.route.previous(&item, queue), Time::ZERO, fade);
+            let previous = self.route.previous(&item, queue);
+            let is_same =
+                self.state != State::Stopped && previous.as_ref().is_some_and(|it| it.id == item.id);
+            self.skip_to(previous, Time::ZERO, fade);
+            if is_same {
+                self.plan.forgo_bookmark();
+            }
         }
     }
 

@@ -175,7 +175,7 @@ struct Timed<R>(R, Arc<Watch>);
 
 impl<R: Read> Read for Timed<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        timed(&self.1, || self.0.read(buffer))
+        timed(&self.1, || self.0.read(buffer)).map_err(|error| in_words(error.into()))
     }
 }
 
