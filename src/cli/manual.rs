@@ -10,6 +10,7 @@ use super::grammar::Cli;
 use super::help::DESCRIPTION;
 use super::print::to_stdout;
 use crate::base::Outcome;
+use crate::command::built;
 
 /// The sections that no definition holds.
 const SECTIONS: &str = include_str!("../../man/sections.roff");
@@ -31,12 +32,8 @@ pub fn completions(shell: clap_complete::Shell) -> Outcome {
 /// The word `play` may be left out, so its arguments are offered in its place as well.
 fn with_default_subcommands() -> clap::Command {
     let hoist = |parent: clap::Command| {
-        let arguments: Vec<_> = parent
-            .find_subcommand("play")
-            .into_iter()
-            .flat_map(clap::Command::get_arguments)
-            .cloned()
-            .collect();
+        let play = parent.find_subcommand("play").cloned().map(built);
+        let arguments: Vec<_> = play.iter().flat_map(own_arguments).cloned().collect();
         parent.args(
             arguments
                 .into_iter()
@@ -58,14 +55,14 @@ pub fn page() -> Outcome {
         man.render_options_section(out)?;
         let mut commands = Roff::new();
         commands.control("SH", ["COMMANDS"]);
-        describe_subcommands(&grammar, "segue", &mut commands);
+        describe_subcommands(&built(grammar), "segue", &mut commands);
         commands.to_writer(out)?;
         io::copy(&mut SECTIONS.as_bytes(), out).map(drop)
     })
 }
 
 fn describe_subcommands(parent: &clap::Command, prefix: &str, page: &mut Roff) {
-    for command in parent.get_subcommands().filter(|command| !command.is_hide_set()) {
+    for command in parent.get_subcommands().filter(|it| !it.is_hide_set() && it.get_name() != "help") {
         let name = format!("{prefix} {}", command.get_name());
         let operands = command.get_positionals().map(operand);
         page.control(
@@ -77,11 +74,16 @@ fn describe_subcommands(parent: &clap::Command, prefix: &str, page: &mut Roff) {
         for paragraph in about.split("\n\n") {
             page.control("PP", []).text([roman(sentence(paragraph))]);
         }
-        for argument in command.get_arguments().filter(|argument| !argument.is_hide_set()) {
+        for argument in own_arguments(command).filter(|argument| !argument.is_hide_set()) {
             page.control("TP", []).text(spelling(argument)).text([roman(explanation(argument))]);
         }
         describe_subcommands(command, &name, page);
     }
+}
+
+/// Without those that every command has.
+fn own_arguments(command: &clap::Command) -> impl Iterator<Item = &Arg> {
+    command.get_arguments().filter(|argument| !argument.is_global_set() && argument.get_id() != "help")
 }
 
 fn value_name(argument: &Arg) -> String {

@@ -9,6 +9,7 @@ use super::{Between, Fade, Json, ReadOptions, Volume, Xyz};
 use crate::audio::{Filter, Level, Plays, Time};
 
 #[derive(Clone, Debug, Subcommand)]
+#[command(defer = true)]
 pub enum Fx {
     /// Play a sound over the music, and return at once
     Play(Box<Fire>),

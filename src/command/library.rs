@@ -11,6 +11,7 @@ use super::views::with_title;
 use super::{Json, Listing, Query};
 
 #[derive(Clone, Debug, Subcommand)]
+#[command(defer = true)]
 pub enum Library {
     /// Remember folders, and scan them
     Add {

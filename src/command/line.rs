@@ -1,5 +1,6 @@
 //! From words to a [`Command`], for the doors that take lines: the socket and scripts.
 
+use std::cell::LazyCell;
 use std::ffi::OsString;
 use std::sync::{LazyLock, Mutex};
 
@@ -11,13 +12,15 @@ use crate::base::{Failure, Outcome, lock, text};
 
 #[derive(Parser)]
 #[command(name = "segue", no_binary_name = true, disable_help_subcommand = true, disable_help_flag = true)]
+#[command(defer = true)]
 enum Line {
     Play(Box<Add>),
     #[command(flatten)]
     Command(Command),
 }
 
-/// Building the grammar costs far more than using it.
+/// Building the grammar costs far more than using it. So it is kept, and each command's part is deferred
+/// until it is first used.
 static GRAMMAR: LazyLock<Mutex<clap::Command>> = LazyLock::new(|| Mutex::new(Line::command()));
 
 /// The words that a line may start with.
@@ -67,10 +70,17 @@ impl Command {
     }
 }
 
+/// With the arguments that were deferred, for a look at them.
+pub fn built(mut grammar: clap::Command) -> clap::Command {
+    grammar.build();
+    grammar
+}
+
 /// Makes `words[at]` a subcommand of `parent`: the first word that is not an option if it names
 /// one, and else `play`.
 pub fn default_subcommand(parent: &clap::Command, words: &mut Vec<OsString>, at: usize) {
     let Some(play) = parent.find_subcommand("play") else { return };
+    let play = LazyCell::new(|| built(play.clone()));
     let takes_value = |word: &str| {
         let spells = |option: &&clap::Arg| match word.strip_prefix("--") {
             Some(long) => option.get_long() == Some(long),

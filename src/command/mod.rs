@@ -28,7 +28,7 @@ pub use effects::{Fire, Fx, Retrigger, Shape, Voices};
 pub use equaliser::{Band, EqSource, Equaliser};
 pub use event::{Event, TrackEnd, TrackMention};
 pub use library::{Library, Search};
-pub use line::{default_subcommand, parse, refusal, verbs};
+pub use line::{built, default_subcommand, parse, refusal, verbs};
 pub use options::{
     Fade, FolderOrder, QueueOptions, ReadOptions, Selection, Skip, Sorting, StreamOptions, TrackOptions,
 };
@@ -50,6 +50,7 @@ use clap::{Args, Subcommand};
 use crate::audio::{Level, Plays, Speed};
 
 #[derive(Clone, Debug, Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Queue music in the background player, and return at once
     ///
@@ -288,6 +289,7 @@ impl Volume {
 }
 
 #[derive(Clone, Debug, Subcommand)]
+#[command(defer = true)]
 pub enum Setting {
     /// What plays after a track ends
     Repeat {
