@@ -9,12 +9,12 @@ use crate::station::endless_wav_header;
 use crate::support::web::{respond, serve};
 use crate::support::*;
 
-/// Resident KiB, threads and open files.
+/// KiB of its own, threads and open files. Mapped code is left out, as the kernel brings that in as it likes.
 fn footprint(pid: u32) -> [usize; 3] {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
     let field =
         |name: &str| status.split_once(name).unwrap().1.split_whitespace().next().unwrap().parse().unwrap();
-    [field("VmRSS:"), field("Threads:"), fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count()]
+    [field("RssAnon:"), field("Threads:"), fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count()]
 }
 
 #[test]
