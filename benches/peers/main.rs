@@ -253,12 +253,14 @@ fn rendering() {
     let own_bands = Vec::from_iter(bands.clone().map(|hertz| format!("{hertz}:-2"))).join(",");
     let their_bands =
         Vec::from_iter(bands.map(|hertz| format!("equalizer=f={hertz}:t=q:w=1:g=-2"))).join(",");
+    // With its threads, ffmpeg spends many times as long on handing small blocks over.
+    let their_bands = format!("-filter_threads 1 -af {their_bands} -f f32le");
     println!("| CPU to render the song | segue | ffmpeg | Ratio |\n|---|---|---|---|");
     for (name, own, theirs) in [
         ("At its own 48 kHz", "-o -", "-f f32le"),
         ("Resampled to 44.1 kHz", "--rate 44100 -o -", "-ar 44100 -f f32le"),
         ("At speed 1.5", "--speed 1.5 -o -", "-af atempo=1.5 -f f32le"),
-        ("Through ten bands", &format!("--eq {own_bands} -o -"), &format!("-af {their_bands} -f f32le")),
+        ("Through ten bands", &format!("--eq {own_bands} -o -"), &their_bands),
         ("Only to measure its loudness", "info --loudness", "-af ebur128 -f null"),
     ] {
         let pair = || {

@@ -83,6 +83,7 @@ pub fn screen() {
         println!("| The slowest of eight letters typed in the {view} | {slowest:.1} ms |");
     }
     screen.press("\r1");
+    sleep(Duration::from_secs(1));
     let own = sandbox.text("pid").trim().parse().unwrap();
     println!("| Wake-ups a second while paused | {:.1} |", Cost::over(&[own], 5)[0].wakeups);
     sandbox.sh("segue resume; mpc play");

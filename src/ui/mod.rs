@@ -32,7 +32,6 @@ pub use work::Printer;
 use std::time::Instant;
 
 use crossbeam_channel::{at, never, select};
-use ratatui_core::buffer::Buffer;
 
 use crate::base::{Exit, Outcome};
 use crate::ipc::{Folder, Name};
@@ -52,7 +51,7 @@ pub fn run(name: Option<Name>, printer: Printer) -> Outcome<Exit> {
     let mut app = App::new(std::env::current_dir().unwrap_or("/".into()), tty.has_colour());
     loop {
         app.settle();
-        let mut frame = Buffer::empty(tty.area());
+        let mut frame = tty.blank_frame();
         let layout = draw::screen(&app, &mut frame, tty.cell());
         let (cover, caret) = (layout.cover.zip(app.cover.clone()), layout.caret);
         app.adopt(layout);

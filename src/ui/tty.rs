@@ -92,6 +92,8 @@ fn has_sixels() -> bool {
 pub struct Tty {
     graphics: Graphics,
     shown: Option<Buffer>,
+    /// The frame before that. To map a new one each second would cost more than drawing it.
+    spare: Buffer,
     /// The cover that the terminal itself has drawn.
     picture: Option<(Rect, Arc<Cover>)>,
     caret: Option<Position>,
@@ -101,8 +103,13 @@ impl Tty {
     pub fn open(news: Sender<News>) -> Outcome<Self> {
         let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGCONT])?;
         engage().map_err(|error| Failure::io("cannot use the terminal", &error))?;
-        let tty =
-            Self { graphics: Graphics::of(variable, has_sixels), shown: None, picture: None, caret: None };
+        let tty = Self {
+            graphics: Graphics::of(variable, has_sixels),
+            shown: None,
+            spare: Buffer::default(),
+            picture: None,
+            caret: None,
+        };
         let its_news = news.clone();
         spawn("signals", move || drop(signals.forever().try_for_each(|it| its_news.send(News::Signal(it)))))?;
         spawn("keys", move || {
@@ -116,7 +123,7 @@ impl Tty {
         variable("NO_COLOR").is_empty()
     }
 
-    pub fn area(&self) -> Rect {
+    fn area(&self) -> Rect {
         let window =
             rustix::termios::tcgetwinsize(io::stdout()).ok().filter(|it| it.ws_col > 0 && it.ws_row > 0);
         window.map_or(Rect::new(0, 0, 80, 24), |window| Rect::new(0, 0, window.ws_col, window.ws_row))
@@ -147,6 +154,13 @@ impl Tty {
         self.picture.take().filter(|_| self.graphics == Graphics::Kitty).map_or("", |_| Graphics::ERASE_KITTY)
     }
 
+    pub fn blank_frame(&mut self) -> Buffer {
+        let mut frame = std::mem::take(&mut self.spare);
+        frame.resize(self.area());
+        frame.reset();
+        frame
+    }
+
     /// Sends what differs from the last frame, in one write.
     pub fn paint(
         &mut self,
@@ -163,7 +177,8 @@ impl Tty {
             write!(out, "{}\x1b[0m\x1b[2J", self.erase_picture())?;
         }
         let before = before.unwrap_or_else(|| Buffer::empty(frame.area));
-        let changes = before.diff(&frame);
+        let [old, new] = from_first_change(&before, &frame);
+        let changes = old.diff(&new);
         if is_whole || !changes.is_empty() || caret != self.caret {
             CrosstermBackend::new(&mut out).draw(changes.into_iter())?;
             if let Some((area, cover)) = picture.as_ref().filter(|_| is_whole)
@@ -175,9 +190,18 @@ impl Tty {
             // A terminal that knows these marks shows the frame all at once.
             send(&[b"\x1b[?2026h\x1b[?25l", &out[..], b"\x1b[?2026l"].concat())?;
         }
-        (self.shown, self.picture, self.caret) = (Some(frame), picture, caret);
+        (self.shown, self.spare, self.picture, self.caret) = (Some(frame), before, picture, caret);
         Ok(())
     }
+}
+
+/// `diff` measures the width of every cell, and most frames change only the bar at the bottom.
+fn from_first_change(before: &Buffer, after: &Buffer) -> [Buffer; 2] {
+    let (area, width) = (after.area, usize::from(after.area.width).max(1));
+    let rows = before.content.chunks(width).zip(after.content.chunks(width));
+    let same = rows.take_while(|(old, new)| old == new).count();
+    let area = Rect { y: area.y + same as u16, height: area.height - same as u16, ..area };
+    [before, after].map(|it| Buffer { area, content: it.content[same * width..].to_vec() })
 }
 
 impl Drop for Tty {
