@@ -78,8 +78,10 @@ impl Playhead {
     pub fn set_speed(&mut self, speed: Speed, output_rate: u32, reporter: &mut Reporter) {
         if self.follows_speed && speed != self.speed() {
             match &mut self.splicing {
-                Some(splicing) => splicing.change_speed(speed),
-                None => self.splicing = Some(Splicing::new(speed, output_rate, self.cursor)),
+                Some(splicing) if self.started => splicing.change_speed(speed),
+                // How early a track was lined up is chance, so the speeds before its start leave no trace.
+                _ if speed == Speed::NORMAL => self.splicing = None,
+                _ => self.splicing = Some(Splicing::new(speed, output_rate, self.cursor)),
             }
             if self.moving {
                 self.report_flow(reporter);
@@ -120,11 +122,12 @@ impl Playhead {
         Supply { ready: self.output_within(self.available().saturating_sub(held)), left: None }
     }
 
-    /// Like `supply`, for a track whose resampler will read on into `following`. At an exact pace,
+    /// Like `supply`, for a track whose resampler or splices will go on into `following`. At an exact pace,
     /// its last frames are not ready until it is known what they lead into.
     pub fn supply_before(&self, following: &[Self], pace: Pace) -> Supply {
         let supply = self.supply();
-        let (Some(Phase { reach, .. }), Some(_)) = (self.phase, supply.left) else { return supply };
+        let reach = self.phase.map(|phase| phase.reach).or(self.splicing.map(|_| 1));
+        let (Some(reach), Some(_)) = (reach, supply.left) else { return supply };
         let mut missing = reach;
         let mut undecided = pace == Pace::Exact { more_coming: true };
         for next in following {

@@ -114,6 +114,28 @@ fn tracks_join_on_the_frame() {
 }
 
 #[test]
+fn at_speed_it_does_not_matter_when_the_next_track_is_lined_up() {
+    let mix = |crossfade, is_early: bool| {
+        let mut next = Some(track(2, &noise(4000, 2), RATE));
+        let mut bench = Bench::with([Order::Crossfade(crossfade), track(1, &noise(4000, 1), RATE)]);
+        let (mut out, mut done) = (vec![SILENCE; 6000], 0);
+        next.take_if(|_| is_early).into_iter().for_each(|order| bench.order(order));
+        for (speed, until) in [(3.0, 200), (1.5, 6000)] {
+            bench.order(Order::Speed(speed.into()));
+            while done < until {
+                bench.mixer.apply_orders();
+                let made =
+                    bench.mixer.render(&mut out[done..until], Pace::Exact { more_coming: next.is_some() });
+                next.take_if(|_| made == 0).into_iter().for_each(|order| bench.order(order));
+                done += made;
+            }
+        }
+        out
+    };
+    assert!([0, 400].iter().all(|&crossfade| mix(crossfade, true) == mix(crossfade, false)));
+}
+
+#[test]
 fn an_underrun_fades_out_waits_for_its_refill_and_fades_in_with_no_frame_lost() {
     let (mut writer, order) = open_track(1, &[[0.5; 2]; 101], RATE);
     let mut bench = Bench::with([order, track(2, &both(&[0.9]), RATE)]);
