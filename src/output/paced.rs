@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::Sink;
-use crate::audio::{Frame, Ramp, SILENCE, Time};
+use crate::audio::{DECLICK, Frame, Ramp, SILENCE, Time};
 use crate::base::Outcome;
 
 /// How far it runs ahead of the clock, so that a reader in real time is never left waiting.
@@ -14,7 +14,6 @@ const STEP: Time = Time::millis(15);
 const MOST_BEHIND: Time = Time::millis(5000);
 /// A source that stalls for longer is covered with silence, as a server drops a feed that stops.
 const LONGEST_STALL: Duration = Duration::from_secs(1);
-const FADE: Time = Time::millis(8);
 
 pub struct Paced<'a> {
     sink: &'a mut dyn Sink,
@@ -37,7 +36,7 @@ impl<'a> Paced<'a> {
             written: 0,
             stalled: None,
             last: SILENCE,
-            fade_in: Ramp::between(1.0, 1.0, 0),
+            fade_in: Ramp::steady(1.0),
         }
     }
 
@@ -66,7 +65,7 @@ impl Sink for Paced<'_> {
             self.stalled = None;
             return self.send(&frames);
         }
-        let (owed, fade) = (self.owed(), FADE.frames(self.rate));
+        let (owed, fade) = (self.owed(), DECLICK.frames(self.rate));
         if owed > 0 && self.stalled.get_or_insert_with(Instant::now).elapsed() > LONGEST_STALL {
             let mut filling = vec![self.last; owed];
             Ramp::between(1.0, 0.0, fade).apply(&mut filling);
