@@ -30,6 +30,13 @@ pub fn peak(frames: &[Frame]) -> f32 {
     f32::from_bits(bits.unwrap_or(0) as u32)
 }
 
+/// A sample as a whole number of at most 24 bits. There is no dither, so that a lossless source comes
+/// out as it went in.
+pub fn quantise(sample: f32, bits: u32) -> i32 {
+    let scale = (1 << (bits - 1)) as f32;
+    (sample * scale).round().clamp(-scale, scale - 1.0) as i32
+}
+
 /// How many times something plays in all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -69,6 +69,10 @@ impl Failure {
         Self::with_exit(Exit::Usage, message)
     }
 
+    pub fn no_audio() -> Self {
+        Self::new("it holds no audio")
+    }
+
     pub fn unsupported(format: impl Display) -> Self {
         Self::of_kind(Kind::Unsupported, format)
     }

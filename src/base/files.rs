@@ -17,6 +17,11 @@ pub fn xdg_folder(variable: &str, under_home: &str) -> Option<PathBuf> {
     named.or_else(|| Some(std::env::home_dir()?.join(under_home)))
 }
 
+/// The meaning of a path that starts with `~`, where no shell has seen it.
+pub fn under_home(path: &Path) -> Option<PathBuf> {
+    Some(std::env::home_dir()?.join(path.strip_prefix("~").ok()?))
+}
+
 /// Where segue keeps what is the user's own.
 pub fn data_folder() -> Outcome<PathBuf> {
     let folder = xdg_folder("XDG_DATA_HOME", ".local/share");
@@ -45,14 +50,16 @@ impl Replacement {
         let folder = target.parent().unwrap_or(Path::new("/"));
         fs::metadata(folder)?;
         remove_abandoned(folder);
-        let permissions =
-            fs::metadata(&target).map_or(Permissions::from_mode(0o666), |old| old.permissions());
         let mut builder = tempfile::Builder::new();
+        let old = fs::metadata(&target).ok().map(|old| old.permissions());
+        let permissions = old.clone().unwrap_or(Permissions::from_mode(0o666));
         builder.prefix(PARTIAL.0).suffix(PARTIAL.1).permissions(permissions);
         loop {
             let file = builder.tempfile_in(folder)?;
             // Another process may have taken it for abandoned before it was locked.
             if file.as_file().lock().is_err() || file.path().exists() {
+                // The umask is for new files only. Some file systems keep no modes.
+                let _ = old.map(|old| file.as_file().set_permissions(old));
                 return Ok(Self { file, target });
             }
         }
@@ -135,9 +142,16 @@ impl Stamp {
     }
 }
 
+/// A stamp that may be stored. It leaves out the inode, which some disks renew at each mount, and has
+/// the time of change, which a tagger cannot set back.
+pub fn lasting_stamp(file: &fs::Metadata) -> [i64; 5] {
+    [file.size() as i64, file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()]
+}
+
 /// Held while a file in the folder is read, changed and written, so that no other change is lost.
-/// Where folders cannot be locked, that risk is taken.
+/// The folder is made if need be. Where folders cannot be locked, that risk is taken.
 pub fn take_turn(folder: &Path) -> Option<File> {
+    fs::create_dir_all(folder).ok()?;
     File::open(folder).ok().filter(|folder| folder.lock().is_ok())
 }
 

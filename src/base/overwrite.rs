@@ -25,7 +25,7 @@ pub fn will_replace(path: &Path) {
     let _ = Identity::of(path).map(|file| TO_BE_REPLACED.set(file));
 }
 
-pub fn is_writing(file: &Metadata) {
+pub fn will_write(file: &Metadata) {
     let _ = BEING_WRITTEN.set(file.into());
 }
 

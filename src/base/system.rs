@@ -1,5 +1,5 @@
 //! Calls into the C library that no safe crate offers. Each is an optimisation or a courtesy, so
-//! failure is ignored, and on other systems than Linux they do nothing.
+//! failure is ignored, and most do nothing on other systems than Linux.
 #![allow(unsafe_code)]
 
 /// Gives the calling thread real-time priority where the system grants it.

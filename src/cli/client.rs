@@ -107,7 +107,7 @@ impl Players {
     fn ask(&self, command: &Command, request: &Request) -> Outcome<Reply> {
         let name = self.name.clone().unwrap_or_else(Name::main);
         let starts_one = || match command {
-            Command::Toggle(_) => has_saved_queue(&name),
+            Command::Toggle(_) => Store::has_queue(&name.to_string()),
             _ => matches!(
                 command,
                 Command::Add(_)
@@ -157,7 +157,7 @@ impl Players {
             .as_ref()
             .map(|_| (format!(" called `{name}`"), format!(" --name {name}")))
             .unwrap_or_default();
-        let message = match has_saved_queue(name) {
+        let message = match Store::has_queue(&name.to_string()) {
             true => {
                 format!("no player{called} is running; `segue resume{flag}` goes on with the saved queue")
             }
@@ -221,8 +221,4 @@ impl Players {
             players.iter_mut().position(has_voice).or_else(|| players.iter_mut().position(remembers))?;
         Some(players.swap_remove(place))
     }
-}
-
-fn has_saved_queue(name: &Name) -> bool {
-    Store::of(&name.to_string()).and_then(|store| store.summary()).is_some_and(|saved| saved.entries > 0)
 }

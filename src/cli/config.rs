@@ -66,9 +66,7 @@ impl Config {
         let mut config = Self::parse(&bytes)
             .map_err(|(line, cause)| Failure::usage(format!("{}:{line}: {cause}", path.display())))?;
         if let Some(EqSource::File(file)) = &mut config.queue.eq {
-            let at_home =
-                file.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
-            *file = at_home.unwrap_or_else(|| path.with_file_name("").join(&file));
+            *file = files::under_home(file).unwrap_or_else(|| path.with_file_name("").join(&file));
         }
         Ok(config)
     }

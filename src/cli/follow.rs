@@ -56,12 +56,10 @@ pub fn status(folder: &Folder, name: Option<&Name>, request: &Request, view: &St
 
 /// The events of a player that has been asked for them, until it quits. One that drops this reader
 /// says why.
-fn events_of(mut player: Connection) -> impl Iterator<Item = Outcome<Value>> {
-    std::iter::from_fn(move || player.line().ok().flatten()).filter_map(|line| {
-        match serde_json::from_str::<Value>(&line) {
-            Ok(event) if event.get("event").is_some() => Some(Ok(event)),
-            _ => Reply::from_json(&line).map_or_else(Some, |mut reply| reply.problems.pop()).map(Err),
-        }
+fn events_of(player: Connection) -> impl Iterator<Item = Outcome<Value>> {
+    player.into_lines().filter_map(|line| match serde_json::from_str::<Value>(&line) {
+        Ok(event) if event.get("event").is_some() => Some(Ok(event)),
+        _ => Reply::from_json(&line).map_or_else(Some, |mut reply| reply.problems.pop()).map(Err),
     })
 }
 

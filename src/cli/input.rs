@@ -7,6 +7,7 @@ use std::os::unix::ffi::OsStringExt;
 use rustix::fs::FileType;
 
 use crate::base::{Failure, Outcome, files, limits};
+use crate::source::is_audio_and_no_text;
 
 /// A terminal and `/dev/null` are not lists.
 pub fn is_piped() -> bool {
@@ -26,10 +27,7 @@ pub fn piped_list() -> Outcome<Vec<OsString>> {
 
 /// With a NUL in it, only NULs divide it, so that names may hold line ends.
 fn split(bytes: &[u8]) -> Outcome<Vec<OsString>> {
-    if [&b"RIFF"[..], b"OggS\0", b"fLaC\0", b"ID3\x03", b"ID3\x04", b"\xff\xfb"]
-        .iter()
-        .any(|magic| bytes.starts_with(magic) && bytes.contains(&0))
-    {
+    if is_audio_and_no_text(bytes) {
         return Err(Failure::usage("this is audio, not a list; play it with `segue -`"));
     }
     let decoded = encoding_rs::Encoding::for_bom(bytes).map(|(encoding, _)| encoding.decode(bytes).0);

@@ -90,7 +90,7 @@ fn table(out: &mut impl Write, tracks: &[Track]) -> io::Result<()> {
         let listing = track.listing();
         let title = listing.title_or_file_name().to_owned();
         let Listing { artist, album, more, duration, .. } = listing;
-        let year = more.date.map(|date| date.chars().take(4).collect());
+        let year = more.year();
         [artist, Some(title), album, year, duration.map(clock)]
             .map(|cell| printable(&cell.unwrap_or_default()))
     };

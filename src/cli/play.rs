@@ -55,7 +55,7 @@ pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Out
 /// `segue puase` is taken for a file, and so are the commands of other players.
 fn suggest_a_command(word: &OsString) -> Option<Failure> {
     let verbs = command::verbs();
-    let known = verbs.iter().map(String::as_str).chain(["run", "serve", "completions"]);
+    let known = verbs.iter().map(String::as_str).chain(["run", "ui", "serve", "completions"]);
     let near = match word.to_str().filter(|_| !Path::new(word).exists())? {
         "repeat" => "set repeat all",
         "consume" => "set consume on",

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Band, Repeat, ReplayGain, ShuffleBy};
+use super::{Band, Repeat, ReplayGain, ShuffleBy, Term};
 use crate::audio::Speed;
 use crate::base::{Exit, Failure, Outcome, text};
 
@@ -288,6 +288,12 @@ pub struct MoreTags {
     pub date: Option<String>,
     pub genre: Option<String>,
     pub album_artist: Option<String>,
+}
+
+impl MoreTags {
+    pub fn year(&self) -> Option<String> {
+        Some(Term::year_of(self.date.as_ref()?)?.to_string())
+    }
 }
 
 impl Listing {

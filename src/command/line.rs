@@ -63,7 +63,9 @@ impl Command {
                 Err(Failure::usage("`save` writes a file; `queue` prints the queue"))
             }
             Self::Wait { what, id: Some(id) } if !matches!(what, WaitFor::Fx | WaitFor::Go) => {
-                Err(Failure::usage(format!("unexpected `{id}`: only `wait fx` takes an id")))
+                Err(Failure::usage(format!(
+                    "unexpected `{id}`: only `wait fx` takes an id, and `wait go` a label"
+                )))
             }
             _ => Ok(()),
         }

@@ -1,6 +1,6 @@
 //! The shared vocabulary: what a player can be told, and what it says back.
 //!
-//! One [`Command`] type and one parser serve the shell, the socket, scripts, keys and MPRIS. The
+//! One [`Command`] type serves every door, and one parser serves all those that take words. The
 //! doc comments on these types are the `--help` text and the man page.
 
 mod answer;

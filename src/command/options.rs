@@ -159,7 +159,7 @@ impl TrackOptions {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Args, Serialize, Deserialize)]
 #[command(next_help_heading = "Reading")]
 pub struct ReadOptions {
-    /// Read headerless PCM, as in s16le:44100:2 (u8, s16le, s16be, u16le, s24le, s32le, f32le)
+    /// Read headerless PCM, as in s16le:44100:2 (u8, s16le, s16be, u16le, s24le, s32le, f32le, f64le)
     #[arg(long, value_name = "FORMAT:RATE:CHANNELS", hide_short_help = true)]
     pub raw: Option<RawFormat>,
     /// The code page of playlists, radio titles and tags that are not Unicode, such as windows-1252

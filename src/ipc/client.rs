@@ -160,6 +160,11 @@ impl Connection {
         Ok(line.pop_if(|last| *last == b'\n').map(|_| String::from_utf8_lossy(&line).into()))
     }
 
+    /// Until the player has gone.
+    pub fn into_lines(mut self) -> impl Iterator<Item = String> {
+        std::iter::from_fn(move || self.line().ok().flatten())
+    }
+
     /// Makes `line` give up with an error after this long. It can then be called again.
     pub fn set_patience(&self, patience: Duration) -> Outcome {
         Ok(self.reader.get_ref().set_read_timeout(Some(patience))?)

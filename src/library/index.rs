@@ -5,20 +5,18 @@ use std::ffi::OsStr;
 use std::fs::Metadata;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::format::{Sections, TEXT_BITS, TextId, folder, track};
 use crate::audio::seconds;
+use crate::base::files;
 use crate::command::{LibraryListing, Listing, Tag};
 use crate::decode::Tags;
 use crate::track::{AlbumPlace, Label};
 
-/// Changes when a file does. It leaves out the inode, which some disks renew at each mount, and has
-/// the time of change, which a tagger cannot set back.
+/// Changes when a file does.
 pub(super) fn stamp_of(file: &Metadata) -> u32 {
-    let parts = [file.size() as i64, file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
-    crc32fast::hash(parts.map(i64::to_le_bytes).as_flattened())
+    crc32fast::hash(files::lasting_stamp(file).map(i64::to_le_bytes).as_flattened())
 }
 
 pub(super) fn key_of(path: &Path) -> u32 {

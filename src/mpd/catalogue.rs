@@ -7,12 +7,13 @@ use std::borrow::Cow;
 use std::ffi::OsString;
 use std::fmt::Write;
 use std::ops::Range;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::wire::{Answered, Code};
 use crate::library::{Folder, Index, Track};
+use crate::source::unescaped_path;
 
 pub struct Catalogue {
     pub index: Arc<Index>,
@@ -50,8 +51,7 @@ pub fn spelt(path: &Path) -> Cow<'_, str> {
 
 /// What [`spelt`] may have made this text of.
 fn readings(text: &str) -> impl Iterator<Item = PathBuf> {
-    let unescaped = || OsString::from_vec(percent_encoding::percent_decode_str(text).collect()).into();
-    [text.into()].into_iter().chain(text.contains('%').then(unescaped))
+    [text.into()].into_iter().chain(text.contains('%').then(|| unescaped_path(text)))
 }
 
 impl Catalogue {
@@ -94,7 +94,7 @@ impl Catalogue {
     }
 
     /// A name for a track that holds whichever folders the library has.
-    pub fn lasting_name(&self, track: Track) -> String {
+    pub fn sticker_key(&self, track: Track) -> String {
         spelt(&track.source()).into()
     }
 
@@ -137,7 +137,7 @@ impl Catalogue {
         }
     }
 
-    pub fn by_lasting_name(&self, name: &str) -> Option<Track<'_>> {
+    pub fn by_sticker_key(&self, name: &str) -> Option<Track<'_>> {
         readings(name).find_map(|path| self.index.track_at(&path))
     }
 

@@ -31,12 +31,12 @@ pub struct Signs {
 
 impl Signs {
     pub fn changed_in(&mut self, snapshot: &Snapshot) -> Subsystems {
-        let (status, hasher, stream) = (snapshot.settings(), &self.hasher, news_of_stream(snapshot));
+        let (status, hasher, stream) = (snapshot.bare_status(), &self.hasher, news_of_stream(snapshot));
         let current =
             snapshot.current.as_ref().map(|current| (current.track.item.id, current.play.map(|play| play.0)));
         let modes = [status.repeat as u8, snapshot.single as u8, status.replaygain as u8];
         let now = [
-            (PLAYLIST, hasher.hash_one((snapshot.settings().queue_version, stream))),
+            (PLAYLIST, hasher.hash_one((snapshot.bare_status().queue_version, stream))),
             (
                 PLAYER,
                 hasher.hash_one((
@@ -75,7 +75,7 @@ impl Versions {
     }
 
     pub fn is_behind(&self, snapshot: &Snapshot) -> bool {
-        self.seen != Some((snapshot.settings().queue_version, news_of_stream(snapshot)))
+        self.seen != Some((snapshot.bare_status().queue_version, news_of_stream(snapshot)))
     }
 
     pub fn catch_up(&mut self, snapshot: &Snapshot) {
@@ -99,7 +99,7 @@ impl Versions {
             (*known, has_changed) = ((next, sign), true);
         }
         self.latest += u32::from(has_changed);
-        self.seen = Some((snapshot.settings().queue_version, stream));
+        self.seen = Some((snapshot.bare_status().queue_version, stream));
     }
 
     /// A version from the future is from an earlier player, so all is new to that client.

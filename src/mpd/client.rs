@@ -109,7 +109,7 @@ impl Client {
         may_create: bool,
         edit: impl FnOnce(&mut Vec<String>) -> Answered,
     ) -> Answered {
-        let _turn = path.parent().filter(|it| std::fs::create_dir_all(it).is_ok()).and_then(files::take_turn);
+        let _turn = path.parent().and_then(files::take_turn);
         let mut document =
             if may_create && !path.exists() { Document::default() } else { read_playlist(path)? };
         edit(&mut document.blocks)?;

@@ -194,7 +194,8 @@ impl<'a> Parser<'a> {
             "file" | "filename" => Filter::Uri(self.test(operator, value)?),
             "any" => Filter::Tag(None, self.test(operator, value)?),
             // MPD knows it, and by default keeps none.
-            "comment" => Filter::Tag(Some(Tag::Name), self.test(operator, value)?),
+            "comment" if self.test(operator, value)?.passes("") => Filter::All(Vec::new()),
+            "comment" => Filter::Not(Box::new(Filter::All(Vec::new()))),
             _ => Filter::Tag(Some(wire::tag(name)?), self.test(operator, value)?),
         };
         Ok(if is_negated { Filter::Not(Box::new(filter)) } else { filter })

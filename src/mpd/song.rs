@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::catalogue::Catalogue;
 use super::wire::{Answered, Out, unix_seconds};
-use crate::audio::{Time, seconds};
+use crate::audio::seconds;
 use crate::command::Tag;
 use crate::decode::{Tags, survey};
 use crate::library::Track;
@@ -64,19 +64,15 @@ impl<'a> Describer<'a> {
     }
 
     pub fn entry(&self, entry: &Entry) -> Song<'a> {
-        let in_seconds = |time: Option<Time>| time.map(|time| time.duration(self.rate).as_secs_f64());
-        let (source, from, to) = match (self.catalogue.index.track_of(entry), entry.label.as_deref()) {
-            (Some(track), _) => (Source::Library(track), None, None),
-            (None, label) => {
-                let [from, to] = [label.and_then(|it| it.from), label.and_then(|it| it.to)].map(in_seconds);
-                (Source::Loose(Box::new(self.loose(entry))), from, to)
+        // A track of the library is a song by itself, even if it is a part of a file.
+        let (source, stretch) = match self.catalogue.index.track_of(entry) {
+            Some(track) => {
+                let cut = [entry.options.track.start, entry.options.track.end];
+                (Source::Library(track), cut.map(|time| Some(time?.duration(self.rate))))
             }
+            None => (Source::Loose(Box::new(self.loose(entry))), entry.stretch(self.rate)),
         };
-        let [start, end] = [entry.options.track.start, entry.options.track.end].map(in_seconds);
-        let (start, end) = (
-            start.map(|it| it + from.unwrap_or(0.0)).or(from),
-            end.map(|it| it + from.unwrap_or(0.0)).or(to),
-        );
+        let [start, end] = stretch.map(|time| Some(time?.as_secs_f64()));
         Song { catalogue: self.catalogue, source, cut: start.or(end).map(|_| (start.unwrap_or(0.0), end)) }
     }
 

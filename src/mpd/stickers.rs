@@ -2,7 +2,7 @@
 //! that all players share.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::ErrorKind;
 use std::sync::{Arc, Mutex};
 
@@ -46,12 +46,12 @@ impl Stickers {
     }
 
     /// A file that cannot be read is left as it is.
-    pub fn change<T>(&self, change: impl FnOnce(&mut Songs) -> T) -> Outcome<T> {
+    pub fn change(&self, change: impl FnOnce(&mut Songs)) -> Outcome {
         let folder = files::data_folder()?;
-        let _turn = fs::create_dir_all(&folder).ok().and_then(|()| files::take_turn(&folder));
+        let _turn = files::take_turn(&folder);
         let mut songs = self.read()?;
         lock(&self.0).take();
-        let result = change(Arc::make_mut(&mut songs));
+        change(Arc::make_mut(&mut songs));
         Arc::make_mut(&mut songs).retain(|_, stickers| !stickers.is_empty());
         let text =
             serde_json::to_vec_pretty(&Stored { version: VERSION, songs: &*songs }).map_err(Failure::new)?;
@@ -61,6 +61,6 @@ impl Stickers {
         let path = folder.join("stickers.json");
         files::write_atomically(&path, false, |out| out.write_all(&text))?;
         *lock(&self.0) = path.metadata().ok().map(|file| (Stamp::of(&file), songs));
-        Ok(result)
+        Ok(())
     }
 }

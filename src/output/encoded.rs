@@ -10,7 +10,7 @@ use std::str::FromStr;
 use flac_codec::encode::{FlacSampleWriter, Options};
 
 use super::{SampleFormat, Sink};
-use crate::audio::{Frame, SILENCE};
+use crate::audio::{Frame, SILENCE, quantise};
 use crate::base::files::Replacement;
 use crate::base::{Failure, Outcome, overwrite};
 
@@ -153,7 +153,7 @@ impl EncodedFile {
             }
             let replacement = Replacement::of(path)?;
             let file = replacement.file.as_file().try_clone()?;
-            overwrite::is_writing(&file.metadata()?);
+            overwrite::will_write(&file.metadata()?);
             let encoder = match format {
                 Format::Flac => {
                     let bits = if samples == SampleFormat::S16 { 16 } else { 24 };
@@ -197,8 +197,7 @@ impl Sink for EncodedFile {
         overwrite::check_output()?;
         let written = match &mut self.open {
             Some((Encoder::Flac(writer, bits), _)) => {
-                let scale = (1 << (*bits - 1)) as f32;
-                let whole = |sample: &f32| (sample * scale).round().min(scale - 1.0) as i32;
+                let whole = |&sample: &f32| quantise(sample, *bits);
                 writer.write(&Vec::from_iter(frames.as_flattened().iter().map(whole))).map_err(Failure::new)
             }
             Some((Encoder::Ffmpeg(ffmpeg), _)) => ffmpeg.write(frames),

@@ -77,7 +77,7 @@ pub trait Sink {
         self.finish()
     }
 
-    /// Itself, if it plays in real time.
+    /// Itself, if it is a device.
     fn as_relay(&mut self) -> Option<&mut Relay> {
         None
     }

@@ -23,7 +23,7 @@ pub struct Monitor {
     /// one number is the whole clock, so it cannot be torn.
     origin: AtomicI64,
     /// How often the clock has been set.
-    pub(super) settings: AtomicU64,
+    pub(super) times_set: AtomicU64,
     /// The clock stops here.
     pub(super) limit: AtomicU64,
     /// How far past the frame being heard a change takes effect.
@@ -38,10 +38,10 @@ pub struct Monitor {
 impl Monitor {
     /// Call this on the thread that will tend the speaker.
     pub fn new(rate: u32) -> Self {
-        let (origin, settings, limit, lag, title, is_hushed, has_stream) = Default::default();
+        let (origin, times_set, limit, lag, title, is_hushed, has_stream) = Default::default();
         let (owner, epoch, peaks) =
             (thread::current(), Instant::now(), [const { AtomicU32::new(0) }; SLICES]);
-        Self { rate, owner, epoch, origin, settings, limit, lag, peaks, title, is_hushed, has_stream }
+        Self { rate, owner, epoch, origin, times_set, limit, lag, peaks, title, is_hushed, has_stream }
     }
 
     fn elapsed(&self) -> i64 {
@@ -51,7 +51,7 @@ impl Monitor {
     pub(super) fn set_clock(&self, heard: i64, lag: u64) {
         self.origin.store(heard - self.elapsed(), SeqCst);
         self.lag.store(lag, SeqCst);
-        self.settings.fetch_add(1, SeqCst);
+        self.times_set.fetch_add(1, SeqCst);
     }
 
     /// The frame that leaves the speaker now, if the stream has kept up.

@@ -96,9 +96,10 @@ impl<R: Render> Speaker<R> {
 
     /// Has the driver look at the device, and waits a moment for that.
     pub fn refresh_clock(&self) {
-        let (begun, settings) = (Instant::now(), self.monitor.settings.load(SeqCst));
+        let (begun, times_set) = (Instant::now(), self.monitor.times_set.load(SeqCst));
         self.wake();
-        while self.is_running() && self.monitor.settings.load(SeqCst) == settings && begun.elapsed() < LOOK {
+        while self.is_running() && self.monitor.times_set.load(SeqCst) == times_set && begun.elapsed() < LOOK
+        {
             thread::park_timeout(LOOK / 10);
         }
     }

@@ -10,7 +10,7 @@ use clap::ValueEnum;
 use rustix::fs::OFlags;
 
 use super::Sink;
-use crate::audio::Frame;
+use crate::audio::{Frame, quantise};
 use crate::base::files::Replacement;
 use crate::base::{Failure, Outcome, overwrite};
 
@@ -35,17 +35,15 @@ impl SampleFormat {
         }
     }
 
-    /// There is no dither, so that a lossless source comes out as it went in.
     fn encode(self, samples: &[f32], out: &mut Vec<u8>) {
         let start = out.len();
         out.resize(start + samples.len() * usize::from(self.bytes()), 0);
         let out = &mut out[start..];
         match self {
             Self::F32 => encode(samples, out, f32::to_le_bytes),
-            Self::S16 => encode(samples, out, |sample| ((sample * 32_768.0).round() as i16).to_le_bytes()),
+            Self::S16 => encode(samples, out, |sample| (quantise(sample, 16) as i16).to_le_bytes()),
             Self::S24 => encode(samples, out, |sample| {
-                let [low, middle, high, _] =
-                    ((sample * 8_388_608.0).round().min(8_388_607.0) as i32).to_le_bytes();
+                let [low, middle, high, _] = quantise(sample, 24).to_le_bytes();
                 [low, middle, high]
             }),
         }
@@ -119,7 +117,7 @@ impl WavFile {
             }
             Some(path) => File::create(path)?,
         };
-        overwrite::is_writing(&file.metadata()?);
+        overwrite::will_write(&file.metadata()?);
         let appends = rustix::fs::fcntl_getfl(&file)?.contains(OFlags::APPEND);
         self.can_rewrite_header = file.metadata()?.is_file() && !appends && rustix::fs::tell(&file) == Ok(0);
         Ok(file)

@@ -56,7 +56,7 @@ pub fn entries_matching(query: &Query, options: Options, listener: Listener) -> 
 pub fn note_albums<'a>(entries: impl Iterator<Item = &'a Arc<Entry>>) {
     let unnoted: Vec<_> = entries.filter(|entry| entry.noted_album().is_none()).collect();
     let index = library::for_many_files(unnoted.len());
-    on_every_core(&unnoted, |entry| _ = entry.note_album(&library::tags_of(entry, index.as_deref())));
+    on_every_core(&unnoted, |entry| entry.note_album(&library::tags_of(entry, index.as_deref())));
 }
 
 /// The track of a CUE sheet that a source such as `disc.flac/track0002` stands for.

@@ -9,7 +9,7 @@ use super::music::{Current, Heard};
 use super::saved::{Shelf, Store};
 use crate::audio::Time;
 use crate::base::{Outcome, lock};
-use crate::command::{CurrentChapter, PlayerListing, Single, Status};
+use crate::command::{CurrentChapter, PlayerListing, ShuffleBy, Single, Status};
 use crate::mixer::PlayId;
 use crate::output::Monitor;
 use crate::queue::{Contents, Item, Priorities};
@@ -109,8 +109,13 @@ impl Snapshot {
     }
 
     /// All of the status but what it says of the tracks and the position. It costs nothing.
-    pub fn settings(&self) -> &Status {
+    pub fn bare_status(&self) -> &Status {
         &self.status
+    }
+
+    /// Once a command that may ask for a way of shuffling has been applied.
+    pub fn shuffles_albums(&self, asked: Option<ShuffleBy>) -> bool {
+        asked.or(self.status.shuffle_by) == Some(ShuffleBy::Album)
     }
 
     /// The seconds of music that this player has played.

@@ -14,12 +14,11 @@ use super::notices::{Notice, Subscription};
 use super::outbox::Outbox;
 use super::saved::{Bookmarker, Bookmarks, Keeper, Saver, Shelf, Store};
 use super::snapshot::{Shared, Snapshot};
-use super::waiting::{Scene, Until, Waiters};
+use super::waiting::{Situation, Until, Waiters};
 use crate::audio::Time;
 use crate::base::{Exit, Failure, Outcome, spawn, system};
 use crate::command::{
-    Add, Between, Event, PlayerListing, QueueOptions, Repeat, ReplayGain, Single, State, Status, Voices,
-    WaitFor,
+    Add, Between, Event, PlayerListing, QueueOptions, ReplayGain, State, Status, Voices, WaitFor,
 };
 use crate::mixer::{Happening, Mixer, Order, Port, VoiceId};
 use crate::queue::{self, ItemId};
@@ -264,22 +263,22 @@ impl Player {
         self.music.transport.state == State::Playing && self.music.transport.is_endless(None)
     }
 
-    fn scene(&self) -> Scene<'_> {
+    fn situation(&self) -> Situation<'_> {
         let device_runs = self.device == DeviceState::Running;
         let (clock, waits_for_go) = (self.out.clock, self.waiting_for.is_some());
-        Scene { clock, music: &self.music.transport, effects: &self.effects, device_runs, waits_for_go }
+        Situation { clock, music: &self.music.transport, effects: &self.effects, device_runs, waits_for_go }
     }
 
     pub fn until(&self, what: WaitFor, id: Option<&str>) -> Until {
-        self.scene().until(what, id)
+        self.situation().until(what, id)
     }
 
     pub fn is_over(&self, until: &Until) -> bool {
-        self.scene().is_over(until)
+        self.situation().is_over(until)
     }
 
     pub fn is_endless(&self, until: &Until) -> bool {
-        self.scene().is_endless(until)
+        self.situation().is_endless(until)
     }
 
     pub(super) fn is_sounding(&self) -> bool {
@@ -515,8 +514,7 @@ impl Player {
             stops_in: stop.frame().map(left),
             stops_after_track: stop.is_after_track(),
             pauses_in: pause.frame().map(left),
-            pauses_after_track: pause.is_after_track()
-                || music.single() != Single::Off && settings.repeat == Repeat::Off,
+            pauses_after_track: pause.is_after_track() || music.halts_after_each_track(),
             waiting_for: self.waiting_for.clone(),
             voices: self.effects.count_playing(),
             underruns: self.underruns,

@@ -139,18 +139,16 @@ impl<'a> Stepper<'a> {
 
     /// Carries out a command on this frame. Returns the reply, and what the command waits for.
     pub fn run(&mut self, command: Command, caller: Caller) -> (Reply, Option<Until>) {
-        let (mut problems, mut until) = (Vec::new(), None);
-        let answer =
-            prepare(command, &self.player.shared, caller, &mut problems).and_then(
-                |prepared| match prepared {
-                    Prepared::Answer(answer) => Ok(answer),
-                    Prepared::Action(action) => {
-                        self.player.apply(action).map(|(answer, wait)| (until = wait, answer).1)
-                    }
-                },
-            );
+        let mut problems = Vec::new();
+        let applied = prepare(command, &self.player.shared, caller, &mut problems).and_then(|it| match it {
+            Prepared::Answer(answer) => Ok((answer, None)),
+            Prepared::Action(action) => self.player.apply(action),
+        });
         self.sync();
-        (Reply::after(problems, answer), until)
+        match applied {
+            Ok((answer, until)) => (Reply::after(problems, Ok(answer)), until),
+            Err(failure) => (Reply::after(problems, Err(failure)), None),
+        }
     }
 
     /// Carries out what other threads have asked for.

@@ -28,7 +28,7 @@ pub enum Until {
 }
 
 /// All that decides whether a wait is over.
-pub(super) struct Scene<'a> {
+pub(super) struct Situation<'a> {
     pub clock: Clock,
     pub music: &'a Transport,
     pub effects: &'a Effects,
@@ -36,7 +36,7 @@ pub(super) struct Scene<'a> {
     pub waits_for_go: bool,
 }
 
-impl Scene<'_> {
+impl Situation<'_> {
     /// A range of times has been drawn from.
     pub fn until(&self, what: WaitFor, id: Option<&str>) -> Until {
         match what {

@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use crate::base::collate::natural_key;
+use crate::base::files::Identity;
 use crate::base::overwrite::is_being_written;
 use crate::base::{Failure, Outcome, limits};
 use crate::command::{ReadOptions, Tag};
@@ -57,9 +57,8 @@ pub(super) fn scan(folder: &Path, problems: &mut Vec<Failure>) -> Outcome<Scan> 
 }
 
 /// Each with whether it is a folder. A folder that links lead to twice is listed once.
-fn children(folder: &Path, visited: &mut HashSet<(u64, u64)>) -> std::io::Result<Vec<(PathBuf, bool)>> {
-    let identity = folder.metadata()?;
-    if !visited.insert((identity.dev(), identity.ino())) {
+fn children(folder: &Path, visited: &mut HashSet<Identity>) -> std::io::Result<Vec<(PathBuf, bool)>> {
+    if !visited.insert(Identity::from(&folder.metadata()?)) {
         return Ok(Vec::new());
     }
     let mut found = Vec::new();

@@ -3,7 +3,6 @@
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::{Rows, non_empty, options, stated_seconds};
 use crate::base::text::{numbered_lines, strip_prefix_any_case};
@@ -88,7 +87,7 @@ pub(super) fn write_entry(out: &mut dyn Write, entry: &Entry, listing: Listing, 
         let seconds = listing.duration.map_or(-1.0, f64::round);
         writeln!(out, "#EXTINF:{seconds},{}", name.replace(char::is_control, " "))?;
     }
-    for (directive, time) in [FROM, TO].into_iter().zip(stretch(entry, rate)) {
+    for (directive, time) in [FROM, TO].into_iter().zip(entry.stretch(rate)) {
         if let Some(time) = time {
             writeln!(out, "{directive}{}.{:09}", time.as_secs(), time.subsec_nanos())?;
         }
@@ -102,14 +101,4 @@ pub(super) fn write_entry(out: &mut dyn Write, entry: &Entry, listing: Listing, 
         Some(name) => writeln!(out, "{name}"),
         None => writeln!(out, "{}", entry.location.to_url()),
     }
-}
-
-/// Where the entry starts and ends in its file. `--start` and `--end` count from a label's start.
-fn stretch(entry: &Entry, rate: u32) -> [Option<Duration>; 2] {
-    let (label, cut) = (entry.label.as_deref(), entry.options.track);
-    let [from, to, start, end] =
-        [label.and_then(|label| label.from), label.and_then(|label| label.to), cut.start, cut.end]
-            .map(|time| time.map(|time| time.duration(rate)));
-    let in_file = |time: Duration| from.unwrap_or_default() + time;
-    [start.map(in_file).or(from), end.map(in_file).into_iter().chain(to).min()]
 }

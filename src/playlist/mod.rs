@@ -16,6 +16,7 @@ mod xspf;
 pub use expand::{Expansion, expand, expand_opened, tracks_of_images};
 pub use folder::{AUDIO_EXTENSIONS, audio_files, is_audio};
 pub use m3u::save;
+pub use options::saved_options;
 
 use std::borrow::Cow;
 
@@ -82,7 +83,7 @@ fn parse(bytes: &[u8], format: ListFormat, encoding: Option<Encoding>) -> Outcom
         ListFormat::Pls => pls::parse(&text),
         ListFormat::Xspf => xspf::parse(&text),
         ListFormat::Cue | ListFormat::InnerCue => cue::parse(&text),
-        ListFormat::Asx | ListFormat::Wpl => microsoft::parse(&text),
+        ListFormat::Microsoft => microsoft::parse(&text),
     }
 }
 

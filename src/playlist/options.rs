@@ -12,10 +12,10 @@ use crate::track::Options;
 pub(super) const DIRECTIVE: &str = "#EXTSEGUE:";
 const VERSION: &str = "1";
 
-/// What follows the directive, unless there is nothing to say.
-pub(super) fn write(Options { track, reading, .. }: &Options) -> Option<String> {
-    fn field(name: &str, value: Option<impl Display>) -> String {
-        value.map(|value| format!(" {name}={value}")).unwrap_or_default()
+/// Each as `NAME=VALUE`.
+pub fn saved_options(Options { track, reading, .. }: &Options) -> impl Iterator<Item = String> + use<> {
+    fn field(name: &str, value: Option<impl Display>) -> Option<String> {
+        value.map(|value| format!("{name}={value}"))
     }
     let fields = [
         field("gain", track.gain),
@@ -26,9 +26,13 @@ pub(super) fn write(Options { track, reading, .. }: &Options) -> Option<String> 
         field("encoding", reading.encoding.map(<&str>::from)),
         field("vorbis", reading.vorbis.and_then(|it| Some(it.to_possible_value()?.get_name().to_owned()))),
     ];
-    Some(fields.concat())
-        .filter(|fields| !fields.is_empty())
-        .map(|fields| format!("version={VERSION}{fields}"))
+    fields.into_iter().flatten()
+}
+
+/// What follows the directive, unless there is nothing to say.
+pub(super) fn write(options: &Options) -> Option<String> {
+    let fields = Vec::from_iter(saved_options(options));
+    (!fields.is_empty()).then(|| format!("version={VERSION} {}", fields.join(" ")))
 }
 
 pub(super) fn read(text: &str) -> Result<Options, String> {

@@ -11,7 +11,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::folder::AUDIO_EXTENSIONS;
 use crate::base::{Failure, Outcome, text};
 use crate::command::Encoding;
-use crate::source::{Location, tidy};
+use crate::source::{Location, tidy, unescaped_path};
 
 #[derive(Default)]
 pub(super) struct Resolver {
@@ -40,10 +40,7 @@ impl Resolver {
                 vec![path, text::strip_prefix_any_case(&slashed, "file://").unwrap_or(&slashed).into()]
             }
             Some(remote) => return Ok(remote),
-            None => {
-                let unescaped = OsString::from_vec(percent_encoding::percent_decode_str(&slashed).collect());
-                vec![folder.join(trimmed), folder.join(&slashed), folder.join(unescaped)]
-            }
+            None => vec![folder.join(trimmed), folder.join(&slashed), folder.join(unescaped_path(&slashed))],
         };
         if any_format {
             let beside = folder.join(Path::new(&slashed).file_name().unwrap_or_default());

@@ -100,7 +100,6 @@ impl Document {
         if self.blocks.iter().map(String::len).sum::<usize>() as u64 > limits::TEXT_FILE_BYTES {
             return Err(limits::text_too_big());
         }
-        let _ = path.parent().map(fs::create_dir_all);
         let has_password =
             self.blocks.iter().any(|block| block.contains('@') && text::without_passwords(block) != *block);
         files::write_atomically(path, has_password, |out| {

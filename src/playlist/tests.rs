@@ -20,7 +20,7 @@ const SAMPLES: [(ListFormat, &str); 5] = [
         "FILE \"sub/1.ogg\" WAVE\nTRACK 01 AUDIO\nTITLE \"één, two\"\nINDEX 01 00:00:00\nFILE 2.ogg WAVE\nTRACK 02 AUDIO\nINDEX 01 00:00:00\n",
     ),
     (
-        ListFormat::Asx,
+        ListFormat::Microsoft,
         "<asx>\n<entry><TITLE>&#233;én, two</TITLE>\n<ref href=\"sub/1.ogg\"/></entry>\n<entryref href=2.ogg>\n</asx>\n",
     ),
 ];

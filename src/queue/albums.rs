@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::Item;
+use crate::track::AlbumPlace;
 
 /// Each in its own order, and they in the order of their first items.
 fn grouped(items: impl Iterator<Item = Item>) -> Vec<Vec<Item>> {
@@ -13,7 +14,10 @@ fn grouped(items: impl Iterator<Item = Item>) -> Vec<Vec<Item>> {
         albums[place].push(item);
     }
     for album in &mut albums {
-        album.sort_by_cached_key(|item| Some(item.entry.album()).map(|place| (place.disc, place.number)));
+        album.sort_by_cached_key(|item| {
+            let AlbumPlace { disc, number, .. } = item.entry.album();
+            (disc, number)
+        });
     }
     albums
 }
@@ -26,7 +30,10 @@ fn place_of(albums: &[Vec<Item>], item: &Item) -> Option<usize> {
 /// The album of `first` comes first.
 pub(super) fn shuffled(items: Vec<Item>, first: Option<&Item>, random: &mut fastrand::Rng) -> Vec<Item> {
     let mut albums = grouped(items.into_iter());
-    let first = first.and_then(|item| place_of(&albums, item)).inspect(|&place| albums.swap(0, place));
+    let first = first.and_then(|item| place_of(&albums, item));
+    if let Some(place) = first {
+        albums.swap(0, place);
+    }
     random.shuffle(&mut albums[usize::from(first.is_some())..]);
     albums.into_iter().flatten().collect()
 }
@@ -43,7 +50,10 @@ pub(super) fn mingled(
     let mut albums = grouped(upcoming.into_iter().chain(new));
     let (settled, first_new) = match current.and_then(|item| place_of(&albums, item)) {
         Some(place) if place < old => (place + 1, old),
-        Some(place) => (1, (albums[..=place].rotate_right(1), old + 1).1),
+        Some(place) => {
+            albums[..=place].rotate_right(1);
+            (1, old + 1)
+        }
         None => (0, old),
     };
     (first_new..albums.len()).for_each(|new| albums.swap(new, random.usize(settled..=new)));

@@ -185,7 +185,7 @@ impl Queue {
         let first = in_order.as_ref().unwrap_or(&items).first().cloned();
         self.begin_edit(if is_alone { self.len() } else { 0 }, interrupted);
         if is_alone {
-            self.contents = self.emptied();
+            self.empty();
         }
         let contents = Arc::make_mut(&mut self.contents);
         contents.list.insert(place, items.into_iter());
@@ -222,7 +222,7 @@ impl Queue {
     pub fn clear(&mut self, interrupted: Option<(Item, Time)>) {
         if self.len() > 0 {
             self.begin_edit(self.len(), interrupted);
-            (self.contents, self.priorities) = (self.emptied(), Arc::default());
+            self.empty();
         }
     }
 
@@ -251,7 +251,9 @@ impl Queue {
     pub fn scramble_within(&mut self, places: Places, first: Option<&Item>) -> Outcome {
         let mut items: Vec<_> = self.select(&[places])?.into_iter().cloned().collect();
         self.random.shuffle(&mut items);
-        items.iter().position(|item| Some(item.id) == first.map(|it| it.id)).inspect(|&at| items.swap(0, at));
+        if let Some(place) = items.iter().position(|item| Some(item.id) == first.map(|it| it.id)) {
+            items.swap(0, place);
+        }
         self.begin_edit(items.len(), None);
         let list = &mut Arc::make_mut(&mut self.contents).list;
         list.remove(&IdSet::of(items.iter()));
@@ -373,8 +375,10 @@ impl Queue {
         self.version += 1;
     }
 
-    fn emptied(&self) -> Arc<Contents> {
-        Arc::new(Contents { list: List::default(), shuffled: self.is_shuffled().then(List::default) })
+    fn empty(&mut self) {
+        let shuffled = self.is_shuffled().then(List::default);
+        self.contents = Arc::new(Contents { list: List::default(), shuffled });
+        self.priorities = Arc::default();
     }
 
     fn new_items(&mut self, entries: Vec<Arc<Entry>>) -> Vec<Item> {

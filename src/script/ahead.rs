@@ -12,8 +12,8 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::Receiver;
 
 use crate::base::{Outcome, spawn};
-use crate::command::{Add, Command, Fx, Selection, ShuffleBy};
-use crate::player::{Remote, Streaming, note_albums};
+use crate::command::{Add, Command, Selection};
+use crate::player::{Remote, note_albums};
 use crate::playlist::Expansion;
 use crate::source::Location;
 
@@ -54,38 +54,32 @@ fn key(command: &Command, folder: &Path) -> Option<(PathBuf, String)> {
             let Selection { sources, search, sort, track, reading, stream, .. } = &add.selection;
             format!("{:?}", (sources, search, sort, track, reading, stream))
         }
-        Command::Fx(Fx::Play(fire)) => format!("{:?}", (&fire.sound, fire.reading)),
-        Command::Fx(Fx::Load { sounds, reading }) => format!("{:?}", (sounds, reading)),
-        Command::Insert { sound, reading } => format!("{:?}", (sound, reading)),
-        _ => return None,
+        _ => format!("{:?}", command.sounds()?),
     };
     Some((folder.into(), what))
 }
 
 /// The sounds stay in the player's cache. A fault shows again when the line is run.
 fn prepare(command: &Command, folder: &Path, player: &Remote) -> Found {
-    let load = |sound: &OsString, how| {
-        let is_pipe = Location::parse(sound, Some(folder)).is_ok_and(|location| location.is_pipe());
-        drop((!is_pipe).then(|| player.sounds().load(sound, Some(folder), how, false)))
-    };
-    match command {
-        Command::Add(add) => return read(add, folder, player),
-        Command::Fx(Fx::Play(fire)) => load(&fire.sound, fire.way_to_read()),
-        Command::Fx(Fx::Load { sounds, reading }) => {
-            sounds.iter().for_each(|it| load(it, (*reading, Streaming::Never)))
-        }
-        Command::Insert { sound, reading } => load(sound, (*reading, Streaming::Never)),
-        _ => {}
+    if let Command::Add(add) = command {
+        let (expansion, was_slow) = read(add, folder, player);
+        return was_slow.then_some(expansion);
+    }
+    let (sounds, how) = command.sounds()?;
+    let is_pipe = |sound: &OsString| Location::parse(sound, Some(folder)).is_ok_and(|it| it.is_pipe());
+    for sound in sounds.iter().filter(|sound| !is_pipe(sound)) {
+        let _ = player.sounds().load(sound, Some(folder), how, false);
     }
     None
 }
 
-fn read(add: &Add, folder: &Path, player: &Remote) -> Found {
+/// Returns also whether that was slow.
+fn read(add: &Add, folder: &Path, player: &Remote) -> (Outcome<Expansion>, bool) {
     let (begun, expansion) = (Instant::now(), add.expand(&add.selection.sources, Some(folder)));
-    if add.selection.queue.shuffle.or(player.latest().settings().shuffle_by) == Some(ShuffleBy::Album) {
+    if player.latest().shuffles_albums(add.selection.queue.shuffle) {
         note_albums(expansion.iter().flat_map(|it| &it.entries));
     }
-    (begun.elapsed() > SLOW).then_some(expansion)
+    (expansion, begun.elapsed() > SLOW)
 }
 
 impl Ahead {
@@ -133,8 +127,8 @@ impl Ahead {
         if let Some(known) = self.expansion(&command, folder) {
             return known;
         }
-        let (begun, expansion) = (Instant::now(), add.expand(&add.selection.sources, Some(folder)));
-        if begun.elapsed() > SLOW && self.jobs.len() < MOST_KEPT {
+        let (expansion, was_slow) = read(add, folder, &self.player);
+        if was_slow && self.jobs.len() < MOST_KEPT {
             let job = Job {
                 wanted: Instant::now(),
                 done: Some((Instant::now(), Some(expansion.clone()))),

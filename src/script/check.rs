@@ -10,8 +10,8 @@ use super::lines::{Cursor, Script, Spot};
 use super::statement::{Statement, When};
 use crate::audio::Plays;
 use crate::base::{Failure, Outcome, limits, text};
-use crate::command::{Add, Command, Fx, ReadOptions, Setting, WaitFor};
-use crate::player::{Remote, Streaming};
+use crate::command::{Add, Command, Fx, Setting, WaitFor};
+use crate::player::Remote;
 use crate::source::Location;
 
 /// After this many errors the file is probably not a script.
@@ -242,15 +242,16 @@ impl Checker {
 
     fn command(&mut self, command: &Command, spot: &Spot) -> Outcome {
         let folder = Some(spot.script.folder.as_path());
+        if let Command::Fx(Fx::Play(fire)) = command {
+            self.findings.started_ids.extend(fire.id.clone());
+        }
+        if let Some((sounds, how)) = command.sounds() {
+            // Pinned, so that a later line can fire a raw sound without saying `--raw` again.
+            let pin = matches!(command, Command::Fx(Fx::Load { reading, .. }) if reading.raw.is_some());
+            return sounds.iter().try_for_each(|sound| self.player.sounds().load(sound, folder, how, pin));
+        }
         match command {
             Command::Add(add) => self.add(add, spot),
-            Command::Insert { sound, reading } => {
-                self.sound(sound, folder, (*reading, Streaming::Never), false)
-            }
-            Command::Fx(Fx::Play(fire)) => {
-                self.findings.started_ids.extend(fire.id.clone());
-                self.sound(&fire.sound, folder, fire.way_to_read(), false)
-            }
             Command::Wait { what, id: Some(id) } => {
                 match what {
                     WaitFor::Go => drop(self.findings.labels.insert(id.clone())),
@@ -258,10 +259,6 @@ impl Checker {
                 }
                 Ok(())
             }
-            Command::Fx(Fx::Load { sounds, reading }) => sounds.iter().try_for_each(|sound| {
-                // Pinned, so that a later line can fire a raw sound without saying `--raw` again.
-                self.sound(sound, folder, (*reading, Streaming::Never), reading.raw.is_some())
-            }),
             Command::Set(Setting::Crossfade { length }) => length.frames(self.player.rate()).map(drop),
             Command::Set(Setting::Eq { source }) => source.clone().resolve(folder, self.player.rate()),
             Command::Save { file } => Location::absolute(file, folder).map(|path| self.saved.extend([path])),
@@ -286,16 +283,6 @@ impl Checker {
         };
         self.errors.extend(expansion.problems.into_iter().map(|problem| spot.blame(problem)));
         Ok(())
-    }
-
-    fn sound(
-        &mut self,
-        word: &OsString,
-        folder: Option<&Path>,
-        how: (ReadOptions, Streaming),
-        pin: bool,
-    ) -> Outcome {
-        self.player.sounds().load(word, folder, how, pin)
     }
 }
 

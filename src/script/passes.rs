@@ -51,6 +51,10 @@ impl Passes {
         self.open.len()
     }
 
+    pub fn is_in_endless_loop(&self) -> bool {
+        self.open.iter().any(|pass| pass.plays == Plays::Forever)
+    }
+
     /// Where reading will go on, the nearest first. A file that loops is there from its start too.
     pub fn cursors(&self) -> impl Iterator<Item = Cursor> {
         self.open.iter().rev().flat_map(|pass| {

@@ -148,11 +148,11 @@ impl<'a> Runner<'a> {
             let (now, wall) = (self.stepper.now(), self.wall_clock());
             if let Some(appointment) = self.schedule.take_appointment(now, wall) {
                 self.keep(appointment)?;
-            } else if self.is_free() && self.read_on()? {
+            } else if self.end_wait_if_over() && self.read_on()? {
                 self.stepper.serve();
             } else if let Some(cue) = self.schedule.take_catch_up().or_else(|| self.take_pressed()) {
                 self.fire(cue, false)?;
-            } else if self.is_done() && self.stepper.player.sounding_voices().next().is_none() {
+            } else if self.wind_down_if_done() && self.stepper.player.sounding_voices().next().is_none() {
                 break;
             } else if let Some((cue, by_tracks)) = self.take_repeat(now) {
                 self.repeat(cue, by_tracks)?;
@@ -178,8 +178,8 @@ impl<'a> Runner<'a> {
         WallClock { time: time.unwrap_or(self.begun), frame, rate: self.rate }
     }
 
-    /// Whether the next line may run. The clock keeps its fraction of a frame only across timed waits.
-    fn is_free(&mut self) -> bool {
+    /// Returns whether the next line may run. The clock keeps its fraction of a frame only across timed waits.
+    fn end_wait_if_over(&mut self) -> bool {
         let now = self.stepper.now();
         self.wait.take_if(|wait| match wait {
             Wait::Clock => Time::nearest_frame(self.clock) <= now,
@@ -195,8 +195,8 @@ impl<'a> Runner<'a> {
         self.wait.is_some() || self.passes.depth() > 0 || self.pipe.is_some()
     }
 
-    /// Whether nothing is left that keeps the script alive. From then on `every` is silent.
-    fn is_done(&mut self) -> bool {
+    /// Returns whether nothing is left that keeps the script alive. From then on `every` is silent.
+    fn wind_down_if_done(&mut self) -> bool {
         let done = !self.has_lines()
             && !self.schedule.has_appointments()
             && !self.stepper.player.is_playing_music()
@@ -277,6 +277,7 @@ impl<'a> Runner<'a> {
         let is_ready = |(command, folder): &(Command, PathBuf)| {
             self.checker.ahead.want(command, folder, until.saturating_duration_since(Instant::now()))
         };
+        // Not `all`: each of them has to be started.
         commands.iter().map(is_ready).filter(|is_ready| !is_ready).count() == 0
     }
 
@@ -303,6 +304,8 @@ impl<'a> Runner<'a> {
             return self.read_pipe();
         }
         match self.passes.step(self.stepper.now(), !self.rehearsal.is_skipping())? {
+            // It would pile up.
+            Step::Line(cue) if self.passes.is_in_endless_loop() && self.schedule.repeats(&cue) => {}
             Step::Line(cue) => self.perform_line(*cue)?,
             Step::EndlessTurn
                 if self.stepper.needs_an_end()
@@ -399,7 +402,7 @@ impl<'a> Runner<'a> {
         while !self.has_quit && (next.is_some() || self.passes.depth() > depth) {
             let Some(Cue { statement, spot, text }) = next.take() else {
                 if let Step::Line(cue) = self.passes.step(self.stepper.now(), true)? {
-                    next = Some(*cue);
+                    next = Some(*cue).filter(|cue| !self.schedule.repeats(cue));
                 }
                 continue;
             };

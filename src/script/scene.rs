@@ -47,7 +47,8 @@ pub fn give_scene(
             let may_wait = statement.may_wait();
             match statement {
                 Statement::Include { file, plays } => {
-                    passes.include(checker.included(&file, &spot)?, plays, spot, waits)?
+                    let script = checker.included(&file, &spot).map_err(|failure| spot.blame(failure))?;
+                    passes.include(script, plays, spot, waits)?
                 }
                 Statement::Scheduled(..) => {}
                 Statement::Command(command) => {

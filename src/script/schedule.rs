@@ -1,7 +1,7 @@
 //! The cues that `at`, `clock`, `every` and `key` have set, in the order they fall due.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -130,6 +130,7 @@ pub(super) struct Schedule {
     /// When a line marked `--catch-up` was last due, and the lines of that time that have yet to run.
     catching_up: Option<(Timestamp, VecDeque<Cue>)>,
     repeating: Vec<Repeating>,
+    repeating_lines: HashSet<String>,
     /// When each of those is next due and its place among them, for each thing that they may count.
     due: [BTreeSet<(u64, usize)>; 3],
     keys: BTreeMap<char, Cue>,
@@ -205,8 +206,15 @@ impl Schedule {
 
     fn repeat(&mut self, beat: Beat, cue: Cue, commands: Vec<(Command, PathBuf)>) {
         self.has_quit |= quits(&commands);
+        self.repeating_lines.insert(cue.spot.to_string());
         self.repeating.push(Repeating { beat, cue, commands, music_share: OnceCell::new() });
         self.enter(self.repeating.len() - 1);
+    }
+
+    /// Whether this is a line whose `every` has been set.
+    pub fn repeats(&self, line: &Cue) -> bool {
+        matches!(line.statement, Statement::Scheduled(..))
+            && self.repeating_lines.contains(&line.spot.to_string())
     }
 
     fn enter(&mut self, place: usize) {
@@ -243,7 +251,8 @@ impl Schedule {
     }
 
     pub fn stop_repeating(&mut self) {
-        (self.repeating, self.due, self.has_quit) = Default::default();
+        self.has_changed |= !self.repeating.is_empty();
+        (self.repeating, self.repeating_lines, self.due, self.has_quit) = Default::default();
     }
 
     pub fn take_appointment(&mut self, now: u64, wall: WallClock) -> Option<Appointment> {

@@ -14,6 +14,7 @@ use super::input::Sequence;
 use super::{Input, Location, Watch};
 use crate::base::text::numbered_lines;
 use crate::base::{Failure, Outcome, files};
+use crate::command::Encoding;
 
 /// A live stream is joined this many segments before its end, as the specification advises.
 const LIVE_MARGIN: usize = 3;
@@ -64,7 +65,7 @@ fn parse(input: Input) -> Outcome<(Playlist, Url)> {
     );
     let bytes = files::read_limited(input, size)?;
     // The parser takes no byte order mark, no lone CR and no space around a line.
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let text = Encoding::text(None, &bytes);
     let lines = numbered_lines(&text).map(|(_, line)| line.trim()).filter(|line| !line.is_empty());
     let text: String = lines.flat_map(|line| [line, "\n"]).collect();
     let list = m3u8_rs::parse_playlist_res(text.as_bytes());

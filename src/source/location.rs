@@ -51,9 +51,8 @@ impl Location {
             // Not through `Url`: players leave `#` and `?` in file names unescaped.
             let path = rest.strip_prefix("//").unwrap_or(rest);
             let path = text::strip_prefix_any_case(path, "localhost").unwrap_or(path);
-            let bytes = percent_encoding::percent_decode_str(path).collect();
             return Some(match path.starts_with('/') {
-                true => Ok(Self::File(OsString::from_vec(bytes).into())),
+                true => Ok(Self::File(unescaped_path(path))),
                 false => Err(Failure::new("a file URL must name this machine, as in file:///path")),
             });
         }
@@ -173,4 +172,9 @@ impl<'de> Deserialize<'de> for Location {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Self::parse(String::deserialize(deserializer)?.as_ref(), None).map_err(serde::de::Error::custom)
     }
+}
+
+/// The path that a part of a URL spells.
+pub fn unescaped_path(text: &str) -> PathBuf {
+    OsString::from_vec(percent_encoding::percent_decode_str(text).collect()).into()
 }

@@ -9,7 +9,7 @@ mod watch;
 mod web;
 
 pub use input::Input;
-pub use location::{Location, lowercase_extension, tidy};
+pub use location::{Location, lowercase_extension, tidy, unescaped_path};
 pub use pipe::{Pipe, USED_UP};
-pub use sniff::{Content, Foreign, ListFormat, is_transport_stream, sniff};
+pub use sniff::{Content, Foreign, ListFormat, is_audio_and_no_text, is_transport_stream, sniff};
 pub use watch::Watch;

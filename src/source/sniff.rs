@@ -2,6 +2,10 @@
 
 use super::Input;
 use crate::base::{Failure, Outcome, text};
+use crate::command::Encoding;
+
+/// Within so many bytes, audio shows that it is no text.
+const TEXT_SAMPLE: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ListFormat {
@@ -11,8 +15,8 @@ pub enum ListFormat {
     Cue,
     /// The sheet in a disc image's own tags.
     InnerCue,
-    Asx,
-    Wpl,
+    /// ASX or WPL.
+    Microsoft,
 }
 
 impl ListFormat {
@@ -22,8 +26,7 @@ impl ListFormat {
             "pls" => Some(Self::Pls),
             "xspf" => Some(Self::Xspf),
             "cue" => Some(Self::Cue),
-            "asx" | "wax" | "wvx" => Some(Self::Asx),
-            "wpl" | "zpl" => Some(Self::Wpl),
+            "asx" | "wax" | "wvx" | "wpl" | "zpl" => Some(Self::Microsoft),
             _ => None,
         }
     }
@@ -37,8 +40,8 @@ impl ListFormat {
             ("mpegurl", Self::M3u),
             ("scpls", Self::Pls),
             ("xspf", Self::Xspf),
-            ("ms-wax", Self::Asx),
-            ("ms-asx", Self::Asx),
+            ("ms-wax", Self::Microsoft),
+            ("ms-asx", Self::Microsoft),
         ];
         marks.into_iter().find(|(mark, _)| media_type.contains(mark)).map(|(_, format)| format)
     }
@@ -56,13 +59,10 @@ impl ListFormat {
             Some(Self::Pls)
         } else if text.starts_with('<') && text.contains("xspf.org") {
             Some(Self::Xspf)
-        } else if starts("[reference]")
-            || starts("<asx")
+        } else if ["[reference]", "<asx", "<?wpl", "<?zpl", "<smil"].into_iter().any(starts)
             || (starts("<?xml") || starts("<!--")) && has("<asx")
         {
-            Some(Self::Asx)
-        } else if starts("<?wpl") || starts("<?zpl") || starts("<smil") {
-            Some(Self::Wpl)
+            Some(Self::Microsoft)
         } else {
             None
         }
@@ -82,20 +82,22 @@ pub enum Content {
 
 /// Fails for what is known and cannot be played, and says what it is.
 pub fn sniff(input: &mut Input, extension: &str) -> Outcome<Content> {
+    let named = ListFormat::of_extension(extension).or(ListFormat::of_media_type(input.media_type()));
     // No more than this yet: a pipe may have a short sound in it, and stay open.
-    match input.peek(12)? {
+    let is_marked = match input.peek(12)? {
         [] if ListFormat::of_extension(extension).is_none() => return Err(Failure::new("the file is empty")),
         [b'M', b'T', b'h', b'd', 0, ..] => {
             return Err(Failure::new("MIDI is not supported: it holds notes, not audio"));
         }
-        head if is_audio(head) || Foreign::of(head).is_some() => return Ok(Content::Audio),
-        _ => {}
+        head => starts_like_audio(head),
+    };
+    if is_marked && (named.is_none() || is_audio_and_no_text(input.peek(TEXT_SAMPLE)?)) {
+        return Ok(Content::Audio);
     }
-    let named = ListFormat::of_extension(extension).or(ListFormat::of_media_type(input.media_type()));
     if input.peek(1)? == b"G" && is_transport_stream(input.peek(512)?) {
         return Ok(Content::Audio);
     }
-    let head = encoding_rs::UTF_8.decode(input.peek(512)?).0.into_owned();
+    let head = Encoding::text(None, input.peek(512)?).into_owned();
     Ok(match ListFormat::of_text(&head).or(named) {
         Some(ListFormat::M3u) if is_hls(input.peek(1 << 16)?) => Content::Hls,
         Some(format) => Content::List(format),
@@ -161,13 +163,17 @@ impl Foreign {
                 marks.iter().find(|(at, mark, _)| head.get(*at..).is_some_and(|rest| rest.starts_with(mark)));
             found.map(|&(.., name)| Self { name, is_for_video })
         };
-        // A playlist may begin with a name such as "MAC OS.mp3".
-        let is_text = head.starts_with(b"MAC ") && head.get(5) != Some(&0x0f);
-        find(&AUDIO, false).or(find(&VIDEO, true)).filter(|_| !is_text)
+        find(&AUDIO, false).or(find(&VIDEO, true))
     }
 }
 
-fn is_audio(head: &[u8]) -> bool {
+/// A list of names may begin with one that spells a mark, such as "MAC OS.mp3". Unlike audio, it has no
+/// control codes but those that divide text.
+pub fn is_audio_and_no_text(head: &[u8]) -> bool {
+    starts_like_audio(head) && head.iter().take(TEXT_SAMPLE).any(|byte| matches!(byte, 1..=8 | 14..=26))
+}
+
+fn starts_like_audio(head: &[u8]) -> bool {
     let at = |offset: usize, mark: &[u8]| head.get(offset..).is_some_and(|rest| rest.starts_with(mark));
     // 0xff 0xfe is also the mark of UTF-16, and only MPEG layer I, which is not decoded.
     let mpeg_frame = matches!(head, [0xff, 0xe0..=0xfd, ..]);
@@ -182,5 +188,5 @@ fn is_audio(head: &[u8]) -> bool {
         (8, b"WAVE"),
         (8, b"AIF"),
     ];
-    mpeg_frame || marks.iter().any(|&(offset, mark)| at(offset, mark))
+    mpeg_frame || marks.iter().any(|&(offset, mark)| at(offset, mark)) || Foreign::of(head).is_some()
 }

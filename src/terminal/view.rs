@@ -5,7 +5,7 @@ use console::{Style, measure_text_width, truncate_str};
 use super::board::Board;
 use super::keys::HELP;
 use crate::base::text::{clock, printable};
-use crate::command::{State, Status};
+use crate::command::Status;
 
 const SEPARATOR: &str = " · ";
 const METER: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
@@ -106,12 +106,7 @@ pub(super) fn player(status: &Status, board: &Board, level: f32, help: bool, wid
 
 /// In a narrow window the parts at the end are left out.
 fn settings(status: &Status, level: f32, width: usize) -> String {
-    let state = match status.state {
-        _ if status.device_lost => "no device",
-        State::Playing => "playing",
-        State::Paused => "paused",
-        State::Stopped => "stopped",
-    };
+    let state = if status.device_lost { "no device" } else { status.state.name() };
     let lit = ((20.0 * level.log10() / METER_DECIBELS + 1.0) * METER.len() as f32).ceil() as usize;
     let meter: String =
         METER.iter().enumerate().map(|(step, &bar)| if step < lit { bar } else { '·' }).collect();

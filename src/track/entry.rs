@@ -2,6 +2,7 @@
 //! it is needed.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -376,14 +377,28 @@ impl Entry {
         lock(&self.reading).as_ref()?.album
     }
 
-    pub fn note_album(&self, tags: &Tags) -> AlbumPlace {
-        let place = AlbumPlace::of(tags, self.location.to_string().as_ref());
-        self.reading(|it| *it.album.insert(place))
+    fn album_by(&self, tags: &Tags) -> AlbumPlace {
+        AlbumPlace::of(tags, self.location.to_string().as_ref())
+    }
+
+    pub fn note_album(&self, tags: &Tags) {
+        let place = self.album_by(tags);
+        self.reading(|it| it.album = Some(place));
     }
 
     /// It reads nothing. If no album has been noted, that goes by what a playlist says.
     pub fn album(&self) -> AlbumPlace {
-        self.noted_album().unwrap_or_else(|| self.note_album(&self.labelled(Tags::default())))
+        self.noted_album().unwrap_or_else(|| self.album_by(&self.labelled(Tags::default())))
+    }
+
+    /// Where it starts and ends in its file. `--start` and `--end` count from a label's start.
+    pub fn stretch(&self, rate: u32) -> [Option<Duration>; 2] {
+        let (label, cut) = (self.label.as_deref(), self.options.track);
+        let [from, to, start, end] =
+            [label.and_then(|label| label.from), label.and_then(|label| label.to), cut.start, cut.end]
+                .map(|time| time.map(|time| time.duration(rate)));
+        let in_file = |time: Duration| from.unwrap_or_default() + time;
+        [start.map(in_file).or(from), end.map(in_file).into_iter().chain(to).min()]
     }
 
     /// What is known so far.

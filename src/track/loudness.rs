@@ -4,8 +4,7 @@
 //! track never means rewriting a large one.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::fs::{self, File};
-use std::os::unix::fs::MetadataExt;
+use std::fs::File;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -43,7 +42,7 @@ struct Slot {
 impl Slot {
     fn of(entry: &Entry) -> Option<Self> {
         let (file, name) = (entry.location.path()?.metadata().ok()?, entry.lasting_name());
-        let stamp = [file.size() as i64, file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
+        let stamp = files::lasting_stamp(&file);
         let shelf = format!("loudness/{:02x}.json", crc32fast::hash(name.as_bytes()) % 256);
         entry.options.reading.raw.is_none().then_some(Self {
             file: files::cache_folder()?.join(shelf),
@@ -70,8 +69,7 @@ impl Slot {
 
     /// Where the cache cannot be written, the track is measured again next time.
     fn keep(self, measured: Measured) {
-        let _turn =
-            self.file.parent().filter(|folder| fs::create_dir_all(folder).is_ok()).and_then(files::take_turn);
+        let _turn = self.file.parent().and_then(files::take_turn);
         let mut shelf = self.shelf();
         shelf.tracks.insert(self.name, (self.stamp, measured));
         let _ = files::write_atomically(&self.file, true, |out| Ok(serde_json::to_writer(out, &shelf)?));

@@ -1,6 +1,5 @@
 //! The player that is shown: following it, finding the next when it goes, and asking it things.
 
-use std::io::ErrorKind;
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
@@ -78,19 +77,19 @@ impl Link {
             let news = news.clone();
             spawn("events", move || {
                 let mut heard =
-                    lines_of(events).filter_map(|line| of_event(serde_json::from_str(&line).ok()?));
+                    events.into_lines().filter_map(|line| of_event(serde_json::from_str(&line).ok()?));
                 let _ = heard.try_for_each(|it| news.send(it));
             })?;
         }
-        let saved = Store::of(&player.name.to_string()).and_then(|store| store.summary());
-        let _ = news.send(News::Attached { has_saved_queue: saved.is_some_and(|saved| saved.entries > 0) });
+        let _ = news.send(News::Attached { has_saved_queue: Store::has_queue(&player.name.to_string()) });
         // A player of an earlier release does not know `--keep`.
         let first = player.ask_words(&FOLLOW).ok();
         let is_followed = first.as_ref().is_some_and(|first| first.problems.is_empty());
         if first.is_some() && !is_followed {
             let _ = news.send(News::Problem("the running player is an older segue; `:quit` ends it".into()));
         }
-        for reply in first.into_iter().chain(lines_of(player).filter_map(|line| Reply::from_json(&line).ok()))
+        for reply in
+            first.into_iter().chain(player.into_lines().filter_map(|line| Reply::from_json(&line).ok()))
         {
             if let Answer::Status(status) = reply.answer {
                 let _ = news.send(News::Status(status));
@@ -100,17 +99,6 @@ impl Link {
         let _ = news.send(News::Detached);
         Ok(())
     }
-}
-
-fn lines_of(mut player: Connection) -> impl Iterator<Item = String> {
-    std::iter::from_fn(move || {
-        loop {
-            match player.line() {
-                Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                other => return other.ok().flatten(),
-            }
-        }
-    })
 }
 
 fn of_event(event: Value) -> Option<News> {

@@ -17,8 +17,9 @@ mod app;
 
 mod views;
 
-mod keys;
 mod messages;
+
+mod keys;
 
 mod cover;
 mod cursor;

@@ -306,6 +306,27 @@ fn album_shuffle_finishes_the_current_album_takes_in_more_and_is_resumed() {
 }
 
 #[test]
+fn a_resumed_queue_is_shuffled_again_by_the_tags_of_its_albums() {
+    let sandbox = Sandbox::new();
+    for (place, album) in "ABABABAB".chars().enumerate() {
+        let tags = [format!("ALBUM={album}"), format!("TRACKNUMBER={place}")];
+        tagged(&sandbox, &format!("flat/{place}.flac"), &noise(300, 1), &[&tags[0], &tags[1]]);
+    }
+    sandbox.sh("segue add flat --loop forever --shuffle=album; segue quit; segue resume; segue shuffle");
+    let albums = sandbox.sh("segue queue --upcoming --format '{album}'").replace('\n', "");
+    assert!(["AAABBBB", "BBBAAAA"].contains(&&*albums), "{albums}");
+}
+
+#[test]
+fn a_year_is_shown_however_its_date_is_spelt() {
+    let sandbox = Sandbox::new();
+    tagged(&sandbox, "m/a.flac", &noise(300, 1), &["TITLE=Song", "DATE=12/05/1997"]);
+    let terminal = Terminal::open(&sandbox);
+    terminal.enter("segue library add m && segue search song");
+    terminal.shows("1997");
+}
+
+#[test]
 fn completions_offer_the_fields_of_a_query() {
     let sandbox = Sandbox::new();
     for shell in ["bash", "zsh", "fish"] {

@@ -285,3 +285,34 @@ fn xml_playlists_follow_their_bases_encodings_and_ampersands() {
         assert_same(&sandbox.render(name), &a);
     }
 }
+
+#[test]
+fn a_first_name_that_spells_the_mark_of_a_format_is_still_a_name() {
+    let (sandbox, sound) = (Sandbox::new(), noise(500, 1));
+    for name in ["./music/WAVE.wav", "./music/AVI 1.wav", "MAC OS.wav", "Creative Voices.wav", "my, ftyp.wav"]
+    {
+        sandbox.wav(name, &sound);
+        sandbox.write("list.m3u", format!("{name}\n"));
+        assert_same(&sandbox.render("list.m3u"), &sound);
+        sandbox.write("names", format!("{name}\0"));
+        assert_same(&sandbox.render("<names"), &sound);
+    }
+    sandbox.sh("cp 'MAC OS.wav' misnamed.m3u");
+    assert_same(&sandbox.render("misnamed.m3u"), &sound);
+}
+
+#[test]
+fn audio_of_any_format_is_not_taken_for_a_piped_list() {
+    let sandbox = Sandbox::new();
+    for name in ["a.wav", "a.flac", "a.ogg", "a.mp3", "a.m4a", "a.aiff", "a.mka", "a.aac"] {
+        sandbox.encode(name, &noise(9000, 1), 48_000);
+        sandbox.fails(&format!("segue <{name}"), 2, &["play it with `segue -`"]);
+    }
+}
+
+#[test]
+fn a_playlist_that_is_saved_again_keeps_its_mode() {
+    let (sandbox, _) = two_tracks();
+    sandbox.sh("umask 077; echo '#EXTM3U' >shared.m3u; chmod 664 shared.m3u; segue add --loop forever lists");
+    assert_eq!(sandbox.sh("segue save shared.m3u; stat -c %a shared.m3u"), "664\n");
+}

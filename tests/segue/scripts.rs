@@ -192,6 +192,18 @@ fn every_counts_tracks_and_keeps_nothing_alive() {
 }
 
 #[test]
+fn an_every_that_is_reached_without_end_does_not_pile_up() {
+    let (sandbox, [_, _, hit]) = stage();
+    let hits = |starts: &[usize]| Vec::from_iter(starts.iter().map(|&start| (start, &hit[..])));
+    sandbox.write("turn.segue", "every 4000f fx hit.wav\nwait 1000f");
+    let out = sandbox.script("at 12000f quit\ninclude turn.segue --loop forever");
+    assert_same(&out[..11_900], &mixed(11_900, &hits(&[4000, 8000])));
+    sandbox.write("cue.segue", "every 4000f fx hit.wav");
+    let out = sandbox.script("every 1000f include cue.segue\nwait 12500f");
+    assert_same(&out[..12_400], &mixed(12_400, &hits(&[5000, 9000])));
+}
+
+#[test]
 fn a_script_reads_the_same_however_it_was_saved_and_piped() {
     let (sandbox, [a, _, hit]) = stage();
     let (text, want) = (

@@ -105,3 +105,20 @@ fn the_socket_gives_a_window_of_the_queue_and_says_when_it_changes() {
     sandbox.sh("segue save list.m3u8");
     door.find(|status| status["files_version"] != before["files_version"]).unwrap();
 }
+
+#[test]
+fn a_row_of_a_playlist_is_queued_with_its_saved_options() {
+    let sandbox = Sandbox::new();
+    let terminal = with_songs(&sandbox);
+    let list = format!("#EXTSEGUE:version=1 gain=-6dB loop=3\n{}\n", sandbox.path("a.wav").display());
+    sandbox.write(".local/share/segue/playlists/mine.m3u", list);
+    terminal.enter("segue ui");
+    terminal.shows("Nothing is playing");
+    terminal.keys("4");
+    terminal.shows("mine");
+    terminal.keys("l");
+    terminal.shows("a.wav");
+    terminal.keys("a");
+    until("it is queued", || sandbox.queue() == ["a.wav"]);
+    assert!(sandbox.sh("segue save out.m3u; cat out.m3u").contains("gain=-6dB loop=3"));
+}

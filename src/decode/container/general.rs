@@ -163,15 +163,11 @@ impl General {
         let track = self.reader.first_track_known_codec(TrackType::Audio).cloned();
         let track = track.ok_or(
             match self.reader.tracks().iter().all(|it| it.track_type() == Some(TrackType::Video)) {
-                true => Failure::new("it holds no audio"),
+                true => Failure::no_audio(),
                 false => Failure::unsupported("Its codec"),
             },
         )?;
-        let parameters = track
-            .codec_params
-            .as_ref()
-            .and_then(|any| any.audio())
-            .ok_or(Failure::new("it holds no audio"))?;
+        let parameters = track.codec_params.as_ref().and_then(|any| any.audio()).ok_or(Failure::no_audio())?;
         let (is_opus, is_vorbis) = (parameters.codec == CODEC_ID_OPUS, parameters.codec == CODEC_ID_VORBIS);
         self.track = track.id;
         self.first_packet = self.next_packet().ok().flatten();

@@ -23,7 +23,10 @@ use crate::track::Entry;
 /// Takes `NAME VALUE` off the end of the words.
 fn option<'a>(words: &mut &'a [String], name: &str) -> Option<&'a String> {
     match *words {
-        [rest @ .., key, value] if key == name => Some((*words = rest, value).1),
+        [rest @ .., key, value] if key == name => {
+            *words = rest;
+            Some(value)
+        }
         _ => None,
     }
 }

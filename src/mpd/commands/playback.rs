@@ -20,7 +20,7 @@ pub fn play(client: &mut Client, words: &[String], pick: fn(&str) -> Answered<Pi
 /// It never starts music that is stopped.
 pub fn pause(client: &mut Client, words: &[String]) -> Answered {
     let (wanted, fade) = (words.first().map(|word| wire::switch(word)).transpose()?, Fade::default());
-    match (client.hub.player.latest().settings().state, wanted) {
+    match (client.hub.player.latest().bare_status().state, wanted) {
         (State::Playing, None | Some(true)) => client.run(Command::Pause { after: None, fade }),
         (State::Paused, None | Some(false)) => client.run(Command::Resume(fade)),
         _ => Ok(()),
@@ -44,13 +44,13 @@ pub fn set_volume(client: &mut Client, words: &[String]) -> Answered {
 pub fn change_volume(client: &mut Client, words: &[String]) -> Answered {
     let step = words[0].parse().ok().filter(|step| (-100..=100).contains(step));
     let step: i32 = step.ok_or_else(|| expected("-100 to 100", &words[0]))?;
-    volume_to(client, (volume_of(client.hub.player.latest().settings()) + step).clamp(0, 100))
+    volume_to(client, (volume_of(client.hub.player.latest().bare_status()) + step).clamp(0, 100))
 }
 
 /// A client sees a muted player at 0, so this is also its way to unmute.
 fn volume_to(client: &Client, percent: i32) -> Answered {
     client.run(Command::Volume(Volume::changing(VolumeChange::To(Level::from_percent(percent.into())))))?;
-    match client.hub.player.latest().settings().muted {
+    match client.hub.player.latest().bare_status().muted {
         true => client.run(Command::Mute { switch: Some(Switch::Off), fade: Fade::default() }),
         false => Ok(()),
     }
@@ -59,7 +59,7 @@ fn volume_to(client: &Client, percent: i32) -> Answered {
 /// `random 1` leaves a shuffle by album as it is.
 pub fn random(client: &mut Client, words: &[String]) -> Answered {
     match wire::switch(&words[0])? {
-        on if on == client.hub.player.latest().settings().shuffle => Ok(()),
+        on if on == client.hub.player.latest().bare_status().shuffle => Ok(()),
         on => client.run(Command::Set(Setting::Shuffle { mode: on.into() })),
     }
 }

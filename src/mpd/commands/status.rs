@@ -16,12 +16,12 @@ pub fn volume_of(status: &Status) -> i32 {
 }
 
 pub fn volume(client: &mut Client, _: &[String]) -> Answered {
-    client.out.pair("volume", volume_of(client.hub.snapshot().settings()))
+    client.out.pair("volume", volume_of(client.hub.snapshot().bare_status()))
 }
 
 pub fn status(client: &mut Client, _: &[String]) -> Answered {
     let ((snapshot, versions), out) = (client.hub.snapshot_with_versions(), &mut client.out);
-    let (status, list) = (snapshot.settings(), &snapshot.queue.list);
+    let (status, list) = (snapshot.bare_status(), &snapshot.queue.list);
     out.pair("volume", volume_of(status))?;
     out.pair("repeat", u8::from(status.repeat != Repeat::Off))?;
     out.pair("random", u8::from(status.shuffle))?;
@@ -98,14 +98,14 @@ pub fn stats(client: &mut Client, _: &[String]) -> Answered {
 }
 
 pub fn replay_gain(client: &mut Client, _: &[String]) -> Answered {
-    let mode = client.hub.snapshot().settings().replaygain.to_possible_value();
+    let mode = client.hub.snapshot().bare_status().replaygain.to_possible_value();
     mode.map_or(Ok(()), |mode| client.out.pair("replay_gain_mode", mode.get_name()))
 }
 
 pub fn outputs(client: &mut Client, _: &[String]) -> Answered {
     let (snapshot, out) = (client.hub.snapshot(), &mut client.out);
     out.pair("outputid", 0)?;
-    out.pair("outputname", format_args!("segue {}", snapshot.settings().name))?;
+    out.pair("outputname", format_args!("segue {}", snapshot.bare_status().name))?;
     out.pair("plugin", "segue")?;
     out.pair("outputenabled", u8::from(!snapshot.is_output_disabled))
 }

@@ -15,7 +15,7 @@ pub fn sticker(client: &mut Client, words: &[String]) -> Answered {
     if words[1] != "song" {
         return Err(expected("song", &words[1]));
     }
-    let song = || catalogue.track(&words[2]).map(|track| catalogue.lasting_name(track));
+    let song = || catalogue.track(&words[2]).map(|track| catalogue.sticker_key(track));
     let mut write =
         |(name, value): (&String, &String)| client.out.pair("sticker", format_args!("{name}={value}"));
     match (&*words[0], &words[3..]) {
@@ -57,8 +57,7 @@ fn find(client: &mut Client, folder: &str, name: &str, admits: impl Fn(&String) 
     let within = catalogue.find(folder).map_or(0..0, |node| catalogue.tracks_of(node));
     for (song, all) in client.hub.stickers.read()?.iter() {
         if let Some(value) = all.get(name).filter(|value| admits(value))
-            && let Some(track) =
-                catalogue.by_lasting_name(song).filter(|track| within.contains(&track.number))
+            && let Some(track) = catalogue.by_sticker_key(song).filter(|track| within.contains(&track.number))
         {
             client.out.pair("file", catalogue.track_uri(track))?;
             client.out.pair("sticker", format_args!("{name}={value}"))?;

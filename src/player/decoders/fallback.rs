@@ -18,9 +18,10 @@ pub(super) struct Fallback {
     source: Option<Location>,
     rate: u32,
     watch: Arc<Watch>,
-    /// The rest of this round, and whether any of it has given sound.
+    /// The rest of this round.
     to_come: VecDeque<Arc<Entry>>,
-    has_sounded: bool,
+    /// Another round follows one that gave sound, or else a rest.
+    may_go_round: bool,
     /// The frames of silence since it last gave sound. Meanwhile no failure is told twice.
     silence: u64,
     current: Option<(Cut, Conversion)>,
@@ -39,7 +40,7 @@ impl Fallback {
             rate,
             watch,
             to_come,
-            has_sounded: true,
+            may_go_round: true,
             silence: 0,
             current,
             frames,
@@ -51,7 +52,7 @@ impl Fallback {
 
     /// It goes on from where it was.
     pub fn take_over(&mut self) {
-        (self.has_sounded, self.silence, self.new_tags) = (true, 0, self.tags.clone());
+        (self.may_go_round, self.silence, self.new_tags) = (true, 0, self.tags.clone());
     }
 
     pub fn next(&mut self, count: usize) -> Vec<Frame> {
@@ -61,7 +62,7 @@ impl Fallback {
                 Ok(false) => {
                     let (before, rest) = (self.silence, REST.frames(self.rate));
                     self.silence += count as u64;
-                    self.has_sounded = self.silence / rest > before / rest;
+                    self.may_go_round = self.silence / rest > before / rest;
                     break;
                 }
                 Err(_) if self.silence > 0 => self.current = None,
@@ -79,12 +80,12 @@ impl Fallback {
                 [] => converter.finish(&mut self.frames),
                 frames => {
                     converter.push(frames, &mut self.frames);
-                    (self.current, self.has_sounded, self.silence) = (Some((cut, converter)), true, 0);
+                    (self.current, self.may_go_round, self.silence) = (Some((cut, converter)), true, 0);
                 }
             }
         } else if let Some(entry) = self.to_come.pop_front() {
             self.open(&entry).map_err(|failure| entry.blame(failure))?;
-        } else if let Some(source) = self.source.as_ref().filter(|_| std::mem::take(&mut self.has_sounded)) {
+        } else if let Some(source) = self.source.as_ref().filter(|_| std::mem::take(&mut self.may_go_round)) {
             let mut found = expand(&[source.to_url().into()], None, Sorting::default(), Options::default())?;
             self.to_come = found.entries.into();
             found.problems.pop().map_or(Ok(()), Err)?;

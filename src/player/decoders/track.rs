@@ -81,7 +81,7 @@ pub(super) fn feed(link: &PlayerLink, entry: &Arc<Entry>, outset: Outset, bookma
     }
     if filler.written() == 0 && (offset.is_zero() || outcome.is_err()) {
         let damage = cut.decoder.take_damage().map(|damage| format!(": {damage}")).unwrap_or_default();
-        return outcome.and(Err(Failure::new(format!("it holds no audio{damage}"))));
+        return outcome.and(Err(Failure::new(format!("{}{damage}", Failure::no_audio()))));
     }
     filler.hand_over();
     // Both are sent before the end mark is set, so the player has them when the track ends.

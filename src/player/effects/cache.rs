@@ -33,7 +33,7 @@ pub enum Frames {
 }
 
 /// When a sound is streamed instead of decoded whole.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Streaming {
     Never,
     IfLong,
@@ -149,7 +149,7 @@ impl Sounds {
         let mut decoder = recipe.open(&Arc::default()).map_err(|failure| failure.about(address))?;
         decoder.measure();
         if decoder.facts.length == Some(0) {
-            return Err(Failure::new("it holds no audio").about(address));
+            return Err(Failure::no_audio().about(address));
         }
         let recipe = decoder.can_seek().then_some(recipe);
         Ok(Sound {
@@ -291,7 +291,7 @@ impl Sounds {
         conversion.finish(&mut frames);
         frames.shrink_to_fit();
         if frames.is_empty() {
-            return Err(Failure::new("it holds no audio"));
+            return Err(Failure::no_audio());
         }
         Ok((self.admit(frames)?, decoder.take_damage()))
     }

@@ -140,7 +140,7 @@ impl Pump {
                 if self.watch.is_abandoned() {
                     break;
                 } else if self.ring.written() == before && first == 0 {
-                    return Err(Failure::new("it holds no audio"));
+                    return Err(Failure::no_audio());
                 }
                 first = 0;
             }

@@ -292,7 +292,12 @@ impl Effects {
             .voices
             .iter_mut()
             .filter(|voice| voice.course == Course::Playing && !voice.started && voice.after.is_none());
-        unstarted.map(|voice| (voice.steer(VoiceOrder::Stop, None, out), voice.link.id).1).collect()
+        let mut dropped = Vec::new();
+        for voice in unstarted {
+            voice.steer(VoiceOrder::Stop, None, out);
+            dropped.push(voice.link.id);
+        }
+        dropped
     }
 
     pub fn voice_started(&mut self, started: VoiceId, frame: u64, out: &mut Outbox) {

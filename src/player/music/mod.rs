@@ -11,10 +11,10 @@ mod plan;
 mod route;
 
 mod messages;
+mod timer;
 
 mod play;
 mod settings;
-mod timer;
 
 #[cfg(test)]
 mod tests;

@@ -45,7 +45,6 @@ impl Settings {
             ))),
             replaygain: Some(self.replaygain),
             volume: Some(self.volume),
-            consume: self.consume,
             speed: Some(self.speed),
             preamp: Some(self.preamp),
             eq: self.eq.clone().filter(|eq| eq.design(rate).is_ok()).map(EqSource::Given),

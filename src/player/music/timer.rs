@@ -83,11 +83,19 @@ impl Timer {
     /// If its time has come, it is off from now on, and this gives its fade.
     pub fn take_due(&mut self, now: u64) -> Option<Option<Time>> {
         let (Self::At { fade, .. } | Self::AfterChapter { fade, .. }) = *self else { return None };
-        (self.due()? <= now).then(|| (*self = Self::Off, fade).1)
+        if self.due()? > now {
+            return None;
+        }
+        *self = Self::Off;
+        Some(fade)
     }
 
     /// For when the track is over. Returns whether it was waiting for that.
     pub fn take_after_track(&mut self) -> bool {
-        self.ends_with_track().then(|| *self = Self::Off).is_some()
+        let was_waiting = self.ends_with_track();
+        if was_waiting {
+            *self = Self::Off;
+        }
+        was_waiting
     }
 }

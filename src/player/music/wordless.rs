@@ -161,6 +161,10 @@ impl Music {
     }
 
     /// `set repeat one` is the two together.
+    pub fn halts_after_each_track(&self) -> bool {
+        self.transport.route.halts_after_each_track()
+    }
+
     pub fn single(&self) -> Single {
         match (self.transport.route.repeat, self.transport.route.single) {
             (Repeat::One, Single::Off) => Single::On,

@@ -18,7 +18,7 @@ use super::snapshot::Shared;
 use super::state::Player;
 use super::waiting::Until;
 use crate::base::{Exit, Failure, Outcome, lock};
-use crate::command::{Answer, Between, Command, Library, Setting, Shuffle, Switch, WaitFor};
+use crate::command::{Answer, Between, Command, Library, Setting, Shuffle, ShuffleBy, Switch, WaitFor};
 use crate::library::{self, Listener, Progress, Track};
 use crate::mixer::Order;
 use crate::output::list_devices;
@@ -39,7 +39,7 @@ pub struct Caller<'a> {
     pub expansion: Option<Expansion>,
     /// Keeps an `insert` from playing after the last track.
     pub only_between_tracks: bool,
-    /// Set by a script on a device, whose thread also has to mix.
+    /// Set by a script in real time, whose thread also has to mix.
     pub in_a_hurry: bool,
     /// Disconnects when the caller has left, which ends a wait.
     pub presence: Option<&'a Receiver<()>>,
@@ -107,11 +107,16 @@ impl Preparation<'_> {
             Command::Remove { places } => doing(move |player| player.music.remove(&places)),
             Command::Move { places, to } => doing(move |player| player.music.move_to(&places, to)),
             Command::Clear => doing(|player| player.music.clear()),
-            Command::Shuffle { seed } => on_music(move |music| music.scramble(seed)),
+            Command::Shuffle { seed } => {
+                self.note_albums(None, &[]);
+                on_music(move |music| music.scramble(seed))
+            }
             Command::Undo => self.undo()?,
             Command::Set(mut setting) => {
                 match &mut setting {
-                    Setting::Shuffle { mode: Shuffle::Album } => self.note_albums(&[]),
+                    Setting::Shuffle { mode: Shuffle::Album } => {
+                        self.note_albums(Some(ShuffleBy::Album), &[])
+                    }
                     Setting::Eq { source } => source.resolve(folder, shared.rate)?,
                     _ => {}
                 }
@@ -247,8 +252,12 @@ impl Preparation<'_> {
         })
     }
 
-    fn note_albums(&self, new: &[Arc<Entry>]) {
-        finding::note_albums(self.shared.latest().queue.list.iter().map(|item| &item.entry).chain(new));
+    /// Of the queue and of `new`, if they are going to be shuffled by album.
+    fn note_albums(&self, asked: Option<ShuffleBy>, new: &[Arc<Entry>]) {
+        let snapshot = self.shared.latest();
+        if snapshot.shuffles_albums(asked) {
+            finding::note_albums(snapshot.queue.list.iter().map(|item| &item.entry).chain(new));
+        }
     }
 
     /// For what needs the length of a track that may have only just been asked for.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Preparation, Prepared, action, answering, doing};
 use crate::base::Outcome;
-use crate::command::{Add, Answer, Fade, Listing, QueueView, ShuffleBy, State, WaitFor};
+use crate::command::{Add, Answer, Fade, Listing, QueueView, State, WaitFor};
 use crate::player::finding;
 use crate::player::inspect::{self, Known, Patience};
 use crate::player::music::Stored;
@@ -28,9 +28,7 @@ impl Preparation<'_> {
             self.problems.extend(faults.into_iter().flatten());
             return Ok(Prepared::Answer(Answer::Added { added: 0, id: None }));
         }
-        if add.selection.queue.shuffle.or(self.shared.latest().status.shuffle_by) == Some(ShuffleBy::Album) {
-            self.note_albums(&entries);
-        }
+        self.note_albums(add.selection.queue.shuffle, &entries);
         Ok(action(move |player| {
             let (added, id) = (entries.len(), Some(player.music.queue.next_id()));
             player.music.add(&add, entries)?;

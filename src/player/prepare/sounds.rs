@@ -1,10 +1,11 @@
 //! The commands about effects and jingles, which decode their sounds before the player hears of them.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
+use std::slice;
 
 use super::{Preparation, Prepared, action, answering, doing};
 use crate::base::{Failure, Outcome};
-use crate::command::{Answer, Fire, Fx, ReadOptions, Voices};
+use crate::command::{Answer, Command, Fire, Fx, ReadOptions, Voices};
 use crate::mixer::VoiceOrder;
 use crate::player::effects::{Frames, Streaming};
 use crate::player::music::Jingle;
@@ -94,7 +95,19 @@ impl Preparation<'_> {
 }
 
 impl Fire {
-    pub fn way_to_read(&self) -> (ReadOptions, Streaming) {
+    fn way_to_read(&self) -> (ReadOptions, Streaming) {
         (self.reading, if self.stream { Streaming::Always } else { Streaming::IfLong })
+    }
+}
+
+impl Command {
+    /// The sounds that it loads, and how.
+    pub fn sounds(&self) -> Option<(&[OsString], (ReadOptions, Streaming))> {
+        match self {
+            Self::Fx(Fx::Play(fire)) => Some((slice::from_ref(&fire.sound), fire.way_to_read())),
+            Self::Fx(Fx::Load { sounds, reading }) => Some((sounds, (*reading, Streaming::Never))),
+            Self::Insert { sound, reading } => Some((slice::from_ref(sound), (*reading, Streaming::Never))),
+            _ => None,
+        }
     }
 }

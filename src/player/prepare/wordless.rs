@@ -2,7 +2,7 @@
 
 use super::{Preparation, Prepared, answering, doing, on_music};
 use crate::audio::Time;
-use crate::command::{Answer, ShuffleBy, Wordless};
+use crate::command::{Answer, Wordless};
 use crate::player::state::Player;
 use crate::queue::Item;
 
@@ -11,9 +11,7 @@ impl Preparation<'_> {
         let mut entries = std::mem::take(&mut self.caller.entries);
         match command {
             Wordless::Insert(target) => {
-                if self.shared.latest().status.shuffle_by == Some(ShuffleBy::Album) {
-                    self.note_albums(&entries);
-                }
+                self.note_albums(None, &entries);
                 answering(move |Player { music, .. }| {
                     let (added, id) = (entries.len(), Some(music.queue.next_id()));
                     music.insert_at(target, entries).map(|()| Answer::Added { added, id })

@@ -42,6 +42,10 @@ impl Store {
         Some(Summary { volume: position.settings.volume, entries })
     }
 
+    pub fn has_queue(player: &str) -> bool {
+        Self::of(player).and_then(|store| store.summary()).is_some_and(|saved| saved.entries > 0)
+    }
+
     pub(super) fn position(&self) -> Option<PositionFile> {
         parse(&File::open(&self.position).ok()?, |file: &PositionFile| file.version).ok()
     }

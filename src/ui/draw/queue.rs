@@ -94,7 +94,7 @@ fn details(canvas: &mut Canvas, track: &Listing, status: &Status, mut area: Rect
     let joined = |parts: &[Option<String>]| {
         Some(Vec::from_iter(parts.iter().flatten().cloned()).join(" · ")).filter(|text| !text.is_empty())
     };
-    let year = track.more.date.as_ref().map(|date| date.chars().take(4).collect());
+    let year = track.more.year();
     let format = [
         track.codec.as_deref().map(str::to_uppercase),
         track.rate.map(|it| format!("{} kHz", f64::from(it) / 1e3)),

@@ -4,6 +4,8 @@ use ratatui_core::layout::Rect;
 use ratatui_core::style::Style;
 
 use super::canvas::{ACCENT, BOLD, CHOSEN, Canvas, Cut, DIM, PLAIN, STRONG};
+use super::short_path;
+use crate::base::files;
 use crate::base::text::clock;
 use crate::ui::messages::Target;
 use crate::ui::views::Sounds;
@@ -68,7 +70,9 @@ fn voices(canvas: &mut Canvas, sounds: &Sounds, mut area: Rect) {
     let mut heading = area.take_top(1);
     if sounds.voices.is_empty() {
         canvas.text(heading, "Nothing is sounding", DIM);
-        return canvas.text(area.take_top(1), "Files in ~/.local/share/segue/sounds become pads", DIM);
+        let hint =
+            files::data_folder().map(|it| format!("Files in {} become pads", short_path(&it.join("sounds"))));
+        return canvas.text(area.take_top(1), &hint.unwrap_or_default(), DIM);
     }
     canvas.write(&mut heading, &format!("Sounding: {}", sounds.voices.len()), DIM);
     for voice in sounds.voices.iter().take(area.height.into()) {

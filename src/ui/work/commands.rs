@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::Worker;
 use crate::base::text::counted;
-use crate::base::{Failure, Outcome, lock, spawn};
+use crate::base::{Failure, Outcome, files, lock, spawn};
 use crate::command::{self, Answer, Command, Fx, Library, Reply, VoiceListing, words};
 use crate::ipc::Request;
 use crate::library::{self, Index, Listener, Progress, Update};
@@ -41,10 +41,7 @@ impl Worker {
     }
 
     pub(super) fn run_typed(&self, line: String) -> Outcome {
-        let at_home = |word: OsString| match (Path::new(&word).strip_prefix("~"), std::env::home_dir()) {
-            (Ok(rest), Some(home)) => home.join(rest).into(),
-            _ => word,
-        };
+        let at_home = |word: OsString| files::under_home(Path::new(&word)).map_or(word, OsString::from);
         let mut words: Vec<_> = words::split(line.as_bytes())?.into_iter().map(at_home).collect();
         words.drain(..usize::from(words.first().is_some_and(|word| word == "segue")));
         let command = command::parse(words.clone())?;

@@ -54,11 +54,15 @@ pub fn entries(playlist: &Path) -> Outcome<Vec<Item>> {
         let listing =
             index.track_of(&entry).map_or_else(|| entry.listing(), |track| track.listing_of(&entry));
         let cuts = entry.label.iter().flat_map(|label| [("start", label.from), ("end", label.to)]);
+        let cuts = cuts.filter_map(|(name, time)| Some(format!("{name}={}", time?)));
         Item {
             name: listing.name(),
             detail: listing.duration.map(clock).unwrap_or_default(),
             source: entry.location.to_url().into(),
-            options: cuts.filter_map(|(name, time)| Some(format!("--{name}={}", time?))).collect(),
+            options: cuts
+                .chain(playlist::saved_options(&entry.options))
+                .map(|it| format!("--{it}"))
+                .collect(),
             is_folder: false,
         }
     };

@@ -63,7 +63,7 @@ pub(super) fn open(mut input: Input) -> Outcome<Opened> {
         head.chapters = head.fetch(CHAPTERS, &mut input)?;
     }
     let track = head.tracks(AUDIO).min_by_key(|track| find(track, &[0x88]).map(number) == Some(0));
-    let track = track.ok_or(Failure::new("it holds no audio"))?.to_vec();
+    let track = track.ok_or(Failure::no_audio())?.to_vec();
     let parameters = parameters(&track)?;
     let stripped = match find(&track, &[0x6d80, 0x6240]) {
         Some(coding) if find(coding, &[0x5035]).is_some() => {
