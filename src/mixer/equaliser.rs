@@ -11,10 +11,13 @@ const FLOOR: f64 = 1e-60;
 /// In f32 a low band would err by -42 dB.
 pub type Section = Coefficients<f64>;
 
+/// A band's filter for each side.
+pub(super) type Pair = [DirectForm2Transposed<f64>; 2];
+
+#[derive(Clone)]
 struct Chain {
     gain: f64,
-    /// For each side.
-    filters: Vec<[DirectForm2Transposed<f64>; 2]>,
+    filters: Vec<Pair>,
 }
 
 impl Chain {
@@ -35,14 +38,13 @@ impl Chain {
         let widen =
             |sample: f32| if sample.is_finite() { f64::from(sample) * self.gain + FLOOR } else { FLOOR };
         for frame in frames {
-            let through = |[left, right]: [f64; 2], pair: &mut [DirectForm2Transposed<f64>; 2]| {
-                [pair[0].run(left), pair[1].run(right)]
-            };
+            let through = |[left, right]: [f64; 2], pair: &mut Pair| [pair[0].run(left), pair[1].run(right)];
             *frame = self.filters.iter_mut().fold(frame.map(widen), through).map(|sample| sample as f32);
         }
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Equaliser {
     old: Chain,
     current: Chain,
@@ -65,6 +67,10 @@ impl Equaliser {
         self.current.copy_from(&other.current);
         self.next.copy_from(&other.next);
         (self.change, self.next_fade) = (other.change, other.next_fade);
+    }
+
+    pub fn lists(&mut self) -> [&mut Vec<Pair>; 3] {
+        [&mut self.old.filters, &mut self.current.filters, &mut self.next.filters]
     }
 
     pub fn set(&mut self, sections: impl Iterator<Item = Section>, gain: f64, fade: u64) {

@@ -14,6 +14,7 @@
 //! rings. From a copy of it the same frames come out again. [`Provisional`] uses that to mix far
 //! ahead of the speaker, and [`Retakes`] to let a listener's command into what a script has mixed.
 
+mod checkpoints;
 mod equaliser;
 mod limiter;
 mod music;
@@ -86,6 +87,7 @@ pub struct Port {
     pub reports: Consumer<Report>,
 }
 
+#[derive(Clone)]
 struct State {
     frame: u64,
     music: Music,
@@ -108,8 +110,6 @@ impl State {
 }
 
 pub struct Mixer {
-    rate: u32,
-    most_voices: usize,
     state: State,
     tracks: Tracks,
     orders: Consumer<Order>,
@@ -128,8 +128,6 @@ impl Mixer {
         let (order_sender, orders) = RingBuffer::new(ORDERS);
         let (reporter, reports) = Reporter::new(music::MOST_TRACKS + state.voices.capacity());
         let mixer = Self {
-            rate,
-            most_voices: voices,
             state,
             tracks: Tracks::with_capacity(music::MOST_TRACKS + 1),
             orders,
@@ -197,11 +195,6 @@ impl Mixer {
         self.finalize();
     }
 
-    /// An empty state to save this one's in.
-    fn blank_state(&self) -> State {
-        State::new(self.rate, self.most_voices)
-    }
-
     /// The only way in which the decoders' progress reaches the state.
     fn look(&mut self) {
         self.state.music.playheads().for_each(|head| self.tracks.look(head));
@@ -262,10 +255,9 @@ impl Mixer {
         self.state.voices.retire(&mut self.reporter);
     }
 
-    /// Returns to a state that it was in, and mixes from there up to a later frame.
-    fn go_back(&mut self, saved: &State, frame: u64) {
-        self.state.copy_from(saved);
-        self.reporter.frame = saved.frame;
+    /// For when it has been put back in an earlier state.
+    fn mix_again_up_to(&mut self, frame: u64) {
+        self.reporter.frame = self.state.frame;
         let mut unheard = [SILENCE; 256];
         while self.frame() < frame {
             let count = unheard.len().min((frame - self.frame()) as usize);

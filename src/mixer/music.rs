@@ -12,6 +12,7 @@ const MOST_FADING: usize = 16;
 pub(super) const MOST_TRACKS: usize = MOST_LINED_UP + MOST_FADING;
 const UNBOUNDED: usize = usize::MAX;
 
+#[derive(Clone)]
 pub(super) struct Music {
     /// The first is the lead: the one that plays.
     lineup: Vec<Playhead>,
@@ -77,6 +78,10 @@ impl Music {
         self.equaliser.copy_from(equaliser);
         (self.gate, self.lead_plays, self.lead_waits) = (*gate, *lead_plays, *lead_waits);
         (self.speed, self.volume, self.crossfade, self.limit) = (*speed, *volume, *crossfade, *limit);
+    }
+
+    pub fn lists(&mut self) -> [&mut Vec<Playhead>; 2] {
+        [&mut self.lineup, &mut self.fading]
     }
 
     pub fn playheads(&mut self) -> impl Iterator<Item = &mut Playhead> {

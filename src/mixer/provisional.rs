@@ -3,26 +3,17 @@
 //! It saves the mixer's state before each block. To change the future it returns to the last state
 //! before the cut, mixes up to the cut, and applies the orders there.
 
-use std::collections::VecDeque;
-
-use super::{Mixer, Pace, State};
+use super::checkpoints::{CHECKPOINTS, Checkpoint, Checkpoints};
+use super::{Mixer, Pace};
 use crate::audio::Frame;
 
-const CHECKPOINTS: usize = 64;
 /// A block ends this many frames after a report, because reports become final a block at a time.
 const LINGER: usize = 32;
 
-struct Checkpoint {
-    state: State,
-    /// How many reports came before it.
-    reports: u64,
-}
-
 pub struct Provisional {
     mixer: Mixer,
-    /// Oldest first. What lies before the first is final, and with none everything is.
-    saved: VecDeque<Checkpoint>,
-    spare: Vec<Checkpoint>,
+    /// What lies before the first is final, and with none everything is.
+    saved: Checkpoints,
     /// The most frames that may be provisional: the rings keep no more.
     reach: u64,
     /// Set until the first block after an order is mixed.
@@ -32,8 +23,7 @@ pub struct Provisional {
 impl Provisional {
     /// `reach` is the `rewind` of its tracks.
     pub fn new(mixer: Mixer, reach: u64) -> Self {
-        let spare = (0..CHECKPOINTS).map(|_| Checkpoint { state: mixer.blank_state(), reports: 0 }).collect();
-        Self { mixer, saved: VecDeque::with_capacity(CHECKPOINTS), spare, reach, has_new_orders: false }
+        Self { saved: Checkpoints::for_states_like(&mixer.state), mixer, reach, has_new_orders: false }
     }
 
     pub fn frame(&self) -> u64 {
@@ -55,10 +45,10 @@ impl Provisional {
                 if pace != Pace::Live {
                     return done;
                 }
-                self.finalize(self.saved.get(1).map_or(u64::MAX, |second| second.state.frame));
+                self.finalize(self.saved.all().get(1).map_or(u64::MAX, Checkpoint::frame));
             }
             self.mixer.look();
-            self.save();
+            self.saved.save(&mut self.mixer.state, self.mixer.reporter.count());
             let made = self.mixer.mix(&mut out[done..end], pace, LINGER);
             if made == 0 {
                 break;
@@ -73,39 +63,20 @@ impl Provisional {
     }
 
     fn has_room_for(&self, frames: usize) -> bool {
-        let within_reach =
-            |first: &Checkpoint| self.frame() + frames as u64 - first.state.frame <= self.reach;
-        !self.spare.is_empty() && self.saved.front().is_none_or(within_reach)
-    }
-
-    fn save(&mut self) {
-        let frame = self.frame();
-        if let Some(mut checkpoint) =
-            self.saved.pop_back_if(|last| last.state.frame == frame).or_else(|| self.spare.pop())
-        {
-            checkpoint.state.copy_from(&self.mixer.state);
-            checkpoint.reports = self.mixer.reporter.count();
-            self.saved.push_back(checkpoint);
-        }
-    }
-
-    fn discard(&mut self, mut checkpoint: Checkpoint) {
-        checkpoint.state.voices.clear();
-        self.spare.push(checkpoint);
+        let within_reach = |first: &Checkpoint| self.frame() + frames as u64 - first.frame() <= self.reach;
+        !self.saved.is_full() && self.saved.all().front().is_none_or(within_reach)
     }
 
     /// Takes back the frames from this one on, but for those that are final.
     pub fn rewind(&mut self, frame: u64) {
-        let frame = frame.max(self.saved.front().map_or(u64::MAX, |first| first.state.frame));
+        let frame = frame.max(self.saved.all().front().map_or(u64::MAX, Checkpoint::frame));
         if frame >= self.frame() {
             return;
         }
-        while let Some(later) = self.saved.pop_back_if(|last| last.state.frame > frame) {
-            self.discard(later);
-        }
-        if let Some(last) = self.saved.back() {
-            self.mixer.reporter.take_back(last.reports);
-            self.mixer.go_back(&last.state, frame);
+        self.saved.forget_from(frame + 1);
+        if let Some(reports) = self.saved.restore(&mut self.mixer.state) {
+            self.mixer.reporter.take_back(reports);
+            self.mixer.mix_again_up_to(frame);
         }
     }
 
@@ -124,14 +95,12 @@ impl Provisional {
 
     /// Makes final the blocks that end by this frame, and releases their reports.
     pub fn finalize(&mut self, frame: u64) {
-        while self.saved.get(1).map_or(self.frame(), |second| second.state.frame) <= frame
-            && let Some(first) = self.saved.pop_front()
-        {
-            self.discard(first);
-        }
-        match self.saved.front() {
+        let starts = self.saved.all().iter().map(Checkpoint::frame);
+        let ends = starts.chain([self.frame()]).skip(1);
+        self.saved.forget_oldest(ends.take_while(|&end| end <= frame).count());
+        match self.saved.all().front() {
             Some(first) => {
-                first.state.voices.publish(first.state.frame);
+                self.saved.oldest_voices().iter().for_each(|voice| voice.publish(first.frame()));
                 self.mixer.reporter.release(first.reports, &mut self.mixer.tracks);
             }
             None => self.mixer.finalize(),
@@ -141,8 +110,8 @@ impl Provisional {
     /// The frame at which `finalize` next has a report to release.
     pub fn next_report_at(&self) -> Option<u64> {
         let reporter = &self.mixer.reporter;
-        let after = self.saved.iter().find(|checkpoint| checkpoint.reports > reporter.released);
-        (!reporter.held.is_empty()).then(|| after.map_or(self.frame(), |checkpoint| checkpoint.state.frame))
+        let after = self.saved.all().iter().find(|checkpoint| checkpoint.reports > reporter.released);
+        (!reporter.held.is_empty()).then(|| after.map_or(self.frame(), Checkpoint::frame))
     }
 
     /// For when no stream runs: takes back what it can, applies the orders, and skips to the end of every fade.

@@ -36,12 +36,10 @@ impl Retakes {
     fn save(&mut self, mixer: &mut Mixer) {
         mixer.look();
         let (frame, is_full) = (mixer.frame(), self.takes.len() == MOST_TAKES);
-        let reused = self.takes.pop_back_if(|last| last.frame == frame);
-        let reused =
-            reused.or_else(|| self.takes.pop_front_if(|first| is_full || first.frame + self.reach < frame));
-        let mut take = reused.unwrap_or_else(|| mixer.blank_state());
-        take.copy_from(&mixer.state);
-        self.takes.push_back(take);
+        if self.takes.pop_back_if(|last| last.frame == frame).is_none() {
+            self.takes.pop_front_if(|first| is_full || first.frame + self.reach < frame);
+        }
+        self.takes.push_back(mixer.state.clone());
     }
 
     /// Applies the mixer's orders, none of which is for a voice, at `frame` or as soon after it as
@@ -54,7 +52,8 @@ impl Retakes {
         let cut = frame.max(earliest).min(end);
         let later = self.takes.split_off(self.takes.partition_point(|take| take.frame <= cut));
         if let Some(last) = self.takes.back() {
-            mixer.go_back(last, cut);
+            mixer.state.copy_from(last);
+            mixer.mix_again_up_to(cut);
         }
         // The player has had the reports of the frames before the cut, and all those of the voices.
         mixer.reporter.held.clear();

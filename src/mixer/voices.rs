@@ -10,6 +10,7 @@ use crate::audio::{DECLICK, Frame, Planes, Ramp, SILENCE, Time};
 const DUCK_DOWN: Time = Time::millis(30);
 const DUCK_BACK: Time = Time::millis(300);
 
+#[derive(Clone)]
 pub(super) struct Voices {
     /// In the order they started, which is the order they are summed in.
     pool: Vec<Voice>,
@@ -38,9 +39,8 @@ impl Voices {
         *self = Self { pool, ..*other };
     }
 
-    /// Lets go of the sounds, which the reports of their ends must be the last to hold.
-    pub fn clear(&mut self) {
-        self.pool.clear();
+    pub fn lists(&mut self) -> [&mut Vec<Voice>; 1] {
+        [&mut self.pool]
     }
 
     /// Tells the player where the voices are at this frame of the output.

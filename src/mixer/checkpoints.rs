@@ -1,0 +1,148 @@
+//! The states that the mixer can go back to, kept without touching the heap.
+//!
+//! There has to be room for every state to hold every track, band and voice, and that room is seldom
+//! used. So the lists of all the states lie end to end, and memory is touched only as far as they go.
+
+use std::collections::VecDeque;
+
+use super::State;
+use super::equaliser::Pair;
+use super::music::MOST_TRACKS;
+use super::playhead::Playhead;
+use super::voice::Voice;
+use crate::base::limits;
+
+pub(super) const CHECKPOINTS: usize = 64;
+
+pub(super) struct Checkpoint {
+    /// With its lists empty.
+    bare: State,
+    /// How many reports came before it.
+    pub reports: u64,
+}
+
+impl Checkpoint {
+    pub fn frame(&self) -> u64 {
+        self.bare.frame
+    }
+}
+
+pub(super) struct Checkpoints {
+    /// Oldest first.
+    saved: VecDeque<Checkpoint>,
+    playheads: Lists<Playhead, 2>,
+    filters: Lists<Pair, 3>,
+    voices: Lists<Voice, 1>,
+}
+
+impl Checkpoints {
+    pub fn for_states_like(state: &State) -> Self {
+        Self {
+            saved: VecDeque::with_capacity(CHECKPOINTS),
+            playheads: Lists::new(MOST_TRACKS),
+            filters: Lists::new(3 * limits::BANDS),
+            voices: Lists::new(state.voices.capacity()),
+        }
+    }
+
+    /// Oldest first.
+    pub fn all(&self) -> &VecDeque<Checkpoint> {
+        &self.saved
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.saved.len() == CHECKPOINTS
+    }
+
+    /// It takes the place of one at the same frame. `state` is left as it was.
+    pub fn save(&mut self, state: &mut State, reports: u64) {
+        self.forget_from(state.frame);
+        if !self.is_full() {
+            self.playheads.take(state.music.lists());
+            self.filters.take(state.music.equaliser.lists());
+            self.voices.take(state.voices.lists());
+            // An empty list is cloned with no allocation.
+            self.saved.push_back(Checkpoint { bare: state.clone(), reports });
+            self.fill_lists(state);
+        }
+    }
+
+    /// Makes `state` the latest that was saved, and returns how many reports came before that.
+    pub fn restore(&self, state: &mut State) -> Option<u64> {
+        let last = self.saved.back()?;
+        state.copy_from(&last.bare);
+        self.fill_lists(state);
+        Some(last.reports)
+    }
+
+    fn fill_lists(&self, state: &mut State) {
+        self.playheads.copy_last_to(state.music.lists());
+        self.filters.copy_last_to(state.music.equaliser.lists());
+        self.voices.copy_last_to(state.voices.lists());
+    }
+
+    pub fn oldest_voices(&self) -> &[Voice] {
+        &self.voices.items[..self.voices.length_of(1)]
+    }
+
+    /// Forgets those at this frame and after it.
+    pub fn forget_from(&mut self, frame: u64) {
+        while self.saved.pop_back_if(|last| last.frame() >= frame).is_some() {
+            self.playheads.forget_last();
+            self.filters.forget_last();
+            self.voices.forget_last();
+        }
+    }
+
+    /// This lets go of their sounds, which the reports of their ends must be the last to hold.
+    pub fn forget_oldest(&mut self, count: usize) {
+        self.saved.drain(..count);
+        self.playheads.forget_oldest(count);
+        self.filters.forget_oldest(count);
+        self.voices.forget_oldest(count);
+    }
+}
+
+/// `N` lists of each state.
+struct Lists<T, const N: usize> {
+    items: Vec<T>,
+    lengths: VecDeque<[usize; N]>,
+}
+
+impl<T: Clone, const N: usize> Lists<T, N> {
+    /// The lists of one state hold at most so many items together.
+    fn new(most: usize) -> Self {
+        Self { items: Vec::with_capacity(CHECKPOINTS * most), lengths: VecDeque::with_capacity(CHECKPOINTS) }
+    }
+
+    fn take(&mut self, lists: [&mut Vec<T>; N]) {
+        self.lengths.push_back(lists.each_ref().map(|list| list.len()));
+        lists.into_iter().for_each(|list| self.items.append(list));
+    }
+
+    /// How many items the oldest states have.
+    fn length_of(&self, states: usize) -> usize {
+        self.lengths.iter().take(states).flatten().sum()
+    }
+
+    fn start_of_last(&self) -> usize {
+        self.items.len() - self.lengths.back().into_iter().flatten().sum::<usize>()
+    }
+
+    fn copy_last_to(&self, lists: [&mut Vec<T>; N]) {
+        let mut items = self.items[self.start_of_last()..].iter().cloned();
+        for (list, &length) in lists.into_iter().zip(self.lengths.back().into_iter().flatten()) {
+            list.extend(items.by_ref().take(length));
+        }
+    }
+
+    fn forget_last(&mut self) {
+        self.items.truncate(self.start_of_last());
+        self.lengths.pop_back();
+    }
+
+    fn forget_oldest(&mut self, count: usize) {
+        self.items.drain(..self.length_of(count));
+        self.lengths.drain(..count);
+    }
+}
