@@ -21,6 +21,8 @@ pub fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Starts a thread under a name that shows in `top -H` and in profiles.
 pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Outcome<JoinHandle<()>> {
+    // Boxed, so that the code that starts a thread is there once and not for each caller.
+    let work: Box<dyn FnOnce() + Send> = Box::new(work);
     Builder::new().name(name.into()).spawn(work).map_err(|error| Failure::io("cannot start a thread", &error))
 }
 
