@@ -2,6 +2,10 @@
 //!
 //! On one frame, `at` and `clock` cues go first, then the script's lines, then `every` cues.
 
+mod ending;
+mod perform;
+mod timeline;
+
 use std::collections::{HashSet, VecDeque};
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -10,23 +14,20 @@ use std::time::{Duration, Instant};
 use jiff::{SignedDuration, Timestamp};
 
 use super::ahead::FRESH;
-use super::calendar::{LocalTime, day_and_time};
+use super::calendar::LocalTime;
 use super::check::{Checker, Venue};
 use super::endless::EndlessCheck;
 use super::lines::{Script, Spot};
 use super::passes::{Passes, Step};
 use super::pipe::{Arrival, Pipe, SAME_BREATH};
-use super::rehearsal::{Fate, Rehearsal};
-use super::schedule::{Appointment, Cue, Schedule, WallClock};
-use super::statement::{Statement, When};
-use crate::audio::{Time, seconds};
-use crate::base::text::without_passwords;
+use super::rehearsal::Rehearsal;
+use super::schedule::{Cue, Schedule, WallClock};
+use crate::audio::Time;
 use crate::base::{Exit, Failure, Kind, Outcome};
-use crate::command::{Answer, Command, WaitFor};
+use crate::command::{Answer, Command};
 use crate::mixer::VoiceId;
-use crate::player::{Caller, Stepper, Until};
+use crate::player::{Stepper, Until};
 
-const DAY: Time = Time::millis(24 * 3_600_000);
 const CUES_ON_THE_AGENDA: usize = 3;
 /// How often it looks for slow lines to come, while no line runs.
 const LOOK_AHEAD: Duration = Duration::from_secs(5);
@@ -191,60 +192,6 @@ impl<'a> Runner<'a> {
         self.wait.is_none()
     }
 
-    fn has_lines(&self) -> bool {
-        self.wait.is_some() || self.passes.depth() > 0 || self.pipe.is_some()
-    }
-
-    /// Returns whether nothing is left that keeps the script alive. From then on `every` is silent.
-    fn wind_down_if_done(&mut self) -> bool {
-        let done = !self.has_lines()
-            && !self.schedule.has_appointments()
-            && !self.stepper.player.is_playing_music()
-            && !self.voices_hold();
-        if done {
-            self.schedule.stop_repeating();
-            if let Some((spot, _)) =
-                self.last_standing.take().filter(|&(_, frame)| frame == self.stepper.now())
-            {
-                let advice =
-                    "the script ends before this can fire; put `every` or `key` above a line that takes time";
-                self.stepper.player.warn(format!("{spot}: {advice}"));
-            }
-        }
-        done
-    }
-
-    /// Whether an effect keeps the script alive.
-    fn voices_hold(&self) -> bool {
-        self.stepper.player.sounding_voices().any(|voice| !self.repeated.contains(&voice))
-    }
-
-    /// Where a script whose days come round for ever is given up. A dry run shows the first, and a `quit`
-    /// gets a week to come.
-    fn end_of_days(&self) -> Option<u64> {
-        let may_quit = || self.schedule.may_quit() || self.has_lines() && self.checker.findings.has_quit;
-        let days = || if may_quit() { 8 } else { u64::from(self.checker.venue == Venue::DryRun) };
-        (self.stepper.needs_an_end() && self.schedule.only_recurs()).then(|| days() * DAY.frames(self.rate))
-    }
-
-    fn refuse_if_endless(&mut self) -> Outcome {
-        let now = self.stepper.now();
-        if let Some(end) = self.end_of_days() {
-            return if now >= end { Err(Stepper::endless()) } else { Ok(()) };
-        }
-        let until = match &self.wait {
-            _ if !self.stepper.needs_an_end() || self.schedule.has_appointments() => return Ok(()),
-            Some(Wait::Clock) => return Ok(()),
-            Some(Wait::For(until)) => Some(until),
-            None => None,
-        };
-        let voices_hold = self.voices_hold();
-        match self.endless.is_endless(&self.stepper.player, until, voices_hold, &self.schedule, now) {
-            true => Err(Stepper::endless()),
-            false => Ok(()),
-        }
-    }
-
     /// Has slow lines prepared before they come, and tells the audience what is to come.
     fn look_ahead(&mut self, wall: WallClock) {
         if !self.is_real_time() {
@@ -344,189 +291,8 @@ impl<'a> Runner<'a> {
         Ok(has_read)
     }
 
-    fn perform_line(&mut self, Cue { statement, spot, text }: Cue) -> Outcome {
-        self.endless = EndlessCheck::default();
-        // Lines may follow each other more quickly than it is worth looking ahead.
-        self.look_ahead_at = self.look_ahead_at.min(Instant::now() + LOOK_AHEAD / 50);
-        let statement = match self.rehearsal.fate_of(statement) {
-            Fate::Run(statement) => statement,
-            Fate::Skip => return Ok(()),
-            Fate::Configure(mut options) => {
-                let resolved = options.resolve(Some(&spot.script.folder), self.rate);
-                return resolved
-                    .and_then(|()| self.stepper.player.configure(options))
-                    .map_err(|it| spot.blame(it));
-            }
-        };
-        match statement {
-            Statement::Command(Command::Wait { what: WaitFor::Time(times), .. }) => {
-                self.show(&spot.to_string(), &text);
-                self.clock += self.stepper.player.draw(times).nanoframes(self.rate);
-                self.wait = Some(Wait::Clock);
-            }
-            Statement::Command(Command::Wait { what: WaitFor::Go, id }) => {
-                self.show(&spot.to_string(), &text);
-                self.wait = self
-                    .is_real_time()
-                    .then(|| Wait::For(self.stepper.player.wait_for_go(id.unwrap_or_default())));
-            }
-            statement => self.wait = self.perform(Cue { statement, spot, text }, false)?.map(Wait::For),
-        }
-        Ok(())
-    }
-
-    fn keep(&mut self, appointment: Appointment) -> Outcome {
-        match appointment {
-            Appointment::Due(cue) => self.fire(cue, false)?,
-            Appointment::Missed(cue, due) => {
-                let cause =
-                    format!("missed at {}, as the clock was set or the machine slept", day_and_time(due));
-                self.stepper.player.report(Failure::new(cause).about(&cue.spot));
-            }
-        }
-        Ok(())
-    }
-
-    fn repeat(&mut self, cue: Cue, by_tracks: bool) -> Outcome {
-        let before = self.stepper.player.last_voice();
-        self.fire(cue, by_tracks)?;
-        let player = &self.stepper.player;
-        self.repeated.retain(|&voice| !player.is_over(&Until::Voices(vec![voice])));
-        self.repeated.extend((before.0 + 1..=player.last_voice().0).map(VoiceId));
-        Ok(())
-    }
-
-    /// Performs a cue that was scheduled, which waits for nothing, with all of any file that it includes.
-    fn fire(&mut self, cue: Cue, only_between_tracks: bool) -> Outcome {
-        let (depth, mut next) = (self.passes.depth(), Some(cue));
-        while !self.has_quit && (next.is_some() || self.passes.depth() > depth) {
-            let Some(Cue { statement, spot, text }) = next.take() else {
-                if let Step::Line(cue) = self.passes.step(self.stepper.now(), true)? {
-                    next = Some(*cue).filter(|cue| !self.schedule.repeats(cue));
-                }
-                continue;
-            };
-            if let Fate::Run(statement) = self.rehearsal.fate_of(statement) {
-                self.perform(Cue { statement, spot, text }, only_between_tracks)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Returns what a line would have to wait for.
-    fn perform(
-        &mut self,
-        Cue { statement, spot, text }: Cue,
-        only_between_tracks: bool,
-    ) -> Outcome<Option<Until>> {
-        let command = match statement {
-            Statement::Command(command) => command,
-            Statement::Scheduled(when, inner) => {
-                self.set(when, Cue { statement: *inner, spot, text });
-                return Ok(None);
-            }
-            Statement::Include { file, plays } => {
-                let script = self.checker.included(&file, &spot).map_err(|failure| spot.blame(failure))?;
-                return self.passes.include(script, plays, spot, self.stepper.now()).map(|()| None);
-            }
-        };
-        self.show(&spot.to_string(), &text);
-        let (is_dry, writes) = (
-            self.checker.venue == Venue::DryRun,
-            matches!(command, Command::Save { .. } | Command::Library(_)),
-        );
-        self.has_quit |= matches!(command, Command::Quit);
-        // Where no `wait go` waits, there is none for a `go` to end.
-        if self.has_quit || is_dry && writes || matches!(command, Command::Go) && !self.is_real_time() {
-            return Ok(None);
-        } else if writes {
-            self.checker.ahead.forget();
-        }
-        let folder = &spot.script.folder;
-        let expansion = self.checker.ahead.expansion(&command, folder).and_then(Result::ok);
-        let in_a_hurry = self.is_real_time();
-        let caller =
-            Caller { folder: Some(folder), expansion, only_between_tracks, in_a_hurry, ..Caller::default() };
-        let (reply, until) = self.stepper.run(command.clone(), caller);
-        reply.problems.into_iter().for_each(|problem| self.report(spot.blame(problem)));
-        if !is_dry {
-            self.audience.answer(&command, reply.answer);
-        }
-        Ok(until)
-    }
-
-    fn set(&mut self, when: When, cue: Cue) {
-        let (now, commands) =
-            (self.stepper.now(), self.checker.commands_in(&cue.statement, &cue.spot.script));
-        if matches!(when, When::Every(_) | When::EveryTracks(_))
-            || matches!(when, When::Key(_)) && self.is_real_time()
-        {
-            self.last_standing = Some((cue.spot.clone(), now));
-        }
-        match when {
-            When::At(time) => {
-                if time.frames(self.rate) < now && self.late.insert(cue.spot.to_string()) {
-                    let advice =
-                        "that time has passed, so it runs now; put `at` above the lines that take time";
-                    self.stepper.player.warn(format!("{}: {advice}", cue.spot));
-                }
-                self.schedule.at(time.frames(self.rate), cue)
-            }
-            When::EveryTracks(count) => {
-                self.schedule.every_tracks(self.stepper.player.track_counts(), count, cue, commands)
-            }
-            When::Every(period) => {
-                let clock = Some(self.clock).filter(|&clock| Time::nearest_frame(clock) == now);
-                let first = clock.unwrap_or(Time::Frames(now).nanoframes(self.rate))
-                    + self.stepper.player.draw(period).nanoframes(self.rate);
-                self.schedule.every(first, (period, self.rate), cue, commands);
-            }
-            When::Clock(times) => {
-                // A rehearsal that starts on the very second of a cue is meant to hear it.
-                let is_inclusive = now == 0 && !times.catches_up;
-                let present = self.wall_clock().time_at(now);
-                let present = present
-                    .saturating_sub(SignedDuration::from_nanos(is_inclusive.into()))
-                    .unwrap_or(present);
-                self.schedule.clock(times, present, cue, &commands);
-            }
-            When::Key(key) => {
-                self.show(&cue.spot.to_string(), &cue.text);
-                self.schedule.bind(key, cue);
-            }
-        }
-    }
-
     fn report(&mut self, failure: Failure) {
         self.has_errors = true;
         self.stepper.player.report(failure);
-    }
-
-    fn show(&mut self, place: &str, what: &str) {
-        if self.checker.venue == Venue::DryRun {
-            let (now, goes_by_day) =
-                (self.stepper.now(), self.pretence.is_some() || self.checker.findings.has_repeating_clock);
-            let time_of_day = goes_by_day.then(|| day_and_time(self.wall_clock().time_at(now + 1)));
-            self.audience.timeline(
-                seconds(now, self.rate),
-                time_of_day,
-                place,
-                &without_passwords(what.trim()),
-            );
-        }
-    }
-
-    fn show_what_has_started(&mut self) {
-        if self.checker.venue != Venue::DryRun {
-            return;
-        }
-        if let Some(jingle) = self.stepper.player.take_jingle() {
-            self.show("", &format!("* {}", jingle.rsplit('/').next().unwrap_or_default()));
-        }
-        let started = self.stepper.player.track_counts().started;
-        if std::mem::replace(&mut self.tracks_shown, started) != started {
-            let name = self.stepper.player.status().track.map(|track| track.name()).unwrap_or_default();
-            self.show("", &format!("> {name}"));
-        }
     }
 }

@@ -1,0 +1,73 @@
+//! What ends a wait: the music, the effects, a `go`, and the device.
+
+use super::{DeviceState, Player};
+use crate::base::Failure;
+use crate::command::{Event, WaitFor};
+use crate::player::notices::Notice;
+use crate::player::waiting::{Situation, Until};
+
+impl Player {
+    /// The wait ends at the command `go`.
+    pub fn wait_for_go(&mut self, label: String) -> Until {
+        self.apply(|player| player.waiting_for = Some(label));
+        Until::Go
+    }
+
+    fn situation(&self) -> Situation<'_> {
+        let device_runs = self.device == DeviceState::Running;
+        let (clock, waits_for_go) = (self.out.clock, self.waiting_for.is_some());
+        Situation { clock, music: &self.music.transport, effects: &self.effects, device_runs, waits_for_go }
+    }
+
+    pub fn until(&self, what: WaitFor, id: Option<&str>) -> Until {
+        self.situation().until(what, id)
+    }
+
+    pub fn is_over(&self, until: &Until) -> bool {
+        self.situation().is_over(until)
+    }
+
+    pub fn is_endless(&self, until: &Until) -> bool {
+        self.situation().is_endless(until)
+    }
+
+    pub(super) fn answer_waiters(&mut self) {
+        let mut waiters = std::mem::take(&mut self.waiters);
+        waiters.answer(|until| self.is_over(until).then_some(Ok(())));
+        self.waiters = waiters;
+    }
+
+    pub(in crate::player) fn device(&self) -> DeviceState {
+        self.device
+    }
+
+    /// A device that is lost stays so until one runs.
+    pub(in crate::player) fn set_device(&mut self, state: DeviceState) {
+        let event = match (self.device, state) {
+            (DeviceState::Lost, DeviceState::Closed) => return,
+            (before, _) if before == state => return,
+            (DeviceState::Lost, _) => Some(Event::DeviceBack),
+            (_, DeviceState::Lost) => Some(Event::DeviceLost),
+            _ => None,
+        };
+        self.device = state;
+        if let Some(event) = event {
+            self.publish();
+            self.out.notices.send(Notice::Event(event));
+            self.out.notices.ring_watchers();
+        }
+        self.answer_waiters();
+    }
+
+    /// The music holds its place, but effects that have not started are given up.
+    pub(in crate::player) fn lose_device(&mut self, failure: &Failure) {
+        let dropped = self.effects.drop_unstarted(&mut self.out);
+        let is_affected = |until: &Until| match until {
+            Until::Voices(voices) => voices.iter().any(|voice| dropped.contains(voice)),
+            Until::DeviceRuns(voice) | Until::Read(voice) => dropped.contains(voice),
+            _ => false,
+        };
+        self.waiters.answer(|until| is_affected(until).then(|| Err(failure.clone())));
+        self.set_device(DeviceState::Lost);
+    }
+}
