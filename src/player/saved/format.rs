@@ -89,9 +89,10 @@ pub fn write_queue(
 ) -> io::Result<u64> {
     let (mut options, mut places) = (Vec::new(), HashMap::new());
     for shared in queue.list.iter().map(|item| &item.entry.options) {
-        places
-            .entry(Arc::as_ptr(shared))
-            .or_insert_with(|| (options.len() as u32, options.push(shared.clone())).0);
+        places.entry(Arc::as_ptr(shared)).or_insert_with(|| {
+            options.push(shared.clone());
+            options.len() as u32 - 1
+        });
     }
     let entries = Lazy(queue.list.iter().map(|item| Row {
         location: Cow::Borrowed(&item.entry.location),
