@@ -10,7 +10,7 @@ use crate::audio::Time;
 use crate::base::{Exit, Failure, Outcome, overwrite, text};
 use crate::ipc::{Claim, Folder, Name, Server, list_players};
 use crate::mixer::Mixer;
-use crate::output::{Device, DeviceRequest, EncodedFile, Format, Paced, Sink, WavFile};
+use crate::output::{Device, DeviceRequest, EncodedFile, Format, Paced, SampleFormat, Sink, WavFile};
 use crate::player::{Player, Remote, Setup, Timing};
 use crate::source::lowercase_extension;
 use crate::terminal::Show;
@@ -52,6 +52,15 @@ impl Foreground {
     pub fn guard_output(&self) -> Outcome {
         if self.bitrate.is_some() && !matches!(self.format(), Some(Format::Lossy(_))) {
             return Err(Failure::usage("--bitrate is for -o FILE.opus, .ogg, .mp3 and .m4a"));
+        }
+        match (self.format(), self.sample_format) {
+            (Some(Format::Lossy(_)), Some(_)) => {
+                text::complain("warning: --sample-format is for WAV and FLAC")
+            }
+            (Some(Format::Flac), Some(SampleFormat::F32)) => {
+                text::complain("warning: FLAC holds no f32, so the samples will be s24")
+            }
+            _ => {}
         }
         match self.output.as_deref() {
             Some(path) if path == "-" && io::stdout().is_terminal() => {

@@ -154,7 +154,7 @@ pub struct Shape {
     /// From -1 (left) to 1 (right)
     #[arg(long, allow_hyphen_values = true, value_parser = |text: &str| numbers(text, -1.0, 1.0))]
     pub pan: Option<Between<f32>>,
-    /// Its speed: 2 is an octave up and half as long
+    /// Its speed, from 0.0625 to 16: 2 is an octave up and half as long
     #[arg(long, value_name = "RATIO", allow_hyphen_values = true, value_parser = pitch)]
     pub pitch: Option<Between<f32>>,
     /// Its place: +x right, +y up, -z ahead; the level falls as 1/distance beyond 1

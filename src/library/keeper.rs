@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
-use super::folders;
 use super::format::Sections;
 use super::index::Index;
 use super::scan::Scan;
@@ -16,6 +15,7 @@ use super::walk::{Listener, Progress, Walk};
 use crate::base::files::{self, Stamp};
 use crate::base::{Failure, Outcome, lock, system};
 use crate::command::LibraryListing;
+use crate::source::music_folders;
 
 /// Fewer files than this are read as quickly as the index is, and then it takes no memory.
 const MANY_FILES: usize = 100;
@@ -66,7 +66,7 @@ pub fn held() -> Option<Arc<Index>> {
 pub fn as_it_is() -> (Arc<Index>, bool) {
     let index = latest().ok().flatten();
     let is_whole =
-        index.as_ref().zip(folders::load().ok().flatten()).is_some_and(|(it, all)| it.roots().eq(&all));
+        index.as_ref().zip(music_folders::load().ok().flatten()).is_some_and(|(it, all)| it.roots().eq(&all));
     (index.unwrap_or_default(), is_whole)
 }
 
@@ -81,7 +81,7 @@ pub fn for_many_files(count: usize) -> Option<Arc<Index>> {
 
 /// An index of the user's folders. It is made first if there is none, or none that can be used.
 pub fn ready(listener: Listener) -> Outcome<Arc<Index>> {
-    let folders = folders::load()?;
+    let folders = music_folders::load()?;
     let is_being_renewed =
         || File::open(cached("library.lock")).is_ok_and(|lock| lock.try_lock_shared().is_err());
     match (latest(), folders) {
@@ -92,7 +92,7 @@ pub fn ready(listener: Listener) -> Outcome<Arc<Index>> {
 
 /// Unlike a search, it does not take the music folder for the library.
 pub fn status(listener: Listener) -> Outcome<LibraryListing> {
-    Ok(if folders::has_folders()? { ready(listener)?.listing() } else { LibraryListing::default() })
+    Ok(if music_folders::are_chosen()? { ready(listener)?.listing() } else { LibraryListing::default() })
 }
 
 /// Where the cache cannot be written there is no lock, and each process scans for itself.
@@ -108,17 +108,17 @@ fn wait_for_turn(listener: Listener) -> Option<File> {
 
 pub fn update(update: Update, listener: Listener) -> Outcome<Arc<Index>> {
     let _turn = wait_for_turn(listener);
-    let listed = folders::load()?;
+    let listed = music_folders::load()?;
     let (mut roots, mut added) = (listed.clone().unwrap_or_default(), Vec::new());
     match update {
         Update::Add(new) => {
-            added = new.iter().map(|it| folders::add(&mut roots, it)).collect::<Outcome<_>>()?
+            added = new.iter().map(|it| music_folders::add(&mut roots, it)).collect::<Outcome<_>>()?
         }
-        Update::Remove(old) => old.iter().try_for_each(|folder| folders::remove(&mut roots, folder))?,
+        Update::Remove(old) => old.iter().try_for_each(|folder| music_folders::remove(&mut roots, folder))?,
         _ if listed.is_some() => {}
         _ => {
-            let music = folders::music_folder().unwrap_or_default();
-            let folder = folders::add(&mut roots, &music).map_err(|failure| {
+            let music = music_folders::usual().unwrap_or_default();
+            let folder = music_folders::add(&mut roots, &music).map_err(|failure| {
                 Failure::new(format!(
                     "the library is empty ({failure}); fill it with `segue library add FOLDER`"
                 ))
@@ -138,7 +138,7 @@ pub fn update(update: Update, listener: Listener) -> Outcome<Arc<Index>> {
     let is_new = |root: &Path| old.roots().all(|known| known != root) || added.iter().any(|it| it == root);
     let found = walk.run(|root| matches!(update, Update::Scan { .. }) || is_new(root))?;
     if listed.as_ref() != Some(&roots) {
-        folders::save(&roots)?;
+        music_folders::save(&roots)?;
     }
     let distrusted = if let Update::Scan { distrusted } = update { distrusted } else { None };
     let scanned = Scan { walk, distrusted, is_stored }.run(found)?;

@@ -1,11 +1,10 @@
-//! The library: the user's folders, and an index of their tags that every process shares through one file.
+//! The library: an index of the tags in the user's music folders, which every process shares through one file.
 //!
 //! Each file imports only from those below it in this list.
 
 // What the doors call: this process's copy of the index, and the scans that renew it.
 mod keeper;
 
-mod folders;
 mod scan;
 
 mod build;
@@ -23,7 +22,6 @@ mod format;
 mod tests;
 
 pub use entries::{names_part, tags_of};
-pub use folders::{has_folders, music_folder};
 pub use format::TextId;
 pub use index::{Folder, Index, Track};
 pub use keeper::{Update, as_it_is, for_many_files, held, last_changed, ready, status, update};

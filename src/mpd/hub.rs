@@ -14,7 +14,7 @@ use crate::base::{Outcome, lock, spawn, text};
 use crate::command::{Command, Library};
 use crate::library::{self, Progress, Update};
 use crate::player::{Remote, Snapshot};
-use crate::playlist::stored;
+use crate::playlist::stored_folder;
 
 /// How long the first client to need the library waits for its first scan. Clients give up after 5 s.
 const FIRST_SCAN: Duration = Duration::from_secs(3);
@@ -110,7 +110,7 @@ impl Hub {
     /// For what other processes do to the library and the stored playlists.
     pub fn look_at_files(&self) {
         let playlists =
-            stored::folder().ok().and_then(|folder| folder.metadata().ok()).as_ref().map(Stamp::of);
+            stored_folder().ok().and_then(|folder| folder.metadata().ok()).as_ref().map(Stamp::of);
         let (scanned_at, mut seen) = (library::last_changed(), lock(&self.seen));
         if std::mem::replace(&mut seen.playlists, playlists) != playlists {
             self.raise(STORED_PLAYLIST);

@@ -30,6 +30,9 @@ pub fn tend_library(command: &Library, folder: Option<&Path>, listener: Listener
 /// No match is a failure.
 pub fn matches<'a>(index: &'a Index, query: &Query) -> Outcome<Vec<Track<'a>>> {
     match index.search(query) {
+        _ if index.roots().next().is_none() => {
+            Err(Failure::new("the library is empty; fill it with `segue library add FOLDER`"))
+        }
         _ if index.len() == 0 => Err(Failure::new(
             "the library is empty; fill it with `segue library add FOLDER` or `segue library scan`",
         )),

@@ -17,6 +17,7 @@ pub use expand::{Expansion, expand, expand_opened, tracks_of_images};
 pub use folder::{AUDIO_EXTENSIONS, audio_files, is_audio};
 pub use m3u::save;
 pub use options::saved_options;
+pub use resolve::stored_folder;
 
 use std::borrow::Cow;
 

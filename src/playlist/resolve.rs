@@ -9,9 +9,14 @@ use std::path::{Component, Path, PathBuf};
 use unicode_normalization::UnicodeNormalization;
 
 use super::folder::AUDIO_EXTENSIONS;
-use crate::base::{Failure, Outcome, text};
+use crate::base::{Failure, Outcome, files, text};
 use crate::command::Encoding;
-use crate::source::{Location, tidy, unescaped_path};
+use crate::source::{Location, music_folders, tidy, unescaped_path};
+
+/// Where the playlists are that the user keeps by name.
+pub fn stored_folder() -> Outcome<PathBuf> {
+    files::data_folder().map(|folder| folder.join("playlists"))
+}
 
 #[derive(Default)]
 pub(super) struct Resolver {
@@ -19,6 +24,8 @@ pub(super) struct Resolver {
     pub encoding: Option<Encoding>,
     /// The names in each folder that has been searched, by their folded form.
     listings: HashMap<PathBuf, HashMap<String, Vec<OsString>>>,
+    /// The folder of the stored playlists and the library's folders, once an entry has been missed.
+    library: Option<(Option<PathBuf>, Vec<PathBuf>)>,
 }
 
 impl Resolver {
@@ -54,6 +61,7 @@ impl Resolver {
         }
         let encoded = self.encoding.map(|label| OsString::from_vec(label.0.encode(&slashed).0.into()));
         spellings.extend(encoded.map(|name| folder.join(name)));
+        spellings.extend(self.roots_for(folder).iter().map(|root| root.join(trimmed)));
         spellings.dedup();
         if let Some(path) = spellings.iter().find(|path| path.exists()) {
             return found(path.clone());
@@ -64,6 +72,13 @@ impl Resolver {
             }
         }
         Err(missing.into())
+    }
+
+    /// A stored playlist may be one of MPD's, which name files from the top of the library.
+    fn roots_for(&mut self, folder: &Path) -> &[PathBuf] {
+        let read = || (stored_folder().ok(), music_folders::load().ok().flatten().unwrap_or_default());
+        let (stored, roots) = self.library.get_or_insert_with(read);
+        if stored.as_deref() == Some(folder) { roots } else { &[] }
     }
 
     /// The file whose path differs only in letter case or Unicode form.

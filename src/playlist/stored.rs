@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::resolve::Resolver;
+use super::resolve::{Resolver, stored_folder};
+
 use super::{Row, decode, m3u};
 use crate::base::collate::{folded, natural_key};
 use crate::base::{Failure, Outcome, files, limits, text};
@@ -18,10 +19,6 @@ pub struct Stored {
     pub name: String,
     pub path: PathBuf,
     pub modified: SystemTime,
-}
-
-pub fn folder() -> Outcome<PathBuf> {
-    files::data_folder().map(|folder| folder.join("playlists"))
 }
 
 /// By name. Those that end in `.m3u`, as MPD's do, count too.
@@ -36,7 +33,7 @@ pub fn list() -> Vec<Stored> {
         })
     };
     let mut all: Vec<_> =
-        folder().iter().flat_map(fs::read_dir).flatten().flatten().filter_map(stored).collect();
+        stored_folder().iter().flat_map(fs::read_dir).flatten().flatten().filter_map(stored).collect();
     all.sort_by(|one, other| {
         let by_name = natural_key(&folded(&one.name)).cmp(natural_key(&folded(&other.name)));
         by_name.then(one.name.cmp(&other.name)).then(other.path.cmp(&one.path))
@@ -54,7 +51,7 @@ pub fn path_of(name: &str) -> Outcome<PathBuf> {
     if !is_a_name(name) {
         return Err(Failure::usage("a playlist's name is 1 to 240 bytes, and has no `/`"));
     }
-    let usual = folder()?.join(format!("{name}.m3u8"));
+    let usual = stored_folder()?.join(format!("{name}.m3u8"));
     let other = || list().into_iter().find(|it| it.name == name).map(|it| it.path);
     Ok(if usual.exists() { usual } else { other().unwrap_or(usual) })
 }

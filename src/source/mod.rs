@@ -1,8 +1,9 @@
-//! Where bytes come from: files, pipes, HTTP and HLS, and what kind of thing they are.
+//! Where bytes come from: files, the user's music folders, pipes, HTTP and HLS, and what kind of thing they are.
 
 pub mod hls;
 mod input;
 mod location;
+pub mod music_folders;
 mod pipe;
 mod sniff;
 mod watch;

@@ -336,3 +336,13 @@ fn completions_offer_the_fields_of_a_query() {
         );
     }
 }
+
+#[test]
+fn a_stored_playlist_may_name_files_from_the_top_of_the_library() {
+    let (sandbox, sound) = (Sandbox::new(), noise(300, 1));
+    tagged(&sandbox, "m/album/a.flac", &sound, &[]);
+    sandbox.write(".local/share/segue/playlists/old.m3u", "album/a.flac\n");
+    sandbox.sh("segue library add m; cp .local/share/segue/playlists/old.m3u .");
+    assert_same(&sandbox.render(".local/share/segue/playlists/old.m3u"), &sound);
+    sandbox.fails("segue old.m3u -o out.wav", 1, &["album/a.flac: No such file"]);
+}

@@ -277,3 +277,12 @@ fn the_sample_album_is_small_and_joins_in_the_middle_of_notes() {
         assert!(largest_step(&whole[join - 2..join + 2]) <= largest_step(&whole[join - 4000..join - 2]));
     }
 }
+
+#[test]
+fn a_sample_format_that_the_file_cannot_hold_is_warned_of() {
+    let (sandbox, sound) = (Sandbox::new(), noise(3000, 1));
+    sandbox.wav("a.wav", &sound);
+    assert!(sandbox.sh("segue a.wav -o b.flac --sample-format f32 2>&1").contains("will be s24"));
+    assert_same(&sandbox.render("b.flac"), &sound);
+    assert!(sandbox.sh("segue a.wav -o b.mp3 --sample-format s16 2>&1").contains("for WAV and FLAC"));
+}

@@ -12,7 +12,8 @@ use crate::base::{Failure, Outcome, files, lock, spawn};
 use crate::command::{self, Answer, Command, Fx, Library, Reply, VoiceListing, words};
 use crate::ipc::Request;
 use crate::library::{self, Index, Listener, Progress, Update};
-use crate::playlist::stored;
+use crate::playlist::{stored, stored_folder};
+use crate::source::music_folders;
 use crate::ui::messages::{News, Order, Rows, Stock, Window};
 
 /// Puts an answer into the words that the shell would show.
@@ -74,7 +75,7 @@ impl Worker {
     }
 
     pub(super) fn save(&self, name: &str) -> Outcome {
-        let (path, folder) = (stored::path_of(name)?, stored::folder()?);
+        let (path, folder) = (stored::path_of(name)?, stored_folder()?);
         std::fs::create_dir_all(&folder).map_err(|error| Failure::io(folder.display(), &error))?;
         if self.ask(vec!["save".into(), path.into()], Vec::new()).is_some() {
             self.tell(News::Note(format!("Saved the queue as {name}")));
@@ -104,8 +105,8 @@ impl Worker {
     /// An index that has been lost is made again, but the first scan waits for the user's word.
     pub(super) fn load_library(&self) {
         let (index, is_whole) = library::as_it_is();
-        let has_folders = is_whole || self.report(library::has_folders()) == Some(true);
-        let offer = library::music_folder().filter(|folder| !has_folders && folder.is_dir());
+        let has_folders = is_whole || self.report(music_folders::are_chosen()) == Some(true);
+        let offer = music_folders::usual().filter(|folder| !has_folders && folder.is_dir());
         self.tell(News::Library(Stock { index, offer }));
         if has_folders && !is_whole {
             self.scanning(library::ready);

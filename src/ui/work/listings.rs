@@ -48,8 +48,6 @@ pub fn playlists() -> Vec<Item> {
 pub fn entries(playlist: &Path) -> Outcome<Vec<Item>> {
     let document = stored::Document::read(playlist).map_err(|failure| failure.about(playlist.display()))?;
     let index = library::held().unwrap_or_default();
-    // MPD's playlists name files from the top of the library.
-    let in_library = |name: &str| index.roots().map(|root| root.join(name)).find(|path| path.exists());
     let item = |entry: Arc<Entry>| {
         let listing =
             index.track_of(&entry).map_or_else(|| entry.listing(), |track| track.listing_of(&entry));
@@ -67,7 +65,7 @@ pub fn entries(playlist: &Path) -> Outcome<Vec<Item>> {
         }
     };
     let folder = playlist.parent().unwrap_or(playlist);
-    Ok(document.entries(0..usize::MAX, folder, in_library).into_iter().map(item).collect())
+    Ok(document.entries(0..usize::MAX, folder, |_| None).into_iter().map(item).collect())
 }
 
 pub fn sounds() -> Vec<Item> {

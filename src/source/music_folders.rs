@@ -7,9 +7,9 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::{Location, tidy};
 use crate::base::{Failure, Outcome, files, text};
 use crate::command::{Encoding, words};
-use crate::source::{Location, tidy};
 
 const VERSION: u64 = 1;
 
@@ -24,7 +24,7 @@ fn file() -> Outcome<PathBuf> {
 }
 
 /// `None` until a folder has been added.
-pub(super) fn load() -> Outcome<Option<Vec<PathBuf>>> {
+pub fn load() -> Outcome<Option<Vec<PathBuf>>> {
     let path = file()?;
     let read = |file| {
         let Stored::<Vec<Location>> { folders, .. } = files::read_versioned(file, VERSION)?;
@@ -40,11 +40,11 @@ pub(super) fn load() -> Outcome<Option<Vec<PathBuf>>> {
     }
 }
 
-pub fn has_folders() -> Outcome<bool> {
+pub fn are_chosen() -> Outcome<bool> {
     Ok(load()?.is_some())
 }
 
-pub(super) fn save(folders: &[PathBuf]) -> Outcome {
+pub fn save(folders: &[PathBuf]) -> Outcome {
     let path = file()?;
     let spelt = |folder: &PathBuf| {
         folder.to_str().map_or_else(|| Location::File(folder.clone()).to_url(), String::from)
@@ -59,7 +59,7 @@ fn real(folder: &Path) -> PathBuf {
 }
 
 /// Returns the folder of the list that now holds it. One that it holds in turn gives way to it.
-pub(super) fn add(folders: &mut Vec<PathBuf>, new: &Path) -> Outcome<PathBuf> {
+pub fn add(folders: &mut Vec<PathBuf>, new: &Path) -> Outcome<PathBuf> {
     fs::read_dir(new).map_err(|error| Failure::io(new.display(), &error))?;
     let target = real(new);
     if let Some(outer) = folders.iter().find(|folder| target.starts_with(real(folder))) {
@@ -73,14 +73,14 @@ pub(super) fn add(folders: &mut Vec<PathBuf>, new: &Path) -> Outcome<PathBuf> {
     Ok(new)
 }
 
-pub(super) fn remove(folders: &mut Vec<PathBuf>, old: &Path) -> Outcome {
+pub fn remove(folders: &mut Vec<PathBuf>, old: &Path) -> Outcome {
     let place = folders.iter().position(|folder| folder == old || real(folder) == real(old));
     let unknown = || Failure::new("not a folder of the library; `segue library status` lists them");
     place.map(|place| drop(folders.remove(place))).ok_or_else(|| unknown().about(old.display()))
 }
 
 /// `XDG_MUSIC_DIR` from the environment or from `user-dirs.dirs`, or else `~/Music`.
-pub fn music_folder() -> Option<PathBuf> {
+pub fn usual() -> Option<PathBuf> {
     let home = std::env::home_dir()?;
     let from_file = || {
         let bytes = fs::read(files::xdg_folder("XDG_CONFIG_HOME", ".config")?.join("user-dirs.dirs")).ok()?;
