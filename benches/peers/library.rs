@@ -56,8 +56,10 @@ pub fn library() {
         generate(&sandbox, "Music", count);
         sandbox.sh("rm -r .cache");
         let costs = [&["library", "scan"][..], &["library", "scan"], &["search", &title]].map(|words| {
-            let millis = millis(&sandbox, &[&["time", "-o", "peak", "-f", "%M", "segue"], words].concat());
-            format!("{millis:.0} ms, {} MiB", sandbox.text("peak").trim().parse::<u64>().unwrap() >> 10)
+            let millis = millis(&sandbox, &[&["time", "-o", "cost", "-f", "%U %M", "segue"], words].concat());
+            let cost = sandbox.text("cost");
+            let (user, peak) = cost.trim().split_once(' ').unwrap();
+            format!("{millis:.0} ms ({user} s), {} MiB", peak.parse::<u64>().unwrap() >> 10)
         });
         let index = sandbox.path(".cache/segue/library.index").metadata().unwrap().len() >> 20;
         println!("| {count} | {} | {index} MiB |", costs.join(" | "));
