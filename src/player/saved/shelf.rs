@@ -1,7 +1,7 @@
 //! A queue that `undo` can bring back, kept in an open file instead of in memory.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter};
 use std::sync::{Arc, Mutex};
 
 use super::format::{self, PositionFile, QueueFile, Row};
@@ -41,10 +41,9 @@ impl Shelf {
                 let file = folder
                     .and_then(|it| tempfile::tempfile_in(it).ok())
                     .map_or_else(tempfile::tempfile, Ok)?;
-                let mut out = BufWriter::new(WhileWanted(&file, &its_shelf));
+                let mut out = BufWriter::new(file);
                 format::write_queue(&mut out, &queue, settings, true)?;
-                out.into_inner().map_err(io::Error::from)?;
-                Ok(file)
+                Ok(out.into_inner()?)
             };
             if let Ok(file) = write() {
                 *lock(&its_shelf.0) = Shelved::OnDisk(file, None);
@@ -68,23 +67,5 @@ impl Shelf {
                 })
                 .map_err(|why| Failure::new(format!("the earlier queue {why}"))),
         }
-    }
-}
-
-/// Fails once only its writer holds the shelf. A run of large edits would otherwise keep every one of
-/// its queues in memory until that is written.
-struct WhileWanted<'a>(&'a File, &'a Shelf);
-
-impl Write for WhileWanted<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if Arc::strong_count(&self.1.0) > 1 {
-            self.0.write(bytes)
-        } else {
-            Err(io::ErrorKind::BrokenPipe.into())
-        }
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
     }
 }
