@@ -11,7 +11,7 @@ use super::prepare::{Action, Caller, Prepared, prepare};
 use super::snapshot::{Shared, Snapshot};
 use super::state::{Job, Player};
 use super::waiting::Waiter;
-use crate::base::{Exit, Failure, Outcome};
+use crate::base::{Exit, Failure, Kind, Outcome, system};
 use crate::command::{Answer, Command, Reply, Status};
 use crate::output::Monitor;
 
@@ -81,6 +81,10 @@ impl Remote {
                 Prepared::Answer(answer) => Ok(answer),
                 Prepared::Action(action) => self.apply(action, &presence, &mut problems),
             });
+        // Up to a million entries were made and dropped.
+        if answer.as_ref().is_err_and(|failure| failure.kind == Kind::TooManyEntries) {
+            system::give_back_memory();
+        }
         Reply::after(problems, answer)
     }
 

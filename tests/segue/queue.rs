@@ -151,3 +151,15 @@ fn a_file_that_is_named_like_a_newer_command_still_plays() {
     sandbox.sh("cp a.wav undo; cp a.wav players");
     ["undo", "players"].into_iter().for_each(|name| assert_same(&sandbox.render(name), &a));
 }
+
+#[test]
+fn an_add_past_the_limit_is_refused_and_leaves_no_memory_behind() {
+    let sandbox = Sandbox::new();
+    sandbox.wav("a.wav", &noise(1000, 1));
+    sandbox.sh("segue add a.wav --loop forever; seq -f 'http://127.0.0.1:1/%.0f.ogg' 1000000 >big.m3u");
+    sandbox.fails("segue add big.m3u", 1, &["limit of 1,000,000"]);
+    assert_eq!(sandbox.queue(), ["a.wav"]);
+    let kibibytes =
+        sandbox.sh(&format!("awk '/RssAnon/ {{print $2}}' /proc/{}/status", sandbox.status()["pid"]));
+    assert!(kibibytes.trim().parse::<u64>().unwrap() < 40_000, "{kibibytes}");
+}
