@@ -36,7 +36,7 @@ mod outbox;
 mod clock;
 mod notices;
 
-pub use effects::sound_names;
+pub use effects::{sound_names, sounds_folder};
 pub use feed::Timing;
 pub use finding::{entries_matching, matches, note_albums, tend_library};
 pub use inspect::{chapters, info, plainly_unplayable, status};

@@ -24,8 +24,8 @@ pub(super) struct Resolver {
     pub encoding: Option<Encoding>,
     /// The names in each folder that has been searched, by their folded form.
     listings: HashMap<PathBuf, HashMap<String, Vec<OsString>>>,
-    /// The folder of the stored playlists and the library's folders, once an entry has been missed.
-    library: Option<(Option<PathBuf>, Vec<PathBuf>)>,
+    /// The library's folders, once a stored playlist has missed an entry.
+    roots: Option<Vec<PathBuf>>,
 }
 
 impl Resolver {
@@ -76,9 +76,10 @@ impl Resolver {
 
     /// A stored playlist may be one of MPD's, which name files from the top of the library.
     fn roots_for(&mut self, folder: &Path) -> &[PathBuf] {
-        let read = || (stored_folder().ok(), music_folders::load().ok().flatten().unwrap_or_default());
-        let (stored, roots) = self.library.get_or_insert_with(read);
-        if stored.as_deref() == Some(folder) { roots } else { &[] }
+        if !stored_folder().is_ok_and(|stored| stored == folder) {
+            return &[];
+        }
+        self.roots.get_or_insert_with(|| music_folders::load().ok().flatten().unwrap_or_default())
     }
 
     /// The file whose path differs only in letter case or Unicode form.

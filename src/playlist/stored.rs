@@ -7,7 +7,6 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::resolve::{Resolver, stored_folder};
-
 use super::{Row, decode, m3u};
 use crate::base::collate::{folded, natural_key};
 use crate::base::{Failure, Outcome, files, limits, text};

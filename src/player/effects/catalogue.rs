@@ -61,11 +61,13 @@ impl Display for Address {
     }
 }
 
+/// Where the user's own sounds are.
+pub fn sounds_folder() -> Option<PathBuf> {
+    files::data_folder().ok().map(|folder| folder.join("sounds"))
+}
+
 fn own_folders() -> Vec<PathBuf> {
-    files::xdg_folder("XDG_DATA_HOME", ".local/share")
-        .map(|data| data.join("segue/sounds"))
-        .into_iter()
-        .collect()
+    Vec::from_iter(sounds_folder())
 }
 
 fn theme_folders() -> Vec<PathBuf> {

@@ -14,5 +14,5 @@ mod cache;
 mod catalogue;
 
 pub use cache::{Frames, Sound, Sounds, Streaming};
-pub use catalogue::sound_names;
+pub use catalogue::{sound_names, sounds_folder};
 pub(super) use voices::Effects;

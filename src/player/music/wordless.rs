@@ -160,11 +160,11 @@ impl Music {
         Ok(())
     }
 
-    /// `set repeat one` is the two together.
     pub fn halts_after_each_track(&self) -> bool {
         self.transport.route.halts_after_each_track()
     }
 
+    /// `set repeat one` is the two together.
     pub fn single(&self) -> Single {
         match (self.transport.route.repeat, self.transport.route.single) {
             (Repeat::One, Single::Off) => Single::On,

@@ -5,8 +5,8 @@ use ratatui_core::style::Style;
 
 use super::canvas::{ACCENT, BOLD, CHOSEN, Canvas, Cut, DIM, PLAIN, STRONG};
 use super::short_path;
-use crate::base::files;
 use crate::base::text::clock;
+use crate::player::sounds_folder;
 use crate::ui::messages::Target;
 use crate::ui::views::Sounds;
 
@@ -70,8 +70,7 @@ fn voices(canvas: &mut Canvas, sounds: &Sounds, mut area: Rect) {
     let mut heading = area.take_top(1);
     if sounds.voices.is_empty() {
         canvas.text(heading, "Nothing is sounding", DIM);
-        let hint =
-            files::data_folder().map(|it| format!("Files in {} become pads", short_path(&it.join("sounds"))));
+        let hint = sounds_folder().map(|folder| format!("Files in {} become pads", short_path(&folder)));
         return canvas.text(area.take_top(1), &hint.unwrap_or_default(), DIM);
     }
     canvas.write(&mut heading, &format!("Sounding: {}", sounds.voices.len()), DIM);
