@@ -18,6 +18,11 @@ mod terminal;
 // What they lead to.
 mod player;
 
+mod lookup;
+
+// What every door can say.
+mod command;
+
 mod library;
 
 mod output;
@@ -32,8 +37,6 @@ mod mixer;
 mod source;
 
 // What all of them share.
-mod command;
-
 mod audio;
 
 mod base;

@@ -7,8 +7,9 @@ use super::{follow, input, library, print};
 use crate::base::{Exit, Failure, Outcome, text};
 use crate::command::{Add, Answer, Command, Fx, Reply, WaitFor};
 use crate::ipc::{Connection, Folder, Name, Request, list_players};
+use crate::lookup;
 use crate::output::list_devices;
-use crate::player::{self, Store};
+use crate::player::Store;
 
 pub fn send(command: Command, words: Vec<OsString>, name: Option<Name>) -> Outcome<Exit> {
     command.check()?;
@@ -18,10 +19,10 @@ pub fn send(command: Command, words: Vec<OsString>, name: Option<Name>) -> Outco
     };
     let reply = match &command {
         Command::Info { sources, sort, reading, loudness, .. } => {
-            player::info(sources, std::env::current_dir().ok().as_deref(), (*sort, *reading), *loudness)
+            lookup::info(sources, std::env::current_dir().ok().as_deref(), (*sort, *reading), *loudness)
         }
         Command::Chapters { source: Some(source), .. } => {
-            player::chapters(source, std::env::current_dir().ok().as_deref()).into()
+            lookup::chapters(source, std::env::current_dir().ok().as_deref()).into()
         }
         Command::Devices(_) => Answer::Devices { devices: list_devices()? }.into(),
         Command::Players(_) => Answer::Players { players: list_players()? }.into(),
@@ -56,7 +57,7 @@ fn request(command: &Command, words: Vec<OsString>) -> Outcome<Request> {
         // Any first scan is shown here, and a query that finds nothing starts no player.
         Command::Add(add) if add.selection.search.is_some() => {
             let index = library::showing_progress(crate::library::ready).0?;
-            add.selection.search.iter().try_for_each(|query| player::matches(&index, query).map(drop))?;
+            add.selection.search.iter().try_for_each(|query| lookup::matches(&index, query).map(drop))?;
         }
         Command::Add(add) => {
             if add.selection.sources.is_empty() {
@@ -97,7 +98,7 @@ impl Players {
             reply.problems.extend(library::suggest_a_search("add ", sources));
         }
         if matches!(reply.answer, Answer::Added { added: 1.., .. }) {
-            player::plainly_unplayable(sources, add.selection.reading)
+            lookup::plainly_unplayable(sources, add.selection.reading)
                 .iter()
                 .for_each(|fault| text::complain(format!("warning: {fault}")));
         }

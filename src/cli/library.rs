@@ -12,11 +12,12 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use super::print;
 use crate::base::text::{self, clock, printable};
 use crate::base::{Exit, Failure, Outcome};
-use crate::command::{Command, Library, Listing, Search};
+use crate::command::{Command, Library, Search};
 use crate::ipc::{Connection, Folder};
 use crate::library::{self, Listener, Progress, Track};
-use crate::player;
+use crate::lookup;
 use crate::source::Location;
+use crate::track::Listing;
 
 /// Shows how any scan goes. With its result comes whether all went well.
 pub fn showing_progress<T>(work: impl FnOnce(Listener) -> T) -> (T, bool) {
@@ -46,7 +47,7 @@ pub fn showing_progress<T>(work: impl FnOnce(Listener) -> T) -> (T, bool) {
 pub fn tend(command: &Library) -> Outcome<Exit> {
     let here = std::env::current_dir().ok();
     let (answer, is_clean) =
-        showing_progress(|listener| player::tend_library(command, here.as_deref(), listener));
+        showing_progress(|listener| lookup::tend_library(command, here.as_deref(), listener));
     let answer = answer?;
     if let (false, Ok(folder)) = (matches!(command, Library::Status(_)), Folder::open()) {
         Connection::to_each(&folder).for_each(|player| player.tell("library changed"));
@@ -57,7 +58,7 @@ pub fn tend(command: &Library) -> Outcome<Exit> {
 
 pub fn search(search: &Search) -> Outcome<Exit> {
     let index = showing_progress(library::ready).0?;
-    let found = player::matches(&index, &search.query());
+    let found = lookup::matches(&index, &search.query());
     let tracks = found.as_deref().unwrap_or_default();
     print::to_stdout(|out| match (search.json || search.format.is_some(), io::stdout().is_terminal()) {
         (true, _) => print::found(out, search, tracks.iter().map(|track| track.listing())),

@@ -21,7 +21,7 @@ pub fn completions(shell: clap_complete::Shell) -> Outcome {
     clap_complete::generate(shell, &mut with_default_subcommands(), "segue", &mut script);
     // For fish, the generator leaves out the values of what is not an option.
     if shell == clap_complete::Shell::Fish {
-        let fields = crate::command::QUERY_FIELDS.join(" ");
+        let fields = crate::library::QUERY_FIELDS.join(" ");
         script.extend(
             format!("complete -c segue -n '__fish_segue_using_subcommand search' -f -a '{fields}'\n").bytes(),
         );

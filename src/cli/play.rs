@@ -8,13 +8,15 @@ use super::config::Config;
 use super::grammar::{Foreground, Play};
 use super::{endings, host, input, library};
 use crate::base::{Exit, Failure, Outcome, text};
-use crate::command::{self, Add, ShuffleBy};
+use crate::command::{self, Add};
 use crate::ipc::Name;
+use crate::lookup::{note_albums, open_first};
 use crate::output::DEFAULT_RATE;
-use crate::player::{Lifetime, Remote, Stepper, entries_matching, note_albums, play_live};
-use crate::playlist::{Expansion, expand, expand_opened};
+use crate::player::{Lifetime, Remote, Stepper, play_live};
+use crate::playlist::Expansion;
+use crate::queue::ShuffleBy;
 use crate::terminal::Console;
-use crate::track::{Entry, Opened};
+use crate::track::Entry;
 
 pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Outcome<Exit> {
     selection.track.check()?;
@@ -25,15 +27,9 @@ pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Out
         return Err(Failure::usage("there is nothing to play; name a SOURCE, or pipe in a list of them"));
     }
     foreground.guard_output()?;
-    let options = selection.options(std::env::current_dir().ok().as_deref())?;
-    let Expansion { entries, problems } = match &selection.search {
-        Some(query) => {
-            let entries =
-                library::showing_progress(|listener| entries_matching(query, options, listener)).0?;
-            Expansion { entries, problems: Vec::new() }
-        }
-        None => expand(&sources, std::env::current_dir().ok().as_deref(), selection.sort, options)?,
-    };
+    let folder = std::env::current_dir().ok();
+    let Expansion { entries, problems } =
+        library::showing_progress(|listener| selection.expand(&sources, folder.as_deref(), listener)).0?;
     problems.iter().for_each(text::complain);
     if entries.is_empty() {
         let hint = suggest_a_command(&sources[0]).or_else(|| library::suggest_a_search("", &sources));
@@ -135,38 +131,4 @@ fn render(
         }
     })?;
     Ok(if problems.is_empty() { exit } else { exit.max(Exit::Failed) })
-}
-
-/// The rate of the first source that opens. Those before it are taken out, and their faults given.
-fn open_first(entries: &mut Vec<Arc<Entry>>) -> (Option<u32>, Vec<Failure>) {
-    let (mut rate, mut problems) = (None, Vec::new());
-    entries.reverse();
-    while rate.is_none()
-        && let Some(entry) = entries.pop()
-    {
-        // A stream that may come and go is opened by its own thread, and has no rate to go by.
-        if entry.options.standby.is_some() && entry.location.path().is_none() {
-            entries.push(entry);
-            break;
-        }
-        let expanded = match entry.open(&Arc::default()) {
-            Ok(Opened::Audio(decoder)) => {
-                rate = Some(decoder.facts.rate);
-                entry.put_back(decoder);
-                entries.push(entry);
-                continue;
-            }
-            Ok(Opened::List(input, format)) => expand_opened(&entry, *input, format),
-            Err(failure) => Err(failure),
-        };
-        match expanded.and_then(|inner| inner.fitting_beside(entries.len())) {
-            Ok(inner) => {
-                entries.extend(inner.entries.into_iter().rev());
-                problems.extend(inner.problems);
-            }
-            Err(failure) => problems.push(entry.blame(failure)),
-        }
-    }
-    entries.reverse();
-    (rate, problems)
 }

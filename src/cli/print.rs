@@ -4,7 +4,8 @@ use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
 
 use crate::base::text::{self, clock, printable};
 use crate::base::{Failure, Outcome};
-use crate::command::{Answer, Command, Fx, Json, Library, Listing, QueueView, Search, Status, StatusView};
+use crate::command::{Answer, Command, Fx, Json, Library, QueueView, Search, Status, StatusView};
+use crate::track::Listing;
 
 pub fn to_stdout(print: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) -> Outcome {
     let mut out = BufWriter::new(io::stdout().lock());

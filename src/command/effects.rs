@@ -5,8 +5,9 @@ use std::ffi::OsString;
 use clap::{ArgGroup, Args, Subcommand, ValueEnum, ValueHint};
 
 use super::values::number_within;
-use super::{Between, Fade, Json, ReadOptions, Volume, Xyz};
+use super::{Between, Fade, Json, Volume, Xyz};
 use crate::audio::{Filter, Level, Plays, Time};
+use crate::decode::ReadOptions;
 
 #[derive(Clone, Debug, Subcommand)]
 #[command(defer = true)]

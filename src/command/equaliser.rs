@@ -8,8 +8,8 @@ use std::sync::Arc;
 use biquad::{Coefficients, Type};
 use serde::{Deserialize, Serialize};
 
-use super::Encoding;
 use crate::base::{Failure, Outcome, files, limits, text};
+use crate::source::Encoding;
 
 const MOST_DECIBELS: f64 = 60.0;
 

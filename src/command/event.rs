@@ -110,11 +110,11 @@ pub struct TrackMention {
     pub album: Option<String>,
     pub id: u64,
     #[serde(flatten)]
-    pub more: Box<super::MoreTags>,
+    pub more: Box<crate::track::MoreTags>,
 }
 
 impl TrackMention {
     pub fn name(&self) -> String {
-        super::answer::track_name(&self.path, self.artist.as_deref(), self.title.as_deref())
+        crate::track::track_name(&self.path, self.artist.as_deref(), self.title.as_deref())
     }
 }

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand, ValueHint};
 use serde_json::json;
 
+use super::Json;
 use super::format::Format;
-use super::query::QueryParser;
 use super::views::with_title;
-use super::{Json, Listing, Query};
+use crate::library::{Query, QueryParser};
+use crate::track::Listing;
 
 #[derive(Clone, Debug, Subcommand)]
 #[command(defer = true)]

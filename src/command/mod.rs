@@ -12,32 +12,23 @@ mod format;
 mod library;
 mod line;
 mod options;
-mod query;
-mod tag;
+mod settings;
+mod status;
 mod values;
 mod views;
 mod wordless;
-pub mod words;
 
-pub use answer::{
-    Answer, ChapterListing, CurrentChapter, DeviceListing, LibraryListing, Listing, LoadedSound, MoreTags,
-    PlayerListing, Reply, State, Status, VoiceListing,
-};
+pub use answer::{Answer, LoadedSound, PlayerListing, Reply, VoiceListing};
 pub use between::Between;
 pub use effects::{Fire, Fx, Retrigger, Shape, Voices};
 pub use equaliser::{Band, EqSource, Equaliser};
 pub use event::{Event, TrackEnd, TrackMention};
 pub use library::{Library, Search};
 pub use line::{built, default_subcommand, parse, refusal, verbs};
-pub use options::{
-    Fade, FolderOrder, QueueOptions, ReadOptions, Selection, Skip, Sorting, StreamOptions, TrackOptions,
-};
-pub use query::{FIELDS as QUERY_FIELDS, Query, Term};
-pub use tag::Tag;
-pub use values::{
-    After, Crossfade, Encoding, Place, Places, RawFormat, Repeat, ReplayGain, Retries, SampleEncoding,
-    SeekTo, Shuffle, ShuffleBy, Switch, VolumeChange, Vorbis, WaitFor, Xyz,
-};
+pub use options::{Fade, QueueOptions, Selection, Skip, StreamOptions};
+pub use settings::Settings;
+pub use status::{State, Status};
+pub use values::{After, Crossfade, Repeat, SeekTo, Shuffle, Switch, VolumeChange, WaitFor, Xyz};
 pub use views::{EventsView, QueueView, StatusView};
 pub use wordless::{Pick, Single, Target, Wordless};
 
@@ -48,6 +39,10 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, Subcommand};
 
 use crate::audio::{Level, Plays, Speed};
+use crate::decode::{ReadOptions, ReplayGain};
+use crate::library::{Query, QueryParser};
+use crate::queue::{Place, Places};
+use crate::track::{Sorting, TrackOptions};
 
 #[derive(Clone, Debug, Subcommand)]
 #[command(defer = true)]
@@ -61,6 +56,8 @@ pub enum Command {
     Insert {
         /// A file, a folder (a random pick) or the name of a sound
         sound: OsString,
+        #[command(flatten)]
+        track: TrackOptions,
         #[command(flatten)]
         reading: ReadOptions,
     },
@@ -94,7 +91,7 @@ pub enum Command {
         #[arg(value_name = "N", allow_negative_numbers = true, required_unless_present = "search")]
         place: Option<Place>,
         /// The next match after the current track, going round at the end
-        #[arg(long, value_name = "QUERY", conflicts_with = "place", value_parser = query::QueryParser)]
+        #[arg(long, value_name = "QUERY", conflicts_with = "place", value_parser = QueryParser)]
         #[arg(hide_possible_values = true)]
         search: Option<Query>,
         /// N is a chapter of the current track

@@ -4,14 +4,15 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use clap::{Args, ValueHint};
-use serde::{Deserialize, Serialize};
 
-use super::query::QueryParser;
-use super::{
-    Crossfade, Encoding, EqSource, Query, RawFormat, Repeat, ReplayGain, Retries, ShuffleBy, Vorbis,
-};
-use crate::audio::{Level, Plays, Speed, Time};
-use crate::base::{Failure, Outcome};
+use super::{Crossfade, EqSource, Repeat};
+use crate::audio::{Level, Speed, Time};
+use crate::base::Outcome;
+use crate::decode::{ReadOptions, ReplayGain};
+use crate::library::{Query, QueryParser};
+use crate::queue::ShuffleBy;
+use crate::source::Retries;
+use crate::track::{Sorting, TrackOptions};
 
 #[derive(Clone, Copy, Debug, Default, Args)]
 pub struct Fade {
@@ -27,21 +28,6 @@ pub struct Skip {
     pub chapter: bool,
     #[command(flatten)]
     pub fade: Fade,
-}
-
-#[derive(Clone, Copy, Debug, Default, Args)]
-pub struct Sorting {
-    /// The order within each folder [default: name]
-    #[arg(long = "sort", id = "sort", value_name = "ORDER", ignore_case = true, hide_short_help = true)]
-    pub order: Option<FolderOrder>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-pub enum FolderOrder {
-    /// By file name, with 2 before 10
-    Name,
-    /// By the tags of album, disc and number
-    Track,
 }
 
 // Sources, and how they are to be played. A doc comment here would replace the command's own.
@@ -114,60 +100,6 @@ impl QueueOptions {
         self.crossfade.map(|length| length.frames(rate)).transpose()?;
         self.eq.iter_mut().try_for_each(|source| source.resolve(folder, rate))
     }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Args, Serialize, Deserialize)]
-#[command(next_help_heading = "Each track")]
-pub struct TrackOptions {
-    /// Start this far in
-    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
-    pub start: Option<Time>,
-    /// End at this point of the track
-    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
-    pub end: Option<Time>,
-    /// Its own level, on top of the volume
-    #[arg(long, value_name = "LEVEL", allow_hyphen_values = true, hide_short_help = true)]
-    pub gain: Option<Level>,
-    /// Fade in over this time
-    #[arg(long, value_name = "TIME", allow_hyphen_values = true, hide_short_help = true)]
-    pub fade_in: Option<Time>,
-    /// Fade out over this time
-    #[arg(long, value_name = "TIME", allow_hyphen_values = true, hide_short_help = true)]
-    pub fade_out: Option<Time>,
-    /// Play it COUNT times in all; with loop tags, only that stretch repeats
-    #[arg(long = "loop", value_name = "COUNT|forever", allow_hyphen_values = true)]
-    pub plays: Option<Plays>,
-    /// Start where it was last left under --resume, and keep its place until it has finished
-    #[arg(long)]
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub resume: bool,
-}
-
-impl TrackOptions {
-    /// Refuses a stretch that is empty at every rate.
-    pub fn check(&self) -> Outcome {
-        let empty = match (self.start, self.end) {
-            (_, Some(end)) if end.is_zero() => true,
-            (Some(Time::Nanos(start)), Some(Time::Nanos(end))) => end <= start,
-            (Some(Time::Frames(start)), Some(Time::Frames(end))) => end <= start,
-            _ => false,
-        };
-        if empty { Err(Failure::usage("--end must be later than --start")) } else { Ok(()) }
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Args, Serialize, Deserialize)]
-#[command(next_help_heading = "Reading")]
-pub struct ReadOptions {
-    /// Read headerless PCM, as in s16le:44100:2 (u8, s16le, s16be, u16le, s24le, s32le, f32le, f64le)
-    #[arg(long, value_name = "FORMAT:RATE:CHANNELS", hide_short_help = true)]
-    pub raw: Option<RawFormat>,
-    /// The code page of playlists, radio titles and tags that are not Unicode, such as windows-1252
-    #[arg(long, value_name = "LABEL", hide_short_help = true)]
-    pub encoding: Option<Encoding>,
-    /// The Vorbis decoder [default: symphonia]
-    #[arg(long, value_name = "DECODER", ignore_case = true, hide_short_help = true)]
-    pub vorbis: Option<Vorbis>,
 }
 
 #[derive(Clone, Debug, Default, Args)]

@@ -1,6 +1,5 @@
 //! The values that commands take, beside TIME and LEVEL.
 
-use std::fmt::{self, Display};
 use std::str::FromStr;
 
 use clap::ValueEnum;
@@ -9,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Between;
 use crate::audio::{Level, Time};
 use crate::base::{Failure, Outcome, limits};
+use crate::queue::ShuffleBy;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -38,23 +38,6 @@ impl Repeat {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum ReplayGain {
-    #[default]
-    Off,
-    Track,
-    Album,
-    Auto,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Vorbis {
-    Symphonia,
-    Lewton,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Switch {
     On,
@@ -65,14 +48,6 @@ impl From<bool> for Switch {
     fn from(on: bool) -> Self {
         if on { Self::On } else { Self::Off }
     }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum ShuffleBy {
-    #[default]
-    Track,
-    Album,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -96,39 +71,6 @@ impl Shuffle {
 impl From<bool> for Shuffle {
     fn from(on: bool) -> Self {
         if on { Self::On } else { Self::Off }
-    }
-}
-
-/// A place in the queue: typed from 1, held from 0.
-#[derive(Clone, Copy, Debug)]
-pub struct Place(pub usize);
-
-impl FromStr for Place {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let from_one = text.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
-        from_one.map(Self).ok_or("expected a place in the queue, from 1")
-    }
-}
-
-/// One place, or a span of them with both ends.
-#[derive(Clone, Copy, Debug)]
-pub struct Places {
-    pub first: Place,
-    pub last: Place,
-}
-
-impl FromStr for Places {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let (first, last) = text.split_once('-').unwrap_or((text, text));
-        match [first, last].map(|place| place.trim().parse::<Place>()) {
-            [Ok(first), Ok(last)] if first.0 <= last.0 => Ok(Self { first, last }),
-            [Ok(_), Ok(_)] => Err("a span runs from the lower place to the higher, as in 2-5"),
-            _ => Err("expected a place in the queue, from 1, or a span such as 2-5"),
-        }
     }
 }
 
@@ -200,29 +142,6 @@ impl FromStr for WaitFor {
                 .map(Self::Time)
                 .map_err(|why| format!("{why}; or `track`, `queue`, `fx` or `go`")),
         }
-    }
-}
-
-/// How often in a row a lost stream is tried again.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Retries {
-    Times(u32),
-    Forever,
-}
-
-impl Retries {
-    pub fn are_spent_after(self, count: usize) -> bool {
-        matches!(self, Self::Times(most) if count >= most as usize)
-    }
-}
-
-impl FromStr for Retries {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let forever = text.eq_ignore_ascii_case("forever").then_some(Self::Forever);
-        forever.or(text.parse().ok().map(Self::Times)).ok_or("expected a count from 0, or `forever`")
     }
 }
 
@@ -311,93 +230,5 @@ impl FromStr for Xyz {
         let axes =
             text.split(',').map(|axis| number_within(axis, -1e9, 1e9)).collect::<Result<Vec<_>, _>>()?;
         axes.try_into().map(Self).map_err(|_| "expected three numbers, as in 1,0,-2".into())
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum SampleEncoding {
-    U8,
-    S16le,
-    S16be,
-    U16le,
-    S24le,
-    S32le,
-    F32le,
-    F64le,
-}
-
-impl Display for SampleEncoding {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&format!("{self:?}").to_lowercase())
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct RawFormat {
-    pub encoding: SampleEncoding,
-    pub rate: u32,
-    pub channels: usize,
-}
-
-impl Display for RawFormat {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}:{}:{}", self.encoding, self.rate, self.channels)
-    }
-}
-
-impl FromStr for RawFormat {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let [encoding, rate, channels] = text.split(':').collect::<Vec<_>>()[..] else {
-            return Err("expected FORMAT:RATE:CHANNELS, as in s16le:44100:2".into());
-        };
-        let (rates, most_channels) = (limits::RATES, limits::CHANNELS);
-        Ok(Self {
-            encoding: SampleEncoding::from_str(encoding, true)
-                .or(Err("the format is one of u8, s16le, s16be, u16le, s24le, s32le, f32le and f64le"))?,
-            rate: (rate.parse().ok().filter(|rate| rates.contains(rate))).ok_or(format!(
-                "the rate runs from {} to {}",
-                rates.start(),
-                rates.end()
-            ))?,
-            channels: (channels.parse().ok().filter(|count| (1..=most_channels).contains(count)))
-                .ok_or(format!("there are from 1 to {most_channels} channels"))?,
-        })
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "&str")]
-pub struct Encoding(pub &'static encoding_rs::Encoding);
-
-impl Encoding {
-    /// Text in the encoding that was asked for, or else in UTF-8.
-    pub fn text(asked: Option<Self>, bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-        asked.map_or(encoding_rs::UTF_8, |label| label.0).decode(bytes).0
-    }
-}
-
-impl FromStr for Encoding {
-    type Err = &'static str;
-
-    fn from_str(label: &str) -> Result<Self, Self::Err> {
-        let known = encoding_rs::Encoding::for_label_no_replacement(label.as_bytes());
-        known.map(Self).ok_or("expected a label such as utf-8, windows-1252 or shift_jis")
-    }
-}
-
-impl TryFrom<String> for Encoding {
-    type Error = &'static str;
-
-    fn try_from(label: String) -> Result<Self, Self::Error> {
-        label.parse()
-    }
-}
-
-impl From<Encoding> for &str {
-    fn from(encoding: Encoding) -> Self {
-        encoding.0.name()
     }
 }

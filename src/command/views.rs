@@ -1,13 +1,16 @@
 //! The options of `status`, `queue` and `events`, and the fields that their `--format`s have.
 
+use std::ops::Range;
+use std::str::FromStr;
+
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 use serde_json::{Value, json};
 
-use super::answer::file_name;
 use super::format::Format;
-use super::query::QueryParser;
-use super::{Event, Listing, Places, Query, State, Status};
+use super::{Event, State, Status};
+use crate::library::{Query, QueryParser};
+use crate::track::{Listing, file_name};
 
 #[derive(Clone, Debug, Default, Args)]
 pub struct StatusView {
@@ -93,7 +96,7 @@ pub struct QueueView {
     pub search: Option<Query>,
     /// List only these rows of the list, from 1, such as 20-39
     #[arg(long, value_name = "ROWS", allow_negative_numbers = true)]
-    pub rows: Option<Places>,
+    pub rows: Option<Rows>,
     /// Wait for the tags of local files for as long as they keep coming, as when the list is piped
     #[arg(long, hide_short_help = true)]
     pub all_tags: bool,
@@ -157,4 +160,20 @@ pub(super) fn with_title(mut track: Value) -> Value {
         track["title"] = file_name(path).into();
     }
     track
+}
+
+/// Rows of a list: typed from 1 with both ends, held from 0.
+#[derive(Clone, Debug)]
+pub struct Rows(pub Range<usize>);
+
+impl FromStr for Rows {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (first, last) = text.split_once('-').unwrap_or((text, text));
+        match [first, last].map(|row| row.trim().parse::<usize>()) {
+            [Ok(first @ 1..), Ok(last)] if first <= last => Ok(Self(first - 1..last)),
+            _ => Err("expected a row, from 1, or a span from the lower to the higher, such as 20-39"),
+        }
+    }
 }

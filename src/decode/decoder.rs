@@ -9,7 +9,7 @@ use super::guard::guarded;
 use crate::audio::{Converter, Frame, rescale};
 use crate::base::files::Stamp;
 use crate::base::{Failure, Outcome, lock};
-use crate::command::{ReadOptions, Tag};
+use crate::decode::{ReadOptions, Tag};
 use crate::source::{Input, Watch};
 
 /// A decoder that fails on this many packets in a row has met more than damage.

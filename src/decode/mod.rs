@@ -9,10 +9,12 @@ mod container;
 mod decoder;
 mod fold;
 mod guard;
+mod options;
 mod span;
 mod tags;
 
 pub use container::{Survey, embedded_cover, is_only_audio, survey};
 pub use decoder::{Decoder, Facts};
 pub use guard::{guarded, panic_is_caught};
-pub use tags::{Loudness, Tags};
+pub use options::{RawFormat, ReadOptions, SampleEncoding, Vorbis};
+pub use tags::{Loudness, ReplayGain, Tag, Tags};

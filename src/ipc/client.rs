@@ -9,8 +9,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::{ATTACHED, CWD, Folder, Name, SOURCES};
-use crate::base::{Exit, Failure, Outcome, limits, spawn};
-use crate::command::{Answer, PlayerListing, Reply, words};
+use crate::base::{Exit, Failure, Outcome, limits, spawn, words};
+use crate::command::{Answer, PlayerListing, Reply};
 
 const START_PATIENCE: Duration = Duration::from_secs(5);
 /// Sources are sent in lines of about this size.

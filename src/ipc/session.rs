@@ -11,8 +11,8 @@ use crossbeam_channel::{Receiver, after, never, select};
 
 use super::{ATTACHED, CWD, SOURCES};
 use crate::audio::Plays;
-use crate::base::{Failure, Outcome, limits, text};
-use crate::command::{self, Answer, Command, EventsView, Reply, Status, StatusView, words};
+use crate::base::{Failure, Outcome, limits, text, words};
+use crate::command::{self, Answer, Command, EventsView, Reply, Status, StatusView};
 use crate::player::{self, Caller, Notice, Remote, Subscription};
 use crate::script::give_scene;
 use crate::source::Input;

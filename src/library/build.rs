@@ -9,8 +9,7 @@ use super::format::{Sections, TEXT_BITS, TextId, folder, track};
 use super::index::{Index, Track, key_of};
 use crate::base::collate::{folded, natural_key};
 use crate::base::{Failure, Outcome, limits};
-use crate::command::Tag;
-use crate::decode::Survey;
+use crate::decode::{Survey, Tag};
 use crate::track::{AlbumPlace, Label};
 
 /// A longer value is cut, so that one odd file cannot swell the index.

@@ -6,10 +6,9 @@ use std::sync::Arc;
 
 use super::format::track;
 use super::index::{Index, Track, stamp_of};
-use crate::command::{Listing, ReadOptions, TrackOptions};
-use crate::decode::{Tags, survey};
+use crate::decode::{ReadOptions, Tags, survey};
 use crate::source::Location;
-use crate::track::{Entry, Label, Options};
+use crate::track::{Entry, Label, Listing, Options, TrackOptions};
 
 /// A track of a CUE sheet is this and its number, below the name of its file.
 const PART: &str = "track";

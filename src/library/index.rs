@@ -7,12 +7,13 @@ use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 use super::format::{Sections, TEXT_BITS, TextId, folder, track};
 use crate::audio::seconds;
 use crate::base::files;
-use crate::command::{LibraryListing, Listing, Tag};
-use crate::decode::Tags;
-use crate::track::{AlbumPlace, Label};
+use crate::decode::{Tag, Tags};
+use crate::track::{AlbumPlace, Label, Listing};
 
 /// Changes when a file does.
 pub(super) fn stamp_of(file: &Metadata) -> u32 {
@@ -242,4 +243,12 @@ impl<'a> Folder<'a> {
         self.column(folder::FIRST_TRACK)
             ..next.map_or(self.index.len(), |next| next.column(folder::FIRST_TRACK))
     }
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct LibraryListing {
+    pub tracks: usize,
+    pub albums: usize,
+    pub artists: usize,
+    pub folders: Vec<String>,
 }

@@ -14,7 +14,7 @@ use super::scan::Scan;
 use super::walk::{Listener, Progress, Walk};
 use crate::base::files::{self, Stamp};
 use crate::base::{Failure, Outcome, lock, system};
-use crate::command::LibraryListing;
+use crate::library::LibraryListing;
 use crate::source::music_folders;
 
 /// Fewer files than this are read as quickly as the index is, and then it takes no memory.

@@ -15,6 +15,7 @@ mod entries;
 mod search;
 
 mod index;
+mod query;
 
 mod format;
 
@@ -23,6 +24,7 @@ mod tests;
 
 pub use entries::{names_part, tags_of};
 pub use format::TextId;
-pub use index::{Folder, Index, Track};
+pub use index::{Folder, Index, LibraryListing, Track};
 pub use keeper::{Update, as_it_is, for_many_files, held, last_changed, ready, status, update};
+pub use query::{FIELDS as QUERY_FIELDS, Query, QueryParser, Term};
 pub use walk::{Listener, Progress};

@@ -4,7 +4,9 @@ use memchr::memmem::Finder;
 
 use super::format::{folder, track};
 use super::index::{Index, Track};
-use crate::command::{Query, Tag, Term};
+use crate::decode::Tag;
+use crate::library::{Query, Term};
+use crate::track::year_of;
 
 impl Index {
     /// For each text, whether it holds a word once both are folded. The word is folded already.
@@ -39,7 +41,7 @@ impl Index {
         let (scope, word) = match term {
             Term::Word(scope, word) => (scope, word),
             Term::Years(years) => {
-                let year = |number| Term::year_of(self.text(self.track(number).first(Tag::Date)));
+                let year = |number| year_of(self.text(self.track(number).first(Tag::Date)));
                 return found.retain(|&number| year(number).is_some_and(|year| years.contains(&year)));
             }
         };

@@ -9,8 +9,8 @@ use proptest::prelude::*;
 use super::Index;
 use super::build::{Builder, Record};
 use super::format::Sections;
-use crate::command::{Query, Tag};
-use crate::decode::{Survey, Tags};
+use crate::decode::{Survey, Tag, Tags};
+use crate::library::Query;
 
 /// Few letters, so that words often meet, also across the ends of texts.
 const TEXT: &str = "[abÄß ]{1,4}";

@@ -10,12 +10,12 @@ use super::idle::{Mailbox, STICKER, STORED_PLAYLIST};
 use super::song::{Describer, TagMask};
 use super::wire::{Answered, Code, Out, Stop};
 use crate::base::{Failure, files, limits};
-use crate::command::{Answer, Command, Sorting, Wordless};
+use crate::command::{Answer, Command, Wordless};
 use crate::player::Caller;
 use crate::playlist::expand;
 use crate::playlist::stored::Document;
 use crate::source::Location;
-use crate::track::{Entry, Options};
+use crate::track::{Entry, Options, Sorting};
 
 /// Changes to files that wait for the end of their run in a command list, so that a thousand are one write.
 #[derive(Default)]

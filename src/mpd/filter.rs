@@ -6,7 +6,7 @@ use super::catalogue::Catalogue;
 use super::song::Song;
 use super::wire::{self, Answered, Code, Stop, expected, unquoted};
 use crate::base::collate::folded;
-use crate::command::Tag;
+use crate::decode::Tag;
 
 /// In one filter, counting each pair of brackets.
 const MOST_TERMS: usize = 100;

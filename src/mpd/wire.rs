@@ -8,7 +8,8 @@ use std::time::SystemTime;
 
 use crate::audio::Time;
 use crate::base::{Exit, Failure, Kind};
-use crate::command::{Pick, Tag, Target};
+use crate::command::{Pick, Target};
+use crate::decode::Tag;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Code {

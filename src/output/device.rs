@@ -3,11 +3,12 @@
 use std::str::FromStr;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::DEFAULT_RATE;
 use super::driver::{self, Card, Driver, Null, PATIENCE, SoundServer, no_device};
 use crate::audio::Time;
 use crate::base::{Outcome, spawn, text};
-use crate::command::DeviceListing;
 
 const NULL: &str = "null";
 
@@ -111,4 +112,12 @@ fn with_patience<T: Send + 'static>(call: impl FnOnce() -> Outcome<T> + Send + '
     let (sender, outcome) = crossbeam_channel::bounded(1);
     spawn("find-device", move || drop(sender.send(call())))?;
     outcome.recv_timeout(PATIENCE).unwrap_or_else(|_| Err(no_device("the sound server does not answer")))
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct DeviceListing {
+    /// What `--device` takes.
+    pub name: String,
+    pub description: String,
+    pub default: bool,
 }

@@ -14,7 +14,7 @@ mod speaker;
 mod tape;
 mod wav;
 
-pub use device::{Device, DeviceRequest, Latency, list_devices};
+pub use device::{Device, DeviceListing, DeviceRequest, Latency, list_devices};
 pub use encoded::{Bitrate, EncodedFile, Format};
 pub use monitor::Monitor;
 pub use paced::Paced;

@@ -15,8 +15,7 @@ mod remote;
 
 mod prepare;
 
-mod finding;
-mod inspect;
+mod listing;
 
 // The player itself, and what it is made of.
 mod state;
@@ -34,12 +33,13 @@ mod feed;
 mod outbox;
 
 mod clock;
+mod heard;
+mod jingle;
 mod notices;
 
 pub use effects::{sound_names, sounds_folder};
 pub use feed::Timing;
-pub use finding::{entries_matching, matches, note_albums, tend_library};
-pub use inspect::{chapters, info, plainly_unplayable, status};
+pub use listing::status;
 pub use live::{Lifetime, play_live};
 pub use music::TrackCounts;
 pub use notices::{Notice, Subscription};

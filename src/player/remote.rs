@@ -70,7 +70,7 @@ impl Remote {
     }
 
     pub fn status(&self) -> Status {
-        super::inspect::status(&self.snapshot())
+        super::listing::status(&self.snapshot())
     }
 
     /// Carries out a command, with any wait that is part of it.

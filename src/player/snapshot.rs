@@ -5,15 +5,16 @@ use std::time::{Duration, Instant};
 
 use super::clock::Clock;
 use super::effects::Sounds;
-use super::music::{Current, Heard};
+use super::heard::Heard;
+use super::music::Current;
 use super::saved::{Shelf, Store};
 use crate::audio::Time;
 use crate::base::{Outcome, lock};
-use crate::command::{CurrentChapter, PlayerListing, ShuffleBy, Single, Status};
+use crate::command::{PlayerListing, Single, Status};
 use crate::mixer::PlayId;
 use crate::output::Monitor;
-use crate::queue::{Contents, Item, Priorities};
-use crate::track::Chapters;
+use crate::queue::{Contents, Item, Priorities, ShuffleBy};
+use crate::track::{Chapters, CurrentChapter};
 
 /// How long after a file starts to open a question about it is worth holding up.
 const OPENING_TIME: Duration = Duration::from_millis(200);

@@ -13,9 +13,8 @@ use super::folder::{Scan, scan, sort_by_track};
 use super::resolve::Resolver;
 use super::{Row, cue, parse};
 use crate::base::{Failure, Kind, Outcome, files, limits, overwrite};
-use crate::command::{FolderOrder, Sorting};
 use crate::source::{Content, Input, ListFormat, Location, sniff};
-use crate::track::{Entry, Label, Listed, Options, Origin};
+use crate::track::{Entry, FolderOrder, Label, Listed, Options, Origin, Sorting};
 
 /// Past this many, problems are only counted.
 const MOST_PROBLEMS: usize = 1000;

@@ -8,8 +8,7 @@ use crate::base::collate::natural_key;
 use crate::base::files::Identity;
 use crate::base::overwrite::is_being_written;
 use crate::base::{Failure, Outcome, limits};
-use crate::command::{ReadOptions, Tag};
-use crate::decode::{Decoder, is_only_audio};
+use crate::decode::{Decoder, ReadOptions, Tag, is_only_audio};
 use crate::source::{Content, Input, ListFormat, lowercase_extension, sniff};
 
 /// These are taken on trust.

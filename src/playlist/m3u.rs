@@ -7,9 +7,8 @@ use std::sync::Arc;
 use super::{Rows, non_empty, options, stated_seconds};
 use crate::base::text::{numbered_lines, strip_prefix_any_case};
 use crate::base::{Failure, Outcome, files};
-use crate::command::Listing;
 use crate::source::{Content, Input, Location, sniff};
-use crate::track::{Entry, Label};
+use crate::track::{Entry, Label, Listing};
 
 /// VLC's way to name a stretch of a file, which is how cuts and the tracks of a CUE sheet are saved.
 const FROM: &str = "#EXTVLCOPT:start-time=";

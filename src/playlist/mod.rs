@@ -22,8 +22,7 @@ pub use resolve::stored_folder;
 use std::borrow::Cow;
 
 use crate::base::{Failure, Outcome, limits};
-use crate::command::Encoding;
-use crate::source::ListFormat;
+use crate::source::{Encoding, ListFormat};
 use crate::track::{Label, Options};
 
 /// One entry as a playlist spells it.

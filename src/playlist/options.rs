@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use clap::ValueEnum;
 
-use crate::command::Vorbis;
+use crate::decode::Vorbis;
 use crate::track::Options;
 
 pub(super) const DIRECTIVE: &str = "#EXTSEGUE:";

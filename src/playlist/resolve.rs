@@ -10,8 +10,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::folder::AUDIO_EXTENSIONS;
 use crate::base::{Failure, Outcome, files, text};
-use crate::command::Encoding;
-use crate::source::{Location, music_folders, tidy, unescaped_path};
+use crate::source::{Encoding, Location, music_folders, tidy, unescaped_path};
 
 /// Where the playlists are that the user keeps by name.
 pub fn stored_folder() -> Outcome<PathBuf> {

@@ -10,9 +10,8 @@ use super::resolve::{Resolver, stored_folder};
 use super::{Row, decode, m3u};
 use crate::base::collate::{folded, natural_key};
 use crate::base::{Failure, Outcome, files, limits, text};
-use crate::command::Listing;
 use crate::source::{Input, Location, lowercase_extension, tidy};
-use crate::track::{Entry, Options};
+use crate::track::{Entry, Listing, Options};
 
 pub struct Stored {
     pub name: String,

@@ -6,19 +6,20 @@ mod albums;
 mod history;
 mod list;
 mod order;
+mod place;
 #[cfg(test)]
 mod tests;
 
 pub use history::Step;
 pub use list::List;
-pub use order::Priorities;
+pub use order::{Priorities, ShuffleBy};
+pub use place::{Place, Places};
 
 use std::cell::Cell;
 use std::sync::Arc;
 
 use crate::audio::Time;
 use crate::base::{Failure, Kind, Outcome, limits};
-use crate::command::{Place, Places, ShuffleBy};
 use crate::track::Entry;
 use history::History;
 use list::IdSet;

@@ -4,8 +4,18 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
 use super::{Item, ItemId, List, Queue, albums};
-use crate::command::ShuffleBy;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ShuffleBy {
+    #[default]
+    Track,
+    Album,
+}
 
 /// Of the items that have one above 0.
 pub type Priorities = HashMap<ItemId, u8>;

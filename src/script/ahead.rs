@@ -13,7 +13,8 @@ use crossbeam_channel::Receiver;
 
 use crate::base::{Outcome, spawn};
 use crate::command::{Add, Command, Selection};
-use crate::player::{Remote, note_albums};
+use crate::lookup::note_albums;
+use crate::player::Remote;
 use crate::playlist::Expansion;
 use crate::source::Location;
 

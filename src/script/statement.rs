@@ -6,8 +6,8 @@ use std::str::FromStr;
 
 use super::calendar::Times;
 use crate::audio::{Plays, Time};
-use crate::base::{Failure, Outcome, limits, text};
-use crate::command::{self, Between, Command, Fx, WaitFor, words};
+use crate::base::{Failure, Outcome, limits, text, words};
+use crate::command::{self, Between, Command, Fx, WaitFor};
 
 /// The version of the script language. A script without a `version` line is version 1.
 const VERSION: u32 = 1;

@@ -14,7 +14,7 @@ use super::input::Sequence;
 use super::{Input, Location, Watch};
 use crate::base::text::numbered_lines;
 use crate::base::{Failure, Outcome, files};
-use crate::command::Encoding;
+use crate::source::Encoding;
 
 /// A live stream is joined this many segments before its end, as the specification advises.
 const LIVE_MARGIN: usize = 3;

@@ -1,16 +1,20 @@
 //! Where bytes come from: files, the user's music folders, pipes, HTTP and HLS, and what kind of thing they are.
 
+mod encoding;
 pub mod hls;
 mod input;
 mod location;
 pub mod music_folders;
 mod pipe;
+mod retries;
 mod sniff;
 mod watch;
 mod web;
 
+pub use encoding::Encoding;
 pub use input::Input;
 pub use location::{Location, lowercase_extension, tidy, unescaped_path};
 pub use pipe::{Pipe, USED_UP};
+pub use retries::Retries;
 pub use sniff::{Content, Foreign, ListFormat, is_audio_and_no_text, is_transport_stream, sniff};
 pub use watch::Watch;

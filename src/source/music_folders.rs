@@ -8,8 +8,8 @@ use std::path::{Component, Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Location, tidy};
-use crate::base::{Failure, Outcome, files, text};
-use crate::command::{Encoding, words};
+use crate::base::{Failure, Outcome, files, text, words};
+use crate::source::Encoding;
 
 const VERSION: u64 = 1;
 

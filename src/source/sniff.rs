@@ -2,7 +2,7 @@
 
 use super::Input;
 use crate::base::{Failure, Outcome, text};
-use crate::command::Encoding;
+use crate::source::Encoding;
 
 /// Within so many bytes, audio shows that it is no text.
 const TEXT_SAMPLE: usize = 4096;

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use crate::base::lock;
-use crate::command::{Encoding, Retries};
+use crate::source::{Encoding, Retries};
 
 /// How long the network may be waited for, in all, with no sound to show for it.
 pub(super) const MOST_FRUITLESS: Duration = Duration::from_secs(30);

@@ -152,7 +152,7 @@ pub(super) fn progress(status: &Status, written: f64, total: Option<f64>, width:
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::command::Listing;
+    use crate::track::Listing;
 
     #[test]
     fn every_line_fits_at_every_width_and_tags_stay_text() {

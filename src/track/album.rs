@@ -4,8 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 use crate::base::collate::folded;
-use crate::command::Tag;
-use crate::decode::Tags;
+use crate::decode::{Tag, Tags};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct AlbumPlace {

@@ -3,9 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::audio::{Plays, Time, seconds};
-use crate::base::{Failure, Outcome, limits};
-use crate::command::{ChapterListing, CurrentChapter};
+use crate::base::{Failure, Outcome, limits, text};
 use crate::decode::Tags;
 
 #[derive(Debug)]
@@ -96,4 +97,27 @@ impl Chapters {
         let listing = |it: &Chapter| ChapterListing { title: it.title.clone(), start: it.start, end: it.end };
         self.list.iter().map(listing).collect()
     }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CurrentChapter {
+    /// From 1.
+    pub index: usize,
+    pub title: Option<String>,
+}
+
+impl CurrentChapter {
+    /// Safe to print.
+    pub fn name(&self) -> String {
+        let title = self.title.as_ref().map(|title| format!(": {}", text::printable(title)));
+        format!("chapter {}{}", self.index, title.unwrap_or_default())
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ChapterListing {
+    pub title: Option<String>,
+    /// In seconds.
+    pub start: f64,
+    pub end: Option<f64>,
 }

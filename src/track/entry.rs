@@ -6,56 +6,13 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AlbumPlace, Chapters, Cut};
+use super::{AlbumPlace, Chapters, Cut, Listing, MoreTags, Options, TrackOptions};
 use crate::audio::{Plays, Time, seconds};
 use crate::base::files::Stamp;
 use crate::base::text::without_passwords;
 use crate::base::{Failure, Outcome, lock};
-use crate::command::{Listing, MoreTags, ReadOptions, Retries, Tag, TrackOptions};
-use crate::decode::{Decoder, Facts, Loudness, Tags};
+use crate::decode::{Decoder, Facts, Loudness, ReadOptions, Tag, Tags};
 use crate::source::{Content, Input, ListFormat, Location, Pipe, USED_UP, Watch, hls, sniff};
-
-/// What the entries of one command share.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Options {
-    pub track: TrackOptions,
-    pub reading: ReadOptions,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub standby: Option<Arc<Standby>>,
-}
-
-/// What is done while a stream is away.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub struct Standby {
-    pub retries: Retries,
-    pub fallback: Option<Location>,
-}
-
-impl Options {
-    /// These, with those of a playlist where they give none. A playlist keeps its cuts in the label.
-    pub fn before(&self, saved: &Self) -> Self {
-        let (Self { track, reading, .. }, mut both) = (saved, self.clone());
-        (both.track.gain, both.track.plays) =
-            (self.track.gain.or(track.gain), self.track.plays.or(track.plays));
-        both.track.fade_in = self.track.fade_in.or(track.fade_in);
-        both.track.fade_out = self.track.fade_out.or(track.fade_out);
-        both.reading.raw = self.reading.raw.or(reading.raw);
-        both.reading.encoding = self.reading.encoding.or(reading.encoding);
-        both.reading.vorbis = self.reading.vorbis.or(reading.vorbis);
-        both
-    }
-
-    /// Whether a command could have given them. A file can hold anything.
-    pub fn are_within_limits(&self) -> bool {
-        fn reads_back<T: ToString + std::str::FromStr>(value: Option<T>) -> bool {
-            value.is_none_or(|value| value.to_string().parse::<T>().is_ok())
-        }
-        let TrackOptions { start, end, fade_in, fade_out, plays, .. } = self.track;
-        [start, end, fade_in, fade_out].into_iter().all(reads_back)
-            && reads_back(plays)
-            && reads_back(self.reading.raw)
-    }
-}
 
 /// What a playlist says about an entry.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -16,8 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::{Cut, Entry, Measured, Opened};
 use crate::audio::peak;
 use crate::base::{Failure, Outcome, files, lock, spawn};
-use crate::command::ReplayGain;
-use crate::decode::Decoder;
+use crate::decode::{Decoder, ReplayGain};
 use crate::source::Watch;
 
 const VERSION: u64 = 1;

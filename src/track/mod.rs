@@ -5,9 +5,13 @@ mod chapters;
 pub mod cover;
 mod cut;
 mod entry;
+mod listing;
 pub mod loudness;
+mod options;
 
 pub use album::AlbumPlace;
-pub use chapters::Chapters;
+pub use chapters::{ChapterListing, Chapters, CurrentChapter};
 pub use cut::Cut;
-pub use entry::{Details, Entry, Label, Listed, Measured, Opened, Options, Origin, Standby};
+pub use entry::{Details, Entry, Label, Listed, Measured, Opened, Origin};
+pub use listing::{Listing, MoreTags, file_name, track_name, year_of};
+pub use options::{FolderOrder, Options, Sorting, Standby, TrackOptions};

@@ -12,8 +12,9 @@ use ratatui_crossterm::crossterm::event::Event;
 use super::cover::{Cover, Frame};
 use super::keys::{Tab, When};
 use crate::base::Exit;
-use crate::command::{Listing, Status, VoiceListing};
+use crate::command::{Status, VoiceListing};
 use crate::library::Index;
+use crate::track::Listing;
 
 pub enum News {
     Input(Event),

@@ -14,7 +14,9 @@ use super::app::App;
 use super::cover::{Cell, Cover, Form, Frame, Graphics, Painter};
 use super::draw;
 use super::messages::{Item, News, Rows, Task};
-use crate::command::{Listing, State, Status, words};
+use crate::base::words;
+use crate::command::{State, Status};
+use crate::track::Listing;
 
 /// An app, with a stand-in for the player that answers its questions about the queue.
 struct Rig {

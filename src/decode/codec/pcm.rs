@@ -5,8 +5,8 @@ use symphonia::core::packet::Packet;
 use super::Codec;
 use crate::audio::Frame;
 use crate::base::Outcome;
-use crate::command::{RawFormat, SampleEncoding};
 use crate::decode::fold::Fold;
+use crate::decode::{RawFormat, SampleEncoding};
 
 pub(in crate::decode) struct Pcm {
     encoding: SampleEncoding,

@@ -10,10 +10,9 @@ use symphonia::core::codecs::audio::{AudioCodecId, AudioCodecParameters};
 use super::samples::{self, PACKET_FRAMES, PLACEHOLDER_SIZE};
 use super::{Link, Opened, general};
 use crate::base::{Failure, Outcome};
-use crate::command::{Encoding, ReadOptions};
-use crate::decode::codec;
 use crate::decode::tags::{Covers, MOST_BYTES, Tags, read_id3v2};
-use crate::source::Input;
+use crate::decode::{ReadOptions, codec};
+use crate::source::{Encoding, Input};
 
 const MOST_CHUNKS: usize = 256;
 

@@ -9,7 +9,7 @@ use symphonia::core::io::{MediaSource, Monitor};
 
 use super::{CUT_SHORT, Container, DAMAGED, Link, Next, Opened, Piece};
 use crate::base::{Failure, Outcome};
-use crate::command::ReadOptions;
+use crate::decode::ReadOptions;
 use crate::decode::codec::FlacShape;
 use crate::decode::tags::{self, Covers, Tags, look_at, read_comments, read_picture};
 use crate::source::Input;

@@ -17,9 +17,9 @@ use symphonia::core::units::Timestamp;
 use super::ogg::MOST_PAGE_BYTES;
 use super::{CUT_SHORT, Container, DAMAGED, Link, Next, Opened, Piece, UNKNOWN, mp4};
 use crate::base::{Failure, Outcome, cause};
-use crate::command::{ReadOptions, Vorbis};
 use crate::decode::codec::{self, OpusHead};
 use crate::decode::tags::{Covers, Tags};
+use crate::decode::{ReadOptions, Vorbis};
 use crate::source::Input;
 
 /// Below this size, reading an Ogg through to a place is quick, and it is right for every chain.

@@ -22,7 +22,7 @@ use super::codec::Codec;
 use super::guard::guarded;
 use super::tags::{self, Covers, Tags};
 use crate::base::{Failure, Kind, Outcome};
-use crate::command::ReadOptions;
+use crate::decode::ReadOptions;
 use crate::source::{Foreign, Input, is_transport_stream};
 
 const UNKNOWN: &str = "not a known audio format";

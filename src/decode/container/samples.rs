@@ -6,7 +6,7 @@ use symphonia::core::io::MediaSource;
 
 use super::{Container, Link, Next, Opened, Piece};
 use crate::base::Outcome;
-use crate::command::RawFormat;
+use crate::decode::RawFormat;
 use crate::decode::codec::{Codec, Pcm};
 use crate::source::Input;
 

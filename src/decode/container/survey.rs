@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::{flac, mp4, ogg};
 use crate::base::{Failure, Outcome};
-use crate::command::ReadOptions;
+use crate::decode::ReadOptions;
 use crate::decode::codec::check_shape;
 use crate::decode::guard::guarded;
 use crate::decode::span::Span;

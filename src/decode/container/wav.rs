@@ -6,11 +6,11 @@ use std::io::{Read, Seek, SeekFrom};
 use super::samples::{PLACEHOLDER_SIZE, open_pcm};
 use super::{Link, Opened, general, mpeg};
 use crate::base::{Failure, Outcome};
-use crate::command::{Encoding, RawFormat, ReadOptions, SampleEncoding};
 use crate::decode::codec::check_shape;
 use crate::decode::span::Span;
 use crate::decode::tags::{Covers, MOST_BYTES, Tags, look_at, read_id3v2};
-use crate::source::Input;
+use crate::decode::{RawFormat, ReadOptions, SampleEncoding};
+use crate::source::{Encoding, Input};
 
 /// The chunks after the audio that are searched for tags.
 const MOST_TRAILING_CHUNKS: usize = 64;

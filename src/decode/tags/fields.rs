@@ -2,11 +2,11 @@
 
 use std::num::NonZeroU32;
 
+use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 use symphonia::core::meta::{MetadataRevision, RawValue, StandardTag};
 
-use super::Marks;
-use crate::command::{Listing, MoreTags, ReplayGain, Tag};
+use super::{Marks, Tag};
 
 /// R128 tags aim at -23 LUFS, and ReplayGain at -18.
 const R128_TO_REPLAYGAIN: f32 = 5.0;
@@ -28,6 +28,16 @@ pub struct Tags {
     loop_end: Option<u64>,
     /// From iTunSMPB: the encoder's delay, and the frames of audio after it.
     pub(in crate::decode) itunes_trim: Option<(u64, u64)>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ReplayGain {
+    #[default]
+    Off,
+    Track,
+    Album,
+    Auto,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -88,23 +98,6 @@ impl Tags {
 
     pub fn number(&self, tag: Tag) -> Option<u32> {
         self.values(tag).next()?.parse().ok()
-    }
-
-    /// What they say of a track.
-    pub fn listing(&self) -> Listing {
-        Listing {
-            title: self.text(Tag::Title),
-            artist: self.any_artist(),
-            album: self.text(Tag::Album),
-            more: MoreTags {
-                number: self.number(Tag::Track),
-                disc: self.number(Tag::Disc),
-                date: self.text(Tag::Date),
-                genre: self.text(Tag::Genre),
-                album_artist: self.text(Tag::AlbumArtist),
-            },
-            ..Listing::default()
-        }
     }
 
     /// These, with `other` where they say nothing.

@@ -8,8 +8,9 @@ use symphonia_metadata::utils::id3v1::get_genre_name;
 
 use super::cover::{Covers, FRONT};
 use super::{MOST_BYTES, Tags};
-use crate::command::{Encoding, Tag};
+use crate::decode::Tag;
 use crate::decode::span::Span;
+use crate::source::Encoding;
 
 pub(super) const V1_BYTES: usize = 128;
 

@@ -9,12 +9,14 @@ mod cover;
 mod fields;
 
 mod chapters;
+mod tag;
 
 pub use chapters::Marks;
 pub(super) use cover::Covers;
-pub use fields::{Loudness, Tags};
+pub use fields::{Loudness, ReplayGain, Tags};
 pub(super) use id3::{id3v2_size, read_id3v2};
 pub(super) use itunes::read_item;
+pub use tag::Tag;
 pub(super) use vorbis::{read_comments, read_picture};
 
 use std::io;
@@ -22,8 +24,7 @@ use std::io;
 use symphonia::core::io::MediaSource;
 
 use super::span::{Span, Window};
-use crate::command::{Encoding, Tag};
-use crate::source::Input;
+use crate::source::{Encoding, Input};
 
 /// The most that is read of one tag. Only covers are larger.
 pub(super) const MOST_BYTES: u64 = 16 << 20;

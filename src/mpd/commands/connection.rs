@@ -3,7 +3,7 @@
 use std::thread;
 use std::time::Duration;
 
-use crate::command::Tag;
+use crate::decode::Tag;
 use crate::mpd::catalogue::spelt;
 use crate::mpd::client::Client;
 use crate::mpd::song::TagMask;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::{playlists, queue};
 use crate::base::limits;
-use crate::command::Tag;
+use crate::decode::Tag;
 use crate::library::{Folder, TextId, Track};
 use crate::mpd::catalogue::{Catalogue, Node, spelt};
 use crate::mpd::client::{Client, Named};

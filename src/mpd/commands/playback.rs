@@ -5,9 +5,9 @@ use clap::ValueEnum;
 use super::status::volume_of;
 use crate::audio::{Level, Time};
 use crate::command::{
-    Command, Crossfade, Fade, Pick, ReplayGain, SeekTo, Setting, Single, State, Switch, Volume, VolumeChange,
-    Wordless,
+    Command, Crossfade, Fade, Pick, SeekTo, Setting, Single, State, Switch, Volume, VolumeChange, Wordless,
 };
+use crate::decode::ReplayGain;
 use crate::mpd::client::Client;
 use crate::mpd::wire::{self, Answered, Code, expected};
 

@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use super::{database, queue};
 use crate::base::{Failure, files};
-use crate::command::Sorting;
 use crate::library;
 use crate::mpd::catalogue::{Catalogue, Node};
 use crate::mpd::client::{Client, Named, no_such_playlist, read_playlist};
@@ -15,7 +14,7 @@ use crate::mpd::wire::{self, Answered, Code, Stop, unix_seconds};
 use crate::playlist::expand;
 use crate::playlist::stored::{self, Document};
 use crate::source::{ListFormat, Location, lowercase_extension};
-use crate::track::{Entry, Options};
+use crate::track::{Entry, Options, Sorting};
 
 fn bad_place() -> Stop {
     Code::Argument.ack("the playlist has no such place")

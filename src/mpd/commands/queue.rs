@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::command::{Answer, Pick, Tag, TrackOptions, Wordless};
-use crate::decode::Tags;
+use crate::command::{Answer, Pick, Wordless};
+use crate::decode::{Tag, Tags};
 use crate::mpd::catalogue::Node;
 use crate::mpd::client::{Client, Named};
 use crate::mpd::filter::Parser;
@@ -12,7 +12,7 @@ use crate::mpd::song::Song;
 use crate::mpd::wire::{self, Answered, Code, expected};
 use crate::player::Snapshot;
 use crate::queue::Item;
-use crate::track::{Entry, Label, Options};
+use crate::track::{Entry, Label, Options, TrackOptions};
 
 /// What a stream's entry can be told of itself.
 const LABELS: [Tag; 8] =

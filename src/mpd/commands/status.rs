@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use clap::ValueEnum;
 
 use super::queue::write_item;
-use crate::command::{Repeat, Single, State, Status, Tag};
+use crate::command::{Repeat, Single, State, Status};
+use crate::decode::Tag;
 use crate::library;
 use crate::mpd::client::Client;
 use crate::mpd::wire::{Answered, unix_seconds};

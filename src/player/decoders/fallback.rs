@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use crate::audio::{Conversion, Frame, SILENCE, Time};
 use crate::base::{Failure, Outcome};
-use crate::command::{Retries, Sorting};
 use crate::decode::Tags;
 use crate::playlist::{expand, expand_opened};
-use crate::source::{Location, Watch};
-use crate::track::{Cut, Entry, Opened, Options};
+use crate::source::{Location, Retries, Watch};
+use crate::track::{Cut, Entry, Opened, Options, Sorting};
 
 /// After a round that gave nothing, the next is tried this much later.
 const REST: Time = Time::millis(4000);

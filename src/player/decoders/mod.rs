@@ -23,6 +23,7 @@ use super::feed::{Feed, Pacing};
 use super::music::{Decoded, Outset, Subject};
 use super::saved::Bookmarks;
 use crate::audio::Speed;
+use crate::command::Settings;
 use crate::mixer::{PlayId, Track, extra_past};
 use crate::source::Watch;
 use filler::{Message, PlayerLink};
@@ -45,8 +46,10 @@ impl Decoders {
     }
 
     /// The rings grow to hold the crossfade, and to last as long at this speed as they do at 1.
-    pub fn provide_for(&mut self, crossfade: u64, speed: Speed) {
+    pub fn follow(&mut self, settings: &Settings) {
         let Pacing { rate, timing, reserve, .. } = &self.pacing;
+        let crossfade = settings.crossfade.frames(*rate);
+        let speed = settings.speed;
         self.has_spliced |= speed != Speed::NORMAL;
         let past = if self.has_spliced { extra_past(speed, timing.rewind(), *rate) } else { 0 };
         let frames = speed.max(Speed::NORMAL).covers(crossfade + u64::from(*rate)) - u64::from(*rate) + past;
@@ -55,7 +58,7 @@ impl Decoders {
         }
     }
 
-    pub fn open(&mut self, id: PlayId, subject: Subject, outset: Outset) {
+    pub fn open(&mut self, id: PlayId, subject: Subject, outset: Outset, _seed: u64) {
         let encoding =
             if let Subject::Item(item) = &subject { item.entry.options.reading.encoding } else { None };
         let watch = Arc::new(Watch::with_titles_in(encoding));

@@ -13,11 +13,12 @@ use super::filler::{Filler, PlayerLink};
 use super::tuner::{BLOCKS_A_SECOND, NoStream, Reception, tune};
 use crate::audio::{Frame, Ramp, SILENCE, Time};
 use crate::base::{Failure, Outcome};
-use crate::command::{Event, Retries, TrackOptions};
+use crate::command::Event;
 use crate::decode::{Facts, Tags};
 use crate::player::feed::Timing;
 use crate::player::music::{Decoded, Opening};
-use crate::track::{Details, Entry, Standby};
+use crate::source::Retries;
+use crate::track::{Details, Entry, Standby, TrackOptions};
 
 const BLOCK: Duration = Duration::from_millis(1000 / BLOCKS_A_SECOND as u64);
 /// How long a first connection is waited for before the fallback begins.

@@ -7,10 +7,9 @@ use crossbeam_channel::{Receiver, SendError, Sender};
 
 use crate::audio::{Conversion, Frame};
 use crate::base::{Failure, Outcome, spawn};
-use crate::command::Retries;
 use crate::decode::{Decoder, Facts, Tags};
 use crate::playlist::expand_opened;
-use crate::source::Watch;
+use crate::source::{Retries, Watch};
 use crate::track::{Entry, Opened};
 
 pub(super) const BLOCKS_A_SECOND: u32 = 20;

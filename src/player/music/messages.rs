@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use super::play::{Heard, Subject};
+use super::play::Subject;
 use crate::audio::Time;
 use crate::base::Failure;
 use crate::command::Event;
 use crate::decode::Tags;
 use crate::mixer::{Order, PlayId, Treatment};
+use crate::player::heard::Heard;
 use crate::queue::Item;
 use crate::track::{Details, Measured};
 

@@ -21,23 +21,25 @@ mod tests;
 
 pub use messages::{Decoded, Opening, Outset, Request};
 pub use plan::Hold;
-pub use play::{Heard, Jingle, Subject};
+pub use play::Subject;
 pub use settings::Settings;
 pub use transport::{Departure, Start, TrackCounts, Transport};
 
 use std::sync::Arc;
 
 use super::clock::Clock;
+use super::heard::Heard;
+use super::jingle::Jingle;
 use super::notices::Notice;
 use crate::audio::{Level, Speed, Time};
 use crate::base::{Failure, Outcome, text};
 use crate::command::{
-    Add, EqSource, Equaliser, Event, Place, Places, QueueOptions, Repeat, ReplayGain, SeekTo, Setting,
-    Single, Skip, State, Switch,
+    Add, EqSource, Equaliser, Event, QueueOptions, Repeat, SeekTo, Setting, Single, Skip, State, Switch,
 };
+use crate::decode::ReplayGain;
 use crate::mixer::{Happening, Order, PlayId};
 use crate::playlist::Expansion;
-use crate::queue::{Item, ItemId, Queue, Spot};
+use crate::queue::{Item, ItemId, Place, Places, Queue, Spot};
 use crate::track::Entry;
 use play::{Play, Stage};
 
@@ -115,10 +117,6 @@ impl Music {
         self.transport.route.items_after(&self.transport.current_item()?, &self.queue).next().cloned()
     }
 
-    pub fn speed(&self) -> Speed {
-        self.transport.plan.speed
-    }
-
     pub fn replaygain(&self) -> ReplayGain {
         self.transport.plan.replaygain
     }
@@ -142,6 +140,24 @@ impl Music {
             consume: self.transport.route.consume,
             shuffle_by: self.queue.shuffle_by,
             single: self.transport.route.single,
+        }
+    }
+
+    pub fn shared_settings(&self) -> crate::command::Settings {
+        let Settings { volume, repeat, single, consume, speed, replaygain, preamp, eq, .. } = self.settings();
+        let shuffle = self.queue.shuffle();
+        let crossfade = Time::Frames(self.crossfade);
+        crate::command::Settings {
+            volume,
+            repeat,
+            single,
+            shuffle,
+            consume,
+            crossfade,
+            speed,
+            replaygain,
+            preamp,
+            eq,
         }
     }
 

@@ -4,28 +4,29 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use crate::audio::{Frame, Level, Speed, Time, rescale};
+use crate::audio::{Level, Speed, Time, rescale};
 use crate::base::Failure;
-use crate::command::{Listing, ReplayGain};
-use crate::decode::Tags;
+use crate::decode::{ReplayGain, Tags};
 use crate::mixer::PlayId;
+use crate::player::heard::Heard;
+use crate::player::jingle::Jingle;
 use crate::queue::Item;
 use crate::source::Location;
-use crate::track::{Chapters, Details, Measured};
-
-/// A sound for the next join.
-pub struct Jingle {
-    pub name: String,
-    /// At the output's rate.
-    pub frames: Arc<Vec<Frame>>,
-    /// Whether it waits for a track to follow it.
-    pub only_between_tracks: bool,
-}
+use crate::track::{Chapters, Details, Entry, Measured};
 
 #[derive(Clone)]
 pub enum Subject {
     Item(Item),
     Jingle(Arc<Jingle>),
+}
+
+impl Subject {
+    pub fn entry(&self) -> &Arc<Entry> {
+        match self {
+            Self::Item(item) => &item.entry,
+            Self::Jingle(jingle) => &jingle.entry,
+        }
+    }
 }
 
 impl PartialEq for Subject {
@@ -37,26 +38,6 @@ impl PartialEq for Subject {
             (Self::Jingle(one), Self::Jingle(other)) => Arc::ptr_eq(one, other),
             _ => false,
         }
-    }
-}
-
-/// An item, with what its play has found out about it.
-#[derive(Clone)]
-pub struct Heard {
-    pub item: Item,
-    pub details: Option<Arc<Details>>,
-    /// What a stream says it is playing.
-    pub title: Option<Arc<Tags>>,
-}
-
-impl Heard {
-    pub fn listing(&self) -> Listing {
-        let details = self.details.clone().or_else(|| self.item.entry.details());
-        let own = Listing { id: Some(self.item.id), ..self.item.entry.listing_with(details.as_deref()) };
-        let Some(Listing { title, artist, album, .. }) = self.title.as_deref().map(Tags::listing) else {
-            return own;
-        };
-        Listing { title, artist, album: album.or(own.album), ..own }
     }
 }
 
@@ -219,8 +200,7 @@ impl Play {
     }
 
     pub fn gain(&self, mode: ReplayGain, preamp: Level) -> f32 {
-        let own =
-            self.item().and_then(|item| item.entry.options.track.gain).map_or(1.0, |gain| gain.amplitude());
+        let own = self.subject.entry().options.track.gain.map_or(1.0, |gain| gain.amplitude());
         let tagged = self.source.details.as_ref().map(|details| details.facts.tags.replay_gain(mode));
         let measured = self.run.measured.filter(|_| mode == ReplayGain::Auto).map(Measured::replay_gain);
         own * measured.or(tagged).unwrap_or_default().amplitude(preamp.amplitude())

@@ -3,8 +3,9 @@
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 
-use super::play::{Jingle, Subject};
+use super::play::Subject;
 use crate::command::{Repeat, Single};
+use crate::player::jingle::Jingle;
 use crate::queue::{Item, ItemId, Queue};
 
 #[derive(Default)]

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::audio::{Level, Speed, Time};
 use crate::base::limits;
-use crate::command::{Crossfade, EqSource, Equaliser, QueueOptions, Repeat, ReplayGain, ShuffleBy, Single};
+use crate::command::{Crossfade, EqSource, Equaliser, QueueOptions, Repeat, Single};
+use crate::decode::ReplayGain;
+use crate::queue::ShuffleBy;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Settings {

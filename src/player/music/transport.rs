@@ -7,14 +7,15 @@ use std::collections::HashSet;
 
 use super::messages::Announcement;
 use super::plan::{Hold, Plan};
-use super::play::{Heard, Play, Stage, Subject, Told};
+use super::play::{Play, Stage, Subject, Told};
 use super::route::Route;
 use super::timer::Timer;
 use crate::audio::Time;
 use crate::base::{Failure, Kind, Outcome};
-use crate::command::{After, Event, Listing, SeekTo, Single, State, TrackEnd, TrackMention};
+use crate::command::{After, Event, SeekTo, Single, State, TrackEnd};
 use crate::mixer::{Order, PlayId};
 use crate::player::clock::Clock;
+use crate::player::heard::Heard;
 use crate::player::notices::Notice;
 use crate::queue::{Item, ItemId, Queue};
 use crate::track::Chapters;
@@ -404,9 +405,7 @@ impl Transport {
     pub(super) fn announce(&mut self, queue: &mut Queue, former: &dyn Fn(&Item) -> Option<usize>) {
         while let Some(announcement) = self.plan.announcements.pop_front() {
             let mention = |track: &Heard| {
-                let Listing { path, title, artist, album, more, .. } = track.listing();
-                let index = queue.place_of(&track.item).or_else(|| former(&track.item)).unwrap_or(0) + 1;
-                TrackMention { path, index, title, artist, album, id: track.item.id, more: Box::new(more) }
+                track.mention(queue.place_of(&track.item).or_else(|| former(&track.item)).unwrap_or(0))
             };
             match announcement {
                 Announcement::Reached(Subject::Item(item)) => {
@@ -423,7 +422,7 @@ impl Transport {
                     self.departures.push((track.clone(), (!is_whole).then_some(position)));
                     self.counts.ended += 1;
                     self.counts.played += played;
-                    let (duration, played) = (track.listing().duration, self.clock().seconds(played));
+                    let (duration, played) = (track.duration(), self.clock().seconds(played));
                     let end = TrackEnd { track: mention(&track), duration, played };
                     self.notices.push((
                         frame,

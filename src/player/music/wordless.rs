@@ -8,8 +8,8 @@ use super::Music;
 use super::transport::not_playing;
 use crate::audio::Time;
 use crate::base::{Failure, Kind, Outcome};
-use crate::command::{Pick, Place, Places, Repeat, SeekTo, Single, State, Target};
-use crate::queue::{Item, ItemId, Spot};
+use crate::command::{Pick, Repeat, SeekTo, Single, State, Target};
+use crate::queue::{Item, ItemId, Place, Places, Spot};
 use crate::track::Entry;
 
 fn out_of_range() -> Failure {

@@ -1,9 +1,9 @@
 //! What each command does: first whatever is slow or may fail, on the caller's thread, and then the
 //! quick rest on the player's. A command that fails in the first part has changed nothing.
 
+mod listing;
 mod queue;
 mod sounds;
-mod sources;
 mod wordless;
 
 use std::path::Path;
@@ -11,21 +11,21 @@ use std::sync::{Arc, Mutex};
 
 use crossbeam_channel::Receiver;
 
-use super::finding;
-use super::inspect;
+use super::listing::{current_chapters, next_match, status};
 use super::music::Music;
 use super::snapshot::Shared;
 use super::state::Player;
 use super::waiting::Until;
 use crate::base::{Exit, Failure, Outcome, lock};
-use crate::command::{Answer, Between, Command, Library, Setting, Shuffle, ShuffleBy, Switch, WaitFor};
+use crate::command::{Answer, Between, Command, Library, Setting, Shuffle, Switch, WaitFor};
 use crate::library::{self, Listener, Progress, Track};
+use crate::lookup::{self, without_standard_input};
 use crate::mixer::Order;
 use crate::output::list_devices;
 use crate::playlist::Expansion;
+use crate::queue::ShuffleBy;
 use crate::source::Input;
-use crate::track::Entry;
-use sources::without_standard_input;
+use crate::track::{Entry, Options};
 
 #[derive(Default)]
 pub struct Caller<'a> {
@@ -103,7 +103,9 @@ impl Preparation<'_> {
         let (shared, folder) = (self.shared, self.caller.folder);
         Ok(match command {
             Command::Add(add) => self.add(add)?,
-            Command::Insert { sound, reading } => self.jingle(&sound, reading)?,
+            Command::Insert { sound, track, reading } => {
+                self.jingle(&sound, Options { track, reading, standby: None })?
+            }
             Command::Remove { places } => doing(move |player| player.music.remove(&places)),
             Command::Move { places, to } => doing(move |player| player.music.move_to(&places, to)),
             Command::Clear => doing(|player| player.music.clear()),
@@ -153,7 +155,7 @@ impl Preparation<'_> {
                 doing(move |player| player.music.jump(place, fade.time))
             }
             Command::Jump { search, fade, .. } => {
-                let id = finding::next_match(&shared.latest(), &search.unwrap_or_default())?;
+                let id = next_match(&shared.latest(), &search.unwrap_or_default())?;
                 doing(move |player| player.music.jump_to(id, fade.time))
             }
             Command::Seek { to, fade } => self.once_open(move |music| music.seek(to, fade.time)),
@@ -203,36 +205,32 @@ impl Preparation<'_> {
                 Ok((Answer::Done, Some(Until::Exit)))
             }),
 
-            Command::Status(_) => {
-                Prepared::Answer(Answer::Status(Box::new(inspect::status(&shared.settled()))))
-            }
+            Command::Status(_) => Prepared::Answer(Answer::Status(Box::new(status(&shared.settled())))),
             Command::Queue(view) => Prepared::Answer(self.list_queue(&shared.latest(), &view)),
             Command::Save { file } => telling_watchers(self.save(&file)?),
             // The caller subscribes by itself.
             Command::Events(_) => Prepared::Answer(Answer::Done),
             Command::Info { sources, sort, reading, loudness, .. } => {
                 let reply =
-                    inspect::info(without_standard_input(&sources)?, folder, (sort, reading), loudness);
+                    lookup::info(without_standard_input(&sources)?, folder, (sort, reading), loudness);
                 self.problems.extend(reply.problems);
                 Prepared::Answer(reply.answer)
             }
-            Command::Chapters { source: None, .. } => {
-                Prepared::Answer(inspect::current_chapters(&shared.settled())?)
-            }
+            Command::Chapters { source: None, .. } => Prepared::Answer(current_chapters(&shared.settled())?),
             Command::Chapters { source: Some(source), .. } => {
-                Prepared::Answer(inspect::chapters(&without_standard_input(&[source])?[0], folder)?)
+                Prepared::Answer(lookup::chapters(&without_standard_input(&[source])?[0], folder)?)
             }
             Command::Search(search) => {
                 let index = library::ready(&|_| ())?;
                 let tracks =
-                    finding::matches(&index, &search.query())?.into_iter().map(Track::listing).collect();
+                    lookup::matches(&index, &search.query())?.into_iter().map(Track::listing).collect();
                 Prepared::Answer(Answer::Found { tracks })
             }
             Command::Library(Library::Status(_)) => {
                 Prepared::Answer(Answer::Library(self.scanning(library::status)?))
             }
             Command::Library(command) => {
-                telling_watchers(self.scanning(|listener| finding::tend_library(&command, folder, listener))?)
+                telling_watchers(self.scanning(|listener| lookup::tend_library(&command, folder, listener))?)
             }
             Command::Devices(_) => Prepared::Answer(Answer::Devices { devices: list_devices()? }),
             Command::Players(_) => Prepared::Answer(Answer::Players { players: (shared.list_players)()? }),
@@ -245,7 +243,7 @@ impl Preparation<'_> {
         scan(&|progress| {
             if let Progress::Problem(problem) = progress
                 && let mut problems = lock(&problems)
-                && problems.len() < inspect::MOST_FAULTS
+                && problems.len() < lookup::MOST_FAULTS
             {
                 problems.push(problem);
             }
@@ -256,7 +254,7 @@ impl Preparation<'_> {
     fn note_albums(&self, asked: Option<ShuffleBy>, new: &[Arc<Entry>]) {
         let snapshot = self.shared.latest();
         if snapshot.shuffles_albums(asked) {
-            finding::note_albums(snapshot.queue.list.iter().map(|item| &item.entry).chain(new));
+            lookup::note_albums(snapshot.queue.list.iter().map(|item| &item.entry).chain(new));
         }
     }
 

@@ -1,19 +1,12 @@
-//! The commands that fill the queue, bring an earlier one back, or read it out.
-
-use std::path::Path;
-use std::sync::Arc;
+//! The commands that fill the queue, or bring an earlier one back.
 
 use super::{Preparation, Prepared, action, answering, doing};
 use crate::base::Outcome;
-use crate::command::{Add, Answer, Fade, Listing, QueueView, State, WaitFor};
-use crate::player::finding;
-use crate::player::inspect::{self, Known, Patience};
+use crate::command::{Add, Answer, Fade, State, WaitFor};
+use crate::lookup;
 use crate::player::music::Stored;
-use crate::player::snapshot::Snapshot;
 use crate::player::state::Player;
-use crate::playlist::{self, Expansion};
-use crate::queue::Item;
-use crate::source::{ListFormat, Location, lowercase_extension};
+use crate::playlist::Expansion;
 
 impl Preparation<'_> {
     pub(super) fn add(&mut self, mut add: Box<Add>) -> Outcome<Prepared> {
@@ -23,7 +16,7 @@ impl Preparation<'_> {
             self.caller.expansion.take().map_or_else(|| add.expand(&sources, self.caller.folder), Ok)?;
         self.problems.extend(problems);
         // A queue is not given up for nothing.
-        let faults = add.replace.then(|| inspect::faults_of_all(&entries)).flatten();
+        let faults = add.replace.then(|| lookup::faults_of_all(&entries)).flatten();
         if entries.is_empty() || faults.is_some() {
             self.problems.extend(faults.into_iter().flatten());
             return Ok(Prepared::Answer(Answer::Added { added: 0, id: None }));
@@ -71,53 +64,5 @@ impl Preparation<'_> {
             }
             _ => player.music.undo(),
         }))
-    }
-
-    fn patience(&self, waits_for_all: bool) -> Patience<'_> {
-        match (self.caller.in_a_hurry, waits_for_all) {
-            (true, _) => Patience::Glance,
-            (_, true) => Patience::WhileTheyCome(self.caller.presence),
-            _ => Patience::Second,
-        }
-    }
-
-    pub(super) fn list_queue(&self, snapshot: &Snapshot, view: &QueueView) -> Answer {
-        let (places, total) = finding::listed_places(snapshot, view);
-        let items: Vec<&Item> = places.iter().filter_map(|&place| snapshot.queue.list.get(place)).collect();
-        let entries = view.shows_tags().then(|| items.iter().map(|item| item.entry.clone()).collect());
-        // A screen would rather draw at once, and ask again.
-        let patience = if view.rows.is_some() && !view.all_tags {
-            Patience::Glance
-        } else {
-            self.patience(view.all_tags)
-        };
-        let known = entries.map(|all| Known::gather(all, Some(self.shared.rate), patience));
-        let listing = |(row, (item, place)): (usize, (&Item, usize))| Listing {
-            id: Some(item.id),
-            index: Some(place + 1),
-            ..known.as_ref().map_or_else(|| item.entry.listing(), |known| known.listing(row))
-        };
-        let unread = known.as_ref().map_or(0, |known| known.unread());
-        let index = snapshot.current.as_ref().map(|current| current.place + 1);
-        Answer::Queue {
-            index,
-            queue: items.into_iter().zip(places).enumerate().map(listing).collect(),
-            unread,
-            total,
-        }
-    }
-
-    pub(super) fn save(&self, file: &Path) -> Outcome<Answer> {
-        let entries: Vec<Arc<_>> =
-            self.shared.latest().queue.list.iter().map(|item| item.entry.clone()).collect();
-        let known = Known::gather(entries, Some(self.shared.rate), self.patience(false));
-        let path = Location::absolute(file, self.caller.folder)?;
-        playlist::save(&path, &known.entries, |place| known.listing(place), self.shared.rate)?;
-        Ok(match ListFormat::of_extension(&lowercase_extension(file)) {
-            None | Some(ListFormat::M3u) => Answer::Done,
-            Some(_) => Answer::Note {
-                note: format!("warning: {} is an M3U8 playlist, whatever its name", file.display()),
-            },
-        })
     }
 }

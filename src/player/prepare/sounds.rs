@@ -5,26 +5,30 @@ use std::slice;
 
 use super::{Preparation, Prepared, action, answering, doing};
 use crate::base::{Failure, Outcome};
-use crate::command::{Answer, Command, Fire, Fx, ReadOptions, Voices};
+use crate::command::{Answer, Command, Fire, Fx, Voices};
+use crate::decode::ReadOptions;
 use crate::mixer::VoiceOrder;
 use crate::player::effects::{Frames, Streaming};
-use crate::player::music::Jingle;
+use crate::player::jingle::Jingle;
 use crate::player::state::Player;
 use crate::player::waiting::Until;
+use crate::source::Location;
+use crate::track::{Entry, Options};
 
 impl Preparation<'_> {
-    pub(super) fn jingle(&mut self, sound: &OsStr, reading: ReadOptions) -> Outcome<Prepared> {
+    pub(super) fn jingle(&mut self, sound: &OsStr, options: Options) -> Outcome<Prepared> {
         let sound = self.shared.sounds.pick(
             sound,
             self.caller.folder,
-            (reading, Streaming::Never),
+            (options.reading, Streaming::Never),
             self.caller.piped.take(),
         )?;
         let Frames::Whole(frames) = sound.frames else {
             return Err(Failure::new("a jingle cannot be streamed"));
         };
+        let entry = Entry::new(Location::File(sound.name.clone().into()), None, None, options.into()).into();
         let jingle =
-            Jingle { name: sound.name, frames, only_between_tracks: self.caller.only_between_tracks };
+            Jingle { entry, name: sound.name, frames, only_between_tracks: self.caller.only_between_tracks };
         Ok(doing(|player| player.music.insert(jingle)))
     }
 
@@ -106,7 +110,9 @@ impl Command {
         match self {
             Self::Fx(Fx::Play(fire)) => Some((slice::from_ref(&fire.sound), fire.way_to_read())),
             Self::Fx(Fx::Load { sounds, reading }) => Some((sounds, (*reading, Streaming::Never))),
-            Self::Insert { sound, reading } => Some((slice::from_ref(sound), (*reading, Streaming::Never))),
+            Self::Insert { sound, reading, .. } => {
+                Some((slice::from_ref(sound), (*reading, Streaming::Never)))
+            }
             _ => None,
         }
     }

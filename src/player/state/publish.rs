@@ -64,7 +64,7 @@ impl Player {
     /// What the desktop's mixer should show, if that may have changed since the last call.
     pub(in crate::player) fn take_title(&mut self) -> Option<String> {
         let playing = || self.music.current().filter(|current| current.play.is_some());
-        let title = || playing().map_or("Sound effects".into(), |current| current.track.listing().name());
+        let title = || playing().map_or("Sound effects".into(), |current| current.track.name());
         std::mem::take(&mut self.is_retitled).then(title)
     }
 }

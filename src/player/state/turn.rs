@@ -2,7 +2,8 @@
 
 use super::Player;
 use crate::base::{Failure, spawn, system};
-use crate::command::{Event, ReplayGain, State};
+use crate::command::{Event, State};
+use crate::decode::ReplayGain;
 use crate::mixer::{Happening, Order};
 use crate::player::clock::Clock;
 use crate::player::decoders::News;
@@ -116,7 +117,7 @@ impl Player {
         self.pass_on_notices();
         // Before the requests, as a track that opens may be the one that was just left.
         self.keeper.note_departures(&mut self.music, self.shared.rate);
-        self.decoders.provide_for(self.music.crossfade, self.music.speed());
+        self.decoders.follow(&self.music.shared_settings());
         self.music.take_requests().into_iter().for_each(|request| self.grant(request));
         self.measure_ahead();
         let Clock { mixed, heard, audible, .. } = self.out.clock;
@@ -152,7 +153,9 @@ impl Player {
 
     fn grant(&mut self, request: Request) {
         match request {
-            Request::Open { play, subject, outset } => self.decoders.open(play, subject, outset),
+            Request::Open { play, subject, outset } => {
+                self.decoders.open(play, subject, outset, self.music.queue.random.get_seed())
+            }
             Request::Close(play) => self.decoders.close(play),
             Request::UseUp(item) => item.entry.use_up(),
             Request::LineUp { play, treatment } => {

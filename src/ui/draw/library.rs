@@ -5,8 +5,9 @@ use ratatui_core::layout::Rect;
 use super::canvas::{ACCENT, Canvas, Cut, DIM, Listed, PLAIN};
 use super::short_path;
 use crate::base::text::clock;
-use crate::command::{Tag, Term};
+use crate::decode::Tag;
 use crate::library::Track;
+use crate::track::year_of;
 use crate::ui::app::App;
 use crate::ui::views::Library;
 
@@ -35,7 +36,7 @@ pub fn draw(canvas: &mut Canvas, app: &App, mut area: Rect) {
                     0 => named(canvas, line, library.index.text(track.first(Tag::AlbumArtist)), "No artist"),
                     1 => album(canvas, line, library, track),
                     _ => {
-                        let is_playing = |it: &crate::command::Listing| {
+                        let is_playing = |it: &crate::track::Listing| {
                             track.path().as_os_str() == &*it.path
                                 && (!track.is_part() || it.title == track.listing().title)
                         };
@@ -52,8 +53,7 @@ fn named(canvas: &mut Canvas, line: Rect, name: &str, otherwise: &str) {
 }
 
 fn album(canvas: &mut Canvas, mut line: Rect, library: &Library, first: Track) {
-    if let Some(year) = Term::year_of(library.index.text(first.first(Tag::Date))).filter(|_| line.width > 16)
-    {
+    if let Some(year) = year_of(library.index.text(first.first(Tag::Date))).filter(|_| line.width > 16) {
         canvas.write(&mut line, &format!("{year} "), DIM);
     }
     named(canvas, line, library.index.text(first.first(Tag::Album)), "No album");

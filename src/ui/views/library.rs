@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::View;
-use crate::command::{Query, Tag};
-use crate::library::{Index, Track};
+use crate::decode::Tag;
+use crate::library::{Index, Query, Track};
 use crate::ui::cursor::{Cursor, Step};
 use crate::ui::keys::{Action, Hints, When};
 use crate::ui::messages::{Order, Stock, Task};

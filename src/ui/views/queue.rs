@@ -1,7 +1,8 @@
 //! The queue. Only the rows around the cursor are held, so its length costs nothing.
 
 use super::View;
-use crate::command::{Listing, Status};
+use crate::command::Status;
+use crate::track::Listing;
 use crate::ui::cursor::{Cursor, Step};
 use crate::ui::keys::{Action, Hints, When};
 use crate::ui::messages::{Order, Rows, Task, Window};

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use super::Worker;
 use crate::base::text::counted;
-use crate::base::{Failure, Outcome, files, lock, spawn};
-use crate::command::{self, Answer, Command, Fx, Library, Reply, VoiceListing, words};
+use crate::base::{Failure, Outcome, files, lock, spawn, words};
+use crate::command::{self, Answer, Command, Fx, Library, Reply, VoiceListing};
 use crate::ipc::Request;
 use crate::library::{self, Index, Listener, Progress, Update};
 use crate::playlist::{stored, stored_folder};

@@ -2,10 +2,9 @@
 
 use super::boxes::{find, scale, time_width};
 use crate::base::limits;
-use crate::command::Encoding;
 use crate::decode::span::Span;
 use crate::decode::tags::Marks;
-use crate::source::Input;
+use crate::source::{Encoding, Input};
 
 const MOST_TITLE_BYTES: u64 = 1024;
 

@@ -12,7 +12,7 @@ use cpal::{ErrorKind, FromSample, HostId, SampleFormat, SizedSample, StreamConfi
 
 use super::{Driver, no_device, no_such_device};
 use crate::base::{Outcome, lock, system};
-use crate::command::DeviceListing;
+use crate::output::DeviceListing;
 use crate::output::feed::Feed;
 use callback::Callback;
 

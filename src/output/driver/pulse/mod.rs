@@ -10,7 +10,7 @@ use pulseaudio::protocol::{Command, DEFAULT_SINK, GetSinkInfo, SinkInfo, SinkInf
 
 use super::{Driver, ahead, no_device, no_such_device};
 use crate::base::{Outcome, limits, lock};
-use crate::command::DeviceListing;
+use crate::output::DeviceListing;
 use crate::output::feed::Feed;
 use connection::Connection;
 use stream::Stream;

@@ -17,7 +17,7 @@ use std::collections::VecDeque;
 use super::messages::{Announcement, Outset, Request};
 use super::play::{Play, Run, Stage, Subject, Told};
 use crate::audio::{Level, Speed, Time};
-use crate::command::ReplayGain;
+use crate::decode::ReplayGain;
 use crate::mixer::{MOST_LINED_UP, Order, PlayId, Treatment};
 use crate::player::clock::Clock;
 use crate::queue::Item;

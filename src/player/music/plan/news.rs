@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::Plan;
-use crate::command::Tag;
+use crate::decode::Tag;
 use crate::mixer::{Happening, PlayId};
 use crate::player::clock::Clock;
 use crate::player::music::messages::{Announcement, Decoded, Opening, Request};

@@ -5,9 +5,10 @@ use std::ops::RangeInclusive;
 
 use clap::builder::{PossibleValue, TypedValueParser};
 
-use super::Tag;
 use crate::base::collate::folded;
 use crate::base::text;
+use crate::decode::Tag;
+use crate::track::year_of;
 
 /// Those that completions offer. Every other tag's name works too.
 pub const FIELDS: [&str; 9] =
@@ -80,11 +81,6 @@ impl Term {
             None => Self::Word(scope, folded(word)),
         }
     }
-
-    /// The first four digits in a row, wherever a tagger put them.
-    pub fn year_of(date: &str) -> Option<u32> {
-        date.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.get(..4)?.parse().ok())
-    }
 }
 
 impl Query {
@@ -113,9 +109,9 @@ impl Query {
     /// Whether a track matches. The library has a quicker way for its own.
     pub fn admits<'a>(&self, values: impl Iterator<Item = (Tag, &'a str)> + Clone, path: &str) -> bool {
         self.terms.iter().all(|term| match term {
-            Term::Years(years) => values.clone().any(|(tag, date)| {
-                tag == Tag::Date && Term::year_of(date).is_some_and(|it| years.contains(&it))
-            }),
+            Term::Years(years) => values
+                .clone()
+                .any(|(tag, date)| tag == Tag::Date && year_of(date).is_some_and(|it| years.contains(&it))),
             Term::Word(scope, word) => {
                 let tags = scope.tags(|wanted| values.clone().any(|(tag, _)| tag == wanted));
                 let texts = values.clone().filter(|(tag, _)| tags.contains(tag)).map(|(_, value)| value);
@@ -141,7 +137,7 @@ impl Query {
 
 /// Takes any text, and gives completions the names of the fields.
 #[derive(Clone)]
-pub(super) struct QueryParser;
+pub struct QueryParser;
 
 impl TypedValueParser for QueryParser {
     type Value = Query;

@@ -1,0 +1,99 @@
+//! What `status` shows.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Band, Repeat};
+use crate::audio::Speed;
+use crate::base::text;
+use crate::decode::ReplayGain;
+use crate::queue::ShuffleBy;
+use crate::track::{CurrentChapter, Listing};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Playing,
+    Paused,
+    #[default]
+    Stopped,
+}
+
+impl State {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Playing => "playing",
+            Self::Paused => "paused",
+            Self::Stopped => "stopped",
+        }
+    }
+}
+
+/// A player of an earlier release sends fewer fields.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Status {
+    pub state: State,
+    /// In seconds, as it is being heard.
+    pub position: f64,
+    pub duration: Option<f64>,
+    pub index: Option<usize>,
+    pub queue_length: usize,
+    /// Each change of the queue raises it.
+    pub queue_version: u64,
+    /// It rises when the library or a stored playlist may have changed.
+    pub files_version: u64,
+    pub track: Option<Listing>,
+    pub next: Option<Listing>,
+    pub chapter: Option<CurrentChapter>,
+    pub volume: f64,
+    pub muted: bool,
+    pub shuffle: bool,
+    pub shuffle_by: Option<ShuffleBy>,
+    pub repeat: Repeat,
+    pub consume: bool,
+    pub crossfade: f64,
+    pub speed: Speed,
+    pub replaygain: ReplayGain,
+    /// In decibels.
+    pub preamp: Option<f64>,
+    pub eq: Option<Vec<Band>>,
+    /// The seconds left on each sleep timer.
+    pub stops_in: Option<f64>,
+    pub stops_after_track: bool,
+    pub stops_after_chapter: bool,
+    pub pauses_in: Option<f64>,
+    pub pauses_after_track: bool,
+    pub pauses_after_chapter: bool,
+    /// The label of the `wait go` that a script stands at.
+    pub waiting_for: Option<String>,
+    pub voices: usize,
+    pub underruns: u64,
+    pub device_lost: bool,
+    pub last_error: Option<String>,
+    pub name: String,
+    pub pid: Option<u32>,
+}
+
+impl Status {
+    /// A few words for each thing that is not as it is at first.
+    pub fn modes(&self) -> impl Iterator<Item = String> {
+        let by_album = self.shuffle_by == Some(ShuffleBy::Album);
+        let modes = [
+            self.shuffle.then(|| if by_album { "shuffle albums" } else { "shuffle" }.into()),
+            (self.repeat != Repeat::Off).then(|| format!("repeat {}", self.repeat.name())),
+            self.consume.then(|| "consume".into()),
+            (self.speed != Speed::NORMAL).then(|| format!("speed {}", f64::from(self.speed))),
+            self.eq.as_ref().map(|_| "eq".into()),
+            (self.crossfade > 0.0).then(|| format!("crossfade {:.1} s", self.crossfade)),
+            self.stops_in.map(|seconds| format!("stops in {}", text::clock(seconds))),
+            self.stops_after_track.then(|| "stops after this track".into()),
+            self.stops_after_chapter.then(|| "stops after this chapter".into()),
+            self.pauses_in.map(|seconds| format!("pauses in {}", text::clock(seconds))),
+            self.pauses_after_track.then(|| "pauses after this track".into()),
+            self.pauses_after_chapter.then(|| "pauses after this chapter".into()),
+            (self.voices > 0).then(|| format!("effects sounding: {}", self.voices)),
+            self.device_lost.then(|| "the sound device is gone".into()),
+        ];
+        modes.into_iter().flatten()
+    }
+}

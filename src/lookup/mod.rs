@@ -1,0 +1,13 @@
+//! What can be found out with no player: the entries that sources or a query stand for, and their tags.
+
+mod entries;
+mod info;
+mod known;
+mod library;
+mod unplayable;
+
+pub use entries::{open_first, without_standard_input};
+pub use info::{chapters, info};
+pub use known::{Known, Patience, is_unread, matcher, note_albums};
+pub use library::{matches, tend_library};
+pub use unplayable::{MOST_FAULTS, faults_of_all, plainly_unplayable};
