@@ -38,7 +38,7 @@ impl Selection {
         Ok(Options {
             track: self.track,
             reading: self.reading,
-            standby: retries.map(|retries| Arc::new(Standby { retries, fallback })),
+            standby: retries.map(|retries| Arc::new(Standby { retries, fallback, sort: self.sort })),
         })
     }
 }

@@ -50,6 +50,9 @@ impl Options {
 pub struct Standby {
     pub retries: Retries,
     pub fallback: Option<Location>,
+    /// The order of the fallback's folders.
+    #[serde(default)]
+    pub sort: Sorting,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Args, Serialize, Deserialize)]
@@ -92,14 +95,16 @@ impl TrackOptions {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, Args)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Args, Serialize, Deserialize)]
+#[serde(transparent)]
 pub struct Sorting {
     /// The order within each folder [default: name]
     #[arg(long = "sort", id = "sort", value_name = "ORDER", ignore_case = true, hide_short_help = true)]
     pub order: Option<FolderOrder>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum FolderOrder {
     /// By file name, with 2 before 10
     Name,
