@@ -9,9 +9,9 @@ use super::unplayable::faults_of_all;
 use crate::base::{Failure, Outcome, limits, overwrite};
 use crate::command::{Add, Selection, StreamOptions};
 use crate::library::{self, Listener, Query, Track};
-use crate::playlist::{self, Expansion, expand_opened};
+use crate::playlist::{self, Expansion, OpenTrack, Tracks};
 use crate::source::{Location, Retries};
-use crate::track::{Entry, Opened, Options, Standby};
+use crate::track::{Entry, Options, Sorting, Standby};
 use std::ffi::OsStr;
 
 impl Selection {
@@ -120,34 +120,23 @@ pub fn part_named(source: &OsStr, folder: Option<&Path>, options: Options) -> Op
 
 /// The rate of the first source that opens. Those before it are taken out, and their faults given.
 pub fn open_first(entries: &mut Vec<Arc<Entry>>) -> (Option<u32>, Vec<Failure>) {
-    let (mut rate, mut problems) = (None, Vec::new());
-    entries.reverse();
-    while rate.is_none()
-        && let Some(entry) = entries.pop()
-    {
-        // A stream that may come and go is opened by its own thread, and has no rate to go by.
-        if entry.options.standby.is_some() && entry.location.path().is_none() {
-            entries.push(entry);
-            break;
-        }
-        let expanded = match entry.open(&Arc::default()) {
-            Ok(Opened::Audio(decoder)) => {
+    // A stream that may come and go is opened by its own thread, and has no rate to go by.
+    let may_open = |entry: &Entry| entry.options.standby.is_none() || entry.location.path().is_some();
+    let expansion = Expansion { entries: std::mem::take(entries), problems: Vec::new() };
+    let mut tracks = Tracks::new(expansion, Sorting::default());
+    let mut rate = None;
+    let mut problems = Vec::new();
+    while let Some(opened) = tracks.open_next_if(&Arc::default(), may_open) {
+        match opened {
+            Ok(OpenTrack { entry, decoder }) => {
                 rate = Some(decoder.facts.rate);
                 entry.put_back(decoder);
                 entries.push(entry);
-                continue;
+                break;
             }
-            Ok(Opened::List(input, format)) => expand_opened(&entry, *input, format),
-            Err(failure) => Err(failure),
-        };
-        match expanded.and_then(|inner| inner.fitting_beside(entries.len())) {
-            Ok(inner) => {
-                entries.extend(inner.entries.into_iter().rev());
-                problems.extend(inner.problems);
-            }
-            Err(failure) => problems.push(entry.blame(failure)),
+            Err(problem) => problems.push(problem),
         }
     }
-    entries.reverse();
+    entries.extend(tracks.into_rest());
     (rate, problems)
 }

@@ -7,56 +7,50 @@ use std::sync::Arc;
 use crate::base::{Failure, Outcome};
 use crate::command::{Answer, Reply};
 use crate::decode::{Decoder, ReadOptions};
-use crate::playlist::{Expansion, expand, expand_opened};
+use crate::playlist::{OpenTrack, Tracks, expand};
 use crate::source::{Location, Watch};
-use crate::track::{Cut, Entry, Opened, Options, Sorting, loudness};
-
-/// Opens each track of the sources in turn, and returns what went wrong.
-fn each_track(
-    sources: &[OsString],
-    folder: Option<&Path>,
-    (sort, reading): (Sorting, ReadOptions),
-    mut visit: impl FnMut(&Entry, Box<Decoder>) -> Outcome,
-) -> Outcome<Vec<Failure>> {
-    let Expansion { entries: mut pending, mut problems } =
-        expand(sources, folder, sort, Options { reading, ..Options::default() })?;
-    let mut count = 0;
-    pending.reverse();
-    while let Some(entry) = pending.pop() {
-        let mut examine = || match entry.open(&Arc::default())? {
-            Opened::Audio(decoder) => visit(&entry, decoder).map(|()| count += 1),
-            Opened::List(input, format) => {
-                let inner = expand_opened(&entry, *input, format)?.fitting_beside(count + pending.len())?;
-                pending.extend(inner.entries.into_iter().rev());
-                problems.extend(inner.problems);
-                Ok(())
-            }
-        };
-        if let Err(failure) = examine() {
-            problems.push(entry.blame(failure));
-        }
-    }
-    Ok(problems)
-}
+use crate::track::{Cut, Entry, Listing, Opened, Options, Sorting, loudness};
 
 /// The `info` command, which needs no player.
 pub fn info(
     sources: &[OsString],
     folder: Option<&Path>,
-    how: (Sorting, ReadOptions),
+    (sort, reading): (Sorting, ReadOptions),
     measures: bool,
 ) -> Reply {
+    let mut pending = match expand(sources, folder, sort, Options { reading, ..Options::default() }) {
+        Ok(expansion) => Tracks::new(expansion, sort),
+        Err(failure) => return failure.into(),
+    };
     let mut tracks = Vec::new();
-    let problems = each_track(sources, folder, how, |entry, mut decoder| {
-        decoder.measure();
-        let rate = decoder.facts.rate;
-        let cut = Cut::new(decoder, entry, rate)?;
-        entry.remember(cut.details());
-        let measured = measures.then(|| loudness::measure(entry, cut.decoder, &Watch::default()));
-        tracks.push(entry.listing());
-        measured.unwrap_or(Ok(()))
-    });
-    problems.map_or_else(Reply::from, |problems| Reply { answer: Answer::Info { tracks }, problems })
+    let mut problems = Vec::new();
+    while let Some(opened) = pending.open_next(&Arc::default()) {
+        match opened {
+            Ok(OpenTrack { entry, decoder }) => {
+                if let Err(failure) = list_track(&entry, decoder, measures, &mut tracks) {
+                    problems.push(entry.blame(failure));
+                }
+            }
+            Err(problem) => problems.push(problem),
+        }
+    }
+    Reply { answer: Answer::Info { tracks }, problems }
+}
+
+/// A track whose loudness cannot be measured is still listed.
+fn list_track(
+    entry: &Entry,
+    mut decoder: Box<Decoder>,
+    measures: bool,
+    tracks: &mut Vec<Listing>,
+) -> Outcome {
+    decoder.measure();
+    let rate = decoder.facts.rate;
+    let cut = Cut::new(decoder, entry, rate)?;
+    entry.remember(cut.details());
+    let measured = if measures { loudness::measure(entry, cut.decoder, &Watch::default()) } else { Ok(()) };
+    tracks.push(entry.listing());
+    measured
 }
 
 /// The `chapters` of a source, which needs no player.

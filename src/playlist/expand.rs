@@ -58,7 +58,16 @@ pub fn expand(
 
 /// The entries of a playlist that was found by opening `entry`.
 pub fn expand_opened(entry: &Entry, input: Input, format: ListFormat) -> Outcome<Expansion> {
-    let mut expander = Expander::new(entry.options.clone());
+    expand_opened_in_order(entry, input, format, Sorting::default())
+}
+
+pub(super) fn expand_opened_in_order(
+    entry: &Entry,
+    input: Input,
+    format: ListFormat,
+    sort: Sorting,
+) -> Outcome<Expansion> {
+    let mut expander = Expander { sort, ..Expander::new(entry.options.clone()) };
     check_nesting(entry)?;
     match expander.read(entry, input, format) {
         Ok(list) if format != ListFormat::InnerCue || list.rows.len() > 1 => expander.add_rows(list)?,

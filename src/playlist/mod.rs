@@ -11,6 +11,7 @@ mod resolve;
 pub mod stored;
 #[cfg(test)]
 mod tests;
+mod tracks;
 mod xspf;
 
 pub use expand::{Expansion, expand, expand_opened, tracks_of_images};
@@ -18,6 +19,7 @@ pub use folder::{AUDIO_EXTENSIONS, audio_files, is_audio};
 pub use m3u::save;
 pub use options::saved_options;
 pub use resolve::stored_folder;
+pub use tracks::{OpenTrack, Tracks};
 
 use std::borrow::Cow;
 
