@@ -16,6 +16,8 @@ mod library;
 mod listening;
 mod manual;
 mod mpd;
+mod mpd_answers;
+mod mpd_queue;
 mod mutants;
 mod network;
 mod playlists;

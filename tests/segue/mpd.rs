@@ -12,7 +12,7 @@ const PLAYLISTS: &str = ".local/share/segue/playlists";
 const STICKERS: &str = ".local/share/segue/stickers.json";
 
 /// Six songs of 200 s in the music folder, which nothing has scanned yet.
-fn with_music() -> Sandbox {
+pub fn with_music() -> Sandbox {
     let mut sandbox = Sandbox::new();
     sandbox.set("MPD_HOST", sandbox.path("segue/main.mpd").to_str().unwrap());
     sandbox.wav_at("long.wav", &tone(100.0, 200_000, 1000), 1000);
@@ -23,7 +23,7 @@ fn with_music() -> Sandbox {
     sandbox
 }
 
-fn connect(sandbox: &Sandbox) -> MpdClient {
+pub fn connect(sandbox: &Sandbox) -> MpdClient {
     let mut client = MpdClient::at(&sandbox.path("segue/main.mpd"));
     client.run("stats");
     until("the first scan ends", || client.values("status", "updating_db").is_empty());
