@@ -1,5 +1,9 @@
 //! Text as people look for it and expect it in order.
 
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::ffi::OsStr;
+
 use unicode_normalization::UnicodeNormalization;
 
 /// Without letter case, accents or the differences between Unicode's forms.
@@ -37,10 +41,51 @@ pub fn folded(text: &str) -> String {
 
 /// Runs of digits compare as numbers, whatever zeros they are padded with.
 pub fn natural_key(name: &str) -> impl Iterator<Item = (u8, usize, &[u8])> {
-    name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit()).map(|run| {
+    runs(name.as_bytes())
+}
+
+fn runs(name: &[u8]) -> impl Iterator<Item = (u8, usize, &[u8])> {
+    name.chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit()).map(|run| {
         let digits = &run[run.iter().take_while(|&&byte| byte == b'0').count()..];
         if run[0].is_ascii_digit() { (b'0', digits.len(), digits) } else { (run[0], 0, &[][..]) }
     })
+}
+
+/// A name in a folder, which sorts in natural order where case and accents do not count.
+#[derive(Debug, PartialEq, Eq)]
+pub struct SortName<'a> {
+    folded: Cow<'a, [u8]>,
+    /// It decides between names that are otherwise equal.
+    name: Cow<'a, OsStr>,
+}
+
+impl<'a> SortName<'a> {
+    pub fn new(name: impl Into<Cow<'a, OsStr>>) -> Self {
+        let name = name.into();
+        Self { folded: folded(&name.to_string_lossy()).into_bytes().into(), name }
+    }
+
+    /// For a name whose [`folded`] form is known already.
+    pub fn with_folded(name: &'a OsStr, folded: &'a [u8]) -> Self {
+        Self { folded: folded.into(), name: name.into() }
+    }
+}
+
+impl Ord for SortName<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        // Neighbours often share a long start. It is skipped, except for a number that it ends in.
+        let shared =
+            self.folded.iter().zip(other.folded.iter()).take_while(|(one, other)| one == other).count();
+        let digits = self.folded[..shared].iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+        let start = shared - digits;
+        runs(&self.folded[start..]).cmp(runs(&other.folded[start..])).then_with(|| self.name.cmp(&other.name))
+    }
+}
+
+impl PartialOrd for SortName<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 #[cfg(test)]
@@ -57,7 +102,21 @@ mod tests {
             ("ΟΔΥΣΣΕΎΣ", "οδυσσευς"),
             ("Don’t ＡＢＣ", "don't abc"),
         ];
-        pairs.into_iter().for_each(|(one, other)| assert_eq!(folded(one), folded(other)));
+        for (one, other) in pairs {
+            assert_eq!(folded(one), folded(other));
+        }
         assert_ne!(folded("が"), folded("か"));
+    }
+
+    #[test]
+    fn names_sort_by_their_numbers_whatever_their_case_and_accents() {
+        let names =
+            ["02", "2", "10", "19b", "100", "109", "a", "a 9", "A 10", "ete", "Été", "été", "Fin", "Zoo"];
+        let key = |place: usize| SortName::new(OsStr::new(names[place]));
+        for one in 0..names.len() {
+            for other in 0..names.len() {
+                assert_eq!(key(one).cmp(&key(other)), one.cmp(&other), "{} and {}", names[one], names[other]);
+            }
+        }
     }
 }

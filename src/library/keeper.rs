@@ -20,7 +20,7 @@ use crate::source::music_folders;
 /// Fewer files than this are read as quickly as the index is, and then it takes no memory.
 const MANY_FILES: usize = 100;
 
-/// With the stamp that the file had when it was last read or written.
+/// The index in memory, with the stamp that its file had when it was last read or written.
 static HELD: Mutex<Option<(Option<Stamp>, Arc<Index>)>> = Mutex::new(None);
 
 pub enum Update<'a> {
@@ -48,7 +48,8 @@ fn stamp() -> Option<Stamp> {
 
 /// The latest index. It is read only if the file has changed.
 fn latest() -> Outcome<Option<Arc<Index>>> {
-    let (mut held, stamp) = (lock(&HELD), stamp());
+    let mut held = lock(&HELD);
+    let stamp = stamp();
     if stamp.is_some() && held.as_ref().is_none_or(|(known, _)| *known != stamp) {
         let read = File::open(file()).map_err(Failure::from).and_then(Sections::read);
         *held = Some((stamp, Arc::new(Index(read.map_err(|failure| failure.about(file().display()))?))));
@@ -64,10 +65,9 @@ pub fn held() -> Option<Arc<Index>> {
 
 /// The latest index, and whether it is of the user's folders. It never scans.
 pub fn as_it_is() -> (Arc<Index>, bool) {
-    let index = latest().ok().flatten();
-    let is_whole =
-        index.as_ref().zip(music_folders::load().ok().flatten()).is_some_and(|(it, all)| it.roots().eq(&all));
-    (index.unwrap_or_default(), is_whole)
+    let Ok(Some(index)) = latest() else { return (Arc::default(), false) };
+    let is_whole = matches!(music_folders::load(), Ok(Some(folders)) if index.roots().eq(&folders));
+    (index, is_whole)
 }
 
 pub fn last_changed() -> Option<SystemTime> {
@@ -109,7 +109,8 @@ fn wait_for_turn(listener: Listener) -> Option<File> {
 pub fn update(update: Update, listener: Listener) -> Outcome<Arc<Index>> {
     let _turn = wait_for_turn(listener);
     let listed = music_folders::load()?;
-    let (mut roots, mut added) = (listed.clone().unwrap_or_default(), Vec::new());
+    let mut roots = listed.clone().unwrap_or_default();
+    let mut added = Vec::new();
     match update {
         Update::Add(new) => {
             added = new.iter().map(|it| music_folders::add(&mut roots, it)).collect::<Outcome<_>>()?
@@ -133,7 +134,8 @@ pub fn update(update: Update, listener: Listener) -> Outcome<Arc<Index>> {
         listener(Progress::Note(format!("{failure}, so the index is being rebuilt")));
         None
     });
-    let (is_stored, old) = (old.is_some() && stamp().is_some(), old.unwrap_or_default());
+    let is_stored = old.is_some() && stamp().is_some();
+    let old = old.unwrap_or_default();
     let walk = Walk::new(&roots, &old, listener);
     let is_new = |root: &Path| old.roots().all(|known| known != root) || added.iter().any(|it| it == root);
     let found = walk.run(|root| matches!(update, Update::Scan { .. }) || is_new(root))?;

@@ -11,7 +11,9 @@ mod build;
 mod walk;
 
 // Reading the index.
+#[allow(dead_code, reason = "`names_part` has no caller")]
 mod entries;
+mod order;
 mod search;
 
 mod index;
@@ -22,9 +24,10 @@ mod format;
 #[cfg(test)]
 mod tests;
 
-pub use entries::{names_part, tags_of};
+pub use entries::tags_of;
 pub use format::TextId;
 pub use index::{Folder, Index, LibraryListing, Track};
 pub use keeper::{Update, as_it_is, for_many_files, held, last_changed, ready, status, update};
+pub use order::Member;
 pub use query::{FIELDS as QUERY_FIELDS, Query, QueryParser, Term};
 pub use walk::{Listener, Progress};

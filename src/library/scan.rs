@@ -8,10 +8,10 @@ use super::build::{Builder, Record};
 use super::format::{folder, track};
 use super::index::{Index, Track};
 use super::walk::{File, Found, Progress, Walk};
-use crate::base::collate::{folded, natural_key};
+use crate::base::collate::SortName;
 use crate::base::{Outcome, on_every_core};
 use crate::decode::{Survey, survey};
-use crate::playlist::{inner_tracks, tracks_of_images};
+use crate::playlist::{Images, inner_tracks};
 use crate::track::Label;
 
 /// Files are read this many at a time, so that only the compact index grows with the library.
@@ -25,36 +25,50 @@ pub(super) struct Scan<'a> {
     pub is_stored: bool,
 }
 
-type Images = HashMap<PathBuf, Vec<Label>>;
+/// The tracks of each file that a sheet beside it divides.
+type Parts = HashMap<PathBuf, Vec<Label>>;
 
 impl Scan<'_> {
     /// `None` if the last index still holds.
     pub fn run(&self, mut found: Vec<Found>) -> Outcome<Option<Index>> {
         let Walk { roots, old, listener, .. } = self.walk;
-        let (mut total, mut kept, mut stale) = (0, 0, Vec::new());
         sort_as_a_tree(&mut found);
-        for (place, folder) in found.iter().enumerate() {
-            let counts = folder.files.iter().map(|file| self.unchanged(folder, file).len());
-            let unread = counts.inspect(|count| kept += count).filter(|&count| count == 0).count();
-            total += unread;
-            stale.extend((unread > 0 && !folder.sheets.is_empty()).then_some(place));
+        let mut kept = 0;
+        let mut total = 0;
+        let mut with_sheets_to_read = Vec::new();
+        for folder in &found {
+            let total_before = total;
+            for file in &folder.files {
+                match self.unchanged(folder, file).len() {
+                    0 => total += 1,
+                    tracks => kept += tracks,
+                }
+            }
+            if total > total_before && !folder.sheets.is_empty() {
+                with_sheets_to_read.push(folder);
+            }
         }
         let has_lost_nothing = self.is_stored && kept == old.len() as usize && old.roots().eq(roots);
         if has_lost_nothing && total == 0 {
             return Ok(None);
         }
-        let images: Images =
-            on_every_core(&stale, |&place| self.images(&found[place])).into_iter().flatten().collect();
+        let parts: Parts =
+            on_every_core(&with_sheets_to_read, |folder| self.parts(folder)).into_iter().flatten().collect();
         let times: HashMap<_, _> = found.iter().map(|it| ((it.root, &*it.below_root), it.modified)).collect();
-        let (mut builder, done) = (Builder::new(roots), AtomicUsize::new(0));
-        let records_of = |&(folder, file): &(&Found, &File)| match self.unchanged(folder, file) {
-            none if none.is_empty() => {
-                let path = self.path(folder, file);
-                let read = read(&path, file, &images).map_err(|failure| failure.about(path.display()));
-                listener(Progress::Read { done: done.fetch_add(1, Relaxed) + 1, total });
-                read.map_err(|failure| listener(Progress::Problem(failure))).unwrap_or_default()
+        let mut builder = Builder::new(roots);
+        let done = AtomicUsize::new(0);
+        let records_of = |&(folder, file): &(&Found, &File)| {
+            let unchanged = self.unchanged(folder, file);
+            if !unchanged.is_empty() {
+                return unchanged.into_iter().map(Record::from).collect();
             }
-            tracks => tracks.into_iter().map(Record::from).collect(),
+            let path = self.path(folder, file);
+            let records = read(&path, file, &parts);
+            listener(Progress::Read { done: done.fetch_add(1, Relaxed) + 1, total });
+            records.unwrap_or_else(|failure| {
+                listener(Progress::Problem(failure.about(path.display())));
+                Vec::new()
+            })
         };
         let mut files = found.iter().flat_map(|folder| folder.files.iter().map(move |file| (folder, file)));
         let batches = std::iter::repeat_with(|| files.by_ref().take(BATCH).collect::<Vec<_>>());
@@ -73,7 +87,8 @@ impl Scan<'_> {
             }
         }
         // Files that could not be read are tried at each scan, and change nothing.
-        Ok(Some(builder.finish()).filter(|new| !has_lost_nothing || new.len() != old.len()))
+        let new = builder.finish();
+        if has_lost_nothing && new.len() == old.len() { Ok(None) } else { Ok(Some(new)) }
     }
 
     fn path(&self, folder: &Found, file: &File) -> PathBuf {
@@ -84,46 +99,38 @@ impl Scan<'_> {
     fn unchanged(&self, folder: &Found, file: &File) -> Vec<Track<'_>> {
         let path = self.path(folder, file);
         let is_trusted = folder.is_remembered || self.distrusted.is_none_or(|below| !path.starts_with(below));
+        if !is_trusted {
+            return Vec::new();
+        }
         let is_same = |track: &Track| {
             track.column(track::STAMP) == file.stamp
                 && track.folder().column(folder::SHEETS) == folder.sheets_stamp
         };
-        self.walk.old.of_file(&path).filter(|track| is_trusted && is_same(track)).collect()
+        self.walk.old.of_file(&path).filter(is_same).collect()
     }
 
-    /// The files that a folder's sheets divide. Of two sheets for one file, the first by name counts.
-    fn images(&self, folder: &Found) -> Images {
-        let (mut sheets, mut images) = (folder.sheets.clone(), Images::new());
-        sheets.sort();
-        for (divided, faults) in sheets.into_iter().map(tracks_of_images) {
-            faults.into_iter().for_each(|fault| (self.walk.listener)(Progress::Problem(fault)));
-            for (image, tracks) in divided {
-                let labels = tracks.iter().filter_map(|entry| entry.label.as_deref().cloned());
-                images.entry(image).or_insert_with(|| labels.collect());
-            }
+    fn parts(&self, folder: &Found) -> Parts {
+        let images = Images::read(&folder.sheets, None);
+        for fault in images.faults {
+            (self.walk.listener)(Progress::Problem(fault));
         }
-        images
+        let mut labels = Parts::new();
+        for (image, parts) in images.parts {
+            labels.insert(image, parts.into_iter().map(|part| *part.label).collect());
+        }
+        labels
     }
 }
 
-/// Each folder before those below it, and neighbours as a person would order their names.
-fn sort_as_a_tree(found: &mut Vec<Found>) {
-    let keyed = |found: Found| {
-        let names = found.below_root.iter().map(|name| (folded(&name.to_string_lossy()), name.to_owned()));
-        (names.collect::<Vec<_>>(), found)
-    };
-    let mut keyed: Vec<_> = found.drain(..).map(keyed).collect();
-    keyed.sort_by(|(names, one), (other_names, other)| {
-        let by_name = names.iter().zip(other_names).find(|(name, other)| name != other);
-        one.root.cmp(&other.root).then_with(|| match by_name {
-            Some((name, other)) => natural_key(&name.0).cmp(natural_key(&other.0)).then(name.1.cmp(&other.1)),
-            None => names.len().cmp(&other_names.len()),
-        })
+/// Each folder comes before those below it, and neighbours come in the order of their names.
+fn sort_as_a_tree(found: &mut [Found]) {
+    found.sort_by_cached_key(|folder| {
+        let names: Vec<_> = folder.below_root.iter().map(|name| SortName::new(name.to_owned())).collect();
+        (folder.root, names)
     });
-    found.extend(keyed.into_iter().map(|(_, found)| found));
 }
 
-fn read(path: &Path, file: &File, images: &Images) -> Outcome<Vec<Record>> {
+fn read(path: &Path, file: &File, beside: &Parts) -> Outcome<Vec<Record>> {
     let mut whole = survey(path)?;
     let record = |part, survey| Record {
         name: file.name.clone(),
@@ -133,7 +140,7 @@ fn read(path: &Path, file: &File, images: &Images) -> Outcome<Vec<Record>> {
         survey,
     };
     let inner = whole.tags.cue_sheet.take().map(|sheet| inner_tracks(&sheet));
-    let Some(parts) = images.get(path).cloned().or(inner).filter(|parts| !parts.is_empty()) else {
+    let Some(parts) = beside.get(path).cloned().or(inner).filter(|parts| !parts.is_empty()) else {
         return Ok(vec![record(None, whole)]);
     };
     let part = |label: Label| {

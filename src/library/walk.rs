@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
-use std::fs::{self, Metadata};
+use std::fs::Metadata;
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -10,10 +10,10 @@ use std::sync::OnceLock;
 
 use super::format::{folder, track};
 use super::index::{Folder, Index, stamp_of};
+use crate::base::collate::SortName;
 use crate::base::files::Identity;
 use crate::base::{Failure, Outcome, cause, limits, on_every_core, text};
-use crate::playlist::is_audio;
-use crate::source::lowercase_extension;
+use crate::playlist::{is_audio, is_sheet, unsorted_children};
 
 /// Folders are listed this many at a time, between reports.
 const BATCH: usize = 512;
@@ -21,7 +21,7 @@ const BATCH: usize = 512;
 pub enum Progress {
     /// Another scan has to end first.
     Waiting,
-    /// So many files so far.
+    /// This many files have been found so far.
     Found(usize),
     Read {
         done: usize,
@@ -46,14 +46,30 @@ pub(super) struct Found {
     pub below_root: PathBuf,
     pub modified: u32,
     pub files: Vec<File>,
+    /// The CUE sheets, in the order of their names.
     pub sheets: Vec<PathBuf>,
     pub sheets_stamp: u32,
     /// It could not be looked at, and this is what the last index says of it.
     pub is_remembered: bool,
 }
 
-/// A root's place among the roots, and a path below it.
-type Spot = (usize, PathBuf);
+/// Where a folder is in the library.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Spot {
+    /// The root's place among the roots.
+    root: usize,
+    below_root: PathBuf,
+}
+
+impl Spot {
+    fn top(root: usize) -> Self {
+        Self { root, below_root: PathBuf::new() }
+    }
+
+    fn child(&self, name: PathBuf) -> Self {
+        Self { root: self.root, below_root: self.below_root.join(name) }
+    }
+}
 
 #[derive(Default)]
 struct Listing {
@@ -71,7 +87,7 @@ pub(super) struct Walk<'a> {
     pub roots: &'a [PathBuf],
     pub old: &'a Index,
     pub listener: Listener<'a>,
-    /// By their root and their path below it.
+    /// The folders of the last index, by their root and their path below it.
     old_folders: OnceLock<HashMap<(&'a Path, &'a Path), Folder<'a>>>,
 }
 
@@ -82,14 +98,14 @@ impl<'a> Walk<'a> {
 
     /// A root that is not `to_walk` stays as the last index has it.
     pub fn run(&self, to_walk: impl Fn(&Path) -> bool) -> Outcome<Vec<Found>> {
-        let (mut pending, resting): (Vec<Spot>, Vec<Spot>) = (0..self.roots.len())
-            .map(|root| (root, PathBuf::new()))
-            .partition(|(root, _)| to_walk(&self.roots[*root]));
-        let walked: Vec<_> = pending.iter().map(|&(root, _)| root).collect();
-        let elsewhere: Vec<_> =
-            resting.iter().flat_map(|(root, _)| self.roots[*root].canonicalize()).collect();
-        let mut all: Vec<_> = resting.iter().flat_map(|spot| self.remembered(spot)).collect();
-        let (mut links, mut visited, mut failed) = (Vec::<Spot>::new(), HashSet::new(), HashSet::new());
+        let (walked, resting): (Vec<usize>, Vec<usize>) =
+            (0..self.roots.len()).partition(|&root| to_walk(&self.roots[root]));
+        let elsewhere: Vec<_> = resting.iter().flat_map(|&root| self.roots[root].canonicalize()).collect();
+        let mut all: Vec<_> = resting.iter().flat_map(|&root| self.remembered(&Spot::top(root))).collect();
+        let mut pending: Vec<_> = walked.iter().map(|&root| Spot::top(root)).collect();
+        let mut links = Vec::new();
+        let mut visited = HashSet::new();
+        let mut failed = HashSet::new();
         let mut count: usize = all.iter().map(|found| found.files.len()).sum();
         while !pending.is_empty() || !links.is_empty() {
             // Links wait until no real folder is left, so that a folder goes by its own name.
@@ -103,7 +119,7 @@ impl<'a> Walk<'a> {
             let batch: Vec<_> = pending.drain(..pending.len().min(BATCH)).collect();
             let before = all.len();
             for (spot, listing) in batch.iter().zip(on_every_core(&batch, |spot| self.list(spot))) {
-                let below = |name: PathBuf| (spot.0, spot.1.join(name));
+                let below = |name| spot.child(name);
                 match listing {
                     Ok((identity, _)) if !visited.insert(identity) => {}
                     Ok((_, listing)) => {
@@ -111,15 +127,12 @@ impl<'a> Walk<'a> {
                         links.extend(listing.linked_folders.into_iter().map(below));
                         all.push(listing.found);
                         for (name, error) in listing.unreachable {
-                            all.extend(self.keep(
-                                &below(name),
-                                &cause(&error),
-                                error.kind() != ErrorKind::NotFound,
-                            ));
+                            let is_fault = error.kind() != ErrorKind::NotFound;
+                            all.extend(self.keep(&below(name), &cause(&error), is_fault));
                         }
                     }
                     Err(error) => {
-                        failed.insert(spot.0);
+                        failed.insert(spot.root);
                         all.extend(self.keep(spot, &cause(&error), true));
                     }
                 }
@@ -134,17 +147,17 @@ impl<'a> Walk<'a> {
             all.iter().filter(|found| !found.files.is_empty()).map(|it| it.root).collect();
         for root in walked.into_iter().filter(|root| !with_music.contains(root) && !failed.contains(root)) {
             all.retain(|found| found.root != root);
-            all.extend(self.keep(&(root, PathBuf::new()), "it holds no music", true));
+            all.extend(self.keep(&Spot::top(root), "it holds no music", true));
         }
         Ok(all)
     }
 
-    fn path(&self, (root, below): &Spot) -> PathBuf {
-        self.roots[*root].components().chain(below.components()).collect()
+    fn path(&self, spot: &Spot) -> PathBuf {
+        self.roots[spot.root].components().chain(spot.below_root.components()).collect()
     }
 
-    /// For what is out of reach, perhaps only for now. A link that leads nowhere, and never had
-    /// tracks, is no `fault`.
+    /// Keeps what the last index has of a folder that is out of reach, perhaps only for now. Without
+    /// `is_fault`, as for a link that leads nowhere, it is reported only if it had tracks.
     fn keep(&self, spot: &Spot, cause: &str, is_fault: bool) -> Vec<Found> {
         let kept = self.remembered(spot);
         let count: usize = kept.iter().map(|found| found.files.len()).sum();
@@ -158,11 +171,11 @@ impl<'a> Walk<'a> {
         kept
     }
 
-    fn remembered(&self, (root, below): &Spot) -> Vec<Found> {
+    fn remembered(&self, spot: &Spot) -> Vec<Found> {
         let known = self.old_folders.get_or_init(|| {
             self.old.folders().map(|folder| ((folder.root(), folder.below_root()), folder)).collect()
         });
-        let top = known.get(&(&*self.roots[*root], &**below)).copied();
+        let top = known.get(&(&*self.roots[spot.root], &*spot.below_root)).copied();
         let within = top.into_iter().flat_map(Folder::and_those_below);
         let found = |folder: Folder| {
             let file = |number| {
@@ -177,7 +190,7 @@ impl<'a> Walk<'a> {
             files.sort_by(|one, other| one.name.cmp(&other.name));
             files.dedup_by(|one, other| one.name == other.name);
             Found {
-                root: *root,
+                root: spot.root,
                 below_root: folder.below_root().into(),
                 modified: folder.modified(),
                 files,
@@ -192,24 +205,27 @@ impl<'a> Walk<'a> {
     fn list(&self, spot: &Spot) -> io::Result<(Identity, Listing)> {
         let folder = self.path(spot);
         let own = folder.metadata()?;
-        let found =
-            Found { root: spot.0, below_root: spot.1.clone(), modified: modified(&own), ..Found::default() };
+        let found = Found {
+            root: spot.root,
+            below_root: spot.below_root.clone(),
+            modified: modified(&own),
+            ..Found::default()
+        };
         let mut listing = Listing { found, ..Listing::default() };
-        for child in fs::read_dir(&folder)? {
+        for child in unsorted_children(&folder)? {
             let child = child?;
-            let (name, path, kind) = (child.file_name(), child.path(), child.file_type()?);
-            if name.as_encoded_bytes().starts_with(b".") {
+            if child.kind().is_dir() {
+                listing.folders.push(child.name.into());
                 continue;
             }
-            if kind.is_dir() {
-                listing.folders.push(name.into());
-                continue;
-            }
-            match if kind.is_symlink() { path.metadata() } else { child.metadata() } {
+            let path = child.path();
+            let target = child.metadata();
+            let name = child.name;
+            match target {
                 Err(error) => listing.unreachable.push((name.into(), error)),
                 Ok(target) if target.is_dir() => listing.linked_folders.push(name.into()),
                 Ok(file) if !file.is_file() => {}
-                Ok(file) if lowercase_extension(&path) == "cue" => {
+                Ok(file) if is_sheet(&path) => {
                     listing.found.sheets_stamp = listing.found.sheets_stamp.wrapping_add(stamp_of(&file));
                     listing.found.sheets.push(path);
                 }
@@ -223,6 +239,10 @@ impl<'a> Walk<'a> {
                 Ok(_) => {}
             }
         }
-        Ok(((&own).into(), listing))
+        listing
+            .found
+            .sheets
+            .sort_by_cached_key(|sheet| SortName::new(sheet.file_name().unwrap_or_default().to_owned()));
+        Ok((Identity::from(&own), listing))
     }
 }

@@ -5,45 +5,41 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::library::matches;
-use super::unplayable::faults_of_all;
+use super::unplayable::{faults_of_all, without_missing};
 use crate::base::{Failure, Outcome, limits, overwrite};
 use crate::command::{Add, Selection, StreamOptions};
-use crate::library::{self, Listener, Query, Track};
+use crate::library::{self, Listener, Query};
 use crate::playlist::{self, Expansion, OpenTrack, Tracks};
 use crate::source::{Location, Retries};
 use crate::track::{Entry, Options, Sorting, Standby};
-use std::ffi::OsStr;
 
 impl Selection {
     /// What its entries share. A fallback that has nothing to play is refused now, not when it is needed.
     pub fn options(&self, folder: Option<&Path>) -> Outcome<Options> {
         let StreamOptions { retry, fallback } = &self.stream;
-        let locate = |source: &OsString| {
-            let found = playlist::expand(
-                without_standard_input(std::slice::from_ref(source))?,
-                folder,
-                self.sort,
-                Options::default(),
-            )?;
-            let faults =
-                faults_of_all(&found.entries).map(|faults| found.problems.into_iter().chain(faults).next());
-            faults.map_or_else(
-                || Location::parse(source, folder),
-                |fault| Err(fault.unwrap_or(Failure::new("it has nothing to play"))),
-            )
+        let fallback = match fallback {
+            Some(source) => {
+                Some(self.locate_fallback(source, folder).map_err(|failure| failure.about("--fallback"))?)
+            }
+            None => None,
         };
-        let fallback =
-            fallback.as_ref().map(locate).transpose().map_err(|failure| failure.about("--fallback"))?;
-        let retries = retry.or(fallback.as_ref().map(|_| Retries::Forever));
+        let retries = if fallback.is_some() { retry.or(Some(Retries::Forever)) } else { *retry };
         Ok(Options {
             track: self.track,
             reading: self.reading,
             standby: retries.map(|retries| Arc::new(Standby { retries, fallback, sort: self.sort })),
         })
     }
-}
 
-impl Selection {
+    fn locate_fallback(&self, source: &OsString, folder: Option<&Path>) -> Outcome<Location> {
+        let sources = without_standard_input(std::slice::from_ref(source))?;
+        let options = Options { reading: self.reading, ..Options::default() };
+        let found = playlist::expand(sources, folder, self.sort, options)?;
+        let Some(faults) = faults_of_all(&found.entries) else { return Location::parse(source, folder) };
+        let first = found.problems.into_iter().chain(faults).next();
+        Err(first.unwrap_or(Failure::new("it has nothing to play")))
+    }
+
     /// The entries for its query, or else for sources that are played with these options.
     pub fn expand(
         &self,
@@ -52,32 +48,24 @@ impl Selection {
         listener: Listener,
     ) -> Outcome<Expansion> {
         let options = self.options(folder)?;
-        if let Some(query) = &self.search {
-            return entries_matching(query, options, listener)
-                .map(|entries| Expansion { entries, problems: Vec::new() });
-        }
-        let mut all = Expansion::default();
-        for run in sources.chunk_by(|one, other| !library::names_part(one) && !library::names_part(other)) {
-            let found = match part_named(&run[0], folder, options.clone()) {
-                Some(entry) => Expansion { entries: vec![entry], problems: Vec::new() },
-                None => playlist::expand(run, folder, self.sort, options.clone())?,
-            };
-            if run.len() == sources.len() {
-                return Ok(found);
+        match &self.search {
+            Some(query) => {
+                Ok(Expansion { entries: entries_matching(query, options, listener)?, problems: Vec::new() })
             }
-            let found = found.fitting_beside(all.entries.len())?;
-            all.entries.extend(found.entries);
-            all.problems.extend(found.problems);
+            None => playlist::expand(sources, folder, self.sort, options),
         }
-        Ok(all)
     }
 }
 
 impl Add {
+    /// The library may be out of date, and `add` returns before the turn of its matches comes. So those
+    /// that are gone are named now, as sources that are missing are.
     pub fn expand(&self, sources: &[OsString], folder: Option<&Path>) -> Outcome<Expansion> {
-        if self.selection.search.is_none() {
-            Self::check_sources(sources)?;
+        if self.selection.search.is_some() {
+            let matches = self.selection.expand(sources, folder, &|_| ())?;
+            return Ok(without_missing(matches.entries));
         }
+        Self::check_sources(sources)?;
         self.selection.expand(sources, folder, &|_| ())
     }
 
@@ -92,30 +80,28 @@ impl Add {
 }
 
 pub fn without_standard_input(sources: &[OsString]) -> Outcome<&[OsString]> {
-    match sources.iter().any(|source| source == "-") {
-        true => Err(Failure::usage("audio on standard input plays only in the foreground, with `segue -`")),
-        false => Ok(sources),
+    if sources.iter().any(|source| source == "-") {
+        return Err(Failure::usage("audio on standard input plays only in the foreground, with `segue -`"));
     }
+    Ok(sources)
 }
 
-pub fn entries_matching(query: &Query, options: Options, listener: Listener) -> Outcome<Vec<Arc<Entry>>> {
-    let (index, options) = (library::ready(listener)?, Arc::new(options));
+fn entries_matching(query: &Query, options: Options, listener: Listener) -> Outcome<Vec<Arc<Entry>>> {
+    let index = library::ready(listener)?;
+    let options = Arc::new(options);
     let found = matches(&index, query)?;
     if found.len() > limits::QUEUE_ENTRIES {
         return Err(limits::too_many_entries());
     }
-    let entry = |track: Track| {
+    let mut entries = Vec::with_capacity(found.len());
+    for track in found {
         let entry = track.entry(&options);
-        let spared = entry.location.path().map_or(Ok(()), overwrite::check_named);
-        spared.map_err(|failure| entry.blame(failure)).map(|()| entry)
-    };
-    found.into_iter().map(entry).collect()
-}
-
-/// The track of a CUE sheet that a source such as `disc.flac/track0002` stands for.
-pub fn part_named(source: &OsStr, folder: Option<&Path>, options: Options) -> Option<Arc<Entry>> {
-    let path = Location::absolute(Path::new(source), folder).ok().filter(|_| library::names_part(source))?;
-    Some(library::as_it_is().0.track_at(&path)?.entry(&Arc::new(options)))
+        if let Some(path) = entry.location.path() {
+            overwrite::check_named(path).map_err(|failure| entry.blame(failure))?;
+        }
+        entries.push(entry);
+    }
+    Ok(entries)
 }
 
 /// The rate of the first source that opens. Those before it are taken out, and their faults given.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::base::{Failure, Outcome};
 use crate::command::{Answer, Reply};
 use crate::decode::{Decoder, ReadOptions};
-use crate::playlist::{OpenTrack, Tracks, expand};
+use crate::playlist::{OpenTrack, Tracks, expand, split_part};
 use crate::source::{Location, Watch};
 use crate::track::{Cut, Entry, Listing, Opened, Options, Sorting, loudness};
 
@@ -55,13 +55,25 @@ fn list_track(
 
 /// The `chapters` of a source, which needs no player.
 pub fn chapters(source: &OsString, folder: Option<&Path>) -> Outcome<Answer> {
-    let entry = Entry::new(Location::parse(source, folder)?, None, None, Arc::default()).untrimmed();
-    let read = || {
-        let Opened::Audio(decoder) = entry.open(&Arc::default())? else {
-            return Err(Failure::new("a playlist has no chapters; name one of its tracks"));
-        };
-        entry.examine(decoder, None)?;
-        Ok(entry.details().map(|it| it.chapters.clone()).unwrap_or_default().check()?.listing())
+    let entry = sole_entry(source, folder)?.untrimmed();
+    read_chapters(&entry).map_err(|failure| entry.blame(failure))
+}
+
+/// Only the track of a disc image is looked up, as a folder or a playlist has no chapters.
+fn sole_entry(source: &OsString, folder: Option<&Path>) -> Outcome<Arc<Entry>> {
+    let location = Location::parse(source, folder)?;
+    if location.path().and_then(split_part).is_none() {
+        return Ok(Arc::new(Entry::new(location, None, None, Arc::default())));
+    }
+    let mut found = expand(std::slice::from_ref(source), folder, Sorting::default(), Options::default())?;
+    found.entries.pop().ok_or_else(|| found.problems.pop().unwrap_or(Failure::no_audio()))
+}
+
+fn read_chapters(entry: &Entry) -> Outcome<Answer> {
+    let Opened::Audio(decoder) = entry.open(&Arc::default())? else {
+        return Err(Failure::new("a playlist has no chapters; name one of its tracks"));
     };
-    read().map(|chapters| Answer::Chapters { index: None, chapters }).map_err(|failure| entry.blame(failure))
+    entry.examine(decoder, None)?;
+    let chapters = entry.details().map(|details| details.chapters.clone()).unwrap_or_default();
+    Ok(Answer::Chapters { index: None, chapters: chapters.check()?.listing() })
 }

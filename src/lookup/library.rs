@@ -24,14 +24,14 @@ pub fn tend_library(command: &Library, folder: Option<&Path>, listener: Listener
 
 /// No match is a failure.
 pub fn matches<'a>(index: &'a Index, query: &Query) -> Outcome<Vec<Track<'a>>> {
-    match index.search(query) {
-        _ if index.roots().next().is_none() => {
-            Err(Failure::new("the library is empty; fill it with `segue library add FOLDER`"))
-        }
-        _ if index.len() == 0 => Err(Failure::new(
-            "the library is empty; fill it with `segue library add FOLDER` or `segue library scan`",
-        )),
-        none if none.is_empty() => Err(Failure::new(query.no_match("library"))),
-        found => Ok(found),
+    if index.roots().next().is_none() {
+        return Err(Failure::new("the library is empty; fill it with `segue library add FOLDER`"));
     }
+    if index.len() == 0 {
+        return Err(Failure::new(
+            "the library is empty; fill it with `segue library add FOLDER` or `segue library scan`",
+        ));
+    }
+    let found = index.search(query);
+    if found.is_empty() { Err(Failure::new(query.no_match("library"))) } else { Ok(found) }
 }

@@ -10,4 +10,6 @@ pub use entries::{open_first, without_standard_input};
 pub use info::{chapters, info};
 pub use known::{Known, Patience, is_unread, matcher, note_albums};
 pub use library::{matches, tend_library};
-pub use unplayable::{MOST_FAULTS, faults_of_all, plainly_unplayable};
+pub use unplayable::{faults_of_all, plainly_unplayable};
+
+pub use crate::playlist::MAX_PROBLEMS as MOST_FAULTS;

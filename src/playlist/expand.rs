@@ -6,18 +6,20 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use super::folder::{Scan, scan, sort_by_track};
+use super::Row;
+use super::folder::{AUDIO_EXTENSIONS, Scan, scan, sort_by_track};
+use super::images::{Images, PartFinder, split_part};
+use super::list::List;
 use super::resolve::Resolver;
-use super::{Row, cue, parse};
-use crate::base::{Failure, Kind, Outcome, files, limits, overwrite};
+use crate::base::{Failure, Kind, Outcome, limits, overwrite};
 use crate::source::{Content, Input, ListFormat, Location, sniff};
-use crate::track::{Entry, FolderOrder, Label, Listed, Options, Origin, Sorting};
+use crate::track::{Entry, FolderOrder, Label, Options, Sorting};
 
-/// Past this many, problems are only counted.
-const MOST_PROBLEMS: usize = 1000;
+/// Past this many, the problems of one command are not listed.
+pub const MAX_PROBLEMS: usize = 1000;
 
 #[derive(Clone, Default)]
 pub struct Expansion {
@@ -44,7 +46,7 @@ pub fn expand(
     sort: Sorting,
     options: Options,
 ) -> Outcome<Expansion> {
-    let mut expander = Expander { sort, ..Expander::new(Arc::new(options)) };
+    let mut expander = Expander::new(Arc::new(options), sort);
     for source in sources {
         match Location::parse(source, folder) {
             Ok(location) => expander
@@ -67,9 +69,9 @@ pub(super) fn expand_opened_in_order(
     format: ListFormat,
     sort: Sorting,
 ) -> Outcome<Expansion> {
-    let mut expander = Expander { sort, ..Expander::new(entry.options.clone()) };
+    let mut expander = Expander::new(entry.options.clone(), sort);
     check_nesting(entry)?;
-    match expander.read(entry, input, format) {
+    match List::read(entry, input, format, entry.options.reading.encoding) {
         Ok(list) if format != ListFormat::InnerCue || list.rows.len() > 1 => expander.add_rows(list)?,
         Err(failure) if format != ListFormat::InnerCue => return Err(failure),
         // A sheet in the tags that does not divide the file must not cost it its turn.
@@ -87,12 +89,6 @@ pub(super) fn expand_opened_in_order(
     Ok(expander.finish())
 }
 
-/// The tracks of each file that a CUE sheet divides, and the sheet's faults.
-pub fn tracks_of_images(sheet: PathBuf) -> (HashMap<PathBuf, Vec<Arc<Entry>>>, Vec<Failure>) {
-    let mut expander = Expander::new(Arc::default());
-    (expander.images_of(sheet), expander.finish().problems)
-}
-
 fn check_nesting(playlist: &Entry) -> Outcome {
     if playlist.enclosing_playlists().any(|outer| *outer == playlist.location) {
         Err(cycle())
@@ -107,35 +103,27 @@ fn cycle() -> Failure {
     Failure::new("a cycle: the playlist includes itself")
 }
 
-struct List {
-    listed: Arc<Listed>,
-    /// What its relative entries start from, after any redirect.
-    base: Location,
-    format: ListFormat,
-    rows: Vec<Row>,
-}
-
 struct Expander {
     sort: Sorting,
     options: Arc<Options>,
     expansion: Expansion,
     unlisted_problems: usize,
     resolver: Resolver,
+    parts: PartFinder,
     /// Where the entries of each playlist and folder are, or `None` while it is being read. A second
     /// mention copies them, so lists that multiply by nesting reach the limit at once.
     seen: HashMap<Location, Option<Range<usize>>>,
 }
 
 impl Expander {
-    fn new(options: Arc<Options>) -> Self {
-        let mut resolver = Resolver::default();
-        resolver.encoding = options.reading.encoding;
+    fn new(options: Arc<Options>, sort: Sorting) -> Self {
         Self {
-            sort: Sorting::default(),
+            sort,
+            resolver: Resolver::new(options.reading.encoding),
             options,
             expansion: Expansion::default(),
             unlisted_problems: 0,
-            resolver,
+            parts: PartFinder::default(),
             seen: HashMap::new(),
         }
     }
@@ -150,9 +138,10 @@ impl Expander {
     }
 
     fn problem(&mut self, failure: Failure) {
-        match self.expansion.problems.len() {
-            ..MOST_PROBLEMS => self.expansion.problems.push(failure),
-            _ => self.unlisted_problems += 1,
+        if self.expansion.problems.len() < MAX_PROBLEMS {
+            self.expansion.problems.push(failure);
+        } else {
+            self.unlisted_problems += 1;
         }
     }
 
@@ -178,13 +167,14 @@ impl Expander {
         let Some(path) = entry.location.path() else { return self.push(entry) };
         let outcome = match path.metadata() {
             Ok(found) if found.is_dir() => self.add_once(&entry, |this| this.add_folder(path)),
-            Ok(found)
-                if found.is_file() && ListFormat::of_extension(&entry.location.extension()).is_some() =>
-            {
+            Ok(found) if found.is_file() && self.is_playlist(&entry, path) => {
                 self.add_once(&entry, |this| this.add_playlist(&entry))
             }
             Ok(_) => return self.push(entry),
-            Err(error) => Err(error.into()),
+            Err(error) => match split_part(path) {
+                Some((image, number)) => self.add_part(&entry, image, number),
+                None => Err(error.into()),
+            },
         };
         match outcome {
             Err(failure) if failure.kind == Kind::TooManyEntries => return Err(failure),
@@ -194,13 +184,47 @@ impl Expander {
         Ok(())
     }
 
+    /// A playlist without its extension is usually found in its turn. An entry does not keep the order
+    /// of folders until then, so under `--sort` it is looked for now.
+    fn is_playlist(&self, entry: &Entry, file: &Path) -> bool {
+        let extension = entry.location.extension();
+        if ListFormat::of_extension(&extension).is_some() {
+            return true;
+        }
+        if self.sort.order.is_none()
+            || entry.options.reading.raw.is_some()
+            || AUDIO_EXTENSIONS.contains(&&*extension)
+        {
+            return false;
+        }
+        let content = Input::of_file(file).and_then(|mut input| sniff(&mut input, &extension));
+        matches!(content, Ok(Content::List(_)))
+    }
+
+    /// `named` is spelt like `disc.flac/track0002`.
+    fn add_part(&mut self, named: &Entry, image: &Path, number: usize) -> Outcome {
+        let part = self.parts.find(image, number, named.options.reading.encoding)?;
+        let mut options = named.options.clone();
+        // A playlist's cut counts from the start of the track, as `--start` and `--end` do.
+        if let Some(line) = &named.label
+            && line.from.or(line.to).is_some()
+        {
+            let track = &mut Arc::make_mut(&mut options).track;
+            track.start = track.start.or(line.from);
+            track.end = track.end.or(line.to);
+        }
+        self.push(Entry::new(Location::File(image.into()), Some(part.label), named.origin.clone(), options))
+    }
+
     fn add_once(&mut self, entry: &Entry, add: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
         let real = entry.location.path().map(Path::canonicalize).transpose()?;
         let key = real.map_or(entry.location.clone(), Location::File);
         match self.seen.get(&key).cloned() {
             Some(None) => Err(cycle()),
             Some(Some(range)) => {
-                self.make_room(range.len()).map(|()| self.expansion.entries.extend_from_within(range))
+                self.make_room(range.len())?;
+                self.expansion.entries.extend_from_within(range);
+                Ok(())
             }
             None => {
                 let first = self.expansion.entries.len();
@@ -217,46 +241,30 @@ impl Expander {
         if self.sort.order == Some(FolderOrder::Track) {
             sort_by_track(&mut audio, self.options.reading);
         }
-        let mut images = HashMap::new();
-        for sheet in cue_sheets {
-            for (image, tracks) in self.images_of(sheet) {
-                images.entry(image).or_insert(tracks);
+        let mut images = Images::read(&cue_sheets, self.options.reading.encoding);
+        for fault in images.faults {
+            self.problem(fault);
+        }
+        for file in audio {
+            let Some(parts) = images.parts.remove(&file) else {
+                self.push(Entry::new(Location::File(file), None, None, self.options.clone()))?;
+                continue;
+            };
+            for part in parts {
+                let image = Location::File(file.clone());
+                self.push(Entry::new(image, Some(part.label), part.origin, self.options.clone()))?;
             }
         }
-        audio.into_iter().try_for_each(|file| match images.remove(&file) {
-            Some(tracks) => self.make_room(tracks.len()).map(|()| self.expansion.entries.extend(tracks)),
-            None => self.push(Entry::new(Location::File(file), None, None, self.options.clone())),
-        })
-    }
-
-    /// The tracks of each file that a sheet in a folder divides. Many sheets there divide nothing, or
-    /// name files that are gone, and are no concern of the listener's.
-    fn images_of(&mut self, sheet: PathBuf) -> HashMap<PathBuf, Vec<Arc<Entry>>> {
-        let mut reader = Self::new(self.options.clone());
-        let entry = Entry::new(Location::File(sheet.clone()), None, None, self.options.clone());
-        let list = Input::open(&entry.location, &Arc::default())
-            .and_then(|input| reader.read(&entry, input, ListFormat::Cue));
-        let mut faults = std::mem::take(&mut reader.expansion.problems);
-        faults.extend(list.and_then(|list| reader.add_rows(list)).err().map(|failure| entry.blame(failure)));
-        if !faults.is_empty() && cue::is_of_an_image(&sheet) {
-            faults.into_iter().for_each(|fault| self.problem(fault));
-        }
-        let mut images = HashMap::<_, Vec<_>>::new();
-        for track in reader.expansion.entries {
-            images
-                .entry(track.location.path().map(Path::to_owned).unwrap_or_default())
-                .or_default()
-                .push(track);
-        }
-        images.retain(|_, tracks| tracks.len() > 1);
-        images
+        Ok(())
     }
 
     fn add_playlist(&mut self, entry: &Entry) -> Outcome {
         check_nesting(entry)?;
         let mut input = Input::open(&entry.location, &Arc::default())?;
         match sniff(&mut input, &entry.location.extension())? {
-            Content::List(format) => self.read(entry, input, format).and_then(|list| self.add_rows(list)),
+            Content::List(format) => {
+                self.add_rows(List::read(entry, input, format, self.options.reading.encoding)?)
+            }
             _ => self.push(Entry::new(
                 entry.location.clone(),
                 None,
@@ -266,46 +274,19 @@ impl Expander {
         }
     }
 
-    fn read(&mut self, playlist: &Entry, input: Input, format: ListFormat) -> Outcome<List> {
-        let location = &playlist.location;
-        let base = input.location().unwrap_or(location.clone());
-        let size = input.length();
-        // Tags have been read as text already.
-        let encoding = self.options.reading.encoding.filter(|_| format != ListFormat::InnerCue);
-        let parsed = parse(&files::read_limited(input, size)?, format, encoding)?;
-        if parsed.rows.is_empty() && parsed.faults.is_empty() {
-            return Err(Failure::new("the playlist is empty"));
+    fn add_rows(&mut self, mut list: List) -> Outcome {
+        for fault in std::mem::take(&mut list.faults) {
+            self.problem(fault);
         }
-        for (line, cause) in parsed.faults {
-            self.problem(Failure::new(format!("{location}:{line}: {cause}")));
-        }
-        Ok(List {
-            listed: Arc::new(Listed { location: location.clone(), origin: playlist.origin.clone() }),
-            base,
-            format,
-            rows: parsed.rows,
-        })
-    }
-
-    fn add_rows(&mut self, list: List) -> Outcome {
-        let here = std::env::current_dir().unwrap_or_default();
-        let folder =
-            list.base.path().filter(|_| !list.base.is_pipe()).and_then(Path::parent).unwrap_or(&here);
-        let remote = list.base.parsed_url().filter(|_| list.base.path().is_none());
         // Rows with the same options share them.
         let mut last = self.options.clone();
-        for Row { target, label, options, line } in list.rows {
+        for Row { target, label, options, line } in std::mem::take(&mut list.rows) {
             let options = self.options.before(&options.unwrap_or_default());
             if options != *last {
                 last = Arc::new(options);
             }
-            let origin = Origin { playlist: list.listed.clone(), line };
-            let location = match &remote {
-                _ if list.format == ListFormat::InnerCue => Ok(list.base.clone()),
-                Some(base) => Location::follow(base, &target),
-                None => self.resolver.local(folder, &target, list.format.is_cue()),
-            };
-            match location {
+            let origin = list.origin(line);
+            match list.locate(&target, &mut self.resolver) {
                 Ok(location) => self.add(Entry::new(location, label, Some(origin), last.clone()))?,
                 Err(failure) => self.problem(
                     failure.about(target.trim().chars().take(500).collect::<String>()).about(origin),

@@ -1,17 +1,19 @@
-//! The audio files in a folder and below it, in natural order.
+//! The audio files in a folder and below it, in the order in which they play.
 
-use std::collections::{HashMap, HashSet};
-use std::fs;
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::base::collate::natural_key;
+use super::children::{Child, children};
+use super::images::is_sheet;
 use crate::base::files::Identity;
 use crate::base::overwrite::is_being_written;
 use crate::base::{Failure, Outcome, limits};
-use crate::decode::{Decoder, ReadOptions, Tag, is_only_audio};
+use crate::decode::{Decoder, ReadOptions, Tags, is_only_audio};
 use crate::source::{Content, Input, ListFormat, lowercase_extension, sniff};
+use crate::track::AlbumOrder;
 
-/// These are taken on trust.
+/// Files with these extensions are taken for audio unread.
 pub const AUDIO_EXTENSIONS: [&str; 23] = [
     "flac", "wav", "ogg", "oga", "opus", "mp3", "m4a", "m4b", "aac", "aif", "aiff", "aifc", "mka", "mp2",
     "rf64", "wave", "wma", "ape", "wv", "tta", "tak", "mpc", "oma",
@@ -33,98 +35,135 @@ pub fn audio_files(folder: &Path) -> Outcome<Vec<PathBuf>> {
 
 /// A folder inside that cannot be read is added to `problems`.
 pub(super) fn scan(folder: &Path, problems: &mut Vec<Failure>) -> Outcome<Scan> {
+    let mut folders = read_tree(folder, problems)?;
     let mut found = Scan::default();
-    let mut visited = HashSet::new();
-    let mut pending = vec![(folder.to_owned(), true)];
-    while let Some((path, is_folder)) = pending.pop() {
-        if !is_folder {
-            let files =
-                if lowercase_extension(&path) == "cue" { &mut found.cue_sheets } else { &mut found.audio };
-            files.push(path.as_path().into());
-        } else {
-            match children(&path, &mut visited) {
-                Ok(children) => pending.extend(children.into_iter().rev()),
-                Err(error) if path == folder => return Err(error.into()),
-                Err(error) => problems.push(Failure::io(path.display(), &error)),
+    let mut pending = vec![(Kind::Folder, folder.to_owned())];
+    while let Some((kind, path)) = pending.pop() {
+        match kind {
+            Kind::Audio => found.audio.push(path),
+            Kind::Sheet => found.cue_sheets.push(path),
+            Kind::Folder | Kind::LinkToFolder => {
+                pending.extend(folders.remove(&path).unwrap_or_default().into_iter().rev());
             }
-        }
-        if found.audio.len() > limits::QUEUE_ENTRIES {
-            return Err(limits::too_many_entries());
         }
     }
     if found.audio.is_empty() { Err(Failure::new("the folder holds no audio files")) } else { Ok(found) }
 }
 
-/// Each with whether it is a folder. A folder that links lead to twice is listed once.
-fn children(folder: &Path, visited: &mut HashSet<Identity>) -> std::io::Result<Vec<(PathBuf, bool)>> {
-    if !visited.insert(Identity::from(&folder.metadata()?)) {
-        return Ok(Vec::new());
-    }
-    let mut found = Vec::new();
-    for child in fs::read_dir(folder)? {
-        let child = child?;
-        let (name, path) = (child.file_name().to_string_lossy().to_lowercase(), child.path());
-        let kind = match child.file_type()? {
-            kind if kind.is_symlink() => path.metadata().map_or(kind, |target| target.file_type()),
-            kind => kind,
-        };
-        if !name.starts_with('.')
-            && (kind.is_dir()
-                || kind.is_file() && (name.ends_with(".cue") || is_audio(&path)) && !is_being_written(&path))
-        {
-            found.push((name, path, kind.is_dir()));
-        }
-    }
-    found.sort_by(|(name, path, _), (other_name, other_path, _)| {
-        natural_key(name).cmp(natural_key(other_name)).then(path.cmp(other_path))
-    });
-    Ok(found.into_iter().map(|(_, path, is_folder)| (path, is_folder)).collect())
+enum Kind {
+    Audio,
+    Sheet,
+    Folder,
+    LinkToFolder,
 }
 
-/// By its extension, or failing that by its first bytes.
+/// What plays of one folder, in order.
+type Members = Vec<(Kind, PathBuf)>;
+
+/// A folder that is reached twice is read once. As in the library, links wait until no real folder is
+/// left, so that a folder goes by its own name.
+fn read_tree(top: &Path, problems: &mut Vec<Failure>) -> Outcome<HashMap<PathBuf, Members>> {
+    let mut folders = HashMap::new();
+    let mut visited = HashSet::new();
+    let mut pending = VecDeque::from([top.to_owned()]);
+    let mut links = Vec::new();
+    let mut audio_count = 0;
+    while let Some(folder) = pending.pop_front() {
+        let members = match read_once(&folder, &mut visited) {
+            Ok(members) => members,
+            Err(error) if folder == top => return Err(error.into()),
+            Err(error) => {
+                problems.push(Failure::io(folder.display(), &error));
+                Vec::new()
+            }
+        };
+        for (kind, path) in &members {
+            match kind {
+                Kind::Audio => audio_count += 1,
+                Kind::Sheet => {}
+                Kind::Folder => pending.push_back(path.clone()),
+                Kind::LinkToFolder => links.push(path.clone()),
+            }
+        }
+        if audio_count > limits::QUEUE_ENTRIES {
+            return Err(limits::too_many_entries());
+        }
+        folders.insert(folder, members);
+        if pending.is_empty() {
+            links.sort();
+            pending.extend(links.drain(..));
+        }
+    }
+    Ok(folders)
+}
+
+fn read_once(folder: &Path, visited: &mut HashSet<Identity>) -> io::Result<Members> {
+    let mut members = Vec::new();
+    if !visited.insert(Identity::from(&folder.metadata()?)) {
+        return Ok(members);
+    }
+    for child in children(folder)? {
+        let path = child.path();
+        if let Some(kind) = kind_of(&child, &path) {
+            // A queue holds a million of these paths, so the copy has no room to spare.
+            members.push((kind, path.as_path().into()));
+        }
+    }
+    Ok(members)
+}
+
+fn kind_of(child: &Child, path: &Path) -> Option<Kind> {
+    if child.kind().is_dir() {
+        return Some(Kind::Folder);
+    }
+    let target = if child.kind().is_symlink() { child.metadata().ok()?.file_type() } else { child.kind() };
+    if target.is_dir() {
+        Some(Kind::LinkToFolder)
+    } else if !target.is_file() || is_being_written(path) {
+        None
+    } else if is_sheet(path) {
+        Some(Kind::Sheet)
+    } else {
+        is_audio(path).then_some(Kind::Audio)
+    }
+}
+
+/// Judges a file by its extension, or failing that by its first bytes.
 pub fn is_audio(path: &Path) -> bool {
     let extension = lowercase_extension(path);
     if AUDIO_EXTENSIONS.contains(&&*extension) {
         return true;
     }
-    let judge = || {
-        let mut input = Input::of_file(path)?;
-        Outcome::Ok(sniff(&mut input, "")? == Content::Audio && is_only_audio(input))
-    };
-    !OTHER_EXTENSIONS.contains(&&*extension)
-        && ListFormat::of_extension(&extension).is_none()
-        && judge() == Ok(true)
+    if OTHER_EXTENSIONS.contains(&&*extension) || ListFormat::of_extension(&extension).is_some() {
+        return false;
+    }
+    let Ok(mut input) = Input::of_file(path) else { return false };
+    sniff(&mut input, "") == Ok(Content::Audio) && is_only_audio(input)
 }
 
 /// Orders the files of each folder by album, disc and number, in the places that its files have.
 /// Where those are equal or missing, the names decide.
 pub(super) fn sort_by_track(files: &mut [PathBuf], reading: ReadOptions) {
-    let tags = |file: &PathBuf| {
-        let input = Input::of_file(file);
-        let tags =
-            input.and_then(|input| Decoder::open(input, reading)).map(|it| it.facts.tags).unwrap_or_default();
-        (
-            tags.text(Tag::Album).map(|album| album.to_lowercase()),
-            tags.number(Tag::Disc).unwrap_or(1),
-            tags.number(Tag::Track),
-        )
-    };
-    let mut places = HashMap::<_, Vec<_>>::new();
-    files
-        .iter()
-        .enumerate()
-        .for_each(|(place, file)| places.entry(file.parent().map(Path::to_owned)).or_default().push(place));
-    for places in places.into_values() {
-        let mut own: Vec<_> = places
-            .iter()
-            .map(|&place| std::mem::take(&mut files[place]))
-            .map(|file| (tags(&file), file))
-            .collect();
-        own.sort_by(|((album, disc, number), _), ((other, other_disc, other_number), _)| {
-            let [album, other] =
-                [album, other].map(|album| natural_key(album.as_deref().unwrap_or_default()));
-            album.cmp(other).then((disc, number).cmp(&(other_disc, other_number)))
-        });
-        places.into_iter().zip(own).for_each(|(place, (_, file))| files[place] = file);
+    let mut places_by_folder = HashMap::<_, Vec<usize>>::new();
+    for (place, file) in files.iter().enumerate() {
+        places_by_folder.entry(file.parent().map(Path::to_owned)).or_default().push(place);
     }
+    for places in places_by_folder.into_values() {
+        let mut order = AlbumOrder::default();
+        let mut keyed = Vec::new();
+        for &place in &places {
+            let file = std::mem::take(&mut files[place]);
+            keyed.push((order.key(&tags_of(&file, reading), &file), file));
+        }
+        keyed.sort_by(|(key, _), (other, _)| key.cmp(other));
+        for (place, (_, file)) in places.into_iter().zip(keyed) {
+            files[place] = file;
+        }
+    }
+}
+
+/// A file that does not open has none. Its fault is reported in its turn.
+fn tags_of(file: &Path, reading: ReadOptions) -> Tags {
+    let decoder = Input::of_file(file).and_then(|input| Decoder::open(input, reading));
+    decoder.map(|decoder| decoder.facts.tags).unwrap_or_default()
 }

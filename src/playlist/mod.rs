@@ -1,8 +1,11 @@
 //! From what a user names (files, folders, playlists) to the entries of a queue, and back.
 
+mod children;
 mod cue;
 mod expand;
 mod folder;
+mod images;
+mod list;
 mod m3u;
 mod microsoft;
 mod options;
@@ -14,8 +17,10 @@ mod tests;
 mod tracks;
 mod xspf;
 
-pub use expand::{Expansion, expand, expand_opened, tracks_of_images};
+pub use children::{Child, children, unsorted_children};
+pub use expand::{Expansion, MAX_PROBLEMS, expand, expand_opened};
 pub use folder::{AUDIO_EXTENSIONS, audio_files, is_audio};
+pub use images::{Images, is_sheet, split_part};
 pub use m3u::save;
 pub use options::saved_options;
 pub use resolve::stored_folder;

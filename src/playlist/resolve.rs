@@ -9,6 +9,7 @@ use std::path::{Component, Path, PathBuf};
 use unicode_normalization::UnicodeNormalization;
 
 use super::folder::AUDIO_EXTENSIONS;
+use super::images::part_number;
 use crate::base::{Failure, Outcome, files, text};
 use crate::source::{Encoding, Location, music_folders, tidy, unescaped_path};
 
@@ -19,8 +20,8 @@ pub fn stored_folder() -> Outcome<PathBuf> {
 
 #[derive(Default)]
 pub(super) struct Resolver {
-    /// Of the playlists. An old archive unpacks with names in the same code page.
-    pub encoding: Option<Encoding>,
+    /// The encoding of the playlists. An old archive unpacks with names in the same code page.
+    encoding: Option<Encoding>,
     /// The names in each folder that has been searched, by their folded form.
     listings: HashMap<PathBuf, HashMap<String, Vec<OsString>>>,
     /// The library's folders, once a stored playlist has missed an entry.
@@ -28,6 +29,24 @@ pub(super) struct Resolver {
 }
 
 impl Resolver {
+    pub fn new(encoding: Option<Encoding>) -> Self {
+        Self { encoding, ..Self::default() }
+    }
+
+    /// Like [`Self::local`], but `disc.flac/track0002` is found too, wherever `disc.flac` would be.
+    pub fn file_or_part(&mut self, folder: &Path, target: &str) -> Outcome<Location> {
+        self.local(folder, target, false).or_else(|missing| self.part(folder, target).ok_or(missing))
+    }
+
+    fn part(&mut self, folder: &Path, target: &str) -> Option<Location> {
+        let (image, name) = unquoted(target).rsplit_once(['/', '\\'])?;
+        part_number(name)?;
+        match self.local(folder, image, false) {
+            Ok(Location::File(image)) if image.is_file() => Some(Location::File(image.join(name))),
+            _ => None,
+        }
+    }
+
     /// A path that exists as written wins. With `any_format`, as for a CUE sheet, the same name
     /// with another audio extension will do too.
     pub fn local(&mut self, folder: &Path, target: &str, any_format: bool) -> Outcome<Location> {
@@ -37,9 +56,7 @@ impl Resolver {
             Ok(_) => return found(written),
             Err(error) => error,
         };
-        let trimmed = target.trim();
-        let trimmed =
-            trimmed.strip_prefix('"').and_then(|inside| inside.strip_suffix('"')).unwrap_or(trimmed);
+        let trimmed = unquoted(target);
         let slashed = trimmed.replace('\\', "/");
         let mut spellings = match Location::from_url(trimmed).transpose()? {
             Some(Location::File(path)) => {
@@ -58,8 +75,10 @@ impl Resolver {
                     .flat_map(|place| AUDIO_EXTENSIONS.map(|extension| place.with_extension(extension))),
             );
         }
-        let encoded = self.encoding.map(|label| OsString::from_vec(label.0.encode(&slashed).0.into()));
-        spellings.extend(encoded.map(|name| folder.join(name)));
+        if let Some(Encoding(encoding)) = self.encoding {
+            let (name, ..) = encoding.encode(&slashed);
+            spellings.push(folder.join(OsString::from_vec(name.into())));
+        }
         spellings.extend(self.roots_for(folder).iter().map(|root| root.join(trimmed)));
         spellings.dedup();
         if let Some(path) = spellings.iter().find(|path| path.exists()) {
@@ -110,10 +129,16 @@ impl Resolver {
     }
 }
 
+fn unquoted(target: &str) -> &str {
+    let trimmed = target.trim();
+    trimmed.strip_prefix('"').and_then(|inside| inside.strip_suffix('"')).unwrap_or(trimmed)
+}
+
 fn composed(name: &OsStr) -> String {
     name.to_string_lossy().nfc().collect()
 }
 
+/// Hidden names count too, as a playlist may name them.
 fn list(folder: &Path) -> HashMap<String, Vec<OsString>> {
     let mut names = HashMap::<_, Vec<_>>::new();
     for child in fs::read_dir(folder).into_iter().flatten().flatten() {

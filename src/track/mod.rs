@@ -9,7 +9,7 @@ mod listing;
 pub mod loudness;
 mod options;
 
-pub use album::AlbumPlace;
+pub use album::{AlbumOrder, AlbumPlace};
 pub use chapters::{ChapterListing, Chapters, CurrentChapter};
 pub use cut::Cut;
 pub use entry::{Details, Entry, Label, Listed, Measured, Opened, Origin};

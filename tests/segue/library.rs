@@ -196,12 +196,35 @@ fn an_index_that_cannot_be_used_is_rebuilt_and_scans_at_once_do_no_harm() {
         sandbox.write(INDEX, bytes);
         sandbox.fails("test $(segue search | wc -l) = 2000", 0, &["library.index", cause, "rebuilt"]);
     }
-    // Each scan has to read every file again, and is killed at another point.
+    // Each scan has to read every file again, while a search goes on and another scan is killed.
     let searches = "for wait in 0.01 0.03 0.1 0.2; do find m -type f -exec touch {} +
         segue library scan & segue library scan >/dev/null & sleep $wait; segue search | wc -l; kill -9 $! || true; wait; done";
     assert_eq!(sandbox.sh(searches).lines().filter(|line| *line == "2000").count(), 4);
     sandbox.sh("rm -r .cache; touch .cache");
     sandbox.fails("test $(segue search | wc -l) = 2000", 0, &["cannot write"]);
+}
+
+#[test]
+fn a_scan_that_is_killed_while_it_writes_the_index_leaves_the_last_one() {
+    let sandbox = Sandbox::new();
+    generate(&sandbox, "m", 500);
+    sandbox.sh("segue library add m");
+    let good = sandbox.read(INDEX);
+    tagged(&sandbox, "m/new.flac", &noise(300, 1), &["TITLE=Newcomer"]);
+    let partial_sizes = || sandbox.sh("find .cache/segue -name '*.partial' -printf '%s\\n'");
+    // The kernel kills a process in the write that would take a file past its limit.
+    for kibibytes in [1, good.len() / 2048, good.len() / 1024] {
+        let signal =
+            sandbox.sh(&format!("(ulimit -c 0 -f {kibibytes}; exec segue library scan) || kill -l $?"));
+        assert_eq!(signal, "XFSZ\n");
+        assert_eq!(partial_sizes(), format!("{}\n", kibibytes * 1024), "it was not writing the index");
+        assert!(sandbox.read(INDEX) == good, "the last index has changed");
+        let said = sandbox.try_sh("segue search");
+        assert_eq!((said.out.lines().count(), &*said.err), (500, ""));
+    }
+    sandbox.sh("segue library scan");
+    assert_eq!(titles(&sandbox, "newcomer"), ["Newcomer"]);
+    assert_eq!(partial_sizes(), "");
 }
 
 #[test]

@@ -27,6 +27,7 @@ mod scripts;
 mod servers;
 mod shows;
 mod soak;
+mod sources;
 mod station;
 mod stored;
 mod strain;

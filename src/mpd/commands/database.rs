@@ -2,22 +2,22 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
-use std::fs;
-use std::ops::Range;
+use std::fs::Metadata;
 use std::path::{Component, Path};
 use std::sync::Arc;
 
 use super::{playlists, queue};
 use crate::base::limits;
 use crate::decode::Tag;
-use crate::library::{Folder, TextId, Track};
+use crate::library::{Folder, Member, TextId, Track};
 use crate::mpd::catalogue::{Catalogue, Node, spelt};
 use crate::mpd::client::{Client, Named};
 use crate::mpd::filter::Parser;
 use crate::mpd::hub::Job;
 use crate::mpd::song::Song;
 use crate::mpd::wire::{self, Answered, Code, expected, unix_seconds};
-use crate::source::{ListFormat, lowercase_extension};
+use crate::playlist::{self, Child};
+use crate::source::{ListFormat, Location, lowercase_extension};
 use crate::track::Entry;
 
 /// Takes `NAME VALUE` off the end of the words.
@@ -31,7 +31,7 @@ fn option<'a>(words: &mut &'a [String], name: &str) -> Option<&'a String> {
     }
 }
 
-/// In the order of the folders.
+/// The matches come folder by folder, and within one by album and number.
 fn matching<'a>(
     catalogue: &'a Catalogue,
     words: &[String],
@@ -51,29 +51,35 @@ fn select<'a>(
     ignores_case: bool,
 ) -> Answered<Vec<Track<'a>>> {
     let window = option(&mut words, "window").map_or(Ok(0..usize::MAX), |word| wire::range(word))?;
-    let sort = option(&mut words, "sort").map(|word| (word.starts_with('-'), word.trim_start_matches('-')));
+    let sort = option(&mut words, "sort");
     if words.is_empty() {
         return Err(Code::Argument.ack("a filter is missing"));
     }
-    let tag = sort
-        .filter(|(_, name)| !name.eq_ignore_ascii_case("Last-Modified"))
-        .map(|(_, name)| wire::tag(name))
-        .transpose()?;
-    let mut found: Vec<_> = matching(catalogue, words, ignores_case)?
-        .take(if sort.is_some() { usize::MAX } else { window.end })
-        .collect();
-    let key = |track: &Track| match tag.map(|tag| (tag, catalogue.index.text(track.first(tag)))) {
-        Some((Tag::Track | Tag::Disc, number)) => (number.parse().unwrap_or(0), ""),
-        Some((_, text)) => (0, text),
-        None => (track.modified(), ""),
+    let mut found: Vec<_> = match sort {
+        Some(order) => sorted(matching(catalogue, words, ignores_case)?.collect(), order, catalogue)?,
+        None => matching(catalogue, words, ignores_case)?.take(window.end).collect(),
     };
-    match sort {
-        Some((true, _)) => found.sort_by_cached_key(|track| Reverse(key(track))),
-        Some((false, _)) => found.sort_by_cached_key(key),
-        None => {}
-    }
     found.truncate(window.end);
     Ok(found.split_off(window.start.min(found.len())))
+}
+
+/// `order` is a tag or `Last-Modified`, with `-` before it for the reverse.
+fn sorted<'a>(mut tracks: Vec<Track<'a>>, order: &str, catalogue: &Catalogue) -> Answered<Vec<Track<'a>>> {
+    let name = order.trim_start_matches('-');
+    let tag = if name.eq_ignore_ascii_case("Last-Modified") { None } else { Some(wire::tag(name)?) };
+    let key = |track: &Track| match tag {
+        Some(tag @ (Tag::Track | Tag::Disc)) => {
+            (catalogue.index.text(track.first(tag)).parse().unwrap_or(0), "")
+        }
+        Some(tag) => (0, catalogue.index.text(track.first(tag))),
+        None => (track.modified(), ""),
+    };
+    if order.starts_with('-') {
+        tracks.sort_by_cached_key(|track| Reverse(key(track)));
+    } else {
+        tracks.sort_by_cached_key(key);
+    }
+    Ok(tracks)
 }
 
 /// The entries for a selection, and the `position` that they are to have.
@@ -82,12 +88,14 @@ pub fn select_entries<'a>(
     mut words: &'a [String],
     ignores_case: bool,
 ) -> Answered<(Vec<Arc<Entry>>, Option<&'a String>)> {
-    let (position, catalogue, options) =
-        (option(&mut words, "position"), client.hub.catalogue(), Arc::default());
-    match select(&catalogue, words, ignores_case)? {
-        found if found.len() > limits::QUEUE_ENTRIES => Err(limits::too_many_entries().into()),
-        found => Ok((found.into_iter().map(|track| track.entry(&options)).collect(), position)),
+    let position = option(&mut words, "position");
+    let catalogue = client.hub.catalogue();
+    let found = select(&catalogue, words, ignores_case)?;
+    if found.len() > limits::QUEUE_ENTRIES {
+        return Err(limits::too_many_entries().into());
     }
+    let options = Arc::default();
+    Ok((found.into_iter().map(|track| track.entry(&options)).collect(), position))
 }
 
 pub fn find(client: &mut Client, words: &[String], ignores_case: bool) -> Answered {
@@ -118,7 +126,9 @@ fn combinations(track: Track, tags: &[Tag], picked: &mut Vec<TextId>, visit: &mu
 }
 
 pub fn list(client: &mut Client, words: &[String]) -> Answered {
-    let (catalogue, name, mut words) = (client.hub.catalogue(), &words[0], &words[1..]);
+    let catalogue = client.hub.catalogue();
+    let name = &words[0];
+    let mut words = &words[1..];
     if ["file", "filename"].iter().any(|file| name.eq_ignore_ascii_case(file)) {
         return matching(&catalogue, words, false)?
             .try_for_each(|it| client.out.pair("file", catalogue.track_uri(it)));
@@ -138,7 +148,9 @@ pub fn list(client: &mut Client, words: &[String]) -> Answered {
         by_artist = ["artist".into(), artist.clone()];
         words = &by_artist;
     }
-    let (mut rows, mut last, mut picked) = (HashSet::<Vec<TextId>>::new(), Vec::new(), Vec::new());
+    let mut rows = HashSet::<Vec<TextId>>::new();
+    let mut last = Vec::new();
+    let mut picked = Vec::new();
     for track in matching(&catalogue, words, false)? {
         // Neighbours are mostly of one album.
         combinations(track, &tags, &mut picked, &mut |row| {
@@ -151,33 +163,56 @@ pub fn list(client: &mut Client, words: &[String]) -> Answered {
     let texts = |row: Vec<TextId>| row.into_iter().map(|id| catalogue.index.text(id)).collect::<Vec<_>>();
     let mut rows: Vec<_> = rows.into_iter().map(texts).collect();
     rows.sort_unstable();
-    rows.iter().try_fold(&[][..], |above: &[&str], row| {
+    let mut above: &[&str] = &[];
+    for row in &rows {
+        // A group's value is written only where it changes.
         let shared = above.iter().zip(row).take_while(|(one, other)| one == other).count();
-        tags.iter()
-            .zip(row)
-            .skip(shared)
-            .try_for_each(|(tag, text)| client.out.pair(tag.name(), text))
-            .map(|()| &row[..])
-    })?;
+        for (tag, text) in tags.iter().zip(row).skip(shared) {
+            client.out.pair(tag.name(), text)?;
+        }
+        above = row;
+    }
     Ok(())
 }
 
+#[derive(Default)]
+struct Total {
+    songs: usize,
+    seconds: f64,
+}
+
+impl Total {
+    fn add(&mut self, track: Track) {
+        self.songs += 1;
+        self.seconds += track.duration().unwrap_or(0.0);
+    }
+
+    fn write(&self, client: &mut Client) -> Answered {
+        client.out.pair("songs", self.songs)?;
+        client.out.pair("playtime", self.seconds as u64)
+    }
+}
+
 pub fn count(client: &mut Client, mut words: &[String]) -> Answered {
-    let (catalogue, group) =
-        (client.hub.catalogue(), option(&mut words, "group").map(|it| wire::tag(it)).transpose()?);
-    let mut groups = BTreeMap::from_iter(group.is_none().then_some(("", (0, 0.0))));
-    for track in matching(&catalogue, words, false)? {
-        for value in group.into_iter().flat_map(|tag| values(track, tag)).chain(group.is_none().then_some(0))
-        {
-            let (songs, seconds) = groups.entry(catalogue.index.text(value)).or_default();
-            (*songs, *seconds) = (*songs + 1, *seconds + track.duration().unwrap_or(0.0));
+    let catalogue = client.hub.catalogue();
+    let group = option(&mut words, "group").map(|name| wire::tag(name)).transpose()?;
+    let tracks = matching(&catalogue, words, false)?;
+    let Some(tag) = group else {
+        let mut total = Total::default();
+        tracks.for_each(|track| total.add(track));
+        return total.write(client);
+    };
+    let mut groups = BTreeMap::<_, Total>::new();
+    for track in tracks {
+        for value in values(track, tag) {
+            groups.entry(catalogue.index.text(value)).or_default().add(track);
         }
     }
-    groups.into_iter().try_for_each(|(value, (songs, seconds)): (_, (usize, f64))| {
-        group.map(|tag| client.out.pair(tag.name(), value)).transpose()?;
-        client.out.pair("songs", songs)?;
-        client.out.pair("playtime", seconds as u64)
-    })
+    for (value, total) in groups {
+        client.out.pair(tag.name(), value)?;
+        total.write(client)?;
+    }
+    Ok(())
 }
 
 fn write_folder(client: &mut Client, catalogue: &Catalogue, folder: Folder, in_full: bool) -> Answered {
@@ -185,21 +220,43 @@ fn write_folder(client: &mut Client, catalogue: &Catalogue, folder: Folder, in_f
     if in_full { client.out.modified(folder.modified()) } else { Ok(()) }
 }
 
-fn write_tracks(client: &mut Client, catalogue: &Catalogue, numbers: Range<u32>, in_full: bool) -> Answered {
-    numbers.map(|number| catalogue.index.track(number)).try_for_each(|track| match in_full {
-        true => Song::of(track, catalogue).write(&mut client.out, client.tags),
-        false => client.out.pair("file", catalogue.track_uri(track)),
-    })
+fn write_member(client: &mut Client, catalogue: &Catalogue, member: Member, in_full: bool) -> Answered {
+    match member {
+        // A sole root is the top of the tree, and has no name.
+        Member::Folder(folder) if catalogue.folder_uri(folder).is_empty() => Ok(()),
+        Member::Folder(folder) => write_folder(client, catalogue, folder, in_full),
+        Member::Track(track) if in_full => Song::of(track, catalogue).write(&mut client.out, client.tags),
+        Member::Track(track) => client.out.pair("file", catalogue.track_uri(track)),
+    }
+}
+
+fn write_modified(client: &mut Client, file: &Metadata) -> Answered {
+    match file.modified() {
+        Ok(time) => client.out.modified(unix_seconds(time)),
+        Err(_) => Ok(()),
+    }
 }
 
 fn uri(words: &[String]) -> &str {
     words.first().map_or("", String::as_str)
 }
 
-/// What a folder of the library holds on the disk, but for what is hidden.
-fn on_disk(folder: Folder) -> impl Iterator<Item = fs::DirEntry> {
-    let all = fs::read_dir(folder.root().join(folder.below_root())).into_iter().flatten().flatten();
-    all.filter(|found| !found.file_name().as_encoded_bytes().starts_with(b"."))
+/// What a folder of the library holds on the disk. One that is out of reach holds nothing.
+fn on_disk(folder: Folder) -> Vec<Child> {
+    playlist::children(&folder.root().join(folder.below_root())).unwrap_or_default()
+}
+
+fn write_playlists(client: &mut Client, catalogue: &Catalogue, folder: Folder) -> Answered {
+    for child in on_disk(folder) {
+        let format = ListFormat::of_extension(&lowercase_extension(child.name.as_ref()));
+        if format.is_some_and(|format| !format.is_cue()) {
+            client.out.pair("playlist", catalogue.path_uri(&child.path()))?;
+            if let Ok(file) = child.metadata() {
+                write_modified(client, &file)?;
+            }
+        }
+    }
+    Ok(())
 }
 
 pub fn list_folder(client: &mut Client, words: &[String]) -> Answered {
@@ -209,19 +266,14 @@ pub fn list_folder(client: &mut Client, words: &[String]) -> Answered {
             catalogue.top_folders().try_for_each(|it| write_folder(client, &catalogue, it, true))?
         }
         Named::Library(Node::Folder(folder)) => {
-            write_tracks(client, &catalogue, folder.own_tracks(), true)?;
-            folder.children().try_for_each(|child| write_folder(client, &catalogue, child, true))?;
-            let is_a_list = |path: &Path| {
-                ListFormat::of_extension(&lowercase_extension(path)).is_some_and(|it| !it.is_cue())
-            };
-            for path in on_disk(folder).map(|found| found.path()).filter(|path| is_a_list(path)) {
-                client.out.pair("playlist", catalogue.path_uri(&path))?;
-                path.metadata()
-                    .and_then(|it| it.modified())
-                    .map_or(Ok(()), |it| client.out.modified(unix_seconds(it)))?;
+            for member in catalogue.index.members(folder) {
+                write_member(client, &catalogue, member, true)?;
             }
+            write_playlists(client, &catalogue, folder)?;
         }
-        Named::Elsewhere(location) if location.path().is_some_and(|path| !path.is_file()) => {
+        Named::Elsewhere(Location::File(path))
+            if !path.is_file() && playlist::split_part(&path).is_none() =>
+        {
             return Err(Code::Missing.ack("there is no such file"));
         }
         named => {
@@ -240,14 +292,12 @@ pub fn list_all(client: &mut Client, words: &[String], in_full: bool) -> Answere
     let tops: Vec<_> = match catalogue.find(uri(words))? {
         Node::Top => catalogue.top_folders().collect(),
         Node::Folder(folder) => vec![folder],
-        track => return write_tracks(client, &catalogue, catalogue.tracks_of(track), in_full),
+        Node::Track(track) => return write_member(client, &catalogue, Member::Track(track), in_full),
     };
-    tops.into_iter().flat_map(Folder::and_those_below).try_for_each(|folder| {
-        if !catalogue.folder_uri(folder).is_empty() {
-            write_folder(client, &catalogue, folder, in_full)?;
-        }
-        write_tracks(client, &catalogue, folder.own_tracks(), in_full)
-    })
+    for member in tops.into_iter().flat_map(|top| catalogue.index.tree(top)) {
+        write_member(client, &catalogue, member, in_full)?;
+    }
+    Ok(())
 }
 
 pub fn list_files(client: &mut Client, words: &[String]) -> Answered {
@@ -259,12 +309,13 @@ pub fn list_files(client: &mut Client, words: &[String]) -> Answered {
         Node::Folder(folder) => folder,
         Node::Track(_) => return Err(Code::Missing.ack("that is a song, not a folder")),
     };
-    for (name, file) in
-        on_disk(folder).filter_map(|found| Some((found.file_name(), found.path().metadata().ok()?)))
-    {
-        client.out.pair(if file.is_dir() { "directory" } else { "file" }, spelt(name.as_ref()))?;
-        file.is_file().then(|| client.out.pair("size", file.len())).transpose()?;
-        file.modified().map_or(Ok(()), |time| client.out.modified(unix_seconds(time)))?;
+    for child in on_disk(folder) {
+        let Ok(file) = child.metadata() else { continue };
+        client.out.pair(if file.is_dir() { "directory" } else { "file" }, spelt(child.name.as_ref()))?;
+        if file.is_file() {
+            client.out.pair("size", file.len())?;
+        }
+        write_modified(client, &file)?;
     }
     Ok(())
 }
@@ -291,11 +342,12 @@ pub fn update(client: &mut Client, words: &[String], rereads: bool) -> Answered 
     {
         return Err(expected("a path within the library", uri(words)));
     }
-    let distrusted = || match client.hub.catalogue().find(uri(words)).ok()? {
+    let named = || match client.hub.catalogue().find(uri(words)).ok()? {
         Node::Top => Some("/".into()),
         Node::Folder(folder) => Some(folder.root().join(folder.below_root())),
         Node::Track(track) => Some(track.path()),
     };
-    let job = client.hub.start(Job::Scan(rereads.then(distrusted).flatten()))?;
+    let distrusted = if rereads { named() } else { None };
+    let job = client.hub.start(Job::Scan(distrusted))?;
     client.out.pair("updating_db", job)
 }

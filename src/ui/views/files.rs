@@ -53,12 +53,15 @@ impl View for Files {
 
     /// A second click on a folder opens it.
     fn point(&mut self, _column: usize, row: usize, tasks: &mut Vec<Task>) -> bool {
-        let is_again = !self.list.step(Step::To(row));
-        let opens = is_again && self.list.chosen().is_some_and(|item| item.is_folder);
-        if opens {
-            self.act(Action::Right, tasks);
+        let has_moved = self.list.step(Step::To(row));
+        if has_moved {
+            return false;
         }
-        is_again && !opens
+        if self.list.chosen().is_some_and(|item| item.is_folder) {
+            self.act(Action::Right, tasks);
+            return false;
+        }
+        true
     }
 
     fn search(&self) -> &str {

@@ -1,41 +1,38 @@
 //! The rows of the plain lists, as they are read from the disk.
 
-use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::base::collate::{folded, natural_key};
 use crate::base::text::clock;
 use crate::base::{Failure, Outcome};
-use crate::playlist::{self, stored};
+use crate::playlist::{self, Child, stored};
 use crate::source::{ListFormat, lowercase_extension};
 use crate::track::Entry;
 use crate::ui::messages::Item;
 use crate::{library, player};
 
-/// Its folders, and then whatever in it can be played.
+/// Its folders and whatever in it can be played, in the order in which they play.
 pub fn folder(folder: &Path) -> Outcome<Vec<Item>> {
-    let item = |found: fs::DirEntry| {
-        let (path, name) = (found.path(), found.file_name().to_string_lossy().into_owned());
-        let file = path.metadata().ok().filter(|_| !name.starts_with('.'))?;
-        let is_list = ListFormat::of_extension(&lowercase_extension(&path)).is_some();
-        let detail = match file.len() {
-            _ if file.is_dir() => String::new(),
-            _ if file.is_file() && is_list => "playlist".into(),
-            bytes if file.is_file() && playlist::is_audio(&path) => format!("{:.1} MB", bytes as f64 / 1e6),
-            _ => return None,
-        };
-        Some((
-            folded(&name),
-            Item { name, detail, source: path.into(), is_folder: file.is_dir(), options: vec![] },
-        ))
+    let children = playlist::children(folder).map_err(|error| Failure::io(folder.display(), &error))?;
+    Ok(children.iter().filter_map(playable).collect())
+}
+
+fn playable(child: &Child) -> Option<Item> {
+    let path = child.path();
+    let file = child.metadata().ok()?;
+    let detail = if file.is_dir() {
+        String::new()
+    } else if !file.is_file() {
+        return None;
+    } else if ListFormat::of_extension(&lowercase_extension(&path)).is_some() {
+        "playlist".into()
+    } else if playlist::is_audio(&path) {
+        format!("{:.1} MB", file.len() as f64 / 1e6)
+    } else {
+        return None;
     };
-    let found = fs::read_dir(folder).map_err(|error| Failure::io(folder.display(), &error))?;
-    let mut items: Vec<_> = found.flatten().filter_map(item).collect();
-    items.sort_by(|(name, item), (other_name, other)| {
-        other.is_folder.cmp(&item.is_folder).then_with(|| natural_key(name).cmp(natural_key(other_name)))
-    });
-    Ok(items.into_iter().map(|(_, item)| item).collect())
+    let name = child.name.to_string_lossy().into_owned();
+    Some(Item { name, detail, source: path.into(), is_folder: file.is_dir(), options: vec![] })
 }
 
 pub fn playlists() -> Vec<Item> {

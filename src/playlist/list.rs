@@ -1,0 +1,86 @@
+//! A playlist that has been read, and the sources that its rows name.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use url::Url;
+
+use super::resolve::Resolver;
+use super::{Row, parse};
+use crate::base::{Failure, Outcome, files};
+use crate::source::{Encoding, Input, ListFormat, Location};
+use crate::track::{Entry, Listed, Origin};
+
+pub(super) struct List {
+    pub rows: Vec<Row>,
+    /// The lines that could not be read.
+    pub faults: Vec<Failure>,
+    format: ListFormat,
+    listed: Arc<Listed>,
+    base: Base,
+}
+
+/// What the rows are relative to, after any redirect.
+enum Base {
+    Folder(PathBuf),
+    Remote(Url),
+    /// Every row of a sheet in a file's tags means that file.
+    Image(Location),
+}
+
+impl Base {
+    fn of(playlist: Location, format: ListFormat) -> Self {
+        if format == ListFormat::InnerCue {
+            return Self::Image(playlist);
+        }
+        if let Location::Url(_) = playlist
+            && let Some(url) = playlist.parsed_url()
+        {
+            return Self::Remote(url);
+        }
+        match playlist.path().and_then(Path::parent) {
+            Some(folder) if !playlist.is_pipe() => Self::Folder(folder.into()),
+            _ => Self::Folder(std::env::current_dir().unwrap_or_default()),
+        }
+    }
+}
+
+impl List {
+    pub fn read(
+        playlist: &Entry,
+        input: Input,
+        format: ListFormat,
+        encoding: Option<Encoding>,
+    ) -> Outcome<Self> {
+        let location = &playlist.location;
+        let base = Base::of(input.location().unwrap_or(location.clone()), format);
+        let size = input.length();
+        // Tags have been read as text already.
+        let encoding = if format == ListFormat::InnerCue { None } else { encoding };
+        let parsed = parse(&files::read_limited(input, size)?, format, encoding)?;
+        if parsed.rows.is_empty() && parsed.faults.is_empty() {
+            return Err(Failure::new("the playlist is empty"));
+        }
+        let fault = |(line, cause)| Failure::new(format!("{location}:{line}: {cause}"));
+        Ok(Self {
+            rows: parsed.rows,
+            faults: parsed.faults.into_iter().map(fault).collect(),
+            format,
+            listed: Arc::new(Listed { location: location.clone(), origin: playlist.origin.clone() }),
+            base,
+        })
+    }
+
+    pub fn origin(&self, line: usize) -> Origin {
+        Origin { playlist: self.listed.clone(), line }
+    }
+
+    pub fn locate(&self, target: &str, resolver: &mut Resolver) -> Outcome<Location> {
+        match &self.base {
+            Base::Image(image) => Ok(image.clone()),
+            Base::Remote(url) => Location::follow(url, target),
+            Base::Folder(folder) if self.format.is_cue() => resolver.local(folder, target, true),
+            Base::Folder(folder) => resolver.file_or_part(folder, target),
+        }
+    }
+}
