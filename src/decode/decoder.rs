@@ -134,9 +134,9 @@ impl Decoder {
         self.damage.take()
     }
 
-    /// The tags of a link that has begun since the last call.
+    /// The title that radio has announced, or the tags of a link that has begun, since the last call.
     pub fn take_new_tags(&mut self) -> Option<Tags> {
-        self.new_tags.take()
+        self.watch.take_title().map(Tags::titled).or_else(|| self.new_tags.take())
     }
 
     /// Replaces an estimated length with a count of a local file's packets.
@@ -193,14 +193,14 @@ impl Decoder {
     }
 
     /// The next frames, never none, and the place of the first. After the end it stays ended.
-    pub fn next(&mut self) -> Outcome<Option<(u64, &mut [Frame])>> {
+    pub fn next(&mut self) -> Outcome<Option<(u64, &[Frame])>> {
         while !self.ended {
             self.block.clear();
             let kept = guarded(|| self.step()).inspect_err(|_| self.ended = true)?;
             if !kept.is_empty() {
                 let start = self.position;
                 self.position += kept.len() as u64;
-                return Ok(Some((start, &mut self.block[kept])));
+                return Ok(Some((start, &self.block[kept])));
             }
         }
         Ok(None)

@@ -87,7 +87,8 @@ impl Pacing {
     pub fn write(
         &self,
         ring: &mut ring::Writer,
-        (mut frames, rate): (&[Frame], u32),
+        mut frames: &[Frame],
+        rate: u32,
         watch: &Watch,
         mut note: impl FnMut(u64, bool),
     ) {

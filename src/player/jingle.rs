@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use crate::audio::Frame;
-use crate::track::Entry;
+use crate::track::{Clip, Entry};
 
-/// A sound for the next join.
+/// A sound for the next join. It plays as a track does, but from memory.
 pub struct Jingle {
     pub name: String,
+    /// Where the sound came from, and the options that it is played with.
     pub entry: Arc<Entry>,
-    /// At the output's rate.
-    pub frames: Arc<Vec<Frame>>,
+    /// The sound at its own rate.
+    pub clip: Clip,
     /// Whether it waits for a track to follow it.
     pub only_between_tracks: bool,
 }

@@ -11,7 +11,7 @@ use m3u8_rs::{
 use url::Url;
 
 use super::input::Sequence;
-use super::{Input, Location, Watch};
+use super::{Backoff, Input, Location, Retries, Watch};
 use crate::base::text::numbered_lines;
 use crate::base::{Failure, Outcome, files};
 use crate::source::Encoding;
@@ -27,16 +27,25 @@ struct Segment {
     range: Option<(u64, u64)>,
 }
 
+/// A playlist that lists segments.
+struct Media {
+    list: MediaPlaylist,
+    /// What its URLs start from.
+    base: Url,
+}
+
 struct Hls {
-    /// Of the playlist that lists the segments.
+    /// The address of the playlist that lists the segments.
     location: Location,
-    /// That playlist as it was first read, with what its URLs start from.
-    first: Arc<(MediaPlaylist, Url)>,
+    /// That playlist as it was first read.
+    first: Arc<Media>,
     to_come: VecDeque<Segment>,
     /// The number of the first segment that has not been listed in `to_come`.
     unlisted: Option<u64>,
     /// When to read the playlist again, unless it has ended.
     reload: Option<Instant>,
+    /// Paces the reloads while they fail.
+    backoff: Backoff,
     current: Option<io::Take<Input>>,
     watch: Arc<Watch>,
 }
@@ -47,7 +56,7 @@ pub fn open(input: Input) -> Outcome<Input> {
     let mut location =
         input.location().ok_or(Failure::new("an HLS playlist cannot be played from a pipe"))?;
     let first = match parse(input)? {
-        (Playlist::MediaPlaylist(list), base) => (list, base),
+        (Playlist::MediaPlaylist(list), base) => Media { list, base },
         (Playlist::MasterPlaylist(master), base) => {
             let chosen = choose(&master).ok_or(Failure::new("the HLS playlist names no stream"))?;
             location = Location::follow(&base, chosen)?;
@@ -59,10 +68,8 @@ pub fn open(input: Input) -> Outcome<Input> {
 }
 
 fn parse(input: Input) -> Outcome<(Playlist, Url)> {
-    let (base, size) = (
-        input.location().and_then(|it| it.parsed_url()).ok_or(Failure::new("it has no address"))?,
-        input.length(),
-    );
+    let base = input.location().and_then(|it| it.parsed_url()).ok_or(Failure::new("it has no address"))?;
+    let size = input.length();
     let bytes = files::read_limited(input, size)?;
     // The parser takes no byte order mark, no lone CR and no space around a line.
     let text = Encoding::text(None, &bytes);
@@ -72,13 +79,12 @@ fn parse(input: Input) -> Outcome<(Playlist, Url)> {
     Ok((list.map_err(|_| Failure::new("it is not a valid HLS playlist"))?, base))
 }
 
-fn load(location: &Location, watch: &Arc<Watch>) -> Outcome<(MediaPlaylist, Url)> {
+fn load(location: &Location, watch: &Arc<Watch>) -> Outcome<Media> {
     match Input::open(location, watch).and_then(parse) {
-        Ok((Playlist::MediaPlaylist(list), base)) => Ok((list, base)),
-        Ok(_) => Err(Failure::new("an HLS master playlist names another")),
-        Err(failure) => Err(failure),
+        Ok((Playlist::MediaPlaylist(list), base)) => Ok(Media { list, base }),
+        Ok(_) => Err(Failure::new("an HLS master playlist names another").about(location)),
+        Err(failure) => Err(failure.about(location)),
     }
-    .map_err(|failure| failure.about(location))
 }
 
 /// The best stream that is only audio, or else the audio of the smallest video.
@@ -103,15 +109,24 @@ fn has_ended(list: &MediaPlaylist) -> bool {
 }
 
 impl Hls {
-    fn new(location: Location, first: Arc<(MediaPlaylist, Url)>, watch: Arc<Watch>) -> Outcome<Self> {
-        let (to_come, unlisted, reload, current) = Default::default();
-        let mut hls = Self { location, first: first.clone(), to_come, unlisted, reload, current, watch };
-        hls.list(&first.0, &first.1)?;
+    fn new(location: Location, first: Arc<Media>, watch: Arc<Watch>) -> Outcome<Self> {
+        let mut hls = Self {
+            location,
+            first: first.clone(),
+            to_come: VecDeque::new(),
+            unlisted: None,
+            reload: None,
+            backoff: Backoff::new(Some(Retries::Forever)),
+            current: None,
+            watch,
+        };
+        hls.list(&first)?;
         Ok(hls)
     }
 
     /// Notes the segments that are new.
-    fn list(&mut self, list: &MediaPlaylist, base: &Url) -> Outcome {
+    fn list(&mut self, media: &Media) -> Outcome {
+        let Media { list, base } = media;
         let end = list.media_sequence.saturating_add(list.segments.len() as u64);
         let joined = if has_ended(list) { 0 } else { list.segments.len().saturating_sub(LIVE_MARGIN) };
         // A server that restarts begins its numbers again. A stale cache is only a little behind.
@@ -119,7 +134,8 @@ impl Hls {
             Some(next) => next.saturating_sub(list.media_sequence) as usize,
             None => joined,
         };
-        let (mut header, mut next_byte) = (None, 0);
+        let mut header = None;
+        let mut next_byte = 0;
         let locate = |uri: &str, range: &Option<ByteRange>, next_byte: u64| {
             let range = range.as_ref().map(|range| (range.offset.unwrap_or(next_byte), range.length));
             Outcome::Ok(Segment { location: Location::follow(base, uri)?, range })
@@ -128,16 +144,22 @@ impl Hls {
             if segment.key.as_ref().is_some_and(|key| key.method != KeyMethod::None) {
                 return Err(Failure::new("encrypted HLS is not supported"));
             }
-            header = segment.map.as_ref().filter(|_| self.unlisted.is_none() && place <= skipped).or(header);
+            // Only the header that applies to the very first segment is read.
+            if segment.map.is_some() && self.unlisted.is_none() && place <= skipped {
+                header = segment.map.as_ref();
+            }
             let located = locate(&segment.uri, &segment.byte_range, next_byte)?;
             next_byte = located.range.map_or(0, |(first, count)| first.saturating_add(count));
             if place >= skipped {
-                self.to_come
-                    .extend(header.take().map(|map| locate(&map.uri, &map.byte_range, 0)).transpose()?);
+                if let Some(map) = header.take() {
+                    self.to_come.push_back(locate(&map.uri, &map.byte_range, 0)?);
+                }
                 self.to_come.push_back(located);
             }
         }
-        self.unlisted = if self.to_come.is_empty() { self.unlisted } else { Some(end) };
+        if !self.to_come.is_empty() {
+            self.unlisted = Some(end);
+        }
         let pause = Duration::from_millis(500 * list.target_duration.clamp(1, 20));
         self.reload = (!has_ended(list)).then(|| Instant::now() + pause);
         Ok(())
@@ -160,8 +182,14 @@ impl Hls {
             let Some(reload) = self.reload else { return Ok(None) };
             self.watch.pause(reload.saturating_duration_since(Instant::now()));
             match load(&self.location, &self.watch) {
-                Ok((list, base)) => self.list(&list, &base)?,
-                Err(_) => self.reload = Some(Instant::now() + Duration::from_secs(1)),
+                Ok(media) => {
+                    self.backoff.reset();
+                    self.list(&media)?;
+                }
+                Err(failure) => {
+                    let pause = self.backoff.after_failure().ok_or(failure)?;
+                    self.reload = Some(Instant::now() + pause);
+                }
             }
         }
     }
@@ -189,11 +217,11 @@ impl Sequence for Hls {
     }
 
     fn seconds(&self) -> Option<f64> {
-        let list = &self.first.0;
+        let list = &self.first.list;
         has_ended(list).then(|| list.segments.iter().map(|segment| f64::from(segment.duration)).sum())
     }
 
     fn is_live(&self) -> bool {
-        !has_ended(&self.first.0)
+        !has_ended(&self.first.list)
     }
 }

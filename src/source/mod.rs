@@ -15,6 +15,6 @@ pub use encoding::Encoding;
 pub use input::Input;
 pub use location::{Location, lowercase_extension, tidy, unescaped_path};
 pub use pipe::{Pipe, USED_UP};
-pub use retries::Retries;
+pub use retries::{Backoff, Retries};
 pub use sniff::{Content, Foreign, ListFormat, is_audio_and_no_text, is_transport_stream, sniff};
 pub use watch::Watch;

@@ -1,4 +1,4 @@
-//! What the reader of a source shares with those who depend on it.
+//! What the reader of a source shares with those who depend on it: cancellation, a timeout and titles.
 
 use std::borrow::Cow;
 use std::io;
@@ -10,19 +10,25 @@ use crate::base::lock;
 use crate::source::{Encoding, Retries};
 
 /// How long the network may be waited for, in all, with no sound to show for it.
-pub(super) const MOST_FRUITLESS: Duration = Duration::from_secs(30);
+pub(super) const NO_SOUND_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub struct Watch {
     abandoned: AtomicBool,
     title: Mutex<Option<String>>,
-    /// Of a radio stream's titles, which the protocol has no way to state.
+    /// The encoding of a radio stream's titles, which the protocol has no way to state.
     encoding: Option<Encoding>,
     /// Microseconds of waiting that no sound has made up for.
-    fruitless: AtomicU64,
-    /// For one of several connections to a source: what it is part of, and how often a file is asked for
-    /// again. A stream then ends with its connection, as the reader makes the next.
-    attempt: Option<(Arc<Watch>, Retries)>,
+    waited_micros: AtomicU64,
+    attempt: Option<Attempt>,
+}
+
+/// One of several connections to a source. A stream ends with it, as the reader makes the next.
+struct Attempt {
+    /// The watch of the source as a whole.
+    parent: Arc<Watch>,
+    /// How often a file is asked for again.
+    retries: Retries,
 }
 
 impl Watch {
@@ -31,16 +37,19 @@ impl Watch {
     }
 
     pub fn for_one_attempt(self: &Arc<Self>, retries: Retries) -> Arc<Self> {
-        Arc::new(Self { attempt: Some((self.clone(), retries)), ..Self::with_titles_in(self.encoding) })
+        Arc::new(Self {
+            attempt: Some(Attempt { parent: self.clone(), retries }),
+            ..Self::with_titles_in(self.encoding)
+        })
     }
 
     pub(super) fn retries(&self) -> Option<Retries> {
-        self.attempt.as_ref().map(|(_, retries)| *retries)
+        self.attempt.as_ref().map(|attempt| attempt.retries)
     }
 
     /// Forgets how long the source has been waited for.
-    pub(super) fn renew_patience(&self) {
-        self.fruitless.store(0, SeqCst);
+    pub(super) fn reset_timeout(&self) {
+        self.waited_micros.store(0, SeqCst);
     }
 
     pub(super) fn text<'a>(&self, bytes: &'a [u8]) -> Cow<'a, str> {
@@ -53,15 +62,16 @@ impl Watch {
     }
 
     pub fn is_abandoned(&self) -> bool {
-        self.abandoned.load(SeqCst) || self.attempt.as_ref().is_some_and(|(whole, _)| whole.is_abandoned())
+        self.abandoned.load(SeqCst)
+            || self.attempt.as_ref().is_some_and(|attempt| attempt.parent.is_abandoned())
     }
 
     /// Fails once the source is abandoned or given up on.
     pub(super) fn check(&self) -> io::Result<()> {
         if self.is_abandoned() {
             Err(io::Error::other("no longer wanted"))
-        } else if u128::from(self.fruitless.load(SeqCst)) > MOST_FRUITLESS.as_micros() {
-            Err(io::Error::other(format!("it gave no sound for {} s", MOST_FRUITLESS.as_secs())))
+        } else if u128::from(self.waited_micros.load(SeqCst)) > NO_SOUND_TIMEOUT.as_micros() {
+            Err(io::Error::other(format!("it gave no sound for {} s", NO_SOUND_TIMEOUT.as_secs())))
         } else {
             Ok(())
         }
@@ -77,7 +87,7 @@ impl Watch {
     }
 
     pub(super) fn note_wait(&self, time: Duration) {
-        self.fruitless.fetch_add(time.as_micros() as u64, SeqCst);
+        self.waited_micros.fetch_add(time.as_micros() as u64, SeqCst);
     }
 
     /// Sound makes up for twice its length of waiting, so that radio, which comes no faster than it
@@ -85,7 +95,7 @@ impl Watch {
     pub fn note_sound(&self, frames: u64, rate: u32) {
         let credit = frames.saturating_mul(2_000_000) / u64::from(rate);
         let _ = self
-            .fruitless
+            .waited_micros
             .fetch_update(SeqCst, SeqCst, |waited| (waited > 0).then(|| waited.saturating_sub(credit)));
     }
 

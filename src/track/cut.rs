@@ -4,21 +4,23 @@
 //! to `end`. Without loop tags the loop is all of it. Positions count along that path.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
-use super::{Chapters, Details, Entry};
+use super::{Chapters, Details, Entry, FrameSource};
 use crate::audio::{Frame, Plays, Time, seconds};
 use crate::base::{Failure, Outcome, limits};
-use crate::decode::Decoder;
+use crate::decode::{Decoder, Facts};
 
 /// A loop up to this long is kept in memory, so a short one costs no seek for each turn.
-const MOST_KEPT_FRAMES: usize = 1 << 18;
+const MAX_KEPT_FRAMES: usize = 1 << 18;
 /// Turns of a kept loop are given out together until a block is this long.
 const BLOCK_FRAMES: usize = 4096;
 /// Stands for an end that is found only by reaching it.
 const OPEN_END: u64 = u64::MAX;
 
-pub struct Cut {
-    pub decoder: Box<Decoder>,
+pub struct Cut<Source: ?Sized = Decoder> {
+    /// The decoder, or another source of frames in its place.
+    pub decoder: Box<Source>,
     start: u64,
     end: u64,
     loop_start: u64,
@@ -28,46 +30,44 @@ pub struct Cut {
     fade_out: u64,
     /// How often it has gone back to the start of the loop.
     turns: u64,
-    /// The next frame of the source, and how far along the path that is.
+    /// The next frame of the source.
     cursor: u64,
+    /// How far along the path the cursor is.
     played: u64,
-    /// The frames from `loop_start` on, while they are few.
+    /// The frames from `loop_start` on, while they are few or cannot be read again.
     kept: Vec<Frame>,
-    /// Decoded past the end of the loop, and due after its last turn.
+    /// Frames that were read past the end of the loop, and are due after its last turn.
     overshoot: Vec<Frame>,
     /// The last frames so far of a play whose end is not known, held back to be faded.
     held: VecDeque<Frame>,
     block: Vec<Frame>,
 }
 
-impl Cut {
-    pub fn new(decoder: Box<Decoder>, entry: &Entry, output_rate: u32) -> Outcome<Self> {
-        let (rate, options) = (decoder.facts.rate, entry.options.track);
+impl<Source: FrameSource + ?Sized> Cut<Source> {
+    pub fn new(source: Box<Source>, entry: &Entry, output_rate: u32) -> Outcome<Self> {
+        let rate = source.facts().rate;
+        let options = entry.options.track;
         let frames = |time: Option<Time>| time.map(|time| time.source_frames(rate, output_rate));
-        let (from, to) =
-            entry.label.as_ref().map_or((None, None), |label| (frames(label.from), frames(label.to)));
-        let start = from.unwrap_or(0) + frames(options.start).unwrap_or(0);
-        let end =
-            frames(options.end).map_or(OPEN_END, |end| from.unwrap_or(0) + end).min(to.unwrap_or(OPEN_END));
+        let label = entry.label.as_deref();
+        let from = frames(label.and_then(|label| label.from)).unwrap_or(0);
+        let to = frames(label.and_then(|label| label.to)).unwrap_or(OPEN_END);
+        let start = from + frames(options.start).unwrap_or(0);
+        let end = frames(options.end).map_or(OPEN_END, |end| from + end).min(to);
         if end <= start {
             return Err(Failure::new("nothing is left between its start and its end"));
         }
         let plays = options.plays.unwrap_or(Plays::ONCE);
-        if plays != Plays::ONCE && !decoder.can_seek() {
-            return Err(Failure::new("a pipe or a stream cannot be looped"));
+        let mut looped = start..end;
+        if plays != Plays::ONCE {
+            check_loop(&*source, &looped)?;
+            looped = tagged_loop(source.facts(), &looped).unwrap_or(looped);
         }
-        let tagged = decoder.facts.tags.loop_points().filter(|_| plays != Plays::ONCE);
-        let tagged = tagged.map(|(first, last)| (first.max(start), last.unwrap_or(OPEN_END).min(end)));
-        let within = |&(first, last): &(u64, u64)| {
-            first < last && decoder.facts.length.is_none_or(|length| first < length)
-        };
-        let (loop_start, loop_end) = tagged.filter(within).unwrap_or((start, end));
         let mut cut = Self {
-            decoder,
+            decoder: source,
             start,
             end,
-            loop_start,
-            loop_end,
+            loop_start: looped.start,
+            loop_end: looped.end,
             plays,
             fade_in: frames(options.fade_in).unwrap_or(0),
             fade_out: frames(options.fade_out).unwrap_or(0),
@@ -82,29 +82,35 @@ impl Cut {
         if cut.fade_out > 0 {
             cut.measure();
         }
-        match cut.decoder.facts.length.filter(|_| !cut.decoder.facts.estimated) {
-            Some(length) if start >= length && start > 0 => Err(Failure::new(format!(
-                "the start is past its end, which is at {:.3} s",
-                seconds(length, rate)
-            ))),
-            _ => Ok(cut),
+        if let Some(length) = cut.facts().length
+            && !cut.facts().estimated
+            && start > 0
+            && start >= length
+        {
+            let end = seconds(length, rate);
+            return Err(Failure::new(format!("the start is past its end, which is at {end:.3} s")));
         }
+        Ok(cut)
+    }
+
+    fn facts(&self) -> &Facts {
+        self.decoder.facts()
     }
 
     /// Makes the length exact, which may mean reading through the file.
     pub fn measure(&mut self) {
-        self.decoder.measure();
+        self.decoder.measure_length();
     }
 
     pub fn details(&self) -> Details {
-        let facts = self.decoder.facts.clone();
+        let facts = self.facts().clone();
+        let start = seconds(self.start, facts.rate);
         let end = self.within_source(self.end).map_or(f64::INFINITY, |end| seconds(end, facts.rate));
-        let chapters = Chapters::within(&facts.tags, seconds(self.start, facts.rate)..end);
-        let is_looped_whole = (self.loop_start, self.loop_end) == (self.start, self.end);
-        let chapters = match is_looped_whole && end.is_finite() {
-            true => chapters.looped(end - seconds(self.start, facts.rate), self.plays),
-            false => chapters,
-        };
+        let mut chapters = Chapters::within(&facts.tags, start..end);
+        let is_looped_whole = self.loop_start == self.start && self.loop_end == self.end;
+        if is_looped_whole && end.is_finite() {
+            chapters = chapters.looped(end - start, self.plays);
+        }
         Details {
             length: self.length(),
             can_seek: self.decoder.can_seek(),
@@ -115,18 +121,24 @@ impl Cut {
     }
 
     fn is_endless(&self) -> bool {
-        self.plays == Plays::Forever || self.decoder.facts.live && self.end == OPEN_END
+        self.plays == Plays::Forever || self.facts().live && self.end == OPEN_END
     }
 
+    /// The frame, or the source's end if that comes first. `None` if both are open.
     fn within_source(&self, frame: u64) -> Option<u64> {
-        Some(self.decoder.facts.length.map_or(frame, |length| frame.min(length)))
-            .filter(|&frame| frame != OPEN_END)
+        let frame = frame.min(self.facts().length.unwrap_or(OPEN_END));
+        (frame != OPEN_END).then_some(frame)
     }
 
     fn length(&self) -> Option<u64> {
         let turn = self.within_source(self.loop_end)?.saturating_sub(self.loop_start);
         let once = self.within_source(self.end)?.saturating_sub(self.start);
         Some(once.saturating_add(turn.saturating_mul(self.plays.count()? - 1)))
+    }
+
+    /// The length, unless it rests on an estimate.
+    fn exact_length(&self) -> Option<u64> {
+        if self.facts().estimated && self.facts().length.is_some() { None } else { self.length() }
     }
 
     /// The frames that remain, if that is known.
@@ -139,13 +151,15 @@ impl Cut {
         if offset > 0 && self.plays != Plays::ONCE {
             self.measure();
         }
-        (self.played, self.cursor) = (offset, self.start.saturating_add(offset));
-        if let Some(loop_end) =
-            self.within_source(self.loop_end).filter(|&end| self.cursor >= end && end > self.loop_start)
+        self.played = offset;
+        self.cursor = self.start.saturating_add(offset);
+        if let Some(loop_end) = self.within_source(self.loop_end)
+            && self.cursor >= loop_end
+            && loop_end > self.loop_start
         {
             let turn = loop_end - self.loop_start;
-            self.turns = ((self.cursor - self.loop_start) / turn)
-                .min(self.plays.count().map_or(u64::MAX, |plays| plays - 1));
+            let max_turns = self.plays.count().map_or(u64::MAX, |plays| plays - 1);
+            self.turns = ((self.cursor - self.loop_start) / turn).min(max_turns);
             self.cursor -= self.turns * turn;
         }
         self.decoder.seek(self.cursor)
@@ -153,40 +167,41 @@ impl Cut {
 
     /// The next frames, or none at the end.
     pub fn next(&mut self) -> Outcome<&[Frame]> {
-        let exact_length =
-            self.length().filter(|_| !self.decoder.facts.estimated || self.decoder.facts.length.is_none());
-        let holds_back = self.fade_out > 0 && exact_length.is_none() && !self.is_endless();
+        let length = self.exact_length();
+        let holds_back = self.fade_out > 0 && length.is_none() && !self.is_endless();
         loop {
             self.block.clear();
             self.fill()?;
-            let (first, ended) = (self.played, self.block.is_empty());
+            let has_ended = self.block.is_empty();
+            let first = self.played;
             self.played += self.block.len() as u64;
             if first < self.fade_in {
                 scale(&mut self.block, |index| (first + index) as f32 / self.fade_in as f32);
             }
-            if let Some(length) =
-                exact_length.filter(|&length| self.fade_out > 0 && self.played + self.fade_out > length)
+            if let Some(length) = length
+                && self.fade_out > 0
+                && self.played + self.fade_out > length
             {
                 scale(&mut self.block, |index| {
                     length.saturating_sub(first + index + 1) as f32 / self.fade_out as f32
                 });
             }
             if holds_back {
-                self.hold_back(ended);
+                self.hold_back(has_ended);
             }
-            if ended || !self.block.is_empty() {
+            if has_ended || !self.block.is_empty() {
                 return Ok(&self.block);
             }
         }
     }
 
     /// The frames held stay in memory, so this fade has the limit of a crossfade.
-    fn hold_back(&mut self, ended: bool) {
-        let fade = self.fade_out.min(limits::CROSSFADE_SECONDS * u64::from(self.decoder.facts.rate));
+    fn hold_back(&mut self, has_ended: bool) {
+        let fade = self.fade_out.min(limits::CROSSFADE_SECONDS * u64::from(self.facts().rate));
         self.held.extend(self.block.drain(..));
-        let due = if ended { self.held.len() } else { self.held.len().saturating_sub(fade as usize) };
+        let due = if has_ended { self.held.len() } else { self.held.len().saturating_sub(fade as usize) };
         self.block.extend(self.held.drain(..due));
-        if ended {
+        if has_ended {
             scale(&mut self.block, |index| (due as u64 - index - 1) as f32 / fade as f32);
         }
     }
@@ -204,7 +219,7 @@ impl Cut {
             } else if !self.will_turn() || self.loop_end <= self.loop_start {
                 break;
             } else if self.kept.len() as u64 == self.loop_end - self.loop_start {
-                // The decoder stays where it is, at the start of what follows the loop.
+                // The source stays where it is, at the start of what follows the loop.
                 while self.will_turn() && self.block.len() < BLOCK_FRAMES {
                     self.turns += 1;
                     self.block.extend(&self.kept);
@@ -222,24 +237,49 @@ impl Cut {
 
     fn read_toward(&mut self, goal: u64) -> Outcome {
         let earlier = std::mem::take(&mut self.overshoot);
-        let next = match earlier.is_empty() {
-            true => self.decoder.next()?.map(|(at, frames)| (at, &*frames)),
-            false => Some((self.cursor, &earlier[..])),
-        };
+        let next = if earlier.is_empty() { self.decoder.next()? } else { Some((self.cursor, &earlier[..])) };
         let Some((at, frames)) = next else {
-            (self.end, self.loop_end) = (self.end.min(self.cursor), self.loop_end.min(self.cursor));
+            self.end = self.end.min(self.cursor);
+            self.loop_end = self.loop_end.min(self.cursor);
             return Ok(());
         };
         let (due, beyond) = frames.split_at(goal.saturating_sub(at).min(frames.len() as u64) as usize);
         self.block.extend(due);
         self.overshoot.extend(beyond);
         self.cursor = (at + due.len() as u64).min(goal);
-        let joins_kept = (self.loop_start + self.kept.len() as u64).checked_sub(at);
-        if let Some(skip) = joins_kept.filter(|_| self.will_turn() && self.kept.len() < MOST_KEPT_FRAMES) {
-            self.kept.extend(self.block.iter().skip(skip as usize));
+        let kept_end = self.loop_start + self.kept.len() as u64;
+        if self.keeps_loop() && at <= kept_end {
+            self.kept.extend(self.block.iter().skip((kept_end - at) as usize));
         }
         Ok(())
     }
+
+    fn keeps_loop(&self) -> bool {
+        let must_keep_all = || self.loop_end != OPEN_END && !self.decoder.can_seek();
+        self.will_turn() && (self.kept.len() < MAX_KEPT_FRAMES || must_keep_all())
+    }
+}
+
+/// A source that cannot go back is looped from memory, so its stretch has the limit of a sound in memory.
+fn check_loop(source: &(impl FrameSource + ?Sized), stretch: &Range<u64>) -> Outcome {
+    let fits_in_memory =
+        stretch.end - stretch.start <= limits::EFFECT_SECONDS * u64::from(source.facts().rate);
+    let never_turns = stretch.end == OPEN_END && source.never_ends();
+    if source.can_seek() || fits_in_memory || never_turns {
+        return Ok(());
+    }
+    let minutes = limits::EFFECT_SECONDS / 60;
+    Err(Failure::new(format!(
+        "a pipe or a stream cannot be looped, unless --end cuts it to {minutes} minutes or less"
+    )))
+}
+
+/// The part of the stretch that the loop tags name, if there is one.
+fn tagged_loop(facts: &Facts, stretch: &Range<u64>) -> Option<Range<u64>> {
+    let (first, last) = facts.tags.loop_points()?;
+    let looped = first.max(stretch.start)..last.unwrap_or(OPEN_END).min(stretch.end);
+    let starts_in_source = facts.length.is_none_or(|length| looped.start < length);
+    (!looped.is_empty() && starts_in_source).then_some(looped)
 }
 
 /// Applies a gain for each frame's index, up to 1.

@@ -12,6 +12,7 @@ mod faults;
 mod ffmpeg;
 mod formats;
 mod hls;
+mod jingles;
 mod library;
 mod listening;
 mod manual;

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use rustix::process::Signal;
 
+use crate::jingles::TRACK_OPTIONS;
 use crate::support::web::{respond, send_file, serve};
 use crate::support::*;
 
@@ -256,4 +257,137 @@ fn a_live_script_goes_through_ffmpeg_to_icecast_and_segue_plays_it_back() {
     let got = sandbox.output();
     assert_eq!(got.len(), 2 * SECOND);
     assert!(rms(&got[SECOND..], 0) > 0.2 && impurity(&got[SECOND..], 441.0, RATE) < 0.01);
+}
+
+/// The first `frames` that a script plays, whose last line is `add` with these words.
+fn opening_of(sandbox: &Sandbox, settings: &str, add: &str, frames: usize) -> Sound {
+    sandbox.write("s.segue", format!("{settings}\nadd {add}"));
+    sandbox.fails(&format!("segue run s.segue --rate {RATE} --duration {frames}f -o out.wav"), 0, &[]);
+    sandbox.output()
+}
+
+fn tag_gain(sandbox: &Sandbox, file: &str, decibels: i32) {
+    sandbox.sh(&format!("metaflac --set-tag 'REPLAYGAIN_TRACK_GAIN={decibels} dB' {file}"));
+}
+
+/// The URL of radio that sends these bytes to its first listener, and is away from then on.
+fn radio_of(bytes: Vec<u8>) -> String {
+    let is_away = AtomicBool::new(false);
+    let port = serve(move |_, wire| {
+        if is_away.swap(true, SeqCst) {
+            respond(wire, "503 Away", "", b"");
+        } else {
+            respond(wire, "200 OK", "icy-name: Air\r\n", &bytes);
+        }
+    });
+    format!("http://127.0.0.1:{port}/air")
+}
+
+#[test]
+fn a_stream_with_retry_takes_replaygain_and_every_option_of_a_track() {
+    let sandbox = Sandbox::new();
+    sandbox.encode("a.flac", &noise(2 * SECOND, 1), RATE);
+    tag_gain(&sandbox, "a.flac", -6);
+    let settings = "set replaygain track\nset preamp +2dB";
+    for options in TRACK_OPTIONS {
+        let want = opening_of(&sandbox, settings, &format!("a.flac {options}"), SECOND);
+        for retry in ["3", "forever"] {
+            let url = radio_of(sandbox.read("a.flac"));
+            let got = opening_of(&sandbox, settings, &format!("{url} --retry {retry} {options}"), SECOND);
+            assert_within(&got, &want, 1e-6);
+        }
+    }
+    let url = radio_of(sandbox.read("a.flac"));
+    sandbox.fails(&format!("segue {url} --retry 3 --loop 2 -o out.wav"), 1, &["cannot be looped"]);
+}
+
+#[test]
+fn a_fallback_takes_the_options_of_its_stream() {
+    let sandbox = Sandbox::new();
+    sandbox.wav("a.wav", &noise(SECOND, 1));
+    let away = Broadcast::start(false, false).url;
+    for options in TRACK_OPTIONS.into_iter().chain(["--loop 2"]) {
+        let length = SECOND * 3 / 4;
+        let got = opening_of(&sandbox, "", &format!("{away} --fallback a.wav {options}"), length);
+        assert_same(&got, &opening_of(&sandbox, "", &format!("a.wav {options}"), length));
+    }
+}
+
+#[test]
+fn a_fallback_has_the_samples_of_its_files_from_the_queue() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("mkdir spare");
+    for (number, name, rate) in [(3, "a", RATE), (1, "b", 32_000), (2, "c", 32_000)] {
+        let file = format!("spare/{name}.flac");
+        sandbox.encode(&file, &noise(rate as usize / 2, number), rate);
+        sandbox.sh(&format!("metaflac --set-tag TRACKNUMBER={number} {file}"));
+    }
+    // This takes the file past full scale, until the volume brings it back.
+    tag_gain(&sandbox, "spare/a.flac", 24);
+    sandbox.wav("été.wav", &noise(SECOND / 2, 4));
+    sandbox.write("latin.m3u", b"\xe9t\xe9.wav\nspare/b.flac\n");
+    sandbox.write("a.raw", pcm(noise(SECOND / 2, 5).as_flattened()));
+    let away = Broadcast::start(false, false).url;
+    for (settings, source) in [
+        ("set replaygain track\nset preamp -3dB\nvolume 20%", "spare"),
+        ("set replaygain auto\nset crossfade 0.2\nvolume 20%", "spare --sort track"),
+        ("set crossfade 3", "spare"),
+        ("", "latin.m3u --encoding windows-1252"),
+        ("", "a.raw --raw s16le:22050:1"),
+    ] {
+        let length = SECOND * 7 / 4;
+        let got = opening_of(&sandbox, settings, &format!("{away} --fallback {source}"), length);
+        assert_same(&got, &opening_of(&sandbox, settings, &format!("{source} --repeat all"), length));
+    }
+}
+
+#[test]
+fn a_fallback_does_not_take_the_replaygain_of_its_stream() {
+    let sandbox = Sandbox::new();
+    let sound = noise(2 * SECOND, 1);
+    sandbox.encode("air.flac", &sound, RATE);
+    tag_gain(&sandbox, "air.flac", -20);
+    sandbox.wav("spare.wav", &steady(0.25, SECOND));
+    let url = radio_of(sandbox.read("air.flac"));
+    let got =
+        opening_of(&sandbox, "set replaygain track", &format!("{url} --fallback spare.wav"), 3 * SECOND);
+    assert_within(&got[..SECOND], &scaled(&sound[..SECOND], 0.1), 1e-6);
+    assert_same(&got[5 * SECOND / 2..], &steady(0.25, SECOND / 2));
+}
+
+#[test]
+fn a_shuffled_fallback_has_a_new_order_each_round_and_follows_the_seed() {
+    const FILE: usize = 1000;
+    let sandbox = Sandbox::new();
+    for number in 0..6 {
+        let level = (number + 1) as f32 / 8.0;
+        sandbox.wav(format!("spare/{}/{number}.wav", number / 2), &steady(level, FILE));
+    }
+    let away = Broadcast::start(false, false).url;
+    let order = |options: &str| -> Vec<usize> {
+        let got = opening_of(&sandbox, "", &format!("{away} --fallback spare {options}"), 48 * FILE);
+        got.chunks(FILE).map(|file| (file[0][0] * 8.0) as usize - 1).collect()
+    };
+    let by_track = order("--shuffle --seed 1");
+    let by_album = order("--shuffle=album --seed 1");
+    for played in [&by_track, &by_album] {
+        assert!(played.chunks(6).all(|round| (0..6).all(|number| round.contains(&number))), "{played:?}");
+        assert!(played.chunks(6).any(|round| round != &played[..6]), "{played:?}");
+        assert!(played.windows(2).all(|pair| pair[0] != pair[1]), "{played:?}");
+    }
+    assert!(by_album.chunks(2).all(|album| album[0] % 2 == 0 && album[1] == album[0] + 1), "{by_album:?}");
+    assert_eq!(order("--shuffle --seed 1"), by_track);
+    assert_ne!(order("--shuffle --seed 2"), by_track);
+}
+
+#[test]
+fn a_fallback_follows_a_setting_that_changes_while_it_plays() {
+    let sandbox = Sandbox::new();
+    sandbox.encode("spare.flac", &steady(0.5, 10 * SECOND), RATE);
+    tag_gain(&sandbox, "spare.flac", -20);
+    let add = format!("{} --fallback spare.flac", Broadcast::start(false, false).url);
+    let got = opening_of(&sandbox, "", &format!("{add}\nwait 0.2\nset replaygain track"), 3 * SECOND);
+    assert_eq!(got[0], [0.5; 2]);
+    assert_within(&got[5 * SECOND / 2..], &steady(0.05, SECOND / 2), 1e-6);
+    assert!(largest_step(&got) < 0.01);
 }

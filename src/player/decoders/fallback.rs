@@ -1,115 +1,297 @@
-//! What plays while a stream is away: a source that goes round and round, or silence.
+//! What plays while a stream is away: a source on repeat.
+//!
+//! Its files go through decoder threads and a mixer of its own. So their gain, resampling, joins and
+//! crossfades are those that the same files get from the queue.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
 
-use crate::audio::{Conversion, Frame, SILENCE, Time};
-use crate::base::{Failure, Outcome};
-use crate::decode::Tags;
-use crate::playlist::{expand, expand_opened};
-use crate::source::{Location, Retries, Watch};
-use crate::track::{Cut, Entry, Opened, Options, Sorting};
+use super::feeds::Feeds;
+use super::filler::{News, PlayerLink};
+use super::play::Play;
+use super::rounds::Rounds;
+use super::settings::StationSettings;
+use crate::audio::{DECLICK, Frame, SILENCE, Time};
+use crate::base::Failure;
+use crate::decode::{ReplayGain, Tags};
+use crate::mixer::{Happening, MOST_LINED_UP, Mixer, Order, Pace, PlayId, Port, Treatment};
+use crate::player::feed::{Pacing, Timing};
+use crate::player::music::{Decoded, Opening, Outset};
+use crate::player::saved::Bookmarks;
+use crate::playlist::Expansion;
+use crate::queue::Item;
+use crate::source::Retries;
+use crate::track::loudness::Measurement;
 
 /// After a round that gave nothing, the next is tried this much later.
 const REST: Time = Time::millis(4000);
+/// A decoder does not announce every frame that it writes, so a mixer that waits looks this often.
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
+/// The files are mixed this far down and then brought back up, so that only the player's limiter acts on
+/// them, after the volume. A power of two changes no sample.
+const HEADROOM: f32 = 65_536.0;
+
+/// One pass of a file through the fallback's mixer.
+struct FilePlay {
+    id: PlayId,
+    item: Item,
+    /// `None` until it has opened.
+    opening: Option<Opening>,
+    is_decoded: bool,
+}
+
+impl FilePlay {
+    fn own_tags(&self) -> Option<&Tags> {
+        Some(&self.opening.as_ref()?.details.as_ref()?.facts.tags)
+    }
+
+    fn gain(&self, settings: &StationSettings) -> f32 {
+        let own = self.item.entry.options.track.gain.map_or(1.0, |gain| gain.amplitude());
+        let measured = self.opening.as_ref().and_then(|opening| opening.measured);
+        own * self.own_tags().map_or(1.0, |tags| settings.replay_gain(tags, measured))
+    }
+
+    /// The file's name stands in for a missing title.
+    fn tags_to_show(&self) -> Tags {
+        let entry = &self.item.entry;
+        let name = Tags::titled(entry.listing().title_or_file_name().into());
+        entry.labelled(self.own_tags().cloned().unwrap_or_default()).or(name)
+    }
+}
 
 pub(super) struct Fallback {
-    source: Option<Location>,
-    rate: u32,
-    watch: Arc<Watch>,
-    /// The rest of this round.
-    to_come: VecDeque<Arc<Entry>>,
-    /// Another round follows one that gave sound, or else a rest.
-    may_go_round: bool,
-    /// The frames of silence since it last gave sound. Meanwhile no failure is told twice.
-    silence: u64,
-    current: Option<(Cut, Conversion)>,
-    frames: Vec<Frame>,
-    /// These two are for the caller to take.
-    pub new_tags: Option<Tags>,
-    pub failure: Option<Failure>,
+    /// The link of the station's play, which is told of failures.
+    link: PlayerLink,
+    rounds: Rounds,
+    settings: StationSettings,
+    feeds: Feeds,
+    mixer: Mixer,
+    port: Port,
+    /// Orders that the mixer's queue has yet to take.
+    orders: VecDeque<Order>,
+    /// The plays that have not ended, in their order. Only the last can still be opening.
+    plays: Vec<FilePlay>,
+    last_id: u64,
+    /// Whether a round has begun since the last rest.
+    is_in_round: bool,
+    /// The mixer's frame before which no new round begins.
+    rests_until: u64,
+    /// Set from a round that gave nothing until a file opens, so that no failure is told twice.
+    is_failing: bool,
+    /// The tags of what it is playing.
     tags: Option<Tags>,
+    has_new_tags: bool,
 }
 
 impl Fallback {
-    pub fn new(source: Option<Location>, rate: u32, watch: Arc<Watch>) -> Self {
-        let (to_come, current, frames, new_tags, failure, tags) = Default::default();
-        Self {
-            source,
-            rate,
-            watch,
-            to_come,
-            may_go_round: true,
-            silence: 0,
-            current,
-            frames,
-            new_tags,
-            failure,
-            tags,
-        }
-    }
-
-    /// It goes on from where it was.
-    pub fn take_over(&mut self) {
-        (self.may_go_round, self.silence, self.new_tags) = (true, 0, self.tags.clone());
-    }
-
-    pub fn next(&mut self, count: usize) -> Vec<Frame> {
-        while self.frames.len() < count && !self.watch.is_abandoned() {
-            match self.decode() {
-                Ok(true) => {}
-                Ok(false) => {
-                    let (before, rest) = (self.silence, REST.frames(self.rate));
-                    self.silence += count as u64;
-                    self.may_go_round = self.silence / rest > before / rest;
-                    break;
-                }
-                Err(_) if self.silence > 0 => self.current = None,
-                Err(failure) => (self.current, self.failure) = (None, Some(failure.about("the fallback"))),
-            }
-        }
-        self.frames.resize(self.frames.len().max(count), SILENCE);
-        self.frames.drain(..count).collect()
-    }
-
-    /// Takes one step. Returns false once a whole round has given nothing.
-    fn decode(&mut self) -> Outcome<bool> {
-        if let Some((mut cut, mut converter)) = self.current.take() {
-            match cut.next()? {
-                [] => converter.finish(&mut self.frames),
-                frames => {
-                    converter.push(frames, &mut self.frames);
-                    (self.current, self.may_go_round, self.silence) = (Some((cut, converter)), true, 0);
-                }
-            }
-        } else if let Some(entry) = self.to_come.pop_front() {
-            self.open(&entry).map_err(|failure| entry.blame(failure))?;
-        } else if let Some(source) = self.source.as_ref().filter(|_| std::mem::take(&mut self.may_go_round)) {
-            let mut found = expand(&[source.to_url().into()], None, Sorting::default(), Options::default())?;
-            self.to_come = found.entries.into();
-            found.problems.pop().map_or(Ok(()), Err)?;
+    /// Call this on the station's thread.
+    pub fn new(link: &PlayerLink, rounds: Rounds) -> Self {
+        let rate = link.pacing.rate;
+        // This mixer never goes back, and a live player waits no longer for a file than in the queue.
+        let timing = if link.pacing.timing.is_exact() {
+            Timing::Offline
         } else {
-            return Ok(false);
+            Timing::Live { head_start: Time::Frames(1), rewind: 0 }
+        };
+        let (mixer, port) = Mixer::new(rate, 0);
+        Self {
+            link: link.clone(),
+            rounds,
+            settings: StationSettings::default(),
+            feeds: Feeds::new(Pacing::new(rate, timing)),
+            mixer,
+            port,
+            orders: VecDeque::from([Order::Volume { gain: HEADROOM.recip(), fade: 0 }]),
+            plays: Vec::new(),
+            last_id: 0,
+            is_in_round: false,
+            rests_until: 0,
+            is_failing: false,
+            tags: None,
+            has_new_tags: false,
         }
-        Ok(true)
     }
 
-    fn open(&mut self, entry: &Entry) -> Outcome {
-        match entry.open(&self.watch.for_one_attempt(Retries::Times(0)))? {
-            Opened::List(input, format) => expand_opened(entry, *input, format)?
-                .entries
-                .into_iter()
-                .rev()
-                .for_each(|it| self.to_come.push_front(it)),
-            Opened::Audio(decoder) => {
-                let title = Tags::titled(entry.listing().title_or_file_name().into());
-                let (tags, rate) = (entry.labelled(decoder.facts.tags.clone()).or(title), decoder.facts.rate);
-                let mut cut = Cut::new(decoder, entry, self.rate)?;
-                cut.begin(0)?;
-                self.current = Some((cut, Conversion::new(rate, self.rate)));
-                (self.tags, self.new_tags) = (Some(tags.clone()), Some(tags));
+    /// Makes it go on from where it was. If it was failing, it tries again at once.
+    pub fn take_over(&mut self) {
+        self.rests_until = 0;
+        self.is_failing = false;
+        self.has_new_tags = true;
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.mixer.frame() > 0
+    }
+
+    pub fn take_new_tags(&mut self) -> Option<Tags> {
+        if std::mem::take(&mut self.has_new_tags) { self.tags.clone() } else { None }
+    }
+
+    pub fn follow(&mut self, settings: StationSettings) {
+        if settings == self.settings {
+            return;
+        }
+        self.settings = settings;
+        self.feeds.set_reserve(settings.crossfade);
+        self.orders.push_back(Order::Crossfade(settings.crossfade));
+        let fade = DECLICK.frames(self.link.pacing.rate);
+        for play in &self.plays {
+            self.orders.push_back(Order::TrackGain { track: play.id, gain: play.gain(&settings), fade });
+        }
+    }
+
+    /// The next `count` frames, or as many as its decoders deliver within the timeout.
+    pub fn next(&mut self, count: usize, timeout: Duration) -> Vec<Frame> {
+        let deadline = Instant::now() + timeout;
+        let mut frames = vec![SILENCE; count];
+        let mut made = 0;
+        while made < count && Instant::now() < deadline && !self.link.watch.is_abandoned() {
+            made += self.mix(&mut frames[made..]);
+        }
+        frames.truncate(made);
+        for sample in frames.as_flattened_mut() {
+            *sample *= HEADROOM;
+        }
+        frames
+    }
+
+    /// Mixes into the start of `out`, and returns how many frames it made. If the mixer is stuck, it opens
+    /// the next file or waits a little.
+    fn mix(&mut self, out: &mut [Frame]) -> usize {
+        while let Some((id, news)) = self.feeds.next_news() {
+            self.hear_decoder(id, news);
+        }
+        while !self.port.orders.is_full()
+            && let Some(order) = self.orders.pop_front()
+        {
+            let _ = self.port.orders.push(order);
+        }
+        let may_open = self.mixer.frame() >= self.rests_until && self.plays.len() < MOST_LINED_UP;
+        let is_opening = self.plays.last().is_some_and(|play| play.opening.is_none());
+        let made = self.mixer.render(out, Pace::Exact { more_coming: may_open || is_opening });
+        while let Ok(report) = self.port.reports.pop() {
+            self.hear_mixer(&report.what);
+        }
+        let has_reported = self.mixer.take_news();
+        if made == 0 && !has_reported {
+            // A file is opened only when it is needed, so that a new order of play applies to it.
+            if may_open && self.plays.last().is_none_or(|play| play.is_decoded) {
+                self.open_next();
+            } else {
+                thread::park_timeout(POLL_INTERVAL);
             }
         }
-        Ok(())
+        made
+    }
+
+    fn open_next(&mut self) {
+        if let Some(item) = self.rounds.next(self.settings.shuffle) {
+            self.open(item);
+        } else if self.is_in_round && !self.rounds.has_played_this_round() {
+            self.is_in_round = false;
+            self.is_failing = true;
+            self.rests_until = self.mixer.frame() + REST.frames(self.link.pacing.rate);
+        } else {
+            self.is_in_round = true;
+            if let Some(problem) = self.rounds.begin(self.settings.shuffle) {
+                self.report(problem);
+            }
+        }
+    }
+
+    fn open(&mut self, item: Item) {
+        self.last_id += 1;
+        let id = PlayId(self.last_id);
+        let measures = self.settings.replaygain == ReplayGain::Auto;
+        let outset = Outset { offset: Time::ZERO, may_resume: false, measures };
+        let entry = item.entry.clone();
+        self.feeds.start(id, self.link.watch.for_one_attempt(Retries::Times(0)), move |link| {
+            Play { link, entry: &entry, outset, bookmarks: &Bookmarks::default() }.open_and_feed()
+        });
+        self.plays.push(FilePlay { id, item, opening: None, is_decoded: false });
+    }
+
+    fn close(&mut self, id: PlayId) {
+        self.feeds.close(id);
+        self.plays.retain(|play| play.id != id);
+    }
+
+    fn hear_decoder(&mut self, id: PlayId, news: News) {
+        let Some(play) = self.plays.iter_mut().find(|play| play.id == id) else { return };
+        let item = play.item.clone();
+        match news {
+            News::Decoded(Decoded::Opened(opening)) => {
+                play.opening = Some(opening);
+                let gain = play.gain(&self.settings);
+                self.line_up(id, gain);
+                self.rounds.note_played(&item);
+                self.is_failing = false;
+            }
+            News::Decoded(Decoded::Finished) => play.is_decoded = true,
+            News::Decoded(Decoded::Failed(failure)) => {
+                if play.opening.is_none() {
+                    self.close(id);
+                }
+                self.report(item.entry.blame(failure));
+            }
+            News::Decoded(Decoded::Damaged(damage)) => self.report(item.entry.blame(damage)),
+            News::Decoded(Decoded::Titled { tags, .. }) => self.show(Arc::unwrap_or_clone(tags)),
+            News::Decoded(_) => {}
+            News::Playlist(expansion) => {
+                self.close(id);
+                self.unfold(&item, expansion);
+            }
+        }
+    }
+
+    fn line_up(&mut self, id: PlayId, gain: f32) {
+        if let Some(mut track) = self.feeds.take_track(id) {
+            track.configure(Treatment { gain, fade_in: 0, overlaps: true, follows_speed: false });
+            self.orders.push_back(Order::Append(track));
+        }
+    }
+
+    fn unfold(&mut self, item: &Item, mut expansion: Expansion) {
+        if let Some(problem) = expansion.problems.pop() {
+            self.report(problem);
+        }
+        if let Err(failure) = self.rounds.unfold(item, expansion.entries) {
+            self.report(item.entry.blame(failure));
+        }
+    }
+
+    fn hear_mixer(&mut self, what: &Happening) {
+        match *what {
+            Happening::TrackStarted(id) => {
+                if let Some(play) = self.plays.iter().find(|play| play.id == id) {
+                    self.show(play.tags_to_show());
+                }
+                self.measure_ahead();
+            }
+            Happening::TrackEnded { track, .. } => self.close(track),
+            _ => {}
+        }
+    }
+
+    /// The next file has all of the current one's time to be measured in.
+    fn measure_ahead(&self) {
+        if self.settings.replaygain == ReplayGain::Auto
+            && let Some(next) = self.rounds.peek()
+        {
+            Measurement::start(&next.entry);
+        }
+    }
+
+    fn show(&mut self, tags: Tags) {
+        self.tags = Some(tags);
+        self.has_new_tags = true;
+    }
+
+    fn report(&self, failure: Failure) {
+        if !self.is_failing {
+            self.link.send(Decoded::Damaged(failure.about("the fallback")));
+        }
     }
 }

@@ -23,8 +23,12 @@ pub enum News {
     Playlist(Expansion),
 }
 
-/// A ring comes with the news that its play has opened.
-pub(super) type Message = (PlayId, News, Option<Box<Track>>);
+pub(super) struct Message {
+    pub id: PlayId,
+    pub news: News,
+    /// A ring comes with the news that its play has opened.
+    pub track: Option<Box<Track>>,
+}
 
 /// What a play's thread knows of the player.
 #[derive(Clone)]
@@ -41,18 +45,22 @@ impl PlayerLink {
     }
 
     pub fn send_with(&self, news: News, track: Option<Box<Track>>) {
-        let _ = self.news.send((self.id, news, track));
+        let _ = self.news.send(Message { id: self.id, news, track });
         self.pacing.player.unpark();
     }
 }
 
-/// What the player has yet to be handed.
-struct Unopened<'a>(&'a PlayerLink, Option<(Box<Track>, Opening)>);
+/// What the player is handed once the play has enough frames to start on.
+struct Handover {
+    track: Box<Track>,
+    opening: Opening,
+}
 
-impl Unopened<'_> {
-    fn hand_over(&mut self) {
-        if let Some((track, opening)) = self.1.take() {
-            self.0.send_with(News::Decoded(Decoded::Opened(opening)), Some(track));
+impl Handover {
+    /// Does nothing if it has been sent already.
+    fn send(pending: &mut Option<Self>, link: &PlayerLink) {
+        if let Some(Self { track, opening }) = pending.take() {
+            link.send_with(News::Decoded(Decoded::Opened(opening)), Some(track));
         }
     }
 }
@@ -61,7 +69,8 @@ pub(super) struct Filler<'a> {
     link: &'a PlayerLink,
     ring: ring::Writer,
     rate: u32,
-    unopened: Unopened<'a>,
+    handover: Option<Handover>,
+    /// The play is handed over once this many frames are written.
     head_start: u64,
     knows_length: bool,
 }
@@ -71,12 +80,20 @@ impl<'a> Filler<'a> {
         let Pacing { rate: output_rate, timing, .. } = link.pacing;
         let is_radio = opening.details.as_ref().is_some_and(|details| details.facts.live);
         let head_start = if is_radio && !timing.is_exact() { RADIO_HEAD_START } else { timing.head_start() };
-        let (reserve, refill) = (link.pacing.reserve.load(SeqCst), head_start.frames(output_rate));
-        let (ring, track) =
-            Track::new(link.id, rate, output_rate, Buffering { reserve, rewind: timing.rewind(), refill });
-        let (unopened, head_start) =
-            (Unopened(link, Some((track, opening))), head_start.source_frames(rate, output_rate));
-        Self { link, ring, rate, unopened, head_start, knows_length: false }
+        let buffering = Buffering {
+            reserve: link.pacing.reserve.load(SeqCst),
+            rewind: timing.rewind(),
+            refill: head_start.frames(output_rate),
+        };
+        let (ring, track) = Track::new(link.id, rate, output_rate, buffering);
+        Self {
+            link,
+            ring,
+            rate,
+            handover: Some(Handover { track, opening }),
+            head_start: head_start.source_frames(rate, output_rate),
+            knows_length: false,
+        }
     }
 
     pub fn written(&self) -> u64 {
@@ -84,7 +101,7 @@ impl<'a> Filler<'a> {
     }
 
     pub fn is_handed_over(&self) -> bool {
-        self.unopened.1.is_none()
+        self.handover.is_none()
     }
 
     pub fn output_frames(&self, frames: u64) -> u64 {
@@ -92,46 +109,50 @@ impl<'a> Filler<'a> {
     }
 
     /// Notes how many frames are still to be written.
-    pub fn expect(&mut self, remaining: Option<u64>) {
-        remaining
-            .filter(|&frames| frames <= NEAR_THE_END.frames(self.rate))
-            .into_iter()
-            .for_each(|it| self.end_after(it));
+    pub fn expect(&mut self, remaining: u64) {
+        if remaining <= NEAR_THE_END.frames(self.rate) {
+            self.end_after(remaining);
+        }
     }
 
     fn end_after(&mut self, frames: u64) {
+        if self.knows_length {
+            return;
+        }
+        self.knows_length = true;
         let length = self.output_frames(self.written() + frames);
-        match (std::mem::replace(&mut self.knows_length, true), &mut self.unopened.1) {
-            (true, _) => {}
-            (_, Some((_, opening))) => opening.length = Some(length),
-            (_, None) => self.link.send(Decoded::NearingEnd { length }),
+        match &mut self.handover {
+            Some(handover) => handover.opening.length = Some(length),
+            None => self.link.send(Decoded::NearingEnd { length }),
         }
     }
 
     pub fn write(&mut self, frames: &[Frame]) {
-        self.link.pacing.write(&mut self.ring, (frames, self.rate), &self.link.watch, |written, is_full| {
+        self.link.pacing.write(&mut self.ring, frames, self.rate, &self.link.watch, |written, is_full| {
             if written >= self.head_start || is_full {
-                self.unopened.hand_over();
+                Handover::send(&mut self.handover, self.link);
             }
         });
     }
 
     /// Takes the place of writing in a dry run. `None` is endless.
     pub fn pretend(&mut self, frames: Option<u64>) {
-        frames.into_iter().for_each(|frames| self.end_after(frames));
+        if let Some(frames) = frames {
+            self.end_after(frames);
+        }
         self.link.pacing.pretend(&mut self.ring, frames, &self.link.watch, || {
             if frames != Some(0) {
-                self.unopened.hand_over();
+                Handover::send(&mut self.handover, self.link);
             }
         });
     }
 
     pub fn hand_over(&mut self) {
-        self.unopened.hand_over();
+        Handover::send(&mut self.handover, self.link);
     }
 
     pub fn finish(mut self) {
-        self.expect(Some(0));
+        self.end_after(0);
         self.hand_over();
         self.link.send(Decoded::Finished);
         drop(self.ring);

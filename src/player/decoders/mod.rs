@@ -1,39 +1,46 @@
 //! The music's decoder threads. Each opens one source, keeps its ring full, and is never waited for.
 //!
+//! A track, a jingle and a station differ only in their source of frames. `play.rs` feeds a ring from
+//! any of them.
+//!
 //! Each file imports only from those below it in this list.
-
-mod track;
 
 mod station;
 
 mod fallback;
 mod tuner;
 
+mod play;
+mod rounds;
+
+mod feeds;
+mod settings;
+
 mod filler;
 
 pub(super) use filler::News;
 
-use std::collections::HashMap;
-use std::sync::Arc;
-use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, Mutex};
 
-use crossbeam_channel::{Receiver, Sender};
-
-use super::feed::{Feed, Pacing};
-use super::music::{Decoded, Outset, Subject};
+use super::feed::{Pacing, Timing};
+use super::music::{Outset, Subject};
 use super::saved::Bookmarks;
-use crate::audio::Speed;
+use crate::audio::{Speed, Time};
+use crate::base::{Outcome, lock};
 use crate::command::Settings;
 use crate::mixer::{PlayId, Track, extra_past};
-use crate::source::Watch;
-use filler::{Message, PlayerLink};
+use crate::source::{Location, Watch};
+use crate::track::{Entry, Standby};
+use feeds::Feeds;
+use filler::PlayerLink;
+use play::Play;
+use settings::{SharedSettings, StationSettings};
+use station::{Station, Tuned};
 
 pub(super) struct Decoders {
-    /// Each with its ring, from when it has opened until it goes to the mixer.
-    feeds: HashMap<PlayId, (Option<Feed>, Option<Box<Track>>)>,
-    news: (Sender<Message>, Receiver<Message>),
-    pacing: Pacing,
+    feeds: Feeds,
     pub bookmarks: Arc<Bookmarks>,
+    station_settings: SharedSettings,
     /// From the first change of speed on, the mixer keeps more of the past.
     has_spliced: bool,
 }
@@ -41,52 +48,83 @@ pub(super) struct Decoders {
 impl Decoders {
     /// The player's thread is unparked whenever there is news.
     pub fn new(pacing: Pacing) -> Self {
-        let news = crossbeam_channel::unbounded();
-        Self { feeds: HashMap::new(), news, pacing, bookmarks: Arc::default(), has_spliced: false }
-    }
-
-    /// The rings grow to hold the crossfade, and to last as long at this speed as they do at 1.
-    pub fn follow(&mut self, settings: &Settings) {
-        let Pacing { rate, timing, reserve, .. } = &self.pacing;
-        let crossfade = settings.crossfade.frames(*rate);
-        let speed = settings.speed;
-        self.has_spliced |= speed != Speed::NORMAL;
-        let past = if self.has_spliced { extra_past(speed, timing.rewind(), *rate) } else { 0 };
-        let frames = speed.max(Speed::NORMAL).covers(crossfade + u64::from(*rate)) - u64::from(*rate) + past;
-        if reserve.swap(frames, SeqCst) != frames {
-            self.feeds.values().flat_map(|(feed, _)| feed).for_each(|feed| feed.thread.unpark());
+        Self {
+            feeds: Feeds::new(pacing),
+            bookmarks: Arc::default(),
+            station_settings: Arc::new(Mutex::default()),
+            has_spliced: false,
         }
     }
 
-    pub fn open(&mut self, id: PlayId, subject: Subject, outset: Outset, _seed: u64) {
-        let encoding =
-            if let Subject::Item(item) = &subject { item.entry.options.reading.encoding } else { None };
-        let watch = Arc::new(Watch::with_titles_in(encoding));
-        let link =
-            PlayerLink { id, news: self.news.0.clone(), pacing: self.pacing.clone(), watch: watch.clone() };
-        let (its_link, bookmarks) = (link.clone(), self.bookmarks.clone());
-        let feed = Feed::start(watch, move || match subject {
-            Subject::Jingle(jingle) => track::feed_jingle(&its_link, &jingle),
-            Subject::Item(item) => track::feed(&its_link, &item.entry, outset, &bookmarks)
-                .unwrap_or_else(|failure| its_link.send(Decoded::Failed(failure))),
+    /// Passes the settings on to the stations. The rings grow to hold the crossfade, and to last as long
+    /// at this speed as they do at 1.
+    pub fn follow(&mut self, settings: &Settings) {
+        let Pacing { rate, timing, .. } = *self.feeds.pacing();
+        let crossfade = settings.crossfade.frames(rate);
+        *lock(&self.station_settings) = StationSettings {
+            crossfade,
+            replaygain: settings.replaygain,
+            preamp: settings.preamp,
+            shuffle: settings.shuffle,
+        };
+
+        let speed = settings.speed;
+        self.has_spliced |= speed != Speed::NORMAL;
+        let past = if self.has_spliced { extra_past(speed, timing.rewind(), rate) } else { 0 };
+        let second = u64::from(rate);
+        self.feeds.set_reserve(speed.max(Speed::NORMAL).covers(crossfade + second) - second + past);
+    }
+
+    /// `seed` decides the order of a shuffled fallback.
+    pub fn open(&mut self, id: PlayId, subject: Subject, outset: Outset, seed: u64) {
+        let watch = Arc::new(Watch::with_titles_in(subject.entry().options.reading.encoding));
+        let bookmarks = self.bookmarks.clone();
+        let settings = self.station_settings.clone();
+        self.feeds.start(id, watch, move |link| {
+            let entry = subject.entry();
+            let play = Play { link, entry, outset, bookmarks: &bookmarks };
+            if let Subject::Jingle(jingle) = &subject {
+                return play.feed(Box::new(jingle.clip.clone()));
+            }
+            if play.pretend_from_memory() {
+                return Ok(());
+            }
+            match standby_of(entry, link) {
+                Some(standby) => feed_station(play, standby, settings, seed),
+                None => play.open_and_feed(),
+            }
         });
-        self.feeds.insert(id, (feed.map_err(|failure| link.send(Decoded::Failed(failure))).ok(), None));
     }
 
     pub fn close(&mut self, id: PlayId) {
-        self.feeds.remove(&id);
+        self.feeds.close(id);
     }
 
     pub fn take_track(&mut self, id: PlayId) -> Option<Box<Track>> {
-        self.feeds.get_mut(&id)?.1.take()
+        self.feeds.take_track(id)
     }
 
-    /// What a play that is closed still says is passed over.
     pub fn next_news(&mut self) -> Option<(PlayId, News)> {
-        self.news.1.try_iter().find_map(|(id, news, track)| {
-            let (_, held) = self.feeds.get_mut(&id)?;
-            *held = track.or(held.take());
-            Some((id, news))
-        })
+        self.feeds.next_news()
+    }
+}
+
+/// `--retry` and `--fallback` mean nothing for a file, and a dry run does not try again.
+fn standby_of<'a>(entry: &'a Entry, link: &PlayerLink) -> Option<&'a Standby> {
+    let standby = entry.options.standby.as_deref()?;
+    let is_url = matches!(entry.location, Location::Url(_));
+    let is_dry = link.pacing.timing == Timing::Dry;
+    (is_url && (!is_dry || station::fills_gaps(standby))).then_some(standby)
+}
+
+fn feed_station(play: Play, standby: &Standby, settings: SharedSettings, seed: u64) -> Outcome {
+    match Station::tune(play.link, play.entry, standby, settings, seed)? {
+        Tuned::Station(station) => {
+            // A station plays what is on the air now, wherever it was left.
+            let outset = Outset { offset: Time::ZERO, ..play.outset };
+            Play { outset, ..play }.feed(station)
+        }
+        Tuned::NoStream(opened) => play.feed_opened(opened),
+        Tuned::Abandoned => Ok(()),
     }
 }

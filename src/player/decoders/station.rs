@@ -1,5 +1,8 @@
-//! A stream with `--retry` or `--fallback`. To the player it is one track, through any number of
-//! connections. While the stream is away its ring is filled all the same, so a script's clock runs on.
+//! A stream with `--retry` or `--fallback`, as one source of frames through any number of connections.
+//! It can go on giving frames while the stream is away, so that a script's clock runs on.
+//!
+//! Its frames are at the output's rate. They have ReplayGain applied already, because the stream and each
+//! file of the fallback need their own.
 
 use std::collections::VecDeque;
 use std::f32::consts::FRAC_PI_2;
@@ -9,241 +12,373 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, RecvTimeoutError, select};
 
 use super::fallback::Fallback;
-use super::filler::{Filler, PlayerLink};
-use super::tuner::{BLOCKS_A_SECOND, NoStream, Reception, tune};
-use crate::audio::{Frame, Ramp, SILENCE, Time};
-use crate::base::{Failure, Outcome};
+use super::filler::PlayerLink;
+use super::rounds::Rounds;
+use super::settings::SharedSettings;
+use super::tuner::{BLOCKS_A_SECOND, Reception, Tuning, tune};
+use crate::audio::{DECLICK, Frame, Ramp, SILENCE, Time};
+use crate::base::{Failure, Outcome, lock};
 use crate::command::Event;
-use crate::decode::{Facts, Tags};
+use crate::decode::{Facts, Loudness, Tags};
 use crate::player::feed::Timing;
-use crate::player::music::{Decoded, Opening};
+use crate::player::music::Decoded;
 use crate::source::Retries;
-use crate::track::{Details, Entry, Standby, TrackOptions};
+use crate::track::{Entry, FrameSource, Opened, Standby};
 
 const BLOCK: Duration = Duration::from_millis(1000 / BLOCKS_A_SECOND as u64);
 /// How long a first connection is waited for before the fallback begins.
-const FIRST_PATIENCE: Duration = Duration::from_millis(1200);
-/// A stream is away once it has been silent this long, and what it sent has all but run out.
-const SILENCE_OF_A_LOSS: Duration = Duration::from_millis(700);
-const LAST_MOMENT: Duration = Duration::from_millis(400);
+const FIRST_CONNECTION_TIMEOUT: Duration = Duration::from_millis(1200);
+/// A stream is away once it has sent nothing for this long, and the ring is down to `LOW_RING`.
+const STALL_TIMEOUT: Duration = Duration::from_millis(700);
+const LOW_RING: Duration = Duration::from_millis(400);
 /// A ring that is full holds at least this much.
 const FULL_RING: Duration = Duration::from_secs(2);
-/// A stream that is back takes over once it has this much in hand, and crosses over half of that.
-const BLOCKS_IN_HAND: usize = 2 * BLOCKS_A_SECOND as usize;
+/// A stream that is back takes over once it has sent this many blocks, and crosses over half of them.
+const BLOCKS_TO_TAKE_OVER: usize = 2 * BLOCKS_A_SECOND as usize;
+/// How long that crossfade waits for the fallback's frames.
+const CROSSFADE_TIMEOUT: Duration = Duration::from_millis(500);
 
-/// Plays it until it is given up or no longer wanted. If it turns out to be no stream, that is returned.
-pub(super) fn relay(link: &PlayerLink, entry: &Arc<Entry>, standby: &Standby) -> Outcome<Option<NoStream>> {
-    let (rate, timing) = (link.pacing.rate, link.pacing.timing);
-    let fills_gaps = standby.retries == Retries::Forever || standby.fallback.is_some();
-    if timing == Timing::Dry && fills_gaps {
-        let details = Arc::new(details(entry, None, rate));
-        let (length, opening) = (details.length, Opening { details: Some(details), ..Opening::default() });
-        let mut filler = Filler::new(link, rate, opening);
-        filler.pretend(length);
-        filler.finish();
-        return Ok(None);
-    } else if timing == Timing::Dry {
-        return Ok(Some((entry.open(&link.watch)?, link.watch.clone())));
-    }
-    let (reception, no_stream) = tune(entry.clone(), standby.retries, rate, link.watch.clone())?;
-    let (facts, loss) = loop {
-        let first = select! {
-            recv(no_stream) -> found => match found {
-                Ok(found) => return Ok(Some(found)),
-                Err(_) => reception.recv_timeout(BLOCK),
-            },
-            recv(reception) -> first => first.map_err(Into::into),
-            default(FIRST_PATIENCE) => Err(RecvTimeoutError::Timeout),
-        };
-        match first {
-            Ok(Reception::Connected(facts)) => break (Some(*facts), None),
-            Ok(Reception::GaveUp(failure)) => return Err(failure),
-            Ok(Reception::Lost(failure)) if fills_gaps => break (None, Some(failure)),
-            Err(RecvTimeoutError::Timeout) if fills_gaps => {
-                break (None, Some(Failure::new("it does not answer")));
-            }
-            Err(RecvTimeoutError::Disconnected) => return Ok(None),
-            _ if link.watch.is_abandoned() => return Ok(None),
-            _ => {}
-        }
-    };
-    drop(no_stream);
-    let details = entry.remember(details(entry, facts, rate));
-    let mut station = Station {
-        link,
-        entry,
-        title: None,
-        filler: Filler::new(link, rate, Opening { details: Some(details.clone()), ..Opening::default() }),
-        length: details.length,
-        fallback: fills_gaps.then(|| Fallback::new(standby.fallback.clone(), rate, link.watch.clone())),
-        reception,
-        in_hand: VecDeque::new(),
-        runs_out: Instant::now(),
-        is_over: false,
-    };
-    let outcome = station.run(loss);
-    station.filler.hand_over();
-    outcome.unwrap_or_else(|failure| link.send(Decoded::Failed(failure)));
-    station.filler.finish();
-    Ok(None)
+/// Whether a fallback or silence plays while the stream is away. Otherwise a gap is an underrun.
+pub(super) fn fills_gaps(standby: &Standby) -> bool {
+    standby.retries == Retries::Forever || standby.fallback.is_some()
 }
 
-/// Its frames are the output's, whatever the stream's are.
-fn details(entry: &Entry, facts: Option<Facts>, rate: u32) -> Details {
-    let (codec, channels, tags) =
-        facts.map_or((String::new(), 2, Tags::default()), |it| (it.codec, it.channels, it.tags));
-    let facts =
-        Facts { codec, rate, channels, length: None, estimated: false, live: true, tags, stamp: None };
-    let TrackOptions { start, end, .. } = entry.options.track;
-    let length = end.map(|end| end.frames(rate).saturating_sub(start.map_or(0, |start| start.frames(rate))));
-    Details { facts, length, can_seek: false, endless: length.is_none(), chapters: Default::default() }
+pub(super) enum Tuned {
+    Station(Box<Station>),
+    /// The address turned out to be that of a file or a playlist.
+    NoStream(Opened),
+    Abandoned,
 }
 
-struct Station<'a> {
-    link: &'a PlayerLink,
-    entry: &'a Entry,
-    filler: Filler<'a>,
-    length: Option<u64>,
-    /// Without one, a gap is an underrun.
+enum State {
+    OnAir,
+    /// The stream has been lost for this reason, and the player has yet to be told.
+    Lost(Failure),
+    Away,
+    /// The tuner has given up, and the caller has yet to be told.
+    Failed(Failure),
+    Ended,
+}
+
+pub(super) struct Station {
+    link: PlayerLink,
+    path: String,
+    settings: SharedSettings,
+    facts: Facts,
+    state: State,
+    fills_gaps: bool,
     fallback: Option<Fallback>,
+    /// Fades the fallback in when it takes over.
+    fallback_fade: Ramp,
+
     reception: Receiver<Reception>,
-    /// The stream's blocks that have not been written. On air the last is kept back, to fade out on.
-    in_hand: VecDeque<Vec<Frame>>,
-    title: Option<Arc<Tags>>,
-    /// About when what has been written will have been played.
+    /// The stream's blocks that have not been given out. On air the last is kept back, to fade out on.
+    received: VecDeque<Vec<Frame>>,
+    /// When the stream's last block came, not counting any wait for room in the ring.
+    last_sound: Instant,
+    /// The tags that the present connection began with, which decide the stream's gain.
+    stream_tags: Tags,
+    /// `None` until the connection's first block, which starts at its gain with no ramp.
+    stream_gain: Option<Ramp>,
+    stream_title: Option<Tags>,
+    /// The frame from which the title applies, until the player has been told of it.
+    title_due: Option<u64>,
+
+    /// The frames that were given out last.
+    block: Vec<Frame>,
+    /// The frame that follows them.
+    position: u64,
+    /// Frames before this are dropped.
+    first_wanted: u64,
+    /// About when the frames that have been given out will have been played.
     runs_out: Instant,
-    is_over: bool,
 }
 
-impl Station<'_> {
-    fn run(&mut self, mut loss: Option<Failure>) -> Outcome {
-        let path = self.entry.location.to_string();
-        while !self.is_done() {
-            let Some(failure) = loss.take() else {
-                loss = self.play_stream()?;
-                continue;
+impl Station {
+    /// Starts the tuner, and waits until it is clear what plays first. A dry run does not connect.
+    pub fn tune(
+        link: &PlayerLink,
+        entry: &Arc<Entry>,
+        standby: &Standby,
+        settings: SharedSettings,
+        seed: u64,
+    ) -> Outcome<Tuned> {
+        let mut station = Box::new(Self::unconnected(link, entry, standby, settings));
+        if link.pacing.timing == Timing::Dry {
+            return Ok(Tuned::Station(station));
+        }
+        let Tuning { reception, no_stream } =
+            tune(entry.clone(), standby.retries, link.pacing.rate, link.watch.clone())?;
+        station.state = loop {
+            let first = select! {
+                recv(no_stream) -> found => match found {
+                    Ok(opened) => return Ok(Tuned::NoStream(opened)),
+                    Err(_) => reception.recv_timeout(BLOCK),
+                },
+                recv(reception) -> first => first.map_err(Into::into),
+                default(FIRST_CONNECTION_TIMEOUT) => Err(RecvTimeoutError::Timeout),
             };
-            self.link.send(Decoded::Event(Event::StreamLost { path: path.clone(), error: failure.message }));
-            self.cover_until_back()?;
-            if !self.is_done() {
-                self.link.send(Decoded::Event(Event::StreamBack { path: path.clone() }));
-            }
-        }
-        Ok(())
-    }
-
-    fn is_done(&self) -> bool {
-        self.is_over
-            || self.link.watch.is_abandoned()
-            || self.length.is_some_and(|it| self.filler.written() >= it)
-    }
-
-    /// Takes in one thing from the tuner. Gives the cause if that was a loss.
-    fn receive(&mut self, patience: Duration) -> Outcome<Option<Failure>> {
-        match self.reception.recv_timeout(patience) {
-            Ok(Reception::Sound(block)) => self.in_hand.push_back(block),
-            Ok(Reception::Title(tags)) => self.title = Some(tags.into()),
-            Ok(Reception::Lost(failure)) => return Ok(Some(failure)),
-            Ok(Reception::GaveUp(failure)) => return Err(failure),
-            Ok(Reception::Connected(_)) | Err(RecvTimeoutError::Timeout) => {}
-            Err(RecvTimeoutError::Disconnected) => self.is_over = true,
-        }
-        Ok(None)
-    }
-
-    /// Returns why it is away.
-    fn play_stream(&mut self) -> Outcome<Option<Failure>> {
-        let (mut last_sound, mut told) = (Instant::now(), None);
-        let loss = loop {
-            let held = self.in_hand.len();
-            match self.receive(BLOCK) {
-                Ok(None) if !self.is_done() => {}
-                other => break other,
-            }
-            if let Some(title) =
-                self.title.clone().filter(|it| told.as_ref().is_none_or(|old| !Arc::ptr_eq(old, it)))
-            {
-                self.tell_title(told.insert(title).clone());
-            }
-            let has_more = self.in_hand.len() > held;
-            while let Some(block) = (self.in_hand.len() > 1).then(|| self.in_hand.pop_front()).flatten() {
-                self.write(block);
-            }
-            if has_more {
-                last_sound = Instant::now();
-            } else if self.fallback.is_some()
-                && last_sound.elapsed() > SILENCE_OF_A_LOSS
-                && Instant::now() + LAST_MOMENT > self.runs_out
-            {
-                break Ok(Some(Failure::new("it has run dry")));
+            match first {
+                Ok(Reception::Connected(facts)) => {
+                    station.describe_as(*facts);
+                    break State::OnAir;
+                }
+                Ok(Reception::GaveUp(failure)) => return Err(failure),
+                Ok(Reception::Lost(failure)) if station.fills_gaps => break State::Lost(failure),
+                Err(RecvTimeoutError::Timeout) if station.fills_gaps => {
+                    break State::Lost(Failure::new("it does not answer"));
+                }
+                Err(RecvTimeoutError::Disconnected) => return Ok(Tuned::Abandoned),
+                _ if link.watch.is_abandoned() => return Ok(Tuned::Abandoned),
+                _ => {}
             }
         };
-        let mut rest = Vec::from_iter(self.in_hand.drain(..).flatten());
-        Ramp::between(1.0, 0.0, rest.len() as u64).apply(&mut rest);
-        self.write(rest);
-        loss
+        station.reception = reception;
+        station.last_sound = Instant::now();
+        if let Some(source) = &standby.fallback {
+            let rounds = Rounds::new(source.clone(), standby.sort, entry.options.reading, seed);
+            station.fallback = Some(Fallback::new(link, rounds));
+        }
+        Ok(Tuned::Station(station))
     }
 
-    fn cover_until_back(&mut self) -> Outcome {
-        let (size, is_real_time) =
-            ((self.link.pacing.rate / BLOCKS_A_SECOND) as usize, self.link.pacing.timing.is_real_time());
-        let (mut fade_in, needed) =
-            (Ramp::between(0.0, 1.0, size as u64), if self.fallback.is_some() { BLOCKS_IN_HAND } else { 1 });
-        self.fallback.iter_mut().for_each(Fallback::take_over);
-        while self.in_hand.len() < needed && !self.is_done() {
-            // Where nothing else keeps time, a short gap would be filled with hours.
-            let is_due = is_real_time || Instant::now() >= self.runs_out;
-            if self.fallback.is_some() && is_due && self.reception.is_empty() {
-                let mut block = self.of_fallback(size);
-                fade_in.apply(&mut block);
-                self.write(block);
-            } else if self.receive(BLOCK)?.is_some() {
-                self.in_hand.clear();
-            }
+    fn unconnected(link: &PlayerLink, entry: &Entry, standby: &Standby, settings: SharedSettings) -> Self {
+        let facts = Facts {
+            codec: String::new(),
+            rate: link.pacing.rate,
+            channels: 2,
+            length: None,
+            estimated: false,
+            live: true,
+            tags: Tags::default(),
+            stamp: None,
+        };
+        Self {
+            link: link.clone(),
+            path: entry.location.to_string(),
+            settings,
+            facts,
+            state: State::Ended,
+            fills_gaps: fills_gaps(standby),
+            fallback: None,
+            fallback_fade: Ramp::steady(1.0),
+            reception: crossbeam_channel::never(),
+            received: VecDeque::new(),
+            last_sound: Instant::now(),
+            stream_tags: Tags::default(),
+            stream_gain: None,
+            stream_title: None,
+            title_due: None,
+            block: Vec::new(),
+            position: 0,
+            first_wanted: 0,
+            runs_out: Instant::now(),
         }
-        let mut incoming = Vec::from_iter(self.in_hand.drain(..self.in_hand.len().div_ceil(2)).flatten());
-        let (mut outgoing, length) = (self.of_fallback(incoming.len()), incoming.len() as f32);
-        fade_in.apply(&mut outgoing);
+    }
+
+    /// Takes on the facts of the first connection. Its loudness is left out, or the mixer would apply it
+    /// a second time, and to the fallback too.
+    fn describe_as(&mut self, stream: Facts) {
+        self.facts.codec = stream.codec;
+        self.facts.channels = stream.channels;
+        self.facts.tags = stream.tags.clone();
+        self.facts.tags.track_loudness = Loudness::default();
+        self.facts.tags.album_loudness = Loudness::default();
+        self.stream_tags = stream.tags;
+    }
+
+    /// Takes in one thing from the tuner, if it comes within a block's time. Returns the state that it
+    /// leads to, if the connection is over.
+    fn receive(&mut self) -> Option<State> {
+        match self.reception.recv_timeout(BLOCK) {
+            Ok(Reception::Connected(facts)) => {
+                self.stream_tags = facts.tags;
+                self.stream_gain = None;
+            }
+            Ok(Reception::Sound(mut block)) => {
+                self.apply_stream_gain(&mut block);
+                self.received.push_back(block);
+                self.last_sound = Instant::now();
+            }
+            Ok(Reception::Title(tags)) => {
+                self.stream_title = Some(*tags);
+                self.title_due.get_or_insert(self.position);
+            }
+            Ok(Reception::Lost(failure)) => return Some(State::Lost(failure)),
+            Ok(Reception::GaveUp(failure)) => return Some(State::Failed(failure)),
+            Err(RecvTimeoutError::Disconnected) => return Some(State::Ended),
+            Err(RecvTimeoutError::Timeout) => {}
+        }
+        None
+    }
+
+    fn apply_stream_gain(&mut self, block: &mut [Frame]) {
+        let wanted = lock(&self.settings).replay_gain(&self.stream_tags, None);
+        let gain = self.stream_gain.get_or_insert(Ramp::steady(wanted));
+        if gain.target() != wanted {
+            gain.glide(wanted, DECLICK.frames(self.facts.rate));
+        }
+        gain.apply(block);
+    }
+
+    /// Does the next thing that its state asks for, and returns the frames that this gave, if any.
+    fn step(&mut self) -> Outcome<Vec<Frame>> {
+        match &self.state {
+            State::OnAir => Ok(self.step_on_air()),
+            State::Lost(failure) => {
+                self.go_away(failure.message.clone());
+                Ok(Vec::new())
+            }
+            State::Away => Ok(self.step_away()),
+            State::Failed(failure) => Err(failure.clone()),
+            State::Ended => Ok(Vec::new()),
+        }
+    }
+
+    fn step_on_air(&mut self) -> Vec<Frame> {
+        if self.received.len() > 1 {
+            return self.received.pop_front().unwrap_or_default();
+        }
+        self.state = match self.receive() {
+            Some(state) => state,
+            None if self.has_run_dry() => State::Lost(Failure::new("it has run dry")),
+            None => return Vec::new(),
+        };
+        let mut rest: Vec<Frame> = self.received.drain(..).flatten().collect();
+        Ramp::between(1.0, 0.0, rest.len() as u64).apply(&mut rest);
+        rest
+    }
+
+    fn has_run_dry(&self) -> bool {
+        self.fills_gaps
+            && self.last_sound.elapsed() > STALL_TIMEOUT
+            && Instant::now() + LOW_RING > self.runs_out
+    }
+
+    fn go_away(&mut self, error: String) {
+        self.link.send(Decoded::Event(Event::StreamLost { path: self.path.clone(), error }));
+        self.state = State::Away;
+        let fade = self.block_size() as u64;
+        if let Some(fallback) = &mut self.fallback {
+            fallback.take_over();
+            // Its first file starts as it would in the queue. Later it goes on from the middle of one.
+            self.fallback_fade = Ramp::between(0.0, 1.0, if fallback.has_begun() { fade } else { 0 });
+        }
+    }
+
+    fn step_away(&mut self) -> Vec<Frame> {
+        let needed = if self.fills_gaps { BLOCKS_TO_TAKE_OVER } else { 1 };
+        if self.received.len() >= needed {
+            return self.come_back();
+        }
+        // Where nothing else keeps time, a short gap would be filled with hours.
+        let is_due = self.link.pacing.timing.is_real_time() || Instant::now() >= self.runs_out;
+        if self.fills_gaps && is_due && self.reception.is_empty() {
+            return self.cover(self.block_size(), BLOCK);
+        }
+        match self.receive() {
+            Some(State::Lost(_)) => self.received.clear(),
+            Some(State::Ended) => {
+                // A file that is shorter than a takeover needs is still heard.
+                let frames = self.cross_to_stream();
+                self.state = State::OnAir;
+                return frames;
+            }
+            Some(state) => self.state = state,
+            None => {}
+        }
+        Vec::new()
+    }
+
+    fn come_back(&mut self) -> Vec<Frame> {
+        let frames = self.cross_to_stream();
+        self.link.send(Decoded::Event(Event::StreamBack { path: self.path.clone() }));
+        self.state = State::OnAir;
+        self.stream_title.get_or_insert_with(|| self.facts.tags.clone());
+        self.title_due = Some(self.position + frames.len() as u64);
+        frames
+    }
+
+    /// Crosses from the fallback to the stream, over the first half of what that has sent.
+    fn cross_to_stream(&mut self) -> Vec<Frame> {
+        let blocks = self.received.len().div_ceil(2);
+        let mut incoming: Vec<Frame> = self.received.drain(..blocks).flatten().collect();
+        let mut outgoing = self.cover(incoming.len(), CROSSFADE_TIMEOUT);
+        outgoing.resize(incoming.len(), SILENCE);
+        let length = incoming.len() as f32;
         for (index, (new, old)) in incoming.iter_mut().zip(outgoing).enumerate() {
             let (rise, fall) = (index as f32 / length * FRAC_PI_2).sin_cos();
             *new = [0, 1].map(|side| new[side] * rise + old[side] * fall);
         }
-        self.write(incoming);
-        self.title.get_or_insert_with(|| {
-            self.entry.details().map(|it| it.facts.tags.clone()).unwrap_or_default().into()
-        });
-        Ok(())
+        incoming
     }
 
-    fn of_fallback(&mut self, count: usize) -> Vec<Frame> {
+    /// Up to `count` frames of the fallback, or of silence if there is none.
+    fn cover(&mut self, count: usize, timeout: Duration) -> Vec<Frame> {
         let Some(fallback) = &mut self.fallback else { return vec![SILENCE; count] };
-        let (frames, tags, failure) =
-            (fallback.next(count), fallback.new_tags.take(), fallback.failure.take());
-        failure.into_iter().for_each(|failure| self.link.send(Decoded::Damaged(failure)));
-        tags.into_iter().for_each(|tags| self.tell_title(tags.into()));
+        let settings = *lock(&self.settings);
+        fallback.follow(settings);
+        let mut frames = fallback.next(count, timeout);
+        self.fallback_fade.apply(&mut frames);
         frames
     }
 
-    fn tell_title(&self, tags: Arc<Tags>) {
-        self.link.send(Decoded::Titled { at: self.filler.written(), tags });
+    fn block_size(&self) -> usize {
+        (self.facts.rate / BLOCKS_A_SECOND) as usize
     }
 
-    /// With the entry's own end and fades.
-    fn write(&mut self, mut frames: Vec<Frame>) {
-        let (rate, first) = (self.link.pacing.rate, self.filler.written());
-        let [fade_in, fade_out] = [self.entry.options.track.fade_in, self.entry.options.track.fade_out]
-            .map(|fade| fade.map_or(0, |fade| fade.frames(rate)) as f32);
-        let left = self.length.map(|length| length - first);
-        frames.truncate(left.map_or(usize::MAX, |left| left as usize));
-        for (index, frame) in (0..).zip(&mut frames).filter(|_| fade_in + fade_out > 0.0) {
-            let falling = left.map_or(1.0, |left| (left - index - 1) as f32 / fade_out);
-            let gain = 1_f32.min((first + index) as f32 / fade_in).min(falling);
-            *frame = frame.map(|sample| sample * gain);
-        }
-        self.filler.expect(left);
-        self.filler.write(&frames);
+    /// Notes that the last block is in the ring. Writing it may have taken a wait for room.
+    fn note_block_written(&mut self) {
         let now = Instant::now();
-        self.runs_out =
-            (self.runs_out.max(now) + Time::Frames(frames.len() as u64).duration(rate)).min(now + FULL_RING);
+        let length = Time::Frames(self.block.len() as u64).duration(self.facts.rate);
+        self.runs_out = (self.runs_out.max(now) + length).min(now + FULL_RING);
+        self.last_sound = now;
+    }
+}
+
+impl FrameSource for Station {
+    fn facts(&self) -> &Facts {
+        &self.facts
+    }
+
+    fn next(&mut self) -> Outcome<Option<(u64, &[Frame])>> {
+        self.note_block_written();
+        while !matches!(self.state, State::Ended) && !self.link.watch.is_abandoned() {
+            self.block = self.step()?;
+            let first = self.position.max(self.first_wanted);
+            let unwanted = (first - self.position).min(self.block.len() as u64);
+            self.position += self.block.len() as u64;
+            self.block.drain(..unwanted as usize);
+            if !self.block.is_empty() {
+                return Ok(Some((first, &self.block)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn seek(&mut self, frame: u64) -> Outcome {
+        if frame < self.position {
+            return Err(Failure::new("a stream can be played only once"));
+        }
+        self.first_wanted = frame;
+        Ok(())
+    }
+
+    fn can_seek(&self) -> bool {
+        false
+    }
+
+    fn never_ends(&self) -> bool {
+        self.fills_gaps
+    }
+
+    fn take_new_tags(&mut self) -> Option<Tags> {
+        if matches!(self.state, State::Away) {
+            self.fallback.as_mut()?.take_new_tags()
+        } else if self.title_due.take_if(|due| *due < self.position).is_some() {
+            self.stream_title.clone()
+        } else {
+            None
+        }
     }
 }

@@ -1,24 +1,18 @@
 //! Keeps connecting to a stream, on a thread of its own, and passes its sound on at the output's rate.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use crossbeam_channel::{Receiver, SendError, Sender};
 
-use crate::audio::{Conversion, Frame};
+use crate::audio::{Conversion, Frame, Time};
 use crate::base::{Failure, Outcome, spawn};
 use crate::decode::{Decoder, Facts, Tags};
-use crate::playlist::expand_opened;
-use crate::source::{Retries, Watch};
-use crate::track::{Entry, Opened};
+use crate::playlist::{Tracks, expand_opened};
+use crate::source::{Backoff, Retries, Watch};
+use crate::track::{Entry, Opened, Sorting};
 
 pub(super) const BLOCKS_A_SECOND: u32 = 20;
-const MOST_BLOCKS: usize = 4 * BLOCKS_A_SECOND as usize;
-/// The pause before each attempt, in milliseconds. The last goes on.
-const BACK_OFF: [u64; 5] = [100, 250, 500, 1000, 2000];
-
-/// A file or a playlist, with the watch that it was opened under.
-pub(super) type NoStream = (Opened, Arc<Watch>);
+const MAX_WAITING_BLOCKS: usize = 4 * BLOCKS_A_SECOND as usize;
 
 pub(super) enum Reception {
     Connected(Box<Facts>),
@@ -28,26 +22,45 @@ pub(super) enum Reception {
     GaveUp(Failure),
 }
 
+/// The listener's end of a tuner. The tuner ends when `reception` is dropped or its watch is abandoned.
+pub(super) struct Tuning {
+    pub reception: Receiver<Reception>,
+    /// Gives a file or a playlist that was found in the place of a stream. Once this is dropped, such a
+    /// source is passed on like a stream, but only once.
+    pub no_stream: Receiver<Opened>,
+}
+
+pub(super) fn tune(entry: Arc<Entry>, retries: Retries, rate: u32, watch: Arc<Watch>) -> Outcome<Tuning> {
+    let (sender, reception) = crossbeam_channel::bounded(MAX_WAITING_BLOCKS);
+    let (no_stream_sender, no_stream) = crossbeam_channel::bounded(0);
+    let backoff = Backoff::new(Some(retries));
+    let mut tuner = Tuner {
+        entry,
+        retries,
+        backoff,
+        rate,
+        watch,
+        sender,
+        no_stream: no_stream_sender,
+        was_stream: false,
+    };
+    spawn("tuner", move || {
+        // It fails only when nobody listens any more.
+        let _ = tuner.run();
+    })?;
+    Ok(Tuning { reception, no_stream })
+}
+
 struct Tuner {
+    entry: Arc<Entry>,
     retries: Retries,
+    backoff: Backoff,
     rate: u32,
     watch: Arc<Watch>,
     sender: Sender<Reception>,
-    no_stream: Sender<NoStream>,
-}
-
-/// It ends when the first receiver is dropped or the watch is abandoned. What turns out to be no stream
-/// goes to the second. Once that is dropped it is passed on like a stream, but only once.
-pub(super) fn tune(
-    entry: Arc<Entry>,
-    retries: Retries,
-    rate: u32,
-    watch: Arc<Watch>,
-) -> Outcome<(Receiver<Reception>, Receiver<NoStream>)> {
-    let ((sender, reception), (no_stream, found)) =
-        (crossbeam_channel::bounded(MOST_BLOCKS), crossbeam_channel::bounded(0));
-    spawn("tuner", move || drop(Tuner { retries, rate, watch, sender, no_stream }.run(&entry)))?;
-    Ok((reception, found))
+    no_stream: Sender<Opened>,
+    /// Whether any attempt has found a stream.
+    was_stream: bool,
 }
 
 impl Tuner {
@@ -55,73 +68,76 @@ impl Tuner {
         self.sender.send(reception).map_err(|_| Failure::CLOSED_PIPE)
     }
 
-    fn run(&self, entry: &Entry) -> Outcome {
-        let (mut failures, mut was_stream) = (0, false);
+    fn run(&mut self) -> Outcome {
         while !self.watch.is_abandoned() {
-            let (watch, mut blocks) = (self.watch.for_one_attempt(self.retries), 0);
-            let is_stream = |opened: &Opened| matches!(opened, Opened::Audio(it) if it.facts.live || !it.has_known_size());
-            let failure = match entry.open(&watch) {
-                Ok(opened) if !is_stream(&opened) => match self.no_stream.send((opened, watch.clone())) {
-                    Ok(()) => return Ok(()),
-                    Err(SendError((opened, _))) => {
-                        // A file in the place of a stream is the station's notice that it is away.
-                        let is_last = !was_stream && matches!(opened, Opened::Audio(_));
-                        match self.receive(entry, opened, &watch, &mut blocks) {
-                            Ok(()) if is_last => return Ok(()),
-                            outcome => outcome.err(),
-                        }
-                    }
-                },
-                Ok(opened) => {
-                    was_stream = true;
-                    self.receive(entry, opened, &watch, &mut blocks).err()
-                }
-                Err(failure) => Some(failure),
-            };
-            let failure = failure.unwrap_or(Failure::new("the connection was lost: the server closed it"));
-            // A second of sound earns a fresh set of attempts.
-            failures = if blocks >= BLOCKS_A_SECOND { 0 } else { failures };
-            if self.retries.are_spent_after(failures) {
+            let watch = self.watch.for_one_attempt(self.retries);
+            let Err(failure) = self.attempt(&watch) else { break };
+            let Some(pause) = self.backoff.after_failure() else {
                 return self.send(Reception::GaveUp(failure));
-            }
+            };
             self.send(Reception::Lost(failure))?;
-            watch.pause(Duration::from_millis(BACK_OFF[failures.min(BACK_OFF.len() - 1)]));
-            failures += 1;
+            watch.pause(pause);
         }
         Ok(())
     }
 
-    /// A playlist that is found only now is taken for one stream's addresses, and the first that opens is played.
-    fn receive(&self, entry: &Entry, opened: Opened, watch: &Arc<Watch>, blocks: &mut u32) -> Outcome {
-        match opened {
-            Opened::Audio(decoder) => self.pass_on(decoder, watch, blocks),
-            Opened::List(input, format) => {
-                let entries = expand_opened(entry, *input, format)?.entries;
-                let found = entries.iter().find_map(|inner| Some((inner, inner.open(watch).ok()?)));
-                let (inner, opened) = found.ok_or(Failure::new("nothing in the playlist can be played"))?;
-                self.receive(inner, opened, watch, blocks)
+    /// Makes one connection. It succeeds only if the source is no stream, and so needs no other.
+    fn attempt(&mut self, watch: &Arc<Watch>) -> Outcome {
+        let mut opened = self.entry.open(watch)?;
+        if matches!(&opened, Opened::Audio(decoder) if decoder.facts.live || !decoder.has_known_size()) {
+            self.was_stream = true;
+        } else {
+            match self.no_stream.send(opened) {
+                Ok(()) => return Ok(()),
+                Err(SendError(refused)) => opened = refused,
             }
+        }
+        // A file in the place of what was a stream is the station's notice that it is away.
+        let is_plain_file = !self.was_stream && matches!(opened, Opened::Audio(_));
+        let decoder = self.decoder_of(opened, watch)?;
+        self.pass_on(decoder)?;
+        if is_plain_file {
+            Ok(())
+        } else {
+            Err(Failure::new("the connection was lost: the server closed it"))
         }
     }
 
-    fn pass_on(&self, mut decoder: Box<Decoder>, watch: &Watch, blocks: &mut u32) -> Outcome {
-        self.send(Reception::Connected(Box::new(decoder.facts.clone())))?;
-        let (mut converter, mut frames) = (Conversion::new(decoder.facts.rate, self.rate), Vec::new());
-        let size = (self.rate / BLOCKS_A_SECOND) as usize;
-        loop {
-            let has_more =
-                decoder.next().map(|block| block.map(|(_, block)| converter.push(block, &mut frames)));
-            if let Some(tags) = watch.take_title().map(Tags::titled).or_else(|| decoder.take_new_tags()) {
-                self.send(Reception::Title(Box::new(tags)))?;
-            }
-            while frames.len() >= size {
-                self.send(Reception::Sound(frames.drain(..size).collect()))?;
-                *blocks = blocks.saturating_add(1);
-            }
-            if has_more?.is_none() {
-                converter.finish(&mut frames);
-                return self.send(Reception::Sound(frames));
+    /// A playlist that is found only now holds one stream's addresses, and the first that opens is played.
+    fn decoder_of(&self, opened: Opened, watch: &Arc<Watch>) -> Outcome<Box<Decoder>> {
+        let expansion = match opened {
+            Opened::Audio(decoder) => return Ok(decoder),
+            Opened::List(input, format) => expand_opened(&self.entry, *input, format)?,
+        };
+        let mut addresses = Tracks::new(expansion, Sorting::default());
+        while let Some(outcome) = addresses.open_next(watch) {
+            if let Ok(track) = outcome {
+                return Ok(track.decoder);
             }
         }
+        Err(Failure::new("nothing in the playlist can be played"))
+    }
+
+    fn pass_on(&mut self, mut decoder: Box<Decoder>) -> Outcome {
+        self.send(Reception::Connected(Box::new(decoder.facts.clone())))?;
+        let block_size = (self.rate / BLOCKS_A_SECOND) as usize;
+        let mut conversion = Conversion::new(decoder.facts.rate, self.rate);
+        let mut frames = Vec::new();
+        let mut sent = 0;
+        while let Some((_, block)) = decoder.next()? {
+            conversion.push(block, &mut frames);
+            if let Some(tags) = decoder.take_new_tags() {
+                self.send(Reception::Title(Box::new(tags)))?;
+            }
+            while frames.len() >= block_size {
+                self.send(Reception::Sound(frames.drain(..block_size).collect()))?;
+                sent += block_size as u64;
+            }
+            if Time::Frames(sent).duration(self.rate) >= Backoff::STEADY {
+                self.backoff.reset();
+            }
+        }
+        conversion.finish(&mut frames);
+        self.send(Reception::Sound(frames))
     }
 }

@@ -33,8 +33,8 @@ impl Address {
         }
         let name = word.to_string_lossy();
         let file_in = |folders: Vec<PathBuf>| {
-            let found = named_files(folders).find(|(stem, _)| *stem == name)?;
-            Some(Self::At(Location::File(found.1)))
+            let (_, path) = named_files(folders).find(|(stem, _)| *stem == name)?;
+            Some(Self::At(Location::File(path)))
         };
         let built_in = || BUILT_IN.iter().position(|(known, _)| *known == name).map(Self::BuiltIn);
         file_in(own_folders())
@@ -45,6 +45,10 @@ impl Address {
 
     pub fn built_in_bytes(place: usize) -> &'static [u8] {
         BUILT_IN[place].1
+    }
+
+    pub fn is_pipe(&self) -> bool {
+        matches!(self, Self::At(location) if location.is_pipe())
     }
 
     pub fn path(&self) -> Option<&Path> {

@@ -11,8 +11,11 @@ mod stream;
 
 mod cache;
 
+mod sound;
+
 mod catalogue;
 
-pub use cache::{Frames, Sound, Sounds, Streaming};
+pub use cache::Sounds;
 pub use catalogue::{sound_names, sounds_folder};
+pub use sound::{Form, Frames, Loading, Sound};
 pub(super) use voices::Effects;

@@ -6,7 +6,7 @@ use std::thread::Thread;
 
 use crossbeam_channel::{Receiver, Sender, TryRecvError};
 
-use super::cache::Recipe;
+use super::sound::Recipe;
 use crate::audio::{Conversion, Frame, Plays, rescale};
 use crate::base::{Failure, Outcome};
 use crate::decode::Decoder;
@@ -170,7 +170,7 @@ impl Pump {
 
     fn write(&mut self, frames: &mut Vec<Frame>, unwanted: &mut usize) {
         let skipped = frames.len().min(*unwanted);
-        self.pacing.write(&mut self.ring, (&frames[skipped..], self.pacing.rate), &self.watch, |_, _| ());
+        self.pacing.write(&mut self.ring, &frames[skipped..], self.pacing.rate, &self.watch, |_, _| ());
         *unwanted -= skipped;
         frames.clear();
     }

@@ -66,7 +66,7 @@ impl Effects {
     ) -> Outcome<(String, Option<VoiceId>)> {
         let start = fire.start.map_or(0, |start| start.frames(out.clock.rate));
         let length = match &sound.frames {
-            Frames::Whole(frames) => Some(frames.len() as u64),
+            Frames::Whole(clip) => Some(clip.frames.len() as u64),
             Frames::ToStream(decoder, _) => Streamed::length_of(decoder, out.clock.rate),
         };
         within(start, length, &sound.name, out.clock.rate)?;
@@ -95,7 +95,7 @@ impl Effects {
             .iter()
             .filter(|it| it.stream.is_some() && it.holds_a_place() && !(restarts && is_same(it)));
         let (stream, link) = match sound.frames {
-            Frames::Whole(frames) => (None, VoiceLink::new(next, Material::Whole(frames), start)),
+            Frames::Whole(clip) => (None, VoiceLink::new(next, Material::Whole(clip.frames), start)),
             Frames::ToStream(..) if streams.count() >= limits::STREAMED_EFFECTS => {
                 return Err(Failure::new(format!(
                     "more than the limit of {} streamed effects",

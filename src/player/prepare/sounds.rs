@@ -2,38 +2,37 @@
 
 use std::ffi::{OsStr, OsString};
 use std::slice;
+use std::sync::Arc;
 
 use super::{Preparation, Prepared, action, answering, doing};
 use crate::base::{Failure, Outcome};
 use crate::command::{Answer, Command, Fire, Fx, Voices};
-use crate::decode::ReadOptions;
 use crate::mixer::VoiceOrder;
-use crate::player::effects::{Frames, Streaming};
+use crate::player::effects::{Form, Frames, Loading};
 use crate::player::jingle::Jingle;
 use crate::player::state::Player;
 use crate::player::waiting::Until;
-use crate::source::Location;
-use crate::track::{Entry, Options};
+use crate::track::{Cut, Entry, Options};
 
 impl Preparation<'_> {
-    pub(super) fn jingle(&mut self, sound: &OsStr, options: Options) -> Outcome<Prepared> {
-        let sound = self.shared.sounds.pick(
-            sound,
-            self.caller.folder,
-            (options.reading, Streaming::Never),
-            self.caller.piped.take(),
-        )?;
-        let Frames::Whole(frames) = sound.frames else {
+    pub(super) fn jingle(&mut self, word: &OsStr, options: Options) -> Outcome<Prepared> {
+        options.track.check()?;
+        let loading = Loading { reading: options.reading, form: Form::Jingle };
+        let sound = self.shared.sounds.pick(word, self.caller.folder, loading, self.caller.piped.take())?;
+        let Frames::Whole(clip) = sound.frames else {
             return Err(Failure::new("a jingle cannot be streamed"));
         };
-        let entry = Entry::new(Location::File(sound.name.clone().into()), None, None, options.into()).into();
-        let jingle =
-            Jingle { entry, name: sound.name, frames, only_between_tracks: self.caller.only_between_tracks };
+        let entry = Arc::new(Entry::new(sound.location, None, None, Arc::new(options)));
+        // Options that leave nothing to play are refused now, and not at the join.
+        Cut::new(Box::new(clip.clone()), &entry, self.shared.rate).map_err(|failure| entry.blame(failure))?;
+        let only_between_tracks = self.caller.only_between_tracks;
+        let jingle = Jingle { name: sound.name, entry, clip, only_between_tracks };
         Ok(doing(|player| player.music.insert(jingle)))
     }
 
     pub(super) fn effect(&mut self, fx: Fx) -> Outcome<Prepared> {
-        let (sounds, folder) = (&self.shared.sounds, self.caller.folder);
+        let sounds = &self.shared.sounds;
+        let folder = self.caller.folder;
         let steer = |voices: Voices, order| {
             doing(move |Player { effects, out, .. }| effects.order(&voices, order, out))
         };
@@ -48,7 +47,8 @@ impl Preparation<'_> {
                 effects.seek(&id, out.clock.frames(to), fade.time, out)
             }),
             Fx::Stop { voices, optional } => doing(move |Player { effects, out, .. }| {
-                effects.stop(&voices, out).or_else(|failure| if optional { Ok(()) } else { Err(failure) })
+                let outcome = effects.stop(&voices, out);
+                if optional { Ok(()) } else { outcome }
             }),
             Fx::Volume { volume, group } => answering(move |Player { effects, out, .. }| {
                 Ok(Answer::Volume { volume: effects.set_volume(group.as_deref(), &volume, out)?.percent() })
@@ -60,11 +60,9 @@ impl Preparation<'_> {
                 })
             }
             Fx::Load { sounds: words, reading } => {
-                self.problems.extend(
-                    words.iter().filter_map(|word| {
-                        sounds.load(word, folder, (reading, Streaming::Never), true).err()
-                    }),
-                );
+                let loading = Loading { reading, form: Form::Whole };
+                self.problems
+                    .extend(words.iter().filter_map(|word| sounds.load(word, folder, loading, true).err()));
                 doing(|player| {
                     player.expects_effects = true;
                     Ok(())
@@ -82,16 +80,21 @@ impl Preparation<'_> {
         let mut sound = self.shared.sounds.pick(
             &fire.sound,
             self.caller.folder,
-            fire.way_to_read(),
+            fire.loading(),
             self.caller.piped.take(),
         )?;
-        let (warning, is_piped) = (sound.warning.take(), fire.stream && fire.sound == "-");
+        let warning = sound.warning.take();
+        let is_piped = fire.stream && fire.sound == "-";
         Ok(action(move |player| {
             let (id, voice) = player.effects.fire(&fire, sound, &mut player.out)?;
-            let until = voice.map(|voice| match (fire.wait, is_piped) {
-                (true, _) => Until::Voices(vec![voice]),
-                (_, true) => Until::Read(voice),
-                _ => Until::DeviceRuns(voice),
+            let until = voice.map(|voice| {
+                if fire.wait {
+                    Until::Voices(vec![voice])
+                } else if is_piped {
+                    Until::Read(voice)
+                } else {
+                    Until::DeviceRuns(voice)
+                }
             });
             Ok((Answer::Fired { id, warning }, until.filter(|until| !player.is_over(until))))
         }))
@@ -99,19 +102,22 @@ impl Preparation<'_> {
 }
 
 impl Fire {
-    fn way_to_read(&self) -> (ReadOptions, Streaming) {
-        (self.reading, if self.stream { Streaming::Always } else { Streaming::IfLong })
+    fn loading(&self) -> Loading {
+        let form = if self.stream { Form::Streamed } else { Form::StreamedIfLong };
+        Loading { reading: self.reading, form }
     }
 }
 
 impl Command {
     /// The sounds that it loads, and how.
-    pub fn sounds(&self) -> Option<(&[OsString], (ReadOptions, Streaming))> {
+    pub fn sounds(&self) -> Option<(&[OsString], Loading)> {
         match self {
-            Self::Fx(Fx::Play(fire)) => Some((slice::from_ref(&fire.sound), fire.way_to_read())),
-            Self::Fx(Fx::Load { sounds, reading }) => Some((sounds, (*reading, Streaming::Never))),
+            Self::Fx(Fx::Play(fire)) => Some((slice::from_ref(&fire.sound), fire.loading())),
+            Self::Fx(Fx::Load { sounds, reading }) => {
+                Some((sounds, Loading { reading: *reading, form: Form::Whole }))
+            }
             Self::Insert { sound, reading, .. } => {
-                Some((slice::from_ref(sound), (*reading, Streaming::Never)))
+                Some((slice::from_ref(sound), Loading { reading: *reading, form: Form::Jingle }))
             }
             _ => None,
         }

@@ -15,10 +15,14 @@ pub(super) fn proxy_for(url: &Url, variable: impl Fn(&str) -> Option<String>) ->
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']', '.']);
     let is_exempt =
         exceptions == "*" || exceptions.split([',', ' ', '\t']).any(|pattern| covers(pattern, host));
-    let Some(proxy) = own.or_else(|| first(&["all_proxy", "ALL_PROXY"])).filter(|_| !is_exempt) else {
+    if is_exempt {
+        return Ok(None);
+    }
+    let Some(proxy) = own.or_else(|| first(&["all_proxy", "ALL_PROXY"])) else {
         return Ok(None);
     };
-    match Url::parse(&if proxy.contains("://") { proxy } else { format!("http://{proxy}") }) {
+    let proxy = if proxy.contains("://") { proxy } else { format!("http://{proxy}") };
+    match Url::parse(&proxy) {
         Ok(proxy) if ["http", "https"].contains(&proxy.scheme()) => Ok(Some(proxy)),
         Ok(proxy) => Err(io::Error::other(format!("a {}:// proxy is not supported", proxy.scheme()))),
         Err(error) => Err(io::Error::other(format!("the proxy variable is not a valid URL: {error}"))),
@@ -36,11 +40,13 @@ fn covers(pattern: &str, host: &str) -> bool {
         return !domain.is_empty()
             && host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
     };
-    let (network, prefix) =
-        pattern.split_once('/').map_or((pattern, Some(width)), |(it, bits)| (it, bits.parse().ok()));
-    bits(network).zip(prefix).is_some_and(|((network, its_width), prefix)| {
-        its_width == width && (address ^ network).checked_shr(width.saturating_sub(prefix)).unwrap_or(0) == 0
-    })
+    let (network, prefix) = match pattern.split_once('/') {
+        Some((network, prefix)) => (network, prefix.parse().ok()),
+        None => (pattern, Some(width)),
+    };
+    let Some(prefix) = prefix else { return false };
+    let Some((network, its_width)) = bits(network) else { return false };
+    its_width == width && (address ^ network).checked_shr(width.saturating_sub(prefix)).unwrap_or(0) == 0
 }
 
 #[cfg(test)]

@@ -20,7 +20,7 @@ use super::wire::Mender;
 use crate::source::Watch;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
-const MOST_REDIRECTS: usize = 10;
+const MAX_REDIRECTS: usize = 10;
 
 static AGENT: LazyLock<Agent> = LazyLock::new(|| agent(false));
 static AGENT_OF_PROXY: LazyLock<Agent> = LazyLock::new(|| agent(true));
@@ -72,13 +72,17 @@ pub(super) struct Body {
 
 fn login(url: &Url) -> Option<String> {
     let pair = format!("{}:{}", url.username(), url.password().unwrap_or_default());
-    (pair != ":")
-        .then(|| format!("Basic {}", BASE64_STANDARD.encode(Vec::from_iter(percent_decode_str(&pair)))))
+    if pair == ":" {
+        return None;
+    }
+    let bytes: Vec<u8> = percent_decode_str(&pair).collect();
+    Some(format!("Basic {}", BASE64_STANDARD.encode(bytes)))
 }
 
 fn ask(url: &Url, from: u64) -> io::Result<Response<ureq::Body>> {
     let address = url.origin().ascii_serialization() + &url[Position::BeforePath..Position::AfterQuery];
-    let (mut request, mut proxy_login) = (AGENT.get(&address), None);
+    let mut request = AGENT.get(&address);
+    let mut proxy_login = None;
     match proxy_for(url, |name| std::env::var(name).ok())? {
         Some(proxy) if url.scheme() == "http" => {
             request = AGENT_OF_PROXY
@@ -97,18 +101,22 @@ fn ask(url: &Url, from: u64) -> io::Result<Response<ureq::Body>> {
         ("Authorization", login(url)),
         ("Proxy-Authorization", proxy_login),
     ];
-    let given = headers.into_iter().filter_map(|(name, value)| Some((name, value?)));
-    given.fold(request, |request, (name, value)| request.header(name, value)).call().map_err(in_words)
+    for (name, value) in headers {
+        if let Some(value) = value {
+            request = request.header(name, value);
+        }
+    }
+    request.call().map_err(in_words)
 }
 
 /// The response, and the URL that gave it. A login goes only to the server that it was given for.
 fn follow_redirects(asked: &Url, from: u64, watch: &Watch) -> io::Result<(Response<ureq::Body>, Url)> {
     let mut url = asked.clone();
-    for _ in 0..=MOST_REDIRECTS {
+    for _ in 0..=MAX_REDIRECTS {
         let response = timed(watch, || ask(&url, from))?;
-        let Some(target) = response.headers().get("location").filter(|_| response.status().is_redirection())
-        else {
-            return Ok((response, url));
+        let target = match response.headers().get("location") {
+            Some(target) if response.status().is_redirection() => target,
+            _ => return Ok((response, url)),
         };
         let target = url.join(&percent_encode(target.as_bytes(), CONTROLS).to_string()).ok();
         url = target
@@ -120,7 +128,7 @@ fn follow_redirects(asked: &Url, from: u64, watch: &Watch) -> io::Result<(Respon
             let _ = url.set_username(asked.username()).and(url.set_password(asked.password()));
         }
     }
-    Err(io::Error::other(format!("more than the limit of {MOST_REDIRECTS} redirects")))
+    Err(io::Error::other(format!("more than the limit of {MAX_REDIRECTS} redirects")))
 }
 
 pub(super) fn request(url: &Url, from: u64, watch: &Arc<Watch>) -> io::Result<(Facts, Body)> {
@@ -132,34 +140,39 @@ pub(super) fn request(url: &Url, from: u64, watch: &Arc<Watch>) -> io::Result<(F
     let header =
         |name| headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).trim().to_owned());
     let number = |name| header(name)?.parse::<u64>().ok();
-    // "bytes FIRST-LAST/LENGTH"
-    let range = header("content-range").filter(|_| response.status() == 206).and_then(|range| {
-        let (first, rest) = range.strip_prefix("bytes ")?.split_once('-')?;
-        Some((first.parse().ok()?, rest.split_once('/')?.1.parse().ok()))
-    });
+    let range = if response.status() == 206 { header("content-range") } else { None };
+    let is_compressed = header("content-encoding").is_some_and(|encoding| encoding == "gzip");
     let interval = number("icy-metaint").filter(|&interval| interval > 0);
-    let (position, length) = range.unwrap_or((
-        0,
-        number("content-length").filter(|_| header("content-encoding").is_none_or(|it| it != "gzip")),
-    ));
+    let (position, length) = match range.as_deref().and_then(parse_range) {
+        Some(range) => range,
+        None if is_compressed => (0, None),
+        None => (0, number("content-length")),
+    };
     let facts = Facts {
         url,
         version: header("last-modified").or(header("etag")),
         live: length.is_none() && headers.keys().any(|name| name.as_str().starts_with("icy-")),
         // With titles in it, the stated length is not that of the audio.
-        length: length.filter(|_| interval.is_none()),
+        length: if interval.is_some() { None } else { length },
         seekable: length.is_some()
             && interval.is_none()
             && header("accept-ranges").is_some_and(|unit| unit == "bytes"),
         media_type: header("content-type").unwrap_or_default().to_ascii_lowercase(),
         station: header("icy-name").filter(|name| !name.is_empty()),
     };
-    let reader = Timed(response.into_body().into_reader(), watch.clone());
+    let reader = Timed { reader: response.into_body().into_reader(), watch: watch.clone() };
     let reader: Box<dyn Read + Send + Sync> = match interval {
         Some(interval) => Box::new(TitleFilter::new(reader, interval, watch.clone())),
         None => Box::new(reader),
     };
     Ok((facts, Body { reader, position, since: Instant::now() }))
+}
+
+/// The first byte and the whole length in `bytes FIRST-LAST/LENGTH`.
+fn parse_range(range: &str) -> Option<(u64, Option<u64>)> {
+    let (first, rest) = range.strip_prefix("bytes ")?.split_once('-')?;
+    let (_, length) = rest.split_once('/')?;
+    Some((first.parse().ok()?, length.parse().ok()))
 }
 
 /// Every wait for the network goes through here, so that a server cannot hold a track by dripping.
@@ -171,11 +184,14 @@ fn timed<T>(watch: &Watch, wait: impl FnOnce() -> io::Result<T>) -> io::Result<T
     outcome
 }
 
-struct Timed<R>(R, Arc<Watch>);
+struct Timed<R> {
+    reader: R,
+    watch: Arc<Watch>,
+}
 
 impl<R: Read> Read for Timed<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        timed(&self.1, || self.0.read(buffer)).map_err(|error| in_words(error.into()))
+        timed(&self.watch, || self.reader.read(buffer)).map_err(|error| in_words(error.into()))
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use ureq::unversioned::transport::{Buffers, ConnectionDetails, Connector, NextTimeout, Transport};
 
-use crate::source::watch::MOST_FRUITLESS;
+use crate::source::watch::NO_SOUND_TIMEOUT;
 
 /// Rewrites `ICY 200 OK`, which ureq refuses, as the HTTP/1.0 that it stands for. It also bounds the
 /// time that the head of a response may drip in.
@@ -19,9 +19,10 @@ pub(super) struct Mender {
 #[derive(Debug)]
 pub(super) struct Mended<T> {
     inner: T,
+    /// Whether the start of the response has been looked at for `ICY`.
     checked: bool,
     has_extra_slash: bool,
-    /// Until the head is whole.
+    /// When it connected. It is `None` once the head is whole.
     connected: Option<Instant>,
 }
 
@@ -40,10 +41,10 @@ impl<T: Transport> Connector<T> for Mender {
 
 impl<T: Transport> Transport for Mended<T> {
     fn await_input(&mut self, timeout: NextTimeout) -> Result<bool, ureq::Error> {
-        if self.connected.is_some_and(|since| since.elapsed() > MOST_FRUITLESS) {
+        if self.connected.is_some_and(|since| since.elapsed() > NO_SOUND_TIMEOUT) {
             return Err(io::Error::other(format!(
                 "it gave no whole answer in {} s",
-                MOST_FRUITLESS.as_secs()
+                NO_SOUND_TIMEOUT.as_secs()
             ))
             .into());
         }
@@ -62,7 +63,9 @@ impl<T: Transport> Transport for Mended<T> {
             buffers.input_appended(mended.len());
         }
         let input = buffers.input();
-        self.connected.take_if(|_| input.windows(2).any(|end| end == b"\n\n" || end == b"\n\r"));
+        if self.connected.is_some() && input.windows(2).any(|end| end == b"\n\n" || end == b"\n\r") {
+            self.connected = None;
+        }
         Ok(progress)
     }
 
@@ -72,11 +75,11 @@ impl<T: Transport> Transport for Mended<T> {
 
     fn transmit_output(&mut self, amount: usize, timeout: NextTimeout) -> Result<(), ureq::Error> {
         const SLASH: usize = "GET ".len();
-        let shortened = std::mem::take(&mut self.has_extra_slash) && amount > SLASH;
-        if shortened {
+        if std::mem::take(&mut self.has_extra_slash) && amount > SLASH {
             self.inner.buffers().output().copy_within(SLASH + 1..amount, SLASH);
+            return self.inner.transmit_output(amount - 1, timeout);
         }
-        self.inner.transmit_output(amount - usize::from(shortened), timeout)
+        self.inner.transmit_output(amount, timeout)
     }
 
     fn is_open(&mut self) -> bool {

@@ -1,0 +1,94 @@
+//! The decoder threads that fill the rings of one mixer, and their news.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+
+use crossbeam_channel::{Receiver, Sender};
+
+use super::filler::{Message, News, PlayerLink};
+use crate::base::Outcome;
+use crate::mixer::{PlayId, Track};
+use crate::player::feed::{Feed, Pacing};
+use crate::player::music::Decoded;
+use crate::source::Watch;
+
+struct OpenPlay {
+    /// `None` if the thread could not be started.
+    feed: Option<Feed>,
+    /// The ring, from when the play has opened until it goes to the mixer.
+    track: Option<Box<Track>>,
+}
+
+pub(super) struct Feeds {
+    plays: HashMap<PlayId, OpenPlay>,
+    sender: Sender<Message>,
+    receiver: Receiver<Message>,
+    pacing: Pacing,
+}
+
+impl Feeds {
+    pub fn new(pacing: Pacing) -> Self {
+        let (sender, receiver) = crossbeam_channel::unbounded();
+        Self { plays: HashMap::new(), sender, receiver, pacing }
+    }
+
+    pub fn pacing(&self) -> &Pacing {
+        &self.pacing
+    }
+
+    /// Sets how many frames of output each ring holds on top of its 2 s.
+    pub fn set_reserve(&self, frames: u64) {
+        if self.pacing.reserve.swap(frames, SeqCst) != frames {
+            for feed in self.plays.values().filter_map(|play| play.feed.as_ref()) {
+                feed.thread.unpark();
+            }
+        }
+    }
+
+    /// Runs `work` on a new thread. Its failure becomes the play's news.
+    pub fn start(
+        &mut self,
+        id: PlayId,
+        watch: Arc<Watch>,
+        work: impl FnOnce(&PlayerLink) -> Outcome + Send + 'static,
+    ) {
+        let link =
+            PlayerLink { id, news: self.sender.clone(), pacing: self.pacing.clone(), watch: watch.clone() };
+        let its_link = link.clone();
+        let started = Feed::start(watch, move || {
+            if let Err(failure) = work(&its_link) {
+                its_link.send(Decoded::Failed(failure));
+            }
+        });
+        let feed = match started {
+            Ok(feed) => Some(feed),
+            Err(failure) => {
+                link.send(Decoded::Failed(failure));
+                None
+            }
+        };
+        self.plays.insert(id, OpenPlay { feed, track: None });
+    }
+
+    pub fn close(&mut self, id: PlayId) {
+        self.plays.remove(&id);
+    }
+
+    pub fn take_track(&mut self, id: PlayId) -> Option<Box<Track>> {
+        self.plays.get_mut(&id)?.track.take()
+    }
+
+    /// The news of a play that has been closed is passed over.
+    pub fn next_news(&mut self) -> Option<(PlayId, News)> {
+        for Message { id, news, track } in self.receiver.try_iter() {
+            if let Some(play) = self.plays.get_mut(&id) {
+                if track.is_some() {
+                    play.track = track;
+                }
+                return Some((id, news));
+            }
+        }
+        None
+    }
+}

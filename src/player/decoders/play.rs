@@ -1,0 +1,174 @@
+//! What the thread of one play does: it cuts a source of frames as the entry says, and feeds the ring.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::filler::{Filler, News, PlayerLink};
+use crate::audio::Time;
+use crate::base::files::Stamp;
+use crate::base::{Failure, Outcome, spawn};
+use crate::decode::ReplayGain;
+use crate::player::feed::Timing;
+use crate::player::music::{Decoded, Opening, Outset};
+use crate::player::saved::Bookmarks;
+use crate::playlist::expand_opened;
+use crate::track::{Cut, Details, Entry, FrameSource, Measured, Opened};
+
+/// How long a live player lets a track wait for its loudness.
+const MEASUREMENT_TIMEOUT: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy)]
+pub(super) struct Play<'a> {
+    pub link: &'a PlayerLink,
+    pub entry: &'a Arc<Entry>,
+    pub outset: Outset,
+    pub bookmarks: &'a Bookmarks,
+}
+
+impl Play<'_> {
+    /// A dry run of a day may come to the same short track thousands of times, so it opens it only once.
+    /// Returns whether that has seen to the play.
+    pub fn pretend_from_memory(self) -> bool {
+        let is_from_start = self.outset.offset.is_zero() && !self.entry.options.track.resume;
+        if self.link.pacing.timing != Timing::Dry || !is_from_start {
+            return false;
+        }
+        let Some(details) = self.entry.details() else { return false };
+        let length = details.length;
+        if details.facts.estimated || length.is_none_or(|length| length == 0) {
+            return false;
+        }
+        let rate = details.facts.rate;
+        let mut filler =
+            Filler::new(self.link, rate, Opening { details: Some(details), ..Opening::default() });
+        filler.pretend(length);
+        filler.finish();
+        true
+    }
+
+    pub fn open_and_feed(self) -> Outcome {
+        self.feed_opened(self.entry.open_for(self.outset.offset, &self.link.watch)?)
+    }
+
+    /// A playlist goes back to the player, which puts its entries in the place of this one.
+    pub fn feed_opened(self, opened: Opened) -> Outcome {
+        match opened {
+            Opened::Audio(decoder) => self.feed(decoder),
+            Opened::List(input, format) => {
+                self.link.send_with(News::Playlist(expand_opened(self.entry, *input, format)?), None);
+                Ok(())
+            }
+        }
+    }
+
+    /// Fails only if it has no frames to give. A later failure is sent as news.
+    pub fn feed(self, source: Box<dyn FrameSource>) -> Outcome {
+        let Self { link, entry, outset, .. } = self;
+        let timing = link.pacing.timing;
+        let mut cut = Cut::new(source, entry, link.pacing.rate)?;
+        if timing.is_exact() {
+            cut.measure();
+        }
+        let details = entry.remember(cut.details());
+        let rate = details.facts.rate;
+        let resumed_at = self.bookmark(&details);
+        let offset = resumed_at.unwrap_or(outset.offset);
+        let measured = self.loudness(&*cut.decoder);
+        cut.begin(offset.source_frames(rate, link.pacing.rate))?;
+
+        let is_pipe = entry.location.is_pipe();
+        let opening = Opening { details: Some(details.clone()), length: None, is_pipe, resumed_at, measured };
+        let mut filler = Filler::new(link, rate, opening);
+        let outcome = if timing == Timing::Dry && (details.endless || cut.remaining().is_some()) {
+            filler.pretend(cut.remaining());
+            Ok(())
+        } else {
+            self.fill(&mut cut, &mut filler, details.facts.estimated && !timing.is_exact())
+        };
+        if filler.written() == 0 && (offset.is_zero() || outcome.is_err()) {
+            outcome?;
+            return Err(match cut.decoder.take_damage() {
+                Some(damage) => Failure::new(format!("{}: {damage}", Failure::no_audio())),
+                None => Failure::no_audio(),
+            });
+        }
+        filler.hand_over();
+        // Both are sent before the end mark is set, so the player has them when the track ends.
+        self.report_damage(&mut *cut.decoder);
+        if let Err(failure) = outcome {
+            link.send(Decoded::Failed(failure));
+        }
+        drop(cut);
+        filler.finish();
+        Ok(())
+    }
+
+    /// Bookmarks that cannot be read cost a warning, and the track starts from its beginning.
+    fn bookmark(self, details: &Details) -> Option<Time> {
+        if !self.outset.may_resume {
+            return None;
+        }
+        match self.bookmarks.find(self.entry, details, self.link.pacing.rate) {
+            Ok(bookmark) => bookmark,
+            Err(failure) => {
+                self.link.send(Decoded::Damaged(failure));
+                None
+            }
+        }
+    }
+
+    /// `None` if it is not wanted, or the tags give it, or it cannot be known in time.
+    fn loudness(self, source: &dyn FrameSource) -> Option<Measured> {
+        let timing = self.link.pacing.timing;
+        let is_tagged = source.facts().tags.replay_gain(ReplayGain::Auto).is_known();
+        if !self.outset.measures || timing == Timing::Dry || is_tagged {
+            return None;
+        }
+        let timeout = if timing.is_exact() { None } else { Some(MEASUREMENT_TIMEOUT) };
+        source.loudness(self.entry, timeout, &self.link.watch)
+    }
+
+    fn fill(self, cut: &mut Cut<dyn FrameSource>, filler: &mut Filler, mut needs_length: bool) -> Outcome {
+        while !self.link.watch.is_abandoned() {
+            if let Some(remaining) = cut.remaining() {
+                filler.expect(remaining);
+            }
+            let at = filler.output_frames(filler.written());
+            let frames = cut.next()?;
+            if frames.is_empty() {
+                break;
+            }
+            filler.write(frames);
+            if let Some(tags) = cut.decoder.take_new_tags() {
+                self.link.send(Decoded::Titled { at, tags: Arc::new(tags) });
+            }
+            self.report_damage(&mut *cut.decoder);
+            if needs_length && filler.is_handed_over() {
+                needs_length = false;
+                self.measure_length_apart(cut.decoder.facts().stamp);
+            }
+        }
+        Ok(())
+    }
+
+    /// Reading through a long file could starve the ring, so another thread does it.
+    fn measure_length_apart(self, stamp: Option<Stamp>) {
+        let entry = self.entry.clone();
+        let link = self.link.clone();
+        let _ = spawn("measure", move || {
+            entry.examine_if_local(link.pacing.rate, &link.watch);
+            // The file that is playing may have been replaced since it was opened.
+            if let Some(details) = entry.details()
+                && details.facts.stamp == stamp
+            {
+                link.send(Decoded::Measured(details));
+            }
+        });
+    }
+
+    fn report_damage(self, source: &mut dyn FrameSource) {
+        if let Some(damage) = source.take_damage() {
+            self.link.send(Decoded::Damaged(Failure::new(damage)));
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! A sound that has been decoded whole, as a source of frames.
+
+use std::io::Cursor;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use super::{Entry, FrameSource, Measured, loudness};
+use crate::audio::Frame;
+use crate::base::Outcome;
+use crate::decode::{Decoder, Facts, RawFormat, ReadOptions, SampleEncoding};
+use crate::source::{Input, Watch};
+
+const BLOCK_FRAMES: usize = 4096;
+
+/// A clone shares the frames and their loudness, and has its own position.
+#[derive(Clone)]
+pub struct Clip {
+    pub frames: Arc<Vec<Frame>>,
+    facts: Arc<Facts>,
+    loudness: Arc<OnceLock<Measured>>,
+    position: usize,
+}
+
+impl Clip {
+    /// `facts` are those of the file, and `rate` is that of the frames.
+    pub fn new(frames: Arc<Vec<Frame>>, rate: u32, facts: Facts) -> Self {
+        let facts = Facts { rate, length: Some(frames.len() as u64), estimated: false, ..facts };
+        Self { frames, facts: Arc::new(facts), loudness: Arc::default(), position: 0 }
+    }
+
+    /// Measures the frames in memory, because the sound may have no file, or its file may have changed.
+    fn measure_loudness(&self, entry: &Entry, watch: &Watch) -> Option<Measured> {
+        let bytes: Vec<u8> = self.frames.as_flattened().iter().flat_map(|it| it.to_le_bytes()).collect();
+        let raw = RawFormat { encoding: SampleEncoding::F32le, rate: self.facts.rate, channels: 2 };
+        let reading = ReadOptions { raw: Some(raw), ..ReadOptions::default() };
+        let decoder = Decoder::open(Input::from_reader(Cursor::new(bytes)), reading).ok()?;
+        let whole = entry.untrimmed();
+        loudness::measure(&whole, Box::new(decoder), watch).ok()?;
+        whole.loudness(None)
+    }
+}
+
+impl FrameSource for Clip {
+    fn facts(&self) -> &Facts {
+        &self.facts
+    }
+
+    fn next(&mut self) -> Outcome<Option<(u64, &[Frame])>> {
+        let first = self.position;
+        if first == self.frames.len() {
+            return Ok(None);
+        }
+        self.position = (first + BLOCK_FRAMES).min(self.frames.len());
+        Ok(Some((first as u64, &self.frames[first..self.position])))
+    }
+
+    fn seek(&mut self, frame: u64) -> Outcome {
+        self.position = frame.min(self.frames.len() as u64) as usize;
+        Ok(())
+    }
+
+    fn can_seek(&self) -> bool {
+        true
+    }
+
+    /// A clip is short and needs no decoding, so the timeout does not apply.
+    fn loudness(&self, entry: &Arc<Entry>, _timeout: Option<Duration>, watch: &Watch) -> Option<Measured> {
+        if let Some(known) = self.loudness.get() {
+            return Some(*known);
+        }
+        let measured = self.measure_loudness(entry, watch)?;
+        Some(*self.loudness.get_or_init(|| measured))
+    }
+}

@@ -1,0 +1,100 @@
+//! A source of frames: a decoder, a sound in memory or a station. A [`Cut`](super::Cut) plays any of them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::loudness::Measurement;
+use super::{Entry, Measured};
+use crate::audio::{Frame, Level};
+use crate::base::Outcome;
+use crate::decode::{Decoder, Facts, ReplayGain, Tags};
+use crate::source::Watch;
+
+pub trait FrameSource {
+    fn facts(&self) -> &Facts;
+
+    /// The next frames, never an empty slice, and the place of the first. `None` is the end.
+    fn next(&mut self) -> Outcome<Option<(u64, &[Frame])>>;
+
+    /// Makes the next frames start at `frame`. Every source can go forward.
+    fn seek(&mut self, frame: u64) -> Outcome;
+
+    /// Whether it can also go back.
+    fn can_seek(&self) -> bool;
+
+    /// Whether it goes on whatever happens, as a station that fills its gaps does.
+    fn never_ends(&self) -> bool {
+        false
+    }
+
+    /// Replaces an estimated length with the exact one, if that can be found.
+    fn measure_length(&mut self) {}
+
+    /// The loudness of all of it, if that can be measured within the timeout. `entry` is what it plays.
+    fn loudness(&self, _entry: &Arc<Entry>, _timeout: Option<Duration>, _watch: &Watch) -> Option<Measured> {
+        None
+    }
+
+    /// The tags of a title that has begun since the last call.
+    fn take_new_tags(&mut self) -> Option<Tags> {
+        None
+    }
+
+    /// What was wrong with the stretch read since the last call.
+    fn take_damage(&mut self) -> Option<String> {
+        None
+    }
+}
+
+/// The amplitude that ReplayGain gives a source with these tags. Only `auto` uses a measurement.
+pub fn replay_gain(tags: &Tags, measured: Option<Measured>, mode: ReplayGain, preamp: Level) -> f32 {
+    let loudness = match measured {
+        Some(measured) if mode == ReplayGain::Auto => measured.replay_gain(),
+        _ => tags.replay_gain(mode),
+    };
+    loudness.amplitude(preamp.amplitude())
+}
+
+impl FrameSource for Decoder {
+    fn facts(&self) -> &Facts {
+        &self.facts
+    }
+
+    fn next(&mut self) -> Outcome<Option<(u64, &[Frame])>> {
+        Decoder::next(self)
+    }
+
+    fn seek(&mut self, frame: u64) -> Outcome {
+        Decoder::seek(self, frame)
+    }
+
+    fn can_seek(&self) -> bool {
+        Decoder::can_seek(self)
+    }
+
+    fn measure_length(&mut self) {
+        self.measure();
+    }
+
+    fn loudness(&self, entry: &Arc<Entry>, timeout: Option<Duration>, watch: &Watch) -> Option<Measured> {
+        if !self.can_seek() {
+            return None;
+        }
+        while entry.loudness(self.facts.stamp).is_none() {
+            // Newer measurements can displace this one. With no timeout it is then started again.
+            let was_displaced = Measurement::start(entry).wait(timeout, watch);
+            if !was_displaced || timeout.is_some() {
+                break;
+            }
+        }
+        entry.loudness(self.facts.stamp)
+    }
+
+    fn take_new_tags(&mut self) -> Option<Tags> {
+        Decoder::take_new_tags(self)
+    }
+
+    fn take_damage(&mut self) -> Option<String> {
+        Decoder::take_damage(self)
+    }
+}
