@@ -242,11 +242,11 @@ impl Expander {
             sort_by_track(&mut audio, self.options.reading);
         }
         let mut images = Images::read(&cue_sheets, self.options.reading.encoding);
-        for fault in images.faults {
+        for fault in std::mem::take(&mut images.faults) {
             self.problem(fault);
         }
         for file in audio {
-            let Some(parts) = images.parts.remove(&file) else {
+            let Some(parts) = images.take(&file) else {
                 self.push(Entry::new(Location::File(file), None, None, self.options.clone()))?;
                 continue;
             };

@@ -103,10 +103,12 @@ fn read_once(folder: &Path, visited: &mut HashSet<Identity>) -> io::Result<Membe
         return Ok(members);
     }
     for child in children(folder)? {
-        let path = child.path();
+        // A queue holds a million of these paths, so each is made with no room to spare.
+        let mut path = PathBuf::with_capacity(folder.as_os_str().len() + 1 + child.name.len());
+        path.push(folder);
+        path.push(&child.name);
         if let Some(kind) = kind_of(&child, &path) {
-            // A queue holds a million of these paths, so the copy has no room to spare.
-            members.push((kind, path.as_path().into()));
+            members.push((kind, path));
         }
     }
     Ok(members)

@@ -10,7 +10,7 @@ use super::resolve::Resolver;
 use super::{cue, inner_tracks};
 use crate::base::{Failure, Outcome, text};
 use crate::decode::survey;
-use crate::source::{Encoding, Input, ListFormat, Location, lowercase_extension};
+use crate::source::{Encoding, Input, ListFormat, Location};
 use crate::track::{Entry, Label, Origin};
 
 /// One track of a disc image.
@@ -52,6 +52,12 @@ impl Images {
         images
     }
 
+    /// Takes the parts of a file, if a sheet divides it.
+    pub(super) fn take(&mut self, file: &Path) -> Option<Vec<Part>> {
+        // Most folders have no image, and hashing each of their paths would slow a large `add`.
+        if self.parts.is_empty() { None } else { self.parts.remove(file) }
+    }
+
     /// A file that the sheet names and that is gone is passed over.
     fn divide(&mut self, sheet: &mut List, resolver: &mut Resolver) {
         let mut files = HashMap::<PathBuf, Vec<Part>>::new();
@@ -71,7 +77,8 @@ impl Images {
 }
 
 pub fn is_sheet(file: &Path) -> bool {
-    lowercase_extension(file) == "cue"
+    let ending = file.as_os_str().as_encoded_bytes().last_chunk::<4>();
+    ending.is_some_and(|ending| ending.eq_ignore_ascii_case(b".cue"))
 }
 
 /// The number in a name such as `track0002`.
