@@ -17,7 +17,7 @@ use crate::player::{Remote, Snapshot};
 use crate::playlist::stored_folder;
 
 /// How long the first client to need the library waits for its first scan. Clients give up after 5 s.
-const FIRST_SCAN: Duration = Duration::from_secs(3);
+const FIRST_SCAN_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The player and the files, as they were when they were last looked at.
 #[derive(Default)]
@@ -28,17 +28,44 @@ struct Seen {
     playlists: Option<Stamp>,
 }
 
+/// An update of the library.
 pub enum Job {
     CatchUp,
     /// The files below the path are read even if they seem unchanged.
     Scan(Option<PathBuf>),
 }
 
+impl Job {
+    /// One job that does the work of both.
+    fn merged_with(self, later: Self) -> Self {
+        match (self, later) {
+            (Self::Scan(Some(_)), Self::Scan(Some(_))) => Self::Scan(Some("/".into())),
+            (Self::Scan(distrusted), Self::CatchUp | Self::Scan(None)) => Self::Scan(distrusted),
+            (_, later) => later,
+        }
+    }
+
+    fn run(&self) -> Outcome {
+        let update = match self {
+            Self::CatchUp => Update::CatchUp,
+            Self::Scan(distrusted) => Update::Scan { distrusted: distrusted.as_deref() },
+        };
+        let log = |progress| match progress {
+            Progress::Problem(problem) => text::complain(problem),
+            Progress::Note(note) => text::complain(note),
+            _ => {}
+        };
+        library::update(update, &log)?;
+        Ok(())
+    }
+}
+
 #[derive(Default)]
 struct Jobs {
     last_id: u32,
+    /// The id of the job that is running.
     running: Option<u32>,
-    /// All that are asked for meanwhile become one.
+    /// The jobs that are asked for while one runs are merged into this one.
     waiting: Option<Job>,
 }
 
@@ -57,18 +84,27 @@ pub struct Hub {
 
 impl Hub {
     pub fn new(player: Remote, password: Option<String>) -> Self {
-        let (stickers, clients, seen, is_watching, jobs, job_has_ended) = Default::default();
-        let (begun, first_use) = (Instant::now(), Once::new());
-        Self { player, password, begun, stickers, clients, seen, is_watching, first_use, jobs, job_has_ended }
+        Self {
+            player,
+            password,
+            begun: Instant::now(),
+            stickers: Stickers::default(),
+            clients: Mutex::default(),
+            seen: Mutex::default(),
+            is_watching: AtomicBool::new(false),
+            first_use: Once::new(),
+            jobs: Mutex::default(),
+            job_has_ended: Condvar::new(),
+        }
     }
 
     pub fn clients(&self) -> Vec<Arc<Mailbox>> {
         lock(&self.clients).clone()
     }
 
-    /// What happened before this is no news to it.
+    /// Adds a client. Earlier changes are raised first, so that it is not told of them.
     pub fn enter(&self, client: Arc<Mailbox>) {
-        self.look_at_player(|_, _| ());
+        self.look_at_player(&mut lock(&self.seen));
         self.look_at_files();
         lock(&self.clients).push(client);
     }
@@ -78,54 +114,69 @@ impl Hub {
     }
 
     pub fn raise(&self, subsystems: Subsystems) {
-        if subsystems != 0 {
-            lock(&self.clients).iter().for_each(|client| client.raise(subsystems));
+        if subsystems == 0 {
+            return;
+        }
+        for client in lock(&self.clients).iter() {
+            client.raise(subsystems);
         }
     }
 
-    /// Clients see the player only through this, so no change from what one has seen goes unraised.
-    fn look_at_player<T>(&self, then: impl FnOnce(&mut Seen, Arc<Snapshot>) -> T) -> T {
-        let mut seen = lock(&self.seen);
+    /// Clients see the player only through this, so every change from what one has seen is raised.
+    fn look_at_player(&self, seen: &mut Seen) -> Arc<Snapshot> {
         let snapshot = self.player.latest();
         self.raise(seen.signs.changed_in(&snapshot));
-        then(&mut seen, snapshot)
+        snapshot
     }
 
-    /// It may wait a moment for a track to open.
+    /// The player as it is now. This may wait a moment for a track to open.
     pub fn snapshot(&self) -> Arc<Snapshot> {
+        // The wait comes before the lock, so that it holds up no other client.
         self.player.snapshot();
-        self.look_at_player(|_, snapshot| snapshot)
+        self.look_at_player(&mut lock(&self.seen))
     }
 
+    /// The same, with the version at which each place of the queue last changed.
     pub fn snapshot_with_versions(&self) -> (Arc<Snapshot>, Arc<Versions>) {
         self.player.snapshot();
-        self.look_at_player(|seen, snapshot| {
-            if seen.versions.is_behind(&snapshot) {
-                Arc::make_mut(&mut seen.versions).catch_up(&snapshot);
-            }
-            (snapshot, seen.versions.clone())
-        })
+        let mut seen = lock(&self.seen);
+        let snapshot = self.look_at_player(&mut seen);
+        if seen.versions.is_behind(&snapshot) {
+            Arc::make_mut(&mut seen.versions).catch_up(&snapshot);
+        }
+        (snapshot, seen.versions.clone())
     }
 
-    /// For what other processes do to the library and the stored playlists.
+    /// Raises the changes to the library and the stored playlists, which any process may make.
     pub fn look_at_files(&self) {
-        let playlists =
-            stored_folder().ok().and_then(|folder| folder.metadata().ok()).as_ref().map(Stamp::of);
-        let (scanned_at, mut seen) = (library::last_changed(), lock(&self.seen));
-        if std::mem::replace(&mut seen.playlists, playlists) != playlists {
+        let folder = stored_folder().ok().and_then(|folder| folder.metadata().ok());
+        let playlists = folder.as_ref().map(Stamp::of);
+        let scanned_at = library::last_changed();
+        let mut seen = lock(&self.seen);
+        if seen.playlists != playlists {
+            seen.playlists = playlists;
             self.raise(STORED_PLAYLIST);
         }
-        if std::mem::replace(&mut seen.scanned_at, scanned_at) != scanned_at {
+        if seen.scanned_at != scanned_at {
+            seen.scanned_at = scanned_at;
             self.library_has_changed(&mut seen);
         }
     }
 
+    /// Raises all that has changed, in the player and in the files.
+    pub fn look_for_changes(&self) {
+        self.snapshot();
+        self.look_at_files();
+    }
+
     fn library_has_changed(&self, seen: &mut Seen) {
-        let has_songs = self.player.latest().queue.list.len() > 0;
-        if has_songs {
+        if self.player.latest().queue.list.len() == 0 {
+            self.raise(DATABASE);
+        } else {
+            // Any song in the queue may have new tags.
             Arc::make_mut(&mut seen.versions).forget();
+            self.raise(DATABASE | PLAYLIST);
         }
-        self.raise(DATABASE | if has_songs { PLAYLIST } else { 0 });
     }
 
     /// Has a thread follow the player for as long as there are clients.
@@ -134,82 +185,89 @@ impl Hub {
             return Ok(());
         }
         let hub = self.clone();
-        let watch = move || {
-            for () in hub.player.watch() {
-                hub.snapshot();
-                hub.look_at_files();
-                let clients = lock(&hub.clients);
-                if clients.is_empty() {
-                    return hub.is_watching.store(false, SeqCst);
-                }
-            }
-        };
-        spawn("mpd-watch", watch).map(drop).inspect_err(|_| self.is_watching.store(false, SeqCst))
+        if let Err(failure) = spawn("mpd-watch", move || hub.watch()) {
+            self.is_watching.store(false, SeqCst);
+            return Err(failure);
+        }
+        Ok(())
     }
 
-    /// The library. Its first use has it scanned if it never was.
+    fn watch(&self) {
+        for () in self.player.watch() {
+            self.look_for_changes();
+            // The flag is cleared under the lock, so the next client to enter starts a new thread.
+            let clients = lock(&self.clients);
+            if clients.is_empty() {
+                self.is_watching.store(false, SeqCst);
+                return;
+            }
+        }
+    }
+
+    /// The library. Its first use starts a scan if there has been none.
     pub fn catalogue(self: &Arc<Self>) -> Catalogue {
         self.first_use.call_once(|| {
-            if !library::as_it_is().1 && self.start(Job::CatchUp).is_ok() {
-                drop(
-                    self.job_has_ended
-                        .wait_timeout_while(lock(&self.jobs), FIRST_SCAN, |jobs| jobs.running.is_some()),
-                );
+            let (_, has_been_scanned) = library::as_it_is();
+            if !has_been_scanned && self.start(Job::CatchUp).is_ok() {
+                self.wait_for_first_scan();
             }
         });
         Catalogue::new(library::held().unwrap_or_else(|| library::as_it_is().0))
+    }
+
+    fn wait_for_first_scan(&self) {
+        let is_running = |jobs: &mut Jobs| jobs.running.is_some();
+        drop(self.job_has_ended.wait_timeout_while(lock(&self.jobs), FIRST_SCAN_TIMEOUT, is_running));
     }
 
     pub fn running_job(&self) -> Option<u32> {
         lock(&self.jobs).running
     }
 
-    /// Returns the job's id.
+    /// Starts a job, or has it follow the one that is running. Returns its id.
     pub fn start(self: &Arc<Self>, job: Job) -> Outcome<u32> {
         let mut jobs = lock(&self.jobs);
-        jobs.waiting = Some(match (jobs.waiting.take(), job) {
-            (Some(Job::Scan(Some(_))), Job::Scan(Some(_))) => Job::Scan(Some("/".into())),
-            (Some(Job::Scan(distrusted)), Job::CatchUp | Job::Scan(None)) => Job::Scan(distrusted),
-            (_, job) => job,
-        });
+        jobs.waiting = match jobs.waiting.take() {
+            Some(earlier) => Some(earlier.merged_with(job)),
+            None => Some(job),
+        };
         jobs.last_id += 1;
         if jobs.running.is_none() {
             let hub = self.clone();
-            spawn("update", move || hub.work())?;
+            spawn("update", move || hub.run_jobs())?;
             jobs.running = Some(jobs.last_id);
             self.raise(UPDATE);
         }
         Ok(jobs.last_id)
     }
 
-    fn work(&self) {
-        let next = || {
-            let mut jobs = lock(&self.jobs);
-            let job = jobs.waiting.take();
-            jobs.running = job.as_ref().map(|_| jobs.last_id);
-            job
-        };
-        let mut job = next();
-        while let Some(due) = job {
-            let update = match &due {
-                Job::CatchUp => Update::CatchUp,
-                Job::Scan(distrusted) => Update::Scan { distrusted: distrusted.as_deref() },
-            };
-            let log = |progress| match progress {
-                Progress::Problem(problem) => text::complain(problem),
-                Progress::Note(note) => text::complain(note),
-                _ => {}
-            };
-            let scanned = library::update(update, &log).map_err(text::complain);
+    /// Takes the job that waits, and marks it as the one that is running.
+    fn next_job(&self) -> Option<Job> {
+        let mut jobs = lock(&self.jobs);
+        let job = jobs.waiting.take();
+        jobs.running = if job.is_some() { Some(jobs.last_id) } else { None };
+        job
+    }
+
+    fn run_jobs(&self) {
+        let mut next = self.next_job();
+        while let Some(job) = next {
+            let outcome = job.run();
+            if let Err(failure) = &outcome {
+                text::complain(failure);
+            }
             self.look_at_files();
-            job = next();
+            // A client that is woken must not find the finished job in `status`.
+            next = self.next_job();
             self.raise(UPDATE);
-            scanned.iter().for_each(|_| self.tell_other_doors());
+            if outcome.is_ok() {
+                self.tell_other_doors();
+            }
         }
         self.job_has_ended.notify_all();
     }
 
-    /// That the library or a stored playlist has changed.
+    /// Tells the player's other clients that the library or a stored playlist has changed.
     pub fn tell_other_doors(&self) {
         let _ = self.player.command(Command::Library(Library::Changed));
     }

@@ -1,4 +1,4 @@
-//! The sockets that clients connect to, and who may.
+//! The sockets that clients connect to, and who may connect.
 
 use std::fmt::{self, Display};
 use std::fs::File;
@@ -16,13 +16,15 @@ use rustix::net::sockopt::{self, Timeout};
 
 use super::hub::Hub;
 use super::idle::Mailbox;
-use super::session::{self, DEAF};
+use super::session::{self, WRITE_TIMEOUT};
 use super::wire::Code;
 use crate::base::{Failure, Outcome, spawn};
 use crate::player::Remote;
 
-/// On the local socket, and as many on TCP. So a crowd on TCP keeps nobody at the machine out.
-const MOST_CLIENTS: usize = 100;
+/// The local socket and TCP each have this limit, so that remote clients cannot keep local ones out.
+const MAX_CLIENTS: usize = 100;
+/// `accept` fails at once while the process has no file descriptor left, so it is tried again slowly.
+const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Debug)]
 pub struct Address {
@@ -36,8 +38,9 @@ impl FromStr for Address {
     /// A bare port is on loopback.
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let (host, port) = text.rsplit_once(':').unwrap_or(("127.0.0.1", text));
-        match (host.trim_start_matches('[').trim_end_matches(']'), port.parse()) {
-            (host, Ok(port @ 1..)) if !host.is_empty() => Ok(Self { host: host.into(), port }),
+        let host = host.trim_start_matches('[').trim_end_matches(']');
+        match port.parse() {
+            Ok(port) if port != 0 && !host.is_empty() => Ok(Self { host: host.into(), port }),
             _ => Err("expected HOST:PORT, as in 127.0.0.1:6600"),
         }
     }
@@ -59,20 +62,21 @@ impl Door {
     pub fn bind(address: Option<&Address>, password: Option<String>) -> Outcome<Self> {
         let Some(address) = address else { return Ok(Self { tcp: Vec::new(), password }) };
         let failed = |error: &io::Error| Failure::io(format!("cannot take MPD clients on {address}"), error);
-        let mut all: Vec<_> =
-            (&*address.host, address.port).to_socket_addrs().map_err(|it| failed(&it))?.collect();
-        all.sort();
-        all.dedup();
-        if password.is_none() && !all.iter().all(|it| it.ip().to_canonical().is_loopback()) {
+        let resolved = (address.host.as_str(), address.port).to_socket_addrs();
+        let mut resolved: Vec<_> = resolved.map_err(|error| failed(&error))?.collect();
+        resolved.sort();
+        resolved.dedup();
+        let is_loopback = resolved.iter().all(|address| address.ip().to_canonical().is_loopback());
+        if !is_loopback && password.is_none() {
             return Err(Failure::usage(format!(
                 "other machines can reach {address}, so it needs `mpd-password` in the config file"
             )));
         }
         let mut tcp = Vec::new();
-        for bound in all.iter().map(TcpListener::bind) {
-            match bound {
+        for address in resolved {
+            match TcpListener::bind(address) {
                 Ok(listener) => tcp.push(listener),
-                // `localhost` has an IPv6 address even where that is turned off.
+                // `localhost` has an IPv6 address even where IPv6 is turned off.
                 Err(error) if !tcp.is_empty() && error.kind() != ErrorKind::AddrInUse => {}
                 Err(error) => return Err(failed(&error)),
             }
@@ -87,42 +91,63 @@ impl Door {
         for listener in self.tcp {
             let accept = move || {
                 let (stream, _) = listener.accept()?;
+                let _ = stream.set_nodelay(true);
                 // A phone that has left the network would otherwise stay in `idle` for ever.
-                let _ = (stream.set_nodelay(true), sockopt::set_socket_keepalive(&stream, true));
+                let _ = sockopt::set_socket_keepalive(&stream, true);
                 Ok(stream.into())
             };
-            listen(hub.clone(), false, accept)?;
+            listen(hub.clone(), Transport::Tcp, accept)?;
         }
-        listen(hub, true, move || Ok(local.accept()?.0.into()))
+        let accept = move || {
+            let (stream, _) = local.accept()?;
+            Ok(stream.into())
+        };
+        listen(hub, Transport::Local, accept)
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Transport {
+    Local,
+    Tcp,
+}
+
+/// Starts a thread that admits the clients of one listening socket.
 fn listen(
     hub: Arc<Hub>,
-    is_local: bool,
+    transport: Transport,
     accept: impl Fn() -> io::Result<OwnedFd> + Send + 'static,
 ) -> Outcome {
-    let admit = move |socket: OwnedFd| {
-        let _ = sockopt::set_socket_timeout(&socket, Timeout::Send, Some(DEAF));
-        let mailbox =
-            Arc::new(Mailbox { socket: Arc::new(File::from(socket)), is_local, mail: Default::default() });
-        if hub.clients().iter().filter(|client| client.is_local == is_local).count() >= MOST_CLIENTS {
-            let refusal = format!(
-                "ACK [{}@0] {{}} more than the limit of {MOST_CLIENTS} clients\n",
-                Code::System as u8
-            );
-            return drop((&*mailbox.socket).write_all(refusal.as_bytes()));
-        }
-        hub.enter(mailbox.clone());
-        let (its_hub, its_mailbox) = (hub.clone(), mailbox.clone());
-        if spawn("mpd-client", move || session::serve(&its_hub, &its_mailbox)).is_err() {
-            hub.leave(&mailbox);
-        }
-    };
-    let listen = move || {
+    spawn("mpd", move || {
         loop {
-            accept().map_or_else(|_| thread::sleep(Duration::from_millis(100)), &admit);
+            match accept() {
+                Ok(socket) => admit(&hub, File::from(socket), transport),
+                Err(_) => thread::sleep(ACCEPT_RETRY_DELAY),
+            }
         }
+    })?;
+    Ok(())
+}
+
+/// Gives a new client its thread, or refuses it if there are too many.
+fn admit(hub: &Arc<Hub>, mut socket: File, transport: Transport) {
+    let _ = sockopt::set_socket_timeout(&socket, Timeout::Send, Some(WRITE_TIMEOUT));
+    let is_local = transport == Transport::Local;
+    let connected = hub.clients().iter().filter(|client| client.is_local == is_local).count();
+    if connected >= MAX_CLIENTS {
+        let code = Code::System as u8;
+        let refusal = format!("ACK [{code}@0] {{}} more than the limit of {MAX_CLIENTS} clients\n");
+        let _ = socket.write_all(refusal.as_bytes());
+        return;
+    }
+    let mailbox = Arc::new(Mailbox { socket: Arc::new(socket), is_local, mail: Default::default() });
+    hub.enter(mailbox.clone());
+    let serve = {
+        let hub = hub.clone();
+        let mailbox = mailbox.clone();
+        move || session::serve(&hub, &mailbox)
     };
-    spawn("mpd", listen).map(drop)
+    if spawn("mpd-client", serve).is_err() {
+        hub.leave(&mailbox);
+    }
 }

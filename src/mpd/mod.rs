@@ -1,7 +1,7 @@
 //! The MPD protocol, so that MPD's clients drive the background player.
 //!
-//! Like every door it sends `Command`s, and reads the snapshot and the library. Each client has a
-//! thread, and writes to its socket with no lock held, so one that is slow holds up nobody.
+//! Like every door, it sends `Command`s, and reads the snapshot and the library. Each client has a
+//! thread, and writes to its socket with no lock held, so a slow client holds up no other.
 //!
 //! Each file imports only from those below it in this list.
 

@@ -10,165 +10,218 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use super::client::Client;
 use super::commands;
 use super::hub::Hub;
-use super::idle::{Mailbox, NAMES, SUBSCRIPTION, Subsystems};
+use super::idle::{Mailbox, SUBSCRIPTION, Subsystems, subsystem_named};
 use super::song::TagMask;
 use super::wire::{self, Answered, Code, Out, Stop, expected};
 use crate::base::{limits, lock};
 
 const GREETING: &str = "OK MPD 0.23.5";
 /// How long a client may leave an answer unread.
-pub const DEAF: Duration = Duration::from_secs(60);
-/// What a client gets before it has given the password.
-const STRANGER_TIME: Duration = Duration::from_secs(30);
-const STRANGER_BYTES: usize = 16 << 10;
+pub const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
+/// How long a client has to give the password.
+const PASSWORD_TIMEOUT: Duration = Duration::from_secs(30);
+/// The limit of a line, and of a command list, until the password has been given.
+const MAX_BYTES_BEFORE_PASSWORD: usize = 16 << 10;
+const WRITE_BUFFER_BYTES: usize = 32 << 10;
+/// The size of a picture's pieces, until the client asks for another with `binarylimit`.
+const DEFAULT_BINARY_LIMIT: usize = 8192;
 
-/// The socket, until a deadline if there is one.
-struct Inflow {
+/// Reads the socket, and fails once the deadline has passed if there is one.
+struct DeadlineReader {
     socket: Arc<File>,
     deadline: Option<Instant>,
 }
 
-fn is_ready(socket: &File, flags: PollFlags, within: Duration) -> bool {
-    let within = Timespec::try_from(within).unwrap_or_default();
-    poll(&mut [PollFd::new(socket, flags)], Some(&within)) != Ok(0)
-}
-
-impl Read for Inflow {
+impl Read for DeadlineReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        match self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now())) {
-            Some(left) if left.is_zero() || !is_ready(&self.socket, PollFlags::IN, left) => {
-                Err(io::ErrorKind::TimedOut.into())
+        if let Some(deadline) = self.deadline {
+            let left = deadline.saturating_duration_since(Instant::now());
+            if left.is_zero() || !becomes_ready(&self.socket, PollFlags::IN, left) {
+                return Err(io::ErrorKind::TimedOut.into());
             }
-            _ => self.socket.read(buffer),
         }
+        self.socket.read(buffer)
     }
 }
 
-struct Session {
-    client: Client,
-    lines: BufReader<Inflow>,
+fn becomes_ready(socket: &File, flags: PollFlags, timeout: Duration) -> bool {
+    let timeout = Timespec::try_from(timeout).unwrap_or_default();
+    poll(&mut [PollFd::new(socket, flags)], Some(&timeout)) != Ok(0)
 }
 
+/// A limit on what a client sends, and how a refusal names it.
+#[derive(Clone, Copy)]
+struct Limit {
+    what: &'static str,
+    bytes: usize,
+}
+
+const LINE_LIMIT: Limit = Limit { what: "a line", bytes: limits::LINE_BYTES };
+const LIST_LIMIT: Limit = Limit { what: "the command list", bytes: limits::COMMAND_LIST_BYTES };
+
+struct Session {
+    client: Client,
+    reader: BufReader<DeadlineReader>,
+}
+
+/// Answers one client until its connection ends.
 pub fn serve(hub: &Arc<Hub>, mailbox: &Arc<Mailbox>) {
-    let (_visit, socket) = (hub.player.visit(), &mailbox.socket);
+    let _visit = hub.player.visit();
     let client = Client {
         hub: hub.clone(),
         mailbox: mailbox.clone(),
-        out: Out(BufWriter::with_capacity(32 << 10, Box::new(socket.clone()))),
+        out: Out(BufWriter::with_capacity(WRITE_BUFFER_BYTES, Box::new(mailbox.socket.clone()))),
         is_admitted: mailbox.is_local || hub.password.is_none(),
         tags: TagMask::ALL,
-        binary_limit: 8192,
+        binary_limit: DEFAULT_BINARY_LIMIT,
         picture: None,
         unwritten: Default::default(),
     };
-    let deadline = (!client.is_admitted).then(|| Instant::now() + STRANGER_TIME);
-    let _ = Session { client, lines: BufReader::new(Inflow { socket: socket.clone(), deadline }) }.converse();
+    let deadline = if client.is_admitted { None } else { Some(Instant::now() + PASSWORD_TIMEOUT) };
+    let reader = BufReader::new(DeadlineReader { socket: mailbox.socket.clone(), deadline });
+    let _ = Session { client, reader }.answer_until_closed();
     hub.leave(mailbox);
     if !lock(&mailbox.mail).channels.is_empty() {
         hub.raise(SUBSCRIPTION);
     }
 }
 
-/// What a web page can make a browser send to the port starts like this.
-fn is_no_command(line: &str) -> bool {
+/// A web page can make a browser send HTTP to the port. Such a line ends the connection, so that the
+/// request's body is never run.
+fn is_another_protocol(line: &str) -> bool {
     !line.starts_with(|first: char| first.is_ascii_lowercase())
         || line.rsplit_once(' ').is_some_and(|(_, last)| last.starts_with("HTTP/"))
 }
 
+fn command_name(line: &str) -> &str {
+    line.split([' ', '\t']).next().unwrap_or_default()
+}
+
+/// The subsystems that a line of `idle` waits for.
+fn awaited_subsystems(line: &str) -> Answered<Subsystems> {
+    let words = wire::words(line)?;
+    let names = &words[1..];
+    if names.is_empty() {
+        return Ok(Subsystems::MAX);
+    }
+    let mut subsystems = 0;
+    for name in names {
+        subsystems |= subsystem_named(name).ok_or_else(|| expected("the name of a subsystem", name))?;
+    }
+    Ok(subsystems)
+}
+
 impl Session {
-    fn converse(&mut self) -> Answered {
+    fn answer_until_closed(&mut self) -> Answered {
         self.client.out.line(GREETING)?;
         loop {
             self.client.out.0.flush()?;
-            let line = self.line(limits::LINE_BYTES, "a line", limits::LINE_BYTES)?;
-            match &*line {
-                "noidle" => self.client.mailbox.stop_waiting(),
-                _ if self.client.mailbox.is_waiting() || is_no_command(&line) => return Err(Stop::Close),
-                "command_list_begin" | "command_list_ok_begin" => {
-                    let list = self.list()?;
-                    self.run(list.lines(), line.contains("_ok_"))?;
-                }
-                _ if self.client.is_admitted && line.split([' ', '\t']).next() == Some("idle") => {
-                    self.idle(&line)?
-                }
-                _ => self.run([&*line].into_iter(), false)?,
+            let line = self.read_line(LINE_LIMIT.bytes, LINE_LIMIT)?;
+            self.answer(&line)?;
+            if self.client.is_admitted {
+                self.reader.get_mut().deadline = None;
             }
-            self.lines.get_mut().deadline.take_if(|_| self.client.is_admitted);
         }
     }
 
-    /// With more than `room` bytes, the connection ends, and the refusal names `what` and its `limit`.
-    fn line(&mut self, room: usize, what: &str, limit: usize) -> Answered<String> {
-        let room = if self.client.is_admitted { room } else { room.min(STRANGER_BYTES) };
+    fn answer(&mut self, line: &str) -> Answered {
+        if line == "noidle" {
+            self.client.mailbox.stop_waiting();
+            return Ok(());
+        }
+        if self.client.mailbox.is_waiting() || is_another_protocol(line) {
+            return Err(Stop::Close);
+        }
+        if line == "command_list_begin" || line == "command_list_ok_begin" {
+            let confirms_each = line == "command_list_ok_begin";
+            let list = self.read_list()?;
+            self.run(&list, confirms_each)
+        } else if self.client.is_admitted && command_name(line) == "idle" {
+            self.idle(line).or_else(|stop| self.refuse(stop, 0, line))
+        } else {
+            self.run(line, false)
+        }
+    }
+
+    /// A line of more than `room` bytes ends the connection, with a refusal that names the limit.
+    fn read_line(&mut self, room: usize, limit: Limit) -> Answered<String> {
+        let room = if self.client.is_admitted { room } else { room.min(MAX_BYTES_BEFORE_PASSWORD) };
         let mut bytes = Vec::new();
-        self.lines.by_ref().take(room as u64 + 1).read_until(b'\n', &mut bytes)?;
-        if bytes.pop_if(|last| *last == b'\n').is_some() {
+        self.reader.by_ref().take(room as u64 + 1).read_until(b'\n', &mut bytes)?;
+        if bytes.ends_with(b"\n") {
             return Ok(String::from_utf8_lossy(bytes.trim_ascii_end()).into());
         }
         if bytes.len() > room && self.client.is_admitted {
-            let refusal =
-                Code::Argument.ack(format_args!("{what} is longer than the limit of {} MiB", limit >> 20));
-            self.refuse(refusal, 0, "")?;
+            let message = format!("{} is longer than the limit of {} MiB", limit.what, limit.bytes >> 20);
+            self.refuse(Code::Argument.ack(message), 0, "")?;
         }
         Err(Stop::Close)
     }
 
-    /// Its lines, up to its end. One that never ends is never run.
-    fn list(&mut self) -> Answered<String> {
-        let (mut list, most) = (String::new(), limits::COMMAND_LIST_BYTES);
+    /// Reads a command list to its end. A list that never ends is never run.
+    fn read_list(&mut self) -> Answered<String> {
+        let mut list = String::new();
         loop {
-            let line = match most.saturating_sub(list.len()) {
-                _ if !self.client.is_admitted && list.len() > STRANGER_BYTES => return Err(Stop::Close),
-                room @ ..limits::LINE_BYTES => self.line(room, "the command list", most)?,
-                _ => self.line(limits::LINE_BYTES, "a line", limits::LINE_BYTES)?,
+            if !self.client.is_admitted && list.len() > MAX_BYTES_BEFORE_PASSWORD {
+                return Err(Stop::Close);
+            }
+            let room = LIST_LIMIT.bytes.saturating_sub(list.len());
+            let line = if room < LINE_LIMIT.bytes {
+                self.read_line(room, LIST_LIMIT)?
+            } else {
+                self.read_line(LINE_LIMIT.bytes, LINE_LIMIT)?
             };
-            match &*line {
-                "command_list_end" => return Ok(list),
-                "noidle" => {}
-                _ if is_no_command(&line) => return Err(Stop::Close),
-                _ => list.extend([&line, "\n"]),
+            if line == "command_list_end" {
+                return Ok(list);
+            }
+            if is_another_protocol(&line) {
+                return Err(Stop::Close);
+            }
+            if line != "noidle" {
+                list.push_str(&line);
+                list.push('\n');
             }
         }
     }
 
-    fn run<'a>(&mut self, lines: impl Iterator<Item = &'a str>, confirms_each: bool) -> Answered {
-        let mut lines = lines.enumerate().peekable();
+    /// Runs each line, up to the first that is refused.
+    fn run(&mut self, lines: &str, confirms_each: bool) -> Answered {
+        let mut lines = lines.lines().enumerate().peekable();
         while let Some((place, line)) = lines.next() {
-            let done = wire::words(line).and_then(|words| commands::run(&mut self.client, &words));
-            let goes_on =
-                done.is_ok() && lines.peek().is_some_and(|(_, next)| commands::only_adds_to_files(next));
-            let written = if goes_on { Ok(()) } else { self.client.write_files() };
-            match done.and(written) {
-                Ok(()) if confirms_each => self.client.out.line("list_OK")?,
-                Ok(()) => {}
-                Err(stop) => return self.refuse(stop, place, line),
+            let mut outcome = wire::words(line).and_then(|words| commands::run(&mut self.client, &words));
+            // A run of lines that only add to files is written once, at its end.
+            let next_only_adds = lines.peek().is_some_and(|(_, next)| commands::only_adds_to_files(next));
+            if outcome.is_err() || !next_only_adds {
+                let written = self.client.write_files();
+                outcome = outcome.and(written);
+            }
+            if let Err(stop) = outcome {
+                return self.refuse(stop, place, line);
+            }
+            if confirms_each {
+                self.client.out.line("list_OK")?;
             }
         }
         self.client.out.line("OK")
     }
 
+    /// Sends the refusal of a line, whose `place` is that in its command list.
     fn refuse(&mut self, stop: Stop, place: usize, line: &str) -> Answered {
         let Stop::Ack(code, message) = stop else { return Err(stop) };
-        let name = line.split([' ', '\t']).next().filter(|_| code != Code::Unknown).unwrap_or_default();
+        let name = if code == Code::Unknown { "" } else { command_name(line) };
         self.client.out.line(format_args!("ACK [{}@{place}] {{{name}}} {message}", code as u8))
     }
 
-    fn idle(&mut self, line: &str) -> Answered {
-        let bit = |name: &String| {
-            let place = NAMES.iter().position(|known| known.eq_ignore_ascii_case(name));
-            place.map(|place| 1 << place).ok_or_else(|| expected("the name of a subsystem", name))
-        };
-        let (hub, mailbox) = (self.client.hub.clone(), self.client.mailbox.clone());
-        let named = wire::words(line)
-            .and_then(|words| words[1..].iter().try_fold(0, |all, name| Ok(all | bit(name)?)));
-        let named: Subsystems = match named.and_then(|named| Ok(hub.keep_watching().map(|()| named)?)) {
-            Ok(named) => named,
-            Err(stop) => return self.refuse(stop, 0, line),
-        };
-        hub.snapshot();
-        hub.look_at_files();
-        is_ready(&mailbox.socket, PollFlags::OUT, DEAF).then_some(()).ok_or(Stop::Close)?;
-        mailbox.wait_for(if named == 0 { Subsystems::MAX } else { named });
+    /// Begins an `idle`. The mailbox writes its answer.
+    fn idle(&self, line: &str) -> Answered {
+        let Client { hub, mailbox, .. } = &self.client;
+        let subsystems = awaited_subsystems(line)?;
+        hub.keep_watching()?;
+        hub.look_for_changes();
+        if !becomes_ready(&mailbox.socket, PollFlags::OUT, WRITE_TIMEOUT) {
+            return Err(Stop::Close);
+        }
+        mailbox.wait_for(subsystems);
         Ok(())
     }
 }

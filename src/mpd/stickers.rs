@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::ErrorKind;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
@@ -11,56 +12,76 @@ use serde::{Deserialize, Serialize};
 use crate::base::files::{self, Stamp};
 use crate::base::{Failure, Outcome, limits, lock};
 
+const FILE_NAME: &str = "stickers.json";
 const VERSION: u64 = 1;
 
-/// By the song's lasting name, and then by the sticker's.
+/// The stickers' values, by the song's lasting name and then by the sticker's name.
 pub type Songs = BTreeMap<String, BTreeMap<String, String>>;
 
+/// The songs are borrowed for writing and owned after reading.
 #[derive(Serialize, Deserialize)]
-struct Stored<Songs> {
+struct StickerFile<S> {
     version: u64,
-    songs: Songs,
+    songs: S,
 }
 
-/// The file as it was last read.
+/// The file as it was last read or written.
+struct Cached {
+    stamp: Stamp,
+    songs: Arc<Songs>,
+}
+
 #[derive(Default)]
-pub struct Stickers(Mutex<Option<(Stamp, Arc<Songs>)>>);
+pub struct Stickers {
+    cache: Mutex<Option<Cached>>,
+}
 
 impl Stickers {
     pub fn read(&self) -> Outcome<Arc<Songs>> {
-        let (path, mut known) = (files::data_folder()?.join("stickers.json"), lock(&self.0));
-        let mut read = |file: File| {
-            let stamp = Stamp::of(&file.metadata()?);
-            if known.as_ref().is_none_or(|(old, _)| *old != stamp) {
-                *known =
-                    Some((stamp, Arc::new(files::read_versioned::<Stored<Songs>>(file, VERSION)?.songs)));
-            }
-            Ok(known.as_ref().map(|(_, songs)| songs.clone()).unwrap_or_default())
-        };
-        match File::open(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Arc::default()),
-            opened => {
-                opened.map_err(Failure::from).and_then(&mut read).map_err(|it| it.about(path.display()))
-            }
-        }
+        let path = files::data_folder()?.join(FILE_NAME);
+        self.read_from(&path).map_err(|failure| failure.about(path.display()))
     }
 
-    /// A file that cannot be read is left as it is.
+    fn read_from(&self, path: &Path) -> Outcome<Arc<Songs>> {
+        let mut cache = lock(&self.cache);
+        let file = match File::open(path) {
+            Ok(file) => file,
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Arc::default()),
+            Err(error) => return Err(error.into()),
+        };
+        let stamp = Stamp::of(&file.metadata()?);
+        if let Some(cached) = &*cache
+            && cached.stamp == stamp
+        {
+            return Ok(cached.songs.clone());
+        }
+        let contents: StickerFile<Songs> = files::read_versioned(file, VERSION)?;
+        let songs = Arc::new(contents.songs);
+        *cache = Some(Cached { stamp, songs: songs.clone() });
+        Ok(songs)
+    }
+
+    /// Reads the file, changes it and writes it back. A file that cannot be read is left as it is.
     pub fn change(&self, change: impl FnOnce(&mut Songs)) -> Outcome {
         let folder = files::data_folder()?;
         let _turn = files::take_turn(&folder);
-        let mut songs = self.read()?;
-        lock(&self.0).take();
-        change(Arc::make_mut(&mut songs));
-        Arc::make_mut(&mut songs).retain(|_, stickers| !stickers.is_empty());
-        let text =
-            serde_json::to_vec_pretty(&Stored { version: VERSION, songs: &*songs }).map_err(Failure::new)?;
+        let shared = self.read()?;
+        // Once the cache has let go of the songs, they can be changed without a copy.
+        *lock(&self.cache) = None;
+        let mut songs = Arc::unwrap_or_clone(shared);
+        change(&mut songs);
+        songs.retain(|_, stickers| !stickers.is_empty());
+
+        let contents = StickerFile { version: VERSION, songs: &songs };
+        let text = serde_json::to_vec_pretty(&contents).map_err(Failure::new)?;
         if text.len() as u64 > limits::TEXT_FILE_BYTES {
             return Err(limits::text_too_big().about("the stickers"));
         }
-        let path = folder.join("stickers.json");
+        let path = folder.join(FILE_NAME);
         files::write_atomically(&path, false, |out| out.write_all(&text))?;
-        *lock(&self.0) = path.metadata().ok().map(|file| (Stamp::of(&file), songs));
+        if let Ok(metadata) = path.metadata() {
+            *lock(&self.cache) = Some(Cached { stamp: Stamp::of(&metadata), songs: Arc::new(songs) });
+        }
         Ok(())
     }
 }

@@ -8,33 +8,54 @@ use crate::base::{files, lock};
 use crate::source::Location;
 use crate::track::cover::{self, Found};
 
-/// A desktop may still be showing those of the last few tracks, and of other players.
-const KEPT: usize = 16;
+/// A desktop may still be showing the covers of the last few tracks, and those of other players.
+const MAX_WRITTEN_COVERS: usize = 16;
 
-/// The last track that was asked about, with the answer.
-static LAST: Mutex<(String, Option<String>)> = Mutex::new((String::new(), None));
+struct Lookup {
+    track: String,
+    url: Option<String>,
+}
+
+/// The desktop asks about the same track again and again, so the last answer is kept.
+static LAST_LOOKUP: Mutex<Lookup> = Mutex::new(Lookup { track: String::new(), url: None });
 
 pub fn url_for(track: &str) -> Option<String> {
-    let mut last = lock(&LAST);
-    if last.0 != track {
-        *last = (track.into(), file_for(track.as_ref()).map(|file| Location::File(file).to_url()));
+    let mut last = lock(&LAST_LOOKUP);
+    if last.track != track {
+        let url = file_for(Path::new(track)).map(|file| Location::File(file).to_url());
+        *last = Lookup { track: track.into(), url };
     }
-    last.1.clone()
+    last.url.clone()
 }
 
 fn file_for(track: &Path) -> Option<PathBuf> {
-    let bytes = match cover::find(track).ok()?? {
-        Found::File(file) => return Some(file),
-        Found::Embedded(bytes) => bytes,
-    };
-    let (folder, extension) =
-        (files::cache_folder()?.join("covers"), cover::media_type(&bytes)?.strip_prefix("image/")?);
-    let file = folder.join(format!("{:08x}.{extension}", crc32fast::hash(&bytes)));
+    match cover::find(track) {
+        Ok(Some(Found::File(file))) => Some(file),
+        Ok(Some(Found::Embedded(picture))) => write_to_cache(&picture),
+        Ok(None) | Err(_) => None,
+    }
+}
+
+fn write_to_cache(picture: &[u8]) -> Option<PathBuf> {
+    let folder = files::cache_folder()?.join("covers");
+    let extension = cover::media_type(picture)?.strip_prefix("image/")?;
+    let file = folder.join(format!("{:08x}.{extension}", crc32fast::hash(picture)));
     fs::create_dir_all(&folder).ok()?;
-    files::write_atomically(&file, true, |out| out.write_all(&bytes)).ok()?;
-    let dated = |found: fs::DirEntry| Some((found.metadata().ok()?.modified().ok()?, found.path()));
-    let mut all: Vec<_> = fs::read_dir(&folder).ok()?.flatten().filter_map(dated).collect();
-    all.sort();
-    all.iter().rev().skip(KEPT).for_each(|(_, old)| drop(fs::remove_file(old)));
+    files::write_atomically(&file, true, |out| out.write_all(picture)).ok()?;
+    remove_old_covers(&folder);
     Some(file)
+}
+
+fn remove_old_covers(folder: &Path) {
+    let Ok(listing) = fs::read_dir(folder) else { return };
+    let mut covers = Vec::new();
+    for entry in listing.flatten() {
+        if let Ok(modified) = entry.metadata().and_then(|metadata| metadata.modified()) {
+            covers.push((modified, entry.path()));
+        }
+    }
+    covers.sort();
+    for (_, old) in covers.iter().rev().skip(MAX_WRITTEN_COVERS) {
+        let _ = fs::remove_file(old);
+    }
 }

@@ -6,6 +6,7 @@ mod interfaces;
 mod art;
 
 use std::collections::HashMap;
+use std::env;
 use std::path::Path;
 
 use zbus::blocking::Connection;
@@ -21,13 +22,20 @@ const PATH: &str = "/org/mpris/MediaPlayer2";
 const PLAYER: &str = "org.mpris.MediaPlayer2.Player";
 
 pub fn offer(player: Remote) {
-    // Asking zbus would cost its threads and memory even on a machine with no bus.
-    let usual =
-        || std::env::var_os("XDG_RUNTIME_DIR").is_some_and(|folder| Path::new(&folder).join("bus").exists());
-    if std::env::var_os("DBUS_SESSION_BUS_ADDRESS").is_some() || usual() {
-        let _ =
-            spawn("mpris", move || drop(connect(&player).and_then(|bus| announce_changes(&bus, &player))));
+    if !has_session_bus() {
+        return;
     }
+    let _ = spawn("mpris", move || {
+        if let Ok(bus) = connect(&player) {
+            let _ = announce_changes(&bus, &player);
+        }
+    });
+}
+
+/// Asking zbus would cost its threads and memory even on a machine with no bus.
+fn has_session_bus() -> bool {
+    env::var_os("DBUS_SESSION_BUS_ADDRESS").is_some()
+        || env::var_os("XDG_RUNTIME_DIR").is_some_and(|folder| Path::new(&folder).join("bus").exists())
 }
 
 fn connect(player: &Remote) -> zbus::Result<Connection> {
@@ -36,17 +44,21 @@ fn connect(player: &Remote) -> zbus::Result<Connection> {
         .serve_at(PATH, Playback(player.clone()))?
         .build()?;
     let claim = |name: &str| bus.request_name_with_flags(name, RequestNameFlags::DoNotQueue.into());
-    claim(NAME).or_else(|_| claim(&format!("{NAME}.instance{}", std::process::id())))?;
+    if claim(NAME).is_err() {
+        // Another player has the plain name.
+        claim(&format!("{NAME}.instance{}", std::process::id()))?;
+    }
     Ok(bus)
 }
 
 fn announce_changes(bus: &Connection, player: &Remote) -> zbus::Result<()> {
-    let (mut known, mut earlier) = (HashMap::new(), View::of(player));
+    let mut announced = HashMap::new();
+    let mut earlier = View::of(player);
     for () in player.watch() {
         let now = View::of(player);
         let properties = now.changing_properties();
         let changed: HashMap<_, _> =
-            properties.iter().filter(|&(name, value)| known.get(name) != Some(value)).collect();
+            properties.iter().filter(|&(name, value)| announced.get(name) != Some(value)).collect();
         if !changed.is_empty() {
             let invalidated: [&str; 0] = [];
             bus.emit_signal(
@@ -57,11 +69,12 @@ fn announce_changes(bus: &Connection, player: &Remote) -> zbus::Result<()> {
                 &(PLAYER, changed, &invalidated[..]),
             )?;
         }
-        // After the new track's properties, which would make a client start from 0 again.
+        // This comes after the properties, because a new track makes a client count from 0 again.
         if now.has_jumped_since(&earlier) {
             bus.emit_signal(None::<()>, PATH, PLAYER, "Seeked", &now.position())?;
         }
-        (known, earlier) = (properties, now);
+        announced = properties;
+        earlier = now;
     }
     Ok(())
 }

@@ -2,8 +2,6 @@
 
 use std::net::TcpListener;
 
-use serde_json::json;
-
 use crate::library::tagged;
 use crate::support::mpd::MpdClient;
 use crate::support::*;
@@ -66,7 +64,9 @@ fn mpc_browses_searches_and_plays_with_no_set_up() {
 fn what_a_client_queues_is_heard_exactly_and_a_disabled_output_is_silent() {
     let (sandbox, pulse) = Pulse::in_new_sandbox();
     let sounds = [1, 2, 3].map(|seed| noise(30_000, seed));
-    (0..3).for_each(|number| tagged(&sandbox, &format!("Music/{number}.flac"), &sounds[number], &[]));
+    for (number, sound) in sounds.iter().enumerate() {
+        tagged(&sandbox, &format!("Music/{number}.flac"), sound, &[]);
+    }
     let _player = sandbox.serve("");
     let mut client = connect(&sandbox);
     client.run("add /; rangeid 2 0.2:0.4; disableoutput 0; play 2");
@@ -111,8 +111,10 @@ fn a_change_through_any_door_wakes_idle() {
 fn plchanges_keeps_a_copy_of_the_queue_through_any_edits() {
     let sandbox = with_music();
     let _player = sandbox.serve("");
-    let (mut client, mut random) = (connect(&sandbox), fastrand::Rng::with_seed(1));
-    let (mut copy, mut version) = (Vec::new(), "0".to_owned());
+    let mut client = connect(&sandbox);
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut copy = Vec::new();
+    let mut version = "0".to_owned();
     for _ in 0..300 {
         let [a, b] = [0; 2].map(|_| random.usize(..8));
         let edits = [
@@ -144,18 +146,20 @@ fn priorities_come_first_and_single_pauses_and_is_resumed() {
     let player = sandbox.serve("");
     let mut client = connect(&sandbox);
     client.run("add /; random 1; play 3; prio 1 0; prioid 9 6");
-    let step = |_| (client.values("status", "song").remove(0), client.run("next")).0;
-    let mut played = [0; 6].map(step);
+    let mut played = Vec::new();
+    for _ in 0..6 {
+        played.push(client.values("status", "song").remove(0));
+        client.run("next");
+    }
     assert_eq!(played[..3], ["3", "5", "0"]);
     played.sort();
-    assert_eq!((played.concat(), client.values("playlistinfo", "Prio").len()), ("012345".into(), 0));
+    assert_eq!(played.concat(), "012345");
+    assert_eq!(client.values("playlistinfo", "Prio"), [""; 0]);
 
     client.run("random 0; single oneshot; seek 0 199.9");
     until("it pauses", || sandbox.status()["state"] == "paused");
-    assert_eq!(
-        (sandbox.status()["index"].clone(), client.values("status", "single")),
-        (json!(2), vec!["0".into()])
-    );
+    assert_eq!(sandbox.status()["index"], 2);
+    assert_eq!(client.values("status", "single"), ["0"]);
     sandbox.sh("mpc -q single on; segue quit");
     drop(player);
     sandbox.sh("segue resume");
@@ -178,7 +182,9 @@ fn odd_names_and_tags_stay_on_their_lines_and_can_be_asked_for() {
     let uris = client.values("listall \"Music (2)\"", "file");
     let names = ["50%2541%0A%FF.flac", "100%.wav", "disc.wav/track0001", "disc.wav/track0002"];
     assert_eq!(uris, names.map(|name| format!("Music (2)/{name}")));
-    uris.iter().for_each(|uri| client.run(&format!("add \"{uri}\"")));
+    for uri in &uris {
+        client.run(&format!("add \"{uri}\""));
+    }
     client.run("save odd; clear; load odd");
     assert_eq!(client.values("playlistinfo", "file"), uris);
     assert_eq!(client.values("playlistinfo", "Title"), ["a OK file: x", "B"]);
@@ -249,7 +255,8 @@ fn stickers_and_stored_playlists_open_from_their_first_version() {
 
 #[test]
 fn tcp_needs_asking_for_a_password_when_open_and_reaches_only_the_library() {
-    let (sandbox, port) = (with_music(), free_port());
+    let sandbox = with_music();
+    let port = free_port();
     sandbox.fails(&format!("segue serve --mpd 0.0.0.0:{port}"), 2, &["mpd-password"]);
     sandbox.write(
         ".config/segue/config.toml",
@@ -266,9 +273,9 @@ fn tcp_needs_asking_for_a_password_when_open_and_reaches_only_the_library() {
     connect(&sandbox).run(&format!("add {}; clear", sandbox.path("long.wav").display()));
 
     let mut client = MpdClient::on_port(port);
-    ["status", "idle", "add Mix", "command_list_begin\nkill\ncommand_list_end"]
-        .iter()
-        .for_each(|it| drop(client.refused(it, 4)));
+    for line in ["status", "idle", "add Mix", "command_list_begin\nkill\ncommand_list_end"] {
+        client.refused(line, 4);
+    }
     client.refused("password open", 3);
     assert_eq!(client.values("commands", "command").len(), 7);
     client.run("password \"open sesame\"; load out");
@@ -291,16 +298,17 @@ fn tcp_needs_asking_for_a_password_when_open_and_reaches_only_the_library() {
             client.refused(&line.replace('@', &place), code);
         }
     }
-    ["save ../x", "rm ../playlists/out", "rename out ../x", "update ../"]
-        .iter()
-        .for_each(|it| drop(client.refused(it, 2)));
+    for line in ["save ../x", "rm ../playlists/out", "rename out ../x", "update ../"] {
+        client.refused(line, 2);
+    }
     client.refused("config", 4);
     assert_eq!(sandbox.queue(), ["1.flac"]);
 }
 
 #[test]
 fn a_web_page_a_flood_and_a_deaf_client_get_nowhere() {
-    let (sandbox, port) = (with_music(), free_port());
+    let sandbox = with_music();
+    let port = free_port();
     let _player = sandbox.serve(&format!("--mpd {port}"));
     let mut client = connect(&sandbox);
     client.run("add /");
@@ -319,10 +327,11 @@ fn a_web_page_a_flood_and_a_deaf_client_get_nowhere() {
     deaf.send(&"listallinfo\n".repeat(3000));
     sandbox.sh("segue pause");
     assert_eq!(client.values("status", "playlistlength"), ["6"]);
-    for name in
-        client.values("commands", "command").iter().filter(|it| !["close", "idle", "kill"].contains(&&***it))
-    {
-        let answer = client.ask(name).pop().unwrap_or_default();
+    for name in client.values("commands", "command") {
+        if ["close", "idle", "kill"].contains(&name.as_str()) {
+            continue;
+        }
+        let answer = client.ask(&name).pop().unwrap_or_default();
         assert!(!answer.starts_with("ACK [5@") && answer != "closed", "{name}: {answer}");
     }
 }

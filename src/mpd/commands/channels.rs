@@ -5,62 +5,82 @@ use std::sync::Arc;
 
 use crate::base::lock;
 use crate::mpd::client::Client;
-use crate::mpd::idle::{MESSAGE, SUBSCRIPTION};
+use crate::mpd::idle::{MESSAGE, Message, SUBSCRIPTION};
 use crate::mpd::wire::{Answered, Code, expected};
 
-const MOST_CHANNELS: usize = 16;
-/// A client with this many unread gets no more.
-const MOST_MESSAGES: usize = 64;
+const MAX_CHANNELS: usize = 16;
+const MAX_NAME_BYTES: usize = 256;
+/// A client with this many unread messages gets no more.
+const MAX_MESSAGES: usize = 64;
 
-fn channel(name: &str) -> Answered<&str> {
-    let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.:".contains(&byte));
-    if is_plain && (1..=256).contains(&name.len()) {
-        Ok(name)
-    } else {
-        Err(expected("a channel's name", name))
+fn channel_name(word: &str) -> Answered<&str> {
+    let is_plain = word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.:".contains(&byte));
+    if !is_plain || word.is_empty() || word.len() > MAX_NAME_BYTES {
+        return Err(expected("a channel's name", word));
     }
+    Ok(word)
 }
 
 pub fn subscribe(client: &mut Client, words: &[String]) -> Answered {
-    let name = channel(&words[0])?;
-    match &mut lock(&client.mailbox.mail).channels {
-        channels if channels.contains(name) => return Err(Code::Exists.ack("already subscribed")),
-        channels if channels.len() == MOST_CHANNELS => {
-            return Err(Code::Exists.ack(format_args!("more than the limit of {MOST_CHANNELS} channels")));
-        }
-        channels => channels.insert(name.into()),
-    };
+    let name = channel_name(&words[0])?;
+    let mut mail = lock(&client.mailbox.mail);
+    if mail.channels.contains(name) {
+        return Err(Code::Exists.ack("already subscribed"));
+    }
+    if mail.channels.len() == MAX_CHANNELS {
+        return Err(Code::Exists.ack(format_args!("more than the limit of {MAX_CHANNELS} channels")));
+    }
+    mail.channels.insert(name.into());
+    // Raising locks every client's mail, this one's too.
+    drop(mail);
     client.hub.raise(SUBSCRIPTION);
     Ok(())
 }
 
 pub fn unsubscribe(client: &mut Client, words: &[String]) -> Answered {
     let was_subscribed = lock(&client.mailbox.mail).channels.remove(&words[0]);
-    was_subscribed.then(|| client.hub.raise(SUBSCRIPTION)).ok_or_else(|| Code::Missing.ack("not subscribed"))
+    if !was_subscribed {
+        return Err(Code::Missing.ack("not subscribed"));
+    }
+    client.hub.raise(SUBSCRIPTION);
+    Ok(())
 }
 
 pub fn list(client: &mut Client, _: &[String]) -> Answered {
-    let all: BTreeSet<_> =
-        client.hub.clients().iter().flat_map(|other| lock(&other.mail).channels.clone()).collect();
-    all.into_iter().try_for_each(|name| client.out.pair("channel", name))
+    let mut names = BTreeSet::new();
+    for mailbox in client.hub.clients() {
+        names.extend(lock(&mailbox.mail).channels.iter().cloned());
+    }
+    for name in names {
+        client.out.pair("channel", name)?;
+    }
+    Ok(())
 }
 
 pub fn send(client: &mut Client, words: &[String]) -> Answered {
-    let (name, text) = (channel(&words[0])?, Arc::<str>::from(&*words[1]));
-    let mut readers = client.hub.clients();
-    readers.retain(|reader| {
-        let mail = &mut *lock(&reader.mail);
-        let takes_it = mail.channels.contains(name) && mail.messages.len() < MOST_MESSAGES;
-        mail.messages.extend(takes_it.then(|| (name.into(), text.clone())));
-        takes_it
-    });
-    readers.iter().for_each(|reader| reader.raise(MESSAGE));
-    if readers.is_empty() { Err(Code::Missing.ack("nobody is subscribed to this channel")) } else { Ok(()) }
+    let channel = channel_name(&words[0])?;
+    let text = Arc::<str>::from(words[1].as_str());
+    let mut is_delivered = false;
+    for mailbox in client.hub.clients() {
+        let mut mail = lock(&mailbox.mail);
+        if mail.channels.contains(channel) && mail.messages.len() < MAX_MESSAGES {
+            mail.messages.push(Message { channel: channel.into(), text: text.clone() });
+            drop(mail);
+            mailbox.raise(MESSAGE);
+            is_delivered = true;
+        }
+    }
+    if !is_delivered {
+        return Err(Code::Missing.ack("nobody is subscribed to this channel"));
+    }
+    Ok(())
 }
 
 pub fn read(client: &mut Client, _: &[String]) -> Answered {
     let messages = std::mem::take(&mut lock(&client.mailbox.mail).messages);
-    messages
-        .into_iter()
-        .try_for_each(|(name, text)| client.out.pair("channel", name).and(client.out.pair("message", text)))
+    for message in messages {
+        client.out.pair("channel", message.channel)?;
+        client.out.pair("message", message.text)?;
+    }
+    Ok(())
 }

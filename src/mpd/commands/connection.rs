@@ -10,21 +10,26 @@ use crate::mpd::song::TagMask;
 use crate::mpd::wire::{self, Answered, Code, expected};
 use crate::playlist::AUDIO_EXTENSIONS;
 
-/// It slows down guessing.
-const AFTER_A_WRONG_PASSWORD: Duration = Duration::from_millis(500);
+/// The delay slows down guessing.
+const WRONG_PASSWORD_DELAY: Duration = Duration::from_millis(500);
+const MIN_BINARY_LIMIT: usize = 64;
 /// Clients ask for these whether or not a server keeps them.
 const TAGS_NOT_KEPT: [&str; 6] =
     ["Comment", "TitleSort", "Mood", "ShowMovement", "DiscSubtitle", "MUSICBRAINZ_RELEASEGROUPID"];
 
+/// Compares every byte, so that the time it takes does not tell where the first difference is.
+fn equal_in_constant_time(one: &str, other: &str) -> bool {
+    let mut difference = 0;
+    for (left, right) in one.bytes().zip(other.bytes()) {
+        difference |= left ^ right;
+    }
+    (difference == 0) & (one.len() == other.len())
+}
+
 pub fn password(client: &mut Client, words: &[String]) -> Answered {
-    // Every byte is compared, so the time tells nothing.
-    let is_it = |password: &String| {
-        let difference =
-            password.bytes().zip(words[0].bytes()).fold(0, |all, (one, other)| all | one ^ other);
-        (difference == 0) & (password.len() == words[0].len())
-    };
-    if !client.hub.password.as_ref().is_some_and(is_it) {
-        thread::sleep(AFTER_A_WRONG_PASSWORD);
+    let password = client.hub.password.as_deref();
+    if !password.is_some_and(|password| equal_in_constant_time(password, &words[0])) {
+        thread::sleep(WRONG_PASSWORD_DELAY);
         return Err(Code::Password.ack("incorrect password"));
     }
     client.is_admitted = true;
@@ -32,57 +37,80 @@ pub fn password(client: &mut Client, words: &[String]) -> Answered {
 }
 
 pub fn binary_limit(client: &mut Client, words: &[String]) -> Answered {
-    let limit = Some(wire::place(&words[0])?).filter(|&limit| limit >= 64);
-    limit.map(|limit| client.binary_limit = limit).ok_or_else(|| expected("64 or more", &words[0]))
+    let limit = wire::number::<u32>(&words[0])? as usize;
+    if limit < MIN_BINARY_LIMIT {
+        return Err(expected(&format!("{MIN_BINARY_LIMIT} or more"), &words[0]));
+    }
+    client.binary_limit = limit;
+    Ok(())
+}
+
+fn mask_of(names: &[String]) -> Answered<TagMask> {
+    let mut mask = TagMask(0);
+    for name in names {
+        if !TAGS_NOT_KEPT.iter().any(|known| name.eq_ignore_ascii_case(known)) {
+            mask.0 |= 1 << wire::tag(name)? as u32;
+        }
+    }
+    Ok(mask)
 }
 
 pub fn tag_types(client: &mut Client, words: &[String]) -> Answered {
     let Some((verb, names)) = words.split_first() else {
-        return Tag::all()
-            .filter(|&tag| client.tags.has(tag))
-            .try_for_each(|tag| client.out.pair("tagtype", tag.name()));
+        for tag in Tag::all() {
+            if client.tags.has(tag) {
+                client.out.pair("tagtype", tag.name())?;
+            }
+        }
+        return Ok(());
     };
-    let kept =
-        names.iter().filter(|name| !TAGS_NOT_KEPT.iter().any(|known| name.eq_ignore_ascii_case(known)));
-    let named = kept.map(|name| wire::tag(name)).try_fold(0, |all, tag| tag.map(|tag| all | 1 << tag as u32));
-    client.tags = match (&**verb, names.is_empty()) {
-        ("all", true) => TagMask::ALL,
-        ("clear", true) => TagMask(0),
-        ("enable", false) => TagMask(client.tags.0 | named?),
-        ("disable", false) => TagMask(client.tags.0 & !named?),
+    client.tags = match verb.as_str() {
+        "all" if names.is_empty() => TagMask::ALL,
+        "clear" if names.is_empty() => TagMask(0),
+        "enable" if !names.is_empty() => TagMask(client.tags.0 | mask_of(names)?.0),
+        "disable" if !names.is_empty() => TagMask(client.tags.0 & !mask_of(names)?.0),
         _ => return Err(Code::Argument.ack("expected all, clear, or enable or disable with tags")),
     };
     Ok(())
 }
 
 pub fn config(client: &mut Client, _: &[String]) -> Answered {
-    client.hub.catalogue().sole_root().map_or(Ok(()), |root| client.out.pair("music_directory", spelt(root)))
+    if let Some(root) = client.hub.catalogue().sole_root() {
+        client.out.pair("music_directory", spelt(root))?;
+    }
+    Ok(())
 }
 
-/// Where the music lies on the disk is told only to a local client.
+/// Only a local client is told where the music lies on the disk.
 pub fn mounts(client: &mut Client, _: &[String]) -> Answered {
     client.out.pair("mount", "")?;
-    let catalogue = client.hub.catalogue();
-    catalogue
-        .sole_root()
-        .filter(|_| client.mailbox.is_local)
-        .map_or(Ok(()), |root| client.out.pair("storage", spelt(root)))
+    if client.mailbox.is_local
+        && let Some(root) = client.hub.catalogue().sole_root()
+    {
+        client.out.pair("storage", spelt(root))?;
+    }
+    Ok(())
 }
 
 pub fn partition(_: &mut Client, words: &[String]) -> Answered {
-    if words[0] == "default" {
-        Ok(())
-    } else {
-        Err(Code::Missing.ack("there is only the partition \"default\""))
+    if words[0] != "default" {
+        return Err(Code::Missing.ack("there is only the partition \"default\""));
     }
+    Ok(())
 }
 
 pub fn url_handlers(client: &mut Client, _: &[String]) -> Answered {
-    let local = client.mailbox.is_local.then_some("file://");
-    local.into_iter().chain(["http://", "https://"]).try_for_each(|scheme| client.out.pair("handler", scheme))
+    if client.mailbox.is_local {
+        client.out.pair("handler", "file://")?;
+    }
+    client.out.pair("handler", "http://")?;
+    client.out.pair("handler", "https://")
 }
 
 pub fn decoders(client: &mut Client, _: &[String]) -> Answered {
     client.out.pair("plugin", "segue")?;
-    AUDIO_EXTENSIONS.into_iter().try_for_each(|extension| client.out.pair("suffix", extension))
+    for extension in AUDIO_EXTENSIONS {
+        client.out.pair("suffix", extension)?;
+    }
+    Ok(())
 }

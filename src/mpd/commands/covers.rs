@@ -1,74 +1,104 @@
 //! `albumart` and `readpicture`, which send a picture in pieces.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::base::Outcome;
 use crate::mpd::catalogue::Node;
 use crate::mpd::client::{Client, Named};
-use crate::mpd::wire::{self, Answered, Code};
+use crate::mpd::wire::{self, Answered, Code, Stop};
 use crate::track::cover;
 
-fn path_of(client: &Client, uri: &str) -> Answered<PathBuf> {
-    match client.locate(&client.hub.catalogue(), uri)? {
-        Named::Library(Node::Track(track)) => Some(track.path()),
-        Named::Library(Node::Folder(folder)) => Some(folder.root().join(folder.below_root())),
-        Named::Library(Node::Top) => None,
-        Named::Elsewhere(location) => location.path().map(PathBuf::from),
+/// Reads the picture for a URI, if it has one.
+type ReadPicture = fn(&Client, &str) -> Answered<Option<Vec<u8>>>;
+
+pub fn of_folder(client: &mut Client, words: &[String]) -> Answered {
+    let has_picture = send_piece(client, "albumart", words, read_from_folder)?;
+    if !has_picture {
+        return Err(Code::Missing.ack("its folder has no cover"));
     }
-    .ok_or_else(|| Code::Missing.ack("there is no such file"))
+    Ok(())
+}
+
+/// A song with no picture gets an empty answer, not a refusal.
+pub fn embedded(client: &mut Client, words: &[String]) -> Answered {
+    send_piece(client, "readpicture", words, read_from_tags)?;
+    Ok(())
 }
 
 /// The picture is read for its first piece, and kept until its last. Returns whether there is one.
-fn send(
+fn send_piece(
     client: &mut Client,
     command: &'static str,
     words: &[String],
-    read: impl FnOnce(&Client) -> Answered<Outcome<Option<Vec<u8>>>>,
+    read: ReadPicture,
 ) -> Answered<bool> {
-    let (key, offset) = ((command, words[0].clone()), wire::place(&words[1])?);
-    let picture = match client.picture.take().filter(|(known, _)| *known == key && offset > 0) {
-        Some((_, picture)) => Some(picture),
-        None => read(client)??,
+    let uri = &words[0];
+    let offset = wire::number::<u32>(&words[1])? as usize;
+    let key = (command, uri.clone());
+    let picture = match client.picture.take() {
+        Some((kept_key, picture)) if kept_key == key && offset > 0 => Some(picture),
+        _ => read(client, uri)?,
     };
     let Some(picture) = picture else { return Ok(false) };
-    let rest =
-        picture.get(offset..).ok_or_else(|| Code::Argument.ack("the offset is past the picture's end"))?;
+    let Some(rest) = picture.get(offset..) else {
+        return Err(Code::Argument.ack("the offset is past the picture's end"));
+    };
     client.out.pair("size", picture.len())?;
-    if let Some(media_type) = cover::media_type(&picture).filter(|_| command == "readpicture") {
+    if command == "readpicture"
+        && let Some(media_type) = cover::media_type(&picture)
+    {
         client.out.pair("type", media_type)?;
     }
     client.out.binary(&rest[..rest.len().min(client.binary_limit)])?;
-    client.picture = (rest.len() > client.binary_limit).then_some((key, picture));
+    if rest.len() > client.binary_limit {
+        client.picture = Some((key, picture));
+    }
     Ok(true)
 }
 
-/// Clients name a song, its folder, or any name within that.
-pub fn of_folder(client: &mut Client, words: &[String]) -> Answered {
-    let read = |client: &Client| {
-        let beside = |refusal| {
-            words[0].rsplit_once('/').and_then(|(folder, _)| path_of(client, folder).ok()).ok_or(refusal)
-        };
-        let path = path_of(client, &words[0])
-            .or_else(|refusal| if words[0].starts_with('/') { Err(refusal) } else { beside(refusal) })?;
-        let folder = if path.is_dir() { Some(&*path) } else { path.parent() };
-        let is_reachable = |it: &PathBuf| {
-            client.mailbox.is_local || client.hub.catalogue().index.roots().any(|root| it.starts_with(root))
-        };
-        Ok(folder
-            .and_then(cover::in_folder)
-            .filter(is_reachable)
-            .map(|picture| cover::read(&picture))
-            .transpose())
-    };
-    send(client, "albumart", words, read)?
-        .then_some(())
-        .ok_or_else(|| Code::Missing.ack("its folder has no cover"))
+fn read_from_tags(client: &Client, uri: &str) -> Answered<Option<Vec<u8>>> {
+    let path = path_of(client, uri)?;
+    if !path.is_file() {
+        return Err(no_such_file());
+    }
+    Ok(cover::embedded(&path)?)
 }
 
-pub fn embedded(client: &mut Client, words: &[String]) -> Answered {
-    let read = |client: &Client| match path_of(client, &words[0])? {
-        path if path.is_file() => Ok(cover::embedded(&path)),
-        _ => Err(Code::Missing.ack("there is no such file")),
-    };
-    send(client, "readpicture", words, read).map(drop)
+fn read_from_folder(client: &Client, uri: &str) -> Answered<Option<Vec<u8>>> {
+    let path = path_or_its_folder(client, uri)?;
+    let folder = if path.is_dir() { Some(path.as_path()) } else { path.parent() };
+    match folder.and_then(cover::in_folder) {
+        Some(picture) if may_read(client, &picture) => Ok(Some(cover::read(&picture)?)),
+        _ => Ok(None),
+    }
+}
+
+/// A cover may lie above its song's folder, and so outside the library, which is all that TCP reaches.
+fn may_read(client: &Client, picture: &Path) -> bool {
+    client.mailbox.is_local || client.hub.catalogue().index.roots().any(|root| picture.starts_with(root))
+}
+
+/// Clients name a song, its folder, or any name within that folder.
+fn path_or_its_folder(client: &Client, uri: &str) -> Answered<PathBuf> {
+    let path = path_of(client, uri);
+    if path.is_err()
+        && !uri.starts_with('/')
+        && let Some((folder_uri, _)) = uri.rsplit_once('/')
+        && let Ok(folder) = path_of(client, folder_uri)
+    {
+        return Ok(folder);
+    }
+    path
+}
+
+fn path_of(client: &Client, uri: &str) -> Answered<PathBuf> {
+    match client.locate(&client.hub.catalogue(), uri)? {
+        Named::Library(Node::Track(track)) => Ok(track.path()),
+        Named::Library(Node::Folder(folder)) => Ok(folder.root().join(folder.below_root())),
+        Named::Library(Node::Top) => Err(no_such_file()),
+        Named::Elsewhere(location) => location.path().map(PathBuf::from).ok_or_else(no_such_file),
+    }
+}
+
+fn no_such_file() -> Stop {
+    Code::Missing.ack("there is no such file")
 }

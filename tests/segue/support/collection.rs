@@ -6,7 +6,7 @@ use symphonia::core::io::Monitor;
 
 use super::{Sandbox, noise};
 
-/// By album, in turn.
+/// The albums take these in turn.
 const FORMATS: [&str; 8] = ["flac", "mp3", "flac", "ogg", "mp3", "m4a", "flac", "opus"];
 const SYLLABLES: [&str; 16] =
     ["ba", "be", "ö", "da", "é", "fa", "go", "hi", "ka", "lo", "ma", "ñ", "ri", "sa", "to", "zu"];
@@ -43,17 +43,20 @@ pub fn generate(sandbox: &Sandbox, folder: &str, count: usize) -> Vec<Song> {
         let mut word = || String::from_iter((0..3).map(|_| SYLLABLES[random.usize(..SYLLABLES.len())]));
         Vec::from_iter((0..words).map(|_| word())).join(" ")
     };
-    let (mut artist, mut album) = (String::new(), String::new());
+    let mut artist = String::new();
+    let mut album = String::new();
     let song = |serial: usize| {
-        let (number, disc) = (serial % 10 + 1, serial / 10);
+        let number = serial % 10 + 1;
+        let disc = serial / 10;
         if serial.is_multiple_of(40) {
             artist = name(2);
         }
         if number == 1 {
             album = name(2) + " songs";
         }
-        let (title, date, format) =
-            (name(3) + " 1", (1960 + disc * 7 % 60).to_string(), FORMATS[disc % FORMATS.len()]);
+        let title = name(3) + " 1";
+        let date = (1960 + disc * 7 % 60).to_string();
+        let format = FORMATS[disc % FORMATS.len()];
         let mut bytes = blanks[disc % FORMATS.len()].clone();
         let values =
             [&title, &artist, &artist, &album, GENRES[disc % GENRES.len()], &date, &format!("{number:04}")];

@@ -23,7 +23,8 @@ impl MpdClient {
 
     fn over(socket: OwnedFd) -> Self {
         set_socket_timeout(&socket, Timeout::Recv, Some(Duration::from_secs(60))).unwrap();
-        let (mut client, mut greeting) = (Self(BufReader::new(socket.into())), String::new());
+        let mut client = Self(BufReader::new(socket.into()));
+        let mut greeting = String::new();
         client.0.read_line(&mut greeting).unwrap();
         assert!(greeting.starts_with("OK MPD 0.23."), "{greeting}");
         client
@@ -38,12 +39,17 @@ impl MpdClient {
     pub fn answer(&mut self) -> Vec<String> {
         let mut lines = Vec::new();
         for line in self.0.by_ref().lines().map_while(Result::ok) {
-            lines.extend(Some(line.clone()).filter(|line| line != "OK"));
-            if line == "OK" || line.starts_with("ACK ") {
+            if line == "OK" {
+                return lines;
+            }
+            let is_refusal = line.starts_with("ACK ");
+            lines.push(line);
+            if is_refusal {
                 return lines;
             }
         }
-        [lines, vec!["closed".into()]].concat()
+        lines.push("closed".into());
+        lines
     }
 
     pub fn ask(&mut self, lines: &str) -> Vec<String> {
@@ -62,9 +68,12 @@ impl MpdClient {
         answer.iter().filter_map(|pair| Some(pair.strip_prefix(key)?.strip_prefix(": ")?.into())).collect()
     }
 
+    /// Runs commands that are split by semicolons. Each must succeed.
     #[track_caller]
     pub fn run(&mut self, lines: &str) {
-        lines.split("; ").for_each(|line| drop(self.values(line, "")));
+        for line in lines.split("; ") {
+            self.values(line, "");
+        }
     }
 
     /// Expects a refusal with that code, and returns it.

@@ -95,14 +95,16 @@ impl Pulse {
 
     /// Another address for the server, at which each of its answers comes `delay` late.
     pub fn slow_address(&self, sandbox: &Sandbox, delay: Duration) -> String {
-        let (listener, socket) = (TcpListener::bind("127.0.0.1:0").unwrap(), sandbox.path("pulse.sock"));
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let socket = sandbox.path("pulse.sock");
         let address = format!("tcp:{}", listener.local_addr().unwrap());
         thread::spawn(move || {
             for mut client in listener.incoming().flatten() {
                 let Ok(mut server) = UnixStream::connect(&socket) else { continue };
                 client.set_nodelay(true).unwrap();
-                let (mut asks, mut asked) = (client.try_clone().unwrap(), server.try_clone().unwrap());
-                thread::spawn(move || io::copy(&mut asks, &mut asked));
+                let mut from_client = client.try_clone().unwrap();
+                let mut to_server = server.try_clone().unwrap();
+                thread::spawn(move || io::copy(&mut from_client, &mut to_server));
                 thread::spawn(move || {
                     let mut answer = [0; 4096];
                     while let Ok(length @ 1..) = server.read(&mut answer) {

@@ -15,8 +15,8 @@ use serde_json::Value;
 
 use super::{Frame, RATE, SEGUE, Sound, read_wav, wav};
 
-/// Only a guard against a hang. No test is about speed.
-const PATIENCE: Duration = Duration::from_secs(60);
+/// This only guards against a hang. No test is about speed.
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Tests that listen in real time have the machine to themselves.
 static MACHINE: RwLock<()> = RwLock::new(());
@@ -25,7 +25,7 @@ static MACHINE: RwLock<()> = RwLock::new(());
 pub fn until(what: &str, mut condition: impl FnMut() -> bool) {
     let begun = Instant::now();
     while !condition() {
-        assert!(begun.elapsed() < PATIENCE / 2, "it never happened: {what}");
+        assert!(begun.elapsed() < TIMEOUT / 2, "it never happened: {what}");
         thread::sleep(Duration::from_millis(10));
     }
 }
@@ -152,14 +152,14 @@ impl Sandbox {
 
     /// Runs a line of bash, in which `segue` is the binary under test.
     pub fn try_sh(&self, line: &str) -> Said {
-        let limit = PATIENCE.as_secs().to_string();
+        let limit = TIMEOUT.as_secs().to_string();
         let output = self
             .command("timeout")
             .args(["-k1", &limit, "bash", "-eo", "pipefail", "-c", line])
             .output()
             .unwrap();
-        let [out, err] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let out = String::from_utf8_lossy(&output.stdout).into_owned();
+        let err = String::from_utf8_lossy(&output.stderr).into_owned();
         assert!(!err.contains("panicked"), "{line}: {err}");
         Said { exit: output.status.code(), out, err }
     }
@@ -238,7 +238,7 @@ impl Sandbox {
 
     pub fn connect(&self) -> Door {
         let stream = UnixStream::connect(self.path("segue/main.sock")).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.set_read_timeout(Some(TIMEOUT)).unwrap();
         Door(BufReader::new(stream))
     }
 

@@ -11,9 +11,10 @@ fn as_16_bits(sample: f64) -> f32 {
     ((sample * 32_768.0).round() / 32_768.0) as f32
 }
 
-/// Never repeats, so a lost frame shows, and is dull enough for lossy codecs to follow.
+/// Noise that never repeats, so a lost frame shows. It is dull enough for lossy codecs to follow.
 pub fn noise(frames: usize, seed: u64) -> Sound {
-    let (mut random, mut state) = (fastrand::Rng::with_seed(seed), [[0.0; 2]; 2]);
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut state = [[0.0; 2]; 2];
     let mut next = |side: usize| {
         let [first, second] = &mut state[side];
         *first += (random.f64() - 0.5 - *first) * 0.2;
@@ -47,10 +48,9 @@ pub fn on_side(side: usize, sound: &[Frame]) -> Sound {
 pub fn mixed(frames: usize, sounds: &[(usize, &[Frame])]) -> Sound {
     let mut sum = steady(0.0, frames);
     for &(at, sound) in sounds {
-        sum[at..]
-            .iter_mut()
-            .zip(sound)
-            .for_each(|(sum, frame)| *sum = [sum[0] + frame[0], sum[1] + frame[1]]);
+        for (sum, frame) in sum[at..].iter_mut().zip(sound) {
+            *sum = [sum[0] + frame[0], sum[1] + frame[1]];
+        }
     }
     sum
 }
@@ -103,8 +103,12 @@ pub fn impurity(sound: &[Frame], hertz: f64, rate: u32) -> f64 {
     let sum = |term: &dyn Fn(f64, f64, f64) -> f64| -> f64 {
         sound.iter().enumerate().map(|(at, frame)| term(frame[0].into(), waves(at).0, waves(at).1)).sum()
     };
-    let (ss, cc, sc) = (sum(&|_, s, _| s * s), sum(&|_, _, c| c * c), sum(&|_, s, c| s * c));
-    let (xs, xc) = (sum(&|x, s, _| x * s), sum(&|x, _, c| x * c));
+    // These are the sums of products of the sound (x), the sine (s) and the cosine (c).
+    let ss = sum(&|_, s, _| s * s);
+    let cc = sum(&|_, _, c| c * c);
+    let sc = sum(&|_, s, c| s * c);
+    let xs = sum(&|x, s, _| x * s);
+    let xc = sum(&|x, _, c| x * c);
     let [a, b] = [xs * cc - xc * sc, xc * ss - xs * sc].map(|part| part / (ss * cc - sc * sc));
     10.0 * (sum(&|x, s, c| (x - a * s - b * c).powi(2)) / sum(&|x, _, _| x * x)).log10()
 }
@@ -144,11 +148,10 @@ pub fn assert_alike(got: &[Frame], want: &[Frame]) {
 /// A recording without the silence around it.
 pub fn trimmed(heard: &[Frame]) -> &[Frame] {
     let sounds = |frame: &Frame| *frame != [0.0; 2];
-    heard
-        .iter()
-        .position(sounds)
-        .zip(heard.iter().rposition(sounds))
-        .map_or(&[], |(first, last)| &heard[first..=last])
+    match (heard.iter().position(sounds), heard.iter().rposition(sounds)) {
+        (Some(first), Some(last)) => &heard[first..=last],
+        _ => &[],
+    }
 }
 
 /// Where a few frames lie in a sound.

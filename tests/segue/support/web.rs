@@ -19,10 +19,12 @@ pub fn serve_over(
     answer: impl Fn(&str, &mut dyn Wire) + Send + Sync + 'static,
 ) -> u16 {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let (port, answer) = (listener.local_addr().unwrap().port(), Arc::new(answer));
+    let port = listener.local_addr().unwrap().port();
+    let answer = Arc::new(answer);
     thread::spawn(move || {
         for stream in listener.incoming().flatten() {
-            let (mut wire, answer) = (wrap(stream), answer.clone());
+            let mut wire = wrap(stream);
+            let answer = answer.clone();
             thread::spawn(move || {
                 let lines = BufReader::new(&mut wire).lines().map_while(Result::ok);
                 let request: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
@@ -43,9 +45,10 @@ pub fn range_start(request: &str) -> Option<usize> {
     request.split_once("range: bytes=")?.1.split_once('-')?.0.parse().ok()
 }
 
-/// As a static file server does, with ranges.
+/// Answers as a static file server does, with ranges.
 pub fn send_file(request: &str, wire: &mut dyn Wire, file: &[u8]) {
-    let (start, length) = (range_start(request).unwrap_or(0), file.len());
+    let start = range_start(request).unwrap_or(0);
+    let length = file.len();
     let headers = format!("Accept-Ranges: bytes\r\nContent-Length: {}\r\n", length - start);
     match range_start(request) {
         None => respond(wire, "200 OK", &headers, file),
