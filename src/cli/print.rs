@@ -4,8 +4,14 @@ use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
 
 use crate::base::text::{self, clock, printable};
 use crate::base::{Failure, Outcome};
-use crate::command::{Answer, Command, Fx, Json, Library, QueueView, Search, Status, StatusView};
-use crate::track::Listing;
+use crate::command::{
+    Answer, Command, Fx, Json, Library, LoadedSound, PlayerListing, QueueView, Search, Status, StatusView,
+    VoiceListing,
+};
+use crate::decode::Tag;
+use crate::library::LibraryListing;
+use crate::output::DeviceListing;
+use crate::track::{ChapterListing, Listing};
 
 pub fn to_stdout(print: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) -> Outcome {
     let mut out = BufWriter::new(io::stdout().lock());
@@ -16,15 +22,18 @@ pub fn to_stdout(print: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()
 }
 
 pub fn answer(out: &mut impl Write, command: &Command, answer: Answer) -> io::Result<()> {
-    answer.remark().into_iter().for_each(text::complain);
+    if let Some(remark) = answer.remark() {
+        text::complain(remark);
+    }
     text(out, command, answer)
 }
 
 /// The part of an answer that goes to standard output.
 pub fn text(out: &mut impl Write, command: &Command, answer: Answer) -> io::Result<()> {
-    let json = matches!(
+    let wants_json = matches!(
         command,
         Command::Queue(QueueView { json: true, .. })
+            | Command::Status(StatusView { json: true, .. })
             | Command::Players(Json { json: true })
             | Command::Devices(Json { json: true })
             | Command::Library(Library::Status(Json { json: true }))
@@ -32,167 +41,189 @@ pub fn text(out: &mut impl Write, command: &Command, answer: Answer) -> io::Resu
             | Command::Chapters { output: Json { json: true }, .. }
             | Command::Info { output: Json { json: true }, .. }
     );
+    if wants_json {
+        return json(out, answer);
+    }
     match (command, answer) {
         (Command::Fx(Fx::Play(fire)), Answer::Fired { id, .. }) if fire.print_id => {
-            writeln!(out, "{}", printable(&id))?
+            writeln!(out, "{}", printable(&id))
         }
         (
             Command::Volume(asked) | Command::Fx(Fx::Volume { volume: asked, .. }),
             Answer::Volume { volume },
         ) if asked.change.is_none() && asked.to.is_none() => {
-            writeln!(out, "{}%", (volume * 10.0).round() / 10.0)?;
-        }
-        (Command::Status(view), Answer::Status(status)) if view.json => {
-            writeln!(out, "{}", text::json(&status))?
+            writeln!(out, "{}%", (volume * 10.0).round() / 10.0)
         }
         (Command::Status(view), Answer::Status(status)) => {
-            writeln!(out, "{}", view.custom_line(&status).unwrap_or_else(|| status_report(&status)))?
+            writeln!(out, "{}", view.custom_line(&status).unwrap_or_else(|| status_report(&status)))
         }
-        (Command::Search(search), Answer::Found { tracks }) => found(out, search, tracks.into_iter())?,
-        (_, Answer::Library(library)) if json => writeln!(out, "{}", text::json(&library))?,
-        (command, Answer::Library(library)) => {
-            let counts = [(library.tracks, "track"), (library.albums, "album"), (library.artists, "artist")];
-            writeln!(out, "{}", counts.map(|(count, what)| text::counted(count, what)).join(", "))?;
-            if let Command::Library(Library::Status(_)) = command {
-                library.folders.iter().try_for_each(|folder| writeln!(out, "{}", printable(folder)))?;
-            }
+        (Command::Search(search), Answer::Found { tracks }) => found(out, search, tracks.into_iter()),
+        (Command::Library(Library::Status(_)), Answer::Library(library)) => {
+            library_counts(out, &library)?;
+            library.folders.iter().try_for_each(|folder| writeln!(out, "{}", printable(folder)))
         }
-        (_, Answer::Players { players }) if json => writeln!(out, "{}", text::json(&players))?,
-        (_, Answer::Players { players }) => {
-            let width = players.iter().map(|player| player.name.len()).max().unwrap_or(0);
-            for player in players {
-                let track = player.track.map(|track| track.name()).unwrap_or_default();
-                let line = format!(
-                    "{:width$}  {:>7}  {:<9}  {track}",
-                    player.name,
-                    player.pid.unwrap_or(0),
-                    player.state
-                );
-                writeln!(out, "{}", printable(line.trim_end()))?;
-            }
+        (Command::Queue(view), Answer::Queue { queue, .. }) if view.format.is_some() => {
+            let mut lines = queue.into_iter().filter_map(|track| view.custom_line(track));
+            lines.try_for_each(|line| writeln!(out, "{line}"))
         }
-        (_, Answer::Queue { queue: tracks, .. } | Answer::Info { tracks }) if json => {
-            writeln!(out, "{}", text::json(&tracks))?
+        (_, Answer::Library(library)) => library_counts(out, &library),
+        (_, Answer::Players { players }) => player_table(out, &players),
+        (_, Answer::Queue { index, queue, .. }) => queue_table(out, &queue, index),
+        (_, Answer::Chapters { index, chapters }) => chapter_table(out, &chapters, index),
+        (_, Answer::Info { tracks }) => tracks.iter().try_for_each(|track| info(out, track)),
+        (_, Answer::Devices { devices }) => device_table(out, &devices),
+        (_, Answer::Effects { voices, loaded }) => effect_table(out, &voices, &loaded),
+        _ => Ok(()),
+    }
+}
+
+fn json(out: &mut impl Write, answer: Answer) -> io::Result<()> {
+    let line = match answer {
+        Answer::Queue { queue: tracks, .. } | Answer::Info { tracks } => {
+            return tracks_as_json(out, tracks.into_iter());
         }
-        (_, Answer::Devices { devices }) if json => writeln!(out, "{}", text::json(&devices))?,
-        (_, Answer::Effects { voices, loaded }) if json => {
-            writeln!(out, "{}", text::json(&serde_json::json!({ "voices": voices, "loaded": loaded })))?
+        Answer::Status(status) => text::json(&status),
+        Answer::Library(library) => text::json(&library),
+        Answer::Players { players } => text::json(&players),
+        Answer::Devices { devices } => text::json(&devices),
+        Answer::Chapters { chapters, .. } => text::json(&chapters),
+        Answer::Effects { voices, loaded } => {
+            text::json(&serde_json::json!({ "voices": voices, "loaded": loaded }))
         }
-        (Command::Queue(view), Answer::Queue { queue, .. }) if view.format.is_some() => queue
-            .iter()
-            .filter_map(|track| view.custom_line(track))
-            .try_for_each(|line| writeln!(out, "{line}"))?,
-        (_, Answer::Queue { index, queue, .. }) => {
-            let places = || (1..).zip(&queue).map(|(row, track)| track.index.unwrap_or(row));
-            let digits = places().max().unwrap_or(0).to_string().len();
-            for (place, track) in places().zip(&queue) {
-                let length =
-                    track.duration.map(|duration| format!("  ({})", clock(duration))).unwrap_or_default();
-                writeln!(
-                    out,
-                    "{} {place:>digits$}  {}{length}",
-                    if index == Some(place) { '>' } else { ' ' },
-                    track.name()
-                )?;
-            }
+        _ => return Ok(()),
+    };
+    writeln!(out, "{line}")
+}
+
+/// Writes one track at a time, as there may be millions.
+fn tracks_as_json(out: &mut impl Write, tracks: impl Iterator<Item = Listing>) -> io::Result<()> {
+    write!(out, "[")?;
+    for (row, track) in tracks.enumerate() {
+        if row > 0 {
+            write!(out, ",")?;
         }
-        (_, Answer::Chapters { chapters, .. }) if json => writeln!(out, "{}", text::json(&chapters))?,
-        (_, Answer::Chapters { index, chapters }) => {
-            let digits = chapters.len().to_string().len();
-            let width = chapters.last().map_or(0, |last| clock(last.start).len());
-            for (place, chapter) in (1..).zip(chapters) {
-                let (mark, title) =
-                    (if index == Some(place) { '>' } else { ' ' }, chapter.title.unwrap_or_default());
-                let line = format!(
-                    "{mark} {place:>digits$}  {:>width$}  {}",
-                    clock(chapter.start),
-                    printable(&title)
-                );
-                writeln!(out, "{}", line.trim_end())?;
-            }
-        }
-        (_, Answer::Info { tracks }) => tracks.iter().try_for_each(|track| info(out, track))?,
-        (_, Answer::Devices { devices }) => {
-            let width = devices.iter().map(|device| device.name.len()).max().unwrap_or(0);
-            for device in devices {
-                let mark = if device.default { '*' } else { ' ' };
-                writeln!(
-                    out,
-                    "{mark} {:width$}  {}",
-                    printable(&device.name),
-                    printable(&device.description)
-                )?;
-            }
-        }
-        (_, Answer::Effects { voices, loaded }) => {
-            for voice in voices {
-                let (id, sound) = (printable(&voice.id), printable(&voice.sound));
-                let length = voice.duration.map(|duration| format!("/{duration:.1}")).unwrap_or_default();
-                let group = voice.group.map(|group| format!("  ({})", printable(&group))).unwrap_or_default();
-                writeln!(out, "{:<8} {id}  {:.1}{length} s  {sound}{group}", voice.state, voice.position)?;
-            }
-            for sound in loaded {
-                let kept = if sound.pinned { "pinned" } else { "cached" };
-                writeln!(
-                    out,
-                    "{kept:<8} {}  {:.1} s, {} KiB",
-                    printable(&sound.sound),
-                    sound.duration,
-                    sound.bytes >> 10
-                )?;
-            }
-        }
-        _ => {}
+        out.write_all(text::json(&track.complete()).as_bytes())?;
+    }
+    writeln!(out, "]")
+}
+
+pub fn found(out: &mut impl Write, search: &Search, tracks: impl Iterator<Item = Listing>) -> io::Result<()> {
+    if search.json {
+        return tracks_as_json(out, tracks);
+    }
+    for track in tracks {
+        let path = printable(&track.path);
+        writeln!(out, "{}", search.custom_line(track).unwrap_or(path))?;
     }
     Ok(())
 }
 
-/// One track at a time, as there may be millions.
-pub fn found(
-    out: &mut impl Write,
-    search: &Search,
-    mut tracks: impl Iterator<Item = Listing>,
-) -> io::Result<()> {
-    if !search.json {
-        return tracks
-            .try_for_each(|it| writeln!(out, "{}", search.custom_line(&it).unwrap_or(printable(&it.path))));
+fn library_counts(out: &mut impl Write, library: &LibraryListing) -> io::Result<()> {
+    let tracks = text::counted(library.tracks, "track");
+    let albums = text::counted(library.albums, "album");
+    let artists = text::counted(library.artists, "artist");
+    writeln!(out, "{tracks}, {albums}, {artists}")
+}
+
+fn player_table(out: &mut impl Write, players: &[PlayerListing]) -> io::Result<()> {
+    let width = players.iter().map(|player| player.name.len()).max().unwrap_or(0);
+    for player in players {
+        let pid = player.pid.unwrap_or(0);
+        let track = player.track.as_ref().map(Listing::name).unwrap_or_default();
+        let line = format!("{:width$}  {pid:>7}  {:<9}  {track}", player.name, player.state);
+        writeln!(out, "{}", printable(line.trim_end()))?;
     }
-    write!(out, "[")?;
-    tracks.enumerate().try_for_each(|(row, track)| {
-        write!(out, "{}{}", if row > 0 { "," } else { "" }, text::json(&track))
-    })?;
-    writeln!(out, "]")
+    Ok(())
+}
+
+/// `current` is a place from 1.
+fn queue_table(out: &mut impl Write, queue: &[Listing], current: Option<usize>) -> io::Result<()> {
+    let places = (1..).zip(queue).map(|(row, track)| track.index.unwrap_or(row));
+    let digits = places.clone().max().unwrap_or(0).to_string().len();
+    for (place, track) in places.zip(queue) {
+        let mark = if current == Some(place) { '>' } else { ' ' };
+        let length = track.duration.map(|duration| format!("  ({})", clock(duration))).unwrap_or_default();
+        writeln!(out, "{mark} {place:>digits$}  {}{length}", track.name())?;
+    }
+    Ok(())
+}
+
+/// `current` is a place from 1.
+fn chapter_table(
+    out: &mut impl Write,
+    chapters: &[ChapterListing],
+    current: Option<usize>,
+) -> io::Result<()> {
+    let digits = chapters.len().to_string().len();
+    let width = chapters.last().map_or(0, |last| clock(last.start).len());
+    for (place, chapter) in (1..).zip(chapters) {
+        let mark = if current == Some(place) { '>' } else { ' ' };
+        let title = printable(chapter.title.as_deref().unwrap_or_default());
+        let line = format!("{mark} {place:>digits$}  {:>width$}  {title}", clock(chapter.start));
+        writeln!(out, "{}", line.trim_end())?;
+    }
+    Ok(())
+}
+
+fn device_table(out: &mut impl Write, devices: &[DeviceListing]) -> io::Result<()> {
+    let width = devices.iter().map(|device| device.name.len()).max().unwrap_or(0);
+    for device in devices {
+        let mark = if device.default { '*' } else { ' ' };
+        writeln!(out, "{mark} {:width$}  {}", printable(&device.name), printable(&device.description))?;
+    }
+    Ok(())
+}
+
+fn effect_table(out: &mut impl Write, voices: &[VoiceListing], loaded: &[LoadedSound]) -> io::Result<()> {
+    for voice in voices {
+        let id = printable(&voice.id);
+        let sound = printable(&voice.sound);
+        let length = voice.duration.map(|duration| format!("/{duration:.1}")).unwrap_or_default();
+        let group = voice.group.as_ref().map(|group| format!("  ({})", printable(group))).unwrap_or_default();
+        writeln!(out, "{:<8} {id}  {:.1}{length} s  {sound}{group}", voice.state, voice.position)?;
+    }
+    for sound in loaded {
+        let kept = if sound.pinned { "pinned" } else { "cached" };
+        let name = printable(&sound.sound);
+        writeln!(out, "{kept:<8} {name}  {:.1} s, {} KiB", sound.duration, sound.bytes >> 10)?;
+    }
+    Ok(())
 }
 
 fn info(out: &mut impl Write, track: &Listing) -> io::Result<()> {
     writeln!(out, "{}", printable(&track.path))?;
-    let channels =
-        track.channels.map(|count| if count == 1 { "1 channel".into() } else { format!("{count} channels") });
-    let format = [track.codec.clone(), track.rate.map(|rate| format!("{rate} Hz")), channels];
-    let format = Some(format.into_iter().flatten().collect::<Vec<_>>().join(", "));
+    let rate = track.rate.map(|rate| format!("{rate} Hz"));
+    let channels = track.channels.map(|count| text::counted(count, "channel"));
+    let format: Vec<_> = [track.codec.clone(), rate, channels].into_iter().flatten().collect();
+    let tags = &track.other.tags;
     let rows = [
-        ("title", &track.title),
-        ("artist", &track.artist),
-        ("album", &track.album),
-        ("by", &track.more.album_artist),
-        ("disc", &track.more.disc.map(|disc| disc.to_string())),
-        ("number", &track.more.number.map(|number| number.to_string())),
-        ("date", &track.more.date),
-        ("genre", &track.more.genre),
-        ("length", &track.duration.map(clock)),
-        ("format", &format),
-        ("level", &track.loudness.map(|lufs| format!("{lufs:.1} LUFS"))),
-        ("peak", &track.peak.map(|peak| format!("{peak:.4}"))),
+        ("title", track.title.clone()),
+        ("artist", track.artist.clone()),
+        ("album", track.album.clone()),
+        ("by", tags.text(Tag::AlbumArtist)),
+        ("disc", tags.text(Tag::Disc)),
+        ("number", tags.text(Tag::Track)),
+        ("date", tags.text(Tag::Date)),
+        ("genre", tags.text(Tag::Genre)),
+        ("length", track.duration.map(clock)),
+        ("format", Some(format.join(", "))),
+        ("level", track.loudness.map(|lufs| format!("{lufs:.1} LUFS"))),
+        ("peak", track.peak.map(|peak| format!("{peak:.4}"))),
     ];
-    rows.into_iter().try_for_each(|(label, value)| {
-        value.iter().try_for_each(|value| writeln!(out, "  {label:<7} {}", printable(value)))
-    })
+    for (label, value) in rows {
+        if let Some(value) = value {
+            writeln!(out, "  {label:<7} {}", printable(&value))?;
+        }
+    }
+    Ok(())
 }
 
 /// The status on one line.
 pub fn status_line(status: &Status, view: &StatusView) -> String {
+    if view.json {
+        return text::json(status);
+    }
     match (view.custom_line(status), &status.track) {
-        _ if view.json => text::json(status),
         (Some(line), _) => line,
         (None, Some(track)) => format!("{}: {}", status.state.name(), track.name()),
         (None, None) => status.state.name().into(),
@@ -200,7 +231,7 @@ pub fn status_line(status: &Status, view: &StatusView) -> String {
 }
 
 fn status_report(status: &Status) -> String {
-    let place = match (status.index, status.queue_length) {
+    let mut place = match (status.index, status.queue_length) {
         (Some(index), length) => format!(
             "track {index} of {length}, {} of {}{}",
             clock(status.position),
@@ -210,15 +241,17 @@ fn status_report(status: &Status) -> String {
         (None, 0) => "the queue is empty".into(),
         (None, length) => format!("{length} in the queue"),
     };
-    let levels = [Some(format!("volume {:.0}%", status.volume)), status.muted.then(|| "muted".into())];
-    let settings: Vec<_> = levels.into_iter().flatten().chain(status.modes()).collect();
-    let cue = status.waiting_for.as_ref().map(|label| format!("\nwaiting for go {}", printable(label)));
-    let place = place + cue.unwrap_or_default().trim_end();
-    let error = status.last_error.as_deref().map(|error| format!("\nlast error: {}", printable(error)));
-    format!(
-        "{}\n{place}\n{}{}",
-        status_line(status, &StatusView::default()),
-        settings.join(", "),
-        error.unwrap_or_default()
-    )
+    if let Some(label) = &status.waiting_for {
+        place += format!("\nwaiting for go {}", printable(label)).trim_end();
+    }
+    let mut settings = vec![format!("volume {:.0}%", status.volume)];
+    if status.muted {
+        settings.push("muted".into());
+    }
+    settings.extend(status.modes());
+    let mut lines = vec![status_line(status, &StatusView::default()), place, settings.join(", ")];
+    if let Some(error) = &status.last_error {
+        lines.push(format!("last error: {}", printable(error)));
+    }
+    lines.join("\n")
 }

@@ -3,6 +3,8 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::track::Listing;
+
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {
@@ -31,7 +33,7 @@ pub enum Event {
         error: String,
         path: Option<String>,
     },
-    /// Only of a stream with `--retry` or `--fallback`.
+    /// Only a stream with `--retry` or `--fallback` has this event.
     StreamLost {
         path: String,
         error: String,
@@ -62,26 +64,8 @@ impl Event {
         "device_lost",
         "device_back",
     ];
-    /// Of all events together.
-    pub(super) const FIELDS: [&str; 17] = [
-        "event",
-        "time",
-        "path",
-        "index",
-        "id",
-        "title",
-        "artist",
-        "album",
-        "duration",
-        "played",
-        "sound",
-        "number",
-        "disc",
-        "date",
-        "genre",
-        "album_artist",
-        "error",
-    ];
+    /// The fields that events have beside those of a track's listing.
+    pub(super) const FIELDS: [&str; 7] = ["event", "time", "index", "id", "played", "sound", "error"];
 
     /// `time` is in Unix seconds.
     pub fn to_json(&self, time: f64) -> Value {
@@ -102,19 +86,15 @@ pub struct TrackEnd {
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct TrackMention {
-    pub path: String,
+    #[serde(flatten)]
+    pub listing: Box<Listing>,
     /// Its place in the queue, from 1.
     pub index: usize,
-    pub title: Option<String>,
-    pub artist: Option<String>,
-    pub album: Option<String>,
     pub id: u64,
-    #[serde(flatten)]
-    pub more: Box<crate::track::MoreTags>,
 }
 
 impl TrackMention {
     pub fn name(&self) -> String {
-        crate::track::track_name(&self.path, self.artist.as_deref(), self.title.as_deref())
+        self.listing.name()
     }
 }

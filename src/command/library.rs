@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::Json;
 use super::format::Format;
-use super::views::with_title;
+use super::views::track_line;
 use crate::library::{Query, QueryParser};
 use crate::track::Listing;
 
@@ -56,7 +56,7 @@ impl Search {
         Query::joined(&self.words)
     }
 
-    pub fn custom_line(&self, track: &Listing) -> Option<String> {
-        Some(self.format.as_ref()?.fill(&with_title(json!(track))))
+    pub fn custom_line(&self, track: Listing) -> Option<String> {
+        Some(track_line(self.format.as_ref()?, track))
     }
 }

@@ -35,8 +35,10 @@ pub struct StatusView {
 impl StatusView {
     /// The text of `--idle` or `--format`, if one applies.
     pub fn custom_line(&self, status: &Status) -> Option<String> {
-        let idle = self.idle.clone().filter(|_| status.state == State::Stopped);
-        idle.or_else(|| Some(self.format.as_ref()?.fill(&Self::fields(status))))
+        if status.state == State::Stopped && self.idle.is_some() {
+            return self.idle.clone();
+        }
+        Some(self.format.as_ref()?.fill(&Self::fields(status)))
     }
 
     /// Whether it shows something that changes as time passes.
@@ -66,12 +68,12 @@ impl StatusView {
         let share =
             status.duration.filter(|&duration| duration > 0.0).map(|duration| status.position / duration);
         fields["percent"] = json!(share.map(|share| (100.0 * share).min(100.0).floor()));
-        for (name, value) in
-            status.track.iter().filter_map(|track| with_title(json!(track)).as_object().cloned()).flatten()
-        {
-            fields[format!("track.{name}")] = value.clone();
-            if fields.get(&name).is_none() {
-                fields[name] = value;
+        if let Value::Object(track) = with_title(json!(status.track)) {
+            for (name, value) in track {
+                fields[format!("track.{name}")] = value.clone();
+                if fields.get(&name).is_none() {
+                    fields[name] = value;
+                }
             }
         }
         fields
@@ -103,8 +105,8 @@ pub struct QueueView {
 }
 
 impl QueueView {
-    pub fn custom_line(&self, track: &Listing) -> Option<String> {
-        Some(self.format.as_ref()?.fill(&with_title(json!(track))))
+    pub fn custom_line(&self, track: Listing) -> Option<String> {
+        Some(track_line(self.format.as_ref()?, track))
     }
 
     pub fn shows_tags(&self) -> bool {
@@ -150,12 +152,21 @@ impl EventsView {
     }
 
     fn sample() -> Value {
-        Event::FIELDS.into_iter().map(|field| (field, Value::Null)).collect()
+        let mut sample = json!(Listing::default());
+        for field in Event::FIELDS {
+            sample[field] = Value::Null;
+        }
+        sample
     }
 }
 
+pub(super) fn track_line(format: &Format, track: Listing) -> String {
+    // A field that is left out is filled in as one that is `null`.
+    format.fill(&with_title(json!(track.brief())))
+}
+
 /// A track with no title goes by the name of its file.
-pub(super) fn with_title(mut track: Value) -> Value {
+fn with_title(mut track: Value) -> Value {
     if let (Some(Value::Null), Some(path)) = (track.get("title"), track["path"].as_str()) {
         track["title"] = file_name(path).into();
     }

@@ -25,13 +25,12 @@ pub(super) struct Record {
 
 impl From<Track<'_>> for Record {
     fn from(track: Track) -> Self {
-        let (codec, rate, channels) = (track.codec().into(), track.rate(), track.channels());
         Self {
             name: track.file_name().into(),
             stamp: track.column(track::STAMP),
             modified: track.modified(),
             part: track.part(),
-            survey: Survey { codec, rate, channels, length: track.frames(), tags: track.tags() },
+            survey: track.survey(),
         }
     }
 }
@@ -136,10 +135,10 @@ impl Builder {
 
     fn check_size(&self) -> Outcome {
         let Sections { texts, folded, values, .. } = &self.sections;
-        let most = [texts.bytes.len(), folded.bytes.len(), 4 * values.len() as usize, 16 * self.ids.len()];
+        let largest_section = texts.bytes.len().max(folded.bytes.len()).max(4 * values.len() as usize);
         if self.keys.len() > limits::LIBRARY_TRACKS {
             Err(limits::too_many_tracks())
-        } else if most.into_iter().any(|bytes| bytes >= 2 << 30) {
+        } else if largest_section >= 2 << 30 || self.ids.len() >= 1 << TEXT_BITS {
             Err(Failure::new("more than the limit of 2 GiB of tags in the library"))
         } else {
             Ok(())

@@ -1,22 +1,17 @@
 //! From the library's tracks to the entries of a queue, and back.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::describe::Finding;
 use super::format::track;
 use super::index::{Index, Track, stamp_of};
-use crate::decode::{ReadOptions, Tags, survey};
+use crate::decode::ReadOptions;
 use crate::source::Location;
-use crate::track::{Entry, Label, Listing, Options, TrackOptions};
+use crate::track::{Entry, Label, Listing, Options};
 
 /// A track of a CUE sheet is this and its number, below the name of its file.
 const PART: &str = "track";
-
-/// Whether a source is spelt like a track of a CUE sheet.
-pub fn names_part(source: &OsStr) -> bool {
-    part_number(Path::new(source)).is_some()
-}
 
 fn part_number(path: &Path) -> Option<usize> {
     path.file_name()?.to_str()?.strip_prefix(PART)?.parse().ok()
@@ -31,7 +26,8 @@ impl Track<'_> {
     /// The same, from another spelling of its file's path.
     pub fn below(self, mut file: PathBuf) -> PathBuf {
         if self.is_part() {
-            let earlier = self.index.of_file(&self.path()).take_while(|it| it.number != self.number).count();
+            let earlier =
+                self.index.of_file(&self.path()).take_while(|track| track.number != self.number).count();
             file.push(format!("{PART}{:04}", earlier + 1));
         }
         file
@@ -41,20 +37,21 @@ impl Track<'_> {
         Arc::new(Entry::new(Location::File(self.path()), self.part().map(Box::new), None, options.clone()))
     }
 
-    /// With what the entry's playlist says of it.
+    /// Its listing, with what the entry's playlist says of it.
     pub fn listing_of(self, entry: &Entry) -> Listing {
-        self.listing_with(&entry.labelled(self.tags()))
+        let description = Finding::Index(self.number).describe(entry, Some(self.index));
+        Listing::new(entry.location.to_string(), description)
     }
 }
 
 impl Index {
     /// The reverse of [`Track::source`].
     pub fn track_at(&self, path: &Path) -> Option<Track<'_>> {
-        self.of_file(path).find(|track| !track.is_part()).or_else(|| {
-            self.of_file(path.parent()?)
-                .filter(|track| track.is_part())
-                .nth(part_number(path)?.checked_sub(1)?)
-        })
+        if let Some(whole) = self.of_file(path).find(|track| !track.is_part()) {
+            return Some(whole);
+        }
+        let place = part_number(path)?.checked_sub(1)?;
+        self.of_file(path.parent()?).filter(|track| track.is_part()).nth(place)
     }
 
     /// The track that an entry plays, as it was at the last scan.
@@ -65,18 +62,12 @@ impl Index {
     }
 
     /// The same, if the file has not changed and no option makes its length or its tags differ.
-    pub fn fresh_track_of(&self, entry: &Entry) -> Option<Track<'_>> {
-        let Options { track: TrackOptions { start, end, plays, .. }, reading, .. } = *entry.options;
-        let is_plain = start.or(end).is_none() && plays.is_none() && reading == ReadOptions::default();
-        let track = self.track_of(entry).filter(|_| is_plain)?;
-        (stamp_of(&entry.location.path()?.metadata().ok()?) == track.column(track::STAMP)).then_some(track)
+    pub(super) fn fresh_track_of(&self, entry: &Entry) -> Option<Track<'_>> {
+        if !entry.options.track.plays_whole_file_once() || entry.options.reading != ReadOptions::default() {
+            return None;
+        }
+        let track = self.track_of(entry)?;
+        let file = entry.location.path()?.metadata().ok()?;
+        if stamp_of(&file) == track.column(track::STAMP) { Some(track) } else { None }
     }
-}
-
-/// An entry's tags by the quickest way: as they are known, from the index, or from the file's headers.
-pub fn tags_of(entry: &Entry, index: Option<&Index>) -> Tags {
-    let known = entry.details().map(|details| details.facts.tags.clone());
-    let indexed = || Some(index?.fresh_track_of(entry)?.tags());
-    let read = || Some(survey(entry.location.path().filter(|path| path.is_file())?).ok()?.tags);
-    entry.labelled(known.or_else(indexed).or_else(read).unwrap_or_default())
 }

@@ -7,11 +7,13 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 
 use crate::base::{Failure, Outcome};
+use crate::decode::Tag;
 
 const MARK: &[u8; 12] = b"segue index\n";
 /// Raise it when the layout, the folding of text or the reading of tags changes. An index of any
 /// other version is rebuilt.
 const VERSION: u32 = 1;
+const _: () = assert!(Tag::COUNT == 30, "an older index lacks the new tag: raise VERSION, and this count");
 
 /// Rows of `N` numbers each.
 #[derive(Default)]
@@ -101,8 +103,8 @@ pub(super) mod folder {
     pub const COLUMNS: usize = 6;
 }
 
-/// A value is a tag's place in these high bits, and a text in the rest.
-pub(super) const TEXT_BITS: u32 = 27;
+/// A value is a text's id in these low bits, and a tag's place in as many high bits as the tags need.
+pub(super) const TEXT_BITS: u32 = (Tag::COUNT as u32 - 1).leading_zeros();
 
 #[derive(Default)]
 pub(super) struct Sections {

@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 use super::format::{Sections, TEXT_BITS, TextId, folder, track};
 use crate::audio::seconds;
 use crate::base::files;
-use crate::decode::{Tag, Tags};
-use crate::track::{AlbumPlace, Label, Listing};
+use crate::decode::{Survey, Tag, Tags};
+use crate::track::{AlbumPlace, Description, Label, Listing};
 
 /// Changes when a file does.
 pub(super) fn stamp_of(file: &Metadata) -> u32 {
@@ -179,19 +179,23 @@ impl<'a> Track<'a> {
         self.is_part().then(|| serde_json::from_str(self.index.text(self.column(track::PART))).ok())?
     }
 
-    pub fn listing(self) -> Listing {
-        self.listing_with(&self.tags())
+    /// What the scan found in its file.
+    pub(super) fn survey(self) -> Survey {
+        Survey {
+            codec: self.codec().into(),
+            rate: self.rate(),
+            channels: self.channels(),
+            length: self.frames(),
+            tags: self.tags(),
+        }
     }
 
-    pub(super) fn listing_with(self, tags: &Tags) -> Listing {
-        Listing {
-            path: self.path().display().to_string(),
-            duration: self.duration(),
-            codec: Some(self.codec().into()),
-            rate: Some(self.rate()),
-            channels: Some(self.channels()),
-            ..tags.listing()
-        }
+    pub fn description(self) -> Description {
+        self.survey().into()
+    }
+
+    pub fn listing(self) -> Listing {
+        Listing::new(self.path().display().to_string(), self.description())
     }
 }
 

@@ -11,7 +11,8 @@ mod build;
 mod walk;
 
 // Reading the index.
-#[allow(dead_code, reason = "`names_part` has no caller")]
+mod describe;
+
 mod entries;
 mod order;
 mod search;
@@ -24,7 +25,7 @@ mod format;
 #[cfg(test)]
 mod tests;
 
-pub use entries::tags_of;
+pub use describe::{Finding, Reach, describe};
 pub use format::TextId;
 pub use index::{Folder, Index, LibraryListing, Track};
 pub use keeper::{Update, as_it_is, for_many_files, held, last_changed, ready, status, update};

@@ -1,4 +1,4 @@
-//! The tags of entries that have not been played.
+//! What is known of many entries at once, most of which have not been played.
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -7,80 +7,95 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, RecvTimeoutError, TryRecvError};
 
 use crate::base::{lock, on_every_core, spawn};
-use crate::library::{self, Index, Query};
+use crate::library::{self, Finding, Index, Query, Reach, describe};
 use crate::source::Watch;
-use crate::track::{Entry, Listing};
+use crate::track::{Description, Entry, Listing};
 
-const GLANCE: Duration = Duration::from_millis(30);
-
+const BRIEF_TIMEOUT: Duration = Duration::from_millis(30);
+const USUAL_TIMEOUT: Duration = Duration::from_secs(1);
 /// A file that takes this long is on a disk that has stopped answering.
-const STALL: Duration = Duration::from_secs(5);
+const STALL_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// How long to wait for the tags of a queue.
-pub enum Patience<'a> {
-    Glance,
-    Second,
-    /// Or until this disconnects.
-    WhileTheyCome(Option<&'a Receiver<()>>),
+pub enum TagTimeout<'a> {
+    Brief,
+    Usual,
+    /// As long as tags keep coming, and this channel of the caller's stays connected.
+    UntilStalled(Option<&'a Receiver<()>>),
 }
 
-/// Entries, with what the library knows of those that have not been read.
+/// Entries, with what could be found out about them in time.
 pub struct Known {
     pub entries: Vec<Arc<Entry>>,
     index: Option<Arc<Index>>,
-    /// For each entry that has been seen to, its track in the index.
-    tracks: Mutex<Vec<Option<u32>>>,
+    /// There is one for each entry that has been looked up so far.
+    findings: Mutex<Vec<Finding>>,
 }
 
 impl Known {
-    /// Finds the tags of local files in the library, or with a `rate` also in the files, and the entries
-    /// then keep those. A thread of its own does it, as a look at a file can hang.
-    pub fn gather(entries: Vec<Arc<Entry>>, rate: Option<u32>, patience: Patience) -> Arc<Self> {
+    /// Looks the entries up in the library, and with a `rate` also in their files. A thread of its own
+    /// does it, as a look at a file can hang.
+    pub fn gather(entries: Vec<Arc<Entry>>, rate: Option<u32>, timeout: TagTimeout) -> Arc<Self> {
         let index = library::for_many_files(entries.iter().filter(|entry| is_unread(entry)).count());
-        let (known, watch) =
-            (Arc::new(Self { entries, index, tracks: Mutex::default() }), Arc::<Watch>::default());
-        let (shared, its_watch, (running, ended)) =
-            (known.clone(), watch.clone(), crossbeam_channel::bounded::<()>(0));
-        let _ = spawn("tags", move || {
-            for entry in shared.entries.iter().take_while(|_| !its_watch.is_abandoned()) {
-                let index = shared.index.as_deref().filter(|_| is_unread(entry));
-                let track = index.and_then(|index| index.fresh_track_of(entry));
-                if let (None, Some(rate)) = (track, rate) {
-                    entry.examine_if_local(rate, &its_watch);
-                }
-                lock(&shared.tracks).push(track.map(|track| track.number));
+        let known = Arc::new(Self { entries, index, findings: Mutex::default() });
+        let watch = Arc::<Watch>::default();
+        let (running, ended) = crossbeam_channel::bounded::<()>(0);
+        let _ = spawn("tags", {
+            let known = known.clone();
+            let watch = watch.clone();
+            move || {
+                known.look_up(rate, &watch);
+                drop(running);
             }
-            drop(running);
         });
-        let runs_after = |time| ended.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
-        match patience {
-            Patience::Glance => _ = runs_after(GLANCE),
-            Patience::Second => _ = runs_after(Duration::from_secs(1)),
-            Patience::WhileTheyCome(caller) => {
-                let (mut seen, is_there) =
-                    (0, || caller.is_none_or(|it| it.try_recv() == Err(TryRecvError::Empty)));
-                while runs_after(STALL) && is_there() && std::mem::replace(&mut seen, known.seen()) < seen {}
-            }
+        match timeout {
+            TagTimeout::Brief => _ = ended.recv_timeout(BRIEF_TIMEOUT),
+            TagTimeout::Usual => _ = ended.recv_timeout(USUAL_TIMEOUT),
+            TagTimeout::UntilStalled(caller) => known.wait_until_stalled(&ended, caller),
         }
         watch.abandon();
         known
     }
 
-    fn seen(&self) -> usize {
-        lock(&self.tracks).len()
+    fn look_up(&self, rate: Option<u32>, watch: &Arc<Watch>) {
+        let reach = rate.map_or(Reach::Metadata, |rate| Reach::Audio { rate, watch });
+        for entry in &self.entries {
+            if watch.is_abandoned() {
+                break;
+            }
+            let finding = Finding::of(entry, self.index.as_deref(), reach);
+            lock(&self.findings).push(finding);
+        }
+    }
+
+    fn wait_until_stalled(&self, ended: &Receiver<()>, caller: Option<&Receiver<()>>) {
+        let mut earlier = 0;
+        while ended.recv_timeout(STALL_TIMEOUT) == Err(RecvTimeoutError::Timeout) {
+            let has_left = caller.is_some_and(|caller| caller.try_recv() != Err(TryRecvError::Empty));
+            let now = self.looked_up();
+            if has_left || now == earlier {
+                break;
+            }
+            earlier = now;
+        }
+    }
+
+    fn looked_up(&self) -> usize {
+        lock(&self.findings).len()
     }
 
     /// How many files there was no time for.
     pub fn unread(&self) -> usize {
-        self.entries[self.seen()..].iter().filter(|entry| is_unread(entry)).count()
+        self.entries[self.looked_up()..].iter().filter(|entry| is_unread(entry)).count()
+    }
+
+    pub fn description(&self, place: usize) -> Description {
+        let finding = lock(&self.findings).get(place).cloned().unwrap_or_default();
+        finding.describe(&self.entries[place], self.index.as_deref())
     }
 
     pub fn listing(&self, place: usize) -> Listing {
-        let (entry, number) = (&self.entries[place], lock(&self.tracks).get(place).copied().flatten());
-        match self.index.as_ref().zip(number) {
-            Some((index, number)) => index.track(number).listing_of(entry),
-            None => entry.listing(),
-        }
+        Listing::new(self.entries[place].location.to_string(), self.description(place))
     }
 }
 
@@ -92,26 +107,39 @@ pub fn is_unread(entry: &Entry) -> bool {
 pub fn note_albums<'a>(entries: impl Iterator<Item = &'a Arc<Entry>>) {
     let unnoted: Vec<_> = entries.filter(|entry| entry.noted_album().is_none()).collect();
     let index = library::for_many_files(unnoted.len());
-    on_every_core(&unnoted, |entry| entry.note_album(&library::tags_of(entry, index.as_deref())));
+    on_every_core(&unnoted, |entry| {
+        entry.note_album(&describe(entry, index.as_deref(), Reach::Headers).tags);
+    });
 }
 
 /// Tells whether an entry of a queue of `length` matches.
 pub fn matcher(query: &Query, length: usize) -> impl Fn(&Entry) -> bool {
     let index = library::for_many_files(length);
-    let mut is_found = vec![false; index.as_ref().map_or(0, |index| index.len() as usize)];
-    index.iter().flat_map(|index| index.search(query)).for_each(|it| is_found[it.number as usize] = true);
+    let mut is_found = Vec::new();
+    if let Some(index) = &index {
+        is_found.resize(index.len() as usize, false);
+        for track in index.search(query) {
+            is_found[track.number as usize] = true;
+        }
+    }
     move |entry| {
-        // Looking at each file would be too slow for a queue that narrows as one types.
         let index = index.as_deref();
-        if let Some(track) = index.filter(|_| entry.label.is_none()).and_then(|it| it.track_of(entry)) {
+        // Looking at each file would be too slow for a queue that narrows as one types.
+        if entry.label.is_none()
+            && let Some(track) = index.and_then(|index| index.track_of(entry))
+        {
             return is_found[track.number as usize];
         }
-        let whole = PathBuf::from(entry.location.to_string());
-        let below_root =
-            index.iter().flat_map(|index| index.roots()).find_map(|root| whole.strip_prefix(root).ok());
-        // Elsewhere, the folders of the artist and the album count, and not `home` or `Music`.
-        let near = whole.ancestors().nth(3).and_then(|above| whole.strip_prefix(above).ok());
-        let path = below_root.or(near).unwrap_or(&whole).to_string_lossy();
-        query.admits(library::tags_of(entry, index).iter(), &path)
+        query.admits(describe(entry, index, Reach::Headers).tags.iter(), &searched_path(entry, index))
     }
+}
+
+/// The part of an entry's path that a query is held against.
+fn searched_path(entry: &Entry, index: Option<&Index>) -> String {
+    let whole = PathBuf::from(entry.location.to_string());
+    let below_root =
+        index.iter().flat_map(|index| index.roots()).find_map(|root| whole.strip_prefix(root).ok());
+    // Outside the library, the folders of the artist and the album count, and not `home` or `Music`.
+    let near = whole.ancestors().nth(3).and_then(|above| whole.strip_prefix(above).ok());
+    below_root.or(near).unwrap_or(&whole).to_string_lossy().into()
 }

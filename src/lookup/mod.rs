@@ -8,7 +8,7 @@ mod unplayable;
 
 pub use entries::{open_first, without_standard_input};
 pub use info::{chapters, info};
-pub use known::{Known, Patience, is_unread, matcher, note_albums};
+pub use known::{Known, TagTimeout, is_unread, matcher, note_albums};
 pub use library::{matches, tend_library};
 pub use unplayable::{faults_of_all, plainly_unplayable};
 

@@ -90,9 +90,12 @@ impl Filter {
                         .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
             }
             Self::ModifiedSince(time) => song.modified().is_some_and(|modified| i64::from(modified) >= *time),
-            Self::Format(rate, channels) => song.shape().is_some_and(|shape| {
-                rate.is_none_or(|rate| rate == shape.0) && channels.is_none_or(|channels| channels == shape.1)
-            }),
+            Self::Format(rate, channels) => {
+                song.rate_and_channels().is_some_and(|(own_rate, own_channels)| {
+                    rate.is_none_or(|rate| rate == own_rate)
+                        && channels.is_none_or(|count| count == own_channels)
+                })
+            }
         }
     }
 
@@ -279,7 +282,7 @@ mod tests {
         #[test]
         fn an_expression_means_its_logic_and_a_mutated_one_never_panics((text, passes) in expression(), cut: prop::sample::Index) {
             let catalogue = Catalogue::new(Arc::default());
-            let label = Label { artist: Some("a'b".into()), ..Label::default() };
+            let label = Label { tags: [(Tag::Artist, "a'b".into())].into_iter().collect(), ..Label::default() };
             let entry = Entry::new(Location::Url("http://host/a".into()), Some(Box::new(label)), None, Arc::default());
             let song = Describer::new(&catalogue, 48_000, false).entry(&entry);
             let parse = |text: &str| Parser::new(&catalogue, false).parse(&[text.into()]);

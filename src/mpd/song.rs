@@ -4,40 +4,40 @@ use std::time::{Duration, Instant};
 
 use super::catalogue::Catalogue;
 use super::wire::{Answered, Out, unix_seconds};
-use crate::audio::seconds;
-use crate::decode::{Tag, Tags, survey};
-use crate::library::Track;
+use crate::decode::Tag;
+use crate::library::{Reach, Track, describe};
 use crate::player::Snapshot;
 use crate::queue::Item;
-use crate::source::Location;
-use crate::track::Entry;
+use crate::track::{AudioFormat, Description, Entry};
 
 /// How long one command may spend on the tags of files outside the library.
 const READING_TIME: Duration = Duration::from_secs(2);
 
 /// One bit for each tag that a client wants to be sent.
 #[derive(Clone, Copy)]
-pub struct TagMask(pub u32);
+pub struct TagMask(pub u64);
+
+const _: () = assert!(Tag::COUNT <= u64::BITS as usize, "TagMask has no bit for the new tag");
 
 impl TagMask {
-    pub const ALL: Self = Self(u32::MAX);
+    pub const ALL: Self = Self(u64::MAX);
 
     pub fn has(self, tag: Tag) -> bool {
-        self.0 >> tag as u32 & 1 == 1
+        self.0 & (1 << tag as u32) != 0
     }
 }
 
-#[derive(Default)]
+/// A song that the library does not have.
 pub struct Loose {
     uri: String,
-    tags: Tags,
-    /// Of the whole file.
-    duration: Option<f64>,
+    description: Description,
+    /// In Unix seconds.
     modified: Option<u32>,
-    shape: Option<(u32, usize)>,
+    is_stream: bool,
 }
 
 pub enum Source<'a> {
+    /// It is read in place, as a search looks at every song of the library.
     Library(Track<'a>),
     Loose(Box<Loose>),
 }
@@ -46,10 +46,11 @@ pub struct Song<'a> {
     catalogue: &'a Catalogue,
     pub source: Source<'a>,
     /// The seconds at which its entry starts and ends, if it is cut.
-    cut: Option<(f64, Option<f64>)>,
+    start: Option<f64>,
+    end: Option<f64>,
 }
 
-/// Describes the entries of one answer.
+/// Turns the entries of one answer into songs.
 pub struct Describer<'a> {
     catalogue: &'a Catalogue,
     rate: u32,
@@ -59,7 +60,8 @@ pub struct Describer<'a> {
 
 impl<'a> Describer<'a> {
     pub fn new(catalogue: &'a Catalogue, rate: u32, reads_files: bool) -> Self {
-        Self { catalogue, rate, deadline: reads_files.then(|| Instant::now() + READING_TIME) }
+        let deadline = if reads_files { Some(Instant::now() + READING_TIME) } else { None };
+        Self { catalogue, rate, deadline }
     }
 
     pub fn entry(&self, entry: &Entry) -> Song<'a> {
@@ -72,61 +74,54 @@ impl<'a> Describer<'a> {
             None => (Source::Loose(Box::new(self.loose(entry))), entry.stretch(self.rate)),
         };
         let [start, end] = stretch.map(|time| Some(time?.as_secs_f64()));
-        Song { catalogue: self.catalogue, source, cut: start.or(end).map(|_| (start.unwrap_or(0.0), end)) }
+        Song { catalogue: self.catalogue, source, start, end }
     }
 
-    /// With what a stream says that it is playing now.
+    /// The item's song, with what a stream says that it is playing now.
     pub fn item(&self, item: &Item, snapshot: &Snapshot) -> Song<'a> {
         let mut song = self.entry(&item.entry);
-        let heard =
-            snapshot.current.as_ref().map(|current| &current.track).filter(|it| it.item.id == item.id);
-        if let (Source::Loose(loose), Some(title)) =
-            (&mut song.source, heard.and_then(|it| it.title.as_deref()))
+        if let Source::Loose(loose) = &mut song.source
+            && let Some(current) = &snapshot.current
+            && current.track.item.id == item.id
+            && let Some(playing) = current.track.title.as_deref()
         {
-            loose.tags = title.clone().or(std::mem::take(&mut loose.tags));
+            let own = std::mem::take(&mut loose.description.tags);
+            loose.description.tags = playing.clone().or(own);
         }
         song
     }
 
     fn loose(&self, entry: &Entry) -> Loose {
-        let Location::File(path) = &entry.location else { return Self::stream(entry) };
-        let mut loose = Loose { uri: self.catalogue.path_uri(path), ..Loose::default() };
-        let may_read = self.deadline.is_some_and(|deadline| Instant::now() < deadline);
-        let file = may_read.then(|| path.metadata().ok()).flatten().filter(|file| file.is_file());
-        loose.modified = file.as_ref().and_then(|file| file.modified().ok()).map(unix_seconds);
-        let known = entry
-            .details()
-            .map(|it| (it.facts.tags.clone(), it.facts.length, it.facts.rate, it.facts.channels));
-        let read =
-            || file.and_then(|_| survey(path).ok()).map(|it| (it.tags, it.length, it.rate, it.channels));
-        if let Some((tags, length, rate, channels)) = known.or_else(read) {
-            (loose.tags, loose.duration, loose.shape) =
-                (tags, length.map(|it| seconds(it, rate)), Some((rate, channels)));
+        let Some(path) = entry.location.path() else { return Self::stream(entry) };
+        let uri = self.catalogue.path_uri(path);
+        if self.deadline.is_none_or(|deadline| Instant::now() >= deadline) {
+            return Loose {
+                uri,
+                description: describe(entry, None, Reach::Memory),
+                modified: None,
+                is_stream: false,
+            };
         }
-        Loose { tags: entry.labelled(loose.tags), ..loose }
+        let file = path.metadata().ok().filter(|file| file.is_file());
+        let modified = file.and_then(|file| file.modified().ok()).map(unix_seconds);
+        Loose { uri, description: describe(entry, None, Reach::Headers), modified, is_stream: false }
     }
 
-    /// Clients look for a station's name in `Name`. segue keeps it as the album.
     fn stream(entry: &Entry) -> Loose {
-        let details = entry.details();
-        let facts = details.as_ref().map(|details| &details.facts);
-        let tags = entry.labelled(facts.map(|facts| facts.tags.clone()).unwrap_or_default());
-        let is_live = facts.is_some_and(|facts| facts.live);
-        let renamed = |(tag, value): (Tag, &str)| {
-            (if tag == Tag::Album && is_live { Tag::Name } else { tag }, value.into())
-        };
-        Loose {
-            uri: entry.location.to_string(),
-            tags: tags.iter().map(renamed).collect(),
-            duration: facts.and_then(|facts| Some(seconds(facts.length?, facts.rate))),
-            ..Loose::default()
+        let mut description = describe(entry, None, Reach::Memory);
+        // Clients look for a station's name in `Name`. segue keeps it as the album.
+        if description.format.as_ref().is_some_and(|format| format.is_live) {
+            let renamed = |tag| if tag == Tag::Album { Tag::Name } else { tag };
+            description.tags =
+                description.tags.iter().map(|(tag, value)| (renamed(tag), value.into())).collect();
         }
+        Loose { uri: entry.location.to_string(), description, modified: None, is_stream: true }
     }
 }
 
 impl<'a> Song<'a> {
     pub fn of(track: Track<'a>, catalogue: &'a Catalogue) -> Self {
-        Self { catalogue, source: Source::Library(track), cut: None }
+        Self { catalogue, source: Source::Library(track), start: None, end: None }
     }
 
     pub fn uri(&self) -> String {
@@ -147,15 +142,17 @@ impl<'a> Song<'a> {
         };
         let indexed =
             track.into_iter().flat_map(Track::values).filter(move |&(tag, id)| wanted(tag, Some(id)));
-        let own =
-            loose.into_iter().flat_map(|loose| loose.tags.iter()).filter(move |&(tag, _)| wanted(tag, None));
+        let own = loose
+            .into_iter()
+            .flat_map(|loose| loose.description.tags.iter())
+            .filter(move |&(tag, _)| wanted(tag, None));
         indexed.map(|(tag, id)| (tag, self.catalogue.index.text(id))).chain(own)
     }
 
     pub fn has(&self, tag: Tag) -> bool {
         match &self.source {
             Source::Library(track) => track.has(tag),
-            Source::Loose(loose) => loose.tags.has(tag),
+            Source::Loose(loose) => loose.description.tags.has(tag),
         }
     }
 
@@ -166,32 +163,43 @@ impl<'a> Song<'a> {
         }
     }
 
-    /// Its rate and its channels.
-    pub fn shape(&self) -> Option<(u32, usize)> {
+    pub fn rate_and_channels(&self) -> Option<(u32, usize)> {
         match &self.source {
             Source::Library(track) => Some((track.rate(), track.channels())),
-            Source::Loose(loose) => loose.shape,
+            Source::Loose(loose) => {
+                // MPD states no format for a stream.
+                let format = loose.description.format.as_ref()?;
+                if loose.is_stream { None } else { Some((format.rate, format.channels)) }
+            }
+        }
+    }
+
+    /// In seconds, before any cut.
+    fn whole_duration(&self) -> Option<f64> {
+        match &self.source {
+            Source::Library(track) => track.duration(),
+            Source::Loose(loose) => loose.description.format.as_ref().and_then(AudioFormat::duration),
         }
     }
 
     pub fn write(&self, out: &mut Out, mask: TagMask) -> Answered {
         out.pair("file", self.uri())?;
-        match self.cut {
-            Some((start, Some(end))) => out.pair("Range", format_args!("{start:.3}-{end:.3}"))?,
-            Some((start, None)) => out.pair("Range", format_args!("{start:.3}-"))?,
-            None => {}
+        let start = self.start.unwrap_or(0.0);
+        if let Some(end) = self.end {
+            out.pair("Range", format_args!("{start:.3}-{end:.3}"))?;
+        } else if self.start.is_some() {
+            out.pair("Range", format_args!("{start:.3}-"))?;
         }
-        self.modified().map(|time| out.modified(time)).transpose()?;
-        self.shape()
-            .map(|(rate, channels)| out.pair("Format", format_args!("{rate}:f:{channels}")))
-            .transpose()?;
-        self.values(|tag, _| mask.has(tag)).try_for_each(|(tag, value)| out.pair(tag.name(), value))?;
-        let whole = match &self.source {
-            Source::Library(track) => track.duration(),
-            Source::Loose(loose) => loose.duration,
-        };
-        let (start, end) = self.cut.unwrap_or_default();
-        if let Some(end) = whole.into_iter().chain(end).reduce(f64::min) {
+        if let Some(time) = self.modified() {
+            out.modified(time)?;
+        }
+        if let Some((rate, channels)) = self.rate_and_channels() {
+            out.pair("Format", format_args!("{rate}:f:{channels}"))?;
+        }
+        for (tag, value) in self.values(|tag, _| mask.has(tag)) {
+            out.pair(tag.name(), value)?;
+        }
+        if let Some(end) = [self.whole_duration(), self.end].into_iter().flatten().reduce(f64::min) {
             let millis = ((end - start) * 1e3).round() as u64;
             out.pair("Time", (millis + 500) / 1000)?;
             out.pair("duration", format_args!("{}.{:03}", millis / 1000, millis % 1000))?;

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use crate::command::TrackMention;
-use crate::decode::Tags;
+use crate::decode::{Tag, Tags};
 use crate::queue::Item;
-use crate::track::{Details, Listing};
+use crate::track::{Description, Details, Listing};
 
 /// An item, with what its play has found out about it.
 #[derive(Clone)]
@@ -17,24 +17,33 @@ pub struct Heard {
 }
 
 impl Heard {
-    pub fn listing(&self) -> Listing {
+    fn description(&self) -> Description {
         let details = self.details.clone().or_else(|| self.item.entry.details());
-        let own = Listing { id: Some(self.item.id), ..self.item.entry.listing_with(details.as_deref()) };
-        let Some(Listing { title, artist, album, .. }) = self.title.as_deref().map(Tags::listing) else {
-            return own;
-        };
-        Listing { title, artist, album: album.or(own.album), ..own }
+        let mut description = self.item.entry.description(details.as_deref());
+        if let Some(playing) = self.title.as_deref() {
+            // A new song keeps the station's name and genre, but not the names of the song before it.
+            let station = description.tags.text_without(&[Tag::Title, Tag::Artist, Tag::AlbumArtist]);
+            description.tags = playing.clone().or(station);
+        }
+        description
     }
 
-    /// For an event. `place` counts from 0.
+    fn listing_without_id(&self) -> Listing {
+        Listing::new(self.item.entry.location.to_string(), self.description())
+    }
+
+    pub fn listing(&self) -> Listing {
+        Listing { id: Some(self.item.id), ..self.listing_without_id() }
+    }
+
+    /// The track for an event. `place` counts from 0.
     pub fn mention(&self, place: usize) -> TrackMention {
-        let Listing { path, title, artist, album, more, .. } = self.listing();
-        TrackMention { path, index: place + 1, title, artist, album, id: self.item.id, more: Box::new(more) }
+        TrackMention { listing: Box::new(self.listing_without_id()), index: place + 1, id: self.item.id }
     }
 
     /// In seconds.
     pub fn duration(&self) -> Option<f64> {
-        self.listing().duration
+        self.description().duration
     }
 
     /// "Artist - Title", safe to print.

@@ -4,22 +4,28 @@ use super::snapshot::Snapshot;
 use crate::base::{Failure, Outcome};
 use crate::command::{Answer, QueueView, Repeat, Status};
 use crate::library::{self, Query};
-use crate::lookup::{Known, Patience, is_unread, matcher};
-use crate::queue::ItemId;
+use crate::lookup::{Known, TagTimeout, is_unread, matcher};
+use crate::queue::{Item, ItemId};
 use crate::track::Listing;
 
 /// The status, with the library's word on tracks that have not been opened, if the library is in use.
 pub fn status(snapshot: &Snapshot) -> Status {
     let mut status = snapshot.status();
-    let items = [snapshot.current.as_ref().map(|current| &current.track.item), snapshot.following.as_ref()];
-    for (listing, item) in [&mut status.track, &mut status.next].into_iter().zip(items) {
-        if let Some(item) = item.filter(|item| is_unread(&item.entry) && library::held().is_some()) {
-            let known = Known::gather(vec![item.entry.clone()], None, Patience::Glance);
-            *listing = Some(Listing { id: Some(item.id), ..known.listing(0) });
-        }
+    if let Some(current) = &snapshot.current {
+        complete_from_library(&mut status.track, &current.track.item);
+    }
+    if let Some(following) = &snapshot.following {
+        complete_from_library(&mut status.next, following);
     }
     status.duration = status.track.as_ref().and_then(|track| track.duration);
     status
+}
+
+fn complete_from_library(listing: &mut Option<Listing>, item: &Item) {
+    if is_unread(&item.entry) && library::held().is_some() {
+        let known = Known::gather(vec![item.entry.clone()], None, TagTimeout::Brief);
+        *listing = Some(Listing { id: Some(item.id), ..known.listing(0) });
+    }
 }
 
 pub(super) fn current_chapters(snapshot: &Snapshot) -> Outcome<Answer> {
@@ -32,8 +38,8 @@ pub(super) fn current_chapters(snapshot: &Snapshot) -> Outcome<Answer> {
 
 /// The first match after the current track, which itself comes last.
 pub(super) fn next_match(snapshot: &Snapshot, query: &Query) -> Outcome<ItemId> {
-    let (list, first) =
-        (&snapshot.queue.list, snapshot.current.as_ref().map_or(0, |current| current.place + 1));
+    let list = &snapshot.queue.list;
+    let first = snapshot.current.as_ref().map_or(0, |current| current.place + 1);
     let is_match = matcher(query, list.len());
     let found = list.iter_from(first).chain(list.iter().take(first)).find(|item| is_match(&item.entry));
     found.map(|item| item.id).ok_or_else(|| Failure::new(query.no_match("queue")))
@@ -46,11 +52,10 @@ pub(super) fn listed_places(snapshot: &Snapshot, view: &QueueView) -> (Vec<usize
         let rows = view.rows.clone().map_or(0..total, |rows| rows.0);
         rows.start.min(total)..rows.end.min(total)
     };
-    let mut places = match (view.upcoming, &view.search) {
-        (false, None) => return (within(list.len()).collect(), list.len()),
-        (false, Some(_)) => (0..list.len()).collect(),
-        (true, _) => upcoming_places(snapshot),
-    };
+    if !view.upcoming && view.search.is_none() {
+        return (within(list.len()).collect(), list.len());
+    }
+    let mut places = if view.upcoming { upcoming_places(snapshot) } else { (0..list.len()).collect() };
     if let Some(query) = &view.search {
         let is_match = matcher(query, list.len());
         let are_matches: Vec<_> = list.iter().map(|item| is_match(&item.entry)).collect();
@@ -63,7 +68,8 @@ pub(super) fn listed_places(snapshot: &Snapshot, view: &QueueView) -> (Vec<usize
 fn upcoming_places(snapshot: &Snapshot) -> Vec<usize> {
     let mut places = snapshot.queue.places_by_turn();
     let Some(current) = &snapshot.current else { return places };
-    let mut upcoming = places.split_off(current.turn + usize::from(current.play.is_some()));
+    let first = if current.play.is_some() { current.turn + 1 } else { current.turn };
+    let mut upcoming = places.split_off(first);
     if snapshot.status.repeat == Repeat::All {
         upcoming.extend(&places[..current.turn]);
     }

@@ -4,11 +4,13 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Rows, non_empty, options, stated_seconds};
+use super::options::{self, Directive};
+use super::{Rows, stated_seconds};
 use crate::base::text::{numbered_lines, strip_prefix_any_case};
 use crate::base::{Failure, Outcome, files};
+use crate::decode::Tag;
 use crate::source::{Content, Input, Location, sniff};
-use crate::track::{Entry, Label, Listing};
+use crate::track::{Description, Entry, Label};
 
 /// VLC's way to name a stretch of a file, which is how cuts and the tracks of a CUE sheet are saved.
 const FROM: &str = "#EXTVLCOPT:start-time=";
@@ -16,74 +18,91 @@ const TO: &str = "#EXTVLCOPT:stop-time=";
 
 pub(super) fn parse(text: &str) -> Outcome<Rows> {
     let mut rows = Rows::default();
-    let (mut label, mut saved_options) = (Label::default(), None);
+    let mut label = Label::default();
+    let mut directive = None;
     for (number, line) in numbered_lines(text) {
         // Playlists joined with `cat` have a byte order mark in the middle.
         let line = line.trim_start_matches('\u{feff}');
-        let directive = |name| strip_prefix_any_case(line.trim(), name);
-        if let Some(info) = directive("#EXTINF:") {
+        let trimmed = line.trim();
+        let after = |prefix| strip_prefix_any_case(trimmed, prefix);
+        if let Some(info) = after("#EXTINF:") {
             let (head, title) = split_outside_quotes(info);
             label.duration = head.split_whitespace().next().and_then(stated_seconds);
-            label.title = non_empty(title);
-        } else if let Some(text) = directive(options::DIRECTIVE) {
-            match options::read(text) {
-                Ok(options) => saved_options = Some(Box::new(options)),
+            label.tags.set(Tag::Title, title);
+        } else if let Some(fields) = after(options::DIRECTIVE) {
+            match Directive::read(fields) {
+                Ok(read) => directive = Some(read),
                 Err(cause) => rows.fault(number, cause)?,
             }
-        } else if let Some(time) = directive(FROM) {
+        } else if let Some(time) = after(FROM) {
             label.from = time.parse().ok();
-        } else if let Some(time) = directive(TO) {
+        } else if let Some(time) = after(TO) {
             label.to = time.parse().ok();
-        } else if directive("#").is_none() && !line.trim().is_empty() {
-            rows.push(line, std::mem::take(&mut label), number)?;
-            rows.rows.last_mut().into_iter().for_each(|row| row.options = saved_options.take());
+        } else if !trimmed.is_empty() && !trimmed.starts_with('#') {
+            let options = directive.take().map(|directive| directive.apply_to(&mut label));
+            rows.push_with_options(line, std::mem::take(&mut label), options, number)?;
         }
     }
     Ok(rows)
 }
 
-/// At the comma before the title. Attributes before it may hold commas in quotes.
+/// Splits at the comma before the title. Attributes before it may hold commas in quotes.
 fn split_outside_quotes(info: &str) -> (&str, &str) {
-    let mut quoted = false;
+    let mut is_quoted = false;
     let outside = info.split_once(|character| {
-        quoted ^= character == '"';
-        character == ',' && !quoted
+        is_quoted ^= character == '"';
+        character == ',' && !is_quoted
     });
     outside.or(info.split_once(',')).unwrap_or((info, ""))
 }
 
-/// Writes the entries as M3U8, so that the file is either all new or all old. `rate` gives meaning
-/// to cuts in frames.
-pub fn save(path: &Path, entries: &[Arc<Entry>], listing: impl Fn(usize) -> Listing, rate: u32) -> Outcome {
+/// Writes the entries as M3U8, so that the file is either all new or all old. `describe` takes an
+/// entry's place, and `rate` gives meaning to cuts in frames.
+pub fn save(
+    path: &Path,
+    entries: &[Arc<Entry>],
+    describe: impl Fn(usize) -> Description,
+    rate: u32,
+) -> Outcome {
     if holds_something_else(path) {
-        return Err(
-            Failure::new("it is not a playlist, so `save` will not overwrite it").about(path.display())
-        );
+        let refusal = Failure::new("it is not a playlist, so `save` will not overwrite it");
+        return Err(refusal.about(path.display()));
     }
-    files::write_atomically(path, entries.iter().any(|entry| entry.location.has_password()), |out| {
+    let is_private = entries.iter().any(|entry| entry.has_password());
+    files::write_atomically(path, is_private, |out| {
         writeln!(out, "#EXTM3U")?;
-        entries
-            .iter()
-            .enumerate()
-            .try_for_each(|(place, entry)| write_entry(out, entry, listing(place), rate))
+        for (place, entry) in entries.iter().enumerate() {
+            write_entry(out, entry, &describe(place), rate)?;
+        }
+        Ok(())
     })
 }
 
-/// One slip of tab completion is not to cost a song.
+/// One slip of tab completion must not cost a song.
 fn holds_something_else(path: &Path) -> bool {
-    let location = Location::File(path.into());
-    let content = || sniff(&mut Input::open(&location, &Arc::default())?, &location.extension());
-    path.metadata().is_ok_and(|old| old.is_file() && old.len() > 0)
-        && !matches!(content(), Ok(Content::List(_) | Content::Hls))
+    if !path.metadata().is_ok_and(|old| old.is_file() && old.len() > 0) {
+        return false;
+    }
+    let extension = Location::File(path.into()).extension();
+    let content = Input::of_file(path).and_then(|mut input| sniff(&mut input, &extension));
+    !matches!(content, Ok(Content::List(_) | Content::Hls))
 }
 
-pub(super) fn write_entry(out: &mut dyn Write, entry: &Entry, listing: Listing, rate: u32) -> io::Result<()> {
+pub(super) fn write_entry(
+    out: &mut dyn Write,
+    entry: &Entry,
+    description: &Description,
+    rate: u32,
+) -> io::Result<()> {
     if entry.location == Location::Stdin {
         return Ok(());
     }
-    if let Some(title) = listing.title {
-        let name = listing.artist.map_or(title.clone(), |artist| format!("{artist} - {title}"));
-        let seconds = listing.duration.map_or(-1.0, f64::round);
+    if let Some(title) = description.tags.text(Tag::Title) {
+        let name = match description.tags.any_artist() {
+            Some(artist) => format!("{artist} - {title}"),
+            None => title,
+        };
+        let seconds = description.duration.map_or(-1.0, f64::round);
         writeln!(out, "#EXTINF:{seconds},{}", name.replace(char::is_control, " "))?;
     }
     for (directive, time) in [FROM, TO].into_iter().zip(entry.stretch(rate)) {
@@ -91,13 +110,12 @@ pub(super) fn write_entry(out: &mut dyn Write, entry: &Entry, listing: Listing, 
             writeln!(out, "{directive}{}.{:09}", time.as_secs(), time.subsec_nanos())?;
         }
     }
-    if let Some(fields) = options::write(&entry.options) {
+    if let Some(fields) = options::write(entry) {
         writeln!(out, "{}{fields}", options::DIRECTIVE)?;
     }
-    // A name that a line cannot hold as it is goes in as a URL.
-    let plain = |name: &&str| !name.contains(char::is_control) && name.trim() == *name;
-    match entry.location.path().and_then(Path::to_str).filter(plain) {
-        Some(name) => writeln!(out, "{name}"),
-        None => writeln!(out, "{}", entry.location.to_url()),
+    match entry.location.path().and_then(Path::to_str) {
+        Some(name) if !name.contains(char::is_control) && name.trim() == name => writeln!(out, "{name}"),
+        // A name that a line cannot hold as it is goes in as a URL.
+        _ => writeln!(out, "{}", entry.location.to_url()),
     }
 }

@@ -3,9 +3,10 @@
 //! ASX only looks like XML. Its tags are in any case, need not be closed, and hold bare ampersands,
 //! so an XML parser refuses most real files.
 
-use super::{Rows, non_empty};
+use super::Rows;
 use crate::base::Outcome;
 use crate::base::text::{numbered_lines, strip_prefix_any_case};
+use crate::decode::Tag;
 use crate::track::Label;
 
 pub(super) fn parse(text: &str) -> Outcome<Rows> {
@@ -49,13 +50,13 @@ fn parse_markup(mut text: &str) -> Outcome<Rows> {
             if text.starts_with("<!--") { text.find("-->") } else { tag_end(text) }.unwrap_or(text.len());
         let (tag, after) = (&text[1..end.max(1)], text.get(end + 1..).unwrap_or_default());
         let name = tag.split(char::is_whitespace).next().unwrap_or_default().to_ascii_lowercase();
-        let content = || non_empty(&unescaped(after.split('<').next().unwrap_or_default()));
+        let content = || unescaped(after.split('<').next().unwrap_or_default());
         let target = attribute(tag, if name == "media" { "src" } else { "href" }).map(unescaped);
         match (&*name, &mut entry, target) {
             ("entry", ..) => close(entry.replace(Entry::default()), &mut rows)?,
             ("/entry", ..) => close(entry.take(), &mut rows)?,
-            ("title", Some(entry), _) => entry.label.title = content(),
-            ("author", Some(entry), _) => entry.label.artist = content(),
+            ("title", Some(entry), _) => entry.label.tags.set(Tag::Title, &content()),
+            ("author", Some(entry), _) => entry.label.tags.set(Tag::Artist, &content()),
             ("ref", Some(entry), Some(target)) => {
                 entry.target.take_if(|(known, _)| is_unplayable(known));
                 entry.target.get_or_insert((target, line));

@@ -50,8 +50,18 @@ struct Rows {
 
 impl Rows {
     fn push(&mut self, target: &str, label: Label, line: usize) -> Outcome {
-        let label = (label != Label::default()).then(|| Box::new(label));
-        self.rows.push(Row { target: target.into(), label, options: None, line });
+        self.push_with_options(target, label, None, line)
+    }
+
+    fn push_with_options(
+        &mut self,
+        target: &str,
+        label: Label,
+        options: Option<Options>,
+        line: usize,
+    ) -> Outcome {
+        let label = if label == Label::default() { None } else { Some(Box::new(label)) };
+        self.rows.push(Row { target: target.into(), label, options: options.map(Box::new), line });
         self.check_size()
     }
 
@@ -98,10 +108,6 @@ fn parse(bytes: &[u8], format: ListFormat, encoding: Option<Encoding>) -> Outcom
 pub fn inner_tracks(sheet: &str) -> Vec<Label> {
     let rows = cue::parse(sheet).map(|parsed| parsed.rows).ok().filter(|rows| rows.len() > 1);
     rows.into_iter().flatten().filter_map(|row| row.label.map(|label| *label)).collect()
-}
-
-fn non_empty(text: &str) -> Option<String> {
-    Some(text.trim()).filter(|text| !text.is_empty()).map(str::to_owned)
 }
 
 /// A stated length in seconds; streams state -1.

@@ -1,60 +1,222 @@
-//! An entry's options in a saved playlist: a comment that other players pass over, such as
-//! `#EXTSEGUE:version=1 gain=-6dB loop=2`. The names and the values are those of the flags.
+//! What only segue keeps of an entry in a saved playlist: a comment that other players pass over, such
+//! as `#EXTSEGUE:version=1 gain=-6dB loop=2`. Options have the names and the values of their flags.
+//!
+//! Version 2 added the options that `VERSION_1_FIELDS` lacks, and what a label holds: `sheet`, `from`,
+//! `to`, and a `tag.NAME` for each value of a tag.
 
-use std::fmt::Display;
+use std::fmt::{Display, Write};
 use std::str::FromStr;
+use std::sync::Arc;
 
 use clap::ValueEnum;
+use percent_encoding::percent_decode_str;
 
-use crate::decode::Vorbis;
-use crate::track::Options;
+use crate::base::text::without_passwords;
+use crate::decode::{ReadOptions, Tag};
+use crate::source::{Location, Retries};
+use crate::track::{Entry, Label, Options, Sorting, Standby, TrackOptions};
 
 pub(super) const DIRECTIVE: &str = "#EXTSEGUE:";
-const VERSION: &str = "1";
+const TAG_PREFIX: &str = "tag.";
+/// A line with no other fields is written as version 1, which more releases can read.
+const VERSION_1_FIELDS: [&str; 7] = ["gain", "fade-in", "fade-out", "loop", "raw", "encoding", "vorbis"];
 
-/// Each as `NAME=VALUE`.
-pub fn saved_options(Options { track, reading, .. }: &Options) -> impl Iterator<Item = String> + use<> {
-    fn field(name: &str, value: Option<impl Display>) -> Option<String> {
-        value.map(|value| format!("{name}={value}"))
+/// Each is `NAME=VALUE`, or only `NAME` for a switch.
+#[derive(Default)]
+struct Fields(Vec<String>);
+
+impl Fields {
+    fn value(&mut self, name: &str, value: Option<impl Display>) {
+        if let Some(value) = value {
+            self.0.push(format!("{name}={value}"));
+        }
     }
-    let fields = [
-        field("gain", track.gain),
-        field("fade-in", track.fade_in),
-        field("fade-out", track.fade_out),
-        field("loop", track.plays),
-        field("raw", reading.raw),
-        field("encoding", reading.encoding.map(<&str>::from)),
-        field("vorbis", reading.vorbis.and_then(|it| Some(it.to_possible_value()?.get_name().to_owned()))),
-    ];
-    fields.into_iter().flatten()
+
+    fn choice(&mut self, name: &str, choice: Option<impl ValueEnum>) {
+        let value = choice.and_then(|choice| choice.to_possible_value());
+        self.value(name, value.as_ref().map(|value| value.get_name()));
+    }
+
+    fn switch(&mut self, name: &str, is_on: bool) {
+        if is_on {
+            self.0.push(name.into());
+        }
+    }
+
+    /// The patterns have no `..`, so that the compiler names an option that is not saved.
+    fn add_options(&mut self, Options { track, reading, standby }: &Options) {
+        let TrackOptions { start, end, gain, fade_in, fade_out, plays, resume } = *track;
+        self.value("start", start);
+        self.value("end", end);
+        self.value("gain", gain);
+        self.value("fade-in", fade_in);
+        self.value("fade-out", fade_out);
+        self.value("loop", plays);
+        self.switch("resume", resume);
+
+        let ReadOptions { raw, encoding, vorbis } = *reading;
+        self.value("raw", raw);
+        self.value("encoding", encoding.map(<&str>::from));
+        self.choice("vorbis", vorbis);
+
+        if let Some(Standby { retries, fallback, sort: Sorting { order } }) = standby.as_deref() {
+            match retries {
+                Retries::Times(count) => self.value("retry", Some(count)),
+                Retries::Forever => self.value("retry", Some("forever")),
+            }
+            // A URL holds no space and no line end, whatever the path does.
+            self.value("fallback", fallback.as_ref().map(Location::to_url));
+            self.choice("sort", *order);
+        }
+    }
+
+    /// Adds what the lines for other players cannot say.
+    fn add_label(&mut self, label: &Label, options: &Options) {
+        let Label { tags, duration: _, from, to, sheet, has_local_fallback: _ } = label;
+        // VLC's lines give the label's stretch and the options' cut as one.
+        if options.track.is_cut() {
+            self.value("from", *from);
+            self.value("to", *to);
+        }
+        self.switch("sheet", sheet.is_some());
+        let is_only_a_title = tags.stored_pairs().all(|(name, _)| name == Tag::Title.field());
+        if sheet.is_some() || !is_only_a_title {
+            for (name, value) in tags.stored_pairs() {
+                self.value(&format!("{TAG_PREFIX}{name}"), Some(escaped(&value)));
+            }
+        }
+    }
+}
+
+/// Percent escapes keep a text within its field and its line.
+fn escaped(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_whitespace() || character.is_control() || "%#".contains(character) {
+            for byte in character.encode_utf8(&mut [0; 4]).bytes() {
+                let _ = write!(safe, "%{byte:02X}");
+            }
+        } else {
+            safe.push(character);
+        }
+    }
+    safe
+}
+
+/// The options as the flags that would give them, without their dashes.
+pub fn saved_options(options: &Options) -> impl Iterator<Item = String> + use<> {
+    let mut fields = Fields::default();
+    fields.add_options(options);
+    fields.0.into_iter()
 }
 
 /// What follows the directive, unless there is nothing to say.
-pub(super) fn write(options: &Options) -> Option<String> {
-    let fields = Vec::from_iter(saved_options(options));
-    (!fields.is_empty()).then(|| format!("version={VERSION} {}", fields.join(" ")))
+pub(super) fn write(entry: &Entry) -> Option<String> {
+    let mut fields = Fields::default();
+    fields.add_options(&entry.options);
+    if let Some(label) = &entry.label {
+        fields.add_label(label, &entry.options);
+    }
+    let Fields(fields) = fields;
+    if fields.is_empty() {
+        return None;
+    }
+    let fits_version_1 = fields.iter().all(|field| VERSION_1_FIELDS.contains(&name_and_value(field).0));
+    let version = if fits_version_1 { 1 } else { 2 };
+    Some(format!("version={version} {}", fields.join(" ")))
 }
 
-pub(super) fn read(text: &str) -> Result<Options, String> {
-    fn set<T: FromStr<Err: Display>>(slot: &mut Option<T>, value: &str) -> Result<(), String> {
-        value.parse().map(|value| *slot = Some(value)).map_err(|why: T::Err| why.to_string())
+fn name_and_value(field: &str) -> (&str, &str) {
+    field.split_once('=').unwrap_or((field, ""))
+}
+
+/// What one directive says.
+#[derive(Default)]
+pub(super) struct Directive {
+    track: TrackOptions,
+    reading: ReadOptions,
+    retries: Option<Retries>,
+    fallback: Option<Location>,
+    sort: Sorting,
+    label: Label,
+}
+
+impl Directive {
+    pub fn read(text: &str) -> Result<Self, String> {
+        let mut directive = Self::default();
+        for field in text.split_whitespace() {
+            let (name, value) = name_and_value(field);
+            if let Err(why) = directive.set(&name.to_ascii_lowercase(), value) {
+                return Err(format!(
+                    "`{}`: {why}; the entry plays without its options",
+                    without_passwords(field)
+                ));
+            }
+        }
+        Ok(directive)
     }
-    let Options { mut track, mut reading, standby } = Options::default();
-    for field in text.split_whitespace() {
-        let (name, value) = field.split_once('=').unwrap_or((field, ""));
-        let outcome = match name.to_ascii_lowercase().as_str() {
-            "version" if value == VERSION => Ok(()),
-            "version" => Err(format!("this segue reads version {VERSION}")),
-            "gain" => set(&mut track.gain, value),
-            "fade-in" => set(&mut track.fade_in, value),
-            "fade-out" => set(&mut track.fade_out, value),
-            "loop" => set(&mut track.plays, value),
-            "raw" => set(&mut reading.raw, value),
-            "encoding" => set(&mut reading.encoding, value),
-            "vorbis" => Vorbis::from_str(value, true).map(|decoder| reading.vorbis = Some(decoder)),
-            _ => Err("no such option".into()),
-        };
-        outcome.map_err(|why| format!("`{field}`: {why}; the entry plays without its options"))?;
+
+    /// The patterns have no `..`, so that the compiler names an option that is not read.
+    fn set(&mut self, name: &str, value: &str) -> Result<(), String> {
+        let Self { track, reading, retries, fallback, sort: Sorting { order }, label } = self;
+        let TrackOptions { start, end, gain, fade_in, fade_out, plays, resume } = track;
+        let ReadOptions { raw, encoding, vorbis } = reading;
+        match name {
+            "version" if matches!(value, "1" | "2") => {}
+            "version" => return Err("this segue reads versions 1 and 2".into()),
+            "start" => *start = Some(parse(value)?),
+            "end" => *end = Some(parse(value)?),
+            "gain" => *gain = Some(parse(value)?),
+            "fade-in" => *fade_in = Some(parse(value)?),
+            "fade-out" => *fade_out = Some(parse(value)?),
+            "loop" => *plays = Some(parse(value)?),
+            "resume" | "sheet" if !value.is_empty() => return Err("it takes no value".into()),
+            "resume" => *resume = true,
+            "raw" => *raw = Some(parse(value)?),
+            "encoding" => *encoding = Some(parse(value)?),
+            "vorbis" => *vorbis = Some(ValueEnum::from_str(value, true)?),
+            "retry" => *retries = Some(parse(value)?),
+            "fallback" => *fallback = Some(parse_location(value)?),
+            "sort" => *order = Some(ValueEnum::from_str(value, true)?),
+            "sheet" => label.sheet = Some(Box::default()),
+            "from" => label.from = Some(parse(value)?),
+            "to" => label.to = Some(parse(value)?),
+            _ => {
+                let tag = name.strip_prefix(TAG_PREFIX).ok_or("no such option")?;
+                let text = percent_decode_str(value).decode_utf8().or(Err("it is not UTF-8 text"))?;
+                label.tags.add_stored(tag, &text);
+            }
+        }
+        Ok(())
     }
-    Ok(Options { track, reading, standby })
+
+    /// Puts what it says in place of what the lines for other players said, and gives the options.
+    pub fn apply_to(self, label: &mut Label) -> Options {
+        let Self { track, reading, retries, fallback, sort, label: own } = self;
+        if track.is_cut() || own.from.is_some() || own.to.is_some() {
+            label.from = own.from;
+            label.to = own.to;
+        }
+        if own.sheet.is_some() || !own.tags.is_empty() {
+            label.tags = own.tags;
+            label.sheet = own.sheet;
+        }
+        label.has_local_fallback = matches!(fallback, Some(Location::File(_)));
+        // As with the flags, a fallback implies `retry=forever`.
+        let retries = if fallback.is_some() { retries.or(Some(Retries::Forever)) } else { retries };
+        let standby = retries.map(|retries| Arc::new(Standby { retries, fallback, sort }));
+        Options { track, reading, standby }
+    }
+}
+
+fn parse<T: FromStr<Err: Display>>(value: &str) -> Result<T, String> {
+    value.parse().map_err(|why: T::Err| why.to_string())
+}
+
+fn parse_location(value: &str) -> Result<Location, String> {
+    match Location::from_url(value) {
+        Some(location) => location.map_err(|failure| failure.message),
+        None if value.starts_with('/') => Ok(Location::File(value.into())),
+        None => Err("expected a URL or an absolute path".into()),
+    }
 }

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{Rows, non_empty, stated_seconds};
+use super::{Rows, stated_seconds};
 use crate::base::text::numbered_lines;
 use crate::base::{Outcome, limits};
+use crate::decode::Tag;
 use crate::track::Label;
 
 #[derive(Default)]
@@ -35,7 +36,7 @@ pub(super) fn parse(text: &str) -> Outcome<Rows> {
                 files += 1;
             }
             ("file", _) => rows.fault(line, "expected a number and a name, as in File1=song.ogg")?,
-            ("title", Ok(number)) => entries.entry(number).or_default().label.title = non_empty(value),
+            ("title", Ok(number)) => entries.entry(number).or_default().label.tags.set(Tag::Title, value),
             ("length", Ok(number)) => {
                 entries.entry(number).or_default().label.duration = stated_seconds(value)
             }

@@ -11,7 +11,7 @@ use super::{Row, decode, m3u};
 use crate::base::collate::{folded, natural_key};
 use crate::base::{Failure, Outcome, files, limits, text};
 use crate::source::{Input, Location, lowercase_extension, tidy};
-use crate::track::{Entry, Listing, Options};
+use crate::track::{Description, Entry, Options};
 
 pub struct Stored {
     pub name: String,
@@ -84,9 +84,9 @@ impl Document {
     }
 
     /// `rate` gives meaning to cuts in frames.
-    pub fn block_of(entry: &Entry, listing: Listing, rate: u32) -> String {
+    pub fn block_of(entry: &Entry, description: &Description, rate: u32) -> String {
         let mut block = Vec::new();
-        let _ = m3u::write_entry(&mut block, entry, listing, rate);
+        let _ = m3u::write_entry(&mut block, entry, description, rate);
         String::from_utf8_lossy(&block).into()
     }
 

@@ -1,8 +1,12 @@
 //! Each format, as people really save it, gives the rows of the clean file.
 
+use clap::Args;
 use proptest::prelude::*;
 
 use super::*;
+use crate::decode::{ReadOptions, Tag, Tags};
+use crate::source::Location;
+use crate::track::{Entry, Sorting, TrackOptions};
 
 const SAMPLES: [(ListFormat, &str); 5] = [
     (ListFormat::M3u, "#EXTM3U\n#EXTINF:12 group=\"a,b\",één, two\nsub/1.ogg\n2.ogg\n"),
@@ -31,7 +35,7 @@ fn targets_and_titles(bytes: &[u8], format: ListFormat) -> Vec<(String, Option<S
     parsed
         .rows
         .into_iter()
-        .map(|row| (row.target.trim().into(), row.label.and_then(|label| label.title)))
+        .map(|row| (row.target.trim().into(), row.label.and_then(|label| label.tags.text(Tag::Title))))
         .collect()
 }
 
@@ -68,8 +72,49 @@ fn rows_know_their_lines() {
     assert_eq!(lines, [[3, 4], [3, 2], [3, 5], [1, 5], [3, 4]]);
 }
 
+/// A value for each flag of an entry's options. A flag that has none here fails the test below.
+const FLAG_VALUES: [(&str, &str); 11] = [
+    ("start", "=7f"),
+    ("end", "=1.5s"),
+    ("gain", "=-6dB"),
+    ("fade-in", "=0.25s"),
+    ("fade-out", "=9f"),
+    ("loop", "=forever"),
+    ("resume", ""),
+    ("raw", "=s16le:8000:1"),
+    ("encoding", "=Shift_JIS"),
+    ("vorbis", "=lewton"),
+    ("sort", "=track"),
+];
+
+#[test]
+fn every_flag_is_read_and_saved_under_its_own_name() {
+    let grammar = TrackOptions::augment_args(clap::Command::new("add"));
+    let grammar = Sorting::augment_args(ReadOptions::augment_args(grammar));
+    let mut fields = vec!["retry=3".to_owned(), "fallback=file:///a%20b/%FF%0A".to_owned()];
+    for flag in grammar.get_arguments().filter_map(clap::Arg::get_long) {
+        let (_, value) = FLAG_VALUES.iter().find(|(name, _)| *name == flag).expect(flag);
+        fields.push(format!("{flag}{value}"));
+    }
+    let row = m3u::parse(&format!("#EXTSEGUE:version=2 {}\na.wav", fields.join(" "))).unwrap().rows.remove(0);
+    let mut saved: Vec<_> = saved_options(&Options::default().before(&row.options.unwrap())).collect();
+    saved.sort();
+    fields.sort();
+    assert_eq!(saved, fields);
+}
+
 proptest! {
     #![proptest_config(crate::base::seeded(2000))]
+
+    #[test]
+    fn no_tag_can_break_its_line(title in "a[a %#=,\r\n\t\u{85}\u{a0}\u{2028}é2]{0,12}a") {
+        let label = Label::of_sheet(Tags::titled(title));
+        let entry = Entry::new(Location::File("/a.wav".into()), Some(Box::new(label)), None, Default::default());
+        let block = stored::Document::block_of(&entry, &entry.description(None), 48_000);
+        let read = m3u::parse(&block).unwrap();
+        prop_assert_eq!((read.rows.len(), read.faults.len()), (1, 0));
+        prop_assert_eq!(&read.rows[0].label, &entry.label);
+    }
 
     #[test]
     fn a_mutated_playlist_is_read_or_refused(sample in 0..SAMPLES.len(), edits in prop::collection::vec((0..200usize, 0..128u8, 0..3), 1..6)) {

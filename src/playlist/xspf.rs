@@ -3,9 +3,10 @@
 use roxmltree::{Document, NS_XML_URI, Node};
 use url::Url;
 
-use super::{Rows, non_empty, stated_seconds};
+use super::{Rows, stated_seconds};
 use crate::base::text::numbered_lines;
 use crate::base::{Failure, Outcome};
+use crate::decode::Tag;
 use crate::track::Label;
 
 pub(super) fn parse(text: &str) -> Outcome<Rows> {
@@ -15,30 +16,40 @@ pub(super) fn parse(text: &str) -> Outcome<Rows> {
         Document::parse(xml).map_err(|error| Failure::new(format!("it is not valid XML: {error}")))?;
     let list = child(document.root_element(), "trackList").ok_or(Failure::new("it has no <trackList>"))?;
     let mut rows = Rows::default();
-    // Counted on from track to track: the parser's own line numbers each cost a pass over the text.
-    let (mut line, mut counted) = (1, 0);
+    // Lines are counted on from track to track, as the parser's own numbers each cost a pass over the text.
+    let mut line = 1;
+    let mut counted = 0;
     for track in list.children().filter(|node| is_named(node, "track")) {
         let location = child(track, "location");
         let start = text.len() - xml.len() + location.unwrap_or(track).range().start;
         line += numbered_lines(&text[counted..=start]).count() - 1;
         counted = start;
-        let field = |name| child(track, name)?.text().and_then(non_empty);
-        let duration = field("duration").as_deref().and_then(stated_seconds).map(|millis| millis / 1000.0);
-        let label = Label {
-            title: field("title"),
-            artist: field("creator"),
-            album: field("album"),
-            duration,
-            ..Label::default()
-        };
-        match field("location") {
-            Some(target) => {
-                rows.push(&location.iter().flat_map(Node::ancestors).fold(target, within_base), label, line)?
+        match location.zip(text_of(track, "location")) {
+            Some((location, target)) => {
+                let target = location.ancestors().fold(target.to_owned(), within_base);
+                rows.push(&target, label_of(track), line)?;
             }
             None => rows.fault(line, "the track has no <location>")?,
         }
     }
     Ok(rows)
+}
+
+fn label_of(track: Node) -> Label {
+    let millis = text_of(track, "duration").and_then(stated_seconds);
+    let mut label = Label { duration: millis.map(|millis| millis / 1000.0), ..Label::default() };
+    for (tag, name) in [(Tag::Title, "title"), (Tag::Artist, "creator"), (Tag::Album, "album")] {
+        if let Some(text) = text_of(track, name) {
+            label.tags.set(tag, text);
+        }
+    }
+    label
+}
+
+/// The text of a child, unless it is empty.
+fn text_of<'a>(parent: Node<'a, '_>, name: &str) -> Option<&'a str> {
+    let text = child(parent, name)?.text()?.trim();
+    if text.is_empty() { None } else { Some(text) }
 }
 
 /// What `<?xml … encoding="…"?>` says, where that is not just the default.
@@ -47,14 +58,15 @@ pub(super) fn declared_encoding(bytes: &[u8]) -> Option<&'static encoding_rs::En
     let label = str::from_utf8(declaration).ok()?.split_once("encoding")?.1.split(['"', '\'']).nth(1)?;
     // A declaration that can be read as ASCII is not in UTF-16, whatever it says.
     encoding_rs::Encoding::for_label_no_replacement(label.as_bytes())
-        .filter(|it| it.output_encoding() != encoding_rs::UTF_8)
+        .filter(|encoding| encoding.output_encoding() != encoding_rs::UTF_8)
 }
 
 /// A relative base leaves the target relative, to the next base out or to the playlist.
 fn within_base(target: String, node: Node) -> String {
-    let Some(base) = node.attribute((NS_XML_URI, "base")).filter(|_| Url::parse(&target).is_err()) else {
+    let Some(base) = node.attribute((NS_XML_URI, "base")) else { return target };
+    if Url::parse(&target).is_ok() {
         return target;
-    };
+    }
     match Url::parse(base) {
         Ok(base) => base.join(&target).map_or(target, String::from),
         Err(_) if target.starts_with('/') => target,

@@ -6,62 +6,13 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AlbumPlace, Chapters, Cut, Listing, MoreTags, Options, TrackOptions};
+use super::{AlbumPlace, Chapters, Cut, Description, Label, Listing, Options, TrackOptions};
 use crate::audio::{Plays, Time, seconds};
 use crate::base::files::Stamp;
 use crate::base::text::without_passwords;
 use crate::base::{Failure, Outcome, lock};
-use crate::decode::{Decoder, Facts, Loudness, ReadOptions, Tag, Tags};
+use crate::decode::{Decoder, Facts, Loudness, ReadOptions, Tags};
 use crate::source::{Content, Input, ListFormat, Location, Pipe, USED_UP, Watch, hls, sniff};
-
-/// What a playlist says about an entry.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Label {
-    pub title: Option<String>,
-    pub artist: Option<String>,
-    pub album: Option<String>,
-    pub duration: Option<f64>,
-    /// The stretch of the file that is this track, as a CUE sheet has it.
-    pub from: Option<Time>,
-    pub to: Option<Time>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub sheet: Option<Box<SheetTags>>,
-}
-
-/// What only a CUE sheet says.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct SheetTags {
-    #[serde(flatten)]
-    more: MoreTags,
-    track_loudness: Loudness,
-    album_loudness: Loudness,
-}
-
-impl Label {
-    pub fn of_sheet(tags: Tags) -> Self {
-        let Listing { title, artist, album, more, .. } = tags.listing();
-        let sheet =
-            SheetTags { more, track_loudness: tags.track_loudness, album_loudness: tags.album_loudness };
-        Self { title, artist, album, sheet: Some(Box::new(sheet)), ..Self::default() }
-    }
-
-    /// A playlist's word goes before the file's tags.
-    pub fn before(&self, file: Tags) -> Tags {
-        let more = self.sheet.as_ref().map(|sheet| sheet.more.clone()).unwrap_or_default();
-        let artist = self.artist.clone().or_else(|| file.any_artist());
-        let own = [
-            (Tag::Title, self.title.as_ref().map(|title| without_artist(title, artist.as_deref()).into())),
-            (Tag::Artist, self.artist.clone()),
-            (Tag::Album, self.album.clone()),
-            (Tag::AlbumArtist, more.album_artist),
-            (Tag::Track, more.number.map(|number| number.to_string())),
-            (Tag::Disc, more.disc.map(|disc| disc.to_string())),
-            (Tag::Date, more.date),
-            (Tag::Genre, more.genre),
-        ];
-        own.into_iter().filter_map(|(tag, value)| Some((tag, value?))).collect::<Tags>().or(file)
-    }
-}
 
 /// The line of a playlist that named an entry.
 #[derive(Clone, Debug)]
@@ -170,7 +121,24 @@ impl Entry {
         origin: Option<Origin>,
         options: Arc<Options>,
     ) -> Self {
-        Self { location, label, origin, options, reading: Mutex::default() }
+        let mut entry = Self { location, label, origin, options, reading: Mutex::default() };
+        if entry.has_forbidden_fallback() {
+            // Nothing stands by for it, so its turn reports the fault once and moves on.
+            Arc::make_mut(&mut entry.options).standby = None;
+        }
+        entry
+    }
+
+    /// Whether a playlist from the network gave it a local file as its fallback.
+    fn has_forbidden_fallback(&self) -> bool {
+        self.label.as_ref().is_some_and(|label| label.has_local_fallback)
+            && self.origin.as_ref().is_some_and(|origin| matches!(origin.playlist.location, Location::Url(_)))
+    }
+
+    /// Whether a file that stores it has to be private.
+    pub fn has_password(&self) -> bool {
+        let fallback = self.options.standby.as_ref().and_then(|standby| standby.fallback.as_ref());
+        self.location.has_password() || fallback.is_some_and(Location::has_password)
     }
 
     /// `change` must be quick: the player's thread takes this lock too.
@@ -182,46 +150,54 @@ impl Entry {
         self.open_for(Time::ZERO, watch)
     }
 
-    /// For a play from `offset`. A place within a disc image is kept, so the image is not divided.
+    /// Opens it for a play from `offset`. A place within a disc image is kept, so the image is not divided.
     pub fn open_for(&self, offset: Time, watch: &Arc<Watch>) -> Outcome<Opened> {
-        let input = match self.reading(|it| (it.opened.take(), it.pipe.clone(), it.is_used_up)) {
-            (Some(decoder), ..) => return Ok(Opened::Audio(decoder)),
-            (_, _, true) => return Err(Failure::new(USED_UP)),
-            (_, Some(pipe), _) => Input::from_pipe(pipe, watch),
-            _ => Input::open(&self.location, watch)?,
-        };
-        // If two threads have opened a pipe at once, they go on with the first.
-        let input = match input.pipe().cloned() {
-            Some(pipe) => Input::from_pipe(self.reading(|it| it.pipe.get_or_insert(pipe).clone()), watch),
-            None => input,
-        };
+        if self.has_forbidden_fallback() {
+            return Err(Failure::new("a playlist from the network may not name a local file as a fallback"));
+        }
+        if let Some(decoder) = self.reading(|reading| reading.opened.take()) {
+            return Ok(Opened::Audio(decoder));
+        }
+        let input = self.open_input(watch)?;
         let mut decoder = match Opened::from_input(input, &self.location.extension(), self.options.reading)? {
             Opened::Audio(decoder) => decoder,
             list => return Ok(list),
         };
+        let is_regular_file = decoder.facts.stamp.is_some();
         let tags = &mut decoder.facts.tags;
-        if let Some(sheet) = tags
-            .cue_sheet
-            .take()
-            .filter(|_| decoder.facts.stamp.is_some() && offset.is_zero() && self.is_whole_file())
+        if let Some(sheet) = tags.cue_sheet.take()
+            && is_regular_file
+            && offset.is_zero()
+            && self.is_whole_file()
         {
-            return Ok(Opened::List(
-                Box::new(Input::from_reader(std::io::Cursor::new(sheet))),
-                ListFormat::InnerCue,
-            ));
+            let input = Input::from_reader(std::io::Cursor::new(sheet));
+            return Ok(Opened::List(Box::new(input), ListFormat::InnerCue));
         }
-        if let Some(sheet) = self.label.as_ref().and_then(|label| label.sheet.as_ref()) {
-            tags.track_loudness = sheet.track_loudness.or(tags.track_loudness);
-            tags.album_loudness = sheet.album_loudness.or(tags.album_loudness);
+        if let Some(label) = &self.label {
+            tags.track_loudness = label.tags.track_loudness.or(tags.track_loudness);
+            tags.album_loudness = label.tags.album_loudness.or(tags.album_loudness);
         }
         Ok(Opened::Audio(decoder))
     }
 
+    fn open_input(&self, watch: &Arc<Watch>) -> Outcome<Input> {
+        let (pipe, is_used_up) = self.reading(|reading| (reading.pipe.clone(), reading.is_used_up));
+        if is_used_up {
+            return Err(Failure::new(USED_UP));
+        }
+        if let Some(pipe) = pipe {
+            return Ok(Input::from_pipe(pipe, watch));
+        }
+        let input = Input::open(&self.location, watch)?;
+        let Some(pipe) = input.pipe().cloned() else { return Ok(input) };
+        // If two threads have opened a pipe at once, they go on with the first.
+        let first = self.reading(|reading| reading.pipe.get_or_insert(pipe).clone());
+        Ok(Input::from_pipe(first, watch))
+    }
+
     /// A cut or a loop means the file as one, and a sheet's track is not divided again.
     fn is_whole_file(&self) -> bool {
-        let TrackOptions { start, end, plays, .. } = self.options.track;
-        let is_part = |label: &Label| label.from.or(label.to).is_some() || label.sheet.is_some();
-        start.or(end).is_none() && plays.is_none() && !self.label.as_deref().is_some_and(is_part)
+        self.options.track.plays_whole_file_once() && !self.label.as_deref().is_some_and(Label::is_part)
     }
 
     /// Takes back what `open` gave, unread, which saves a second connection.
@@ -358,40 +334,28 @@ impl Entry {
         [start.map(in_file).or(from), end.map(in_file).into_iter().chain(to).min()]
     }
 
-    /// What is known so far.
-    pub fn listing(&self) -> Listing {
-        self.listing_with(self.details().as_deref())
-    }
-
-    /// The file's tags, behind what a playlist says.
+    /// The playlist's tags, with the file's where it gives none.
     pub fn labelled(&self, file: Tags) -> Tags {
-        self.label.iter().fold(file, |file, label| label.before(file))
-    }
-
-    pub fn listing_with(&self, details: Option<&Details>) -> Listing {
-        let facts = details.map(|details| &details.facts);
-        let measured = facts.and_then(|facts| self.loudness(facts.stamp));
-        Listing {
-            loudness: measured.and_then(|it| it.lufs),
-            peak: measured.map(|it| it.peak),
-            path: self.location.to_string(),
-            duration: details.map_or(self.label.as_ref().and_then(|label| label.duration), Details::duration),
-            codec: facts.map(|facts| facts.codec.clone()),
-            rate: facts.map(|facts| facts.rate),
-            channels: facts.map(|facts| facts.channels),
-            ..self.labelled(facts.map(|facts| facts.tags.clone()).unwrap_or_default()).listing()
+        match &self.label {
+            Some(label) => label.before(file),
+            None => file,
         }
     }
-}
 
-/// An M3U's title is usually "Artist - Title", and the artist is not always spelt as in the tag.
-fn without_artist<'a>(title: &'a str, artist: Option<&str>) -> &'a str {
-    let plain = |name: &str| name.to_lowercase().trim_start_matches("the ").to_owned();
-    let Some(artist) = artist else { return title };
-    // An artist's name may itself hold dashes.
-    let own_dashes = artist.matches(" - ").count();
-    match title.match_indices(" - ").nth(own_dashes) {
-        Some((at, dash)) if plain(&title[..at]) == plain(artist) => &title[at + dash.len()..],
-        _ => title,
+    /// What its label and these details of its source say. `library::describe` looks further.
+    pub fn description(&self, details: Option<&Details>) -> Description {
+        let mut description = Description::default();
+        if let Some(details) = details {
+            description = details.into();
+            description.measured = self.loudness(details.facts.stamp);
+        } else if let Some(label) = &self.label {
+            description.duration = label.duration;
+        }
+        Description { tags: self.labelled(description.tags), ..description }
+    }
+
+    /// What the entry itself knows so far.
+    pub fn listing(&self) -> Listing {
+        Listing::new(self.location.to_string(), self.description(self.details().as_deref()))
     }
 }

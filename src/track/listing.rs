@@ -1,11 +1,21 @@
 //! A track as JSON shows it.
 
-use serde::{Deserialize, Serialize};
+use std::fmt;
 
+use serde::de::{MapAccess, Visitor};
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value;
+
+use super::Description;
 use crate::base::text;
 use crate::decode::{Tag, Tags};
 
-/// A track, as far as it is known.
+/// These have fields of their own in a [`Listing`], but for `Name`, which only MPD's clients are sent.
+const NOT_AMONG_OTHER_TAGS: [Tag; 4] = [Tag::Title, Tag::Artist, Tag::Album, Tag::Name];
+/// Even a brief listing has these, as `null` if need be.
+const ALWAYS_LISTED: [Tag; 5] = [Tag::AlbumArtist, Tag::Track, Tag::Disc, Tag::Date, Tag::Genre];
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Listing {
     pub path: String,
@@ -16,23 +26,60 @@ pub struct Listing {
     pub codec: Option<String>,
     pub rate: Option<u32>,
     pub channels: Option<usize>,
-    /// In LUFS, and with full scale at 1. Only of a track that has been measured.
+    /// In LUFS. Only a track that has been measured has this and a peak.
     pub loudness: Option<f64>,
+    /// Full scale is 1.
     pub peak: Option<f64>,
     #[serde(flatten)]
-    pub more: MoreTags,
-    /// Only of a track in the queue.
+    pub other: OtherTags,
+    /// Only a track in the queue has an id.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub id: Option<u64>,
-    /// Its place, from 1. Only in a listing of the queue.
+    /// Its place from 1, in a listing of the queue.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub index: Option<usize>,
 }
 
 impl Listing {
+    pub fn new(path: String, description: Description) -> Self {
+        let Description { tags, duration, format, measured } = description;
+        Self {
+            path,
+            title: tags.text(Tag::Title),
+            artist: tags.any_artist(),
+            album: tags.text(Tag::Album),
+            duration,
+            rate: format.as_ref().map(|format| format.rate),
+            channels: format.as_ref().map(|format| format.channels),
+            codec: format.map(|format| format.codec),
+            loudness: measured.and_then(|measured| measured.lufs),
+            peak: measured.map(|measured| measured.peak),
+            other: OtherTags { tags: tags.text_without(&NOT_AMONG_OTHER_TAGS), is_brief: false },
+            id: None,
+            index: None,
+        }
+    }
+
+    /// Leaves the rarer tags out of its JSON where they are unknown. In a long list that is to be
+    /// parsed again, their `null`s would take more time and memory than all else.
+    pub fn brief(mut self) -> Self {
+        self.other.is_brief = true;
+        self
+    }
+
+    /// Has every field in its JSON.
+    pub fn complete(mut self) -> Self {
+        self.other.is_brief = false;
+        self
+    }
+
     /// "Artist - Title", safe to print.
     pub fn name(&self) -> String {
-        track_name(&self.path, self.artist.as_deref(), self.title.as_deref())
+        let title = self.title_or_file_name();
+        match &self.artist {
+            Some(artist) => text::printable(&format!("{artist} - {title}")),
+            None => text::printable(title),
+        }
     }
 
     pub fn title_or_file_name(&self) -> &str {
@@ -40,51 +87,69 @@ impl Listing {
     }
 }
 
-/// The tags that do not name a track.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct MoreTags {
-    pub number: Option<u32>,
-    pub disc: Option<u32>,
-    pub date: Option<String>,
-    pub genre: Option<String>,
-    pub album_artist: Option<String>,
+/// The tags that do not name a track. In JSON each is a field of the track.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct OtherTags {
+    pub tags: Tags,
+    is_brief: bool,
 }
 
-impl MoreTags {
-    pub fn year(&self) -> Option<String> {
-        Some(year_of(self.date.as_ref()?)?.to_string())
+impl Serialize for OtherTags {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_map(None)?;
+        for tag in Tag::all().filter(|tag| !NOT_AMONG_OTHER_TAGS.contains(tag)) {
+            if self.is_brief && !self.tags.has(tag) && !ALWAYS_LISTED.contains(&tag) {
+                continue;
+            }
+            if tag.is_number() {
+                fields.serialize_entry(tag.field(), &self.tags.number(tag))?;
+            } else {
+                fields.serialize_entry(tag.field(), &self.tags.text(tag))?;
+            }
+        }
+        fields.end()
     }
 }
 
-pub fn track_name(path: &str, artist: Option<&str>, title: Option<&str>) -> String {
-    let title = title.unwrap_or(file_name(path));
-    text::printable(&artist.map_or(title.into(), |artist| format!("{artist} - {title}")))
+impl<'de> Deserialize<'de> for OtherTags {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(OtherTagsVisitor)
+    }
+}
+
+struct OtherTagsVisitor;
+
+impl<'de> Visitor<'de> for OtherTagsVisitor {
+    type Value = OtherTags;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("the fields of a track")
+    }
+
+    fn visit_map<Fields: MapAccess<'de>>(self, mut fields: Fields) -> Result<OtherTags, Fields::Error> {
+        let mut tags = Tags::default();
+        while let Some((field, value)) = fields.next_entry::<String, Value>()? {
+            match value {
+                Value::String(text) => tags.add_stored(&field, &text),
+                Value::Number(number) => tags.add_stored(&field, &number.to_string()),
+                _ => {}
+            }
+        }
+        Ok(OtherTags { tags, is_brief: false })
+    }
 }
 
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').find(|part| !part.is_empty()).unwrap_or(path)
 }
 
-impl Tags {
-    /// What they say of a track.
-    pub fn listing(&self) -> Listing {
-        Listing {
-            title: self.text(Tag::Title),
-            artist: self.any_artist(),
-            album: self.text(Tag::Album),
-            more: MoreTags {
-                number: self.number(Tag::Track),
-                disc: self.number(Tag::Disc),
-                date: self.text(Tag::Date),
-                genre: self.text(Tag::Genre),
-                album_artist: self.text(Tag::AlbumArtist),
-            },
-            ..Listing::default()
-        }
-    }
-}
-
 /// The first four digits in a row, wherever a tagger put them.
 pub fn year_of(date: &str) -> Option<u32> {
     date.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.get(..4)?.parse().ok())
+}
+
+impl Tags {
+    pub fn year(&self) -> Option<u32> {
+        year_of(self.values(Tag::Date).next()?)
+    }
 }

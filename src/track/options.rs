@@ -20,17 +20,32 @@ pub struct Options {
 }
 
 impl Options {
-    /// These, with those of a playlist where they give none. A playlist keeps its cuts in the label.
+    /// These, with those of a playlist where they give none.
     pub fn before(&self, saved: &Self) -> Self {
-        let (Self { track, reading, .. }, mut both) = (saved, self.clone());
-        (both.track.gain, both.track.plays) =
-            (self.track.gain.or(track.gain), self.track.plays.or(track.plays));
-        both.track.fade_in = self.track.fade_in.or(track.fade_in);
-        both.track.fade_out = self.track.fade_out.or(track.fade_out);
-        both.reading.raw = self.reading.raw.or(reading.raw);
-        both.reading.encoding = self.reading.encoding.or(reading.encoding);
-        both.reading.vorbis = self.reading.vorbis.or(reading.vorbis);
-        both
+        // No literal here has a `..`, so that the compiler names an option that is forgotten.
+        let track = TrackOptions {
+            start: self.track.start.or(saved.track.start),
+            end: self.track.end.or(saved.track.end),
+            gain: self.track.gain.or(saved.track.gain),
+            fade_in: self.track.fade_in.or(saved.track.fade_in),
+            fade_out: self.track.fade_out.or(saved.track.fade_out),
+            plays: self.track.plays.or(saved.track.plays),
+            resume: self.track.resume || saved.track.resume,
+        };
+        let reading = ReadOptions {
+            raw: self.reading.raw.or(saved.reading.raw),
+            encoding: self.reading.encoding.or(saved.reading.encoding),
+            vorbis: self.reading.vorbis.or(saved.reading.vorbis),
+        };
+        let standby = match (&self.standby, &saved.standby) {
+            (Some(own), Some(saved)) => Some(Arc::new(Standby {
+                retries: own.retries,
+                fallback: own.fallback.clone().or_else(|| saved.fallback.clone()),
+                sort: Sorting { order: own.sort.order.or(saved.sort.order) },
+            })),
+            (own, saved) => own.clone().or_else(|| saved.clone()),
+        };
+        Self { track, reading, standby }
     }
 
     /// Whether a command could have given them. A file can hold anything.
@@ -38,10 +53,10 @@ impl Options {
         fn reads_back<T: ToString + std::str::FromStr>(value: Option<T>) -> bool {
             value.is_none_or(|value| value.to_string().parse::<T>().is_ok())
         }
-        let TrackOptions { start, end, fade_in, fade_out, plays, .. } = self.track;
-        [start, end, fade_in, fade_out].into_iter().all(reads_back)
-            && reads_back(plays)
-            && reads_back(self.reading.raw)
+        // Every value of the types that are passed over is within limits.
+        let TrackOptions { start, end, gain: _, fade_in, fade_out, plays, resume: _ } = self.track;
+        let ReadOptions { raw, encoding: _, vorbis: _ } = self.reading;
+        [start, end, fade_in, fade_out].into_iter().all(reads_back) && reads_back(plays) && reads_back(raw)
     }
 }
 
@@ -83,15 +98,24 @@ pub struct TrackOptions {
 }
 
 impl TrackOptions {
+    pub fn is_cut(&self) -> bool {
+        self.start.is_some() || self.end.is_some()
+    }
+
+    /// Whether no cut and no loop is asked for.
+    pub fn plays_whole_file_once(&self) -> bool {
+        !self.is_cut() && self.plays.is_none()
+    }
+
     /// Refuses a stretch that is empty at every rate.
     pub fn check(&self) -> Outcome {
-        let empty = match (self.start, self.end) {
+        let is_empty = match (self.start, self.end) {
             (_, Some(end)) if end.is_zero() => true,
             (Some(Time::Nanos(start)), Some(Time::Nanos(end))) => end <= start,
             (Some(Time::Frames(start)), Some(Time::Frames(end))) => end <= start,
             _ => false,
         };
-        if empty { Err(Failure::usage("--end must be later than --start")) } else { Ok(()) }
+        if is_empty { Err(Failure::usage("--end must be later than --start")) } else { Ok(()) }
     }
 }
 

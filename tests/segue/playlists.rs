@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
+use crate::support::web::{respond, send_file, serve};
 use crate::support::*;
 
 /// Two tracks under `lists/`, and the sound of both.
@@ -315,4 +316,78 @@ fn a_playlist_that_is_saved_again_keeps_its_mode() {
     let (sandbox, _) = two_tracks();
     sandbox.sh("umask 077; echo '#EXTM3U' >shared.m3u; chmod 664 shared.m3u; segue add --loop forever lists");
     assert_eq!(sandbox.sh("segue save shared.m3u; stat -c %a shared.m3u"), "664\n");
+}
+
+/// A disc image with two tracks, of which the second starts at 1 s and is 20 dB too loud.
+fn disc_image(sandbox: &Sandbox) -> Sound {
+    let disc = noise(2 * RATE as usize, 1);
+    sandbox.wav("disc.wav", &disc);
+    sandbox.write(
+        "disc.cue",
+        "PERFORMER \"The Band\"\nTITLE \"Live\"\nREM DATE 1999\nFILE disc.wav WAVE\n\
+         TRACK 01 AUDIO\nTITLE \"One\"\nINDEX 01 00:00:00\n\
+         TRACK 02 AUDIO\nTITLE \"100% Two\"\nPERFORMER \"A Guest\"\nREM REPLAYGAIN_TRACK_GAIN -20 dB\n\
+         INDEX 01 00:01:00\n",
+    );
+    disc
+}
+
+#[test]
+fn a_saved_cue_track_keeps_its_tags_its_replaygain_and_its_own_cut() {
+    let sandbox = Sandbox::new();
+    let disc = disc_image(&sandbox);
+    sandbox.script("add disc.cue --start 7f --end 0.1\nsave saved.m3u8");
+    let expected = [&disc[7..4410], &scaled(&disc[44_107..48_510], 0.1)].concat();
+    assert_within(&sandbox.render("saved.m3u8 --replaygain track"), &expected, 1e-6);
+    assert_eq!(
+        crate::tags::info(&sandbox, "title artist album album_artist number date", "saved.m3u8"),
+        ["One|The Band|Live|The Band|1|1999", "100% Two|A Guest|Live|The Band|2|1999"]
+    );
+    sandbox.script("add saved.m3u8\nsave again.m3u8");
+    assert_eq!(sandbox.text("again.m3u8"), sandbox.text("saved.m3u8"));
+}
+
+#[test]
+fn version_2_of_a_saved_playlist_opens() {
+    let sandbox = Sandbox::new();
+    let a = noise(2 * RATE as usize, 1);
+    sandbox.wav("a.wav", &a);
+    let fixture = include_str!("../fixtures/v4/options.m3u8");
+    sandbox.write("old.m3u8", fixture);
+    let expected = scaled(&a[48_510..57_330], 0.1).repeat(2);
+    assert_within(&sandbox.render("old.m3u8 --replaygain track"), &expected, 1e-6);
+    assert_eq!(crate::tags::info(&sandbox, "title artist number", "old.m3u8"), ["100% Two|The Band|2"]);
+    sandbox.script("add old.m3u8\nsave new.m3u8");
+    let directive = fixture.lines().find(|line| line.starts_with("#EXTSEGUE:")).unwrap();
+    assert!(sandbox.text("new.m3u8").contains(directive), "{}", sandbox.text("new.m3u8"));
+}
+
+#[test]
+fn a_saved_stream_keeps_its_fallback_and_its_password_to_itself() {
+    let sandbox = Sandbox::new();
+    let port = serve(|_, wire| respond(wire, "503 Away", "", b""));
+    let fallback = format!("http://ann:secret@127.0.0.1:{port}/spare");
+    sandbox.sh(&format!("umask 022; segue add http://127.0.0.1:{port}/live --fallback {fallback}"));
+    assert_eq!(sandbox.sh("umask 022; segue save radio.m3u8; stat -c %a radio.m3u8"), "600\n");
+    assert!(sandbox.text("radio.m3u8").contains(&format!("version=2 retry=forever fallback={fallback}\n")));
+}
+
+#[test]
+fn only_a_local_playlist_may_name_a_local_fallback() {
+    let sandbox = Sandbox::new();
+    sandbox.wav("spare.wav", &steady(0.25, 4410));
+    let away = serve(|_, wire| respond(wire, "503 Away", "", b""));
+    let list = format!(
+        "#EXTM3U\n#EXTSEGUE:version=2 fallback={}\nhttp://127.0.0.1:{away}/live\n",
+        sandbox.path("spare.wav").display()
+    );
+    sandbox.write("list.m3u8", &list);
+    let remote = serve(move |request, wire| send_file(request, wire, list.as_bytes()));
+    sandbox.fails(
+        &format!("segue http://127.0.0.1:{remote}/list.m3u8 -o out.wav"),
+        1,
+        &["list.m3u8:3: ", "may not name a local file"],
+    );
+    sandbox.sh("segue add list.m3u8");
+    until("the fallback plays", || sandbox.status()["track"]["title"] == "spare.wav");
 }

@@ -1,5 +1,7 @@
 //! Tags in each scheme, as taggers really write them.
 
+use serde_json::json;
+
 use crate::support::*;
 
 /// Those fields of each track that `info` lists, joined by bars.
@@ -101,4 +103,31 @@ fn replaygain_is_read_from_rva2_and_matroska() {
             1e-6,
         );
     }
+}
+
+#[test]
+fn every_tag_is_a_field_wherever_a_track_is_shown() {
+    let sandbox = Sandbox::new();
+    sandbox.wav("source.wav", &noise(9000, 1));
+    sandbox.sh("mkdir Music; ffmpeg -v error -i source.wav -metadata COMPOSER=Bach -metadata DISK=2 \
+                -metadata MUSICBRAINZ_WORKID=w -metadata ORIGINALDATE=1721 Music/a.ogg");
+    sandbox.sh("segue library add Music; segue add Music/a.ogg --loop forever");
+    until("it has been read", || sandbox.status()["track"]["codec"] == "vorbis");
+    let first = |command: &str| sandbox.json(&format!("segue {command} --json"))[0].clone();
+    for track in [first("info Music"), first("search"), first("queue"), sandbox.status()["track"].clone()] {
+        let fields = ["composer", "disc", "musicbrainz_workid", "original_date", "conductor"];
+        assert_eq!(
+            json!(fields.map(|field| track.get(field).expect(field))),
+            json!(["Bach", 2, "w", "1721", null])
+        );
+    }
+    let format = "--format '{composer}|{conductor}|{disc}'";
+    for command in ["search", "queue", "status"] {
+        assert_eq!(sandbox.sh(&format!("segue {command} {format}")), "Bach||2\n", "{command}");
+    }
+    let _follower = sandbox.start(&format!("segue events --only track_started {format} >heard"));
+    until("the event has the tags", || {
+        sandbox.sh("segue jump 1");
+        sandbox.text("heard").starts_with("Bach||2\n")
+    });
 }

@@ -77,7 +77,7 @@ pub(super) fn read_head(input: &mut Input, options: ReadOptions, covers: &mut Co
         .get(10..)
         .and_then(<[u8]>::first_chunk)
         .map(|&bytes| u64::from_be_bytes(bytes) & ((1 << 36) - 1));
-    tags.cue_sheet = tags.cue_sheet.or_else(|| sheet_as_text(&sheet, shape.rate));
+    tags.cue_sheet = tags.cue_sheet.take().or_else(|| sheet_as_text(&sheet, shape.rate));
     if input.is_local() {
         tags = tags::with_trailing(tags, input, options.encoding, covers)?;
     }

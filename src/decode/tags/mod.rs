@@ -5,17 +5,22 @@ mod id3;
 mod itunes;
 mod vorbis;
 
+mod stored;
+
 mod cover;
 mod fields;
+
+mod playback;
 
 mod chapters;
 mod tag;
 
 pub use chapters::Marks;
 pub(super) use cover::Covers;
-pub use fields::{Loudness, ReplayGain, Tags};
+pub use fields::Tags;
 pub(super) use id3::{id3v2_size, read_id3v2};
 pub(super) use itunes::read_item;
+pub use playback::{Loudness, ReplayGain};
 pub use tag::Tag;
 pub(super) use vorbis::{read_comments, read_picture};
 

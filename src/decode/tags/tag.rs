@@ -1,92 +1,96 @@
-//! The text tags that segue keeps, under the names that MPD gave them.
+//! The text tags that segue keeps.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Tag {
-    Artist,
-    ArtistSort,
-    Album,
-    AlbumSort,
-    AlbumArtist,
-    AlbumArtistSort,
-    Title,
-    Track,
-    Name,
-    Genre,
-    Date,
-    OriginalDate,
-    Composer,
-    ComposerSort,
-    Performer,
-    Conductor,
-    Work,
-    Movement,
-    MovementNumber,
-    Ensemble,
-    Location,
-    Grouping,
-    Disc,
-    Label,
-    ArtistId,
-    AlbumId,
-    AlbumArtistId,
-    TrackId,
-    ReleaseTrackId,
-    WorkId,
+/// Declares the tags from one table, so that no list of them can lack one.
+macro_rules! tags {
+    ($($tag:ident, $name:literal, $field:literal;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Tag {
+            $($tag,)*
+        }
+
+        impl Tag {
+            const ALL: &[Self] = &[$(Self::$tag,)*];
+
+            /// Its name in MPD's protocol.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$tag => $name,)*
+                }
+            }
+
+            /// Its name in JSON, in `--format` and in stored files.
+            pub fn field(self) -> &'static str {
+                match self {
+                    $(Self::$tag => $field,)*
+                }
+            }
+
+            pub fn of_field(field: &str) -> Option<Self> {
+                match field {
+                    $($field => Some(Self::$tag),)*
+                    _ => None,
+                }
+            }
+        }
+    };
 }
 
-/// In the order of the variants. The library's index stores a tag's place here.
-static NAMES: [(Tag, &str); 30] = [
-    (Tag::Artist, "Artist"),
-    (Tag::ArtistSort, "ArtistSort"),
-    (Tag::Album, "Album"),
-    (Tag::AlbumSort, "AlbumSort"),
-    (Tag::AlbumArtist, "AlbumArtist"),
-    (Tag::AlbumArtistSort, "AlbumArtistSort"),
-    (Tag::Title, "Title"),
-    (Tag::Track, "Track"),
-    (Tag::Name, "Name"),
-    (Tag::Genre, "Genre"),
-    (Tag::Date, "Date"),
-    (Tag::OriginalDate, "OriginalDate"),
-    (Tag::Composer, "Composer"),
-    (Tag::ComposerSort, "ComposerSort"),
-    (Tag::Performer, "Performer"),
-    (Tag::Conductor, "Conductor"),
-    (Tag::Work, "Work"),
-    (Tag::Movement, "Movement"),
-    (Tag::MovementNumber, "MovementNumber"),
-    (Tag::Ensemble, "Ensemble"),
-    (Tag::Location, "Location"),
-    (Tag::Grouping, "Grouping"),
-    (Tag::Disc, "Disc"),
-    (Tag::Label, "Label"),
-    (Tag::ArtistId, "MUSICBRAINZ_ARTISTID"),
-    (Tag::AlbumId, "MUSICBRAINZ_ALBUMID"),
-    (Tag::AlbumArtistId, "MUSICBRAINZ_ALBUMARTISTID"),
-    (Tag::TrackId, "MUSICBRAINZ_TRACKID"),
-    (Tag::ReleaseTrackId, "MUSICBRAINZ_RELEASETRACKID"),
-    (Tag::WorkId, "MUSICBRAINZ_WORKID"),
-];
+// The library's index stores a tag's place in this table, so a new tag goes at the end.
+tags! {
+    Artist, "Artist", "artist";
+    ArtistSort, "ArtistSort", "artist_sort";
+    Album, "Album", "album";
+    AlbumSort, "AlbumSort", "album_sort";
+    AlbumArtist, "AlbumArtist", "album_artist";
+    AlbumArtistSort, "AlbumArtistSort", "album_artist_sort";
+    Title, "Title", "title";
+    Track, "Track", "number";
+    Name, "Name", "name";
+    Genre, "Genre", "genre";
+    Date, "Date", "date";
+    OriginalDate, "OriginalDate", "original_date";
+    Composer, "Composer", "composer";
+    ComposerSort, "ComposerSort", "composer_sort";
+    Performer, "Performer", "performer";
+    Conductor, "Conductor", "conductor";
+    Work, "Work", "work";
+    Movement, "Movement", "movement";
+    MovementNumber, "MovementNumber", "movement_number";
+    Ensemble, "Ensemble", "ensemble";
+    Location, "Location", "location";
+    Grouping, "Grouping", "grouping";
+    Disc, "Disc", "disc";
+    Label, "Label", "label";
+    ArtistId, "MUSICBRAINZ_ARTISTID", "musicbrainz_artistid";
+    AlbumId, "MUSICBRAINZ_ALBUMID", "musicbrainz_albumid";
+    AlbumArtistId, "MUSICBRAINZ_ALBUMARTISTID", "musicbrainz_albumartistid";
+    TrackId, "MUSICBRAINZ_TRACKID", "musicbrainz_trackid";
+    ReleaseTrackId, "MUSICBRAINZ_RELEASETRACKID", "musicbrainz_releasetrackid";
+    WorkId, "MUSICBRAINZ_WORKID", "musicbrainz_workid";
+}
 
 impl Tag {
+    pub const COUNT: usize = Self::ALL.len();
+
     pub fn all() -> impl Iterator<Item = Self> {
-        NAMES.iter().map(|&(tag, _)| tag)
+        Self::ALL.iter().copied()
     }
 
     pub fn at(place: usize) -> Option<Self> {
-        NAMES.get(place).map(|&(tag, _)| tag)
+        Self::ALL.get(place).copied()
     }
 
-    pub fn name(self) -> &'static str {
-        NAMES[self as usize].1
-    }
-
-    /// Letter case, spaces, `_` and `-` do not count.
+    /// Finds a tag by its name in MPD's protocol. Letter case, spaces, `_` and `-` do not count.
     pub fn named(name: &str) -> Option<Self> {
         fn letters(name: &str) -> impl Iterator<Item = u8> {
             name.bytes().filter(|byte| !b" _-".contains(byte)).map(|byte| byte.to_ascii_lowercase())
         }
         Self::all().find(|tag| letters(tag.name()).eq(letters(name)))
+    }
+
+    /// Whether its value is a number from 1, and not text.
+    pub fn is_number(self) -> bool {
+        matches!(self, Self::Track | Self::Disc)
     }
 
     /// This tag, then those that stand in for it where a track lacks it.
@@ -99,7 +103,7 @@ impl Tag {
             Self::ArtistSort => &[Self::ArtistSort, Self::Artist],
             Self::AlbumSort => &[Self::AlbumSort, Self::Album],
             Self::ComposerSort => &[Self::ComposerSort, Self::Composer],
-            _ => std::slice::from_ref(&NAMES[self as usize].0),
+            _ => std::slice::from_ref(&Self::ALL[self as usize]),
         }
     }
 }
@@ -109,9 +113,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_tag_is_found_by_its_place_and_its_name() {
+    fn each_tag_is_found_by_its_place_and_its_names() {
         for tag in Tag::all() {
-            assert_eq!([Tag::at(tag as usize), Tag::named(tag.name())], [Some(tag); 2]);
+            assert_eq!(Tag::at(tag as usize), Some(tag));
+            assert_eq!(Tag::named(tag.name()), Some(tag));
+            assert_eq!(Tag::of_field(tag.field()), Some(tag));
         }
         assert_eq!(Tag::named("MusicBrainz Album Id"), Some(Tag::AlbumId));
     }

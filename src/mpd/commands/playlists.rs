@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::{database, queue};
 use crate::base::{Failure, files};
-use crate::library;
+use crate::library::{Reach, describe};
 use crate::mpd::catalogue::{Catalogue, Node};
 use crate::mpd::client::{Client, Named, no_such_playlist, read_playlist};
 use crate::mpd::wire::{self, Answered, Code, Stop, unix_seconds};
@@ -101,9 +101,10 @@ pub fn load(client: &mut Client, words: &[String]) -> Answered {
 
 fn blocks_of<'a>(client: &Client, entries: impl Iterator<Item = &'a Arc<Entry>>) -> Vec<String> {
     let index = client.hub.catalogue().index;
-    let listing =
-        |entry: &Entry| index.track_of(entry).map_or_else(|| entry.listing(), library::Track::listing);
-    entries.map(|entry| Document::block_of(entry, listing(entry), client.hub.player.rate())).collect()
+    let rate = client.hub.player.rate();
+    entries
+        .map(|entry| Document::block_of(entry, &describe(entry, Some(&index), Reach::Memory), rate))
+        .collect()
 }
 
 pub fn save(client: &mut Client, words: &[String]) -> Answered {

@@ -7,7 +7,7 @@ use super::short_path;
 use crate::base::text::clock;
 use crate::decode::Tag;
 use crate::library::Track;
-use crate::track::year_of;
+use crate::track::{Listing, year_of};
 use crate::ui::app::App;
 use crate::ui::views::Library;
 
@@ -35,13 +35,13 @@ pub fn draw(canvas: &mut Canvas, app: &App, mut area: Rect) {
                 match column {
                     0 => named(canvas, line, library.index.text(track.first(Tag::AlbumArtist)), "No artist"),
                     1 => album(canvas, line, library, track),
-                    _ => {
-                        let is_playing = |it: &crate::track::Listing| {
-                            track.path().as_os_str() == &*it.path
-                                && (!track.is_part() || it.title == track.listing().title)
-                        };
-                        song(canvas, line, library, track, playing.is_some_and(is_playing));
-                    }
+                    _ => song(
+                        canvas,
+                        line,
+                        library,
+                        track,
+                        playing.is_some_and(|playing| is_same(track, playing)),
+                    ),
                 }
             },
         );
@@ -59,16 +59,25 @@ fn album(canvas: &mut Canvas, mut line: Rect, library: &Library, first: Track) {
     named(canvas, line, library.index.text(first.first(Tag::Album)), "No album");
 }
 
+/// The tracks of a disc image share their path.
+fn is_same(track: Track, playing: &Listing) -> bool {
+    track.path().as_os_str() == &*playing.path
+        && (!track.is_part() || playing.title == track.tags().text(Tag::Title))
+}
+
 fn song(canvas: &mut Canvas, mut line: Rect, library: &Library, track: Track, is_playing: bool) {
-    let listing = track.listing();
+    let tags = track.tags();
     if line.width > 16 {
-        let number = listing.more.number.map(|number| number.to_string()).unwrap_or_default();
+        let number = tags.text(Tag::Track).unwrap_or_default();
         canvas.write(&mut line, &format!("{:>2} ", if is_playing { "▶" } else { &number }), DIM);
-        canvas.write_right(&mut line, &listing.duration.map(clock).unwrap_or_default(), DIM);
+        canvas.write_right(&mut line, &track.duration().map(clock).unwrap_or_default(), DIM);
     }
-    canvas.write(&mut line, listing.title_or_file_name(), if is_playing { ACCENT } else { PLAIN });
-    let is_guest = |artist: &&String| **artist != library.index.text(track.first(Tag::AlbumArtist));
-    if let Some(artist) = listing.artist.as_ref().filter(is_guest).filter(|_| line.width > 8) {
+    let title = tags.text(Tag::Title).unwrap_or_else(|| track.file_name().display().to_string());
+    canvas.write(&mut line, &title, if is_playing { ACCENT } else { PLAIN });
+    if let Some(artist) = tags.any_artist()
+        && artist != library.index.text(track.first(Tag::AlbumArtist))
+        && line.width > 8
+    {
         canvas.text(line, &format!(" · {artist}"), DIM);
     }
 }

@@ -6,6 +6,7 @@ use super::canvas::{ACCENT, BOLD, Canvas, Cut, DIM, Listed, PLAIN, STRONG};
 use super::short_path;
 use crate::base::text::clock;
 use crate::command::Status;
+use crate::decode::Tag;
 use crate::track::Listing;
 use crate::ui::app::App;
 use crate::ui::cover::{Cell, Form, Frame};
@@ -95,7 +96,9 @@ fn details(canvas: &mut Canvas, track: &Listing, status: &Status, mut area: Rect
     let joined = |parts: &[Option<String>]| {
         Some(Vec::from_iter(parts.iter().flatten().cloned()).join(" · ")).filter(|text| !text.is_empty())
     };
-    let year = track.more.year();
+    let tags = &track.other.tags;
+    let year = tags.year().map(|year| year.to_string());
+    let number = tags.number(Tag::Track).map(|number| format!("track {number}"));
     let format = [
         track.codec.as_deref().map(str::to_uppercase),
         track.rate.map(|it| format!("{} kHz", f64::from(it) / 1e3)),
@@ -104,7 +107,7 @@ fn details(canvas: &mut Canvas, track: &Listing, status: &Status, mut area: Rect
         (Some(track.title_or_file_name().into()), BOLD),
         (track.artist.clone(), ACCENT),
         (track.album.clone(), PLAIN),
-        (joined(&[year, track.more.genre.clone(), track.more.number.map(|it| format!("track {it}"))]), DIM),
+        (joined(&[year, tags.text(Tag::Genre), number]), DIM),
         (joined(&format), DIM),
     ];
     for (text, style) in lines {
