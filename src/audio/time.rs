@@ -19,6 +19,12 @@ pub enum Time {
     Frames(u64),
 }
 
+impl Default for Time {
+    fn default() -> Self {
+        Self::ZERO
+    }
+}
+
 impl Time {
     pub const ZERO: Self = Self::Nanos(0);
 

@@ -46,6 +46,8 @@ pub enum Kind {
     NotPlaying,
     /// A sound that can only be streamed.
     TooLong,
+    /// The player that answered is of another release.
+    OtherVersion,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 
 use super::{follow, input, library, print};
-use crate::base::{Exit, Failure, Outcome, text};
+use crate::base::{Exit, Failure, Kind, Outcome, text};
 use crate::command::{Add, Answer, Command, Fx, Reply, WaitFor};
 use crate::ipc::{Connection, Folder, Name, Request, list_players};
 use crate::lookup;
@@ -131,6 +131,13 @@ impl Players {
             match connection.ask(request).unwrap_or_else(Reply::from) {
                 reply if reply.exit() == Exit::NoPlayer && starts_one() && !request.attach && tries < 3 => {
                     while let Ok(Some(_)) = connection.line() {}
+                }
+                // Every version knows `quit`, which is the way out of a player of another.
+                reply
+                    if matches!(command, Command::Quit)
+                        && reply.problems.iter().any(|it| it.kind == Kind::OtherVersion) =>
+                {
+                    break (connection, Reply::default());
                 }
                 reply => break (connection, reply),
             }

@@ -1,61 +1,76 @@
 //! The optional file of defaults. Flags beat the environment, which beats the file.
+//!
+//! Each key is read as the flag of its name, so the two cannot differ in spelling or in limits.
 
-use std::fmt::Display;
+use std::error::Error;
 use std::fs::File;
 use std::io::ErrorKind;
-use std::ops::RangeInclusive;
-use std::str::FromStr;
 
-use clap::ValueEnum;
+use clap::Args;
+use clap::error::{ContextKind, ContextValue};
 use toml::de::{DeTable, DeValue};
 
+use super::grammar::DeviceOptions;
 use crate::audio::Time;
-use crate::base::{Failure, Outcome, files, limits, text};
-use crate::command::{Crossfade, EqSource, QueueOptions, Shuffle, Switch};
+use crate::base::{Failure, Outcome, files, text};
+use crate::command::{EqSource, SettingsChange, Switch, flags_of, set_flag};
 use crate::mpd;
-use crate::output::{DEFAULT_RATE, Latency};
+use crate::output::DEFAULT_RATE;
 
 /// The version of the file's format. A file without `version` is version 1.
 const VERSION: u32 = 1;
-const KEYS: [&str; 17] = [
-    "version",
-    "device",
-    "latency",
-    "voices",
-    "rate",
-    "volume",
-    "crossfade",
-    "replaygain",
-    "preamp",
-    "speed",
-    "eq",
-    "remember",
-    "repeat",
-    "shuffle",
-    "consume",
-    "mpd",
-    "mpd-password",
-];
 
-#[derive(Default)]
+#[derive(Default, Args)]
 pub struct Config {
-    pub device: Option<String>,
-    pub latency: Option<Latency>,
-    pub voices: Option<u16>,
-    pub rate: Option<u32>,
-    pub queue: QueueOptions,
-    pub remember: Option<Time>,
+    #[arg(long, value_parser = version)]
+    version: Option<u32>,
+    #[command(flatten)]
+    pub device: DeviceOptions,
+    #[command(flatten)]
+    pub settings: SettingsChange,
+    #[arg(long, ignore_case = true)]
+    pub autoplay: Option<Switch>,
+    #[arg(long, value_parser = remember)]
+    remember: Option<Remember>,
+    #[arg(long)]
     pub mpd: Option<mpd::Address>,
+    #[arg(long, value_parser = password)]
     pub mpd_password: Option<String>,
+}
+
+/// The length from which a file keeps a bookmark unasked, unless that is off.
+#[derive(Clone, Copy)]
+struct Remember(Option<Time>);
+
+fn version(text: &str) -> Result<u32, String> {
+    if text.parse() == Ok(VERSION) {
+        Ok(VERSION)
+    } else {
+        Err(format!("this segue reads version {VERSION}, not {text}"))
+    }
+}
+
+fn remember(text: &str) -> Result<Remember, &'static str> {
+    if text.eq_ignore_ascii_case("off") { Ok(Remember(None)) } else { Ok(Remember(Some(text.parse()?))) }
+}
+
+fn password(text: &str) -> Result<String, &'static str> {
+    if text.is_empty() { Err("it is empty; leave the key out for no password") } else { Ok(text.into()) }
+}
+
+/// What is wrong with the file.
+struct Mistake {
+    line: usize,
+    cause: String,
 }
 
 impl Config {
     pub fn load() -> Outcome<Self> {
-        let Some(path) =
-            files::xdg_folder("XDG_CONFIG_HOME", ".config").map(|folder| folder.join("segue/config.toml"))
-        else {
+        let Some(folder) = files::xdg_folder("XDG_CONFIG_HOME", ".config") else {
             return Ok(Self::default());
         };
+        let folder = folder.join("segue");
+        let path = folder.join("config.toml");
         let bytes = match File::open(&path) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
                 return Ok(Self::default());
@@ -63,122 +78,78 @@ impl Config {
             opened => opened.map_err(Failure::from).and_then(|file| files::read_limited(file, None)),
         };
         let bytes = bytes.map_err(|failure| Failure::usage(failure.about(path.display())))?;
-        let mut config = Self::parse(&bytes)
-            .map_err(|(line, cause)| Failure::usage(format!("{}:{line}: {cause}", path.display())))?;
-        if let Some(EqSource::File(file)) = &mut config.queue.eq {
-            *file = files::under_home(file).unwrap_or_else(|| path.with_file_name("").join(&file));
+        let mut config = Self::parse(&bytes).map_err(|Mistake { line, cause }| {
+            Failure::usage(format!("{}:{line}: {cause}", path.display()))
+        })?;
+        if let Some(EqSource::File(file)) = &mut config.settings.eq {
+            *file = files::under_home(file).unwrap_or_else(|| folder.join(&file));
         }
         Ok(config)
     }
 
-    /// On failure, the number of the line and the cause.
-    fn parse(bytes: &[u8]) -> Result<Self, (usize, String)> {
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    pub fn remember(&self) -> Option<Time> {
+        self.remember?.0
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self, Mistake> {
+        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
         let text = text::numbered_lines(&text).map(|(_, line)| line).collect::<Vec<_>>().join("\n");
-        let line_of = |offset: usize| text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
-        if let Some(offset) = text.find('\u{fffd}').filter(|_| malformed) {
-            return Err((line_of(offset), "not UTF-8 text; save the file as UTF-8".into()));
+        let mistake = |offset: usize, cause: String| {
+            let line = text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
+            Mistake { line, cause }
+        };
+        if is_malformed && let Some(offset) = text.find('\u{fffd}') {
+            return Err(mistake(offset, "not UTF-8 text; save the file as UTF-8".into()));
         }
         let table = DeTable::parse(&text)
-            .map_err(|error| (line_of(error.span().map_or(0, |span| span.start)), error.message().into()))?;
+            .map_err(|error| mistake(error.span().map_or(0, |span| span.start), error.message().into()))?;
         let mut rows: Vec<_> = table.get_ref().iter().collect();
         // A newer file is named as that, not by the first key that is new.
         rows.sort_by_key(|(key, _)| (key.get_ref() != "version", key.span().start));
         let mut config = Self::default();
         for (key, value) in rows {
-            let plain = match value.get_ref() {
+            let spelt = match value.get_ref() {
                 DeValue::String(text) => text.to_string(),
                 DeValue::Integer(_) | DeValue::Float(_) => text[value.span()].replace('_', ""),
-                DeValue::Boolean(on) => if *on { "on" } else { "off" }.into(),
+                DeValue::Boolean(true) => "on".into(),
+                DeValue::Boolean(false) => "off".into(),
                 _ => text[value.span()].into(),
             };
-            config.set(key.get_ref(), &plain).map_err(|cause| (line_of(key.span().start), cause))?;
+            config.set(key.get_ref(), &spelt).map_err(|cause| mistake(key.span().start, cause))?;
         }
         Ok(config)
     }
 
-    /// Values are spelt as on the command line.
     fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
-        let outcome = match key.to_ascii_lowercase().as_str() {
-            "version" if parsed(value) == Ok(VERSION) => Ok(()),
-            "version" => Err(format!("this segue reads version {VERSION}, not {value}")),
-            "device" => parsed(value).map(|device| self.device = Some(device)),
-            "latency" => parsed(value).map(|latency| self.latency = Some(latency)),
-            "voices" => within(value, 1..=limits::VOICES).map(|voices| self.voices = Some(voices)),
-            "rate" => within(value, limits::RATES).map(|rate| self.rate = Some(rate)),
-            "volume" => parsed(value).map(|volume| self.queue.volume = Some(volume)),
-            "crossfade" => parsed(value).and_then(|length: Crossfade| {
-                length
-                    .frames(DEFAULT_RATE)
-                    .map(|_| self.queue.crossfade = Some(length))
-                    .map_err(|failure| failure.message)
-            }),
-            "replaygain" => one_of(value).map(|mode| self.queue.replaygain = Some(mode)),
-            "preamp" => parsed(value).map(|level| self.queue.preamp = Some(level)),
-            "speed" => parsed(value).map(|speed| self.queue.speed = Some(speed)),
-            "eq" => EqSource::parse(value.into()).map(|source| self.queue.eq = Some(source)),
-            "remember" => (!value.eq_ignore_ascii_case("off"))
-                .then(|| parsed(value))
-                .transpose()
-                .map(|it| self.remember = it),
-            "repeat" => one_of(value).map(|mode| self.queue.repeat = Some(mode)),
-            "shuffle" => one_of(value).map(|mode: Shuffle| self.queue.shuffle = mode.by()),
-            "consume" => one_of(value).map(|switch: Switch| self.queue.consume = switch == Switch::On),
-            "mpd" => parsed(value).map(|address| self.mpd = Some(address)),
-            "mpd-password" if value.is_empty() => {
-                Err("it is empty; leave the key out for no password".into())
-            }
-            "mpd-password" => {
-                self.mpd_password = Some(value.into());
-                Ok(())
-            }
-            _ => {
-                let hint = text::closest(key, KEYS)
-                    .map_or(format!("the keys are {}", KEYS.join(", ")), |near| {
-                        format!("did you mean `{near}`?")
-                    });
-                return Err(format!("unknown key `{key}`; {hint}"));
-            }
-        };
-        outcome.map_err(|why| format!("{key}: {why}"))
-    }
-
-    /// The queue's options, with the file's where no flag is given.
-    pub fn behind(&self, flags: QueueOptions) -> QueueOptions {
-        let file = self.queue.clone();
-        QueueOptions {
-            shuffle: flags.shuffle.or(file.shuffle),
-            consume: flags.consume || file.consume,
-            seed: flags.seed,
-            repeat: flags.repeat.or(file.repeat),
-            crossfade: flags.crossfade.or(file.crossfade),
-            replaygain: flags.replaygain.or(file.replaygain),
-            preamp: flags.preamp.or(file.preamp),
-            speed: flags.speed.or(file.speed),
-            eq: flags.eq.or(file.eq),
-            volume: flags.volume.or(file.volume),
+        let name = key.to_ascii_lowercase();
+        let flags = flags_of::<Self>();
+        let keys: Vec<&str> = flags.get_arguments().filter_map(clap::Arg::get_long).collect();
+        if !keys.contains(&name.as_str()) {
+            let hint = match text::closest(key, keys.iter().copied()) {
+                Some(near) => format!("did you mean `{near}`?"),
+                None => format!("the keys are {}", keys.join(", ")),
+            };
+            return Err(format!("unknown key `{key}`; {hint}"));
+        }
+        let value = if name == "mpd-password" { value } else { value.trim() };
+        set_flag(self, &name, value.as_ref()).map_err(|error| format!("{key}: {}", cause_of(&error)))?;
+        // The limit is checked here too, where the line is known.
+        match self.settings.crossfade.map(|length| length.frames(DEFAULT_RATE)) {
+            Some(Err(failure)) => Err(format!("{key}: {failure}")),
+            _ => Ok(()),
         }
     }
 }
 
-fn parsed<T: FromStr<Err: Display>>(value: &str) -> Result<T, String> {
-    value.trim().parse().map_err(|why: T::Err| why.to_string())
-}
-
-fn within<T: FromStr + PartialOrd + Display>(value: &str, range: RangeInclusive<T>) -> Result<T, String> {
-    let number = value.trim().parse().ok().filter(|number| range.contains(number));
-    number.ok_or_else(|| format!("expected a whole number from {} to {}", range.start(), range.end()))
-}
-
-fn one_of<T: ValueEnum>(value: &str) -> Result<T, String> {
-    let names = || {
-        T::value_variants()
-            .iter()
-            .filter_map(T::to_possible_value)
-            .map(|it| it.get_name().to_owned())
-            .collect::<Vec<_>>()
-    };
-    T::from_str(value.trim(), true).map_err(|_| format!("expected one of {}", names().join(", ")))
+/// Unlike clap's own message, this names no flag and repeats no value, which may be a secret.
+fn cause_of(error: &clap::Error) -> String {
+    match (error.source(), error.get(ContextKind::ValidValue)) {
+        (Some(cause), _) => cause.to_string(),
+        (None, Some(ContextValue::Strings(names))) if !names.is_empty() => {
+            format!("expected one of {}", names.join(", "))
+        }
+        _ => "it needs a value".into(),
+    }
 }
 
 #[cfg(test)]
@@ -194,7 +165,7 @@ mod tests {
         fn a_mutated_file_is_read_or_refused_at_one_of_its_lines(edits in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 1..4)) {
             let mut bytes = include_bytes!("../../tests/fixtures/v1/config.toml").to_vec();
             edits.into_iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = byte);
-            if let Err((line, cause)) = Config::parse(&bytes) {
+            if let Err(Mistake { line, cause }) = Config::parse(&bytes) {
                 prop_assert!(line <= bytes.iter().filter(|byte| b"\r\n".contains(byte)).count() + 1 && !cause.is_empty());
             }
         }

@@ -8,7 +8,7 @@ use crossbeam_channel::RecvTimeoutError;
 use serde_json::Value;
 
 use super::print;
-use crate::base::{Exit, Outcome, spawn};
+use crate::base::{Exit, Kind, Outcome, spawn};
 use crate::command::{Answer, EventsView, Reply, Status, StatusView};
 use crate::ipc::{Connection, Folder, Name, Request};
 
@@ -33,12 +33,14 @@ pub fn status(folder: &Folder, name: Option<&Name>, request: &Request, view: &St
     loop {
         let found =
             name.map_or_else(|| Connection::to_latest(folder), |name| Connection::to(folder, name))?;
-        let Some((mut reply, mut player)) =
-            found.and_then(|mut player| Some((player.ask(request).ok()?, player)))
-        else {
-            show(&Status::default())?;
-            thread::sleep(GLANCE);
-            continue;
+        let (mut reply, mut player) = match found.map(|mut player| (player.ask(request), player)) {
+            Some((Ok(reply), player)) => (reply, player),
+            Some((Err(failure), _)) if failure.kind == Kind::OtherVersion => return Err(failure),
+            _ => {
+                show(&Status::default())?;
+                thread::sleep(GLANCE);
+                continue;
+            }
         };
         player.set_patience(GLANCE)?;
         loop {

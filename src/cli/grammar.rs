@@ -1,13 +1,16 @@
 //! What a shell can say beyond the commands that every door shares.
 
+use std::fmt::Display;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
+use std::str::FromStr;
 
-use clap::{Args, Parser, Subcommand, ValueHint, value_parser};
+use clap::{Args, Parser, Subcommand, ValueHint};
 
 use super::help::{EXAMPLES, USAGE, VALUES, overview};
 use crate::audio::Time;
 use crate::base::limits;
-use crate::command::{Command, Selection};
+use crate::command::{Command, Selection, SettingsChange, Switch};
 use crate::ipc::Name;
 use crate::mpd;
 use crate::output::{Bitrate, Latency, SampleFormat};
@@ -50,7 +53,7 @@ pub enum Verb {
     /// Run the background player attached, as for systemd
     ///
     /// Like any background player, it takes MPD's clients on $XDG_RUNTIME_DIR/segue/NAME.mpd.
-    Serve(Serve),
+    Serve(Box<Serve>),
     /// Print the completions for a shell
     Completions {
         /// The shell to complete in
@@ -98,6 +101,12 @@ pub struct Serve {
     /// Take MPD clients on TCP too; any address but loopback needs mpd-password in the config file
     #[arg(long, value_name = "HOST:PORT")]
     pub mpd: Option<mpd::Address>,
+    /// Go on playing, if the music was playing when a signal or a crash ended the player
+    #[arg(long, value_name = "SWITCH", ignore_case = true, num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "on")]
+    pub autoplay: Option<Switch>,
+    #[command(flatten)]
+    pub settings: SettingsChange,
     #[command(flatten)]
     pub device: DeviceOptions,
 }
@@ -127,7 +136,7 @@ pub struct Foreground {
     pub device: DeviceOptions,
 }
 
-#[derive(Args)]
+#[derive(Default, Args)]
 #[command(next_help_heading = "The output")]
 pub struct DeviceOptions {
     /// One that `segue devices` lists, or alsa:NAME; null keeps time and makes no sound [env: SEGUE_DEVICE]
@@ -138,10 +147,20 @@ pub struct DeviceOptions {
     pub latency: Option<Latency>,
     /// How many effects can sound at once [default: 64]
     #[arg(long, value_name = "COUNT", allow_negative_numbers = true, hide_short_help = true)]
-    #[arg(value_parser = value_parser!(u16).range(1..=i64::from(limits::VOICES)))]
+    #[arg(value_parser = |text: &str| whole_number(text, 1..=limits::VOICES))]
     pub voices: Option<u16>,
     /// The sample rate, or the nearest that the device takes [default: the device's; with -o the first source's; 48000 for a script or null]
     #[arg(long, value_name = "HZ", allow_negative_numbers = true, hide_short_help = true)]
-    #[arg(value_parser = value_parser!(u32).range(i64::from(*limits::RATES.start())..=i64::from(*limits::RATES.end())))]
+    #[arg(value_parser = |text: &str| whole_number(text, limits::RATES))]
     pub rate: Option<u32>,
+}
+
+fn whole_number<T: FromStr + PartialOrd + Display>(
+    text: &str,
+    range: RangeInclusive<T>,
+) -> Result<T, String> {
+    match text.parse() {
+        Ok(number) if range.contains(&number) => Ok(number),
+        _ => Err(format!("expected a whole number from {} to {}", range.start(), range.end())),
+    }
 }

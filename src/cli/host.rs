@@ -26,15 +26,15 @@ impl DeviceOptions {
                 .device
                 .clone()
                 .or_else(|| environment("SEGUE_DEVICE"))
-                .or_else(|| config.device.clone()),
-            rate: self.rate.or(config.rate),
-            latency: self.latency.or(config.latency).unwrap_or_default(),
+                .or_else(|| config.device.device.clone()),
+            rate: self.rate.or(config.device.rate),
+            latency: self.latency.or(config.device.latency).unwrap_or_default(),
             application: player.map_or("segue".into(), |name| format!("segue {name}")),
         })
     }
 
     pub fn player(&self, config: &Config, name: &Name, rate: u32, timing: Timing) -> (Player, Mixer) {
-        let voices = self.voices.or(config.voices).unwrap_or(VOICES).into();
+        let voices = self.voices.or(config.device.voices).unwrap_or(VOICES).into();
         Player::new(Setup { name: name.to_string(), rate, voices, timing, list_players })
     }
 }

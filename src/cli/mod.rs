@@ -17,16 +17,14 @@ mod serve;
 
 use std::ffi::OsString;
 use std::io::Write;
-use std::path::Path;
 
-use clap::{CommandFactory, FromArgMatches, Parser};
+use clap::{CommandFactory, FromArgMatches};
 
 use crate::base::{Exit, Failure, Outcome, overwrite, system, text};
 use crate::command::{self, Command, Fade};
 use crate::ipc::Name;
 use grammar::{Cli, Verb};
 
-const LATER_COMMANDS: [&str; 8] = ["undo", "players", "library", "search", "ui", "chapters", "go", "include"];
 const NULL_OR_FILE: &str = "Use --device null to keep time without sound, or -o FILE.wav to write a file";
 
 pub fn run() -> Exit {
@@ -46,11 +44,10 @@ fn dispatch(mut words: Vec<OsString>) -> Outcome<Exit> {
     if words.is_empty() && !input::is_piped() {
         return print::to_stdout(|out| write!(out, "{}", grammar.render_help())).map(|()| Exit::Done);
     }
-    if are_files_to_play(&words) {
-        words.insert(0, "play".into());
-    }
     command::default_subcommand(&grammar, &mut words, 0);
-    if let Some(fx) = grammar.find_subcommand("fx").filter(|_| words[0] == "fx") {
+    if let Some(fx) = grammar.find_subcommand("fx")
+        && words[0] == "fx"
+    {
         command::default_subcommand(fx, &mut words, 1);
     }
     let matches = grammar.try_get_matches_from(std::iter::once("segue".into()).chain(words.iter().cloned()));
@@ -67,7 +64,7 @@ fn dispatch(mut words: Vec<OsString>) -> Outcome<Exit> {
         Verb::Play(play) => play::play(*play, name).map_err(if_no_device(NULL_OR_FILE)),
         Verb::Run(run) => run::run(*run, name).map_err(if_no_device(NULL_OR_FILE)),
         // The commands that start a player on demand take no `--device`.
-        Verb::Serve(serve) => serve::serve(&serve, name.unwrap_or(Name::main()))
+        Verb::Serve(serve) => serve::serve(*serve, name.unwrap_or(Name::main()))
             .map_err(if_no_device("Set SEGUE_DEVICE=null to keep time without sound")),
         Verb::Ui => crate::ui::run(name, print::text),
         Verb::Completions { shell } => manual::completions(shell).map(|()| Exit::Done),
@@ -76,18 +73,6 @@ fn dispatch(mut words: Vec<OsString>) -> Outcome<Exit> {
         Verb::Command(Command::Search(search)) => library::search(&search),
         Verb::Command(command) => client::send(command, words, name),
     }
-}
-
-/// A command that is newer than the first release does not stop files of its name from playing.
-fn are_files_to_play(words: &[OsString]) -> bool {
-    let is_shadowed =
-        |word: &OsString| LATER_COMMANDS.iter().any(|name| word == name) && Path::new(word).exists();
-    let as_play =
-        || Cli::try_parse_from(["segue".into(), "play".into()].into_iter().chain(words.iter().cloned()));
-    words.iter().any(is_shadowed)
-        && matches!(as_play().map(|cli| cli.verb), Ok(Verb::Play(play))
-            if play.selection.sources.first().is_some_and(is_shadowed)
-                && play.selection.sources.iter().all(|source| Path::new(source).exists()))
 }
 
 fn if_no_device(way_out: &str) -> impl Fn(Failure) -> Failure {

@@ -10,17 +10,17 @@ use super::{endings, host, input, library};
 use crate::base::{Exit, Failure, Outcome, text};
 use crate::command::{self, Add};
 use crate::ipc::Name;
-use crate::lookup::{note_albums, open_first};
+use crate::lookup::open_first;
 use crate::output::DEFAULT_RATE;
 use crate::player::{Lifetime, Remote, Stepper, play_live};
 use crate::playlist::Expansion;
-use crate::queue::ShuffleBy;
 use crate::terminal::Console;
 use crate::track::Entry;
 
 pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Outcome<Exit> {
     selection.track.check()?;
-    let config = Config::load()?;
+    // The config file has no say in a render, so that one command line always gives one file.
+    let config = if foreground.output.is_some() { Config::default() } else { Config::load()? };
     let sources =
         if selection.is_empty() { input::piped_list()? } else { std::mem::take(&mut selection.sources) };
     if sources.is_empty() && selection.search.is_none() {
@@ -35,15 +35,9 @@ pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Out
         let hint = suggest_a_command(&sources[0]).or_else(|| library::suggest_a_search("", &sources));
         return hint.map_or(Ok(Exit::Failed), Err);
     }
-    if foreground.output.is_none() {
-        selection.queue = config.behind(selection.queue);
-    }
-    if selection.queue.shuffle == Some(ShuffleBy::Album) {
-        note_albums(entries.iter());
-    }
     let exit = match &foreground.output {
         Some(path) => render(entries, Add { selection, ..Add::default() }, &foreground, path, name)?,
-        None => on_device(entries, Add { selection, ..Add::default() }, &foreground, &config, name)?,
+        None => on_device(entries, Add { selection, ..Add::default() }, &foreground, config, name)?,
     };
     Ok(if problems.is_empty() { exit } else { exit.max(Exit::Failed) })
 }
@@ -53,6 +47,7 @@ fn suggest_a_command(word: &OsString) -> Option<Failure> {
     let verbs = command::verbs();
     let known = verbs.iter().map(String::as_str).chain(["run", "ui", "serve", "completions"]);
     let near = match word.to_str().filter(|_| !Path::new(word).exists())? {
+        "single" => "set single on",
         "repeat" => "set repeat all",
         "consume" => "set consume on",
         "crossfade" => "set crossfade TIME",
@@ -72,15 +67,17 @@ fn on_device(
     entries: Vec<Arc<Entry>>,
     mut add: Add,
     options: &Foreground,
-    config: &Config,
+    mut config: Config,
     name: Option<Name>,
 ) -> Outcome<Exit> {
-    let device = options.device.find(config, name.as_ref())?;
+    let device = options.device.find(&config, name.as_ref())?;
     let rate = device.rate;
-    add.selection.queue.resolve(Some("".as_ref()), rate)?;
+    add.selection.settings.resolve(Some("".as_ref()), rate)?;
     let own_name = name.clone().unwrap_or_else(Name::of_this_process);
-    let (mut player, mixer) = options.device.player(config, &own_name, rate, host::live_timing(&device));
-    player.keep_bookmarks(config.remember);
+    let (mut player, mixer) = options.device.player(&config, &own_name, rate, host::live_timing(&device));
+    config.settings.resolve(None, rate)?;
+    player.configure(&config.settings, None)?;
+    player.keep_bookmarks(config.remember());
     let server = host::listen(&player, name.as_ref())?;
     if let Some(server) = &server {
         player.when_music_starts(server.music_marker());
@@ -94,7 +91,6 @@ fn on_device(
     play_live(player, mixer, device, Lifetime::UntilDone)
 }
 
-/// The config file has no say in a render, so that one command line always gives one file.
 fn render(
     mut entries: Vec<Arc<Entry>>,
     mut add: Add,
@@ -109,14 +105,18 @@ fn render(
         return Ok(Exit::Failed);
     }
     let rate = options.device.rate.or(first_rate).unwrap_or(DEFAULT_RATE);
-    add.selection.queue.resolve(Some("".as_ref()), rate)?;
+    add.selection.settings.resolve(Some("".as_ref()), rate)?;
     let own_name = name.clone().unwrap_or_else(Name::of_this_process);
     let (mut player, mixer) = options.device.player(&Config::default(), &own_name, rate, options.timing());
-    let server = match options.live {
-        true => host::listen(&player, name.as_ref())?,
-        false => endings::quit_on_signals(Remote::of(&player)).map(|()| None)?,
-    };
-    server.iter().for_each(|server| player.when_music_starts(server.music_marker()));
+    let mut server = None;
+    if options.live {
+        server = host::listen(&player, name.as_ref())?;
+    } else {
+        endings::quit_on_signals(Remote::of(&player))?;
+    }
+    if let Some(server) = &server {
+        player.when_music_starts(server.music_marker());
+    }
     let notices = player.subscribe();
     player.add(&add, entries)?;
     let _console = Console::start(notices, Remote::of(&player), options.show(rate, false), options.live)?;

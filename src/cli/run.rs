@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 
 use super::config::Config;
-use super::grammar::Run;
+use super::grammar::{DeviceOptions, Run};
 use super::{endings, host, print};
 use crate::base::{Exit, Outcome, spawn, text};
 use crate::command::{Answer, Command, EventsView, StatusView};
@@ -26,8 +26,11 @@ pub fn run(
     };
     let script = (script != *"-").then(|| Script::read(&script)).transpose()?;
     // Of the config file, only what cannot change a sample applies.
-    let Config { device, latency, .. } = if on_device { Config::load()? } else { Config::default() };
-    let config = Config { device, latency, ..Config::default() };
+    let mut config = Config::default();
+    if on_device {
+        let DeviceOptions { device, latency, .. } = Config::load()?.device;
+        config.device = DeviceOptions { device, latency, ..DeviceOptions::default() };
+    }
     // A missing device is reported after the script's own errors.
     let device = on_device.then(|| options.device.find(&config, name.as_ref()));
     let found = device.iter().flatten().next();

@@ -1,46 +1,58 @@
 //! `segue serve`: the background player.
 
 use std::fs::File;
+use std::io;
 
 use super::config::Config;
 use super::grammar::Serve;
 use super::{endings, host};
-use crate::base::{Exit, Outcome, system};
+use crate::base::{Exit, Outcome, spawn, system};
+use crate::command::Switch;
 use crate::ipc::{Claim, Folder, Name, Server};
 use crate::mpd;
-use crate::player::{Lifetime, Remote, Store, play_live};
+use crate::player::{Lifetime, Remote, Restart, Store, play_live};
 use crate::terminal::{Console, Show};
 
-pub fn serve(Serve { on_demand, mpd: address, device: options }: &Serve, name: Name) -> Outcome<Exit> {
-    if *on_demand {
+pub fn serve(mut options: Serve, name: Name) -> Outcome<Exit> {
+    if options.on_demand {
         system::close_inherited_files();
         let _ = rustix::process::setsid();
     }
     let folder = Folder::open()?;
     let Some(claim) = Claim::take(folder.clone(), &name)? else {
-        return if *on_demand { Ok(Exit::Done) } else { Err(Claim::taken(&name)) };
+        return if options.on_demand { Ok(Exit::Done) } else { Err(Claim::taken(&name)) };
     };
     let mut config = Config::load()?;
     // The players beside `main` would only find its port taken.
-    let address = address.as_ref().or(config.mpd.as_ref().filter(|_| name == Name::main()));
-    let door = mpd::Door::bind(address, config.mpd_password.clone())?;
-    let device = options.find(&config, Some(&name))?;
-    let (mut player, mixer) = options.player(&config, &name, device.rate, host::live_timing(&device));
-    config.queue.resolve(None, device.rate)?;
-    player.keep_bookmarks(config.remember);
-    player.keep_state_in(Store::of(&name.to_string()), config.queue)?;
-    endings::quit_on_signals(Remote::of(&player))?;
-    door.open(&folder.mpd_socket(&name), Remote::of(&player))?;
-    let server = Server::start(claim, Remote::of(&player))?;
+    if name != Name::main() {
+        config.mpd = None;
+    }
+    let door = mpd::Door::bind(options.mpd.as_ref().or(config.mpd.as_ref()), config.mpd_password.clone())?;
+    let device = options.device.find(&config, Some(&name))?;
+    let (mut player, mixer) = options.device.player(&config, &name, device.rate, host::live_timing(&device));
+    config.settings.resolve(None, device.rate)?;
+    options.settings.resolve(Some("".as_ref()), device.rate)?;
+    player.keep_bookmarks(config.remember());
+    player.start_from(Restart {
+        store: Store::of(&name.to_string()),
+        changes: vec![config.settings, options.settings],
+        // A player that starts on demand is there for a command, which says what is to be heard.
+        autoplay: !options.on_demand && options.autoplay.or(config.autoplay) == Some(Switch::On),
+    });
+    let remote = Remote::of(&player);
+    endings::quit_on_signals(remote.clone())?;
+    door.open(&folder.mpd_socket(&name), remote.clone())?;
+    let server = Server::start(claim, remote.clone())?;
     player.when_music_starts(server.music_marker());
-
-    let _console = match on_demand {
-        // Closing standard error tells the caller that the socket is ready.
-        true => rustix::stdio::dup2_stderr(File::options().write(true).open("/dev/null")?)
-            .map(|()| None)
-            .map_err(std::io::Error::from)?,
-        false => Some(Console::start(player.subscribe(), Remote::of(&player), Show::Problems, false)?),
-    };
     host::offer_to_desktop(&player);
-    play_live(player, mixer, device, if *on_demand { Lifetime::WhileUsed } else { Lifetime::Permanent })
+
+    if options.on_demand {
+        // Closing standard error tells the caller that the socket is ready.
+        rustix::stdio::dup2_stderr(File::options().write(true).open("/dev/null")?)
+            .map_err(io::Error::from)?;
+        return play_live(player, mixer, device, Lifetime::WhileUsed);
+    }
+    let _console = Console::start(player.subscribe(), remote.clone(), Show::Problems, false)?;
+    spawn("restore", move || remote.restore())?;
+    play_live(player, mixer, device, Lifetime::Permanent)
 }

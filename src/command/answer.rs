@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Status;
-use crate::base::{Exit, Failure, Outcome, text};
+use crate::base::{Exit, Failure, Kind, Outcome, text};
 use crate::library::LibraryListing;
 use crate::output::DeviceListing;
 use crate::track::{ChapterListing, Listing};
@@ -38,10 +38,8 @@ pub enum Answer {
         index: Option<usize>,
         queue: Vec<Listing>,
         /// How many local files there was no time to read the tags of.
-        #[serde(default)]
         unread: usize,
         /// How many tracks there would be without `--rows`.
-        #[serde(default)]
         total: usize,
     },
     Fired {
@@ -98,7 +96,11 @@ struct Wire {
     problems: Vec<String>,
     #[serde(flatten)]
     answer: Answer,
+    version: String,
 }
+
+/// A player outlives an upgrade of the program, so each answer says which version gave it.
+const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 impl Reply {
     /// The outcome of a command that met other problems on its way.
@@ -116,16 +118,40 @@ impl Reply {
         let exit = (!self.problems.is_empty()).then(|| self.exit() as i32);
         let problems: Vec<_> = self.problems.into_iter().map(|problem| problem.message).collect();
         let error = exit.map(|_| problems.join("; "));
-        text::json(&Wire { ok: exit.is_none(), error, exit, problems, answer: self.answer })
+        text::json(&Wire {
+            ok: exit.is_none(),
+            error,
+            exit,
+            problems,
+            answer: self.answer,
+            version: VERSION.into(),
+        })
     }
 
     pub fn from_json(line: &str) -> Outcome<Self> {
-        let wire: Wire = serde_json::from_str(line)
-            .map_err(|error| Failure::new(format!("the player's answer cannot be read: {error}")))?;
+        #[derive(Deserialize)]
+        struct AnyVersion {
+            version: Option<String>,
+        }
+        let wire = match serde_json::from_str::<Wire>(line) {
+            Ok(wire) if wire.version == VERSION => wire,
+            Ok(_) => return Err(other_version()),
+            Err(error) => {
+                return Err(match serde_json::from_str::<AnyVersion>(line) {
+                    Ok(any) if any.version.as_deref() != Some(VERSION) => other_version(),
+                    _ => Failure::new(format!("the player's answer cannot be read: {error}")),
+                });
+            }
+        };
         let exit = Exit::of_failure(wire.exit.unwrap_or(1));
         let problems = wire.problems.into_iter().map(|problem| Failure::with_exit(exit, problem)).collect();
         Ok(Self { answer: wire.answer, problems })
     }
+}
+
+fn other_version() -> Failure {
+    let message = "the running player is another version of segue; run `segue quit`, and then `segue resume`";
+    Failure::of_kind(Kind::OtherVersion, message)
 }
 
 impl From<Answer> for Reply {
@@ -155,7 +181,6 @@ pub struct VoiceListing {
     pub position: f64,
     /// Not known of a pipe.
     pub duration: Option<f64>,
-    #[serde(default)]
     pub group: Option<String>,
 }
 
@@ -173,7 +198,7 @@ pub struct LoadedSound {
 pub struct PlayerListing {
     pub name: String,
     pub pid: Option<u32>,
-    /// As in the status, or `suspended`.
+    /// As in the status, or `suspended`, or `outdated` for a player of another version.
     pub state: String,
     pub track: Option<Listing>,
 }

@@ -9,6 +9,7 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 
 use super::{Add, Command, Fade, WaitFor};
 use crate::base::{Failure, Outcome, lock, text};
+use crate::queue::Place;
 
 #[derive(Parser)]
 #[command(name = "segue", no_binary_name = true, disable_help_subcommand = true, disable_help_flag = true)]
@@ -59,6 +60,10 @@ impl Command {
     pub fn check(&self) -> Outcome {
         match self {
             Self::Add(add) => add.selection.track.check(),
+            Self::Insert { track, .. } => track.check(),
+            Self::Jump { place: Some(Place::Id(_)), chapter: true, .. } => {
+                Err(Failure::usage("a chapter has a number, from 1, and no id"))
+            }
             Self::Save { file } if file == "-" => {
                 Err(Failure::usage("`save` writes a file; `queue` prints the queue"))
             }
@@ -100,7 +105,8 @@ pub fn default_subcommand(parent: &clap::Command, words: &mut Vec<OsString>, at:
             "-h" | "--help" | "help" | "-V" | "--version" if place == at => return,
             _ if parent.find_subcommand(word).is_some() => return words[at..=place].rotate_right(1),
             _ if word == "--" || word == "-" || !word.starts_with('-') => break,
-            _ => place += 1 + usize::from(takes_value(word)),
+            _ if takes_value(word) => place += 2,
+            _ => place += 1,
         }
     }
     words.insert(at, "play".into());
@@ -132,7 +138,9 @@ fn hint_for(word: &str) -> &'static str {
             "; it is chosen when a player starts: give it to `segue serve`, `play` or `run`, or put it in the config file"
         }
         "--duration" => "; `--end` cuts each track, and `stop --after` the music",
-        "on" | "off" => "; only `mute`, `set shuffle` and `set consume` take on or off",
+        "on" | "off" => {
+            "; only `mute`, `set shuffle`, `set single` and `set consume` take on or off; a flag takes it after =, as in --shuffle=off"
+        }
         _ => "",
     }
 }

@@ -8,6 +8,7 @@ mod between;
 mod effects;
 mod equaliser;
 mod event;
+mod flags;
 mod format;
 mod library;
 mod line;
@@ -16,35 +17,34 @@ mod settings;
 mod status;
 mod values;
 mod views;
-mod wordless;
 
 pub use answer::{Answer, LoadedSound, PlayerListing, Reply, VoiceListing};
 pub use between::Between;
 pub use effects::{Fire, Fx, Retrigger, Shape, Voices};
 pub use equaliser::{Band, EqSource, Equaliser};
 pub use event::{Event, TrackEnd, TrackMention};
+pub use flags::{flags_of, set_flag};
 pub use library::{Library, Search};
 pub use line::{built, default_subcommand, parse, refusal, verbs};
-pub use options::{Fade, QueueOptions, Selection, Skip, StreamOptions};
-pub use settings::Settings;
+pub use options::{Fade, Selection, Skip, StreamOptions};
+pub use settings::{Set, Settings, SettingsChange};
 pub use status::{State, Status};
-pub use values::{After, Crossfade, Repeat, SeekTo, Shuffle, Switch, VolumeChange, WaitFor, Xyz};
+pub use values::{After, Crossfade, Repeat, SeekTo, Shuffle, Single, Switch, VolumeChange, WaitFor, Xyz};
 pub use views::{EventsView, QueueView, StatusView};
-pub use wordless::{Pick, Single, Target, Wordless};
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, Subcommand};
 
-use crate::audio::{Level, Plays, Speed};
-use crate::decode::{ReadOptions, ReplayGain};
+use crate::audio::{Level, Plays, Time};
+use crate::decode::ReadOptions;
 use crate::library::{Query, QueryParser};
-use crate::queue::{Place, Places};
-use crate::track::{Sorting, TrackOptions};
+use crate::queue::{Item, Place, Places};
+use crate::track::{Entry, Sorting, TrackOptions};
 
-#[derive(Clone, Debug, Subcommand)]
+#[derive(Clone, Subcommand)]
 #[command(defer = true)]
 pub enum Command {
     /// Queue music in the background player, and return at once
@@ -69,7 +69,7 @@ pub enum Command {
         #[command(flatten)]
         fade: Fade,
     },
-    /// Go on with the music, or bring back the saved queue
+    /// Go on with the music, after a restart too
     Resume(Fade),
     /// Pause if playing, else resume
     Toggle(Fade),
@@ -87,7 +87,7 @@ pub enum Command {
     Prev(Skip),
     /// Play the track at a place in the queue, or the next that matches
     Jump {
-        /// The place, from 1
+        /// The place, from 1, or an id such as @12
         #[arg(value_name = "N", allow_negative_numbers = true, required_unless_present = "search")]
         place: Option<Place>,
         /// The next match after the current track, going round at the end
@@ -118,20 +118,20 @@ pub enum Command {
         #[command(flatten)]
         fade: Fade,
     },
-    /// Change repeat, shuffle, consume, crossfade, speed, replaygain, preamp or eq
+    /// Change a setting, such as repeat, shuffle, crossfade, speed, replaygain or eq
     #[command(subcommand)]
-    Set(Setting),
+    Set(Set),
     /// List the queue
     Queue(QueueView),
     /// Take tracks out of the queue
     Remove {
-        /// Their places, from 1, such as 3 or 2-5
+        /// Their places, from 1, such as 3 or 2-5, or ids such as @12
         #[arg(value_name = "PLACES", required = true, value_delimiter = ',', allow_negative_numbers = true)]
         places: Vec<Places>,
     },
     /// Move tracks to another place in the queue
     Move {
-        /// Their places now, from 1, such as 3 or 2-5
+        /// Their places now, from 1, such as 3 or 2-5, or ids such as @12
         #[arg(value_name = "PLACES", required = true, value_delimiter = ',', allow_negative_numbers = true)]
         places: Vec<Places>,
         /// The place that the first of them will have
@@ -140,8 +140,7 @@ pub enum Command {
     },
     /// Take back the last edit of the queue
     ///
-    /// It goes back through up to 20 of add, remove, move, clear and shuffle. It also brings back a
-    /// saved queue that an `add` displaced.
+    /// It goes back through up to 20 of add, remove, move, clear and shuffle.
     Undo,
     /// Stop, and empty the queue
     Clear,
@@ -238,8 +237,56 @@ pub enum Command {
     Devices(Json),
     /// List the running players
     Players(Json),
+
+    // The rest have no words. A door builds them from what its clients ask for.
+    /// Queues entries that the door has found, and starts nothing.
     #[command(skip)]
-    Wordless(Wordless),
+    Enqueue { entries: Vec<Arc<Entry>>, at: Destination },
+    /// Gives the item of this id another entry.
+    #[command(skip)]
+    Revise(Item),
+    #[command(skip)]
+    Swap(Place, Place),
+    /// Reorders a stretch of the queue at random.
+    #[command(skip)]
+    ShuffleWithin(Places),
+    /// In a shuffled queue, a higher priority plays sooner.
+    #[command(skip)]
+    Prioritise { places: Vec<Places>, priority: u8 },
+    /// Goes to a time in any track. In a shuffled queue that track takes the next turn, so that no
+    /// other is passed over. Unless it `plays`, a pause holds.
+    #[command(skip)]
+    Select { place: Place, offset: Time, plays: bool },
+    /// Stops, and leaves no track current.
+    #[command(skip)]
+    Deselect,
+    /// While the output is disabled, effects are silent and the music stays paused.
+    #[command(skip)]
+    EnableOutput(bool),
+    #[command(skip)]
+    ClearError,
+}
+
+impl Command {
+    /// Whether it can be carried out with no knowledge of the music.
+    pub fn is_about_effects(&self) -> bool {
+        matches!(self, Self::Fx(_) | Self::Listener { .. } | Self::Wait { what: WaitFor::Fx, .. })
+    }
+}
+
+impl From<SettingsChange> for Command {
+    fn from(change: SettingsChange) -> Self {
+        Self::Set(Set(change))
+    }
+}
+
+/// Where `Enqueue` puts its entries.
+#[derive(Clone, Copy, Debug)]
+pub enum Destination {
+    End,
+    Index(usize),
+    /// They follow the current track, in a shuffled queue too.
+    Next,
 }
 
 #[derive(Clone, Debug, Default, Args)]
@@ -283,63 +330,6 @@ impl Volume {
     pub fn applied_to(&self, current: Level) -> Option<Level> {
         self.to.or(self.change.map(|change| change.applied_to(current)))
     }
-}
-
-#[derive(Clone, Debug, Subcommand)]
-#[command(defer = true)]
-pub enum Setting {
-    /// What plays after a track ends
-    Repeat {
-        /// `one` repeats the track, `all` the queue
-        #[arg(ignore_case = true)]
-        mode: Repeat,
-    },
-    /// Play in a random order, and leave the queue as it is
-    Shuffle {
-        /// `album` keeps each album in its order; `off` goes back to the queue's own
-        #[arg(ignore_case = true)]
-        mode: Shuffle,
-    },
-    /// Take each track out of the queue once it has been played or skipped
-    Consume {
-        /// `off` keeps them
-        #[arg(ignore_case = true)]
-        switch: Switch,
-    },
-    /// Overlap tracks
-    Crossfade {
-        /// Up to 30s; 0 joins them with no gap
-        #[arg(value_name = "TIME", allow_hyphen_values = true)]
-        length: Crossfade,
-    },
-    /// Play faster or slower, with the pitch kept
-    Speed {
-        /// From 0.5 to 4
-        #[arg(allow_negative_numbers = true)]
-        ratio: Speed,
-    },
-    /// Even out loudness
-    Replaygain {
-        /// Which of the tags to follow; `auto` measures a track that has none
-        #[arg(ignore_case = true)]
-        mode: ReplayGain,
-    },
-    /// Raise or lower whatever ReplayGain applies
-    Preamp {
-        /// Such as +3dB
-        #[arg(allow_hyphen_values = true)]
-        level: Level,
-    },
-    /// Equalise the music
-    Eq {
-        /// Peaks such as 100Hz:+3dB,2kHz:-2dB:q1.4, or a parametric file of AutoEq or Equalizer APO
-        #[arg(value_name = "BANDS|FILE|off", value_parser = eq_parser())]
-        source: EqSource,
-    },
-}
-
-fn eq_parser() -> impl TypedValueParser<Value = EqSource> {
-    PathBufValueParser::new().try_map(EqSource::parse)
 }
 
 #[derive(Clone, Copy, Debug, Default, Args)]

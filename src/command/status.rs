@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Band, Repeat};
-use crate::audio::Speed;
+use super::{Band, Repeat, Settings, Single};
+use crate::audio::{Speed, seconds};
 use crate::base::text;
 use crate::decode::ReplayGain;
 use crate::queue::ShuffleBy;
@@ -28,9 +28,7 @@ impl State {
     }
 }
 
-/// A player of an earlier release sends fewer fields.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
 pub struct Status {
     pub state: State,
     /// In seconds, as it is being heard.
@@ -50,6 +48,7 @@ pub struct Status {
     pub shuffle: bool,
     pub shuffle_by: Option<ShuffleBy>,
     pub repeat: Repeat,
+    pub single: Option<Single>,
     pub consume: bool,
     pub crossfade: f64,
     pub speed: Speed,
@@ -75,6 +74,26 @@ pub struct Status {
 }
 
 impl Status {
+    /// A status that shows these settings, and nothing else yet.
+    pub fn of(settings: &Settings, rate: u32) -> Self {
+        let Settings { volume, repeat, single, shuffle, consume, crossfade, speed, replaygain, preamp, eq } =
+            settings.clone();
+        Self {
+            volume: volume.percent(),
+            repeat,
+            single: if single == Single::Off { None } else { Some(single) },
+            shuffle: shuffle.is_some(),
+            shuffle_by: shuffle,
+            consume,
+            crossfade: seconds(crossfade.frames(rate), rate),
+            speed,
+            replaygain,
+            preamp: Some(preamp.decibels()),
+            eq: eq.map(|equaliser| equaliser.bands.clone()),
+            ..Self::default()
+        }
+    }
+
     /// A few words for each thing that is not as it is at first.
     pub fn modes(&self) -> impl Iterator<Item = String> {
         let by_album = self.shuffle_by == Some(ShuffleBy::Album);

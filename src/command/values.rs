@@ -38,10 +38,26 @@ impl Repeat {
     }
 }
 
+/// Whether the music pauses after each track, or under repeat plays it again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Single {
+    #[default]
+    Off,
+    On,
+    Once,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Switch {
     On,
     Off,
+}
+
+impl Switch {
+    pub fn is_on(self) -> bool {
+        self == Self::On
+    }
 }
 
 impl From<bool> for Switch {
@@ -64,6 +80,16 @@ impl Shuffle {
             Self::On => Some(ShuffleBy::Track),
             Self::Off => None,
             Self::Album => Some(ShuffleBy::Album),
+        }
+    }
+}
+
+impl From<Option<ShuffleBy>> for Shuffle {
+    fn from(by: Option<ShuffleBy>) -> Self {
+        match by {
+            Some(ShuffleBy::Track) => Self::On,
+            Some(ShuffleBy::Album) => Self::Album,
+            None => Self::Off,
         }
     }
 }
@@ -158,11 +184,10 @@ impl FromStr for SeekTo {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         if let Some(number) = text.strip_suffix('%') {
-            let unsigned = number.parse().ok().filter(|_| !number.starts_with(['+', '-']));
-            let percent = unsigned.filter(|percent| (0.0..=100.0).contains(percent));
-            return percent
-                .map(Self::Percent)
-                .ok_or("a share of the track runs from 0% to 100%, with no sign");
+            return match number.parse() {
+                Ok(percent @ 0.0..=100.0) if !number.starts_with(['+', '-']) => Ok(Self::Percent(percent)),
+                _ => Err("a share of the track runs from 0% to 100%, with no sign"),
+            };
         }
         match text.split_at_checked(1) {
             Some(("+", time)) => time.parse().map(Self::Forward),

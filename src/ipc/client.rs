@@ -9,7 +9,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::{ATTACHED, CWD, Folder, Name, SOURCES};
-use crate::base::{Exit, Failure, Outcome, limits, spawn, words};
+use crate::base::{Exit, Failure, Kind, Outcome, limits, spawn, words};
 use crate::command::{Answer, PlayerListing, Reply};
 
 const START_PATIENCE: Duration = Duration::from_secs(5);
@@ -185,7 +185,14 @@ pub fn list_players() -> Outcome<Vec<PlayerListing>> {
         }
         let mut player = Connection::to(&folder, &name).ok()??;
         player.set_patience(START_PATIENCE).ok()?;
-        let Answer::Status(status) = player.ask_words(&["status"]).ok()?.answer else { return None };
+        let status = match player.ask_words(&["status"]).map(|reply| reply.answer) {
+            Ok(Answer::Status(status)) => status,
+            Err(failure) if failure.kind == Kind::OtherVersion => {
+                let state = "outdated".into();
+                return Some(PlayerListing { name: name.to_string(), pid: None, state, track: None });
+            }
+            _ => return None,
+        };
         Some(PlayerListing {
             name: name.to_string(),
             pid: status.pid,

@@ -150,7 +150,7 @@ impl Builder {
         let Self { sections, keys, ids, .. } = self;
         drop(ids);
         let mut index = Index(sections);
-        let mut ranked: Vec<_> = (0..index.len()).collect();
+        let mut ranked = index.numbers_in_order();
         ranked.sort_by_cached_key(|&number| {
             let names = [Tag::AlbumArtist, Tag::Date, Tag::Album].map(|tag| index.track(number).first(tag));
             // Tracks of no album stay folder by folder.

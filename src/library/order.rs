@@ -1,7 +1,7 @@
 //! The library's folders in the order in which they play.
 //!
-//! The index keeps a folder's own tracks together, by album and number. A folder that is shown or
-//! played has its files and folders together, in the order of their names, as it has on the disk.
+//! It is the order of `--sort track`. Files and folders come together, by name, and then a folder's own
+//! tracks take the places of its files by album and number, as MPD's clients expect.
 
 use super::format::track;
 use super::index::{Folder, Index, Track};
@@ -31,9 +31,13 @@ impl Index {
         let tracks = folder.own_tracks().map(|number| Member::Track(self.track(number)));
         let all = tracks.chain(folder.children().map(Member::Folder));
         let mut named: Vec<_> = all.map(|member| (member.sort_name(), member)).collect();
-        // The sort is stable, as the tracks of a disc image share one name.
         named.sort_by(|(name, _), (other, _)| name.cmp(other));
-        named.into_iter().map(|(_, member)| member).collect()
+        let mut by_tags = folder.own_tracks().map(|number| Member::Track(self.track(number)));
+        let in_order = named.into_iter().filter_map(|(_, member)| match member {
+            Member::Track(_) => by_tags.next(),
+            Member::Folder(_) => Some(member),
+        });
+        in_order.collect()
     }
 
     /// The folder itself and all that is below it. Each folder is followed by its members.
@@ -46,5 +50,19 @@ impl Index {
             }
             Some(member)
         })
+    }
+
+    /// The tracks in a folder and below it.
+    pub fn tracks_below<'a>(&'a self, top: Folder<'a>) -> impl Iterator<Item = Track<'a>> {
+        self.tree(top).filter_map(|member| match member {
+            Member::Track(track) => Some(track),
+            Member::Folder(_) => None,
+        })
+    }
+
+    /// The number of every track, folder by folder.
+    pub(super) fn numbers_in_order(&self) -> Vec<u32> {
+        let tops = self.folders().filter(|folder| folder.below_root().as_os_str().is_empty());
+        tops.flat_map(|top| self.tracks_below(top)).map(|track| track.number).collect()
     }
 }

@@ -11,5 +11,3 @@ pub use info::{chapters, info};
 pub use known::{Known, TagTimeout, is_unread, matcher, note_albums};
 pub use library::{matches, tend_library};
 pub use unplayable::{faults_of_all, plainly_unplayable};
-
-pub use crate::playlist::MAX_PROBLEMS as MOST_FAULTS;

@@ -287,6 +287,7 @@ impl Mixer {
             Order::TrackGain { track, gain, fade } => music.set_gain(track, gain, fade),
             Order::FadeToEnd { track, end, fade } => music.fade_to_end(track, end, fade),
             Order::Pause { paused, fade } => music.set_paused(paused, fade),
+            Order::HandOverPause => music.hand_over_pause(),
             Order::Volume { gain, fade } => music.volume.glide(gain, fade),
             Order::Crossfade(frames) => music.crossfade = frames,
             Order::Speed(speed) => music.set_speed(speed, &mut self.reporter),

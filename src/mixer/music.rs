@@ -145,6 +145,16 @@ impl Music {
         self.lead_waits &= paused;
     }
 
+    pub fn hand_over_pause(&mut self) {
+        let gate = std::mem::replace(&mut self.gate, Ramp::steady(1.0));
+        for track in self.playheads().filter(|track| track.started) {
+            let level = gate.value() * track.gate.value();
+            let frames = if track.gate.is_moving() { track.gate.remaining() } else { usize::MAX };
+            track.gate = Ramp::between(level, 0.0, gate.remaining().min(frames) as u64);
+        }
+        self.lead_waits = false;
+    }
+
     fn stands_still(&self) -> bool {
         self.gate.rests_at(0.0) || self.limit == Some(0)
     }
@@ -166,8 +176,8 @@ impl Music {
             span = span.min(tracks.splice(track, if pace.is_exact() { pace } else { Pace::Live })?);
             match track.supply().ready {
                 0 if pace.is_exact() && !track.is_over() => return None,
-                0 => span = span.min(track.presence.remaining()),
-                ready => span = span.min(track.presence.remaining()).min(ready),
+                0 => span = span.min(track.fade_left()),
+                ready => span = span.min(track.fade_left()).min(ready),
             }
         }
         if self.gate.is_moving() {
@@ -199,6 +209,11 @@ impl Music {
                 }
                 Step::CrossfadeOver(frames) => {
                     lead.set_moving(true, reporter);
+                    if pace.is_exact() && !lead.has_reported_crossfade {
+                        lead.has_reported_crossfade = true;
+                        reporter.send(Happening::CrossfadeDue { track: lead.id, frames: frames as u64 });
+                        return None;
+                    }
                     lead.presence.glide(0.0, frames as u64);
                     following[0].presence = Ramp::between(0.0, 1.0, frames as u64);
                     let outgoing = self.lineup.remove(0);
@@ -230,6 +245,7 @@ impl Music {
             for track in &mut self.fading {
                 if track.supply().ready < out.len() {
                     track.presence.advance(out.len());
+                    track.gate.advance(out.len());
                     continue;
                 }
                 tracks.read(track, &[], scratch);
@@ -271,7 +287,10 @@ impl Music {
     pub fn retire(&mut self, tracks: &mut Tracks, reporter: &mut Reporter) {
         let still = self.stands_still();
         let over = |track: &mut Playhead| {
-            track.is_over() || track.presence.rests_at(0.0) || still && track.withdrawn
+            track.is_over()
+                || track.presence.rests_at(0.0)
+                || track.gate.rests_at(0.0)
+                || still && track.withdrawn
         };
         for track in self.fading.extract_if(.., over) {
             let by_itself = !track.withdrawn;

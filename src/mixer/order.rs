@@ -35,6 +35,8 @@ pub enum Order {
         paused: bool,
         fade: u64,
     },
+    /// The tracks that are sounding end with the fade of the pause, and the pause is over for the others.
+    HandOverPause,
     Volume {
         gain: f32,
         fade: u64,

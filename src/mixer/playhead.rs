@@ -21,6 +21,8 @@ pub(super) struct Playhead {
     pub gain: Ramp,
     /// From 0 (absent) to 1, heard through a sine so that opposite fades keep their power.
     pub presence: Ramp,
+    /// The fade of a pause that it has taken over from the music.
+    pub gate: Ramp,
     /// Goes to 0 when the ring runs dry, and back once `refill` frames are ready.
     flow: Ramp,
     refill: usize,
@@ -35,6 +37,7 @@ pub(super) struct Playhead {
     travelled: u64,
     pub started: bool,
     pub withdrawn: bool,
+    pub has_reported_crossfade: bool,
     moving: bool,
 }
 
@@ -58,6 +61,7 @@ impl Playhead {
             joined: false,
             gain: Ramp::steady(1.0),
             presence: Ramp::steady(1.0),
+            gate: Ramp::steady(1.0),
             flow: Ramp::steady(1.0),
             refill,
             last_fade: None,
@@ -67,6 +71,7 @@ impl Playhead {
             travelled: 0,
             started: false,
             withdrawn: false,
+            has_reported_crossfade: false,
             moving: false,
         }
     }
@@ -101,6 +106,12 @@ impl Playhead {
     /// The frames of output that a part of its supply will last, with its splices.
     pub fn lasts(&self, frames: usize) -> usize {
         self.splicing.map_or(frames, |splicing| splicing.takes(frames))
+    }
+
+    /// The frames until a track that fades out is silent.
+    pub fn fade_left(&self) -> usize {
+        let left = self.presence.remaining();
+        if self.gate.target() == 0.0 { left.min(self.gate.remaining()) } else { left }
     }
 
     /// In frames of the ring.
@@ -193,6 +204,7 @@ impl Playhead {
         self.travelled += step * out.len() as u64;
         self.gain.apply(out);
         self.flow.apply(out);
+        self.gate.apply(out);
         if !self.presence.rests_at(1.0) {
             for (index, frame) in out.iter_mut().enumerate() {
                 let gain = (self.presence.ahead(index) * FRAC_PI_2).sin();
@@ -208,7 +220,7 @@ impl Playhead {
         self.cursor += self.phase.as_mut().map_or(frames, |phase| phase.pass_over(frames, available)) as u64;
         self.travelled += self.speed().thousandths() * frames as u64;
         self.splicing.iter_mut().for_each(|splicing| splicing.advance(frames));
-        [&mut self.gain, &mut self.flow, &mut self.presence]
+        [&mut self.gain, &mut self.flow, &mut self.gate, &mut self.presence]
             .into_iter()
             .for_each(|ramp| ramp.advance(frames));
     }

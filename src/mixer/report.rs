@@ -24,6 +24,12 @@ pub enum Happening {
         played: u64,
         speed: Option<Speed>,
     },
+    /// At an exact pace, the mixer stops once before a crossfade of so many frames, so that a script can
+    /// still choose what follows.
+    CrossfadeDue {
+        track: PlayId,
+        frames: u64,
+    },
     Underrun,
     /// Every track that was appended has exactly one of these.
     TrackEnded {

@@ -34,7 +34,7 @@ impl Signs {
         let (status, hasher, stream) = (snapshot.bare_status(), &self.hasher, news_of_stream(snapshot));
         let current =
             snapshot.current.as_ref().map(|current| (current.track.item.id, current.play.map(|play| play.0)));
-        let modes = [status.repeat as u8, snapshot.single as u8, status.replaygain as u8];
+        let modes = [status.repeat as u8, snapshot.settings.single as u8, status.replaygain as u8];
         let now = [
             (PLAYLIST, hasher.hash_one((snapshot.bare_status().queue_version, stream))),
             (

@@ -10,7 +10,7 @@ use super::idle::{Mailbox, STICKER, STORED_PLAYLIST};
 use super::song::{Describer, TagMask};
 use super::wire::{Answered, Code, Out, Stop};
 use crate::base::{Failure, files, limits};
-use crate::command::{Answer, Command, Wordless};
+use crate::command::{Answer, Command, SettingsChange};
 use crate::player::Caller;
 use crate::playlist::expand;
 use crate::playlist::stored::Document;
@@ -50,13 +50,12 @@ impl Client {
         Ok(self.hub.player.command(command)?)
     }
 
-    pub fn order(&self, command: Wordless) -> Answered {
-        self.run(Command::Wordless(command))
+    pub fn set(&self, change: SettingsChange) -> Answered {
+        self.run(change.into())
     }
 
-    pub fn order_with(&self, command: Wordless, entries: Vec<Arc<Entry>>) -> Answered<Answer> {
-        let mut reply =
-            self.hub.player.run(Command::Wordless(command), Caller { entries, ..Caller::default() });
+    pub fn ask(&self, command: Command) -> Answered<Answer> {
+        let mut reply = self.hub.player.run(command, Caller::default());
         reply.problems.pop().map_or(Ok(reply.answer), |problem| Err(problem.into()))
     }
 
@@ -88,7 +87,13 @@ impl Client {
                 Err(limits::too_many_entries().into())
             }
             Named::Library(node) => {
-                Ok(catalogue.tracks_of(node).map(|it| catalogue.index.track(it).entry(&options)).collect())
+                let tops = match node {
+                    Node::Top => catalogue.top_folders().collect(),
+                    Node::Folder(folder) => vec![folder],
+                    Node::Track(track) => return Ok(vec![track.entry(&options)]),
+                };
+                let tracks = tops.into_iter().flat_map(|top| catalogue.index.tracks_below(top));
+                Ok(tracks.map(|track| track.entry(&options)).collect())
             }
             Named::Elsewhere(Location::File(path)) => {
                 let mut found = expand(&[path.into()], None, Sorting::default(), Options::clone(&options))?;

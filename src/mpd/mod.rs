@@ -26,6 +26,8 @@ mod song;
 
 mod catalogue;
 
+mod places;
+
 mod wire;
 
 pub use listener::{Address, Door};

@@ -8,7 +8,6 @@ use std::time::SystemTime;
 
 use crate::audio::Time;
 use crate::base::{Exit, Failure, Kind};
-use crate::command::{Pick, Target};
 use crate::decode::Tag;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -131,26 +130,6 @@ pub fn range(word: &str) -> Answered<Range<usize>> {
         Some((start, end)) => place(start)?..place(end)?,
     };
     if range.start <= range.end { Ok(range) } else { Err(expected("a range that runs upward", word)) }
-}
-
-pub fn at(word: &str) -> Answered<Pick> {
-    place(word).map(|place| Pick::Places(place..place + 1))
-}
-
-pub fn within(word: &str) -> Answered<Pick> {
-    range(word).map(Pick::Places)
-}
-
-pub fn with_id(word: &str) -> Answered<Pick> {
-    number::<u32>(word).map(|id| Pick::Id(id.into()))
-}
-
-pub fn target(word: &str) -> Answered<Target> {
-    match word.split_at_checked(1) {
-        Some(("+", between)) => place(between).map(Target::After),
-        Some(("-", between)) => place(between).map(Target::Before),
-        _ => place(word).map(Target::Place),
-    }
 }
 
 pub fn unix_seconds(time: SystemTime) -> u32 {

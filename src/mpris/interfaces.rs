@@ -11,7 +11,7 @@ use crate::audio::{Level, Speed, Time};
 use crate::base::text::printable;
 use crate::base::{Exit, Failure};
 use crate::command::{
-    Add, Command, Fade, Repeat, SeekTo, Setting, Skip, State, Status, Volume, VolumeChange,
+    Add, Command, Fade, Repeat, SeekTo, SettingsChange, Skip, State, Status, Volume, VolumeChange,
 };
 use crate::mixer::PlayId;
 use crate::player::Remote;
@@ -247,7 +247,7 @@ impl Playback {
     fn set_loop_status(&self, status: &str) -> Result<()> {
         let known = LOOPS.iter().find(|(_, name)| *name == status);
         let &(mode, _) = known.ok_or(Error::InvalidArgs("expected None, Track or Playlist".into()))?;
-        self.send(Command::Set(Setting::Repeat { mode }))
+        self.send(SettingsChange { repeat: Some(mode), ..Default::default() }.into())
     }
 
     #[zbus(property)]
@@ -261,7 +261,7 @@ impl Playback {
         if rate == 0.0 {
             self.pause()
         } else {
-            self.send(Command::Set(Setting::Speed { ratio: rate.into() }))
+            self.send(SettingsChange { speed: Some(rate.into()), ..Default::default() }.into())
         }
     }
 
@@ -282,7 +282,7 @@ impl Playback {
 
     #[zbus(property)]
     fn set_shuffle(&self, on: bool) -> Result<()> {
-        self.send(Command::Set(Setting::Shuffle { mode: on.into() }))
+        self.send(SettingsChange { shuffle: Some(on.into()), ..Default::default() }.into())
     }
 
     #[zbus(property)]

@@ -84,7 +84,8 @@ struct LivePlayer {
 /// Returns the exit code once the player has ended and its last frame has been heard.
 pub fn play_live(player: Player, mixer: Mixer, device: Device, lifetime: Lifetime) -> Outcome<Exit> {
     let callback = Callback { mixer: Provisional::new(mixer, device.reach()), player: thread::current() };
-    let (speaker, begun) = (Speaker::new(device, player.shared.monitor.clone(), callback), Instant::now());
+    let speaker = Speaker::new(device, player.shared.monitor.clone(), callback);
+    let begun = Instant::now();
     let mut live =
         LivePlayer { player, speaker, lifetime, begun, silent_since: Some(begun), unused_since: None };
     loop {
@@ -95,8 +96,9 @@ pub fn play_live(player: Player, mixer: Mixer, device: Device, lifetime: Lifetim
         if live.has_ended() {
             break;
         }
-        match if all_sent { live.patience() } else { Some(SOON) } {
-            Some(patience) => thread::park_timeout(patience),
+        let timeout = if all_sent { live.time_to_sleep() } else { Some(SOON) };
+        match timeout {
+            Some(timeout) => thread::park_timeout(timeout),
             None => thread::park(),
         }
     }
@@ -130,7 +132,7 @@ impl LivePlayer {
             thread::current().unpark();
         }
         let needed = self.player.needs_device();
-        let wanted = needed | std::mem::take(&mut self.player.expects_effects);
+        let wanted = needed | std::mem::take(&mut self.player.pending.expects_effects);
         if !wanted && self.silent_since.is_some_and(|since| since.elapsed() >= RELEASE_AFTER) {
             self.speaker.release();
         }
@@ -139,7 +141,9 @@ impl LivePlayer {
         if self.player.has_orders_in_flight() {
             self.speaker.wake();
         }
-        self.player.take_title().into_iter().for_each(|title| self.speaker.set_title(title));
+        if let Some(title) = self.player.take_title() {
+            self.speaker.set_title(title);
+        }
         if wanted {
             self.speaker.keep_open();
         }
@@ -151,8 +155,11 @@ impl LivePlayer {
                 callback.pass_on_news();
             });
         }
-        let since = self.silent_since.filter(|_| !wanted).unwrap_or_else(Instant::now);
-        self.silent_since = (!self.player.is_sounding()).then_some(since);
+        if self.player.is_sounding() {
+            self.silent_since = None;
+        } else if wanted || self.silent_since.is_none() {
+            self.silent_since = Some(Instant::now());
+        }
         Ok(all_sent)
     }
 
@@ -161,14 +168,14 @@ impl LivePlayer {
         let due = match self.lifetime {
             Lifetime::Permanent => false,
             Lifetime::UntilDone => {
-                player.music.transport.is_over() && !player.effects.is_ringing_out(player.out.clock.heard)
+                player.music.is_over() && !player.effects.is_ringing_out(player.out.clock.heard)
             }
             Lifetime::WhileUsed => {
-                let used = player.music.queue.len() > 0
+                let used = player.has_music_in_use()
                     || !player.effects.unfinished(None).is_empty()
                     || player.shared.sounds.has_pinned()
                     || Arc::strong_count(&player.shared.visits) > 1;
-                self.unused_since = (!used).then(|| self.unused_since.unwrap_or_else(Instant::now));
+                self.unused_since = if used { None } else { self.unused_since.or(Some(Instant::now())) };
                 self.unused_since.is_some_and(|since| since.elapsed() >= RETIRE_AFTER)
             }
         };
@@ -181,21 +188,18 @@ impl LivePlayer {
 
     fn has_ended(&self) -> bool {
         let player = &self.player;
-        player.quitting().is_some()
-            && player.music.transport.is_over()
-            && player.effects.unfinished(None).is_empty()
+        player.quitting().is_some() && player.music.is_over() && player.effects.unfinished(None).is_empty()
     }
 
     /// How long nothing is due, unless the player is woken.
-    fn patience(&self) -> Option<Duration> {
-        let (clock, rate) = (self.player.out.clock, self.player.rate());
-        let span = |frames| Time::Frames(frames).duration(rate).max(SOON);
+    fn time_to_sleep(&self) -> Option<Duration> {
+        let clock = self.player.out.clock;
+        let span = |frames| Time::Frames(frames).duration(clock.rate).max(SOON);
         let timer = self.player.next_timer().map(|frame| span(frame.saturating_sub(clock.now)));
-        let mark = self
-            .player
-            .next_mark()
-            .filter(|_| self.speaker.is_running())
-            .map(|frame| span(frame - clock.heard));
+        let mark = match self.player.next_mark() {
+            Some(frame) if self.speaker.is_running() => Some(span(frame - clock.heard)),
+            _ => None,
+        };
         let retirement = self.unused_since.map(|since| RETIRE_AFTER.saturating_sub(since.elapsed()));
         [timer, mark, retirement, self.speaker.patience()].into_iter().flatten().min()
     }

@@ -23,6 +23,8 @@ mod state;
 mod snapshot;
 mod waiting;
 
+mod restart;
+
 mod decoders;
 mod saved;
 
@@ -45,6 +47,7 @@ pub use music::TrackCounts;
 pub use notices::{Notice, Subscription};
 pub use prepare::Caller;
 pub use remote::Remote;
+pub use restart::Restart;
 pub use saved::Store;
 pub use snapshot::Snapshot;
 pub use state::{Player, Setup};

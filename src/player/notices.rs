@@ -9,9 +9,9 @@ use crate::base::Failure;
 use crate::command::Event;
 
 /// A subscriber this far behind is dropped.
-const MOST_BACKLOG: usize = 10_000;
+const MAX_BACKLOG: usize = 10_000;
 /// Kept for a follower that finds a new player a moment after it has started.
-const MOST_RECENT: usize = 64;
+const MAX_RECENT: usize = 64;
 
 #[derive(Clone, Debug)]
 pub enum Notice {
@@ -44,7 +44,9 @@ impl Notices {
     pub fn subscribe(&mut self, sender: Sender<(f64, Notice)>, subscription: Subscription) {
         let missed =
             self.recent.iter().filter(|(time, _)| subscription.since.is_some_and(|since| *time >= since));
-        missed.for_each(|notice| drop(sender.send(notice.clone())));
+        for notice in missed {
+            let _ = sender.send(notice.clone());
+        }
         self.subscribers.push((sender, subscription));
     }
 
@@ -76,14 +78,16 @@ impl Notices {
     pub fn send(&mut self, notice: Notice) {
         let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as f64 / 1e3;
         self.subscribers.retain(|(sender, subscription)| {
-            if !subscription.is_essential && sender.len() >= MOST_BACKLOG {
+            if !subscription.is_essential && sender.len() >= MAX_BACKLOG {
                 let cause = Failure::new("the reader fell more than the limit of 10,000 events behind");
                 let _ = sender.send((time, Notice::Dropped(cause)));
                 return false;
             }
             sender.send((time, notice.clone())).is_ok()
         });
-        self.recent.drain(..usize::from(self.recent.len() == MOST_RECENT));
+        if self.recent.len() == MAX_RECENT {
+            self.recent.pop_front();
+        }
         self.recent.push_back((time, notice));
     }
 }

@@ -11,7 +11,7 @@ use super::prepare::{Action, Caller, Prepared, prepare};
 use super::snapshot::{Shared, Snapshot};
 use super::state::{Job, Player};
 use super::waiting::Waiter;
-use crate::base::{Exit, Failure, Kind, Outcome, system};
+use crate::base::{Exit, Failure, Kind, Outcome, lock, system};
 use crate::command::{Answer, Command, Reply, Status};
 use crate::output::Monitor;
 
@@ -55,12 +55,30 @@ impl Remote {
 
     /// It shows every command that has been answered. It may wait a moment for a file's tags.
     pub fn snapshot(&self) -> Arc<Snapshot> {
+        self.restore();
         self.shared.settled()
     }
 
-    /// Like `snapshot`, but it never waits.
+    /// Like `snapshot`, but it waits for no tags.
     pub fn latest(&self) -> Arc<Snapshot> {
+        self.restore();
         self.shared.latest()
+    }
+
+    /// Returns once the player has the state that it last had. Every way to the music leads through here.
+    pub fn restore(&self) {
+        let mut pending = lock(&self.shared.restart);
+        let Some(restart) = pending.take() else { return };
+        let mut problems = Vec::new();
+        let saved = restart.load(self.shared.rate, &mut problems);
+        lock(&self.shared.restart_problems).clone_from(&problems);
+        let _ = self.call(move |player| {
+            problems.extend(player.restore(restart, saved).err());
+            for problem in problems {
+                player.report(problem);
+            }
+        });
+        system::give_back_memory();
     }
 
     pub fn visit(&self) -> Visit {
@@ -75,12 +93,16 @@ impl Remote {
 
     /// Carries out a command, with any wait that is part of it.
     pub fn run(&self, command: Command, caller: Caller) -> Reply {
-        let (presence, mut problems) = (caller.presence.cloned().unwrap_or_else(never), Vec::new());
-        let answer =
-            prepare(command, &self.shared, caller, &mut problems).and_then(|prepared| match prepared {
-                Prepared::Answer(answer) => Ok(answer),
-                Prepared::Action(action) => self.apply(action, &presence, &mut problems),
-            });
+        if !command.is_about_effects() {
+            self.restore();
+        }
+        let presence = caller.presence.cloned().unwrap_or_else(never);
+        let mut problems = Vec::new();
+        let answer = match prepare(command, &self.shared, caller, &mut problems) {
+            Ok(Prepared::Answer(answer)) => Ok(answer),
+            Ok(Prepared::Action(action)) => self.apply(action, &presence, &mut problems),
+            Err(failure) => Err(failure),
+        };
         // Up to a million entries were made and dropped.
         if answer.as_ref().is_err_and(|failure| failure.kind == Kind::TooManyEntries) {
             system::give_back_memory();
@@ -94,22 +116,16 @@ impl Remote {
     }
 
     fn apply(&self, action: Action, presence: &Receiver<()>, problems: &mut Vec<Failure>) -> Outcome<Answer> {
-        let ((answered, answer), (sender, waited)) =
-            (crossbeam_channel::bounded(1), crossbeam_channel::bounded(1));
+        let (sender, waited) = crossbeam_channel::bounded(1);
         let caller = Arc::new(());
         let interest = Arc::downgrade(&caller);
-        self.post(move |player| {
-            let outcome = player.apply(|player| {
-                let (answer, until) = action(player)?;
-                if let Some(until) = until {
-                    player.waiters.push(Waiter { until, sender, interest });
-                }
-                Outcome::Ok(answer)
-            });
-            let _ = answered.send(outcome);
-        });
-        let answer =
-            answer.recv().map_err(|_| Failure::with_exit(Exit::NoPlayer, "the player has quit"))??;
+        let answer = self.call(move |player| {
+            let (answer, until) = action(player)?;
+            if let Some(until) = until {
+                player.waiters.push(Waiter { until, sender, interest });
+            }
+            Outcome::Ok(answer)
+        })??;
         // With no wait, or once the player has gone, nothing more is sent.
         select! {
             recv(waited) -> outcome => problems.extend(outcome.ok().and_then(Result::err)),
@@ -143,6 +159,15 @@ impl Remote {
         if let Some(item) = &self.shared.latest().following {
             item.entry.examine_if_local(self.shared.rate, &Arc::default());
         }
+    }
+
+    /// Makes a change on the player's thread, and returns once the snapshot shows it.
+    fn call<T: Send + 'static>(&self, change: impl FnOnce(&mut Player) -> T + Send + 'static) -> Outcome<T> {
+        let (sender, outcome) = crossbeam_channel::bounded(1);
+        self.post(move |player| {
+            let _ = sender.send(player.apply(change));
+        });
+        outcome.recv().map_err(|_| Failure::with_exit(Exit::NoPlayer, "the player has quit"))
     }
 
     fn post(&self, job: impl FnOnce(&mut Player) + Send + 'static) {

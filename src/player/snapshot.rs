@@ -1,16 +1,17 @@
 //! What other threads may know of the player without asking it.
 
-use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::clock::Clock;
 use super::effects::Sounds;
 use super::heard::Heard;
 use super::music::Current;
-use super::saved::{Shelf, Store};
+use super::restart::Restart;
+use super::saved::UndoFile;
 use crate::audio::Time;
-use crate::base::{Outcome, lock};
-use crate::command::{PlayerListing, Single, Status};
+use crate::base::{Failure, Outcome, lock};
+use crate::command::{PlayerListing, Settings, Shuffle, Status};
 use crate::mixer::PlayId;
 use crate::output::Monitor;
 use crate::queue::{Contents, Item, Priorities, ShuffleBy};
@@ -27,17 +28,14 @@ pub struct Snapshot {
     pub priorities: Arc<Priorities>,
     pub current: Option<Current>,
     pub following: Option<Item>,
-    pub single: Single,
+    pub settings: Settings,
     pub is_output_disabled: bool,
     /// The frames that were heard of the tracks that have ended.
     pub(super) played: u64,
     /// All but what is said of the tracks.
     pub(super) status: Status,
-    /// Whether the queue has never held anything, so that `resume` would bring back the saved one.
-    pub(super) is_untouched: bool,
-    pub(super) has_saved_queue: bool,
     /// What the next `undo` has to read from disk.
-    pub(super) shelf: Option<Shelf>,
+    pub(super) undo_file: Option<UndoFile>,
     pub(super) clock: Clock,
     /// The speaker's frame when it was taken, by which the position is carried on to the present.
     pub(super) heard: u64,
@@ -48,21 +46,17 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub(super) fn empty(monitor: Arc<Monitor>) -> Self {
-        let (queue, current, following, status, shelf, clock) = Default::default();
-        let (is_untouched, has_saved_queue) = (true, false);
         Self {
-            queue,
+            queue: Arc::default(),
             priorities: Arc::default(),
-            single: Single::Off,
+            current: None,
+            following: None,
+            settings: Settings::default(),
             is_output_disabled: false,
             played: 0,
-            current,
-            following,
-            status,
-            is_untouched,
-            has_saved_queue,
-            shelf,
-            clock,
+            status: Status::default(),
+            undo_file: None,
+            clock: Clock::default(),
             heard: 0,
             monitor,
             taken: None,
@@ -115,8 +109,8 @@ impl Snapshot {
     }
 
     /// Once a command that may ask for a way of shuffling has been applied.
-    pub fn shuffles_albums(&self, asked: Option<ShuffleBy>) -> bool {
-        asked.or(self.status.shuffle_by) == Some(ShuffleBy::Album)
+    pub fn shuffles_albums(&self, asked: Option<Shuffle>) -> bool {
+        asked.map_or(self.settings.shuffle, Shuffle::by) == Some(ShuffleBy::Album)
     }
 
     /// The seconds of music that this player has played.
@@ -144,7 +138,7 @@ impl Snapshot {
 
     /// Whether `resume` has anything to play.
     pub fn can_play(&self) -> bool {
-        self.queue.list.len() > 0 || self.is_untouched && self.has_saved_queue
+        self.queue.list.len() > 0
     }
 
     fn opening_file(&self) -> Option<PlayId> {
@@ -155,55 +149,66 @@ impl Snapshot {
     }
 }
 
+struct Published {
+    snapshot: Arc<Snapshot>,
+    /// When the current file began to open.
+    opening_since: Instant,
+}
+
 /// What a player shares with the threads that prepare its commands.
 pub(super) struct Shared {
     pub rate: u32,
     pub sounds: Arc<Sounds>,
     pub monitor: Arc<Monitor>,
-    pub store: OnceLock<Store>,
+    /// It is here until someone needs the music, and is locked while it is carried out.
+    pub restart: Mutex<Option<Restart>>,
+    pub restart_problems: Mutex<Vec<Failure>>,
     pub list_players: fn() -> Outcome<Vec<PlayerListing>>,
     /// Each `Visit` holds a reference.
     pub visits: Arc<()>,
-    /// With when the current file began to open.
-    latest: Mutex<(Arc<Snapshot>, Instant)>,
+    latest: Mutex<Published>,
     has_opened: Condvar,
 }
 
 impl Shared {
     pub fn new(rate: u32, list_players: fn() -> Outcome<Vec<PlayerListing>>) -> Self {
-        let (sounds, monitor) = (Arc::new(Sounds::new(rate)), Arc::new(Monitor::new(rate)));
-        let latest = Mutex::new((Arc::new(Snapshot::empty(monitor.clone())), Instant::now()));
+        let monitor = Arc::new(Monitor::new(rate));
+        let snapshot = Arc::new(Snapshot::empty(monitor.clone()));
         Self {
             rate,
-            sounds,
+            sounds: Arc::new(Sounds::new(rate)),
             monitor,
-            store: OnceLock::new(),
+            restart: Mutex::default(),
+            restart_problems: Mutex::default(),
             list_players,
             visits: Arc::default(),
-            latest,
+            latest: Mutex::new(Published { snapshot, opening_since: Instant::now() }),
             has_opened: Condvar::new(),
         }
     }
 
     pub fn publish(&self, snapshot: Snapshot) {
-        let (opening, mut latest) = (snapshot.opening_file(), lock(&self.latest));
-        let earlier = std::mem::replace(&mut latest.0, Arc::new(snapshot));
-        if earlier.opening_file() != opening {
-            latest.1 = Instant::now();
+        let mut latest = lock(&self.latest);
+        if latest.snapshot.opening_file() != snapshot.opening_file() {
+            latest.opening_since = Instant::now();
             self.has_opened.notify_all();
         }
+        latest.snapshot = Arc::new(snapshot);
     }
 
     pub fn latest(&self) -> Arc<Snapshot> {
-        lock(&self.latest).0.clone()
+        lock(&self.latest).snapshot.clone()
     }
 
     /// Gives a local track a moment to open, so that the snapshot has its tags and its length.
     pub fn settled(&self) -> Arc<Snapshot> {
         let latest = lock(&self.latest);
-        let patience = OPENING_TIME.saturating_sub(latest.1.elapsed());
-        let waited =
-            self.has_opened.wait_timeout_while(latest, patience, |latest| latest.0.opening_file().is_some());
-        waited.unwrap_or_else(PoisonError::into_inner).0.0.clone()
+        let timeout = OPENING_TIME.saturating_sub(latest.opening_since.elapsed());
+        let is_opening = |latest: &mut Published| latest.snapshot.opening_file().is_some();
+        let (latest, _) = self
+            .has_opened
+            .wait_timeout_while(latest, timeout, is_opening)
+            .unwrap_or_else(PoisonError::into_inner);
+        latest.snapshot.clone()
     }
 }

@@ -76,7 +76,7 @@ impl<'a> Stepper<'a> {
 
     /// Whether the last command has yet to take effect. Time stands still meanwhile.
     pub fn is_opening(&self) -> bool {
-        self.player.music.transport.is_opening()
+        self.player.music.is_opening()
     }
 
     /// Lets the player and the mixer answer each other until both are quiet.
@@ -212,7 +212,7 @@ impl<'a> Stepper<'a> {
             }
         }
         self.player.apply(|Player { music, effects, out, .. }| {
-            music.transport.stop(Some(Time::ZERO));
+            music.stop(Some(Time::ZERO));
             effects.stop(&Voices { fade: Fade { time: Some(Time::ZERO) }, ..Voices::default() }, out)
         })?;
         self.sync();

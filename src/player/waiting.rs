@@ -6,7 +6,7 @@ use crossbeam_channel::Sender;
 
 use super::clock::Clock;
 use super::effects::Effects;
-use super::music::Transport;
+use super::music::Music;
 use crate::base::Outcome;
 use crate::command::WaitFor;
 use crate::mixer::{PlayId, VoiceId};
@@ -30,7 +30,7 @@ pub enum Until {
 /// All that decides whether a wait is over.
 pub(super) struct Situation<'a> {
     pub clock: Clock,
-    pub music: &'a Transport,
+    pub music: &'a Music,
     pub effects: &'a Effects,
     pub device_runs: bool,
     pub waits_for_go: bool,
@@ -90,8 +90,12 @@ impl Waiters {
     /// Answers those for whom `outcome` has one, and forgets those who have left.
     pub fn answer(&mut self, outcome: impl Fn(&Until) -> Option<Outcome>) {
         self.0.retain(|waiter| {
-            waiter.interest.strong_count() > 0
-                && outcome(&waiter.until).map(|outcome| waiter.sender.send(outcome)).is_none()
+            if waiter.interest.strong_count() == 0 {
+                return false;
+            }
+            let Some(outcome) = outcome(&waiter.until) else { return true };
+            let _ = waiter.sender.send(outcome);
+            false
         });
     }
 

@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use super::Item;
 use crate::track::AlbumPlace;
 
-/// Each in its own order, and they in the order of their first items.
+/// Each album is in its own order, and the albums are in the order of their first items.
 fn grouped(items: impl Iterator<Item = Item>) -> Vec<Vec<Item>> {
-    let (mut albums, mut places) = (Vec::<Vec<_>>::new(), HashMap::new());
+    let mut albums: Vec<Vec<Item>> = Vec::new();
+    let mut places = HashMap::new();
     for item in items {
         let place = *places.entry(item.entry.album().album).or_insert(albums.len());
         albums.resize_with(albums.len().max(place + 1), Vec::new);
@@ -30,11 +31,13 @@ fn place_of(albums: &[Vec<Item>], item: &Item) -> Option<usize> {
 /// The album of `first` comes first.
 pub(super) fn shuffled(items: Vec<Item>, first: Option<&Item>, random: &mut fastrand::Rng) -> Vec<Item> {
     let mut albums = grouped(items.into_iter());
-    let first = first.and_then(|item| place_of(&albums, item));
-    if let Some(place) = first {
-        albums.swap(0, place);
+    match first.and_then(|item| place_of(&albums, item)) {
+        Some(place) => {
+            albums.swap(0, place);
+            random.shuffle(&mut albums[1..]);
+        }
+        None => random.shuffle(&mut albums),
     }
-    random.shuffle(&mut albums[usize::from(first.is_some())..]);
     albums.into_iter().flatten().collect()
 }
 
@@ -56,6 +59,8 @@ pub(super) fn mingled(
         }
         None => (0, old),
     };
-    (first_new..albums.len()).for_each(|new| albums.swap(new, random.usize(settled..=new)));
+    for new in first_new..albums.len() {
+        albums.swap(new, random.usize(settled..=new));
+    }
     albums.into_iter().flatten().collect()
 }

@@ -3,53 +3,96 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::{Contents, Item};
-use crate::audio::Time;
+use super::{Contents, Item, LARGE, Position, Queue};
+use crate::base::{Failure, Outcome};
 
-const MOST_STEPS: usize = 20;
+const MAX_STEPS: usize = 20;
 
 /// The queue before an edit.
 #[derive(Clone)]
 pub struct Step {
     pub contents: Arc<Contents>,
-    /// The track that the edit cut short, and where.
-    pub interrupted: Option<(Item, Time)>,
+    /// Where the edit cut the music short.
+    pub interrupted: Option<Position>,
 }
 
 #[derive(Default)]
 pub(super) struct History {
-    /// Oldest first.
+    /// The oldest comes first.
     steps: VecDeque<Step>,
     /// Whether there is one more before those, which the queue's owner keeps on disk.
-    pub has_shelved_step: bool,
+    has_step_on_disk: bool,
     /// States that are no longer needed. Freeing a large one takes long, so that is left to the owner.
     pub discarded: Vec<Arc<Contents>>,
 }
 
 impl History {
-    pub fn push(&mut self, step: Step) {
-        if self.steps.len() + usize::from(self.has_shelved_step) == MOST_STEPS
-            && !std::mem::take(&mut self.has_shelved_step)
-        {
+    fn push(&mut self, step: Step) {
+        self.steps.push_back(step);
+        if self.steps.len() == MAX_STEPS {
+            self.has_step_on_disk = false;
+        } else if self.steps.len() > MAX_STEPS {
             self.discarded.extend(self.steps.pop_front().map(|oldest| oldest.contents));
         }
-        self.steps.push_back(step);
-    }
-
-    pub fn pop(&mut self) -> Option<Step> {
-        self.steps.pop_back()
-    }
-
-    pub fn last(&self) -> Option<&Step> {
-        self.steps.back()
     }
 
     pub fn clear(&mut self) {
         self.discarded.extend(self.steps.drain(..).map(|step| step.contents));
-        self.has_shelved_step = false;
+        self.has_step_on_disk = false;
     }
 
     pub fn states(&mut self) -> impl Iterator<Item = &mut Arc<Contents>> {
         self.steps.iter_mut().map(|step| &mut step.contents)
+    }
+}
+
+impl Queue {
+    /// `weight` is how many items the edit drops or moves.
+    pub(super) fn begin_edit(&mut self, weight: usize, interrupted: Option<Position>) {
+        if weight >= LARGE {
+            self.history.clear();
+        }
+        self.history.push(Step { contents: self.contents.clone(), interrupted });
+        self.version += 1;
+    }
+
+    /// Takes back the last edit that is in memory, and returns where it had interrupted the music.
+    pub fn undo(&mut self, current: Option<&Item>) -> Outcome<Option<Position>> {
+        let step = self.history.steps.pop_back().ok_or(Failure::new("there is nothing to undo"))?;
+        self.replace(step.contents);
+        self.set_shuffle(self.shuffle, current);
+        Ok(step.interrupted.filter(|position| self.contains(&position.item)))
+    }
+
+    pub fn has_step_on_disk(&self) -> bool {
+        self.history.has_step_on_disk
+    }
+
+    /// Whether the next `undo` is of the step that the owner keeps on disk.
+    pub fn undoes_step_on_disk(&self) -> bool {
+        self.history.has_step_on_disk && self.history.steps.is_empty()
+    }
+
+    /// Hands over the last step if it alone holds a large queue in memory, for the owner to keep on
+    /// disk. The steps before it are forgotten.
+    pub fn take_heavy_step(&mut self) -> Option<Step> {
+        let before = &self.history.steps.back()?.contents.list;
+        if before.len() < LARGE {
+            return None;
+        }
+        let is_gone = |index| before.get(index).is_some_and(|item| self.index_of(item).is_none());
+        let is_mostly_gone = self.len() < before.len() / 2 || is_gone(0) && is_gone(before.len() / 2);
+        if !is_mostly_gone {
+            return None;
+        }
+        let step = self.history.steps.pop_back();
+        self.history.clear();
+        self.history.has_step_on_disk = true;
+        step
+    }
+
+    /// States that are no longer needed, for the owner to free where it has time.
+    pub fn take_discarded(&mut self) -> Vec<Arc<Contents>> {
+        std::mem::take(&mut self.history.discarded)
     }
 }

@@ -49,11 +49,11 @@ impl Model {
 fn change(queue: &mut Queue, model: &mut Model, random: &mut fastrand::Rng) {
     let (length, count, before) = (model.list.len(), random.usize(1..12), ids(queue.order()));
     let place = random.usize(..=length);
-    let item = queue.at(Place(place)).ok().cloned();
+    let item = queue.at(Place::Index(place)).ok().cloned();
     let spans = [0; 2]
         .map(|_| random.usize(..=length))
         .map(|first| (first, first + random.usize(..3) * random.usize(..4)));
-    let places = spans.map(|(first, last)| Places { first: Place(first), last: Place(last) });
+    let places = spans.map(|(first, last)| Places { first: Place::Index(first), last: Place::Index(last) });
     let is_valid = spans.iter().all(|&(_, last)| last < length);
     let is_chosen = |at: &usize| spans.iter().any(|(first, last)| (first..=last).contains(&at));
     let chosen: Vec<_> = (0..length).filter(is_chosen).map(|at| model.list[at]).collect();
@@ -61,7 +61,7 @@ fn change(queue: &mut Queue, model: &mut Model, random: &mut fastrand::Rng) {
         (0..=2, _) => {
             let new = model.new_ids(count);
             let spot = if item.is_some() {
-                Spot::Mingled { place: length, current: item.as_ref() }
+                Spot::Mingled { index: length, current: item.as_ref() }
             } else {
                 Spot::End
             };
@@ -86,7 +86,7 @@ fn change(queue: &mut Queue, model: &mut Model, random: &mut fastrand::Rng) {
             }
         }
         (7 | 8, _) => {
-            assert_eq!(queue.move_to(&places, Place(place)).is_ok(), is_valid && place < length);
+            assert_eq!(queue.move_to(&places, Place::Index(place)).is_ok(), is_valid && place < length);
             if is_valid && place < length {
                 model.edit(|list| {
                     list.retain(|id| !chosen.contains(id));
@@ -120,13 +120,13 @@ fn change(queue: &mut Queue, model: &mut Model, random: &mut fastrand::Rng) {
             model.replace_everywhere(item.id, &new);
         }
         (13, _) => {
-            let was_shuffled = queue.is_shuffled();
+            let was_shuffled = queue.shuffle.is_some();
             for _ in 0..if count == 1 { 25 } else { 1 } {
                 let earlier = model.earlier.pop();
                 assert_eq!(queue.undo(None).is_ok(), earlier.is_some());
                 model.list = earlier.unwrap_or(model.list.clone());
             }
-            assert_eq!(queue.is_shuffled(), was_shuffled);
+            assert_eq!(queue.shuffle.is_some(), was_shuffled);
         }
         _ => {}
     }
@@ -150,10 +150,10 @@ proptest! {
             prop_assert_eq!(Vec::from_iter(queue.contents.places_by_turn().iter().map(|&at| model.list[at])), &order[..]);
             prop_assert_eq!(sorted(order.clone()), sorted(model.list.clone()));
             for (turn, item) in earlier.order().iter().enumerate() {
-                prop_assert_eq!(queue.place_of(item), model.list.iter().position(|&id| id == item.id));
+                prop_assert_eq!(queue.index_of(item), model.list.iter().position(|&id| id == item.id));
                 prop_assert_eq!(queue.turn_of(item), order.iter().position(|&id| id == item.id));
                 let survivor = ids(earlier.order()).split_off(turn + 1).into_iter().find(|id| order.contains(id));
-                prop_assert_eq!(queue.survivor_after(item, &earlier, false).map(|item| item.id), survivor);
+                prop_assert_eq!(queue.survivor_after(item, &earlier).map(|item| item.id), survivor);
             }
         }
     }
@@ -164,6 +164,8 @@ fn the_history_shares_what_an_edit_left_alone() {
     let (mut queue, entries) = (Queue::default(), entries(1000));
     let entry = entries[0].clone();
     queue.add(entries, Spot::Alone, None);
-    (0..20).for_each(|at| queue.remove(&[Places { first: Place(at * 40), last: Place(at * 40) }]).unwrap());
+    (0..20).for_each(|at| {
+        queue.remove(&[Places { first: Place::Index(at * 40), last: Place::Index(at * 40) }]).unwrap()
+    });
     assert!(Arc::strong_count(&entry) < 1100, "{} items are held", Arc::strong_count(&entry));
 }

@@ -77,7 +77,7 @@ fn prepare(command: &Command, folder: &Path, player: &Remote) -> Found {
 /// Returns also whether that was slow.
 fn read(add: &Add, folder: &Path, player: &Remote) -> (Outcome<Expansion>, bool) {
     let (begun, expansion) = (Instant::now(), add.expand(&add.selection.sources, Some(folder)));
-    if player.latest().shuffles_albums(add.selection.queue.shuffle) {
+    if player.latest().shuffles_albums(add.selection.settings.shuffle) {
         note_albums(expansion.iter().flat_map(|it| &it.entries));
     }
     (expansion, begun.elapsed() > SLOW)

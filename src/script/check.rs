@@ -10,7 +10,7 @@ use super::lines::{Cursor, Script, Spot};
 use super::statement::{Statement, When};
 use crate::audio::Plays;
 use crate::base::{Failure, Outcome, limits, text};
-use crate::command::{Add, Command, Fx, Setting, WaitFor};
+use crate::command::{Add, Command, Fx, Set, WaitFor};
 use crate::player::Remote;
 use crate::source::Location;
 
@@ -259,8 +259,7 @@ impl Checker {
                 }
                 Ok(())
             }
-            Command::Set(Setting::Crossfade { length }) => length.frames(self.player.rate()).map(drop),
-            Command::Set(Setting::Eq { source }) => source.clone().resolve(folder, self.player.rate()),
+            Command::Set(Set(change)) => change.clone().resolve(folder, self.player.rate()),
             Command::Save { file } => Location::absolute(file, folder).map(|path| self.saved.extend([path])),
             _ => Ok(()),
         }
@@ -268,7 +267,7 @@ impl Checker {
 
     fn add(&mut self, add: &Add, spot: &Spot) -> Outcome {
         let folder = spot.script.folder.as_path();
-        add.selection.queue.clone().resolve(Some(folder), self.player.rate())?;
+        add.selection.settings.clone().resolve(Some(folder), self.player.rate())?;
         let to_come = |source: &OsString| {
             Location::absolute(source.as_ref(), Some(folder)).is_ok_and(|path| self.saved.contains(&path))
         };

@@ -9,7 +9,9 @@ use std::sync::Arc;
 
 use super::schedule::{Progress, Repeating, Schedule};
 use crate::audio::{Time, rescale};
-use crate::command::{Add, Command, Fx, Repeat, Retrigger, SeekTo, Setting, State, Status, Switch, WaitFor};
+use crate::command::{
+    Add, Command, Fx, Repeat, Retrigger, SeekTo, Set, SettingsChange, State, Status, Switch, WaitFor,
+};
 use crate::player::{Player, Until};
 
 /// The turns that a cue gets, beside one for each track if it works through the queue.
@@ -174,13 +176,8 @@ fn may_go_back(command: &Command) -> bool {
 fn may_end_music(command: &Command, wait: Option<&Until>, status: &Status) -> bool {
     match command {
         Command::Stop { .. } | Command::Clear | Command::Remove { .. } | Command::Undo => true,
-        Command::Set(Setting::Consume { switch }) => *switch == Switch::On,
-        Command::Set(Setting::Repeat { mode }) => *mode == Repeat::Off,
-        Command::Add(add)
-            if add.selection.queue.repeat == Some(Repeat::Off) || add.selection.queue.consume =>
-        {
-            true
-        }
+        Command::Set(Set(change)) => may_end_repeat(change),
+        Command::Add(add) if may_end_repeat(&add.selection.settings) => true,
         // Paused music does not keep a script going, but it does keep a line waiting.
         Command::Pause { .. } => wait.is_none(),
         Command::Toggle(_) if wait.is_none() => true,
@@ -191,6 +188,10 @@ fn may_end_music(command: &Command, wait: Option<&Until>, status: &Status) -> bo
                 && (status.repeat == Repeat::Off || matches!(wait, Some(Until::Run(_))))
         }
     }
+}
+
+fn may_end_repeat(change: &SettingsChange) -> bool {
+    change.repeat == Some(Repeat::Off) || change.consume == Some(Switch::On)
 }
 
 fn may_end_voices(command: &Command) -> bool {

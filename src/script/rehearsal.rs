@@ -4,12 +4,15 @@
 use std::collections::HashSet;
 
 use super::statement::{Statement, When};
-use crate::command::{Command, Fade, Fx, QueueOptions, WaitFor};
+use crate::command::{Command, Fade, Fx, SettingsChange, WaitFor};
 
 pub(super) enum Fate {
     Run(Statement),
     /// Of an `add`, only these are kept.
-    Configure(QueueOptions),
+    Configure {
+        change: SettingsChange,
+        seed: Option<u64>,
+    },
     Skip,
 }
 
@@ -55,7 +58,10 @@ impl Rehearsal {
             Command::Add(add) => {
                 self.lacks_music = is_skipping;
                 if is_skipping {
-                    return Fate::Configure(add.selection.queue.clone());
+                    return Fate::Configure {
+                        change: add.selection.settings.clone(),
+                        seed: add.selection.seed,
+                    };
                 }
             }
             Command::Seek { .. }

@@ -21,10 +21,11 @@ const GRACE: SignedDuration = SignedDuration::from_secs(60);
 /// No cue is this far off, unless the system's clock has been set back.
 const OVER_A_WEEK: SignedDuration = SignedDuration::from_hours(8 * 24);
 
-/// What an `every` may count: frames, and the starts and the ends of tracks.
+/// What an `every` may count: frames, and the starts, the joins and the ends of tracks.
 const FRAMES: usize = 0;
 const STARTS: usize = 1;
-const ENDS: usize = 2;
+const JOINS: usize = 2;
+const ENDS: usize = 3;
 
 #[derive(Clone)]
 pub(super) struct Cue {
@@ -132,7 +133,7 @@ pub(super) struct Schedule {
     repeating: Vec<Repeating>,
     repeating_lines: HashSet<String>,
     /// When each of those is next due and its place among them, for each thing that they may count.
-    due: [BTreeSet<(u64, usize)>; 3],
+    due: [BTreeSet<(u64, usize)>; 4],
     keys: BTreeMap<char, Cue>,
     /// Whether a cue that comes again and again may end the script.
     has_quit: bool,
@@ -143,6 +144,23 @@ pub(super) struct Schedule {
 
 fn quits(commands: &[(Command, PathBuf)]) -> bool {
     commands.iter().any(|(command, _)| matches!(command, Command::Quit))
+}
+
+/// The moment of a track at which an `every COUNT tracks` with these commands runs.
+fn track_counter(commands: &[(Command, PathBuf)]) -> usize {
+    let empties_queue = |command: &Command| match command {
+        Command::Add(add) => add.replace,
+        other => matches!(other, Command::Clear),
+    };
+    if commands.iter().any(|(command, _)| matches!(command, Command::Insert { .. })) {
+        // A jingle has to be lined up while the track before it plays.
+        STARTS
+    } else if commands.iter().any(|(command, _)| empties_queue(command)) {
+        // At the end of a crossfade, the track that is taken away would have been heard already.
+        JOINS
+    } else {
+        ENDS
+    }
 }
 
 impl Schedule {
@@ -201,7 +219,8 @@ impl Schedule {
         cue: Cue,
         commands: Vec<(Command, PathBuf)>,
     ) {
-        self.repeat(Beat::Tracks { next: tracks.ended.saturating_add(period), period }, cue, commands);
+        let past = if track_counter(&commands) == JOINS { tracks.at_join } else { tracks.ended };
+        self.repeat(Beat::Tracks { next: past.saturating_add(period), period }, cue, commands);
     }
 
     fn repeat(&mut self, beat: Beat, cue: Cue, commands: Vec<(Command, PathBuf)>) {
@@ -219,11 +238,9 @@ impl Schedule {
 
     fn enter(&mut self, place: usize) {
         let Repeating { beat, commands, .. } = &self.repeating[place];
-        let inserts = commands.iter().any(|(command, _)| matches!(command, Command::Insert { .. }));
         let (counter, next) = match *beat {
             Beat::Time { next, .. } => (FRAMES, Time::nearest_frame(next)),
-            // A jingle has to be lined up while the track before it plays.
-            Beat::Tracks { next, .. } => (if inserts { STARTS } else { ENDS }, next),
+            Beat::Tracks { next, .. } => (track_counter(commands), next),
         };
         self.due[counter].insert((next, place));
         self.has_changed = true;
@@ -288,7 +305,7 @@ impl Schedule {
         tracks: TrackCounts,
         draw: impl FnOnce(Between<Time>) -> u128,
     ) -> Option<(Cue, bool)> {
-        let counts = [(FRAMES, now), (STARTS, tracks.started), (ENDS, tracks.ended)];
+        let counts = [(FRAMES, now), (STARTS, tracks.started), (JOINS, tracks.at_join), (ENDS, tracks.ended)];
         let first_due = |(counter, count): (usize, u64)| {
             self.due[counter].first().filter(|(next, _)| *next <= count).map(|&(_, place)| (place, counter))
         };

@@ -19,7 +19,7 @@ const LOOKALIKES: [(&str, &str); 3] = [
     ("–—−", "a typographic dash where `-` belongs"),
 ];
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub enum Statement {
     Command(Command),
     Scheduled(When, Box<Statement>),

@@ -11,7 +11,7 @@ use super::board::Board;
 use super::{BACKGROUND_GLANCE, Request};
 use crate::audio::Time;
 use crate::base::{Outcome, lock, spawn};
-use crate::command::{Command, Fade, SeekTo, Setting, Skip, Status, Volume, VolumeChange};
+use crate::command::{Command, Fade, SeekTo, SettingsChange, Skip, Status, Volume, VolumeChange};
 use crate::player::Remote;
 
 pub(super) const HELP: [&str; 11] = [
@@ -74,12 +74,20 @@ fn command(key: Key, status: impl FnOnce() -> Status) -> Option<Command> {
         Key::Plain('p') => Command::Prev(Skip::default()),
         Key::Plain('}') => Command::Next(Skip { chapter: true, fade }),
         Key::Plain('{') => Command::Prev(Skip { chapter: true, fade }),
-        Key::Plain(']') => Command::Set(Setting::Speed { ratio: status().speed.stepped(1.0) }),
-        Key::Plain('[') => Command::Set(Setting::Speed { ratio: status().speed.stepped(-1.0) }),
+        Key::Plain(']') => {
+            SettingsChange { speed: Some(status().speed.stepped(1.0)), ..Default::default() }.into()
+        }
+        Key::Plain('[') => {
+            SettingsChange { speed: Some(status().speed.stepped(-1.0)), ..Default::default() }.into()
+        }
         Key::Plain('m') => Command::Mute { switch: None, fade },
         Key::Plain('q') => Command::Quit,
-        Key::Plain('s') => Command::Set(Setting::Shuffle { mode: (!status().shuffle).into() }),
-        Key::Plain('r') => Command::Set(Setting::Repeat { mode: status().repeat.next() }),
+        Key::Plain('s') => {
+            SettingsChange { shuffle: Some((!status().shuffle).into()), ..Default::default() }.into()
+        }
+        Key::Plain('r') => {
+            SettingsChange { repeat: Some(status().repeat.next()), ..Default::default() }.into()
+        }
         _ => return None,
     })
 }

@@ -8,10 +8,9 @@ use crossbeam_channel::Sender;
 use serde_json::Value;
 
 use super::messages::News;
-use crate::base::{Failure, Outcome, lock, spawn};
+use crate::base::{Failure, Kind, Outcome, lock, spawn};
 use crate::command::{Answer, Reply};
 use crate::ipc::{Connection, Folder, Name, Request};
-use crate::player::Store;
 
 /// How often it looks for a player while there is none.
 const GLANCE: Duration = Duration::from_millis(400);
@@ -81,12 +80,12 @@ impl Link {
                 let _ = heard.try_for_each(|it| news.send(it));
             })?;
         }
-        let _ = news.send(News::Attached { has_saved_queue: Store::has_queue(&player.name.to_string()) });
-        // A player of an earlier release does not know `--keep`.
-        let first = player.ask_words(&FOLLOW).ok();
-        let is_followed = first.as_ref().is_some_and(|first| first.problems.is_empty());
-        if first.is_some() && !is_followed {
-            let _ = news.send(News::Problem("the running player is an older segue; `:quit` ends it".into()));
+        let _ = news.send(News::Attached);
+        let first = player.ask_words(&FOLLOW);
+        if let Err(failure) = &first
+            && failure.kind == Kind::OtherVersion
+        {
+            let _ = news.send(News::Problem(failure.message.clone()));
         }
         for reply in
             first.into_iter().chain(player.into_lines().filter_map(|line| Reply::from_json(&line).ok()))

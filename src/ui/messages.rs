@@ -20,9 +20,7 @@ pub enum News {
     Input(Event),
     Signal(i32),
     Tick(Instant),
-    Attached {
-        has_saved_queue: bool,
-    },
+    Attached,
     Detached,
     Status(Box<Status>),
     /// The oldest `Task::Send` that was still out has been answered.

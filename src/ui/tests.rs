@@ -130,7 +130,7 @@ fn a_long_queue_is_fetched_only_around_the_cursor() {
 #[test]
 fn quick_edits_each_mean_the_row_that_was_seen() {
     let mut rig = Rig::numbered(30);
-    assert_eq!(rig.press("jddJJK"), ["remove 2", "remove 2", "move 2 3", "move 3 4", "move 4 3"]);
+    assert_eq!(rig.press("jddJJK"), ["remove @2", "remove @3", "move @4 3", "move @4 4", "move @4 3"]);
     let lines = rig.lines();
     assert!(lines[4].contains("2  Song 5") && lines[5].contains("3  Song 4"), "{lines:#?}");
 
@@ -153,7 +153,7 @@ fn the_prompt_edits_recalls_and_never_takes_pasted_text_for_keys() {
 fn the_mouse_seeks_chooses_and_plays() {
     let mut rig = Rig::numbered(5);
     assert_eq!(rig.click(40, 22), ["seek 50.000%"]);
-    assert_eq!([rig.click(50, 5), rig.click(50, 5)], [vec![], vec!["jump 3"]]);
+    assert_eq!([rig.click(50, 5), rig.click(50, 5)], [vec![], vec!["jump @3"]]);
     assert_eq!(rig.click(25, 0), [r#"ListFolder("/music")"#]);
 }
 

@@ -80,7 +80,7 @@ fn a_saved_queue_comes_back_with_toggle_and_with_undo_after_an_add() {
     sandbox.sh("segue add a.wav b.wav --volume 35; segue jump 2; segue pause; segue seek 50; segue quit");
     let place = "segue status --format '{index}/{queue_length} {volume}'";
     assert_eq!(sandbox.sh(&format!("segue toggle; {place}; segue quit")), "2/2 35\n");
-    assert_eq!(sandbox.sh(&format!("segue add c.wav; {place}")), "1/1 35\n");
+    assert_eq!(sandbox.sh(&format!("segue add c.wav; {place}")), "3/3 35\n");
     until("the new queue is saved", || sandbox.text(".local/state/segue/main.queue.json").contains("c.wav"));
     assert_eq!(sandbox.sh(&format!("segue undo; {place}")), "2/2 35\n");
     assert!((50.0..80.0).contains(&sandbox.position()));
@@ -146,10 +146,13 @@ fn a_file_that_is_replaced_between_two_plays_is_read_afresh() {
 }
 
 #[test]
-fn a_file_that_is_named_like_a_newer_command_still_plays() {
+fn a_command_s_name_means_the_command_and_a_file_of_that_name_is_written_as_a_path() {
     let (sandbox, [a, ..]) = short_tracks();
-    sandbox.sh("cp a.wav undo; cp a.wav players");
-    ["undo", "players"].into_iter().for_each(|name| assert_same(&sandbox.render(name), &a));
+    sandbox.sh("cp a.wav undo; mkdir go; cp a.wav go");
+    for name in ["undo", "go"] {
+        sandbox.fails(&format!("segue {name}"), 3, &["no player"]);
+        assert_same(&sandbox.render(&format!("./{name}")), &a);
+    }
 }
 
 #[test]
@@ -162,4 +165,19 @@ fn an_add_past_the_limit_is_refused_and_leaves_no_memory_behind() {
     let kibibytes =
         sandbox.sh(&format!("awk '/RssAnon/ {{print $2}}' /proc/{}/status", sandbox.status()["pid"]));
     assert!(kibibytes.trim().parse::<u64>().unwrap() < 40_000, "{kibibytes}");
+}
+
+#[test]
+fn an_id_stands_for_a_place_wherever_one_is_taken() {
+    let sandbox = crate::control::long_tracks();
+    sandbox.sh("segue add ?.wav ?.wav; segue pause; segue remove 1");
+    let ids = || sandbox.sh("segue queue --format {id} | xargs");
+    sandbox.sh("segue move @6 1; segue move 2 @5; segue jump @4");
+    assert_eq!(ids(), "6 3 4 5 2\n");
+    assert_eq!(sandbox.status()["track"]["id"], 4);
+    sandbox.fails("segue remove @1,@2", 1, &["no track with the id 1"]);
+    sandbox.fails("segue remove @2-@3", 1, &["from the lower"]);
+    sandbox.fails("segue jump --chapter @2", 2, &["no id"]);
+    sandbox.sh("segue remove @5-@2,1");
+    assert_eq!(ids(), "3 4\n");
 }

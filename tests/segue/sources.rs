@@ -56,17 +56,19 @@ fn a_folder_has_one_order_with_files_and_folders_together() {
     assert_eq!(listed(&sandbox, "segue info Music/f"), ORDER);
     sandbox.sh("segue add Music/f --loop forever");
     assert_eq!(listed(&sandbox, "segue queue"), ORDER);
+    assert_eq!(listed(&sandbox, "segue search"), ORDER);
 }
 
 #[test]
 fn mpd_shows_a_folder_in_the_order_in_which_it_plays() {
     let sandbox = Sandbox::new();
     mixed_folder(&sandbox);
-    sandbox.sh("metaflac --set-tag=TRACKNUMBER=7 'Music/f/2 intro.flac'");
     let _player = sandbox.serve("");
     let mut client = connect(&sandbox);
     let uris = ORDER.map(|name| format!("f/{name}"));
     assert_eq!(client.values("listall f", "file"), uris);
+    client.run("add f");
+    assert_eq!(client.values("playlistinfo", "file"), uris);
     let mut names = |line: &str| {
         let answer = client.ask(line);
         let names =
@@ -76,6 +78,13 @@ fn mpd_shows_a_folder_in_the_order_in_which_it_plays() {
     let top = ["2 intro.flac", "3 Part", "10 outro.flac", "Été.flac", "Fin", "fin.flac", "Zoo"];
     assert_eq!(names("lsinfo f"), top);
     assert_eq!(names("listfiles f"), [&["1 link"], &top[..]].concat());
+
+    // As in MPD, a folder's own songs go by their numbers. Those with none come first.
+    sandbox.sh("metaflac --set-tag=TRACKNUMBER=1 Music/f/3*/a.flac; segue library scan");
+    let by_number = ["f/3 Part/c.flac", "f/3 Part/B/deep.flac", "f/3 Part/a.flac"];
+    assert_eq!(client.values("listall \"f/3 Part\"", "file"), by_number);
+    client.run("clear\nadd \"f/3 Part\"");
+    assert_eq!(client.values("playlistinfo", "file"), by_number);
 }
 
 #[test]

@@ -1,17 +1,19 @@
-//! Listing the queue, and the edits that need more than places.
+//! Listing the queue and editing it.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::command::{Answer, Pick, Wordless};
+use crate::audio::Time;
+use crate::command::{Answer, Command, Destination, Fade, State};
 use crate::decode::{Tag, Tags};
 use crate::mpd::catalogue::Node;
 use crate::mpd::client::{Client, Named};
 use crate::mpd::filter::Parser;
+use crate::mpd::places::{Pick, PickParser, Target, out_of_range, with_id, within};
 use crate::mpd::song::Song;
 use crate::mpd::wire::{self, Answered, Code, expected};
 use crate::player::Snapshot;
-use crate::queue::Item;
+use crate::queue::{Item, Place};
 use crate::track::{Entry, Label, Options, TrackOptions};
 
 /// What a stream's entry can be told of itself.
@@ -29,10 +31,6 @@ pub fn write_item(
     client.out.pair("Pos", place)?;
     client.out.pair("Id", item.id)?;
     snapshot.priorities.get(&item.id).map_or(Ok(()), |priority| client.out.pair("Prio", priority))
-}
-
-fn place_of(snapshot: &Snapshot, id: u64) -> Answered<usize> {
-    snapshot.queue.list.find(id, 0).ok_or_else(|| Code::Missing.ack("that track is not in the queue"))
 }
 
 fn items(snapshot: &Snapshot, range: Range<usize>) -> impl Iterator<Item = (usize, &Item)> {
@@ -53,18 +51,16 @@ fn write_items<'a>(
     })
 }
 
-pub fn list(client: &mut Client, pick: Option<Pick>) -> Answered {
+pub fn list(client: &mut Client, words: &[String], pick: PickParser) -> Answered {
+    let pick = words.first().map_or(Ok(Pick::ALL), |word| pick(word))?;
     let snapshot = client.hub.snapshot();
-    let range = match pick.unwrap_or(Pick::Places(0..usize::MAX)) {
-        Pick::Id(id) => place_of(&snapshot, id).map(|place| place..place + 1)?,
-        Pick::Places(range) if range.start <= snapshot.queue.list.len() => range,
-        Pick::Places(_) => return Err(Code::Argument.ack("the queue has no such place")),
-    };
+    let range = pick.indexes(&snapshot)?;
     write_items(client, &snapshot, items(&snapshot, range))
 }
 
 pub fn list_files(client: &mut Client, _: &[String]) -> Answered {
-    let (snapshot, catalogue) = (client.hub.snapshot(), client.hub.catalogue());
+    let snapshot = client.hub.snapshot();
+    let catalogue = client.hub.catalogue();
     let describer = client.describer(&catalogue, false);
     items(&snapshot, 0..usize::MAX).try_for_each(|(place, item)| {
         client.out.pair(&format!("{place}:file"), describer.entry(&item.entry).uri())
@@ -72,22 +68,25 @@ pub fn list_files(client: &mut Client, _: &[String]) -> Answered {
 }
 
 pub fn changes(client: &mut Client, words: &[String], in_full: bool) -> Answered {
-    let (version, range) =
-        (wire::number(&words[0])?, words.get(1).map_or(Ok(0..usize::MAX), |it| wire::range(it))?);
+    let version = wire::number(&words[0])?;
+    let range = words.get(1).map_or(Ok(0..usize::MAX), |word| wire::range(word))?;
     let (snapshot, versions) = client.hub.snapshot_with_versions();
-    let mut changed =
-        items(&snapshot, range).filter(|&(place, _)| versions.has_changed_since(version, place));
-    match in_full {
-        true => write_items(client, &snapshot, changed),
-        false => changed
-            .try_for_each(|(place, item)| client.out.pair("cpos", place).and(client.out.pair("Id", item.id))),
+    let changed = items(&snapshot, range).filter(|&(place, _)| versions.has_changed_since(version, place));
+    if in_full {
+        return write_items(client, &snapshot, changed);
     }
+    for (place, item) in changed {
+        client.out.pair("cpos", place)?;
+        client.out.pair("Id", item.id)?;
+    }
+    Ok(())
 }
 
 pub fn find(client: &mut Client, words: &[String], ignores_case: bool) -> Answered {
-    let (snapshot, catalogue) = (client.hub.snapshot(), client.hub.catalogue());
-    let (filter, describer) =
-        (Parser::new(&catalogue, ignores_case).parse(words)?, client.describer(&catalogue, true));
+    let snapshot = client.hub.snapshot();
+    let catalogue = client.hub.catalogue();
+    let filter = Parser::new(&catalogue, ignores_case).parse(words)?;
+    let describer = client.describer(&catalogue, true);
     let songs =
         items(&snapshot, 0..usize::MAX).map(|(place, item)| (describer.item(item, &snapshot), item, place));
     songs
@@ -96,7 +95,13 @@ pub fn find(client: &mut Client, words: &[String], ignores_case: bool) -> Answer
 }
 
 pub fn insert(client: &Client, entries: Vec<Arc<Entry>>, target: Option<&String>) -> Answered<Answer> {
-    client.order_with(Wordless::Insert(target.map(|word| wire::target(word)).transpose()?), entries)
+    let snapshot = client.hub.player.latest();
+    let at = match target.map(|word| Target::parse(word)).transpose()? {
+        None => Destination::End,
+        Some(Target::After(0)) if snapshot.current.is_some() => Destination::Next,
+        Some(target) => Destination::Index(target.index(&snapshot, &(0..0))?),
+    };
+    client.ask(Command::Enqueue { entries, at })
 }
 
 pub fn add(client: &mut Client, words: &[String]) -> Answered {
@@ -119,9 +124,55 @@ pub fn add_one(client: &mut Client, words: &[String]) -> Answered {
     }
 }
 
-pub fn prioritise(client: &mut Client, words: &[String], pick: fn(&str) -> Answered<Pick>) -> Answered {
-    let picks = words[1..].iter().map(|word| pick(word)).collect::<Answered<_>>()?;
-    client.order(Wordless::Prioritise(picks, wire::number(&words[0])?))
+/// Only music that is playing moves on from a song that is deleted.
+pub fn delete(client: &mut Client, words: &[String], pick: PickParser) -> Answered {
+    let pick = pick(&words[0])?;
+    let snapshot = client.hub.player.latest();
+    let Some(places) = pick.places(&snapshot)? else { return Ok(()) };
+    let indexes = pick.indexes(&snapshot)?;
+    if snapshot.current.as_ref().is_some_and(|current| indexes.contains(&current.place)) {
+        match snapshot.bare_status().state {
+            State::Playing => {}
+            State::Paused => client.run(Command::Stop { after: None, fade: Fade::default() })?,
+            State::Stopped => client.run(Command::Deselect)?,
+        }
+    }
+    client.run(Command::Remove { places: vec![places] })
+}
+
+pub fn move_to(client: &mut Client, words: &[String], pick: PickParser) -> Answered {
+    let pick = pick(&words[0])?;
+    let target = Target::parse(&words[1])?;
+    let snapshot = client.hub.player.latest();
+    let moved = pick.indexes(&snapshot)?;
+    // Unlike elsewhere, a range that states its end must not reach past the queue's.
+    if matches!(&pick, Pick::Range(asked) if asked.end != moved.end && asked.end != usize::MAX) {
+        return Err(out_of_range());
+    }
+    let places = pick.places(&snapshot)?.ok_or_else(out_of_range)?;
+    client.run(Command::Move { places: vec![places], to: Place::Index(target.index(&snapshot, &moved)?) })
+}
+
+pub fn swap(client: &mut Client, words: &[String], pick: PickParser) -> Answered {
+    client.run(Command::Swap(pick(&words[0])?.place(), pick(&words[1])?.place()))
+}
+
+pub fn shuffle(client: &mut Client, words: &[String]) -> Answered {
+    let pick = words.first().map_or(Ok(Pick::ALL), |word| within(word))?;
+    match pick.places(&client.hub.player.latest())? {
+        Some(places) => client.run(Command::ShuffleWithin(places)),
+        None => Ok(()),
+    }
+}
+
+pub fn prioritise(client: &mut Client, words: &[String], pick: PickParser) -> Answered {
+    let priority = wire::number(&words[0])?;
+    let snapshot = client.hub.player.latest();
+    let mut places = Vec::new();
+    for word in &words[1..] {
+        places.extend(pick(word)?.places(&snapshot)?);
+    }
+    client.run(Command::Prioritise { places, priority })
 }
 
 /// Replaces an item's entry with one of another label and other options.
@@ -130,27 +181,34 @@ fn revise(
     id: &str,
     change: impl FnOnce(&Entry, bool) -> Answered<(Option<Box<Label>>, Options)>,
 ) -> Answered {
-    let (id, snapshot) = (wire::number::<u32>(id)?.into(), client.hub.snapshot());
+    let pick = with_id(id)?;
+    let snapshot = client.hub.snapshot();
+    let Item { id, entry } = pick.item(&snapshot)?.clone();
     let is_playing = snapshot.current.as_ref().is_some_and(|it| it.track.item.id == id && it.play.is_some());
-    let Some(Item { entry, .. }) = snapshot.queue.list.get(place_of(&snapshot, id)?) else { return Ok(()) };
-    let (label, options) = change(entry, is_playing)?;
+    let (label, options) = change(&entry, is_playing)?;
     let entry = Entry::new(entry.location.clone(), label, entry.origin.clone(), Arc::new(options));
-    client.order_with(Wordless::Revise(id), vec![Arc::new(entry)]).map(drop)
+    client.run(Command::Revise(Item { id, entry: Arc::new(entry) }))
+}
+
+/// One end of a song's range. Nothing and 0 both leave it open.
+fn bound(word: &str) -> Answered<Option<Time>> {
+    if word.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(wire::seconds(word)?).filter(|time| !time.is_zero()))
 }
 
 pub fn cut(client: &mut Client, words: &[String]) -> Answered {
     let (start, end) = words[1].split_once(':').ok_or_else(|| expected("START:END", &words[1]))?;
-    let time = |word: &str| {
-        (!word.is_empty()).then(|| wire::seconds(word)).transpose().map(|it| it.filter(|it| !it.is_zero()))
-    };
-    let (start, end) = (time(start)?, time(end)?);
+    let start = bound(start)?;
+    let end = bound(end)?;
     revise(client, &words[0], |entry, is_playing| {
         let track = TrackOptions { start, end, ..entry.options.track };
         track.check()?;
-        match is_playing {
-            true => Err(Code::Permission.ack("the song that is playing cannot be cut")),
-            false => Ok((entry.label.clone(), Options { track, ..Options::clone(&entry.options) })),
+        if is_playing {
+            return Err(Code::Permission.ack("the song that is playing cannot be cut"));
         }
+        Ok((entry.label.clone(), Options { track, ..Options::clone(&entry.options) }))
     })
 }
 

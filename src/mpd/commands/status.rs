@@ -26,7 +26,7 @@ pub fn status(client: &mut Client, _: &[String]) -> Answered {
     out.pair("volume", volume_of(status))?;
     out.pair("repeat", u8::from(status.repeat != Repeat::Off))?;
     out.pair("random", u8::from(status.shuffle))?;
-    let single = match snapshot.single {
+    let single = match snapshot.settings.single {
         Single::Off => "0",
         Single::On => "1",
         Single::Once => "oneshot",

@@ -49,7 +49,7 @@ impl Rounds {
 
     fn begin_with(&mut self, entries: Vec<Arc<Entry>>, shuffle: Option<ShuffleBy>) {
         self.queue = Queue::default();
-        self.queue.random = self.random.fork();
+        self.queue.set_seed(self.random.u64(..));
         self.queue.add(entries, Spot::End, None);
         self.next_turn = 0;
         self.has_played_this_round = false;

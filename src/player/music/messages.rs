@@ -1,15 +1,16 @@
-//! What goes into the plan and what comes out of it.
+//! What goes into the music and what comes out of it.
 
 use std::sync::Arc;
 
-use super::play::Subject;
+use super::play::{Departure, Subject};
 use crate::audio::Time;
 use crate::base::Failure;
 use crate::command::Event;
 use crate::decode::Tags;
 use crate::mixer::{Order, PlayId, Treatment};
 use crate::player::heard::Heard;
-use crate::queue::Item;
+use crate::player::notices::Notice;
+use crate::queue::{Item, Position};
 use crate::track::{Details, Measured};
 
 #[derive(Default)]
@@ -51,6 +52,24 @@ pub enum Decoded {
     Failed(Failure),
 }
 
+/// All that the music has to say to the player.
+pub enum Output {
+    Request(Request),
+    /// It is for listeners, once this frame of the output has been heard.
+    Notice {
+        frame: u64,
+        notice: Notice,
+    },
+    Left(Departure),
+    /// A command set the music going.
+    MusicStarted {
+        is_new_track: bool,
+    },
+    JingleStarted(String),
+    /// The status may differ in more than time passing.
+    StatusChanged,
+}
+
 /// What the plan wants of the decoders and the mixer.
 pub enum Request {
     Open {
@@ -84,12 +103,14 @@ pub(super) enum Announcement {
         frame: u64,
         track: Heard,
         played: u64,
-        position: u64,
         is_whole: bool,
     },
+    Left(Departure),
     JingleStarted(String),
     Event(Event),
     Retitled(Heard),
     Damaged(Item, Failure),
-    Failed(Option<Item>, Failure),
+    Failed(Subject, Failure),
+    /// A failure has kept the music from going on here.
+    BrokeOff(Position),
 }

@@ -2,10 +2,12 @@
 //! its end.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
 
-use crate::audio::{Level, Speed, Time, rescale};
+use crate::audio::{Speed, Time, rescale};
 use crate::base::Failure;
+use crate::command::Settings;
 use crate::decode::{ReplayGain, Tags};
 use crate::mixer::PlayId;
 use crate::player::heard::Heard;
@@ -39,6 +41,14 @@ impl PartialEq for Subject {
             _ => false,
         }
     }
+}
+
+/// Where a track or a jingle was left.
+pub struct Departure {
+    pub entry: Arc<Entry>,
+    pub details: Arc<Details>,
+    /// In frames of the output. One that has finished has none.
+    pub position: Option<u64>,
 }
 
 /// A play goes through these in order, or from `Opening` to `Failed` and then to `Ended`.
@@ -144,7 +154,8 @@ impl Progress {
     /// Returns whether there was anything to forget.
     pub fn forget_before(&mut self, frame: u64) -> bool {
         let past = self.flows.iter().skip(1).take_while(|flow| flow.frame <= frame).count();
-        self.flows.drain(..past).count() > 0
+        self.flows.drain(..past);
+        past > 0
     }
 }
 
@@ -157,16 +168,23 @@ pub(super) struct Play {
     pub run: Run,
     pub source: Source,
     pub progress: Progress,
+    /// The frames of the output over which it crosses to the next track. Only an exact mixer tells this.
+    pub crossfade: Option<Range<u64>>,
 }
 
 impl Play {
     pub fn new(id: PlayId, subject: Subject, offset: Time, fade_in: u64) -> Self {
-        let (run, source, progress) = (
-            Run { id, told: Told::Nothing, played: 0, measured: None },
-            Source::default(),
-            Progress::default(),
-        );
-        Self { id, subject, offset, fade_in, stage: Stage::Opening, run, source, progress }
+        Self {
+            id,
+            subject,
+            offset,
+            fade_in,
+            stage: Stage::Opening,
+            run: Run { id, told: Told::Nothing, played: 0, measured: None },
+            source: Source::default(),
+            progress: Progress::default(),
+            crossfade: None,
+        }
     }
 
     pub fn item(&self) -> Option<&Item> {
@@ -174,8 +192,20 @@ impl Play {
     }
 
     pub fn heard(&self) -> Option<Heard> {
-        let (details, title) = (self.source.details.clone(), self.source.title.clone());
-        Some(Heard { item: self.item()?.clone(), details, title })
+        let item = self.item()?.clone();
+        Some(Heard { item, details: self.source.details.clone(), title: self.source.title.clone() })
+    }
+
+    pub fn departure(&self, position: Option<u64>) -> Option<Departure> {
+        Some(Departure {
+            entry: self.subject.entry().clone(),
+            details: self.source.details.clone()?,
+            position,
+        })
+    }
+
+    pub fn is_endless(&self) -> bool {
+        self.stage == Stage::InMixer && self.source.details.as_ref().is_some_and(|details| details.endless)
     }
 
     pub fn has_started(&self) -> bool {
@@ -199,11 +229,14 @@ impl Play {
         self.source.is_decoded || self.is_spent() || is_remote && self.source.length.is_some()
     }
 
-    pub fn gain(&self, mode: ReplayGain, preamp: Level) -> f32 {
+    pub fn gain(&self, settings: &Settings) -> f32 {
         let own = self.subject.entry().options.track.gain.map_or(1.0, |gain| gain.amplitude());
-        let tagged = self.source.details.as_ref().map(|details| details.facts.tags.replay_gain(mode));
-        let measured = self.run.measured.filter(|_| mode == ReplayGain::Auto).map(Measured::replay_gain);
-        own * measured.or(tagged).unwrap_or_default().amplitude(preamp.amplitude())
+        let loudness = match (self.run.measured, &self.source.details) {
+            (Some(measured), _) if settings.replaygain == ReplayGain::Auto => measured.replay_gain(),
+            (_, Some(details)) => details.facts.tags.replay_gain(settings.replaygain),
+            (_, None) => return own,
+        };
+        own * loudness.amplitude(settings.preamp.amplitude())
     }
 
     /// Radio comes no faster or slower for being asked to, and a jingle is not music.
@@ -223,6 +256,12 @@ impl Play {
     /// In frames of the output, from the start of the track.
     pub fn position(&self, frame: u64, rate: u32) -> u64 {
         self.offset.frames(rate) + self.progress.played(frame)
+    }
+
+    /// Where a later play would take it up. A pipe or a stream can only start afresh.
+    pub fn resumable_offset(&self, frame: u64, rate: u32) -> Time {
+        let can_seek = self.source.details.as_ref().is_none_or(|details| details.can_seek);
+        if can_seek { Time::Frames(self.position(frame, rate)) } else { Time::ZERO }
     }
 
     /// How many frames of output it will have played at its end, by the length of its source.

@@ -4,7 +4,7 @@ use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 
 use super::play::Subject;
-use crate::command::{Repeat, Single};
+use crate::command::{Repeat, Settings};
 use crate::player::jingle::Jingle;
 use crate::queue::{Item, ItemId, Queue};
 
@@ -12,81 +12,113 @@ use crate::queue::{Item, ItemId, Queue};
 pub(super) struct Route {
     /// The last item that was reached, or the one to start with. It is always in the queue.
     pub current: Option<Item>,
-    pub repeat: Repeat,
-    pub consume: bool,
-    /// It halts the music only while `repeat` is off.
-    pub single: Single,
     pub jingles: VecDeque<Arc<Jingle>>,
     /// Items that repeat passes over, until a command starts the music and all get another try.
     pub unrepeatable: HashSet<ItemId>,
 }
 
+/// Whether the end of the queue leads to a round with an order of its own.
+fn plays_in_rounds(settings: &Settings) -> bool {
+    settings.repeat == Repeat::All && !settings.consume
+}
+
 impl Route {
+    fn is_repeatable(&self, item: &Item) -> bool {
+        !self.unrepeatable.contains(&item.id)
+    }
+
     /// The items that play after `item` if each ends by itself, perhaps without end.
     pub fn items_after<'a>(
         &'a self,
         item: &Item,
         queue: &'a Queue,
-    ) -> impl Iterator<Item = &'a Item> + use<'a> {
+        settings: &Settings,
+    ) -> Box<dyn Iterator<Item = &'a Item> + 'a> {
         let turn = queue.turn_of(item).unwrap_or(queue.len());
-        let (order, last) = (queue.order(), queue.len());
-        let (first_lap, lap) = match (self.repeat, self.consume) {
-            (Repeat::One, false) => (0..0, turn..last.min(turn + 1)),
-            (Repeat::All, false) => (turn + 1..last, 0..last),
-            (Repeat::All, true) => (turn + 1..last, 0..turn),
-            (Repeat::Off | Repeat::One, _) => (turn + 1..last, 0..0),
-        };
-        let items = move |turns: std::ops::Range<usize>| {
-            order
-                .iter_from(turns.start)
-                .take(turns.len())
-                .filter(|item| !self.unrepeatable.contains(&item.id))
-        };
-        // What is consumed comes round once. A cycle over nothing ends.
-        let laps = items(lap.clone()).cycle().take(if self.consume { 0 } else { usize::MAX });
-        items(first_lap).chain(laps).chain(items(if self.consume { lap } else { 0..0 }))
+        let is_repeatable = |item: &&Item| self.is_repeatable(item);
+        let rest = queue.order().iter_from((turn + 1).min(queue.len())).filter(is_repeatable);
+        match (settings.repeat, settings.consume) {
+            (Repeat::One, false) => {
+                Box::new(queue.order().get(turn).filter(is_repeatable).into_iter().cycle())
+            }
+            (Repeat::All, false) => {
+                let rounds = queue.later_rounds().map(move |order| order.iter().filter(is_repeatable));
+                // A round with nothing to play would be followed by more of them for ever.
+                Box::new(rest.chain(rounds.take_while(|round| round.clone().next().is_some()).flatten()))
+            }
+            // What is consumed comes round once.
+            (Repeat::All, true) => {
+                Box::new(rest.chain(queue.order().iter().take(turn).filter(is_repeatable)))
+            }
+            (Repeat::Off | Repeat::One, _) => Box::new(rest),
+        }
     }
 
-    /// What is to play after the plays that have been reached.
+    /// What is to play after the plays that have been reached. Unless the music `goes_on`, that is nothing.
     pub fn subjects<'a>(
         &'a self,
         queue: &'a Queue,
+        settings: &Settings,
         goes_on: bool,
     ) -> impl Iterator<Item = Subject> + use<'a> {
-        let current = self.current.as_ref().filter(|_| goes_on);
-        let mut items = current.into_iter().flat_map(|item| self.items_after(item, queue)).peekable();
+        let items = match &self.current {
+            Some(current) if goes_on => self.items_after(current, queue, settings),
+            _ => Box::new(std::iter::empty()),
+        };
+        let mut items = items.peekable();
         let has_next = !self.jingles.is_empty() && items.peek().is_some();
-        let jingles = self
-            .jingles
-            .iter()
-            .take_while(move |jingle| goes_on && (has_next || !jingle.only_between_tracks));
+        let is_due = move |jingle: &&Arc<Jingle>| goes_on && (has_next || !jingle.only_between_tracks);
+        let jingles = self.jingles.iter().take_while(is_due);
         jingles.cloned().map(Subject::Jingle).chain(items.cloned().map(Subject::Item))
     }
 
-    pub fn halts_after_each_track(&self) -> bool {
-        self.single != Single::Off && self.repeat == Repeat::Off
-    }
-
     /// Whether what is playing will come round again.
-    pub fn repeats(&self) -> bool {
-        let is_repeatable = |item: &Item| !self.unrepeatable.contains(&item.id);
-        self.repeat != Repeat::Off && !self.consume && self.current.as_ref().is_some_and(is_repeatable)
+    pub fn repeats(&self, settings: &Settings) -> bool {
+        settings.repeat != Repeat::Off
+            && !settings.consume
+            && self.current.as_ref().is_some_and(|item| self.is_repeatable(item))
     }
 
-    /// Where `next` leads.
-    pub fn next(&self, item: &Item, queue: &Queue) -> Option<Item> {
-        let wrapped = || {
-            queue
-                .order()
-                .get(0)
-                .filter(|first| self.repeat != Repeat::Off && !(self.consume && first.id == item.id))
-        };
-        queue.order().get(queue.turn_of(item)? + 1).or_else(wrapped).cloned()
+    /// Moves on to the first of the items that follow the current one.
+    pub fn reach(&mut self, item: Item, queue: &mut Queue, settings: &Settings) {
+        let has_wrapped =
+            self.current.as_ref().is_some_and(|last| queue.turn_of(&item) <= queue.turn_of(last));
+        if has_wrapped && plays_in_rounds(settings) {
+            queue.begin_next_round();
+        }
+        self.current = Some(item);
     }
+}
 
-    /// Where `prev` leads. The first track starts again, unless the queue is a circle.
-    pub fn previous(&self, item: &Item, queue: &Queue) -> Option<Item> {
-        let wrapped = if self.repeat == Repeat::All { queue.len().saturating_sub(1) } else { 0 };
-        queue.order().get(queue.turn_of(item)?.checked_sub(1).unwrap_or(wrapped)).cloned()
+/// Where `next` leads.
+pub(super) fn step_forward(item: &Item, queue: &mut Queue, settings: &Settings) -> Option<Item> {
+    if let Some(next) = queue.order().get(queue.turn_of(item)? + 1) {
+        return Some(next.clone());
     }
+    let first = wrap_around(queue, settings)?;
+    if settings.consume && first.id == item.id { None } else { Some(first) }
+}
+
+/// Where a skip past the end of the queue leads.
+pub(super) fn wrap_around(queue: &mut Queue, settings: &Settings) -> Option<Item> {
+    if settings.repeat == Repeat::Off {
+        return None;
+    }
+    if plays_in_rounds(settings) {
+        queue.begin_next_round();
+    }
+    queue.order().get(0).cloned()
+}
+
+/// Where `prev` leads. The first track starts again, unless the queue is a circle.
+pub(super) fn step_back(item: &Item, queue: &mut Queue, settings: &Settings) -> Option<Item> {
+    let turn = match queue.turn_of(item)? {
+        0 if settings.repeat == Repeat::All => {
+            queue.go_back_a_round();
+            queue.len() - 1
+        }
+        0 => 0,
+        turn => turn - 1,
+    };
+    queue.order().get(turn).cloned()
 }

@@ -1,56 +1,74 @@
-//! What `resume` brings back beside the queue.
+//! What a change of the settings does to the music.
 
-use std::sync::Arc;
-
-use serde::{Deserialize, Serialize};
-
-use crate::audio::{Level, Speed, Time};
-use crate::base::limits;
-use crate::command::{Crossfade, EqSource, Equaliser, QueueOptions, Repeat, Single};
+use super::Music;
+use crate::audio::{Level, Time};
+use crate::base::{Failure, Outcome};
+use crate::command::{EqSource, SettingsChange};
 use crate::decode::ReplayGain;
-use crate::queue::ShuffleBy;
+use crate::mixer::Order;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Settings {
-    /// The current track's place, from 0.
-    pub index: Option<usize>,
-    /// This and `crossfade` are in seconds.
-    pub position: f64,
-    pub volume: Level,
-    pub repeat: Repeat,
-    pub crossfade: f64,
-    pub replaygain: ReplayGain,
-    /// Version 1 of the saved state lacks it.
-    #[serde(default)]
-    pub consume: bool,
-    /// Versions 1 and 2 lack the rest.
-    #[serde(default)]
-    pub shuffle_by: ShuffleBy,
-    #[serde(default)]
-    pub single: Single,
-    #[serde(default)]
-    pub speed: Speed,
-    #[serde(default)]
-    pub preamp: Level,
-    #[serde(default)]
-    pub eq: Option<Arc<Equaliser>>,
-}
+/// Long enough for a low band to settle.
+const EQUALISER_FADE: Time = Time::millis(50);
 
-impl Settings {
-    /// A file can hold any number, so the crossfade is brought within its limit. An equaliser that
-    /// does not suit this rate is left out.
-    pub fn options(&self, rate: u32) -> QueueOptions {
-        QueueOptions {
-            repeat: Some(self.repeat),
-            crossfade: Some(Crossfade(Time::from_seconds(
-                self.crossfade.min(limits::CROSSFADE_SECONDS as f64),
-            ))),
-            replaygain: Some(self.replaygain),
-            volume: Some(self.volume),
-            speed: Some(self.speed),
-            preamp: Some(self.preamp),
-            eq: self.eq.clone().filter(|eq| eq.design(rate).is_ok()).map(EqSource::Given),
-            ..QueueOptions::default()
+impl Music {
+    /// The change has been resolved. If it is refused, nothing has changed.
+    pub fn change_settings(&mut self, change: &SettingsChange) -> Outcome {
+        // The route reads repeat, single and consume when it needs them.
+        let SettingsChange {
+            shuffle,
+            repeat: _,
+            single: _,
+            consume: _,
+            crossfade,
+            speed,
+            replaygain,
+            preamp,
+            eq,
+            volume,
+        } = change;
+        let clock = self.clock();
+        let crossfade = crossfade.map(|length| length.frames(clock.rate)).transpose()?;
+        let filters = match eq {
+            Some(EqSource::Given(equaliser)) => Some(equaliser.design(clock.rate)?),
+            Some(EqSource::File(path)) => {
+                return Err(Failure::new("the equaliser's file has not been read").about(path.display()));
+            }
+            None => None,
+        };
+        let before = self.settings.clone();
+        self.settings.apply(change);
+
+        if let Some(frames) = crossfade {
+            self.plan.order(Order::Crossfade(frames));
         }
+        if shuffle.is_some() {
+            self.queue.set_shuffle(self.settings.shuffle, self.route.current.as_ref());
+        }
+        if self.settings.replaygain == ReplayGain::Auto && before.replaygain != ReplayGain::Auto {
+            // The look-ahead was opened without a measurement.
+            self.plan.keep_to(std::iter::empty());
+        }
+        if replaygain.is_some() || preamp.is_some() {
+            self.plan.renew_gains(&self.settings);
+        }
+        if speed.is_some_and(|speed| speed != before.speed) {
+            self.plan.order(Order::Speed(self.settings.speed));
+        }
+        if let Some((gain, sections)) = filters {
+            for section in sections {
+                self.plan.order(Order::Section(section));
+            }
+            let fade = if self.is_audible() { clock.frames(EQUALISER_FADE) } else { 0 };
+            self.plan.order(Order::Equalise { gain, fade });
+        }
+        if let Some(volume) = volume {
+            self.set_volume(*volume, None);
+        }
+        Ok(())
+    }
+
+    pub fn set_volume(&mut self, volume: Level, fade: Option<Time>) {
+        self.settings.volume = volume;
+        self.plan.order(Order::Volume { gain: volume.amplitude(), fade: self.ramp(fade) });
     }
 }

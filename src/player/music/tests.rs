@@ -4,8 +4,15 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use proptest::prelude::*;
 
+use std::sync::Arc;
+
 use super::*;
+use crate::base::Failure;
+use crate::command::{Add, Event, Repeat, SeekTo, SettingsChange, Skip};
+use crate::mixer::{Happening, Order};
+use crate::queue::{Place, Places, SavedQueue};
 use crate::source::Location;
+use crate::track::Entry;
 
 const LENGTH: u64 = 1000;
 
@@ -29,7 +36,7 @@ struct Rig {
 impl Rig {
     fn new(is_broken: fn(ItemId) -> bool) -> Self {
         let (open, opening, lined_up, reports, told) = Default::default();
-        let music = Music::new(1000, Hold::default());
+        let music = Music::new(1000, Hold::default(), false);
         Self { music, now: 0, is_broken, open, opening, lined_up, is_paused: false, reports, told, errors: 0 }
     }
 
@@ -38,18 +45,44 @@ impl Rig {
         let now = self.now;
         self.music.set_clock(Clock { rate: 1000, now, mixed: now, heard: now, audible: now });
         self.music.advance();
-        for (_, notice) in std::mem::take(&mut self.music.transport.notices) {
-            match notice {
-                Notice::Event(Event::TrackStarted(track)) => self.told.push(track.id),
-                Notice::Event(Event::TrackFinished(end) | Event::TrackStopped(end)) => {
-                    let place = self.told.iter().position(|&id| id == end.track.id);
-                    self.told.remove(place.expect("an end without a start"));
+        let mut has_asked = false;
+        for output in self.music.take_outputs() {
+            match output {
+                Output::Request(request) => {
+                    self.obey(request);
+                    has_asked = true;
                 }
-                Notice::Event(Event::Error { .. }) => self.errors += 1,
+                Output::Notice { notice: Notice::Event(event), .. } => self.note(event),
                 _ => {}
             }
         }
-        self.music.take_requests().into_iter().map(|request| self.obey(request)).count() > 0
+        has_asked
+    }
+
+    fn note(&mut self, event: Event) {
+        match event {
+            Event::TrackStarted(track) => self.told.push(track.id),
+            Event::TrackFinished(end) | Event::TrackStopped(end) => {
+                let place = self.told.iter().position(|&id| id == end.track.id);
+                self.told.remove(place.expect("an end without a start"));
+            }
+            Event::Error { .. } => self.errors += 1,
+            _ => {}
+        }
+    }
+
+    /// Ends the player as a crash would, and starts another from what it would have saved.
+    fn restart(&mut self) {
+        let contents = self.music.queue.contents();
+        let queue = SavedQueue {
+            items: contents.list.iter().cloned().collect(),
+            order: contents.shuffled.is_some().then(|| contents.places_by_turn()),
+            priorities: Default::default(),
+        };
+        let saved = serde_json::to_string(&self.music.playback()).unwrap();
+        *self = Self::new(self.is_broken);
+        self.music.set_clock(Clock::new(1000));
+        self.music.restore(queue, &serde_json::from_str(&saved).unwrap()).unwrap();
     }
 
     fn obey(&mut self, request: Request) {
@@ -179,7 +212,7 @@ fn command(rig: &mut Rig, model: &mut Model, random: &mut fastrand::Rng) {
             model.last_id += count;
         }
         3 => {
-            let places = [Places { first: Place(place), last: Place(place) }];
+            let places = [Places { first: Place::Index(place), last: Place::Index(place) }];
             assert_eq!(rig.music.remove(&places).is_ok(), rig.music.queue.len() != model.list.len());
             match at {
                 Some(at) if at == place => model.leave(at, model.repeat != Repeat::Off, true),
@@ -188,29 +221,30 @@ fn command(rig: &mut Rig, model: &mut Model, random: &mut fastrand::Rng) {
             }
         }
         4 => {
-            let (places, to) = ([Places { first: Place(place), last: Place(place) }], random.usize(..=place));
-            if rig.music.move_to(&places, Place(to)).is_ok() && is_valid {
+            let (places, to) =
+                ([Places { first: Place::Index(place), last: Place::Index(place) }], random.usize(..=place));
+            if rig.music.queue.move_to(&places, Place::Index(to)).is_ok() && is_valid {
                 model.list[to..=place].rotate_right(1);
             }
         }
         5 => {
-            if rig.music.jump(Place(place), None).is_ok() && is_valid {
+            if rig.music.jump(Place::Index(place), None).is_ok() && is_valid {
                 (model.current, model.state) = (Some(model.list[place]), State::Playing);
             }
         }
         6 => {
-            rig.music.skip(true, Skip::default()).unwrap();
+            rig.music.next(Skip::default()).unwrap();
             if !model.list.is_empty() {
                 model.leave(at.unwrap_or(0), model.repeat != Repeat::Off, model.consume);
             }
         }
         7 => {
-            rig.music.skip(false, Skip::default()).unwrap();
+            rig.music.previous(Skip::default()).unwrap();
             let wrapped = if model.repeat == Repeat::All { model.list.len().saturating_sub(1) } else { 0 };
             model.go_to(model.list.get(at.unwrap_or(0).checked_sub(1).unwrap_or(wrapped)).copied());
         }
         8 if model.state == State::Playing => {
-            rig.music.transport.pause(None);
+            rig.music.pause(None);
             model.state = State::Paused;
         }
         8 | 9 => {
@@ -219,16 +253,25 @@ fn command(rig: &mut Rig, model: &mut Model, random: &mut fastrand::Rng) {
             model.go_to(model.current.or(model.list.first().copied()));
         }
         10 if random.bool() => {
-            rig.music.transport.stop(None);
+            rig.music.stop(None);
             model.state = State::Stopped;
         }
         10 => drop(rig.music.seek(SeekTo::At(Time::millis(500)), None)),
         11 => {
             model.repeat = [Repeat::Off, Repeat::All, Repeat::One][random.usize(..3)];
             model.consume = random.u8(..3) == 0;
-            let switch = if model.consume { Switch::On } else { Switch::Off };
-            rig.music.set(Setting::Repeat { mode: model.repeat }).unwrap();
-            rig.music.set(Setting::Consume { switch }).unwrap();
+            let change = SettingsChange {
+                repeat: Some(model.repeat),
+                consume: Some(model.consume.into()),
+                ..Default::default()
+            };
+            rig.music.change_settings(&change).unwrap();
+        }
+        12 if random.bool() => {
+            let before = Playback { playing: false, ..rig.music.playback() };
+            rig.restart();
+            assert_eq!(rig.music.playback(), before);
+            model.state = State::Stopped;
         }
         _ => {
             rig.finish_track();
@@ -250,7 +293,7 @@ proptest! {
             command(&mut rig, &mut model, &mut random);
             rig.settle();
             let current = rig.music.current().map(|current| current.track.item.id);
-            prop_assert_eq!((rig.ids(), current, rig.music.transport.state), (model.list.clone(), model.current, model.state), "step {}", step);
+            prop_assert_eq!((rig.ids(), current, rig.music.state), (model.list.clone(), model.current, model.state), "step {}", step);
             prop_assert_eq!(rig.sounding(), model.current.filter(|_| model.state != State::Stopped));
         }
     }
@@ -260,7 +303,7 @@ proptest! {
     fn however_news_is_delayed_every_play_is_closed_and_every_start_has_its_end(seed: u64) {
         let (mut rig, mut random) = (Rig::new(|id| id % 5 == 0), fastrand::Rng::with_seed(seed));
         for _ in 0..100 {
-            let mut model = Model { list: rig.ids(), state: rig.music.transport.state, ..Model::default() };
+            let mut model = Model { list: rig.ids(), state: rig.music.state, ..Model::default() };
             match random.u8(..30) {
                 0 => drop(rig.music.undo()),
                 1 => rig.music.clear().unwrap(),
@@ -276,14 +319,14 @@ proptest! {
                 rig.settle();
                 let queued: HashSet<_> = rig.ids().into_iter().collect();
                 prop_assert!(rig.open.values().all(|id| queued.contains(id)), "what left the queue plays on");
-                let is_stopped = rig.music.transport.state == State::Stopped;
+                let is_stopped = rig.music.state == State::Stopped;
                 let current = rig.music.current().map(|current| current.track.item.id);
                 prop_assert_eq!(rig.sounding(), current.filter(|_| !is_stopped));
             }
         }
-        rig.music.transport.stop(None);
+        rig.music.stop(None);
         rig.settle();
-        prop_assert!(rig.open.is_empty() && rig.lined_up.is_empty() && rig.told.is_empty() && rig.music.transport.is_over());
+        prop_assert!(rig.open.is_empty() && rig.lined_up.is_empty() && rig.told.is_empty() && rig.music.is_over());
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::play::Play;
 use crate::audio::Time;
-use crate::command::After;
+use crate::command::{After, Fade};
 use crate::mixer::PlayId;
 use crate::player::clock::Clock;
 
@@ -72,22 +72,28 @@ impl Timer {
     /// Aims at the end of the current track's chapter, so that its fade ends there.
     pub(super) fn follow(&mut self, track: Option<&Play>, clock: Clock) {
         let Self::AfterChapter { fade, goal, due } = self else { return };
-        *goal = track.and_then(|play| {
-            let next = || play.chapters()?.next_start(play.position(clock.heard, clock.rate), clock.rate);
-            goal.filter(|(id, _)| *id == play.id).or_else(|| Some((play.id, next()?)))
-        });
-        let end = goal.zip(track).and_then(|((_, position), play)| play.reaches(position, clock.rate));
+        let Some(play) = track else {
+            *goal = None;
+            *due = None;
+            return;
+        };
+        if goal.is_none_or(|(id, _)| id != play.id) {
+            let position = play.position(clock.heard, clock.rate);
+            let next = play.chapters().and_then(|chapters| chapters.next_start(position, clock.rate));
+            *goal = next.map(|start| (play.id, start));
+        }
+        let end = goal.and_then(|(_, start)| play.reaches(start, clock.rate));
         *due = end.map(|end| clock.now + end.saturating_sub(clock.mixed + clock.ramp(*fade, true)));
     }
 
     /// If its time has come, it is off from now on, and this gives its fade.
-    pub fn take_due(&mut self, now: u64) -> Option<Option<Time>> {
+    pub fn take_due(&mut self, now: u64) -> Option<Fade> {
         let (Self::At { fade, .. } | Self::AfterChapter { fade, .. }) = *self else { return None };
         if self.due()? > now {
             return None;
         }
         *self = Self::Off;
-        Some(fade)
+        Some(Fade { time: fade })
     }
 
     /// For when the track is over. Returns whether it was waiting for that.

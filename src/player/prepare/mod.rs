@@ -4,7 +4,6 @@
 mod listing;
 mod queue;
 mod sounds;
-mod wordless;
 
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -17,13 +16,13 @@ use super::snapshot::Shared;
 use super::state::Player;
 use super::waiting::Until;
 use crate::base::{Exit, Failure, Outcome, lock};
-use crate::command::{Answer, Between, Command, Library, Setting, Shuffle, Switch, WaitFor};
+use crate::command::{Answer, Between, Command, Library, Set, Shuffle, WaitFor};
 use crate::library::{self, Listener, Progress, Track};
 use crate::lookup::{self, without_standard_input};
 use crate::mixer::Order;
 use crate::output::list_devices;
-use crate::playlist::Expansion;
-use crate::queue::ShuffleBy;
+use crate::playlist::{Expansion, MAX_PROBLEMS};
+use crate::queue::Place;
 use crate::source::Input;
 use crate::track::{Entry, Options};
 
@@ -33,8 +32,6 @@ pub struct Caller<'a> {
     pub folder: Option<&'a Path>,
     /// What `-` stands for.
     pub piped: Option<Input>,
-    /// What a wordless command queues, as its door has found them already.
-    pub entries: Vec<Arc<Entry>>,
     /// What an `add` queues, if that has been found ahead of time.
     pub expansion: Option<Expansion>,
     /// Keeps an `insert` from playing after the last track.
@@ -84,10 +81,14 @@ fn telling_watchers(answer: Answer) -> Prepared {
     })
 }
 
-/// For what the music cannot refuse.
-fn on_music(apply: impl FnOnce(&mut Music) + Send + 'static) -> Prepared {
+fn on_music(apply: impl FnOnce(&mut Music) -> Outcome + Send + 'static) -> Prepared {
+    doing(|player| apply(&mut player.music))
+}
+
+/// For what cannot be refused.
+fn always(apply: impl FnOnce(&mut Player) + Send + 'static) -> Prepared {
     doing(|player| {
-        apply(&mut player.music);
+        apply(player);
         Ok(())
     })
 }
@@ -100,85 +101,84 @@ struct Preparation<'a> {
 
 impl Preparation<'_> {
     fn prepare(&mut self, command: Command) -> Outcome<Prepared> {
-        let (shared, folder) = (self.shared, self.caller.folder);
+        let shared = self.shared;
+        let folder = self.caller.folder;
         Ok(match command {
             Command::Add(add) => self.add(add)?,
             Command::Insert { sound, track, reading } => {
                 self.jingle(&sound, Options { track, reading, standby: None })?
             }
-            Command::Remove { places } => doing(move |player| player.music.remove(&places)),
-            Command::Move { places, to } => doing(move |player| player.music.move_to(&places, to)),
-            Command::Clear => doing(|player| player.music.clear()),
+            Command::Enqueue { entries, at } => self.enqueue(entries, at),
+            Command::Remove { places } => on_music(move |music| music.remove(&places)),
+            Command::Move { places, to } => on_music(move |music| music.queue.move_to(&places, to)),
+            Command::Swap(one, other) => on_music(move |music| music.queue.swap(one, other)),
+            Command::Revise(item) => on_music(|music| music.revise(item)),
+            Command::Clear => on_music(Music::clear),
             Command::Shuffle { seed } => {
                 self.note_albums(None, &[]);
-                on_music(move |music| music.scramble(seed))
+                always(move |player| player.music.scramble(seed))
+            }
+            Command::ShuffleWithin(places) => on_music(move |music| music.scramble_within(places)),
+            Command::Prioritise { places, priority } => {
+                on_music(move |music| music.prioritise(&places, priority))
             }
             Command::Undo => self.undo()?,
-            Command::Set(mut setting) => {
-                match &mut setting {
-                    Setting::Shuffle { mode: Shuffle::Album } => {
-                        self.note_albums(Some(ShuffleBy::Album), &[])
-                    }
-                    Setting::Eq { source } => source.resolve(folder, shared.rate)?,
-                    _ => {}
+            Command::Set(Set(mut change)) => {
+                change.resolve(folder, shared.rate)?;
+                if change.shuffle.is_some() {
+                    self.note_albums(change.shuffle, &[]);
                 }
-                doing(move |player| player.music.set(setting))
+                on_music(move |music| music.change_settings(&change))
             }
 
-            Command::Resume(fade) => self.resume(fade, false)?,
-            Command::Toggle(fade) => self.resume(fade, true)?,
-            Command::Pause { after: None, fade } => on_music(move |music| music.transport.pause(fade.time)),
-            Command::Stop { after: None, fade } => on_music(move |music| music.transport.stop(fade.time)),
-            Command::Pause { after: Some(after), fade } => {
-                self.once_open(move |Music { transport, .. }| {
-                    transport.timer(after, fade.time).map(|timer| transport.pause_timer = timer)
-                })
+            Command::Resume(fade) => self.resume(fade.time, false),
+            Command::Toggle(fade) => self.resume(fade.time, true),
+            Command::Pause { after: None, fade } => always(move |player| player.music.pause(fade.time)),
+            Command::Stop { after: None, fade } => always(move |player| player.music.stop(fade.time)),
+            Command::Pause { after: Some(after), fade } => self.once_open(move |music| {
+                music.pause_timer = music.timer(after, fade.time)?;
+                Ok(())
+            }),
+            Command::Stop { after: Some(after), fade } => self.once_open(move |music| {
+                music.stop_timer = music.timer(after, fade.time)?;
+                Ok(())
+            }),
+            Command::Next(skip) if skip.chapter => self.once_open(move |music| music.next(skip)),
+            Command::Next(skip) => on_music(move |music| music.next(skip)),
+            Command::Prev(skip) if skip.chapter => self.once_open(move |music| music.previous(skip)),
+            Command::Prev(skip) => on_music(move |music| music.previous(skip)),
+            Command::Jump { place: Some(Place::Index(index)), chapter: true, fade, .. } => {
+                self.once_open(move |music| music.jump_to_chapter(index, fade.time))
             }
-            Command::Stop { after: Some(after), fade } => {
-                self.once_open(move |Music { transport, .. }| {
-                    transport.timer(after, fade.time).map(|timer| transport.stop_timer = timer)
-                })
+            Command::Jump { place, search, fade, .. } => {
+                let place = match place {
+                    Some(place) => place,
+                    None => Place::Id(next_match(&shared.latest(), &search.unwrap_or_default())?),
+                };
+                on_music(move |music| music.jump(place, fade.time))
             }
-            Command::Next(skip) | Command::Prev(skip) => {
-                let is_forward = matches!(command, Command::Next(_));
-                let skip_it = move |music: &mut Music| music.skip(is_forward, skip);
-                if skip.chapter {
-                    self.once_open(skip_it)
-                } else {
-                    doing(move |player| skip_it(&mut player.music))
-                }
+            Command::Select { place, offset, plays } => {
+                on_music(move |music| music.select(place, offset, plays))
             }
-            Command::Jump { place: Some(place), chapter: true, fade, .. } => {
-                self.once_open(move |music| music.jump_to_chapter(place, fade.time))
-            }
-            Command::Jump { place: Some(place), fade, .. } => {
-                doing(move |player| player.music.jump(place, fade.time))
-            }
-            Command::Jump { search, fade, .. } => {
-                let id = next_match(&shared.latest(), &search.unwrap_or_default())?;
-                doing(move |player| player.music.jump_to(id, fade.time))
-            }
+            Command::Deselect => always(|player| player.music.deselect()),
             Command::Seek { to, fade } => self.once_open(move |music| music.seek(to, fade.time)),
             Command::Volume(volume) => answering(move |Player { music, .. }| {
-                volume
-                    .applied_to(music.volume)
-                    .into_iter()
-                    .for_each(|level| music.set_volume(level, volume.fade.time));
-                Ok(Answer::Volume { volume: music.volume.percent() })
+                if let Some(level) = volume.applied_to(music.settings().volume) {
+                    music.set_volume(level, volume.fade.time);
+                }
+                Ok(Answer::Volume { volume: music.settings().volume.percent() })
             }),
-            Command::Mute { switch, fade } => doing(move |player| {
-                player.mute(switch.map_or(!player.is_muted, |switch| switch == Switch::On), fade.time);
-                Ok(())
-            }),
+            Command::Mute { switch, fade } => always(move |player| player.mute(switch, fade.time)),
+            Command::EnableOutput(is_enabled) => always(move |player| player.enable_output(is_enabled)),
+            Command::ClearError => always(Player::clear_error),
 
             Command::Fx(fx) => self.effect(fx)?,
-            Command::Listener { xyz, facing, fade } => doing(move |Player { effects, out, .. }| {
-                let ([at, facing], fade) = (
-                    [xyz, facing].map(|it| it.map(|xyz| xyz.0)),
-                    out.clock.ramp(fade.time, effects.is_audible()),
-                );
-                out.orders.push_back(Order::Listener { at, facing, fade });
-                Ok(())
+            Command::Listener { xyz, facing, fade } => always(move |Player { effects, out, .. }| {
+                out.orders.push_back(Order::Listener {
+                    at: xyz.map(|xyz| xyz.0),
+                    facing: facing.map(|facing| facing.0),
+                    fade: out.clock.ramp(fade.time, effects.is_audible()),
+                });
             }),
 
             Command::Wait { what: WaitFor::Go, .. } => {
@@ -234,7 +234,6 @@ impl Preparation<'_> {
             }
             Command::Devices(_) => Prepared::Answer(Answer::Devices { devices: list_devices()? }),
             Command::Players(_) => Prepared::Answer(Answer::Players { players: (shared.list_players)()? }),
-            Command::Wordless(command) => self.wordless(command),
         })
     }
 
@@ -243,7 +242,7 @@ impl Preparation<'_> {
         scan(&|progress| {
             if let Progress::Problem(problem) = progress
                 && let mut problems = lock(&problems)
-                && problems.len() < lookup::MOST_FAULTS
+                && problems.len() < MAX_PROBLEMS
             {
                 problems.push(problem);
             }
@@ -251,7 +250,7 @@ impl Preparation<'_> {
     }
 
     /// Of the queue and of `new`, if they are going to be shuffled by album.
-    fn note_albums(&self, asked: Option<ShuffleBy>, new: &[Arc<Entry>]) {
+    fn note_albums(&self, asked: Option<Shuffle>, new: &[Arc<Entry>]) {
         let snapshot = self.shared.latest();
         if snapshot.shuffles_albums(asked) {
             lookup::note_albums(snapshot.queue.list.iter().map(|item| &item.entry).chain(new));
@@ -261,6 +260,6 @@ impl Preparation<'_> {
     /// For what needs the length of a track that may have only just been asked for.
     fn once_open(&self, apply: impl FnOnce(&mut Music) -> Outcome + Send + 'static) -> Prepared {
         self.shared.settled();
-        doing(|player| apply(&mut player.music))
+        on_music(apply)
     }
 }

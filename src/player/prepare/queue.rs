@@ -1,68 +1,78 @@
-//! The commands that fill the queue, or bring an earlier one back.
+//! The commands that fill the queue, go on with it, or bring an earlier one back.
+
+use std::sync::Arc;
 
 use super::{Preparation, Prepared, action, answering, doing};
-use crate::base::Outcome;
-use crate::command::{Add, Answer, Fade, State, WaitFor};
+use crate::audio::Time;
+use crate::base::{Outcome, lock};
+use crate::command::{Add, Answer, Destination, State, WaitFor};
 use crate::lookup;
-use crate::player::music::Stored;
-use crate::player::state::Player;
 use crate::playlist::Expansion;
+use crate::track::Entry;
 
 impl Preparation<'_> {
     pub(super) fn add(&mut self, mut add: Box<Add>) -> Outcome<Prepared> {
-        add.selection.queue.resolve(self.caller.folder, self.shared.rate)?;
+        add.selection.settings.resolve(self.caller.folder, self.shared.rate)?;
         let sources = std::mem::take(&mut add.selection.sources);
-        let Expansion { entries, problems } =
-            self.caller.expansion.take().map_or_else(|| add.expand(&sources, self.caller.folder), Ok)?;
+        let Expansion { entries, problems } = match self.caller.expansion.take() {
+            Some(expansion) => expansion,
+            None => add.expand(&sources, self.caller.folder)?,
+        };
         self.problems.extend(problems);
-        // A queue is not given up for nothing.
-        let faults = add.replace.then(|| lookup::faults_of_all(&entries)).flatten();
-        if entries.is_empty() || faults.is_some() {
-            self.problems.extend(faults.into_iter().flatten());
-            return Ok(Prepared::Answer(Answer::Added { added: 0, id: None }));
+        let nothing = Prepared::Answer(Answer::Added { added: 0, id: None });
+        if entries.is_empty() {
+            return Ok(nothing);
         }
-        self.note_albums(add.selection.queue.shuffle, &entries);
+        // A queue is not given up for nothing.
+        if add.replace
+            && let Some(faults) = lookup::faults_of_all(&entries)
+        {
+            self.problems.extend(faults);
+            return Ok(nothing);
+        }
+        self.note_albums(add.selection.settings.shuffle, &entries);
         Ok(action(move |player| {
-            let (added, id) = (entries.len(), Some(player.music.queue.next_id()));
+            let answer = Answer::Added { added: entries.len(), id: Some(player.music.queue.last_id() + 1) };
             player.music.add(&add, entries)?;
-            Ok((Answer::Added { added, id }, add.then_wait.then(|| player.until(WaitFor::Queue, None))))
+            Ok((answer, add.then_wait.then(|| player.until(WaitFor::Queue, None))))
         }))
     }
 
-    /// An untouched queue gives way to the saved one.
-    pub(super) fn resume(&mut self, Fade { time: fade }: Fade, toggles: bool) -> Outcome<Prepared> {
-        let store = self.shared.store.get().filter(|_| self.shared.latest().is_untouched);
-        let saved = store.map(|store| store.load(self.problems)).transpose()?.flatten();
-        Ok(answering(move |Player { music, .. }| {
-            match saved.filter(|saved: &Stored| music.queue.version() == 0 && !saved.entries.is_empty()) {
-                Some(saved) => music.restore(saved, fade)?,
-                None if toggles && music.transport.state == State::Playing => music.transport.pause(fade),
-                None if music.resume(fade) => {}
-                None => {
-                    return Ok(Answer::Note {
-                        note: "there is nothing to resume; queue music with `segue add`".into(),
-                    });
-                }
+    pub(super) fn enqueue(&self, entries: Vec<Arc<Entry>>, at: Destination) -> Prepared {
+        self.note_albums(None, &entries);
+        answering(move |player| {
+            let answer = Answer::Added { added: entries.len(), id: Some(player.music.queue.last_id() + 1) };
+            player.music.enqueue(entries, at)?;
+            Ok(answer)
+        })
+    }
+
+    /// Whoever first asks to go on is told what could not be restored.
+    pub(super) fn resume(&mut self, fade: Option<Time>, toggles: bool) -> Prepared {
+        self.problems.append(&mut lock(&self.shared.restart_problems));
+        answering(move |player| {
+            if toggles && player.music.state() == State::Playing {
+                player.music.pause(fade);
+            } else if !player.music.resume(fade) {
+                let note = "there is nothing to resume; queue music with `segue add`".into();
+                return Ok(Answer::Note { note });
             }
             Ok(Answer::Done)
-        }))
+        })
     }
 
     pub(super) fn undo(&self) -> Outcome<Prepared> {
-        let shelved = self
-            .shared
-            .latest()
-            .shelf
-            .clone()
-            .map(|shelf| shelf.read().map(|stored| (shelf, stored)))
-            .transpose()?;
-        Ok(doing(|player| match shelved {
-            Some((shelf, stored))
-                if player.shelf == Some(shelf.clone()) && player.music.queue.undoes_shelved_step() =>
-            {
-                player.music.undo_stored(stored)
+        let Some(file) = self.shared.latest().undo_file.clone() else {
+            return Ok(doing(|player| player.music.undo()));
+        };
+        let saved = file.read()?;
+        Ok(doing(move |player| {
+            // Another edit may have come while the file was read.
+            if player.next_undo_file() == Some(file) {
+                player.music.undo_from_disk(saved.queue, &saved.playback)
+            } else {
+                player.music.undo()
             }
-            _ => player.music.undo(),
         }))
     }
 }

@@ -64,7 +64,7 @@ impl Preparation<'_> {
                 self.problems
                     .extend(words.iter().filter_map(|word| sounds.load(word, folder, loading, true).err()));
                 doing(|player| {
-                    player.expects_effects = true;
+                    player.pending.expects_effects = true;
                     Ok(())
                 })
             }

@@ -15,7 +15,7 @@ use crate::audio::{Time, seconds};
 use crate::base::{Failure, Outcome, files, lock, spawn};
 use crate::command::State;
 use crate::player::clock::Clock;
-use crate::player::music::{Departure, Transport};
+use crate::player::music::{Departure, Music};
 use crate::track::{Details, Entry};
 
 const VERSION: u64 = 1;
@@ -24,7 +24,7 @@ const AFTER_A_CHANGE: Time = Time::millis(300);
 const WHILE_PLAYING: Time = Time::millis(3000);
 
 #[derive(Serialize, Deserialize)]
-struct Stored {
+struct BookmarksFile {
     version: u64,
     /// In seconds, by the lasting name of the track.
     bookmarks: BTreeMap<String, f64>,
@@ -34,27 +34,38 @@ fn file() -> Outcome<PathBuf> {
     files::data_folder().map(|folder| folder.join("bookmarks.json"))
 }
 
-fn load() -> Outcome<Stored> {
+fn load() -> Outcome<BookmarksFile> {
     let path = file()?;
     match File::open(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => {
-            Ok(Stored { version: VERSION, bookmarks: BTreeMap::new() })
+            Ok(BookmarksFile { version: VERSION, bookmarks: BTreeMap::new() })
         }
         opened => opened.map_err(Failure::from).and_then(|file| files::read_versioned(file, VERSION)),
     }
     .map_err(|failure| failure.about(path.display()))
 }
 
-/// A track, and the second of its file at which it was left.
-type Change = (Arc<Entry>, Option<f64>);
+#[derive(Clone)]
+struct Change {
+    entry: Arc<Entry>,
+    /// The second of its file at which it was left, unless it has finished.
+    place: Option<f64>,
+}
+
+impl PartialEq for Change {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.entry, &other.entry) && self.place == other.place
+    }
+}
 
 fn write(changes: &[Change]) -> Outcome {
-    let (path, folder) = (file()?, files::data_folder()?);
+    let path = file()?;
+    let folder = files::data_folder()?;
     fs::create_dir_all(&folder).map_err(|error| Failure::io(folder.display(), &error))?;
     let _turn = files::take_turn(&folder);
     let mut stored = load()?;
     let before = stored.bookmarks.clone();
-    for (entry, place) in changes {
+    for Change { entry, place } in changes {
         match place {
             Some(place) => stored.bookmarks.insert(entry.lasting_name(), *place),
             None => stored.bookmarks.remove(&entry.lasting_name()),
@@ -96,9 +107,10 @@ impl Bookmarks {
         if !self.apply_to(entry, details, rate) {
             return Ok(None);
         }
-        let (name, unwritten) = (entry.lasting_name(), lock(&self.unwritten).clone());
-        let place = match unwritten.iter().rfind(|(other, _)| other.lasting_name() == name) {
-            Some((_, place)) => *place,
+        let name = entry.lasting_name();
+        let unwritten = lock(&self.unwritten).clone();
+        let place = match unwritten.iter().rfind(|change| change.entry.lasting_name() == name) {
+            Some(change) => change.place,
             None => load()?.bookmarks.remove(&name),
         };
         let is_within = |offset: &f64| *offset > 0.0 && details.duration().is_none_or(|end| *offset < end);
@@ -112,7 +124,13 @@ pub struct Bookmarker {
     /// The frame of `now` at which to look at the current track next, and where that was last.
     due: Option<u64>,
     last: Option<Change>,
-    writer: Option<(Sender<()>, Receiver<Failure>, JoinHandle<()>)>,
+    writer: Option<WriterThread>,
+}
+
+struct WriterThread {
+    bell: Sender<()>,
+    failures: Receiver<Failure>,
+    thread: JoinHandle<()>,
 }
 
 impl Bookmarker {
@@ -124,60 +142,76 @@ impl Bookmarker {
         self.due
     }
 
-    pub fn note_if_due(&mut self, transport: &Transport, clock: Clock, has_changed: bool) {
-        let current = || self.change(transport.place()?, clock.rate);
-        if self.due.is_some_and(|due| due <= clock.now) {
-            let change = current();
-            let moves = change.is_some() && transport.state == State::Playing;
-            self.due = moves.then(|| clock.now + clock.frames(WHILE_PLAYING));
-            change.into_iter().for_each(|change| self.post(change));
-        } else if has_changed && current().is_some() {
+    pub fn note_if_due(&mut self, music: &Music, clock: Clock, has_changed: bool) {
+        let is_due = self.due.is_some_and(|due| due <= clock.now);
+        if !is_due && !has_changed {
+            return;
+        }
+        if is_due {
+            self.due = None;
+        }
+        let Some(change) = music.departure().and_then(|departure| self.change(departure, clock.rate)) else {
+            return;
+        };
+        if is_due {
+            self.due = (music.state() == State::Playing).then(|| clock.now + clock.frames(WHILE_PLAYING));
+            self.post(change);
+        } else {
             self.due = Some(self.due.unwrap_or(u64::MAX).min(clock.now + clock.frames(AFTER_A_CHANGE)));
         }
     }
 
     pub fn note(&mut self, departure: Departure, rate: u32) {
-        self.change(departure, rate).into_iter().for_each(|change| self.post(change));
+        if let Some(change) = self.change(departure, rate) {
+            self.post(change);
+        }
     }
 
-    fn change(&self, (track, position): Departure, rate: u32) -> Option<Change> {
-        let entry = track.item.entry;
+    fn change(&self, departure: Departure, rate: u32) -> Option<Change> {
+        let Departure { entry, details, position } = departure;
         let place = position.map(|frames| seconds(frames, rate) + trimmed(&entry, rate));
-        self.bookmarks.apply_to(&entry, &*track.details?, rate).then_some((entry, place))
+        self.bookmarks.apply_to(&entry, &details, rate).then_some(Change { entry, place })
     }
 
     /// A place that has not moved is not written again, as another player may have gone on from it.
     fn post(&mut self, change: Change) {
-        let last = self.last.replace(change.clone());
-        if last.is_some_and(|(entry, place)| Arc::ptr_eq(&entry, &change.0) && place == change.1) {
+        if self.last.as_ref() == Some(&change) {
             return;
         }
+        self.last = Some(change.clone());
         let mut unwritten = lock(&self.bookmarks.unwritten);
-        unwritten.retain(|(entry, _)| !Arc::ptr_eq(entry, &change.0));
+        unwritten.retain(|other| !Arc::ptr_eq(&other.entry, &change.entry));
         unwritten.push(change);
         if self.writer.is_none() {
-            let ((bell, rings), (failed, failures)) =
-                (crossbeam_channel::bounded(1), crossbeam_channel::unbounded());
-            let (bookmarks, player) = (self.bookmarks.clone(), thread::current());
-            let run = move || {
-                write_at_each(&rings, &bookmarks, |failure| {
-                    let _ = failed.send(failure);
-                    player.unpark();
-                })
-            };
-            self.writer = spawn("bookmarks", run).ok().map(|thread| (bell, failures, thread));
+            self.writer = self.start_writer().ok();
         }
-        self.writer.iter().for_each(|(bell, ..)| _ = bell.try_send(()));
+        if let Some(writer) = &self.writer {
+            let _ = writer.bell.try_send(());
+        }
+    }
+
+    fn start_writer(&self) -> Outcome<WriterThread> {
+        let (bell, rings) = crossbeam_channel::bounded(1);
+        let (failed, failures) = crossbeam_channel::unbounded();
+        let bookmarks = self.bookmarks.clone();
+        let player = thread::current();
+        let thread = spawn("bookmarks", move || {
+            write_at_each(&rings, &bookmarks, |failure| {
+                let _ = failed.send(failure);
+                player.unpark();
+            })
+        })?;
+        Ok(WriterThread { bell, failures, thread })
     }
 
     /// The player's thread is unparked for each.
     pub fn take_failure(&self) -> Option<Failure> {
-        self.writer.as_ref()?.1.try_recv().ok()
+        self.writer.as_ref()?.failures.try_recv().ok()
     }
 
     /// Waits until all is written, or has failed.
     pub fn finish(self) -> Outcome {
-        let Some((bell, failures, thread)) = self.writer else { return Ok(()) };
+        let Some(WriterThread { bell, failures, thread }) = self.writer else { return Ok(()) };
         drop(bell);
         let _ = thread.join();
         failures.try_recv().map_or(Ok(()), Err)
@@ -186,17 +220,16 @@ impl Bookmarker {
 
 /// What fails to be written is tried again with the next change. Only the first failure of a row is told.
 fn write_at_each(rings: &Receiver<()>, bookmarks: &Bookmarks, tell: impl Fn(Failure)) {
-    let mut is_failing = false;
+    let mut was_failing = false;
     for () in rings {
         let changes = lock(&bookmarks.unwritten).clone();
         let outcome = write(&changes);
-        let was_failing = std::mem::replace(&mut is_failing, outcome.is_err());
-        let is_among =
-            |(entry, place): &Change| changes.iter().any(|it| Arc::ptr_eq(&it.0, entry) && it.1 == *place);
+        let is_failing = outcome.is_err();
         match outcome {
-            Ok(()) => lock(&bookmarks.unwritten).retain(|change| !is_among(change)),
+            Ok(()) => lock(&bookmarks.unwritten).retain(|change| !changes.contains(change)),
             Err(failure) if !was_failing => tell(failure.about("cannot keep the bookmark")),
             Err(_) => {}
         }
+        was_failing = is_failing;
     }
 }

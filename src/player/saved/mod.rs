@@ -1,18 +1,20 @@
-//! The queue and the position on disk, for `resume` and for the one step of `undo` that is kept there;
-//! and the bookmarks.
+//! What a player keeps on disk: its state for a restart, one step of `undo`, and the bookmarks.
 
 mod keeper;
 
 mod bookmarks;
 mod saver;
-mod shelf;
+mod undo;
 
 mod store;
 
 mod format;
 
+mod older;
+
 pub(super) use bookmarks::{Bookmarker, Bookmarks};
+pub(super) use format::Saved;
 pub(super) use keeper::Keeper;
 pub(super) use saver::Saver;
-pub(super) use shelf::Shelf;
 pub use store::Store;
+pub(super) use undo::UndoFile;

@@ -6,35 +6,53 @@ use std::time::Duration;
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 
+use super::format::PositionFile;
 use super::store::Store;
 use crate::audio::Time;
 use crate::base::{Failure, Outcome, spawn, system};
 use crate::command::State;
 use crate::player::clock::Clock;
-use crate::player::music::{Music, Settings};
-use crate::queue::{self, Contents};
+use crate::player::music::{Music, Playback};
+use crate::queue::{self, Contents, Priorities};
 
 /// Long enough for a burst of commands to be one write, and for a pause to have been heard.
 const AFTER_A_CHANGE: Time = Time::millis(300);
 const WHILE_PLAYING: Time = Time::millis(9000);
 const AFTER_A_FAILURE: Duration = Duration::from_secs(10);
 
-/// The settings, with the queue if that has changed too.
-type Change = (Settings, Option<Arc<Contents>>);
+/// What there is to write.
+struct Change {
+    playback: Playback,
+    queue_length: usize,
+    /// It is there only if the queue has changed.
+    queue: Option<(Arc<Contents>, Arc<Priorities>)>,
+}
 
 pub struct Saver {
-    store: Store,
+    pub(super) store: Store,
+    /// The generation of the queue that the player started with.
+    generation: u64,
     /// The frame of `now` at which to look at the player next.
     due: Option<u64>,
     is_done: bool,
-    /// The version of the queue and the settings, as the writer last got them.
-    last: (u64, Settings),
-    writer: Option<(Sender<Change>, Receiver<Outcome>, JoinHandle<()>)>,
+    /// What is on disk, or on its way there.
+    queue_version: u64,
+    playback: Playback,
+    writer: Option<WriterThread>,
+}
+
+struct WriterThread {
+    changes: Sender<Change>,
+    outcomes: Receiver<Outcome>,
+    thread: JoinHandle<()>,
 }
 
 impl Saver {
-    pub fn new(store: Store, settings: Settings) -> Self {
-        Self { store, due: None, is_done: false, last: (0, settings), writer: None }
+    /// The music has just been restored from `store`, and so there is nothing to write yet.
+    pub fn new(store: Store, generation: u64, music: &Music, was_playing: bool) -> Self {
+        let playback = Playback { playing: was_playing, ..music.playback() };
+        let queue_version = music.queue.version();
+        Self { store, generation, due: None, is_done: false, queue_version, playback, writer: None }
     }
 
     pub fn due(&self) -> Option<u64> {
@@ -47,53 +65,58 @@ impl Saver {
             self.due = Some(self.due.map_or(soon, |due| due.min(soon)));
         }
         if self.due.is_some_and(|due| due <= clock.now) {
-            self.due =
-                (music.transport.state == State::Playing).then(|| clock.now + clock.frames(WHILE_PLAYING));
-            self.save(music);
+            self.due = (music.state() == State::Playing).then(|| clock.now + clock.frames(WHILE_PLAYING));
+            self.save(music, music.playback());
         }
     }
 
-    /// What the player does after this, such as stopping, is not saved.
-    pub fn save_last(&mut self, music: &Music) {
-        self.save(music);
-        (self.due, self.is_done) = (None, true);
+    /// What the player does after this, such as stopping, is not saved. Music that the user ended is not
+    /// saved as playing, so that `autoplay` leaves it alone.
+    pub fn save_last(&mut self, music: &Music, is_by_command: bool) {
+        let mut playback = music.playback();
+        playback.playing &= !is_by_command;
+        self.save(music, playback);
+        self.due = None;
+        self.is_done = true;
     }
 
-    /// A player whose queue was never touched leaves the saved one alone, and saves only its volume.
-    fn save(&mut self, music: &Music) {
-        let (version, settings) = (music.queue.version(), music.settings());
-        let (last_version, last) = std::mem::replace(&mut self.last, (version, settings.clone()));
-        if version == last_version && (settings == last || version == 0 && settings.volume == last.volume) {
+    fn save(&mut self, music: &Music, playback: Playback) {
+        let is_edited = music.queue.version() != self.queue_version;
+        if !is_edited && playback == self.playback {
             return;
         }
         if self.writer.is_none() {
-            let ((sender, changes), (verdicts, outcomes)) =
-                (crossbeam_channel::unbounded(), crossbeam_channel::unbounded());
-            let writer = Writer {
-                store: self.store.clone(),
-                verdicts,
-                player: thread::current(),
-                queue: None,
-                saved: None,
-            };
-            self.writer =
-                spawn("save", move || writer.run(&changes)).ok().map(|thread| (sender, outcomes, thread));
+            self.writer = self.start_writer().ok();
         }
-        if let Some((sender, ..)) = &self.writer {
-            let _ =
-                sender.send((settings, (version != last_version).then(|| music.queue.contents().clone())));
-        }
+        let Some(writer) = &self.writer else { return };
+        self.queue_version = music.queue.version();
+        self.playback = playback.clone();
+        let queue = is_edited.then(|| (music.queue.contents().clone(), music.queue.priorities().clone()));
+        let _ = writer.changes.send(Change { playback, queue_length: music.queue.len(), queue });
+    }
+
+    fn start_writer(&self) -> Outcome<WriterThread> {
+        let (changes, inbox) = crossbeam_channel::unbounded();
+        let (outbox, outcomes) = crossbeam_channel::unbounded();
+        let writer = Writer {
+            store: self.store.clone(),
+            outcomes: outbox,
+            player: thread::current(),
+            generation: self.generation,
+            unwritten: None,
+        };
+        Ok(WriterThread { changes, outcomes, thread: spawn("save", move || writer.run(&inbox))? })
     }
 
     /// The player's thread is unparked for each.
     pub fn take_failure(&self) -> Option<Failure> {
-        self.writer.as_ref()?.1.try_recv().ok()?.err()
+        self.writer.as_ref()?.outcomes.try_recv().ok()?.err()
     }
 
     /// Waits until all is written, or has failed once more.
     pub fn finish(self) -> Outcome {
-        let Some((sender, outcomes, thread)) = self.writer else { return Ok(()) };
-        drop(sender);
+        let Some(WriterThread { changes, outcomes, thread }) = self.writer else { return Ok(()) };
+        drop(changes);
         let _ = thread.join();
         outcomes.try_iter().last().unwrap_or(Ok(()))
     }
@@ -101,57 +124,56 @@ impl Saver {
 
 struct Writer {
     store: Store,
-    /// The first failure of a row, and at the end how the last write went.
-    verdicts: Sender<Outcome>,
+    /// It gets the first failure of a row, and at the end how the last write went.
+    outcomes: Sender<Outcome>,
     player: Thread,
-    /// Until it is written.
-    queue: Option<Arc<Contents>>,
-    /// The generation and the length of the queue that this player has written.
-    saved: Option<(u64, usize)>,
+    /// That of the queue on disk.
+    generation: u64,
+    unwritten: Option<Change>,
 }
 
 impl Writer {
     fn run(mut self, changes: &Receiver<Change>) {
-        self.store.keep_aside_if_unreadable().into_iter().for_each(|failure| self.report(Err(failure)));
-        let (mut unwritten, mut is_failing) = (None, false);
+        let mut was_failing = false;
         loop {
-            let first = if is_failing {
+            let first = if was_failing {
                 changes.recv_timeout(AFTER_A_FAILURE)
             } else {
                 changes.recv().map_err(Into::into)
             };
             let is_last = matches!(first, Err(RecvTimeoutError::Disconnected));
-            for (settings, queue) in first.into_iter().chain(changes.try_iter()) {
-                (unwritten, self.queue) = (Some(settings), queue.or(self.queue.take()));
+            for mut change in first.into_iter().chain(changes.try_iter()) {
+                change.queue = change.queue.or_else(|| self.unwritten.take()?.queue);
+                self.unwritten = Some(change);
             }
-            let outcome = unwritten.clone().map_or(Ok(()), |settings| self.write(settings));
-            unwritten.take_if(|_| outcome.is_ok());
+            let outcome = self.write();
+            let is_failing = outcome.is_err();
+            if is_last || is_failing && !was_failing {
+                let _ = self.outcomes.send(outcome);
+                self.player.unpark();
+            }
             if is_last {
-                return self.report(outcome);
+                return;
             }
-            if !std::mem::replace(&mut is_failing, outcome.is_err()) && is_failing {
-                self.report(outcome);
-            }
+            was_failing = is_failing;
         }
     }
 
-    fn write(&mut self, settings: Settings) -> Outcome {
-        if let Some(queue) = &self.queue {
-            let length = queue.list.len();
-            self.saved = Some((self.store.write_queue(queue, settings.clone())?, length));
-            self.queue = None;
-            if length >= queue::LARGE {
+    fn write(&mut self) -> Outcome {
+        let Some(change) = &mut self.unwritten else { return Ok(()) };
+        if let Some((contents, priorities)) = &change.queue {
+            self.generation = self.store.write_queue(contents, priorities, change.playback.clone())?;
+            change.queue = None;
+            if change.queue_length >= queue::LARGE {
                 system::give_back_memory();
             }
         }
-        match self.saved {
-            Some((generation, length)) => self.store.write_position(generation, length, settings),
-            None => self.store.write_volume(settings.volume),
-        }
-    }
-
-    fn report(&self, outcome: Outcome) {
-        let _ = self.verdicts.send(outcome);
-        self.player.unpark();
+        self.store.write_position(&PositionFile::new(
+            change.playback.clone(),
+            self.generation,
+            change.queue_length,
+        ))?;
+        self.unwritten = None;
+        Ok(())
     }
 }

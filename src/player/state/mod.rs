@@ -15,12 +15,14 @@ use super::feed::{Pacing, Timing};
 use super::music::{Hold, Music, TrackCounts};
 use super::notices::{Notice, Subscription};
 use super::outbox::Outbox;
-use super::saved::{Bookmarker, Bookmarks, Keeper, Saver, Shelf, Store};
+use super::restart::Restart;
+use super::saved::{Bookmarker, Bookmarks, Keeper, Saved, Saver, UndoFile};
 use super::snapshot::Shared;
 use super::waiting::{Until, Waiters};
 use crate::audio::Time;
-use crate::base::{Exit, Failure, Outcome};
-use crate::command::{Add, Between, Event, PlayerListing, QueueOptions, State, Status, Voices};
+use crate::base::{Exit, Failure, Outcome, lock};
+use crate::command::{Add, Between, Event, PlayerListing, SettingsChange, State, Status, Switch, Voices};
+use crate::lookup;
 use crate::mixer::{Mixer, Order, Port, VoiceId};
 use crate::queue::ItemId;
 use crate::track::Entry;
@@ -47,100 +49,131 @@ pub(super) enum DeviceState {
     Lost,
 }
 
+/// What silences music and effects together. Neither is saved.
+#[derive(Default)]
+struct Master {
+    is_muted: bool,
+    /// Then the music also stays paused.
+    is_disabled: bool,
+}
+
+/// What has gone wrong.
+#[derive(Default)]
+struct Health {
+    underruns: u64,
+    has_failed: bool,
+    /// It is cleared when a command starts a track.
+    last_error: Option<String>,
+}
+
 pub struct Player {
+    name: String,
+    timing: Timing,
     pub(super) music: Music,
     pub(super) effects: Effects,
-    pub(super) out: Outbox,
-    pub(super) waiters: Waiters,
+    master: Master,
+    health: Health,
+    device: DeviceState,
+    quitting: Option<Exit>,
+
+    // The ways in and out.
     pub(super) shared: Arc<Shared>,
     pub(super) jobs: Sender<Job>,
-    /// The step of `undo` that is on disk.
-    pub(super) shelf: Option<Shelf>,
-    pub(super) is_muted: bool,
-    /// Then effects are silent, and the music stays paused.
-    pub(super) is_output_disabled: bool,
-    /// Set when a sound is loaded, so that the device is open when it is fired.
-    pub(super) expects_effects: bool,
-    pub(super) files_version: u64,
-    /// The label of the `wait go` that a script stands at.
-    pub(super) waiting_for: Option<String>,
-    name: String,
     inbox: Receiver<Job>,
+    pub(super) out: Outbox,
+    pub(super) waiters: Waiters,
     port: Port,
     decoders: Decoders,
     keeper: Keeper,
+    on_music: Option<Box<dyn Fn()>>,
+
+    /// The label of the `wait go` that a script stands at.
+    pub(super) waiting_for: Option<String>,
+    pub(super) files_version: u64,
+    /// The version of the queue as the player started with it.
+    first_queue_version: u64,
     /// The last item whose loudness was asked for before its turn.
     measured_ahead: Option<ItemId>,
-    /// The saved queue, until it is resumed or displaced.
-    saved_queue: Option<Shelf>,
-    on_music: Option<Box<dyn Fn()>>,
-    device: DeviceState,
-    timing: Timing,
-    underruns: u64,
-    has_failed: bool,
-    /// Since a command last started a track.
-    pub(super) last_error: Option<String>,
-    /// Whether the status may differ since the watchers were last told, and since `take_title`.
-    has_changed: bool,
-    is_retitled: bool,
-    quitting: Option<Exit>,
+    pub(super) pending: Pending,
+}
+
+/// What has happened since the part that it concerns last looked.
+#[derive(Default)]
+pub(super) struct Pending {
+    /// A sound was loaded, so the device should be open when that is fired.
+    pub expects_effects: bool,
+    /// The status may differ, for the watchers and for the desktop's mixer.
+    status_changed: bool,
+    title_changed: bool,
+    jingle_started: Option<String>,
 }
 
 impl Player {
     /// Call this on the thread that will run it.
-    pub fn new(Setup { name, rate, voices, timing, list_players }: Setup) -> (Self, Mixer) {
-        let ((mixer, port), (jobs, inbox)) = (Mixer::new(rate, voices), crossbeam_channel::unbounded());
-        let longest = (!timing.is_exact()).then(|| LONGEST_HOLD.frames(rate));
-        let mut player = Self {
-            music: Music::new(rate, Hold { head_start: timing.head_start().frames(rate), longest }),
+    pub fn new(setup: Setup) -> (Self, Mixer) {
+        let Setup { name, rate, voices, timing, list_players } = setup;
+        let (mixer, port) = Mixer::new(rate, voices);
+        let (jobs, inbox) = crossbeam_channel::unbounded();
+        let hold = Hold {
+            head_start: timing.head_start().frames(rate),
+            longest: if timing.is_exact() { None } else { Some(LONGEST_HOLD.frames(rate)) },
+        };
+        let player = Self {
+            music: Music::new(rate, hold, timing.is_real_time()),
             effects: Effects::new(voices, &name, Pacing::new(rate, timing)),
-            out: Outbox { clock: Clock::new(rate), ..Outbox::default() },
-            waiters: Waiters::default(),
+            name,
+            timing,
+            master: Master::default(),
+            health: Health::default(),
+            device: DeviceState::Closed,
+            quitting: None,
             shared: Arc::new(Shared::new(rate, list_players)),
             jobs,
-            shelf: None,
-            is_muted: false,
-            is_output_disabled: false,
-            expects_effects: false,
-            files_version: 0,
-            waiting_for: None,
-            name,
             inbox,
+            out: Outbox { clock: Clock::new(rate), ..Outbox::default() },
+            waiters: Waiters::default(),
             port,
             decoders: Decoders::new(Pacing::new(rate, timing)),
             keeper: Keeper::default(),
-            measured_ahead: None,
-            saved_queue: None,
             on_music: None,
-            device: DeviceState::Closed,
-            timing,
-            underruns: 0,
-            has_failed: false,
-            last_error: None,
-            has_changed: false,
-            is_retitled: true,
-            quitting: None,
+            waiting_for: None,
+            files_version: 0,
+            first_queue_version: 0,
+            measured_ahead: None,
+            pending: Pending { title_changed: true, ..Pending::default() },
         };
         player.publish();
         (player, mixer)
     }
 
-    /// Keeps the queue and the position in `store`, and lets `resume` bring them back. The player
-    /// starts with `defaults`, and at the volume that it last had unless they give one.
-    pub fn keep_state_in(&mut self, store: Option<Store>, defaults: QueueOptions) -> Outcome {
-        let summary = store.as_ref().and_then(Store::summary);
-        self.music.configure(QueueOptions {
-            volume: defaults.volume.or(summary.map(|it| it.volume)),
-            ..defaults
-        })?;
-        if let Some(store) = store {
-            self.saved_queue =
-                summary.filter(|it| it.entries > 0).and_then(|_| Shelf::of_saved_queue(&store));
-            self.keeper.saver =
-                Some(Saver::new(self.shared.store.get_or_init(|| store).clone(), self.music.settings()));
+    /// Makes it a player that has the state that it last had, and saves it from then on.
+    pub fn start_from(&mut self, restart: Restart) {
+        *lock(&self.shared.restart) = Some(restart);
+    }
+
+    pub(super) fn restore(&mut self, restart: Restart, saved: Saved) -> Outcome {
+        let was_playing = saved.playback.playing;
+        self.music.restore(saved.queue, &saved.playback)?;
+        self.keeper.saver =
+            restart.store.map(|store| Saver::new(store, saved.generation, &self.music, was_playing));
+        for change in &restart.changes {
+            self.music.change_settings(change)?;
         }
-        self.publish();
+        self.first_queue_version = self.music.queue.version();
+        if restart.autoplay && was_playing {
+            self.music.autoplay();
+        }
         Ok(())
+    }
+
+    /// A queue that was only restored does not count, as it will be there after the next start too.
+    pub(super) fn has_music_in_use(&self) -> bool {
+        let is_edited = self.music.queue.version() != self.first_queue_version;
+        self.music.state() != State::Stopped || is_edited && self.music.queue.len() > 0
+    }
+
+    pub(super) fn next_undo_file(&self) -> Option<UndoFile> {
+        self.keeper.next_undo_file(&self.music.queue)
     }
 
     /// Without this it starts from bookmarks, but moves none. A file as long as `remember` has one unasked.
@@ -156,7 +189,7 @@ impl Player {
     }
 
     pub fn seed(&mut self, seed: u64) {
-        self.music.queue.random.seed(seed);
+        self.music.queue.set_seed(seed);
         self.shared.sounds.seed(seed);
         self.effects.random.seed(!seed);
     }
@@ -168,11 +201,17 @@ impl Player {
 
     /// The name of a jingle that has started since the last call.
     pub fn take_jingle(&mut self) -> Option<String> {
-        self.music.transport.last_jingle.take()
+        self.pending.jingle_started.take()
     }
 
-    pub fn configure(&mut self, options: QueueOptions) -> Outcome {
-        self.apply(|player| player.music.configure(options))
+    /// For what the flags of an `add` do beside queueing. The change has been resolved.
+    pub fn configure(&mut self, change: &SettingsChange, seed: Option<u64>) -> Outcome {
+        self.apply(|player| {
+            if let Some(seed) = seed {
+                player.music.queue.set_seed(seed);
+            }
+            player.music.change_settings(change)
+        })
     }
 
     /// Every notice from now on, however slowly they are read.
@@ -182,7 +221,11 @@ impl Player {
         notices
     }
 
+    /// For a player that is not running yet, as this may read files.
     pub fn add(&mut self, add: &Add, entries: Vec<Arc<Entry>>) -> Outcome {
+        if self.shared.latest().shuffles_albums(add.selection.settings.shuffle) {
+            lookup::note_albums(entries.iter());
+        }
         self.apply(|player| player.music.add(add, entries))
     }
 
@@ -205,20 +248,30 @@ impl Player {
     pub fn quit(&mut self, exit: Exit) {
         if self.quitting.is_none() {
             self.quitting = Some(exit);
-            self.keeper.save_last(&self.music);
-            // A track that was moved in while paused has no end to tell of.
-            let place = self.music.transport.place();
-            self.music.transport.departures.extend(place);
-            self.music.transport.stop(None);
+            self.keeper.save_last(&self.music, self.shared.rate, exit == Exit::Done);
+            self.music.stop(None);
             let _ = self.effects.stop(&Voices::default(), &mut self.out);
         }
     }
 
-    /// A disabled output stays silent either way.
-    pub(super) fn mute(&mut self, is_muted: bool, fade: Option<Time>) {
-        self.is_muted = is_muted;
-        let fade = self.out.clock.ramp(fade, self.music.transport.is_audible() || self.effects.is_audible());
-        let gain = if is_muted || self.is_output_disabled { 0.0 } else { 1.0 };
+    /// Without a `switch` it toggles.
+    pub(super) fn mute(&mut self, switch: Option<Switch>, fade: Option<Time>) {
+        self.master.is_muted = switch.map_or(!self.master.is_muted, Switch::is_on);
+        self.set_master_gain(fade);
+    }
+
+    pub(super) fn enable_output(&mut self, is_enabled: bool) {
+        self.master.is_disabled = !is_enabled;
+        self.set_master_gain(None);
+    }
+
+    pub(super) fn clear_error(&mut self) {
+        self.health.last_error = None;
+    }
+
+    fn set_master_gain(&mut self, fade: Option<Time>) {
+        let fade = self.out.clock.ramp(fade, self.music.is_audible() || self.effects.is_audible());
+        let gain = if self.master.is_muted || self.master.is_disabled { 0.0 } else { 1.0 };
         self.out.orders.push_back(Order::Master { gain, fade });
     }
 
@@ -231,7 +284,7 @@ impl Player {
     }
 
     pub fn track_counts(&self) -> TrackCounts {
-        self.music.transport.counts
+        self.music.counts()
     }
 
     pub fn last_voice(&self) -> VoiceId {
@@ -247,20 +300,20 @@ impl Player {
     }
 
     pub fn is_playing_music(&self) -> bool {
-        self.music.transport.state == State::Playing || self.music.transport.is_sounding()
+        self.music.state() == State::Playing || self.music.is_sounding()
     }
 
     /// Unlike a wait, this does not count what is paused.
     pub fn would_play_for_ever(&self) -> bool {
-        self.music.transport.state == State::Playing && self.music.transport.is_endless(None)
+        self.music.state() == State::Playing && self.music.is_endless(None)
     }
 
     pub(super) fn is_sounding(&self) -> bool {
-        self.music.transport.is_sounding() || self.sounding_voices().next().is_some()
+        self.music.is_sounding() || self.sounding_voices().next().is_some()
     }
 
     pub(super) fn needs_device(&self) -> bool {
-        self.music.transport.needs_device() || self.effects.needs_device()
+        self.music.needs_device() || self.effects.needs_device()
     }
 
     pub(super) fn is_dry_run(&self) -> bool {
@@ -277,14 +330,18 @@ impl Player {
 
     /// The exit code if it ended now, by itself.
     pub(super) fn verdict(&self) -> Exit {
-        if self.has_failed { Exit::Failed } else { Exit::Done }
+        if self.health.has_failed { Exit::Failed } else { Exit::Done }
     }
 
     /// Waits for the last save, sends what is still owed, and gives the exit code.
     pub(super) fn close(mut self) -> Exit {
         let saved = std::mem::take(&mut self.keeper).finish();
-        saved.clone().unwrap_or_else(|failure| self.report(failure));
-        self.out.notices.take_due(u64::MAX).into_iter().for_each(|notice| self.out.notices.send(notice));
+        if let Err(failure) = &saved {
+            self.report(failure.clone());
+        }
+        for notice in self.out.notices.take_due(u64::MAX) {
+            self.out.notices.send(notice);
+        }
         self.waiters.answer(|until| Some(if matches!(until, Until::Exit) { saved.clone() } else { Ok(()) }));
         self.quitting.unwrap_or(self.verdict()).max(if saved.is_ok() { Exit::Done } else { Exit::Failed })
     }

@@ -7,9 +7,8 @@ use crate::decode::ReplayGain;
 use crate::mixer::{Happening, Order};
 use crate::player::clock::Clock;
 use crate::player::decoders::News;
-use crate::player::music::{Request, Settings, Start};
+use crate::player::music::{Output, Request};
 use crate::player::notices::Notice;
-use crate::player::saved::Shelf;
 use crate::queue;
 use crate::track::loudness::Measurement;
 
@@ -22,48 +21,34 @@ impl Player {
         let version = self.music.queue.version();
         let outcome = change(self);
         if self.music.queue.version() != version {
-            self.shelve_undo();
+            self.keeper.move_heavy_step_to_disk(&mut self.music.queue, self.shared.rate);
         }
-        if let Some(start) = self.music.transport.start.take() {
-            self.last_error.take_if(|_| start == Start::NewTrack);
-            self.on_music.iter().for_each(|hook| hook());
-        }
-        if self.is_output_disabled && self.music.transport.state == State::Playing {
-            self.music.transport.pause(None);
+        if self.master.is_disabled && self.music.state() == State::Playing {
+            self.music.pause(None);
+            // The start of a track clears the last error, so that is seen to first.
+            self.advance_music();
             self.report(Failure::new("an MPD client has disabled the output; `mpc enable 1` enables it"));
         }
-        self.has_changed = true;
+        self.pending.status_changed = true;
         self.settle();
         outcome
-    }
-
-    /// The first edit displaces the saved queue, and a large one would leave `undo` holding too much.
-    fn shelve_undo(&mut self) {
-        let queue = &mut self.music.queue;
-        if let Some(saved) = self.saved_queue.take() {
-            self.shelf = queue.shelve_last_step().map(|_| saved);
-        } else if queue.is_last_step_heavy()
-            && let Some(step) = queue.shelve_last_step()
-        {
-            let (index, position) =
-                step.interrupted.map(|(item, at)| (step.contents.list.find(item.id, 0), at)).unzip();
-            let position = position.map_or(0.0, |at| at.duration(self.shared.rate).as_secs_f64());
-            let settings = Settings { index: index.flatten(), position, ..Settings::default() };
-            self.shelf = Some(Shelf::write(step.contents, settings, self.shared.store.get()));
-        }
     }
 
     /// Runs the jobs that have come in, and returns whether there were any. Once it is quitting they
     /// are left to fail.
     pub(in crate::player) fn serve(&mut self) -> bool {
-        for served in 0..JOBS_AT_ONCE {
-            match self.quitting.is_none().then(|| self.inbox.try_recv().ok()).flatten() {
-                Some(job) => job(self),
-                None => return served > 0,
+        let mut served = 0;
+        while self.quitting.is_none()
+            && let Ok(job) = self.inbox.try_recv()
+        {
+            job(self);
+            served += 1;
+            if served == JOBS_AT_ONCE {
+                std::thread::current().unpark();
+                break;
             }
         }
-        std::thread::current().unpark();
-        true
+        served > 0
     }
 
     /// Catches up with the clock, the decoders and the mixer.
@@ -100,25 +85,46 @@ impl Player {
             }
             Happening::Spent(_) => {}
             Happening::Underrun => {
-                self.underruns += 1;
+                self.health.underruns += 1;
                 self.tell(frame, Notice::Event(Event::Underrun));
             }
             _ => {
                 // The last word of an ended track's decoder may have arrived only just before this.
                 self.hear_decoders();
                 self.music.hear_mixer(frame, what);
-                self.pass_on_notices();
+                self.act_on_outputs();
+            }
+        }
+    }
+
+    fn advance_music(&mut self) {
+        self.music.advance();
+        self.decoders.follow(self.music.settings());
+        self.act_on_outputs();
+    }
+
+    fn act_on_outputs(&mut self) {
+        for output in self.music.take_outputs() {
+            match output {
+                Output::Request(request) => self.grant(request),
+                Output::Notice { frame, notice } => self.tell(frame, notice),
+                Output::Left(departure) => self.keeper.note_departure(departure, self.shared.rate),
+                Output::JingleStarted(name) => self.pending.jingle_started = Some(name),
+                Output::StatusChanged => self.pending.status_changed = true,
+                Output::MusicStarted { is_new_track } => {
+                    if is_new_track {
+                        self.clear_error();
+                    }
+                    if let Some(hook) = &self.on_music {
+                        hook();
+                    }
+                }
             }
         }
     }
 
     fn settle(&mut self) {
-        self.music.advance();
-        self.pass_on_notices();
-        // Before the requests, as a track that opens may be the one that was just left.
-        self.keeper.note_departures(&mut self.music, self.shared.rate);
-        self.decoders.follow(&self.music.shared_settings());
-        self.music.take_requests().into_iter().for_each(|request| self.grant(request));
+        self.advance_music();
         self.measure_ahead();
         let Clock { mixed, heard, audible, .. } = self.out.clock;
         self.effects.retire(heard);
@@ -127,12 +133,12 @@ impl Player {
 
         // When a stream is lost the output goes back, perhaps to before a notice's frame.
         let due = self.out.notices.take_due(if audible >= mixed { u64::MAX } else { audible });
-        let has_changed = std::mem::take(&mut self.has_changed)
-            | std::mem::take(&mut self.music.transport.has_changed)
-            || !due.is_empty();
-        due.into_iter().for_each(|notice| self.out.notices.send(notice));
+        let has_changed = std::mem::take(&mut self.pending.status_changed) || !due.is_empty();
+        for notice in due {
+            self.out.notices.send(notice);
+        }
         if has_changed {
-            self.is_retitled = true;
+            self.pending.title_changed = true;
             self.out.notices.ring_watchers();
         }
         self.keeper.write_if_due(&self.music, self.out.clock, has_changed);
@@ -141,12 +147,13 @@ impl Player {
 
     /// The next track has all of the current one's time to be measured in.
     fn measure_ahead(&mut self) {
-        let is_wanted = self.music.replaygain() == ReplayGain::Auto
-            && self.music.transport.is_audible()
-            && !self.is_dry_run();
-        if let Some(next) = is_wanted.then(|| self.music.following()).flatten()
-            && self.measured_ahead.replace(next.id) != Some(next.id)
+        if self.music.settings().replaygain == ReplayGain::Auto
+            && self.music.is_audible()
+            && !self.is_dry_run()
+            && let Some(next) = self.music.following()
+            && self.measured_ahead != Some(next.id)
         {
+            self.measured_ahead = Some(next.id);
             Measurement::start(&next.entry);
         }
     }
@@ -154,7 +161,7 @@ impl Player {
     fn grant(&mut self, request: Request) {
         match request {
             Request::Open { play, subject, outset } => {
-                self.decoders.open(play, subject, outset, self.music.queue.random.get_seed())
+                self.decoders.open(play, subject, outset, self.music.queue.seed())
             }
             Request::Close(play) => self.decoders.close(play),
             Request::UseUp(item) => item.entry.use_up(),
@@ -168,15 +175,10 @@ impl Player {
         }
     }
 
-    fn pass_on_notices(&mut self) {
-        std::mem::take(&mut self.music.transport.notices)
-            .into_iter()
-            .for_each(|(frame, notice)| self.tell(frame, notice));
-    }
-
     pub(super) fn tell(&mut self, frame: u64, notice: Notice) {
         if let Notice::Event(Event::Error { error, .. }) = &notice {
-            (self.has_failed, self.last_error) = (true, Some(error.clone()));
+            self.health.has_failed = true;
+            self.health.last_error = Some(error.clone());
         }
         self.out.notices.send_at(frame, notice);
     }
@@ -208,16 +210,13 @@ impl Player {
 
     /// The next frame of `now` at which it has work.
     pub(in crate::player) fn next_timer(&self) -> Option<u64> {
-        [self.waiters.next_timer(), self.music.transport.next_timer(), self.keeper.due()]
-            .into_iter()
-            .flatten()
-            .min()
+        [self.waiters.next_timer(), self.music.next_timer(), self.keeper.due()].into_iter().flatten().min()
     }
 
     /// The next frame at whose hearing it has work.
     pub(in crate::player) fn next_mark(&self) -> Option<u64> {
         let heard = self.out.clock.heard;
         let notice = self.out.notices.next_frame().filter(|&frame| frame > heard);
-        [self.music.transport.next_mark(), self.effects.next_mark(heard), notice].into_iter().flatten().min()
+        [self.music.next_mark(), self.effects.next_mark(heard), notice].into_iter().flatten().min()
     }
 }

@@ -14,9 +14,13 @@ impl Player {
     }
 
     fn situation(&self) -> Situation<'_> {
-        let device_runs = self.device == DeviceState::Running;
-        let (clock, waits_for_go) = (self.out.clock, self.waiting_for.is_some());
-        Situation { clock, music: &self.music.transport, effects: &self.effects, device_runs, waits_for_go }
+        Situation {
+            clock: self.out.clock,
+            music: &self.music,
+            effects: &self.effects,
+            device_runs: self.device == DeviceState::Running,
+            waits_for_go: self.waiting_for.is_some(),
+        }
     }
 
     pub fn until(&self, what: WaitFor, id: Option<&str>) -> Until {

@@ -26,10 +26,10 @@ impl Runner<'_> {
         let statement = match self.rehearsal.fate_of(statement) {
             Fate::Run(statement) => statement,
             Fate::Skip => return Ok(()),
-            Fate::Configure(mut options) => {
-                let resolved = options.resolve(Some(&spot.script.folder), self.rate);
+            Fate::Configure { mut change, seed } => {
+                let resolved = change.resolve(Some(&spot.script.folder), self.rate);
                 return resolved
-                    .and_then(|()| self.stepper.player.configure(options))
+                    .and_then(|()| self.stepper.player.configure(&change, seed))
                     .map_err(|it| spot.blame(it));
             }
         };

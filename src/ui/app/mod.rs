@@ -45,7 +45,6 @@ pub struct App {
     /// `None` until the player has spoken, and while it is gone.
     pub status: Option<Box<Status>>,
     pub is_detached: bool,
-    pub has_saved_queue: bool,
     pub has_colour: bool,
     pub cover: Option<Arc<Cover>>,
     pub prompt: Option<Prompt>,
@@ -109,8 +108,8 @@ impl App {
                 self.message.take_if(|message| matches!(message, Message::Note(_, until) if *until <= now));
                 self.tasks.extend(self.voices_due.take_if(|due| *due <= now).map(|_| Task::ListVoices));
             }
-            News::Attached { has_saved_queue } => {
-                (self.is_detached, self.has_saved_queue) = (false, has_saved_queue);
+            News::Attached => {
+                self.is_detached = false;
                 self.reload();
             }
             News::Detached => {
@@ -159,7 +158,6 @@ impl App {
         if before.is_some_and(|before| before.voices != status.voices) {
             self.hear(News::VoicesChanged);
         }
-        self.has_saved_queue &= status.queue_version == 0;
         self.queue.follow(&status);
         self.status = Some(status);
     }

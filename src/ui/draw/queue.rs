@@ -125,7 +125,6 @@ fn welcome(canvas: &mut Canvas, app: &App, area: Rect) {
     let scan = offer.map(|folder| format!("scan {} for your library", short_path(folder)));
     let lines = [
         scan.as_deref().map(|scan| ("enter", scan)),
-        app.has_saved_queue.then_some(("space", "bring back the saved queue")),
         (app.library.index.len() > 0).then_some(("2", "choose from the library")),
         Some(("3", "choose from your files")),
         Some((":add SOURCE", "queue a file, a folder or a URL")),

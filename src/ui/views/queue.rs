@@ -39,6 +39,14 @@ impl Queue {
         }
     }
 
+    /// The track under the cursor for a command. Its id holds if another client edits the queue meanwhile.
+    fn target(&self, place: usize) -> String {
+        match self.get(self.cursor.at).and_then(|track| track.id) {
+            Some(id) => format!("@{id}"),
+            None => place.to_string(),
+        }
+    }
+
     /// A cursor that is on the current track goes along with it.
     pub fn follow(&mut self, status: &Status) {
         let current = status.index.map(|index| index - 1);
@@ -84,7 +92,7 @@ impl Queue {
     }
 
     fn remove(&mut self, place: usize, tasks: &mut Vec<Task>) {
-        self.edit(&["remove", &place.to_string()], tasks);
+        self.edit(&["remove", &self.target(place)], tasks);
         self.tracks.retain(|track| track.index != Some(place));
         self.tracks.iter_mut().flat_map(|it| &mut it.index).for_each(|it| *it -= usize::from(*it > place));
         self.total -= 1;
@@ -93,8 +101,9 @@ impl Queue {
 
     fn shift(&mut self, place: usize, by: isize, tasks: &mut Vec<Task>) {
         let from = self.cursor.at;
+        let target = self.target(place);
         if self.search.is_empty() && self.cursor.step(Step::By(by), self.total) {
-            self.edit(&["move", &place.to_string(), &(self.cursor.at + 1).to_string()], tasks);
+            self.edit(&["move", &target, &(self.cursor.at + 1).to_string()], tasks);
             let upper = from.min(self.cursor.at).checked_sub(self.first);
             if let Some([one, other, ..]) = upper.and_then(|upper| self.tracks.get_mut(upper..)) {
                 std::mem::swap(one, other);
@@ -119,11 +128,11 @@ impl View for Queue {
             (Action::Remove, Some(place)) => self.remove(place, tasks),
             (Action::Shift(by), Some(place)) => self.shift(place, by, tasks),
             (Action::Play(When::Now), Some(place)) => {
-                tasks.push(Task::Send(Order::of(&["jump", &place.to_string()])))
+                tasks.push(Task::Send(Order::of(&["jump", &self.target(place)])))
             }
             (Action::Play(When::Next), Some(place)) if self.current != Some(place - 1) => {
                 let to = self.current.map_or(1, |current| current + 1 + usize::from(place > current));
-                self.edit(&["move", &place.to_string(), &to.to_string()], tasks);
+                self.edit(&["move", &self.target(place), &to.to_string()], tasks);
             }
             _ => {}
         }

@@ -13,20 +13,23 @@
 mod news;
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use super::messages::{Announcement, Outset, Request};
 use super::play::{Play, Run, Stage, Subject, Told};
-use crate::audio::{Level, Speed, Time};
+use crate::audio::Time;
+use crate::command::Settings;
 use crate::decode::ReplayGain;
 use crate::mixer::{MOST_LINED_UP, Order, PlayId, Treatment};
 use crate::player::clock::Clock;
 use crate::queue::Item;
+use crate::track::Details;
 use news::tell_end;
 
 /// Look-ahead keeps this much, and two crossfades, open past the current track.
 const LOOK_AHEAD: Time = Time::millis(2000);
 /// Failed plays take room in the plan but not in the mixer.
-const MOST_PLANNED: usize = 256;
+const MAX_PLANNED: usize = 256;
 
 /// How a command's orders wait for its new track, so that the mixer gets both halves of a skip at once.
 #[derive(Clone, Copy, Default)]
@@ -35,6 +38,21 @@ pub struct Hold {
     pub head_start: u64,
     /// Or after this many frames of the clock.
     pub longest: Option<u64>,
+}
+
+/// A fade toward the end of a play, in frames of its own time.
+#[derive(Clone, Copy, PartialEq)]
+struct LastFade {
+    track: PlayId,
+    end: u64,
+    length: u64,
+}
+
+/// What a seek carries over from one play to the next.
+pub(super) struct Continuation {
+    subject: Subject,
+    details: Option<Arc<Details>>,
+    run: Run,
 }
 
 #[derive(Default)]
@@ -46,12 +64,7 @@ pub(super) struct Plan {
     current: VecDeque<Play>,
     leaving: Vec<Play>,
     last_id: u64,
-    crossfade: u64,
-    pub speed: Speed,
-    pub replaygain: ReplayGain,
-    pub preamp: Level,
-    /// The play that fades toward its end, that end, and the length of the fade.
-    last_fade: Option<(PlayId, u64, u64)>,
+    last_fade: Option<LastFade>,
     hold: Hold,
     /// For the mixer, until `send_orders`.
     orders: Vec<Request>,
@@ -153,58 +166,65 @@ impl Plan {
         self.orders.push(Request::Order(order));
     }
 
-    pub fn set_crossfade(&mut self, frames: u64) {
-        self.crossfade = frames;
-        self.order(Order::Crossfade(frames));
+    /// How many tracks have come to the crossfade at their end, and have yet to end.
+    pub fn count_crossfading(&self) -> u64 {
+        self.plays().filter(|play| play.crossfade.is_some() && play.run.told == Told::Start).count() as u64
     }
 
-    pub fn set_speed(&mut self, speed: Speed) {
-        if std::mem::replace(&mut self.speed, speed) != speed {
-            self.order(Order::Speed(speed));
+    /// The length of a crossfade that is to begin on this very frame.
+    pub fn crossfade_due(&self) -> Option<Time> {
+        let frames = self.current.back()?.crossfade.as_ref()?;
+        (frames.start == self.clock.mixed).then(|| Time::Frames(frames.end - frames.start))
+    }
+
+    pub fn renew_gains(&mut self, settings: &Settings) {
+        let fade = self.clock.ramp(None, true);
+        for play in self.current.iter().chain(&self.upcoming).filter(|play| play.stage == Stage::InMixer) {
+            self.orders.push(Request::Order(Order::TrackGain {
+                track: play.id,
+                gain: play.gain(settings),
+                fade,
+            }));
         }
     }
 
-    pub fn set_replaygain(&mut self, mode: ReplayGain, preamp: Level) {
-        // The look-ahead was opened without a measurement.
-        if mode == ReplayGain::Auto && self.replaygain != mode {
-            self.keep_to(std::iter::empty());
-        }
-        (self.replaygain, self.preamp) = (mode, preamp);
-        let (fade, planned) = (self.clock.ramp(None, true), self.current.iter().chain(&self.upcoming));
-        let gain = |play: &Play| {
-            Request::Order(Order::TrackGain { track: play.id, gain: play.gain(mode, preamp), fade })
-        };
-        self.orders.extend(planned.filter(|play| play.stage == Stage::InMixer).map(gain));
-    }
-
-    /// Has the last track that was reached fade over its last frames, or with `None` no longer.
+    /// Has the last track that was reached fade over so many of its last frames, or with `None` no longer.
     pub fn fade_last_track(&mut self, frames: Option<u64>) {
         let last = self.current.back().filter(|play| play.stage == Stage::InMixer);
-        let wanted = frames.zip(last).and_then(|(fade, play)| {
-            Some((play.id, play.expected_frames(self.clock.rate)?, self.speed.covers(fade)))
+        let wanted = frames.zip(last).and_then(|(length, play)| {
+            Some(LastFade { track: play.id, end: play.expected_frames(self.clock.rate)?, length })
         });
-        let before = std::mem::replace(&mut self.last_fade, wanted);
-        if before != wanted {
-            let undone = before.filter(|(track, ..)| self.current.iter().any(|play| play.id == *track));
-            let changes = undone.map(|(track, end, _)| (track, end, 0)).into_iter().chain(wanted);
-            changes.for_each(|(track, end, fade)| self.order(Order::FadeToEnd { track, end, fade }));
+        if self.last_fade == wanted {
+            return;
         }
+        if let Some(LastFade { track, end, .. }) = self.last_fade
+            && self.current.iter().any(|play| play.id == track)
+        {
+            self.order(Order::FadeToEnd { track, end, fade: 0 });
+        }
+        if let Some(LastFade { track, end, length }) = wanted {
+            self.order(Order::FadeToEnd { track, end, fade: length });
+        }
+        self.last_fade = wanted;
     }
 
-    fn open(&mut self, subject: Subject, offset: Time, fade_in: u64, is_seek: bool) -> Play {
+    fn open(&mut self, subject: Subject, outset: Outset, fade_in: u64) -> Play {
         self.last_id += 1;
-        // The bookmark of a file that is yet to finish would lead back to its last seconds.
-        let is_again = |play: &Play| match (&play.subject, &subject) {
-            (Subject::Item(one), Subject::Item(other)) => {
-                one.entry.location == other.entry.location && one.entry.label == other.entry.label
-            }
-            _ => false,
-        };
-        let may_resume = !is_seek && offset.is_zero() && !self.planned().any(is_again);
-        let outset = Outset { offset, may_resume, measures: !is_seek && self.replaygain == ReplayGain::Auto };
         let play = PlayId(self.last_id);
         self.requests.push(Request::Open { play, subject: subject.clone(), outset });
-        Play::new(play, subject, offset, fade_in)
+        Play::new(play, subject, outset.offset, fade_in)
+    }
+
+    /// For the first play of a run.
+    fn outset(&self, subject: &Subject, offset: Time, settings: &Settings) -> Outset {
+        // The bookmark of a file that is yet to finish would lead back to its last seconds.
+        let entry = subject.entry();
+        let is_again = self.planned().any(|play| {
+            let other = play.subject.entry();
+            other.location == entry.location && other.label == entry.label
+        });
+        let measures = settings.replaygain == ReplayGain::Auto;
+        Outset { offset, may_resume: offset.is_zero() && !is_again, measures }
     }
 
     /// Makes what has just been started begin at its beginning.
@@ -217,8 +237,9 @@ impl Plan {
     }
 
     /// Plays something after what has been reached. There must be no look-ahead.
-    pub fn start(&mut self, subject: Subject, offset: Time, fade_in: u64) {
-        let play = self.open(subject, offset, fade_in, false);
+    pub fn start(&mut self, subject: Subject, offset: Time, fade_in: u64, settings: &Settings) {
+        let outset = self.outset(&subject, offset, settings);
+        let play = self.open(subject, outset, fade_in);
         self.begin(play);
     }
 
@@ -228,36 +249,63 @@ impl Plan {
         self.held_since.get_or_insert(self.clock.now);
     }
 
-    /// Plays the current track from elsewhere. Nobody is told that it stopped.
-    pub fn seek(&mut self, offset: Time, fade_out: u64, fade_in: u64) {
+    /// Takes the run from the current track's play, so that nobody is told when that is withdrawn.
+    pub fn take_run(&mut self) -> Option<Continuation> {
         let mixed = self.clock.mixed;
-        let Some(old) = self.track().map(|play| play.id).and_then(|id| self.find(id)) else { return };
-        let (subject, details) = (old.subject.clone(), old.source.details.clone());
-        let run = match std::mem::replace(&mut old.run.told, Told::All) {
+        let play = self.find(self.track()?.id)?;
+        let run = match play.run.told {
             // Its end is reported and not yet heard, so this is a new playing.
-            Told::All => Run { told: Told::Nothing, played: 0, ..old.run },
-            told => Run { told, played: old.run.played + old.progress.played(mixed), ..old.run },
+            Told::All => Run { told: Told::Nothing, played: 0, ..play.run },
+            _ => Run { played: play.run.played + play.progress.played(mixed), ..play.run },
         };
-        self.withdraw_all(fade_out);
-        let mut new = self.open(subject, offset, fade_in, true);
-        (new.run, new.source.details) = (run, details);
-        self.begin(new);
+        play.run.told = Told::All;
+        Some(Continuation { subject: play.subject.clone(), details: play.source.details.clone(), run })
     }
 
+    /// Plays the rest of a run from elsewhere in its track.
+    pub fn continue_run(&mut self, from: Continuation, offset: Time, fade_in: u64) {
+        let mut play =
+            self.open(from.subject, Outset { offset, may_resume: false, measures: false }, fade_in);
+        play.run = from.run;
+        play.source.details = from.details;
+        self.begin(play);
+    }
+
+    /// Withdraws everything, and shortens the fade-outs that are under way if need be.
     pub fn withdraw_all(&mut self, fade: u64) {
-        let (current, upcoming) = (std::mem::take(&mut self.current), std::mem::take(&mut self.upcoming));
-        for play in std::mem::take(&mut self.leaving).into_iter().chain(current).chain(upcoming) {
+        for play in std::mem::take(&mut self.leaving) {
+            self.withdraw(play, fade);
+        }
+        self.withdraw_planned(fade);
+    }
+
+    /// Withdraws what has been reached and the look-ahead, and lets the fade-outs run.
+    pub fn withdraw_planned(&mut self, fade: u64) {
+        let current = std::mem::take(&mut self.current);
+        for play in current.into_iter().chain(std::mem::take(&mut self.upcoming)) {
             self.withdraw(play, fade);
         }
     }
 
-    /// Withdraws what has been reached of items that have left the queue.
+    /// Withdraws everything, to end with the fade of the pause that is under way.
+    pub fn let_pause_fade_out(&mut self) {
+        self.order(Order::HandOverPause);
+        self.withdraw_all(u64::MAX);
+    }
+
+    /// Withdraws what has been reached of items that have left the queue. One that is fading out
+    /// sounds on, but listeners are told that it has ended.
     pub fn withdraw_items(&mut self, is_gone: impl Fn(&Item) -> bool) {
-        let is_gone = |play: &Play| play.item().is_some_and(&is_gone);
-        let (gone, kept): (VecDeque<_>, _) = std::mem::take(&mut self.current).into_iter().partition(is_gone);
-        self.current = kept;
-        let fading: Vec<_> = self.leaving.extract_if(.., |play| is_gone(play)).collect();
-        fading.into_iter().chain(gone).for_each(|play| self.withdraw(play, self.clock.ramp(None, true)));
+        for play in self.leaving.iter_mut().filter(|play| play.item().is_some_and(&is_gone)) {
+            tell_end(play, self.clock.mixed, self.clock.rate, false, &mut self.announcements);
+        }
+        for play in std::mem::take(&mut self.current) {
+            if play.item().is_some_and(&is_gone) {
+                self.withdraw(play, self.clock.ramp(None, true));
+            } else {
+                self.current.push_back(play);
+            }
+        }
     }
 
     /// Lets the plays of an item sound out, but no longer count as the current track.
@@ -272,10 +320,9 @@ impl Plan {
     /// Takes a play out of the mixer. A fade that is under way is shortened if need be.
     fn withdraw(&mut self, mut play: Play, fade: u64) {
         tell_end(&mut play, self.clock.mixed, self.clock.rate, false, &mut self.announcements);
-        let is_its_line_up =
-            |order: &Request| matches!(order, Request::LineUp { play: id, .. } if *id == play.id);
-        let was_held =
-            self.orders.iter().position(is_its_line_up).map(|place| self.orders.remove(place)).is_some();
+        let held = self.orders.len();
+        self.orders.retain(|order| !matches!(order, Request::LineUp { play: id, .. } if *id == play.id));
+        let was_held = self.orders.len() < held;
         match play.stage {
             Stage::InMixer if !was_held => self.order(Order::Withdraw { track: play.id, fade }),
             Stage::Ended(_) => {}
@@ -291,10 +338,10 @@ impl Plan {
 
     /// For a play that turned out to be of a playlist: plays that list's first item in its stead.
     /// Returns whether it had been reached. Otherwise it is left to the look-ahead.
-    pub fn redirect(&mut self, id: PlayId, first: Item) -> bool {
+    pub fn redirect(&mut self, id: PlayId, first: Item, settings: &Settings) -> bool {
         let Some(list) = self.current.pop_back_if(|play| play.id == id) else { return false };
         self.requests.push(Request::Close(id));
-        self.start(Subject::Item(first), Time::ZERO, list.fade_in);
+        self.start(Subject::Item(first), Time::ZERO, list.fade_in, settings);
         true
     }
 
@@ -304,44 +351,52 @@ impl Plan {
         let same =
             self.upcoming.iter().zip(subjects).take_while(|(play, subject)| play.subject == *subject).count();
         // The mixer may have started one of them since it last reported.
-        self.upcoming
-            .split_off(same)
-            .into_iter()
-            .for_each(|play| self.withdraw(play, self.clock.ramp(None, true)));
+        for play in self.upcoming.split_off(same) {
+            self.withdraw(play, self.clock.ramp(None, true));
+        }
     }
 
     /// Opens the first of `subjects` that the look-ahead lacks, if it is time for that.
-    pub fn look_ahead(&mut self, mut subjects: impl Iterator<Item = Subject>) {
-        // A jingle does not count, as the track after it has to be open when it starts.
-        let tracks = self.upcoming.iter().filter(|play| !play.is_spent() && play.item().is_some());
-        let ahead: u64 = tracks.filter_map(|play| play.source.length).sum();
-        let has_room = self.planned().count() < MOST_PLANNED
-            && self.planned().filter(|play| !play.is_spent()).count() < MOST_LINED_UP
-            && self.speed.takes(ahead) < self.clock.frames(LOOK_AHEAD) + 2 * self.crossfade;
-        let after_jingle =
+    pub fn look_ahead(&mut self, mut subjects: impl Iterator<Item = Subject>, settings: &Settings) {
+        if !self.has_room(settings) {
+            return;
+        }
+        let Some(next) = subjects.nth(self.upcoming.len()) else { return };
+        // The track after a jingle has to be open when the jingle starts.
+        let follows_jingle =
             self.upcoming.is_empty() && self.current.back().is_some_and(|play| play.item().is_none());
-        let is_due = |next: &Subject| {
-            after_jingle || self.planned().next_back().is_none_or(|last| last.makes_way_for(next))
-        };
+        let is_due =
+            follows_jingle || self.planned().next_back().is_none_or(|last| last.makes_way_for(&next));
         // Under repeat, a pipe or a failure is not tried again before its first turn has come.
-        let is_doubtful = |next: &Subject| {
-            self.upcoming.iter().any(|play| (play.is_spent() || play.source.is_pipe) && play.subject == *next)
-        };
-        let next = has_room.then(|| subjects.nth(self.upcoming.len())).flatten();
-        if let Some(subject) = next.filter(|next| is_due(next) && !is_doubtful(next)) {
-            let play = self.open(subject, Time::ZERO, 0, false);
+        let is_doubtful =
+            self.upcoming.iter().any(|play| (play.is_spent() || play.source.is_pipe) && play.subject == next);
+        if is_due && !is_doubtful {
+            let outset = self.outset(&next, Time::ZERO, settings);
+            let play = self.open(next, outset, 0);
             self.upcoming.push_back(play);
         }
     }
 
+    /// Whether the look-ahead is too short, and may grow. Jingles do not count toward its length.
+    fn has_room(&self, settings: &Settings) -> bool {
+        let tracks = self.upcoming.iter().filter(|play| !play.is_spent() && play.item().is_some());
+        let ahead = settings.speed.takes(tracks.filter_map(|play| play.source.length).sum());
+        self.planned().count() < MAX_PLANNED
+            && self.planned().filter(|play| !play.is_spent()).count() < MOST_LINED_UP
+            && ahead < self.clock.frames(LOOK_AHEAD) + 2 * self.clock.frames(settings.crossfade)
+    }
+
     /// Gives the mixer the plays that are ready, in their order.
-    pub fn line_up(&mut self) {
+    pub fn line_up(&mut self, settings: &Settings) {
         let opened =
             self.current.iter_mut().chain(&mut self.upcoming).take_while(|play| play.stage != Stage::Opening);
         for play in opened.filter(|play| play.stage == Stage::Ready) {
-            let (gain, overlaps) = (play.gain(self.replaygain, self.preamp), play.item().is_some());
-            let treatment =
-                Treatment { gain, fade_in: play.fade_in, overlaps, follows_speed: play.follows_speed() };
+            let treatment = Treatment {
+                gain: play.gain(settings),
+                fade_in: play.fade_in,
+                overlaps: play.item().is_some(),
+                follows_speed: play.follows_speed(),
+            };
             self.orders.push(Request::LineUp { play: play.id, treatment });
             play.stage = Stage::InMixer;
         }

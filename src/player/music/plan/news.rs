@@ -8,20 +8,25 @@ use crate::mixer::{Happening, PlayId};
 use crate::player::clock::Clock;
 use crate::player::music::messages::{Announcement, Decoded, Opening, Request};
 use crate::player::music::play::{Play, Stage, Subject, Told};
+use crate::queue::Position;
 
 impl Plan {
     pub fn hear_decoder(&mut self, id: PlayId, news: Decoded) {
         let declick = self.clock.ramp(None, true);
         let Some(play) = self.find(id).filter(|play| play.run.told != Told::All) else { return };
-        let (item, source) = (play.item().cloned(), &mut play.source);
+        let subject = play.subject.clone();
+        let source = &mut play.source;
         match news {
             Decoded::Opened(Opening { details, length, is_pipe, resumed_at, measured }) => {
                 play.run.measured = play.run.measured.or(measured);
                 if let Some(offset) = resumed_at {
-                    (play.offset, play.fade_in) = (offset, play.fade_in.max(declick));
+                    play.offset = offset;
+                    play.fade_in = play.fade_in.max(declick);
                 }
-                (play.stage, source.details, source.length, source.is_pipe) =
-                    (Stage::Ready, details, length, is_pipe);
+                play.stage = Stage::Ready;
+                source.details = details;
+                source.length = length;
+                source.is_pipe = is_pipe;
             }
             Decoded::NearingEnd { length } => source.length = Some(length),
             Decoded::Finished => source.is_decoded = true,
@@ -29,50 +34,72 @@ impl Plan {
             Decoded::Measured(details) => source.details = Some(details),
             Decoded::Event(event) => self.announcements.push_back(Announcement::Event(event)),
             Decoded::Damaged(damage) => {
-                self.announcements.extend(item.map(|item| Announcement::Damaged(item, damage)))
+                if let Subject::Item(item) = subject {
+                    self.announcements.push_back(Announcement::Damaged(item, damage));
+                }
             }
             Decoded::Failed(failure) if play.stage == Stage::Opening => play.stage = Stage::Failed(failure),
             Decoded::Failed(failure) => {
                 source.has_failed = true;
-                self.announcements.push_back(Announcement::Failed(item, failure));
+                self.announcements.push_back(Announcement::Failed(subject, failure));
             }
         }
     }
 
     pub fn hear_mixer(&mut self, frame: u64, what: &Happening) {
         match *what {
-            Happening::TrackStarted(id) => {
-                while self.upcoming.iter().any(|play| play.id == id) {
-                    self.reach_next();
-                }
-                let Some(play) = self.find(id) else { return };
-                play.progress.started_at = Some(frame);
-                if let (Some(track), Told::Nothing) = (play.heard(), play.run.told) {
-                    play.run.told = Told::Start;
-                    self.announcements.push_back(Announcement::Started { frame, track });
-                } else if let Subject::Jingle(jingle) = play.subject.clone() {
-                    self.announcements.push_back(Announcement::JingleStarted(jingle.name.clone()));
-                }
-            }
+            Happening::TrackStarted(id) => self.note_start(id, frame),
             Happening::TrackFlow { track, played, speed } => {
-                self.find(track).into_iter().for_each(|play| play.progress.note(frame, played, speed));
+                if let Some(play) = self.find(track) {
+                    play.progress.note(frame, played, speed);
+                }
             }
-            Happening::TrackEnded { track, by_itself } => {
-                let mut plays = self.current.iter_mut().chain(&mut self.upcoming).chain(&mut self.leaving);
-                let Some(play) = plays.find(|play| play.id == track) else { return };
-                play.progress.end(frame);
-                play.stage = Stage::Ended(frame);
-                tell_end(
-                    play,
-                    frame,
-                    self.clock.rate,
-                    by_itself && !play.source.has_failed,
-                    &mut self.announcements,
-                );
-                self.requests.push(Request::Close(track));
+            Happening::CrossfadeDue { track, frames } => {
+                if let Some(play) = self.find(track) {
+                    play.crossfade = Some(frame..frame + frames);
+                }
             }
+            Happening::TrackEnded { track, by_itself } => self.note_end(track, frame, by_itself),
             _ => {}
         }
+    }
+
+    fn note_start(&mut self, id: PlayId, frame: u64) {
+        while self.upcoming.iter().any(|play| play.id == id) {
+            self.reach_next();
+        }
+        let Some(play) = self.find(id) else { return };
+        play.progress.started_at = Some(frame);
+        if play.run.told != Told::Nothing {
+            return;
+        }
+        play.run.told = Told::Start;
+        let announcement = match &play.subject {
+            Subject::Item(_) => play.heard().map(|track| Announcement::Started { frame, track }),
+            Subject::Jingle(jingle) => Some(Announcement::JingleStarted(jingle.name.clone())),
+        };
+        self.announcements.extend(announcement);
+    }
+
+    fn note_end(&mut self, id: PlayId, frame: u64, by_itself: bool) {
+        let rate = self.clock.rate;
+        let is_last = self.current.back().is_some_and(|play| play.id == id);
+        let mut plays = self.current.iter_mut().chain(&mut self.upcoming).chain(&mut self.leaving);
+        let Some(play) = plays.find(|play| play.id == id) else { return };
+        play.progress.end(frame);
+        play.stage = Stage::Ended(frame);
+        tell_end(play, frame, rate, by_itself && !play.source.has_failed, &mut self.announcements);
+        // A pipe cannot be taken up again, so it has no position to keep.
+        let can_reopen = play.source.details.as_ref().is_some_and(|it| it.can_seek || it.facts.live);
+        if play.source.has_failed
+            && is_last
+            && can_reopen
+            && let Some(item) = play.item().cloned()
+        {
+            let offset = play.resumable_offset(frame, rate);
+            self.announcements.push_back(Announcement::BrokeOff(Position { item, offset }));
+        }
+        self.requests.push(Request::Close(id));
     }
 
     fn reach_next(&mut self) {
@@ -86,14 +113,20 @@ impl Plan {
     /// Reports the failures whose turn has come, and uses up the pipes.
     fn settle_reached(&mut self) {
         for play in &mut self.current {
-            let item = play.item().cloned();
             if let Stage::Failed(failure) = play.stage.clone() {
-                self.announcements.extend(item.clone().map(Announcement::Unrepeatable));
-                self.announcements.push_back(Announcement::Failed(item, failure));
+                self.announcements.push_back(Announcement::Failed(play.subject.clone(), failure));
+                if let Some(item) = play.item().cloned() {
+                    self.announcements.push_back(Announcement::Unrepeatable(item.clone()));
+                    self.announcements
+                        .push_back(Announcement::BrokeOff(Position { item, offset: play.offset }));
+                }
                 tell_end(play, self.clock.mixed, self.clock.rate, false, &mut self.announcements);
                 play.stage = Stage::Ended(self.clock.heard);
                 self.requests.push(Request::Close(play.id));
-            } else if let Some(item) = item.filter(|_| std::mem::take(&mut play.source.is_pipe)) {
+            } else if play.source.is_pipe
+                && let Some(item) = play.item().cloned()
+            {
+                play.source.is_pipe = false;
                 self.announcements.push_back(Announcement::Unrepeatable(item.clone()));
                 self.requests.push(Request::UseUp(item));
             }
@@ -130,7 +163,9 @@ impl Plan {
                 [Tag::Title, Tag::Artist].iter().any(|&tag| old.text(tag) != tags.text(tag))
             });
             play.source.title = Some(tags);
-            self.announcements.extend(play.heard().filter(|_| is_new).map(Announcement::Retitled));
+            if is_new {
+                self.announcements.extend(play.heard().map(Announcement::Retitled));
+            }
         }
         let chapter = play.chapters().map_or(0, |it| it.begun(play.position(heard, rate), rate));
         let is_new_chapter = std::mem::replace(&mut play.source.chapter, chapter) != chapter;
@@ -146,14 +181,13 @@ pub(super) fn tell_end(
     is_whole: bool,
     announcements: &mut VecDeque<Announcement>,
 ) {
-    if let (Told::Start, Some(track)) = (std::mem::replace(&mut play.run.told, Told::All), play.heard()) {
+    if std::mem::replace(&mut play.run.told, Told::All) != Told::Start {
+        return;
+    }
+    let position = if is_whole { None } else { Some(play.position(frame, rate)) };
+    announcements.extend(play.departure(position).map(Announcement::Left));
+    if let Some(track) = play.heard() {
         let played = play.run.played + play.progress.played(frame);
-        announcements.push_back(Announcement::Ended {
-            frame,
-            track,
-            played,
-            position: play.position(frame, rate),
-            is_whole,
-        });
+        announcements.push_back(Announcement::Ended { frame, track, played, is_whole });
     }
 }

@@ -1,0 +1,186 @@
+//! The commands that edit the queue, and what each does to the track that is playing.
+
+use std::sync::Arc;
+
+use super::{Music, Playback, route};
+use crate::audio::Time;
+use crate::base::{Failure, Outcome};
+use crate::command::{Add, Destination, Shuffle, State};
+use crate::mixer::Order;
+use crate::player::jingle::Jingle;
+use crate::queue::{Item, Place, Places, Position, SavedQueue, Spot};
+use crate::track::Entry;
+
+/// Each jingle is a thread and a place in the mixer's line-up.
+const MAX_JINGLES: usize = 32;
+
+impl Music {
+    /// `entries` is not empty.
+    pub fn add(&mut self, add: &Add, entries: Vec<Arc<Entry>>) -> Outcome {
+        if !add.replace {
+            self.queue.check_room(entries.len())?;
+        }
+        if let Some(seed) = add.selection.seed {
+            self.queue.set_seed(seed);
+        }
+        self.change_settings(&add.selection.settings)?;
+
+        let interrupts = add.now || add.replace;
+        let starts = interrupts || self.state == State::Stopped;
+        let interrupted = if interrupts {
+            self.position()
+        } else if starts {
+            self.kept_position.clone()
+        } else {
+            None
+        };
+        let heard = self.current_item();
+        let reached = self.route.current.clone();
+        let scattered = add.selection.settings.shuffle.and_then(Shuffle::by).is_some();
+        let spot = match (&heard, &reached) {
+            _ if add.replace => Spot::Alone,
+            (Some(item), _) if add.now => Spot::After { item, scattered },
+            (_, Some(item)) if add.next => Spot::After { item, scattered },
+            (_, Some(item)) if !starts => Spot::Mingled { index: self.queue.len(), current: Some(item) },
+            _ => Spot::End,
+        };
+        let fade = if add.replace { add.fade.time.or(self.plan.crossfade_due()) } else { add.fade.time };
+        self.edit(|music| {
+            let first = music.queue.add(entries, spot, interrupted);
+            if add.replace {
+                music.forget_items();
+            }
+            if starts && let Some(first) = first {
+                music.play(first, Time::ZERO, fade);
+            }
+            Ok(())
+        })
+    }
+
+    /// Unlike `add`, this starts nothing.
+    pub fn enqueue(&mut self, entries: Vec<Arc<Entry>>, at: Destination) -> Outcome {
+        self.queue.check_room(entries.len())?;
+        if entries.is_empty() {
+            return Ok(());
+        }
+        let heard = self.current_item();
+        let current = self.route.current.as_ref();
+        let spot = match (at, &heard) {
+            (Destination::Next, Some(item)) => Spot::After { item, scattered: false },
+            (Destination::Index(index), _) => Spot::Mingled { index: index.min(self.queue.len()), current },
+            _ => Spot::Mingled { index: self.queue.len(), current },
+        };
+        self.queue.add(entries, spot, None);
+        Ok(())
+    }
+
+    pub fn insert(&mut self, jingle: Jingle) -> Outcome {
+        if self.route.jingles.len() == MAX_JINGLES {
+            return Err(Failure::new(format!("more than the limit of {MAX_JINGLES} sounds for one join")));
+        }
+        self.route.jingles.push_back(Arc::new(jingle));
+        Ok(())
+    }
+
+    pub fn remove(&mut self, places: &[Places]) -> Outcome {
+        self.edit(|music| music.queue.remove(places))
+    }
+
+    pub fn clear(&mut self) -> Outcome {
+        let interrupted = self.position();
+        self.edit(|music| {
+            music.stop(music.plan.crossfade_due());
+            music.forget_items();
+            music.route.jingles.clear();
+            music.queue.clear(interrupted);
+            Ok(())
+        })
+    }
+
+    pub fn revise(&mut self, item: Item) -> Outcome {
+        self.queue.at(Place::Id(item.id))?;
+        self.queue.revise(&item);
+        let kept = self.kept_position.as_mut().map(|position| &mut position.item);
+        for held in self.route.current.iter_mut().chain(kept).filter(|held| held.id == item.id) {
+            *held = item.clone();
+        }
+        Ok(())
+    }
+
+    pub fn scramble(&mut self, seed: Option<u64>) {
+        if let Some(seed) = seed {
+            self.queue.set_seed(seed);
+        }
+        self.queue.scramble(self.route.current.as_ref());
+    }
+
+    pub fn scramble_within(&mut self, places: Places) -> Outcome {
+        self.queue.scramble_within(places, self.playing_item().as_ref())
+    }
+
+    pub fn prioritise(&mut self, places: &[Places], priority: u8) -> Outcome {
+        self.queue.prioritise(places, priority, self.route.current.as_ref())
+    }
+
+    /// If that takes the current track away, the music goes back to where the edit had interrupted it.
+    pub fn undo(&mut self) -> Outcome {
+        self.edit(|music| {
+            let interrupted = music.queue.undo(music.route.current.as_ref())?;
+            music.go_back_to(interrupted);
+            Ok(())
+        })
+    }
+
+    /// Like `undo`, for the step that was kept on disk. Of `playback`, only the position counts.
+    pub fn undo_from_disk(&mut self, queue: SavedQueue, playback: &Playback) -> Outcome {
+        self.edit(|music| {
+            let interrupted = playback.position_in(&queue);
+            let first = interrupted.as_ref().map(|position| &position.item).or(music.route.current.as_ref());
+            music.queue.restore(queue, music.queue.last_id(), first);
+            music.go_back_to(interrupted);
+            Ok(())
+        })
+    }
+
+    fn go_back_to(&mut self, interrupted: Option<Position>) {
+        let Some(Position { item, offset }) = interrupted else { return };
+        if self.route.current.as_ref().is_some_and(|current| self.queue.contains(current)) {
+            return;
+        }
+        // The pause shows that there is a place within the track.
+        if self.state == State::Stopped && !offset.is_zero() {
+            self.state = State::Paused;
+            self.plan.order(Order::Pause { paused: true, fade: self.ramp(None) });
+        }
+        self.skip_to(Some(item), offset, None);
+    }
+
+    /// Every edit that can take items away goes through here, so that none of them plays on.
+    fn edit(&mut self, change: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
+        let before = self.queue.contents().clone();
+        change(self)?;
+        if self.kept_position.as_ref().is_some_and(|kept| !self.queue.contains(&kept.item)) {
+            self.forget_kept_position();
+        }
+        if let Some(current) = self.route.current.clone()
+            && !self.queue.contains(&current)
+        {
+            let survivor = self.queue.survivor_after(&current, &before);
+            let next = survivor.or_else(|| route::wrap_around(&mut self.queue, &self.settings));
+            self.skip_to(next, Time::ZERO, None);
+        }
+        self.plan.withdraw_items(|item| !self.queue.contains(item));
+        self.announce(Some(&before));
+        self.advance();
+        Ok(())
+    }
+
+    /// For when the queue is emptied.
+    fn forget_items(&mut self) {
+        self.forget_kept_position();
+        self.route.current = None;
+        self.route.unrepeatable = Default::default();
+        self.warned_of = Default::default();
+        self.consumed.clear();
+    }
+}

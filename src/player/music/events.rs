@@ -1,0 +1,97 @@
+//! Turns the plan's announcements into steps along the route, and into events for listeners.
+
+use super::messages::Announcement;
+use super::play::Subject;
+use super::{Music, Output};
+use crate::base::Failure;
+use crate::command::{Event, TrackEnd, TrackMention};
+use crate::player::heard::Heard;
+use crate::player::notices::Notice;
+use crate::queue::Contents;
+
+impl Music {
+    /// After an edit, `before` has the places of the items that have just left the queue.
+    pub(super) fn announce(&mut self, before: Option<&Contents>) {
+        while let Some(announcement) = self.plan.announcements.pop_front() {
+            self.act_on(announcement, before);
+            self.outputs.push(Output::StatusChanged);
+        }
+        self.consume();
+    }
+
+    fn act_on(&mut self, announcement: Announcement, before: Option<&Contents>) {
+        match announcement {
+            Announcement::Reached(Subject::Item(item)) => {
+                self.route.reach(item, &mut self.queue, &self.settings);
+                self.consume();
+            }
+            Announcement::Reached(Subject::Jingle(_)) => {
+                self.route.jingles.pop_front();
+            }
+            Announcement::Unrepeatable(item) => {
+                self.route.unrepeatable.insert(item.id);
+            }
+            Announcement::BrokeOff(position) => self.note_failure_at(position),
+            Announcement::Started { frame, track } => {
+                self.counts.started += 1;
+                self.outage.has_played = true;
+                self.recover();
+                self.tell_at(frame, Notice::Event(Event::TrackStarted(self.mention(&track, before))));
+            }
+            Announcement::Ended { frame, track, played, is_whole } => {
+                self.counts.ended += 1;
+                self.counts.played += played;
+                let end = TrackEnd {
+                    track: self.mention(&track, before),
+                    duration: track.duration(),
+                    played: self.clock().seconds(played),
+                };
+                let event = if is_whole { Event::TrackFinished(end) } else { Event::TrackStopped(end) };
+                self.tell_at(frame, Notice::Event(event));
+                if is_whole && self.settings.consume {
+                    self.consumed.push(track.item);
+                }
+            }
+            Announcement::Left(departure) => self.outputs.push(Output::Left(departure)),
+            Announcement::JingleStarted(name) => self.outputs.push(Output::JingleStarted(name)),
+            Announcement::Event(event) => self.tell(Notice::Event(event)),
+            Announcement::Retitled(track) => {
+                self.tell(Notice::Event(Event::Metadata(self.mention(&track, before))))
+            }
+            Announcement::Damaged(item, damage) => {
+                if self.warned_of.insert(item.id) {
+                    self.tell(Notice::Warning(item.entry.blame(damage).message));
+                }
+            }
+            Announcement::Failed(subject, failure) => self.tell_failure(&subject, failure),
+        }
+    }
+
+    fn mention(&self, track: &Heard, before: Option<&Contents>) -> TrackMention {
+        let index = self.queue.index_of(&track.item).or_else(|| before?.list.find(track.item.id, 0));
+        track.mention(index.unwrap_or(0))
+    }
+
+    fn tell_failure(&mut self, subject: &Subject, failure: Failure) {
+        // Each retry of music that is away would fill the log with the same failures.
+        if let Subject::Item(item) = subject
+            && self.outage.is_retrying()
+            && self.route.unrepeatable.contains(&item.id)
+        {
+            return;
+        }
+        let entry = subject.entry();
+        let event =
+            Event::Error { error: entry.blame(failure).message, path: Some(entry.location.to_string()) };
+        self.tell(Notice::Event(event));
+    }
+
+    fn consume(&mut self) {
+        let current = self.route.current.as_ref().map(|item| item.id);
+        for item in self.consumed.extract_if(.., |item| Some(item.id) != current) {
+            self.plan.disown(&item);
+            self.queue.consume(&item);
+            self.outputs.push(Output::StatusChanged);
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! The edits of the list.
+
+use std::sync::Arc;
+
+use super::{Contents, IdSet, Item, ItemId, List, Place, Places, Position, Queue, SavedQueue, ShuffleBy};
+use crate::base::Outcome;
+use crate::track::Entry;
+
+/// Where new items go.
+pub enum Spot<'a> {
+    /// In a shuffled queue they come in a random order, after all the others.
+    End,
+    /// At an index of the list. In a shuffled queue they are spread among those that follow `current`.
+    Mingled { index: usize, current: Option<&'a Item> },
+    /// In the list and in the order of play. With `scattered`, a shuffled queue plays them at random.
+    After { item: &'a Item, scattered: bool },
+    /// In place of all the others.
+    Alone,
+}
+
+impl Queue {
+    /// Returns the first of them to play. `interrupted` is for `undo` to go back to.
+    pub fn add(
+        &mut self,
+        entries: Vec<Arc<Entry>>,
+        spot: Spot,
+        interrupted: Option<Position>,
+    ) -> Option<Item> {
+        let (index, turn, scattered) = match spot {
+            Spot::After { item, scattered } => (self.index_of(item)? + 1, self.turn_of(item)? + 1, scattered),
+            Spot::End => (self.len(), self.len(), true),
+            Spot::Mingled { index, current } => {
+                (index, current.and_then(|item| self.turn_of(item)).map_or(0, |turn| turn + 1), true)
+            }
+            Spot::Alone => (0, 0, true),
+        };
+        let items = self.new_items(entries);
+        let shuffled = self.in_order_of_play(&items, scattered);
+        let first = shuffled.as_ref().unwrap_or(&items).first().cloned();
+        if matches!(spot, Spot::Alone) {
+            self.begin_edit(self.len(), interrupted);
+            self.empty();
+        } else {
+            self.begin_edit(0, interrupted);
+        }
+        self.contents_mut().list.insert(index, items.into_iter());
+        if let Some(shuffled) = shuffled {
+            if let Spot::Mingled { current, .. } = spot {
+                self.mingle(shuffled, turn);
+                self.heed_priorities(current);
+            } else if let Some(order) = &mut self.contents_mut().shuffled {
+                order.insert(turn, shuffled.into_iter());
+            }
+        }
+        first
+    }
+
+    pub fn remove(&mut self, places: &[Places]) -> Outcome {
+        let doomed = self.select(places)?;
+        let ids = IdSet::of(doomed.iter().copied());
+        self.begin_edit(doomed.len(), None);
+        self.contents_mut().remove(&ids);
+        Ok(())
+    }
+
+    /// The items keep their order, and the first of them gets the place `to`, or the last that it can.
+    pub fn move_to(&mut self, places: &[Places], to: Place) -> Outcome {
+        let moved = self.select(places)?.into_iter().cloned().collect();
+        let (index, _) = self.locate(to)?;
+        self.reinsert(moved, index);
+        Ok(())
+    }
+
+    fn reinsert(&mut self, items: Vec<Item>, index: usize) {
+        self.begin_edit(items.len(), None);
+        let list = &mut self.contents_mut().list;
+        list.remove(&IdSet::of(items.iter()));
+        list.insert(index.min(list.len()), items.into_iter());
+    }
+
+    pub fn clear(&mut self, interrupted: Option<Position>) {
+        if self.len() > 0 {
+            self.begin_edit(self.len(), interrupted);
+            self.empty();
+        }
+    }
+
+    /// Reorders the list itself, with `first` first.
+    pub fn scramble(&mut self, first: Option<&Item>) {
+        if self.len() == 0 {
+            return;
+        }
+        let list = self.in_random_order(ShuffleBy::Track, first);
+        let shuffled = self.shuffle.map(|by| match by {
+            ShuffleBy::Track => list.clone(),
+            ShuffleBy::Album => self.in_random_order(by, first),
+        });
+        self.begin_edit(self.len(), None);
+        self.replace(Arc::new(Contents { list, shuffled }));
+        self.heed_priorities(first);
+    }
+
+    /// Like `scramble`, for a stretch of the list.
+    pub fn scramble_within(&mut self, places: Places, first: Option<&Item>) -> Outcome {
+        let mut items: Vec<_> = self.select(&[places])?.into_iter().cloned().collect();
+        let (start, _) = self.locate(places.first)?;
+        self.random.shuffle(&mut items);
+        if let Some(index) = first.and_then(|first| items.iter().position(|item| item.id == first.id)) {
+            items.swap(0, index);
+        }
+        self.reinsert(items, start);
+        Ok(())
+    }
+
+    /// Exchanges two items of the list.
+    pub fn swap(&mut self, one: Place, other: Place) -> Outcome {
+        let (one, _) = self.locate(one)?;
+        let (other, _) = self.locate(other)?;
+        self.begin_edit(2, None);
+        self.contents_mut().list.swap(one, other);
+        Ok(())
+    }
+
+    /// Gives an id another entry. For `undo`, it always had that.
+    pub fn revise(&mut self, item: &Item) {
+        self.amend(|contents| contents.lists_mut().for_each(|list| list.revise(item)));
+    }
+
+    /// Takes out an item that has been played. `undo` does not bring it back.
+    pub fn consume(&mut self, item: &Item) {
+        let ids = IdSet::of([item].into_iter());
+        self.amend(|contents| contents.remove(&ids));
+    }
+
+    /// Puts the entries of a playlist where the item was that turned out to be one, and returns the
+    /// first of them to play. For `undo`, they were always there.
+    pub fn unfold(&mut self, item: &Item, entries: Vec<Arc<Entry>>) -> Option<Item> {
+        let items = self.new_items(entries);
+        let shuffled = self.in_order_of_play(&items, true);
+        let in_order = shuffled.as_ref().unwrap_or(&items);
+        let near = self.near_index.get();
+        let ids = IdSet::of([item].into_iter());
+        self.amend(|contents| {
+            for (list, new) in contents.lists_mut().zip([&items, in_order]) {
+                if let Some(index) = list.find(item.id, near) {
+                    list.insert(index, new.iter().cloned());
+                }
+            }
+            contents.remove(&ids);
+        });
+        in_order.first().cloned()
+    }
+
+    /// Replaces everything, the history too, with a queue from disk. The present way of shuffling stays.
+    pub fn restore(&mut self, saved: SavedQueue, last_id: ItemId, first: Option<&Item>) {
+        let SavedQueue { items, order, priorities } = saved;
+        self.last_id = items.iter().map(|item| item.id).fold(last_id, ItemId::max);
+        let shuffled = order.and_then(|order| arranged(&items, &order));
+        self.history.clear();
+        self.priorities = Arc::new(priorities);
+        self.replace(Arc::new(Contents { list: items.into(), shuffled }));
+        self.set_shuffle(self.shuffle, first);
+    }
+
+    fn empty(&mut self) {
+        self.replace(Arc::new(Contents {
+            list: List::default(),
+            shuffled: self.shuffle.map(|_| List::default()),
+        }));
+        self.priorities = Arc::default();
+    }
+
+    fn new_items(&mut self, entries: Vec<Arc<Entry>>) -> Vec<Item> {
+        let first = self.last_id + 1;
+        self.last_id += entries.len() as u64;
+        (first..).zip(entries).map(|(id, entry)| Item { id, entry }).collect()
+    }
+}
+
+/// The items in an order, unless that fails to hold each index once.
+fn arranged(items: &[Item], order: &[usize]) -> Option<List> {
+    let mut is_used = vec![false; items.len()];
+    let mut arranged = Vec::with_capacity(items.len());
+    for &index in order {
+        if std::mem::replace(is_used.get_mut(index)?, true) {
+            return None;
+        }
+        arranged.push(items[index].clone());
+    }
+    (arranged.len() == items.len()).then(|| arranged.into())
+}
