@@ -13,7 +13,9 @@ use crate::decode::{ReadOptions, Tag};
 use crate::source::{Input, Watch};
 
 /// A decoder that fails on this many packets in a row has met more than damage.
-const MOST_BAD_PACKETS: u32 = 2000;
+const MAX_BAD_PACKETS: u32 = 2000;
+/// It lies past the end of every source, and sums of it do not overflow.
+const MAX_FRAME: u64 = i64::MAX as u64 >> 16;
 
 #[derive(Clone, Debug)]
 pub struct Facts {
@@ -24,15 +26,15 @@ pub struct Facts {
     pub length: Option<u64>,
     /// Whether the length is only an estimate until [`Decoder::measure`] has run.
     pub estimated: bool,
-    /// Radio, which never ends.
+    /// Whether it is radio, which never ends.
     pub live: bool,
     pub tags: Tags,
-    /// Of the file as it was when these were read.
+    /// The state of the file when these were read.
     pub stamp: Option<Stamp>,
 }
 
 impl Facts {
-    /// Of a whole file, with its tags.
+    /// The average over the whole file, with its tags.
     pub fn kilobits_a_second(&self) -> Option<u64> {
         (self.stamp?.size().saturating_mul(self.rate.into()) / 125).checked_div(self.length?)
     }
@@ -68,19 +70,20 @@ pub struct Decoder {
 
 impl Decoder {
     pub fn open(input: Input, options: ReadOptions) -> Outcome<Self> {
-        let (original, live) = (input.twin(), input.is_live());
-        let (station, stamp, watch) = (input.station_name(), input.stamp(), input.watch().clone());
+        let original = input.twin();
+        let live = input.is_live();
+        let station = input.station_name();
+        let stamp = input.stamp();
+        let watch = input.watch().clone();
         let (container, mut link) = guarded(|| container::open(input, options))?;
-        let tags =
-            std::mem::take(&mut link.tags).or(station.map(|name| (Tag::Album, name)).into_iter().collect());
-        let (codec, rate, channels) =
-            (link.name.take().unwrap_or(link.codec.name().into()), link.rate, link.codec.channels());
-        let length = link.length.filter(|_| !live);
+        let of_station = station.map(|name| (Tag::Album, name)).into_iter().collect();
+        let tags = std::mem::take(&mut link.tags).or(of_station);
+        let length = if live { None } else { link.length };
         Ok(Self {
             facts: Facts {
-                codec,
-                rate,
-                channels,
+                codec: link.name.take().unwrap_or(link.codec.name().into()),
+                rate: link.rate,
+                channels: link.codec.channels(),
                 length,
                 estimated: link.estimated || length.is_none(),
                 live,
@@ -91,9 +94,9 @@ impl Decoder {
             options,
             watch,
             container,
+            cursor: -link.origin,
             link,
             base: 0,
-            cursor: 0,
             reached: 0,
             wanted: Some(0),
             converter: None,
@@ -104,13 +107,7 @@ impl Decoder {
             bad_packets: 0,
             damage: None,
             new_tags: None,
-        }
-        .at_link_start())
-    }
-
-    fn at_link_start(mut self) -> Self {
-        self.cursor = -self.link.origin;
-        self
+        })
     }
 
     /// Abandoning it ends any wait for the source.
@@ -141,40 +138,38 @@ impl Decoder {
 
     /// Replaces an estimated length with a count of a local file's packets.
     pub fn measure(&mut self) {
-        // The tracks of a CUE sheet are all one file, so the last count is kept.
-        static LAST: Mutex<Option<((Stamp, ReadOptions), u64)>> = Mutex::new(None);
-        let local = self
-            .original
-            .as_ref()
-            .filter(|input| self.facts.estimated && self.link.countable && input.is_local());
-        let count = |input: Input| {
-            let key = input.stamp().map(|stamp| (stamp, self.options));
-            if let Some((_, length)) = lock(&LAST).filter(|&(last, _)| Some(last) == key) {
-                return Ok(length);
-            }
-            let mut counter = Self::open(input, self.options)?;
-            counter.wanted = Some(i64::MAX as u64 >> 16);
-            counter.next()?;
-            *lock(&LAST) = key.map(|key| (key, counter.base));
-            Outcome::Ok(counter.base)
-        };
-        if let Some(Ok(length)) = local.and_then(Input::twin).map(count) {
-            (self.facts.length, self.facts.estimated) = (Some(length), false);
+        if !self.facts.estimated || !self.link.countable {
+            return;
         }
+        let Some(input) = self.original.as_ref().filter(|input| input.is_local()).and_then(Input::twin)
+        else {
+            return;
+        };
+        if let Ok(length) = count_frames(input, self.options) {
+            self.facts.length = Some(length);
+            self.facts.estimated = false;
+        }
+    }
+
+    /// Starts again from the first byte. What is known of the source is kept.
+    fn reopen(&mut self) -> Outcome {
+        let input = self.original.as_ref().and_then(Input::twin);
+        let input = input.ok_or(Failure::new("a stream can be played only once"))?;
+        *self = Self { facts: self.facts.clone(), ..Self::open(input, self.options)? };
+        Ok(())
     }
 
     /// The next frames will start at `frame`. A pipe can only go forward.
     pub fn seek(&mut self, frame: u64) -> Outcome {
-        let frame = frame.min(i64::MAX as u64 >> 16);
+        let frame = frame.min(MAX_FRAME);
         if frame == self.position && !self.ended {
             return Ok(());
         }
         if frame < self.position || self.ended {
-            let input = self.original.as_ref().and_then(Input::twin);
-            let input = input.ok_or(Failure::new("a stream can be played only once"))?;
-            *self = Self { facts: self.facts.clone(), ..Self::open(input, self.options)? };
+            self.reopen()?;
         }
-        (self.wanted, self.position) = (Some(frame), frame);
+        self.wanted = Some(frame);
+        self.position = frame;
         let early = frame as i64 - self.link.codec.preroll() as i64;
         if self.base > 0 || early < self.cursor + i64::from(self.link.rate) || !self.can_seek() {
             return Ok(());
@@ -183,10 +178,9 @@ impl Decoder {
             Ok(jumped) => self.packets_skipped |= jumped,
             // Where a failed jump has left the reader is unknown, so it walks from the start.
             Err(_) => {
-                let input =
-                    self.original.as_ref().and_then(Input::twin).ok_or(Failure::new("cannot seek"))?;
-                let fresh = Self::open(input, self.options)?;
-                *self = Self { facts: self.facts.clone(), wanted: Some(frame), position: frame, ..fresh };
+                self.reopen()?;
+                self.wanted = Some(frame);
+                self.position = frame;
             }
         }
         Ok(())
@@ -221,8 +215,8 @@ impl Decoder {
                 self.new_tags = Some(std::mem::take(&mut self.link.tags)).filter(|tags| tags.has(Tag::Title));
             }
             Next::End => {
-                let stated = self.link.length.filter(|_| !self.link.estimated);
-                if stated.is_some_and(|length| (self.reached as u64) < length) && self.wanted.is_none() {
+                let is_short = self.link.length.is_some_and(|length| (self.reached as u64) < length);
+                if is_short && !self.link.estimated && self.wanted.is_none() {
                     self.note(container::CUT_SHORT);
                 }
                 self.end_link();
@@ -292,7 +286,7 @@ impl Decoder {
         };
         self.block.clear();
         self.bad_packets += 1;
-        if self.bad_packets > MOST_BAD_PACKETS {
+        if self.bad_packets > MAX_BAD_PACKETS {
             return Err(failure);
         }
         // Packets may lean on earlier ones that a seek has passed over.
@@ -301,4 +295,22 @@ impl Decoder {
         }
         Ok(piece.frames.unwrap_or(0) as i64)
     }
+}
+
+/// The length of a file, found by walking through its packets.
+fn count_frames(input: Input, options: ReadOptions) -> Outcome<u64> {
+    // The tracks of a CUE sheet are all one file, so the last count is kept.
+    static LAST: Mutex<Option<(Stamp, ReadOptions, u64)>> = Mutex::new(None);
+    let stamp = input.stamp();
+    if let Some((last_stamp, last_options, length)) = *lock(&LAST)
+        && Some(last_stamp) == stamp
+        && last_options == options
+    {
+        return Ok(length);
+    }
+    let mut counter = Decoder::open(input, options)?;
+    counter.wanted = Some(MAX_FRAME);
+    counter.next()?;
+    *lock(&LAST) = stamp.map(|stamp| (stamp, options, counter.base));
+    Ok(counter.base)
 }

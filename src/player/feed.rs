@@ -12,7 +12,7 @@ use crate::source::Watch;
 /// A mixer that waits is woken after this many frames, so that a render seldom fills the ring and
 /// stops its decoder.
 const STRIDE: u64 = 16_384;
-/// Months, and little enough that no sum of frames overflows.
+/// This many frames last for months, and are few enough that no sum overflows.
 const ENDLESS: u64 = 1 << 40;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -82,37 +82,44 @@ impl Pacing {
         Self { player: thread::current(), rate, timing, reserve: Arc::default() }
     }
 
-    /// Writes frames of a `rate` into the ring, and sleeps whenever that is full. `note` hears how many
-    /// it has had in all, and whether it is full.
+    /// Writes frames at `rate` into the ring, and sleeps whenever that is full. `on_progress` is told how
+    /// many frames the ring has had in all, and whether it is full.
     pub fn write(
         &self,
         ring: &mut ring::Writer,
         mut frames: &[Frame],
         rate: u32,
         watch: &Watch,
-        mut note: impl FnMut(u64, bool),
+        mut on_progress: impl FnMut(u64, bool),
     ) {
         while !watch.is_abandoned() {
             let reserve = self.reserve.load(SeqCst);
             ring.set_reserve(rescale(reserve, self.rate, rate) as usize);
             let stride = ring.written() / STRIDE;
             frames = ring.write(frames);
-            note(ring.written(), !frames.is_empty());
-            if self.timing.is_exact() && (ring.written() / STRIDE > stride || !frames.is_empty()) {
+            let is_full = !frames.is_empty();
+            on_progress(ring.written(), is_full);
+            if self.timing.is_exact() && (ring.written() / STRIDE > stride || is_full) {
                 self.player.unpark();
             }
-            if frames.is_empty() {
+            if !is_full {
                 return;
             }
             ring.sleep(|| watch.is_abandoned() || self.reserve.load(SeqCst) != reserve);
         }
     }
 
-    /// For a dry run: says that the ring holds so many frames, or has no end. `note` hears of it, and
-    /// then it returns, for an endless one only once that is given up.
-    pub fn pretend(&self, ring: &mut ring::Writer, frames: Option<u64>, watch: &Watch, note: impl FnOnce()) {
+    /// Makes a dry run's ring claim to hold so many frames, and then calls `on_ready`. With `None` the ring
+    /// is endless, and this returns only once the source is abandoned.
+    pub fn pretend(
+        &self,
+        ring: &mut ring::Writer,
+        frames: Option<u64>,
+        watch: &Watch,
+        on_ready: impl FnOnce(),
+    ) {
         ring.pretend(frames.map_or(ENDLESS, |frames| frames.min(ENDLESS)));
-        note();
+        on_ready();
         self.player.unpark();
         while frames.is_none() && !watch.is_abandoned() {
             thread::park();

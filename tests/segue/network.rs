@@ -12,10 +12,13 @@ use crate::support::*;
 
 #[test]
 fn a_file_plays_through_a_redirect_and_seeks_by_range() {
-    let (sandbox, a) = (Sandbox::new(), noise(44_100 * 30, 1));
+    let sandbox = Sandbox::new();
+    let a = noise(44_100 * 30, 1);
     sandbox.encode("a.flac", &a, RATE);
-    let (file, furthest) = (sandbox.read("a.flac"), Arc::new(AtomicUsize::new(0)));
-    let (half, seen) = (file.len() / 2, furthest.clone());
+    let file = sandbox.read("a.flac");
+    let furthest = Arc::new(AtomicUsize::new(0));
+    let half = file.len() / 2;
+    let seen = furthest.clone();
     let port = serve(move |request, wire| {
         seen.fetch_max(range_start(request).unwrap_or(0), SeqCst);
         if request.contains("/old") {
@@ -30,7 +33,8 @@ fn a_file_plays_through_a_redirect_and_seeks_by_range() {
 
 #[test]
 fn a_download_that_breaks_goes_on_where_it_was() {
-    let (sandbox, a) = (Sandbox::new(), noise(100_000, 1));
+    let sandbox = Sandbox::new();
+    let a = noise(100_000, 1);
     let file = wav(a.as_flattened(), 2, RATE);
     let port = serve(move |request, wire| match range_start(request).unwrap_or(0) {
         0 => respond(
@@ -46,7 +50,8 @@ fn a_download_that_breaks_goes_on_where_it_was() {
 
 #[test]
 fn a_remote_playlist_may_name_only_remote_files() {
-    let (sandbox, a) = (Sandbox::new(), noise(3000, 1));
+    let sandbox = Sandbox::new();
+    let a = noise(3000, 1);
     sandbox.wav("local.wav", &a);
     let list = format!(
         "#EXTM3U\na.wav\nfile://{}\nmissing.wav\n../music/a.wav\n",
@@ -65,13 +70,16 @@ fn a_remote_playlist_may_name_only_remote_files() {
 
 #[test]
 fn radio_titles_reach_status_and_events_but_never_the_audio() {
-    let (sandbox, a) = (Sandbox::new(), noise(44_100 * 4, 1));
+    let sandbox = Sandbox::new();
+    let a = noise(44_100 * 4, 1);
     sandbox.wav("a.wav", &a);
     sandbox.sh("lame --quiet -t -b 256 a.wav a.mp3");
     let mut title = b"\x02StreamTitle='It's \x1b[2JM\xe9';".to_vec();
     title.resize(33, 0);
-    let (audio, connections) = (sandbox.read("a.mp3"), Arc::new(AtomicUsize::new(0)));
-    let (stream, count) = (audio.chunks(4000).collect::<Vec<_>>().join(&title[..]), connections.clone());
+    let audio = sandbox.read("a.mp3");
+    let connections = Arc::new(AtomicUsize::new(0));
+    let stream = audio.chunks(4000).collect::<Vec<_>>().join(&title[..]);
+    let count = connections.clone();
     let port = serve(move |_, wire| {
         count.fetch_add(1, SeqCst);
         respond(
@@ -81,7 +89,8 @@ fn radio_titles_reach_status_and_events_but_never_the_audio() {
             &stream,
         );
     });
-    let (url, once) = (format!("http://127.0.0.1:{port}/live"), sandbox.render("a.mp3"));
+    let url = format!("http://127.0.0.1:{port}/live");
+    let once = sandbox.render("a.mp3");
     let radio = sandbox.render(&format!("{url} --duration 6s"));
     assert_same(&radio[..170_000], &once[..170_000]);
     assert!(connections.load(SeqCst) > 1 && rms(&radio[200_000..], 0) > 0.03, "it did not reconnect");
@@ -97,8 +106,10 @@ fn radio_titles_reach_status_and_events_but_never_the_audio() {
 
 #[test]
 fn a_broadcast_with_no_icy_headers_goes_on_from_what_is_sent_after_a_drop() {
-    let (sandbox, parts) = (Sandbox::new(), [1, 2].map(|seed| noise(20_000, seed)));
-    let (bytes, connections) = (parts.clone().map(|part| pcm(part.as_flattened())), AtomicUsize::new(0));
+    let sandbox = Sandbox::new();
+    let parts = [1, 2].map(|seed| noise(20_000, seed));
+    let bytes = parts.clone().map(|part| pcm(part.as_flattened()));
+    let connections = AtomicUsize::new(0);
     let port = serve(move |_, wire| {
         let part = &bytes[connections.fetch_add(1, SeqCst).min(1)];
         let chunk = [format!("{:x}\r\n", part.len()).as_bytes(), part, b"\r\n"].concat();
@@ -110,7 +121,8 @@ fn a_broadcast_with_no_icy_headers_goes_on_from_what_is_sent_after_a_drop() {
 
 #[test]
 fn a_stream_that_is_lost_ends_as_stopped() {
-    let (sandbox, connections) = (Sandbox::new(), AtomicUsize::new(0));
+    let sandbox = Sandbox::new();
+    let connections = AtomicUsize::new(0);
     let file = wav(noise(100_000, 1).as_flattened(), 2, RATE);
     let port = serve(move |_, wire| match connections.fetch_add(1, SeqCst) {
         0 => respond(wire, "200 OK", &format!("Content-Length: {}\r\n", file.len()), &file[..300_000]),
@@ -144,15 +156,14 @@ fn a_server_that_never_answers_holds_up_no_command() {
 
 #[test]
 fn https_plays_only_with_a_trusted_certificate() {
-    let (sandbox, a) = (Sandbox::new(), noise(9000, 1));
+    let sandbox = Sandbox::new();
+    let a = noise(9000, 1);
     sandbox.sh("new='openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2'
          $new -subj /CN=authority -keyout ca.key -out ca.pem
          $new -subj /CN=server -keyout key.pem -out cert.pem -CA ca.pem -CAkey ca.key \
            -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE");
-    let (chain, key) = (
-        CertificateDer::from_pem_file(sandbox.path("cert.pem")),
-        PrivateKeyDer::from_pem_file(sandbox.path("key.pem")),
-    );
+    let chain = CertificateDer::from_pem_file(sandbox.path("cert.pem"));
+    let key = PrivateKeyDer::from_pem_file(sandbox.path("key.pem"));
     #[expect(deprecated, reason = "it picks the one provider that is built in")]
     let config = Arc::new(
         rustls::ServerConfig::builder()
@@ -188,19 +199,22 @@ fn a_url_is_asked_for_before_the_long_jingle_ahead_of_it_starts() {
 
 #[test]
 fn a_login_is_decoded_stays_with_its_server_and_is_never_shown() {
-    let (sandbox, a) = (Sandbox::new(), noise(300, 1));
+    let sandbox = Sandbox::new();
+    let a = noise(300, 1);
     let file = wav(a.as_flattened(), 2, RATE);
     let other = serve(move |request, wire| match request.contains("authorization") {
         false if request.starts_with("get /my%20caf%c3%a9.wav ") => send_file(request, wire, &file),
         _ => respond(wire, "400 Bad Request", "", b""),
     });
     // The Base64 of "ann:p@ss/word", in lower case.
-    let port = serve(move |request, wire| match request.contains("basic yw5uonbac3mvd29yza==") {
-        true if request.starts_with("get /a ") => respond(wire, "302 Found", "Location: b\r\n", b""),
-        true => {
-            respond(wire, "302 Found", &format!("Location: http://127.0.0.1:{other}/my café.wav\r\n"), b"")
+    let port = serve(move |request, wire| {
+        if !request.contains("basic yw5uonbac3mvd29yza==") {
+            respond(wire, "401 Unauthorized", "", b"");
+        } else if request.starts_with("get /a ") {
+            respond(wire, "302 Found", "Location: b\r\n", b"");
+        } else {
+            respond(wire, "302 Found", &format!("Location: http://127.0.0.1:{other}/my café.wav\r\n"), b"");
         }
-        false => respond(wire, "401 Unauthorized", "", b""),
     });
     let url = format!("http://ann:p%40ss%2Fword@127.0.0.1:{port}/a");
     assert_same(&sandbox.render(&url), &a);
@@ -221,21 +235,19 @@ fn a_login_is_decoded_stays_with_its_server_and_is_never_shown() {
 
 #[test]
 fn plain_http_goes_through_a_proxy_without_a_tunnel_and_may_arrive_gzipped() {
-    let (sandbox, a) = (Sandbox::new(), noise(300, 1));
+    let sandbox = Sandbox::new();
+    let a = noise(300, 1);
     sandbox.wav("a.wav", &a);
     sandbox.sh("gzip -k a.wav");
     let file = sandbox.read("a.wav.gz");
     let proxy = serve(move |request, wire| {
         let parts =
             ["get http://music.invalid:81/a?b http", "host: music.invalid:81", "proxy-authorization: basic"];
-        match parts.iter().all(|part| request.contains(part)) {
-            true => respond(
-                wire,
-                "200 OK",
-                &format!("Content-Encoding: gzip\r\nContent-Length: {}\r\n", file.len()),
-                &file,
-            ),
-            false => respond(wire, "400 Bad Request", "", b""),
+        if parts.iter().all(|part| request.contains(part)) {
+            let headers = format!("Content-Encoding: gzip\r\nContent-Length: {}\r\n", file.len());
+            respond(wire, "200 OK", &headers, &file);
+        } else {
+            respond(wire, "400 Bad Request", "", b"");
         }
     });
     sandbox.sh(&format!(
@@ -246,7 +258,8 @@ fn plain_http_goes_through_a_proxy_without_a_tunnel_and_may_arrive_gzipped() {
 
 #[test]
 fn a_chunked_download_goes_on_after_a_drop_unless_the_file_has_changed() {
-    let (sandbox, a) = (Sandbox::new(), noise(50_000, 1));
+    let sandbox = Sandbox::new();
+    let a = noise(50_000, 1);
     let file = wav(a.as_flattened(), 2, RATE);
     let port = serve(move |request, wire| match range_start(request) {
         None => respond(
@@ -277,7 +290,8 @@ fn a_far_seek_asks_for_a_range() {
         "lame --quiet -q 9 -b 320 a.wav a.mp3; flac -s -0 a.wav; ffmpeg -v error -i a.flac -c copy a.mka",
     );
     for name in ["a.mp3", "a.flac", "a.mka"] {
-        let (file, ranges) = (sandbox.read(name), Arc::new(AtomicUsize::new(0)));
+        let file = sandbox.read(name);
+        let ranges = Arc::new(AtomicUsize::new(0));
         let count = ranges.clone();
         let port = serve(move |request, wire| {
             let is_far =

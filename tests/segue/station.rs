@@ -23,8 +23,10 @@ struct Broadcast {
 impl Broadcast {
     /// One that `hangs` keeps its listeners connected when it goes off the air.
     fn start(is_on_air: bool, hangs: bool) -> Self {
-        let (is_on_air, requests) = (Arc::new(AtomicBool::new(is_on_air)), Arc::<AtomicUsize>::default());
-        let (on_air, count) = (is_on_air.clone(), requests.clone());
+        let is_on_air = Arc::new(AtomicBool::new(is_on_air));
+        let requests = Arc::<AtomicUsize>::default();
+        let on_air = is_on_air.clone();
+        let count = requests.clone();
         let port = serve(move |_, wire| {
             count.fetch_add(1, SeqCst);
             if !on_air.load(SeqCst) {
@@ -87,7 +89,8 @@ fn a_fallback_covers_for_a_stream_that_closes_or_hangs_and_gives_way_with_a_cros
 
 #[test]
 fn retry_counts_the_attempts_and_forever_waits_for_a_stream_that_was_never_there() {
-    let (sandbox, next) = (Sandbox::new(), noise(1000, 1));
+    let sandbox = Sandbox::new();
+    let next = noise(1000, 1);
     sandbox.wav("next.wav", &next);
     let broadcast = Broadcast::start(false, false);
     for retries in [0, 2] {
@@ -116,17 +119,23 @@ fn retry_counts_the_attempts_and_forever_waits_for_a_stream_that_was_never_there
 
 /// A file's URL, which fails at first.
 fn late_file(sound: &[Frame], failures: usize) -> String {
-    let (file, requests) = (wav(sound.as_flattened(), 2, RATE), AtomicUsize::new(0));
-    let port = serve(move |request, wire| match requests.fetch_add(1, SeqCst) < failures {
-        true => respond(wire, "503 Away", "", b""),
-        false => send_file(request, wire, &file),
+    let file = wav(sound.as_flattened(), 2, RATE);
+    let requests = AtomicUsize::new(0);
+    let port = serve(move |request, wire| {
+        if requests.fetch_add(1, SeqCst) < failures {
+            respond(wire, "503 Away", "", b"");
+        } else {
+            send_file(request, wire, &file);
+        }
     });
     format!("http://127.0.0.1:{port}/late.wav")
 }
 
 #[test]
 fn a_file_that_comes_late_plays_once_and_a_fallback_that_fails_is_tried_again() {
-    let (sandbox, next, late) = (Sandbox::new(), noise(1000, 1), steady(0.25, 3 * SECOND));
+    let sandbox = Sandbox::new();
+    let next = noise(1000, 1);
+    let late = steady(0.25, 3 * SECOND);
     sandbox.wav("next.wav", &next);
     let render = |sources: String| {
         sandbox.fails(&format!("segue {sources} --rate {RATE} -o out.wav"), 0, &["is away"]);
@@ -136,14 +145,16 @@ fn a_file_that_comes_late_plays_once_and_a_fallback_that_fails_is_tried_again() 
     assert_same(&got[got.len() - next.len()..], &next);
     assert!((SECOND..3 * SECOND).contains(&got.iter().filter(|frame| frame[0] == 0.25).count()));
 
-    let (away, spare) = (Broadcast::start(false, false).url, late_file(&late, 1));
+    let away = Broadcast::start(false, false).url;
+    let spare = late_file(&late, 1);
     let got = render(format!("{away} --fallback {spare} --duration 5s"));
     assert_same(&got[9 * SECOND / 2..], &late[..SECOND / 2]);
 }
 
 #[test]
 fn a_live_output_writes_silence_while_its_source_stalls_and_loses_no_frame() {
-    let (sandbox, sound) = (Sandbox::new(), steady(0.25, SECOND));
+    let sandbox = Sandbox::new();
+    let sound = steady(0.25, SECOND);
     sandbox.wav("a.wav", &sound);
     sandbox.sh("mkfifo late.wav");
     let mut air = sandbox.start("segue a.wav late.wav --live -o out.wav");
@@ -210,7 +221,8 @@ fn a_dry_run_lists_a_day_with_its_jingles_and_cues_and_says_when_it_was_interrup
 
 #[test]
 fn a_live_output_takes_commands_goes_on_through_a_pause_and_keeps_its_recording() {
-    let (sandbox, sound) = (Sandbox::new(), noise(20_000, 1));
+    let sandbox = Sandbox::new();
+    let sound = noise(20_000, 1);
     sandbox.wav("a.wav", &sound);
     assert_same(&sandbox.render("a.wav a.wav --live"), &sound.repeat(2));
     let mut air = sandbox.start("segue a.wav --repeat all -o air.flac --live --name air");
@@ -390,4 +402,25 @@ fn a_fallback_follows_a_setting_that_changes_while_it_plays() {
     assert_eq!(got[0], [0.5; 2]);
     assert_within(&got[5 * SECOND / 2..], &steady(0.05, SECOND / 2), 1e-6);
     assert!(largest_step(&got) < 0.01);
+}
+
+#[test]
+fn a_fallback_may_be_a_playlist_on_the_network_and_passes_over_what_fails() {
+    let sandbox = Sandbox::new();
+    let sound = noise(SECOND / 4, 1);
+    let file = wav(sound.as_flattened(), 2, RATE);
+    let port = serve(move |request, wire| {
+        if request.contains("/list") {
+            send_file(request, wire, b"#EXTM3U\ngone.wav\na.wav\n");
+        } else if request.contains("/a.wav") {
+            send_file(request, wire, &file);
+        } else {
+            respond(wire, "404 Not Found", "", b"");
+        }
+    });
+    let away = Broadcast::start(false, false).url;
+    let add = format!("{away} --fallback http://127.0.0.1:{port}/list");
+    let line = format!("segue {add} --rate {RATE} --duration {}f -o out.wav", 3 * sound.len());
+    sandbox.fails(&line, 0, &["the fallback", "gone.wav", "404"]);
+    assert_same(&sandbox.output(), &sound.repeat(3));
 }

@@ -332,7 +332,8 @@ mod tests {
         let load = |sounds: &Sounds, name: &str, pin| sounds.load(name.as_ref(), None, loading, pin);
         let names = |sounds: &Sounds| sounds.list().into_iter().map(|sound| sound.sound).collect::<Vec<_>>();
         let mut sounds = Sounds::new(48_000);
-        ["ding", "success"].into_iter().try_for_each(|name| load(&sounds, name, name == "ding")).unwrap();
+        load(&sounds, "ding", true).unwrap();
+        load(&sounds, "success", false).unwrap();
         sounds.max_bytes = sounds.list().iter().map(|sound| sound.bytes).sum();
 
         let playing = sounds.pick("success".as_ref(), None, loading, None).unwrap();

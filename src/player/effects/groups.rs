@@ -3,12 +3,12 @@
 use crate::audio::{Level, Ramp};
 use crate::base::{Failure, Outcome};
 
-const MOST: usize = u64::BITS as usize;
+const MAX_GROUPS: usize = u64::BITS as usize;
 
 struct Group {
     name: String,
     volume: Level,
-    /// The way of its gain from the output's frame `since` on, so that a new voice can join a fade.
+    /// Its gain from the output's frame `since` on, so that a new voice can join a fade.
     gain: Ramp,
     since: u64,
 }
@@ -29,20 +29,24 @@ impl Group {
 pub(super) struct Groups(Vec<Group>);
 
 impl Groups {
-    /// 0 for a group that there is not.
+    /// The bit of a group, or 0 if there is none of that name.
     pub fn find(&self, name: &str) -> u64 {
         self.0.iter().position(|group| group.name == name).map_or(0, |place| 1 << place)
     }
 
     /// Makes the group if need be, in the place of one that is not `in_use` and has no volume of its own.
     pub fn bit(&mut self, name: &str, in_use: u64) -> Outcome<u64> {
-        self.0.extend(self.0.is_empty().then(|| Group::named("music")));
+        if self.0.is_empty() {
+            self.0.push(Group::named("music"));
+        }
         if self.find(name) == 0 {
             let is_free = |&place: &usize| in_use >> place & 1 == 0 && self.0[place].volume == Level::FULL;
             match (1..self.0.len()).find(is_free) {
                 Some(place) => self.0[place] = Group::named(name),
-                None if self.0.len() < MOST => self.0.push(Group::named(name)),
-                None => return Err(Failure::new(format!("more than the limit of {MOST} groups in use"))),
+                None if self.0.len() < MAX_GROUPS => self.0.push(Group::named(name)),
+                None => {
+                    return Err(Failure::new(format!("more than the limit of {MAX_GROUPS} groups in use")));
+                }
             }
         }
         Ok(self.find(name))
@@ -66,7 +70,9 @@ impl Groups {
 
     pub fn set_volume(&mut self, bit: u64, volume: Level, fade: u64, frame: u64) {
         if let Some(group) = self.0.get_mut(bit.trailing_zeros() as usize) {
-            (group.gain, group.volume, group.since) = (group.gain_at(frame), volume, frame);
+            group.gain = group.gain_at(frame);
+            group.volume = volume;
+            group.since = frame;
             group.gain.glide(volume.amplitude(), fade);
         }
     }

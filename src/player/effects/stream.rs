@@ -15,13 +15,17 @@ use crate::mixer::{Material, VoiceId, VoiceLink, ring};
 use crate::player::feed::{Feed, Pacing, Timing};
 use crate::source::Watch;
 
-/// What went wrong after it had started, and whether that ended it.
-type Trouble = (Failure, bool);
+/// What went wrong after a voice had started.
+pub(super) struct Trouble {
+    pub failure: Failure,
+    /// Whether it ended the voice.
+    pub is_fatal: bool,
+}
 
 /// The player's end of a streamed voice.
 pub(super) struct Streamed {
     recipe: Option<Recipe>,
-    /// Of one play, in frames of the output.
+    /// The length of one play, in frames of the output.
     pub length: Option<u64>,
     pacing: Pacing,
     thread: Thread,
@@ -47,7 +51,8 @@ impl Streamed {
     /// Without a `decoder` the thread opens one by the recipe.
     pub fn start(
         decoder: Option<Box<Decoder>>,
-        (recipe, length): (Option<Recipe>, Option<u64>),
+        recipe: Option<Recipe>,
+        length: Option<u64>,
         outset: Outset,
         pacing: &Pacing,
     ) -> Outcome<(Self, Arc<VoiceLink>)> {
@@ -56,31 +61,32 @@ impl Streamed {
         }
         let pacing = Pacing { reserve: Arc::default(), ..pacing.clone() };
         let watch = decoder.as_ref().map_or_else(Arc::default, |decoder| decoder.watch().clone());
-        let ((give_ring, ring), (tell, troubles)) =
-            (crossbeam_channel::bounded(1), crossbeam_channel::unbounded());
+        let (ring_sender, ring_receiver) = crossbeam_channel::bounded(1);
+        let (trouble_sender, troubles) = crossbeam_channel::unbounded();
         // A pitch's filter reads a little before the start.
         let first = outset.frame.saturating_sub(REACH);
         let plays = outset.plays.count().map(|plays| plays.saturating_sub(outset.play));
-        let (its_pacing, its_watch, its_recipe) = (pacing.clone(), watch.clone(), recipe.clone());
-        let feed = Feed::start(watch, move || {
-            let Ok(ring) = ring.recv() else { return };
-            let mut pump = Pump { ring, pacing: its_pacing.clone(), watch: its_watch, tell };
-            match (decoder, its_recipe) {
-                _ if pump.pacing.timing == Timing::Dry && length.is_some() => {
-                    let frames = plays
-                        .zip(length)
-                        .map(|(plays, length)| plays.saturating_mul(length).saturating_sub(first));
+        let feed = Feed::start(watch.clone(), {
+            let pacing = pacing.clone();
+            let recipe = recipe.clone();
+            move || {
+                let Ok(ring) = ring_receiver.recv() else { return };
+                let player = pacing.player.clone();
+                let mut pump = Pump { troubles: trouble_sender, ring, pacing, watch };
+                if let Some(length) = length
+                    && pump.pacing.timing == Timing::Dry
+                {
+                    let frames = plays.map(|plays| plays.saturating_mul(length).saturating_sub(first));
                     pump.pacing.pretend(&mut pump.ring, frames, &pump.watch, || ());
+                } else if let Err(failure) = pump.run(decoder, recipe, first, plays) {
+                    pump.report(Trouble { failure, is_fatal: true });
                 }
-                (Some(decoder), _) => pump.run(Ok(decoder), first, plays),
-                (_, recipe) => {
-                    recipe.iter().for_each(|recipe| pump.run(recipe.open(&pump.watch), first, plays))
-                }
+                drop(pump);
+                player.unpark();
             }
-            drop(pump);
-            its_pacing.player.unpark();
         })?;
-        let (thread, before) = (feed.thread.clone(), outset.play * length.unwrap_or(0));
+        let thread = feed.thread.clone();
+        let before = outset.play * length.unwrap_or(0);
         let setup = StreamSetup {
             rate: pacing.rate,
             origin: before + first,
@@ -90,7 +96,7 @@ impl Streamed {
             writer: thread.clone(),
         };
         let (writer, stream) = Stream::new(setup, feed);
-        let _ = give_ring.send(writer);
+        let _ = ring_sender.send(writer);
         let link = VoiceLink::new(outset.voice, Material::Streamed(stream), before + outset.frame);
         Ok((Self { recipe, length, pacing, thread, troubles, is_read: false }, link))
     }
@@ -101,7 +107,7 @@ impl Streamed {
 
     /// The same sound from elsewhere.
     pub fn again(&self, outset: Outset) -> Outcome<(Self, Arc<VoiceLink>)> {
-        Self::start(None, (self.recipe.clone(), self.length), outset, &self.pacing)
+        Self::start(None, self.recipe.clone(), self.length, outset, &self.pacing)
     }
 
     /// The ring grows to last as long at this pitch as it does at 1.
@@ -113,49 +119,70 @@ impl Streamed {
     }
 
     pub fn take_trouble(&mut self) -> Option<Trouble> {
-        self.troubles.try_recv().map_err(|why| self.is_read = why == TryRecvError::Disconnected).ok()
+        match self.troubles.try_recv() {
+            Ok(trouble) => Some(trouble),
+            Err(why) => {
+                self.is_read = why == TryRecvError::Disconnected;
+                None
+            }
+        }
     }
 }
 
 struct Pump {
-    /// Dropped before the ring, so that the player has every trouble by the end mark.
-    tell: Sender<Trouble>,
+    /// This is dropped before the ring, so that the player has every trouble by the end mark.
+    troubles: Sender<Trouble>,
     ring: ring::Writer,
     pacing: Pacing,
     watch: Arc<Watch>,
 }
 
 impl Pump {
-    fn run(&mut self, decoder: Outcome<Box<Decoder>>, first: u64, plays: Option<u64>) {
-        let outcome = decoder.and_then(|mut decoder| {
-            let (mut first, mut is_damaged) = (first, false);
-            for _ in 0..plays.unwrap_or(u64::MAX) {
-                let before = self.ring.written();
-                self.play(&mut decoder, first)?;
-                if let Some(damage) =
-                    decoder.take_damage().filter(|_| !std::mem::replace(&mut is_damaged, true))
-                {
-                    let _ = self.tell.send((Failure::new(damage), false));
-                }
-                if self.watch.is_abandoned() {
-                    break;
-                } else if self.ring.written() == before && first == 0 {
-                    return Err(Failure::no_audio());
-                }
-                first = 0;
+    fn report(&self, trouble: Trouble) {
+        let _ = self.troubles.send(trouble);
+    }
+
+    /// Plays the sound `plays` times, or for ever. The first play starts at the frame `first`.
+    fn run(
+        &mut self,
+        decoder: Option<Box<Decoder>>,
+        recipe: Option<Recipe>,
+        mut first: u64,
+        plays: Option<u64>,
+    ) -> Outcome {
+        let mut decoder = match (decoder, recipe) {
+            (Some(decoder), _) => decoder,
+            (None, Some(recipe)) => recipe.open(&self.watch)?,
+            (None, None) => return Ok(()),
+        };
+        let mut has_told_damage = false;
+        for _ in 0..plays.unwrap_or(u64::MAX) {
+            let before = self.ring.written();
+            self.play(&mut decoder, first)?;
+            if !has_told_damage && let Some(damage) = decoder.take_damage() {
+                has_told_damage = true;
+                self.report(Trouble { failure: Failure::new(damage), is_fatal: false });
             }
-            Ok(())
-        });
-        outcome.unwrap_or_else(|failure| drop(self.tell.send((failure, true))));
+            if self.watch.is_abandoned() {
+                break;
+            }
+            if self.ring.written() == before && first == 0 {
+                return Err(Failure::no_audio());
+            }
+            first = 0;
+        }
+        Ok(())
     }
 
     /// One play, from a frame of the output. Resampling starts on a whole second before that, where
     /// its phase is what it would have been.
     fn play(&mut self, decoder: &mut Decoder, first: u64) -> Outcome {
-        let (rate, own_rate) = (u64::from(self.pacing.rate), decoder.facts.rate);
+        let rate = u64::from(self.pacing.rate);
+        let own_rate = decoder.facts.rate;
         let second = (first / rate).saturating_sub(1);
         decoder.seek(second * u64::from(own_rate))?;
-        let (mut conversion, mut frames) = (Conversion::new(own_rate, self.pacing.rate), Vec::new());
+        let mut conversion = Conversion::new(own_rate, self.pacing.rate);
+        let mut frames = Vec::new();
         let mut unwanted = (first - second * rate) as usize;
         while !self.watch.is_abandoned()
             && let Some((_, block)) = decoder.next()?

@@ -12,11 +12,11 @@ use crate::mixer::{Grouping, Order, Pitch, VoiceChange, VoiceId, VoiceLink, Voic
 use crate::player::outbox::Outbox;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Course {
+pub(super) enum VoiceState {
     Playing,
     /// Its fade ends at this frame.
     Paused(u64),
-    /// Stopped with a fade that is long enough to count as sounding.
+    /// It was stopped with a fade that is long enough to count as sounding.
     Fading,
     Cut,
     Ended(u64),
@@ -27,12 +27,12 @@ pub(super) struct Voice {
     pub id: String,
     pub sound: String,
     pub family: String,
-    /// Of one play, in frames of the output.
+    /// The length of one play, in frames of the output.
     pub length: Option<u64>,
     pub stream: Option<Streamed>,
     pub grouping: Grouping,
     pub plays: Plays,
-    pub course: Course,
+    pub state: VoiceState,
     pub highest_pitch: f32,
     /// The voice that it is queued behind.
     pub after: Option<VoiceId>,
@@ -42,36 +42,40 @@ pub(super) struct Voice {
 impl Voice {
     /// Whether commands can still steer it.
     pub fn is_live(&self) -> bool {
-        matches!(self.course, Course::Playing | Course::Paused(_))
+        matches!(self.state, VoiceState::Playing | VoiceState::Paused(_))
     }
 
     pub fn is_endless(&self) -> bool {
-        matches!(self.course, Course::Paused(_)) || self.is_live() && self.plays == Plays::Forever
+        matches!(self.state, VoiceState::Paused(_)) || self.is_live() && self.plays == Plays::Forever
     }
 
     pub fn steer(&mut self, order: VoiceOrder, fade: Option<Time>, out: &mut Outbox) {
         let fade = out.clock.ramp(fade, self.started);
-        self.course = match (order, self.course) {
-            (VoiceOrder::Stop, Course::Playing | Course::Fading) if fade > out.clock.ramp(None, true) => {
-                Course::Fading
+        self.state = match (order, self.state) {
+            (VoiceOrder::Stop, VoiceState::Playing | VoiceState::Fading)
+                if fade > out.clock.ramp(None, true) =>
+            {
+                VoiceState::Fading
             }
-            (VoiceOrder::Stop, _) => Course::Cut,
-            (VoiceOrder::Pause, Course::Playing) => Course::Paused(out.clock.mixed + fade),
-            (VoiceOrder::Resume, Course::Paused(_)) => Course::Playing,
-            (_, course) => course,
+            (VoiceOrder::Stop, _) => VoiceState::Cut,
+            (VoiceOrder::Pause, VoiceState::Playing) => VoiceState::Paused(out.clock.mixed + fade),
+            (VoiceOrder::Resume, VoiceState::Paused(_)) => VoiceState::Playing,
+            (_, state) => state,
         };
         out.orders.push_back(Order::Voice { voice: self.link.id, order, fade });
     }
 
     /// Whether it counts toward the limit of voices.
     pub fn holds_a_place(&self) -> bool {
-        self.is_live() || self.course == Course::Fading
+        self.is_live() || self.state == VoiceState::Fading
     }
 
     pub fn change(&mut self, shape: Shape, random: &mut Rng) -> VoiceChange {
         let pitch = shape.pitch.map(|pitch| pitch.draw(random));
         self.highest_pitch = self.highest_pitch.max(pitch.unwrap_or(0.0));
-        self.stream.iter().for_each(|stream| stream.provide_for(self.highest_pitch));
+        if let Some(stream) = &self.stream {
+            stream.provide_for(self.highest_pitch);
+        }
         VoiceChange {
             gain: shape.volume.map(|volume| volume.draw(random).amplitude()),
             pan: shape.pan.map(|pan| pan.draw(random)),
@@ -81,10 +85,10 @@ impl Voice {
     }
 
     pub fn check_seek(&self, frame: u64, rate: u32) -> Outcome {
-        match self.stream.as_ref().is_none_or(Streamed::can_seek) {
-            true => within(frame, self.length, &self.sound, rate),
-            false => Err(Failure::new("cannot seek in a pipe or a live stream").about(&self.sound)),
+        if self.stream.as_ref().is_some_and(|stream| !stream.can_seek()) {
+            return Err(Failure::new("cannot seek in a pipe or a live stream").about(&self.sound));
         }
+        check_within(frame, self.length, &self.sound, rate)
     }
 
     /// A streamed voice needs a new decoder for that.
@@ -108,8 +112,8 @@ impl Voice {
         VoiceListing {
             id: self.id.clone(),
             sound: self.sound.clone(),
-            state: match self.course {
-                Course::Paused(_) => "paused",
+            state: match self.state {
+                VoiceState::Paused(_) => "paused",
                 _ if self.after.is_some() => "queued",
                 _ => "playing",
             }
@@ -124,12 +128,13 @@ impl Voice {
     }
 }
 
-pub(super) fn within(frame: u64, length: Option<u64>, name: &str, rate: u32) -> Outcome {
-    match length.filter(|&length| frame >= length && frame > 0) {
-        None => Ok(()),
-        Some(length) => Err(Failure::new(format!(
-            "{name}: that is past its end, which is at {:.3} s",
-            seconds(length, rate)
-        ))),
+pub(super) fn check_within(frame: u64, length: Option<u64>, name: &str, rate: u32) -> Outcome {
+    if let Some(length) = length
+        && frame > 0
+        && frame >= length
+    {
+        let end = seconds(length, rate);
+        return Err(Failure::new(format!("{name}: that is past its end, which is at {end:.3} s")));
     }
+    Ok(())
 }

@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use fastrand::Rng;
 
 use super::groups::Groups;
-use super::stream::{Outset, Streamed};
-use super::voice::{Course, Voice, within};
+use super::stream::{Outset, Streamed, Trouble};
+use super::voice::{Voice, VoiceState, check_within};
 use super::{Frames, Sound};
 use crate::audio::{Level, Plays, Time};
 use crate::base::{Failure, Outcome, limits};
@@ -17,7 +17,7 @@ use crate::player::notices::Notice;
 use crate::player::outbox::Outbox;
 
 /// How many ids and sounds are remembered, for cooldowns and to tell "over" from "unknown".
-const MOST_REMEMBERED: usize = 4096;
+const MAX_REMEMBERED: usize = 4096;
 
 pub struct Effects {
     volume: Level,
@@ -25,14 +25,20 @@ pub struct Effects {
     pacing: Pacing,
     /// What ranges are drawn from.
     pub random: Rng,
-    /// In the order they were fired, until their end has been heard.
+    /// They are in the order of their firing, and stay until their end has been heard.
     voices: Vec<Voice>,
-    most: usize,
+    max_voices: usize,
     /// Made-up ids start with the player's name, so that no two players make the same.
     id_prefix: String,
     pub last: VoiceId,
-    /// When each id, or without one each sound, was last fired, and the id that it got.
-    fired: HashMap<Key, (u64, String)>,
+    /// The last firing of each id, and of each sound that was fired without one.
+    fired: HashMap<Key, Firing>,
+}
+
+struct Firing {
+    at: u64,
+    /// The id that its voice got.
+    id: String,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -42,7 +48,7 @@ enum Key {
 }
 
 impl Effects {
-    pub fn new(most: usize, player: &str, pacing: Pacing) -> Self {
+    pub fn new(max_voices: usize, player: &str, pacing: Pacing) -> Self {
         let id_prefix = format!("{player}-");
         Self {
             volume: Level::FULL,
@@ -50,7 +56,7 @@ impl Effects {
             pacing,
             random: Rng::new(),
             voices: Vec::new(),
-            most,
+            max_voices,
             id_prefix,
             last: VoiceId(0),
             fired: HashMap::new(),
@@ -69,31 +75,37 @@ impl Effects {
             Frames::Whole(clip) => Some(clip.frames.len() as u64),
             Frames::ToStream(decoder, _) => Streamed::length_of(decoder, out.clock.rate),
         };
-        within(start, length, &sound.name, out.clock.rate)?;
+        check_within(start, length, &sound.name, out.clock.rate)?;
         let key = fire.id.clone().map_or_else(|| Key::Sound(sound.family.clone()), Key::Id);
-        let cooling = |(at, _): &&(u64, String)| {
-            fire.cooldown.is_some_and(|time| out.clock.now - at < time.frames(out.clock.rate))
-        };
-        if let Some((_, id)) = self.fired.get(&key).filter(cooling) {
-            return Ok((id.clone(), None));
+        if let Some(cooldown) = fire.cooldown
+            && let Some(last) = self.fired.get(&key)
+            && out.clock.now - last.at < cooldown.frames(out.clock.rate)
+        {
+            return Ok((last.id.clone(), None));
         }
         let is_same = |voice: &Voice| {
             voice.is_live() && fire.id.as_ref().map_or(voice.family == sound.family, |id| voice.id == *id)
         };
-        let playing = self.voices.iter().rfind(|voice| is_same(voice)).map(|voice| voice.id.clone());
-        if let (Retrigger::Skip | Retrigger::Toggle, Some(id)) = (fire.retrigger, playing) {
-            let same =
-                self.voices.iter_mut().rev().filter(|it| fire.retrigger == Retrigger::Toggle && is_same(it));
-            same.for_each(|voice| voice.steer(VoiceOrder::Stop, fire.fade, out));
+        if matches!(fire.retrigger, Retrigger::Skip | Retrigger::Toggle)
+            && let Some(playing) = self.voices.iter().rfind(|voice| is_same(voice))
+        {
+            let id = playing.id.clone();
+            if fire.retrigger == Retrigger::Toggle {
+                for voice in self.voices.iter_mut().rev().filter(|voice| is_same(voice)) {
+                    voice.steer(VoiceOrder::Stop, fire.fade, out);
+                }
+            }
             return Ok((id, None));
         }
 
-        let (grouping, plays) = (self.grouping(fire)?, fire.plays.unwrap_or(Plays::ONCE));
-        let (next, restarts) = (VoiceId(self.last.0 + 1), fire.retrigger == Retrigger::Restart);
+        let grouping = self.grouping(fire)?;
+        let plays = fire.plays.unwrap_or(Plays::ONCE);
+        let next = VoiceId(self.last.0 + 1);
+        let is_replaced = |voice: &Voice| fire.retrigger == Retrigger::Restart && is_same(voice);
         let streams = self
             .voices
             .iter()
-            .filter(|it| it.stream.is_some() && it.holds_a_place() && !(restarts && is_same(it)));
+            .filter(|voice| voice.stream.is_some() && voice.holds_a_place() && !is_replaced(voice));
         let (stream, link) = match sound.frames {
             Frames::Whole(clip) => (None, VoiceLink::new(next, Material::Whole(clip.frames), start)),
             Frames::ToStream(..) if streams.count() >= limits::STREAMED_EFFECTS => {
@@ -104,17 +116,20 @@ impl Effects {
             }
             Frames::ToStream(decoder, recipe) => {
                 let outset = Outset { voice: next, plays, play: 0, frame: start };
-                let started = Streamed::start(Some(decoder), (recipe, length), outset, &self.pacing);
-                started
-                    .map(|(stream, link)| (Some(stream), link))
-                    .map_err(|failure| failure.about(&sound.name))?
+                let (stream, link) = Streamed::start(Some(decoder), recipe, length, outset, &self.pacing)
+                    .map_err(|failure| failure.about(&sound.name))?;
+                (Some(stream), link)
             }
         };
-        let same = self.voices.iter_mut().filter(|voice| restarts && is_same(voice));
-        same.for_each(|voice| voice.steer(VoiceOrder::Stop, None, out));
+        for voice in self.voices.iter_mut().filter(|voice| is_replaced(voice)) {
+            voice.steer(VoiceOrder::Stop, None, out);
+        }
         self.make_room(out)?;
-        let ahead = self.voices.iter().rfind(|voice| fire.retrigger == Retrigger::Queue && is_same(voice));
-        let after = ahead.map(|voice| voice.link.id);
+        let after = if fire.retrigger == Retrigger::Queue {
+            self.voices.iter().rfind(|voice| is_same(voice)).map(|voice| voice.link.id)
+        } else {
+            None
+        };
 
         self.last = next;
         let id = fire.id.clone().unwrap_or_else(|| format!("{}{}", self.id_prefix, self.last.0));
@@ -127,7 +142,7 @@ impl Effects {
             stream,
             grouping,
             plays,
-            course: Course::Playing,
+            state: VoiceState::Playing,
             highest_pitch: 1.0,
             after,
             started: false,
@@ -154,14 +169,14 @@ impl Effects {
     fn grouping(&mut self, fire: &Fire) -> Outcome<Grouping> {
         let in_use = self.groups_in_use();
         let group = fire.group.as_ref().map_or(Ok(0), |name| self.groups.bit(name, in_use))?;
-        let add =
-            |ducks: u64, name: &String| self.groups.bit(name, in_use | group | ducks).map(|bit| ducks | bit);
-        let ducks =
-            if fire.duck_group.is_empty() { MUSIC } else { fire.duck_group.iter().try_fold(0, add)? };
+        let mut ducks = if fire.duck_group.is_empty() { MUSIC } else { 0 };
+        for name in &fire.duck_group {
+            ducks |= self.groups.bit(name, in_use | group | ducks)?;
+        }
         Ok(Grouping { group, ducks, duck: fire.duck.map_or(1.0, Level::amplitude) })
     }
 
-    /// Of a group, or of all effects. Returns the level that it then has.
+    /// Sets the volume of a group, or of all effects. Returns the level that it then has.
     pub fn set_volume(&mut self, group: Option<&str>, volume: &Volume, out: &mut Outbox) -> Outcome<Level> {
         let before = group.map_or(self.volume, |name| self.groups.volume(self.groups.find(name)));
         let Some(level) = volume.applied_to(before) else { return Ok(before) };
@@ -181,17 +196,17 @@ impl Effects {
     }
 
     fn remember(&mut self, key: Key, id: String, now: u64) {
-        if self.fired.len() >= 2 * MOST_REMEMBERED {
+        if self.fired.len() >= 2 * MAX_REMEMBERED {
             let mut all: Vec<_> = self.fired.drain().collect();
-            all.sort_by_key(|(_, (at, _))| *at);
-            self.fired.extend(all.split_off(MOST_REMEMBERED));
+            all.sort_by_key(|(_, firing)| firing.at);
+            self.fired.extend(all.split_off(MAX_REMEMBERED));
         }
-        self.fired.insert(key, (now, id));
+        self.fired.insert(key, Firing { at: now, id });
     }
 
     /// One that is fading goes first, then the oldest that does not loop, then the oldest that ends.
     fn make_room(&mut self, out: &mut Outbox) -> Outcome {
-        if self.voices.iter().filter(|voice| voice.holds_a_place()).count() < self.most {
+        if self.voices.iter().filter(|voice| voice.holds_a_place()).count() < self.max_voices {
             return Ok(());
         }
         let candidates = self
@@ -201,7 +216,7 @@ impl Effects {
         let full = || {
             Failure::new(format!(
                 "all {} voices loop for ever; stop one, or start the player with more --voices",
-                self.most
+                self.max_voices
             ))
         };
         let victim =
@@ -219,10 +234,12 @@ impl Effects {
 
     /// Refuses an id that no voice has any more.
     fn check_live(&self, id: &str) -> Outcome {
-        match self.voices.iter().any(|voice| voice.is_live() && voice.id == id) {
-            true => Ok(()),
-            false if self.has_known(id) => Err(Failure::new(format!("the effect `{id}` is over"))),
-            false => Err(unknown(id)),
+        if self.voices.iter().any(|voice| voice.is_live() && voice.id == id) {
+            Ok(())
+        } else if self.has_known(id) {
+            Err(Failure::new(format!("the effect `{id}` is over")))
+        } else {
+            Err(unknown(id))
         }
     }
 
@@ -246,19 +263,24 @@ impl Effects {
     pub fn seek(&mut self, id: &str, frame: u64, fade: Option<Time>, out: &mut Outbox) -> Outcome {
         self.check_live(id)?;
         let is_meant = |voice: &Voice| voice.is_live() && voice.id == id;
-        self.voices
-            .iter()
-            .filter(|it| is_meant(it))
-            .try_for_each(|voice| voice.check_seek(frame, out.clock.rate))?;
-        self.voices.iter_mut().filter(|it| is_meant(it)).try_for_each(|voice| voice.seek(frame, fade, out))
+        // No voice moves unless all of them can.
+        for voice in self.voices.iter().filter(|voice| is_meant(voice)) {
+            voice.check_seek(frame, out.clock.rate)?;
+        }
+        for voice in self.voices.iter_mut().filter(|voice| is_meant(voice)) {
+            voice.seek(frame, fade, out)?;
+        }
+        Ok(())
     }
 
-    /// For a pause or a resume.
+    /// Pauses or resumes voices.
     pub fn order(&mut self, which: &Voices, order: VoiceOrder, out: &mut Outbox) -> Outcome {
-        which.id.iter().try_for_each(|id| self.check_live(id))?;
-        self.chosen(which)
-            .filter(|voice| voice.is_live())
-            .for_each(|voice| voice.steer(order, which.fade.time, out));
+        if let Some(id) = &which.id {
+            self.check_live(id)?;
+        }
+        for voice in self.chosen(which).filter(|voice| voice.is_live()) {
+            voice.steer(order, which.fade.time, out);
+        }
         Ok(())
     }
 
@@ -266,7 +288,7 @@ impl Effects {
         if let Some(id) = which.id.as_ref().filter(|id| !self.has_known(id)) {
             return Err(unknown(id));
         }
-        // The last first, or a queued voice could start when the one before it stops.
+        // The last stops first, or a queued voice could start when the one before it stops.
         for voice in self.chosen(which).rev().filter(|voice| voice.holds_a_place()) {
             voice.steer(VoiceOrder::Stop, which.fade.time, out);
         }
@@ -276,7 +298,7 @@ impl Effects {
     /// What a streamed voice's decoder has met with, and whether that ended it.
     pub fn take_trouble(&mut self) -> Option<(Failure, bool)> {
         self.voices.iter_mut().find_map(|voice| {
-            let (failure, is_fatal) = voice.stream.as_mut()?.take_trouble()?;
+            let Trouble { failure, is_fatal } = voice.stream.as_mut()?.take_trouble()?;
             Some((failure.about(if voice.sound == "-" { "standard input" } else { &voice.sound }), is_fatal))
         })
     }
@@ -291,7 +313,7 @@ impl Effects {
         let unstarted = self
             .voices
             .iter_mut()
-            .filter(|voice| voice.course == Course::Playing && !voice.started && voice.after.is_none());
+            .filter(|voice| voice.state == VoiceState::Playing && !voice.started && voice.after.is_none());
         let mut dropped = Vec::new();
         for voice in unstarted {
             voice.steer(VoiceOrder::Stop, None, out);
@@ -302,7 +324,8 @@ impl Effects {
 
     pub fn voice_started(&mut self, started: VoiceId, frame: u64, out: &mut Outbox) {
         if let Some(voice) = self.voices.iter_mut().find(|voice| voice.link.id == started) {
-            (voice.started, voice.after) = (true, None);
+            voice.started = true;
+            voice.after = None;
             out.notices.send_at(
                 frame,
                 Notice::Event(Event::FxStarted { id: voice.id.clone(), sound: voice.sound.clone() }),
@@ -312,22 +335,22 @@ impl Effects {
 
     pub fn voice_ended(&mut self, ended: VoiceId, frame: u64, by_itself: bool, out: &mut Outbox) {
         let Some(voice) = self.voices.iter_mut().find(|voice| voice.link.id == ended) else { return };
-        let (id, sound) = (voice.id.clone(), voice.sound.clone());
-        voice.course = Course::Ended(if voice.started { frame } else { 0 });
+        let id = voice.id.clone();
+        let sound = voice.sound.clone();
+        voice.state = VoiceState::Ended(if voice.started { frame } else { 0 });
         if voice.started {
             let event =
                 if by_itself { Event::FxFinished { id, sound } } else { Event::FxStopped { id, sound } };
             out.notices.send_at(frame, Notice::Event(event));
         }
         let after = voice.after.take();
-        self.voices
-            .iter_mut()
-            .filter(|waiting| waiting.after == Some(ended))
-            .for_each(|waiting| waiting.after = after);
+        for waiting in self.voices.iter_mut().filter(|waiting| waiting.after == Some(ended)) {
+            waiting.after = after;
+        }
     }
 
     pub fn retire(&mut self, heard: u64) {
-        self.voices.retain(|voice| !matches!(voice.course, Course::Ended(frame) if frame <= heard));
+        self.voices.retain(|voice| !matches!(voice.state, VoiceState::Ended(frame) if frame <= heard));
     }
 
     /// The voices with an id, or all, that have not been heard to their end.
@@ -363,8 +386,8 @@ impl Effects {
 
     /// The voices of which something is yet to be heard. One that is queued counts by the one before it.
     pub fn sounding(&self, heard: u64) -> impl Iterator<Item = VoiceId> {
-        let sounds = move |voice: &&Voice| match voice.course {
-            Course::Paused(frame) => frame > heard && voice.started,
+        let sounds = move |voice: &&Voice| match voice.state {
+            VoiceState::Paused(frame) => frame > heard && voice.started,
             _ => voice.after.is_none(),
         };
         self.voices.iter().filter(sounds).map(|voice| voice.link.id)
@@ -377,7 +400,7 @@ impl Effects {
 
     pub fn has_endless_loop(&self) -> bool {
         self.voices.iter().any(|voice| {
-            voice.course == Course::Playing && voice.plays == Plays::Forever && voice.after.is_none()
+            voice.state == VoiceState::Playing && voice.plays == Plays::Forever && voice.after.is_none()
         })
     }
 
@@ -386,13 +409,17 @@ impl Effects {
     }
 
     pub fn needs_device(&self) -> bool {
-        self.voices.iter().any(|voice| voice.course == Course::Playing && voice.after.is_none())
+        self.voices.iter().any(|voice| voice.state == VoiceState::Playing && voice.after.is_none())
     }
 
     /// The next frame whose hearing changes something.
     pub fn next_mark(&self, heard: u64) -> Option<u64> {
         let mark = |voice: &Voice| {
-            if let Course::Paused(frame) | Course::Ended(frame) = voice.course { Some(frame) } else { None }
+            if let VoiceState::Paused(frame) | VoiceState::Ended(frame) = voice.state {
+                Some(frame)
+            } else {
+                None
+            }
         };
         self.voices.iter().filter_map(mark).filter(|&frame| frame > heard).min()
     }
@@ -400,7 +427,9 @@ impl Effects {
     pub fn count_playing(&self) -> usize {
         self.voices
             .iter()
-            .filter(|voice| matches!(voice.course, Course::Playing | Course::Fading) && voice.after.is_none())
+            .filter(|voice| {
+                matches!(voice.state, VoiceState::Playing | VoiceState::Fading) && voice.after.is_none()
+            })
             .count()
     }
 
