@@ -25,23 +25,27 @@ impl Format {
             pieces.push(Piece::Text(before.replace("}}", "}")));
             let length = after.find(|c: char| !c.is_ascii_alphanumeric() && !"_.:".contains(c)).unwrap_or(0);
             let (field, closed) = after.split_at(length);
-            let (name, modifier) = field.split_once(':').map_or((field, None), |(name, it)| (name, Some(it)));
+            let (name, modifier) = match field.split_once(':') {
+                Some((name, modifier)) => (name, Some(modifier)),
+                None => (field, None),
+            };
+            let is_known = lookup(sample, name).is_some();
+            let has_odd_modifier = modifier.is_some_and(|modifier| modifier != "clock");
             // What is no field, such as `{a:1}`, is text unless it could be a misspelt one.
-            let is_text =
-                name.is_empty() || modifier.is_some_and(|it| it != "clock") && lookup(sample, name).is_none();
-            let Some(closed) = closed.strip_prefix('}').filter(|_| !is_text) else {
+            if !closed.starts_with('}') || name.is_empty() || has_odd_modifier && !is_known {
                 pieces.push(Piece::Text("{".into()));
                 rest = after.strip_prefix('{').unwrap_or(after);
                 continue;
-            };
-            lookup(sample, name).ok_or(format!("{{{name}}} is not a field of {what}"))?;
+            }
+            if !is_known {
+                return Err(format!("{{{name}}} is not a field of {what}"));
+            }
             let is_time = name == "time" || SPANS.contains(&name.rsplit('.').next().unwrap_or(name));
-            match modifier {
-                None | Some("clock") if modifier.is_none() || is_time => {}
-                _ => return Err(format!("{{{field}}}: the only modifier is `:clock`, after a time")),
+            if has_odd_modifier || modifier.is_some() && !is_time {
+                return Err(format!("{{{field}}}: the only modifier is `:clock`, after a time"));
             }
             pieces.push(Piece::Field { name: name.into(), as_clock: modifier.is_some() });
-            rest = closed;
+            rest = &closed[1..];
         }
         pieces.push(Piece::Text(rest.replace("}}", "}")));
         Ok(Self(pieces))
@@ -57,21 +61,26 @@ impl Format {
     pub(super) fn fill(&self, fields: &Value) -> String {
         let fill = |piece: &Piece| match piece {
             Piece::Text(text) => text.clone(),
-            Piece::Field { name, as_clock } => match (lookup(fields, name).unwrap_or(&Value::Null), as_clock)
-            {
-                (Value::Null, _) => String::new(),
-                (Value::String(text), _) => text::printable(text),
-                (Value::Number(number), true) if name == "time" => {
-                    time_of_day(number.as_f64().unwrap_or(0.0))
+            Piece::Field { name, as_clock } => match lookup(fields, name) {
+                None | Some(Value::Null) => String::new(),
+                Some(Value::String(text)) => text::printable(text),
+                Some(Value::Number(number)) => {
+                    number_as_text(name, number.as_f64().unwrap_or(0.0), *as_clock)
                 }
-                (Value::Number(number), true) => text::clock(number.as_f64().unwrap_or(0.0)),
-                (Value::Number(number), false) => {
-                    ((number.as_f64().unwrap_or(0.0) * 1e3).round() / 1e3).to_string()
-                }
-                (other, _) => text::json(other),
+                Some(other) => text::json(other),
             },
         };
         self.0.iter().map(fill).collect()
+    }
+}
+
+fn number_as_text(field: &str, number: f64, as_clock: bool) -> String {
+    if !as_clock {
+        ((number * 1e3).round() / 1e3).to_string()
+    } else if field == "time" {
+        time_of_day(number)
+    } else {
+        text::clock(number)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Puts an index together, one folder after another.
 
+use std::cmp::Ordering;
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
@@ -13,7 +14,7 @@ use crate::decode::{Survey, Tag};
 use crate::track::{AlbumPlace, Label};
 
 /// A longer value is cut, so that one odd file cannot swell the index.
-const MOST_VALUE_BYTES: usize = 4096;
+const MAX_VALUE_BYTES: usize = 4096;
 
 pub(super) struct Record {
     pub name: OsString,
@@ -39,16 +40,58 @@ impl From<Track<'_>> for Record {
 pub(super) struct Builder {
     sections: Sections,
     ids: HashMap<Box<[u8]>, TextId>,
-    /// The folders that the last one lies in, and that one itself, each with its number.
-    open: Vec<(usize, PathBuf, u32)>,
-    /// Of each track: the checksum of its path, and its disc and number.
-    keys: Vec<(u32, (u32, Option<u32>))>,
+    /// The folders that the last one lies in, and that one itself.
+    open: Vec<OpenFolder>,
+    /// There is one for each track.
+    keys: Vec<Keys>,
+}
+
+struct OpenFolder {
+    root: usize,
+    below_root: PathBuf,
+    number: u32,
+}
+
+/// What a track is sorted by.
+struct Keys {
+    path_checksum: u32,
+    disc_and_number: (u32, Option<u32>),
+}
+
+/// A record that waits for its place among the tracks of its folder. The names are folded.
+struct Unsorted {
+    album: String,
+    name: String,
+    keys: Keys,
+    record: Record,
+}
+
+impl Unsorted {
+    fn new(record: Record, folder: &Path) -> Self {
+        let tags = &record.survey.tags;
+        let path = folder.join(&record.name);
+        let place = AlbumPlace::of(tags, &path);
+        let album = folded(tags.values(Tag::Album).next().unwrap_or_default());
+        let name = folded(&record.name.to_string_lossy());
+        let keys = Keys { path_checksum: key_of(&path), disc_and_number: (place.disc, place.number) };
+        Self { album, name, keys, record }
+    }
+
+    fn order(&self, other: &Self) -> Ordering {
+        self.album
+            .cmp(&other.album)
+            .then(self.keys.disc_and_number.cmp(&other.keys.disc_and_number))
+            .then_with(|| natural_key(&self.name).cmp(natural_key(&other.name)))
+            .then_with(|| self.record.name.cmp(&other.record.name))
+    }
 }
 
 impl Builder {
     pub fn new(roots: &[PathBuf]) -> Self {
         let mut builder = Self::default();
-        roots.iter().for_each(|root| builder.sections.roots.push(root.as_os_str().as_bytes()));
+        for root in roots {
+            builder.sections.roots.push(root.as_os_str().as_bytes());
+        }
         builder.text(b"");
         builder
     }
@@ -72,7 +115,7 @@ impl Builder {
         modified: impl Fn(&Path) -> u32,
         records: Vec<Record>,
     ) -> Outcome {
-        self.close_folders(|open_root, open| open_root != root || !below_root.starts_with(open));
+        self.close_folders(|open| open.root != root || !below_root.starts_with(&open.below_root));
         let missing: Vec<_> = below_root.ancestors().collect();
         for path in missing.into_iter().rev().skip(self.open.len()) {
             let mut row = [0; folder::COLUMNS];
@@ -81,44 +124,33 @@ impl Builder {
             row[folder::FIRST_TRACK] = self.sections.tracks.len();
             row[folder::MODIFIED] = modified(path);
             row[folder::SHEETS] = sheets_stamp;
-            self.open.push((root, path.into(), self.sections.folders.len()));
+            self.open.push(OpenFolder { root, below_root: path.into(), number: self.sections.folders.len() });
             self.sections.folders.push(row);
         }
         let folder =
             Path::new(std::ffi::OsStr::from_bytes(self.sections.roots.get(root as u32))).join(below_root);
-        let keyed = |record: Record| {
-            let (tags, path) = (&record.survey.tags, folder.join(&record.name));
-            let place = AlbumPlace::of(tags, &path);
-            let names = [tags.values(Tag::Album).next().unwrap_or_default(), &record.name.to_string_lossy()];
-            (names.map(folded), (key_of(&path), (place.disc, place.number)), record)
-        };
-        let mut records: Vec<_> = records.into_iter().map(keyed).collect();
-        records.sort_by(
-            |([album, name], (_, place), one), ([other_album, other_name], (_, other_place), other)| {
-                let by_name =
-                    || natural_key(name).cmp(natural_key(other_name)).then(one.name.cmp(&other.name));
-                (album, place).cmp(&(other_album, other_place)).then_with(by_name)
-            },
-        );
-        for (_, keys, record) in records {
+        let mut records: Vec<_> = records.into_iter().map(|record| Unsorted::new(record, &folder)).collect();
+        records.sort_by(Unsorted::order);
+        for Unsorted { keys, record, .. } in records {
             self.keys.push(keys);
             self.add_track(&record);
         }
         self.check_size()
     }
 
-    fn close_folders(&mut self, is_done: impl Fn(usize, &Path) -> bool) {
-        while let Some((.., number)) = self.open.pop_if(|(root, path, _)| is_done(*root, path)) {
+    fn close_folders(&mut self, is_done: impl Fn(&OpenFolder) -> bool) {
+        while let Some(OpenFolder { number, .. }) = self.open.pop_if(|open| is_done(open)) {
             self.sections.folders.set(number, folder::END, self.sections.folders.len());
         }
     }
 
     fn add_track(&mut self, Record { name, stamp, modified, part, survey }: &Record) {
         for (tag, value) in survey.tags.iter() {
-            let id = self.text(&value.as_bytes()[..value.floor_char_boundary(MOST_VALUE_BYTES)]);
+            let id = self.text(&value.as_bytes()[..value.floor_char_boundary(MAX_VALUE_BYTES)]);
             self.sections.values.push([(tag as u32) << TEXT_BITS | id]);
         }
-        let (mut row, frames) = ([0; track::COLUMNS], survey.length.unwrap_or(0));
+        let mut row = [0; track::COLUMNS];
+        let frames = survey.length.unwrap_or(0);
         row[track::FOLDER] = self.sections.folders.len() - 1;
         row[track::NAME] = self.text(name.as_bytes());
         row[track::VALUES_END] = self.sections.values.len();
@@ -126,10 +158,11 @@ impl Builder {
         row[track::STAMP] = *stamp;
         row[track::CODEC] = self.text(survey.codec.as_bytes());
         row[track::PART] =
-            part.as_ref().and_then(|part| serde_json::to_vec(part).ok()).map_or(0, |it| self.text(&it));
+            part.as_ref().and_then(|part| serde_json::to_vec(part).ok()).map_or(0, |json| self.text(&json));
         row[track::RATE] = survey.rate;
         row[track::CHANNELS] = survey.channels as u32;
-        [row[track::FRAMES[0]], row[track::FRAMES[1]]] = [frames as u32, (frames >> 32) as u32];
+        row[track::FRAMES[0]] = frames as u32;
+        row[track::FRAMES[1]] = (frames >> 32) as u32;
         self.sections.tracks.push(row);
     }
 
@@ -146,7 +179,7 @@ impl Builder {
     }
 
     pub fn finish(mut self) -> Index {
-        self.close_folders(|_, _| true);
+        self.close_folders(|_| true);
         let Self { sections, keys, ids, .. } = self;
         drop(ids);
         let mut index = Index(sections);
@@ -154,12 +187,19 @@ impl Builder {
         ranked.sort_by_cached_key(|&number| {
             let names = [Tag::AlbumArtist, Tag::Date, Tag::Album].map(|tag| index.track(number).first(tag));
             // Tracks of no album stay folder by folder.
-            (names.map(|id| index.folded(id)), (names[2] > 0).then_some(keys[number as usize].1))
+            let [_, _, album] = names;
+            let place = if album > 0 { Some(keys[number as usize].disc_and_number) } else { None };
+            (names.map(|id| index.folded(id)), place)
         });
-        (0..).zip(ranked).for_each(|(rank, number)| index.0.tracks.set(number, track::RANK, rank));
-        let mut by_path: Vec<_> = keys.into_iter().zip(0..).map(|((key, _), number)| [key, number]).collect();
+        for (rank, number) in (0..).zip(ranked) {
+            index.0.tracks.set(number, track::RANK, rank);
+        }
+        let mut by_path: Vec<_> =
+            (0..).zip(keys).map(|(number, keys)| [keys.path_checksum, number]).collect();
         by_path.sort_unstable();
-        by_path.into_iter().for_each(|row| index.0.by_path.push(row));
+        for row in by_path {
+            index.0.by_path.push(row);
+        }
         index
     }
 }

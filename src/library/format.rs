@@ -24,7 +24,7 @@ impl<const N: usize> Table<N> {
         (self.0.len() / (4 * N)) as u32
     }
 
-    /// Zeros past the end, so that no file can cause a panic.
+    /// A row past the end is all zeros, so that no file can cause a panic.
     pub fn row(&self, number: u32) -> [u32; N] {
         let row = self.0.as_chunks::<4>().0.as_chunks::<N>().0.get(number as usize);
         row.map_or([0; N], |row| row.map(u32::from_le_bytes))
@@ -61,7 +61,8 @@ pub(super) struct Texts {
 
 impl Texts {
     pub fn get(&self, id: TextId) -> &[u8] {
-        let ([start], [end]) = (self.ends.row(id.wrapping_sub(1)), self.ends.row(id));
+        let [start] = self.ends.row(id.wrapping_sub(1));
+        let [end] = self.ends.row(id);
         self.bytes.get(start as usize..end as usize).unwrap_or_default()
     }
 
@@ -152,19 +153,23 @@ impl Sections {
         let failed = |error: io::Error| {
             if error.kind() == ErrorKind::UnexpectedEof { damaged() } else { error.into() }
         };
-        let (size, mut head) = (file.metadata()?.len(), [0; 16]);
+        let size = file.metadata()?.len();
+        let mut head = [0; 16];
         file.read_exact(&mut head).map_err(failed)?;
-        match head.strip_prefix(MARK).ok_or_else(damaged)? {
-            version if version == VERSION.to_le_bytes() => {}
-            _ => return Err(Failure::new("it is of another version")),
+        if head.strip_prefix(MARK).ok_or_else(damaged)? != VERSION.to_le_bytes() {
+            return Err(Failure::new("it is of another version"));
         }
-        let (mut sections, mut expected) = (Self::default(), head.len() as u64);
+        let mut sections = Self::default();
+        let mut expected = head.len() as u64;
         for section in sections.each() {
             let mut head = [[0; 4]; 2];
             file.read_exact(head.as_flattened_mut()).map_err(failed)?;
             let [length, checksum] = head.map(u32::from_le_bytes);
             expected += 8 + u64::from(length);
-            *section = vec![0; if expected <= size { length as usize } else { return Err(damaged()) }];
+            if expected > size {
+                return Err(damaged());
+            }
+            *section = vec![0; length as usize];
             file.read_exact(section).map_err(failed)?;
             if crc32fast::hash(section) != checksum {
                 return Err(damaged());

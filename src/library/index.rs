@@ -15,7 +15,7 @@ use crate::base::files;
 use crate::decode::{Survey, Tag, Tags};
 use crate::track::{AlbumPlace, Description, Label, Listing};
 
-/// Changes when a file does.
+/// A file's stamp changes when the file does.
 pub(super) fn stamp_of(file: &Metadata) -> u32 {
     crc32fast::hash(files::lasting_stamp(file).map(i64::to_le_bytes).as_flattened())
 }
@@ -75,14 +75,15 @@ impl Index {
         OsStr::from_bytes(self.0.roots.get(root)).as_ref()
     }
 
-    /// Each before those below it.
+    /// Each folder comes before those below it.
     pub fn folders(&self) -> impl Iterator<Item = Folder<'_>> {
         (0..self.0.folders.len()).map(|number| Folder { index: self, number })
     }
 
     /// The tracks of a file: one, or those of its CUE sheet.
     pub fn of_file<'a, 'b>(&'a self, path: &'b Path) -> impl Iterator<Item = Track<'a>> + use<'a, 'b> {
-        let (key, table) = (key_of(path), &self.0.by_path);
+        let key = key_of(path);
+        let table = &self.0.by_path;
         let rows = table.rows(table.first_after(|[other, _]| other < key), table.len());
         let candidates =
             rows.take_while(move |&[other, _]| other == key).map(|[_, number]| self.track(number));
@@ -176,7 +177,10 @@ impl<'a> Track<'a> {
 
     /// What its CUE sheet says of it.
     pub fn part(self) -> Option<Label> {
-        self.is_part().then(|| serde_json::from_str(self.index.text(self.column(track::PART))).ok())?
+        if !self.is_part() {
+            return None;
+        }
+        serde_json::from_str(self.index.text(self.column(track::PART))).ok()
     }
 
     /// What the scan found in its file.
@@ -217,7 +221,7 @@ impl<'a> Folder<'a> {
         self.column(folder::MODIFIED)
     }
 
-    /// Each before those below it.
+    /// Each folder comes before those below it.
     pub fn and_those_below(self) -> impl Iterator<Item = Self> {
         (self.number..self.column(folder::END).min(self.index.0.folders.len()))
             .map(move |number| Self { number, ..self })
@@ -226,7 +230,7 @@ impl<'a> Folder<'a> {
     /// Those right below it.
     pub fn children(self) -> impl Iterator<Item = Self> {
         let end = self.column(folder::END).min(self.index.0.folders.len());
-        let at = move |number| (number < end).then_some(Self { number, ..self });
+        let at = move |number| if number < end { Some(Self { number, ..self }) } else { None };
         std::iter::successors(at(self.number + 1), move |child| {
             at(child.column(folder::END).max(child.number + 1))
         })
@@ -243,9 +247,12 @@ impl<'a> Folder<'a> {
     }
 
     fn tracks_up_to(self, number: u32) -> Range<u32> {
-        let next = (number < self.index.0.folders.len()).then_some(Self { number, ..self });
-        self.column(folder::FIRST_TRACK)
-            ..next.map_or(self.index.len(), |next| next.column(folder::FIRST_TRACK))
+        let end = if number < self.index.0.folders.len() {
+            Self { number, ..self }.column(folder::FIRST_TRACK)
+        } else {
+            self.index.len()
+        };
+        self.column(folder::FIRST_TRACK)..end
     }
 }
 

@@ -75,11 +75,14 @@ impl Term {
             4 => text.parse::<u32>().ok(),
             _ => None,
         };
-        let span = word.split_once('-').filter(|_| scope == Scope::Tag(Tag::Date));
-        match span.and_then(|(from, to)| year(from, 0).zip(year(to, 9999))) {
-            Some((from, to)) => Self::Years(from.min(to)..=from.max(to)),
-            None => Self::Word(scope, folded(word)),
+        if scope == Scope::Tag(Tag::Date)
+            && let Some((from, to)) = word.split_once('-')
+            && let Some(from) = year(from, 0)
+            && let Some(to) = year(to, 9999)
+        {
+            return Self::Years(from.min(to)..=from.max(to));
         }
+        Self::Word(scope, folded(word))
     }
 }
 
@@ -87,7 +90,8 @@ impl Query {
     /// Any text is a query. What stands before a colon and names no field is part of its word, and
     /// so is a quote that is not closed.
     pub fn new(typed: &str) -> Self {
-        let (mut terms, mut rest) = (Vec::new(), typed.trim_start());
+        let mut terms = Vec::new();
+        let mut rest = typed.trim_start();
         while !rest.is_empty() {
             let first_word = |text: &str| text.find(char::is_whitespace).unwrap_or(text.len());
             let field = rest[..first_word(rest)]
@@ -97,9 +101,10 @@ impl Query {
                 field.map_or((Scope::Anywhere, rest), |(scope, name)| (scope, &rest[name.len() + 1..]));
             let phrase = value.strip_prefix('"').and_then(|inside| inside.split_once('"'));
             let (word, after) = phrase.unwrap_or_else(|| value.split_at(first_word(value)));
-            terms.extend(
-                Some(Term::new(scope, word)).filter(|term| *term != Term::Word(scope, String::new())),
-            );
+            let term = Term::new(scope, word);
+            if term != Term::Word(scope, String::new()) {
+                terms.push(term);
+            }
             rest = after.trim_start();
         }
         terms.dedup();
@@ -109,13 +114,14 @@ impl Query {
     /// Whether a track matches. The library has a quicker way for its own.
     pub fn admits<'a>(&self, values: impl Iterator<Item = (Tag, &'a str)> + Clone, path: &str) -> bool {
         self.terms.iter().all(|term| match term {
-            Term::Years(years) => values
-                .clone()
-                .any(|(tag, date)| tag == Tag::Date && year_of(date).is_some_and(|it| years.contains(&it))),
+            Term::Years(years) => values.clone().any(|(tag, date)| {
+                tag == Tag::Date && year_of(date).is_some_and(|year| years.contains(&year))
+            }),
             Term::Word(scope, word) => {
                 let tags = scope.tags(|wanted| values.clone().any(|(tag, _)| tag == wanted));
-                let texts = values.clone().filter(|(tag, _)| tags.contains(tag)).map(|(_, value)| value);
-                texts.chain(scope.has_path().then_some(path)).any(|text| folded(text).contains(word))
+                let holds_word = |text: &str| folded(text).contains(word);
+                values.clone().any(|(tag, value)| tags.contains(&tag) && holds_word(value))
+                    || scope.has_path() && holds_word(path)
             }
         })
     }

@@ -11,8 +11,10 @@ use crate::track::year_of;
 impl Index {
     /// For each text, whether it holds a word once both are folded. The word is folded already.
     pub fn texts_with(&self, word: &str) -> impl Fn(u32) -> bool + use<> {
-        let (texts, finder) = (&self.0.folded, Finder::new(word));
-        let (mut marks, mut hit) = (Vec::with_capacity(texts.ends.len() as usize), finder.find(&texts.bytes));
+        let texts = &self.0.folded;
+        let finder = Finder::new(word);
+        let mut marks = Vec::with_capacity(texts.ends.len() as usize);
+        let mut hit = finder.find(&texts.bytes);
         for [end] in texts.ends.rows(0, texts.ends.len()) {
             let end = end as usize;
             // A hit that runs on into the next text is none, and no later one in this text could fit.
@@ -50,7 +52,8 @@ impl Index {
         found.retain(|&number| {
             let track = self.track(number);
             let tags = scope.tags(|tag| track.has(tag));
-            let [folder, name] = [track.folder().column(folder::PATH), track.column(track::NAME)];
+            let folder = track.folder().column(folder::PATH);
+            let name = track.column(track::NAME);
             let spans_the_slash = |(before, after): (&str, &str)| {
                 folder > 0
                     && self.folded(folder).ends_with(before.as_bytes())

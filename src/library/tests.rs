@@ -21,8 +21,12 @@ const TAGS: [&str; 6] = ["title", "artist", "album", "albumartist", "genre", "co
 fn tags() -> impl Strategy<Value = Tags> {
     (vec((0..TAGS.len(), TEXT), 0..5), prop::option::of(1985..2005)).prop_map(|(values, year)| {
         let mut tags = Tags::default();
-        values.iter().for_each(|(tag, value)| tags.add(TAGS[*tag], value));
-        year.into_iter().for_each(|year| tags.add("date", &format!("{year}-05")));
+        for (tag, value) in values {
+            tags.add(TAGS[tag], &value);
+        }
+        if let Some(year) = year {
+            tags.add("date", &format!("{year}-05"));
+        }
         tags
     })
 }

@@ -36,22 +36,28 @@ pub fn spelt(path: &Path) -> Cow<'_, str> {
     }
     let mut text = String::new();
     for chunk in path.as_os_str().as_bytes().utf8_chunks() {
-        let escape =
-            |text: &mut String, bytes: &[u8]| bytes.iter().for_each(|byte| _ = write!(text, "%{byte:02X}"));
         for letter in chunk.valid().chars() {
-            match letter.is_control() || letter == '%' {
-                true => escape(&mut text, letter.encode_utf8(&mut [0; 4]).as_bytes()),
-                false => text.push(letter),
+            if letter.is_control() || letter == '%' {
+                push_escaped(&mut text, letter.encode_utf8(&mut [0; 4]).as_bytes());
+            } else {
+                text.push(letter);
             }
         }
-        escape(&mut text, chunk.invalid());
+        push_escaped(&mut text, chunk.invalid());
     }
     text.into()
 }
 
+fn push_escaped(text: &mut String, bytes: &[u8]) {
+    for byte in bytes {
+        let _ = write!(text, "%{byte:02X}");
+    }
+}
+
 /// What [`spelt`] may have made this text of.
 fn readings(text: &str) -> impl Iterator<Item = PathBuf> {
-    [text.into()].into_iter().chain(text.contains('%').then(|| unescaped_path(text)))
+    let unescaped = if text.contains('%') { Some(unescaped_path(text)) } else { None };
+    std::iter::once(text.into()).chain(unescaped)
 }
 
 impl Catalogue {
@@ -98,7 +104,7 @@ impl Catalogue {
         spelt(&track.source()).into()
     }
 
-    /// Of any file. One that lies outside the library goes by its whole path.
+    /// The URI of any file. One that lies outside the library goes by its whole path.
     pub fn path_uri(&self, path: &Path) -> String {
         let within =
             self.roots.iter().find_map(|(root, name)| Some(name.join(path.strip_prefix(root).ok()?)));
@@ -111,11 +117,10 @@ impl Catalogue {
 
     pub fn find(&self, uri: &str) -> Answered<Node<'_>> {
         if matches!(uri, "" | "/") {
-            return Ok(self
-                .top_folders()
-                .next()
-                .filter(|_| self.roots.len() == 1)
-                .map_or(Node::Top, Node::Folder));
+            if self.roots.len() != 1 {
+                return Ok(Node::Top);
+            }
+            return Ok(self.top_folders().next().map_or(Node::Top, Node::Folder));
         }
         let within = |path: PathBuf| {
             let (root, below) =

@@ -9,8 +9,8 @@ use crate::base::collate::folded;
 use crate::decode::Tag;
 
 /// In one filter, counting each pair of brackets.
-const MOST_TERMS: usize = 100;
-const MOST_REGEX_BYTES: usize = 64 << 10;
+const MAX_TERMS: usize = 100;
+const MAX_REGEX_BYTES: usize = 64 << 10;
 
 pub enum Filter {
     All(Vec<Filter>),
@@ -131,8 +131,10 @@ impl<'a> Parser<'a> {
             if first.starts_with('(') {
                 let mut text = first.as_str();
                 filters.push(self.expression(&mut text)?);
-                words =
-                    if text.is_empty() { rest } else { return Err(expected("the end of the filter", text)) };
+                if !text.is_empty() {
+                    return Err(expected("the end of the filter", text));
+                }
+                words = rest;
             } else {
                 let (value, rest) = rest.split_first().ok_or_else(|| malformed("a value"))?;
                 self.count_term()?;
@@ -145,17 +147,19 @@ impl<'a> Parser<'a> {
 
     fn count_term(&mut self) -> Answered {
         self.terms += 1;
-        match self.terms {
-            ..=MOST_TERMS => Ok(()),
-            _ => {
-                Err(Code::Argument.ack(format_args!("more than the limit of {MOST_TERMS} terms in a filter")))
-            }
+        if self.terms > MAX_TERMS {
+            return Err(
+                Code::Argument.ack(format_args!("more than the limit of {MAX_TERMS} terms in a filter"))
+            );
         }
+        Ok(())
     }
 
     fn expression(&mut self, text: &mut &str) -> Answered<Filter> {
         fn take(text: &mut &str, mark: &str) -> bool {
-            text.strip_prefix(mark).map(|rest| *text = rest.trim_start()).is_some()
+            let Some(rest) = text.strip_prefix(mark) else { return false };
+            *text = rest.trim_start();
+            true
         }
         fn word<'a>(text: &mut &'a str, is_part: impl Fn(char) -> bool) -> &'a str {
             let (word, rest) = text.split_at(text.find(|letter| !is_part(letter)).unwrap_or(text.len()));
@@ -163,7 +167,9 @@ impl<'a> Parser<'a> {
             word
         }
         self.count_term()?;
-        take(text, "(").then_some(()).ok_or_else(|| malformed("a `(`"))?;
+        if !take(text, "(") {
+            return Err(malformed("a `(`"));
+        }
         let filter = if text.starts_with('(') {
             let mut all = vec![self.expression(text)?];
             while take(text, "AND") {
@@ -205,7 +211,8 @@ impl<'a> Parser<'a> {
     }
 
     fn test(&self, operator: &str, value: &str) -> Answered<Test> {
-        let (ignores_case, mut may_match) = (self.ignores_case, None);
+        let ignores_case = self.ignores_case;
+        let mut may_match = None;
         let wanted = if ignores_case { without_case(value) } else { value.into() };
         let kind = match &*operator.to_ascii_lowercase() {
             "==" => Comparison::Equals(wanted),
@@ -213,7 +220,7 @@ impl<'a> Parser<'a> {
             "=~" => {
                 let pattern = RegexBuilder::new(value)
                     .case_insensitive(ignores_case)
-                    .size_limit(MOST_REGEX_BYTES)
+                    .size_limit(MAX_REGEX_BYTES)
                     .build();
                 Comparison::Matches(pattern.map_err(|error| Code::Argument.ack(error))?)
             }
@@ -239,12 +246,14 @@ fn audio_format(text: &str) -> Answered<Filter> {
     let [rate, bits, channels] = text.split(':').collect::<Vec<_>>()[..] else {
         return Err(expected("RATE:BITS:CHANNELS", text));
     };
-    let rate = if matches!(bits, "*" | "f") {
-        (rate != "*").then(|| wire::number(rate)).transpose()?
-    } else {
-        Some(0)
-    };
-    Ok(Filter::Format(rate, (channels != "*").then(|| wire::number(channels)).transpose()?))
+    let mut wanted_rate = None;
+    if !matches!(bits, "*" | "f") {
+        wanted_rate = Some(0);
+    } else if rate != "*" {
+        wanted_rate = Some(wire::number(rate)?);
+    }
+    let wanted_channels = if channels == "*" { None } else { Some(wire::number(channels)?) };
+    Ok(Filter::Format(wanted_rate, wanted_channels))
 }
 
 #[cfg(test)]

@@ -29,8 +29,10 @@ fn complete_from_library(listing: &mut Option<Listing>, item: &Item) {
 }
 
 pub(super) fn current_chapters(snapshot: &Snapshot) -> Outcome<Answer> {
-    let current = snapshot.current.as_ref().filter(|current| current.play.is_some());
-    let entry = &current.ok_or(Failure::new("nothing is playing; name a SOURCE"))?.track.item.entry;
+    let Some(current) = snapshot.current.as_ref().filter(|current| current.play.is_some()) else {
+        return Err(Failure::new("nothing is playing; name a SOURCE"));
+    };
+    let entry = &current.track.item.entry;
     let chapters = snapshot.chapters().cloned().unwrap_or_default();
     let chapters = chapters.check().map_err(|failure| entry.blame(failure))?.listing();
     Ok(Answer::Chapters { index: snapshot.status().chapter.map(|chapter| chapter.index), chapters })

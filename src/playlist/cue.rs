@@ -15,100 +15,130 @@ use crate::track::Label;
 
 const SECTORS_A_SECOND: u64 = 75;
 
+/// A remark is free text, unless it starts with one of these.
+const REMARKS_WITH_TAGS: [&str; 4] = ["REPLAYGAIN_", "DATE", "GENRE", "DISCNUMBER"];
+
+/// A FILE line.
+#[derive(Clone, Copy)]
+struct File<'a> {
+    name: &'a str,
+    line: usize,
+}
+
+/// Where a track's INDEX 01 lies.
+#[derive(Clone, Copy)]
+struct Start<'a> {
+    file: File<'a>,
+    sector: u64,
+}
+
 /// A track whose lines are being read.
-struct Open<'a> {
+struct Track<'a> {
     tags: Tags,
     line: usize,
     is_audio: bool,
-    /// The file that its INDEX 01 lies in, with the line that named it, and its place in sectors.
-    start: Option<((usize, &'a str), u64)>,
+    start: Option<Start<'a>>,
 }
 
 #[derive(Default)]
-struct Sheet {
+struct Sheet<'a> {
     /// What the lines before the first track say.
     disc: Tags,
+    file: Option<File<'a>>,
+    track: Option<Track<'a>>,
+    /// The start of the last of the rows.
+    previous: Option<Start<'a>>,
     rows: Rows,
-    /// The line of the last track's FILE, and that track's start.
-    previous: Option<(usize, u64)>,
 }
 
 pub(super) fn parse(text: &str) -> Outcome<Rows> {
     let mut sheet = Sheet::default();
-    let (mut file, mut track) = (None::<(usize, &str)>, None::<Open>);
     for (line, content) in numbered_lines(text) {
-        let (keyword, rest) = content.trim().split_once(char::is_whitespace).unwrap_or((content.trim(), ""));
-        let rest = rest.trim();
-        match (keyword.to_ascii_uppercase().as_str(), &mut track) {
-            // Some programs repeat the line before each track.
+        let (keyword, rest) = first_word(content.trim());
+        sheet.read_line(&keyword.to_ascii_uppercase(), rest, line)?;
+    }
+    sheet.close_track()?;
+    Ok(sheet.rows)
+}
+
+fn first_word(text: &str) -> (&str, &str) {
+    let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+    (word, rest.trim())
+}
+
+impl<'a> Sheet<'a> {
+    fn read_line(&mut self, keyword: &str, rest: &'a str, line: usize) -> Outcome {
+        match (keyword, &mut self.track) {
             ("FILE", _) => {
-                file = file.filter(|(_, name)| *name == file_name(rest)).or(Some((line, file_name(rest))))
-            }
-            ("TITLE", None) => sheet.disc.add("album", unquoted(rest)),
-            ("TITLE", Some(track)) => track.tags.add("title", unquoted(rest)),
-            ("PERFORMER", None) => sheet.disc.add("album artist", unquoted(rest)),
-            ("PERFORMER", Some(track)) => track.tags.add("artist", unquoted(rest)),
-            ("REM", track) => {
-                let (name, value) = rest.split_once(char::is_whitespace).unwrap_or_default();
-                // A remark is free text, unless it starts with one of these.
-                let is_tag = |known: &&str| strip_prefix_any_case(name, known).is_some();
-                if ["REPLAYGAIN_", "DATE", "GENRE", "DISCNUMBER"].iter().any(is_tag) {
-                    track
-                        .as_mut()
-                        .map_or(&mut sheet.disc, |track| &mut track.tags)
-                        .add(name, unquoted(value.trim()));
+                let name = file_name(rest);
+                // Some programs repeat the line before each track.
+                if self.file.is_none_or(|file| file.name != name) {
+                    self.file = Some(File { name, line });
                 }
             }
+            ("TITLE", None) => self.disc.add("album", unquoted(rest)),
+            ("TITLE", Some(track)) => track.tags.add("title", unquoted(rest)),
+            ("PERFORMER", None) => self.disc.add("album artist", unquoted(rest)),
+            ("PERFORMER", Some(track)) => track.tags.add("artist", unquoted(rest)),
+            ("REM", None) => read_remark(rest, &mut self.disc),
+            ("REM", Some(track)) => read_remark(rest, &mut track.tags),
             ("TRACK", _) => {
+                self.close_track()?;
                 let mut tags = Tags::default();
                 tags.add("track", rest);
                 let is_audio =
                     rest.split_whitespace().nth(1).is_none_or(|kind| kind.eq_ignore_ascii_case("audio"));
-                sheet.close(track.replace(Open { tags, line, is_audio, start: None }))?;
+                self.track = Some(Track { tags, line, is_audio, start: None });
             }
-            ("INDEX", Some(open))
-                if rest.split_whitespace().next().and_then(|number| number.parse().ok()) == Some(1) =>
-            {
-                open.start = file.zip(rest.split_whitespace().nth(1).and_then(sectors));
-                if open.start.is_none() {
-                    open.is_audio = false;
-                    sheet.rows.fault(
-                        line,
-                        if file.is_some() {
-                            "expected a time as MM:SS:FF"
-                        } else {
-                            "no FILE comes before this track"
-                        },
-                    )?;
-                }
-            }
+            ("INDEX", _) => self.read_index(rest, line)?,
             _ => {}
         }
+        Ok(())
     }
-    sheet.close(track)?;
-    Ok(sheet.rows)
-}
 
-impl Sheet {
-    fn close(&mut self, track: Option<Open>) -> Outcome {
-        let Some(Open { tags, line, start, .. }) = track.filter(|track| track.is_audio) else {
+    fn read_index(&mut self, rest: &str, line: usize) -> Outcome {
+        let Some(track) = &mut self.track else { return Ok(()) };
+        let mut words = rest.split_whitespace();
+        if words.next().and_then(|number| number.parse().ok()) != Some(1) {
             return Ok(());
+        }
+        let cause = match (self.file, words.next().and_then(sectors)) {
+            (Some(file), Some(sector)) => {
+                track.start = Some(Start { file, sector });
+                return Ok(());
+            }
+            (Some(_), None) => "expected a time as MM:SS:FF",
+            (None, _) => "no FILE comes before this track",
         };
-        let Some(((file_line, name), start)) = start else {
-            return self.rows.fault(line, "the track has no INDEX 01");
-        };
+        track.is_audio = false;
+        self.rows.fault(line, cause)
+    }
+
+    fn close_track(&mut self) -> Outcome {
+        let Some(Track { tags, line, start, is_audio: true }) = self.track.take() else { return Ok(()) };
+        let Some(start) = start else { return self.rows.fault(line, "the track has no INDEX 01") };
         let mut label = Label::of_sheet(tags.or(self.disc.clone()));
-        if let Some((_, earlier)) = self.previous.filter(|&(earlier_file, _)| earlier_file == file_line) {
-            if start <= earlier {
+        if let Some(previous) = self.previous
+            && previous.file.line == start.file.line
+        {
+            if start.sector <= previous.sector {
                 return self.rows.fault(line, "the track does not start after the one before it");
             }
-            label.from = Some(Time::Nanos((start * 1_000_000_000 + SECTORS_A_SECOND / 2) / SECTORS_A_SECOND));
+            let nanos = (start.sector * 1_000_000_000 + SECTORS_A_SECOND / 2) / SECTORS_A_SECOND;
+            label.from = Some(Time::Nanos(nanos));
             if let Some(row) = self.rows.rows.last_mut() {
                 row.label.get_or_insert_default().to = label.from;
             }
         }
-        self.previous = Some((file_line, start));
-        self.rows.push(name, label, file_line)
+        self.previous = Some(start);
+        self.rows.push(start.file.name, label, start.file.line)
+    }
+}
+
+fn read_remark(remark: &str, tags: &mut Tags) {
+    let (name, value) = first_word(remark);
+    if REMARKS_WITH_TAGS.iter().any(|known| strip_prefix_any_case(name, known).is_some()) {
+        tags.add(name, unquoted(value));
     }
 }
 

@@ -38,7 +38,9 @@ struct Entry {
 }
 
 fn parse_markup(mut text: &str) -> Outcome<Rows> {
-    let (mut rows, mut entry, mut line) = (Rows::default(), None::<Entry>, 1);
+    let mut rows = Rows::default();
+    let mut entry = None::<Entry>;
+    let mut line = 1;
     let close = |entry: Option<Entry>, rows: &mut Rows| match entry {
         Some(Entry { label, target: Some((target, line)) }) => rows.push(&target, label, line),
         _ => Ok(()),
@@ -48,7 +50,8 @@ fn parse_markup(mut text: &str) -> Outcome<Rows> {
         text = &text[start..];
         let end =
             if text.starts_with("<!--") { text.find("-->") } else { tag_end(text) }.unwrap_or(text.len());
-        let (tag, after) = (&text[1..end.max(1)], text.get(end + 1..).unwrap_or_default());
+        let tag = &text[1..end.max(1)];
+        let after = text.get(end + 1..).unwrap_or_default();
         let name = tag.split(char::is_whitespace).next().unwrap_or_default().to_ascii_lowercase();
         let content = || unescaped(after.split('<').next().unwrap_or_default());
         let target = attribute(tag, if name == "media" { "src" } else { "href" }).map(unescaped);
@@ -104,19 +107,23 @@ fn attribute<'a>(tag: &'a str, wanted: &str) -> Option<&'a str> {
 /// An ampersand that starts no entity stands for itself.
 fn unescaped(text: &str) -> String {
     let mut parts = text.split('&');
-    let first = parts.next().unwrap_or_default().to_owned();
-    parts.fold(first, |mut text, part| {
-        let entity = part.split_once(';').and_then(|(name, rest)| {
-            let code = || match name.strip_prefix("#x") {
-                Some(digits) => u32::from_str_radix(digits, 16).ok(),
-                None => name.strip_prefix('#')?.parse().ok(),
-            };
-            let named = [("amp", '&'), ("lt", '<'), ("gt", '>'), ("quot", '"'), ("apos", '\'')];
-            let known = named.into_iter().find(|(known, _)| name.eq_ignore_ascii_case(known));
-            Some((known.map(|(_, character)| character).or_else(|| char::from_u32(code()?))?, rest))
-        });
-        let (character, rest) = entity.unwrap_or(('&', part));
-        text.push(character);
-        text + rest
-    })
+    let mut plain = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let known = part.split_once(';').and_then(|(name, rest)| Some((entity(name)?, rest)));
+        let (character, rest) = known.unwrap_or(('&', part));
+        plain.push(character);
+        plain.push_str(rest);
+    }
+    plain
+}
+
+fn entity(name: &str) -> Option<char> {
+    if let Some(digits) = name.strip_prefix("#x") {
+        return char::from_u32(u32::from_str_radix(digits, 16).ok()?);
+    }
+    if let Some(digits) = name.strip_prefix('#') {
+        return char::from_u32(digits.parse().ok()?);
+    }
+    let named = [("amp", '&'), ("lt", '<'), ("gt", '>'), ("quot", '"'), ("apos", '\'')];
+    named.into_iter().find(|(known, _)| name.eq_ignore_ascii_case(known)).map(|(_, character)| character)
 }

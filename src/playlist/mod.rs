@@ -95,7 +95,8 @@ fn decode(bytes: &[u8], encoding: Option<Encoding>) -> Outcome<Cow<'_, str>> {
 
 fn parse(bytes: &[u8], format: ListFormat, encoding: Option<Encoding>) -> Outcome<Rows> {
     let text = decode(bytes, encoding)?;
-    match ListFormat::of_text(&text).filter(|_| !format.is_cue()).unwrap_or(format) {
+    let format = if format.is_cue() { format } else { ListFormat::of_text(&text).unwrap_or(format) };
+    match format {
         ListFormat::M3u => m3u::parse(&text),
         ListFormat::Pls => pls::parse(&text),
         ListFormat::Xspf => xspf::parse(&text),

@@ -13,18 +13,18 @@ use crate::base::{Failure, Outcome, files, limits, text};
 use crate::source::{Input, Location, lowercase_extension, tidy};
 use crate::track::{Description, Entry, Options};
 
-pub struct Stored {
+pub struct StoredPlaylist {
     pub name: String,
     pub path: PathBuf,
     pub modified: SystemTime,
 }
 
-/// By name. Those that end in `.m3u`, as MPD's do, count too.
-pub fn list() -> Vec<Stored> {
+/// Lists them by name. Those that end in `.m3u`, as MPD's do, count too.
+pub fn list() -> Vec<StoredPlaylist> {
     let stored = |found: fs::DirEntry| {
         let path = Some(found.path()).filter(|path| matches!(&*lowercase_extension(path), "m3u8" | "m3u"))?;
         let modified = path.metadata().ok().filter(fs::Metadata::is_file)?.modified().ok()?;
-        Some(Stored {
+        Some(StoredPlaylist {
             name: path.file_stem()?.to_str().filter(|name| is_a_name(name))?.into(),
             path,
             modified,
@@ -50,7 +50,7 @@ pub fn path_of(name: &str) -> Outcome<PathBuf> {
         return Err(Failure::usage("a playlist's name is 1 to 240 bytes, and has no `/`"));
     }
     let usual = stored_folder()?.join(format!("{name}.m3u8"));
-    let other = || list().into_iter().find(|it| it.name == name).map(|it| it.path);
+    let other = || list().into_iter().find(|stored| stored.name == name).map(|stored| stored.path);
     Ok(if usual.exists() { usual } else { other().unwrap_or(usual) })
 }
 
@@ -67,12 +67,15 @@ impl Document {
     pub fn read(path: &Path) -> Outcome<Self> {
         let input = Input::of_file(path)?;
         let size = input.length().ok_or(Failure::new("not a regular file"))?;
-        let (bytes, mut document) = (files::read_limited(input, Some(size))?, Self::default());
+        let bytes = files::read_limited(input, Some(size))?;
+        let mut document = Self::default();
         for (_, line) in text::numbered_lines(&decode(&bytes, None)?) {
             let plain = line.trim_start_matches('\u{feff}').trim();
             if !plain.is_empty() && !plain.eq_ignore_ascii_case("#EXTM3U") {
                 document.tail.extend([line, "\n"]);
-                document.blocks.extend((!plain.starts_with('#')).then(|| std::mem::take(&mut document.tail)));
+                if !plain.starts_with('#') {
+                    document.blocks.push(std::mem::take(&mut document.tail));
+                }
             }
             document.check_size()?;
         }
@@ -98,12 +101,11 @@ impl Document {
         let has_password =
             self.blocks.iter().any(|block| block.contains('@') && text::without_passwords(block) != *block);
         files::write_atomically(path, has_password, |out| {
-            let blocks = self.blocks.iter().map(String::as_str);
-            ["#EXTM3U\n"]
-                .into_iter()
-                .chain(blocks)
-                .chain([&*self.tail])
-                .try_for_each(|it| out.write_all(it.as_bytes()))
+            out.write_all(b"#EXTM3U\n")?;
+            for block in &self.blocks {
+                out.write_all(block.as_bytes())?;
+            }
+            out.write_all(self.tail.as_bytes())
         })
     }
 
@@ -115,7 +117,8 @@ impl Document {
         folder: &Path,
         elsewhere: impl Fn(&str) -> Option<PathBuf>,
     ) -> Vec<Arc<Entry>> {
-        let (mut resolver, plain) = (Resolver::default(), Arc::<Options>::default());
+        let mut resolver = Resolver::default();
+        let plain = Arc::<Options>::default();
         let entry = |block: &String| {
             let Row { target, label, options, .. } = m3u::parse(block).ok()?.rows.pop()?;
             let found = resolver

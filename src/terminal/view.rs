@@ -11,9 +11,9 @@ const SEPARATOR: &str = " · ";
 const METER: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const METER_DECIBELS: f32 = 40.0;
 /// Wider than this, a line is hard to follow.
-const WIDEST: usize = 100;
+const MAX_WIDTH: usize = 100;
 /// A display that is taller than the window cannot be drawn over.
-const MOST_KEY_LINES: usize = 10;
+const MAX_KEY_LINES: usize = 10;
 
 /// Lines with one bar among them: `before` runs up to the bar, and `after` goes on from it.
 #[derive(Clone, Default, PartialEq)]
@@ -50,7 +50,7 @@ impl View {
 
 /// The last column stays free: writing to it makes some terminals wrap.
 fn usable(width: usize) -> usize {
-    width.saturating_sub(1).clamp(1, WIDEST)
+    width.saturating_sub(1).clamp(1, MAX_WIDTH)
 }
 
 fn fit(text: &str, width: usize) -> String {
@@ -76,29 +76,31 @@ pub(super) fn player(status: &Status, board: &Board, level: f32, help: bool, wid
             .flatten()
             .map(|text| printable(text))
             .collect();
-        above.extend(
-            (!credits.is_empty()).then(|| paint(Style::new().cyan(), &credits.join(SEPARATOR), width)),
-        );
+        if !credits.is_empty() {
+            above.push(paint(Style::new().cyan(), &credits.join(SEPARATOR), width));
+        }
     }
     let share = status.duration.map_or(0.0, |duration| status.position / duration);
     let mut view =
         View::with_bar(&clock(status.position), share, &status.duration.map_or("-:--".into(), clock), width);
 
     let mut below = vec![settings(status, level, width)];
-    below.extend(
-        status.next.as_ref().map(|next| paint(Style::new().dim(), &format!("Next: {}", next.name()), width)),
-    );
-    below.extend(status.waiting_for.iter().map(|label| {
+    if let Some(next) = &status.next {
+        below.push(paint(Style::new().dim(), &format!("Next: {}", next.name()), width));
+    }
+    if let Some(label) = &status.waiting_for {
         let cue =
             if label.is_empty() { "Waiting".into() } else { format!("Waiting for {}", printable(label)) };
-        paint(Style::new().bold().yellow(), &format!("{cue}: Enter to go"), width)
-    }));
+        below.push(paint(Style::new().bold().yellow(), &format!("{cue}: Enter to go"), width));
+    }
     below.extend(board.cues.iter().map(|cue| paint(Style::new().dim(), &printable(cue), width)));
     let keys = Vec::from_iter(board.keys.iter().map(|(key, what)| printable(&format!("[{key}] {what}"))));
     below.extend(
-        wrap(&Vec::from_iter(keys.iter().map(String::as_str)), width).into_iter().take(MOST_KEY_LINES),
+        wrap(&Vec::from_iter(keys.iter().map(String::as_str)), width).into_iter().take(MAX_KEY_LINES),
     );
-    below.extend(if help { wrap(&HELP, width) } else { Vec::new() });
+    if help {
+        below.extend(wrap(&HELP, width));
+    }
     view.before = above.into_iter().map(|line| line + "\n").chain([view.before]).collect();
     view.after = std::iter::once(view.after).chain(below).collect::<Vec<_>>().join("\n");
     view

@@ -36,18 +36,18 @@ impl Chapters {
         }
         let mut marks = Vec::from_iter(tags.chapters.iter().filter_map(|mark| Some((mark.start?, mark))));
         marks.sort_by(|one, other| one.0.total_cmp(&other.0));
-        let chapter = |place: usize| {
-            let ((start, mark), next) =
-                (marks[place], marks.get(place + 1).map_or(f64::INFINITY, |next| next.0));
-            let end = mark.end.filter(|&end| end > start).unwrap_or(next).min(next).min(stretch.end);
-            let [start, end] = [start.max(stretch.start), end].map(|time| time - stretch.start);
-            (start < end).then(|| Chapter {
-                title: mark.title.clone(),
-                start,
-                end: end.is_finite().then_some(end),
-            })
-        };
-        Self { list: (0..marks.len()).filter_map(chapter).collect(), ..Self::default() }
+        let mut list = Vec::new();
+        for (place, &(start, mark)) in marks.iter().enumerate() {
+            let next = marks.get(place + 1).map_or(f64::INFINITY, |&(next, _)| next);
+            let end = mark.end.filter(|&end| end > start).unwrap_or(next).min(next);
+            let start = start.max(stretch.start) - stretch.start;
+            let end = end.min(stretch.end) - stretch.start;
+            if start < end {
+                let end = if end.is_finite() { Some(end) } else { None };
+                list.push(Chapter { title: mark.title.clone(), start, end });
+            }
+        }
+        Self { list: list.into(), ..Self::default() }
     }
 
     pub(super) fn looped(self, turn: f64, plays: Plays) -> Self {
@@ -78,9 +78,11 @@ impl Chapters {
         let has_begun = |place| self.start(place).is_some_and(|start| start.frames(rate) <= position);
         let later = turns as f64 * self.turn;
         let near = turns * self.len()
-            + self.list.partition_point(|it| Time::from_seconds(it.start + later).frames(rate) <= position);
+            + self.list.partition_point(|chapter| {
+                Time::from_seconds(chapter.start + later).frames(rate) <= position
+            });
         // Rounding may put the first of the next turn on this very frame.
-        near + usize::from(has_begun(near))
+        if has_begun(near) { near + 1 } else { near }
     }
 
     /// Where the first chapter after a position starts.
@@ -94,7 +96,11 @@ impl Chapters {
     }
 
     pub fn listing(&self) -> Vec<ChapterListing> {
-        let listing = |it: &Chapter| ChapterListing { title: it.title.clone(), start: it.start, end: it.end };
+        let listing = |chapter: &Chapter| ChapterListing {
+            title: chapter.title.clone(),
+            start: chapter.start,
+            end: chapter.end,
+        };
         self.list.iter().map(listing).collect()
     }
 }

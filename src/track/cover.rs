@@ -35,24 +35,37 @@ pub fn find(track: &Path) -> Outcome<Option<Found>> {
     if !track.is_file() {
         return Ok(None);
     }
-    match (embedded(track), || track.parent().and_then(in_folder).map(Found::File)) {
-        (Ok(own), beside) => Ok(own.map(Found::Embedded).or_else(beside)),
-        (Err(failure), beside) => beside().map(Some).ok_or(failure.about(track.display())),
+    let own = embedded(track);
+    if let Ok(Some(bytes)) = own {
+        return Ok(Some(Found::Embedded(bytes)));
+    }
+    if let Some(file) = track.parent().and_then(in_folder) {
+        return Ok(Some(Found::File(file)));
+    }
+    match own {
+        Ok(_) => Ok(None),
+        Err(failure) => Err(failure.about(track.display())),
     }
 }
 
-/// In any letter case. A folder such as `CD1` that has none takes that of the one above it.
+/// A folder such as `CD1` that has no picture takes that of the one above it.
 pub fn in_folder(folder: &Path) -> Option<PathBuf> {
-    let rank = |path: &Path| {
-        let (name, extension) = (path.file_stem()?, lowercase_extension(path));
-        let name = NAMES.iter().position(|known| name.eq_ignore_ascii_case(known))?;
-        Some((name, EXTENSIONS.iter().position(|known| *known == extension)?)).filter(|_| path.is_file())
-    };
-    let best = |folder: &Path| {
-        let paths = fs::read_dir(folder).ok()?.flatten().map(|found| found.path());
-        paths.filter_map(|path| Some((rank(&path)?, path))).min().map(|(_, path)| path)
-    };
-    best(folder).or_else(|| best(folder.parent().filter(|_| AlbumPlace::disc_of(folder).is_some())?))
+    let own = best_in(folder);
+    if own.is_none() && AlbumPlace::disc_of(folder).is_some() { best_in(folder.parent()?) } else { own }
+}
+
+fn best_in(folder: &Path) -> Option<PathBuf> {
+    let paths = fs::read_dir(folder).ok()?.flatten().map(|found| found.path());
+    paths.filter_map(|path| Some((rank(&path)?, path))).min().map(|(_, path)| path)
+}
+
+/// The places of a picture's name and extension in their lists, in any letter case.
+fn rank(path: &Path) -> Option<(usize, usize)> {
+    let stem = path.file_stem()?;
+    let name_rank = NAMES.iter().position(|known| stem.eq_ignore_ascii_case(known))?;
+    let extension = lowercase_extension(path);
+    let extension_rank = EXTENSIONS.iter().position(|known| *known == extension)?;
+    if path.is_file() { Some((name_rank, extension_rank)) } else { None }
 }
 
 pub fn read(picture: &Path) -> Outcome<Vec<u8>> {
@@ -60,7 +73,7 @@ pub fn read(picture: &Path) -> Outcome<Vec<u8>> {
     Ok(fs::read(picture)?)
 }
 
-/// By its first bytes, as tags often name the wrong one.
+/// It goes by the first bytes, as tags often name the wrong type.
 pub fn media_type(picture: &[u8]) -> Option<&'static str> {
     let marks: [(&[u8], _); 5] = [
         (b"\x89PNG", "image/png"),

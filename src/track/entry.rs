@@ -53,7 +53,7 @@ pub struct Measured {
 }
 
 impl Measured {
-    /// As a tagger would have written it.
+    /// The ReplayGain that a tagger would have written.
     pub fn replay_gain(self) -> Loudness {
         const TARGET_LUFS: f64 = -18.0;
         Loudness::new(self.lufs.map(|lufs| (TARGET_LUFS - lufs) as f32), self.peak as f32)
@@ -82,12 +82,12 @@ struct Reading {
     examined: Option<Stamp>,
     /// What the next `open` gives, if the source has been opened already.
     opened: Option<Box<Decoder>>,
-    /// From when it is first opened until it is heard.
+    /// A pipe is held from when it is first opened until it is heard.
     pipe: Option<Arc<Pipe>>,
     is_used_up: bool,
-    /// Only while albums are shuffled.
+    /// This is noted only while albums are shuffled.
     album: Option<AlbumPlace>,
-    /// With the file as it was then.
+    /// The loudness, with the file as it was when that was measured.
     measured: Option<(Option<Stamp>, Measured)>,
 }
 
@@ -202,14 +202,16 @@ impl Entry {
 
     /// Takes back what `open` gave, unread, which saves a second connection.
     pub fn put_back(&self, decoder: Box<Decoder>) {
-        self.reading(|it| it.opened = Some(decoder));
+        self.reading(|reading| reading.opened = Some(decoder));
     }
 
-    /// For a pipe that is being heard.
+    /// Notes that its pipe is being heard, and so cannot be read again.
     pub fn use_up(&self) {
-        self.reading(|it| {
-            it.pipe.take().into_iter().for_each(|pipe| pipe.use_up());
-            it.is_used_up = true;
+        self.reading(|reading| {
+            if let Some(pipe) = reading.pipe.take() {
+                pipe.use_up();
+            }
+            reading.is_used_up = true;
         });
     }
 
@@ -219,7 +221,10 @@ impl Entry {
             Location::Stdin => failure.about("standard input"),
             _ => failure.about(&self.location),
         };
-        self.origin.iter().fold(named, Failure::about)
+        match &self.origin {
+            Some(origin) => named.about(origin),
+            None => named,
+        }
     }
 
     /// The playlists that it lies within, the innermost first.
@@ -242,7 +247,7 @@ impl Entry {
                 && known.facts.stamp == facts.stamp
         };
         let known = self.details().filter(is_better).unwrap_or_else(|| Arc::new(details));
-        self.reading(|it| it.details.insert(known).clone())
+        self.reading(|reading| reading.details.insert(known).clone())
     }
 
     /// Reads the tags and the length from an opened source. `rate` gives meaning to trims in frames.
@@ -256,12 +261,15 @@ impl Entry {
 
     /// Reads the details of a regular file, unless that has been done since it last changed.
     pub fn examine_if_local(&self, rate: u32, watch: &Arc<Watch>) {
-        let file =
-            self.location.path().and_then(|path| path.metadata().ok()).filter(std::fs::Metadata::is_file);
-        let Some(stamp) = file.as_ref().map(Stamp::of) else { return };
-        let is_known = self.reading(|it| {
-            it.details.take_if(|details| details.facts.stamp != Some(stamp));
-            it.examined == Some(stamp) || it.details.as_ref().is_some_and(|details| !details.facts.estimated)
+        let Some(Ok(file)) = self.location.path().map(std::fs::metadata) else { return };
+        if !file.is_file() {
+            return;
+        }
+        let stamp = Stamp::of(&file);
+        let is_known = self.reading(|reading| {
+            reading.details.take_if(|details| details.facts.stamp != Some(stamp));
+            let is_exact = reading.details.as_ref().is_some_and(|details| !details.facts.estimated);
+            is_exact || reading.examined == Some(stamp)
         });
         if is_known {
             return;
@@ -270,15 +278,15 @@ impl Entry {
         if let Ok(Opened::Audio(decoder)) = self.open(watch) {
             let _ = self.examine(decoder, Some(rate));
         }
-        self.reading(|it| it.examined = Some(stamp).filter(|_| !watch.is_abandoned()));
+        let examined = if watch.is_abandoned() { None } else { Some(stamp) };
+        self.reading(|reading| reading.examined = examined);
     }
 
     /// The same track without the trims, fades and loops of its command.
     pub fn untrimmed(&self) -> Self {
-        let options = Options { reading: self.options.reading, ..Options::default() };
         // With a count of plays, a disc image is not divided.
-        let options =
-            Options { track: TrackOptions { plays: Some(Plays::ONCE), ..options.track }, ..options };
+        let track = TrackOptions { plays: Some(Plays::ONCE), ..TrackOptions::default() };
+        let options = Options { track, reading: self.options.reading, standby: None };
         Self::new(self.location.clone(), self.label.clone(), None, Arc::new(options))
     }
 
@@ -286,24 +294,22 @@ impl Entry {
     pub fn lasting_name(&self) -> String {
         let real = self.location.path().and_then(|path| path.canonicalize().ok()).map(Location::File);
         let url = without_passwords(&real.as_ref().unwrap_or(&self.location).to_url());
-        let [from, to] = self.label.as_ref().map_or([None; 2], |label| [label.from, label.to]);
-        match [from, to].map(|time| time.map(|time| time.to_string()).unwrap_or_default()) {
-            _ if from.or(to).is_none() => url,
-            [from, to] => format!("{url}#t={from},{to}"),
+        let Some(label) = &self.label else { return url };
+        if label.from.is_none() && label.to.is_none() {
+            return url;
         }
+        let spelt = |time: Option<Time>| time.map(|time| time.to_string()).unwrap_or_default();
+        format!("{url}#t={},{}", spelt(label.from), spelt(label.to))
     }
 
-    /// If it was measured while the file was as it is in `stamp`.
+    /// Its loudness, if that was measured while the file was as it is in `stamp`.
     pub fn loudness(&self, stamp: Option<Stamp>) -> Option<Measured> {
-        lock(&self.reading)
-            .as_ref()?
-            .measured
-            .filter(|(then, _)| *then == stamp)
-            .map(|(_, measured)| measured)
+        let (then, measured) = lock(&self.reading).as_ref()?.measured?;
+        if then == stamp { Some(measured) } else { None }
     }
 
     pub(super) fn note_loudness(&self, stamp: Option<Stamp>, measured: Measured) {
-        self.reading(|it| it.measured = Some((stamp, measured)));
+        self.reading(|reading| reading.measured = Some((stamp, measured)));
     }
 
     pub fn noted_album(&self) -> Option<AlbumPlace> {
@@ -316,7 +322,7 @@ impl Entry {
 
     pub fn note_album(&self, tags: &Tags) {
         let place = self.album_by(tags);
-        self.reading(|it| it.album = Some(place));
+        self.reading(|reading| reading.album = Some(place));
     }
 
     /// It reads nothing. If no album has been noted, that goes by what a playlist says.
@@ -326,10 +332,11 @@ impl Entry {
 
     /// Where it starts and ends in its file. `--start` and `--end` count from a label's start.
     pub fn stretch(&self, rate: u32) -> [Option<Duration>; 2] {
-        let (label, cut) = (self.label.as_deref(), self.options.track);
-        let [from, to, start, end] =
-            [label.and_then(|label| label.from), label.and_then(|label| label.to), cut.start, cut.end]
-                .map(|time| time.map(|time| time.duration(rate)));
+        let duration = |time: Option<Time>| time.map(|time| time.duration(rate));
+        let from = duration(self.label.as_ref().and_then(|label| label.from));
+        let to = duration(self.label.as_ref().and_then(|label| label.to));
+        let start = duration(self.options.track.start);
+        let end = duration(self.options.track.end);
         let in_file = |time: Duration| from.unwrap_or_default() + time;
         [start.map(in_file).or(from), end.map(in_file).into_iter().chain(to).min()]
     }

@@ -20,12 +20,12 @@ use crate::decode::{Decoder, ReplayGain};
 use crate::source::Watch;
 
 const VERSION: u64 = 1;
-/// Those of the current track, the next, and one that was left. Any older one is given up.
-const MOST_AT_ONCE: usize = 3;
-const GLANCE: Duration = Duration::from_millis(50);
+/// The current track, the next, and one that was left are measured at once. Any older one is given up.
+const MAX_AT_ONCE: usize = 3;
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 #[derive(Default, Serialize, Deserialize)]
-struct Shelf {
+struct CacheFile {
     version: u64,
     /// By the file and the stretch of it, with the file's size and times.
     tracks: BTreeMap<String, ([i64; 5], Measured)>,
@@ -40,44 +40,43 @@ struct Slot {
 
 impl Slot {
     fn of(entry: &Entry) -> Option<Self> {
-        let (file, name) = (entry.location.path()?.metadata().ok()?, entry.lasting_name());
-        let stamp = files::lasting_stamp(&file);
-        let shelf = format!("loudness/{:02x}.json", crc32fast::hash(name.as_bytes()) % 256);
-        entry.options.reading.raw.is_none().then_some(Self {
-            file: files::cache_folder()?.join(shelf),
-            name,
-            stamp,
-        })
+        if entry.options.reading.raw.is_some() {
+            return None;
+        }
+        let stamp = files::lasting_stamp(&entry.location.path()?.metadata().ok()?);
+        let name = entry.lasting_name();
+        let bucket = crc32fast::hash(name.as_bytes()) % 256;
+        let file = files::cache_folder()?.join(format!("loudness/{bucket:02x}.json"));
+        Some(Self { file, name, stamp })
     }
 
     /// One that is damaged or of another version counts as empty.
-    fn shelf(&self) -> Shelf {
-        let read =
-            File::open(&self.file).ok().and_then(|file| files::read_versioned::<Shelf>(file, VERSION).ok());
-        read.filter(|shelf| shelf.version == VERSION)
-            .unwrap_or(Shelf { version: VERSION, ..Shelf::default() })
+    fn cached(&self) -> CacheFile {
+        let read = File::open(&self.file)
+            .ok()
+            .and_then(|file| files::read_versioned::<CacheFile>(file, VERSION).ok());
+        read.filter(|cached| cached.version == VERSION)
+            .unwrap_or(CacheFile { version: VERSION, ..CacheFile::default() })
     }
 
     fn recall(&self) -> Option<Measured> {
-        self.shelf()
-            .tracks
-            .remove(&self.name)
-            .filter(|(stamp, _)| *stamp == self.stamp)
-            .map(|(_, measured)| measured)
+        let (stamp, measured) = self.cached().tracks.remove(&self.name)?;
+        if stamp == self.stamp { Some(measured) } else { None }
     }
 
     /// Where the cache cannot be written, the track is measured again next time.
     fn keep(self, measured: Measured) {
         let _turn = self.file.parent().and_then(files::take_turn);
-        let mut shelf = self.shelf();
-        shelf.tracks.insert(self.name, (self.stamp, measured));
-        let _ = files::write_atomically(&self.file, true, |out| Ok(serde_json::to_writer(out, &shelf)?));
+        let mut cached = self.cached();
+        cached.tracks.insert(self.name, (self.stamp, measured));
+        let _ = files::write_atomically(&self.file, true, |out| Ok(serde_json::to_writer(out, &cached)?));
     }
 }
 
-/// Of the whole track, without the trims, fades and loops of a command. The entry keeps the result.
+/// Measures the whole track, without the trims, fades and loops of a command. The entry keeps the result.
 pub fn measure(entry: &Entry, decoder: Box<Decoder>, watch: &Watch) -> Outcome {
-    let (slot, stamp) = (Slot::of(entry).filter(|_| decoder.facts.stamp.is_some()), decoder.facts.stamp);
+    let stamp = decoder.facts.stamp;
+    let slot = if stamp.is_some() { Slot::of(entry) } else { None };
     if decoder.facts.live {
         return Err(Failure::new("a live stream has no loudness to measure"));
     }
@@ -86,7 +85,8 @@ pub fn measure(entry: &Entry, decoder: Box<Decoder>, watch: &Watch) -> Outcome {
         return Ok(());
     }
     let rate = decoder.facts.rate;
-    let (mut meter, mut highest) = (EbuR128::new(2, rate, Mode::I).map_err(Failure::new)?, 0_f32);
+    let mut meter = EbuR128::new(2, rate, Mode::I).map_err(Failure::new)?;
+    let mut highest = 0_f32;
     let mut cut = Cut::new(decoder, &entry.untrimmed(), rate)?;
     cut.begin(0)?;
     while let frames @ [_, ..] = cut.next()? {
@@ -97,11 +97,16 @@ pub fn measure(entry: &Entry, decoder: Box<Decoder>, watch: &Watch) -> Outcome {
         meter.add_frames_f32(frames.as_flattened()).map_err(Failure::new)?;
     }
     // Silence, or less than 400 ms, has no loudness.
-    let lufs =
-        meter.loudness_global().ok().filter(|it| it.is_finite()).map(|it| (it * 100.0).round() / 100.0);
+    let lufs = meter
+        .loudness_global()
+        .ok()
+        .filter(|lufs| lufs.is_finite())
+        .map(|lufs| (lufs * 100.0).round() / 100.0);
     let measured = Measured { lufs, peak: highest.min(f32::MAX).into() };
     entry.note_loudness(stamp, measured);
-    slot.into_iter().for_each(|slot| slot.keep(measured));
+    if let Some(slot) = slot {
+        slot.keep(measured);
+    }
     Ok(())
 }
 
@@ -116,7 +121,8 @@ pub struct Measurement {
 }
 
 impl Measurement {
-    /// Or the one that is under way. A pipe, radio and a track with ReplayGain tags are passed over.
+    /// Starts one, or gives the one that is under way. A pipe, radio and a track with ReplayGain tags
+    /// are passed over.
     pub fn start(entry: &Arc<Entry>) -> Self {
         static UNDER_WAY: Mutex<VecDeque<Measurement>> = Mutex::new(VecDeque::new());
         let mut all = lock(&UNDER_WAY);
@@ -140,8 +146,10 @@ impl Measurement {
             drop(is_running);
         });
         all.push_back(new.clone());
-        if all.len() > MOST_AT_ONCE {
-            all.pop_front().into_iter().for_each(|oldest| oldest.watch.abandon());
+        if all.len() > MAX_AT_ONCE
+            && let Some(oldest) = all.pop_front()
+        {
+            oldest.watch.abandon();
         }
         new
     }
@@ -150,12 +158,12 @@ impl Measurement {
         self.ended.recv_timeout(time) == Err(RecvTimeoutError::Disconnected)
     }
 
-    /// Until it has ended, or has run for `most`, or the `caller` is abandoned. Returns whether it was
-    /// given up for newer ones.
-    pub fn wait(&self, most: Option<Duration>, caller: &Watch) -> bool {
-        while most.is_none_or(|most| self.begun.elapsed() < most)
+    /// Waits until it has ended, or has run for `timeout`, or the `caller` is abandoned. Returns whether
+    /// it was given up for newer ones.
+    pub fn wait(&self, timeout: Option<Duration>, caller: &Watch) -> bool {
+        while timeout.is_none_or(|timeout| self.begun.elapsed() < timeout)
             && !caller.is_abandoned()
-            && !self.ends_within(GLANCE)
+            && !self.ends_within(POLL_INTERVAL)
         {}
         self.watch.is_abandoned() && !caller.is_abandoned()
     }

@@ -14,7 +14,7 @@ use symphonia::core::meta::{ChapterGroupItem, MetadataOptions, MetadataRevision,
 use symphonia::core::packet::Packet;
 use symphonia::core::units::Timestamp;
 
-use super::ogg::MOST_PAGE_BYTES;
+use super::ogg::MAX_PAGE_BYTES;
 use super::{CUT_SHORT, Container, DAMAGED, Link, Next, Opened, Piece, UNKNOWN, mp4};
 use crate::base::{Failure, Outcome, cause};
 use crate::decode::codec::{self, OpusHead};
@@ -27,7 +27,7 @@ const OGG_WALK_BYTES: u64 = 32 << 20;
 /// A jump onto an Ogg's last page misplaces its packets, so jumps stop this far short of the end.
 const OGG_TAIL_SECONDS: i64 = 7;
 /// A reader that fails this often in a row is not getting anywhere.
-const MOST_ERRORS: u32 = 1000;
+const MAX_ERRORS: u32 = 1000;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -61,7 +61,9 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
         return Err(Failure::unsupported("Speex"));
     }
     let mut index = mp4::read_index(&mut input, &mut Covers::default())?;
-    index.iter_mut().for_each(|index| index.read_chapter_titles(&mut input));
+    if let Some(index) = &mut index {
+        index.read_chapter_titles(&mut input);
+    }
     let pages = sample_ogg_pages(&mut input)?;
     let walk_is_quick = input.is_local() && input.length() < Some(OGG_WALK_BYTES);
     let seekable = input.is_seekable();
@@ -87,7 +89,11 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
     };
     let mut link = general.link()?;
     match kind {
-        Kind::Mp4 => index.into_iter().for_each(|index| index.describe(&mut link)),
+        Kind::Mp4 => {
+            if let Some(index) = index {
+                index.describe(&mut link);
+            }
+        }
         Kind::Ogg => {
             let one_stream = pages.iter().all(|&(serial, _)| serial == general.track);
             link.estimated = !one_stream || !pages.is_sorted_by(|earlier, later| earlier.1 < later.1);
@@ -127,11 +133,14 @@ fn probe(input: Input) -> Outcome<Box<dyn FormatReader>> {
 /// The stream and the number of a few pages of a local Ogg, up to its last. Unless they count up
 /// within one stream, the file may be a chain, whose length only a full count can give.
 fn sample_ogg_pages(input: &mut Input) -> Outcome<Vec<(u32, u32)>> {
-    let Some(length) = input.length().filter(|_| input.is_local()) else { return Ok(Vec::new()) };
     let mut pages = Vec::new();
-    for percent in if input.peek(4)? == b"OggS" { &[31, 57, 83, 100][..] } else { &[] } {
+    let Some(length) = input.length() else { return Ok(pages) };
+    if !input.is_local() || input.peek(4)? != b"OggS" {
+        return Ok(pages);
+    }
+    for percent in [31, 57, 83, 100] {
         let end = length * percent / 100;
-        let bytes = input.bytes_at(end.saturating_sub(MOST_PAGE_BYTES), end.min(MOST_PAGE_BYTES) as usize)?;
+        let bytes = input.bytes_at(end.saturating_sub(MAX_PAGE_BYTES), end.min(MAX_PAGE_BYTES) as usize)?;
         let header = bytes.windows(22).rfind(|header| header.starts_with(b"OggS\0"));
         if let Some(&[serial, number]) = header.map(|header| header[14..].as_chunks().0) {
             pages.push((u32::from_le_bytes(serial), u32::from_le_bytes(number)));
@@ -192,15 +201,14 @@ fn tags_of(revision: &MetadataRevision, kind: Kind) -> Tags {
 
 impl General {
     fn link(&mut self) -> Outcome<Link> {
-        let track = self.reader.first_track_known_codec(TrackType::Audio).cloned();
-        let track = track.ok_or(
-            match self.reader.tracks().iter().all(|it| it.track_type() == Some(TrackType::Video)) {
-                true => Failure::no_audio(),
-                false => Failure::unsupported("Its codec"),
-            },
-        )?;
+        let Some(track) = self.reader.first_track_known_codec(TrackType::Audio).cloned() else {
+            let is_only_video =
+                self.reader.tracks().iter().all(|track| track.track_type() == Some(TrackType::Video));
+            return Err(if is_only_video { Failure::no_audio() } else { Failure::unsupported("Its codec") });
+        };
         let parameters = track.codec_params.as_ref().and_then(|any| any.audio()).ok_or(Failure::no_audio())?;
-        let (is_opus, is_vorbis) = (parameters.codec == CODEC_ID_OPUS, parameters.codec == CODEC_ID_VORBIS);
+        let is_opus = parameters.codec == CODEC_ID_OPUS;
+        let is_vorbis = parameters.codec == CODEC_ID_VORBIS;
         self.track = track.id;
         self.first_packet = self.next_packet().ok().flatten();
         let rate = if is_opus { OpusHead::RATE } else { parameters.sample_rate.unwrap_or(0) };
@@ -239,7 +247,8 @@ impl General {
         link.length = self
             .stated_frames(&track, rate)
             .map(|frames| frames.saturating_sub((link.origin - start) as u64));
-        (link.estimated, link.countable) = (self.tick.is_none(), self.tick.is_some());
+        link.estimated = self.tick.is_none();
+        link.countable = self.tick.is_some();
         link.gaps_are_damage = self.kind == Kind::Ogg;
         link.tags = take_tags(&mut *self.reader, self.kind);
         Ok(link)
@@ -275,13 +284,8 @@ impl Container for General {
         match self.first_packet.take().map_or_else(|| self.next_packet(), |packet| Ok(Some(packet))) {
             Ok(Some(packet)) => {
                 self.errors = 0;
-                let place = |tick: i64| {
-                    (
-                        packet.pts.get().saturating_mul(tick),
-                        packet.block_dur().get().min(1 << 32) * tick as u64,
-                    )
-                };
-                let (at, frames) = self.tick.map(place).unzip();
+                let at = self.tick.map(|tick| packet.pts.get().saturating_mul(tick));
+                let frames = self.tick.map(|tick| packet.block_dur().get().min(1 << 32) * tick as u64);
                 Ok(Next::Piece(Piece { packet, at, frames }))
             }
             Ok(None) if std::mem::take(&mut self.is_cut_short) => Ok(Next::Damage(CUT_SHORT)),
@@ -298,7 +302,7 @@ impl Container for General {
             Err(Error::IoError(error)) => Err(Failure::new(cause(&error))),
             Err(error) => {
                 self.errors += 1;
-                if self.errors > MOST_ERRORS { Err(Failure::new(error)) } else { Ok(Next::Damage(DAMAGED)) }
+                if self.errors > MAX_ERRORS { Err(Failure::new(error)) } else { Ok(Next::Damage(DAMAGED)) }
             }
         }
     }

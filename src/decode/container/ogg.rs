@@ -6,9 +6,9 @@ use crate::decode::codec::OpusHead;
 use crate::decode::span::{Span, Store};
 use crate::decode::tags::{Covers, read_comments};
 
-pub(super) const MOST_PAGE_BYTES: u64 = 65_307;
+pub(super) const MAX_PAGE_BYTES: u64 = 65_307;
 /// No page holds more frames. A first page that ends later belongs to a stream that was joined late.
-const MOST_PAGE_FRAMES: u64 = 255 * 8192;
+const MAX_PAGE_FRAMES: u64 = 255 * 8192;
 
 struct Page<'a> {
     serial: [u8; 4],
@@ -56,10 +56,33 @@ impl Store for Packet<'_> {
     fn read(&self, at: u64, count: usize) -> Vec<u8> {
         let first = self.pieces.partition_point(|&(start, _)| start <= at).saturating_sub(1);
         let pieces = self.pieces[first..].iter().take_while(|&&(start, _)| start < at + count as u64);
-        pieces.fold(Vec::new(), |mut bytes, &(start, piece)| {
+        let mut bytes = Vec::new();
+        for &(start, piece) in pieces {
             bytes.extend(&*piece.after(at.saturating_sub(start)).read((count - bytes.len()) as u64));
-            bytes
-        })
+        }
+        bytes
+    }
+}
+
+/// What a stream's first packet says.
+struct Head {
+    codec: &'static str,
+    /// What its packet of comments starts with.
+    mark: &'static str,
+    rate: u32,
+    channels: u8,
+    /// The frames at the start that are not to be heard.
+    delay: u64,
+}
+
+impl Head {
+    fn read(packet: &[u8]) -> Option<Self> {
+        if let Some([_, _, _, _, channels, rate @ ..]) = packet.strip_prefix(b"\x01vorbis") {
+            let rate = u32::from_le_bytes(*rate.first_chunk()?);
+            return Some(Self { codec: "vorbis", mark: "\x03vorbis", rate, channels: *channels, delay: 0 });
+        }
+        let delay = OpusHead::parse(packet).ok()?.pre_skip.into();
+        Some(Self { codec: "opus", mark: "OpusTags", rate: OpusHead::RATE, channels: *packet.get(9)?, delay })
     }
 }
 
@@ -71,22 +94,20 @@ pub(super) fn survey(file: Span, covers: &mut Covers) -> Option<Survey> {
         rest = after;
         Some(page)
     });
-    let head = first.body.read(64);
-    let (codec, mark, rate, channels, delay) = match &*head {
-        [1, b'v', b'o', b'r', b'b', b'i', b's', _, _, _, _, channels, rate @ ..] => {
-            ("vorbis", "\x03vorbis", u32::from_le_bytes(*rate.first_chunk()?), *channels, 0)
-        }
-        _ => ("opus", "OpusTags", OpusHead::RATE, *head.get(9)?, OpusHead::parse(&head).ok()?.pre_skip),
-    };
+    let Head { codec, mark, rate, channels, delay } = Head::read(&first.body.read(64))?;
     let comments = Packet::first_of(&mut pages);
     let (start, comments) = Span::of(&comments, comments.len).split(mark.len() as u64)?;
-    let tags = (start.read(8) == mark.as_bytes()).then(|| read_comments(comments, covers))?;
-    pages
-        .find_map(|page| page.frames.filter(|&frames| frames > 0))
-        .filter(|&frames| frames <= MOST_PAGE_FRAMES)?;
-    let last = [8192, MOST_PAGE_BYTES].into_iter().find_map(|reach| last_page(file, reach));
+    if start.read(8) != mark.as_bytes() {
+        return None;
+    }
+    let tags = read_comments(comments, covers);
+    let first_frames = pages.find_map(|page| page.frames.filter(|&frames| frames > 0))?;
+    if first_frames > MAX_PAGE_FRAMES {
+        return None;
+    }
+    let last = [8192, MAX_PAGE_BYTES].into_iter().find_map(|reach| last_page(file, reach));
     let (_, frames) = last.filter(|&(serial, _)| serial == first.serial)?;
-    let length = Some(frames.checked_sub(delay.into())?);
+    let length = Some(frames.checked_sub(delay)?);
     Some(Survey { codec: codec.into(), rate, channels: channels.into(), length, tags })
 }
 

@@ -22,7 +22,8 @@ pub struct Survey {
 }
 
 fn open_file(path: &Path) -> Outcome<Input> {
-    Some(Input::of_file(path)?).filter(Input::is_local).ok_or(Failure::new("not a regular file"))
+    let input = Input::of_file(path)?;
+    if input.is_local() { Ok(input) } else { Err(Failure::new("not a regular file")) }
 }
 
 /// It reads no cover. Of the formats that most music comes in, it reads no audio either, but for
@@ -33,10 +34,11 @@ pub fn survey(path: &Path) -> Outcome<Survey> {
         if let Content::List(_) | Content::Hls = sniff(&mut input, &lowercase_extension(path))? {
             return Err(Failure::new("a playlist, not audio"));
         }
-        if let Some(found) =
-            from_headers(&mut input, &mut Covers::default())?.filter(|it| it.length > Some(0))
+        if let Some(found) = from_headers(&mut input, &mut Covers::default())?
+            && found.length > Some(0)
         {
-            return check_shape(found.rate, found.channels).map(|()| found);
+            check_shape(found.rate, found.channels)?;
+            return Ok(found);
         }
         input.rewind()?;
         let (_, link) = super::open(input, ReadOptions::default())?;
@@ -72,7 +74,8 @@ fn from_headers(input: &mut Input, covers: &mut Covers) -> Outcome<Option<Survey
 /// The bytes of the picture in the file's tags.
 pub fn embedded_cover(path: &Path) -> Outcome<Option<Vec<u8>>> {
     guarded(|| {
-        let (mut input, mut covers) = (open_file(path)?, Covers::wanted());
+        let mut input = open_file(path)?;
+        let mut covers = Covers::wanted();
         tags::read_leading(&mut input, None, &mut covers)?;
         from_headers(&mut input, &mut covers)?;
         look_at(&mut input, 0, u64::MAX, |file| {
@@ -83,9 +86,9 @@ pub fn embedded_cover(path: &Path) -> Outcome<Option<Vec<u8>>> {
     })
 }
 
-/// Of WAV or AIFF.
+/// The ID3 tag of a WAV or an AIFF.
 fn id3_chunk(file: Span) -> Option<Span> {
-    const MOST_CHUNKS: usize = 64;
+    const MAX_CHUNKS: usize = 64;
     let size = match &file.array(0)? {
         b"RIFF" => u32::from_le_bytes,
         b"FORM" => u32::from_be_bytes,
@@ -94,7 +97,7 @@ fn id3_chunk(file: Span) -> Option<Span> {
     let next = |chunk: &Span<'_>| Some(8 + u64::from(size(chunk.array(4)?)).next_multiple_of(2));
     let chunks = std::iter::successors(Some(file.after(12)), |chunk| Some(chunk.after(next(chunk)?)));
     chunks
-        .take(MOST_CHUNKS)
+        .take(MAX_CHUNKS)
         .find(|chunk| chunk.read(4).eq_ignore_ascii_case(b"id3 "))
         .map(|chunk| chunk.after(8))
 }

@@ -26,8 +26,10 @@ pub(super) fn read(mut items: Span, covers: &mut Covers) -> Tags {
         let is_text = flags & 6 == 0;
         if is_text {
             tags.add(&key, &String::from_utf8_lossy(&value.read(MOST_BYTES)));
-        } else if let Some(side) = key.to_ascii_lowercase().strip_prefix("cover art") {
-            named(value).into_iter().for_each(|(_, picture)| covers.offer(side.contains("front"), picture));
+        } else if let Some(side) = key.to_ascii_lowercase().strip_prefix("cover art")
+            && let Some((_, picture)) = named(value)
+        {
+            covers.offer(side.contains("front"), picture);
         }
         items = after;
     }

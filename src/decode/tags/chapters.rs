@@ -14,7 +14,8 @@ pub struct Mark {
     pub title: Option<String>,
 }
 
-/// By whatever tells them apart in the file. It holds one more than the limit, which shows that it is past.
+/// The marks, by whatever tells them apart in the file. One more than the limit is kept, which shows
+/// that the file is past it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Marks(Option<Arc<BTreeMap<String, Mark>>>);
 
@@ -32,8 +33,10 @@ impl Marks {
     }
 
     fn entry(&mut self, key: String) -> Option<&mut Mark> {
-        (self.len() <= limits::CHAPTERS)
-            .then(|| Arc::make_mut(self.0.get_or_insert_default()).entry(key).or_default())
+        if self.len() > limits::CHAPTERS {
+            return None;
+        }
+        Some(Arc::make_mut(self.0.get_or_insert_default()).entry(key).or_default())
     }
 
     pub(in crate::decode) fn push(&mut self, start: f64, end: Option<f64>, title: Option<String>) {

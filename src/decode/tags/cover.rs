@@ -24,10 +24,14 @@ impl Covers {
 
     /// For a picture whose head has to be decoded before it can be offered.
     pub(super) fn read_wrapped(&mut self, wrapped: Span, unwrap: impl FnOnce(&[u8], &mut Self)) {
-        match wrapped.len {
-            _ if !self.is_wanted => {}
-            bytes if bytes / 2 > limits::COVER_BYTES => self.offer(false, wrapped),
-            bytes => unwrap(&wrapped.read(bytes), self),
+        if !self.is_wanted {
+            return;
+        }
+        if wrapped.len / 2 > limits::COVER_BYTES {
+            // It is too large in any wrapping, which the offer reports.
+            self.offer(false, wrapped);
+        } else {
+            unwrap(&wrapped.read(wrapped.len), self);
         }
     }
 

@@ -19,7 +19,8 @@ fn latin_1(bytes: &[u8], encoding: Option<Encoding>) -> String {
 }
 
 pub(super) fn read_id3v1(tag: &[u8; V1_BYTES], encoding: Option<Encoding>) -> Option<Tags> {
-    let (tag, mut tags) = (tag.strip_prefix(b"TAG")?, Tags::default());
+    let tag = tag.strip_prefix(b"TAG")?;
+    let mut tags = Tags::default();
     for (name, field) in [("title", 0..30), ("artist", 30..60), ("album", 60..90), ("date", 90..94)] {
         tags.add(name, &latin_1(tag[field].split(|&byte| byte == 0).next()?, encoding));
     }
@@ -46,21 +47,26 @@ pub fn id3v2_size(head: &[u8]) -> Option<u64> {
 /// Takes out the zeros that a writer put in so that no bytes look like the start of an MP3 frame.
 fn resynchronised(bytes: &[u8], is_needed: bool) -> Cow<'_, [u8]> {
     let is_padding = |at: usize| at > 0 && bytes[at - 1..=at] == [0xff, 0];
-    match is_needed {
-        true => (0..bytes.len()).filter(|&at| !is_padding(at)).map(|at| bytes[at]).collect(),
-        false => bytes.into(),
+    if !is_needed {
+        return bytes.into();
     }
+    (0..bytes.len()).filter(|&at| !is_padding(at)).map(|at| bytes[at]).collect()
 }
 
-/// Of a damaged tag, the frames before the damage count.
+/// In a damaged tag, the frames before the damage count.
 pub fn read_id3v2(tag: Span, encoding: Option<Encoding>, covers: &mut Covers) -> Tags {
     let Some([b'I', b'D', b'3', version, _, flags]) = tag.array(0) else { return Tags::default() };
     let is_padded = version < 4 && flags & 0x80 != 0;
-    let whole = is_padded.then(|| resynchronised(&tag.after(10).read(MOST_BYTES), true).into_owned());
+    let whole = if is_padded {
+        Some(resynchronised(&tag.after(10).read(MOST_BYTES), true).into_owned())
+    } else {
+        None
+    };
     let body = whole.as_deref().map_or(tag.after(10), Span::from);
-    let extension = match (version, body.array::<4>(0).filter(|_| flags & 0x40 != 0)) {
-        (3, Some(size)) => number(&size, 8).saturating_add(4),
-        (4, Some(size)) => number(&size, 7),
+    let has_extension = flags & 0x40 != 0;
+    let extension = match body.array::<4>(0) {
+        Some(size) if has_extension && version == 3 => number(&size, 8).saturating_add(4),
+        Some(size) if has_extension && version == 4 => number(&size, 7),
         _ => 0,
     };
     read_frames(body.after(extension as u64), Form { version, flags, encoding, is_inner: false }, covers)
@@ -77,13 +83,16 @@ struct Form {
 }
 
 fn read_frames(mut rest: Span, of_tag: Form, covers: &mut Covers) -> Tags {
-    let (Form { version, flags, encoding, is_inner }, mut tags) = (of_tag, Tags::default());
-    let (width, header_bytes) = if version == 2 { (3, 6) } else { (4, 10) };
+    let Form { version, flags, encoding, is_inner } = of_tag;
+    let mut tags = Tags::default();
+    let width = if version == 2 { 3 } else { 4 };
+    let header_bytes = if version == 2 { 6 } else { 10 };
     while let header = rest.read(header_bytes)
         && header.len() as u64 == header_bytes
         && header[0] != 0
     {
-        let (id, after) = (&header[..width], rest.after(header_bytes));
+        let id = &header[..width];
+        let after = rest.after(header_bytes);
         // Old iTunes wrote version 4 with the sizes of version 3.
         let sizes =
             [if version == 4 { 7 } else { 8 }, 8].map(|bits| number(&header[width..2 * width], bits) as u64);
@@ -97,23 +106,28 @@ fn read_frames(mut rest: Span, of_tag: Form, covers: &mut Covers) -> Tags {
         };
         rest = next;
         let form = if version == 2 { 0 } else { header[9] };
-        let (is_sealed, skipped) = match version {
-            4 => (form & 0x0c != 0, form >> 6 & 1 | (form & 1) << 2),
-            _ => (form & 0xc0 != 0, form >> 5 & 1),
-        };
+        // A frame that is compressed or encrypted is passed over.
+        let is_sealed = if version == 4 { form & 0x0c != 0 } else { form & 0xc0 != 0 };
+        // A group's id takes one byte before the content, and a stated length four.
+        let skipped = if version == 4 { form >> 6 & 1 | (form & 1) << 2 } else { form >> 5 & 1 };
         let is_padded = version == 4 && (flags & 0x80 | form & 2) != 0;
         let content = |bytes: &[u8]| resynchronised(bytes, is_padded).get(skipped.into()..).map(Vec::from);
         match id {
             _ if is_sealed => {}
             b"APIC" | b"PIC" => covers.read_wrapped(frame, |bytes, covers| {
-                content(bytes).and_then(|frame| read_picture(&frame, version, covers));
+                if let Some(frame) = content(bytes) {
+                    read_picture(&frame, version, covers);
+                }
             }),
             b"CHAP" if !is_inner => {
-                _ = content(&frame.read(MOST_BYTES)).and_then(|it| read_chapter(&it, of_tag, &mut tags))
+                if let Some(frame) = content(&frame.read(MOST_BYTES)) {
+                    read_chapter(&frame, of_tag, &mut tags);
+                }
             }
             [b'T' | b'C' | b'R' | b'U' | b'M', ..] | b"GRP1" => {
-                content(&frame.read(MOST_BYTES))
-                    .and_then(|frame| read_frame(id, &frame, encoding, &mut tags));
+                if let Some(frame) = content(&frame.read(MOST_BYTES)) {
+                    read_frame(id, &frame, encoding, &mut tags);
+                }
             }
             _ => {}
         }
@@ -151,7 +165,31 @@ fn read_frame(id: &[u8], frame: &[u8], encoding: Option<Encoding>, tags: &mut Ta
         // Each of several values has a byte order mark of its own.
         text.replace('\u{feff}', "")
     };
-    let name = match id {
+    match id {
+        b"UFID" | b"UFI" => {
+            let id = frame.strip_prefix(b"http://musicbrainz.org\0")?;
+            tags.add("musicbrainz track id", &String::from_utf8_lossy(id));
+        }
+        b"TCON" | b"TCO" => {
+            for value in text(bytes).split('\0') {
+                tags.add("genre", &genre(value));
+            }
+        }
+        b"TXXX" | b"TXX" => {
+            let both = text(bytes);
+            let (name, value) = both.split_once('\0')?;
+            tags.add(name, value);
+        }
+        b"COMM" | b"COM" => tags.add("iTunSMPB", text(bytes.get(3..)?).strip_prefix("iTunSMPB\0")?),
+        b"RVA2" => read_volume(frame, tags)?,
+        _ => tags.add(name_of(id)?, &text(bytes)),
+    }
+    Some(())
+}
+
+/// The tag that a plain text frame holds.
+fn name_of(id: &[u8]) -> Option<&'static str> {
+    Some(match id {
         b"TIT2" | b"TT2" => "title",
         b"TPE1" | b"TP1" => "artist",
         b"TALB" | b"TAL" => "album",
@@ -171,23 +209,8 @@ fn read_frame(id: &[u8], frame: &[u8], encoding: Option<Encoding>, tags: &mut Ta
         b"TSOC" | b"TSC" => "composer sort",
         b"MVNM" => "movement",
         b"MVIN" => "movement number",
-        b"UFID" | b"UFI" => {
-            let id = frame.strip_prefix(b"http://musicbrainz.org\0");
-            return id.map(|id| tags.add("musicbrainz track id", &String::from_utf8_lossy(id)));
-        }
-        b"TCON" | b"TCO" => {
-            text(bytes).split('\0').for_each(|value| tags.add("genre", &genre(value)));
-            return None;
-        }
-        b"TXXX" | b"TXX" => return text(bytes).split_once('\0').map(|(name, value)| tags.add(name, value)),
-        b"COMM" | b"COM" => {
-            return text(bytes.get(3..)?).strip_prefix("iTunSMPB\0").map(|value| tags.add("iTunSMPB", value));
-        }
-        b"RVA2" => return read_volume(frame, tags),
         _ => return None,
-    };
-    tags.add(name, &text(bytes));
-    Some(())
+    })
 }
 
 /// `17` and `(17)` stand for a genre of ID3v1, and `(17)Indie` refines it.
@@ -207,7 +230,10 @@ fn read_volume(frame: &[u8], tags: &mut Tags) -> Option<()> {
     let loudness =
         if name.eq_ignore_ascii_case(b"album") { &mut tags.album_loudness } else { &mut tags.track_loudness };
     loudness.decibels.get_or_insert(f32::from(i16::from_be_bytes([high, low])) / 512.0);
-    let peak = peak.get(..usize::from(bits.div_ceil(8))).filter(|_| (1..=32).contains(&bits))?;
+    if !(1..=32).contains(&bits) {
+        return None;
+    }
+    let peak = peak.get(..usize::from(bits.div_ceil(8)))?;
     loudness.peak.get_or_insert(number(peak, 8) as f32 / 2f32.powi(i32::from(bits) - 1));
     Some(())
 }

@@ -81,7 +81,10 @@ pub(super) fn with_trailing(
     covers: &mut Covers,
 ) -> io::Result<Tags> {
     let is_worth_it = input.is_local() || input.is_seekable() && !tags.has(Tag::Title);
-    let Some(length) = input.length().filter(|_| is_worth_it) else { return Ok(tags) };
+    if !is_worth_it {
+        return Ok(tags);
+    }
+    let Some(length) = input.length() else { return Ok(tags) };
     let count = length.min((id3::V1_BYTES + ape::FOOTER_BYTES) as u64);
     let tail = look_at(input, length - count, count, |tail| tail.read(count).into_owned())?;
     let old = tail.last_chunk().and_then(|tag| id3::read_id3v1(tag, encoding));

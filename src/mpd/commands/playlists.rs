@@ -62,7 +62,9 @@ fn entries_of(
             location => {
                 let mut found =
                     expand(&[location.to_url().into()], None, Sorting::default(), Options::default())?;
-                if let Some(problem) = found.problems.pop().filter(|_| found.entries.is_empty()) {
+                if found.entries.is_empty()
+                    && let Some(problem) = found.problems.pop()
+                {
                     return Err(problem.into());
                 }
                 found.entries.into_iter().take(range.end).skip(range.start).collect()
@@ -71,7 +73,7 @@ fn entries_of(
     };
     // The library's word on a song is newer than the playlist's.
     let renewed = |entry: Arc<Entry>| {
-        catalogue.index.track_of(&entry).map_or(entry.clone(), |it| it.entry(&entry.options))
+        catalogue.index.track_of(&entry).map_or(entry.clone(), |track| track.entry(&entry.options))
     };
     Ok(entries.into_iter().map(renewed).collect())
 }
@@ -79,18 +81,21 @@ fn entries_of(
 pub fn show(client: &mut Client, name: &str, in_full: bool) -> Answered {
     let catalogue = client.hub.catalogue();
     let describer = client.describer(&catalogue, in_full && client.mailbox.is_local);
-    entries_of(client, &catalogue, name, 0..usize::MAX)?.iter().map(|it| describer.entry(it)).try_for_each(
-        |song| match in_full {
-            true => song.write(&mut client.out, client.tags),
-            false => client.out.pair("file", song.uri()),
-        },
-    )
+    for entry in entries_of(client, &catalogue, name, 0..usize::MAX)? {
+        let song = describer.entry(&entry);
+        if in_full {
+            song.write(&mut client.out, client.tags)?;
+        } else {
+            client.out.pair("file", song.uri())?;
+        }
+    }
+    Ok(())
 }
 
 /// It passes over the files that are gone, and over TCP those that the library does not have.
 pub fn load(client: &mut Client, words: &[String]) -> Answered {
-    let (catalogue, range) =
-        (client.hub.catalogue(), words.get(1).map_or(Ok(0..usize::MAX), |it| wire::range(it))?);
+    let catalogue = client.hub.catalogue();
+    let range = words.get(1).map_or(Ok(0..usize::MAX), |word| wire::range(word))?;
     let mut entries = entries_of(client, &catalogue, &words[0], range)?;
     let is_reachable = |path: &Path| {
         catalogue.index.of_file(path).next().is_some() || client.mailbox.is_local && path.is_file()
@@ -124,19 +129,24 @@ fn insert(client: &mut Client, path: PathBuf, entries: &[Arc<Entry>], place: Opt
     };
     client.write_files()?;
     client.edit_playlist(&path, true, |blocks| {
-        (place <= blocks.len()).then(|| drop(blocks.splice(place..place, new))).ok_or_else(bad_place)
+        if place > blocks.len() {
+            return Err(bad_place());
+        }
+        blocks.splice(place..place, new);
+        Ok(())
     })
 }
 
 pub fn add(client: &mut Client, words: &[String]) -> Answered {
-    let (path, catalogue) = (stored::path_of(&words[0])?, client.hub.catalogue());
+    let path = stored::path_of(&words[0])?;
+    let catalogue = client.hub.catalogue();
     let entries = client.entries(&catalogue, client.locate(&catalogue, &words[1])?)?;
     insert(client, path, &entries, words.get(2))
 }
 
 pub fn add_found(client: &mut Client, words: &[String]) -> Answered {
-    let (path, (entries, place)) =
-        (stored::path_of(&words[0])?, database::select_entries(client, &words[1..], true)?);
+    let path = stored::path_of(&words[0])?;
+    let (entries, place) = database::select_entries(client, &words[1..], true)?;
     insert(client, path, &entries, place)
 }
 
@@ -150,16 +160,22 @@ pub fn clear(client: &mut Client, words: &[String]) -> Answered {
 pub fn delete(client: &mut Client, words: &[String]) -> Answered {
     let Range { start, end } = wire::range(&words[1])?;
     client.edit_playlist(&stored::path_of(&words[0])?, false, |blocks| {
-        (start <= blocks.len())
-            .then(|| drop(blocks.drain(start..end.min(blocks.len()))))
-            .ok_or_else(bad_place)
+        if start > blocks.len() {
+            return Err(bad_place());
+        }
+        blocks.drain(start..end.min(blocks.len()));
+        Ok(())
     })
 }
 
 pub fn move_song(client: &mut Client, words: &[String]) -> Answered {
-    let (from, to) = (wire::place(&words[1])?, wire::place(&words[2])?);
+    let from = wire::place(&words[1])?;
+    let to = wire::place(&words[2])?;
     client.edit_playlist(&stored::path_of(&words[0])?, false, |blocks| {
-        let block = (from.max(to) < blocks.len()).then(|| blocks.remove(from)).ok_or_else(bad_place)?;
+        if from.max(to) >= blocks.len() {
+            return Err(bad_place());
+        }
+        let block = blocks.remove(from);
         blocks.insert(to, block);
         Ok(())
     })

@@ -20,10 +20,10 @@ pub const CHOSEN: Style =
     Style::new().fg(Color::Reset).remove_modifier(Modifier::DIM).add_modifier(Modifier::REVERSED);
 
 /// A tag can be megabytes long, and no line is.
-const MOST_BYTES: usize = 4096;
+const MAX_BYTES: usize = 4096;
 
 fn safe(text: &str) -> String {
-    printable(&text[..text.floor_char_boundary(MOST_BYTES)])
+    printable(&text[..text.floor_char_boundary(MAX_BYTES)])
 }
 
 pub fn width(text: &str) -> u16 {
@@ -37,7 +37,10 @@ pub trait Cut {
     fn take_left(&mut self, columns: u16) -> Rect;
     fn take_right(&mut self, columns: u16) -> Rect;
 
-    /// Without so many columns at either side.
+    /// Takes a row for a heading, but only if there are `min_height` rows. Otherwise the part is empty.
+    fn take_heading(&mut self, min_height: u16) -> Rect;
+
+    /// The area without so many columns at either side.
     fn inset(mut self, columns: u16) -> Self
     where
         Self: Sized,
@@ -51,8 +54,13 @@ pub trait Cut {
 impl Cut for Rect {
     fn take_top(&mut self, rows: u16) -> Rect {
         let part = Rect { height: rows.min(self.height), ..*self };
-        (self.y, self.height) = (self.y + part.height, self.height - part.height);
+        self.y += part.height;
+        self.height -= part.height;
         part
+    }
+
+    fn take_heading(&mut self, min_height: u16) -> Rect {
+        self.take_top(if self.height >= min_height { 1 } else { 0 })
     }
 
     fn take_bottom(&mut self, rows: u16) -> Rect {
@@ -62,7 +70,8 @@ impl Cut for Rect {
 
     fn take_left(&mut self, columns: u16) -> Rect {
         let part = Rect { width: columns.min(self.width), ..*self };
-        (self.x, self.width) = (self.x + part.width, self.width - part.width);
+        self.x += part.width;
+        self.width -= part.width;
         part
     }
 
@@ -91,9 +100,10 @@ impl Canvas<'_> {
         let is_cut = width(text) > line.width;
         let area = line.take_left(width(text));
         if !area.is_empty() {
-            let room = usize::from(area.width) - usize::from(is_cut);
+            let ellipsis_width = if is_cut { 1 } else { 0 };
+            let room = usize::from(area.width) - ellipsis_width;
             let (end, y) = self.buffer.set_stringn(area.x, area.y, safe(text), room, style);
-            self.buffer.set_stringn(end, y, "…", usize::from(is_cut), style);
+            self.buffer.set_stringn(end, y, "…", ellipsis_width, style);
         }
         area
     }
@@ -116,10 +126,12 @@ impl Canvas<'_> {
     }
 
     pub fn fill(&mut self, area: Rect, symbol: &str, style: Style) {
-        area.positions().for_each(|at| _ = self.buffer[at].set_symbol(symbol).set_style(style));
+        for at in area.positions() {
+            self.buffer[at].set_symbol(symbol).set_style(style);
+        }
     }
 
-    /// In halves of a cell.
+    /// The bar grows by halves of a cell.
     pub fn bar(&mut self, mut line: Rect, share: f64, style: Style) {
         let halves = (share.clamp(0.0, 1.0) * f64::from(line.width) * 2.0) as u16;
         self.fill(line.take_left(halves / 2), "━", style);
@@ -133,7 +145,8 @@ impl Canvas<'_> {
 
     /// Has `draw` fill each row in sight, and marks the chosen one and how far the list is scrolled.
     pub fn list(&mut self, mut area: Rect, list: Listed, mut draw: impl FnMut(&mut Self, Rect, usize)) {
-        let (rail, height) = (area.take_right(1), usize::from(area.height));
+        let rail = area.take_right(1);
+        let height = usize::from(area.height);
         let rows = list.cursor.window(list.len, height);
         self.layout.page = self.layout.page.max(height);
         if list.len > height && height > 0 {
@@ -155,7 +168,9 @@ impl Canvas<'_> {
     pub fn advice(&mut self, mut area: Rect, heading: &str, lines: &[(&str, &str)]) {
         area.take_top(area.height.saturating_sub(lines.len() as u16 + 2) / 2);
         self.centred(area.take_top(1), heading, BOLD);
-        area.take_top(u16::from(area.height > lines.len() as u16));
+        if area.height > lines.len() as u16 {
+            area.take_top(1);
+        }
         let keys = lines.iter().map(|(key, _)| width(key)).max().unwrap_or(0);
         let words = lines.iter().map(|(_, what)| width(what)).max().unwrap_or(0);
         area.take_left(area.width.saturating_sub(keys + 2 + words) / 2);

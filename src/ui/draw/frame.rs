@@ -70,7 +70,9 @@ pub fn track(canvas: &mut Canvas, app: &App, mut line: Rect) {
     canvas.write(&mut line, track.title_or_file_name(), BOLD);
     let chapter = status.chapter.as_ref().map(|chapter| chapter.name());
     for (credit, style) in [(&chapter, ACCENT), (&track.artist, PLAIN), (&track.album, DIM)] {
-        if let Some(credit) = credit.as_ref().filter(|_| line.width > 8) {
+        if let Some(credit) = credit
+            && line.width > 8
+        {
             canvas.write(&mut line, " · ", DIM);
             canvas.write(&mut line, credit, style);
         }
@@ -79,7 +81,8 @@ pub fn track(canvas: &mut Canvas, app: &App, mut line: Rect) {
 
 pub fn bar(canvas: &mut Canvas, app: &App, mut line: Rect) {
     let status = app.status.as_ref().filter(|status| status.track.is_some());
-    let (position, duration) = status.map_or((0.0, None), |status| (status.position, status.duration));
+    let position = status.map_or(0.0, |status| status.position);
+    let duration = status.and_then(|status| status.duration);
     if line.width > 16 {
         canvas.write(&mut line, &format!("{} ", clock(position)), if status.is_some() { PLAIN } else { DIM });
         let end = format!(" {}", duration.map_or("-:--".into(), clock));
@@ -103,11 +106,12 @@ pub fn last_line(canvas: &mut Canvas, app: &App, mut line: Rect) {
         (_, Some(Message::Note(note, _))) => return canvas.text(line, note, ACCENT),
         _ => {}
     }
-    let search = Some(app.view().search()).filter(|search| !search.is_empty() && app.page.is_none());
-    let widen = search.map(|search| {
+    let search = app.view().search();
+    let mut widen = None;
+    if !search.is_empty() && app.page.is_none() {
         canvas.write(&mut line, &format!("/{search}  "), BOLD);
-        ("esc", "all")
-    });
+        widen = Some(("esc", "all"));
+    }
     let mut help = line.take_right(if line.width > 24 { 8 } else { 0 });
     for (line, hints) in
         [(&mut line, Vec::from_iter(widen.iter().chain(app.hints()))), (&mut help, vec![&("  ?", "keys")])]
@@ -147,7 +151,9 @@ fn ask(canvas: &mut Canvas, prompt: &Prompt, mut line: Rect) {
     canvas.write(&mut line, label, STRONG);
     let before = tail(&prompt.before, line.width.saturating_sub(1));
     canvas.write(&mut line, &before, PLAIN);
-    canvas.layout.caret = (line.height > 0 && end.is_empty()).then_some(Position { x: line.x, y: line.y });
+    if line.height > 0 && end.is_empty() {
+        canvas.layout.caret = Some(Position { x: line.x, y: line.y });
+    }
     canvas.write(&mut line, &prompt.after, PLAIN);
     canvas.text(line, end, STRONG);
 }

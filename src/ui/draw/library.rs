@@ -21,11 +21,17 @@ pub fn draw(canvas: &mut Canvas, app: &App, mut area: Rect) {
     let playing = app.status.as_ref().and_then(|status| status.track.as_ref());
     let whole = u32::from(area.width);
     for (column, share) in [27, 32, 100].into_iter().enumerate() {
-        let width =
-            if whole >= 60 { whole * share / 100 } else { whole * u32::from(column == library.column) };
+        let width = if whole >= 60 {
+            whole * share / 100
+        } else if column == library.column {
+            whole
+        } else {
+            0
+        };
         let mut part = area.take_left(width as u16);
-        canvas.text(part.take_top(u16::from(part.height >= 8)).inset(1), HEADINGS[column], DIM);
-        let (cursor, has_focus) = (&library.cursors[column], column == library.column);
+        canvas.text(part.take_heading(8).inset(1), HEADINGS[column], DIM);
+        let cursor = &library.cursors[column];
+        let has_focus = column == library.column;
         canvas.list(
             part,
             Listed { cursor, len: library.len(column), column, has_focus },
@@ -53,7 +59,9 @@ fn named(canvas: &mut Canvas, line: Rect, name: &str, otherwise: &str) {
 }
 
 fn album(canvas: &mut Canvas, mut line: Rect, library: &Library, first: Track) {
-    if let Some(year) = year_of(library.index.text(first.first(Tag::Date))).filter(|_| line.width > 16) {
+    if let Some(year) = year_of(library.index.text(first.first(Tag::Date)))
+        && line.width > 16
+    {
         canvas.write(&mut line, &format!("{year} "), DIM);
     }
     named(canvas, line, library.index.text(first.first(Tag::Album)), "No album");

@@ -7,7 +7,7 @@ use super::short_path;
 use crate::ui::views::{Files, List, Playlists};
 
 pub fn files(canvas: &mut Canvas, files: &Files, mut area: Rect) {
-    canvas.text(area.take_top(u16::from(area.height >= 4)).inset(1), &short_path(&files.folder), DIM);
+    canvas.text(area.take_heading(4).inset(1), &short_path(&files.folder), DIM);
     match files.list.len() {
         0 if files.is_loaded && files.list.search.is_empty() => {
             canvas.advice(area, "There is no music in this folder", &[("←", "goes up")])
@@ -20,10 +20,15 @@ pub fn playlists(canvas: &mut Canvas, Playlists { lists, column, .. }: &Playlist
     if lists[0].len() == 0 && lists[0].search.is_empty() {
         return canvas.advice(area, "There are no playlists yet", &[("w", "saves the queue as one")]);
     }
-    let names =
-        area.take_left(if area.width >= 50 { area.width / 3 } else { area.width * u16::from(*column == 0) });
+    let names = area.take_left(if area.width >= 50 {
+        area.width / 3
+    } else if *column == 0 {
+        area.width
+    } else {
+        0
+    });
     for (number, (mut part, heading)) in [(names, "Playlist"), (area, "Track")].into_iter().enumerate() {
-        canvas.text(part.take_top(u16::from(part.height >= 8)).inset(1), heading, DIM);
+        canvas.text(part.take_heading(8).inset(1), heading, DIM);
         list(canvas, &lists[number], part, number, number == *column);
     }
 }

@@ -21,19 +21,21 @@ use super::messages::Layout;
 use canvas::{Canvas, Cut, DIM};
 
 pub fn screen(app: &App, buffer: &mut Buffer, cell: Cell) -> Layout {
-    let (mut area, height) = (buffer.area, buffer.area.height);
+    let mut area = buffer.area;
+    let height = area.height;
     let mut canvas = Canvas { buffer, layout: Layout::default() };
     // In a low window the parts go in this order: the rules, the tabs, the bar, the view, the keys.
-    let from = |least: u16| u16::from(height >= least);
+    let from = |min_height: u16| if height >= min_height { 1 } else { 0 };
     let is_asking = app.prompt.is_some() || app.message.is_some();
     let keys = area.take_bottom(from(if is_asking { 1 } else { 2 }));
-    let (bar, track) = (area.take_bottom(from(4)), area.take_bottom(1));
+    let bar = area.take_bottom(from(4));
+    let track = area.take_bottom(1);
     let tabs = area.take_top(from(7));
     for rule in [area.take_top(from(12)), area.take_bottom(from(12))] {
         canvas.fill(rule, "─", DIM);
     }
     frame::tabs(&mut canvas, app, tabs.inset(1));
-    frame::track(&mut canvas, app, track.inset(u16::from(track.width > 4)));
+    frame::track(&mut canvas, app, track.inset(if track.width > 4 { 1 } else { 0 }));
     frame::bar(&mut canvas, app, bar.inset(1));
     frame::last_line(&mut canvas, app, keys.inset(1));
     match (&app.page, app.tab) {
@@ -45,12 +47,15 @@ pub fn screen(app: &App, buffer: &mut Buffer, cell: Cell) -> Layout {
         (_, Tab::Sounds) => sounds::draw(&mut canvas, &app.sounds, area),
     }
     if !app.has_colour {
-        canvas.buffer.content.iter_mut().for_each(|cell| (cell.fg, cell.bg) = (Color::Reset, Color::Reset));
+        for cell in &mut canvas.buffer.content {
+            cell.fg = Color::Reset;
+            cell.bg = Color::Reset;
+        }
     }
     canvas.layout
 }
 
-/// With `~` for the home folder.
+/// The path, with `~` for the home folder.
 fn short_path(path: &Path) -> String {
     let below_home =
         std::env::home_dir().and_then(|home| Some(Path::new("~").join(path.strip_prefix(home).ok()?)));

@@ -14,7 +14,9 @@ pub fn draw(canvas: &mut Canvas, page: &Page, top: usize, area: Rect) {
         Page::Help => help(canvas, top, area),
         Page::Printed { command, lines } => {
             canvas.text(area.take_top(1), &format!(":{command}"), ACCENT);
-            lines.iter().skip(top).zip(area.rows()).for_each(|(text, line)| canvas.text(line, text, PLAIN));
+            for (text, line) in lines.iter().skip(top).zip(area.rows()) {
+                canvas.text(line, text, PLAIN);
+            }
             lines.len()
         }
     };
@@ -22,7 +24,7 @@ pub fn draw(canvas: &mut Canvas, page: &Page, top: usize, area: Rect) {
     canvas.layout.hidden_lines = lines.saturating_sub(area.height.into());
 }
 
-/// In two columns where there is room. Returns the lines of the longer.
+/// Draws two columns where there is room. Returns the lines of the longer.
 fn help(canvas: &mut Canvas, top: usize, mut area: Rect) -> usize {
     let columns = (area.width / COLUMN).clamp(1, 2);
     area.take_left(area.width.saturating_sub(columns * COLUMN) / 2);
@@ -30,8 +32,9 @@ fn help(canvas: &mut Canvas, top: usize, mut area: Rect) -> usize {
         let lines = groups
             .iter()
             .flat_map(|&(title, keys)| [("", ""), (title, "")].into_iter().chain(keys.iter().copied()));
-        let (lines, part) =
-            (Vec::from_iter(lines.skip(usize::from(area.height < 18))), area.take_left(COLUMN));
+        // A low window does without the empty line at the top.
+        let lines = Vec::from_iter(lines.skip(if area.height < 18 { 1 } else { 0 }));
+        let part = area.take_left(COLUMN);
         for (&(key, what), mut line) in lines.iter().skip(top).zip(part.rows()) {
             canvas.text(line.take_left(11), key, if what.is_empty() { BOLD } else { ACCENT });
             canvas.text(line, what, PLAIN);

@@ -20,7 +20,10 @@ pub fn draw(canvas: &mut Canvas, app: &App, mut area: Rect, cell: Cell) {
     if status.queue_length == 0 {
         return welcome(canvas, app, area);
     }
-    if let Some(track) = status.track.as_ref().filter(|_| area.width >= 70 && area.height >= 8) {
+    if let Some(track) = &status.track
+        && area.width >= 70
+        && area.height >= 8
+    {
         let square = area.height.saturating_sub(DETAIL_ROWS) * cell.pixels.height / cell.pixels.width;
         let mut side = area.take_left((area.width * 3 / 10).min(square.max(24)) + 3).inset(1);
         side.take_right(1);
@@ -32,20 +35,21 @@ pub fn draw(canvas: &mut Canvas, app: &App, mut area: Rect, cell: Cell) {
         return canvas.advice(area, "Nothing in the queue matches", &[("esc", "shows all of it")]);
     }
     let digits = status.queue_length.to_string().len() as u16;
-    let mut heading = area.take_top(u16::from(area.height >= 8));
+    let mut heading = area.take_heading(8);
     heading.take_right(1);
     let [_, title, artist, album, mut time] = columns(heading.inset(1), digits);
-    [(title, "Title"), (artist, "Artist"), (album, "Album")]
-        .iter()
-        .for_each(|it| canvas.text(it.0, it.1, DIM));
+    canvas.text(title, "Title", DIM);
+    canvas.text(artist, "Artist", DIM);
+    canvas.text(album, "Album", DIM);
     canvas.write_right(&mut time, "Time", DIM);
     let current = status.track.as_ref().and_then(|track| track.id);
     let list = Listed { cursor: &queue.cursor, len: queue.total, column: 0, has_focus: true };
     canvas.list(area, list, |canvas, line, row| {
         let Some(track) = queue.get(row) else { return };
+        let is_current = track.id == current;
+        let place = track.index.unwrap_or(0).to_string();
         // The status knows a radio's title, and a length that has been measured since.
-        let (is_current, place) = (track.id == current, track.index.unwrap_or(0).to_string());
-        let track = status.track.as_ref().filter(|_| is_current).unwrap_or(track);
+        let track = if is_current { status.track.as_ref().unwrap_or(track) } else { track };
         let [strong, plain, dim] = if is_current { [STRONG, ACCENT, ACCENT] } else { [PLAIN, PLAIN, DIM] };
         let [mut number, title, artist, album, mut time] = columns(line, digits);
         canvas.write_right(&mut number, if is_current { "▶" } else { &place }, dim);
@@ -77,7 +81,9 @@ fn columns(mut line: Rect, digits: u16) -> [Rect; 5] {
 /// Takes the rows that it uses off `side`.
 fn cover(canvas: &mut Canvas, app: &App, side: &mut Rect, cell: Cell) {
     let room = Size::new(side.width, side.height.saturating_sub(DETAIL_ROWS));
-    canvas.layout.frame = (room.height >= 4).then_some(Frame { size: room, cell });
+    if room.height >= 4 {
+        canvas.layout.frame = Some(Frame { size: room, cell });
+    }
     let fits = |size: Size| size.width <= room.width && size.height <= room.height;
     let Some(cover) = app.cover.as_ref().filter(|cover| fits(cover.size)) else { return };
     let area = Rect { width: cover.size.width, ..side.take_top(cover.size.height) };
@@ -101,7 +107,7 @@ fn details(canvas: &mut Canvas, track: &Listing, status: &Status, mut area: Rect
     let number = tags.number(Tag::Track).map(|number| format!("track {number}"));
     let format = [
         track.codec.as_deref().map(str::to_uppercase),
-        track.rate.map(|it| format!("{} kHz", f64::from(it) / 1e3)),
+        track.rate.map(|rate| format!("{} kHz", f64::from(rate) / 1e3)),
     ];
     let lines = [
         (Some(track.title_or_file_name().into()), BOLD),
@@ -111,9 +117,13 @@ fn details(canvas: &mut Canvas, track: &Listing, status: &Status, mut area: Rect
         (joined(&format), DIM),
     ];
     for (text, style) in lines {
-        text.iter().for_each(|text| canvas.text(area.take_top(1), text, style));
+        if let Some(text) = text {
+            canvas.text(area.take_top(1), &text, style);
+        }
     }
-    if let Some(next) = status.next.as_ref().filter(|_| area.height >= 3) {
+    if let Some(next) = &status.next
+        && area.height >= 3
+    {
         area.take_top(1);
         canvas.text(area.take_top(1), "Next", DIM);
         canvas.text(area.take_top(1), &next.name(), PLAIN);
@@ -121,7 +131,7 @@ fn details(canvas: &mut Canvas, track: &Listing, status: &Status, mut area: Rect
 }
 
 fn welcome(canvas: &mut Canvas, app: &App, area: Rect) {
-    let offer = app.library.offer.as_ref().filter(|_| app.offers_scan());
+    let offer = if app.offers_scan() { app.library.offer.as_ref() } else { None };
     let scan = offer.map(|folder| format!("scan {} for your library", short_path(folder)));
     let lines = [
         scan.as_deref().map(|scan| ("enter", scan)),

@@ -19,16 +19,21 @@ pub fn draw(canvas: &mut Canvas, sounds: &Sounds, area: Rect) {
     if sounds.pads.len() == 0 && !sounds.pads.search.is_empty() {
         return canvas.advice(area, "No sound matches", &[("esc", "shows all")]);
     }
-    let (across, height) = ((area.width / PAD_WIDTH).max(1), if area.height >= 6 { 3 } else { 1 });
-    let (width, down, across) = (area.width / across, usize::from(area.height / height), usize::from(across));
-    (canvas.layout.pads, canvas.layout.page) = (across, down);
+    let columns = (area.width / PAD_WIDTH).max(1);
+    let width = area.width / columns;
+    let height = if area.height >= 6 { 3 } else { 1 };
+    let across = usize::from(columns);
+    let down = usize::from(area.height / height);
+    canvas.layout.pads = across;
+    canvas.layout.page = down;
     // The pads turn page by page, so that each stays where the hand knows it.
     let first = sounds.pads.cursor.at / (across * down).max(1) * across * down;
     for row in 0..down {
         let mut line = area.take_top(height);
         for number in (first + row * across..).take(across) {
             let Some(item) = sounds.pads.get(number) else { return };
-            let (mut pad, is_chosen) = (line.take_left(width), number == sounds.pads.cursor.at);
+            let mut pad = line.take_left(width);
+            let is_chosen = number == sounds.pads.cursor.at;
             canvas.target(pad, Target::Row { column: 0, row: number });
             let is_lit = sounds.is_sounding(&item.name);
             if height > 1 {
@@ -53,7 +58,8 @@ pub fn draw(canvas: &mut Canvas, sounds: &Sounds, area: Rect) {
 
 /// Returns what is inside.
 fn border(canvas: &mut Canvas, mut area: Rect, style: Style) -> Rect {
-    let (top, bottom) = (area.take_top(1), area.take_bottom(1));
+    let top = area.take_top(1);
+    let bottom = area.take_bottom(1);
     for (mut line, [left, middle, right]) in
         [(top, ["╭", "─", "╮"]), (area, ["│", "", "│"]), (bottom, ["╰", "─", "╯"])]
     {
@@ -82,7 +88,7 @@ fn voices(canvas: &mut Canvas, sounds: &Sounds, mut area: Rect) {
             "playing" => format!(
                 "{} / {}",
                 clock(voice.position),
-                voice.duration.map_or("-:--".into(), |it| clock(it.ceil()))
+                voice.duration.map_or("-:--".into(), |duration| clock(duration.ceil()))
             ),
             other => other.into(),
         };
