@@ -46,9 +46,10 @@ fn a_follower_hears_the_ends_of_tracks_through_two_players() {
         sandbox.sh("segue jump 1");
         sandbox.text("heard").starts_with("track_stopped a.wav 1 200 ")
     });
+    // The second player starts with the saved queue, whose track has the first id.
     sandbox.sh("segue quit; segue add short.wav --replace; segue wait queue");
     until("the second player is heard", || {
-        sandbox.text("heard").contains("track_finished short.wav 1 0.1 0.1 ")
+        sandbox.text("heard").contains("track_finished short.wav 2 0.1 0.1 ")
     });
     let (heard, now) = (sandbox.text("heard"), std::time::UNIX_EPOCH.elapsed().unwrap().as_secs_f64());
     let time: f64 = heard.split_whitespace().last().unwrap().parse().unwrap();
