@@ -22,11 +22,12 @@ const OGG123: &str = "ogg123 -q -d pulse";
 
 fn main() {
     let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let all: [(&str, fn()); 11] = [
+    let all: [(&str, fn()); 12] = [
         ("playing", playing),
         ("starting", starting),
         ("commands", commands),
         ("effects", effects),
+        ("restart", restart),
         ("flood", flood),
         ("control", control),
         ("queue", queue),
@@ -163,6 +164,39 @@ fn effects() {
     let one = Cost::over(&player, 5)[0].percent;
     sandbox.sh("segue fx stop --all; for n in $(seq 64); do segue fx hit.wav --loop forever --volume 10 --pitch $((n + 50))e-2; done");
     println!("\n64 pitched voices add {:.1}% of a core.", Cost::over(&player, 5)[0].percent - one);
+}
+
+/// The player with the long queue is called `long`, and the two take turns.
+fn restart() {
+    let rig = Rig::new(Server::PulseAudio);
+    let sandbox = &rig.sandbox;
+    let ear = Ear::on(&rig);
+    sandbox.wav_at("hit.wav", &noise(2400, 1), RATE);
+    let name = |number| format!("http://127.0.0.1:1/An_Artist/An_Album/{number:07}_-_A_Title.ogg\n");
+    sandbox.write("long.m3u", String::from_iter((1..100_000).map(name)));
+    sandbox.sh("export SEGUE_NAME=long; segue add hit.wav long.m3u --loop forever; segue quit");
+    let fire = |name: &str| {
+        let millis = ear.millis_to(ANY_SOUND, &rig, &format!("segue fx hit.wav --name {name}"));
+        sandbox.sh(&format!("segue quit --name {name}"));
+        millis
+    };
+    let pairs = [0; 21].map(|_| [fire("main"), fire("long")]);
+    let first_status = || {
+        sandbox.sh("segue fx hit.wav --wait --name long");
+        let begun = Instant::now();
+        let said =
+            sandbox.command("segue").args(["status", "--name=long", "--format={queue_length}"]).output();
+        let millis = begun.elapsed().as_secs_f64() * 1e3;
+        assert_eq!(said.unwrap().stdout, b"100000\n");
+        sandbox.sh("segue quit --name long");
+        millis
+    };
+    let rows = [
+        ("An effect, with no saved queue", middle(pairs.iter().map(|pair| pair[0]))),
+        ("An effect, with a saved queue of 100,000", middle(pairs.iter().map(|pair| pair[1]))),
+        ("The first `status`, which reads that queue", median(11, first_status)),
+    ];
+    print_times("In a player that has just started", &rows);
 }
 
 /// The effects are in the right channel, so the left must be the music, frame for frame.
