@@ -59,9 +59,9 @@ impl Planes {
 }
 
 impl Filter {
-    pub const MOST_PITCH: f32 = 16.0;
+    pub const MAX_PITCH: f32 = 16.0;
     const PITCH_TAPS: usize = 32;
-    pub const MOST_PITCH_TAPS: usize = Self::PITCH_TAPS * Self::MOST_PITCH as usize;
+    pub const MAX_PITCH_TAPS: usize = Self::PITCH_TAPS * Self::MAX_PITCH as usize;
 
     /// A filter that is down by `decibels` at the Nyquist frequency divided by `stretch`.
     pub fn new(base_taps: usize, decibels: f64, stretch: f64, phases: usize) -> Self {
@@ -91,7 +91,7 @@ impl Filter {
     /// of an eighth of an octave, so this is not for the audio callback.
     pub fn for_pitch(pitch: f32) -> &'static Self {
         static FILTERS: [OnceLock<Filter>; 33] = [const { OnceLock::new() }; 33];
-        let step = (pitch.clamp(1.0, Self::MOST_PITCH).log2() * 8.0).ceil() as usize;
+        let step = (pitch.clamp(1.0, Self::MAX_PITCH).log2() * 8.0).ceil() as usize;
         let stretch = 2f64.powf(step as f64 / 8.0);
         FILTERS[step]
             .get_or_init(|| Self::new(Self::PITCH_TAPS, 78.0, stretch, (128.0 / stretch).ceil() as usize))

@@ -14,7 +14,7 @@ use crate::base::lock;
 const TAPS: usize = 102;
 const STOPBAND_DECIBELS: f64 = 96.0;
 /// Ratios that need more phases than this blend between neighbours.
-const MOST_PHASES: u64 = 640;
+const MAX_PHASES: u64 = 640;
 /// Frames of input converted at a time.
 const STAGE: usize = 1024;
 
@@ -143,7 +143,7 @@ impl Design {
 
     fn new(up: u64, down: u64) -> Self {
         let stretch = (down as f64 / up as f64).max(1.0);
-        let phases = up.min((MOST_PHASES as f64 / stretch).ceil() as u64);
+        let phases = up.min((MAX_PHASES as f64 / stretch).ceil() as u64);
         let filter = Filter::new(TAPS, STOPBAND_DECIBELS, stretch, phases as usize);
         let reach = filter.taps() / 2;
         if phases < up {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 const NANOS: u64 = 1_000_000_000;
 /// About 31 years: far past any use, and small enough that sums of frames cannot overflow.
-const MOST_SECONDS: u64 = 1_000_000_000;
+const MAX_SECONDS: u64 = 1_000_000_000;
 const SPELLINGS: &str = "expected a time such as 90, 1.5s, 250ms, 2m, 1h30m, 1:30 or 4410f";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,7 +33,7 @@ impl Time {
     }
 
     pub fn from_seconds(seconds: f64) -> Self {
-        Self::Nanos((seconds.min(MOST_SECONDS as f64) * 1e9).round() as u64)
+        Self::Nanos((seconds.min(MAX_SECONDS as f64) * 1e9).round() as u64)
     }
 
     pub fn is_zero(self) -> bool {
@@ -107,7 +107,7 @@ impl FromStr for Time {
         let text = text.to_ascii_lowercase();
         if let Some(count) = text.strip_suffix('f') {
             let frames = digits(count).ok_or(SPELLINGS)?;
-            return if frames <= u128::from(MOST_SECONDS) * 1000 {
+            return if frames <= u128::from(MAX_SECONDS) * 1000 {
                 Ok(Self::Frames(frames as u64))
             } else {
                 Err(TOO_LONG)
@@ -118,7 +118,7 @@ impl FromStr for Time {
             false => decimal(&text, NANOS).or_else(|| with_units(&text)),
         };
         match nanos.ok_or(SPELLINGS)? {
-            nanos if nanos <= u128::from(MOST_SECONDS * NANOS) => Ok(Self::Nanos(nanos as u64)),
+            nanos if nanos <= u128::from(MAX_SECONDS * NANOS) => Ok(Self::Nanos(nanos as u64)),
             _ => Err(TOO_LONG),
         }
     }

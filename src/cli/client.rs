@@ -219,10 +219,9 @@ impl Players {
                 }),
                 _ => false,
             };
-        // No player has such a voice by then, so stopping it only asks whether the id is known.
         let remembers = |player: &mut Connection| {
             id.is_some_and(|id| {
-                player.ask_words(&["fx", "stop", "--", id]).is_ok_and(|reply| reply.problems.is_empty())
+                player.ask_words(&["fx", "knows", "--", id]).is_ok_and(|reply| reply.problems.is_empty())
             })
         };
         let place =

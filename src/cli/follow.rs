@@ -13,7 +13,7 @@ use crate::command::{Answer, EventsView, Reply, Status, StatusView};
 use crate::ipc::{Connection, Folder, Name, Request};
 
 /// How often a follower looks for players that have come.
-const GLANCE: Duration = Duration::from_millis(400);
+const SEARCH_INTERVAL: Duration = Duration::from_millis(400);
 
 fn say(line: &str) -> Outcome {
     print::to_stdout(|out| writeln!(out, "{line}"))
@@ -38,11 +38,11 @@ pub fn status(folder: &Folder, name: Option<&Name>, request: &Request, view: &St
             Some((Err(failure), _)) if failure.kind == Kind::OtherVersion => return Err(failure),
             _ => {
                 show(&Status::default())?;
-                thread::sleep(GLANCE);
+                thread::sleep(SEARCH_INTERVAL);
                 continue;
             }
         };
-        player.set_patience(GLANCE)?;
+        player.set_timeout(SEARCH_INTERVAL)?;
         loop {
             if let Answer::Status(status) = std::mem::take(&mut reply.answer) {
                 show(&status)?;
@@ -92,7 +92,7 @@ pub fn events_of_all(folder: &Folder, name: Option<&Name>, view: &EventsView) ->
                 followed.push((player, spawn("follow", forward)?));
             }
         }
-        let deadline = std::time::Instant::now() + GLANCE;
+        let deadline = std::time::Instant::now() + SEARCH_INTERVAL;
         while let Ok::<_, RecvTimeoutError>(event) = events.recv_deadline(deadline) {
             Some(event?)
                 .filter(|event| view.admits(event))

@@ -22,8 +22,8 @@ impl<T: Copy> Between<T> {
         size: impl Fn(T) -> f64,
     ) -> Result<Self, String> {
         let (least, most) = text.split_once("..").unwrap_or((text, text));
-        let [least, most] = [least, most].map(|text| end(text).map_err(|why| why.to_string()));
-        let (least, most) = (least?, most?);
+        let least = end(least).map_err(|why| why.to_string())?;
+        let most = end(most).map_err(|why| why.to_string())?;
         if size(least) > size(most) {
             return Err(
                 "a range runs from the lower value to the higher, each with its unit, as in 100ms..2s".into(),

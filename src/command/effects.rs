@@ -69,6 +69,9 @@ pub enum Fx {
     },
     /// List the voices and the sounds in memory
     List(Json),
+    /// Fail unless the player has had a voice with this id, and change nothing
+    #[command(hide = true)]
+    Knows { id: String },
 }
 
 impl Fx {
@@ -193,7 +196,7 @@ fn numbers(text: &str, least: f32, most: f32) -> Result<Between<f32>, String> {
 }
 
 fn pitch(text: &str) -> Result<Between<f32>, String> {
-    numbers(text, 1.0 / Filter::MOST_PITCH, Filter::MOST_PITCH)
+    numbers(text, 1.0 / Filter::MAX_PITCH, Filter::MAX_PITCH)
 }
 
 fn group(text: &str) -> Result<String, &'static str> {

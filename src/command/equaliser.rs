@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::{Failure, Outcome, files, limits, text};
 use crate::source::Encoding;
 
-const MOST_DECIBELS: f64 = 60.0;
+const MAX_DECIBELS: f64 = 60.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -58,7 +58,7 @@ impl Band {
 }
 
 fn within_gain(decibels: f64) -> Result<f64, String> {
-    Some(decibels).filter(|it| it.abs() <= MOST_DECIBELS).ok_or("a gain runs from -60 to +60 dB".into())
+    Some(decibels).filter(|it| it.abs() <= MAX_DECIBELS).ok_or("a gain runs from -60 to +60 dB".into())
 }
 
 fn too_many_bands() -> String {
@@ -86,17 +86,24 @@ impl Equaliser {
 
     fn read(path: &Path, rate: u32) -> Outcome<Self> {
         let read = || {
-            let file = path.metadata()?.is_file().then(|| File::open(path));
-            let file = file.ok_or(Failure::new("not a regular file"))??;
+            if !path.metadata()?.is_file() {
+                return Err(Failure::new("not a regular file"));
+            }
+            let file = File::open(path)?;
             files::read_limited(&file, Some(file.metadata()?.len()))
         };
         let bytes = read().map_err(|failure| failure.about(path.display()))?;
-        let (mut equaliser, mut has_settings) = (Self::default(), false);
+        let mut equaliser = Self::default();
+        let mut has_settings = false;
         for (number, line) in text::numbered_lines(&Encoding::text(None, &bytes)) {
             let blame = |why| Failure::new(why).about(format!("{}:{number}", path.display()));
             has_settings |= equaliser.take_line(line, rate).map_err(blame)?;
         }
-        has_settings.then_some(equaliser).ok_or(Failure::new("it has no `Filter` line").about(path.display()))
+        if has_settings {
+            Ok(equaliser)
+        } else {
+            Err(Failure::new("it has no `Filter` line").about(path.display()))
+        }
     }
 
     /// Returns whether it was a setting.

@@ -79,7 +79,6 @@ impl Event {
 pub struct TrackEnd {
     #[serde(flatten)]
     pub track: TrackMention,
-    pub duration: Option<f64>,
     /// The seconds of it that were heard, across any seeks.
     pub played: f64,
 }

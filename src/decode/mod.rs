@@ -7,7 +7,7 @@
 mod codec;
 mod container;
 mod decoder;
-mod fold;
+mod downmix;
 mod guard;
 mod options;
 mod span;

@@ -12,7 +12,7 @@ use super::{ATTACHED, CWD, Folder, Name, SOURCES};
 use crate::base::{Exit, Failure, Kind, Outcome, limits, spawn, words};
 use crate::command::{Answer, PlayerListing, Reply};
 
-const START_PATIENCE: Duration = Duration::from_secs(5);
+const START_TIMEOUT: Duration = Duration::from_secs(5);
 /// Sources are sent in lines of about this size.
 const SOURCE_LINE_BYTES: usize = 64 << 10;
 
@@ -108,7 +108,7 @@ impl Connection {
                 }
                 thread::sleep(Duration::from_millis(5));
             }
-            if begun.elapsed() > START_PATIENCE {
+            if begun.elapsed() > START_TIMEOUT {
                 return Err(Failure::new(format!("the player `{name}` holds its lock but does not answer")));
             }
         }
@@ -166,8 +166,8 @@ impl Connection {
     }
 
     /// Makes `line` give up with an error after this long. It can then be called again.
-    pub fn set_patience(&self, patience: Duration) -> Outcome {
-        Ok(self.reader.get_ref().set_read_timeout(Some(patience))?)
+    pub fn set_timeout(&self, timeout: Duration) -> Outcome {
+        Ok(self.reader.get_ref().set_read_timeout(Some(timeout))?)
     }
 }
 
@@ -184,7 +184,7 @@ pub fn list_players() -> Outcome<Vec<PlayerListing>> {
             });
         }
         let mut player = Connection::to(&folder, &name).ok()??;
-        player.set_patience(START_PATIENCE).ok()?;
+        player.set_timeout(START_TIMEOUT).ok()?;
         let status = match player.ask_words(&["status"]).map(|reply| reply.answer) {
             Ok(Answer::Status(status)) => status,
             Err(failure) if failure.kind == Kind::OtherVersion => {

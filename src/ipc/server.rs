@@ -18,7 +18,7 @@ use crate::command::Reply;
 use crate::player::Remote;
 
 /// Well within the usual limit of open files, so that the music can always open its own.
-const MOST_CLIENTS: usize = 400;
+const MAX_CLIENTS: usize = 400;
 /// How long a player that is ending lets its last answers go out.
 const LAST_ANSWERS: Duration = Duration::from_millis(500);
 
@@ -101,7 +101,7 @@ fn listen(listener: &UnixListener, player: &Remote, busy: &Weak<()>) {
         clients.retain(|_| is_ready.next() == Some(false));
         match has_caller.then(|| listener.accept()) {
             None => {}
-            Some(Ok((stream, _))) if clients.len() >= MOST_CLIENTS => turn_away(stream),
+            Some(Ok((stream, _))) if clients.len() >= MAX_CLIENTS => turn_away(stream),
             Some(Ok((stream, _))) => {
                 let (stream, (is_there, presence)) = (Arc::new(stream), crossbeam_channel::bounded(0));
                 let (session, its_stream) =
@@ -115,7 +115,7 @@ fn listen(listener: &UnixListener, player: &Remote, busy: &Weak<()>) {
 }
 
 fn turn_away(mut stream: UnixStream) {
-    let refusal = Reply::from(Failure::new(format!("more than the limit of {MOST_CLIENTS} clients at once")));
+    let refusal = Reply::from(Failure::new(format!("more than the limit of {MAX_CLIENTS} clients at once")));
     let _ = stream.write_all((refusal.into_json() + "\n").as_bytes());
 }
 

@@ -48,7 +48,7 @@ fn list_track(
     let rate = decoder.facts.rate;
     let cut = Cut::new(decoder, entry, rate)?;
     entry.remember(cut.details());
-    let measured = if measures { loudness::measure(entry, cut.decoder, &Watch::default()) } else { Ok(()) };
+    let measured = if measures { loudness::measure(entry, cut.source, &Watch::default()) } else { Ok(()) };
     tracks.push(entry.listing());
     measured
 }

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use super::State;
 use super::equaliser::Pair;
-use super::music::MOST_TRACKS;
+use super::music::MAX_TRACKS;
 use super::playhead::Playhead;
 use super::voice::Voice;
 use crate::base::limits;
@@ -39,7 +39,7 @@ impl Checkpoints {
     pub fn for_states_like(state: &State) -> Self {
         Self {
             saved: VecDeque::with_capacity(CHECKPOINTS),
-            playheads: Lists::new(MOST_TRACKS),
+            playheads: Lists::new(MAX_TRACKS),
             filters: Lists::new(3 * limits::BANDS),
             voices: Lists::new(state.voices.capacity()),
         }

@@ -34,7 +34,7 @@ mod voice;
 mod voices;
 
 pub use equaliser::Section;
-pub use music::MOST_LINED_UP;
+pub use music::MAX_LINED_UP;
 pub use order::{Order, PlayId, VoiceChange, VoiceId, VoiceOrder};
 pub use provisional::Provisional;
 pub use report::{Happening, Report};
@@ -126,10 +126,10 @@ impl Mixer {
     pub fn new(rate: u32, voices: usize) -> (Self, Port) {
         let state = State::new(rate, voices);
         let (order_sender, orders) = RingBuffer::new(ORDERS);
-        let (reporter, reports) = Reporter::new(music::MOST_TRACKS + state.voices.capacity());
+        let (reporter, reports) = Reporter::new(music::MAX_TRACKS + state.voices.capacity());
         let mixer = Self {
             state,
-            tracks: Tracks::with_capacity(music::MOST_TRACKS + 1),
+            tracks: Tracks::with_capacity(music::MAX_TRACKS + 1),
             orders,
             reporter,
             music_changed_at: 0,

@@ -7,9 +7,9 @@ use super::{Happening, Pace, PlayId, Reporter};
 use crate::audio::{DECLICK, Frame, Ramp, SILENCE, Speed};
 
 /// The track that plays, 64 short ones and a long one after them.
-pub const MOST_LINED_UP: usize = 66;
-const MOST_FADING: usize = 16;
-pub(super) const MOST_TRACKS: usize = MOST_LINED_UP + MOST_FADING;
+pub const MAX_LINED_UP: usize = 66;
+const MAX_FADING: usize = 16;
+pub(super) const MAX_TRACKS: usize = MAX_LINED_UP + MAX_FADING;
 const UNBOUNDED: usize = usize::MAX;
 
 #[derive(Clone)]
@@ -42,8 +42,8 @@ enum Step {
 impl Music {
     pub fn new(rate: u32) -> Self {
         Self {
-            lineup: Vec::with_capacity(MOST_LINED_UP),
-            fading: Vec::with_capacity(MOST_FADING),
+            lineup: Vec::with_capacity(MAX_LINED_UP),
+            fading: Vec::with_capacity(MAX_FADING),
             gate: Ramp::steady(1.0),
             lead_plays: false,
             lead_waits: false,
@@ -89,7 +89,7 @@ impl Music {
     }
 
     pub fn append(&mut self, mut track: Playhead, reporter: &mut Reporter) {
-        if self.lineup.len() < MOST_LINED_UP {
+        if self.lineup.len() < MAX_LINED_UP {
             track.set_speed(self.speed, self.rate, reporter);
             self.lineup.push(track);
         } else {
@@ -116,7 +116,7 @@ impl Music {
     }
 
     fn let_fade(&mut self, track: Playhead, reporter: &mut Reporter) {
-        if self.fading.len() == MOST_FADING {
+        if self.fading.len() == MAX_FADING {
             reporter.send(Happening::TrackEnded { track: self.fading.remove(0).id, by_itself: false });
         }
         self.fading.push(track);

@@ -10,7 +10,7 @@ use super::{Mixer, Pace, State};
 use crate::audio::{Frame, SILENCE};
 
 /// A script with denser cues than this allows for cannot be gone back in as far.
-const MOST_TAKES: usize = 256;
+const MAX_TAKES: usize = 256;
 
 pub struct Retakes {
     /// The state before each block, oldest first.
@@ -35,7 +35,7 @@ impl Retakes {
 
     fn save(&mut self, mixer: &mut Mixer) {
         mixer.look();
-        let (frame, is_full) = (mixer.frame(), self.takes.len() == MOST_TAKES);
+        let (frame, is_full) = (mixer.frame(), self.takes.len() == MAX_TAKES);
         if self.takes.pop_back_if(|last| last.frame == frame).is_none() {
             self.takes.pop_front_if(|first| is_full || first.frame + self.reach < frame);
         }

@@ -15,7 +15,7 @@ use crate::audio::Frame;
 const SECONDS: usize = 2;
 /// A longer crossfade moves the writer on to a buffer at least twice as large, which the reader
 /// drains after the old one. This many reach from 2 s to past the longest crossfade at the highest speed.
-const MOST_BUFFERS: usize = 8;
+const MAX_BUFFERS: usize = 8;
 const AWAKE: u64 = u64::MAX;
 
 struct Shared {
@@ -52,7 +52,7 @@ pub(super) struct Reader {
 pub(super) fn ring(rate: u32, past: usize, reserve: usize, writer: Thread) -> (Writer, Reader) {
     let (rate, reserve) = (rate as usize, past + reserve);
     let (buffer, first) = RingBuffer::new(SECONDS * rate + reserve);
-    let (give, take) = RingBuffer::new(MOST_BUFFERS);
+    let (give, take) = RingBuffer::new(MAX_BUFFERS);
     let shared = Arc::new(Shared {
         ended: AtomicBool::new(false),
         consumed: AtomicU64::new(0),
@@ -60,7 +60,7 @@ pub(super) fn ring(rate: u32, past: usize, reserve: usize, writer: Thread) -> (W
         pretended: AtomicU64::new(0),
         writer,
     });
-    let mut buffers = Vec::with_capacity(MOST_BUFFERS);
+    let mut buffers = Vec::with_capacity(MAX_BUFFERS);
     buffers.push(first);
     (
         Writer { buffer, handover: give, shared: shared.clone(), rate, past, reserve, written: 0 },
@@ -122,7 +122,7 @@ impl Reader {
     pub fn look(&mut self) -> (u64, bool) {
         // The mark is read first: frames written before it are then sure to be counted.
         let ended = self.shared.ended.load(SeqCst);
-        while self.buffers.len() < MOST_BUFFERS
+        while self.buffers.len() < MAX_BUFFERS
             && let Ok(buffer) = self.handover.pop()
         {
             self.buffers.push(buffer);

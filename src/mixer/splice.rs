@@ -13,14 +13,14 @@ const LEEWAY: Time = Time::millis(8);
 const USUAL_JUMP_MILLIS: u64 = 20;
 const HOP_MILLIS: (u64, u64) = (24, 80);
 /// A track that could not keep up does not make up for more than this.
-const MOST_DEBT: Time = Time::millis(120);
+const MAX_DEBT: Time = Time::millis(120);
 /// What a ring keeps behind a cursor that jumps: more than a jump, and the debt either way.
 const SLACK: Time = Time::millis(500);
 
 /// Above this rate, the search looks at every second frame, or third.
 const SEARCH_RATE: u32 = 50_000;
-const MOST_OVERLAP: usize = 12 * SEARCH_RATE as usize / 1000;
-const MOST_WINDOW: usize = 29 * SEARCH_RATE as usize / 1000;
+const MAX_OVERLAP: usize = 12 * SEARCH_RATE as usize / 1000;
+const MAX_WINDOW: usize = 29 * SEARCH_RATE as usize / 1000;
 /// The first pass of the search takes sums of this many frames.
 const COARSE: usize = 4;
 
@@ -105,11 +105,11 @@ impl Splicing {
 
     /// Starts the next stretch, after a jump by so many frames of the ring.
     pub fn go_on(&mut self, cursor: u64, jump: i64, rate: u32) {
-        let most = 1000 * MOST_DEBT.frames(self.output_rate) as i64;
+        let most = 1000 * MAX_DEBT.frames(self.output_rate) as i64;
         self.debt -= jump.signum() * rescale(1000 * jump.unsigned_abs(), rate, self.output_rate) as i64;
         (self.debt, self.rest) = (self.debt.clamp(-most, most), self.hop());
         (self.fading, self.trail) = (if jump == 0 { 0 } else { self.overlap() }, -jump);
-        self.floor = self.floor.max(cursor.saturating_sub(MOST_DEBT.frames(rate)));
+        self.floor = self.floor.max(cursor.saturating_sub(MAX_DEBT.frames(rate)));
     }
 
     /// Fades from `old` into the frames of `out`.
@@ -137,7 +137,7 @@ impl Search {
         mut peek: impl FnMut(std::ops::Range<u64>, &mut dyn FnMut(&[Frame])),
     ) -> u64 {
         let stride = rate.div_ceil(SEARCH_RATE) as usize;
-        let (mut model, mut window) = ([SILENCE; MOST_OVERLAP], [SILENCE; MOST_WINDOW]);
+        let (mut model, mut window) = ([SILENCE; MAX_OVERLAP], [SILENCE; MAX_WINDOW]);
         let mut gather = |frames, out: &mut [Frame]| {
             let (mut seen, mut count) = (0_usize, 0);
             peek(frames, &mut |piece| {
@@ -152,7 +152,7 @@ impl Search {
         let (model, window) = (&model[..overlap], &window[..whole]);
 
         let (mut rough_model, mut rough_window) =
-            ([SILENCE; MOST_OVERLAP / COARSE], [SILENCE; MOST_WINDOW / COARSE]);
+            ([SILENCE; MAX_OVERLAP / COARSE], [SILENCE; MAX_WINDOW / COARSE]);
         let (rough_model, rough_window) = (sums(model, &mut rough_model), sums(window, &mut rough_window));
         let near = COARSE * likest(rough_model, rough_window, 0..usize::MAX);
         let found =

@@ -10,7 +10,7 @@ use super::ring::{Reader, Writer, ring};
 use crate::audio::{Filter, Frame, Ramp};
 
 /// How far a pitch's filter reads to either side.
-pub const REACH: u64 = Filter::MOST_PITCH_TAPS as u64 / 2 + 2;
+pub const REACH: u64 = Filter::MAX_PITCH_TAPS as u64 / 2 + 2;
 
 /// Its frames are at the output's rate, and are numbered along all the plays laid end to end.
 pub struct Stream {

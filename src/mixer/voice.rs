@@ -14,7 +14,7 @@ use crate::audio::{Filter, Frame, Planes, Plays, Ramp, Tap};
 const ONE: u64 = 1 << 32;
 /// Frames of a pitched voice made at a time.
 const CHUNK: usize = 128;
-pub(super) const STAGE: usize = CHUNK * Filter::MOST_PITCH as usize + Filter::MOST_PITCH_TAPS + 2;
+pub(super) const STAGE: usize = CHUNK * Filter::MAX_PITCH as usize + Filter::MAX_PITCH_TAPS + 2;
 
 /// At the output's rate.
 pub enum Material {
@@ -386,5 +386,5 @@ impl Voice {
 }
 
 fn step(ratio: f32) -> u64 {
-    (f64::from(ratio.min(Filter::MOST_PITCH)) * ONE as f64) as u64
+    (f64::from(ratio.min(Filter::MAX_PITCH)) * ONE as f64) as u64
 }

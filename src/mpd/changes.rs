@@ -31,7 +31,9 @@ pub struct Signs {
 
 impl Signs {
     pub fn changed_in(&mut self, snapshot: &Snapshot) -> Subsystems {
-        let (status, hasher, stream) = (snapshot.bare_status(), &self.hasher, news_of_stream(snapshot));
+        let status = snapshot.bare_status();
+        let hasher = &self.hasher;
+        let stream = news_of_stream(snapshot);
         let current =
             snapshot.current.as_ref().map(|current| (current.track.item.id, current.play.map(|play| play.0)));
         let modes = [status.repeat as u8, snapshot.settings.single as u8, status.replaygain as u8];
@@ -79,7 +81,9 @@ impl Versions {
     }
 
     pub fn catch_up(&mut self, snapshot: &Snapshot) {
-        let (list, stream, next) = (&snapshot.queue.list, news_of_stream(snapshot), self.latest + 1);
+        let list = &snapshot.queue.list;
+        let stream = news_of_stream(snapshot);
+        let next = self.latest + 1;
         let sign = |item: &Item| {
             let priority = snapshot.priorities.get(&item.id).copied().unwrap_or(0);
             let news = stream
@@ -96,9 +100,12 @@ impl Versions {
         for (known, sign) in
             self.places.iter_mut().zip(list.iter().map(sign)).filter(|(known, sign)| known.1 != *sign)
         {
-            (*known, has_changed) = ((next, sign), true);
+            *known = (next, sign);
+            has_changed = true;
         }
-        self.latest += u32::from(has_changed);
+        if has_changed {
+            self.latest = next;
+        }
         self.seen = Some((snapshot.bare_status().queue_version, stream));
     }
 

@@ -66,7 +66,8 @@ impl Client {
     /// Every URI that may lead outside the library comes through here.
     pub fn locate<'a>(&self, catalogue: &'a Catalogue, uri: &str) -> Answered<Named<'a>> {
         let is_path = uri.starts_with('/') && uri != "/";
-        let location = match Location::from_url(uri).filter(|_| uri.contains("://")) {
+        let url = if uri.contains("://") { Location::from_url(uri) } else { None };
+        let location = match url {
             Some(url) => url.map_err(|failure| Code::Argument.ack(failure))?,
             None if is_path => Location::File(uri.into()),
             None => return catalogue.find(uri).map(Named::Library),
@@ -97,11 +98,10 @@ impl Client {
             }
             Named::Elsewhere(Location::File(path)) => {
                 let mut found = expand(&[path.into()], None, Sorting::default(), Options::clone(&options))?;
-                found
-                    .problems
-                    .pop()
-                    .filter(|_| found.entries.is_empty())
-                    .map_or(Ok(found.entries), |it| Err(it.into()))
+                match found.problems.pop() {
+                    Some(problem) if found.entries.is_empty() => Err(problem.into()),
+                    _ => Ok(found.entries),
+                }
             }
             Named::Elsewhere(url) => Ok(vec![Arc::new(Entry::new(url, None, None, options))]),
         }
@@ -155,8 +155,8 @@ pub fn no_such_playlist() -> Stop {
 }
 
 pub fn read_playlist(path: &Path) -> Answered<Document> {
-    match path.is_file() {
-        true => Document::read(path).map_err(|failure: Failure| failure.about(path.display()).into()),
-        false => Err(no_such_playlist()),
+    if !path.is_file() {
+        return Err(no_such_playlist());
     }
+    Document::read(path).map_err(|failure: Failure| failure.about(path.display()).into())
 }

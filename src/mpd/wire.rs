@@ -61,7 +61,8 @@ impl From<io::Error> for Stop {
 
 /// The text between quotes, with its backslashes taken out, and what follows it.
 pub fn unquoted(text: &str) -> Option<(String, &str)> {
-    let (mut letters, mut inside) = (text.chars(), String::new());
+    let mut letters = text.chars();
+    let mut inside = String::new();
     let quote = letters.next().filter(|quote| "\"'".contains(*quote))?;
     loop {
         match letters.next()? {
@@ -74,7 +75,8 @@ pub fn unquoted(text: &str) -> Option<(String, &str)> {
 
 pub fn words(line: &str) -> Answered<Vec<String>> {
     const SPACE: [char; 2] = [' ', '\t'];
-    let (mut words, mut rest) = (Vec::new(), line.trim_end_matches(['\r', ' ', '\t']));
+    let mut words = Vec::new();
+    let mut rest = line.trim_end_matches(['\r', ' ', '\t']);
     while !rest.is_empty() {
         let (word, after) = match rest.split_at(rest.find(SPACE).unwrap_or(rest.len())) {
             _ if rest.starts_with('"') => unquoted(rest).ok_or(Code::Unknown.ack("a quote is not closed"))?,
@@ -167,9 +169,10 @@ impl fmt::Write for Out {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         // The C1 controls are 0xc2 and a second byte.
         let is_plain = text.bytes().all(|byte| byte >= b' ' && byte != 0x7f && byte != 0xc2);
-        let written = match is_plain {
-            true => self.0.write_all(text.as_bytes()),
-            false => self.0.write_all(text.replace(char::is_control, " ").as_bytes()),
+        let written = if is_plain {
+            self.0.write_all(text.as_bytes())
+        } else {
+            self.0.write_all(text.replace(char::is_control, " ").as_bytes())
         };
         written.map_err(|_| fmt::Error)
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::DEFAULT_RATE;
-use super::driver::{self, Card, Driver, Null, PATIENCE, SoundServer, no_device};
+use super::driver::{self, Card, Driver, Null, SoundServer, TIMEOUT, no_device};
 use crate::audio::Time;
 use crate::base::{Outcome, spawn, text};
 
@@ -65,7 +65,7 @@ impl Device {
         if name.as_deref() == Some(NULL) {
             return Ok(device(Arc::new(Null), rate.unwrap_or(DEFAULT_RATE), Latency::ON_A_SERVER));
         }
-        with_patience(move || {
+        with_timeout(move || {
             let name = name.as_deref().unwrap_or("default");
             let on_card = |host, name| {
                 Card::find(host, name, rate)
@@ -100,7 +100,7 @@ impl Device {
 
 pub fn list_devices() -> Outcome<Vec<DeviceListing>> {
     let mut devices =
-        with_patience(|| SoundServer::connect("segue").map_or_else(|_| Card::list(), |it| it.list()))?;
+        with_timeout(|| SoundServer::connect("segue").map_or_else(|_| Card::list(), |it| it.list()))?;
     devices.retain(|device| device.name != NULL);
     let description = "Keeps time and makes no sound".into();
     devices.push(DeviceListing { name: NULL.into(), description, default: false });
@@ -108,10 +108,10 @@ pub fn list_devices() -> Outcome<Vec<DeviceListing>> {
 }
 
 /// Any call to a frozen sound server hangs, so it is made on a thread that can be left behind.
-fn with_patience<T: Send + 'static>(call: impl FnOnce() -> Outcome<T> + Send + 'static) -> Outcome<T> {
+fn with_timeout<T: Send + 'static>(call: impl FnOnce() -> Outcome<T> + Send + 'static) -> Outcome<T> {
     let (sender, outcome) = crossbeam_channel::bounded(1);
     spawn("find-device", move || drop(sender.send(call())))?;
-    outcome.recv_timeout(PATIENCE).unwrap_or_else(|_| Err(no_device("the sound server does not answer")))
+    outcome.recv_timeout(TIMEOUT).unwrap_or_else(|_| Err(no_device("the sound server does not answer")))
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -123,11 +123,11 @@ impl Feed {
     }
 
     /// Sleeps until `wake` is called or the time is up. Returns true, early, if `socket` has input.
-    pub fn sleep(&self, socket: Option<BorrowedFd>, patience: Option<Duration>) -> bool {
+    pub fn sleep(&self, socket: Option<BorrowedFd>, timeout: Option<Duration>) -> bool {
         let mut bell = &self.vitals.bell.1;
         let mut watched = [bell.as_fd(), socket.unwrap_or(bell.as_fd())]
             .map(|it| PollFd::from_borrowed_fd(it, PollFlags::IN));
-        let _ = poll(&mut watched, patience.and_then(|time| time.try_into().ok()).as_ref());
+        let _ = poll(&mut watched, timeout.and_then(|time| time.try_into().ok()).as_ref());
         let [rang, has_input] = watched.map(|it| !it.revents().is_empty());
         if rang {
             let _ = bell.read(&mut [0; 256]);

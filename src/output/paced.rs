@@ -11,7 +11,7 @@ const LEAD: Time = Time::millis(100);
 /// It writes no less than this at a time.
 const STEP: Time = Time::millis(15);
 /// After a stall it makes up for no more than this, which a stream's listeners have in hand.
-const MOST_BEHIND: Time = Time::millis(5000);
+const MAX_BEHIND: Time = Time::millis(5000);
 /// A source that stalls for longer is covered with silence, as a server drops a feed that stops.
 const LONGEST_STALL: Duration = Duration::from_secs(1);
 
@@ -42,7 +42,7 @@ impl<'a> Paced<'a> {
 
     fn owed(&mut self) -> usize {
         let due = Time::from(self.begun.elapsed()).frames(self.rate) + LEAD.frames(self.rate);
-        self.written = self.written.max(due.saturating_sub(MOST_BEHIND.frames(self.rate)));
+        self.written = self.written.max(due.saturating_sub(MAX_BEHIND.frames(self.rate)));
         Some(due - self.written).filter(|&room| room >= STEP.frames(self.rate)).unwrap_or(0) as usize
     }
 

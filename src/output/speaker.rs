@@ -200,7 +200,7 @@ impl<R: Render> Speaker<R> {
     }
 
     /// How long the owner may sleep before `check` or `keep_open` is due.
-    pub fn patience(&self) -> Option<Duration> {
+    pub fn time_until_due(&self) -> Option<Duration> {
         let due = if self.stream.is_some() { self.watch_at } else { self.retry_at };
         let left = due.saturating_duration_since(Instant::now());
         (self.stream.is_some() || !left.is_zero()).then_some(left)

@@ -41,11 +41,6 @@ impl Heard {
         TrackMention { listing: Box::new(self.listing_without_id()), index: place + 1, id: self.item.id }
     }
 
-    /// In seconds.
-    pub fn duration(&self) -> Option<f64> {
-        self.description().duration
-    }
-
     /// "Artist - Title", safe to print.
     pub fn name(&self) -> String {
         self.listing().name()

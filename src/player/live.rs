@@ -201,6 +201,6 @@ impl LivePlayer {
             _ => None,
         };
         let retirement = self.unused_since.map(|since| RETIRE_AFTER.saturating_sub(since.elapsed()));
-        [timer, mark, retirement, self.speaker.patience()].into_iter().flatten().min()
+        [timer, mark, retirement, self.speaker.time_until_due()].into_iter().flatten().min()
     }
 }

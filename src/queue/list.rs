@@ -73,7 +73,8 @@ impl List {
 
     /// The place of an item. It looks outward from `near`.
     pub fn find(&self, id: ItemId, near: usize) -> Option<usize> {
-        let (first, count) = (self.locate(near).0, self.chunks.len());
+        let first = self.locate(near).0;
+        let count = self.chunks.len();
         let outward = (0..count).map(|step| if step % 2 == 1 { step / 2 + 1 } else { count - step / 2 });
         outward.map(|offset| (first + offset) % count).find_map(|number| {
             let chunk =
@@ -108,7 +109,8 @@ impl List {
     }
 
     pub(super) fn swap(&mut self, one: usize, other: usize) {
-        let ((one_chunk, one), (other_chunk, other)) = (self.locate(one), self.locate(other));
+        let (one_chunk, one) = self.locate(one);
+        let (other_chunk, other) = self.locate(other);
         let first = self.chunks[one_chunk].items[one].clone();
         let second = Arc::make_mut(&mut self.chunks[other_chunk]).replace(other, first);
         Arc::make_mut(&mut self.chunks[one_chunk]).replace(one, second);
@@ -138,7 +140,8 @@ pub(super) struct IdSet {
 impl IdSet {
     pub fn of<'a>(items: impl Iterator<Item = &'a Item> + Clone) -> Self {
         let ids = items.map(|item| item.id);
-        let (least, most) = (ids.clone().min().unwrap_or(0), ids.clone().max().unwrap_or(0));
+        let least = ids.clone().min().unwrap_or(0);
+        let most = ids.clone().max().unwrap_or(0);
         let mut bits = vec![0; ((most - least) / 64 + 1) as usize];
         ids.for_each(|id| bits[((id - least) / 64) as usize] |= 1 << ((id - least) % 64));
         Self { least, bits }

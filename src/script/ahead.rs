@@ -22,7 +22,7 @@ use crate::source::Location;
 const SLOW: Duration = Duration::from_millis(15);
 pub(super) const FRESH: Duration = Duration::from_secs(60);
 /// Each may be a long list.
-const MOST_KEPT: usize = 8;
+const MAX_KEPT: usize = 8;
 
 /// Only what took long to read is kept.
 type Found = Option<Outcome<Expansion>>;
@@ -34,8 +34,8 @@ struct Job {
 }
 
 impl Job {
-    fn collect(&mut self, patience: Duration) {
-        if let Some(found) = self.running.as_ref().map(|running| running.recv_timeout(patience))
+    fn collect(&mut self, timeout: Duration) {
+        if let Some(found) = self.running.as_ref().map(|running| running.recv_timeout(timeout))
             && !found.as_ref().is_err_and(|why| why.is_timeout())
         {
             (self.done, self.running) = (Some((Instant::now(), found.ok().flatten())), None);
@@ -89,8 +89,8 @@ impl Ahead {
     }
 
     /// Starts on a command that is to come, unless that was done lately. Returns whether it can now be run
-    /// with no delay, for which it waits at most as long as `patience`.
-    pub fn want(&mut self, command: &Command, folder: &Path, patience: Duration) -> bool {
+    /// with no delay, for which it waits at most as long as `timeout`.
+    pub fn want(&mut self, command: &Command, folder: &Path, timeout: Duration) -> bool {
         let Some(key) = key(command, folder) else { return true };
         if !self.jobs.contains_key(&key) {
             self.jobs.retain(|_, job| job.wanted.elapsed() < 2 * FRESH);
@@ -106,7 +106,7 @@ impl Ahead {
             job.running = Some(found);
         }
         job.wanted = Instant::now();
-        job.collect(patience);
+        job.collect(timeout);
         job.running.is_none()
     }
 
@@ -129,7 +129,7 @@ impl Ahead {
             return known;
         }
         let (expansion, was_slow) = read(add, folder, &self.player);
-        if was_slow && self.jobs.len() < MOST_KEPT {
+        if was_slow && self.jobs.len() < MAX_KEPT {
             let job = Job {
                 wanted: Instant::now(),
                 done: Some((Instant::now(), Some(expansion.clone()))),

@@ -15,8 +15,8 @@ use crate::player::Remote;
 use crate::source::Location;
 
 /// After this many errors the file is probably not a script.
-const MOST_ERRORS: usize = 100;
-const MOST_LINES_AHEAD: usize = 64;
+const MAX_ERRORS: usize = 100;
+const MAX_LINES_AHEAD: usize = 64;
 
 /// The commands so far, and how many more lines may be read.
 type Gathering<'a> = (&'a mut Vec<(Command, PathBuf)>, &'a mut usize);
@@ -91,7 +91,7 @@ impl Checker {
         // A scene may wait for what another has started, and a line with a mistake may have started it.
         if self.errors.is_empty() && self.venue != Venue::Scene {
             for (id, spot) in
-                awaited_ids.drain(..).filter(|(id, _)| !started_ids.contains(id)).take(MOST_ERRORS)
+                awaited_ids.drain(..).filter(|(id, _)| !started_ids.contains(id)).take(MAX_ERRORS)
             {
                 let cause = format!("no line starts an effect with the id `{id}`{}", hint(&id, started_ids));
                 self.errors.push(spot.blame(Failure::new(cause)));
@@ -121,14 +121,14 @@ impl Checker {
 
     /// The first few commands that a statement stands for, each with its folder. It checks nothing.
     pub(super) fn commands_in(&self, statement: &Statement, script: &Rc<Script>) -> Vec<(Command, PathBuf)> {
-        let (mut commands, mut lines_left) = (Vec::new(), MOST_LINES_AHEAD);
+        let (mut commands, mut lines_left) = (Vec::new(), MAX_LINES_AHEAD);
         self.gather(statement, script, 0, (&mut commands, &mut lines_left));
         commands
     }
 
     /// The same for the lines after a cursor.
     pub(super) fn commands_after(&self, cursor: Cursor) -> Vec<(Command, PathBuf)> {
-        let (mut commands, mut lines_left) = (Vec::new(), MOST_LINES_AHEAD);
+        let (mut commands, mut lines_left) = (Vec::new(), MAX_LINES_AHEAD);
         self.gather_lines(cursor, 0, (&mut commands, &mut lines_left));
         commands
     }
@@ -176,7 +176,7 @@ impl Checker {
                     self.errors.push(spot.blame(failure));
                 }
             }
-            if self.errors.len() >= MOST_ERRORS {
+            if self.errors.len() >= MAX_ERRORS {
                 self.errors.push(spot.blame(Failure::new("too many errors; the rest was not checked")));
                 break;
             }

@@ -10,9 +10,9 @@ use crate::audio::Plays;
 use crate::base::{Failure, Outcome};
 
 /// A wait in an endless loop may find nothing to wait for, as when all of its tracks fail.
-const MOST_TIMELESS_PASSES: u32 = 100;
+const MAX_TIMELESS_PASSES: u32 = 100;
 /// Loops within loops could otherwise hold one moment for ages.
-const MOST_PASSES_AT_ONCE: u32 = 100_000;
+const MAX_PASSES_AT_ONCE: u32 = 100_000;
 
 struct Pass {
     cursor: Cursor,
@@ -70,7 +70,7 @@ impl Passes {
 
     fn begin(&mut self, pass: Pass, spot: Spot, now: u64) -> Outcome {
         self.begun = (now, if self.begun.0 == now { self.begun.1 + 1 } else { 1 });
-        if self.begun.1 > MOST_PASSES_AT_ONCE {
+        if self.begun.1 > MAX_PASSES_AT_ONCE {
             return Err(
                 spot.blame(Failure::new("more than the limit of 100,000 includes with no time passing"))
             );
@@ -93,7 +93,7 @@ impl Passes {
         pass.timeless = if began == now { pass.timeless + 1 } else { 0 };
         match pass.plays {
             Plays::Times(count) => pass.plays = Plays::Times(count - 1),
-            Plays::Forever if pass.timeless > MOST_TIMELESS_PASSES => return Err(spot.blame(timeless_loop())),
+            Plays::Forever if pass.timeless > MAX_TIMELESS_PASSES => return Err(spot.blame(timeless_loop())),
             Plays::Forever => {}
         }
         let step =

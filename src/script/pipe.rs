@@ -22,7 +22,7 @@ pub(super) enum Arrival {
 pub(super) struct Pipe {
     lines: Receiver<Outcome<String>>,
     spot: Spot,
-    patience: Duration,
+    timeout: Duration,
     /// A slow line, until it has been prepared.
     held: Option<Box<Cue>>,
 }
@@ -30,17 +30,17 @@ pub(super) struct Pipe {
 impl Pipe {
     pub fn open() -> Outcome<Self> {
         let spot = Spot { script: Script::piped()?, line: 0 };
-        Ok(Self { lines: piped_lines()?, spot, patience: SAME_BREATH, held: None })
+        Ok(Self { lines: piped_lines()?, spot, timeout: SAME_BREATH, held: None })
     }
 
     /// How long the line that was just given may keep time standing.
-    pub fn patience(&self) -> Duration {
-        self.patience
+    pub fn timeout(&self) -> Duration {
+        self.timeout
     }
 
     /// Time has to move on, so it is given again.
     pub fn hold(&mut self, cue: Box<Cue>) {
-        (self.held, self.patience) = (Some(cue), Duration::ZERO);
+        (self.held, self.timeout) = (Some(cue), Duration::ZERO);
     }
 
     /// Unless time `runs` by itself, it never stops being patient.
@@ -48,15 +48,15 @@ impl Pipe {
         if let Some(cue) = self.held.take() {
             return Arrival::Line(Ok(Some(cue)));
         }
-        let line = match self.lines.recv_timeout(self.patience) {
+        let line = match self.lines.recv_timeout(self.timeout) {
             Ok(line) => line,
             Err(RecvTimeoutError::Disconnected) => return Arrival::End,
             Err(RecvTimeoutError::Timeout) => {
-                self.patience = if runs { Duration::ZERO } else { SAME_BREATH };
+                self.timeout = if runs { Duration::ZERO } else { SAME_BREATH };
                 return Arrival::NothingYet;
             }
         };
-        (self.spot.line, self.patience) = (self.spot.line + 1, SAME_BREATH);
+        (self.spot.line, self.timeout) = (self.spot.line + 1, SAME_BREATH);
         let cue = |text: String| {
             Ok(Statement::parse(&text)?
                 .map(|statement| Box::new(Cue { statement, spot: self.spot.clone(), text })))

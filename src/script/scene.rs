@@ -18,7 +18,7 @@ use crate::source::Location;
 
 /// A line that may wait, and took less than this, has found nothing to wait for.
 const NO_TIME: Duration = Duration::from_millis(1);
-const MOST_PROBLEMS: usize = 100;
+const MAX_PROBLEMS: usize = 100;
 
 /// It stops at the next line once `presence` has disconnected.
 pub fn give_scene(
@@ -64,7 +64,7 @@ pub fn give_scene(
                         .problems
                         .into_iter()
                         .map(|it| if ends { it.about(&spot) } else { spot.blame(it) });
-                    problems.extend(blamed.take(MOST_PROBLEMS.saturating_sub(problems.len())));
+                    problems.extend(blamed.take(MAX_PROBLEMS.saturating_sub(problems.len())));
                     if ends {
                         break;
                     }

@@ -14,7 +14,7 @@ use crate::source::Encoding;
 const VERSION: u64 = 1;
 
 #[derive(Serialize, Deserialize)]
-struct Stored<Folders> {
+struct FoldersFile<Folders> {
     version: u64,
     folders: Folders,
 }
@@ -27,7 +27,7 @@ fn file() -> Outcome<PathBuf> {
 pub fn load() -> Outcome<Option<Vec<PathBuf>>> {
     let path = file()?;
     let read = |file| {
-        let Stored::<Vec<Location>> { folders, .. } = files::read_versioned(file, VERSION)?;
+        let FoldersFile::<Vec<Location>> { folders, .. } = files::read_versioned(file, VERSION)?;
         let path =
             |folder: &Location| folder.path().map(tidy).ok_or(Failure::new("not a folder").about(folder));
         folders.iter().map(path).collect()
@@ -49,7 +49,7 @@ pub fn save(folders: &[PathBuf]) -> Outcome {
     let spelt = |folder: &PathBuf| {
         folder.to_str().map_or_else(|| Location::File(folder.clone()).to_url(), String::from)
     };
-    let stored = Stored { version: VERSION, folders: folders.iter().map(spelt).collect::<Vec<_>>() };
+    let stored = FoldersFile { version: VERSION, folders: folders.iter().map(spelt).collect::<Vec<_>>() };
     let _ = path.parent().map(fs::create_dir_all);
     files::write_atomically(&path, false, |out| writeln!(out, "{}", serde_json::to_string_pretty(&stored)?))
 }

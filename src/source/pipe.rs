@@ -13,9 +13,9 @@ use super::Watch;
 use crate::base::lock;
 
 /// Far more than fills a ring. Only a cut far into the pipe reads more before it is heard.
-const MOST_KEPT: usize = 64 << 20;
+const MAX_KEPT: usize = 64 << 20;
 /// How often a reader that has nothing to read looks whether it is still wanted.
-const GLANCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
+const POLL_INTERVAL: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
 pub const USED_UP: &str = "a pipe can be played only once";
 
 pub struct Pipe {
@@ -64,7 +64,7 @@ impl Pipe {
                 }
             }
             drop(state);
-            let is_ready = poll(&mut [PollFd::new(&self.file, PollFlags::IN)], Some(&GLANCE)) == Ok(1);
+            let is_ready = poll(&mut [PollFd::new(&self.file, PollFlags::IN)], Some(&POLL_INTERVAL)) == Ok(1);
             ready_at = is_ready.then_some(position);
         }
     }
@@ -72,7 +72,7 @@ impl Pipe {
 
 impl State {
     fn note(&mut self, bytes: &[u8], keeps: bool) {
-        match keeps && self.read < MOST_KEPT as u64 {
+        match keeps && self.read < MAX_KEPT as u64 {
             true => self.kept.extend(bytes),
             false => self.kept = Vec::new(),
         }

@@ -8,7 +8,7 @@ use std::thread;
 use crossbeam_channel::Sender;
 
 use super::board::Board;
-use super::{BACKGROUND_GLANCE, Request};
+use super::{BACKGROUND_POLL_INTERVAL, Request};
 use crate::audio::Time;
 use crate::base::{Outcome, lock, spawn};
 use crate::command::{Command, Fade, SeekTo, SettingsChange, Skip, Status, Volume, VolumeChange};
@@ -104,7 +104,7 @@ pub(super) fn listen(
             // In the background, reading fails.
             let count = (&*tty).read(&mut bytes).unwrap_or(0);
             if count == 0 {
-                thread::sleep(BACKGROUND_GLANCE);
+                thread::sleep(BACKGROUND_POLL_INTERVAL);
             }
             for key in
                 String::from_utf8_lossy(&bytes[..count]).chars().filter_map(|letter| scanner.scan(letter))

@@ -31,7 +31,7 @@ const LEAST_FRAME: Duration = Duration::from_millis(25);
 /// A render that ends sooner gets no bar.
 const LONG_RENDER: Duration = Duration::from_millis(400);
 /// A shell sends no signal when it brings a running job to the foreground.
-const BACKGROUND_GLANCE: Duration = Duration::from_millis(500);
+const BACKGROUND_POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Show {
@@ -221,7 +221,7 @@ impl Presenter {
     fn draw(&mut self) {
         if !tty::is_foreground() {
             lock(&self.screen).abandon();
-            self.due = Some(Instant::now() + BACKGROUND_GLANCE);
+            self.due = Some(Instant::now() + BACKGROUND_POLL_INTERVAL);
             return;
         }
         let draws = self.can_draw && self.show != Show::Problems;

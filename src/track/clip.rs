@@ -1,14 +1,13 @@
 //! A sound that has been decoded whole, as a source of frames.
 
-use std::io::Cursor;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::{Entry, FrameSource, Measured, loudness};
 use crate::audio::Frame;
 use crate::base::Outcome;
-use crate::decode::{Decoder, Facts, RawFormat, ReadOptions, SampleEncoding};
-use crate::source::{Input, Watch};
+use crate::decode::Facts;
+use crate::source::Watch;
 
 const BLOCK_FRAMES: usize = 4096;
 
@@ -30,12 +29,9 @@ impl Clip {
 
     /// Measures the frames in memory, because the sound may have no file, or its file may have changed.
     fn measure_loudness(&self, entry: &Entry, watch: &Watch) -> Option<Measured> {
-        let bytes: Vec<u8> = self.frames.as_flattened().iter().flat_map(|it| it.to_le_bytes()).collect();
-        let raw = RawFormat { encoding: SampleEncoding::F32le, rate: self.facts.rate, channels: 2 };
-        let reading = ReadOptions { raw: Some(raw), ..ReadOptions::default() };
-        let decoder = Decoder::open(Input::from_reader(Cursor::new(bytes)), reading).ok()?;
+        let facts = Facts { stamp: None, ..Facts::clone(&self.facts) };
         let whole = entry.untrimmed();
-        loudness::measure(&whole, Box::new(decoder), watch).ok()?;
+        loudness::measure(&whole, Box::new(Self::new(self.frames.clone(), facts.rate, facts)), watch).ok()?;
         whole.loudness(None)
     }
 }

@@ -19,8 +19,7 @@ const BLOCK_FRAMES: usize = 4096;
 const OPEN_END: u64 = u64::MAX;
 
 pub struct Cut<Source: ?Sized = Decoder> {
-    /// The decoder, or another source of frames in its place.
-    pub decoder: Box<Source>,
+    pub source: Box<Source>,
     start: u64,
     end: u64,
     loop_start: u64,
@@ -63,7 +62,7 @@ impl<Source: FrameSource + ?Sized> Cut<Source> {
             looped = tagged_loop(source.facts(), &looped).unwrap_or(looped);
         }
         let mut cut = Self {
-            decoder: source,
+            source,
             start,
             end,
             loop_start: looped.start,
@@ -94,12 +93,12 @@ impl<Source: FrameSource + ?Sized> Cut<Source> {
     }
 
     fn facts(&self) -> &Facts {
-        self.decoder.facts()
+        self.source.facts()
     }
 
     /// Makes the length exact, which may mean reading through the file.
     pub fn measure(&mut self) {
-        self.decoder.measure_length();
+        self.source.measure_length();
     }
 
     pub fn details(&self) -> Details {
@@ -113,7 +112,7 @@ impl<Source: FrameSource + ?Sized> Cut<Source> {
         }
         Details {
             length: self.length(),
-            can_seek: self.decoder.can_seek(),
+            can_seek: self.source.can_seek(),
             endless: self.is_endless(),
             chapters,
             facts,
@@ -162,7 +161,7 @@ impl<Source: FrameSource + ?Sized> Cut<Source> {
             self.turns = ((self.cursor - self.loop_start) / turn).min(max_turns);
             self.cursor -= self.turns * turn;
         }
-        self.decoder.seek(self.cursor)
+        self.source.seek(self.cursor)
     }
 
     /// The next frames, or none at the end.
@@ -229,7 +228,7 @@ impl<Source: FrameSource + ?Sized> Cut<Source> {
                 self.cursor = self.loop_start;
                 self.kept.clear();
                 self.overshoot.clear();
-                self.decoder.seek(self.loop_start)?;
+                self.source.seek(self.loop_start)?;
             }
         }
         Ok(())
@@ -237,7 +236,7 @@ impl<Source: FrameSource + ?Sized> Cut<Source> {
 
     fn read_toward(&mut self, goal: u64) -> Outcome {
         let earlier = std::mem::take(&mut self.overshoot);
-        let next = if earlier.is_empty() { self.decoder.next()? } else { Some((self.cursor, &earlier[..])) };
+        let next = if earlier.is_empty() { self.source.next()? } else { Some((self.cursor, &earlier[..])) };
         let Some((at, frames)) = next else {
             self.end = self.end.min(self.cursor);
             self.loop_end = self.loop_end.min(self.cursor);
@@ -255,7 +254,7 @@ impl<Source: FrameSource + ?Sized> Cut<Source> {
     }
 
     fn keeps_loop(&self) -> bool {
-        let must_keep_all = || self.loop_end != OPEN_END && !self.decoder.can_seek();
+        let must_keep_all = || self.loop_end != OPEN_END && !self.source.can_seek();
         self.will_turn() && (self.kept.len() < MAX_KEPT_FRAMES || must_keep_all())
     }
 }

@@ -13,10 +13,10 @@ use crossbeam_channel::{Receiver, RecvTimeoutError};
 use ebur128::{EbuR128, Mode};
 use serde::{Deserialize, Serialize};
 
-use super::{Cut, Entry, Measured, Opened};
+use super::{Cut, Entry, FrameSource, Measured, Opened};
 use crate::audio::peak;
 use crate::base::{Failure, Outcome, files, lock, spawn};
-use crate::decode::{Decoder, ReplayGain};
+use crate::decode::ReplayGain;
 use crate::source::Watch;
 
 const VERSION: u64 = 1;
@@ -74,20 +74,20 @@ impl Slot {
 }
 
 /// Measures the whole track, without the trims, fades and loops of a command. The entry keeps the result.
-pub fn measure(entry: &Entry, decoder: Box<Decoder>, watch: &Watch) -> Outcome {
-    let stamp = decoder.facts.stamp;
+pub fn measure(entry: &Entry, source: Box<impl FrameSource>, watch: &Watch) -> Outcome {
+    let stamp = source.facts().stamp;
     let slot = if stamp.is_some() { Slot::of(entry) } else { None };
-    if decoder.facts.live {
+    if source.facts().live {
         return Err(Failure::new("a live stream has no loudness to measure"));
     }
     if let Some(known) = slot.as_ref().and_then(Slot::recall) {
         entry.note_loudness(stamp, known);
         return Ok(());
     }
-    let rate = decoder.facts.rate;
+    let rate = source.facts().rate;
     let mut meter = EbuR128::new(2, rate, Mode::I).map_err(Failure::new)?;
     let mut highest = 0_f32;
-    let mut cut = Cut::new(decoder, &entry.untrimmed(), rate)?;
+    let mut cut = Cut::new(source, &entry.untrimmed(), rate)?;
     cut.begin(0)?;
     while let frames @ [_, ..] = cut.next()? {
         if watch.is_abandoned() {

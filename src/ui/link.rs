@@ -13,7 +13,7 @@ use crate::command::{Answer, Reply};
 use crate::ipc::{Connection, Folder, Name, Request};
 
 /// How often it looks for a player while there is none.
-const GLANCE: Duration = Duration::from_millis(400);
+const SEARCH_INTERVAL: Duration = Duration::from_millis(400);
 /// With the position in the format, the player sends a line each second while that moves.
 const FOLLOW: [&str; 5] = ["status", "--follow", "--keep", "--format", "{position}"];
 
@@ -34,7 +34,7 @@ impl Link {
             let mut found = first;
             loop {
                 let _ = found.map(|player| its_link.follow(player, &news));
-                thread::sleep(GLANCE);
+                thread::sleep(SEARCH_INTERVAL);
                 found = its_link.connect(false).ok().flatten();
             }
         })?;

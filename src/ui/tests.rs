@@ -135,7 +135,7 @@ fn quick_edits_each_mean_the_row_that_was_seen() {
     assert!(lines[4].contains("2  Song 5") && lines[5].contains("3  Song 4"), "{lines:#?}");
 
     let mut rig = Rig::numbered(30);
-    assert_eq!(rig.press("/5\njdd"), ["remove 15", "remove 24"]);
+    assert_eq!(rig.press("/5\njdd"), ["remove @15", "remove @25"]);
 }
 
 #[test]

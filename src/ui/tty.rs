@@ -69,9 +69,9 @@ fn cell_pixels() -> Option<Size> {
 /// Asks for the terminal's attributes, among which 4 means sixels. An answer that comes too late is
 /// dropped by the reader of keys.
 fn has_sixels() -> bool {
-    const PATIENCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 60_000_000 };
+    const TIMEOUT: Timespec = Timespec { tv_sec: 0, tv_nsec: 60_000_000 };
     let (input, mut answer, mut byte) = (io::stdin(), Vec::new(), [0]);
-    let is_ready = |patience| poll(&mut [PollFd::new(&input, PollFlags::IN)], Some(&patience)) == Ok(1);
+    let is_ready = |timeout| poll(&mut [PollFd::new(&input, PollFlags::IN)], Some(&timeout)) == Ok(1);
     // Keys that were typed ahead are worth more than a sharper cover.
     if cell_pixels().is_some()
         && input.is_terminal()
@@ -80,7 +80,7 @@ fn has_sixels() -> bool {
     {
         while byte != *b"c"
             && answer.len() < 200
-            && is_ready(PATIENCE)
+            && is_ready(TIMEOUT)
             && rustix::io::read(&input, &mut byte) == Ok(1)
         {
             answer.extend(byte);

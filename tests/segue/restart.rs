@@ -24,7 +24,7 @@ fn every_client_finds_the_queue_its_ids_its_order_its_priorities_and_its_place()
     let sandbox = long_tracks();
     sandbox.sh("segue add a.wav b.wav c.wav a.wav b.wav c.wav; segue remove 1,6; segue jump @3");
     sandbox.sh("segue pause; segue seek 60; segue set shuffle on");
-    mpd(&sandbox).run("prioid 7 2\nprioid 9 5");
+    mpd(&sandbox).run("prioid 7 2; prioid 9 5");
     sandbox.sh("segue quit");
     let _player = sandbox.serve("");
 
@@ -34,7 +34,7 @@ fn every_client_finds_the_queue_its_ids_its_order_its_priorities_and_its_place()
     assert_eq!(sandbox.sh("segue queue --upcoming --format {id}"), "3\n5\n2\n4\n");
     assert_eq!(fields(&sandbox, "state index position"), json!(["stopped", 2, 60.0]));
     assert_eq!(client.values(&format!("addid {}", sandbox.path("a.wav").display()), "Id"), ["7"]);
-    client.run("stop\nplay\npause 1");
+    client.run("stop; play; pause 1");
     assert_eq!(fields(&sandbox, "state index queue_length"), json!(["paused", 2, 5]));
     assert!((60.0..90.0).contains(&sandbox.position()));
 }

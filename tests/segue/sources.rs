@@ -83,7 +83,7 @@ fn mpd_shows_a_folder_in_the_order_in_which_it_plays() {
     sandbox.sh("metaflac --set-tag=TRACKNUMBER=1 Music/f/3*/a.flac; segue library scan");
     let by_number = ["f/3 Part/c.flac", "f/3 Part/B/deep.flac", "f/3 Part/a.flac"];
     assert_eq!(client.values("listall \"f/3 Part\"", "file"), by_number);
-    client.run("clear\nadd \"f/3 Part\"");
+    client.run("clear; add \"f/3 Part\"");
     assert_eq!(client.values("playlistinfo", "file"), by_number);
 }
 

@@ -7,14 +7,14 @@ use symphonia::core::packet::Packet;
 use super::{Codec, check_shape};
 use crate::audio::{Converter, Frame};
 use crate::base::{Failure, Outcome};
-use crate::decode::fold::Fold;
+use crate::decode::downmix::Downmix;
 
 pub(super) struct Aac {
     /// Empty if each packet has an ADTS header.
     setup: Vec<u8>,
     decoder: AacDecoder,
     rate: u32,
-    fold: Fold,
+    downmix: Downmix,
     /// For a stream whose first packet did not show that it is HE-AAC.
     converter: Option<(u32, Converter)>,
 }
@@ -26,9 +26,9 @@ fn decoder(setup: &[u8]) -> Outcome<AacDecoder> {
     }
 }
 
-fn fold(channels: usize) -> Fold {
+fn downmix(channels: usize) -> Downmix {
     // Its four channels are left, right, centre and back.
-    Fold::by_mask(channels, 0x107)
+    Downmix::by_mask(channels, 0x107)
 }
 
 impl Aac {
@@ -45,7 +45,7 @@ impl Aac {
             setup: setup.into(),
             decoder: decoder(setup)?,
             rate,
-            fold: fold(channels),
+            downmix: downmix(channels),
             converter: None,
         })
     }
@@ -57,7 +57,7 @@ impl Codec for Aac {
     }
 
     fn channels(&self) -> usize {
-        self.fold.channels()
+        self.downmix.channels()
     }
 
     fn rate(&self) -> Option<u32> {
@@ -68,14 +68,14 @@ impl Codec for Aac {
         let DecodedAudio { sample_rate, channels, samples, .. } =
             self.decoder.decode(&packet.data, None).map_err(Failure::new)?;
         check_shape(sample_rate, channels.into())?;
-        if usize::from(channels) != self.fold.channels() {
-            self.fold = fold(channels.into());
+        if usize::from(channels) != self.downmix.channels() {
+            self.downmix = downmix(channels.into());
         }
         if sample_rate == self.rate {
-            self.fold.interleaved(&samples, out);
+            self.downmix.interleaved(&samples, out);
         } else {
             let mut frames = Vec::new();
-            self.fold.interleaved(&samples, &mut frames);
+            self.downmix.interleaved(&samples, &mut frames);
             self.converter.take_if(|(rate, _)| *rate != sample_rate);
             let (_, converter) =
                 self.converter.get_or_insert_with(|| (sample_rate, Converter::new(sample_rate, self.rate)));

@@ -14,7 +14,7 @@ use super::symphonia::Symphonia;
 use super::{Codec, check_shape};
 use crate::audio::Frame;
 use crate::base::{Failure, Outcome};
-use crate::decode::fold::Fold;
+use crate::decode::downmix::Downmix;
 
 /// What must stay the same for one decoder to go on.
 #[derive(Clone, Copy, PartialEq)]
@@ -67,7 +67,7 @@ impl FlacShape {
         check_shape(self.rate, self.channels.into())?;
         if self.bits == 32 {
             return Ok(Box::new(DeepFlac {
-                fold: Fold::by_mask(self.channels.into(), 0),
+                downmix: Downmix::by_mask(self.channels.into(), 0),
                 samples: Vec::new(),
             }));
         }
@@ -82,7 +82,7 @@ impl FlacShape {
 }
 
 struct DeepFlac {
-    fold: Fold,
+    downmix: Downmix,
     samples: Vec<f32>,
 }
 
@@ -92,7 +92,7 @@ impl Codec for DeepFlac {
     }
 
     fn channels(&self) -> usize {
-        self.fold.channels()
+        self.downmix.channels()
     }
 
     fn decode(&mut self, packet: &Packet, out: &mut Vec<Frame>) -> Outcome {
@@ -100,7 +100,7 @@ impl Codec for DeepFlac {
         let decoded = reader.read().map_err(Failure::new)?;
         self.samples.clear();
         self.samples.extend(decoded.samples.iter().map(|&sample| sample as f32 / 2_147_483_648.0));
-        self.fold.interleaved(&self.samples, out);
+        self.downmix.interleaved(&self.samples, out);
         Ok(())
     }
 

@@ -7,7 +7,7 @@ use symphonia::core::packet::Packet;
 use super::Codec;
 use crate::audio::{Frame, SILENCE};
 use crate::base::{Failure, Outcome};
-use crate::decode::fold::Fold;
+use crate::decode::downmix::Downmix;
 
 const IDENT_BYTES: usize = 30;
 const LONGEST_BLOCK: usize = 8192;
@@ -16,7 +16,7 @@ pub(super) struct Lewton {
     ident: IdentHeader,
     setup: SetupHeader,
     window: PreviousWindowRight,
-    fold: Fold,
+    downmix: Downmix,
     /// Before a short block, lewton gives frames that Ogg counts with the next packet.
     carry: Vec<Frame>,
 }
@@ -54,8 +54,8 @@ impl VorbisBlocks {
 impl Lewton {
     pub fn new(headers: &[u8]) -> Outcome<Self> {
         let (ident, setup) = parse(headers)?;
-        let fold = Fold::in_vorbis_order(ident.audio_channels.into());
-        Ok(Self { ident, setup, window: PreviousWindowRight::new(), fold, carry: Vec::new() })
+        let downmix = Downmix::in_vorbis_order(ident.audio_channels.into());
+        Ok(Self { ident, setup, window: PreviousWindowRight::new(), downmix, carry: Vec::new() })
     }
 }
 
@@ -65,14 +65,14 @@ impl Codec for Lewton {
     }
 
     fn channels(&self) -> usize {
-        self.fold.channels()
+        self.downmix.channels()
     }
 
     fn decode(&mut self, packet: &Packet, out: &mut Vec<Frame>) -> Outcome {
         let planes: Vec<Vec<f32>> =
             read_audio_packet_generic(&self.ident, &self.setup, &packet.data, &mut self.window)
                 .map_err(Failure::new)?;
-        self.fold.planar(&planes.iter().map(Vec::as_slice).collect::<Vec<_>>(), &mut self.carry);
+        self.downmix.planar(&planes.iter().map(Vec::as_slice).collect::<Vec<_>>(), &mut self.carry);
         // It gives nothing for the first packet, so what is missing then is at the front.
         let frames = (packet.block_dur().get() as usize).min(LONGEST_BLOCK);
         let ready = frames.min(self.carry.len());

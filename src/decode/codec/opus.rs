@@ -6,7 +6,7 @@ use symphonia::core::packet::Packet;
 use super::Codec;
 use crate::audio::Frame;
 use crate::base::{Failure, Outcome};
-use crate::decode::fold::Fold;
+use crate::decode::downmix::Downmix;
 
 pub(in crate::decode) struct OpusHead {
     pub pre_skip: u16,
@@ -36,7 +36,7 @@ impl OpusHead {
 
 pub(super) struct Opus {
     decoder: OpusMSDecoder,
-    fold: Fold,
+    downmix: Downmix,
     gain: f32,
     /// For each channel, the decoder's channel that has it.
     picks: Vec<Option<usize>>,
@@ -77,10 +77,10 @@ impl Opus {
             .map_err(Failure::new)?;
         Ok(Self {
             decoder,
-            fold: if head.family == 1 {
-                Fold::in_vorbis_order(head.channels)
+            downmix: if head.family == 1 {
+                Downmix::in_vorbis_order(head.channels)
             } else {
-                Fold::by_mask(head.channels, 0)
+                Downmix::by_mask(head.channels, 0)
             },
             gain: 10f32.powf(f32::from(head.gain) / 256.0 / 20.0),
             picks,
@@ -96,7 +96,7 @@ impl Codec for Opus {
     }
 
     fn channels(&self) -> usize {
-        self.fold.channels()
+        self.downmix.channels()
     }
 
     fn decode(&mut self, packet: &Packet, out: &mut Vec<Frame>) -> Outcome {
@@ -106,7 +106,7 @@ impl Codec for Opus {
         for frame in self.decoded.chunks_exact(self.decoder.channels()).take(frames) {
             self.samples.extend(self.picks.iter().map(|pick| pick.map_or(0.0, |at| frame[at] * self.gain)));
         }
-        self.fold.interleaved(&self.samples, out);
+        self.downmix.interleaved(&self.samples, out);
         Ok(())
     }
 

@@ -5,12 +5,12 @@ use symphonia::core::packet::Packet;
 use super::Codec;
 use crate::audio::Frame;
 use crate::base::Outcome;
-use crate::decode::fold::Fold;
+use crate::decode::downmix::Downmix;
 use crate::decode::{RawFormat, SampleEncoding};
 
 pub(in crate::decode) struct Pcm {
     encoding: SampleEncoding,
-    fold: Fold,
+    downmix: Downmix,
     samples: Vec<f32>,
 }
 
@@ -18,7 +18,7 @@ impl Pcm {
     pub fn new(format: RawFormat, channel_mask: u32) -> Self {
         Self {
             encoding: format.encoding,
-            fold: Fold::by_mask(format.channels, channel_mask.into()),
+            downmix: Downmix::by_mask(format.channels, channel_mask.into()),
             samples: Vec::new(),
         }
     }
@@ -31,7 +31,7 @@ impl Pcm {
             SampleEncoding::S32le | SampleEncoding::F32le => 4,
             SampleEncoding::F64le => 8,
         };
-        sample * self.fold.channels()
+        sample * self.downmix.channels()
     }
 
     fn convert<const BYTES: usize>(&mut self, data: &[u8], sample: impl Fn([u8; BYTES]) -> f32) {
@@ -46,7 +46,7 @@ impl Codec for Pcm {
     }
 
     fn channels(&self) -> usize {
-        self.fold.channels()
+        self.downmix.channels()
     }
 
     fn decode(&mut self, packet: &Packet, out: &mut Vec<Frame>) -> Outcome {
@@ -72,7 +72,7 @@ impl Codec for Pcm {
             SampleEncoding::F32le => self.convert(data, |bytes| finite(f32::from_le_bytes(bytes))),
             SampleEncoding::F64le => self.convert(data, |bytes| finite(f64::from_le_bytes(bytes) as f32)),
         }
-        self.fold.interleaved(&self.samples, out);
+        self.downmix.interleaved(&self.samples, out);
         Ok(())
     }
 

@@ -9,15 +9,15 @@ use symphonia::core::packet::Packet;
 use super::{Codec, LOSSY_PREROLL};
 use crate::audio::Frame;
 use crate::base::{Failure, Outcome};
-use crate::decode::fold::Fold;
+use crate::decode::downmix::Downmix;
 
 /// Far more than any real packet holds; the decoder would allocate for it.
-const MOST_PACKET_FRAMES: u64 = 1 << 20;
+const MAX_PACKET_FRAMES: u64 = 1 << 20;
 
 pub(super) struct Symphonia {
     decoder: Box<dyn AudioDecoder>,
     codec: AudioCodecId,
-    fold: Fold,
+    downmix: Downmix,
     samples: Vec<f32>,
 }
 
@@ -28,22 +28,22 @@ impl Symphonia {
             setup.first_chunk().filter(|_| parameters.codec == CODEC_ID_ALAC && setup.len() <= 48);
         let packet_frames =
             alac_frames.map(|&bytes| u32::from_be_bytes(bytes).into()).or(parameters.max_frames_per_packet);
-        if packet_frames.is_some_and(|frames| frames > MOST_PACKET_FRAMES) {
+        if packet_frames.is_some_and(|frames| frames > MAX_PACKET_FRAMES) {
             return Err(Failure::new("its header states an absurd packet size"));
         }
         // With `gapless`, symphonia silently drops MP3 audio past an estimated length.
         let options = AudioDecoderOptions::default().gapless(false);
         let decoder = symphonia::default::get_codecs().make_audio_decoder(parameters, &options);
         let decoder = decoder.map_err(|error| refusal(parameters, &error))?;
-        let fold = fold_for(decoder.codec_params().channels.as_ref().unwrap_or(&Channels::None));
-        Ok(Self { decoder, codec: parameters.codec, fold, samples: Vec::new() })
+        let downmix = downmix_for(decoder.codec_params().channels.as_ref().unwrap_or(&Channels::None));
+        Ok(Self { decoder, codec: parameters.codec, downmix, samples: Vec::new() })
     }
 }
 
-fn fold_for(channels: &Channels) -> Fold {
+fn downmix_for(channels: &Channels) -> Downmix {
     match channels {
-        Channels::Positioned(speakers) => Fold::by_mask(channels.count(), speakers.bits()),
-        _ => Fold::by_mask(channels.count(), 0),
+        Channels::Positioned(speakers) => Downmix::by_mask(channels.count(), speakers.bits()),
+        _ => Downmix::by_mask(channels.count(), 0),
     }
 }
 
@@ -68,21 +68,21 @@ impl Codec for Symphonia {
     }
 
     fn channels(&self) -> usize {
-        self.fold.channels()
+        self.downmix.channels()
     }
 
     fn decode(&mut self, packet: &Packet, out: &mut Vec<Frame>) -> Outcome {
         let decoded = self.decoder.decode(packet).map_err(Failure::new)?;
-        if decoded.spec().channels().count() != self.fold.channels() {
-            self.fold = fold_for(decoded.spec().channels());
+        if decoded.spec().channels().count() != self.downmix.channels() {
+            self.downmix = downmix_for(decoded.spec().channels());
         }
         if let GenericAudioBufferRef::F32(buffer) = &decoded
-            && let Some((left, right)) = buffer.plane_pair(0, 1).filter(|_| self.fold.channels() == 2)
+            && let Some((left, right)) = buffer.plane_pair(0, 1).filter(|_| self.downmix.channels() == 2)
         {
-            self.fold.planar(&[left, right], out);
+            self.downmix.planar(&[left, right], out);
         } else {
             decoded.copy_to_vec_interleaved(&mut self.samples);
-            self.fold.interleaved(&self.samples, out);
+            self.downmix.interleaved(&self.samples, out);
         }
         Ok(())
     }

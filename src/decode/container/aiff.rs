@@ -10,11 +10,11 @@ use symphonia::core::codecs::audio::{AudioCodecId, AudioCodecParameters};
 use super::samples::{self, PACKET_FRAMES, PLACEHOLDER_SIZE};
 use super::{Link, Opened, general};
 use crate::base::{Failure, Outcome};
-use crate::decode::tags::{Covers, MOST_BYTES, Tags, read_id3v2};
+use crate::decode::tags::{Covers, MAX_BYTES, Tags, read_id3v2};
 use crate::decode::{ReadOptions, codec};
 use crate::source::{Encoding, Input};
 
-const MOST_CHUNKS: usize = 256;
+const MAX_CHUNKS: usize = 256;
 
 struct Common {
     channels: u16,
@@ -54,7 +54,7 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
     let (again, mut common, mut audio) = (input.again(), None, None);
     let (mut tags, mut id3) = (Tags::default(), Tags::default());
     input.skip(12)?;
-    for _ in 0..MOST_CHUNKS {
+    for _ in 0..MAX_CHUNKS {
         let Some(&[a, b, c, d, size @ ..]) = input.peek(8)?.first_chunk::<8>() else { break };
         let (size, body) = (u64::from(u32::from_be_bytes(size)), input.position() + 8);
         input.skip(8)?;
@@ -71,7 +71,7 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
                     break;
                 }
             }
-            _ if size > MOST_BYTES => {}
+            _ if size > MAX_BYTES => {}
             b"COMM" => common = Common::parse(input.peek(size as usize)?),
             b"NAME" => tags.add("title", &text(input.peek(size as usize)?)),
             b"AUTH" => tags.add("artist", &text(input.peek(size as usize)?)),

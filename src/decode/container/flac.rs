@@ -17,7 +17,7 @@ use crate::source::Input;
 const HEADER_BYTES: usize = 16;
 const STRIDE: usize = 8192;
 /// A search among false headers is given up after this many bytes, as each costs a packet's length.
-const MOST_FRUITLESS_BYTES: usize = 256 << 20;
+const MAX_FRUITLESS_BYTES: usize = 256 << 20;
 
 /// A packet whose checksum holds.
 #[derive(Clone, Copy)]
@@ -168,7 +168,7 @@ impl Flac {
     /// Moves on to the next packet that is sound.
     fn find(&mut self) -> Outcome<Option<Found>> {
         self.fruitless = 0;
-        while self.fruitless < MOST_FRUITLESS_BYTES {
+        while self.fruitless < MAX_FRUITLESS_BYTES {
             if let Some(found) = self.packet()? {
                 return Ok(Some(found));
             }

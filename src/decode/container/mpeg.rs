@@ -17,7 +17,7 @@ use crate::decode::tags::{Tags, id3v2_size};
 use crate::source::Input;
 
 /// How far into a source its first packet is looked for.
-const MOST_JUNK_BYTES: usize = 1 << 20;
+const MAX_JUNK_BYTES: usize = 1 << 20;
 /// Any bytes can look like a header, so this many must follow each other.
 const CONVINCING_PACKETS: usize = 4;
 /// A nearer place on the network is reached by reading up to it, which is exact at any bit rate.
@@ -157,7 +157,7 @@ fn run(input: &mut Input, at: usize, most: usize) -> Outcome<(usize, usize)> {
 
 /// Moves to the first packet, if there is one.
 pub(super) fn find_start(input: &mut Input) -> Outcome<bool> {
-    for at in 0..MOST_JUNK_BYTES {
+    for at in 0..MAX_JUNK_BYTES {
         match input.peek(at + 1)?.get(at) {
             None => break,
             Some(0xff) => {}

@@ -7,7 +7,7 @@ use crate::source::Input;
 
 const PACKET_BYTES: usize = 188;
 /// A stream repeats its tables several times a second.
-const MOST_BYTES_TO_A_TABLE: u64 = 8 << 20;
+const MAX_BYTES_TO_A_TABLE: u64 = 8 << 20;
 /// MPEG audio, and AAC in ADTS.
 const NATIVE_KINDS: [u8; 3] = [0x03, 0x04, 0x0f];
 const VIDEO_KINDS: [u8; 6] = [0x01, 0x02, 0x10, 0x1b, 0x24, 0xea];
@@ -34,7 +34,7 @@ impl Transport {
     fn open(input: Input) -> Outcome<Self> {
         let mut transport = Self { input, table: None, streams: Vec::new(), audio: io::Cursor::default() };
         while transport.streams.is_empty()
-            && transport.input.position() < MOST_BYTES_TO_A_TABLE
+            && transport.input.position() < MAX_BYTES_TO_A_TABLE
             && transport.step()?
         {}
         Ok(transport)

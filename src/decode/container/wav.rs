@@ -8,12 +8,12 @@ use super::{Link, Opened, general, mpeg};
 use crate::base::{Failure, Outcome};
 use crate::decode::codec::check_shape;
 use crate::decode::span::Span;
-use crate::decode::tags::{Covers, MOST_BYTES, Tags, look_at, read_id3v2};
+use crate::decode::tags::{Covers, MAX_BYTES, Tags, look_at, read_id3v2};
 use crate::decode::{RawFormat, ReadOptions, SampleEncoding};
 use crate::source::{Encoding, Input};
 
 /// The chunks after the audio that are searched for tags.
-const MOST_TRAILING_CHUNKS: usize = 64;
+const MAX_TRAILING_CHUNKS: usize = 64;
 
 enum Coding {
     /// With the channel mask.
@@ -44,7 +44,7 @@ fn coding(input: &mut Input) -> Outcome<Coding> {
     let format = loop {
         let head = input.peek(at + 8)?.get(at..).unwrap_or_default();
         let size = number(head, 4, 4);
-        if head.len() < 8 || at as u64 + size > MOST_BYTES {
+        if head.len() < 8 || at as u64 + size > MAX_BYTES {
             return Err(Failure::new("its WAV header is truncated or damaged: it has no format chunk"));
         }
         if head.starts_with(b"fmt ") {
@@ -112,7 +112,7 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
     };
     if let Some(size) = size.filter(|_| input.is_local()) {
         pass_chunk(&mut input, *b"data", size, options.encoding, &mut tags)?;
-        for _ in 0..MOST_TRAILING_CHUNKS {
+        for _ in 0..MAX_TRAILING_CHUNKS {
             let Some((name, size)) = next_chunk(&mut input)? else { break };
             pass_chunk(&mut input, name, size, options.encoding, &mut tags)?;
         }
@@ -149,8 +149,8 @@ fn pass_chunk(
     tags: &mut Tags,
 ) -> Outcome {
     match &name {
-        b"LIST" if size <= MOST_BYTES => read_info(input.peek(size as usize)?, encoding, tags),
-        b"id3 " | b"ID3 " if size <= MOST_BYTES => {
+        b"LIST" if size <= MAX_BYTES => read_info(input.peek(size as usize)?, encoding, tags),
+        b"id3 " | b"ID3 " if size <= MAX_BYTES => {
             let read = |tag: Span| read_id3v2(tag, encoding, &mut Covers::default());
             *tags = look_at(input, input.position(), size, read)?.or(tags.clone())
         }

@@ -1,7 +1,7 @@
 //! APEv2 tags, which follow the audio.
 
 use super::cover::Covers;
-use super::{MOST_BYTES, Tags};
+use super::{MAX_BYTES, Tags};
 use crate::decode::span::Span;
 
 pub(super) const FOOTER_BYTES: usize = 32;
@@ -25,7 +25,7 @@ pub(super) fn read(mut items: Span, covers: &mut Covers) -> Tags {
     {
         let is_text = flags & 6 == 0;
         if is_text {
-            tags.add(&key, &String::from_utf8_lossy(&value.read(MOST_BYTES)));
+            tags.add(&key, &String::from_utf8_lossy(&value.read(MAX_BYTES)));
         } else if let Some(side) = key.to_ascii_lowercase().strip_prefix("cover art")
             && let Some((_, picture)) = named(value)
         {

@@ -7,7 +7,7 @@ use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use symphonia_metadata::utils::id3v1::get_genre_name;
 
 use super::cover::{Covers, FRONT};
-use super::{MOST_BYTES, Tags};
+use super::{MAX_BYTES, Tags};
 use crate::decode::Tag;
 use crate::decode::span::Span;
 use crate::source::Encoding;
@@ -58,7 +58,7 @@ pub fn read_id3v2(tag: Span, encoding: Option<Encoding>, covers: &mut Covers) ->
     let Some([b'I', b'D', b'3', version, _, flags]) = tag.array(0) else { return Tags::default() };
     let is_padded = version < 4 && flags & 0x80 != 0;
     let whole = if is_padded {
-        Some(resynchronised(&tag.after(10).read(MOST_BYTES), true).into_owned())
+        Some(resynchronised(&tag.after(10).read(MAX_BYTES), true).into_owned())
     } else {
         None
     };
@@ -120,12 +120,12 @@ fn read_frames(mut rest: Span, of_tag: Form, covers: &mut Covers) -> Tags {
                 }
             }),
             b"CHAP" if !is_inner => {
-                if let Some(frame) = content(&frame.read(MOST_BYTES)) {
+                if let Some(frame) = content(&frame.read(MAX_BYTES)) {
                     read_chapter(&frame, of_tag, &mut tags);
                 }
             }
             [b'T' | b'C' | b'R' | b'U' | b'M', ..] | b"GRP1" => {
-                if let Some(frame) = content(&frame.read(MOST_BYTES)) {
+                if let Some(frame) = content(&frame.read(MAX_BYTES)) {
                     read_frame(id, &frame, encoding, &mut tags);
                 }
             }

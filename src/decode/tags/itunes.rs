@@ -3,7 +3,7 @@
 use symphonia_metadata::utils::id3v1::get_genre_name;
 
 use super::cover::Covers;
-use super::{MOST_BYTES, Tags};
+use super::{MAX_BYTES, Tags};
 use crate::decode::span::Span;
 
 /// `parts` are the boxes within the item.
@@ -13,7 +13,7 @@ pub fn read_item<'a>(
     tags: &mut Tags,
     covers: &mut Covers,
 ) {
-    let text = |span: Span| String::from_utf8_lossy(&span.read(MOST_BYTES)).into_owned();
+    let text = |span: Span| String::from_utf8_lossy(&span.read(MAX_BYTES)).into_owned();
     let mut name = name_of(&id).map(String::from);
     for (kind, body) in parts {
         let value = body.after(8);

@@ -32,7 +32,7 @@ use super::span::{Span, Window};
 use crate::source::{Encoding, Input};
 
 /// The most that is read of one tag. Only covers are larger.
-pub(super) const MOST_BYTES: u64 = 16 << 20;
+pub(super) const MAX_BYTES: u64 = 16 << 20;
 
 /// Shows `read` a stretch of the input, which stays where it is. Of a local file only what is looked
 /// at is read. A stream can show only what lies ahead.
@@ -46,7 +46,7 @@ pub(super) fn look_at<T>(
         let found = read(window.span().part(at, len));
         return window.check().map(|()| found);
     }
-    let count = len.min(MOST_BYTES) as usize;
+    let count = len.min(MAX_BYTES) as usize;
     Ok(if at == input.position() {
         read(input.peek(count)?.into())
     } else {
@@ -89,7 +89,7 @@ pub(super) fn with_trailing(
     let tail = look_at(input, length - count, count, |tail| tail.read(count).into_owned())?;
     let old = tail.last_chunk().and_then(|tag| id3::read_id3v1(tag, encoding));
     let after = if old.is_some() { id3::V1_BYTES } else { 0 };
-    let size = tail[..tail.len() - after].last_chunk().and_then(ape::size).filter(|&size| size <= MOST_BYTES);
+    let size = tail[..tail.len() - after].last_chunk().and_then(ape::size).filter(|&size| size <= MAX_BYTES);
     let ape = match size.and_then(|size| Some((length.checked_sub(size + after as u64)?, size))) {
         Some((start, size)) => look_at(input, start, size, |items| ape::read(items, covers))?,
         None => Tags::default(),

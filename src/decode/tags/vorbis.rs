@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::cover::{Covers, FRONT};
-use super::{MOST_BYTES, Tags};
+use super::{MAX_BYTES, Tags};
 use crate::decode::span::Span;
 
 const PICTURE: &[u8] = b"METADATA_BLOCK_PICTURE=";
@@ -28,7 +28,7 @@ pub fn read_comments(block: Span, covers: &mut Covers) -> Tags {
                 read_picture(STANDARD.decode(text).unwrap_or_default()[..].into(), covers);
             });
         } else if !head.starts_with(BARE_PICTURE)
-            && let Some((name, value)) = String::from_utf8_lossy(&comment.read(MOST_BYTES)).split_once('=')
+            && let Some((name, value)) = String::from_utf8_lossy(&comment.read(MAX_BYTES)).split_once('=')
         {
             tags.add(name, value);
         }

@@ -131,7 +131,8 @@ fn is_allowed(client: &Client, name: &str) -> bool {
 
 /// `words` is not empty.
 pub fn run(client: &mut Client, words: &[String]) -> Answered {
-    let (name, arguments) = (&*words[0], &words[1..]);
+    let name = &*words[0];
+    let arguments = &words[1..];
     let Ok(place) = TABLE.binary_search_by_key(&name, |(name, ..)| name) else {
         return Err(
             Code::Unknown.ack(format_args!("unknown command \"{}\"", &name[..name.floor_char_boundary(80)]))

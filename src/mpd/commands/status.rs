@@ -21,8 +21,10 @@ pub fn volume(client: &mut Client, _: &[String]) -> Answered {
 }
 
 pub fn status(client: &mut Client, _: &[String]) -> Answered {
-    let ((snapshot, versions), out) = (client.hub.snapshot_with_versions(), &mut client.out);
-    let (status, list) = (snapshot.bare_status(), &snapshot.queue.list);
+    let (snapshot, versions) = client.hub.snapshot_with_versions();
+    let out = &mut client.out;
+    let status = snapshot.bare_status();
+    let list = &snapshot.queue.list;
     out.pair("volume", volume_of(status))?;
     out.pair("repeat", u8::from(status.repeat != Repeat::Off))?;
     out.pair("random", u8::from(status.shuffle))?;
@@ -49,21 +51,31 @@ pub fn status(client: &mut Client, _: &[String]) -> Answered {
         out.pair("song", current.place)?;
         out.pair("songid", current.track.item.id)?;
     }
-    if let Some(current) = snapshot.current.as_ref().filter(|_| status.state != State::Stopped) {
+    if let Some(current) = &snapshot.current
+        && status.state != State::Stopped
+    {
         let details = current.track.details.clone().or_else(|| current.track.item.entry.details());
         let duration = details.as_ref().and_then(|details| details.duration());
         let position = snapshot.position(duration);
         out.pair("time", format_args!("{}:{}", position.round(), duration.unwrap_or(0.0).round()))?;
         out.pair("elapsed", format_args!("{position:.3}"))?;
-        duration.map(|duration| out.pair("duration", format_args!("{duration:.3}"))).transpose()?;
+        if let Some(duration) = duration {
+            out.pair("duration", format_args!("{duration:.3}"))?;
+        }
         if let Some(facts) = details.as_ref().map(|details| &details.facts) {
-            facts.kilobits_a_second().map(|rate| out.pair("bitrate", rate)).transpose()?;
+            if let Some(rate) = facts.kilobits_a_second() {
+                out.pair("bitrate", rate)?;
+            }
             out.pair("audio", format_args!("{}:f:{}", facts.rate, facts.channels))?;
         }
     }
-    client.hub.running_job().map(|job| out.pair("updating_db", job)).transpose()?;
+    if let Some(job) = client.hub.running_job() {
+        out.pair("updating_db", job)?;
+    }
     let lost = status.device_lost.then_some("the sound device is gone");
-    lost.or(status.last_error.as_deref()).map(|error| out.pair("error", error)).transpose()?;
+    if let Some(error) = lost.or(status.last_error.as_deref()) {
+        out.pair("error", error)?;
+    }
     let near = snapshot.current.as_ref().map_or(0, |current| current.place);
     if let Some((id, place)) =
         snapshot.following.as_ref().and_then(|next| Some((next.id, list.find(next.id, near)?)))
@@ -87,7 +99,8 @@ pub fn current_song(client: &mut Client, _: &[String]) -> Answered {
 }
 
 pub fn stats(client: &mut Client, _: &[String]) -> Answered {
-    let (index, out) = (client.hub.catalogue().index, &mut client.out);
+    let index = client.hub.catalogue().index;
+    let out = &mut client.out;
     let distinct = |tag| index.tracks().flat_map(|track| track.ids(tag)).collect::<HashSet<_>>().len();
     out.pair("uptime", client.hub.begun.elapsed().as_secs())?;
     out.pair("playtime", client.hub.snapshot().played().round())?;
@@ -104,7 +117,8 @@ pub fn replay_gain(client: &mut Client, _: &[String]) -> Answered {
 }
 
 pub fn outputs(client: &mut Client, _: &[String]) -> Answered {
-    let (snapshot, out) = (client.hub.snapshot(), &mut client.out);
+    let snapshot = client.hub.snapshot();
+    let out = &mut client.out;
     out.pair("outputid", 0)?;
     out.pair("outputname", format_args!("segue {}", snapshot.bare_status().name))?;
     out.pair("plugin", "segue")?;

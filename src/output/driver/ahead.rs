@@ -42,7 +42,7 @@ pub(super) trait Buffer {
     fn write(&mut self, at: u64, frames: &[Frame]) -> Outcome;
 
     /// Sleeps until the feed is woken, or for so long.
-    fn wait(&mut self, feed: &Feed, patience: Duration) -> Outcome;
+    fn wait(&mut self, feed: &Feed, timeout: Duration) -> Outcome;
 }
 
 /// In frames.
@@ -100,8 +100,8 @@ pub(super) fn play(buffer: impl Buffer, feed: &Feed) -> Outcome {
         if feed.is_leaving() {
             return writer.fade_out();
         }
-        let patience = writer.top_up()?;
-        writer.buffer.wait(feed, patience.max(SOON))?;
+        let timeout = writer.top_up()?;
+        writer.buffer.wait(feed, timeout.max(SOON))?;
     }
     Ok(())
 }
@@ -162,8 +162,8 @@ impl<B: Buffer> Writer<'_, B> {
         let spare = self.written.saturating_sub(needed);
         let refill = if self.taken > self.start { spare / 2 } else { 0 }.max(self.frames(GUARD) / 3);
         let due = self.feed.with_source(|source| source.due()).flatten();
-        let patience = refill.min(due.map_or(u64::MAX, |due| (due as i64 - heard).max(0) as u64));
-        Ok(Time::Frames(patience.saturating_sub(self.now() - now)).duration(self.feed.rate()))
+        let timeout = refill.min(due.map_or(u64::MAX, |due| (due as i64 - heard).max(0) as u64));
+        Ok(Time::Frames(timeout.saturating_sub(self.now() - now)).duration(self.feed.rate()))
     }
 
     fn write_up_to(&mut self, end: u64, needed: bool) -> Outcome {

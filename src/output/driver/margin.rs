@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 use crate::audio::Time;
 
 const LEAST_MARGIN: Time = Time::millis(3);
-const MOST_MARGIN: Time = Time::millis(60);
+const MAX_MARGIN: Time = Time::millis(60);
 /// The line goes through the highest of this many looks at the sink.
 const LOOKS: usize = 16;
 /// With fewer, a whole burst is allowed for.
@@ -26,7 +26,7 @@ pub(super) struct Margin {
 impl Margin {
     /// Who asks for a long latency wants safety, so the margin grows with it.
     pub fn new(rate: u32, latency: u64) -> Self {
-        let most = MOST_MARGIN.frames(rate);
+        let most = MAX_MARGIN.frames(rate);
         let least = (latency / 8).clamp(LEAST_MARGIN.frames(rate), most);
         Self { leads: VecDeque::with_capacity(LOOKS), frames: least, least, most }
     }

@@ -21,7 +21,7 @@ use super::feed::Feed;
 use crate::base::{Exit, Failure, Outcome};
 
 /// How long a device may take to answer.
-pub const PATIENCE: Duration = Duration::from_secs(5);
+pub const TIMEOUT: Duration = Duration::from_secs(5);
 
 pub trait Driver: Send + Sync {
     /// Opens a stream and plays until the feed is closed. It has a thread to itself, and may hang.

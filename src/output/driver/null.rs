@@ -36,8 +36,8 @@ impl Buffer for Clock {
         Ok(())
     }
 
-    fn wait(&mut self, feed: &Feed, patience: Duration) -> Outcome {
-        feed.sleep(None, Some(patience));
+    fn wait(&mut self, feed: &Feed, timeout: Duration) -> Outcome {
+        feed.sleep(None, Some(timeout));
         Ok(())
     }
 }

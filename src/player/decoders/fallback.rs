@@ -16,7 +16,7 @@ use super::settings::StationSettings;
 use crate::audio::{DECLICK, Frame, SILENCE, Time};
 use crate::base::Failure;
 use crate::decode::{ReplayGain, Tags};
-use crate::mixer::{Happening, MOST_LINED_UP, Mixer, Order, Pace, PlayId, Port, Treatment};
+use crate::mixer::{Happening, MAX_LINED_UP, Mixer, Order, Pace, PlayId, Port, Treatment};
 use crate::player::feed::{Pacing, Timing};
 use crate::player::music::{Decoded, Opening, Outset};
 use crate::player::saved::Bookmarks;
@@ -168,7 +168,7 @@ impl Fallback {
         {
             let _ = self.port.orders.push(order);
         }
-        let may_open = self.mixer.frame() >= self.rests_until && self.plays.len() < MOST_LINED_UP;
+        let may_open = self.mixer.frame() >= self.rests_until && self.plays.len() < MAX_LINED_UP;
         let is_opening = self.plays.last().is_some_and(|play| play.opening.is_none());
         let made = self.mixer.render(out, Pace::Exact { more_coming: may_open || is_opening });
         while let Ok(report) = self.port.reports.pop() {

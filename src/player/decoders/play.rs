@@ -73,7 +73,7 @@ impl Play<'_> {
         let rate = details.facts.rate;
         let resumed_at = self.bookmark(&details);
         let offset = resumed_at.unwrap_or(outset.offset);
-        let measured = self.loudness(&*cut.decoder);
+        let measured = self.loudness(&*cut.source);
         cut.begin(offset.source_frames(rate, link.pacing.rate))?;
 
         let is_pipe = entry.location.is_pipe();
@@ -87,14 +87,14 @@ impl Play<'_> {
         };
         if filler.written() == 0 && (offset.is_zero() || outcome.is_err()) {
             outcome?;
-            return Err(match cut.decoder.take_damage() {
+            return Err(match cut.source.take_damage() {
                 Some(damage) => Failure::new(format!("{}: {damage}", Failure::no_audio())),
                 None => Failure::no_audio(),
             });
         }
         filler.hand_over();
         // Both are sent before the end mark is set, so the player has them when the track ends.
-        self.report_damage(&mut *cut.decoder);
+        self.report_damage(&mut *cut.source);
         if let Err(failure) = outcome {
             link.send(Decoded::Failed(failure));
         }
@@ -139,13 +139,13 @@ impl Play<'_> {
                 break;
             }
             filler.write(frames);
-            if let Some(tags) = cut.decoder.take_new_tags() {
+            if let Some(tags) = cut.source.take_new_tags() {
                 self.link.send(Decoded::Titled { at, tags: Arc::new(tags) });
             }
-            self.report_damage(&mut *cut.decoder);
+            self.report_damage(&mut *cut.source);
             if needs_length && filler.is_handed_over() {
                 needs_length = false;
-                self.measure_length_apart(cut.decoder.facts().stamp);
+                self.measure_length_apart(cut.source.facts().stamp);
             }
         }
         Ok(())

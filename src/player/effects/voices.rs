@@ -232,6 +232,10 @@ impl Effects {
             || self.voices.iter().any(|voice| voice.id == id)
     }
 
+    pub fn check_known(&self, id: &str) -> Outcome {
+        if self.has_known(id) { Ok(()) } else { Err(unknown(id)) }
+    }
+
     /// Refuses an id that no voice has any more.
     fn check_live(&self, id: &str) -> Outcome {
         if self.voices.iter().any(|voice| voice.is_live() && voice.id == id) {
@@ -285,8 +289,8 @@ impl Effects {
     }
 
     pub fn stop(&mut self, which: &Voices, out: &mut Outbox) -> Outcome {
-        if let Some(id) = which.id.as_ref().filter(|id| !self.has_known(id)) {
-            return Err(unknown(id));
+        if let Some(id) = &which.id {
+            self.check_known(id)?;
         }
         // The last stops first, or a queued voice could start when the one before it stops.
         for voice in self.chosen(which).rev().filter(|voice| voice.holds_a_place()) {

@@ -41,11 +41,8 @@ impl Music {
             Announcement::Ended { frame, track, played, is_whole } => {
                 self.counts.ended += 1;
                 self.counts.played += played;
-                let end = TrackEnd {
-                    track: self.mention(&track, before),
-                    duration: track.duration(),
-                    played: self.clock().seconds(played),
-                };
+                let end =
+                    TrackEnd { track: self.mention(&track, before), played: self.clock().seconds(played) };
                 let event = if is_whole { Event::TrackFinished(end) } else { Event::TrackStopped(end) };
                 self.tell_at(frame, Notice::Event(event));
                 if is_whole && self.settings.consume {

@@ -244,7 +244,9 @@ impl Music {
             State::Playing if self.pause_timer.frame().is_some() => false,
             State::Playing => {
                 let repeats = self.goes_on() && self.is_audible() && self.route.repeats(&self.settings);
-                run.is_none() && repeats || self.plan.reached(run).any(Play::is_endless)
+                let has_endless_jingle =
+                    self.plan.reached(None).any(|play| play.item().is_none() && play.is_endless());
+                run.is_none() && repeats || has_endless_jingle || self.plan.reached(run).any(Play::is_endless)
             }
         }
     }

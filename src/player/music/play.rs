@@ -8,13 +8,13 @@ use std::sync::Arc;
 use crate::audio::{Speed, Time, rescale};
 use crate::base::Failure;
 use crate::command::Settings;
-use crate::decode::{ReplayGain, Tags};
+use crate::decode::Tags;
 use crate::mixer::PlayId;
 use crate::player::heard::Heard;
 use crate::player::jingle::Jingle;
 use crate::queue::Item;
 use crate::source::Location;
-use crate::track::{Chapters, Details, Entry, Measured};
+use crate::track::{Chapters, Details, Entry, Measured, replay_gain};
 
 #[derive(Clone)]
 pub enum Subject {
@@ -231,12 +231,8 @@ impl Play {
 
     pub fn gain(&self, settings: &Settings) -> f32 {
         let own = self.subject.entry().options.track.gain.map_or(1.0, |gain| gain.amplitude());
-        let loudness = match (self.run.measured, &self.source.details) {
-            (Some(measured), _) if settings.replaygain == ReplayGain::Auto => measured.replay_gain(),
-            (_, Some(details)) => details.facts.tags.replay_gain(settings.replaygain),
-            (_, None) => return own,
-        };
-        own * loudness.amplitude(settings.preamp.amplitude())
+        let Some(details) = &self.source.details else { return own };
+        own * replay_gain(&details.facts.tags, self.run.measured, settings.replaygain, settings.preamp)
     }
 
     /// Radio comes no faster or slower for being asked to, and a jingle is not music.

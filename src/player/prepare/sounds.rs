@@ -59,6 +59,7 @@ impl Preparation<'_> {
                     Ok(Answer::Effects { voices: effects.list(out.clock.heard, out.clock.rate), loaded })
                 })
             }
+            Fx::Knows { id } => doing(move |player| player.effects.check_known(&id)),
             Fx::Load { sounds: words, reading } => {
                 let loading = Loading { reading, form: Form::Whole };
                 self.problems

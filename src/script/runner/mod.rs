@@ -218,9 +218,9 @@ impl<'a> Runner<'a> {
     }
 
     /// Whether a cue that came from a person can run with no delay. Otherwise it is being prepared.
-    fn is_prepared(&mut self, cue: &Cue, patience: Duration) -> bool {
+    fn is_prepared(&mut self, cue: &Cue, timeout: Duration) -> bool {
         let commands = self.checker.commands_in(&cue.statement, &cue.spot.script);
-        let until = Instant::now() + patience;
+        let until = Instant::now() + timeout;
         let is_ready = |(command, folder): &(Command, PathBuf)| {
             self.checker.ahead.want(command, folder, until.saturating_duration_since(Instant::now()))
         };
@@ -230,10 +230,10 @@ impl<'a> Runner<'a> {
 
     fn take_pressed(&mut self) -> Option<Cue> {
         let new = self.audience.take_key().and_then(|key| self.schedule.keys().get(&key).cloned());
-        let patience = if new.is_some() { SAME_BREATH } else { Duration::ZERO };
+        let timeout = if new.is_some() { SAME_BREATH } else { Duration::ZERO };
         self.pressed.extend(new);
         let first = self.pressed.pop_front()?;
-        if self.is_prepared(&first, patience) {
+        if self.is_prepared(&first, timeout) {
             return Some(first);
         }
         self.pressed.push_front(first);
@@ -275,7 +275,7 @@ impl<'a> Runner<'a> {
             Arrival::End => return Ok(true),
             Arrival::NothingYet => has_read = !is_real_time,
             Arrival::Line(Err(failure)) => self.report(failure),
-            Arrival::Line(Ok(Some(cue))) if is_real_time && !self.is_prepared(&cue, pipe.patience()) => {
+            Arrival::Line(Ok(Some(cue))) if is_real_time && !self.is_prepared(&cue, pipe.timeout()) => {
                 pipe.hold(cue);
                 has_read = false;
             }

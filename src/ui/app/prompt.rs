@@ -8,7 +8,7 @@ use crate::ui::keys::{self, Key};
 use crate::ui::messages::Task;
 
 /// Far more than anyone types, and little enough to draw and search by at once.
-const MOST_BYTES: usize = 4096;
+const MAX_BYTES: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Purpose {
@@ -38,7 +38,7 @@ impl Prompt {
     }
 
     pub fn insert(&mut self, text: &str) {
-        let room = MOST_BYTES.saturating_sub(self.before.len() + self.after.len());
+        let room = MAX_BYTES.saturating_sub(self.before.len() + self.after.len());
         let text = text.trim_end_matches(['\r', '\n']);
         self.before += &text[..text.floor_char_boundary(room)].replace(char::is_control, " ");
     }

@@ -11,7 +11,7 @@ use crate::decode::guarded;
 use crate::track::cover::media_type;
 
 /// No terminal shows a cover larger, so a larger one is kept at this size.
-const MOST_SIDE: usize = 1200;
+const MAX_SIDE: usize = 1200;
 
 pub type Rgb = [u8; 3];
 
@@ -44,7 +44,7 @@ impl Picture {
             [red, green, blue, alpha] => [red, green, blue].map(|level| over_grey(level, alpha)),
             ref rgb => [rgb[0], rgb[1], rgb[2]],
         };
-        let shrunk = |side: usize| (side * MOST_SIDE / width.max(height)).clamp(1, side);
+        let shrunk = |side: usize| (side * MAX_SIDE / width.max(height)).clamp(1, side);
         Ok(Some(resample([width, height], pixel, [shrunk(width), shrunk(height)])))
     }
 

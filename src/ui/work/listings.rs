@@ -3,11 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::audio::Time;
 use crate::base::text::clock;
 use crate::base::{Failure, Outcome};
+use crate::output::DEFAULT_RATE;
 use crate::playlist::{self, Child, stored};
 use crate::source::{ListFormat, lowercase_extension};
-use crate::track::Entry;
+use crate::track::{Entry, Options};
 use crate::ui::messages::Item;
 use crate::{library, player};
 
@@ -48,16 +50,11 @@ pub fn entries(playlist: &Path) -> Outcome<Vec<Item>> {
     let item = |entry: Arc<Entry>| {
         let listing =
             index.track_of(&entry).map_or_else(|| entry.listing(), |track| track.listing_of(&entry));
-        let cuts = entry.label.iter().flat_map(|label| [("start", label.from), ("end", label.to)]);
-        let cuts = cuts.filter_map(|(name, time)| Some(format!("{name}={}", time?)));
         Item {
             name: listing.name(),
             detail: listing.duration.map(clock).unwrap_or_default(),
             source: entry.location.to_url().into(),
-            options: cuts
-                .chain(playlist::saved_options(&entry.options))
-                .map(|it| format!("--{it}"))
-                .collect(),
+            options: flags_of(&entry),
             is_folder: false,
         }
     };
@@ -67,4 +64,15 @@ pub fn entries(playlist: &Path) -> Outcome<Vec<Item>> {
 
 pub fn sounds() -> Vec<Item> {
     player::sound_names().into_iter().map(|name| Item { name, ..Item::default() }).collect()
+}
+
+/// The flags with which `add` gives the same entry. Its own cut lies within the one that the playlist makes.
+fn flags_of(entry: &Entry) -> Vec<String> {
+    let mut options = Options::clone(&entry.options);
+    if entry.label.as_ref().is_some_and(|label| label.from.is_some() || label.to.is_some()) {
+        let [start, end] = entry.stretch(DEFAULT_RATE);
+        options.track.start = start.map(Time::from);
+        options.track.end = end.map(Time::from);
+    }
+    playlist::saved_options(&options).map(|option| format!("--{option}")).collect()
 }

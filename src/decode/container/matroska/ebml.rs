@@ -4,7 +4,7 @@ use crate::base::{Failure, Outcome};
 use crate::source::Input;
 
 /// The largest element that is read whole.
-const MOST_BYTES: u64 = 32 << 20;
+const MAX_BYTES: u64 = 32 << 20;
 
 /// A number whose first byte tells its width: the value without that mark, and the width.
 pub(super) fn varying(bytes: &[u8]) -> Option<(u64, usize)> {
@@ -38,7 +38,7 @@ impl Header {
 
     /// Moves past the element that starts where `input` stands, and gives its body.
     pub fn read(self, input: &mut Input) -> Outcome<Vec<u8>> {
-        let size = self.size.filter(|&size| size <= MOST_BYTES);
+        let size = self.size.filter(|&size| size <= MAX_BYTES);
         let whole =
             self.bytes + size.ok_or(Failure::new("a Matroska element is past the limit of 32 MiB"))? as usize;
         let body = input.peek(whole)?[self.bytes..].to_vec();

@@ -19,7 +19,7 @@ pub(super) const CUES: u64 = 0x1c53_bb6b;
 pub(super) const CLUSTER: u64 = 0x1f43_b675;
 const VIDEO: u64 = 1;
 pub(super) const AUDIO: u64 = 2;
-const MOST_HEAD_ELEMENTS: usize = 1000;
+const MAX_HEAD_ELEMENTS: usize = 1000;
 
 /// The elements that describe the file.
 #[derive(Default)]
@@ -39,7 +39,7 @@ impl Head {
     /// Reads up to the first cluster.
     pub fn read(input: &mut Input) -> Outcome<Self> {
         let mut head = Self::default();
-        for _ in 0..MOST_HEAD_ELEMENTS {
+        for _ in 0..MAX_HEAD_ELEMENTS {
             let Some(header) = Header::parse(input.peek(12)?).filter(|it| it.id != CLUSTER) else { break };
             match header.id {
                 SEGMENT => {

@@ -8,7 +8,7 @@ use super::ebml::{find, float, number, unlace};
 use crate::base::{Failure, Outcome};
 use crate::decode::codec::{self, FlacShape, OpusHead, VorbisBlocks};
 
-const MOST_PCM_FRAMES: u64 = 1 << 18;
+const MAX_PCM_FRAMES: u64 = 1 << 18;
 
 pub(super) fn parameters(track: &[u8]) -> Outcome<AudioCodecParameters> {
     let name = String::from_utf8_lossy(find(track, &[0x86]).unwrap_or_default());
@@ -47,7 +47,7 @@ pub(super) fn parameters(track: &[u8]) -> Outcome<AudioCodecParameters> {
     parameters.for_codec(codec).with_sample_rate(rate).with_extra_data(setup.into());
     if name.starts_with("A_PCM") {
         parameters.with_channels(Channels::Discrete(channels)).with_bits_per_sample(bits as u32);
-        parameters.with_max_frames_per_packet(MOST_PCM_FRAMES / u64::from(channels));
+        parameters.with_max_frames_per_packet(MAX_PCM_FRAMES / u64::from(channels));
     }
     Ok(parameters)
 }

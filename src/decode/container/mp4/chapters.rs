@@ -6,7 +6,7 @@ use crate::decode::span::Span;
 use crate::decode::tags::Marks;
 use crate::source::{Encoding, Input};
 
-const MOST_TITLE_BYTES: u64 = 1024;
+const MAX_TITLE_BYTES: u64 = 1024;
 
 pub(super) fn of_list(movie: Span, marks: &mut Marks) -> Option<()> {
     let list = find(movie, &[b"udta", b"chpl"])?;
@@ -35,7 +35,7 @@ pub(super) struct Sample {
 
 impl Sample {
     pub fn title(&self, input: &mut Input) -> Option<String> {
-        let bytes = input.bytes_at(self.offset, self.size.min(MOST_TITLE_BYTES) as usize).ok()?;
+        let bytes = input.bytes_at(self.offset, self.size.min(MAX_TITLE_BYTES) as usize).ok()?;
         let (length, text) = bytes.split_first_chunk()?;
         Some(Encoding::text(None, &text[..text.len().min(u16::from_be_bytes(*length).into())]).into())
     }

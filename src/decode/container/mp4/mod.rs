@@ -16,8 +16,8 @@ use crate::source::Input;
 use boxes::{box_header, children, find, scale, time_width};
 
 /// The largest index that is searched; a day of AAC needs half of this.
-const MOST_INDEX_BYTES: u64 = 32 << 20;
-const MOST_TOP_BOXES: usize = 64;
+const MAX_INDEX_BYTES: u64 = 32 << 20;
+const MAX_TOP_BOXES: usize = 64;
 
 pub(super) struct Index {
     pub is_only_audio: bool,
@@ -43,11 +43,11 @@ struct Edit {
 impl Index {
     /// They lie among the audio, so over the network only a few are fetched, and none if the index has them.
     pub fn read_chapter_titles(&mut self, input: &mut Input) {
-        const MOST_REQUESTS: usize = 16;
+        const MAX_REQUESTS: usize = 16;
         let (count, is_local) = (self.chapter_track.len(), input.is_local());
         if count > self.tags.chapters.len() || count > 0 && is_local {
             self.tags.chapters = Default::default();
-            let can_fetch = is_local || input.is_seekable() && count <= MOST_REQUESTS;
+            let can_fetch = is_local || input.is_seekable() && count <= MAX_REQUESTS;
             for sample in &self.chapter_track {
                 let title = can_fetch.then(|| sample.title(input)).flatten();
                 self.tags.chapters.push(sample.start, Some(sample.end), title);
@@ -101,10 +101,10 @@ pub(super) fn read_index(input: &mut Input, covers: &mut Covers) -> Outcome<Opti
     }
     input.seek_at_any_cost();
     let mut at = 0;
-    for _ in 0..MOST_TOP_BOXES {
+    for _ in 0..MAX_TOP_BOXES {
         let Some((name, header, size)) = box_header(fetch(input, at, 16)?[..].into()) else { break };
         match &name {
-            b"moov" if size <= MOST_INDEX_BYTES || input.file().is_some() => {
+            b"moov" if size <= MAX_INDEX_BYTES || input.file().is_some() => {
                 let (start, size) = (at + header, size - header);
                 let index = match input.file() {
                     Some(_) => look_at(input, start, size, |movie| parse_index(movie, covers))??,
@@ -136,7 +136,7 @@ fn ends_within_a_box(input: &mut Input, mut at: u64) -> Outcome<bool> {
 fn fetch(input: &mut Input, at: u64, count: u64) -> Outcome<Vec<u8>> {
     Ok(match input.is_seekable() {
         true => input.bytes_at(at, count as usize)?,
-        false if at > MOST_INDEX_BYTES => Vec::new(),
+        false if at > MAX_INDEX_BYTES => Vec::new(),
         false => input.peek((at + count) as usize)?.get(at as usize..).unwrap_or_default().into(),
     })
 }

@@ -11,7 +11,7 @@ use crate::base::{Failure, Outcome, limits};
 use crate::output::driver::no_device;
 
 /// A card that refuses this many of its own offers is not going to take another.
-const MOST_OFFERS: usize = 4;
+const MAX_OFFERS: usize = 4;
 
 fn pcm(offers: &[Offer]) -> impl Iterator<Item = &Offer> {
     offers.iter().filter(|offer| !offer.sample_format().is_dsd())
@@ -59,7 +59,7 @@ pub(super) fn to_try(
         let config = |buffer_size| StreamConfig { channels: offer.channels(), sample_rate, buffer_size };
         [BufferSize::Fixed(nearest), BufferSize::Default].map(|size| (offer.sample_format(), config(size)))
     };
-    Ok(fitting.into_iter().take(MOST_OFFERS).flat_map(settings).collect())
+    Ok(fitting.into_iter().take(MAX_OFFERS).flat_map(settings).collect())
 }
 
 #[cfg(test)]

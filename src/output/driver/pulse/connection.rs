@@ -15,7 +15,7 @@ use pulseaudio::protocol::{
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use crate::base::{Failure, Outcome, cause};
-use crate::output::driver::{PATIENCE, no_device};
+use crate::output::driver::{TIMEOUT, no_device};
 
 pub(super) struct Connection {
     socket: BufReader<UnixStream>,
@@ -33,11 +33,8 @@ impl Connection {
             pulseaudio::socket_path_from_env().ok_or_else(|| no_device("no sound server is running"))?;
         let socket = UnixStream::connect(path).map_err(broken)?;
         // Longer than the wait for a device to be found, so that a frozen server is reported as that.
-        let patience = Some(2 * PATIENCE);
-        socket
-            .set_read_timeout(patience)
-            .and_then(|()| socket.set_write_timeout(patience))
-            .map_err(broken)?;
+        let timeout = Some(2 * TIMEOUT);
+        socket.set_read_timeout(timeout).and_then(|()| socket.set_write_timeout(timeout)).map_err(broken)?;
         let socket = BufReader::new(socket);
         let mut connection =
             Self { socket, version: MAX_VERSION, sent: 0, message: Vec::new(), sink_latency: 0 };

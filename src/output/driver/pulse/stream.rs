@@ -92,9 +92,9 @@ impl Buffer for Stream {
         self.connection.send(self.channel, offset, frames.as_flattened())
     }
 
-    fn wait(&mut self, feed: &Feed, patience: Duration) -> Outcome {
+    fn wait(&mut self, feed: &Feed, timeout: Duration) -> Outcome {
         self.show_title(feed.title())?;
-        let deadline = Instant::now() + patience;
+        let deadline = Instant::now() + timeout;
         let left = || Some(deadline.saturating_duration_since(Instant::now()));
         while self.connection.has_more() || feed.sleep(Some(self.connection.as_fd()), left()) {
             self.connection.receive()?;

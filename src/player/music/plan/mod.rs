@@ -20,7 +20,7 @@ use super::play::{Play, Run, Stage, Subject, Told};
 use crate::audio::Time;
 use crate::command::Settings;
 use crate::decode::ReplayGain;
-use crate::mixer::{MOST_LINED_UP, Order, PlayId, Treatment};
+use crate::mixer::{MAX_LINED_UP, Order, PlayId, Treatment};
 use crate::player::clock::Clock;
 use crate::queue::Item;
 use crate::track::Details;
@@ -382,7 +382,7 @@ impl Plan {
         let tracks = self.upcoming.iter().filter(|play| !play.is_spent() && play.item().is_some());
         let ahead = settings.speed.takes(tracks.filter_map(|play| play.source.length).sum());
         self.planned().count() < MAX_PLANNED
-            && self.planned().filter(|play| !play.is_spent()).count() < MOST_LINED_UP
+            && self.planned().filter(|play| !play.is_spent()).count() < MAX_LINED_UP
             && ahead < self.clock.frames(LOOK_AHEAD) + 2 * self.clock.frames(settings.crossfade)
     }
 

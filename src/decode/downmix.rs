@@ -42,11 +42,11 @@ const VORBIS_ORDERS: [&[usize]; 6] = [
     &[0, 2, 1, 9, 10, 4, 5, 3],
 ];
 
-pub(super) struct Fold {
+pub(super) struct Downmix {
     shares: Vec<Frame>,
 }
 
-impl Fold {
+impl Downmix {
     /// For channels in the order of `mask`, or in the usual order if it does not fit them.
     pub fn by_mask(channels: usize, mask: u64) -> Self {
         let fits = mask.count_ones() as usize == channels && mask < 1 << SPEAKERS.len();
