@@ -8,8 +8,7 @@ fn on_a_desktop() -> (Sandbox, Process) {
     let mut sandbox = long_tracks();
     sandbox.set("DBUS_SESSION_BUS_ADDRESS", &format!("unix:path={}", sandbox.path("bus").display()));
     sandbox.sh("segue add --name early a.wav; segue quit");
-    let bus = sandbox.start("dbus-daemon --session --nofork --address $DBUS_SESSION_BUS_ADDRESS 2>bus.log");
-    until("the bus", || sandbox.path("bus").exists());
+    let bus = sandbox.start_bus();
     (sandbox, bus)
 }
 

@@ -5,6 +5,7 @@ mod support;
 
 mod card;
 mod control;
+mod crossings;
 mod desktop;
 mod device;
 mod effects;

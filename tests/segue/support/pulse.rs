@@ -9,7 +9,7 @@ use std::{fs, thread};
 use rustix::process::Signal;
 
 use super::sandbox::Process;
-use super::{RATE, Sandbox, Sound, from_floats, until};
+use super::{Frame, RATE, Sandbox, Sound, from_floats, until};
 
 const RECORDING: &str = "recording.f32";
 
@@ -120,6 +120,15 @@ impl Pulse {
     /// All that has been recorded so far.
     pub fn so_far(&self, sandbox: &Sandbox) -> Sound {
         from_floats(&sandbox.read(RECORDING))
+    }
+
+    pub fn frames_recorded(&self, sandbox: &Sandbox) -> usize {
+        sandbox.path(RECORDING).metadata().unwrap().len() as usize / size_of::<Frame>()
+    }
+
+    /// What has been recorded from a frame on.
+    pub fn since(&self, sandbox: &Sandbox, frame: usize) -> Sound {
+        from_floats(&sandbox.read(RECORDING)[frame * size_of::<Frame>()..])
     }
 
     /// The recording, once what has sounded has had time to get into it.

@@ -198,6 +198,14 @@ impl Sandbox {
         player
     }
 
+    /// Starts a session bus, which the programs that are started from now on use.
+    pub fn start_bus(&mut self) -> Process {
+        self.set("DBUS_SESSION_BUS_ADDRESS", &format!("unix:path={}", self.path("bus").display()));
+        let bus = self.start("dbus-daemon --session --nofork --address $DBUS_SESSION_BUS_ADDRESS 2>bus.log");
+        until("the bus", || self.path("bus").exists());
+        bus
+    }
+
     pub fn output(&self) -> Sound {
         read_wav(&self.read("out.wav")).0
     }

@@ -154,6 +154,11 @@ pub fn trimmed(heard: &[Frame]) -> &[Frame] {
     }
 }
 
+/// The frames that are not silent.
+pub fn audible(sound: &[Frame]) -> Sound {
+    sound.iter().copied().filter(|frame| *frame != [0.0; 2]).collect()
+}
+
 /// Where a few frames lie in a sound.
 pub fn locate(piece: &[Frame], sound: &[Frame]) -> Option<usize> {
     sound.windows(piece.len()).position(|window| window == piece)
