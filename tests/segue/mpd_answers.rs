@@ -114,16 +114,13 @@ fn the_library_is_counted_listed_and_read_again() {
         ("count colour red", "error 2"),
         ("list title album Day", "Title: Hour1, Title: Hour2, Title: Hour3"),
         ("listfiles Nowhere", "error 50"),
+        ("listfiles", "directory: Mix, directory: Öst, directory: Solo"),
         ("readcomments Öst/2.flac", "ARTIST: Öst, ALBUM: Day, TITLE: Hour2, TRACK: 2"),
         ("readcomments Öst", "error 50"),
         ("readcomments Öst/9.flac", "error 50"),
         ("rescan ../", "error 2"),
     ];
     expect_answers(&mut client, &steps);
-    // `listfiles` has the order of the disk, as in MPD.
-    let mut folders = client.values("listfiles", "directory");
-    folders.sort();
-    assert_eq!(folders, ["Mix", "Solo", "Öst"]);
     assert_eq!(client.values("listfiles Solo", "directory"), ["Words"]);
     assert_eq!(client.values("listfiles Solo", "file"), ["1.flac"]);
     assert_eq!(
