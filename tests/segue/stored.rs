@@ -103,6 +103,29 @@ fn saved_state_of_version_3_opens_whole() {
 }
 
 #[test]
+fn saved_state_of_version_4_opens_whole() {
+    let sandbox = long_tracks();
+    let queue = fixture_of(4, "main.queue.json");
+    sandbox.write(QUEUE, queue.replace("/music/", sandbox.path("").to_str().unwrap()));
+    sandbox.write(POSITION, fixture_of(4, "main.position.json"));
+    let _player = sandbox.serve("");
+    assert_eq!(
+        fields(&sandbox, "index position volume repeat shuffle_by crossfade speed replaygain preamp eq"),
+        json!([2, 42.0, 45.0, "all", "track", 2.0, 1.5, "album", 3.0, [{"type": "peak", "hz": 100.0, "db": 3.0, "q": 1.0}]])
+    );
+    assert_eq!(
+        sandbox.sh("segue queue --upcoming --format '{id} {title} {album} {duration}'"),
+        "3 b.wav  180\n5 Two Live 140\n6 live  \n4 One Live 60\n2 a.wav  200\n"
+    );
+    let mut client = mpd::MpdClient::at(&sandbox.path("segue/main.mpd"));
+    assert_eq!(client.values("playlistid 5", "Prio"), ["9"]);
+    sandbox.sh("segue save list.m3u8");
+    for kept in [" resume", "retry=forever fallback=file://", "sort=track", "replaygain_track_gain=-3"] {
+        assert!(sandbox.text("list.m3u8").contains(kept), "{kept}");
+    }
+}
+
+#[test]
 fn a_place_that_was_saved_within_a_disc_image_is_kept() {
     let sandbox = long_tracks();
     sandbox.sh("flac -s --lax a.wav; segue add a.flac; segue pause; segue seek 150; segue quit");
