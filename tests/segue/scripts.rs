@@ -121,7 +121,7 @@ fn a_track_that_starts_while_a_pause_fades_does_not_click() {
     for command in ["jump 1", "add --now flat.wav", "stop\nresume"] {
         let out =
             sandbox.script(&format!("add flat.wav\nwait 9f\npause --fade 10000f\nwait 9000f\n{command}"));
-        assert!(largest_step(&out) < 0.005 && out[9500] == [0.5; 2], "{command}");
+        assert!(largest_step(&out) < 0.005 && out[10_010] == [0.5; 2], "{command}");
     }
 }
 

@@ -61,7 +61,7 @@ const OPTIONS: &[OptionRow] = &[
         flags: "--loop 2 --start 40ms --end 160ms --fade-in 20ms --fade-out 30ms --gain -3dB",
         meaningless: &[OF_THE_STREAM],
     },
-    OptionRow { source: "a.wav", flags: "--resume", meaningless: &[OF_THE_STREAM] },
+    OptionRow { source: "a.wav", flags: "--resume", meaningless: &[OF_THE_STREAM, (Road::FallbackPlaylist, "a fallback goes on from where it was, and has no bookmark")] },
     OptionRow { source: "a.pcm", flags: "--raw s16le:44100:2", meaningless: &[] },
     OptionRow { source: "a.ogg", flags: "--vorbis lewton", meaningless: &[] },
     OptionRow { source: "cyrillic.m3u", flags: "--encoding windows-1251", meaningless: &[JINGLE_IS_LOCAL] },
