@@ -8,7 +8,7 @@ use super::{endings, host, print};
 use crate::base::{Exit, Outcome, spawn, text};
 use crate::command::{Answer, Command, EventsView, StatusView};
 use crate::ipc::Name;
-use crate::output::{DEFAULT_RATE, Device, Discard, Relay, Sink};
+use crate::output::{DEFAULT_RATE, Device, Discard};
 use crate::player::{Notice, Remote, Stepper, Subscription, Timing};
 use crate::script::{Audience, Checker, Outset, Runner, Script, Venue};
 use crate::terminal::{Console, Show};
@@ -71,15 +71,16 @@ pub fn run(
     let to_stderr = options.output.as_deref().is_some_and(|path| path == "-");
     let mut printer =
         Printer { console: &console, player: Remote::of(&player), to_stderr, followers: Vec::new() };
-    let monitor = Remote::of(&player).monitor().clone();
-    let perform = |sink: &mut dyn Sink| {
-        let stepper = Stepper::new(player, mixer, sink, options.duration);
+    let perform = |stepper: Stepper| {
         Runner::new((script, checker), Outset { label: from, now }, stepper, &mut printer)?.run()
     };
+    let duration = options.duration;
     let exit = match (device, &options.output) {
-        (Some(device), _) => perform(&mut Relay::new(device, monitor)),
-        (None, Some(path)) => options.write_file(path, rate, |file| perform(file)),
-        (None, None) => perform(&mut Discard),
+        (Some(device), _) => perform(Stepper::on_device(player, mixer, device, duration)),
+        (None, Some(path)) => {
+            options.write_file(path, rate, |file| perform(Stepper::new(player, mixer, file, duration)))
+        }
+        (None, None) => perform(Stepper::new(player, mixer, &mut Discard, duration)),
     };
     printer.followers.into_iter().for_each(|follower| drop(follower.join()));
     exit

@@ -3,6 +3,7 @@
 //! One [`Command`] type serves every door, and one parser serves all those that take words. The
 //! doc comments on these types are the `--help` text and the man page.
 
+mod add;
 mod answer;
 mod between;
 mod effects;
@@ -18,6 +19,7 @@ mod status;
 mod values;
 mod views;
 
+pub use add::Add;
 pub use answer::{Answer, LoadedSound, PlayerListing, Reply, VoiceListing};
 pub use between::Between;
 pub use effects::{Fire, Fx, Retrigger, Shape, Voices};
@@ -287,26 +289,6 @@ pub enum Destination {
     Index(usize),
     /// They follow the current track, in a shuffled queue too.
     Next,
-}
-
-#[derive(Clone, Debug, Default, Args)]
-pub struct Add {
-    /// Put them right after the current track
-    #[arg(long, conflicts_with_all = ["now", "replace"])]
-    pub next: bool,
-    /// Put them after the current track, and skip to them
-    #[arg(long, conflicts_with = "replace")]
-    pub now: bool,
-    /// Empty the queue first, and play them
-    #[arg(long)]
-    pub replace: bool,
-    #[command(flatten)]
-    pub fade: Fade,
-    #[command(flatten)]
-    pub selection: Selection,
-    /// Set by `play`, which is `add` and then `wait queue`.
-    #[arg(skip)]
-    pub then_wait: bool,
 }
 
 #[derive(Clone, Debug, Default, Args)]

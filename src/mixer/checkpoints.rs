@@ -17,8 +17,14 @@ pub(super) const CHECKPOINTS: usize = 64;
 pub(super) struct Checkpoint {
     /// With its lists empty.
     bare: State,
-    /// How many reports came before it.
+    pub counts: Counts,
+}
+
+/// How many reports and orders came before a state.
+#[derive(Clone, Copy)]
+pub(super) struct Counts {
     pub reports: u64,
+    pub orders: usize,
 }
 
 impl Checkpoint {
@@ -54,25 +60,25 @@ impl Checkpoints {
         self.saved.len() == CHECKPOINTS
     }
 
-    /// It takes the place of one at the same frame. `state` is left as it was.
-    pub fn save(&mut self, state: &mut State, reports: u64) {
-        self.forget_from(state.frame);
+    /// It takes the place of one at the same frame, unless orders came between. `state` is left as it was.
+    pub fn save(&mut self, state: &mut State, counts: Counts) {
+        self.forget_latest_while(|last| last.frame() == state.frame && last.counts.orders == counts.orders);
         if !self.is_full() {
             self.playheads.take(state.music.lists());
             self.filters.take(state.music.equaliser.lists());
             self.voices.take(state.voices.lists());
             // An empty list is cloned with no allocation.
-            self.saved.push_back(Checkpoint { bare: state.clone(), reports });
+            self.saved.push_back(Checkpoint { bare: state.clone(), counts });
             self.fill_lists(state);
         }
     }
 
-    /// Makes `state` the latest that was saved, and returns how many reports came before that.
-    pub fn restore(&self, state: &mut State) -> Option<u64> {
+    /// Makes `state` the latest that was saved.
+    pub fn restore(&self, state: &mut State) -> Option<Counts> {
         let last = self.saved.back()?;
         state.copy_from(&last.bare);
         self.fill_lists(state);
-        Some(last.reports)
+        Some(last.counts)
     }
 
     fn fill_lists(&self, state: &mut State) {
@@ -87,7 +93,19 @@ impl Checkpoints {
 
     /// Forgets those at this frame and after it.
     pub fn forget_from(&mut self, frame: u64) {
-        while self.saved.pop_back_if(|last| last.frame() >= frame).is_some() {
+        self.forget_latest_while(|last| last.frame() >= frame);
+    }
+
+    pub fn forget_all_but_oldest(&mut self) {
+        let mut left = self.saved.len();
+        self.forget_latest_while(|_| {
+            left -= 1;
+            left > 0
+        });
+    }
+
+    fn forget_latest_while(&mut self, mut is_due: impl FnMut(&Checkpoint) -> bool) {
+        while self.saved.pop_back_if(|last| is_due(last)).is_some() {
             self.playheads.forget_last();
             self.filters.forget_last();
             self.voices.forget_last();

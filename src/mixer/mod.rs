@@ -12,7 +12,7 @@
 //! # Going back
 //! All that mixing changes is in one small [`State`], and that includes what was last seen of the
 //! rings. From a copy of it the same frames come out again. [`Provisional`] uses that to mix far
-//! ahead of the speaker, and [`Retakes`] to let a listener's command into what a script has mixed.
+//! ahead of the speaker, and still let an order in just before it.
 
 mod checkpoints;
 mod equaliser;
@@ -22,13 +22,13 @@ mod order;
 mod playhead;
 mod provisional;
 mod report;
-mod retakes;
 pub mod ring;
 mod space;
 mod splice;
 pub mod stream;
 #[cfg(test)]
 mod tests;
+mod timeline;
 mod track;
 mod voice;
 mod voices;
@@ -38,7 +38,6 @@ pub use music::MAX_LINED_UP;
 pub use order::{Order, PlayId, VoiceChange, VoiceId, VoiceOrder};
 pub use provisional::Provisional;
 pub use report::{Happening, Report};
-pub use retakes::Retakes;
 pub use space::Point;
 pub use splice::extra_past;
 pub use track::{Buffering, Track, Treatment};
@@ -114,8 +113,6 @@ pub struct Mixer {
     tracks: Tracks,
     orders: Consumer<Order>,
     reporter: Reporter,
-    /// The last frame at which the music or the master took an order, or the music made a report.
-    music_changed_at: u64,
     /// For the next `Order::Equalise`.
     sections: Vec<Section>,
     scratch: Vec<Frame>,
@@ -129,10 +126,9 @@ impl Mixer {
         let (reporter, reports) = Reporter::new(music::MAX_TRACKS + state.voices.capacity());
         let mixer = Self {
             state,
-            tracks: Tracks::with_capacity(music::MAX_TRACKS + 1),
+            tracks: Tracks::with_capacity(music::MAX_TRACKS + ORDERS),
             orders,
             reporter,
-            music_changed_at: 0,
             sections: Vec::with_capacity(limits::BANDS),
             scratch: vec![SILENCE; SPAN],
             stage: Planes::new(voice::STAGE),
@@ -150,17 +146,21 @@ impl Mixer {
         std::mem::take(&mut self.reporter.news)
     }
 
-    /// Mixes into the start of `out` and returns how many frames it made: all, at [`Pace::Live`].
+    pub fn has_news(&self) -> bool {
+        self.reporter.news
+    }
+
+    /// Mixes into the start of `out`, up to the next report, and returns how many frames it made.
     /// They are final.
-    pub fn render(&mut self, out: &mut [Frame], pace: Pace) -> usize {
+    pub fn render_to_report(&mut self, out: &mut [Frame], pace: Pace) -> usize {
         self.apply_orders();
         self.look();
-        let made = self.mix(out, pace, if pace.is_exact() { 0 } else { usize::MAX });
+        let made = self.mix(out, pace, 0);
         self.finalize();
         made
     }
 
-    /// Like `render` at an exact pace, but it makes no sound, and so takes no longer for an hour.
+    /// Like `render_to_report`, but it makes no sound, and so takes no longer for an hour.
     pub fn pass_over(&mut self, frames: usize, pace: Pace) -> usize {
         self.apply_orders();
         self.look();
@@ -176,13 +176,24 @@ impl Mixer {
     /// Applies the orders that have arrived. All that was mixed before them is then final.
     pub fn apply_orders(&mut self) {
         self.finalize();
-        while self.reporter.has_room()
-            && let Ok(order) = self.orders.pop()
-        {
+        while let Some(order) = self.next_order() {
             self.apply(order);
-            self.retire();
             self.reporter.release(u64::MAX, &mut self.tracks);
         }
+    }
+
+    /// The next order that has arrived, if there is room for what it brings. It keeps any track itself.
+    fn next_order(&mut self) -> Option<Order> {
+        if !self.reporter.has_room() || !self.tracks.has_room() {
+            return None;
+        }
+        let mut order = self.orders.pop().ok()?;
+        if let Order::Append(delivery) = &mut order
+            && let Some(track) = delivery.track.take()
+        {
+            self.tracks.put(track);
+        }
+        Some(order)
     }
 
     /// For when no stream runs the mixer: applies the orders and skips to the end of every fade.
@@ -215,7 +226,9 @@ impl Mixer {
         longest: usize,
         mut make: impl FnMut(&mut Self, Range<usize>),
     ) -> usize {
-        let (reports, mut done, mut end) = (self.reporter.count(), 0, frames);
+        let reports = self.reporter.count();
+        let mut done = 0;
+        let mut end = frames;
         while done < end {
             let State { music, voices, .. } = &mut self.state;
             let Some(music_span) = music.prepare(pace, &mut self.tracks, &mut self.reporter) else { break };
@@ -266,22 +279,17 @@ impl Mixer {
     }
 
     fn finalize(&mut self) {
-        if let Some(report) = self.reporter.held.iter().rfind(|report| !report.what.is_of_a_voice()) {
-            self.music_changed_at = report.frame;
-        }
         self.state.voices.publish(self.state.frame);
         self.reporter.release(u64::MAX, &mut self.tracks);
     }
 
     fn apply(&mut self, order: Order) {
-        let State { frame, music, voices, master, .. } = &mut self.state;
-        if !order.is_for_voices() {
-            self.music_changed_at = *frame;
-        }
+        let State { music, voices, master, .. } = &mut self.state;
         match order {
-            Order::Append(track) => {
-                music.append(track.start, &mut self.reporter);
-                self.tracks.put(track);
+            Order::Append(delivery) => {
+                if let Some(start) = self.tracks.start_of(delivery.id) {
+                    music.append(start, &mut self.reporter);
+                }
             }
             Order::Withdraw { track, fade } => music.withdraw(track, fade, &mut self.reporter),
             Order::TrackGain { track, gain, fade } => music.set_gain(track, gain, fade),
@@ -292,16 +300,20 @@ impl Mixer {
             Order::Crossfade(frames) => music.crossfade = frames,
             Order::Speed(speed) => music.set_speed(speed, &mut self.reporter),
             Order::Section(section) => {
-                self.sections.extend((self.sections.len() < limits::BANDS).then_some(section))
+                if self.sections.len() < limits::BANDS {
+                    self.sections.push(section);
+                }
             }
             Order::Equalise { gain, fade } => music.equaliser.set(self.sections.drain(..), gain, fade),
             Order::Limit(frames) => music.limit = Some(frames),
             Order::Master { gain, fade } => master.glide(gain, fade),
             Order::StartVoice(start) => voices.start(start, &mut self.reporter),
             Order::Voice { voice, order, fade } => voices.apply(voice, order, fade),
+            Order::StopVoices { fade } => voices.stop_all(fade),
             Order::Relink { link, fade } => voices.relink(link, fade, &mut self.reporter),
             Order::EffectsVolume { gain, fade } => voices.volume.glide(gain, fade),
             Order::Listener { at, facing, fade } => voices.listener.glide(at, facing, fade),
         }
+        self.retire();
     }
 }

@@ -12,9 +12,29 @@ pub struct PlayId(pub u64);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
 pub struct VoiceId(pub u64);
 
+/// A track on its way to the mixer, which takes it out before it applies the order.
+pub struct Delivery {
+    pub(super) id: PlayId,
+    pub(super) track: Option<Box<Track>>,
+}
+
+impl From<Box<Track>> for Delivery {
+    fn from(track: Box<Track>) -> Self {
+        Self { id: track.start.id, track: Some(track) }
+    }
+}
+
+/// A copy only names the track, which is all that the mixer needs to apply the order again.
+impl Clone for Delivery {
+    fn clone(&self) -> Self {
+        Self { id: self.id, track: None }
+    }
+}
+
+#[derive(Clone)]
 pub enum Order {
     /// Plays the track after those already lined up.
-    Append(Box<Track>),
+    Append(Delivery),
     /// Drops a track from the line-up, or fades it out if it has started.
     Withdraw {
         track: PlayId,
@@ -62,6 +82,10 @@ pub enum Order {
         order: VoiceOrder,
         fade: u64,
     },
+    /// Stops every voice, also those whose end a script has been told of ahead of time.
+    StopVoices {
+        fade: u64,
+    },
     /// The seek of a streamed voice: it goes on with this stream.
     Relink {
         link: Arc<VoiceLink>,
@@ -78,16 +102,32 @@ pub enum Order {
     },
 }
 
+/// What an order acts on.
+#[derive(PartialEq)]
+enum Target {
+    Music,
+    Voice(VoiceId),
+    AllVoices,
+}
+
 impl Order {
-    pub fn is_for_voices(&self) -> bool {
-        matches!(
-            self,
-            Self::StartVoice(_)
-                | Self::Voice { .. }
-                | Self::Relink { .. }
-                | Self::EffectsVolume { .. }
-                | Self::Listener { .. }
-        )
+    fn target(&self) -> Target {
+        match self {
+            Self::StartVoice(VoiceStart { link, .. }) | Self::Relink { link, .. } => Target::Voice(link.id),
+            Self::Voice { voice, .. } => Target::Voice(*voice),
+            Self::StopVoices { .. } | Self::EffectsVolume { .. } | Self::Listener { .. } => Target::AllVoices,
+            _ => Target::Music,
+        }
+    }
+
+    pub(super) fn is_for_voices(&self) -> bool {
+        self.target() != Target::Music
+    }
+
+    /// Whether it matters that this is applied after an order that was given before it.
+    pub(super) fn must_follow(&self, earlier: &Self) -> bool {
+        let awaited = if let Self::StartVoice(start) = self { start.after } else { None };
+        self.target() == earlier.target() || awaited.map(Target::Voice) == Some(earlier.target())
     }
 }
 

@@ -164,10 +164,11 @@ impl Playhead {
             }
             self.flow.glide(1.0, declick as u64);
         }
-        if self.ended || pace.is_exact() {
+        if self.ended {
             return supply.ready;
         }
-        if supply.ready > declick || pace == Pace::Ahead || !self.started {
+        // The frames of a fade are kept back for as long as more may come.
+        if supply.ready > declick || pace != Pace::Live || !self.started {
             return supply.ready.saturating_sub(declick);
         }
         self.flow.glide(0.0, supply.ready as u64);

@@ -75,7 +75,7 @@ impl Reporter {
 
     /// While the player lags this far behind, the mixer takes no new orders.
     pub fn has_room(&self) -> bool {
-        self.queue.slots() > self.reserved
+        self.queue.slots() > self.reserved + self.held.len()
     }
 
     /// How many there have been, released or not.

@@ -26,7 +26,7 @@ fn open_track(id: u64, frames: &[Frame], rate: u32) -> (ring::Writer, Order) {
     let buffering = Buffering { reserve: 0, rewind: REACH, refill: 200 };
     let (mut writer, track) = Track::new(PlayId(id), rate, RATE, buffering);
     assert!(writer.write(frames).is_empty());
-    (writer, Order::Append(track))
+    (writer, Order::Append(track.into()))
 }
 
 fn track(id: u64, frames: &[Frame], rate: u32) -> Order {
@@ -74,7 +74,10 @@ impl Bench {
     fn mix(&mut self, frames: usize, block: usize) -> Vec<Frame> {
         let mut out = vec![[f32::NAN; 2]; frames];
         for block in out.chunks_mut(block) {
-            assert_eq!(assert_no_alloc(|| self.mixer.render(block, Pace::Live)), block.len());
+            let mut done = 0;
+            while done < block.len() {
+                done += assert_no_alloc(|| self.mixer.render_to_report(&mut block[done..], Pace::Live));
+            }
         }
         out
     }
@@ -124,8 +127,9 @@ fn at_speed_it_does_not_matter_when_the_next_track_is_lined_up() {
             bench.order(Order::Speed(speed.into()));
             while done < until {
                 bench.mixer.apply_orders();
-                let made =
-                    bench.mixer.render(&mut out[done..until], Pace::Exact { more_coming: next.is_some() });
+                let made = bench
+                    .mixer
+                    .render_to_report(&mut out[done..until], Pace::Exact { more_coming: next.is_some() });
                 next.take_if(|_| made == 0).into_iter().for_each(|order| bench.order(order));
                 done += made;
             }
@@ -326,7 +330,7 @@ proptest! {
             bench.reports()
         };
         const PACE: Pace = Pace::Exact { more_coming: false };
-        let mixed = run(|mixer, frames| mixer.render(&mut vec![SILENCE; frames], PACE));
+        let mixed = run(|mixer, frames| mixer.render_to_report(&mut vec![SILENCE; frames], PACE));
         prop_assert_eq!(run(|mixer, frames| mixer.pass_over(frames, PACE)), mixed);
     }
 
@@ -349,6 +353,7 @@ proptest! {
             expected.extend(plain.mix(frames, 100));
             assert_no_alloc(|| {
                 mixer.render(&mut sent[cut..edge], Pace::Live);
+                mixer.confirm();
                 mixer.finalize((edge as u64).saturating_sub(unheard));
                 mixer.render(&mut sent[edge..edge + ahead], Pace::Ahead);
             });
@@ -361,37 +366,86 @@ proptest! {
     }
 
     #[test]
-    fn a_listeners_order_in_a_scripts_past_gives_the_mix_that_had_it_there(
-        steps in prop::collection::vec((any::<u64>(), 1..200usize), 1..20),
-        (kind, back) in (0..3u8, 0..1500u64),
+    fn orders_that_came_late_give_the_mix_that_had_them_at_the_new_edge(
+        steps in prop::collection::vec((any::<u64>(), 0..80usize, 1..80usize), 1..20),
+    ) {
+        let Bench { mixer, mut port } = Bench::with([]);
+        let mut mixer = Provisional::new(mixer, REACH);
+        let mut plain = Bench::with([]);
+        let mut sent = vec![[f32::NAN; 2]; 20_000];
+        let mut expected = Vec::new();
+        for (id, &(seed, missed, margin)) in (0..).zip(&steps) {
+            let cut = expected.len();
+            let taken = cut + missed;
+            let edge = taken + margin;
+            assert_no_alloc(|| mixer.render(&mut sent[cut..cut + 500], Pace::Live));
+            prop_assert!(port.orders.push(any_order(id, seed)).is_ok());
+            assert_no_alloc(|| {
+                assert!(mixer.apply_orders_at(cut as u64));
+                mixer.render(&mut [SILENCE; 300], Pace::Live);
+                assert!(mixer.postpone_orders(taken as u64, edge as u64));
+                mixer.render(&mut sent[taken..edge + 200], Pace::Live);
+                mixer.confirm();
+                mixer.finalize(u64::MAX);
+            });
+            expected.extend(plain.mix(edge - cut, 100));
+            plain.order(any_order(id, seed));
+            expected.extend(plain.mix(200, 100));
+        }
+        prop_assert_eq!(expected.iter().zip(&sent).position(|(one, other)| one != other), None);
+        prop_assert_eq!(reports(&mut port), plain.reports());
+    }
+
+    #[test]
+    fn an_operators_order_in_a_scripts_past_gives_the_mix_that_had_it_there(
+        steps in prop::collection::vec((any::<u64>(), 1..60usize), 1..12),
+        (kind, back) in (0..4u8, 0..700u64),
     ) {
         let late_order = || match kind {
             0 => Order::Pause { paused: true, fade: 64 },
             1 => Order::Volume { gain: 0.3, fade: 64 },
-            _ => Order::Master { gain: 0.0, fade: 64 },
+            2 => Order::Master { gain: 0.0, fade: 64 },
+            _ => track(98, &noise(100, 2), RATE),
         };
         let music = || track(99, &noise(9000, 1), 11_025);
-        // Of the first ten steps, any; after that only effects, which do not hold the order back.
-        let order = |id, seed| Some(any_order(id, seed)).filter(|order| id < 10 || order.is_for_voices());
-        let (mut script, mut retakes, mut sent) = (Bench::with([music()]), Retakes::new(REACH), Vec::new());
-        for (id, &(seed, frames)) in (0..).zip(&steps) {
-            order(id, seed).into_iter().for_each(|order| script.order(order));
-            let mut rest = sent.len();
-            sent.resize(rest + frames, SILENCE);
-            while rest < sent.len() {
-                rest += retakes.render(&mut script.mixer, &mut sent[rest..], Pace::Exact { more_coming: false });
+        // Of the first three steps, any; after that only effects, which do not hold the order back.
+        let order = |id, seed| Some(any_order(id, seed)).filter(|order| id < 3 || order.is_for_voices());
+        let Bench { mixer, mut port } = Bench::with([music()]);
+        let mut mixer = Provisional::new(mixer, REACH);
+        let mut sent = vec![SILENCE; 1500];
+        let mut mix_up_to = |mixer: &mut Provisional, end: usize| {
+            while (mixer.frame() as usize) < end {
+                let rest = &mut sent[mixer.frame() as usize..end];
+                mixer.render_to_report(rest, Pace::Exact { more_coming: false }, true);
+                mixer.deliver_reports();
             }
+        };
+        let mut end = 0;
+        let mut orders_of_music_end = 0;
+        for (id, &(seed, frames)) in (0..).zip(&steps) {
+            if let Some(order) = order(id, seed) {
+                prop_assert!(port.orders.push(order).is_ok());
+            }
+            mixer.stamp_orders_at(end as u64);
+            if id < 3 {
+                orders_of_music_end = end as u64 + 200;
+            }
+            end += frames;
+            mix_up_to(&mut mixer, end);
         }
-        let (asked, changed_at) = ((sent.len() as u64).saturating_sub(back), script.mixer.music_changed_at);
-        script.order(late_order());
-        let (cut, frames) = retakes.apply_orders_at(&mut script.mixer, asked);
-        prop_assert_eq!(cut, asked.max(changed_at));
-        sent.splice(cut as usize.., frames);
-        sent.extend(script.mix(500, 100));
+        let asked = (end as u64).saturating_sub(back);
+        let cut = asked.max(mixer.first_provisional());
+        prop_assert!(cut <= asked.max(orders_of_music_end));
+        prop_assert!(port.orders.push(late_order()).is_ok());
+        mixer.stamp_orders_at(cut);
+        mix_up_to(&mut mixer, end + 500);
 
-        let (mut plain, mut expected) = (Bench::with([music()]), Vec::new());
+        let mut plain = Bench::with([music()]);
+        let mut expected = Vec::new();
         for (id, &(seed, frames)) in (0..).zip(steps.iter().chain([&(0, 500)])) {
-            order(id, seed).filter(|_| id < steps.len() as u64).into_iter().for_each(|order| plain.order(order));
+            if id < steps.len() as u64 && let Some(order) = order(id, seed) {
+                plain.order(order);
+            }
             for _ in 0..frames {
                 if expected.len() as u64 == cut {
                     plain.order(late_order());
@@ -400,7 +454,6 @@ proptest! {
             }
         }
         prop_assert_eq!(expected.iter().zip(&sent).position(|(one, other)| one != other), None);
-        prop_assert_eq!(reports(&mut script.port).len(), plain.reports().len());
     }
 
     #[test]

@@ -85,6 +85,14 @@ impl Tracks {
         self.0.push(track);
     }
 
+    pub fn has_room(&self) -> bool {
+        self.0.len() < self.0.capacity()
+    }
+
+    pub fn start_of(&mut self, id: PlayId) -> Option<Playhead> {
+        Some(self.get(id)?.start)
+    }
+
     pub fn take(&mut self, id: PlayId) -> Option<Box<Track>> {
         Some(self.0.remove(self.0.iter().position(|track| track.start.id == id)?))
     }

@@ -82,6 +82,7 @@ pub struct Grouping {
     pub duck: f32,
 }
 
+#[derive(Clone)]
 pub struct VoiceStart {
     pub link: Arc<VoiceLink>,
     pub shape: VoiceChange,

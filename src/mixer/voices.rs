@@ -94,6 +94,12 @@ impl Voices {
         }
     }
 
+    pub fn stop_all(&mut self, fade: u64) {
+        for index in 0..self.pool.len() {
+            self.apply(self.pool[index].link.id, VoiceOrder::Stop, fade);
+        }
+    }
+
     /// Has a voice go on with another stream.
     pub fn relink(&mut self, link: Arc<VoiceLink>, fade: u64, reporter: &mut Reporter) {
         let spent = match self.find(link.id) {

@@ -92,6 +92,10 @@ impl Device {
         driver::reach(self.rate, self.latency)
     }
 
+    pub(super) fn writes_ahead(&self) -> bool {
+        self.driver.writes_ahead()
+    }
+
     /// How many frames a track should have ready when it starts: a new stream takes much at once.
     pub fn head_start(&self) -> u64 {
         Time::millis(250).frames(self.rate).max(self.latency * 3 / 2)

@@ -1,7 +1,7 @@
 //! Where mixed frames go: a sound device, the `null` device, or a file.
 //!
 //! A [`Speaker`] has a driver pull frames from a [`Render`] in the audio callback. A [`Sink`] is
-//! pushed to by a thread that can wait; [`Relay`] makes a speaker into one.
+//! pushed to by a thread that can wait, and so is a [`Relay`], which leads to a speaker.
 
 mod device;
 mod driver;
@@ -43,6 +43,15 @@ pub trait Render: Send + 'static {
     /// has `taken` the frames before that one, and a change from the `edge` on is sure to be in time.
     fn revise(&mut self, taken: u64, edge: u64) -> bool;
 
+    /// The device had `taken` the frames of the last change before it got them. Returns whether it will
+    /// now go on from there, and make that change at the `edge` instead.
+    fn postpone(&mut self, _taken: u64, _edge: u64) -> bool {
+        false
+    }
+
+    /// The last change has been sent for good.
+    fn confirm(&mut self) {}
+
     /// Goes back to a frame, or as near to it as is not final.
     fn rewind(&mut self, frame: u64);
 
@@ -75,11 +84,6 @@ pub trait Sink {
     /// Takes the place of `finish` when a signal has cut the sound short.
     fn interrupt(&mut self) -> Outcome {
         self.finish()
-    }
-
-    /// Itself, if it is a device.
-    fn as_relay(&mut self) -> Option<&mut Relay> {
-        None
     }
 }
 

@@ -1,18 +1,20 @@
-//! A speaker for a thread that mixes by itself, a little ahead of the sound.
+//! A speaker for a thread that mixes by itself, ahead of the sound. Frames here are that thread's.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::driver::GUARD;
 use super::tape::{Tap, Tape};
-use super::{Device, Monitor, Sink, Speaker};
+use super::{Device, Monitor, Speaker};
 use crate::audio::{DECLICK, Frame, Ramp, SILENCE, Time};
 use crate::base::Outcome;
 
-/// How far the writer may get past what the device needs, and so how long it may pause.
+/// How far the writer stays past what the device needs, and so how long it may pause.
 const LEAD: Time = Time::millis(150);
+/// How far ahead it may write while nothing changes.
+const LONGEST_LEAD: Time = Time::millis(1000);
 /// Allowed for a change to be mixed and to reach the driver.
 const HANDING_OVER: Time = Time::millis(2);
 
@@ -21,52 +23,114 @@ pub struct Relay {
     speaker: Speaker<Tap>,
     rate: u32,
     reach: u64,
+    begun: Instant,
     heard: u64,
     is_lost: bool,
+    /// New frames for the tape from `change_at` on. A change drops all that followed, so it is held back
+    /// until it is long enough for the device not to run out.
+    change: Vec<Frame>,
+    change_at: u64,
+    /// Whether the tape has grown since the driver was last woken.
+    has_grown: bool,
 }
 
 impl Relay {
     /// Call this on the thread that will write.
     pub fn new(device: Device, monitor: Arc<Monitor>) -> Self {
-        let (rate, reach) = (device.rate, device.reach());
+        let rate = device.rate;
+        let reach = device.reach();
         let tape = Arc::new(Tape::new(rate, 2 * reach));
-        let speaker = Speaker::new(device, monitor, Tap::new(tape.clone()));
-        Self { tape, speaker, rate, reach, heard: 0, is_lost: false }
+        Self {
+            speaker: Speaker::new(device, monitor, Tap::new(tape.clone())),
+            tape,
+            rate,
+            reach,
+            begun: Instant::now(),
+            heard: 0,
+            is_lost: false,
+            change: Vec::new(),
+            change_at: 0,
+            has_grown: false,
+        }
     }
 
-    /// How far back a change may go.
-    pub fn reach(&self) -> u64 {
-        self.reach
+    /// How far past the edge the device may ask for frames at any moment.
+    fn needed(&self) -> u64 {
+        self.speaker.period() + GUARD.frames(self.rate) + 2 * DECLICK.frames(self.rate)
     }
 
-    /// How many of the frames written are yet to be heard.
-    pub fn backlog(&mut self) -> u64 {
+    /// How far past the edge the writer has to be, to stand a busy machine.
+    pub fn lead(&self) -> u64 {
+        self.reach.min(self.needed() + LEAD.frames(self.rate).max(2 * self.speaker.period()))
+    }
+
+    pub fn longest_lead(&self) -> u64 {
+        LONGEST_LEAD.frames(self.rate).min(self.reach * 3 / 4).max(self.lead())
+    }
+
+    /// Whether the first sound has been waited for as long as a later one would be.
+    pub fn has_waited(&self) -> bool {
+        self.speaker.is_running() || self.begun.elapsed() > LONGEST_LEAD.duration(self.rate) / 2
+    }
+
+    /// The frame that is leaving the speaker.
+    pub fn audible(&mut self) -> u64 {
         self.heard = self.heard.max(self.tape.frame_at(self.speaker.heard()));
-        self.tape.written().saturating_sub(self.heard)
+        self.heard.min(self.tape.written())
     }
 
-    /// The first frame that a `rewrite` is in time for.
+    /// About the first frame that a change is in time for.
     pub fn edge(&mut self) -> u64 {
-        self.speaker.refresh_clock();
-        let edge = self.tape.frame_from(self.speaker.edge()).max(self.tape.edge.load(SeqCst));
-        self.tape.written().min(edge + HANDING_OVER.frames(self.rate))
+        self.tape.written().min(self.tape.frame_from(self.speaker.edge()))
     }
 
-    /// Replaces all that was written from a frame on.
-    pub fn rewrite(&mut self, at: u64, frames: &[Frame]) {
-        self.tape.write(at, frames);
-        self.speaker.wake();
+    /// Like `edge`, but it asks the device, and leaves time for the change to be made.
+    pub fn fresh_edge(&mut self) -> u64 {
+        if !self.speaker.is_running() {
+            return self.edge();
+        }
+        self.tape.is_awaited.store(true, SeqCst);
+        self.speaker.refresh_clock();
+        self.tape.is_awaited.store(false, SeqCst);
+        self.tape.written().min(self.edge() + self.speaker.next_bite() + HANDING_OVER.frames(self.rate))
+    }
+
+    /// Writes at a frame no later than the end, and drops whatever followed.
+    pub fn write(&mut self, at: u64, frames: &[Frame]) {
+        if self.change.is_empty() && at == self.tape.written() {
+            self.tape.write(at, frames);
+            self.has_grown = true;
+            return;
+        }
+        if self.change.is_empty() || at < self.change_at {
+            self.change_at = at;
+        }
+        self.change.truncate((at - self.change_at) as usize);
+        self.change.extend(frames);
+        if self.change.len() as u64 >= self.needed() {
+            self.pass_on_change();
+        }
+    }
+
+    fn pass_on_change(&mut self) {
+        if !self.change.is_empty() {
+            self.tape.write(self.change_at, &self.change);
+            self.change.clear();
+            self.speaker.wake();
+        }
     }
 
     /// Ends with a fade as soon as the device allows, and drops what was to follow.
     pub fn cut_short(&mut self) {
-        let at = self.edge();
+        self.pass_on_change();
+        let at = self.fresh_edge();
         let length = DECLICK.frames(self.rate).min(self.tape.written() - at);
         let mut frames = vec![SILENCE; length as usize];
         self.tape.read(at, &mut frames);
         Ramp::between(1.0, 0.0, length).apply(&mut frames);
         self.tape.has_ended.store(true, SeqCst);
-        self.rewrite(at, &frames);
+        self.tape.write(at, &frames);
+        self.speaker.wake();
     }
 
     pub fn set_title(&self, title: String) {
@@ -83,8 +147,26 @@ impl Relay {
         self.is_lost
     }
 
+    /// Looks after the device, and tells it of new frames. Call it after each round of writes.
+    pub fn tend(&mut self) -> Outcome {
+        // A source has stalled in the middle of a change, and the old sound must not play on.
+        if self.edge() > self.change_at + self.needed() {
+            self.pass_on_change();
+        }
+        if std::mem::take(&mut self.has_grown) {
+            self.speaker.wake();
+        }
+        self.tape.refill.store(self.lead() * 3 / 4, SeqCst);
+        // A new stream asks for much at once, so the first is opened on a full tape.
+        if self.tape.written() >= self.lead() || self.speaker.is_running() {
+            self.keep_open()
+        } else {
+            Ok(())
+        }
+    }
+
     /// A device that fails before it has played anything is an error. Later it is waited for.
-    fn tend(&mut self) -> Outcome {
+    fn keep_open(&mut self) -> Outcome {
         self.speaker.keep_open();
         match self.speaker.check() {
             Some(failure) if self.speaker.heard() == 0 => return Err(failure),
@@ -93,36 +175,20 @@ impl Relay {
         }
         Ok(())
     }
-}
 
-impl Sink for Relay {
-    fn room(&mut self) -> Outcome<usize> {
-        let (period, written) = (self.speaker.period(), self.tape.written());
-        let lead = self.reach.min(period + GUARD.frames(self.rate) + LEAD.frames(self.rate).max(2 * period));
-        self.tape.refill.store(lead * 3 / 4, SeqCst);
-        // A new stream asks for much at once, so the first is opened on a full tape.
-        if written >= lead || self.speaker.is_running() {
-            self.tend()?;
+    /// Ends at a frame, unless it was cut short, and returns once all has been heard.
+    pub fn finish(&mut self, end: u64) -> Outcome {
+        if !self.tape.has_ended.load(SeqCst) {
+            self.pass_on_change();
+            self.tape.has_ended.store(true, SeqCst);
+            self.tape.write(end.min(self.tape.written()), &[]);
+            self.speaker.wake();
         }
-        Ok((self.tape.edge.load(SeqCst) + lead).saturating_sub(written) as usize)
-    }
-
-    fn write(&mut self, frames: &[Frame]) -> Outcome {
-        self.tape.write(self.tape.written(), frames);
-        Ok(())
-    }
-
-    fn finish(&mut self) -> Outcome {
-        self.tape.has_ended.store(true, SeqCst);
-        while self.backlog() > 0 && !self.is_lost {
-            self.tend()?;
+        while self.audible() < self.tape.written() && !self.is_lost {
+            self.keep_open()?;
             thread::park_timeout(Duration::from_millis(5));
         }
         self.speaker.drain(self.tape.output_at(self.tape.written()));
         Ok(())
-    }
-
-    fn as_relay(&mut self) -> Option<&mut Relay> {
-        Some(self)
     }
 }

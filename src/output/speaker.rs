@@ -94,8 +94,20 @@ impl<R: Render> Speaker<R> {
         }
     }
 
+    /// How much past the edge the device may take at any moment. A card takes a whole period at once.
+    pub fn next_bite(&self) -> u64 {
+        if self.device.writes_ahead() {
+            0
+        } else {
+            self.stream.as_ref().map_or(0, |stream| stream.feed.period())
+        }
+    }
+
     /// Has the driver look at the device, and waits a moment for that.
     pub fn refresh_clock(&self) {
+        if !self.device.writes_ahead() {
+            return;
+        }
         let (begun, times_set) = (Instant::now(), self.monitor.times_set.load(SeqCst));
         self.wake();
         while self.is_running() && self.monitor.times_set.load(SeqCst) == times_set && begun.elapsed() < LOOK

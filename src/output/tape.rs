@@ -21,8 +21,8 @@ pub(super) struct Tape {
     pub has_ended: AtomicBool,
     /// How many frames the reader waits for, at the start and after an underrun.
     pub refill: AtomicU64,
-    /// The first frame that the reader can still take a change to.
-    pub edge: AtomicU64,
+    /// Set while the writer waits for the driver to look at the device.
+    pub is_awaited: AtomicBool,
     /// How much silence the reader has put in, and the frame before which it last did.
     silence: AtomicU64,
     silence_at: AtomicU64,
@@ -30,9 +30,9 @@ pub(super) struct Tape {
 }
 
 impl Tape {
-    /// Call this on the thread that will write. It is unparked when the edge moves.
+    /// Call this on the thread that will write.
     pub fn new(rate: u32, length: u64) -> Self {
-        let (written, has_ended, refill, edge, silence, silence_at, underruns) = Default::default();
+        let (written, has_ended, refill, is_awaited, silence, silence_at, underruns) = Default::default();
         Self {
             frames: (0..length).map(|_| AtomicU64::new(0)).collect(),
             declick: DECLICK.frames(rate),
@@ -41,7 +41,7 @@ impl Tape {
             written,
             has_ended,
             refill,
-            edge,
+            is_awaited,
             silence,
             silence_at,
             underruns,
@@ -163,10 +163,10 @@ impl Render for Tap {
         done
     }
 
-    fn revise(&mut self, taken: u64, edge: u64) -> bool {
-        let edge = self.tape.frame_from(edge);
-        self.tape.edge.store(edge.min(self.cursor), SeqCst);
-        self.tape.writer.unpark();
+    fn revise(&mut self, taken: u64, _: u64) -> bool {
+        if self.tape.is_awaited.load(SeqCst) {
+            self.tape.writer.unpark();
+        }
         let changed_from = self.tape.changed_from.swap(UNCHANGED, SeqCst);
         self.cursor = self.cursor.min(changed_from.max(self.tape.frame_from(taken)).max(self.floor));
         changed_from != UNCHANGED

@@ -13,4 +13,6 @@ pub struct Jingle {
     pub clip: Clip,
     /// Whether it waits for a track to follow it.
     pub only_between_tracks: bool,
+    /// The line of a script that gives it again and again.
+    pub repeating_line: Option<String>,
 }

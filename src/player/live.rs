@@ -56,6 +56,15 @@ impl Render for Callback {
         has_new_orders
     }
 
+    fn postpone(&mut self, taken: u64, edge: u64) -> bool {
+        self.mixer.postpone_orders(taken, edge)
+    }
+
+    fn confirm(&mut self) {
+        self.mixer.confirm();
+        self.pass_on_news();
+    }
+
     fn rewind(&mut self, frame: u64) {
         self.mixer.rewind(frame);
     }

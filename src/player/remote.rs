@@ -170,6 +170,11 @@ impl Remote {
         outcome.recv().map_err(|_| Failure::with_exit(Exit::NoPlayer, "the player has quit"))
     }
 
+    /// Has the player's thread look at what it was given outside a command, such as a key.
+    pub fn wake(&self) {
+        self.player.unpark();
+    }
+
     fn post(&self, job: impl FnOnce(&mut Player) + Send + 'static) {
         let _ = self.jobs.send(Box::new(job));
         self.player.unpark();

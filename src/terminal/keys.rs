@@ -110,6 +110,7 @@ pub(super) fn listen(
                 String::from_utf8_lossy(&bytes[..count]).chars().filter_map(|letter| scanner.scan(letter))
             {
                 if matches!(key, Key::Plain(letter) if lock(&board).press(letter)) {
+                    player.wake();
                     continue;
                 }
                 // A key that cannot apply, such as a seek in radio, does nothing.

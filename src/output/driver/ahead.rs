@@ -27,6 +27,8 @@ const GROWTH: u64 = 8;
 const SLOW_SINK: Time = Time::millis(300);
 /// One write stays within the 64 KiB of PulseAudio's blocks.
 const BLOCK: usize = 8000;
+/// How often one change is written, if it keeps coming late.
+const MAX_TRIES: usize = 3;
 const SOON: Duration = Duration::from_millis(1);
 
 /// The most frames that are provisional at once, on a sink of that latency.
@@ -148,9 +150,9 @@ impl<B: Buffer> Writer<'_, B> {
         let overwrites = cut < self.written;
         self.write_up_to(needed, true)?;
         if overwrites {
-            let taken = self.start + self.buffer.progress()?.taken;
-            self.margin.learn(cut, taken);
+            self.make_sure_of_change(cut)?;
         }
+        self.feed.with_source(|source| source.confirm());
         if is_new {
             self.feed.note_progress();
         }
@@ -164,6 +166,24 @@ impl<B: Buffer> Writer<'_, B> {
         let due = self.feed.with_source(|source| source.due()).flatten();
         let timeout = refill.min(due.map_or(u64::MAX, |due| (due as i64 - heard).max(0) as u64));
         Ok(Time::Frames(timeout.saturating_sub(self.now() - now)).duration(self.feed.rate()))
+    }
+
+    /// If the sink took the first frames of a change before they came, the change is made again later.
+    fn make_sure_of_change(&mut self, mut cut: u64) -> Outcome {
+        for _ in 0..MAX_TRIES {
+            let taken = self.start + self.buffer.progress()?.taken;
+            self.margin.learn(cut, taken);
+            if taken <= cut {
+                break;
+            }
+            let edge = taken + self.margin.after_a_miss();
+            if self.feed.with_source(|source| source.postpone(taken, edge)) != Some(true) {
+                break;
+            }
+            self.write_up_to(edge + self.feed.period() + self.frames(GUARD), true)?;
+            cut = edge;
+        }
+        Ok(())
     }
 
     fn write_up_to(&mut self, end: u64, needed: bool) -> Outcome {

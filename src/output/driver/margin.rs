@@ -48,6 +48,11 @@ impl Margin {
         self.most.min(unheard.saturating_sub(2 * burst) / 2)
     }
 
+    /// How far past what the sink has only just taken a write is sure to be in time.
+    pub fn after_a_miss(&self) -> u64 {
+        self.frames
+    }
+
     /// Just after a write from the frame `cut`, the sink had `taken` so many. The margin widens at
     /// once if that was late, and narrows slowly if not.
     pub fn learn(&mut self, cut: u64, taken: u64) {

@@ -26,6 +26,11 @@ pub const TIMEOUT: Duration = Duration::from_secs(5);
 pub trait Driver: Send + Sync {
     /// Opens a stream and plays until the feed is closed. It has a thread to itself, and may hang.
     fn play(&self, feed: &Feed) -> Outcome;
+
+    /// Whether it sends frames long before they are due, and can write over them.
+    fn writes_ahead(&self) -> bool {
+        true
+    }
 }
 
 pub fn no_device(cause: impl Display) -> Failure {

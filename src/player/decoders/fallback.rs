@@ -170,7 +170,7 @@ impl Fallback {
         }
         let may_open = self.mixer.frame() >= self.rests_until && self.plays.len() < MAX_LINED_UP;
         let is_opening = self.plays.last().is_some_and(|play| play.opening.is_none());
-        let made = self.mixer.render(out, Pace::Exact { more_coming: may_open || is_opening });
+        let made = self.mixer.render_to_report(out, Pace::Exact { more_coming: may_open || is_opening });
         while let Ok(report) = self.port.reports.pop() {
             self.hear_mixer(&report.what);
         }
@@ -249,7 +249,7 @@ impl Fallback {
     fn line_up(&mut self, id: PlayId, gain: f32) {
         if let Some(mut track) = self.feeds.take_track(id) {
             track.configure(Treatment { gain, fade_in: 0, overlaps: true, follows_speed: false });
-            self.orders.push_back(Order::Append(track));
+            self.orders.push_back(Order::Append(track.into()));
         }
     }
 

@@ -79,7 +79,7 @@ impl Effects {
         let key = fire.id.clone().map_or_else(|| Key::Sound(sound.family.clone()), Key::Id);
         if let Some(cooldown) = fire.cooldown
             && let Some(last) = self.fired.get(&key)
-            && out.clock.now - last.at < cooldown.frames(out.clock.rate)
+            && out.clock.now.saturating_sub(last.at) < cooldown.frames(out.clock.rate)
         {
             return Ok((last.id.clone(), None));
         }
@@ -296,6 +296,9 @@ impl Effects {
         for voice in self.chosen(which).rev().filter(|voice| voice.holds_a_place()) {
             voice.steer(VoiceOrder::Stop, which.fade.time, out);
         }
+        if which.id.is_none() && which.group.is_none() {
+            out.orders.push_back(Order::StopVoices { fade: out.clock.ramp(which.fade.time, true) });
+        }
         Ok(())
     }
 
@@ -326,8 +329,11 @@ impl Effects {
         dropped
     }
 
+    /// In a script, this and the end may be reported again, after the mixer has gone back.
     pub fn voice_started(&mut self, started: VoiceId, frame: u64, out: &mut Outbox) {
-        if let Some(voice) = self.voices.iter_mut().find(|voice| voice.link.id == started) {
+        if let Some(voice) = self.voices.iter_mut().find(|voice| voice.link.id == started)
+            && !voice.started
+        {
             voice.started = true;
             voice.after = None;
             out.notices.send_at(
@@ -339,6 +345,9 @@ impl Effects {
 
     pub fn voice_ended(&mut self, ended: VoiceId, frame: u64, by_itself: bool, out: &mut Outbox) {
         let Some(voice) = self.voices.iter_mut().find(|voice| voice.link.id == ended) else { return };
+        if matches!(voice.state, VoiceState::Ended(_)) {
+            return;
+        }
         let id = voice.id.clone();
         let sound = voice.sound.clone();
         voice.state = VoiceState::Ended(if voice.started { frame } else { 0 });

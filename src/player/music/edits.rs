@@ -75,6 +75,11 @@ impl Music {
     }
 
     pub fn insert(&mut self, jingle: Jingle) -> Outcome {
+        let is_waiting =
+            |line| self.route.jingles.iter().any(|other| other.repeating_line.as_ref() == Some(line));
+        if jingle.repeating_line.as_ref().is_some_and(is_waiting) {
+            return Ok(());
+        }
         if self.route.jingles.len() == MAX_JINGLES {
             return Err(Failure::new(format!("more than the limit of {MAX_JINGLES} sounds for one join")));
         }

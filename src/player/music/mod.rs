@@ -220,6 +220,11 @@ impl Music {
         self.plan.is_opening()
     }
 
+    /// Whether a wait for a decoder may be a wait for the network.
+    pub fn waits_for_network(&self) -> bool {
+        self.plan.has_unfinished_url()
+    }
+
     pub fn needs_device(&self) -> bool {
         self.state == State::Playing && self.plan.has_frames_in_mixer()
     }

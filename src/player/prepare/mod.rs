@@ -36,6 +36,8 @@ pub struct Caller<'a> {
     pub expansion: Option<Expansion>,
     /// Keeps an `insert` from playing after the last track.
     pub only_between_tracks: bool,
+    /// The line of a script that gives an `insert` again and again. While its jingle waits, it adds no other.
+    pub repeating_line: Option<String>,
     /// Set by a script in real time, whose thread also has to mix.
     pub in_a_hurry: bool,
     /// Disconnects when the caller has left, which ends a wait.

@@ -116,7 +116,7 @@ impl Player {
         let (jobs, inbox) = crossbeam_channel::unbounded();
         let hold = Hold {
             head_start: timing.head_start().frames(rate),
-            longest: if timing.is_exact() { None } else { Some(LONGEST_HOLD.frames(rate)) },
+            longest: timing.is_real_time().then(|| LONGEST_HOLD.frames(rate)),
         };
         let player = Self {
             music: Music::new(rate, hold, timing.is_real_time()),

@@ -168,7 +168,7 @@ impl Player {
             Request::LineUp { play, treatment } => {
                 if let Some(mut track) = self.decoders.take_track(play) {
                     track.configure(treatment);
-                    self.out.orders.push_back(Order::Append(track));
+                    self.out.orders.push_back(Order::Append(track.into()));
                 }
             }
             Request::Order(order) => self.out.orders.push_back(order),

@@ -36,6 +36,7 @@ impl Runner<'_> {
         match statement {
             Statement::Command(Command::Wait { what: WaitFor::Time(times), .. }) => {
                 self.show(&spot.to_string(), &text);
+                self.pin_clock();
                 self.clock += self.stepper.player.draw(times).nanoframes(self.rate);
                 self.wait = Some(Wait::Clock);
             }
@@ -130,7 +131,16 @@ impl Runner<'_> {
         Ok(until)
     }
 
+    /// What is timed from here counts from the frame on which the lines before it really land.
+    fn pin_clock(&mut self) {
+        let now = self.stepper.pinned_now();
+        if self.wait.is_none() && Time::nearest_frame(self.clock) != now {
+            self.clock = Time::Frames(now).nanoframes(self.rate);
+        }
+    }
+
     fn set(&mut self, when: When, cue: Cue) {
+        self.pin_clock();
         let (now, commands) =
             (self.stepper.now(), self.checker.commands_in(&cue.statement, &cue.spot.script));
         if matches!(when, When::Every(_) | When::EveryTracks(_))

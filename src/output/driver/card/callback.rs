@@ -48,6 +48,7 @@ impl Callback {
                 }
                 spread(block, piece, self.channels);
             }
+            source.confirm();
             // Without a latency to trust, frames are taken to follow those before them.
             let heard = first as i64 - Time::from(latency).frames(feed.rate()) as i64;
             if is_new || !latency.is_zero() || heard < feed.heard_by_the_clock() {

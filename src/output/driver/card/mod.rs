@@ -129,6 +129,10 @@ impl Card {
 }
 
 impl Driver for Card {
+    fn writes_ahead(&self) -> bool {
+        false
+    }
+
     fn play(&self, feed: &Feed) -> Outcome {
         let unused = lock(&self.unused).take();
         let opened = unused.and_then(|device| self.open(&device, feed).ok());

@@ -23,6 +23,7 @@ use crate::decode::ReplayGain;
 use crate::mixer::{MAX_LINED_UP, Order, PlayId, Treatment};
 use crate::player::clock::Clock;
 use crate::queue::Item;
+use crate::source::Location;
 use crate::track::Details;
 use news::tell_end;
 
@@ -138,6 +139,14 @@ impl Plan {
     /// Whether what a command asked for is not ready to play.
     pub fn is_opening(&self) -> bool {
         self.held_since.is_some() || self.current.iter().any(|play| play.stage == Stage::Opening)
+    }
+
+    pub fn has_unfinished_url(&self) -> bool {
+        self.planned().any(|play| {
+            matches!(play.subject.entry().location, Location::Url(_))
+                && !play.source.is_decoded
+                && !play.is_spent()
+        })
     }
 
     /// Whether the mixer's line-up is going to grow before its last track ends.
