@@ -26,7 +26,8 @@ impl Preparation<'_> {
         // Options that leave nothing to play are refused now, and not at the join.
         Cut::new(Box::new(clip.clone()), &entry, self.shared.rate).map_err(|failure| entry.blame(failure))?;
         let only_between_tracks = self.caller.only_between_tracks;
-        let jingle = Jingle { name: sound.name, entry, clip, only_between_tracks };
+        let repeating_line = self.caller.repeating_line.take();
+        let jingle = Jingle { name: sound.name, entry, clip, only_between_tracks, repeating_line };
         Ok(doing(|player| player.music.insert(jingle)))
     }
 
