@@ -13,6 +13,14 @@ pub enum Event {
     TrackStopped(TrackEnd),
     /// A stream named what it is playing now.
     Metadata(TrackMention),
+    JingleStarted(JingleMention),
+    JingleFinished(TrackEnd<JingleMention>),
+    JingleStopped(TrackEnd<JingleMention>),
+    /// A script's cue was fired.
+    #[allow(dead_code, reason = "the runner does not send it yet")]
+    Go {
+        label: Option<String>,
+    },
     FxStarted {
         id: String,
         sound: String,
@@ -46,11 +54,15 @@ pub enum Event {
 }
 
 impl Event {
-    pub(super) const NAMES: [&str; 16] = [
+    pub(super) const NAMES: [&str; 20] = [
         "track_started",
         "track_finished",
         "track_stopped",
         "metadata",
+        "jingle_started",
+        "jingle_finished",
+        "jingle_stopped",
+        "go",
         "fx_started",
         "fx_finished",
         "fx_stopped",
@@ -65,7 +77,8 @@ impl Event {
         "device_back",
     ];
     /// The fields that events have beside those of a track's listing.
-    pub(super) const FIELDS: [&str; 7] = ["event", "time", "index", "id", "played", "sound", "error"];
+    pub(super) const FIELDS: [&str; 8] =
+        ["event", "time", "index", "id", "played", "sound", "label", "error"];
 
     /// `time` is in Unix seconds.
     pub fn to_json(&self, time: f64) -> Value {
@@ -76,9 +89,9 @@ impl Event {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct TrackEnd {
+pub struct TrackEnd<Mention = TrackMention> {
     #[serde(flatten)]
-    pub track: TrackMention,
+    pub track: Mention,
     /// The seconds of it that were heard, across any seeks.
     pub played: f64,
 }
@@ -95,5 +108,22 @@ pub struct TrackMention {
 impl TrackMention {
     pub fn name(&self) -> String {
         self.listing.name()
+    }
+}
+
+/// It has the fields of a track's mention. A jingle is not in the queue, so `index` and `id` are `null`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct JingleMention {
+    #[serde(flatten)]
+    listing: Box<Listing>,
+    index: Option<usize>,
+    id: Option<u64>,
+    /// The name that an effect's event would give it.
+    pub sound: String,
+}
+
+impl JingleMention {
+    pub fn new(listing: Listing, sound: String) -> Self {
+        Self { listing: Box::new(listing), index: None, id: None, sound }
     }
 }

@@ -24,7 +24,7 @@ pub use answer::{Answer, LoadedSound, PlayerListing, Reply, VoiceListing};
 pub use between::Between;
 pub use effects::{Fire, Fx, Retrigger, Shape, Voices};
 pub use equaliser::{Band, EqSource, Equaliser};
-pub use event::{Event, TrackEnd, TrackMention};
+pub use event::{Event, JingleMention, TrackEnd, TrackMention};
 pub use flags::{flags_of, set_flag};
 pub use library::{Library, Search};
 pub use line::{built, default_subcommand, parse, refusal, verbs};

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::track::{Clip, Entry};
+use crate::command::JingleMention;
+use crate::track::{Clip, Details, Entry, Listing};
 
 /// A sound for the next join. It plays as a track does, but from memory.
 pub struct Jingle {
@@ -15,4 +16,12 @@ pub struct Jingle {
     pub only_between_tracks: bool,
     /// The line of a script that gives it again and again.
     pub repeating_line: Option<String>,
+}
+
+impl Jingle {
+    /// The jingle for an event, with the details that its play has found.
+    pub fn mention(&self, details: Option<&Details>) -> JingleMention {
+        let listing = Listing::new(self.entry.location.to_string(), self.entry.description(details));
+        JingleMention::new(listing, self.name.clone())
+    }
 }

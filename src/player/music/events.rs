@@ -50,7 +50,15 @@ impl Music {
                 }
             }
             Announcement::Left(departure) => self.outputs.push(Output::Left(departure)),
-            Announcement::JingleStarted(name) => self.outputs.push(Output::JingleStarted(name)),
+            Announcement::JingleStarted { frame, jingle } => {
+                self.outputs.push(Output::JingleStarted(jingle.sound.clone()));
+                self.tell_at(frame, Notice::Event(Event::JingleStarted(jingle)));
+            }
+            Announcement::JingleEnded { frame, jingle, played, is_whole } => {
+                let end = TrackEnd { track: jingle, played: self.clock().seconds(played) };
+                let event = if is_whole { Event::JingleFinished(end) } else { Event::JingleStopped(end) };
+                self.tell_at(frame, Notice::Event(event));
+            }
             Announcement::Event(event) => self.tell(Notice::Event(event)),
             Announcement::Retitled(track) => {
                 self.tell(Notice::Event(Event::Metadata(self.mention(&track, before))))

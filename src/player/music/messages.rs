@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::play::{Departure, Subject};
 use crate::audio::Time;
 use crate::base::Failure;
-use crate::command::Event;
+use crate::command::{Event, JingleMention};
 use crate::decode::Tags;
 use crate::mixer::{Order, PlayId, Treatment};
 use crate::player::heard::Heard;
@@ -106,7 +106,16 @@ pub(super) enum Announcement {
         is_whole: bool,
     },
     Left(Departure),
-    JingleStarted(String),
+    JingleStarted {
+        frame: u64,
+        jingle: JingleMention,
+    },
+    JingleEnded {
+        frame: u64,
+        jingle: JingleMention,
+        played: u64,
+        is_whole: bool,
+    },
     Event(Event),
     Retitled(Heard),
     Damaged(Item, Failure),

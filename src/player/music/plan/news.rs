@@ -76,7 +76,10 @@ impl Plan {
         play.run.told = Told::Start;
         let announcement = match &play.subject {
             Subject::Item(_) => play.heard().map(|track| Announcement::Started { frame, track }),
-            Subject::Jingle(jingle) => Some(Announcement::JingleStarted(jingle.name.clone())),
+            Subject::Jingle(jingle) => Some(Announcement::JingleStarted {
+                frame,
+                jingle: jingle.mention(play.source.details.as_deref()),
+            }),
         };
         self.announcements.extend(announcement);
     }
@@ -186,8 +189,11 @@ pub(super) fn tell_end(
     }
     let position = if is_whole { None } else { Some(play.position(frame, rate)) };
     announcements.extend(play.departure(position).map(Announcement::Left));
-    if let Some(track) = play.heard() {
-        let played = play.run.played + play.progress.played(frame);
+    let played = play.run.played + play.progress.played(frame);
+    if let Subject::Jingle(jingle) = &play.subject {
+        let jingle = jingle.mention(play.source.details.as_deref());
+        announcements.push_back(Announcement::JingleEnded { frame, jingle, played, is_whole });
+    } else if let Some(track) = play.heard() {
         announcements.push_back(Announcement::Ended { frame, track, played, is_whole });
     }
 }
