@@ -86,7 +86,7 @@ impl<'a> Describer<'a> {
             && let Some(playing) = current.track.title.as_deref()
         {
             let own = std::mem::take(&mut loose.description.tags);
-            loose.description.tags = playing.clone().or(own);
+            loose.description.tags = playing.tags.clone().or(own);
         }
         song
     }

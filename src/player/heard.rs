@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use crate::command::TrackMention;
-use crate::decode::{Tag, Tags};
+use crate::decode::Tag;
 use crate::queue::Item;
-use crate::track::{Description, Details, Listing};
+use crate::track::{Description, Details, Listing, Title};
 
 /// An item, with what its play has found out about it.
 #[derive(Clone)]
@@ -13,7 +13,7 @@ pub struct Heard {
     pub item: Item,
     pub details: Option<Arc<Details>>,
     /// What a stream says it is playing.
-    pub title: Option<Arc<Tags>>,
+    pub title: Option<Arc<Title>>,
 }
 
 impl Heard {
@@ -23,7 +23,7 @@ impl Heard {
         if let Some(playing) = self.title.as_deref() {
             // A new song keeps the station's name and genre, but not the names of the song before it.
             let station = description.tags.text_without(&[Tag::Title, Tag::Artist, Tag::AlbumArtist]);
-            description.tags = playing.clone().or(station);
+            description.tags = playing.tags.clone().or(station);
         }
         description
     }

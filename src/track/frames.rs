@@ -4,11 +4,25 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::loudness::Measurement;
-use super::{Entry, Measured};
+use super::{Entry, Listing, Measured};
 use crate::audio::{Frame, Level};
 use crate::base::Outcome;
 use crate::decode::{Decoder, Facts, ReplayGain, Tags};
 use crate::source::Watch;
+
+/// What a source says that it is playing.
+#[derive(Clone)]
+pub struct Title {
+    pub tags: Tags,
+    /// The file that a station's fallback is playing. It is `None` for the source's own sound.
+    pub file: Option<Box<Listing>>,
+}
+
+impl From<Tags> for Title {
+    fn from(tags: Tags) -> Self {
+        Self { tags, file: None }
+    }
+}
 
 pub trait FrameSource {
     fn facts(&self) -> &Facts;
@@ -35,8 +49,8 @@ pub trait FrameSource {
         None
     }
 
-    /// The tags of a title that has begun since the last call.
-    fn take_new_tags(&mut self) -> Option<Tags> {
+    /// A title that has begun since the last call.
+    fn take_new_title(&mut self) -> Option<Title> {
         None
     }
 
@@ -90,8 +104,8 @@ impl FrameSource for Decoder {
         entry.loudness(self.facts.stamp)
     }
 
-    fn take_new_tags(&mut self) -> Option<Tags> {
-        Decoder::take_new_tags(self)
+    fn take_new_title(&mut self) -> Option<Title> {
+        self.take_new_tags().map(Title::from)
     }
 
     fn take_damage(&mut self) -> Option<String> {

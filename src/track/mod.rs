@@ -19,7 +19,7 @@ pub use clip::Clip;
 pub use cut::Cut;
 pub use description::{AudioFormat, Description};
 pub use entry::{Details, Entry, Listed, Measured, Opened, Origin};
-pub use frames::{FrameSource, replay_gain};
+pub use frames::{FrameSource, Title, replay_gain};
 pub use label::Label;
 pub use listing::{Listing, file_name, year_of};
 pub use options::{FolderOrder, Options, Sorting, Standby, TrackOptions};

@@ -4,7 +4,6 @@
 //! crossfades are those that the same files get from the queue.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -24,6 +23,7 @@ use crate::playlist::Expansion;
 use crate::queue::Item;
 use crate::source::Retries;
 use crate::track::loudness::Measurement;
+use crate::track::{Description, Listing, Title};
 
 /// After a round that gave nothing, the next is tried this much later.
 const REST: Time = Time::millis(4000);
@@ -59,6 +59,13 @@ impl FilePlay {
         let name = Tags::titled(entry.listing().title_or_file_name().into());
         entry.labelled(self.own_tags().cloned().unwrap_or_default()).or(name)
     }
+
+    fn title(&self, tags: Tags) -> Title {
+        let entry = &self.item.entry;
+        let details = self.opening.as_ref().and_then(|opening| opening.details.as_deref());
+        let description = Description { tags: tags.clone(), ..entry.description(details) };
+        Title { tags, file: Some(Box::new(Listing::new(entry.location.to_string(), description))) }
+    }
 }
 
 pub(super) struct Fallback {
@@ -80,9 +87,9 @@ pub(super) struct Fallback {
     rests_until: u64,
     /// Set from a round that gave nothing until a file opens, so that no failure is told twice.
     is_failing: bool,
-    /// The tags of what it is playing.
-    tags: Option<Tags>,
-    has_new_tags: bool,
+    /// What it is playing.
+    title: Option<Title>,
+    has_new_title: bool,
 }
 
 impl Fallback {
@@ -109,8 +116,8 @@ impl Fallback {
             is_in_round: false,
             rests_until: 0,
             is_failing: false,
-            tags: None,
-            has_new_tags: false,
+            title: None,
+            has_new_title: false,
         }
     }
 
@@ -118,15 +125,15 @@ impl Fallback {
     pub fn take_over(&mut self) {
         self.rests_until = 0;
         self.is_failing = false;
-        self.has_new_tags = true;
+        self.has_new_title = true;
     }
 
     pub fn has_begun(&self) -> bool {
         self.mixer.frame() > 0
     }
 
-    pub fn take_new_tags(&mut self) -> Option<Tags> {
-        if std::mem::take(&mut self.has_new_tags) { self.tags.clone() } else { None }
+    pub fn take_new_title(&mut self) -> Option<Title> {
+        if std::mem::take(&mut self.has_new_title) { self.title.clone() } else { None }
     }
 
     pub fn follow(&mut self, settings: StationSettings) {
@@ -237,7 +244,13 @@ impl Fallback {
                 self.report(item.entry.blame(failure));
             }
             News::Decoded(Decoded::Damaged(damage)) => self.report(item.entry.blame(damage)),
-            News::Decoded(Decoded::Titled { tags, .. }) => self.show(Arc::unwrap_or_clone(tags)),
+            News::Decoded(Decoded::Titled { title, .. }) => {
+                // A fallback that is itself a stream may repeat its title.
+                let title = play.title(title.tags.clone());
+                if self.title.as_ref().is_none_or(|shown| shown.file != title.file) {
+                    self.show(title);
+                }
+            }
             News::Decoded(_) => {}
             News::Playlist(expansion) => {
                 self.close(id);
@@ -266,7 +279,7 @@ impl Fallback {
         match *what {
             Happening::TrackStarted(id) => {
                 if let Some(play) = self.plays.iter().find(|play| play.id == id) {
-                    self.show(play.tags_to_show());
+                    self.show(play.title(play.tags_to_show()));
                 }
                 self.measure_ahead();
             }
@@ -284,9 +297,9 @@ impl Fallback {
         }
     }
 
-    fn show(&mut self, tags: Tags) {
-        self.tags = Some(tags);
-        self.has_new_tags = true;
+    fn show(&mut self, title: Title) {
+        self.title = Some(title);
+        self.has_new_title = true;
     }
 
     fn report(&self, failure: Failure) {

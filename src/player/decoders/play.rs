@@ -139,8 +139,8 @@ impl Play<'_> {
                 break;
             }
             filler.write(frames);
-            if let Some(tags) = cut.source.take_new_tags() {
-                self.link.send(Decoded::Titled { at, tags: Arc::new(tags) });
+            if let Some(title) = cut.source.take_new_title() {
+                self.link.send(Decoded::Titled { at, title: Arc::new(title) });
             }
             self.report_damage(&mut *cut.source);
             if needs_length && filler.is_handed_over() {

@@ -23,7 +23,7 @@ use crate::decode::{Facts, Loudness, Tags};
 use crate::player::feed::Timing;
 use crate::player::music::Decoded;
 use crate::source::Retries;
-use crate::track::{Entry, FrameSource, Opened, Standby};
+use crate::track::{Entry, FrameSource, Opened, Standby, Title};
 
 const BLOCK: Duration = Duration::from_millis(1000 / BLOCKS_A_SECOND as u64);
 /// How long a first connection is waited for before the fallback begins.
@@ -280,9 +280,7 @@ impl Station {
             Some(State::Lost(_)) => self.received.clear(),
             Some(State::Ended) => {
                 // A file that is shorter than a takeover needs is still heard.
-                let frames = self.cross_to_stream();
-                self.state = State::OnAir;
-                return frames;
+                return self.go_on_air();
             }
             Some(state) => self.state = state,
             None => {}
@@ -291,8 +289,14 @@ impl Station {
     }
 
     fn come_back(&mut self) -> Vec<Frame> {
-        let frames = self.cross_to_stream();
+        let frames = self.go_on_air();
         self.link.send(Decoded::Event(Event::StreamBack { path: self.path.clone() }));
+        frames
+    }
+
+    /// Returns the frames of the crossfade, after which the stream's own title holds again.
+    fn go_on_air(&mut self) -> Vec<Frame> {
+        let frames = self.cross_to_stream();
         self.state = State::OnAir;
         self.stream_title.get_or_insert_with(|| self.facts.tags.clone());
         self.title_due = Some(self.position + frames.len() as u64);
@@ -372,11 +376,11 @@ impl FrameSource for Station {
         self.fills_gaps
     }
 
-    fn take_new_tags(&mut self) -> Option<Tags> {
+    fn take_new_title(&mut self) -> Option<Title> {
         if matches!(self.state, State::Away) {
-            self.fallback.as_mut()?.take_new_tags()
+            self.fallback.as_mut()?.take_new_title()
         } else if self.title_due.take_if(|due| *due < self.position).is_some() {
-            self.stream_title.clone()
+            self.stream_title.clone().map(Title::from)
         } else {
             None
         }

@@ -61,7 +61,11 @@ impl Music {
             }
             Announcement::Event(event) => self.tell(Notice::Event(event)),
             Announcement::Retitled(track) => {
-                self.tell(Notice::Event(Event::Metadata(self.mention(&track, before))))
+                let mut mention = self.mention(&track, before);
+                if let Some(file) = track.title.and_then(|title| title.file.clone()) {
+                    mention.listing = file;
+                }
+                self.tell(Notice::Event(Event::Metadata(mention)));
             }
             Announcement::Damaged(item, damage) => {
                 if self.warned_of.insert(item.id) {

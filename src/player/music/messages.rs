@@ -6,12 +6,11 @@ use super::play::{Departure, Subject};
 use crate::audio::Time;
 use crate::base::Failure;
 use crate::command::{Event, JingleMention};
-use crate::decode::Tags;
 use crate::mixer::{Order, PlayId, Treatment};
 use crate::player::heard::Heard;
 use crate::player::notices::Notice;
 use crate::queue::{Item, Position};
-use crate::track::{Details, Measured};
+use crate::track::{Details, Measured, Title};
 
 #[derive(Default)]
 pub struct Opening {
@@ -44,7 +43,7 @@ pub enum Decoded {
     Finished,
     Titled {
         at: u64,
-        tags: Arc<Tags>,
+        title: Arc<Title>,
     },
     Measured(Arc<Details>),
     Event(Event),

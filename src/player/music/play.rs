@@ -8,13 +8,12 @@ use std::sync::Arc;
 use crate::audio::{Speed, Time, rescale};
 use crate::base::Failure;
 use crate::command::Settings;
-use crate::decode::Tags;
 use crate::mixer::PlayId;
 use crate::player::heard::Heard;
 use crate::player::jingle::Jingle;
 use crate::queue::Item;
 use crate::source::Location;
-use crate::track::{Chapters, Details, Entry, Measured, replay_gain};
+use crate::track::{Chapters, Details, Entry, Measured, Title, replay_gain};
 
 #[derive(Clone)]
 pub enum Subject {
@@ -96,9 +95,9 @@ pub(super) struct Source {
     pub has_failed: bool,
     /// How many chapters had begun when it was last looked at.
     pub chapter: usize,
-    pub title: Option<Arc<Tags>>,
+    pub title: Option<Arc<Title>>,
     /// Each with the frame of the play from which it holds.
-    pub titles_to_come: VecDeque<(u64, Arc<Tags>)>,
+    pub titles_to_come: VecDeque<(u64, Arc<Title>)>,
 }
 
 /// From the output's `frame` on, the play moves at a speed or stands, `played` frames into it.

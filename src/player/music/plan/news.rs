@@ -30,7 +30,7 @@ impl Plan {
             }
             Decoded::NearingEnd { length } => source.length = Some(length),
             Decoded::Finished => source.is_decoded = true,
-            Decoded::Titled { at, tags } => source.titles_to_come.push_back((at, tags)),
+            Decoded::Titled { at, title } => source.titles_to_come.push_back((at, title)),
             Decoded::Measured(details) => source.details = Some(details),
             Decoded::Event(event) => self.announcements.push_back(Announcement::Event(event)),
             Decoded::Damaged(damage) => {
@@ -159,13 +159,15 @@ impl Plan {
 
         let Some(play) = self.current.front_mut() else { return past > 0 };
         let played = play.progress.played(heard);
-        while let Some((_, tags)) =
+        while let Some((_, title)) =
             play.source.titles_to_come.pop_front_if(|(at, _)| play.run.told == Told::Start && *at <= played)
         {
             let is_new = play.source.title.as_ref().is_none_or(|old| {
-                [Tag::Title, Tag::Artist].iter().any(|&tag| old.text(tag) != tags.text(tag))
+                // A stream repeats its title, but a fallback tells of each file once.
+                let differs = |tag| old.tags.text(tag) != title.tags.text(tag);
+                old.file.is_some() || title.file.is_some() || differs(Tag::Title) || differs(Tag::Artist)
             });
-            play.source.title = Some(tags);
+            play.source.title = Some(title);
             if is_new {
                 self.announcements.extend(play.heard().map(Announcement::Retitled));
             }
