@@ -183,7 +183,7 @@ impl Players {
         let found = match (&self.name, command) {
             (Some(name), _) => return Connection::to(&self.folder, name),
             (None, Command::Add(_)) => return Connection::to(&self.folder, &Name::main()),
-            (None, Command::Go) => self.one_that_waits()?,
+            (None, Command::Go { .. }) => self.one_that_waits()?,
             (None, _) if id.or(group).is_none() && !every_voice => None,
             (None, _) => self.owner_of(id, group),
         };

@@ -59,6 +59,9 @@ const GROUPS: &[(&str, &[(&str, &str)])] = &[
             ("insert", "Play a jingle at the next join"),
             ("run include", "Run a cue script; give one to the player"),
             ("go", "Let a script go on from its `wait go`"),
+            ("cues", "List a script's cues"),
+            ("reload", "Read a running script again"),
+            ("cancel", "End a script's `at`, `clock` or `every`"),
         ],
     ),
     (

@@ -6,7 +6,7 @@ use super::config::Config;
 use super::grammar::{DeviceOptions, Run};
 use super::{endings, host, print};
 use crate::base::{Exit, Outcome, spawn, text};
-use crate::command::{Answer, Command, EventsView, StatusView};
+use crate::command::{Answer, Command, EventsView, KeyName, StatusView};
 use crate::ipc::Name;
 use crate::output::{DEFAULT_RATE, Device, Discard};
 use crate::player::{Notice, Remote, Stepper, Subscription, Timing};
@@ -144,11 +144,11 @@ impl Audience for Printer<'_> {
             writeln!(io::stdout(), "{}", text::printable(&format!("{time:>11}{day}  {place:<20}  {what}")));
     }
 
-    fn agenda(&mut self, cues: Vec<String>, keys: Vec<(char, String)>) {
+    fn agenda(&mut self, cues: Vec<String>, keys: Vec<(KeyName, String)>) {
         self.console.set_agenda(cues, keys);
     }
 
-    fn take_key(&mut self) -> Option<char> {
+    fn take_key(&mut self) -> Option<KeyName> {
         self.console.take_key()
     }
 }

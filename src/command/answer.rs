@@ -69,6 +69,9 @@ pub enum Answer {
     Players {
         players: Vec<PlayerListing>,
     },
+    Cues {
+        cues: Vec<CueListing>,
+    },
 }
 
 impl Answer {
@@ -192,6 +195,17 @@ pub struct LoadedSound {
     pub pinned: bool,
     /// How many voices use it.
     pub voices: usize,
+}
+
+/// A `wait go` of a script.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CueListing {
+    pub label: Option<String>,
+    /// The script that has the line, which may be an included one.
+    pub file: String,
+    pub line: usize,
+    /// Whether `go` fires this one next.
+    pub standby: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -11,6 +11,7 @@ mod equaliser;
 mod event;
 mod flags;
 mod format;
+mod key;
 mod library;
 mod line;
 mod options;
@@ -20,12 +21,13 @@ mod values;
 mod views;
 
 pub use add::Add;
-pub use answer::{Answer, LoadedSound, PlayerListing, Reply, VoiceListing};
+pub use answer::{Answer, CueListing, LoadedSound, PlayerListing, Reply, VoiceListing};
 pub use between::Between;
 pub use effects::{Fire, Fx, Retrigger, Shape, Voices};
 pub use equaliser::{Band, EqSource, Equaliser};
 pub use event::{Event, JingleMention, TrackEnd, TrackMention};
 pub use flags::{flags_of, set_flag};
+pub use key::KeyName;
 pub use library::{Library, Search};
 pub use line::{built, default_subcommand, parse, refusal, verbs};
 pub use options::{Fade, Selection, Skip, StreamOptions};
@@ -80,6 +82,9 @@ pub enum Command {
         /// Stop later: after a TIME, after this `track` or `chapter`, or `off` to cancel
         #[arg(long, value_name = "TIME|track|chapter|off", allow_hyphen_values = true)]
         after: Option<After>,
+        /// Stop the effects too, and drop a script's lines up to its next `wait go`
+        #[arg(long, conflicts_with = "after")]
+        all: bool,
         #[command(flatten)]
         fade: Fade,
     },
@@ -186,8 +191,28 @@ pub enum Command {
         /// With `fx`, only the voices with this id; with `go`, a label for the cue
         id: Option<String>,
     },
-    /// Let a script go on from its `wait go`
-    Go,
+    /// Fire a script's cue: let it go on from its `wait go`
+    Go {
+        /// Fire this cue, wherever it is; the unique start of its label is enough
+        label: Option<String>,
+        /// Stand by at the cue before, and fire nothing
+        #[arg(long, conflicts_with_all = ["label", "skip"])]
+        back: bool,
+        /// Stand by at the cue after, and fire nothing
+        #[arg(long, conflicts_with = "label")]
+        skip: bool,
+    },
+    /// List a script's cues, and mark the one that `go` fires next
+    Cues(Json),
+    /// Read a running script again, while its sound goes on
+    ///
+    /// The script is checked first, and with a mistake nothing changes.
+    Reload,
+    /// End a script's `at`, `clock` or `every`
+    Cancel {
+        /// What that line gave as its --id
+        id: String,
+    },
     /// Give the lines of a script to the running player
     ///
     /// The file is checked whole first. It returns after the last line, so `wait` and `play` hold it.
@@ -270,6 +295,9 @@ pub enum Command {
 }
 
 impl Command {
+    /// A plain `go`, which fires the cue that stands by.
+    pub const GO: Self = Self::Go { label: None, back: false, skip: false };
+
     /// Whether it can be carried out with no knowledge of the music.
     pub fn is_about_effects(&self) -> bool {
         matches!(self, Self::Fx(_) | Self::Listener { .. } | Self::Wait { what: WaitFor::Fx, .. })

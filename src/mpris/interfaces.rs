@@ -201,7 +201,7 @@ impl Playback {
     }
 
     fn stop(&self) -> Result<()> {
-        self.send(Command::Stop { after: None, fade: FADE })
+        self.send(Command::Stop { after: None, all: false, fade: FADE })
     }
 
     fn play(&self) -> Result<()> {

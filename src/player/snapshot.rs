@@ -11,7 +11,7 @@ use super::restart::Restart;
 use super::saved::UndoFile;
 use crate::audio::Time;
 use crate::base::{Failure, Outcome, lock};
-use crate::command::{PlayerListing, Settings, Shuffle, Status};
+use crate::command::{CueListing, PlayerListing, Settings, Shuffle, Status};
 use crate::mixer::PlayId;
 use crate::output::Monitor;
 use crate::queue::{Contents, Item, Priorities, ShuffleBy};
@@ -30,6 +30,8 @@ pub struct Snapshot {
     pub following: Option<Item>,
     pub settings: Settings,
     pub is_output_disabled: bool,
+    /// A script's `wait go` lines, in the order of play. Other players have none.
+    pub cues: Arc<[CueListing]>,
     /// The frames that were heard of the tracks that have ended.
     pub(super) played: u64,
     /// All but what is said of the tracks.
@@ -53,6 +55,7 @@ impl Snapshot {
             following: None,
             settings: Settings::default(),
             is_output_disabled: false,
+            cues: Arc::default(),
             played: 0,
             status: Status::default(),
             undo_file: None,

@@ -13,7 +13,7 @@ use super::lines::Spot;
 use super::statement::Statement;
 use crate::audio::{Time, seconds};
 use crate::base::text::{self, without_passwords};
-use crate::command::{self, Between, Command};
+use crate::command::{self, Between, Command, KeyName};
 use crate::player::TrackCounts;
 
 /// A `clock` cue that is later than this, as after a suspend, is missed.
@@ -134,7 +134,7 @@ pub(super) struct Schedule {
     repeating_lines: HashSet<String>,
     /// When each of those is next due and its place among them, for each thing that they may count.
     due: [BTreeSet<(u64, usize)>; 4],
-    keys: BTreeMap<char, Cue>,
+    keys: BTreeMap<KeyName, Cue>,
     /// Whether a cue that comes again and again may end the script.
     has_quit: bool,
     count: u64,
@@ -246,12 +246,12 @@ impl Schedule {
         self.has_changed = true;
     }
 
-    pub fn bind(&mut self, key: char, cue: Cue) {
+    pub fn bind(&mut self, key: KeyName, cue: Cue) {
         self.keys.insert(key, cue);
         self.has_changed = true;
     }
 
-    pub fn keys(&self) -> &BTreeMap<char, Cue> {
+    pub fn keys(&self) -> &BTreeMap<KeyName, Cue> {
         &self.keys
     }
 

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use super::calendar::Times;
 use crate::audio::{Plays, Time};
 use crate::base::{Failure, Outcome, limits, text, words};
-use crate::command::{self, Between, Command, Fx, WaitFor};
+use crate::command::{self, Between, Command, Fx, KeyName, WaitFor};
 
 /// The version of the script language. A script without a `version` line is version 1.
 const VERSION: u32 = 1;
@@ -33,7 +33,7 @@ pub enum When {
     Clock(Times),
     Every(Between<Time>),
     EveryTracks(u64),
-    Key(char),
+    Key(KeyName),
 }
 
 impl Statement {
@@ -63,8 +63,8 @@ impl Statement {
                     Vec::from_iter(rest.iter().take(3).map(|word| word.to_string_lossy().into_owned()));
                 Times::parse(&head).map(|(times, count)| (When::Clock(times), &rest[count..]))?
             }
-            ("key", [key, rest @ ..]) => (When::Key(character(key)?), rest),
-            ("key", []) => return Err(Failure::usage("`key` needs a character and a command")),
+            ("key", [key, rest @ ..]) => (When::Key(value(key, "key")?), rest),
+            ("key", []) => return Err(Failure::usage("`key` needs a key and a command")),
             ("every", [count, unit, rest @ ..]) if unit == "tracks" || unit == "track" => {
                 (When::EveryTracks(value(count, "count of tracks")?), rest)
             }
@@ -159,10 +159,4 @@ fn offset(word: &OsString) -> Outcome<Time> {
     Err(Failure::usage(format!(
         "`at {text}` is ambiguous: write `at {units}` for a time after the start, or `clock {text}` for a time of day"
     )))
-}
-
-fn character(word: &OsString) -> Outcome<char> {
-    let letter =
-        word.to_str().and_then(|text| text.parse::<char>().ok()).filter(|letter| !letter.is_control());
-    letter.ok_or_else(|| Failure::usage(format!("`{}` is not a key: expected one character", word.display())))
 }

@@ -11,7 +11,7 @@ use super::board::Board;
 use super::{BACKGROUND_POLL_INTERVAL, Request};
 use crate::audio::Time;
 use crate::base::{Outcome, lock, spawn};
-use crate::command::{Command, Fade, SeekTo, SettingsChange, Skip, Status, Volume, VolumeChange};
+use crate::command::{Command, Fade, KeyName, SeekTo, SettingsChange, Skip, Status, Volume, VolumeChange};
 use crate::player::Remote;
 
 pub(super) const HELP: [&str; 11] = [
@@ -64,7 +64,7 @@ fn command(key: Key, status: impl FnOnce() -> Status) -> Option<Command> {
     let volume = |step| Command::Volume(Volume::changing(VolumeChange::ByPercent(step)));
     let key = if let Key::Plain(letter) = key { Key::Plain(letter.to_ascii_lowercase()) } else { key };
     Some(match key {
-        Key::Plain('\r' | '\n') => Command::Go,
+        Key::Plain('\r' | '\n') => Command::GO,
         Key::Plain(' ') => Command::Toggle(fade),
         Key::Arrow('C') => Command::Seek { to: SeekTo::Forward(SEEK_STEP), fade },
         Key::Arrow('D') => Command::Seek { to: SeekTo::Back(SEEK_STEP), fade },
@@ -109,7 +109,10 @@ pub(super) fn listen(
             for key in
                 String::from_utf8_lossy(&bytes[..count]).chars().filter_map(|letter| scanner.scan(letter))
             {
-                if matches!(key, Key::Plain(letter) if lock(&board).press(letter)) {
+                if let Key::Plain(letter) = key
+                    && let Some(name) = KeyName::of_character(letter)
+                    && lock(&board).press(name)
+                {
                     player.wake();
                     continue;
                 }

@@ -19,7 +19,7 @@ use signal_hook::consts::{SIGCONT, SIGTSTP, SIGWINCH};
 use signal_hook::iterator::Signals;
 
 use crate::base::{Outcome, lock, spawn, system, text};
-use crate::command::{Event, State};
+use crate::command::{Event, KeyName, State};
 use crate::player::{Notice, Remote};
 use board::Board;
 use screen::Screen;
@@ -93,7 +93,7 @@ impl Console {
     }
 
     /// Shows a script's next cues and its keys.
-    pub fn set_agenda(&self, cues: Vec<String>, keys: Vec<(char, String)>) {
+    pub fn set_agenda(&self, cues: Vec<String>, keys: Vec<(KeyName, String)>) {
         let mut board = lock(&self.board);
         if (&board.cues, &board.keys) != (&cues, &keys) {
             (board.cues, board.keys) = (cues, keys);
@@ -102,7 +102,7 @@ impl Console {
     }
 
     /// One of those keys that has been pressed.
-    pub fn take_key(&self) -> Option<char> {
+    pub fn take_key(&self) -> Option<KeyName> {
         lock(&self.board).pressed.pop_front()
     }
 

@@ -176,7 +176,11 @@ mod tests {
             ..Status::default()
         };
         let line = "音\x1b[2J".repeat(30);
-        let board = Board { cues: vec![line.clone()], keys: vec![('a', line)], ..Board::default() };
+        let board = Board {
+            cues: vec![line.clone()],
+            keys: vec![(crate::command::KeyName::Character('a'), line)],
+            ..Board::default()
+        };
         for width in 2..130 {
             for view in [player(&status, &board, 0.5, true, width), progress(&status, 9.0, None, width)] {
                 assert!(

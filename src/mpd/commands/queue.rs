@@ -133,7 +133,7 @@ pub fn delete(client: &mut Client, words: &[String], pick: PickParser) -> Answer
     if snapshot.current.as_ref().is_some_and(|current| indexes.contains(&current.place)) {
         match snapshot.bare_status().state {
             State::Playing => {}
-            State::Paused => client.run(Command::Stop { after: None, fade: Fade::default() })?,
+            State::Paused => client.run(Command::Stop { after: None, all: false, fade: Fade::default() })?,
             State::Stopped => client.run(Command::Deselect)?,
         }
     }

@@ -136,12 +136,13 @@ impl Preparation<'_> {
             Command::Resume(fade) => self.resume(fade.time, false),
             Command::Toggle(fade) => self.resume(fade.time, true),
             Command::Pause { after: None, fade } => always(move |player| player.music.pause(fade.time)),
-            Command::Stop { after: None, fade } => always(move |player| player.music.stop(fade.time)),
+            Command::Stop { all: true, fade, .. } => doing(move |player| player.stop_all(fade)),
+            Command::Stop { after: None, fade, .. } => always(move |player| player.music.stop(fade.time)),
             Command::Pause { after: Some(after), fade } => self.once_open(move |music| {
                 music.pause_timer = music.timer(after, fade.time)?;
                 Ok(())
             }),
-            Command::Stop { after: Some(after), fade } => self.once_open(move |music| {
+            Command::Stop { after: Some(after), fade, .. } => self.once_open(move |music| {
                 music.stop_timer = music.timer(after, fade.time)?;
                 Ok(())
             }),
@@ -189,7 +190,11 @@ impl Preparation<'_> {
             Command::Include { .. } => {
                 return Err(Failure::usage("`include` is for a shell, the socket or a script"));
             }
-            Command::Go => doing(|player| {
+            Command::Cues(_) => Prepared::Answer(Answer::Cues { cues: shared.latest().cues.to_vec() }),
+            Command::Reload | Command::Cancel { .. } => {
+                return Err(Failure::new("this player runs no script"));
+            }
+            Command::Go { .. } => doing(|player| {
                 player.waiting_for.take().map(drop).ok_or(Failure::new("no cue is waiting for go"))
             }),
             Command::Wait { what: WaitFor::Time(times), .. } => action(move |player| {

@@ -21,7 +21,9 @@ use super::snapshot::Shared;
 use super::waiting::{Until, Waiters};
 use crate::audio::Time;
 use crate::base::{Exit, Failure, Outcome, lock};
-use crate::command::{Add, Between, Event, PlayerListing, SettingsChange, State, Status, Switch, Voices};
+use crate::command::{
+    Add, Between, CueListing, Event, Fade, PlayerListing, SettingsChange, State, Status, Switch, Voices,
+};
 use crate::lookup;
 use crate::mixer::{Mixer, Order, Port, VoiceId};
 use crate::queue::ItemId;
@@ -89,6 +91,7 @@ pub struct Player {
 
     /// The label of the `wait go` that a script stands at.
     pub(super) waiting_for: Option<String>,
+    cues: Arc<[CueListing]>,
     pub(super) files_version: u64,
     /// The version of the queue as the player started with it.
     first_queue_version: u64,
@@ -137,6 +140,7 @@ impl Player {
             keeper: Keeper::default(),
             on_music: None,
             waiting_for: None,
+            cues: Arc::default(),
             files_version: 0,
             first_queue_version: 0,
             measured_ahead: None,
@@ -252,6 +256,12 @@ impl Player {
             self.music.stop(None);
             let _ = self.effects.stop(&Voices::default(), &mut self.out);
         }
+    }
+
+    /// Stops the music and every effect.
+    pub(super) fn stop_all(&mut self, fade: Fade) -> Outcome {
+        self.music.stop(fade.time);
+        self.effects.stop(&Voices { fade, ..Voices::default() }, &mut self.out)
     }
 
     /// Without a `switch` it toggles.

@@ -14,6 +14,7 @@ impl Player {
             priorities: music.queue.priorities().clone(),
             settings: music.settings().clone(),
             is_output_disabled: self.master.is_disabled,
+            cues: self.cues.clone(),
             played: music.counts().played,
             current: music.current(),
             following: music.following(),

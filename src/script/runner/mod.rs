@@ -24,7 +24,7 @@ use super::rehearsal::Rehearsal;
 use super::schedule::{Cue, Schedule, WallClock};
 use crate::audio::Time;
 use crate::base::{Exit, Failure, Kind, Outcome};
-use crate::command::{Answer, Command};
+use crate::command::{Answer, Command, KeyName};
 use crate::mixer::VoiceId;
 use crate::player::{Stepper, Until};
 
@@ -38,8 +38,8 @@ pub trait Audience {
     /// A line of a dry run's timeline, with the time of day if the script goes by that.
     fn timeline(&mut self, seconds: f64, time_of_day: Option<String>, place: &str, what: &str);
     /// The next cues, and what each key does.
-    fn agenda(&mut self, cues: Vec<String>, keys: Vec<(char, String)>);
-    fn take_key(&mut self) -> Option<char>;
+    fn agenda(&mut self, cues: Vec<String>, keys: Vec<(KeyName, String)>);
+    fn take_key(&mut self) -> Option<KeyName>;
 }
 
 /// Where and when a script begins.

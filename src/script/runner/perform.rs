@@ -113,7 +113,8 @@ impl Runner<'_> {
         );
         self.has_quit |= matches!(command, Command::Quit);
         // Where no `wait go` waits, there is none for a `go` to end.
-        if self.has_quit || is_dry && writes || matches!(command, Command::Go) && !self.is_real_time() {
+        if self.has_quit || is_dry && writes || matches!(command, Command::Go { .. }) && !self.is_real_time()
+        {
             return Ok(None);
         } else if writes {
             self.checker.ahead.forget();
