@@ -4,6 +4,7 @@
 mod library;
 mod rig;
 mod screen;
+mod shows;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest of it")]
 #[path = "../../tests/segue/support/mod.rs"]
 mod support;
@@ -22,12 +23,13 @@ const OGG123: &str = "ogg123 -q -d pulse";
 
 fn main() {
     let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let all: [(&str, fn()); 12] = [
+    let all: [(&str, fn()); 13] = [
         ("playing", playing),
         ("starting", starting),
         ("commands", commands),
         ("effects", effects),
         ("restart", restart),
+        ("shows", shows::shows),
         ("flood", flood),
         ("control", control),
         ("queue", queue),

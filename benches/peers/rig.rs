@@ -74,6 +74,18 @@ impl Ear {
 
     /// From starting a command until the sign, which is first left to be absent for a while.
     pub fn millis_to(&self, sign: Sign, rig: &Rig, command: &str) -> f64 {
+        let mut process = None;
+        let millis = self.millis_from(sign, || {
+            let (begun, launched) = rig.launch(command);
+            process = Some(launched);
+            begun
+        });
+        assert_eq!(process.unwrap().exit_code(), Some(0));
+        millis
+    }
+
+    /// The same for anything that `act` does. It returns when it began.
+    pub fn millis_from(&self, sign: Sign, act: impl FnOnce() -> Instant) -> f64 {
         self.stretches.try_iter().for_each(drop);
         let (mut last, calm) = (Instant::now(), QUIET + Duration::from_millis(fastrand::u64(..50)));
         while let Ok((at, sides)) = self.stretches.recv()
@@ -81,10 +93,9 @@ impl Ear {
         {
             last = if sign(sides) { at } else { last };
         }
-        let (begun, mut process) = rig.launch(command);
+        let begun = act();
         let soon = self.stretches.iter().take_while(|&(at, _)| at < begun + Duration::from_secs(5));
         let (heard, _) = { soon }.find(|&(_, sides)| sign(sides)).expect("nothing changed");
-        assert_eq!(process.exit_code(), Some(0));
         (heard - begun).as_secs_f64() * 1e3
     }
 }

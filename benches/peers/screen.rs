@@ -16,13 +16,13 @@ const ARTIST: &str = "Maxstack";
 /// What ends each of segue's frames.
 const FRAME_END: &str = "\x1b[?2026l";
 
-struct Screen {
+pub struct Screen {
     script: Process,
     drawn: Receiver<(Instant, Vec<u8>)>,
 }
 
 impl Screen {
-    fn open(sandbox: &Sandbox, program: &str) -> Self {
+    pub fn open(sandbox: &Sandbox, program: &str) -> Self {
         let line = format!("stty cols 160 rows 48; echo $$ >pid; echo started; exec {program}");
         let mut script = sandbox.command("script");
         script.args(["-qc", &line, "/dev/null"]).env("TERM", "xterm-256color");
@@ -48,12 +48,18 @@ impl Screen {
         }
     }
 
+    /// Returns when they were typed.
+    pub fn type_in(&mut self, keys: &str) -> Instant {
+        let begun = Instant::now();
+        self.script.0.stdin.as_mut().unwrap().write_all(keys.as_bytes()).unwrap();
+        begun
+    }
+
     /// Returns the milliseconds until the next frame.
     fn press(&mut self, keys: &str) -> f64 {
         sleep(Duration::from_millis(300));
         self.drawn.try_iter().for_each(drop);
-        let begun = Instant::now();
-        self.script.0.stdin.as_mut().unwrap().write_all(keys.as_bytes()).unwrap();
+        let begun = self.type_in(keys);
         (self.when_it_shows(FRAME_END) - begun).as_secs_f64() * 1e3
     }
 }

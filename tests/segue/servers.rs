@@ -120,3 +120,49 @@ fn a_listeners_commands_act_on_what_a_script_has_sent() {
     let beat = [&tick[..], &steady(0.0, 2105)].concat();
     assert_same(ticks, &beat.repeat(ticks.len() / 2205 + 1)[..ticks.len()]);
 }
+
+#[test]
+fn a_cue_lands_among_what_a_script_has_sent_and_its_lines_keep_their_spacing() {
+    let (sandbox, pulse) = Pulse::in_new_sandbox();
+    let tick = on_side(0, &steady(0.25, 100));
+    let hit = on_side(1, &noise(500, 1));
+    sandbox.wav("tick.wav", &tick);
+    sandbox.wav("hit.wav", &hit);
+    let cue = "wait go\nfx hit.wav\nwait 1000f\nplay hit.wav\nfx hit.wav --wait\n";
+    sandbox.write("s.segue", format!("every 1470f fx tick.wav\n{}wait go", cue.repeat(2)));
+    let mut script = sandbox.start(&format!("segue run s.segue --name show {LATENCY}"));
+    until("it is under way", || !without_silence(&pulse.so_far(&sandbox)).is_empty());
+    for count in 1..=2 {
+        sandbox.sh("segue go");
+        let hits = || without_silence(&on_side(1, &pulse.so_far(&sandbox))).len();
+        until("the cue has been heard", || hits() >= count * 3 * without_silence(&hit).len());
+    }
+    let heard = pulse.so_far(&sandbox);
+    sandbox.sh("segue quit --name show");
+    assert_eq!(script.exit_code(), Some(0));
+
+    let cue = [&hit[..], &steady(0.0, 500), &hit, &hit].concat();
+    let cues = on_side(1, &heard);
+    let cues = trimmed(&cues);
+    assert_same(&cues[..cue.len()], &cue);
+    assert_same(&cues[cues.len() - cue.len()..], &cue);
+    let ticks = on_side(0, &heard);
+    let ticks = trimmed(&ticks);
+    let beat = [&tick[..], &steady(0.0, 1370)].concat();
+    assert_same(ticks, &beat.repeat(ticks.len() / 1470 + 1)[..ticks.len()]);
+}
+
+#[test]
+fn a_url_that_does_not_answer_holds_up_no_line_of_a_script() {
+    let (sandbox, pulse) = Pulse::in_new_sandbox();
+    let tick = on_side(0, &steady(0.25, 100));
+    sandbox.wav("tick.wav", &tick);
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/a.wav", silent.local_addr().unwrap());
+    sandbox.write("s.segue", format!("every 4410f fx tick.wav\nwait 1s\nadd {url}\nwait 1050ms\nquit"));
+    let want = [&tick[..], &steady(0.0, 4310)].concat().repeat(20);
+    sandbox.sh(&format!("segue run s.segue {LATENCY}"));
+    assert_same(trimmed(&pulse.heard(&sandbox)), trimmed(&want));
+    sandbox.sh("segue run s.segue --live --rate 44100 -o out.wav");
+    assert_same(trimmed(&sandbox.output()), trimmed(&want));
+}
