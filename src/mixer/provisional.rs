@@ -21,13 +21,15 @@ pub struct Provisional {
     reach: u64,
     /// The frame of the latest orders, until the device is known to have got them in time.
     unconfirmed: Option<u64>,
+    /// Not if they came in the middle of an equaliser's filters, which are no part of a checkpoint.
+    can_postpone: bool,
 }
 
 impl Provisional {
     /// `reach` is the `rewind` of its tracks.
     pub fn new(mixer: Mixer, reach: u64) -> Self {
         let saved = Checkpoints::for_states_like(&mixer.state);
-        Self { mixer, saved, timeline: Timeline::new(), reach, unconfirmed: None }
+        Self { mixer, saved, timeline: Timeline::new(), reach, unconfirmed: None, can_postpone: false }
     }
 
     pub fn frame(&self) -> u64 {
@@ -141,6 +143,7 @@ impl Provisional {
         self.rewind(frame);
         self.finalize(u64::MAX);
         self.save();
+        self.can_postpone = self.mixer.sections.is_empty();
         self.take_orders();
         self.unconfirmed = Some(self.frame());
         true
@@ -151,10 +154,11 @@ impl Provisional {
     pub fn postpone_orders(&mut self, taken: u64, edge: u64) -> bool {
         let Some(cut) = self.unconfirmed else { return false };
         let is_before_them = self.saved.all().front().is_some_and(|first| first.frame() == cut);
-        if !is_before_them || taken - cut.min(taken) > self.reach / 2 {
+        if !self.can_postpone || !is_before_them || taken - cut.min(taken) > self.reach / 2 {
             return false;
         }
         self.saved.forget_all_but_oldest();
+        self.mixer.sections.clear();
         self.mix_again_up_to(taken.max(cut));
         self.timeline.postpone(edge.max(self.frame()));
         self.unconfirmed = Some(edge);

@@ -163,6 +163,7 @@ fn frames_that_are_not_needed_yet_stop_short_of_an_underrun() {
     let (mut mixer, mut out) = (Provisional::new(mixer, REACH), vec![SILENCE; 600]);
     mixer.apply_orders_at(0);
     assert_eq!(mixer.render(&mut out, Pace::Ahead), 236);
+    mixer.confirm();
     writer.write(&whole[301..]);
     drop(writer);
     assert_eq!(mixer.render(&mut out[236..], Pace::Ahead), 364);
@@ -291,6 +292,14 @@ fn any_order(id: u64, seed: u64) -> Order {
     }
 }
 
+/// As the player gives them, the filters of an equaliser come with the order that takes them up.
+fn whole_change(id: u64, seed: u64) -> Vec<Order> {
+    match any_order(id, seed) {
+        section @ Order::Section(_) => vec![section, Order::Equalise { gain: 1.0, fade: 10 }],
+        order => vec![order],
+    }
+}
+
 proptest! {
     #![proptest_config(crate::base::seeded(150))]
 
@@ -379,7 +388,9 @@ proptest! {
             let taken = cut + missed;
             let edge = taken + margin;
             assert_no_alloc(|| mixer.render(&mut sent[cut..cut + 500], Pace::Live));
-            prop_assert!(port.orders.push(any_order(id, seed)).is_ok());
+            for order in whole_change(id, seed) {
+                prop_assert!(port.orders.push(order).is_ok());
+            }
             assert_no_alloc(|| {
                 assert!(mixer.apply_orders_at(cut as u64));
                 mixer.render(&mut [SILENCE; 300], Pace::Live);
@@ -389,7 +400,7 @@ proptest! {
                 mixer.finalize(u64::MAX);
             });
             expected.extend(plain.mix(edge - cut, 100));
-            plain.order(any_order(id, seed));
+            whole_change(id, seed).into_iter().for_each(|order| plain.order(order));
             expected.extend(plain.mix(200, 100));
         }
         prop_assert_eq!(expected.iter().zip(&sent).position(|(one, other)| one != other), None);

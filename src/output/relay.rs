@@ -17,6 +17,7 @@ const LEAD: Time = Time::millis(150);
 const LONGEST_LEAD: Time = Time::millis(1000);
 /// Allowed for a change to be mixed and to reach the driver.
 const HANDING_OVER: Time = Time::millis(2);
+const FIRST_SOUND_TIMEOUT: Duration = Duration::from_millis(500);
 
 pub struct Relay {
     tape: Arc<Tape>,
@@ -68,9 +69,13 @@ impl Relay {
         LONGEST_LEAD.frames(self.rate).min(self.reach * 3 / 4).max(self.lead())
     }
 
-    /// Whether the first sound has been waited for as long as a later one would be.
-    pub fn has_waited(&self) -> bool {
-        self.speaker.is_running() || self.begun.elapsed() > LONGEST_LEAD.duration(self.rate) / 2
+    /// Whether the tape is about to run out, or its first sound is overdue.
+    pub fn is_running_low(&mut self) -> bool {
+        if self.speaker.is_running() {
+            self.tape.written() < self.edge() + self.lead() / 2
+        } else {
+            self.begun.elapsed() > FIRST_SOUND_TIMEOUT
+        }
     }
 
     /// The frame that is leaving the speaker.
@@ -107,7 +112,8 @@ impl Relay {
         }
         self.change.truncate((at - self.change_at) as usize);
         self.change.extend(frames);
-        if self.change.len() as u64 >= self.needed() {
+        let end = self.change_at + self.change.len() as u64;
+        if end >= self.tape.written().min(self.edge() + self.needed()) {
             self.pass_on_change();
         }
     }

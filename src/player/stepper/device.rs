@@ -95,7 +95,6 @@ impl ToDevice {
     /// about to run out, and that track comes late instead.
     fn mix_ahead(&mut self, player: &mut Player, edge: u64, goal: u64) -> bool {
         let lead = self.relay.lead();
-        let is_low = self.mixer.frame() < edge + lead / 2 && self.relay.has_waited();
         let is_opening = player.music.is_opening();
         if !player.out.orders.is_empty() && (!is_opening || self.is_pressed) {
             self.pin(player);
@@ -105,7 +104,8 @@ impl ToDevice {
             self.is_pressed = false;
             return true;
         }
-        self.is_pressed = player.music.waits_for_network() && (self.is_pressed || is_low);
+        self.is_pressed =
+            player.music.waits_for_network() && (self.is_pressed || self.relay.is_running_low());
         self.is_pressed && self.mix(goal.min(edge + lead), edge + lead, Pace::Live)
     }
 
