@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 const NANOS: u64 = 1_000_000_000;
 /// About 31 years: far past any use, and small enough that sums of frames cannot overflow.
 const MAX_SECONDS: u64 = 1_000_000_000;
-const SPELLINGS: &str = "expected a time such as 90, 1.5s, 250ms, 2m, 1h30m, 1:30 or 4410f";
+const SPELLINGS: &str = "expected a time such as 90, 1.5s, 250ms, 2m, 1h30m, 7d, 1:30 or 4410f";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -113,9 +113,10 @@ impl FromStr for Time {
                 Err(TOO_LONG)
             };
         }
-        let nanos = match text.contains(':') {
-            true => with_colons(&text),
-            false => decimal(&text, NANOS).or_else(|| with_units(&text)),
+        let nanos = if text.contains(':') {
+            with_colons(&text)
+        } else {
+            decimal(&text, NANOS).or_else(|| with_units(&text))
         };
         match nanos.ok_or(SPELLINGS)? {
             nanos if nanos <= u128::from(MAX_SECONDS * NANOS) => Ok(Self::Nanos(nanos as u64)),
@@ -153,7 +154,9 @@ fn with_colons(text: &str) -> Option<u128> {
 
 /// `1h30m`: each unit at most once, the largest first.
 fn with_units(mut text: &str) -> Option<u128> {
-    let mut units = [("h", 3600 * NANOS), ("m", 60 * NANOS), ("s", NANOS), ("ms", NANOS / 1000)].into_iter();
+    let mut units =
+        [("d", 86_400 * NANOS), ("h", 3600 * NANOS), ("m", 60 * NANOS), ("s", NANOS), ("ms", NANOS / 1000)]
+            .into_iter();
     let mut total = None;
     while !text.is_empty() {
         let (number, rest) = text.split_at(text.find(|c: char| c.is_ascii_alphabetic())?);
@@ -177,6 +180,8 @@ mod tests {
             ("250ms", 250),
             ("2M", 120_000),
             ("1h30m", 5_400_000),
+            ("7d", 604_800_000),
+            ("1d12h", 129_600_000),
             ("1:30", 90_000),
             ("1:02:03.5", 3_723_500),
             (".5", 500),

@@ -14,7 +14,7 @@ use crate::script::{Audience, Checker, Outset, Runner, Script, Venue};
 use crate::terminal::{Console, Show};
 
 pub fn run(
-    Run { script, dry_run, seed, from, now, foreground: options }: Run,
+    Run { script: path, dry_run, seed, from, now, foreground: options }: Run,
     name: Option<Name>,
 ) -> Outcome<Exit> {
     options.guard_output()?;
@@ -24,7 +24,7 @@ pub fn run(
         (_, true) => Venue::RealTime,
         (_, false) => Venue::File,
     };
-    let script = (script != *"-").then(|| Script::read(&script)).transpose()?;
+    let script = if path == *"-" { None } else { Some(Script::read(&path)?) };
     // Of the config file, only what cannot change a sample applies.
     let mut config = Config::default();
     if on_device {
@@ -50,11 +50,17 @@ pub fn run(
         player.seed(seed);
     }
     let mut checker = Checker::new(Remote::of(&player), venue, now.is_some());
-    let errors = script.as_ref().map(|script| checker.check(script, from.as_deref())).unwrap_or_default();
-    errors.iter().for_each(text::complain);
-    if !errors.is_empty() {
-        return Ok(Exit::Usage);
+    let sheet = match script.map(|script| checker.check(script)).transpose() {
+        Ok(sheet) => sheet,
+        Err(errors) => {
+            errors.iter().for_each(text::complain);
+            return Ok(Exit::Usage);
+        }
+    };
+    if let (Some(sheet), Some(label)) = (&sheet, &from) {
+        sheet.find(label, 0).map_err(|failure| failure.about(path.display()))?;
     }
+    let requests = player.operator_requests();
     let device = device.transpose()?;
     let server = match venue {
         Venue::RealTime => host::listen(&player, name.as_ref())?,
@@ -64,7 +70,7 @@ pub fn run(
         server.mark_as_script();
     }
 
-    let typed = script.is_none() && io::stdin().is_terminal();
+    let typed = sheet.is_none() && io::stdin().is_terminal();
     let show = if dry_run || typed { Show::Problems } else { options.show(rate, false) };
     let console =
         Console::start(player.subscribe(), Remote::of(&player), show, venue == Venue::RealTime && !typed)?;
@@ -72,7 +78,7 @@ pub fn run(
     let mut printer =
         Printer { console: &console, player: Remote::of(&player), to_stderr, followers: Vec::new() };
     let perform = |stepper: Stepper| {
-        Runner::new((script, checker), Outset { label: from, now }, stepper, &mut printer)?.run()
+        Runner::new(Outset { sheet, checker, from, now, requests }, stepper, &mut printer)?.run()
     };
     let duration = options.duration;
     let exit = match (device, &options.output) {
@@ -82,7 +88,9 @@ pub fn run(
         }
         (None, None) => perform(Stepper::new(player, mixer, &mut Discard, duration)),
     };
-    printer.followers.into_iter().for_each(|follower| drop(follower.join()));
+    for follower in printer.followers {
+        let _ = follower.join();
+    }
     exit
 }
 

@@ -298,6 +298,11 @@ impl Command {
     /// A plain `go`, which fires the cue that stands by.
     pub const GO: Self = Self::Go { label: None, back: false, skip: false };
 
+    /// Whether a script's player leaves it to the script's runner.
+    pub fn is_for_a_script(&self) -> bool {
+        matches!(self, Self::Go { .. } | Self::Reload | Self::Cancel { .. } | Self::Stop { all: true, .. })
+    }
+
     /// Whether it can be carried out with no knowledge of the music.
     pub fn is_about_effects(&self) -> bool {
         matches!(self, Self::Fx(_) | Self::Listener { .. } | Self::Wait { what: WaitFor::Fx, .. })

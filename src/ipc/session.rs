@@ -40,7 +40,8 @@ impl Session {
 
     /// Answers each line until the client is done. An error is only ever the connection's.
     pub fn serve(mut self, stream: &UnixStream) -> io::Result<()> {
-        let (mut reader, mut bytes) = (BufReader::new(stream), Vec::new());
+        let mut reader = BufReader::new(stream);
+        let mut bytes = Vec::new();
         loop {
             bytes.clear();
             if reader.by_ref().take(limits::LINE_BYTES as u64 + 1).read_until(b'\n', &mut bytes)? == 0 {
@@ -116,7 +117,8 @@ impl Session {
         // An `add` that is refused uses them up too, or the one after it would play them.
         let mut sources = Vec::new();
         if words.peek().is_some_and(|verb| verb == "add" || verb == "play") {
-            (sources, self.source_bytes) = (std::mem::take(&mut self.sources), 0);
+            sources = std::mem::take(&mut self.sources);
+            self.source_bytes = 0;
         }
         let mut command = command::parse(words.collect())?;
         if let Command::Add(add) = &mut command {
@@ -135,10 +137,10 @@ impl Session {
             };
             match notice {
                 Some((time, Notice::Event(event))) => {
-                    Some(event.to_json(time))
-                        .filter(|it| view.admits(it))
-                        .map(|it| send(stream, text::json(&it)))
-                        .transpose()?;
+                    let event = event.to_json(time);
+                    if view.admits(&event) {
+                        send(stream, text::json(&event))?;
+                    }
                 }
                 Some((_, Notice::Warning(_))) => {}
                 Some((_, Notice::Dropped(cause))) => return send(stream, Reply::from(cause).into_json()),
@@ -149,7 +151,9 @@ impl Session {
 
     /// A line for each change but that of time passing, and one a second if the view shows that.
     fn stream_status(&self, stream: &UnixStream, view: &StatusView) -> io::Result<()> {
-        let (changes, mut last, mut tick) = (self.player.watch(), None, never());
+        let changes = self.player.watch();
+        let mut last = None;
+        let mut tick = never();
         let _visit = view.keep.then(|| self.player.visit());
         loop {
             let snapshot = self.player.snapshot();

@@ -38,6 +38,7 @@ mod clock;
 mod heard;
 mod jingle;
 mod notices;
+mod operator;
 
 pub use effects::{sound_names, sounds_folder};
 pub use feed::Timing;
@@ -45,6 +46,7 @@ pub use listing::status;
 pub use live::{Lifetime, play_live};
 pub use music::TrackCounts;
 pub use notices::{Notice, Subscription};
+pub use operator::OperatorRequest;
 pub use prepare::Caller;
 pub use remote::Remote;
 pub use restart::Restart;

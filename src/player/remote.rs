@@ -7,6 +7,7 @@ use crossbeam_channel::{Receiver, Sender, never, select};
 
 use super::effects::Sounds;
 use super::notices::{Notice, Subscription};
+use super::operator::OperatorRequest;
 use super::prepare::{Action, Caller, Prepared, prepare};
 use super::snapshot::{Shared, Snapshot};
 use super::state::{Job, Player};
@@ -33,6 +34,10 @@ impl Drop for Visit {
         self.mark.take();
         self.player.unpark();
     }
+}
+
+fn has_quit() -> Failure {
+    Failure::with_exit(Exit::NoPlayer, "the player has quit")
 }
 
 impl Remote {
@@ -93,6 +98,11 @@ impl Remote {
 
     /// Carries out a command, with any wait that is part of it.
     pub fn run(&self, command: Command, caller: Caller) -> Reply {
+        if command.is_for_a_script()
+            && let Some(runner) = self.shared.runner.get()
+        {
+            return self.ask_runner(runner, command);
+        }
         if !command.is_about_effects() {
             self.restore();
         }
@@ -108,6 +118,13 @@ impl Remote {
             system::give_back_memory();
         }
         Reply::after(problems, answer)
+    }
+
+    fn ask_runner(&self, runner: &Sender<OperatorRequest>, command: Command) -> Reply {
+        let (sender, reply) = crossbeam_channel::bounded(1);
+        let _ = runner.send(OperatorRequest { command, reply: sender });
+        self.wake();
+        reply.recv().unwrap_or_else(|_| has_quit().into())
     }
 
     /// Carries out a command that has no paths.
@@ -167,7 +184,7 @@ impl Remote {
         self.post(move |player| {
             let _ = sender.send(player.apply(change));
         });
-        outcome.recv().map_err(|_| Failure::with_exit(Exit::NoPlayer, "the player has quit"))
+        outcome.recv().map_err(|_| has_quit())
     }
 
     /// Has the player's thread look at what it was given outside a command, such as a key.

@@ -1,12 +1,15 @@
 //! What other threads may know of the player without asking it.
 
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
+
+use crossbeam_channel::Sender;
 
 use super::clock::Clock;
 use super::effects::Sounds;
 use super::heard::Heard;
 use super::music::Current;
+use super::operator::OperatorRequest;
 use super::restart::Restart;
 use super::saved::UndoFile;
 use crate::audio::Time;
@@ -169,6 +172,8 @@ pub(super) struct Shared {
     pub list_players: fn() -> Outcome<Vec<PlayerListing>>,
     /// Each `Visit` holds a reference.
     pub visits: Arc<()>,
+    /// The way to the runner, if the player has a script.
+    pub runner: OnceLock<Sender<OperatorRequest>>,
     latest: Mutex<Published>,
     has_opened: Condvar,
 }
@@ -185,6 +190,7 @@ impl Shared {
             restart_problems: Mutex::default(),
             list_players,
             visits: Arc::default(),
+            runner: OnceLock::new(),
             latest: Mutex::new(Published { snapshot, opening_since: Instant::now() }),
             has_opened: Condvar::new(),
         }

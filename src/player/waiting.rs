@@ -17,7 +17,6 @@ pub enum Until {
     /// A track's run, if one was playing.
     Run(Option<PlayId>),
     Queue,
-    Go,
     Voices(Vec<VoiceId>),
     /// Until a streamed voice has all of its pipe, which would end with the command.
     Read(VoiceId),
@@ -33,7 +32,6 @@ pub(super) struct Situation<'a> {
     pub music: &'a Music,
     pub effects: &'a Effects,
     pub device_runs: bool,
-    pub waits_for_go: bool,
 }
 
 impl Situation<'_> {
@@ -41,7 +39,8 @@ impl Situation<'_> {
     pub fn until(&self, what: WaitFor, id: Option<&str>) -> Until {
         match what {
             WaitFor::Time(time) => Until::Frame(self.clock.now + self.clock.frames(time.least)),
-            WaitFor::Go => Until::Go,
+            // A script's runner holds its lines for a GO by itself.
+            WaitFor::Go => Until::Frame(self.clock.now),
             WaitFor::Track => Until::Run(self.music.run()),
             WaitFor::Queue => Until::Queue,
             WaitFor::Fx => Until::Voices(self.effects.unfinished(id)),
@@ -56,7 +55,6 @@ impl Situation<'_> {
             Until::Voices(voices) => voices.iter().all(|&voice| self.effects.is_over(voice)),
             Until::DeviceRuns(_) => self.device_runs || !self.effects.needs_device(),
             Until::Read(voice) => self.effects.is_read(*voice) && self.is_over(&Until::DeviceRuns(*voice)),
-            Until::Go => !self.waits_for_go,
             Until::Exit => false,
         }
     }

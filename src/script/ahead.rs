@@ -6,7 +6,6 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Receiver;
@@ -38,7 +37,8 @@ impl Job {
         if let Some(found) = self.running.as_ref().map(|running| running.recv_timeout(timeout))
             && !found.as_ref().is_err_and(|why| why.is_timeout())
         {
-            (self.done, self.running) = (Some((Instant::now(), found.ok().flatten())), None);
+            self.done = Some((Instant::now(), found.ok().flatten()));
+            self.running = None;
         }
     }
 }
@@ -76,7 +76,8 @@ fn prepare(command: &Command, folder: &Path, player: &Remote) -> Found {
 
 /// Returns also whether that was slow.
 fn read(add: &Add, folder: &Path, player: &Remote) -> (Outcome<Expansion>, bool) {
-    let (begun, expansion) = (Instant::now(), add.expand(&add.selection.sources, Some(folder)));
+    let begun = Instant::now();
+    let expansion = add.expand(&add.selection.sources, Some(folder));
     if player.latest().shuffles_albums(add.selection.settings.shuffle) {
         note_albums(expansion.iter().flat_map(|it| &it.entries));
     }
@@ -97,11 +98,13 @@ impl Ahead {
         }
         let job = self.jobs.entry(key).or_insert(Job { wanted: Instant::now(), done: None, running: None });
         if job.running.is_none() && job.done.as_ref().is_none_or(|(at, _)| at.elapsed() > FRESH) {
-            let (command, folder, player) = (command.clone(), folder.to_owned(), self.player.clone());
-            let ((sender, found), runner) = (crossbeam_channel::bounded(1), thread::current());
+            let command = command.clone();
+            let folder = folder.to_owned();
+            let player = self.player.clone();
+            let (sender, found) = crossbeam_channel::bounded(1);
             let _ = spawn("ahead", move || {
                 let _ = sender.send(prepare(&command, &folder, &player));
-                runner.unpark();
+                player.wake();
             });
             job.running = Some(found);
         }
@@ -118,8 +121,8 @@ impl Ahead {
         } else {
             Duration::ZERO
         });
-        let is_current = job.running.is_some() || job.done.as_ref()?.0.elapsed() < 2 * FRESH;
-        job.done.as_ref().filter(|_| is_current)?.1.clone()
+        let (read_at, found) = job.done.as_ref()?;
+        if job.running.is_some() || read_at.elapsed() < 2 * FRESH { found.clone() } else { None }
     }
 
     /// Reads an `add` on this thread, and keeps what was slow for when its line comes.

@@ -25,7 +25,8 @@ impl Times {
     /// Reads `[--catch-up] [DAYS] HH:MM[:SS]`, and returns how many words that was.
     pub fn parse(words: &[String]) -> Outcome<(Self, usize)> {
         let catches_up = words.first().is_some_and(|word| word == "--catch-up");
-        let (days, clock) = match &words[usize::from(catches_up)..] {
+        let flags = if catches_up { 1 } else { 0 };
+        let (days, clock) = match &words[flags..] {
             [days, clock, ..] if days.starts_with(char::is_alphabetic) => (Some(parse_days(days)?), clock),
             [clock, ..] => (None, clock),
             [] => return Err(Failure::usage("`clock` needs a time and a command")),
@@ -43,7 +44,7 @@ impl Times {
         }
         let hour = (!is_hourly).then_some(time.hour());
         let times = Self { days, hour, minute: time.minute(), second: time.second(), catches_up };
-        Ok((times, usize::from(catches_up) + usize::from(days.is_some()) + 1))
+        Ok((times, if days.is_some() { flags + 2 } else { flags + 1 }))
     }
 
     pub fn repeats(self) -> bool {
@@ -54,11 +55,15 @@ impl Times {
     /// unless it comes every hour, or only once anyway.
     fn on(self, day: Date, zone: &TimeZone) -> impl Iterator<Item = Timestamp> {
         let is_due = self.days.unwrap_or(DAILY) >> day.weekday().to_monday_zero_offset() & 1 == 1;
-        let hours = self.hour.map_or(0..=23, |hour| hour..=hour).filter(move |_| is_due);
+        let hours = match self.hour {
+            _ if !is_due => 0..0,
+            Some(hour) => hour..hour + 1,
+            None => 0..24,
+        };
         hours.flat_map(move |hour| {
             let local =
                 || zone.to_ambiguous_timestamp(day.to_datetime(time(hour, self.minute, self.second, 0)));
-            let again = local().later().ok().filter(|_| self.hour.is_none() || !self.repeats());
+            let again = if self.hour.is_none() || !self.repeats() { local().later().ok() } else { None };
             local().compatible().into_iter().chain(again)
         })
     }

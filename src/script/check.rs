@@ -3,23 +3,21 @@
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::ahead::Ahead;
-use super::lines::{Cursor, Script, Spot};
+use super::lines::{Cursor, MarkKind, Marks, Script, Spot};
+use super::passes::timeless_loop;
+use super::sheet::CueSheet;
 use super::statement::{Statement, When};
 use crate::audio::Plays;
-use crate::base::{Failure, Outcome, limits, text};
-use crate::command::{Add, Command, Fx, Set, WaitFor};
+use crate::base::{Exit, Failure, Outcome, limits, text};
+use crate::command::{Add, Command, Fx, KeyName, Set, SettingsChange, WaitFor};
 use crate::player::Remote;
 use crate::source::Location;
 
 /// After this many errors the file is probably not a script.
 const MAX_ERRORS: usize = 100;
-const MAX_LINES_AHEAD: usize = 64;
-
-/// The commands so far, and how many more lines may be read.
-type Gathering<'a> = (&'a mut Vec<(Command, PathBuf)>, &'a mut usize);
 
 /// Where a script plays.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,131 +42,152 @@ struct Extent {
 /// What has been seen anywhere in a script.
 #[derive(Default)]
 pub(super) struct Findings {
-    pub has_quit: bool,
+    /// Whether a line may end a `clock` with days.
+    pub has_quit_or_cancel: bool,
     pub has_repeating_clock: bool,
-    labels: HashSet<String>,
-    started_ids: HashSet<String>,
+    /// Whether a file of such a `clock` was let pass, though it is not there.
+    pub awaits_files: bool,
+    pub effect_ids: HashSet<String>,
+    pub schedule_ids: HashSet<String>,
     awaited_ids: Vec<(String, Spot)>,
+    cancelled_ids: Vec<(String, Spot)>,
+    labels: HashMap<String, Spot>,
+    has_waited: bool,
+    /// The keys that are bound before the first wait.
+    first_keys: HashMap<KeyName, Spot>,
 }
 
 /// A script that has been checked.
 #[derive(Clone)]
 struct Verdict {
-    script: Rc<Script>,
+    script: Arc<Script>,
     extent: Extent,
+    may_lack_files: bool,
+}
+
+/// What leads to the line that is being checked.
+#[derive(Clone, Copy, Default)]
+struct Context {
+    is_scheduled: bool,
+    /// In real time, the files of a `clock` with days may arrive while the script runs.
+    may_lack_files: bool,
 }
 
 pub struct Checker {
     pub(super) venue: Venue,
     pub(super) ahead: Ahead,
     pub(super) findings: Findings,
+    pub(super) player: Remote,
     /// Whether `--now` has given a render a time of day.
     has_time_of_day: bool,
-    player: Remote,
     /// Each file is checked once, however often it is included.
     checked: HashMap<PathBuf, Verdict>,
     open: Vec<PathBuf>,
+    context: Context,
     /// Playlists that an earlier line writes.
     saved: HashSet<PathBuf>,
     errors: Vec<Failure>,
+    warnings: Vec<String>,
 }
 
 impl Checker {
     pub fn new(player: Remote, venue: Venue, has_time_of_day: bool) -> Self {
-        let (checked, open, saved, errors, findings) = Default::default();
-        let ahead = Ahead::new(player.clone());
-        Self { venue, ahead, findings, has_time_of_day, player, checked, open, saved, errors }
+        Self {
+            venue,
+            ahead: Ahead::new(player.clone()),
+            findings: Findings::default(),
+            player,
+            has_time_of_day,
+            checked: HashMap::new(),
+            open: Vec::new(),
+            context: Context::default(),
+            saved: HashSet::new(),
+            errors: Vec::new(),
+            warnings: Vec::new(),
+        }
     }
 
-    /// Every error in the script and in those that it includes. `label` is what `--from` names.
-    pub fn check(&mut self, script: &Rc<Script>, label: Option<&str>) -> Vec<Failure> {
-        self.walk(script, script.name.canonicalize().unwrap_or_default());
-        let Findings { labels, started_ids, awaited_ids, .. } = &mut self.findings;
-        let hint = |word: &str, known: &HashSet<String>| {
-            let near = text::closest(word, known.iter().map(String::as_str));
-            near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()
-        };
-        // A scene may wait for what another has started, and a line with a mistake may have started it.
+    /// One for the same run that has seen nothing yet.
+    pub(super) fn fresh(&self) -> Self {
+        Self::new(self.player.clone(), self.venue, self.has_time_of_day)
+    }
+
+    /// Gives the script's cues, or every error in it and in those that it includes.
+    pub fn check(&mut self, script: Arc<Script>) -> Result<CueSheet, Vec<Failure>> {
+        self.walk(&script, script.name.canonicalize().unwrap_or_default());
+        // A scene may name what another has started, and a line with a mistake may have started it.
         if self.errors.is_empty() && self.venue != Venue::Scene {
-            for (id, spot) in
-                awaited_ids.drain(..).filter(|(id, _)| !started_ids.contains(id)).take(MAX_ERRORS)
-            {
-                let cause = format!("no line starts an effect with the id `{id}`{}", hint(&id, started_ids));
-                self.errors.push(spot.blame(Failure::new(cause)));
-            }
-            self.errors.extend(label.filter(|&label| !labels.contains(label)).map(|label| {
-                let cause = format!("no `wait go` has the label `{label}`{}", hint(label, labels));
-                Failure::usage(cause).about(script.name.display())
-            }));
+            let Findings { awaited_ids, effect_ids, cancelled_ids, schedule_ids, .. } = &mut self.findings;
+            self.errors.extend(unknown_ids(awaited_ids, effect_ids, "no line starts an effect with"));
+            self.errors.extend(unknown_ids(cancelled_ids, schedule_ids, "no `at`, `clock` or `every` has"));
         }
-        std::mem::take(&mut self.errors)
+        if !self.errors.is_empty() {
+            return Err(std::mem::take(&mut self.errors));
+        }
+        CueSheet::of(script).map_err(|failure| vec![failure])
     }
 
     /// The errors of one statement that came through a pipe.
-    pub(super) fn check_one(&mut self, statement: &Statement, spot: &Spot) -> Vec<Failure> {
+    pub(super) fn check_piped(&mut self, statement: &Statement, spot: &Spot) -> Vec<Failure> {
         if let Err(failure) = self.statement(statement, spot) {
             self.errors.push(spot.blame(failure));
         }
-        // What a pipe has yet to say is not known.
-        (self.findings.started_ids, self.findings.awaited_ids, self.findings.labels) = Default::default();
+        // A pipe may go on for ever, so nothing is collected from its lines.
+        let Findings { has_quit_or_cancel, has_repeating_clock, awaits_files, .. } = self.findings;
+        self.findings =
+            Findings { has_quit_or_cancel, has_repeating_clock, awaits_files, ..Findings::default() };
         std::mem::take(&mut self.errors)
     }
 
-    /// A script that has passed the check, as it was then.
-    pub(super) fn included(&mut self, file: &Path, spot: &Spot) -> Outcome<Rc<Script>> {
-        self.include(file, spot).map(|verdict| verdict.script)
+    /// Reads and checks a file that a `clock` includes, and that was missing at the start.
+    pub(super) fn check_late_include(
+        mut self,
+        file: &Path,
+        spot: &Spot,
+    ) -> Result<Arc<Script>, Vec<Failure>> {
+        let name = spot.script.neighbour(file);
+        let script = Script::read(&name).map_err(|failure| vec![failure.about(spot)])?;
+        if self.walk(&script, name.canonicalize().unwrap_or_default()).extent.may_wait {
+            self.errors.push(spot.blame(waits_in_a_cue(file)));
+        }
+        if self.errors.is_empty() { Ok(script) } else { Err(self.errors) }
     }
 
-    /// The first few commands that a statement stands for, each with its folder. It checks nothing.
-    pub(super) fn commands_in(&self, statement: &Statement, script: &Rc<Script>) -> Vec<(Command, PathBuf)> {
-        let (mut commands, mut lines_left) = (Vec::new(), MAX_LINES_AHEAD);
-        self.gather(statement, script, 0, (&mut commands, &mut lines_left));
-        commands
+    pub(super) fn take_warnings(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.warnings)
     }
 
-    /// The same for the lines after a cursor.
-    pub(super) fn commands_after(&self, cursor: Cursor) -> Vec<(Command, PathBuf)> {
-        let (mut commands, mut lines_left) = (Vec::new(), MAX_LINES_AHEAD);
-        self.gather_lines(cursor, 0, (&mut commands, &mut lines_left));
-        commands
-    }
-
-    fn gather(&self, statement: &Statement, script: &Rc<Script>, depth: usize, (commands, left): Gathering) {
-        match statement {
-            Statement::Command(command) => commands.push((command.clone(), script.folder.clone())),
-            Statement::Include { file, .. } if depth < limits::NESTING => {
-                let name = script.neighbour(file);
-                let known =
-                    name.canonicalize().ok().and_then(|key| Some(self.checked.get(&key)?.script.clone()));
-                if let Some(inner) = known.or_else(|| name.is_file().then(|| Script::read(&name).ok())?) {
-                    self.gather_lines(Cursor::new(inner), depth + 1, (commands, left));
-                }
-            }
-            _ => {}
+    fn warn(&mut self, spot: &Spot, warning: String) {
+        if self.warnings.len() < MAX_ERRORS {
+            self.warnings.push(format!("{spot}: {warning}"));
         }
     }
 
-    fn gather_lines(&self, mut cursor: Cursor, depth: usize, (commands, left): Gathering) {
-        while let Some((spot, line)) = cursor.next().filter(|_| *left > 0) {
-            *left -= 1;
-            if let Ok(Some(statement)) = Statement::parse(&line) {
-                self.gather(&statement, &spot.script, depth, (commands, left));
-            }
+    /// Notes a file that cannot be read, which is an error unless it may yet arrive.
+    fn lack(&mut self, failure: Failure, spot: &Spot) {
+        if self.context.may_lack_files && failure.exit != Exit::Usage {
+            self.findings.awaits_files = true;
+            self.warn(spot, failure.message);
+        } else {
+            self.errors.push(spot.blame(failure));
         }
     }
 
-    fn walk(&mut self, script: &Rc<Script>, key: PathBuf) -> Verdict {
+    fn walk(&mut self, script: &Arc<Script>, key: PathBuf) -> Verdict {
         let mut extent = Extent::default();
+        let mut marks = Marks::default();
+        let mut cursor = Cursor::new(script.clone());
         self.open.push(key.clone());
-        for (spot, line) in Cursor::new(script.clone()) {
-            match Statement::parse(&line)
-                .and_then(|parsed| parsed.map(|it| self.statement(&it, &spot)).transpose())
-            {
+        while let Some((spot, line)) = cursor.next() {
+            match self.line(&line, &spot) {
                 Ok(None) => {}
-                Ok(Some(Extent { may_wait, may_quit, height })) => {
-                    (extent.may_wait, extent.may_quit) =
-                        (extent.may_wait | may_wait, extent.may_quit | may_quit);
-                    extent.height = extent.height.max(height);
+                Ok(Some((statement, of_line))) => {
+                    extent.may_wait |= of_line.may_wait;
+                    extent.may_quit |= of_line.may_quit;
+                    extent.height = extent.height.max(of_line.height);
+                    if let Some(kind) = mark_kind(statement, script) {
+                        marks.push(kind, &cursor);
+                    }
                 }
                 Err(failure) => {
                     // What the line was meant to do is unknown, so no second error is drawn from it.
@@ -182,54 +201,95 @@ impl Checker {
             }
         }
         self.open.pop();
-        let verdict = Verdict { script: script.clone(), extent };
+        script.set_marks(marks);
+        let verdict = Verdict { script: script.clone(), extent, may_lack_files: self.context.may_lack_files };
         self.checked.insert(key, verdict.clone());
         verdict
     }
 
+    fn line(&mut self, line: &str, spot: &Spot) -> Outcome<Option<(Statement, Extent)>> {
+        let Some(statement) = Statement::parse(line)? else { return Ok(None) };
+        let extent = self.statement(&statement, spot)?;
+        self.findings.has_waited |= extent.may_wait;
+        Ok(Some((statement, extent)))
+    }
+
     fn statement(&mut self, statement: &Statement, spot: &Spot) -> Outcome<Extent> {
         match statement {
-            Statement::Scheduled(..) | Statement::Command(Command::Wait { what: WaitFor::Go, .. })
+            Statement::Scheduled { .. } | Statement::Command(Command::Wait { what: WaitFor::Go, .. })
                 if self.venue == Venue::Scene =>
             {
-                return Err(Failure::new("`at`, `clock`, `every`, `key` and `wait go` need `segue run`"));
+                Err(Failure::new("`at`, `clock`, `every`, `key` and `wait go` need `segue run`"))
             }
-            Statement::Command(command) => self.command(command, spot)?,
-            Statement::Scheduled(When::Clock(_), _) if self.venue == Venue::File && !self.has_time_of_day => {
+            Statement::Command(command) => {
+                self.command(command, spot)?;
+                let may_quit = matches!(command, Command::Quit);
+                self.findings.has_quit_or_cancel |= may_quit;
+                Ok(Extent { may_wait: statement.may_wait(), may_quit, height: 0 })
+            }
+            Statement::Scheduled { when, id, inner } => {
+                self.findings.schedule_ids.extend(id.clone());
+                self.scheduled(*when, inner, spot)
+            }
+            Statement::Include { file, plays } => {
+                let Some(included) = self.include(file, spot)? else { return Ok(Extent::default()) };
+                if *plays == Plays::Forever && !included.may_wait && !included.may_quit {
+                    return Err(timeless_loop());
+                }
+                Ok(Extent { height: included.height + 1, ..included })
+            }
+        }
+    }
+
+    fn scheduled(&mut self, when: When, inner: &Statement, spot: &Spot) -> Outcome<Extent> {
+        let outer = self.context;
+        let mut may_lack_files = outer.may_lack_files;
+        match when {
+            When::Clock(_) if self.venue == Venue::File && !self.has_time_of_day => {
                 return Err(Failure::new(
                     "`clock` needs a time of day, which -o does not have; use `at`, or give --now",
                 ));
             }
-            Statement::Scheduled(When::Every(period), _) if period.least.frames(self.player.rate()) == 0 => {
+            When::Clock(times) if times.repeats() => {
+                self.findings.has_repeating_clock = true;
+                may_lack_files |= self.venue == Venue::RealTime;
+            }
+            When::Every(period) if period.least.frames(self.player.rate()) == 0 => {
                 return Err(Failure::new("the period is shorter than a frame"));
             }
-            Statement::Scheduled(when, inner) => {
-                self.findings.has_repeating_clock |= matches!(when, When::Clock(times) if times.repeats());
-                let extent = self.statement(inner, spot)?;
-                if let Statement::Include { file, plays } = &**inner
-                    && (extent.may_wait || *plays == Plays::Forever)
-                {
-                    let cause = "a cue takes no time, so it can include only a file that does not wait";
-                    return Err(Failure::new(cause).about(file.display()));
+            When::Key(key) if !outer.is_scheduled && !self.findings.has_waited => {
+                if let Some(earlier) = self.findings.first_keys.insert(key, spot.clone()) {
+                    self.warn(
+                        spot,
+                        format!("the key `{key}` is bound at {earlier} too, and only this line counts"),
+                    );
                 }
-                return Ok(Extent { height: extent.height, ..Extent::default() });
             }
-            Statement::Include { file, plays } => {
-                let included = self.include(file, spot)?.extent;
-                if *plays == Plays::Forever && !included.may_wait && !included.may_quit {
-                    return Err(timeless_loop());
-                }
-                return Ok(Extent { height: included.height + 1, ..included });
-            }
+            _ => {}
         }
-        let may_quit = matches!(statement, Statement::Command(Command::Quit));
-        self.findings.has_quit |= may_quit;
-        Ok(Extent { may_wait: statement.may_wait(), may_quit, height: 0 })
+        self.context = Context { is_scheduled: true, may_lack_files };
+        let extent = self.statement(inner, spot);
+        self.context = outer;
+        let extent = extent?;
+        if let Statement::Include { file, plays } = inner
+            && (extent.may_wait || *plays == Plays::Forever)
+        {
+            return Err(waits_in_a_cue(file));
+        }
+        Ok(Extent { height: extent.height, ..Extent::default() })
     }
 
-    fn include(&mut self, file: &Path, spot: &Spot) -> Outcome<Verdict> {
+    /// Gives `None` for a file that is missing.
+    fn include(&mut self, file: &Path, spot: &Spot) -> Outcome<Option<Extent>> {
         let name = spot.script.neighbour(file);
-        let key = name.canonicalize().map_err(|error| Failure::io(name.display(), &error))?;
+        let key = match name.canonicalize() {
+            Ok(key) => key,
+            Err(error) if self.context.may_lack_files => {
+                self.lack(Failure::io(name.display(), &error), spot);
+                return Ok(None);
+            }
+            Err(error) => return Err(Failure::io(name.display(), &error)),
+        };
         if self.open.contains(&key) {
             return Err(Failure::new(format!("a cycle: {} includes itself", name.display())));
         }
@@ -237,54 +297,100 @@ impl Checker {
         if self.open.len() + known.as_ref().map_or(0, |verdict| verdict.extent.height) > limits::NESTING {
             return Err(limits::too_deep().about(name.display()));
         }
-        known.map_or_else(|| Ok(self.walk(&Script::read(&name)?, key)), Ok)
+        let verdict = match known {
+            Some(known) if known.may_lack_files && !self.context.may_lack_files => {
+                self.walk(&known.script, key)
+            }
+            Some(known) => known,
+            None => self.walk(&Script::read(&name)?, key),
+        };
+        spot.script.note_included(file, verdict.script);
+        Ok(Some(verdict.extent))
     }
 
     fn command(&mut self, command: &Command, spot: &Spot) -> Outcome {
         let folder = Some(spot.script.folder.as_path());
-        if let Command::Fx(Fx::Play(fire)) = command {
-            self.findings.started_ids.extend(fire.id.clone());
-        }
         if let Some((sounds, how)) = command.sounds() {
-            // Pinned, so that a later line can fire a raw sound without saying `--raw` again.
+            // A raw sound is pinned, so that a later line can fire it without saying `--raw` again.
             let pin = matches!(command, Command::Fx(Fx::Load { reading, .. }) if reading.raw.is_some());
-            return sounds.iter().try_for_each(|sound| self.player.sounds().load(sound, folder, how, pin));
+            let loaded =
+                sounds.iter().try_for_each(|sound| self.player.sounds().load(sound, folder, how, pin));
+            if let Err(failure) = loaded {
+                self.lack(failure, spot);
+            }
         }
         match command {
-            Command::Add(add) => self.add(add, spot),
-            Command::Wait { what, id: Some(id) } => {
-                match what {
-                    WaitFor::Go => drop(self.findings.labels.insert(id.clone())),
-                    _ => self.findings.awaited_ids.push((id.clone(), spot.clone())),
-                }
-                Ok(())
+            Command::Fx(Fx::Play(fire)) => self.findings.effect_ids.extend(fire.id.clone()),
+            Command::Add(add) => self.add(add, spot)?,
+            Command::Wait { what: WaitFor::Go, id: Some(label) } => self.label(label, spot),
+            Command::Wait { id: Some(id), .. } => self.findings.awaited_ids.push((id.clone(), spot.clone())),
+            Command::Cancel { id } => {
+                self.findings.has_quit_or_cancel = true;
+                self.findings.cancelled_ids.push((id.clone(), spot.clone()));
             }
-            Command::Set(Set(change)) => change.clone().resolve(folder, self.player.rate()),
-            Command::Save { file } => Location::absolute(file, folder).map(|path| self.saved.extend([path])),
-            _ => Ok(()),
+            Command::Set(Set(change)) => self.settings(change, spot)?,
+            Command::Save { file } => self.saved.extend([Location::absolute(file, folder)?]),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn label(&mut self, label: &str, spot: &Spot) {
+        if let Some(earlier) = self.findings.labels.insert(label.into(), spot.clone()) {
+            self.warn(spot, format!("the `wait go` at {earlier} has the label `{label}` too"));
         }
     }
 
+    fn settings(&self, change: &SettingsChange, spot: &Spot) -> Outcome {
+        change.clone().resolve(Some(&spot.script.folder), self.player.rate())
+    }
+
     fn add(&mut self, add: &Add, spot: &Spot) -> Outcome {
+        self.settings(&add.selection.settings, spot)?;
         let folder = spot.script.folder.as_path();
-        add.selection.settings.clone().resolve(Some(folder), self.player.rate())?;
-        let to_come = |source: &OsString| {
+        let is_to_come = |source: &OsString| {
             Location::absolute(source.as_ref(), Some(folder)).is_ok_and(|path| self.saved.contains(&path))
         };
         let sources: Vec<_> =
-            add.selection.sources.iter().filter(|source| !to_come(source)).cloned().collect();
+            add.selection.sources.iter().filter(|source| !is_to_come(source)).cloned().collect();
         if sources.is_empty() && !add.selection.sources.is_empty() {
             return Ok(());
         }
-        let expansion = match self.venue == Venue::RealTime && sources.len() == add.selection.sources.len() {
-            true => self.ahead.read_now(add, folder)?,
-            false => add.expand(&sources, Some(folder))?,
+        let expansion = if self.venue == Venue::RealTime && sources.len() == add.selection.sources.len() {
+            self.ahead.read_now(add, folder)
+        } else {
+            add.expand(&sources, Some(folder))
         };
-        self.errors.extend(expansion.problems.into_iter().map(|problem| spot.blame(problem)));
+        let problems = expansion.map_or_else(|failure| vec![failure], |expansion| expansion.problems);
+        for problem in problems {
+            self.lack(problem, spot);
+        }
         Ok(())
     }
 }
 
-pub(super) fn timeless_loop() -> Failure {
-    Failure::new("an endless loop that takes no time; put a `wait` or a `play` in it")
+fn waits_in_a_cue(file: &Path) -> Failure {
+    Failure::new("a cue takes no time, so it can include only a file that does not wait")
+        .about(file.display())
+}
+
+fn mark_kind(statement: Statement, script: &Script) -> Option<MarkKind> {
+    match statement {
+        Statement::Command(Command::Wait { what: WaitFor::Go, id }) => Some(MarkKind::Cue { label: id }),
+        Statement::Include { file, plays } => {
+            Some(MarkKind::Include { script: script.included(&file)?, plays })
+        }
+        _ if statement.is_standing() => Some(MarkKind::Standing),
+        _ => None,
+    }
+}
+
+/// An error for each id that a line names and none gives. It empties `named`.
+fn unknown_ids(named: &mut Vec<(String, Spot)>, given: &HashSet<String>, cause: &str) -> Vec<Failure> {
+    let error = |(id, spot): (String, Spot)| {
+        let near = text::closest(&id, given.iter().map(String::as_str));
+        let hint = near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
+        spot.blame(Failure::new(format!("{cause} the id `{id}`{hint}")))
+    };
+    named.drain(..).filter(|(id, _)| !given.contains(id)).take(MAX_ERRORS).map(error).collect()
 }

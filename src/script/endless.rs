@@ -79,7 +79,7 @@ impl EndlessCheck {
         let may_be_ended_by = |ends: &dyn Fn(&Command) -> bool| {
             schedule.repeating().any(|(cue, command)| {
                 let turns = TURNS + if may_leave_the_track(command) { stuck.tracks as u64 } else { 0 };
-                (matches!(command, Command::Quit) || ends(command))
+                (matches!(command, Command::Quit | Command::Cancel { .. }) || ends(command))
                     && (tracks_end || !cue.counts_tracks())
                     && cue.turns_between(stuck.since, now) < turns
             })
@@ -105,7 +105,10 @@ impl EndlessCheck {
     /// Whether cues add music at least as fast as it plays. Seeking makes that speed unknown.
     fn is_overfed(&self, player: &Player, schedule: &Schedule, now: Progress) -> bool {
         let seeks = schedule.repeating().any(|(_, command)| matches!(command, Command::Seek { .. }));
-        let Some(since) = self.on_music_alone.filter(|_| !seeks) else { return false };
+        let Some(since) = self.on_music_alone else { return false };
+        if seeks {
+            return false;
+        }
         // The queue may run out between the first turns of two cues, however much they add.
         let proven = schedule.each_every().filter(|cue| cue.turns_between(since, now) >= TURNS);
         let share = |cue: &Repeating| {
@@ -197,6 +200,9 @@ fn may_end_repeat(change: &SettingsChange) -> bool {
 fn may_end_voices(command: &Command) -> bool {
     match command {
         Command::Fx(Fx::Play(fire)) => matches!(fire.retrigger, Retrigger::Restart | Retrigger::Toggle),
-        _ => matches!(command, Command::Fx(Fx::Stop { .. } | Fx::Pause(_) | Fx::Resume(_))),
+        _ => matches!(
+            command,
+            Command::Stop { all: true, .. } | Command::Fx(Fx::Stop { .. } | Fx::Pause(_) | Fx::Resume(_))
+        ),
     }
 }

@@ -1,27 +1,81 @@
 //! The text of scripts, and a reader's place in it. Lines are parsed as they are reached, so a long
 //! script takes no more memory than its text.
 
+use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Display};
 use std::fs::File;
-use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
-use std::thread;
+use std::sync::{Arc, Mutex, OnceLock};
 
-use crossbeam_channel::Receiver;
-
-use crate::base::{Failure, Outcome, files, limits, overwrite, spawn, text};
+use crate::audio::Plays;
+use crate::base::{Failure, Outcome, files, lock, overwrite, text};
 
 pub struct Script {
     /// As the user wrote it, for messages.
     pub(super) name: PathBuf,
     /// Where its relative paths start.
     pub(super) folder: PathBuf,
-    pub(super) text: String,
+    text: String,
+    /// The files that the check has read for its `include` lines, by the names that those give.
+    included: Mutex<HashMap<PathBuf, Arc<Script>>>,
+    marks: OnceLock<Marks>,
+}
+
+/// The lines of a file that an operator can move to or that a reload compares, as the check has found them.
+#[derive(Default)]
+pub(super) struct Marks {
+    pub list: Vec<Mark>,
+    /// These counts take in the files that it includes.
+    pub cues: usize,
+    pub standing_lines: usize,
+}
+
+pub(super) struct Mark {
+    pub kind: MarkKind,
+    position: Position,
+}
+
+pub(super) enum MarkKind {
+    /// A `wait go`.
+    Cue {
+        label: Option<String>,
+    },
+    /// An `at`, `clock`, `every`, `key` or `cancel`.
+    Standing,
+    Include {
+        script: Arc<Script>,
+        plays: Plays,
+    },
+}
+
+impl Marks {
+    /// Marks the line that `cursor` has just read.
+    pub fn push(&mut self, kind: MarkKind, cursor: &Cursor) {
+        match &kind {
+            MarkKind::Cue { .. } => self.cues = self.cues.saturating_add(1),
+            MarkKind::Standing => self.standing_lines = self.standing_lines.saturating_add(1),
+            MarkKind::Include { script, .. } if script.marks().list.is_empty() => return,
+            MarkKind::Include { script, .. } => {
+                self.cues = self.cues.saturating_add(script.marks().cues);
+                self.standing_lines = self.standing_lines.saturating_add(script.marks().standing_lines);
+            }
+        }
+        self.list.push(Mark { kind, position: cursor.position });
+    }
+}
+
+impl Mark {
+    pub fn line(&self) -> usize {
+        self.position.line
+    }
 }
 
 impl Script {
-    pub fn read(name: &Path) -> Outcome<Rc<Self>> {
+    fn new(name: PathBuf, folder: PathBuf, text: String) -> Arc<Self> {
+        Arc::new(Self { name, folder, text, included: Mutex::default(), marks: OnceLock::new() })
+    }
+
+    pub fn read(name: &Path) -> Outcome<Arc<Self>> {
         let read = || -> Outcome<_> {
             overwrite::check_source(name)?;
             let file = File::open(name)?;
@@ -34,22 +88,57 @@ impl Script {
         let (bytes, folder) = read().map_err(|failure| Failure::usage(failure.about(name.display())))?;
         let text =
             decode(&bytes).map_err(|(line, failure)| failure.about(format!("{}:{line}", name.display())))?;
-        Ok(Rc::new(Self { name: name.into(), folder, text }))
+        Ok(Self::new(name.into(), folder, text))
     }
 
     /// Stands for the lines on standard input.
-    pub(super) fn piped() -> Outcome<Rc<Self>> {
-        Ok(Rc::new(Self { name: "-".into(), folder: std::env::current_dir()?, text: String::new() }))
+    pub(super) fn piped() -> Outcome<Arc<Self>> {
+        Ok(Self::new("-".into(), std::env::current_dir()?, String::new()))
     }
 
-    pub(super) fn start(self: &Rc<Self>) -> Spot {
+    pub(super) fn start(self: &Arc<Self>) -> Spot {
         Spot { script: self.clone(), line: 1 }
     }
 
     /// The name of a file that it includes.
     pub(super) fn neighbour(&self, file: &Path) -> PathBuf {
-        let beside = self.name.parent().filter(|_| self.name.is_file()).unwrap_or(Path::new(""));
-        beside.join(file)
+        match self.name.parent() {
+            Some(folder) if self.name.is_file() => folder.join(file),
+            _ => file.into(),
+        }
+    }
+
+    /// A file that it includes, as it was when it was checked.
+    pub(super) fn included(&self, file: &Path) -> Option<Arc<Self>> {
+        lock(&self.included).get(file).cloned()
+    }
+
+    pub(super) fn note_included(&self, file: &Path, script: Arc<Self>) {
+        lock(&self.included).insert(file.into(), script);
+    }
+
+    /// Itself, and once each every file that its lines or its cues include.
+    pub(super) fn with_all_included(self: &Arc<Self>) -> Vec<Arc<Self>> {
+        let mut seen = HashSet::new();
+        let mut to_visit = vec![self.clone()];
+        let mut all = Vec::new();
+        while let Some(script) = to_visit.pop() {
+            if seen.insert(Arc::as_ptr(&script)) {
+                to_visit.extend(lock(&script.included).values().cloned());
+                all.push(script);
+            }
+        }
+        all
+    }
+
+    /// There are none until it has been checked.
+    pub(super) fn marks(&self) -> &Marks {
+        static NONE: Marks = Marks { list: Vec::new(), cues: 0, standing_lines: 0 };
+        self.marks.get().unwrap_or(&NONE)
+    }
+
+    pub(super) fn set_marks(&self, marks: Marks) {
+        self.marks.get_or_init(|| marks);
     }
 }
 
@@ -67,16 +156,16 @@ pub(super) fn decode(bytes: &[u8]) -> Result<String, (usize, Failure)> {
 /// Where a statement was written.
 #[derive(Clone)]
 pub(super) struct Spot {
-    pub script: Rc<Script>,
+    pub script: Arc<Script>,
     pub line: usize,
 }
 
 impl Spot {
     pub fn is(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.script, &other.script) && self.line == other.line
+        Arc::ptr_eq(&self.script, &other.script) && self.line == other.line
     }
 
-    /// Whatever goes wrong in a script is exit 2.
+    /// A mistake in a script is exit 2.
     pub fn blame(&self, failure: Failure) -> Failure {
         Failure::usage(failure.about(self))
     }
@@ -88,19 +177,42 @@ impl Display for Spot {
     }
 }
 
+/// The line that was read last: its number, and its bytes in the text.
+#[derive(Clone, Copy, Default)]
+struct Position {
+    line: usize,
+    start: usize,
+    end: usize,
+}
+
 #[derive(Clone)]
 pub(super) struct Cursor {
-    spot: Spot,
-    offset: usize,
+    script: Arc<Script>,
+    position: Position,
 }
 
 impl Cursor {
-    pub fn new(script: Rc<Script>) -> Self {
-        Self { spot: Spot { script, line: 0 }, offset: 0 }
+    pub fn new(script: Arc<Script>) -> Self {
+        Self { script, position: Position::default() }
+    }
+
+    /// One that has just read a marked line of `script`.
+    pub fn after(script: Arc<Script>, mark: &Mark) -> Self {
+        Self { script, position: mark.position }
     }
 
     pub fn rewind(&mut self) {
-        (self.spot.line, self.offset) = (0, 0);
+        self.position = Position::default();
+    }
+
+    /// Where the line that was read last is. Before the first, its number is 0.
+    pub fn spot(&self) -> Spot {
+        Spot { script: self.script.clone(), line: self.position.line }
+    }
+
+    pub fn last_line(&self) -> String {
+        let with_ending = &self.script.text[self.position.start..self.position.end];
+        text::split_line(with_ending).map(|(line, _)| line.into()).unwrap_or_default()
     }
 }
 
@@ -108,42 +220,10 @@ impl Iterator for Cursor {
     type Item = (Spot, String);
 
     fn next(&mut self) -> Option<Self::Item> {
-        let text = &self.spot.script.text;
-        let (line, rest) = text::split_line(&text[self.offset..])?;
-        self.offset = text.len() - rest.len();
-        self.spot.line += 1;
-        Some((self.spot.clone(), line.into()))
+        let text = &self.script.text;
+        let start = self.position.end;
+        let (line, rest) = text::split_line(&text[start..])?;
+        self.position = Position { line: self.position.line + 1, start, end: text.len() - rest.len() };
+        Some((self.spot(), line.into()))
     }
-}
-
-/// The lines of standard input as they come. The calling thread is unparked for each.
-pub(super) fn piped_lines() -> Outcome<Receiver<Outcome<String>>> {
-    let (sender, lines) = crossbeam_channel::bounded(64);
-    let runner = thread::current();
-    spawn("script", move || {
-        let (mut input, mut bytes) = (io::stdin().lock(), Vec::new());
-        while input
-            .by_ref()
-            .take(limits::LINE_BYTES as u64 + 2)
-            .read_until(b'\n', &mut bytes)
-            .is_ok_and(|count| count > 0)
-        {
-            let too_long = bytes.len() > limits::LINE_BYTES + 1;
-            let _ = match decode(&bytes) {
-                _ if too_long => sender.send(Err(limits::line_too_long())),
-                Ok(text) => {
-                    text::numbered_lines(&text).try_for_each(|(_, line)| sender.send(Ok(line.into())))
-                }
-                Err((_, failure)) => sender.send(Err(failure)),
-            };
-            runner.unpark();
-            if too_long && !bytes.ends_with(b"\n") {
-                let _ = input.skip_until(b'\n');
-            }
-            bytes.clear();
-        }
-        drop(sender);
-        runner.unpark();
-    })?;
-    Ok(lines)
 }

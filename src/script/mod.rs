@@ -5,15 +5,23 @@
 mod runner;
 mod scene;
 
+mod catch_up;
 mod endless;
-mod passes;
 mod pipe;
 mod rehearsal;
+mod revision;
 
 mod check;
+
+mod passes;
+mod sheet;
+
 mod schedule;
 
 mod ahead;
+mod outline;
+mod preview;
+
 mod lines;
 mod statement;
 

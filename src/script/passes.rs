@@ -1,11 +1,11 @@
 //! The files that are being read, one within another, and their loops.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
-use super::check::timeless_loop;
-use super::lines::{Cursor, Script, Spot};
+use super::lines::{Cursor, MarkKind, Script, Spot};
+use super::outline::{LinePath, Place};
 use super::schedule::Cue;
-use super::statement::Statement;
+use super::sheet::CueSheet;
 use crate::audio::Plays;
 use crate::base::{Failure, Outcome};
 
@@ -17,8 +17,9 @@ const MAX_PASSES_AT_ONCE: u32 = 100_000;
 struct Pass {
     cursor: Cursor,
     plays: Plays,
-    /// The `include` that asked for it, and the moment at which this pass began.
-    origin: Option<(Spot, u64)>,
+    /// The `include` that asked for it. The script itself has none.
+    origin: Option<Spot>,
+    began_at: u64,
     /// How many passes in a row before this one took no time.
     timeless: u32,
 }
@@ -35,70 +36,181 @@ pub(super) enum Step {
 #[derive(Default)]
 pub(super) struct Passes {
     open: Vec<Pass>,
-    /// The moment at which a pass last began, and how many did.
-    begun: (u64, u32),
+    /// The moment at which a pass last began.
+    last_moment: u64,
+    passes_in_that_moment: u32,
 }
 
 impl Passes {
-    pub fn of(script: Option<Rc<Script>>) -> Self {
+    pub fn of(script: Arc<Script>) -> Self {
         let pass =
-            |script| Pass { cursor: Cursor::new(script), plays: Plays::ONCE, origin: None, timeless: 0 };
-        Self { open: Vec::from_iter(script.map(pass)), ..Self::default() }
+            Pass { cursor: Cursor::new(script), plays: Plays::ONCE, origin: None, began_at: 0, timeless: 0 };
+        Self { open: vec![pass], ..Self::default() }
     }
 
-    /// How many files are open.
-    pub fn depth(&self) -> usize {
-        self.open.len()
+    pub fn is_done(&self) -> bool {
+        self.open.is_empty()
     }
 
     pub fn is_in_endless_loop(&self) -> bool {
         self.open.iter().any(|pass| pass.plays == Plays::Forever)
     }
 
+    /// The line that was read last. Once all are done, it sorts after every line.
+    pub fn path(&self) -> LinePath {
+        if self.is_done() {
+            return vec![usize::MAX];
+        }
+        self.open.iter().map(|pass| pass.cursor.spot().line).collect()
+    }
+
     /// Where reading will go on, the nearest first. A file that loops is there from its start too.
-    pub fn cursors(&self) -> impl Iterator<Item = Cursor> {
-        self.open.iter().rev().flat_map(|pass| {
-            let mut again = Some(pass.cursor.clone()).filter(|_| pass.plays != Plays::ONCE);
-            again.iter_mut().for_each(Cursor::rewind);
-            [pass.cursor.clone()].into_iter().chain(again)
-        })
+    pub fn cursors(&self) -> Vec<Cursor> {
+        let mut cursors = Vec::new();
+        for pass in self.open.iter().rev() {
+            cursors.push(pass.cursor.clone());
+            if pass.plays != Plays::ONCE {
+                cursors.push(Cursor::new(pass.cursor.spot().script));
+            }
+        }
+        cursors
     }
 
-    pub fn include(&mut self, script: Rc<Script>, plays: Plays, spot: Spot, now: u64) -> Outcome {
-        self.begin(Pass { cursor: Cursor::new(script), plays, origin: None, timeless: 0 }, spot, now)
+    /// The cue that reading on would reach first, which in a loop may be an earlier one. It is the length of
+    /// the sheet if there is none.
+    pub fn next_cue(&self, sheet: &CueSheet) -> usize {
+        let path = self.path();
+        let next = sheet.first_from(&path);
+        for depth in (1..self.open.len()).rev() {
+            let include = &path[..depth];
+            let is_within = |cue: usize| cue < sheet.len() && sheet[cue].path().starts_with(include);
+            let first = sheet.first_from(include);
+            if is_within(next) {
+                break;
+            } else if self.open[depth].plays != Plays::ONCE && is_within(first) {
+                return first;
+            }
+        }
+        next
     }
 
-    fn begin(&mut self, pass: Pass, spot: Spot, now: u64) -> Outcome {
-        self.begun = (now, if self.begun.0 == now { self.begun.1 + 1 } else { 1 });
-        if self.begun.1 > MAX_PASSES_AT_ONCE {
+    /// The standing lines that reading on would come to before a `wait go`. Each cursor has just read one.
+    pub fn standing_lines_before_cue(&self) -> Vec<Cursor> {
+        let mut lines = Vec::new();
+        for pass in self.open.iter().rev() {
+            if !collect_standing_lines(&pass.cursor.spot(), &mut lines) {
+                break;
+            }
+        }
+        lines
+    }
+
+    /// Leaves out all up to and including the next `wait go` of the open files, and gives its label. It is for
+    /// files that are on no sheet.
+    pub fn skip_to_cue(&mut self) -> Option<Option<String>> {
+        while let Some(pass) = self.open.last_mut() {
+            let Spot { script, line } = pass.cursor.spot();
+            for mark in script.marks().list.iter().filter(|mark| mark.line() > line) {
+                if let MarkKind::Cue { label } = &mark.kind {
+                    pass.cursor = Cursor::after(script.clone(), mark);
+                    return Some(label.clone());
+                }
+            }
+            self.open.pop();
+        }
+        None
+    }
+
+    /// Reading goes on after that line. A loop that it does not leave keeps its count.
+    pub fn seek(&mut self, place: &Place, now: u64) {
+        let mut before = std::mem::take(&mut self.open).into_iter();
+        let mut origin = None;
+        let mut is_same_pass = true;
+        for level in &place.levels {
+            let spot = level.cursor.spot();
+            let earlier = before.next();
+            let mut plays = level.plays;
+            match earlier {
+                Some(pass) if is_same_pass && Arc::ptr_eq(&pass.cursor.spot().script, &spot.script) => {
+                    plays = pass.plays;
+                    is_same_pass = pass.cursor.spot().line == spot.line;
+                }
+                _ => is_same_pass = false,
+            }
+            self.open.push(Pass { cursor: level.cursor.clone(), plays, origin, began_at: now, timeless: 0 });
+            origin = Some(spot);
+        }
+    }
+
+    pub fn include(&mut self, script: Arc<Script>, plays: Plays, spot: Spot, now: u64) -> Outcome {
+        self.count_pass(&spot, now)?;
+        self.open.push(Pass {
+            cursor: Cursor::new(script),
+            plays,
+            origin: Some(spot),
+            began_at: now,
+            timeless: 0,
+        });
+        Ok(())
+    }
+
+    fn count_pass(&mut self, origin: &Spot, now: u64) -> Outcome {
+        if self.last_moment != now {
+            self.last_moment = now;
+            self.passes_in_that_moment = 0;
+        }
+        self.passes_in_that_moment += 1;
+        if self.passes_in_that_moment > MAX_PASSES_AT_ONCE {
             return Err(
-                spot.blame(Failure::new("more than the limit of 100,000 includes with no time passing"))
+                origin.blame(Failure::new("more than the limit of 100,000 includes with no time passing"))
             );
         }
-        self.open.push(Pass { origin: Some((spot, now)), ..pass });
         Ok(())
     }
 
     /// Unless it `loops`, a file is left after one pass.
     pub fn step(&mut self, now: u64, loops: bool) -> Outcome<Step> {
         if let Some((spot, text)) = self.open.last_mut().and_then(|pass| pass.cursor.next()) {
-            let statement = Statement::parse(&text).map_err(|failure| spot.blame(failure))?;
-            return Ok(statement
-                .map_or(Step::Nothing, |statement| Step::Line(Box::new(Cue { statement, spot, text }))));
+            return Ok(Cue::parse(spot, text)?.map_or(Step::Nothing, |cue| Step::Line(Box::new(cue))));
         }
-        let Some(mut pass) = self.open.pop().filter(|pass| loops && pass.plays != Plays::ONCE) else {
+        let Some(mut pass) = self.open.pop() else { return Ok(Step::Nothing) };
+        let Some(origin) = &pass.origin else { return Ok(Step::Nothing) };
+        if !loops || pass.plays == Plays::ONCE {
             return Ok(Step::Nothing);
-        };
-        let Some((spot, began)) = pass.origin.take() else { return Ok(Step::Nothing) };
-        pass.timeless = if began == now { pass.timeless + 1 } else { 0 };
+        }
+        pass.timeless = if pass.began_at == now { pass.timeless + 1 } else { 0 };
         match pass.plays {
             Plays::Times(count) => pass.plays = Plays::Times(count - 1),
-            Plays::Forever if pass.timeless > MAX_TIMELESS_PASSES => return Err(spot.blame(timeless_loop())),
+            Plays::Forever if pass.timeless > MAX_TIMELESS_PASSES => {
+                return Err(origin.blame(timeless_loop()));
+            }
             Plays::Forever => {}
         }
-        let step =
-            if pass.plays == Plays::Forever && began < now { Step::EndlessTurn } else { Step::Nothing };
+        let is_endless_turn = pass.plays == Plays::Forever && pass.began_at < now;
+        self.count_pass(origin, now)?;
         pass.cursor.rewind();
-        self.begin(pass, spot, now).map(|()| step)
+        pass.began_at = now;
+        self.open.push(pass);
+        Ok(if is_endless_turn { Step::EndlessTurn } else { Step::Nothing })
     }
+}
+
+/// Adds those below a line. Returns false if it has come to a `wait go`.
+fn collect_standing_lines(after: &Spot, lines: &mut Vec<Cursor>) -> bool {
+    for mark in after.script.marks().list.iter().filter(|mark| mark.line() > after.line) {
+        match &mark.kind {
+            MarkKind::Cue { .. } => return false,
+            MarkKind::Standing => lines.push(Cursor::after(after.script.clone(), mark)),
+            MarkKind::Include { script, .. } => {
+                if !collect_standing_lines(&Spot { script: script.clone(), line: 0 }, lines) {
+                    return false;
+                }
+            }
+        }
+    }
+    true
+}
+
+pub(super) fn timeless_loop() -> Failure {
+    Failure::new("an endless loop that takes no time; put a `wait` or a `play` in it")
 }

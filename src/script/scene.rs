@@ -34,23 +34,25 @@ pub fn give_scene(
             return Err(Failure::usage("`include` needs a file; `segue run -` reads lines from a pipe"));
         }
         let script = Script::read(&Location::absolute(file, folder)?)?;
-        let mut checker = Checker::new(player.clone(), Venue::Scene, false);
-        problems = checker.check(&script, None);
-        if !problems.is_empty() {
+        if let Err(mistakes) = Checker::new(player.clone(), Venue::Scene, false).check(script.clone()) {
+            problems = mistakes;
             return Ok(());
         }
-        let (mut passes, mut waits) = (Passes::default(), 0);
+        let mut passes = Passes::default();
+        let mut waits = 0;
         passes.include(script.clone(), plays, script.start(), waits)?;
-        while passes.depth() > 0 && presence.try_recv() == Err(TryRecvError::Empty) {
+        while !passes.is_done() && presence.try_recv() == Err(TryRecvError::Empty) {
             let Step::Line(cue) = passes.step(waits, true)? else { continue };
-            let (Cue { statement, spot, .. }, begun) = (*cue, Instant::now());
+            let Cue { statement, spot, .. } = *cue;
+            let begun = Instant::now();
             let may_wait = statement.may_wait();
             match statement {
                 Statement::Include { file, plays } => {
-                    let script = checker.included(&file, &spot).map_err(|failure| spot.blame(failure))?;
-                    passes.include(script, plays, spot, waits)?
+                    if let Some(script) = spot.script.included(&file) {
+                        passes.include(script, plays, spot, waits)?;
+                    }
                 }
-                Statement::Scheduled(..) => {}
+                Statement::Scheduled { .. } => {}
                 Statement::Command(command) => {
                     let is_last = matches!(command, Command::Quit);
                     let caller = Caller {
@@ -70,7 +72,9 @@ pub fn give_scene(
                     }
                 }
             }
-            waits += u64::from(may_wait && begun.elapsed() > NO_TIME);
+            if may_wait && begun.elapsed() > NO_TIME {
+                waits += 1;
+            }
         }
         Ok(())
     };

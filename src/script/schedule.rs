@@ -1,8 +1,7 @@
 //! The cues that `at`, `clock`, `every` and `key` have set, in the order they fall due.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::Duration;
 
 use jiff::tz::TimeZone;
@@ -10,8 +9,10 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::calendar::{Times, day_and_time};
 use super::lines::Spot;
-use super::statement::Statement;
+use super::preview::{Commands, commands_in};
+use super::statement::{Statement, When};
 use crate::audio::{Time, seconds};
+use crate::base::Outcome;
 use crate::base::text::{self, without_passwords};
 use crate::command::{self, Between, Command, KeyName};
 use crate::player::TrackCounts;
@@ -27,21 +28,39 @@ const STARTS: usize = 1;
 const JOINS: usize = 2;
 const ENDS: usize = 3;
 
+/// Counts up as cues are set. Of two that are due together, the lower goes first.
+type Serial = u64;
+
 #[derive(Clone)]
 pub(super) struct Cue {
     pub statement: Statement,
     pub spot: Spot,
     pub text: String,
+    /// The `--id` of the line that has scheduled it.
+    pub id: Option<String>,
 }
 
 impl Cue {
+    /// Gives `None` for a line with nothing to do.
+    pub fn parse(spot: Spot, text: String) -> Outcome<Option<Self>> {
+        let statement = Statement::parse(&text).map_err(|failure| spot.blame(failure))?;
+        Ok(statement.map(|statement| Self { statement, spot, text, id: None }))
+    }
+
     /// Its line from its command on, for a person to read.
     pub fn gist(&self) -> String {
         let line = self.text.trim();
         let verbs = command::verbs();
-        let mut commands = line.match_indices(' ').map(|(at, _)| line[at..].trim_start());
-        let is_verb = |rest: &&str| verbs.iter().any(|verb| rest.split(' ').next() == Some(verb));
-        without_passwords(commands.find(is_verb).unwrap_or(line))
+        let starts_with_verb = |at: &usize| {
+            let word = line[*at..].split_whitespace().next().unwrap_or_default();
+            verbs.iter().any(|verb| verb == word) && !line[..*at].trim_end().ends_with("--id")
+        };
+        let start = line.match_indices(' ').map(|(at, _)| at).find(starts_with_verb);
+        without_passwords(line[start.unwrap_or(0)..].trim_start())
+    }
+
+    fn commands(&self) -> Commands {
+        commands_in(&self.statement, &self.spot.script)
     }
 }
 
@@ -70,9 +89,9 @@ pub(super) struct Progress {
 pub(super) struct Repeating {
     beat: Beat,
     pub cue: Cue,
-    /// What it does, each with its folder: its own command, or the first few of the file that it includes.
-    pub commands: Vec<(Command, PathBuf)>,
-    /// Kept for the check on endless scripts, which has to read files to know it.
+    /// What it does: its own command, or the first few of the file that it includes.
+    pub commands: Commands,
+    /// The check on endless scripts keeps this here, as it has to read files to know it.
     pub music_share: OnceCell<f64>,
 }
 
@@ -93,6 +112,31 @@ impl Repeating {
     pub fn turns_between(&self, from: Progress, to: Progress) -> u64 {
         (if self.counts_tracks() { to.tracks - from.tracks } else { to.frame - from.frame }) / self.period()
     }
+
+    fn counter(&self) -> usize {
+        if self.counts_tracks() { track_counter(&self.commands) } else { FRAMES }
+    }
+
+    /// The count of its counter at which it is due.
+    fn next(&self) -> u64 {
+        match self.beat {
+            Beat::Time { next, .. } => Time::nearest_frame(next),
+            Beat::Tracks { next, .. } => next,
+        }
+    }
+}
+
+/// An `every` whose time has come.
+pub(super) struct Turn {
+    pub cue: Cue,
+    pub counts_tracks: bool,
+}
+
+/// A line marked `--catch-up` that has yet to run.
+pub(super) struct Owed {
+    /// When it was last due.
+    pub due: Timestamp,
+    pub cue: Cue,
 }
 
 /// Ties the time of day to the output.
@@ -124,30 +168,31 @@ pub(super) enum Appointment {
 
 #[derive(Default)]
 pub(super) struct Schedule {
-    /// By frame, and then in the order they were set.
-    once: BTreeMap<(u64, u64), Cue>,
-    /// These stay times of day until they are due, because a sound card's clock drifts.
-    timed: BTreeMap<(Timestamp, u64), (Times, Cue)>,
-    /// When a line marked `--catch-up` was last due, and the lines of that time that have yet to run.
-    catching_up: Option<(Timestamp, VecDeque<Cue>)>,
-    repeating: Vec<Repeating>,
+    /// The cues of `at`, by frame.
+    once: BTreeMap<(u64, Serial), Cue>,
+    /// The cues of `clock` stay times of day until they are due, because a sound card's clock drifts.
+    timed: BTreeMap<(Timestamp, Serial), (Times, Cue)>,
+    owed: BTreeMap<(Timestamp, Serial), Cue>,
+    repeating: BTreeMap<Serial, Repeating>,
     repeating_lines: HashSet<String>,
-    /// When each of those is next due and its place among them, for each thing that they may count.
-    due: [BTreeSet<(u64, usize)>; 4],
+    /// When each of those is next due, for each thing that they may count.
+    due: [BTreeSet<(u64, Serial)>; 4],
     keys: BTreeMap<KeyName, Cue>,
+    /// Every id that a cue has had.
+    ids: HashSet<String>,
     /// Whether a cue that comes again and again may end the script.
     has_quit: bool,
-    count: u64,
-    /// Set by each change, for the caller to take.
+    last_serial: Serial,
+    /// Each change sets this, for the caller to take.
     pub has_changed: bool,
 }
 
-fn quits(commands: &[(Command, PathBuf)]) -> bool {
+fn quits(commands: &Commands) -> bool {
     commands.iter().any(|(command, _)| matches!(command, Command::Quit))
 }
 
 /// The moment of a track at which an `every COUNT tracks` with these commands runs.
-fn track_counter(commands: &[(Command, PathBuf)]) -> usize {
+fn track_counter(commands: &Commands) -> usize {
     let empties_queue = |command: &Command| match command {
         Command::Add(add) => add.replace,
         other => matches!(other, Command::Clear),
@@ -164,95 +209,147 @@ fn track_counter(commands: &[(Command, PathBuf)]) -> usize {
 }
 
 impl Schedule {
-    fn serial(&mut self) -> u64 {
-        (self.count, self.has_changed) = (self.count + 1, true);
-        self.count
+    /// Makes room for a new cue, which replaces any other with its id.
+    fn admit(&mut self, cue: &Cue) -> Serial {
+        if let Some(id) = &cue.id
+            && !self.ids.insert(id.clone())
+        {
+            self.cancel(id);
+        }
+        self.has_changed = true;
+        self.last_serial += 1;
+        self.last_serial
     }
 
     pub fn at(&mut self, frame: u64, cue: Cue) {
-        let serial = self.serial();
+        let serial = self.admit(&cue);
         self.once.insert((frame, serial), cue);
     }
 
     /// From the first such time after `present`. A line that is reached again, as in a loop, is set once.
-    pub fn clock(&mut self, times: Times, present: Timestamp, cue: Cue, commands: &[(Command, PathBuf)]) {
-        let is_set = |(_, other): &(Times, Cue)| other.spot.is(&cue.spot);
-        if times.repeats() && self.timed.values().any(is_set) {
+    pub fn clock(&mut self, times: Times, present: Timestamp, catches_up: bool, cue: Cue) {
+        if times.repeats() && self.timed.values().any(|(_, other)| other.spot.is(&cue.spot)) {
             return;
         }
-        self.has_quit |= times.repeats() && quits(commands);
-        if let Some(last) = times.last_by(present, &TimeZone::system()).filter(|_| times.catches_up) {
-            self.catch_up(last, Some(cue.clone()));
+        let serial = self.admit(&cue);
+        self.has_quit |= times.repeats() && quits(&cue.commands());
+        if catches_up {
+            self.owe(times, present, serial, cue.clone());
         }
-        let serial = self.serial();
-        self.timed
-            .extend(times.next_after(present, &TimeZone::system()).map(|due| ((due, serial), (times, cue))));
+        self.set_clock_after(present, times, serial, cue);
     }
 
-    fn catch_up(&mut self, due: Timestamp, cue: Option<Cue>) {
-        self.catching_up.take_if(|(known, _)| *known < due);
-        let (known, owed) = self.catching_up.get_or_insert((due, VecDeque::new()));
-        owed.extend(cue.filter(|_| *known == due));
+    fn set_clock_after(&mut self, present: Timestamp, times: Times, serial: Serial, cue: Cue) {
+        if let Some(due) = times.next_after(present, &TimeZone::system()) {
+            self.timed.insert((due, serial), (times, cue));
+        }
     }
 
-    pub fn take_catch_up(&mut self) -> Option<Cue> {
-        self.catching_up.as_mut()?.1.pop_front()
+    fn owe(&mut self, times: Times, present: Timestamp, serial: Serial, cue: Cue) {
+        if let Some(due) = times.last_by(present, &TimeZone::system()) {
+            self.owed.insert((due, serial), cue);
+        }
+    }
+
+    pub fn has_lines_to_catch_up(&self) -> bool {
+        !self.owed.is_empty()
+    }
+
+    /// They come in the order in which each was last due.
+    pub fn take_lines_to_catch_up(&mut self) -> Vec<Owed> {
+        std::mem::take(&mut self.owed).into_iter().map(|((due, _), cue)| Owed { due, cue }).collect()
     }
 
     /// `first` is when it is first due, in nanoframes.
-    pub fn every(
-        &mut self,
-        first: u128,
-        (period, rate): (Between<Time>, u32),
-        cue: Cue,
-        commands: Vec<(Command, PathBuf)>,
-    ) {
+    pub fn every(&mut self, first: u128, period: Between<Time>, rate: u32, cue: Cue) {
         let longest = period.most.frames(rate).max(period.least.frames(rate));
-        self.repeat(Beat::Time { next: first, period, longest }, cue, commands);
+        self.repeat(Beat::Time { next: first, period, longest }, cue);
     }
 
     /// A track that is playing counts as the first.
-    pub fn every_tracks(
-        &mut self,
-        tracks: TrackCounts,
-        period: u64,
-        cue: Cue,
-        commands: Vec<(Command, PathBuf)>,
-    ) {
-        let past = if track_counter(&commands) == JOINS { tracks.at_join } else { tracks.ended };
-        self.repeat(Beat::Tracks { next: past.saturating_add(period), period }, cue, commands);
+    pub fn every_tracks(&mut self, tracks: TrackCounts, period: u64, cue: Cue) {
+        let past = if track_counter(&cue.commands()) == JOINS { tracks.at_join } else { tracks.ended };
+        self.repeat(Beat::Tracks { next: past.saturating_add(period), period }, cue);
     }
 
-    fn repeat(&mut self, beat: Beat, cue: Cue, commands: Vec<(Command, PathBuf)>) {
-        self.has_quit |= quits(&commands);
-        self.repeating_lines.insert(cue.spot.to_string());
-        self.repeating.push(Repeating { beat, cue, commands, music_share: OnceCell::new() });
-        self.enter(self.repeating.len() - 1);
+    fn repeat(&mut self, beat: Beat, cue: Cue) {
+        let serial = self.admit(&cue);
+        self.enter(serial, Repeating { beat, commands: cue.commands(), cue, music_share: OnceCell::new() });
     }
 
-    /// Whether this is a line whose `every` has been set.
-    pub fn repeats(&self, line: &Cue) -> bool {
-        matches!(line.statement, Statement::Scheduled(..))
-            && self.repeating_lines.contains(&line.spot.to_string())
+    fn enter(&mut self, serial: Serial, repeating: Repeating) {
+        self.has_quit |= quits(&repeating.commands);
+        self.repeating_lines.insert(repeating.cue.spot.to_string());
+        self.due[repeating.counter()].insert((repeating.next(), serial));
+        self.repeating.insert(serial, repeating);
     }
 
-    fn enter(&mut self, place: usize) {
-        let Repeating { beat, commands, .. } = &self.repeating[place];
-        let (counter, next) = match *beat {
-            Beat::Time { next, .. } => (FRAMES, Time::nearest_frame(next)),
-            Beat::Tracks { next, .. } => (track_counter(commands), next),
-        };
-        self.due[counter].insert((next, place));
-        self.has_changed = true;
+    /// Whether this line's `every` is running, or with `or_appointment` its `at` or `clock` is pending.
+    pub fn has_set(&self, line: &Cue, or_appointment: bool) -> bool {
+        let Statement::Scheduled { when, .. } = line.statement else { return false };
+        let is_its_cue = |cue: &Cue| cue.spot.is(&line.spot);
+        self.repeating_lines.contains(&line.spot.to_string())
+            || or_appointment
+                && matches!(when, When::At(_) | When::Clock(_))
+                && self.pending().any(is_its_cue)
     }
 
-    pub fn bind(&mut self, key: KeyName, cue: Cue) {
+    pub fn bind(&mut self, key: KeyName, mut cue: Cue) {
+        cue.id = None;
         self.keys.insert(key, cue);
         self.has_changed = true;
     }
 
     pub fn keys(&self) -> &BTreeMap<KeyName, Cue> {
         &self.keys
+    }
+
+    pub fn has_had(&self, id: &str) -> bool {
+        self.ids.contains(id)
+    }
+
+    /// Returns whether a cue had that id.
+    pub fn cancel(&mut self, id: &str) -> bool {
+        let has_id = |cue: &Cue| cue.id.as_deref() == Some(id);
+        if !self.pending().any(has_id) {
+            return false;
+        }
+        self.owed.retain(|_, cue| !has_id(cue));
+        self.retain(|cue| !has_id(cue));
+        true
+    }
+
+    /// Moves each cue to the line that `new_spot` gives, or ends it if there is none. It stays due when it was.
+    pub fn revise(&mut self, mut new_spot: impl FnMut(&Cue) -> Option<Spot>) {
+        self.retain(|cue| {
+            let Some(spot) = new_spot(cue) else { return false };
+            cue.spot = spot;
+            true
+        });
+    }
+
+    fn retain(&mut self, mut keep: impl FnMut(&mut Cue) -> bool) {
+        self.once.retain(|_, cue| keep(cue));
+        self.timed.retain(|_, (_, cue)| keep(cue));
+        self.keys.retain(|_, cue| keep(cue));
+        let repeating = std::mem::take(&mut self.repeating);
+        self.stop_repeating();
+        self.has_quit = self.timed.values().any(|(times, cue)| times.repeats() && quits(&cue.commands()));
+        for (serial, mut repeating) in repeating {
+            if keep(&mut repeating.cue) {
+                // The file that it includes may have been read again.
+                repeating.commands = repeating.cue.commands();
+                self.enter(serial, repeating);
+            }
+        }
+        self.has_changed = true;
+    }
+
+    /// Every cue that may yet fire.
+    pub fn pending(&self) -> impl Iterator<Item = &Cue> {
+        let clocks = self.timed.values().map(|(_, cue)| cue);
+        let repeating = self.repeating.values().map(|repeating| &repeating.cue);
+        self.once.values().chain(clocks).chain(repeating).chain(self.keys.values())
     }
 
     /// Whether an `at` or a `clock` is pending.
@@ -269,7 +366,10 @@ impl Schedule {
 
     pub fn stop_repeating(&mut self) {
         self.has_changed |= !self.repeating.is_empty();
-        (self.repeating, self.repeating_lines, self.due, self.has_quit) = Default::default();
+        self.repeating.clear();
+        self.repeating_lines.clear();
+        self.due = Default::default();
+        self.has_quit = false;
     }
 
     pub fn take_appointment(&mut self, now: u64, wall: WallClock) -> Option<Appointment> {
@@ -282,41 +382,50 @@ impl Schedule {
             self.timed.last_entry().filter(|last| last.key().0.duration_since(present) > OVER_A_WEEK)
         {
             let ((_, serial), (times, cue)) = last.remove_entry();
-            self.timed.extend(
-                times.next_after(present, &TimeZone::system()).map(|due| ((due, serial), (times, cue))),
-            );
+            self.set_clock_after(present, times, serial, cue);
         }
-        let ((due, serial), (times, cue)) =
-            self.timed.first_entry().filter(|first| wall.frame_at(first.key().0) <= now)?.remove_entry();
-        let (zone, is_missed) = (TimeZone::system(), present.duration_since(due) > GRACE);
-        let next = times.next_after(due.max(present), &zone).filter(|_| times.repeats());
-        self.timed.extend(next.map(|next| ((next, serial), (times, cue.clone()))));
-        if let Some(last) = times.last_by(due.max(present), &zone).filter(|_| times.catches_up) {
-            self.catch_up(last, is_missed.then(|| cue.clone()));
+        loop {
+            let ((due, serial), (times, cue)) =
+                self.timed.first_entry().filter(|first| wall.frame_at(first.key().0) <= now)?.remove_entry();
+            self.has_changed = true;
+            if times.repeats() {
+                self.set_clock_after(due.max(present), times, serial, cue.clone());
+            }
+            let is_missed = present.duration_since(due) > GRACE;
+            // A marked line that is on time takes its turn among those that were missed.
+            let is_owed = times.catches_up && (is_missed || self.has_lines_to_catch_up());
+            if is_owed {
+                self.owe(times, due.max(present), serial, cue.clone());
+            }
+            if is_missed {
+                return Some(Appointment::Missed(cue, due));
+            } else if !is_owed {
+                return Some(Appointment::Due(cue));
+            }
         }
-        self.has_changed = true;
-        Some(if is_missed { Appointment::Missed(cue, due) } else { Appointment::Due(cue) })
     }
 
-    /// The cue, and whether it is counted in tracks. `draw` gives the next period, in nanoframes.
+    /// `draw` gives the next period, in nanoframes.
     pub fn take_repeat(
         &mut self,
         now: u64,
         tracks: TrackCounts,
         draw: impl FnOnce(Between<Time>) -> u128,
-    ) -> Option<(Cue, bool)> {
+    ) -> Option<Turn> {
         let counts = [(FRAMES, now), (STARTS, tracks.started), (JOINS, tracks.at_join), (ENDS, tracks.ended)];
         let first_due = |(counter, count): (usize, u64)| {
-            self.due[counter].first().filter(|(next, _)| *next <= count).map(|&(_, place)| (place, counter))
+            self.due[counter].first().filter(|(next, _)| *next <= count).map(|&(_, serial)| (serial, counter))
         };
-        let (place, counter) = counts.into_iter().filter_map(first_due).min()?;
+        let (serial, counter) = counts.into_iter().filter_map(first_due).min()?;
         self.due[counter].pop_first();
-        match &mut self.repeating[place].beat {
+        let repeating = self.repeating.get_mut(&serial)?;
+        match &mut repeating.beat {
             Beat::Time { next, period, .. } => *next += draw(*period),
             Beat::Tracks { next, period } => *next = next.saturating_add(*period),
         }
-        self.enter(place);
-        Some((self.repeating[place].cue.clone(), counter != FRAMES))
+        self.due[counter].insert((repeating.next(), serial));
+        self.has_changed = true;
+        Some(Turn { cue: repeating.cue.clone(), counts_tracks: repeating.counts_tracks() })
     }
 
     /// The first few of each kind that goes by time: the frame, the time of day of a `clock`, and the cue.
@@ -324,7 +433,8 @@ impl Schedule {
         let once = self.once.iter().map(|(&(frame, _), cue)| (frame, None, cue));
         let timed =
             self.timed.iter().map(move |(&(time, _), (_, cue))| (wall.frame_at(time), Some(time), cue));
-        let beats = self.due[FRAMES].iter().map(|&(frame, place)| (frame, None, &self.repeating[place].cue));
+        let beats =
+            self.due[FRAMES].iter().map(|(frame, serial)| (*frame, None, &self.repeating[serial].cue));
         once.take(count).chain(timed.take(count)).chain(beats.take(count))
     }
 
@@ -336,12 +446,12 @@ impl Schedule {
     pub fn due_within(&self, time: Duration, wall: WallClock) -> impl Iterator<Item = &Cue> {
         let end = wall.frame + Time::from(time).frames(wall.rate);
         let timed = self.coming(wall, 8).filter(move |&(frame, ..)| frame <= end).map(|(.., cue)| cue);
-        timed.chain(self.repeating.iter().filter(|it| it.counts_tracks()).map(|it| &it.cue).take(8))
+        timed.chain(self.each_every().filter(|it| it.counts_tracks()).map(|it| &it.cue).take(8))
     }
 
     /// A line for each of the next few cues.
     pub fn agenda(&self, wall: WallClock, count: usize) -> Vec<String> {
-        let mut coming = Vec::from_iter(self.coming(wall, count));
+        let mut coming: Vec<_> = self.coming(wall, count).collect();
         coming.sort_by_key(|&(frame, ..)| frame);
         let when = |frame, time: Option<_>| {
             time.map_or_else(|| text::clock(seconds(frame, wall.rate)), day_and_time)
@@ -356,16 +466,15 @@ impl Schedule {
     /// Those of `every`, and of `clock` with days.
     pub fn standing(&self) -> impl Iterator<Item = &Cue> {
         let clocks = self.timed.values().filter(|(times, _)| times.repeats()).map(|(_, cue)| cue);
-        self.repeating.iter().map(|repeating| &repeating.cue).chain(clocks)
+        self.each_every().map(|repeating| &repeating.cue).chain(clocks)
     }
 
-    pub fn each_every(&self) -> std::slice::Iter<'_, Repeating> {
-        self.repeating.iter()
+    pub fn each_every(&self) -> impl ExactSizeIterator<Item = &Repeating> {
+        self.repeating.values()
     }
 
     pub fn repeating(&self) -> impl Iterator<Item = (&Repeating, &Command)> {
-        self.repeating
-            .iter()
+        self.each_every()
             .flat_map(|repeating| repeating.commands.iter().map(move |(command, _)| (repeating, command)))
     }
 

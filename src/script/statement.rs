@@ -22,7 +22,7 @@ const LOOKALIKES: [(&str, &str); 3] = [
 #[derive(Clone)]
 pub enum Statement {
     Command(Command),
-    Scheduled(When, Box<Statement>),
+    Scheduled { when: When, id: Option<String>, inner: Box<Statement> },
     Include { file: PathBuf, plays: Plays },
 }
 
@@ -56,11 +56,21 @@ impl Statement {
 
     fn from_words(words: &[OsString], depth: usize) -> Outcome<Self> {
         let verb = words[0].to_string_lossy();
-        let (when, rest) = match (&*verb, &words[1..]) {
+        if !OWN_VERBS.contains(&&*verb) {
+            return Ok(match plain(words)? {
+                Command::Include { file, plays } => {
+                    Self::Include { file, plays: plays.unwrap_or(Plays::ONCE) }
+                }
+                command => Self::Command(command),
+            });
+        }
+        let mut arguments = words[1..].to_vec();
+        let id = take_id(&verb, &mut arguments)?;
+        let (when, rest) = match (&*verb, &arguments[..]) {
             ("at", [time, rest @ ..]) => (When::At(offset(time)?), rest),
             ("clock", rest) => {
-                let head =
-                    Vec::from_iter(rest.iter().take(3).map(|word| word.to_string_lossy().into_owned()));
+                let head: Vec<_> =
+                    rest.iter().take(3).map(|word| word.to_string_lossy().into_owned()).collect();
                 Times::parse(&head).map(|(times, count)| (When::Clock(times), &rest[count..]))?
             }
             ("key", [key, rest @ ..]) => (When::Key(value(key, "key")?), rest),
@@ -72,16 +82,8 @@ impl Statement {
             ("at" | "every", []) => {
                 return Err(Failure::usage(format!("`{verb}` needs a time and a command")));
             }
-            ("version", _) => {
-                return Err(Failure::usage(format!("expected `version {VERSION}` on a line of its own")));
-            }
             _ => {
-                return plain(words).map(|command| match command {
-                    Command::Include { file, plays } => {
-                        Self::Include { file, plays: plays.unwrap_or(Plays::ONCE) }
-                    }
-                    command => Self::Command(command),
-                });
+                return Err(Failure::usage(format!("expected `version {VERSION}` on a line of its own")));
             }
         };
         if when == When::EveryTracks(0) || matches!(when, When::Every(period) if period.least.is_zero()) {
@@ -95,16 +97,21 @@ impl Statement {
             (_, Some(Self::Command(Command::Wait { .. }))) => {
                 Err(Failure::usage(format!("`{verb}` takes a command that takes no time, which `wait` may")))
             }
-            // What is set again and again would pile up.
-            (When::Clock(times), Some(Self::Scheduled(..))) if times.repeats() => {
+            // Each day would add another schedule.
+            (When::Clock(times), Some(Self::Scheduled { .. })) if times.repeats() => {
                 Err(Failure::usage("a `clock` with days cannot schedule a schedule"))
             }
             (When::At(_) | When::Clock(_), Some(scheduled))
             | (_, Some(scheduled @ (Self::Command(_) | Self::Include { .. }))) => {
-                Ok(Self::Scheduled(when, Box::new(scheduled)))
+                Ok(Self::Scheduled { when, id, inner: Box::new(scheduled) })
             }
             _ => Err(Failure::usage(format!("`{verb}` cannot schedule that schedule"))),
         }
+    }
+
+    /// Whether it sets or ends a cue.
+    pub fn is_standing(&self) -> bool {
+        matches!(self, Self::Scheduled { .. } | Self::Command(Command::Cancel { .. }))
     }
 
     /// Whether it can move the clock.
@@ -117,6 +124,36 @@ impl Statement {
             _ => false,
         }
     }
+}
+
+/// Takes `--id ID` out of the words before the time.
+fn take_id(verb: &str, arguments: &mut Vec<OsString>) -> Outcome<Option<String>> {
+    let words_before_time = match verb {
+        "at" | "every" => 0,
+        // These are `--catch-up` and the days.
+        "clock" => 2,
+        _ => return Ok(None),
+    };
+    for at in 0..arguments.len().min(words_before_time + 1) {
+        let word = arguments[at].to_string_lossy().into_owned();
+        let id = if let Some(id) = word.strip_prefix("--id=") {
+            id.to_owned()
+        } else if word == "--id" && at + 1 < arguments.len() {
+            arguments.remove(at + 1).to_string_lossy().into_owned()
+        } else if word == "--id" {
+            String::new()
+        } else if word.contains(':') {
+            break;
+        } else {
+            continue;
+        };
+        if id.is_empty() {
+            return Err(Failure::usage(format!("`{verb} --id` needs a name")));
+        }
+        arguments.remove(at);
+        return Ok(Some(id));
+    }
+    Ok(None)
 }
 
 /// Such characters are hard to see in the line, so a refusal names them.
@@ -136,6 +173,7 @@ fn plain(words: &[OsString]) -> Outcome<Command> {
     }
     let hint = match (&*verb, text::closest(&verb, verbs.iter().map(String::as_str).chain(OWN_VERBS))) {
         ("segue", _) => "; leave out the `segue`".into(),
+        ("--id", _) => "; `--id` goes before the time of `at`, `clock` or `every`".into(),
         (_, Some(near)) => format!("; did you mean `{near}`?"),
         (_, None) => String::new(),
     };

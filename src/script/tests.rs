@@ -38,8 +38,9 @@ fn a_clock_that_is_set_back_fires_nothing_twice_and_one_that_jumps_on_reports_an
     let (mut schedule, script) = (Schedule::default(), Script::piped().unwrap());
     for (line, when) in (1..).zip(["--catch-up daily 06:00", "daily 07:00", "--catch-up daily 08:00"]) {
         let spot = Spot { script: script.clone(), line };
-        let cue = Cue { statement: Statement::parse("next").unwrap().unwrap(), spot, text: when.into() };
-        schedule.clock(times(when), at("04T05:00"), cue, &[]);
+        let cue =
+            Cue { statement: Statement::parse("next").unwrap().unwrap(), spot, text: when.into(), id: None };
+        schedule.clock(times(when), at("04T05:00"), times(when).catches_up, cue);
     }
     let mut happens_at = |time| {
         let wall = WallClock { time: at(time), frame: 0, rate: 1000 };
@@ -48,12 +49,13 @@ fn a_clock_that_is_set_back_fires_nothing_twice_and_one_that_jumps_on_reports_an
             Appointment::Missed(cue, _) => format!("missed {} ", cue.spot.line),
         };
         let all: String = std::iter::from_fn(|| schedule.take_appointment(0, wall)).map(describe).collect();
-        all + &schedule.take_catch_up().map(|cue| format!("caught {}", cue.spot.line)).unwrap_or_default()
+        let owed = schedule.take_lines_to_catch_up();
+        owed.iter().fold(all, |all, line| format!("{all}caught {} ", line.cue.spot.line))
     };
-    assert_eq!(happens_at("04T05:00"), "caught 3");
+    assert_eq!(happens_at("04T05:00"), "caught 1 caught 3 ");
     assert_eq!(happens_at("04T06:00:30"), "1 ");
     assert_eq!([happens_at("04T05:59"), happens_at("04T06:00")], ["", ""]);
-    assert_eq!(happens_at("07T06:30"), "missed 2 missed 3 missed 1 caught 1");
+    assert_eq!(happens_at("07T06:30"), "missed 2 missed 3 missed 1 caught 3 caught 1 ");
     assert_eq!(happens_at("07T07:00"), "2 ");
 }
 
@@ -69,7 +71,11 @@ fn a_time_of_day_survives_summer_time() {
     assert_eq!(hours_until("2026-10-25T01:00Z", "2:30")[0], 0.5, "between the two");
 }
 
-const WORDS: [&str; 37] = [
+const WORDS: [&str; 41] = [
+    "--id",
+    "--id=",
+    "cancel",
+    "f5",
     "key",
     "go",
     "daily",

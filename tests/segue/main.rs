@@ -23,6 +23,7 @@ mod mpd_answers;
 mod mpd_queue;
 mod mutants;
 mod network;
+mod operator;
 mod playlists;
 mod queue;
 mod rendering;

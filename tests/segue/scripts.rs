@@ -250,6 +250,9 @@ fn every_error_is_reported_with_its_line_before_any_sound() {
         ("fx “big hit.wav”", "curly quotes"),
         ("fx ding –pan 1", "typographic dash"),
         ("fx ding --pan 2", "from -1 to 1"),
+        ("every --id", "needs a name"),
+        ("every 1s --id owl fx ding", "before the time"),
+        ("key f13 next", "f1 to f12"),
         ("version 2", "version 1"),
         ("play $(touch ran)", "No such file"),
     ];
@@ -376,7 +379,15 @@ fn a_dry_run_prints_the_timeline_and_writes_nothing() {
     ];
     assert_eq!(
         lines,
-        [&want[..], &["10:00:00.000 s.segue:1 at 10h fx ding", "10:00:00.700 the end"]].concat()
+        [
+            &want[..],
+            &[
+                "10:00:00.000 s.segue:1 at 10h fx ding",
+                "10:00:00.000 ! silence for 9:59:57, since 0:02",
+                "10:00:00.700 the end"
+            ]
+        ]
+        .concat()
     );
     assert!(!sandbox.path("list.m3u8").exists());
 }

@@ -194,9 +194,9 @@ impl Preparation<'_> {
             Command::Reload | Command::Cancel { .. } => {
                 return Err(Failure::new("this player runs no script"));
             }
-            Command::Go { .. } => doing(|player| {
-                player.waiting_for.take().map(drop).ok_or(Failure::new("no cue is waiting for go"))
-            }),
+            Command::Go { .. } => {
+                return Err(Failure::new("no cue is waiting for go, as this player runs no script"));
+            }
             Command::Wait { what: WaitFor::Time(times), .. } => action(move |player| {
                 let time = player.draw(times);
                 Ok((

@@ -1,6 +1,7 @@
 //! The player itself: it joins the music and the effects to the decoders, the mixer and the disk.
 
 mod publish;
+mod script;
 mod turn;
 mod waits;
 
@@ -90,7 +91,7 @@ pub struct Player {
     on_music: Option<Box<dyn Fn()>>,
 
     /// The label of the `wait go` that a script stands at.
-    pub(super) waiting_for: Option<String>,
+    waiting_for: Option<String>,
     cues: Arc<[CueListing]>,
     pub(super) files_version: u64,
     /// The version of the queue as the player started with it.
@@ -318,7 +319,7 @@ impl Player {
         self.music.state() == State::Playing && self.music.is_endless(None)
     }
 
-    pub(super) fn is_sounding(&self) -> bool {
+    pub fn is_sounding(&self) -> bool {
         self.music.is_sounding() || self.sounding_voices().next().is_some()
     }
 

@@ -1,4 +1,4 @@
-//! What ends a wait: the music, the effects, a `go`, and the device.
+//! What ends a wait: the music, the effects and the device.
 
 use super::{DeviceState, Player};
 use crate::base::Failure;
@@ -7,19 +7,12 @@ use crate::player::notices::Notice;
 use crate::player::waiting::{Situation, Until};
 
 impl Player {
-    /// The wait ends at the command `go`.
-    pub fn wait_for_go(&mut self, label: String) -> Until {
-        self.apply(|player| player.waiting_for = Some(label));
-        Until::Go
-    }
-
     fn situation(&self) -> Situation<'_> {
         Situation {
             clock: self.out.clock,
             music: &self.music,
             effects: &self.effects,
             device_runs: self.device == DeviceState::Running,
-            waits_for_go: self.waiting_for.is_some(),
         }
     }
 

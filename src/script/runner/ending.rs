@@ -10,7 +10,7 @@ const DAY: Time = Time::millis(24 * 3_600_000);
 
 impl Runner<'_> {
     fn has_lines(&self) -> bool {
-        self.wait.is_some() || self.passes.depth() > 0 || self.pipe.is_some()
+        self.wait.is_some() || !self.passes.is_done() || self.pipe.is_some()
     }
 
     /// Returns whether nothing is left that keeps the script alive. From then on `every` is silent.
@@ -40,9 +40,18 @@ impl Runner<'_> {
     /// Where a script whose days come round for ever is given up. A dry run shows the first, and a `quit`
     /// gets a week to come.
     pub(super) fn end_of_days(&self) -> Option<u64> {
-        let may_quit = || self.schedule.may_quit() || self.has_lines() && self.checker.findings.has_quit;
-        let days = || if may_quit() { 8 } else { u64::from(self.checker.venue == Venue::DryRun) };
-        (self.stepper.needs_an_end() && self.schedule.only_recurs()).then(|| days() * DAY.frames(self.rate))
+        if !self.stepper.needs_an_end() || !self.schedule.only_recurs() {
+            return None;
+        }
+        let findings = &self.checker.findings;
+        let days = if self.schedule.may_quit() || self.has_lines() && findings.has_quit_or_cancel {
+            8
+        } else if self.checker.venue == Venue::DryRun {
+            1
+        } else {
+            0
+        };
+        Some(days * DAY.frames(self.rate))
     }
 
     pub(super) fn refuse_if_endless(&mut self) -> Outcome {
@@ -52,14 +61,14 @@ impl Runner<'_> {
         }
         let until = match &self.wait {
             _ if !self.stepper.needs_an_end() || self.schedule.has_appointments() => return Ok(()),
-            Some(Wait::Clock) => return Ok(()),
+            Some(Wait::Clock | Wait::Go { .. }) => return Ok(()),
             Some(Wait::For(until)) => Some(until),
             None => None,
         };
         let voices_hold = self.voices_hold();
-        match self.endless.is_endless(&self.stepper.player, until, voices_hold, &self.schedule, now) {
-            true => Err(Stepper::endless()),
-            false => Ok(()),
+        if self.endless.is_endless(&self.stepper.player, until, voices_hold, &self.schedule, now) {
+            return Err(Stepper::endless());
         }
+        Ok(())
     }
 }

@@ -2,35 +2,36 @@
 //!
 //! On one frame, `at` and `clock` cues go first, then the script's lines, then `every` cues.
 
+mod cues;
 mod ending;
+mod operator;
 mod perform;
+mod prepare;
+mod reload;
 mod timeline;
 
 use std::collections::{HashSet, VecDeque};
-use std::path::PathBuf;
-use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
+use crossbeam_channel::Receiver;
 use jiff::{SignedDuration, Timestamp};
 
-use super::ahead::FRESH;
 use super::calendar::LocalTime;
 use super::check::{Checker, Venue};
 use super::endless::EndlessCheck;
-use super::lines::{Script, Spot};
+use super::lines::Spot;
+use super::outline::LinePath;
 use super::passes::{Passes, Step};
-use super::pipe::{Arrival, Pipe, SAME_BREATH};
-use super::rehearsal::Rehearsal;
+use super::pipe::{Arrival, Pipe};
+use super::rehearsal::ChangedSettings;
 use super::schedule::{Cue, Schedule, WallClock};
+use super::sheet::CueSheet;
 use crate::audio::Time;
 use crate::base::{Exit, Failure, Kind, Outcome};
 use crate::command::{Answer, Command, KeyName};
 use crate::mixer::VoiceId;
-use crate::player::{Stepper, Until};
-
-const CUES_ON_THE_AGENDA: usize = 3;
-/// How often it looks for slow lines to come, while no line runs.
-const LOOK_AHEAD: Duration = Duration::from_secs(5);
+use crate::player::{OperatorRequest, Stepper, Until};
+use reload::{OldText, Reloads};
 
 /// Those who are told how a script is going, and who may press its keys.
 pub trait Audience {
@@ -42,16 +43,29 @@ pub trait Audience {
     fn take_key(&mut self) -> Option<KeyName>;
 }
 
-/// Where and when a script begins.
+/// What a script begins with.
 pub struct Outset {
-    /// Of a `wait go`.
-    pub label: Option<String>,
+    /// What `checker` has made of the script. Without it, lines are read from standard input.
+    pub sheet: Option<CueSheet>,
+    pub checker: Checker,
+    /// The label of the cue to begin at.
+    pub from: Option<String>,
     pub now: Option<LocalTime>,
+    pub requests: Receiver<OperatorRequest>,
 }
 
+/// What the lines are waiting for.
 enum Wait {
     Clock,
     For(Until),
+    Go { label: Option<String> },
+}
+
+/// The cue up to which lines are passed over.
+enum Target {
+    Path(LinePath),
+    /// The cues of a pipe are not known ahead.
+    Label(String),
 }
 
 pub struct Runner<'a> {
@@ -59,18 +73,36 @@ pub struct Runner<'a> {
     checker: Checker,
     audience: &'a mut dyn Audience,
     rate: u32,
+
     begun: Timestamp,
     /// How far the pretended time of day lies from the real one.
     pretence: Option<SignedDuration>,
     /// The script's clock in nanoframes. While it waits for a time, it is ahead of the output.
     clock: u128,
+    /// The furthest frame on which cues have fired. On a device, `now` may have gone back since.
+    furthest_frame: u64,
+
+    sheet: Option<CueSheet>,
     passes: Passes,
     pipe: Option<Pipe>,
-    rehearsal: Rehearsal,
     wait: Option<Wait>,
     schedule: Schedule,
+
+    incoming: Receiver<OperatorRequest>,
+    requests: VecDeque<OperatorRequest>,
     /// The cues of keys, until they have been prepared.
     pressed: VecDeque<Cue>,
+    skipping_to: Option<Target>,
+    /// Whether lines have been passed over, so that what they would have started is not there.
+    has_moved: bool,
+    /// Whether lines may be reached a second time, though they are in no loop.
+    has_gone_back: bool,
+    /// Whether the settings may differ from those that the lines above the standby give.
+    has_missed_settings: bool,
+    changed_settings: ChangedSettings,
+    reloads: Reloads,
+    old_text: Option<OldText>,
+
     /// When to look for slow lines next.
     look_ahead_at: Instant,
     endless: EndlessCheck,
@@ -81,22 +113,21 @@ pub struct Runner<'a> {
     /// Voices that an `every` fired, which do not keep the script alive.
     repeated: Vec<VoiceId>,
     tracks_shown: u64,
+    /// The frame since which a dry run has had no sound.
+    silent_since: Option<u64>,
     has_quit: bool,
     has_errors: bool,
 }
 
 impl<'a> Runner<'a> {
-    /// `script` has passed `checker`. Without one, lines are read from standard input.
-    pub fn new(
-        (script, checker): (Option<Rc<Script>>, Checker),
-        Outset { label, now }: Outset,
-        stepper: Stepper<'a>,
-        audience: &'a mut dyn Audience,
-    ) -> Outcome<Self> {
+    pub fn new(outset: Outset, stepper: Stepper<'a>, audience: &'a mut dyn Audience) -> Outcome<Self> {
+        let Outset { sheet, checker, from, now, requests } = outset;
+        let skipping_to = match (from, &sheet) {
+            (Some(label), Some(sheet)) => Some(Target::Path(sheet[sheet.find(&label, 0)?].path())),
+            (Some(label), None) => Some(Target::Label(label)),
+            (None, _) => None,
+        };
         Ok(Self {
-            pipe: script.is_none().then(Pipe::open).transpose()?,
-            passes: Passes::of(script),
-            rehearsal: Rehearsal::from(label),
             rate: stepper.player.rate(),
             stepper,
             checker,
@@ -104,32 +135,43 @@ impl<'a> Runner<'a> {
             begun: now.map_or_else(Timestamp::now, |now| now.0),
             pretence: now.map(|now| now.0.duration_since(Timestamp::now())),
             clock: 0,
+            furthest_frame: 0,
+            passes: sheet.as_ref().map(|sheet| Passes::of(sheet.script.clone())).unwrap_or_default(),
+            pipe: if sheet.is_none() { Some(Pipe::open()?) } else { None },
+            sheet,
             wait: None,
             schedule: Schedule::default(),
+            incoming: requests,
+            requests: VecDeque::new(),
             pressed: VecDeque::new(),
+            has_moved: skipping_to.is_some(),
+            has_gone_back: false,
+            skipping_to,
+            has_missed_settings: false,
+            changed_settings: ChangedSettings::default(),
+            reloads: Reloads::default(),
+            old_text: None,
             look_ahead_at: Instant::now(),
             endless: EndlessCheck::default(),
             late: HashSet::new(),
             last_standing: None,
             repeated: Vec::new(),
             tracks_shown: 0,
+            silent_since: None,
             has_quit: false,
             has_errors: false,
         })
     }
 
     pub fn run(mut self) -> Outcome<Exit> {
+        self.pass_on_warnings();
+        self.show_cues();
         match self.play() {
+            Ok(()) => self.show_end(),
             Err(failure) if failure.kind == Kind::Endless && self.checker.venue == Venue::DryRun => {
-                let standing = Vec::from_iter(self.schedule.standing().cloned());
-                standing.iter().for_each(|cue| {
-                    self.show(&cue.spot.to_string(), &format!("again and again: {}", cue.text.trim()))
-                });
-                self.show("", "and so on, for ever")
+                self.show_what_never_ends()
             }
-            outcome => outcome.map(|()| {
-                self.show("", if self.stepper.is_interrupted() { "interrupted" } else { "the end" })
-            })?,
+            Err(failure) => return Err(failure),
         }
         let exit = self.stepper.finish()?;
         Ok(if self.has_errors { exit.max(Exit::Usage) } else { exit })
@@ -142,21 +184,31 @@ impl<'a> Runner<'a> {
     fn play(&mut self) -> Outcome {
         while !self.has_quit && !self.stepper.must_end() {
             if self.stepper.is_opening() {
-                self.stepper.step(None)?;
+                if !self.obey_if_urgent()? {
+                    self.stepper.step(None)?;
+                }
                 continue;
             }
             self.show_what_has_started();
-            let (now, wall) = (self.stepper.now(), self.wall_clock());
+            let now = self.stepper.now();
+            let wall = self.wall_clock();
+            self.furthest_frame = self.furthest_frame.max(now);
             if let Some(appointment) = self.schedule.take_appointment(now, wall) {
                 self.keep(appointment)?;
             } else if self.end_wait_if_over() && self.read_on()? {
                 self.stepper.serve();
-            } else if let Some(cue) = self.schedule.take_catch_up().or_else(|| self.take_pressed()) {
-                self.fire(cue, false)?;
+                // A pipe may never run dry.
+                if self.pipe.is_some() {
+                    self.obey_if_urgent()?;
+                }
+            } else if self.schedule.has_lines_to_catch_up() {
+                self.catch_up()?;
+            } else if self.obey_operator()? || self.finish_reload() {
+                self.put_off_looking_ahead();
             } else if self.wind_down_if_done() && self.stepper.player.sounding_voices().next().is_none() {
                 break;
-            } else if let Some((cue, by_tracks)) = self.take_repeat(now) {
-                self.repeat(cue, by_tracks)?;
+            } else if let Some(turn) = self.take_repeat(now) {
+                self.repeat(turn)?;
             } else {
                 self.refuse_if_endless()?;
                 self.look_ahead(wall);
@@ -169,14 +221,13 @@ impl<'a> Runner<'a> {
     }
 
     fn wall_clock(&mut self) -> WallClock {
-        let (time, frame) = match self.is_real_time() && (self.pretence.is_none() || self.stepper.now() > 0) {
-            true => (
-                Timestamp::now().saturating_add(self.pretence.unwrap_or_default()).ok(),
-                self.stepper.audible(),
-            ),
-            false => (None, 0),
-        };
-        WallClock { time: time.unwrap_or(self.begun), frame, rate: self.rate }
+        // A pretended time stands still until the sound has begun.
+        if self.is_real_time() && (self.pretence.is_none() || self.stepper.now() > 0) {
+            let time = Timestamp::now().saturating_add(self.pretence.unwrap_or_default());
+            WallClock { time: time.unwrap_or(self.begun), frame: self.stepper.audible(), rate: self.rate }
+        } else {
+            WallClock { time: self.begun, frame: 0, rate: self.rate }
+        }
     }
 
     /// Returns whether the next line may run. The clock keeps its fraction of a frame only across timed waits.
@@ -185,74 +236,33 @@ impl<'a> Runner<'a> {
         self.wait.take_if(|wait| match wait {
             Wait::Clock => Time::nearest_frame(self.clock) <= now,
             Wait::For(until) => self.stepper.player.is_over(until),
+            Wait::Go { .. } => false,
         });
-        if self.wait.is_none() && Time::nearest_frame(self.clock) != now {
-            self.clock = Time::Frames(now).nanoframes(self.rate);
-        }
+        self.move_clock_to(now);
         self.wait.is_none()
     }
 
-    /// Has slow lines prepared before they come, and tells the audience what is to come.
-    fn look_ahead(&mut self, wall: WallClock) {
-        if !self.is_real_time() {
-            return;
-        }
-        if std::mem::take(&mut self.schedule.has_changed) {
-            let keys = self.schedule.keys().iter().map(|(&key, cue)| (key, cue.gist())).collect();
-            self.audience.agenda(self.schedule.agenda(wall, CUES_ON_THE_AGENDA), keys);
-        }
-        if self.look_ahead_at <= Instant::now() {
-            self.look_ahead_at = Instant::now() + LOOK_AHEAD;
-            let checker = &self.checker;
-            let of_cues = self
-                .schedule
-                .due_within(FRESH, wall)
-                .flat_map(|it| checker.commands_in(&it.statement, &it.spot.script));
-            let all = self.passes.cursors().flat_map(|cursor| checker.commands_after(cursor)).chain(of_cues);
-            for (command, folder) in
-                Vec::from_iter(all.filter(|(command, _)| matches!(command, Command::Add(_))).take(16))
-            {
-                self.checker.ahead.want(&command, &folder, Duration::ZERO);
-            }
-        }
+    /// What is timed from here counts from the frame on which the lines before it really land.
+    fn pin_clock(&mut self) {
+        let now = self.stepper.pinned_now();
+        self.move_clock_to(now);
     }
 
-    /// Whether a cue that came from a person can run with no delay. Otherwise it is being prepared.
-    fn is_prepared(&mut self, cue: &Cue, timeout: Duration) -> bool {
-        let commands = self.checker.commands_in(&cue.statement, &cue.spot.script);
-        let until = Instant::now() + timeout;
-        let is_ready = |(command, folder): &(Command, PathBuf)| {
-            self.checker.ahead.want(command, folder, until.saturating_duration_since(Instant::now()))
-        };
-        // Not `all`: each of them has to be started.
-        commands.iter().map(is_ready).filter(|is_ready| !is_ready).count() == 0
-    }
-
-    fn take_pressed(&mut self) -> Option<Cue> {
-        let new = self.audience.take_key().and_then(|key| self.schedule.keys().get(&key).cloned());
-        let timeout = if new.is_some() { SAME_BREATH } else { Duration::ZERO };
-        self.pressed.extend(new);
-        let first = self.pressed.pop_front()?;
-        if self.is_prepared(&first, timeout) {
-            return Some(first);
+    fn move_clock_to(&mut self, frame: u64) {
+        if self.wait.is_none() && Time::nearest_frame(self.clock) != frame {
+            self.clock = Time::Frames(frame).nanoframes(self.rate);
         }
-        self.pressed.push_front(first);
-        None
-    }
-
-    fn take_repeat(&mut self, now: u64) -> Option<(Cue, bool)> {
-        let (player, rate) = (&mut self.stepper.player, self.rate);
-        self.schedule.take_repeat(now, player.track_counts(), |period| player.draw(period).nanoframes(rate))
     }
 
     /// Takes a step through the lines. Returns false if there is none to take, and the clock has to run.
     fn read_on(&mut self) -> Outcome<bool> {
-        if self.passes.depth() == 0 {
+        if self.passes.is_done() {
+            if self.leave_old_text() {
+                return Ok(true);
+            }
             return self.read_pipe();
         }
-        match self.passes.step(self.stepper.now(), !self.rehearsal.is_skipping())? {
-            // It would pile up.
-            Step::Line(cue) if self.passes.is_in_endless_loop() && self.schedule.repeats(&cue) => {}
+        match self.passes.step(self.stepper.now(), self.skipping_to.is_none())? {
             Step::Line(cue) => self.perform_line(*cue)?,
             Step::EndlessTurn
                 if self.stepper.needs_an_end()
@@ -261,16 +271,16 @@ impl<'a> Runner<'a> {
             {
                 return Err(Stepper::endless());
             }
-            _ => {}
+            Step::EndlessTurn | Step::Nothing => {}
         }
         Ok(true)
     }
 
     fn read_pipe(&mut self) -> Outcome<bool> {
-        let (Some(mut pipe), is_real_time) = (self.pipe.take(), self.is_real_time()) else {
-            return Ok(false);
-        };
-        let (mut has_read, mut due) = (true, None);
+        let Some(mut pipe) = self.pipe.take() else { return Ok(false) };
+        let is_real_time = self.is_real_time();
+        let mut has_read = true;
+        let mut due = None;
         match pipe.next(is_real_time) {
             Arrival::End => return Ok(true),
             Arrival::NothingYet => has_read = !is_real_time,
@@ -283,14 +293,25 @@ impl<'a> Runner<'a> {
         }
         self.pipe = Some(pipe);
         if let Some(cue) = due {
-            match self.checker.check_one(&cue.statement, &cue.spot) {
-                errors if errors.is_empty() => self.perform_line(*cue)?,
-                errors => errors.into_iter().for_each(|error| self.report(error)),
+            let errors = self.checker.check_piped(&cue.statement, &cue.spot);
+            self.pass_on_warnings();
+            if errors.is_empty() {
+                self.perform_line(*cue)?;
+            }
+            for error in errors {
+                self.report(error);
             }
         }
         Ok(has_read)
     }
 
+    fn pass_on_warnings(&mut self) {
+        for warning in self.checker.take_warnings() {
+            self.stepper.player.warn(warning);
+        }
+    }
+
+    /// Reports a mistake in the script, which makes the exit code 2.
     fn report(&mut self, failure: Failure) {
         self.has_errors = true;
         self.stepper.player.report(failure);

@@ -1,185 +1,193 @@
-//! Carries out one line or cue.
+//! Carries out one line, or one command of a cue.
 
-use std::time::Instant;
+use std::path::Path;
+use std::sync::Arc;
 
-use jiff::SignedDuration;
-
-use super::{LOOK_AHEAD, Runner, Wait};
-use crate::audio::Time;
-use crate::base::{Failure, Outcome};
-use crate::command::{Command, WaitFor};
-use crate::mixer::VoiceId;
+use super::{Runner, Target, Wait};
+use crate::base::{Exit, Failure, Kind, Outcome};
+use crate::command::{Add, Command, State, WaitFor};
 use crate::player::{Caller, Until};
-use crate::script::calendar::day_and_time;
 use crate::script::check::Venue;
 use crate::script::endless::EndlessCheck;
-use crate::script::passes::Step;
-use crate::script::rehearsal::Fate;
-use crate::script::schedule::{Appointment, Cue};
-use crate::script::statement::{Statement, When};
+use crate::script::lines::{Script, Spot};
+use crate::script::rehearsal;
+use crate::script::schedule::Cue;
+use crate::script::statement::Statement;
+use crate::source::Location;
+
+/// What has made a command run.
+#[derive(Clone, PartialEq)]
+pub(super) enum Origin {
+    Line,
+    Key,
+    /// An `at` or a `clock`.
+    Appointment,
+    /// An `every TIME`. The name is the same each time that this command of it runs.
+    EveryTime {
+        name: String,
+    },
+    EveryTracks,
+}
 
 impl Runner<'_> {
-    pub(super) fn perform_line(&mut self, Cue { statement, spot, text }: Cue) -> Outcome {
+    pub(super) fn perform_line(&mut self, line: Cue) -> Outcome {
         self.endless = EndlessCheck::default();
-        // Lines may follow each other more quickly than it is worth looking ahead.
-        self.look_ahead_at = self.look_ahead_at.min(Instant::now() + LOOK_AHEAD / 50);
-        let statement = match self.rehearsal.fate_of(statement) {
-            Fate::Run(statement) => statement,
-            Fate::Skip => return Ok(()),
-            Fate::Configure { mut change, seed } => {
-                let resolved = change.resolve(Some(&spot.script.folder), self.rate);
-                return resolved
-                    .and_then(|()| self.stepper.player.configure(&change, seed))
-                    .map_err(|it| spot.blame(it));
-            }
-        };
+        self.look_ahead_soon();
+        let Some(line) = self.as_reloaded(line) else { return Ok(()) };
+        // A line that is reached again would otherwise set its cue twice.
+        if (self.passes.is_in_endless_loop() || self.has_gone_back)
+            && self.schedule.has_set(&line, self.has_gone_back)
+        {
+            return Ok(());
+        }
+        if let Statement::Command(Command::Wait { what: WaitFor::Go, id }) = &line.statement {
+            self.skipping_to.take_if(|target| match target {
+                Target::Path(path) => *path == self.passes.path(),
+                Target::Label(label) => id.as_ref() == Some(label),
+            });
+        }
+        let is_skipping = self.skipping_to.is_some();
+        if is_skipping && !rehearsal::applies(&line.statement) {
+            return Ok(());
+        }
+        let Cue { statement, spot, text, id } = line;
         match statement {
             Statement::Command(Command::Wait { what: WaitFor::Time(times), .. }) => {
-                self.show(&spot.to_string(), &text);
+                self.show(&spot, &text);
                 self.pin_clock();
                 self.clock += self.stepper.player.draw(times).nanoframes(self.rate);
                 self.wait = Some(Wait::Clock);
             }
-            Statement::Command(Command::Wait { what: WaitFor::Go, id }) => {
-                self.show(&spot.to_string(), &text);
-                self.wait = self
-                    .is_real_time()
-                    .then(|| Wait::For(self.stepper.player.wait_for_go(id.unwrap_or_default())));
+            Statement::Command(Command::Wait { what: WaitFor::Go, id: label }) => {
+                self.show(&spot, &text);
+                self.reach_cue(label);
             }
-            statement => self.wait = self.perform(Cue { statement, spot, text }, false)?.map(Wait::For),
-        }
-        Ok(())
-    }
-
-    pub(super) fn keep(&mut self, appointment: Appointment) -> Outcome {
-        match appointment {
-            Appointment::Due(cue) => self.fire(cue, false)?,
-            Appointment::Missed(cue, due) => {
-                let cause =
-                    format!("missed at {}, as the clock was set or the machine slept", day_and_time(due));
-                self.stepper.player.report(Failure::new(cause).about(&cue.spot));
-            }
-        }
-        Ok(())
-    }
-
-    pub(super) fn repeat(&mut self, cue: Cue, by_tracks: bool) -> Outcome {
-        let before = self.stepper.player.last_voice();
-        self.fire(cue, by_tracks)?;
-        let player = &self.stepper.player;
-        self.repeated.retain(|&voice| !player.is_over(&Until::Voices(vec![voice])));
-        self.repeated.extend((before.0 + 1..=player.last_voice().0).map(VoiceId));
-        Ok(())
-    }
-
-    /// Performs a cue that was scheduled, which waits for nothing, with all of any file that it includes.
-    pub(super) fn fire(&mut self, cue: Cue, only_between_tracks: bool) -> Outcome {
-        let (depth, mut next) = (self.passes.depth(), Some(cue));
-        while !self.has_quit && (next.is_some() || self.passes.depth() > depth) {
-            let Some(Cue { statement, spot, text }) = next.take() else {
-                if let Step::Line(cue) = self.passes.step(self.stepper.now(), true)? {
-                    next = Some(*cue).filter(|cue| !self.schedule.repeats(cue));
+            Statement::Command(mut command) => {
+                self.changed_settings.note(&command, self.stepper.player.volume());
+                if is_skipping {
+                    rehearsal::remove_fade(&mut command);
                 }
-                continue;
-            };
-            if let Fate::Run(statement) = self.rehearsal.fate_of(statement) {
-                self.perform(Cue { statement, spot, text }, only_between_tracks)?;
+                match command {
+                    Command::Add(add) if is_skipping => self.apply_settings_of(&add, &spot),
+                    command => self.wait = self.perform(command, &spot, &text, Origin::Line)?.map(Wait::For),
+                }
+            }
+            Statement::Scheduled { when, id: own_id, inner } => {
+                self.set(when, Cue { statement: *inner, spot, text, id: own_id.or(id) })
+            }
+            Statement::Include { file, plays } => {
+                if let Some(script) = self.included(&file, &spot) {
+                    self.passes.include(script, plays, spot, self.stepper.now())?;
+                }
             }
         }
         Ok(())
+    }
+
+    /// The file as it was when it was checked. One that had yet to arrive then is checked now.
+    pub(super) fn included(&mut self, file: &Path, spot: &Spot) -> Option<Arc<Script>> {
+        if let Some(script) = spot.script.included(file) {
+            return Some(script);
+        }
+        let script = self.checker.fresh().check_late_include(file, spot);
+        if let Err(errors) = &script {
+            for error in errors {
+                self.stepper.player.report(error.clone());
+            }
+        }
+        script.ok()
+    }
+
+    /// Does what the flags of an `add` do beside queueing.
+    pub(super) fn apply_settings_of(&mut self, add: &Add, spot: &Spot) {
+        let mut change = add.selection.settings.clone();
+        let resolved = change.resolve(Some(&spot.script.folder), self.rate);
+        if let Err(failure) =
+            resolved.and_then(|()| self.stepper.player.configure(&change, add.selection.seed))
+        {
+            self.report(spot.blame(failure));
+        }
     }
 
     /// Returns what a line would have to wait for.
-    fn perform(
+    pub(super) fn perform(
         &mut self,
-        Cue { statement, spot, text }: Cue,
-        only_between_tracks: bool,
+        command: Command,
+        spot: &Spot,
+        text: &str,
+        origin: Origin,
     ) -> Outcome<Option<Until>> {
-        let command = match statement {
-            Statement::Command(command) => command,
-            Statement::Scheduled(when, inner) => {
-                self.set(when, Cue { statement: *inner, spot, text });
+        if self.has_moved && self.is_about_what_never_started(&command) {
+            return Ok(None);
+        }
+        self.show(spot, text);
+        if command.is_for_a_script() {
+            self.obey_own(command, spot, &origin)?;
+            return Ok(None);
+        }
+        let is_dry = self.checker.venue == Venue::DryRun;
+        match command {
+            Command::Quit => {
+                self.has_quit = true;
                 return Ok(None);
             }
-            Statement::Include { file, plays } => {
-                let script = self.checker.included(&file, &spot).map_err(|failure| spot.blame(failure))?;
-                return self.passes.include(script, plays, spot, self.stepper.now()).map(|()| None);
-            }
-        };
-        self.show(&spot.to_string(), &text);
-        let (is_dry, writes) = (
-            self.checker.venue == Venue::DryRun,
-            matches!(command, Command::Save { .. } | Command::Library(_)),
-        );
-        self.has_quit |= matches!(command, Command::Quit);
-        // Where no `wait go` waits, there is none for a `go` to end.
-        if self.has_quit || is_dry && writes || matches!(command, Command::Go { .. }) && !self.is_real_time()
-        {
-            return Ok(None);
-        } else if writes {
-            self.checker.ahead.forget();
+            Command::Save { .. } | Command::Library(_) if is_dry => return Ok(None),
+            Command::Save { .. } | Command::Library(_) => self.checker.ahead.forget(),
+            _ => {}
         }
         let folder = &spot.script.folder;
-        let expansion = self.checker.ahead.expansion(&command, folder).and_then(Result::ok);
-        let in_a_hurry = self.is_real_time();
-        let caller =
-            Caller { folder: Some(folder), expansion, only_between_tracks, in_a_hurry, ..Caller::default() };
+        let caller = Caller {
+            folder: Some(folder),
+            expansion: self.checker.ahead.expansion(&command, folder).and_then(Result::ok),
+            only_between_tracks: origin == Origin::EveryTracks,
+            repeating_line: if let Origin::EveryTime { name } = origin { Some(name) } else { None },
+            in_a_hurry: self.is_real_time(),
+            ..Caller::default()
+        };
         let (reply, until) = self.stepper.run(command.clone(), caller);
-        reply.problems.into_iter().for_each(|problem| self.report(spot.blame(problem)));
+        for problem in reply.problems {
+            if self.is_fault_of_a_file(&problem, &command, folder) {
+                self.stepper.player.report(problem.about(spot));
+            } else {
+                self.report(spot.blame(problem));
+            }
+        }
         if !is_dry {
             self.audience.answer(&command, reply.answer);
         }
         Ok(until)
     }
 
-    /// What is timed from here counts from the frame on which the lines before it really land.
-    fn pin_clock(&mut self) {
-        let now = self.stepper.pinned_now();
-        if self.wait.is_none() && Time::nearest_frame(self.clock) != now {
-            self.clock = Time::Frames(now).nanoframes(self.rate);
+    /// Whether it steers an effect or music that is not there, as the line that starts it was passed over.
+    fn is_about_what_never_started(&self, command: &Command) -> bool {
+        let Command::Fx(fx) = command else { return self.lacks_music_for(command) };
+        let is_given = |id| self.sheet.is_none() || self.checker.findings.effect_ids.contains(id);
+        fx.id().is_some_and(|id| is_given(id) && !self.stepper.player.has_voice(id))
+    }
+
+    pub(super) fn lacks_music_for(&self, command: &Command) -> bool {
+        match command {
+            Command::Seek { .. } => self.stepper.player.status().state == State::Stopped,
+            Command::Jump { .. }
+            | Command::Next(_)
+            | Command::Prev(_)
+            | Command::Remove { .. }
+            | Command::Move { .. } => self.stepper.player.status().queue_length == 0,
+            _ => false,
         }
     }
 
-    fn set(&mut self, when: When, cue: Cue) {
-        self.pin_clock();
-        let (now, commands) =
-            (self.stepper.now(), self.checker.commands_in(&cue.statement, &cue.spot.script));
-        if matches!(when, When::Every(_) | When::EveryTracks(_))
-            || matches!(when, When::Key(_)) && self.is_real_time()
-        {
-            self.last_standing = Some((cue.spot.clone(), now));
+    /// A file that has gone since the check is no mistake of the script's.
+    fn is_fault_of_a_file(&self, problem: &Failure, command: &Command, folder: &Path) -> bool {
+        if problem.exit == Exit::Usage || problem.kind == Kind::TooManyEntries {
+            return false;
         }
-        match when {
-            When::At(time) => {
-                if time.frames(self.rate) < now && self.late.insert(cue.spot.to_string()) {
-                    let advice =
-                        "that time has passed, so it runs now; put `at` above the lines that take time";
-                    self.stepper.player.warn(format!("{}: {advice}", cue.spot));
-                }
-                self.schedule.at(time.frames(self.rate), cue)
-            }
-            When::EveryTracks(count) => {
-                self.schedule.every_tracks(self.stepper.player.track_counts(), count, cue, commands)
-            }
-            When::Every(period) => {
-                let clock = Some(self.clock).filter(|&clock| Time::nearest_frame(clock) == now);
-                let first = clock.unwrap_or(Time::Frames(now).nanoframes(self.rate))
-                    + self.stepper.player.draw(period).nanoframes(self.rate);
-                self.schedule.every(first, (period, self.rate), cue, commands);
-            }
-            When::Clock(times) => {
-                // A rehearsal that starts on the very second of a cue is meant to hear it.
-                let is_inclusive = now == 0 && !times.catches_up;
-                let present = self.wall_clock().time_at(now);
-                let present = present
-                    .saturating_sub(SignedDuration::from_nanos(is_inclusive.into()))
-                    .unwrap_or(present);
-                self.schedule.clock(times, present, cue, &commands);
-            }
-            When::Key(key) => {
-                self.show(&cue.spot.to_string(), &cue.text);
-                self.schedule.bind(key, cue);
-            }
-        }
+        let Some((sounds, how)) = command.sounds() else { return matches!(command, Command::Add(_)) };
+        // The player may have refused a sound that is whole, as at the limit of voices. A URL is too slow to try.
+        sounds.iter().any(|sound| {
+            Location::parse(sound, Some(folder))
+                .is_ok_and(|location| location.path().is_none() || location.is_pipe())
+                || self.checker.player.sounds().load(sound, Some(folder), how, false).is_err()
+        })
     }
 }
