@@ -2,15 +2,15 @@
 
 use std::io::{ErrorKind, Write};
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
-use crossbeam_channel::RecvTimeoutError;
 use serde_json::Value;
 
+use super::players::Players;
 use super::print;
 use crate::base::{Exit, Kind, Outcome, spawn};
 use crate::command::{Answer, EventsView, Reply, Status, StatusView};
-use crate::ipc::{Connection, Folder, Name, Request};
+use crate::ipc::{Connection, Name, Request};
 
 /// How often a follower looks for players that have come.
 const SEARCH_INTERVAL: Duration = Duration::from_millis(400);
@@ -19,20 +19,19 @@ fn say(line: &str) -> Outcome {
     print::to_stdout(|out| writeln!(out, "{line}"))
 }
 
-/// Follows the named player, or else whichever last started music.
-pub fn status(folder: &Folder, name: Option<&Name>, request: &Request, view: &StatusView) -> Outcome<Exit> {
+/// Follows the named player, or else whichever a plain `status` would reach.
+pub fn status(players: &Players, request: &Request, view: &StatusView) -> Outcome<Exit> {
     let mut last = None;
     let mut show = |status: &Status| {
         let line = print::status_line(status, view);
         if last.replace(line.clone()).as_ref() == Some(&line) { Ok(()) } else { say(&line) }
     };
     let stays_with = |followed: &Name| {
-        folder.suspended(followed).is_none()
-            && (name.is_some() || !Connection::is_overtaken(folder, followed))
+        players.folder.suspended(followed).is_none()
+            && (players.name.is_some() || !Connection::is_overtaken(&players.folder, followed))
     };
     loop {
-        let found =
-            name.map_or_else(|| Connection::to_latest(folder), |name| Connection::to(folder, name))?;
+        let found = players.to_follow()?;
         let (mut reply, mut player) = match found.map(|mut player| (player.ask(request), player)) {
             Some((Ok(reply), player)) => (reply, player),
             Some((Err(failure), _)) if failure.kind == Kind::OtherVersion => return Err(failure),
@@ -69,35 +68,35 @@ pub fn events(player: Connection, view: &EventsView) -> Outcome {
     events_of(player).try_for_each(|event| say(&view.line(event?)))
 }
 
-/// Follows the named player, or else all but those of scripts. A new one is found a moment after it
-/// has started, so it is asked for what has happened since this began.
-pub fn events_of_all(folder: &Folder, name: Option<&Name>, view: &EventsView) -> Outcome<Exit> {
+/// Follows the named player, or else all. A new one is found a moment after it has started, so it is
+/// asked for what has happened since this began.
+pub fn events_of_all(players: &Players, view: &EventsView) -> Outcome<Exit> {
     let since = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64().to_string();
     let (sender, events) = crossbeam_channel::bounded(64);
     let mut followed: Vec<(Name, JoinHandle<()>)> = Vec::new();
     loop {
         followed.retain(|(_, thread)| !thread.is_finished());
-        let wanted = |player: &Name| name.map_or_else(|| !folder.is_script(player), |name| name == player);
-        for player in folder.players().into_iter().filter(wanted) {
-            let is_new = followed.iter().all(|(known, _)| *known != player);
-            if let Some(mut connection) =
-                is_new.then(|| Connection::to(folder, &player)).transpose()?.flatten()
-            {
-                let (sender, since) = (sender.clone(), since.clone());
-                let forward = move || {
-                    if connection.ask_words(&["events", "--since", &since]).is_ok() {
-                        let _ = events_of(connection).try_for_each(|event| sender.send(event));
-                    }
-                };
-                followed.push((player, spawn("follow", forward)?));
+        for name in players.folder.players() {
+            let is_wanted = players.name.as_ref().is_none_or(|wanted| *wanted == name);
+            if !is_wanted || followed.iter().any(|(known, _)| *known == name) {
+                continue;
             }
+            let Some(mut connection) = Connection::to(&players.folder, &name)? else { continue };
+            let sender = sender.clone();
+            let since = since.clone();
+            let forward = move || {
+                if connection.ask_words(&["events", "--since", &since]).is_ok() {
+                    let _ = events_of(connection).try_for_each(|event| sender.send(event));
+                }
+            };
+            followed.push((name, spawn("follow", forward)?));
         }
-        let deadline = std::time::Instant::now() + SEARCH_INTERVAL;
-        while let Ok::<_, RecvTimeoutError>(event) = events.recv_deadline(deadline) {
-            Some(event?)
-                .filter(|event| view.admits(event))
-                .map(|event| say(&view.line(event)))
-                .transpose()?;
+        let deadline = Instant::now() + SEARCH_INTERVAL;
+        while let Ok(event) = events.recv_deadline(deadline) {
+            let event = event?;
+            if view.admits(&event) {
+                say(&view.line(event))?;
+            }
         }
     }
 }

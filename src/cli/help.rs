@@ -16,7 +16,7 @@ pub const EXAMPLES: &str = "Examples:
 
 `segue COMMAND --help` explains a command, and `man segue` all of them.";
 pub const VALUES: &str = "Values:
-  TIME    90, 1.5s, 250ms, 2m, 1h30m, 1:30, 1:02:03.5, or 4410f in frames of the output
+  TIME    90, 1.5s, 250ms, 2m, 1h30m, 7d, 1:30, 1:02:03.5, or 4410f in frames of the output
   LEVEL   80 or 80% on a cubic curve, up to 200%; or -6dB
   RANGE   Two values to draw between, as in 2s..5s or 0.9..1.1
   SOURCE  An audio file, a folder, a playlist, a URL, or - for standard input
@@ -58,10 +58,8 @@ const GROUPS: &[(&str, &[(&str, &str)])] = &[
             ("fx listener", "Fire and steer effects; place who hears them"),
             ("insert", "Play a jingle at the next join"),
             ("run include", "Run a cue script; give one to the player"),
-            ("go", "Let a script go on from its `wait go`"),
-            ("cues", "List a script's cues"),
-            ("reload", "Read a running script again"),
-            ("cancel", "End a script's `at`, `clock` or `every`"),
+            ("go cues", "Fire a script's next cue; list its cues"),
+            ("reload cancel", "Read a running script again; end a schedule"),
         ],
     ),
     (
@@ -78,7 +76,8 @@ const GROUPS: &[(&str, &[(&str, &str)])] = &[
 /// The template of `segue --help`.
 pub fn overview() -> StyledStr {
     let styles = Styles::default();
-    let (header, literal) = (styles.get_header(), styles.get_literal());
+    let header = styles.get_header();
+    let literal = styles.get_literal();
     let mut page = StyledStr::from("{about}\n\n{usage-heading} {usage}\n");
     for (group, rows) in GROUPS {
         let _ = writeln!(page, "\n{header}{group}:{header:#}");

@@ -13,9 +13,9 @@ use crate::mixer::Mixer;
 use crate::output::{Device, DeviceRequest, EncodedFile, Format, Paced, SampleFormat, Sink, WavFile};
 use crate::player::{Player, Remote, Setup, Timing};
 use crate::source::lowercase_extension;
-use crate::terminal::Show;
+use crate::terminal::{Show, TrackLog};
 
-const VOICES: u16 = 64;
+const DEFAULT_VOICES: u16 = 64;
 
 impl DeviceOptions {
     /// `player` is the name that the user gave, if any.
@@ -34,7 +34,7 @@ impl DeviceOptions {
     }
 
     pub fn player(&self, config: &Config, name: &Name, rate: u32, timing: Timing) -> (Player, Mixer) {
-        let voices = self.voices.or(config.device.voices).unwrap_or(VOICES).into();
+        let voices = self.voices.or(config.device.voices).unwrap_or(DEFAULT_VOICES).into();
         Player::new(Setup { name: name.to_string(), rate, voices, timing, list_players })
     }
 }
@@ -82,17 +82,21 @@ impl Foreground {
         Ok(())
     }
 
-    /// Of a player that writes to `-o`.
+    /// The timing of a player that writes to `-o`.
     pub fn timing(&self) -> Timing {
         if self.live { Timing::Exact { rewind: 0 } } else { Timing::Offline }
     }
 
-    pub fn show(&self, rate: u32, list: bool) -> Show {
-        match (self.quiet, &self.output) {
-            (true, _) => Show::Problems,
-            (_, Some(_)) if self.live => Show::Player { list: false },
-            (_, Some(_)) => Show::Progress(self.duration.map(|time| time.duration(rate).as_secs_f64())),
-            (_, None) => Show::Player { list },
+    /// `lists_on_stdout` is false for a script, whose standard output holds the answers of its lines.
+    pub fn show(&self, rate: u32, lists_on_stdout: bool) -> Show {
+        if self.quiet {
+            return Show::Problems;
+        }
+        match &self.output {
+            Some(_) if self.live => Show::Player(TrackLog::Off),
+            Some(_) => Show::Progress(self.duration.map(|time| time.duration(rate).as_secs_f64())),
+            None if lists_on_stdout => Show::Player(TrackLog::Stdout),
+            None => Show::Player(TrackLog::Stderr),
         }
     }
 

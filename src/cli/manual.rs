@@ -16,7 +16,7 @@ use crate::command::built;
 const SECTIONS: &str = include_str!("../../man/sections.roff");
 
 pub fn completions(shell: clap_complete::Shell) -> Outcome {
-    // Made in memory, because the generator panics on a closed pipe.
+    // The script is made in memory, because the generator panics on a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut with_default_subcommands(), "segue", &mut script);
     // For fish, the generator leaves out the values of what is not an option.
@@ -81,7 +81,7 @@ fn describe_subcommands(parent: &clap::Command, prefix: &str, page: &mut Roff) {
     }
 }
 
-/// Without those that every command has.
+/// Leaves out the arguments that every command has.
 fn own_arguments(command: &clap::Command) -> impl Iterator<Item = &Arg> {
     command.get_arguments().filter(|argument| !argument.is_global_set() && argument.get_id() != "help")
 }
@@ -100,17 +100,22 @@ fn operand(argument: &Arg) -> String {
 }
 
 fn spelling(argument: &Arg) -> Vec<Inline> {
-    let names = argument
-        .get_short()
-        .map(|short| format!("-{short}"))
-        .into_iter()
-        .chain(argument.get_long().map(|long| format!("--{long}")));
-    let names = names.collect::<Vec<_>>().join(", ");
-    let value = argument.get_action().takes_values().then(|| italic(value_name(argument)));
-    let (before, after) =
-        if argument.is_require_equals_set() { ("[=", Some(roman("]"))) } else { (" ", None) };
-    let names = (!names.is_empty()).then(|| [bold(names), roman(before)]);
-    names.into_iter().flatten().chain(value).chain(after).collect()
+    let mut names = Vec::new();
+    names.extend(argument.get_short().map(|short| format!("-{short}")));
+    names.extend(argument.get_long().map(|long| format!("--{long}")));
+    let is_value_optional = argument.is_require_equals_set();
+    let mut parts = Vec::new();
+    if !names.is_empty() {
+        parts.push(bold(names.join(", ")));
+        parts.push(roman(if is_value_optional { "[=" } else { " " }));
+    }
+    if argument.get_action().takes_values() {
+        parts.push(italic(value_name(argument)));
+    }
+    if is_value_optional {
+        parts.push(roman("]"));
+    }
+    parts
 }
 
 fn explanation(argument: &Arg) -> String {

@@ -11,6 +11,7 @@ mod input;
 mod library;
 mod manual;
 mod play;
+mod players;
 mod print;
 mod run;
 mod serve;

@@ -5,8 +5,8 @@ use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
 use crate::base::text::{self, clock, printable};
 use crate::base::{Failure, Outcome};
 use crate::command::{
-    Answer, Command, Fx, Json, Library, LoadedSound, PlayerListing, QueueView, Search, Status, StatusView,
-    VoiceListing,
+    Answer, Command, CueListing, Fx, Json, Library, LoadedSound, PlayerListing, QueueView, Search, Status,
+    StatusView, VoiceListing,
 };
 use crate::decode::Tag;
 use crate::library::LibraryListing;
@@ -35,6 +35,7 @@ pub fn text(out: &mut impl Write, command: &Command, answer: Answer) -> io::Resu
         Command::Queue(QueueView { json: true, .. })
             | Command::Status(StatusView { json: true, .. })
             | Command::Players(Json { json: true })
+            | Command::Cues(Json { json: true })
             | Command::Devices(Json { json: true })
             | Command::Library(Library::Status(Json { json: true }))
             | Command::Fx(Fx::List(Json { json: true }))
@@ -70,6 +71,7 @@ pub fn text(out: &mut impl Write, command: &Command, answer: Answer) -> io::Resu
         (_, Answer::Players { players }) => player_table(out, &players),
         (_, Answer::Queue { index, queue, .. }) => queue_table(out, &queue, index),
         (_, Answer::Chapters { index, chapters }) => chapter_table(out, &chapters, index),
+        (_, Answer::Cues { cues }) => cue_table(out, &cues),
         (_, Answer::Info { tracks }) => tracks.iter().try_for_each(|track| info(out, track)),
         (_, Answer::Devices { devices }) => device_table(out, &devices),
         (_, Answer::Effects { voices, loaded }) => effect_table(out, &voices, &loaded),
@@ -85,6 +87,7 @@ fn json(out: &mut impl Write, answer: Answer) -> io::Result<()> {
         Answer::Status(status) => text::json(&status),
         Answer::Library(library) => text::json(&library),
         Answer::Players { players } => text::json(&players),
+        Answer::Cues { cues } => text::json(&cues),
         Answer::Devices { devices } => text::json(&devices),
         Answer::Chapters { chapters, .. } => text::json(&chapters),
         Answer::Effects { voices, loaded } => {
@@ -160,6 +163,18 @@ fn chapter_table(
         let mark = if current == Some(place) { '>' } else { ' ' };
         let title = printable(chapter.title.as_deref().unwrap_or_default());
         let line = format!("{mark} {place:>digits$}  {:>width$}  {title}", clock(chapter.start));
+        writeln!(out, "{}", line.trim_end())?;
+    }
+    Ok(())
+}
+
+fn cue_table(out: &mut impl Write, cues: &[CueListing]) -> io::Result<()> {
+    let place = |cue: &CueListing| printable(&format!("{}:{}", cue.file, cue.line));
+    let width = cues.iter().map(|cue| place(cue).chars().count()).max().unwrap_or(0);
+    for cue in cues {
+        let mark = if cue.standby { '>' } else { ' ' };
+        let label = printable(cue.label.as_deref().unwrap_or_default());
+        let line = format!("{mark} {:width$}  {label}", place(cue));
         writeln!(out, "{}", line.trim_end())?;
     }
     Ok(())

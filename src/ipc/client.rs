@@ -20,7 +20,7 @@ const SOURCE_LINE_BYTES: usize = 64 << 10;
 #[derive(Default)]
 pub struct Request {
     pub words: Vec<OsString>,
-    /// From a piped list.
+    /// These come from a piped list.
     pub sources: Vec<OsString>,
     /// Whether standard input goes along as the sound.
     pub attach: bool,
@@ -59,17 +59,36 @@ impl Connection {
     /// The running player that last started music, else `main`.
     pub fn to_latest(folder: &Folder) -> Outcome<Option<Self>> {
         for name in folder.by_latest_music() {
-            match Self::to(folder, &name)? {
-                Some(connection) => return Ok(Some(connection)),
-                None if name.pid().is_some() && folder.suspended(&name).is_none() => folder.forget(&name),
-                None => {}
+            if let Some(connection) = Self::to_or_forget(folder, &name)? {
+                return Ok(Some(connection));
             }
         }
         Self::to(folder, &Name::main())
     }
 
-    /// Whether another running player has started music since this one did.
+    /// The running players of scripts, by name.
+    pub fn to_scripts(folder: &Folder) -> Outcome<Vec<Self>> {
+        let mut scripts = Vec::new();
+        for name in folder.scripts() {
+            scripts.extend(Self::to_or_forget(folder, &name)?);
+        }
+        Ok(scripts)
+    }
+
+    /// Clears away the files of a foreground player that has died, as no other will take its name.
+    fn to_or_forget(folder: &Folder, name: &Name) -> Outcome<Option<Self>> {
+        let connection = Self::to(folder, name)?;
+        if connection.is_none() && name.pid().is_some() && folder.suspended(name).is_none() {
+            folder.forget(name);
+        }
+        Ok(connection)
+    }
+
+    /// Whether another running player has started music since this one did. A script gives way to any other.
     pub fn is_overtaken(folder: &Folder, name: &Name) -> bool {
+        if folder.is_script(name) {
+            return matches!(Self::to_latest(folder), Ok(Some(other)) if other.name != *name);
+        }
         let mut later = folder.by_latest_music().into_iter().take_while(|other| other != name);
         later.any(|other| matches!(Self::to(folder, &other), Ok(Some(_))))
     }
@@ -87,7 +106,7 @@ impl Connection {
         names.into_iter().filter_map(|name| Self::to(folder, &name).ok().flatten())
     }
 
-    /// For a question that needs no folder.
+    /// Asks a question that has no sources and no sound.
     pub fn ask_words(&mut self, words: &[&str]) -> Outcome<Reply> {
         self.ask(&Request { words: words.iter().map(OsString::from).collect(), ..Request::default() })
     }
@@ -120,20 +139,26 @@ impl Connection {
             line += &format!(" {}", words::quote(source));
             if line.len() > SOURCE_LINE_BYTES || place + 1 == request.sources.len() {
                 self.send(&format!("{SOURCES}{}", std::mem::take(&mut line)))?;
-                self.reply()?.problems.pop().map_or(Ok(()), Err)?;
+                if let Some(problem) = self.reply()?.problems.pop() {
+                    return Err(problem);
+                }
             }
         }
-        let folder = std::env::current_dir().into_iter().flat_map(|folder| [CWD.into(), folder.into()]);
-        let all: Vec<_> = folder
-            .chain(request.attach.then(|| ATTACHED.into()))
-            .chain(request.words.iter().cloned())
-            .collect();
+        let mut all: Vec<OsString> = Vec::new();
+        if let Ok(folder) = std::env::current_dir() {
+            all.extend([CWD.into(), folder.into()]);
+        }
+        if request.attach {
+            all.push(ATTACHED.into());
+        }
+        all.extend_from_slice(&request.words);
         self.send(&words::join(&all))?;
         if request.attach {
             // The player may refuse the sound half way, so the answer is read meanwhile.
             let mut stream = self.reader.get_ref().try_clone()?;
             spawn("attach", move || {
-                drop((io::copy(&mut io::stdin(), &mut stream), stream.shutdown(Shutdown::Write)))
+                let _ = io::copy(&mut io::stdin(), &mut stream);
+                let _ = stream.shutdown(Shutdown::Write);
             })?;
         }
         self.reply()
@@ -157,10 +182,13 @@ impl Connection {
     pub fn line(&mut self) -> io::Result<Option<String>> {
         self.reader.read_until(b'\n', &mut self.partial)?;
         let mut line = std::mem::take(&mut self.partial);
-        Ok(line.pop_if(|last| *last == b'\n').map(|_| String::from_utf8_lossy(&line).into()))
+        if line.pop() != Some(b'\n') {
+            return Ok(None);
+        }
+        Ok(Some(String::from_utf8_lossy(&line).into()))
     }
 
-    /// Until the player has gone.
+    /// The lines end when the player has gone.
     pub fn into_lines(mut self) -> impl Iterator<Item = String> {
         std::iter::from_fn(move || self.line().ok().flatten())
     }
@@ -214,7 +242,9 @@ fn launch(name: &Name) -> Outcome {
     let mut child =
         serve.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().map_err(cannot)?;
     let mut said = String::new();
-    child.stderr.take().map(|mut pipe| pipe.read_to_string(&mut said)).transpose().map_err(cannot)?;
+    if let Some(mut pipe) = child.stderr.take() {
+        pipe.read_to_string(&mut said).map_err(cannot)?;
+    }
     if said.is_empty() {
         return Ok(());
     }

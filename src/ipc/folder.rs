@@ -33,10 +33,10 @@ impl FromStr for Name {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let plain = !text.starts_with(['.', '-']) && !text.contains(|c: char| c == '/' || c.is_control());
-        match plain && (1..=48).contains(&text.len()) {
-            true => Ok(Self(text.into())),
-            false => Err("a player's name is 1 to 48 bytes, has no `/`, and does not start with `.` or `-`"),
+        if !plain || !(1..=48).contains(&text.len()) {
+            return Err("a player's name is 1 to 48 bytes, has no `/`, and does not start with `.` or `-`");
         }
+        Ok(Self(text.into()))
     }
 }
 
@@ -54,12 +54,10 @@ impl Folder {
     pub fn open() -> Outcome<Self> {
         let user = rustix::process::geteuid().as_raw();
         let named = std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from).filter(|path| path.is_absolute());
-        let usual = || {
-            Some(PathBuf::from(format!("/run/user/{user}")))
-                .filter(|path| path.metadata().is_ok_and(|it| it.uid() == user))
-        };
-        let path = match named.or_else(usual) {
+        let usual = PathBuf::from(format!("/run/user/{user}"));
+        let path = match named {
             Some(runtime) => runtime.join("segue"),
+            None if usual.metadata().is_ok_and(|it| it.uid() == user) => usual.join("segue"),
             None => std::env::temp_dir().join(format!("segue-{user}")),
         };
         make_private(&path, user)
@@ -96,7 +94,7 @@ impl Folder {
         let pid = name.pid().or_else(|| fs::read_to_string(self.lock(name)).ok()?.parse().ok())?;
         let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
         let (_, after_program) = stat.rsplit_once(") ")?;
-        (after_program.starts_with('T') && self.socket(name).exists()).then_some(pid)
+        if after_program.starts_with('T') && self.socket(name).exists() { Some(pid) } else { None }
     }
 
     /// The players that have started music, the latest first. Some may have died.
@@ -111,6 +109,13 @@ impl Folder {
     /// The names that have a socket. Some may have died.
     pub fn players(&self) -> Vec<Name> {
         self.names_with("sock")
+    }
+
+    /// The names of the players of scripts, in order. Some may have died.
+    pub fn scripts(&self) -> Vec<Name> {
+        let mut names = self.names_with("script");
+        names.sort_by(|one, other| one.0.cmp(&other.0));
+        names
     }
 
     pub fn is_script(&self, name: &Name) -> bool {
@@ -140,13 +145,18 @@ fn make_private(path: &Path, user: u32) -> Outcome {
         }
         other => other?,
     };
-    match found.mode() & 0o777 {
-        _ if !found.is_dir() => Err(Failure::new("refused: it is not a folder")),
-        _ if found.uid() != user => Err(Failure::new("refused: another user owns it")),
-        mode if mode & 0o022 != 0 => {
-            Err(Failure::new("refused: other users can write to it; its mode should be 0700"))
-        }
-        0o700 => Ok(()),
-        _ => Ok(fs::set_permissions(path, fs::Permissions::from_mode(0o700))?),
+    if !found.is_dir() {
+        return Err(Failure::new("refused: it is not a folder"));
     }
+    if found.uid() != user {
+        return Err(Failure::new("refused: another user owns it"));
+    }
+    let mode = found.mode() & 0o777;
+    if mode & 0o022 != 0 {
+        return Err(Failure::new("refused: other users can write to it; its mode should be 0700"));
+    }
+    if mode != 0o700 {
+        fs::set_permissions(path, fs::Permissions::from_mode(0o700))?;
+    }
+    Ok(())
 }

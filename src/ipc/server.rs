@@ -17,10 +17,10 @@ use crate::base::{Failure, Outcome, spawn};
 use crate::command::Reply;
 use crate::player::Remote;
 
-/// Well within the usual limit of open files, so that the music can always open its own.
+/// This is well within the usual limit of open files, so that the music can always open its own.
 const MAX_CLIENTS: usize = 400;
 /// How long a player that is ending lets its last answers go out.
-const LAST_ANSWERS: Duration = Duration::from_millis(500);
+const LAST_ANSWERS_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// The right to a name. Taking it clears away what an earlier player of that name left.
 pub struct Claim {
@@ -34,19 +34,20 @@ impl Claim {
     pub fn take(folder: Folder, name: &Name) -> Outcome<Option<Self>> {
         let path = folder.lock(name);
         let failed = |error| Failure::io(path.display(), &error);
-        let open = || File::options().create(true).append(true).open(&path).map_err(failed);
-        let lock = (*name != Name::of_this_process()).then(open).transpose()?;
-        match lock.as_ref().map_or(Ok(()), File::try_lock) {
-            Ok(()) => {
-                if let Some(mut lock) = lock.as_ref() {
-                    let _ = lock.set_len(0).and_then(|()| write!(lock, "{}", std::process::id()));
-                }
-                folder.forget(name);
-                Ok(Some(Self { folder, name: name.clone(), _lock: lock }))
+        let mut lock = None;
+        // No other process can want the name that is made from this one's pid.
+        if *name != Name::of_this_process() {
+            let mut file = File::options().create(true).append(true).open(&path).map_err(failed)?;
+            match file.try_lock() {
+                Ok(()) => {}
+                Err(TryLockError::WouldBlock) => return Ok(None),
+                Err(TryLockError::Error(error)) => return Err(failed(error)),
             }
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(failed(error)),
+            let _ = file.set_len(0).and_then(|()| write!(file, "{}", std::process::id()));
+            lock = Some(file);
         }
+        folder.forget(name);
+        Ok(Some(Self { folder, name: name.clone(), _lock: lock }))
     }
 
     pub fn taken(name: &Name) -> Failure {
@@ -74,7 +75,7 @@ impl Server {
         Ok(server)
     }
 
-    /// Keeps commands that name no player away from this one.
+    /// Of the commands that name no player, only a few reach one that is marked so.
     pub fn mark_as_script(&self) {
         let _ = File::create(self.claim.folder.script_marker(&self.claim.name));
     }
@@ -87,29 +88,44 @@ impl Server {
     }
 }
 
+struct Client {
+    stream: Arc<UnixStream>,
+    /// Dropping this tells the client's session that it has hung up.
+    _presence: Sender<()>,
+}
+
+impl Client {
+    fn start(stream: UnixStream, player: &Remote, busy: &Weak<()>) -> Outcome<Self> {
+        let stream = Arc::new(stream);
+        let (sender, presence) = crossbeam_channel::bounded(0);
+        let session = Session::new(player.clone(), busy.clone(), presence);
+        let served = stream.clone();
+        spawn("client", move || {
+            let _ = session.serve(&served);
+            let _ = served.shutdown(Shutdown::Both);
+        })?;
+        Ok(Self { stream, _presence: sender })
+    }
+}
+
 /// Accepts clients, and watches for each to hang up, which frees its place and ends its wait at once.
 fn listen(listener: &UnixListener, player: &Remote, busy: &Weak<()>) {
-    let mut clients: Vec<(Arc<UnixStream>, Sender<()>)> = Vec::new();
+    let mut clients: Vec<Client> = Vec::new();
     loop {
+        let mut watched = vec![PollFd::new(listener, PollFlags::IN)];
         // A client that has only finished writing is still there to read, so only a hang-up counts.
-        let hang_ups = clients.iter().map(|(stream, _)| PollFd::new(stream, PollFlags::empty()));
-        let mut watched: Vec<_> =
-            [PollFd::new(listener, PollFlags::IN)].into_iter().chain(hang_ups).collect();
+        watched.extend(clients.iter().map(|client| PollFd::new(&client.stream, PollFlags::empty())));
         let _ = poll(&mut watched, None);
         let mut is_ready = Vec::from_iter(watched.iter().map(|it| !it.revents().is_empty())).into_iter();
         let has_caller = is_ready.next() == Some(true);
         clients.retain(|_| is_ready.next() == Some(false));
-        match has_caller.then(|| listener.accept()) {
-            None => {}
-            Some(Ok((stream, _))) if clients.len() >= MAX_CLIENTS => turn_away(stream),
-            Some(Ok((stream, _))) => {
-                let (stream, (is_there, presence)) = (Arc::new(stream), crossbeam_channel::bounded(0));
-                let (session, its_stream) =
-                    (Session::new(player.clone(), busy.clone(), presence), stream.clone());
-                let serve = move || drop((session.serve(&its_stream), its_stream.shutdown(Shutdown::Both)));
-                clients.extend(spawn("client", serve).map(|_| (stream, is_there)));
-            }
-            Some(Err(_)) => thread::sleep(Duration::from_millis(100)),
+        if !has_caller {
+            continue;
+        }
+        match listener.accept() {
+            Ok((stream, _)) if clients.len() >= MAX_CLIENTS => turn_away(stream),
+            Ok((stream, _)) => clients.extend(Client::start(stream, player, busy)),
+            Err(_) => thread::sleep(Duration::from_millis(100)),
         }
     }
 }
@@ -123,7 +139,7 @@ impl Drop for Server {
     fn drop(&mut self) {
         self.claim.folder.forget(&self.claim.name);
         let begun = Instant::now();
-        while Arc::strong_count(&self.busy) > 1 && begun.elapsed() < LAST_ANSWERS {
+        while Arc::strong_count(&self.busy) > 1 && begun.elapsed() < LAST_ANSWERS_TIMEOUT {
             thread::sleep(Duration::from_millis(1));
         }
     }

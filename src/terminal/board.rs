@@ -1,4 +1,4 @@
-//! What a script shares with its terminal: the cues to come, its keys, and those that were pressed.
+//! What a script shares with its terminal: its schedule, its keys, and those that were pressed.
 
 use std::collections::VecDeque;
 
@@ -6,17 +6,24 @@ use crate::command::KeyName;
 
 #[derive(Default)]
 pub struct Board {
-    pub cues: Vec<String>,
-    /// Each with what it does.
+    /// The next few `at`, `clock` and `every` lines.
+    pub agenda: Vec<String>,
+    /// Each key comes with the command that it runs.
     pub keys: Vec<(KeyName, String)>,
     pub pressed: VecDeque<KeyName>,
 }
 
 impl Board {
-    /// Returns whether the key is the script's. That goes before the player's own.
+    pub(super) fn binds(&self, key: KeyName) -> bool {
+        self.keys.iter().any(|(bound, _)| *bound == key)
+    }
+
+    /// Returns whether the key is the script's, which goes before the player's own.
     pub(super) fn press(&mut self, key: KeyName) -> bool {
-        let is_bound = self.keys.iter().any(|(bound, _)| *bound == key);
-        self.pressed.extend(is_bound.then_some(key));
+        let is_bound = self.binds(key);
+        if is_bound {
+            self.pressed.push_back(key);
+        }
         is_bound
     }
 }

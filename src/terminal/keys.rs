@@ -1,95 +1,47 @@
-//! From key presses to commands.
+//! From keys to commands.
 
 use std::fs::File;
-use std::io::Read;
 use std::sync::{Arc, Mutex};
-use std::thread;
+use std::time::{Duration, Instant};
 
 use crossbeam_channel::Sender;
 
+use super::Request;
 use super::board::Board;
-use super::{BACKGROUND_POLL_INTERVAL, Request};
+use super::keyboard::{Key, Keyboard};
 use crate::audio::Time;
 use crate::base::{Outcome, lock, spawn};
-use crate::command::{Command, Fade, KeyName, SeekTo, SettingsChange, Skip, Status, Volume, VolumeChange};
-use crate::player::Remote;
+use crate::command::{Command, Fade, KeyName, SeekTo, SettingsChange, Skip, Volume, VolumeChange};
+use crate::player::{Caller, Remote};
 
-pub(super) const HELP: [&str; 11] = [
-    "space pause",
-    "←/→ seek",
-    "↑/↓ volume",
-    "n/p next, previous",
-    "{/} chapter",
-    "[/] speed",
-    "s shuffle",
-    "r repeat",
-    "m mute",
-    "? help",
-    "q quit",
-];
 const SEEK_STEP: Time = Time::millis(5000);
 const VOLUME_STEP: f64 = 5.0;
+/// An Enter that follows another this closely is a slip of the finger, or a key that is held down.
+const DOUBLE_ENTER: Duration = Duration::from_millis(300);
+/// The question whether to quit is withdrawn after this long, so that it cannot swallow a later GO.
+const QUESTION_TIMEOUT: Duration = Duration::from_secs(10);
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Key {
-    Plain(char),
-    /// By the last character of its escape sequence: `A` up, `B` down, `C` right, `D` left.
-    Arrow(char),
-}
-
-/// Where it is within an escape sequence, whose bytes must not be taken for keys.
-#[derive(Default)]
-enum Scanner {
-    #[default]
-    Ground,
-    Escape,
-    Sequence,
-}
-
-impl Scanner {
-    fn scan(&mut self, letter: char) -> Option<Key> {
-        let key;
-        (*self, key) = match (&*self, letter) {
-            (_, '\x1b') => (Self::Escape, None),
-            (Self::Escape, '[' | 'O') | (Self::Sequence, ' '..='?') => (Self::Sequence, None),
-            (Self::Sequence, _) => (Self::Ground, Some(Key::Arrow(letter))),
-            _ => (Self::Ground, Some(Key::Plain(letter))),
-        };
-        key
-    }
-}
-
-fn command(key: Key, status: impl FnOnce() -> Status) -> Option<Command> {
-    let fade = Fade::default();
-    let volume = |step| Command::Volume(Volume::changing(VolumeChange::ByPercent(step)));
-    let key = if let Key::Plain(letter) = key { Key::Plain(letter.to_ascii_lowercase()) } else { key };
-    Some(match key {
-        Key::Plain('\r' | '\n') => Command::GO,
-        Key::Plain(' ') => Command::Toggle(fade),
-        Key::Arrow('C') => Command::Seek { to: SeekTo::Forward(SEEK_STEP), fade },
-        Key::Arrow('D') => Command::Seek { to: SeekTo::Back(SEEK_STEP), fade },
-        Key::Arrow('A') | Key::Plain('+' | '=') => volume(VOLUME_STEP),
-        Key::Arrow('B') | Key::Plain('-') => volume(-VOLUME_STEP),
-        Key::Plain('n') => Command::Next(Skip::default()),
-        Key::Plain('p') => Command::Prev(Skip::default()),
-        Key::Plain('}') => Command::Next(Skip { chapter: true, fade }),
-        Key::Plain('{') => Command::Prev(Skip { chapter: true, fade }),
-        Key::Plain(']') => {
-            SettingsChange { speed: Some(status().speed.stepped(1.0)), ..Default::default() }.into()
-        }
-        Key::Plain('[') => {
-            SettingsChange { speed: Some(status().speed.stepped(-1.0)), ..Default::default() }.into()
-        }
-        Key::Plain('m') => Command::Mute { switch: None, fade },
-        Key::Plain('q') => Command::Quit,
-        Key::Plain('s') => {
-            SettingsChange { shuffle: Some((!status().shuffle).into()), ..Default::default() }.into()
-        }
-        Key::Plain('r') => {
-            SettingsChange { repeat: Some(status().repeat.next()), ..Default::default() }.into()
-        }
-        _ => return None,
-    })
+/// What `?` shows.
+pub(super) fn help(has_cues: bool) -> Vec<&'static str> {
+    let first: &[&str] = if has_cues {
+        &["Enter go (not twice in 300 ms)", "↑/↓ cue back, skip", "+/- volume"]
+    } else {
+        &["↑/↓ volume"]
+    };
+    let common = [
+        "Esc stop all",
+        "space pause",
+        "←/→ seek",
+        "n/p next, previous",
+        "{/} chapter",
+        "[/] speed",
+        "s shuffle",
+        "r repeat",
+        "m mute",
+        "? help",
+        if has_cues { "q quit (asks first)" } else { "q quit" },
+    ];
+    [first, &common].concat()
 }
 
 pub(super) fn listen(
@@ -98,47 +50,121 @@ pub(super) fn listen(
     requests: Sender<Request>,
     board: Arc<Mutex<Board>>,
 ) -> Outcome {
-    let listen = move || {
-        let (mut scanner, mut bytes) = (Scanner::default(), [0; 64]);
-        loop {
-            // In the background, reading fails.
-            let count = (&*tty).read(&mut bytes).unwrap_or(0);
-            if count == 0 {
-                thread::sleep(BACKGROUND_POLL_INTERVAL);
+    let mut listener = Listener { keyboard: Keyboard::new(tty), player, requests, board, last_enter: None };
+    spawn("keys", move || {
+        while let Some(key) = listener.keyboard.next(None) {
+            listener.obey(key);
+        }
+    })?;
+    Ok(())
+}
+
+struct Listener {
+    keyboard: Keyboard,
+    player: Remote,
+    requests: Sender<Request>,
+    board: Arc<Mutex<Board>>,
+    last_enter: Option<Instant>,
+}
+
+impl Listener {
+    fn obey(&mut self, key: Key) {
+        if let Key::Named(name) = key
+            && lock(&self.board).press(name)
+        {
+            self.player.wake();
+            return;
+        }
+        match key {
+            Key::Named(KeyName::Enter) => self.enter(),
+            Key::Up if self.has_cues() => self.operate(Command::Go { label: None, back: true, skip: false }),
+            Key::Down if self.has_cues() => {
+                self.operate(Command::Go { label: None, back: false, skip: true })
             }
-            for key in
-                String::from_utf8_lossy(&bytes[..count]).chars().filter_map(|letter| scanner.scan(letter))
-            {
-                if let Key::Plain(letter) = key
-                    && let Some(name) = KeyName::of_character(letter)
-                    && lock(&board).press(name)
-                {
-                    player.wake();
-                    continue;
-                }
-                // A key that cannot apply, such as a seek in radio, does nothing.
-                match command(key, || player.status()) {
-                    Some(command) => drop(player.command(command)),
-                    None if key == Key::Plain('?') => drop(requests.send(Request::ToggleHelp)),
-                    None => {}
+            Key::Named(KeyName::Character('q' | 'Q')) if self.has_cues() => self.ask_before_quitting(),
+            Key::Named(KeyName::Character('?')) => self.request(Request::ToggleHelp),
+            _ => {
+                if let Some(command) = command(key, &self.player) {
+                    // A key that cannot apply, such as a seek in radio, does nothing.
+                    let _ = self.player.command(command);
                 }
             }
         }
-    };
-    spawn("keys", listen).map(drop)
+    }
+
+    fn has_cues(&self) -> bool {
+        !self.player.latest().cues.is_empty()
+    }
+
+    fn enter(&mut self) {
+        if self.last_enter.is_none_or(|last| last.elapsed() >= DOUBLE_ENTER) {
+            self.operate(Command::GO);
+        }
+        // The time is taken afterwards, because an Enter that came during a slow GO is read only now.
+        self.last_enter = Some(Instant::now());
+    }
+
+    /// Sends a form of `go`. The operator of a show is told if it did nothing.
+    fn operate(&self, go: Command) {
+        let reply = self.player.run(go, Caller::default());
+        if !self.has_cues() {
+            return;
+        }
+        for message in reply.problems.iter().map(ToString::to_string).chain(reply.answer.remark()) {
+            self.request(Request::Say(message));
+        }
+    }
+
+    /// The key that answers does nothing else, so that an Esc for "no" does not stop the sound.
+    fn ask_before_quitting(&mut self) {
+        self.request(Request::AskToQuit);
+        let answer = self.keyboard.next(Some(QUESTION_TIMEOUT));
+        self.request(Request::WithdrawQuestion);
+        if matches!(answer, Some(Key::Named(KeyName::Character('y' | 'Y' | 'q' | 'Q')))) {
+            let _ = self.player.command(Command::Quit);
+        }
+    }
+
+    fn request(&self, request: Request) {
+        let _ = self.requests.send(request);
+    }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn no_byte_of_an_escape_sequence_is_a_key() {
-        let mut scanner = Scanner::default();
-        let keys: Vec<_> =
-            "n\x1b[C\x1bOA\x1b[1;5D\x1bOQq".chars().filter_map(|letter| scanner.scan(letter)).collect();
-        let [right, up, left, f2] = ['C', 'A', 'D', 'Q'].map(Key::Arrow);
-        assert_eq!(keys, [Key::Plain('n'), right, up, left, f2, Key::Plain('q')]);
-        assert!(command(f2, Status::default).is_none());
+/// The keys that every foreground player has.
+fn command(key: Key, player: &Remote) -> Option<Command> {
+    let fade = Fade::default();
+    match key {
+        Key::Escape => Some(Command::Stop { after: None, all: true, fade }),
+        Key::Right => Some(Command::Seek { to: SeekTo::Forward(SEEK_STEP), fade }),
+        Key::Left => Some(Command::Seek { to: SeekTo::Back(SEEK_STEP), fade }),
+        Key::Up => Some(change_volume(VOLUME_STEP)),
+        Key::Down => Some(change_volume(-VOLUME_STEP)),
+        Key::Named(KeyName::Space) => Some(Command::Toggle(fade)),
+        Key::Named(KeyName::Character(character)) => command_of_character(character, player),
+        Key::Named(_) => None,
     }
+}
+
+fn command_of_character(character: char, player: &Remote) -> Option<Command> {
+    let fade = Fade::default();
+    let unchanged = SettingsChange::default();
+    Some(match character.to_ascii_lowercase() {
+        '+' | '=' => change_volume(VOLUME_STEP),
+        '-' => change_volume(-VOLUME_STEP),
+        'n' => Command::Next(Skip::default()),
+        'p' => Command::Prev(Skip::default()),
+        '}' => Command::Next(Skip { chapter: true, fade }),
+        '{' => Command::Prev(Skip { chapter: true, fade }),
+        ']' => SettingsChange { speed: Some(player.status().speed.stepped(1.0)), ..unchanged }.into(),
+        '[' => SettingsChange { speed: Some(player.status().speed.stepped(-1.0)), ..unchanged }.into(),
+        's' => SettingsChange { shuffle: Some((!player.status().shuffle).into()), ..unchanged }.into(),
+        'r' => SettingsChange { repeat: Some(player.status().repeat.next()), ..unchanged }.into(),
+        'm' => Command::Mute { switch: None, fade },
+        'q' => Command::Quit,
+        _ => return None,
+    })
+}
+
+fn change_volume(percent: f64) -> Command {
+    Command::Volume(Volume::changing(VolumeChange::ByPercent(percent)))
 }

@@ -9,7 +9,7 @@ use rustix::termios::{self, LocalModes, OptionalActions, SpecialCodeIndex, Termi
 use crate::base::lock;
 
 struct Modes {
-    /// Set if keys are read.
+    /// This is `None` unless keys are read.
     keyboard: Option<Arc<File>>,
     /// How the terminal was, while it is changed.
     original: Option<Termios>,
@@ -20,7 +20,7 @@ struct Modes {
 static MODES: Mutex<Modes> =
     Mutex::new(Modes { keyboard: None, original: None, engaged: false, cursor_hidden: false });
 
-/// The terminal itself, not standard input, which may be a list or a sound.
+/// Opens the terminal itself, and not standard input, which may be a list or a sound.
 pub(super) fn open() -> Option<Arc<File>> {
     let tty = Arc::new(File::open("/dev/tty").ok()?);
     lock(&MODES).keyboard = Some(tty.clone());
@@ -59,7 +59,9 @@ pub(super) fn assume_reset() {
 pub fn restore() {
     let modes = &mut *lock(&MODES);
     modes.engaged = false;
-    if let (Some(tty), Some(original)) = (&modes.keyboard, modes.original.take().filter(|_| is_foreground()))
+    if let Some(original) = modes.original.take()
+        && let Some(tty) = &modes.keyboard
+        && is_foreground()
     {
         let _ = termios::tcsetattr(tty, OptionalActions::Now, &original);
     }

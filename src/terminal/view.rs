@@ -1,19 +1,49 @@
 //! What the display says, as plain functions of the status and the width.
 
+use std::sync::Arc;
+
 use console::{Style, measure_text_width, truncate_str};
 
 use super::board::Board;
-use super::keys::HELP;
+use super::keys;
 use crate::base::text::{clock, printable};
-use crate::command::Status;
+use crate::command::{CueListing, KeyName, Status};
 
+pub(super) const QUIT_QUESTION: &str = "Quit the show? y quits, and any other key goes back";
 const SEPARATOR: &str = " · ";
 const METER: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const METER_DECIBELS: f32 = 40.0;
 /// Wider than this, a line is hard to follow.
 const MAX_WIDTH: usize = 100;
-/// A display that is taller than the window cannot be drawn over.
 const MAX_KEY_LINES: usize = 10;
+/// The display lists this many cues, from the one before the standby.
+const CUE_LINES: usize = 5;
+
+/// What the display shows beside the player's status and the script's board.
+#[derive(Default)]
+pub(super) struct Panel {
+    /// The meter's level, with full scale at 1.
+    pub level: f32,
+    pub shows_help: bool,
+    pub asks_to_quit: bool,
+    cues: Arc<[CueListing]>,
+    /// The list stays around this cue while none stands by.
+    last_standby: usize,
+}
+
+impl Panel {
+    pub fn set_cues(&mut self, cues: Arc<[CueListing]>) {
+        if let Some(standby) = cues.iter().position(|cue| cue.standby) {
+            self.last_standby = standby;
+        }
+        self.cues = cues;
+    }
+
+    fn cues_around_standby(&self) -> impl Iterator<Item = &CueListing> {
+        let first = self.last_standby.saturating_sub(1).min(self.cues.len().saturating_sub(CUE_LINES));
+        self.cues[first..].iter().take(CUE_LINES)
+    }
+}
 
 /// Lines with one bar among them: `before` runs up to the bar, and `after` goes on from it.
 #[derive(Clone, Default, PartialEq)]
@@ -26,25 +56,17 @@ pub(super) struct View {
 
 impl View {
     fn with_bar(left: &str, share: f64, right: &str, width: usize) -> Self {
-        match width
-            .checked_sub(measure_text_width(left) + measure_text_width(right) + 2)
-            .filter(|&room| room >= 4)
-        {
-            None => Self { before: fit(format!("{left} {right}").trim_end(), width), ..Self::default() },
-            Some(bar_width) => {
-                let bar_filled = (share.clamp(0.0, 1.0) * bar_width as f64) as usize;
-                Self { before: format!("{left} "), bar_width, bar_filled, after: format!(" {right}") }
-            }
+        let bar_width = width.saturating_sub(measure_text_width(left) + measure_text_width(right) + 2);
+        if bar_width < 4 {
+            return Self { before: fit(format!("{left} {right}").trim_end(), width), ..Self::default() };
         }
+        let bar_filled = (share.clamp(0.0, 1.0) * bar_width as f64) as usize;
+        Self { before: format!("{left} "), bar_width, bar_filled, after: format!(" {right}") }
     }
 
     pub fn line_widths(&self) -> Vec<usize> {
-        [&self.before, &" ".repeat(self.bar_width), &self.after]
-            .map(String::as_str)
-            .concat()
-            .lines()
-            .map(measure_text_width)
-            .collect()
+        let text = format!("{}{}{}", self.before, " ".repeat(self.bar_width), self.after);
+        text.lines().map(measure_text_width).collect()
     }
 }
 
@@ -65,45 +87,77 @@ pub(super) fn finished(name: &str, width: usize) -> String {
     paint(Style::new().dim(), &format!("✓ {name}"), usable(width))
 }
 
-pub(super) fn player(status: &Status, board: &Board, level: f32, help: bool, width: usize) -> View {
+pub(super) fn player(status: &Status, board: &Board, panel: &Panel, width: usize, height: usize) -> View {
     let width = usable(width);
-    let mut above = Vec::new();
-    if let Some(track) = &status.track {
-        above.push(paint(Style::new().bold(), &printable(track.title_or_file_name()), width));
-        let chapter = status.chapter.as_ref().map(|chapter| chapter.name());
-        let credits: Vec<_> = [&chapter, &track.artist, &track.album]
-            .into_iter()
-            .flatten()
-            .map(|text| printable(text))
-            .collect();
-        if !credits.is_empty() {
-            above.push(paint(Style::new().cyan(), &credits.join(SEPARATOR), width));
-        }
-    }
+    let above = track_lines(status, width);
     let share = status.duration.map_or(0.0, |duration| status.position / duration);
-    let mut view =
-        View::with_bar(&clock(status.position), share, &status.duration.map_or("-:--".into(), clock), width);
+    let length = status.duration.map_or("-:--".into(), clock);
+    let mut view = View::with_bar(&clock(status.position), share, &length, width);
 
-    let mut below = vec![settings(status, level, width)];
+    let mut below = vec![settings(status, panel.level, width)];
     if let Some(next) = &status.next {
         below.push(paint(Style::new().dim(), &format!("Next: {}", next.name()), width));
     }
-    if let Some(label) = &status.waiting_for {
-        let cue =
-            if label.is_empty() { "Waiting".into() } else { format!("Waiting for {}", printable(label)) };
-        below.push(paint(Style::new().bold().yellow(), &format!("{cue}: Enter to go"), width));
+    if panel.asks_to_quit {
+        below.push(paint(Style::new().bold().red(), QUIT_QUESTION, width));
+    } else if let Some(label) = &status.waiting_for {
+        below.push(paint(Style::new().bold().yellow(), &waiting_line(label, board), width));
+    } else if !panel.cues.is_empty() {
+        // This line keeps the list below it from jumping at each GO.
+        below.push(paint(Style::new().dim(), "No cue is waiting", width));
     }
-    below.extend(board.cues.iter().map(|cue| paint(Style::new().dim(), &printable(cue), width)));
-    let keys = Vec::from_iter(board.keys.iter().map(|(key, what)| printable(&format!("[{key}] {what}"))));
-    below.extend(
-        wrap(&Vec::from_iter(keys.iter().map(String::as_str)), width).into_iter().take(MAX_KEY_LINES),
-    );
-    if help {
-        below.extend(wrap(&HELP, width));
+    below.extend(panel.cues_around_standby().map(|cue| cue_line(cue, width)));
+    if panel.shows_help {
+        below.extend(wrap(&keys::help(!panel.cues.is_empty()), width));
     }
-    view.before = above.into_iter().map(|line| line + "\n").chain([view.before]).collect();
-    view.after = std::iter::once(view.after).chain(below).collect::<Vec<_>>().join("\n");
+    below.extend(board.agenda.iter().map(|line| paint(Style::new().dim(), &printable(line), width)));
+    let keys: Vec<_> = board.keys.iter().map(|(key, what)| printable(&format!("[{key}] {what}"))).collect();
+    below.extend(wrap(&keys, width).into_iter().take(MAX_KEY_LINES));
+    // A display that is taller than the window cannot be drawn over.
+    below.truncate(height.saturating_sub(above.len() + 2));
+
+    for line in above.iter().rev() {
+        view.before = format!("{line}\n{}", view.before);
+    }
+    for line in below {
+        view.after += &format!("\n{line}");
+    }
     view
+}
+
+fn track_lines(status: &Status, width: usize) -> Vec<String> {
+    let Some(track) = &status.track else { return Vec::new() };
+    let mut lines = vec![paint(Style::new().bold(), &printable(track.title_or_file_name()), width)];
+    let chapter = status.chapter.as_ref().map(|chapter| chapter.name());
+    let credits: Vec<_> =
+        [&chapter, &track.artist, &track.album].into_iter().flatten().map(|text| printable(text)).collect();
+    if !credits.is_empty() {
+        lines.push(paint(Style::new().cyan(), &credits.join(SEPARATOR), width));
+    }
+    lines
+}
+
+fn waiting_line(label: &str, board: &Board) -> String {
+    let mut line = String::from("Waiting");
+    if !label.is_empty() {
+        line += &format!(" for {}", printable(label));
+    }
+    if !board.binds(KeyName::Enter) {
+        line += ": Enter to go";
+    }
+    line
+}
+
+fn cue_line(cue: &CueListing, width: usize) -> String {
+    let name = match &cue.label {
+        Some(label) => printable(label),
+        None => format!("(line {})", cue.line),
+    };
+    if cue.standby {
+        paint(Style::new().bold(), &format!("> {name}"), width)
+    } else {
+        fit(&format!("  {name}"), width)
+    }
 }
 
 /// In a narrow window the parts at the end are left out.
@@ -117,16 +171,17 @@ fn settings(status: &Status, level: f32, width: usize) -> String {
         if status.muted { "muted".into() } else { format!("volume {:.0}%", status.volume) },
     ];
     let parts: Vec<_> = always.into_iter().chain(status.modes()).collect();
-    let text = wrap(&parts.iter().map(String::as_str).collect::<Vec<_>>(), width).swap_remove(0);
-    match width.checked_sub(measure_text_width(&text) + METER.len()).filter(|&gap| gap > 0) {
-        Some(gap) => text + &" ".repeat(gap) + &paint(Style::new().green(), &meter, width),
-        None => text,
+    let text = wrap(&parts, width).swap_remove(0);
+    let gap = width.saturating_sub(measure_text_width(&text) + METER.len());
+    if gap == 0 {
+        return text;
     }
+    text + &" ".repeat(gap) + &paint(Style::new().green(), &meter, width)
 }
 
-fn wrap(parts: &[&str], width: usize) -> Vec<String> {
+fn wrap(parts: &[impl AsRef<str>], width: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
-    for part in parts {
+    for part in parts.iter().map(AsRef::as_ref) {
         match lines.last_mut() {
             Some(line) if measure_text_width(&format!("{line}{SEPARATOR}{part}")) <= width => {
                 *line += &format!("{SEPARATOR}{part}")
@@ -165,10 +220,9 @@ mod tests {
             album: text("🎵"),
             ..Listing::default()
         };
-        let (track, next) = (Some(track.clone()), Some(track));
         let status = Status {
-            track,
-            next,
+            track: Some(track.clone()),
+            next: Some(track),
             index: Some(2),
             duration: Some(4000.0),
             position: 3700.0,
@@ -176,13 +230,13 @@ mod tests {
             ..Status::default()
         };
         let line = "音\x1b[2J".repeat(30);
-        let board = Board {
-            cues: vec![line.clone()],
-            keys: vec![(crate::command::KeyName::Character('a'), line)],
-            ..Board::default()
-        };
+        let cue = CueListing { label: Some(line.clone()), file: String::new(), line: 1, standby: true };
+        let mut panel = Panel { level: 0.5, shows_help: true, asks_to_quit: true, ..Panel::default() };
+        panel.set_cues(Arc::new([cue]));
+        let keys = vec![(KeyName::Space, line.clone())];
+        let board = Board { agenda: vec![line], keys, ..Board::default() };
         for width in 2..130 {
-            for view in [player(&status, &board, 0.5, true, width), progress(&status, 9.0, None, width)] {
+            for view in [player(&status, &board, &panel, width, 50), progress(&status, 9.0, None, width)] {
                 assert!(
                     view.line_widths().iter().all(|&line| line < width),
                     "at {width}: {:?}",
@@ -191,6 +245,20 @@ mod tests {
                 assert!(!view.before.contains("\x1b[2J") && !view.after.contains("\x1b[2J"));
             }
         }
-        assert_eq!(player(&status, &Board::default(), 0.5, false, 80).line_widths().len(), 5);
+        assert_eq!(player(&status, &Board::default(), &Panel::default(), 80, 24).line_widths().len(), 5);
+        assert_eq!(player(&status, &board, &panel, 80, 8).line_widths().len(), 7);
+    }
+
+    #[test]
+    fn the_list_of_cues_follows_the_standby_and_stays_while_there_is_none() {
+        let mut panel = Panel::default();
+        for (count, standby, first, last) in
+            [(30, 1, 1, 5), (30, 9, 8, 12), (30, 0, 8, 12), (30, 30, 26, 30), (2, 0, 1, 2)]
+        {
+            let cue = |line| CueListing { label: None, file: String::new(), line, standby: line == standby };
+            panel.set_cues((1..=count).map(cue).collect());
+            let listed: Vec<_> = panel.cues_around_standby().map(|cue| cue.line).collect();
+            assert_eq!(listed, Vec::from_iter(first..=last));
+        }
     }
 }

@@ -170,6 +170,77 @@ fn commands_go_to_the_player_that_last_started_music() {
     assert_eq!(script.exit_code(), Some(143));
 }
 
+/// Returns once the script stands at its first cue, which has the script's name as its label.
+fn start_show(sandbox: &Sandbox, name: &str, lines: &str) -> Process {
+    sandbox.write(format!("{name}.segue"), format!("wait go {name}\n{lines}"));
+    let script = sandbox.start(&format!("segue run {name}.segue --name {name} 2>{name}.log"));
+    until("it waits", || {
+        sandbox.try_sh(&format!("segue status --name {name}")).out.contains("waiting for go")
+    });
+    script
+}
+
+#[test]
+fn a_lone_script_answers_questions_and_is_named_to_other_commands() {
+    let sandbox = long_tracks();
+    let _bar = sandbox.start("segue status --follow --format {name} >bar");
+    let bar_shows = |name| until(name, || sandbox.text("bar").lines().last() == Some(name));
+    let _show = start_show(&sandbox, "show", "add a.wav\nwait go\nwait go Last");
+    bar_shows("show");
+    assert_eq!(sandbox.sh("segue cues"), "> show.segue:1  show\n  show.segue:3\n  show.segue:4  Last\n");
+    sandbox.sh("segue go");
+    until("it plays", || sandbox.status()["state"] == "playing");
+    assert_eq!(sandbox.queue(), ["a.wav"]);
+    let _events = sandbox.start("segue events --since 0 --format {event} >events");
+    until("its events come", || sandbox.text("events").contains("track_started"));
+    for command in ["stop", "volume 50", "fx stop --all", "quit"] {
+        sandbox.fails(&format!("segue {command}"), 3, &["script", "`--name show`"]);
+    }
+    sandbox.fails("segue status --name other", 3, &["no player called `other`"]);
+
+    sandbox.sh("segue add b.wav");
+    bar_shows("main");
+    assert_eq!(sandbox.queue(), ["b.wav"]);
+    sandbox.sh("segue reload; segue go --skip");
+    let last = &sandbox.json("segue cues --json")[2];
+    assert_eq!(json!([last["label"], last["line"], last["standby"]]), json!(["Last", 4, true]));
+    sandbox.sh("segue quit");
+    bar_shows("show");
+}
+
+#[test]
+fn several_scripts_need_a_name_and_one_that_has_died_does_not_count() {
+    let sandbox = long_tracks();
+    let mut one = start_show(&sandbox, "one", "play a.wav");
+    let mut two = start_show(&sandbox, "two", "play b.wav");
+    for command in ["status", "queue", "events", "cues", "go", "reload", "cancel x"] {
+        sandbox.fails(&format!("segue {command}"), 2, &["several scripts", "`--name one` or `--name two`"]);
+    }
+    sandbox.sh("segue go --name one");
+    until("the first plays", || sandbox.sh("segue status --name one").contains("playing"));
+    sandbox.sh("segue go");
+    until("the second plays", || sandbox.sh("segue status --name two").contains("playing"));
+    one.signal(Signal::KILL);
+    assert_eq!(one.exit_code(), None);
+    assert_eq!(sandbox.status()["name"], "two");
+    two.signal(Signal::KILL);
+    assert_eq!(two.exit_code(), None);
+    sandbox.fails("segue go", 3, &["no player is running"]);
+}
+
+#[test]
+fn a_script_s_tracks_are_in_the_events_of_all_and_on_its_standard_error() {
+    let sandbox = long_tracks();
+    sandbox.wav("short.wav", &noise(2000, 1));
+    let _log = sandbox.start("segue events --follow --only track_started --format {title} >heard");
+    sandbox.sh("segue add a.wav");
+    until("the log has begun", || sandbox.sh("segue jump 1; sleep 0.1; cat heard").contains("a.wav"));
+    let _show = start_show(&sandbox, "show", "play short.wav b.wav");
+    sandbox.sh("segue go");
+    until("the log has both", || sandbox.text("heard").ends_with("short.wav\nb.wav\n"));
+    until("the script lists both", || sandbox.text("show.log") == "1. short.wav\n2. b.wav\n");
+}
+
 #[test]
 fn follow_prints_each_change_through_players_coming_and_going() {
     let sandbox = long_tracks();

@@ -2,8 +2,10 @@
 
 use std::fs;
 use std::io::Read;
-use std::process::Stdio;
+use std::process::{ChildStdout, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::thread;
+use std::time::Duration;
 
 use crate::station::endless_wav_header;
 use crate::support::web::{respond, serve};
@@ -24,9 +26,10 @@ fn ten_thousand_tracks_and_a_hundred_thousand_effects_leave_the_player_flat() {
     sandbox.encode("a.ogg", &noise(400, 1), 48_000);
     sandbox.encode("b.flac", &noise(200_000, 2), RATE);
     let player = sandbox.serve("");
-    let (mut door, here) = (sandbox.connect(), format!("--cwd {}", sandbox.path("").display()));
+    let mut door = sandbox.connect();
+    let here = format!("--cwd {}", sandbox.path("").display());
     let events = sandbox.events();
-    let counter = std::thread::spawn(|| events.filter(|event| event["event"] == "track_started").count());
+    let counter = thread::spawn(|| events.filter(|event| event["event"] == "track_started").count());
     let mut footprints = Vec::new();
     for round in 0..10 {
         for batch in 0..10 {
@@ -41,76 +44,148 @@ fn ten_thousand_tracks_and_a_hundred_thousand_effects_leave_the_player_flat() {
         footprints.push(footprint(player.0.id()));
     }
     println!("KiB, threads and files after each tenth: {footprints:?}");
-    let (early, last) = (footprints[2], footprints[9]);
+    let early = footprints[2];
+    let last = footprints[9];
     assert!(last[0] < early[0] + 2048 && last[1..] == early[1..], "{footprints:?}");
     sandbox.sh("segue quit");
     assert!(counter.join().unwrap() >= 10_000);
 }
 
-/// The sample station is rendered as fast as it goes, at a low rate and with longer tracks in place of its
-/// album. Only the stream's outages take real time.
+/// The station runs at this low rate, at which a frame is a millisecond.
+const AIR_RATE: u32 = 1000;
+const SECOND: usize = AIR_RATE as usize;
+const MAX_DEAD_AIR: usize = 2 * SECOND;
+
+/// The sample station, with tracks of noise in place of its album.
+struct Station {
+    sandbox: Sandbox,
+    script: String,
+}
+
+impl Station {
+    fn new(track_seconds: usize) -> Self {
+        let sandbox = Sandbox::alone();
+        for (seed, name) in (1..).zip(["1-first-light", "2-slow-river", "3-home-again"]) {
+            sandbox.wav_at(format!("album/{name}.ogg"), &noise(track_seconds * SECOND, seed), AIR_RATE);
+        }
+        sandbox.wav_at("sounds/jingle.wav", &noise(SECOND, 9), AIR_RATE);
+        let script = fs::read_to_string(format!("{PROJECT}/samples/station.segue")).unwrap();
+        Self { sandbox, script }
+    }
+
+    /// Writes the script with one more line, which prints `edition N` into the log at the times given.
+    fn edit(&self, edition: usize, times: &str) {
+        self.sandbox
+            .write("new.segue", format!("{}{times} status --format 'edition {edition}'\n", self.script));
+        fs::rename(self.sandbox.path("new.segue"), self.sandbox.path("station.segue")).unwrap();
+    }
+
+    fn start(&self, options: &str) -> (Process, Air) {
+        let line = format!("exec segue run station.segue --rate {AIR_RATE} -o - {options} 2>log");
+        let mut process =
+            self.sandbox.command("bash").args(["-c", &line]).stdout(Stdio::piped()).spawn().unwrap();
+        let mut pipe = process.stdout.take().unwrap();
+        let mut wav_header = [0; 94];
+        pipe.read_exact(&mut wav_header).unwrap();
+        (Process(process), Air { pipe, silence: 0 })
+    }
+}
+
+struct Air {
+    pipe: ChildStdout,
+    /// The frames for which it has been silent up to now.
+    silence: usize,
+}
+
+impl Air {
+    /// Returns the longest silence, in frames, that ends in or runs through those seconds.
+    fn listen(&mut self, seconds: usize) -> usize {
+        let mut bytes = vec![0; seconds * SECOND * size_of::<Frame>()];
+        self.pipe.read_exact(&mut bytes).unwrap();
+        let mut longest = 0;
+        for frame in from_floats(&bytes) {
+            self.silence = if frame[0].abs() < 1e-3 { self.silence + 1 } else { 0 };
+            longest = longest.max(self.silence);
+        }
+        longest
+    }
+}
+
+/// The week is rendered as fast as it goes, and only the stream's outages take real time. A render has no
+/// socket, so a line of the script reloads it each night.
 #[test]
 #[ignore = "takes minutes; run it with `make soak`"]
-fn a_week_of_the_station_with_a_stream_that_keeps_dropping_has_no_dead_air_and_stays_flat() {
-    const RATE: u32 = 1000;
-    const DAY: usize = 86_400 * RATE as usize;
+fn a_week_of_the_station_with_edits_and_a_stream_that_keeps_dropping_has_no_dead_air_and_stays_flat() {
     static REQUESTS: AtomicUsize = AtomicUsize::new(0);
-    let sandbox = Sandbox::alone();
-    // Ten minutes of sound, and then two refusals.
+    // The stream sends ten minutes of sound, and then refuses twice.
     let port = serve(|_, wire| match REQUESTS.fetch_add(1, SeqCst) % 3 {
         0 => {
-            let sound = pcm(noise(600 * RATE as usize, 1).as_flattened());
-            respond(wire, "200 OK", "icy-name: News\r\n", &[endless_wav_header(RATE), sound].concat())
+            let sound = pcm(noise(600 * SECOND, 1).as_flattened());
+            respond(wire, "200 OK", "icy-name: News\r\n", &[endless_wav_header(AIR_RATE), sound].concat())
         }
         _ => respond(wire, "503 Away", "", b""),
     });
-    for (seed, name) in (1..).zip(["1-first-light", "2-slow-river", "3-home-again"]) {
-        sandbox.wav_at(format!("album/{name}.ogg"), &noise(180 * RATE as usize, seed), RATE);
-    }
-    sandbox.wav_at("sounds/jingle.wav", &noise(3000, 9), RATE);
-    let script = fs::read_to_string(format!("{PROJECT}/samples/station.segue")).unwrap();
-    sandbox.write("station.segue", script.replace("localhost:8000", &format!("127.0.0.1:{port}")));
-    let mut run = sandbox.command("segue");
-    run.args([
-        "run",
-        "station.segue",
-        "--now",
-        "2027-01-04 00:00:00",
-        "--duration",
-        "169h",
-        "--rate",
-        "1000",
-        "-o",
-        "-",
-    ]);
-    let mut station = Process(
-        run.stdout(Stdio::piped()).stderr(fs::File::create(sandbox.path("log")).unwrap()).spawn().unwrap(),
-    );
-    let (mut air, mut minute) = (station.0.stdout.take().unwrap(), vec![0; 60 * 8 * RATE as usize]);
-    let (mut silence, mut longest, mut footprints) = (0, 0, Vec::new());
-    air.read_exact(&mut [0; 94]).unwrap();
-    for _ in 0..7 {
-        for _ in 0..DAY * 8 / minute.len() {
-            air.read_exact(&mut minute).unwrap();
-            for frame in from_floats(&minute) {
-                silence = if frame[0].abs() < 1e-3 { silence + 1 } else { 0 };
-                longest = longest.max(silence);
-            }
+    let mut station = Station::new(180);
+    station.script = station.script.replace("localhost:8000", &format!("127.0.0.1:{port}"));
+    station.script += "clock daily 03:00 reload\n";
+    station.edit(0, "clock daily 12:00");
+    let (mut process, mut air) = station.start("--now '2027-01-04 00:00:00' --duration 169h");
+    let mut longest = 0;
+    let mut footprints = Vec::new();
+    for day in 1..=7 {
+        station.edit(day, "clock daily 12:00");
+        for _ in 0..24 * 60 {
+            longest = longest.max(air.listen(60));
         }
         // The full pipe holds it still.
-        std::thread::sleep(std::time::Duration::from_secs(1));
-        footprints.push(footprint(station.0.id()));
+        thread::sleep(Duration::from_secs(1));
+        footprints.push(footprint(process.0.id()));
     }
-    let losses = sandbox.text("log").matches("is away").count();
+    let log = station.sandbox.text("log");
+    let losses = log.matches("is away").count();
     println!(
         "{losses} losses, the longest silence {longest} ms; KiB, threads and files after each day: {footprints:?}"
     );
-    assert!(losses >= 35 && longest < 2 * RATE as usize);
+    assert!(losses >= 35 && longest < MAX_DEAD_AIR);
+    let editions: Vec<usize> =
+        log.lines().filter_map(|line| line.strip_prefix("edition ")?.parse().ok()).collect();
+    assert_eq!(editions, [1, 2, 3, 4, 5, 6, 7]);
     // A track may have its decoder and its file, and so may the next.
     assert!(
         (0..3).all(|part| footprints[6][part] <= footprints[1][part] + [2048, 2, 2][part]),
         "{footprints:?}"
     );
-    std::io::copy(&mut air, &mut std::io::sink()).unwrap();
-    assert_eq!(station.exit_code(), Some(0));
+    std::io::copy(&mut air.pipe, &mut std::io::sink()).unwrap();
+    assert_eq!(process.exit_code(), Some(0));
+}
+
+/// Only a real-time player waits for music that is away, and takes `reload` from a shell. So this part is
+/// live, and has tracks of 2 s. The files vanish at once: a disk that hangs is not tried.
+#[test]
+#[ignore = "takes a minute; run it with `make soak`"]
+fn the_live_station_is_silent_only_while_its_disk_is_away_whatever_is_reloaded() {
+    let station = Station::new(2);
+    let sandbox = &station.sandbox;
+    station.edit(0, "every 1s");
+    let (mut process, mut air) = station.start("--now '2027-01-04 10:10:00' --live --name air");
+    for round in 1..=3 {
+        station.edit(round, "every 1s");
+        sandbox.sh("segue reload");
+        sandbox.fails("echo wiat >>station.segue; segue reload", 2, &["wiat"]);
+        assert!(air.listen(6) < MAX_DEAD_AIR, "after the reloads of round {round}");
+        assert!(sandbox.text("log").contains(&format!("edition {round}")));
+
+        sandbox.sh("mv album away");
+        let outage = air.listen(10);
+        assert!(outage > MAX_DEAD_AIR, "the music outlasted its disk");
+        station.edit(round, "every 1s");
+        sandbox.sh("segue reload; mv away album");
+        air.silence = 0;
+        let delay = air.listen(6);
+        println!("round {round}: {outage} ms of silence with the disk away, and {delay} ms after its return");
+        assert!(delay < MAX_DEAD_AIR, "after the disk was back in round {round}");
+    }
+    sandbox.sh("segue quit --name air");
+    // Files went missing on the air.
+    assert_eq!(process.exit_code(), Some(1));
 }

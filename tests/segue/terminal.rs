@@ -50,6 +50,82 @@ fn the_display_shows_the_track_and_every_key_works_with_a_piped_list() {
 }
 
 #[test]
+fn a_script_binds_named_keys_and_esc_stops_all() {
+    let sandbox = Sandbox::new();
+    let terminal = with_songs(&sandbox);
+    let mut keys: Vec<_> = (1..=12).map(|number| format!("F{number}")).collect();
+    keys.extend(["Space", "Enter", "PageUp", "PageDown"].map(String::from));
+    let mut script = String::new();
+    for (volume, key) in (11..).zip(&keys) {
+        script += &format!("key {} volume {volume}\n", key.to_lowercase());
+    }
+    sandbox.write("s.segue", script + "add a.wav\nfx short.wav --loop forever\nwait 1h");
+    terminal.enter("segue run s.segue");
+    terminal.shows("[pagedown] volume 26");
+    for (volume, key) in (11..).zip(&keys) {
+        terminal.keys(key);
+        terminal.shows(&format!("playing 1/1 · volume {volume}%"));
+    }
+    // These are F2 of the Linux console, then Delete, which is no key here, and Up.
+    terminal.keys("-H 1b 5b 5b 42");
+    terminal.shows("playing 1/1 · volume 12%");
+    terminal.keys("DC Up");
+    terminal.shows("playing 1/1 · volume 17%");
+    // With no cue to stand by at, the script has nothing left to do.
+    terminal.keys("Escape");
+    assert_eq!(terminal.assert_restored(), "0");
+}
+
+#[test]
+fn an_operator_runs_a_show_from_the_keys() {
+    let sandbox = Sandbox::new();
+    let terminal = with_songs(&sandbox);
+    let cue = |number| format!("wait go Q{number}\nfx a.wav --id Q{number}\n");
+    sandbox.write("s.segue", (1..=9).map(cue).collect::<String>() + "wait 1h\nwait go End");
+    let sounding = || {
+        let voices = sandbox.json("segue fx list --json --name show")["voices"].clone();
+        Vec::from_iter(
+            voices.as_array().unwrap().iter().map(|voice| voice["id"].as_str().unwrap().to_owned()),
+        )
+    };
+    let enter = |keys| {
+        sandbox.sh("sleep 0.5");
+        terminal.keys(keys);
+    };
+    terminal.enter("segue run s.segue --name show");
+    terminal.shows("Waiting for Q1: Enter to go\n> Q1\n  Q2\n  Q3\n  Q4\n  Q5\n\n");
+    terminal.keys("Down Down Down Up - - + ?");
+    for text in ["  Q2\n> Q3\n  Q4\n  Q5\n  Q6\n", "volume 95%", "↑/↓ cue back, skip", "Esc stop all"] {
+        terminal.shows(text);
+    }
+    assert!(sounding().is_empty());
+    terminal.keys("Enter Enter -");
+    terminal.shows("volume 90%");
+    terminal.shows("> Q4");
+    assert_eq!(sounding(), ["Q3"]);
+
+    // The key that answers the question does nothing else.
+    terminal.keys("q");
+    terminal.shows("Quit the show?");
+    terminal.keys("Escape");
+    terminal.shows("Waiting for Q4");
+    assert_eq!(sounding(), ["Q3"]);
+    terminal.keys("Escape");
+    until("all is stopped", || sounding().is_empty());
+
+    terminal.keys("Down Down Down Down Down");
+    terminal.shows("> Q9");
+    enter("Enter");
+    terminal.shows("No cue is waiting");
+    enter("Enter");
+    terminal.shows("segue: no cue");
+    terminal.keys("Escape");
+    terminal.shows("Waiting for End");
+    terminal.keys("q y");
+    assert_eq!(terminal.assert_restored(), "0");
+}
+
+#[test]
 fn job_control_and_signals_leave_the_terminal_as_it_was() {
     let sandbox = Sandbox::new();
     let terminal = with_songs(&sandbox);

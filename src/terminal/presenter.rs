@@ -1,0 +1,171 @@
+//! The thread that follows the player's notices and owns the screen.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, at, never, select};
+use signal_hook::consts::{SIGCONT, SIGTSTP};
+use signal_hook::low_level::emulate_default_handler;
+
+use super::board::Board;
+use super::screen::Screen;
+use super::view::{self, Panel, View};
+use super::{BACKGROUND_POLL_INTERVAL, Request, Show, TrackLog, tty};
+use crate::base::{lock, text};
+use crate::command::{Event, State, Status, TrackMention};
+use crate::player::{Notice, Remote};
+
+const FRAME_INTERVAL: Duration = Duration::from_millis(125);
+/// Changes that come faster than this are drawn together.
+const MIN_FRAME_INTERVAL: Duration = Duration::from_millis(25);
+/// A render that ends sooner gets no bar.
+const LONG_RENDER: Duration = Duration::from_millis(400);
+
+pub(super) struct Presenter {
+    screen: Arc<Mutex<Screen>>,
+    board: Arc<Mutex<Board>>,
+    player: Remote,
+    show: Show,
+    in_terminal: bool,
+    can_draw: bool,
+    next_draw: Option<Instant>,
+    panel: Panel,
+}
+
+impl Presenter {
+    pub fn new(screen: Arc<Mutex<Screen>>, board: Arc<Mutex<Board>>, player: Remote, show: Show) -> Self {
+        let in_terminal = io::stderr().is_terminal();
+        let can_draw = in_terminal && std::env::var_os("TERM").is_none_or(|kind| kind != "dumb");
+        let delay = if matches!(show, Show::Progress(_)) { LONG_RENDER } else { Duration::ZERO };
+        let next_draw = if in_terminal { Some(Instant::now() + delay) } else { None };
+        Self { screen, board, player, show, in_terminal, can_draw, next_draw, panel: Panel::default() }
+    }
+
+    pub fn run(mut self, notices: &Receiver<(f64, Notice)>, requests: &Receiver<Request>) {
+        let follows_changes = self.in_terminal && matches!(self.show, Show::Player(_));
+        let mut changes = if follows_changes { self.player.watch() } else { never() };
+        loop {
+            if self.next_draw.is_some_and(|time| time <= Instant::now()) {
+                self.draw();
+            }
+            select! {
+                recv(notices) -> notice => match notice {
+                    Ok((_, notice)) => self.present(notice),
+                    Err(_) => return,
+                },
+                recv(changes) -> change => match change {
+                    Ok(()) => self.draw_soon(),
+                    Err(_) => changes = never(),
+                },
+                recv(requests) -> request => if let Ok(request) = request {
+                    self.grant(request);
+                },
+                recv(self.next_draw.map_or_else(never, at)) -> _ => {}
+            }
+        }
+    }
+
+    fn draw_soon(&mut self) {
+        if self.in_terminal {
+            let soon = Instant::now() + MIN_FRAME_INTERVAL;
+            self.next_draw = Some(self.next_draw.map_or(soon, |time| time.min(soon)));
+        }
+    }
+
+    fn has_display(&self) -> bool {
+        self.can_draw && matches!(self.show, Show::Player(_))
+    }
+
+    fn present(&self, notice: Notice) {
+        let event = match notice {
+            Notice::Event(event) => event,
+            Notice::Warning(warning) => return self.say(&format!("warning: {warning}")),
+            Notice::Dropped(_) => return,
+        };
+        match event {
+            Event::TrackFinished(end) if self.has_display() && tty::is_foreground() => {
+                let line = view::finished(&end.track.name(), Screen::width());
+                let _ = lock(&self.screen).above(|| writeln!(io::stderr(), "{line}"));
+            }
+            Event::TrackStarted(track) | Event::Metadata(track) if !self.can_draw => self.log(&track),
+            Event::Error { error, .. } => self.say(&error),
+            Event::DeviceLost => self.say("the sound device is gone; waiting for it to come back"),
+            Event::StreamLost { path, error } => self.say(&format!("warning: {path} is away: {error}")),
+            Event::StreamBack { path } => self.say(&format!("{path} is back")),
+            _ => {}
+        }
+    }
+
+    fn log(&self, track: &TrackMention) {
+        // The line is written in one piece, as a script prints its own beside it.
+        let line = format!("{}. {}\n", track.index, track.name());
+        let _ = match self.show {
+            Show::Player(TrackLog::Stdout) => io::stdout().write_all(line.as_bytes()),
+            Show::Player(TrackLog::Stderr) => io::stderr().write_all(line.as_bytes()),
+            _ => Ok(()),
+        };
+    }
+
+    fn say(&self, message: &str) {
+        lock(&self.screen).above(|| text::complain(message));
+    }
+
+    fn grant(&mut self, request: Request) {
+        match request {
+            Request::ToggleHelp => self.panel.shows_help = !self.panel.shows_help,
+            Request::Say(message) => self.say(&message),
+            Request::AskToQuit if self.has_display() => self.panel.asks_to_quit = true,
+            Request::AskToQuit => self.say(view::QUIT_QUESTION),
+            Request::WithdrawQuestion => self.panel.asks_to_quit = false,
+            Request::Redraw => {}
+            Request::Signal(SIGTSTP) => {
+                lock(&self.screen).clear();
+                tty::restore();
+                self.player.monitor().hushed(|| drop(emulate_default_handler(SIGTSTP)));
+            }
+            // The shell has had the terminal meanwhile, and may have reset it.
+            Request::Signal(SIGCONT) => tty::assume_reset(),
+            Request::Signal(_) => lock(&self.screen).resize(),
+        }
+        self.draw_soon();
+    }
+
+    fn draw(&mut self) {
+        if !tty::is_foreground() {
+            lock(&self.screen).abandon();
+            self.next_draw = Some(Instant::now() + BACKGROUND_POLL_INTERVAL);
+            return;
+        }
+        let draws = self.can_draw && self.show != Show::Problems;
+        tty::engage(draws);
+        self.next_draw = None;
+        if !draws {
+            return;
+        }
+        let mut is_paused = false;
+        let view = if let Show::Progress(total) = self.show {
+            let snapshot = self.player.snapshot();
+            view::progress(&snapshot.status(), snapshot.elapsed(), total, Screen::width())
+        } else {
+            self.player.examine_upcoming();
+            let status = self.player.status();
+            is_paused = status.state == State::Paused;
+            self.player_view(&status)
+        };
+        lock(&self.screen).draw(view);
+        if !is_paused {
+            self.next_draw = Some(Instant::now() + FRAME_INTERVAL);
+        }
+    }
+
+    fn player_view(&mut self, status: &Status) -> View {
+        let is_sounding =
+            status.state == State::Playing || status.state == State::Stopped && status.voices > 0;
+        // The meter jumps up and sinks slowly, which is easier on the eye.
+        let peak = self.player.monitor().level();
+        self.panel.level = if is_sounding { peak.max(self.panel.level * 0.6) } else { 0.0 };
+        self.panel.set_cues(self.player.latest().cues.clone());
+        view::player(status, &lock(&self.board), &self.panel, Screen::width(), Screen::height())
+    }
+}
