@@ -20,16 +20,16 @@ pub(super) struct Level {
 }
 
 /// A line of a file that is included twice has two places.
-pub(super) struct Place {
+pub struct Place {
     /// The outermost file comes first.
-    pub levels: Vec<Level>,
-    pub spot: Spot,
+    pub(super) levels: Vec<Level>,
+    pub(super) spot: Spot,
     /// The label of a `wait go`.
-    pub label: Option<String>,
+    pub(super) label: Option<String>,
 }
 
 impl Place {
-    pub fn path(&self) -> LinePath {
+    pub(super) fn path(&self) -> LinePath {
         self.levels.iter().map(|level| level.cursor.spot().line).collect()
     }
 }

@@ -171,6 +171,8 @@ impl Runner<'_> {
 
     /// Applies the settings of the lines up to a cue, as `--from` does.
     fn go_through_lines_to(&mut self, target: Target) -> Outcome {
+        // All of it lands on one frame, so that no level between the reset and the last line is heard.
+        self.stepper.pinned_now();
         for reset in std::mem::take(&mut self.changed_settings).into_resets() {
             self.stepper.run(reset, Caller::default());
         }
