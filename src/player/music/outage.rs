@@ -9,7 +9,8 @@ use crate::audio::Time;
 use crate::command::{Repeat, State};
 use crate::queue::Position;
 
-const RETRY_INTERVAL: Time = Time::millis(2000);
+/// It is short enough that a station has under 2 s of dead air once its disk is back.
+const RETRY_INTERVAL: Time = Time::millis(1000);
 /// Each retry tries this many items and not the whole queue, which may be long.
 const ITEMS_A_RETRY: usize = 16;
 
