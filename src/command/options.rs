@@ -2,14 +2,14 @@
 
 use std::ffi::OsString;
 
-use clap::{Args, ValueHint};
+use clap::{ArgGroup, Args, ValueHint};
 
 use super::SettingsChange;
 use crate::audio::Time;
 use crate::decode::ReadOptions;
 use crate::library::{Query, QueryParser};
 use crate::source::Retries;
-use crate::track::{Sorting, TrackOptions};
+use crate::track::{Sorting, Standby, TrackOptions};
 
 #[derive(Clone, Copy, Debug, Default, Args)]
 pub struct Fade {
@@ -59,12 +59,18 @@ impl Selection {
 }
 
 #[derive(Clone, Debug, Default, Args)]
-#[command(next_help_heading = "Radio")]
+#[command(next_help_heading = "Radio", group = ArgGroup::new("standby").multiple(true))]
 pub struct StreamOptions {
     /// How often in a row a lost stream is tried again [default: for 9s]
     #[arg(long, value_name = "COUNT|forever", allow_negative_numbers = true, hide_short_help = true)]
+    #[arg(group = "standby")]
     pub retry: Option<Retries>,
     /// What plays while a stream is away; it implies --retry forever
     #[arg(long, value_name = "SOURCE", value_hint = ValueHint::AnyPath, hide_short_help = true)]
+    #[arg(group = "standby")]
     pub fallback: Option<OsString>,
+    /// With --retry or --fallback: a stream that is silent for this long counts as lost
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true, hide_short_help = true)]
+    #[arg(requires = "standby", value_parser = Standby::parse_silence)]
+    pub silence: Option<Time>,
 }

@@ -16,7 +16,7 @@ use crate::track::{Entry, Options, Sorting, Standby};
 impl Selection {
     /// What its entries share. A fallback that has nothing to play is refused now, not when it is needed.
     pub fn options(&self, folder: Option<&Path>) -> Outcome<Options> {
-        let StreamOptions { retry, fallback } = &self.stream;
+        let StreamOptions { retry, fallback, silence } = &self.stream;
         let fallback = match fallback {
             Some(source) => {
                 Some(self.locate_fallback(source, folder).map_err(|failure| failure.about("--fallback"))?)
@@ -24,11 +24,9 @@ impl Selection {
             None => None,
         };
         let retries = if fallback.is_some() { retry.or(Some(Retries::Forever)) } else { *retry };
-        Ok(Options {
-            track: self.track,
-            reading: self.reading,
-            standby: retries.map(|retries| Arc::new(Standby { retries, fallback, sort: self.sort })),
-        })
+        let standby =
+            retries.map(|retries| Standby { retries, fallback, silence: *silence, sort: self.sort });
+        Ok(Options { track: self.track, reading: self.reading, standby: standby.map(Arc::new) })
     }
 
     fn locate_fallback(&self, source: &OsString, folder: Option<&Path>) -> Outcome<Location> {

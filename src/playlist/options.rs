@@ -11,6 +11,7 @@ use std::sync::Arc;
 use clap::ValueEnum;
 use percent_encoding::percent_decode_str;
 
+use crate::audio::Time;
 use crate::base::text::without_passwords;
 use crate::decode::{ReadOptions, Tag};
 use crate::source::{Location, Retries};
@@ -59,13 +60,14 @@ impl Fields {
         self.value("encoding", encoding.map(<&str>::from));
         self.choice("vorbis", vorbis);
 
-        if let Some(Standby { retries, fallback, sort: Sorting { order } }) = standby.as_deref() {
+        if let Some(Standby { retries, fallback, silence, sort: Sorting { order } }) = standby.as_deref() {
             match retries {
                 Retries::Times(count) => self.value("retry", Some(count)),
                 Retries::Forever => self.value("retry", Some("forever")),
             }
             // A URL holds no space and no line end, whatever the path does.
             self.value("fallback", fallback.as_ref().map(Location::to_url));
+            self.value("silence", *silence);
             self.choice("sort", *order);
         }
     }
@@ -137,6 +139,7 @@ pub(super) struct Directive {
     reading: ReadOptions,
     retries: Option<Retries>,
     fallback: Option<Location>,
+    silence: Option<Time>,
     sort: Sorting,
     label: Label,
 }
@@ -153,12 +156,15 @@ impl Directive {
                 ));
             }
         }
+        if directive.silence.is_some() && directive.retries.is_none() && directive.fallback.is_none() {
+            return Err("`silence` needs `retry` or `fallback`; the entry plays without its options".into());
+        }
         Ok(directive)
     }
 
     /// The patterns have no `..`, so that the compiler names an option that is not read.
     fn set(&mut self, name: &str, value: &str) -> Result<(), String> {
-        let Self { track, reading, retries, fallback, sort: Sorting { order }, label } = self;
+        let Self { track, reading, retries, fallback, silence, sort: Sorting { order }, label } = self;
         let TrackOptions { start, end, gain, fade_in, fade_out, plays, resume } = track;
         let ReadOptions { raw, encoding, vorbis } = reading;
         match name {
@@ -177,6 +183,7 @@ impl Directive {
             "vorbis" => *vorbis = Some(ValueEnum::from_str(value, true)?),
             "retry" => *retries = Some(parse(value)?),
             "fallback" => *fallback = Some(parse_location(value)?),
+            "silence" => *silence = Some(Standby::parse_silence(value)?),
             "sort" => *order = Some(ValueEnum::from_str(value, true)?),
             "sheet" => label.sheet = Some(Box::default()),
             "from" => label.from = Some(parse(value)?),
@@ -192,7 +199,7 @@ impl Directive {
 
     /// Puts what it says in place of what the lines for other players said, and gives the options.
     pub fn apply_to(self, label: &mut Label) -> Options {
-        let Self { track, reading, retries, fallback, sort, label: own } = self;
+        let Self { track, reading, retries, fallback, silence, sort, label: own } = self;
         if track.is_cut() || own.from.is_some() || own.to.is_some() {
             label.from = own.from;
             label.to = own.to;
@@ -204,7 +211,7 @@ impl Directive {
         label.has_local_fallback = matches!(fallback, Some(Location::File(_)));
         // As with the flags, a fallback implies `retry=forever`.
         let retries = if fallback.is_some() { retries.or(Some(Retries::Forever)) } else { retries };
-        let standby = retries.map(|retries| Arc::new(Standby { retries, fallback, sort }));
+        let standby = retries.map(|retries| Arc::new(Standby { retries, fallback, silence, sort }));
         Options { track, reading, standby }
     }
 }

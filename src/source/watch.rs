@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use crate::base::lock;
@@ -12,9 +12,13 @@ use crate::source::{Encoding, Retries};
 /// How long the network may be waited for, in all, with no sound to show for it.
 pub(super) const NO_SOUND_TIMEOUT: Duration = Duration::from_secs(30);
 
+/// Closes a connection from another thread, which ends any read that waits on it.
+pub(super) type Disconnect = dyn Fn() + Send + Sync;
+
 #[derive(Default)]
 pub struct Watch {
     abandoned: AtomicBool,
+    connections: Mutex<Vec<Weak<Disconnect>>>,
     title: Mutex<Option<String>>,
     /// The encoding of a radio stream's titles, which the protocol has no way to state.
     encoding: Option<Encoding>,
@@ -56,9 +60,23 @@ impl Watch {
         Encoding::text(self.encoding, bytes)
     }
 
-    /// Makes the next read fail, so that nobody has to wait for the reader.
+    /// Closes its connections and makes the next read fail, so that nobody has to wait for the reader.
     pub fn abandon(&self) {
         self.abandoned.store(true, SeqCst);
+        let connections = std::mem::take(&mut *lock(&self.connections));
+        for disconnect in connections.iter().filter_map(Weak::upgrade) {
+            disconnect();
+        }
+    }
+
+    /// Has `disconnect` called if the source is abandoned while its caller still holds it.
+    pub(super) fn on_abandon(&self, disconnect: &Arc<Disconnect>) {
+        if let Some(attempt) = &self.attempt {
+            attempt.parent.on_abandon(disconnect);
+        }
+        let mut connections = lock(&self.connections);
+        connections.retain(|connection| connection.strong_count() > 0);
+        connections.push(Arc::downgrade(disconnect));
     }
 
     pub fn is_abandoned(&self) -> bool {

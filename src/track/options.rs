@@ -41,6 +41,7 @@ impl Options {
             (Some(own), Some(saved)) => Some(Arc::new(Standby {
                 retries: own.retries,
                 fallback: own.fallback.clone().or_else(|| saved.fallback.clone()),
+                silence: own.silence.or(saved.silence),
                 sort: Sorting { order: own.sort.order.or(saved.sort.order) },
             })),
             (own, saved) => own.clone().or_else(|| saved.clone()),
@@ -56,7 +57,11 @@ impl Options {
         // Every value of the types that are passed over is within limits.
         let TrackOptions { start, end, gain: _, fade_in, fade_out, plays, resume: _ } = self.track;
         let ReadOptions { raw, encoding: _, vorbis: _ } = self.reading;
-        [start, end, fade_in, fade_out].into_iter().all(reads_back) && reads_back(plays) && reads_back(raw)
+        let silence = self.standby.as_ref().and_then(|standby| standby.silence);
+        [start, end, fade_in, fade_out, silence].into_iter().all(reads_back)
+            && !silence.is_some_and(Time::is_zero)
+            && reads_back(plays)
+            && reads_back(raw)
     }
 }
 
@@ -65,9 +70,19 @@ impl Options {
 pub struct Standby {
     pub retries: Retries,
     pub fallback: Option<Location>,
+    /// A stream that is silent for this long counts as lost.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub silence: Option<Time>,
     /// The order of the fallback's folders.
     #[serde(default)]
     pub sort: Sorting,
+}
+
+impl Standby {
+    pub fn parse_silence(text: &str) -> Result<Time, String> {
+        let time = text.parse::<Time>().map_err(|why| why.to_string())?;
+        if time.is_zero() { Err("expected a time longer than 0".into()) } else { Ok(time) }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Args, Serialize, Deserialize)]

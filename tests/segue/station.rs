@@ -1,5 +1,6 @@
 //! A station that runs unattended: its days, streams that come and go, and a live output.
 
+use std::io::BufRead;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::thread::sleep;
@@ -423,4 +424,129 @@ fn a_fallback_may_be_a_playlist_on_the_network_and_passes_over_what_fails() {
     let line = format!("segue {add} --rate {RATE} --duration {}f -o out.wav", 3 * sound.len());
     sandbox.fails(&line, 0, &["the fallback", "gone.wav", "404"]);
     assert_same(&sandbox.output(), &sound.repeat(3));
+}
+
+/// Radio that sends each listener these bytes, and then nothing. It counts those who come and who hang up.
+struct HangingRadio {
+    url: String,
+    came: Arc<AtomicUsize>,
+    left: Arc<AtomicUsize>,
+}
+
+impl HangingRadio {
+    fn start(sound_for: impl Fn(usize) -> Sound + Send + Sync + 'static) -> Self {
+        let came = Arc::<AtomicUsize>::default();
+        let left = Arc::<AtomicUsize>::default();
+        let port = serve({
+            let came = came.clone();
+            let left = left.clone();
+            move |_, wire| {
+                let sound = sound_for(came.fetch_add(1, SeqCst));
+                let body = [endless_wav_header(RATE), pcm(sound.as_flattened())].concat();
+                respond(wire, "200 OK", "icy-name: Air\r\n", &body);
+                let _ = wire.read(&mut [0]);
+                left.fetch_add(1, SeqCst);
+            }
+        });
+        Self { url: format!("http://127.0.0.1:{port}/air"), came, left }
+    }
+}
+
+#[test]
+fn a_stream_that_hangs_is_closed_and_reconnected_when_its_fallback_starts() {
+    let sandbox = Sandbox::new();
+    sandbox.wav("spare.wav", &steady(0.125, SECOND));
+    let radio = HangingRadio::start(|listener| match listener {
+        0 => steady(0.25, 2 * SECOND),
+        _ => steady(0.5, 10 * SECOND),
+    });
+    // A fallback is rendered in real time, so waiting for a timeout would leave it in the last second.
+    let got = opening_of(&sandbox, "", &format!("{} --fallback spare.wav", radio.url), 7 * SECOND);
+    assert_same(&got[..SECOND], &steady(0.25, SECOND));
+    assert_same(&got[6 * SECOND..], &steady(0.5, SECOND));
+    assert_eq!(radio.came.load(SeqCst), 2);
+}
+
+#[test]
+fn a_connection_that_hangs_is_closed_when_its_track_is_left() {
+    let sandbox = Sandbox::new();
+    let radio = HangingRadio::start(|_| steady(0.25, 3 * SECOND / 2));
+    let _player = sandbox.serve("");
+    for (number, options) in ["", "--retry 3"].into_iter().enumerate() {
+        sandbox.sh(&format!("segue add {} {options}; segue wait 1s; segue clear; segue wait 2s", radio.url));
+        assert_eq!(radio.left.load(SeqCst), number + 1);
+    }
+}
+
+#[test]
+fn a_silent_stream_is_lost_until_it_has_sound_and_a_shorter_pause_is_played() {
+    let sandbox = Sandbox::new();
+    sandbox.wav("next.wav", &steady(0.125, SECOND));
+    let hiss = |frames| scaled(&noise(frames, 2), 0.002);
+    let programme = [noise(SECOND, 1), steady(0.0, SECOND / 2), noise(SECOND, 3)].concat();
+    let sent = [programme.clone(), hiss(5 * SECOND / 2), steady(0.5, 9 * SECOND)].concat();
+    let radio = HangingRadio::start(move |_| sent.clone());
+    let render = |options: &str, exit| {
+        let line = format!("segue {} next.wav {options} --duration 8s --rate {RATE} -o out.wav", radio.url);
+        sandbox.fails(&line, exit, &["it is silent"]);
+        let got = sandbox.output();
+        assert_same(&got[..programme.len()], &programme);
+        got[programme.len()..].to_vec()
+    };
+    // The silence lasts for two timeouts.
+    for options in ["--retry 0", "--retry 1"] {
+        let rest = render(&format!("{options} --silence 1s"), 1);
+        assert!((19 * SECOND / 10..=2 * SECOND).contains(&rest.len()), "{}", rest.len());
+        assert_same(&rest[rest.len() - SECOND..], &steady(0.125, SECOND));
+    }
+    let rest = render("--retry 2 --silence 1s", 0);
+    assert_same(&rest[2 * SECOND..], &steady(0.5, 7 * SECOND / 2));
+    assert_eq!(radio.came.load(SeqCst), 3);
+
+    for options in ["--silence 1s", "--retry 1 --silence 0"] {
+        sandbox.fails(&format!("segue add {} {options}", radio.url), 2, &["--silence"]);
+    }
+}
+
+#[test]
+fn a_fallback_covers_for_silence_after_a_restart_and_from_a_saved_playlist() {
+    let sandbox = Sandbox::new();
+    sandbox.wav("spare.wav", &steady(0.125, SECOND));
+    let radio = HangingRadio::start(|_| [steady(0.25, SECOND), steady(0.0, 20 * SECOND)].concat());
+    sandbox.sh(&format!("segue add {} --fallback spare.wav --silence 500ms; segue quit", radio.url));
+    sandbox.sh("segue resume; segue save saved.m3u8; segue quit");
+    assert!(sandbox.text("saved.m3u8").contains("spare.wav silence=0.5s\n"));
+    let got = opening_of(&sandbox, "", "saved.m3u8", 2 * SECOND);
+    assert_same(&got[..SECOND], &steady(0.25, SECOND));
+    assert_same(&got[3 * SECOND / 2..], &steady(0.125, SECOND / 2));
+
+    sandbox.write("bad.m3u8", "#EXTM3U\n#EXTSEGUE:version=2 silence=1s\nspare.wav\n");
+    sandbox.fails("segue bad.m3u8 -o out.wav", 1, &["bad.m3u8:2", "needs `retry` or `fallback`"]);
+}
+
+#[test]
+fn metadata_events_name_each_file_of_a_fallback_and_then_the_stream() {
+    let sandbox = Sandbox::new();
+    for folder in ["a", "b"] {
+        sandbox.wav(format!("spare/{folder}/same.wav"), &steady(0.25, SECOND / 2));
+    }
+    let broadcast = Broadcast::start(false, false);
+    let _player = sandbox.serve("");
+    let mut events = sandbox.events();
+    let mut next_path = || loop {
+        let mut line = String::new();
+        events.0.read_line(&mut line).unwrap();
+        let event: serde_json::Value = serde_json::from_str(&line).unwrap();
+        if event["event"] == "metadata" {
+            break event["path"].as_str().unwrap().to_owned();
+        }
+    };
+    sandbox.sh(&format!("segue add {} --fallback spare", broadcast.url));
+    for folder in ["a", "b", "a"] {
+        let path = next_path();
+        assert!(path.ends_with(&format!("/spare/{folder}/same.wav")), "{path}");
+    }
+    assert_eq!(sandbox.status()["track"]["path"], broadcast.url);
+    broadcast.is_on_air.store(true, SeqCst);
+    assert!((0..40).any(|_| next_path() == broadcast.url));
 }

@@ -15,6 +15,7 @@ mod rounds;
 
 mod feeds;
 mod settings;
+mod silence;
 
 mod filler;
 

@@ -15,7 +15,7 @@ use super::fallback::Fallback;
 use super::filler::PlayerLink;
 use super::rounds::Rounds;
 use super::settings::SharedSettings;
-use super::tuner::{BLOCKS_A_SECOND, Reception, Tuning, tune};
+use super::tuner::{BLOCKS_A_SECOND, Connection, RAN_DRY, Reception, Tuning, tune};
 use crate::audio::{DECLICK, Frame, Ramp, SILENCE, Time};
 use crate::base::{Failure, Outcome, lock};
 use crate::command::Event;
@@ -72,6 +72,7 @@ pub(super) struct Station {
     fallback_fade: Ramp,
 
     reception: Receiver<Reception>,
+    connection: Option<Connection>,
     /// The stream's blocks that have not been given out. On air the last is kept back, to fade out on.
     received: VecDeque<Vec<Frame>>,
     /// When the stream's last block came, not counting any wait for room in the ring.
@@ -108,7 +109,7 @@ impl Station {
             return Ok(Tuned::Station(station));
         }
         let Tuning { reception, no_stream } =
-            tune(entry.clone(), standby.retries, link.pacing.rate, link.watch.clone())?;
+            tune(entry.clone(), standby, link.pacing.rate, link.watch.clone())?;
         station.state = loop {
             let first = select! {
                 recv(no_stream) -> found => match found {
@@ -119,7 +120,8 @@ impl Station {
                 default(FIRST_CONNECTION_TIMEOUT) => Err(RecvTimeoutError::Timeout),
             };
             match first {
-                Ok(Reception::Connected(facts)) => {
+                Ok(Reception::Connected { facts, connection }) => {
+                    station.connection = connection;
                     station.describe_as(*facts);
                     break State::OnAir;
                 }
@@ -163,6 +165,7 @@ impl Station {
             fallback: None,
             fallback_fade: Ramp::steady(1.0),
             reception: crossbeam_channel::never(),
+            connection: None,
             received: VecDeque::new(),
             last_sound: Instant::now(),
             stream_tags: Tags::default(),
@@ -191,7 +194,8 @@ impl Station {
     /// leads to, if the connection is over.
     fn receive(&mut self) -> Option<State> {
         match self.reception.recv_timeout(BLOCK) {
-            Ok(Reception::Connected(facts)) => {
+            Ok(Reception::Connected { facts, connection }) => {
+                self.connection = connection;
                 self.stream_tags = facts.tags;
                 self.stream_gain = None;
             }
@@ -241,7 +245,13 @@ impl Station {
         }
         self.state = match self.receive() {
             Some(state) => state,
-            None if self.has_run_dry() => State::Lost(Failure::new("it has run dry")),
+            None if self.has_run_dry() => {
+                // Left alone, a connection that hangs would take 10 s to time out.
+                if let Some(connection) = self.connection.take() {
+                    connection.hang_up();
+                }
+                State::Lost(Failure::new(RAN_DRY))
+            }
             None => return Vec::new(),
         };
         let mut rest: Vec<Frame> = self.received.drain(..).flatten().collect();

@@ -1,25 +1,46 @@
 //! Keeps connecting to a stream, on a thread of its own, and passes its sound on at the output's rate.
 
 use std::sync::Arc;
+use std::thread::{self, Thread};
 
 use crossbeam_channel::{Receiver, SendError, Sender};
 
+use super::silence::{SilenceDetector, Verdict};
 use crate::audio::{Conversion, Frame, Time};
 use crate::base::{Failure, Outcome, spawn};
 use crate::decode::{Decoder, Facts, Tags};
 use crate::playlist::{Tracks, expand_opened};
 use crate::source::{Backoff, Retries, Watch};
-use crate::track::{Entry, Opened, Sorting};
+use crate::track::{Entry, Opened, Sorting, Standby};
 
 pub(super) const BLOCKS_A_SECOND: u32 = 20;
+pub(super) const RAN_DRY: &str = "it has run dry";
 const MAX_WAITING_BLOCKS: usize = 4 * BLOCKS_A_SECOND as usize;
 
 pub(super) enum Reception {
-    Connected(Box<Facts>),
+    Connected {
+        facts: Box<Facts>,
+        /// A file has none, because it goes on from the same byte where a new connection would start again.
+        connection: Option<Connection>,
+    },
     Sound(Vec<Frame>),
     Title(Box<Tags>),
     Lost(Failure),
     GaveUp(Failure),
+}
+
+/// The listener's hold on the connection that it is hearing.
+pub(super) struct Connection {
+    watch: Arc<Watch>,
+    tuner: Thread,
+}
+
+impl Connection {
+    /// Closes it. The tuner counts that as a loss, and makes the next without a pause.
+    pub fn hang_up(self) {
+        self.watch.abandon();
+        self.tuner.unpark();
+    }
 }
 
 /// The listener's end of a tuner. The tuner ends when `reception` is dropped or its watch is abandoned.
@@ -30,14 +51,14 @@ pub(super) struct Tuning {
     pub no_stream: Receiver<Opened>,
 }
 
-pub(super) fn tune(entry: Arc<Entry>, retries: Retries, rate: u32, watch: Arc<Watch>) -> Outcome<Tuning> {
+pub(super) fn tune(entry: Arc<Entry>, standby: &Standby, rate: u32, watch: Arc<Watch>) -> Outcome<Tuning> {
     let (sender, reception) = crossbeam_channel::bounded(MAX_WAITING_BLOCKS);
     let (no_stream_sender, no_stream) = crossbeam_channel::bounded(0);
-    let backoff = Backoff::new(Some(retries));
     let mut tuner = Tuner {
         entry,
-        retries,
-        backoff,
+        retries: standby.retries,
+        backoff: Backoff::new(Some(standby.retries)),
+        silence: standby.silence.map(|timeout| SilenceDetector::new(timeout.frames(rate))),
         rate,
         watch,
         sender,
@@ -55,6 +76,7 @@ struct Tuner {
     entry: Arc<Entry>,
     retries: Retries,
     backoff: Backoff,
+    silence: Option<SilenceDetector>,
     rate: u32,
     watch: Arc<Watch>,
     sender: Sender<Reception>,
@@ -71,10 +93,16 @@ impl Tuner {
     fn run(&mut self) -> Outcome {
         while !self.watch.is_abandoned() {
             let watch = self.watch.for_one_attempt(self.retries);
-            let Err(failure) = self.attempt(&watch) else { break };
+            let Err(mut failure) = self.attempt(&watch) else { break };
+            if watch.is_abandoned() {
+                failure = Failure::new(RAN_DRY);
+            }
             let Some(pause) = self.backoff.after_failure() else {
                 return self.send(Reception::GaveUp(failure));
             };
+            if let Some(silence) = &mut self.silence {
+                silence.note_loss();
+            }
             self.send(Reception::Lost(failure))?;
             watch.pause(pause);
         }
@@ -95,12 +123,16 @@ impl Tuner {
         // A file in the place of what was a stream is the station's notice that it is away.
         let is_plain_file = !self.was_stream && matches!(opened, Opened::Audio(_));
         let decoder = self.decoder_of(opened, watch)?;
-        self.pass_on(decoder)?;
+        let facts = Box::new(decoder.facts.clone());
         if is_plain_file {
-            Ok(())
-        } else {
-            Err(Failure::new("the connection was lost: the server closed it"))
+            self.silence = None;
+            self.send(Reception::Connected { facts, connection: None })?;
+            return self.pass_on(decoder);
         }
+        let connection = Connection { watch: watch.clone(), tuner: thread::current() };
+        self.send(Reception::Connected { facts, connection: Some(connection) })?;
+        self.pass_on(decoder)?;
+        Err(Failure::new("the connection was lost: the server closed it"))
     }
 
     /// A playlist that is found only now holds one stream's addresses, and the first that opens is played.
@@ -119,25 +151,46 @@ impl Tuner {
     }
 
     fn pass_on(&mut self, mut decoder: Box<Decoder>) -> Outcome {
-        self.send(Reception::Connected(Box::new(decoder.facts.clone())))?;
         let block_size = (self.rate / BLOCKS_A_SECOND) as usize;
         let mut conversion = Conversion::new(decoder.facts.rate, self.rate);
         let mut frames = Vec::new();
-        let mut sent = 0;
+        let mut sounded = 0;
         while let Some((_, block)) = decoder.next()? {
             conversion.push(block, &mut frames);
             if let Some(tags) = decoder.take_new_tags() {
                 self.send(Reception::Title(Box::new(tags)))?;
             }
             while frames.len() >= block_size {
-                self.send(Reception::Sound(frames.drain(..block_size).collect()))?;
-                sent += block_size as u64;
-            }
-            if Time::Frames(sent).duration(self.rate) >= Backoff::STEADY {
-                self.backoff.reset();
+                self.pass_on_block(frames.drain(..block_size).collect(), &mut sounded)?;
             }
         }
         conversion.finish(&mut frames);
-        self.send(Reception::Sound(frames))
+        self.pass_on_block(frames, &mut sounded)
+    }
+
+    /// `sounded` counts the frames of sound since the connection was made or was last silent for too long.
+    ///
+    /// A silent stream stays connected, because a server greets each new listener with its recent past,
+    /// which would pass for new sound. Each timeout counts as a failed attempt.
+    fn pass_on_block(&mut self, block: Vec<Frame>, sounded: &mut u64) -> Outcome {
+        match self.silence.as_mut().map_or(Verdict::Sound, |silence| silence.judge(&block)) {
+            Verdict::Sound => {
+                *sounded += block.len() as u64;
+                if Time::Frames(*sounded).duration(self.rate) >= Backoff::STEADY {
+                    self.backoff.reset();
+                }
+                self.send(Reception::Sound(block))
+            }
+            Verdict::Pause => self.send(Reception::Sound(block)),
+            Verdict::StillSilent => Ok(()),
+            Verdict::TimedOut => {
+                *sounded = 0;
+                let failure = Failure::new("it is silent");
+                if self.backoff.after_failure().is_none() {
+                    return Err(failure);
+                }
+                self.send(Reception::Lost(failure))
+            }
+        }
     }
 }

@@ -6,31 +6,30 @@ use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::{CONTROLS, percent_decode_str, percent_encode};
-use ureq::config::AutoHeaderValue;
+use ureq::config::{AutoHeaderValue, Config};
 use ureq::http::Response;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::unversioned::resolver::DefaultResolver;
-use ureq::unversioned::transport::{Connector, DefaultConnector};
+use ureq::unversioned::transport::Connector;
 use ureq::{Agent, Proxy};
 use url::{Position, Url};
 
 use super::icy::TitleFilter;
 use super::proxy::proxy_for;
-use super::wire::Mender;
-use crate::source::Watch;
+use super::wire::{Mender, SharedConnector};
+use crate::source::watch::{Disconnect, Watch};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REDIRECTS: usize = 10;
 
-static AGENT: LazyLock<Agent> = LazyLock::new(|| agent(false));
-static AGENT_OF_PROXY: LazyLock<Agent> = LazyLock::new(|| agent(true));
+static CONFIG: LazyLock<Config> = LazyLock::new(config);
 
-fn agent(is_to_proxy: bool) -> Agent {
+fn config() -> Config {
     #[expect(deprecated, reason = "it lacks post-quantum key exchange, but the alternative needs cmake")]
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)
         .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
-    let config = Agent::config_builder()
+    Agent::config_builder()
         .user_agent(concat!("segue/", env!("CARGO_PKG_VERSION")))
         // Some servers compress unasked, which is undone. To ask for it would cost the ranges.
         .accept_encoding(AutoHeaderValue::None)
@@ -42,12 +41,14 @@ fn agent(is_to_proxy: bool) -> Agent {
         .max_redirects(0)
         .proxy(None)
         .http_status_as_error(false)
-        .tls_config(tls.build());
-    Agent::with_parts(
-        config.build(),
-        DefaultConnector::new().chain(Mender { is_to_proxy }),
-        DefaultResolver::default(),
-    )
+        .tls_config(tls.build())
+        .build()
+}
+
+/// One response. Each has an agent of its own, because ureq can close only all of an agent's sockets.
+struct Exchange {
+    response: Response<ureq::Body>,
+    disconnect: Arc<Disconnect>,
 }
 
 /// What a response said.
@@ -79,13 +80,23 @@ fn login(url: &Url) -> Option<String> {
     Some(format!("Basic {}", BASE64_STANDARD.encode(bytes)))
 }
 
-fn ask(url: &Url, from: u64) -> io::Result<Response<ureq::Body>> {
+fn ask(url: &Url, from: u64, watch: &Watch) -> io::Result<Exchange> {
+    let proxy = proxy_for(url, |name| std::env::var(name).ok())?;
+    let is_to_proxy = proxy.is_some() && url.scheme() == "http";
+    let connector = SharedConnector.chain(Mender { is_to_proxy });
+    let agent = Agent::with_parts(CONFIG.clone(), connector, DefaultResolver::default());
+    let disconnect: Arc<Disconnect> = Arc::new({
+        let agent = agent.clone();
+        move || agent.clone().shutdown()
+    });
+    watch.on_abandon(&disconnect);
+
     let address = url.origin().ascii_serialization() + &url[Position::BeforePath..Position::AfterQuery];
-    let mut request = AGENT.get(&address);
+    let mut request = agent.get(&address);
     let mut proxy_login = None;
-    match proxy_for(url, |name| std::env::var(name).ok())? {
-        Some(proxy) if url.scheme() == "http" => {
-            request = AGENT_OF_PROXY
+    match proxy {
+        Some(proxy) if is_to_proxy => {
+            request = agent
                 .get(format!("{}/{address}", proxy.origin().ascii_serialization()))
                 .header("Host", &url[Position::BeforeHost..Position::AfterPort]);
             proxy_login = login(&proxy);
@@ -106,17 +117,19 @@ fn ask(url: &Url, from: u64) -> io::Result<Response<ureq::Body>> {
             request = request.header(name, value);
         }
     }
-    request.call().map_err(in_words)
+    let response = timed(watch, || request.call().map_err(in_words))?;
+    Ok(Exchange { response, disconnect })
 }
 
 /// The response, and the URL that gave it. A login goes only to the server that it was given for.
-fn follow_redirects(asked: &Url, from: u64, watch: &Watch) -> io::Result<(Response<ureq::Body>, Url)> {
+fn follow_redirects(asked: &Url, from: u64, watch: &Watch) -> io::Result<(Exchange, Url)> {
     let mut url = asked.clone();
     for _ in 0..=MAX_REDIRECTS {
-        let response = timed(watch, || ask(&url, from))?;
+        let exchange = ask(&url, from, watch)?;
+        let response = &exchange.response;
         let target = match response.headers().get("location") {
             Some(target) if response.status().is_redirection() => target,
-            _ => return Ok((response, url)),
+            _ => return Ok((exchange, url)),
         };
         let target = url.join(&percent_encode(target.as_bytes(), CONTROLS).to_string()).ok();
         url = target
@@ -132,7 +145,7 @@ fn follow_redirects(asked: &Url, from: u64, watch: &Watch) -> io::Result<(Respon
 }
 
 pub(super) fn request(url: &Url, from: u64, watch: &Arc<Watch>) -> io::Result<(Facts, Body)> {
-    let (response, url) = follow_redirects(url, from, watch)?;
+    let (Exchange { response, disconnect }, url) = follow_redirects(url, from, watch)?;
     if !response.status().is_success() {
         return Err(io::Error::other(format!("the server answered {}", response.status())));
     }
@@ -160,7 +173,8 @@ pub(super) fn request(url: &Url, from: u64, watch: &Arc<Watch>) -> io::Result<(F
         media_type: header("content-type").unwrap_or_default().to_ascii_lowercase(),
         station: header("icy-name").filter(|name| !name.is_empty()),
     };
-    let reader = Timed { reader: response.into_body().into_reader(), watch: watch.clone() };
+    let reader =
+        Timed { reader: response.into_body().into_reader(), watch: watch.clone(), _disconnect: disconnect };
     let reader: Box<dyn Read + Send + Sync> = match interval {
         Some(interval) => Box::new(TitleFilter::new(reader, interval, watch.clone())),
         None => Box::new(reader),
@@ -181,12 +195,18 @@ fn timed<T>(watch: &Watch, wait: impl FnOnce() -> io::Result<T>) -> io::Result<T
     let begun = Instant::now();
     let outcome = wait();
     watch.note_wait(begun.elapsed());
+    if watch.is_abandoned() {
+        // The socket has been closed, which must not pass for the end of a file.
+        watch.check()?;
+    }
     outcome
 }
 
 struct Timed<R> {
     reader: R,
     watch: Arc<Watch>,
+    /// The watch can close the connection for as long as this is held.
+    _disconnect: Arc<Disconnect>,
 }
 
 impl<R: Read> Read for Timed<R> {

@@ -1,11 +1,31 @@
 //! What ureq cannot be told to do, done on the bytes of its connection.
 
 use std::io;
+use std::sync::LazyLock;
 use std::time::Instant;
 
-use ureq::unversioned::transport::{Buffers, ConnectionDetails, Connector, NextTimeout, Transport};
+use ureq::unversioned::transport::{
+    Buffers, ConnectionDetails, Connector, DefaultConnector, NextTimeout, Transport,
+};
 
 use crate::source::watch::NO_SOUND_TIMEOUT;
+
+/// ureq's own connector, as one for all agents, so that the system's certificates are read only once.
+#[derive(Debug)]
+pub(super) struct SharedConnector;
+
+impl Connector for SharedConnector {
+    type Out = Box<dyn Transport>;
+
+    fn connect(
+        &self,
+        details: &ConnectionDetails,
+        inner: Option<()>,
+    ) -> Result<Option<Self::Out>, ureq::Error> {
+        static CONNECTOR: LazyLock<DefaultConnector> = LazyLock::new(DefaultConnector::new);
+        CONNECTOR.connect(details, inner)
+    }
+}
 
 /// Rewrites `ICY 200 OK`, which ureq refuses, as the HTTP/1.0 that it stands for. It also bounds the
 /// time that the head of a response may drip in.
