@@ -8,6 +8,7 @@ use super::values::number_within;
 use super::{Between, Fade, Json, Volume, Xyz};
 use crate::audio::{Filter, Level, Plays, Time};
 use crate::decode::ReadOptions;
+use crate::track::TrackOptions;
 
 #[derive(Clone, Debug, Subcommand)]
 #[command(defer = true)]
@@ -110,12 +111,18 @@ pub struct Fire {
     /// Start this far into the sound
     #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
     pub start: Option<Time>,
+    /// End at this point of the sound
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    pub end: Option<Time>,
     /// Play it COUNT times in all, with no seam
     #[arg(long = "loop", value_name = "COUNT|forever", allow_hyphen_values = true)]
     pub plays: Option<Plays>,
     /// Fade in over this time
     #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
     pub fade: Option<Time>,
+    /// Fade out over this time, at its end
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    pub fade_out: Option<Time>,
     /// Hold the music at this level while it sounds
     #[arg(long, value_name = "LEVEL", allow_hyphen_values = true, value_parser = duck)]
     pub duck: Option<Level>,
@@ -125,7 +132,7 @@ pub struct Fire {
     /// A group to steer it with, and to duck it with
     #[arg(long, value_name = "NAME", value_parser = group)]
     pub group: Option<String>,
-    /// Decode it as it plays, as is done with any file over 5 minutes; from - it starts at once
+    /// Decode it as it plays, as is done with a file over 20 seconds; from - it starts at once
     #[arg(long)]
     pub stream: bool,
     /// Succeed in silence if there is no sound device
@@ -148,6 +155,20 @@ pub struct Fire {
     pub wait: bool,
     #[command(flatten)]
     pub reading: ReadOptions,
+}
+
+impl Fire {
+    /// With `--end` or `--fade-out`, the sound is trimmed and looped as a track with these options is.
+    pub fn cut(&self) -> Option<TrackOptions> {
+        let Self { start, end, fade_out, plays, .. } = *self;
+        let options = TrackOptions { start, end, fade_out, plays, ..TrackOptions::default() };
+        (end.is_some() || fade_out.is_some()).then_some(options)
+    }
+
+    /// How far into its frames the voice starts. Those of a cut begin at `--start`.
+    pub fn offset(&self) -> Time {
+        if self.cut().is_some() { Time::ZERO } else { self.start.unwrap_or(Time::ZERO) }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Args)]

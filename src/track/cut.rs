@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::{Chapters, Details, Entry, FrameSource};
+use super::{Chapters, Details, Entry, FrameSource, Label, TrackOptions};
 use crate::audio::{Frame, Plays, Time, seconds};
 use crate::base::{Failure, Outcome, limits};
 use crate::decode::{Decoder, Facts};
@@ -44,10 +44,18 @@ pub struct Cut<Source: ?Sized = Decoder> {
 
 impl<Source: FrameSource + ?Sized> Cut<Source> {
     pub fn new(source: Box<Source>, entry: &Entry, output_rate: u32) -> Outcome<Self> {
+        Self::with_options(source, entry.options.track, entry.label.as_deref(), output_rate)
+    }
+
+    /// The options count within the label's stretch of the source.
+    pub fn with_options(
+        source: Box<Source>,
+        options: TrackOptions,
+        label: Option<&Label>,
+        output_rate: u32,
+    ) -> Outcome<Self> {
         let rate = source.facts().rate;
-        let options = entry.options.track;
         let frames = |time: Option<Time>| time.map(|time| time.source_frames(rate, output_rate));
-        let label = entry.label.as_deref();
         let from = frames(label.and_then(|label| label.from)).unwrap_or(0);
         let to = frames(label.and_then(|label| label.to)).unwrap_or(OPEN_END);
         let start = from + frames(options.start).unwrap_or(0);

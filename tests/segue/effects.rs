@@ -2,6 +2,8 @@
 
 use crate::support::*;
 
+const SECOND: usize = RATE as usize;
+
 fn stage() -> (Sandbox, Sound) {
     let (sandbox, hit) = (Sandbox::new(), noise(3001, 3));
     sandbox.wav("hit.wav", &hit);
@@ -175,4 +177,126 @@ fn bad_effects_are_refused_and_the_music_never_notices() {
     sandbox.sh("cat hit.wav | segue fx - --wait; segue fx click --loop forever");
     sandbox.fails("segue fx ding", 1, &["--voices"]);
     assert_eq!(events.names_until("fx_finished"), ["fx_started", "fx_finished"]);
+}
+
+#[test]
+fn a_cut_effect_has_the_samples_of_a_track() {
+    let sandbox = Sandbox::new();
+    sandbox.wav("same.wav", &noise(SECOND * 3 / 2, 1));
+    sandbox.wav_at("other.wav", &noise(48_001, 2), 32_000);
+    sandbox.wav_at("long.wav", &noise(21 * 4000, 3), 4000);
+    for options in [
+        "--end 0.2",
+        "--start 0.3 --end 1.1 --fade-out 0.5",
+        "--start 0.3 --end 1.1 --fade-out 1 --loop 3",
+        "--start 0.25 --end 30000f --fade-out 9s",
+    ] {
+        for sound in ["same.wav", "other.wav", "long.wav"] {
+            let track = sandbox.script(&format!("play {sound} {options}"));
+            for flag in ["", "--stream"] {
+                assert_same(&sandbox.script(&format!("fx {sound} {options} {flag}")), &track);
+            }
+        }
+    }
+    let options = "--start 1 --fade-out 0.3 --loop 2";
+    let track = sandbox.script(&format!("play other.wav {options}"));
+    assert_same(&sandbox.script(&format!("fx load other.wav\nfx other.wav {options}")), &track);
+    let endless = "same.wav --start 0.1 --end 0.2 --loop forever --fade-out 1\nwait 3\nquit";
+    assert_same(
+        &sandbox.script(&format!("fx {endless}"))[..3 * SECOND],
+        &sandbox.script(&format!("add {endless}"))[..3 * SECOND],
+    );
+    let timeline = sandbox.sh("segue run s.segue --dry-run");
+    assert!(timeline.contains("0:03.000"), "{timeline}");
+}
+
+#[test]
+fn a_cut_is_pitched_and_sought_as_a_file_that_held_its_samples() {
+    let sandbox = Sandbox::new();
+    sandbox.wav_at("a.wav", &noise(64_000, 1), 32_000);
+    let cut = "a.wav --start 0.5 --end 1.9 --loop 3 --fade-out 1";
+    let track = sandbox.script(&format!("play {cut}"));
+    let bytes: Vec<u8> = track.as_flattened().iter().flat_map(|sample| sample.to_le_bytes()).collect();
+    sandbox.write("cut.raw", bytes);
+    for lines in ["--pitch 1.5", "--id a\nwait 0.2\nfx seek a 3.1\nwait 0.3\nfx seek a 0"] {
+        let want = sandbox.script(&format!("fx cut.raw --raw f32le:{RATE}:2 {lines}"));
+        for flag in ["", "--stream"] {
+            assert_same(&sandbox.script(&format!("fx {cut} {flag} {lines}")), &want);
+        }
+    }
+}
+
+#[test]
+fn a_piped_sound_can_be_cut_and_a_cut_that_leaves_nothing_is_refused() {
+    let (sandbox, pulse) = Pulse::in_new_sandbox();
+    sandbox.wav("a.wav", &noise(SECOND, 1));
+    let options = "--start 0.1 --end 0.5 --loop 2 --fade-out 0.1";
+    let track = sandbox.script(&format!("play a.wav {options}"));
+    sandbox.sh(&format!("cat a.wav | segue fx - {options} --wait"));
+    assert_same(trimmed(&pulse.heard(&sandbox)), trimmed(&track));
+    for flag in ["", "--stream"] {
+        sandbox.fails(&format!("segue fx a.wav --start 0.5 --end 0.5 {flag}"), 2, &["--end", "--start"]);
+        sandbox.fails(&format!("segue fx a.wav --start 2 --end 3 {flag}"), 1, &["a.wav", "past its end"]);
+    }
+}
+
+#[test]
+fn a_long_cue_has_the_samples_of_a_loaded_one() {
+    let sandbox = Sandbox::new();
+    for (sound, rate) in [("a.flac", 8000), ("a.ogg", 11_025), ("a.mp3", 8000), ("a.opus", 8000)] {
+        sandbox.encode(sound, &noise(21 * rate as usize + 1, 1), rate);
+        for lines in [
+            "fx SOUND --id a\nwait 5\nfx stop a",
+            "fx SOUND --start 17.5 --pitch 3.3 --loop 2 --id a\nwait 2\nfx seek a 0 --fade 0\nwait 1\nfx seek a 19",
+        ] {
+            let render = |first_line: &str| {
+                sandbox.write("s.segue", format!("{first_line}\n{lines}").replace("SOUND", sound));
+                sandbox.render("run s.segue --rate 8000")
+            };
+            // An Opus decoder only converges after a seek.
+            let tolerance = if sound == "a.opus" && lines.contains("seek") { 1e-5 } else { 0.0 };
+            assert_within(&render(""), &render("fx load SOUND"), tolerance);
+        }
+    }
+}
+
+#[test]
+fn long_cues_are_not_kept_whole_are_not_limited_and_outlive_their_files() {
+    let sandbox = Sandbox::new();
+    sandbox.wav_at("0.wav", &noise(60_000, 1), 1000);
+    sandbox.sh("for it in $(seq 40); do cp 0.wav $it.wav; done");
+    let _player = sandbox.serve("--rate 1000");
+    let mut events = sandbox.events();
+    let list = || sandbox.json("segue fx list --json");
+    sandbox
+        .sh("for it in $(seq 40); do segue fx $it.wav --id $it --loop forever && rm $it.wav || exit; done");
+    assert_eq!(list()["voices"].as_array().unwrap().len(), 40);
+    assert_eq!(list()["loaded"], serde_json::json!([]));
+    sandbox.sh("segue fx seek 1 50; segue wait 200ms; segue fx stop 1");
+    let names = events.names_until("fx_stopped");
+    assert!(names.iter().all(|name| name == "fx_started" || name == "fx_stopped"), "{names:?}");
+
+    sandbox.sh("segue fx stop --all; cp 0.wav many.wav; segue fx load 0.wav; segue fx 0.wav");
+    sandbox.sh("for it in $(seq 10); do segue fx many.wav; done");
+    let loaded = list()["loaded"].clone();
+    assert_eq!([&loaded[0]["voices"], &loaded[1]["voices"]], [1, 2]);
+    assert_eq!([&loaded[0]["pinned"], &loaded[1]["pinned"]], [true, false]);
+}
+
+#[test]
+fn a_long_cue_is_checked_before_the_script_starts_and_plays_up_to_where_it_is_cut_short() {
+    let sandbox = Sandbox::new();
+    let sound = noise(30 * 8000, 1);
+    sandbox.encode("a.flac", &sound, 8000);
+    let file = sandbox.read("a.flac");
+    sandbox.write("half.flac", &file[..file.len() / 2]);
+    sandbox.write("header.flac", &file[..100]);
+    sandbox.write("s.segue", "fx click\nwait go\nfx header.flac");
+    sandbox.fails("segue run s.segue -o out.wav", 2, &["s.segue:3", "header.flac"]);
+
+    sandbox.write("s.segue", "fx half.flac --loop 2");
+    sandbox.fails("segue run s.segue --rate 8000 -o out.wav", 0, &[]);
+    let got = sandbox.output();
+    assert!((28 * 8000..=30 * 8000).contains(&got.len()));
+    assert_same(&got, &sound[..got.len() / 2].repeat(2));
 }

@@ -6,7 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, PoisonError, Weak};
 
 use super::catalogue::Address;
-use super::sound::{Form, Frames, Loading, Recipe, Sound, open_input};
+use super::heads::{Choice, Heads};
+use super::recipe::{Recipe, open_address, open_input};
+use super::sound::{Form, Frames, Loading, Sound};
+use super::supply::Supply;
 use crate::audio::{Conversion, Frame, seconds};
 use crate::base::files::Stamp;
 use crate::base::{Failure, Kind, Outcome, limits, lock};
@@ -16,11 +19,17 @@ use crate::playlist::audio_files;
 use crate::source::{Input, Location};
 use crate::track::{Clip, FrameSource};
 
-/// A sound whose rate is not the output's is kept apart for effects, which are resampled, and for jingles.
+/// A sound whose rate is not the output's is kept apart in each of the two forms.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Key {
     address: Address,
     is_resampled: bool,
+}
+
+impl Key {
+    fn both(address: &Address) -> [Self; 2] {
+        [false, true].map(|is_resampled| Self { address: address.clone(), is_resampled })
+    }
 }
 
 struct Slot {
@@ -50,16 +59,44 @@ struct Cache {
     uses: u64,
 }
 
+impl Cache {
+    /// The key under which the sound is kept in this form, whether or not its file has changed since.
+    fn find(&self, address: &Address, form: Form, rate: u32) -> Option<Key> {
+        Key::both(address).into_iter().find(|key| match self.slots.get(key) {
+            Some(_) if form == Form::OwnRate => !key.is_resampled,
+            Some(slot) => slot.clip.facts().rate == rate,
+            None => false,
+        })
+    }
+
+    /// A sound that was loaded with `--raw` can be played without it.
+    fn reading_for(&self, address: &Address, asked: ReadOptions) -> ReadOptions {
+        if asked != ReadOptions::default() {
+            return asked;
+        }
+        let keys = Key::both(address);
+        let loaded = keys.iter().filter_map(|key| self.slots.get(key)).find(|slot| slot.pinned);
+        loaded.map_or(asked, |slot| slot.reading)
+    }
+}
+
 pub struct Sounds {
     rate: u32,
     max_bytes: usize,
     cache: Mutex<Cache>,
     decoded: Condvar,
+    heads: Heads,
 }
 
 impl Sounds {
     pub fn new(rate: u32) -> Self {
-        Self { rate, max_bytes: limits::EFFECT_CACHE_BYTES, cache: Mutex::default(), decoded: Condvar::new() }
+        Self {
+            rate,
+            max_bytes: limits::EFFECT_CACHE_BYTES,
+            cache: Mutex::default(),
+            decoded: Condvar::new(),
+            heads: Heads::default(),
+        }
     }
 
     pub fn seed(&self, seed: u64) {
@@ -78,6 +115,7 @@ impl Sounds {
         loading: Loading,
         piped: Option<Input>,
     ) -> Outcome<Sound> {
+        loading.cut.unwrap_or_default().check()?;
         let asked = Address::of(word, folder)?;
         if asked == Address::At(Location::Stdin) {
             let input = piped
@@ -96,28 +134,59 @@ impl Sounds {
         let address = Address::At(Location::Stdin);
         let mut decoder = open_input(input, "", loading.reading)?;
         if loading.form == Form::Streamed {
-            return Ok(Sound::new(&address, Frames::ToStream(decoder, None)));
+            let (supply, decoder) = Supply::of_decoder(decoder, None, loading.cut, self.rate)?;
+            return Ok(Sound::new(&address, Frames::ToStream { supply, decoder: Some(decoder) }));
         }
-        let clip = self.decode(&mut decoder, loading.form)?;
-        Ok(Sound { warning: decoder.take_damage(), ..Sound::new(&address, Frames::Whole(clip)) })
+        let clip = self.decode(&mut decoder, loading.form_in_memory())?;
+        Ok(Sound { warning: decoder.take_damage(), ..Sound::new(&address, self.frames_of(clip, loading)?) })
+    }
+
+    fn frames_of(&self, clip: Clip, loading: Loading) -> Outcome<Frames> {
+        let Some(cut) = loading.cut else { return Ok(Frames::Whole(clip)) };
+        Ok(Frames::ToStream { supply: Supply::of_clip(clip, cut, self.rate)?, decoder: None })
     }
 
     fn fetch_or_open(&self, address: &Address, loading: Loading, pin: bool) -> Outcome<Sound> {
-        if loading.form != Form::Streamed {
-            let may_stream = loading.form == Form::StreamedIfLong && !address.is_pipe();
-            match self.fetch(address, loading, pin) {
-                Err(failure) if failure.kind == Kind::TooLong && may_stream => {}
-                fetched => return fetched,
+        let sound = match loading.form {
+            Form::Whole | Form::OwnRate => self.fetch(address, loading, pin, None),
+            Form::StreamedIfLong => self.stream_if_long(address, loading),
+            Form::Streamed => self.open_stream(address, loading),
+        };
+        sound.map_err(|failure| failure.about(address))
+    }
+
+    fn stream_if_long(&self, address: &Address, mut loading: Loading) -> Outcome<Sound> {
+        let cache = lock(&self.cache);
+        let is_in_memory = cache.find(address, loading.form_in_memory(), self.rate).is_some();
+        loading.reading = cache.reading_for(address, loading.reading);
+        drop(cache);
+        let mut opened = None;
+        if !is_in_memory {
+            match self.heads.choose(address, loading, self.rate)? {
+                Choice::Stream(supply) => {
+                    return Ok(Sound::new(address, Frames::ToStream { supply, decoder: None }));
+                }
+                Choice::DecodeWhole(decoder) => opened = decoder,
             }
         }
-        let recipe = Recipe { address: address.clone(), reading: loading.reading };
-        let mut decoder = recipe.open(&Arc::default()).map_err(|failure| failure.about(address))?;
+        match self.fetch(address, loading, false, opened) {
+            Err(failure) if failure.kind == Kind::TooLong && !address.is_pipe() => {
+                self.open_stream(address, loading)
+            }
+            fetched => fetched,
+        }
+    }
+
+    fn open_stream(&self, address: &Address, loading: Loading) -> Outcome<Sound> {
+        let mut decoder = open_address(address, loading.reading, &Arc::default())?;
         decoder.measure();
         if decoder.facts.length == Some(0) {
-            return Err(Failure::no_audio().about(address));
+            return Err(Failure::no_audio());
         }
+        let recipe = Recipe::Address { address: address.clone(), reading: loading.reading };
         let recipe = decoder.can_seek().then_some(recipe);
-        Ok(Sound::new(address, Frames::ToStream(decoder, recipe)))
+        let (supply, decoder) = Supply::of_decoder(decoder, recipe, loading.cut, self.rate)?;
+        Ok(Sound::new(address, Frames::ToStream { supply, decoder: Some(decoder) }))
     }
 
     /// A file at random, but not the same twice in a row.
@@ -134,8 +203,9 @@ impl Sounds {
         Ok(pick)
     }
 
-    /// Decodes a sound, or every sound in a folder. One that would be streamed is only looked at.
+    /// Decodes a sound, or every sound in a folder. Of one that would be streamed, at most the head is kept.
     pub fn load(&self, word: &OsStr, folder: Option<&Path>, loading: Loading, pin: bool) -> Outcome {
+        loading.cut.unwrap_or_default().check()?;
         let asked = Address::of(word, folder)?;
         if asked == Address::At(Location::Stdin) {
             return Err(Failure::usage("`-` can be played, but not loaded"));
@@ -163,6 +233,7 @@ impl Sounds {
             (Some(known), Some(asked)) => known.starts_with(asked),
             _ => *known == asked,
         };
+        self.heads.forget(is_meant);
         // The sounds are collected so that they are freed outside the lock.
         let freed: Vec<_> = lock(&self.cache).slots.extract_if(|key, _| is_meant(&key.address)).collect();
         if freed.is_empty()
@@ -188,12 +259,18 @@ impl Sounds {
         sounds
     }
 
-    /// The sound from memory, where it is put first if need be.
-    fn fetch(&self, address: &Address, loading: Loading, pin: bool) -> Outcome<Sound> {
+    /// The sound from memory, where it is put first if need be. `opened` saves opening it for that.
+    fn fetch(
+        &self,
+        address: &Address,
+        loading: Loading,
+        pin: bool,
+        opened: Option<Box<Decoder>>,
+    ) -> Outcome<Sound> {
         let metadata = address.path().and_then(|path| path.metadata().ok());
         let stamp = metadata.as_ref().map(Stamp::of);
         let is_pipe = metadata.is_some_and(|file| !file.is_file());
-        let keys = [false, true].map(|is_resampled| Key { address: address.clone(), is_resampled });
+        let form = loading.form_in_memory();
 
         // Those who want the same sound at once share one decoding.
         let is_busy = |cache: &mut Cache| cache.decoding.contains(address);
@@ -201,50 +278,40 @@ impl Sounds {
             self.decoded.wait_while(lock(&self.cache), is_busy).unwrap_or_else(PoisonError::into_inner);
         cache.uses += 1;
         let last_used = cache.uses;
-        let mut reading = loading.reading;
-        // A sound that was loaded with `--raw` can be played without it.
-        if reading == ReadOptions::default()
-            && let Some(loaded) = keys.iter().filter_map(|key| cache.slots.get(key)).find(|slot| slot.pinned)
-        {
-            reading = loaded.reading;
-        }
+        let reading = cache.reading_for(address, loading.reading);
         let mut pinned = pin;
-        let mut stale = None;
-        for key in &keys {
-            let Some(slot) = cache.slots.get_mut(key) else { continue };
-            let has_right_rate = match loading.form {
-                Form::Jingle => !key.is_resampled,
-                _ => slot.clip.facts().rate == self.rate,
-            };
-            if !has_right_rate {
-                continue;
-            }
+        let known = cache.find(address, form, self.rate);
+        if let Some(slot) = known.as_ref().and_then(|key| cache.slots.get_mut(key)) {
             pinned |= slot.pinned;
             if slot.stamp == stamp && slot.reading == reading && !is_pipe {
                 slot.pinned = pinned;
                 slot.last_used = last_used;
-                return Ok(Sound::new(address, Frames::Whole(slot.clip.clone())));
+                let clip = slot.clip.clone();
+                drop(cache);
+                return Ok(Sound::new(address, self.frames_of(clip, loading)?));
             }
-            stale = Some(key);
         }
         cache.decoding.insert(address.clone());
         drop(cache);
 
-        let opened = Recipe { address: address.clone(), reading }.open(&Arc::default());
-        let decoded = opened.and_then(|mut decoder| Ok((self.decode(&mut decoder, loading.form)?, decoder)));
+        let opened = match opened {
+            Some(decoder) if reading == loading.reading => Ok(decoder),
+            _ => open_address(address, reading, &Arc::default()),
+        };
+        let decoded = opened.and_then(|mut decoder| Ok((self.decode(&mut decoder, form)?, decoder)));
         let mut cache = lock(&self.cache);
         cache.decoding.remove(address);
         self.decoded.notify_all();
-        let (clip, mut decoder) = decoded.map_err(|failure| failure.about(address))?;
+        let (clip, mut decoder) = decoded?;
         // A file that has changed may have another rate, and so another key.
-        if let Some(key) = stale {
-            cache.slots.remove(key);
+        if let Some(stale) = &known {
+            cache.slots.remove(stale);
         }
         let key = Key { address: address.clone(), is_resampled: clip.facts().rate != decoder.facts.rate };
         cache.slots.insert(key, Slot { clip: clip.clone(), stamp, reading, pinned, last_used });
         drop(cache);
         let warning = decoder.take_damage().map(|damage| format!("{address}: {damage}"));
-        Ok(Sound { warning, ..Sound::new(address, Frames::Whole(clip)) })
+        Ok(Sound { warning, ..Sound::new(address, self.frames_of(clip, loading)?) })
     }
 
     fn decode(&self, decoder: &mut Decoder, form: Form) -> Outcome<Clip> {
@@ -257,7 +324,7 @@ impl Sounds {
         if decoder.facts.live || decoder.facts.length > Some(max_frames + margin) {
             return Err(too_long());
         }
-        let rate = if form == Form::Jingle { decoder.facts.rate } else { self.rate };
+        let rate = if form == Form::OwnRate { decoder.facts.rate } else { self.rate };
         let mut conversion = Conversion::new(decoder.facts.rate, rate);
         let mut frames = Vec::new();
         let mut decoded = 0;
@@ -328,7 +395,7 @@ mod tests {
 
     #[test]
     fn at_the_limit_unpinned_sounds_go_first_and_pinned_or_playing_ones_never() {
-        let loading = Loading { reading: ReadOptions::default(), form: Form::Whole };
+        let loading = Loading::new(ReadOptions::default(), Form::Whole);
         let load = |sounds: &Sounds, name: &str, pin| sounds.load(name.as_ref(), None, loading, pin);
         let names = |sounds: &Sounds| sounds.list().into_iter().map(|sound| sound.sound).collect::<Vec<_>>();
         let mut sounds = Sounds::new(48_000);

@@ -11,7 +11,15 @@ mod stream;
 
 mod cache;
 
+mod heads;
+
 mod sound;
+
+mod supply;
+
+mod reader;
+
+mod recipe;
 
 mod catalogue;
 

@@ -1,12 +1,11 @@
 //! A sound that is ready to play, and the ways of getting it ready.
 
-use std::sync::Arc;
-
 use super::catalogue::Address;
-use crate::base::{Failure, Outcome};
+use super::supply::Supply;
+use crate::audio::Time;
 use crate::decode::{Decoder, ReadOptions};
-use crate::source::{Input, Location, Watch};
-use crate::track::{Clip, Opened};
+use crate::source::Location;
+use crate::track::{Clip, TrackOptions};
 
 pub struct Sound {
     pub name: String,
@@ -33,8 +32,11 @@ impl Sound {
 pub enum Frames {
     /// It is never empty. Each voice holds its frames, so their reference count is its use count.
     Whole(Clip),
-    /// The recipe opens it again. A pipe has none.
-    ToStream(Box<Decoder>, Option<Recipe>),
+    ToStream {
+        supply: Supply,
+        /// Without one, the voice's thread opens the sound.
+        decoder: Option<Box<Decoder>>,
+    },
 }
 
 /// How a command wants its sound.
@@ -42,42 +44,32 @@ pub enum Frames {
 pub struct Loading {
     pub reading: ReadOptions,
     pub form: Form,
+    /// Where a voice will start, so that those frames can be at hand.
+    pub start: Time,
+    /// The options with which a voice is played as a track would be.
+    pub cut: Option<TrackOptions>,
+    /// Whether the thread that asks also has to mix.
+    pub in_a_hurry: bool,
+}
+
+impl Loading {
+    pub fn new(reading: ReadOptions, form: Form) -> Self {
+        Self { reading, form, start: Time::ZERO, cut: None, in_a_hurry: false }
+    }
+
+    /// The form in which it is kept if it is decoded whole.
+    pub(super) fn form_in_memory(self) -> Form {
+        if self.form == Form::OwnRate || self.cut.is_some() { Form::OwnRate } else { Form::Whole }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Form {
     /// Decoded whole, at the output's rate.
     Whole,
-    /// Like `Whole`, but streamed if it is past the limit for a sound in memory.
+    /// Decoded whole at its own rate, so that it can be cut and then resampled, as a track is.
+    OwnRate,
+    /// From memory if it is short or is there already, and otherwise streamed.
     StreamedIfLong,
     Streamed,
-    /// Decoded whole at its own rate, so that it is cut and resampled as a track is.
-    Jingle,
-}
-
-/// How to open a sound.
-#[derive(Clone)]
-pub struct Recipe {
-    pub(super) address: Address,
-    pub(super) reading: ReadOptions,
-}
-
-impl Recipe {
-    pub(super) fn open(&self, watch: &Arc<Watch>) -> Outcome<Box<Decoder>> {
-        match &self.address {
-            Address::BuiltIn(place) => {
-                open_input(Input::from_bytes(Address::built_in_bytes(*place)), "", ReadOptions::default())
-            }
-            Address::At(location) => {
-                open_input(Input::open(location, watch)?, &location.extension(), self.reading)
-            }
-        }
-    }
-}
-
-pub(super) fn open_input(input: Input, extension: &str, reading: ReadOptions) -> Outcome<Box<Decoder>> {
-    match Opened::from_input(input, extension, reading)? {
-        Opened::Audio(decoder) => Ok(decoder),
-        Opened::List(..) => Err(Failure::new("a playlist is not a sound; play it with `segue add`")),
-    }
 }

@@ -1,4 +1,4 @@
-//! The decoder thread of a streamed effect. It makes the very frames that decoding the sound whole would.
+//! The decoder thread of a streamed effect.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
@@ -6,14 +6,17 @@ use std::thread::Thread;
 
 use crossbeam_channel::{Receiver, Sender, TryRecvError};
 
-use super::sound::Recipe;
-use crate::audio::{Conversion, Frame, Plays, rescale};
+use super::reader::Reader;
+use super::recipe::{Recipe, Source};
+use super::supply::Supply;
+use crate::audio::Plays;
 use crate::base::{Failure, Outcome};
 use crate::decode::Decoder;
 use crate::mixer::stream::{REACH, Stream, StreamSetup};
 use crate::mixer::{Material, VoiceId, VoiceLink, ring};
 use crate::player::feed::{Feed, Pacing, Timing};
 use crate::source::Watch;
+use crate::track::TrackOptions;
 
 /// What went wrong after a voice had started.
 pub(super) struct Trouble {
@@ -24,9 +27,9 @@ pub(super) struct Trouble {
 
 /// The player's end of a streamed voice.
 pub(super) struct Streamed {
-    recipe: Option<Recipe>,
-    /// The length of one play, in frames of the output.
-    pub length: Option<u64>,
+    pub supply: Supply,
+    /// How often the supply is played.
+    plays: Plays,
     pacing: Pacing,
     thread: Thread,
     /// Disconnects when the thread has ended.
@@ -43,71 +46,91 @@ pub(super) struct Outset {
     pub frame: u64,
 }
 
-impl Streamed {
-    pub fn length_of(decoder: &Decoder, rate: u32) -> Option<u64> {
-        decoder.facts.length.map(|length| rescale(length, decoder.facts.rate, rate))
+impl Outset {
+    /// Where its ring starts, because a pitch's filter reads a little before the voice's first frame.
+    fn of_ring(self, supply: &Supply) -> Self {
+        // Only a sound with a head has a length that is sure enough to reach back into the last play.
+        if let Some(length) = supply.length
+            && supply.head.is_some()
+            && self.play > 0
+            && self.frame < REACH
+        {
+            return Self { play: self.play - 1, frame: (length + self.frame).saturating_sub(REACH), ..self };
+        }
+        Self { frame: self.frame.saturating_sub(REACH), ..self }
     }
 
+    /// The number of its frame along all the plays laid end to end.
+    fn position(self, supply: &Supply) -> u64 {
+        self.play * supply.length.unwrap_or(0) + self.frame
+    }
+}
+
+impl Streamed {
     /// Without a `decoder` the thread opens one by the recipe.
     pub fn start(
+        supply: Supply,
         decoder: Option<Box<Decoder>>,
-        recipe: Option<Recipe>,
-        length: Option<u64>,
         outset: Outset,
         pacing: &Pacing,
     ) -> Outcome<(Self, Arc<VoiceLink>)> {
-        if recipe.is_none() && (outset.plays != Plays::ONCE || decoder.is_none()) {
+        if supply.recipe.is_none() && (outset.plays != Plays::ONCE || decoder.is_none()) {
             return Err(Failure::new("a pipe or a live stream can neither loop nor seek"));
         }
         let pacing = Pacing { reserve: Arc::default(), ..pacing.clone() };
         let watch = decoder.as_ref().map_or_else(Arc::default, |decoder| decoder.watch().clone());
         let (ring_sender, ring_receiver) = crossbeam_channel::bounded(1);
         let (trouble_sender, troubles) = crossbeam_channel::unbounded();
-        // A pitch's filter reads a little before the start.
-        let first = outset.frame.saturating_sub(REACH);
-        let plays = outset.plays.count().map(|plays| plays.saturating_sub(outset.play));
+        let origin = outset.of_ring(&supply);
+        let job = Job {
+            decoder,
+            recipe: supply.recipe.clone(),
+            cut: supply.cut,
+            length: supply.length,
+            is_endless: supply.is_endless(),
+            first: origin.frame,
+            plays: outset.plays.count().map(|plays| plays.saturating_sub(origin.play)),
+        };
         let feed = Feed::start(watch.clone(), {
             let pacing = pacing.clone();
-            let recipe = recipe.clone();
             move || {
                 let Ok(ring) = ring_receiver.recv() else { return };
                 let player = pacing.player.clone();
-                let mut pump = Pump { troubles: trouble_sender, ring, pacing, watch };
-                if let Some(length) = length
-                    && pump.pacing.timing == Timing::Dry
-                {
-                    let frames = plays.map(|plays| plays.saturating_mul(length).saturating_sub(first));
-                    pump.pacing.pretend(&mut pump.ring, frames, &pump.watch, || ());
-                } else if let Err(failure) = pump.run(decoder, recipe, first, plays) {
-                    pump.report(Trouble { failure, is_fatal: true });
-                }
-                drop(pump);
+                Pump { troubles: trouble_sender, ring, pacing, watch, has_told_damage: false }.run(job);
                 player.unpark();
             }
         })?;
         let thread = feed.thread.clone();
-        let before = outset.play * length.unwrap_or(0);
         let setup = StreamSetup {
             rate: pacing.rate,
-            origin: before + first,
+            origin: origin.position(&supply),
             rewind: pacing.timing.rewind(),
             // A pipe may say nothing for minutes, and a show must go on meanwhile.
-            is_awaited: recipe.is_some() || !pacing.timing.is_real_time(),
+            is_awaited: supply.recipe.is_some() || !pacing.timing.is_real_time(),
             writer: thread.clone(),
         };
-        let (writer, stream) = Stream::new(setup, feed);
+        let (mut writer, stream) = Stream::new(setup, feed);
+        if let Some(head) = &supply.head
+            && head.first == origin.frame
+            && pacing.timing != Timing::Dry
+        {
+            writer.write(&head.frames);
+        }
         let _ = ring_sender.send(writer);
-        let link = VoiceLink::new(outset.voice, Material::Streamed(stream), before + outset.frame);
-        Ok((Self { recipe, length, pacing, thread, troubles, is_read: false }, link))
+        let link = VoiceLink::new(outset.voice, Material::Streamed(stream), outset.position(&supply));
+        Ok((Self { supply, plays: outset.plays, pacing, thread, troubles, is_read: false }, link))
     }
 
     pub fn can_seek(&self) -> bool {
-        self.recipe.is_some()
+        self.supply.recipe.is_some()
     }
 
-    /// The same sound from elsewhere.
-    pub fn again(&self, outset: Outset) -> Outcome<(Self, Arc<VoiceLink>)> {
-        Self::start(None, self.recipe.clone(), self.length, outset, &self.pacing)
+    /// The same sound from another frame of the play that `position` lies in.
+    pub fn again(&self, voice: VoiceId, position: u64, frame: u64) -> Outcome<(Self, Arc<VoiceLink>)> {
+        let last_play = self.plays.count().map_or(u64::MAX, |plays| plays - 1);
+        let play = self.supply.length.and_then(|length| position.checked_div(length)).unwrap_or(0);
+        let outset = Outset { voice, plays: self.plays, play: play.min(last_play), frame };
+        Self::start(self.supply.clone(), None, outset, &self.pacing)
     }
 
     /// The ring grows to last as long at this pitch as it does at 1.
@@ -129,12 +152,27 @@ impl Streamed {
     }
 }
 
+/// What one thread is to decode.
+struct Job {
+    decoder: Option<Box<Decoder>>,
+    recipe: Option<Recipe>,
+    cut: Option<TrackOptions>,
+    length: Option<u64>,
+    /// Whether its cut loops for ever.
+    is_endless: bool,
+    /// The frame at which the first play starts.
+    first: u64,
+    /// `None` is for ever.
+    plays: Option<u64>,
+}
+
 struct Pump {
     /// This is dropped before the ring, so that the player has every trouble by the end mark.
     troubles: Sender<Trouble>,
     ring: ring::Writer,
     pacing: Pacing,
     watch: Arc<Watch>,
+    has_told_damage: bool,
 }
 
 impl Pump {
@@ -142,63 +180,55 @@ impl Pump {
         let _ = self.troubles.send(trouble);
     }
 
-    /// Plays the sound `plays` times, or for ever. The first play starts at the frame `first`.
-    fn run(
-        &mut self,
-        decoder: Option<Box<Decoder>>,
-        recipe: Option<Recipe>,
-        mut first: u64,
-        plays: Option<u64>,
-    ) -> Outcome {
-        let mut decoder = match (decoder, recipe) {
+    fn run(mut self, job: Job) {
+        if self.pacing.timing == Timing::Dry && (job.length.is_some() || job.is_endless) {
+            let total = job.plays.zip(job.length).map(|(plays, length)| plays.saturating_mul(length));
+            let frames = total.map(|total| total.saturating_sub(job.first));
+            self.pacing.pretend(&mut self.ring, frames, &self.watch, || ());
+        } else if let Err(failure) = self.decode(job) {
+            self.report(Trouble { failure, is_fatal: true });
+        }
+    }
+
+    fn decode(&mut self, job: Job) -> Outcome {
+        let mut source: Source = match (job.decoder, job.recipe) {
             (Some(decoder), _) => decoder,
             (None, Some(recipe)) => recipe.open(&self.watch)?,
             (None, None) => return Ok(()),
         };
-        let mut has_told_damage = false;
-        for _ in 0..plays.unwrap_or(u64::MAX) {
-            let before = self.ring.written();
-            self.play(&mut decoder, first)?;
-            if !has_told_damage && let Some(damage) = decoder.take_damage() {
-                has_told_damage = true;
-                self.report(Trouble { failure: Failure::new(damage), is_fatal: false });
-            }
+        let mut first = job.first;
+        // The ring may hold a head already, which belongs to the first play.
+        let mut play_start = 0;
+        for _ in 0..job.plays.unwrap_or(u64::MAX) {
+            let mut reader = Reader::new(source, job.cut, self.pacing.rate)?;
+            reader.begin(first)?;
+            reader.skip((self.ring.written() - play_start) as usize);
+            self.play(&mut reader)?;
             if self.watch.is_abandoned() {
                 break;
             }
-            if self.ring.written() == before && first == 0 {
+            if self.ring.written() == play_start && first == 0 {
                 return Err(Failure::no_audio());
             }
+            source = reader.into_source();
             first = 0;
+            play_start = self.ring.written();
         }
         Ok(())
     }
 
-    /// One play, from a frame of the output. Resampling starts on a whole second before that, where
-    /// its phase is what it would have been.
-    fn play(&mut self, decoder: &mut Decoder, first: u64) -> Outcome {
-        let rate = u64::from(self.pacing.rate);
-        let own_rate = decoder.facts.rate;
-        let second = (first / rate).saturating_sub(1);
-        decoder.seek(second * u64::from(own_rate))?;
-        let mut conversion = Conversion::new(own_rate, self.pacing.rate);
-        let mut frames = Vec::new();
-        let mut unwanted = (first - second * rate) as usize;
+    fn play(&mut self, reader: &mut Reader) -> Outcome {
         while !self.watch.is_abandoned()
-            && let Some((_, block)) = decoder.next()?
+            && let Some(frames) = reader.next()?
         {
-            conversion.push(block, &mut frames);
-            self.write(&mut frames, &mut unwanted);
+            self.pacing.write(&mut self.ring, frames, self.pacing.rate, &self.watch, |_, _| ());
+            if !self.has_told_damage
+                && let Some(damage) = reader.take_damage()
+            {
+                self.has_told_damage = true;
+                self.report(Trouble { failure: Failure::new(damage), is_fatal: false });
+            }
         }
-        conversion.finish(&mut frames);
-        self.write(&mut frames, &mut unwanted);
         Ok(())
-    }
-
-    fn write(&mut self, frames: &mut Vec<Frame>, unwanted: &mut usize) {
-        let skipped = frames.len().min(*unwanted);
-        self.pacing.write(&mut self.ring, &frames[skipped..], self.pacing.rate, &self.watch, |_, _| ());
-        *unwanted -= skipped;
-        frames.clear();
     }
 }

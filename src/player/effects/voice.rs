@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
-use super::stream::{Outset, Streamed};
+use super::stream::Streamed;
 use crate::audio::{Plays, Time, seconds};
 use crate::base::{Failure, Outcome};
 use crate::command::{Shape, VoiceListing};
@@ -65,6 +65,11 @@ impl Voice {
         out.orders.push_back(Order::Voice { voice: self.link.id, order, fade });
     }
 
+    /// Whether it counts toward the limit of streamed effects.
+    pub fn holds_a_stream(&self) -> bool {
+        self.holds_a_place() && self.stream.as_ref().is_some_and(|stream| stream.supply.is_limited)
+    }
+
     /// Whether it counts toward the limit of voices.
     pub fn holds_a_place(&self) -> bool {
         self.is_live() || self.state == VoiceState::Fading
@@ -97,10 +102,9 @@ impl Voice {
             self.steer(VoiceOrder::Seek(frame), fade, out);
             return Ok(());
         };
-        let play = self.link.position_at(out.clock.mixed).checked_div(self.length.unwrap_or(0)).unwrap_or(0);
-        let play = play.min(self.plays.count().map_or(u64::MAX, |plays| plays - 1));
-        (*stream, self.link) =
-            stream.again(Outset { voice: self.link.id, plays: self.plays, play, frame })?;
+        let (moved, link) = stream.again(self.link.id, self.link.position_at(out.clock.mixed), frame)?;
+        *stream = moved;
+        self.link = link;
         stream.provide_for(self.highest_pitch);
         out.orders
             .push_back(Order::Relink { link: self.link.clone(), fade: out.clock.ramp(fade, self.started) });

@@ -1,6 +1,7 @@
 //! The player's view of the voices: their ids, their events, and who makes room for whom.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use fastrand::Rng;
 
@@ -70,10 +71,10 @@ impl Effects {
         sound: Sound,
         out: &mut Outbox,
     ) -> Outcome<(String, Option<VoiceId>)> {
-        let start = fire.start.map_or(0, |start| start.frames(out.clock.rate));
+        let start = fire.offset().frames(out.clock.rate);
         let length = match &sound.frames {
             Frames::Whole(clip) => Some(clip.frames.len() as u64),
-            Frames::ToStream(decoder, _) => Streamed::length_of(decoder, out.clock.rate),
+            Frames::ToStream { supply, .. } => supply.length,
         };
         check_within(start, length, &sound.name, out.clock.rate)?;
         let key = fire.id.clone().map_or_else(|| Key::Sound(sound.family.clone()), Key::Id);
@@ -102,25 +103,13 @@ impl Effects {
         let plays = fire.plays.unwrap_or(Plays::ONCE);
         let next = VoiceId(self.last.0 + 1);
         let is_replaced = |voice: &Voice| fire.retrigger == Retrigger::Restart && is_same(voice);
-        let streams = self
-            .voices
-            .iter()
-            .filter(|voice| voice.stream.is_some() && voice.holds_a_place() && !is_replaced(voice));
-        let (stream, link) = match sound.frames {
-            Frames::Whole(clip) => (None, VoiceLink::new(next, Material::Whole(clip.frames), start)),
-            Frames::ToStream(..) if streams.count() >= limits::STREAMED_EFFECTS => {
-                return Err(Failure::new(format!(
-                    "more than the limit of {} streamed effects",
-                    limits::STREAMED_EFFECTS
-                )));
-            }
-            Frames::ToStream(decoder, recipe) => {
-                let outset = Outset { voice: next, plays, play: 0, frame: start };
-                let (stream, link) = Streamed::start(Some(decoder), recipe, length, outset, &self.pacing)
-                    .map_err(|failure| failure.about(&sound.name))?;
-                (Some(stream), link)
-            }
-        };
+        let streams =
+            self.voices.iter().filter(|voice| voice.holds_a_stream() && !is_replaced(voice)).count();
+        // The frames of a cut have its loops in them.
+        let repeats = if fire.cut().is_some() { Plays::ONCE } else { plays };
+        let outset = Outset { voice: next, plays: repeats, play: 0, frame: start };
+        let (stream, link) =
+            self.link(sound.frames, outset, streams).map_err(|failure| failure.about(&sound.name))?;
         for voice in self.voices.iter_mut().filter(|voice| is_replaced(voice)) {
             voice.steer(VoiceOrder::Stop, None, out);
         }
@@ -151,7 +140,7 @@ impl Effects {
             link,
             shape: voice.change(fire.shape, &mut self.random),
             relative: fire.relative,
-            plays,
+            plays: outset.plays,
             fade_in: out.clock.ramp(fire.fade, false),
             grouping,
             group_gain: self.groups.gain_at(grouping.group, out.clock.mixed),
@@ -160,6 +149,30 @@ impl Effects {
         self.voices.push(voice);
         self.remember(key, id.clone(), out.clock.now);
         Ok((id, Some(self.last)))
+    }
+
+    /// The frames of a new voice, and its decoder if it needs one. `streams` others count toward the limit.
+    fn link(
+        &self,
+        frames: Frames,
+        outset: Outset,
+        streams: usize,
+    ) -> Outcome<(Option<Streamed>, Arc<VoiceLink>)> {
+        let in_memory =
+            |frames| Ok((None, VoiceLink::new(outset.voice, Material::Whole(frames), outset.frame)));
+        let (supply, decoder) = match frames {
+            Frames::Whole(clip) => return in_memory(clip.frames),
+            Frames::ToStream { supply, decoder } => (supply, decoder),
+        };
+        if let Some(frames) = supply.whole() {
+            return in_memory(frames);
+        }
+        if supply.is_limited && streams >= limits::STREAMED_EFFECTS {
+            let limit = limits::STREAMED_EFFECTS;
+            return Err(Failure::new(format!("more than the limit of {limit} streamed effects")));
+        }
+        let (stream, link) = Streamed::start(supply, decoder, outset, &self.pacing)?;
+        Ok((Some(stream), link))
     }
 
     fn groups_in_use(&self) -> u64 {

@@ -17,7 +17,7 @@ use crate::track::{Cut, Entry, Options};
 impl Preparation<'_> {
     pub(super) fn jingle(&mut self, word: &OsStr, options: Options) -> Outcome<Prepared> {
         options.track.check()?;
-        let loading = Loading { reading: options.reading, form: Form::Jingle };
+        let loading = Loading::new(options.reading, Form::OwnRate);
         let sound = self.shared.sounds.pick(word, self.caller.folder, loading, self.caller.piped.take())?;
         let Frames::Whole(clip) = sound.frames else {
             return Err(Failure::new("a jingle cannot be streamed"));
@@ -62,7 +62,7 @@ impl Preparation<'_> {
             }
             Fx::Knows { id } => doing(move |player| player.effects.check_known(&id)),
             Fx::Load { sounds: words, reading } => {
-                let loading = Loading { reading, form: Form::Whole };
+                let loading = Loading::new(reading, Form::Whole);
                 self.problems
                     .extend(words.iter().filter_map(|word| sounds.load(word, folder, loading, true).err()));
                 doing(|player| {
@@ -79,12 +79,9 @@ impl Preparation<'_> {
     }
 
     fn fire(&mut self, fire: Box<Fire>) -> Outcome<Prepared> {
-        let mut sound = self.shared.sounds.pick(
-            &fire.sound,
-            self.caller.folder,
-            fire.loading(),
-            self.caller.piped.take(),
-        )?;
+        let loading = Loading { in_a_hurry: self.caller.in_a_hurry, ..fire.loading() };
+        let mut sound =
+            self.shared.sounds.pick(&fire.sound, self.caller.folder, loading, self.caller.piped.take())?;
         let warning = sound.warning.take();
         let is_piped = fire.stream && fire.sound == "-";
         Ok(action(move |player| {
@@ -106,7 +103,7 @@ impl Preparation<'_> {
 impl Fire {
     fn loading(&self) -> Loading {
         let form = if self.stream { Form::Streamed } else { Form::StreamedIfLong };
-        Loading { reading: self.reading, form }
+        Loading { start: self.offset(), cut: self.cut(), ..Loading::new(self.reading, form) }
     }
 }
 
@@ -115,11 +112,9 @@ impl Command {
     pub fn sounds(&self) -> Option<(&[OsString], Loading)> {
         match self {
             Self::Fx(Fx::Play(fire)) => Some((slice::from_ref(&fire.sound), fire.loading())),
-            Self::Fx(Fx::Load { sounds, reading }) => {
-                Some((sounds, Loading { reading: *reading, form: Form::Whole }))
-            }
+            Self::Fx(Fx::Load { sounds, reading }) => Some((sounds, Loading::new(*reading, Form::Whole))),
             Self::Insert { sound, reading, .. } => {
-                Some((slice::from_ref(sound), Loading { reading: *reading, form: Form::Jingle }))
+                Some((slice::from_ref(sound), Loading::new(*reading, Form::OwnRate)))
             }
             _ => None,
         }
