@@ -91,6 +91,16 @@ const OPTIONS: &[OptionRow] = &[
             (Road::FallbackPlaylist, "a fallback has no fallback"),
         ],
     },
+    OptionRow {
+        source: "{web}/pausing",
+        flags: "--silence 200ms --retry 1 --end 600ms",
+        meaningless: &[
+            JINGLE_IS_LOCAL,
+            ALREADY_A_URL,
+            (Road::Fallback, "it is the stream that falls silent"),
+            (Road::FallbackPlaylist, "a fallback has nothing to cover for its own silence"),
+        ],
+    },
     // These two have ReplayGain tags.
     OptionRow { source: "loud.flac", flags: "", meaningless: &[] },
     // This gain is an eighth, so the order in which the two are multiplied rounds nothing.
@@ -262,12 +272,19 @@ fn marker() -> Sound {
     steady(0.25, 100)
 }
 
+/// Radio that is silent for 300 ms, after 200 ms of sound.
+fn pausing_broadcast() -> Vec<u8> {
+    let sound = [noise(LENGTH, 1), steady(0.0, LENGTH * 3 / 2), noise(10 * LENGTH, 2)].concat();
+    [endless_wav_header(RATE), pcm(sound.as_flattened())].concat()
+}
+
 /// Serves the files of a folder, and returns the URL. What is not there is "away".
 fn serve_folder(folder: PathBuf, is_late: Arc<AtomicBool>) -> String {
     let port = web::serve(move |request, wire| {
         let file = match request.split(' ').nth(1).unwrap_or_default() {
             "/late.wav" if is_late.swap(false, SeqCst) => "away",
             "/late.wav" => "a.wav",
+            "/pausing" => return web::respond(wire, "200 OK", "icy-name: Air\r\n", &pausing_broadcast()),
             "/%d1%8f.wav" => "я.wav",
             path => path.trim_start_matches('/'),
         };
