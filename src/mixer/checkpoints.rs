@@ -15,7 +15,7 @@ use crate::base::limits;
 pub(super) const CHECKPOINTS: usize = 64;
 
 pub(super) struct Checkpoint {
-    /// With its lists empty.
+    /// The lists of this state are empty, because their items lie in `Lists`.
     bare: State,
     pub counts: Counts,
 }
@@ -34,7 +34,7 @@ impl Checkpoint {
 }
 
 pub(super) struct Checkpoints {
-    /// Oldest first.
+    /// The oldest comes first.
     saved: VecDeque<Checkpoint>,
     playheads: Lists<Playhead, 2>,
     filters: Lists<Pair, 3>,
@@ -51,7 +51,7 @@ impl Checkpoints {
         }
     }
 
-    /// Oldest first.
+    /// The oldest comes first.
     pub fn all(&self) -> &VecDeque<Checkpoint> {
         &self.saved
     }
@@ -60,7 +60,7 @@ impl Checkpoints {
         self.saved.len() == CHECKPOINTS
     }
 
-    /// It takes the place of one at the same frame, unless orders came between. `state` is left as it was.
+    /// Saves a state in place of any at the same frame, unless orders came between. `state` is left as it was.
     pub fn save(&mut self, state: &mut State, counts: Counts) {
         self.forget_latest_while(|last| last.frame() == state.frame && last.counts.orders == counts.orders);
         if !self.is_full() {
@@ -97,19 +97,22 @@ impl Checkpoints {
     }
 
     pub fn forget_all_but_oldest(&mut self) {
-        let mut left = self.saved.len();
-        self.forget_latest_while(|_| {
-            left -= 1;
-            left > 0
-        });
+        while self.saved.len() > 1 {
+            self.forget_latest();
+        }
     }
 
-    fn forget_latest_while(&mut self, mut is_due: impl FnMut(&Checkpoint) -> bool) {
-        while self.saved.pop_back_if(|last| is_due(last)).is_some() {
-            self.playheads.forget_last();
-            self.filters.forget_last();
-            self.voices.forget_last();
+    fn forget_latest_while(&mut self, is_due: impl Fn(&Checkpoint) -> bool) {
+        while self.saved.back().is_some_and(&is_due) {
+            self.forget_latest();
         }
+    }
+
+    fn forget_latest(&mut self) {
+        self.saved.pop_back();
+        self.playheads.forget_last();
+        self.filters.forget_last();
+        self.voices.forget_last();
     }
 
     /// This lets go of their sounds, which the reports of their ends must be the last to hold.
@@ -121,21 +124,27 @@ impl Checkpoints {
     }
 }
 
-/// `N` lists of each state.
+/// The items of `N` lists of each state, laid end to end.
 struct Lists<T, const N: usize> {
     items: Vec<T>,
     lengths: VecDeque<[usize; N]>,
 }
 
 impl<T: Clone, const N: usize> Lists<T, N> {
-    /// The lists of one state hold at most so many items together.
-    fn new(most: usize) -> Self {
-        Self { items: Vec::with_capacity(CHECKPOINTS * most), lengths: VecDeque::with_capacity(CHECKPOINTS) }
+    /// The lists of one state hold at most `max_items` together.
+    fn new(max_items: usize) -> Self {
+        Self {
+            items: Vec::with_capacity(CHECKPOINTS * max_items),
+            lengths: VecDeque::with_capacity(CHECKPOINTS),
+        }
     }
 
+    /// Moves the items out of a state's lists.
     fn take(&mut self, lists: [&mut Vec<T>; N]) {
         self.lengths.push_back(lists.each_ref().map(|list| list.len()));
-        lists.into_iter().for_each(|list| self.items.append(list));
+        for list in lists {
+            self.items.append(list);
+        }
     }
 
     /// How many items the oldest states have.
@@ -144,13 +153,16 @@ impl<T: Clone, const N: usize> Lists<T, N> {
     }
 
     fn start_of_last(&self) -> usize {
-        self.items.len() - self.lengths.back().into_iter().flatten().sum::<usize>()
+        let length_of_last = self.lengths.back().map_or(0, |lengths| lengths.iter().sum());
+        self.items.len() - length_of_last
     }
 
     fn copy_last_to(&self, lists: [&mut Vec<T>; N]) {
-        let mut items = self.items[self.start_of_last()..].iter().cloned();
-        for (list, &length) in lists.into_iter().zip(self.lengths.back().into_iter().flatten()) {
-            list.extend(items.by_ref().take(length));
+        let Some(lengths) = self.lengths.back() else { return };
+        let mut start = self.start_of_last();
+        for (list, &length) in lists.into_iter().zip(lengths) {
+            list.extend_from_slice(&self.items[start..start + length]);
+            start += length;
         }
     }
 

@@ -5,7 +5,8 @@ use biquad::{Biquad, Coefficients, DirectForm2Transposed};
 use crate::audio::{Frame, Ramp};
 use crate::base::limits;
 
-/// Far below what a sample can hold. It keeps a filter that rings out from slow, subnormal numbers.
+/// This offset is far below what a sample can hold. It keeps a filter that rings out away from subnormal
+/// numbers, which are slow.
 const FLOOR: f64 = 1e-60;
 
 /// In f32 a low band would err by -42 dB.
@@ -34,12 +35,16 @@ impl Chain {
         if self.gain == 1.0 && self.filters.is_empty() {
             return;
         }
-        // One sample that is no number would stay in the filters for good.
+        // One sample that is not finite would stay in the filters for good.
         let widen =
             |sample: f32| if sample.is_finite() { f64::from(sample) * self.gain + FLOOR } else { FLOOR };
         for frame in frames {
-            let through = |[left, right]: [f64; 2], pair: &mut Pair| [pair[0].run(left), pair[1].run(right)];
-            *frame = self.filters.iter_mut().fold(frame.map(widen), through).map(|sample| sample as f32);
+            let [mut left, mut right] = frame.map(widen);
+            for [left_filter, right_filter] in &mut self.filters {
+                left = left_filter.run(left);
+                right = right_filter.run(right);
+            }
+            *frame = [left as f32, right as f32];
         }
     }
 }
@@ -48,17 +53,23 @@ impl Chain {
 pub(super) struct Equaliser {
     old: Chain,
     current: Chain,
-    /// From the old chain to the current one.
+    /// This fades from the old chain to the current one.
     change: Ramp,
-    /// It waits for a change that is under way, and then takes this many frames.
+    /// This chain waits until the change that is under way has ended.
     next: Chain,
+    /// The length of the fade to `next`, if that is waiting.
     next_fade: Option<u64>,
 }
 
 impl Equaliser {
     pub fn new() -> Self {
-        let [old, current, next] = [(); 3].map(|()| Chain::flat());
-        Self { old, current, change: Ramp::steady(1.0), next, next_fade: None }
+        Self {
+            old: Chain::flat(),
+            current: Chain::flat(),
+            change: Ramp::steady(1.0),
+            next: Chain::flat(),
+            next_fade: None,
+        }
     }
 
     /// Becomes a copy of `other` without touching the heap.
@@ -66,7 +77,8 @@ impl Equaliser {
         self.old.copy_from(&other.old);
         self.current.copy_from(&other.current);
         self.next.copy_from(&other.next);
-        (self.change, self.next_fade) = (other.change, other.next_fade);
+        self.change = other.change;
+        self.next_fade = other.next_fade;
     }
 
     pub fn lists(&mut self) -> [&mut Vec<Pair>; 3] {
@@ -76,12 +88,15 @@ impl Equaliser {
     pub fn set(&mut self, sections: impl Iterator<Item = Section>, gain: f64, fade: u64) {
         self.next.filters.clear();
         self.next.filters.extend(sections.map(|section| [DirectForm2Transposed::new(section); 2]));
-        (self.next.gain, self.next_fade) = (gain, Some(fade));
+        self.next.gain = gain;
+        self.next_fade = Some(fade);
     }
 
     /// Starts a change that is due, and returns how many frames can be made before another may be.
     pub fn prepare(&mut self) -> usize {
-        if let Some(fade) = self.next_fade.take_if(|_| !self.change.is_moving()) {
+        if !self.change.is_moving()
+            && let Some(fade) = self.next_fade.take()
+        {
             std::mem::swap(&mut self.old, &mut self.current);
             std::mem::swap(&mut self.current, &mut self.next);
             self.change = Ramp::between(0.0, 1.0, fade);
@@ -95,13 +110,15 @@ impl Equaliser {
 
     pub fn apply(&mut self, frames: &mut [Frame], scratch: &mut [Frame]) {
         if !self.change.is_moving() {
-            return self.current.apply(frames);
+            self.current.apply(frames);
+            return;
         }
         scratch.copy_from_slice(frames);
         self.old.apply(scratch);
         self.current.apply(frames);
         for (index, (new, old)) in frames.iter_mut().zip(&*scratch).enumerate() {
-            *new = [0, 1].map(|side| old[side] + (new[side] - old[side]) * self.change.ahead(index));
+            let share = self.change.ahead(index);
+            *new = [0, 1].map(|side| old[side] + (new[side] - old[side]) * share);
         }
         self.change.advance(frames.len());
     }

@@ -2,7 +2,7 @@
 
 use crate::audio::{Frame, peak};
 
-/// From any depth back to unity.
+/// The gain takes at most this long to come back to 1.
 const RELEASE_SECONDS: f32 = 0.08;
 
 #[derive(Clone, Copy)]
@@ -22,7 +22,9 @@ impl Limiter {
         }
         for frame in frames {
             let [left, right] = frame.map(|sample| if sample.is_finite() { sample } else { 0.0 });
-            self.gain = (self.gain + self.step).min(1.0).min(1.0 / left.abs().max(right.abs()));
+            let released = (self.gain + self.step).min(1.0);
+            let headroom = 1.0 / left.abs().max(right.abs());
+            self.gain = released.min(headroom);
             *frame = [left, right].map(|sample| (sample * self.gain).clamp(-1.0, 1.0));
         }
     }

@@ -17,6 +17,7 @@
 mod checkpoints;
 mod equaliser;
 mod limiter;
+mod link;
 mod music;
 mod order;
 mod playhead;
@@ -34,6 +35,7 @@ mod voice;
 mod voices;
 
 pub use equaliser::Section;
+pub use link::{Grouping, MUSIC, Material, Pitch, VoiceLink, VoiceStart};
 pub use music::MAX_LINED_UP;
 pub use order::{Order, PlayId, VoiceChange, VoiceId, VoiceOrder};
 pub use provisional::Provisional;
@@ -41,7 +43,6 @@ pub use report::{Happening, Report};
 pub use space::Point;
 pub use splice::extra_past;
 pub use track::{Buffering, Track, Treatment};
-pub use voice::{Grouping, MUSIC, Material, Pitch, VoiceLink, VoiceStart};
 
 use std::ops::Range;
 
@@ -55,8 +56,9 @@ use report::Reporter;
 use track::Tracks;
 use voices::Voices;
 
-/// The most frames mixed in one go, and so the size of the scratch buffers.
+/// This is the most frames mixed in one go, and so the size of the scratch buffers.
 const SPAN: usize = 1024;
+/// This many orders can wait in the queue.
 const ORDERS: usize = 256;
 
 /// What to do when a decoder has not kept up.
@@ -97,12 +99,19 @@ struct State {
 
 impl State {
     fn new(rate: u32, voices: usize) -> Self {
-        let (music, voices) = (Music::new(rate), Voices::new(rate, voices));
-        Self { frame: 0, music, voices, master: Ramp::steady(1.0), limiter: Limiter::new(rate) }
+        Self {
+            frame: 0,
+            music: Music::new(rate),
+            voices: Voices::new(rate, voices),
+            master: Ramp::steady(1.0),
+            limiter: Limiter::new(rate),
+        }
     }
 
     fn copy_from(&mut self, other: &Self) {
-        (self.frame, self.master, self.limiter) = (other.frame, other.master, other.limiter);
+        self.frame = other.frame;
+        self.master = other.master;
+        self.limiter = other.limiter;
         self.music.copy_from(&other.music);
         self.voices.copy_from(&other.voices);
     }
@@ -113,7 +122,7 @@ pub struct Mixer {
     tracks: Tracks,
     orders: Consumer<Order>,
     reporter: Reporter,
-    /// For the next `Order::Equalise`.
+    /// These are collected for the next `Order::Equalise`.
     sections: Vec<Section>,
     scratch: Vec<Frame>,
     stage: Planes,
@@ -196,7 +205,7 @@ impl Mixer {
         Some(order)
     }
 
-    /// For when no stream runs the mixer: applies the orders and skips to the end of every fade.
+    /// Applies the orders and skips to the end of every fade. The player calls this while no stream runs.
     pub fn finish_fades(&mut self) {
         self.apply_orders();
         self.state.master.finish();
@@ -206,9 +215,11 @@ impl Mixer {
         self.finalize();
     }
 
-    /// The only way in which the decoders' progress reaches the state.
+    /// Notes how far the decoders have come. Their progress reaches the state in no other way.
     fn look(&mut self) {
-        self.state.music.playheads().for_each(|head| self.tracks.look(head));
+        for playhead in self.state.music.playheads() {
+            self.tracks.look(playhead);
+        }
         self.state.voices.look();
     }
 
@@ -217,24 +228,25 @@ impl Mixer {
         self.run(out.len(), pace, linger, SPAN, |mixer, span| mixer.mix_span(&mut out[span]))
     }
 
-    /// Cuts so many frames into spans, none longer than `longest`, and has `make` see to each.
+    /// Cuts `frames` into spans of at most `max_span`, and calls `make` for each. It stops `linger` frames
+    /// after the first report, and returns how many frames it has covered.
     fn run(
         &mut self,
         frames: usize,
         pace: Pace,
         linger: usize,
-        longest: usize,
+        max_span: usize,
         mut make: impl FnMut(&mut Self, Range<usize>),
     ) -> usize {
-        let reports = self.reporter.count();
+        let earlier_reports = self.reporter.count();
         let mut done = 0;
         let mut end = frames;
         while done < end {
             let State { music, voices, .. } = &mut self.state;
             let Some(music_span) = music.prepare(pace, &mut self.tracks, &mut self.reporter) else { break };
             let Some(voices_span) = voices.prepare(pace, &mut self.reporter) else { break };
-            let span = voices_span.min(music_span).min(longest);
-            if self.reporter.count() > reports {
+            let span = voices_span.min(music_span).min(max_span);
+            if self.reporter.count() > earlier_reports {
                 end = end.min(done.saturating_add(linger));
             }
             if done == end {
@@ -245,18 +257,21 @@ impl Mixer {
             self.state.frame += span as u64;
             self.reporter.frame = self.state.frame;
             self.retire();
-            if self.reporter.count() > reports {
-                end = end.min((done + span).saturating_add(linger));
-            }
             done += span;
+            if self.reporter.count() > earlier_reports {
+                end = end.min(done.saturating_add(linger));
+            }
         }
-        self.state.music.playheads().for_each(|head| self.tracks.consume(head));
+        for playhead in self.state.music.playheads() {
+            self.tracks.consume(playhead);
+        }
         self.state.voices.consume();
         done
     }
 
     fn mix_span(&mut self, out: &mut [Frame]) {
-        let (state, scratch) = (&mut self.state, &mut self.scratch[..out.len()]);
+        let state = &mut self.state;
+        let scratch = &mut self.scratch[..out.len()];
         state.music.mix(&mut self.tracks, out, scratch);
         state.voices.mix(out, scratch, &mut self.stage);
         state.master.apply(out);
@@ -268,7 +283,7 @@ impl Mixer {
         self.state.voices.retire(&mut self.reporter);
     }
 
-    /// For when it has been put back in an earlier state.
+    /// Mixes up to `frame` and drops the sound, after the mixer has been put back in an earlier state.
     fn mix_again_up_to(&mut self, frame: u64) {
         self.reporter.frame = self.state.frame;
         let mut unheard = [SILENCE; 256];

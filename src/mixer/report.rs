@@ -38,12 +38,12 @@ pub enum Happening {
     },
     LimitReached,
     VoiceStarted(VoiceId),
-    /// Likewise every voice.
+    /// Every voice that was started has exactly one of these.
     VoiceEnded {
         link: Arc<VoiceLink>,
         by_itself: bool,
     },
-    /// Only carries memory back to be freed.
+    /// This only carries memory back to be freed.
     Spent(#[expect(dead_code, reason = "held only to be dropped")] Arc<VoiceLink>),
 }
 
@@ -53,6 +53,9 @@ impl Happening {
     }
 }
 
+/// This many reports can wait for the player, on top of the slots that are reserved.
+const BACKLOG: usize = 1024;
+
 /// Holds each report until the frames before it are final.
 pub(super) struct Reporter {
     pub held: VecDeque<Report>,
@@ -61,15 +64,17 @@ pub(super) struct Reporter {
     queue: Producer<Report>,
     /// Slots kept free so that everything in the mixer can still report its start and its end.
     reserved: usize,
+    /// New reports are stamped with this frame.
     pub frame: u64,
+    /// Whether a report has been released since the driver last asked.
     pub news: bool,
 }
 
 impl Reporter {
-    pub fn new(most_sources: usize) -> (Self, Consumer<Report>) {
-        let reserved = 2 * most_sources + 8;
-        let (queue, reports) = RingBuffer::new(reserved + 1024);
-        let held = VecDeque::with_capacity(reserved + 1024);
+    pub fn new(max_sources: usize) -> (Self, Consumer<Report>) {
+        let reserved = 2 * max_sources + 8;
+        let (queue, reports) = RingBuffer::new(reserved + BACKLOG);
+        let held = VecDeque::with_capacity(reserved + BACKLOG);
         (Self { held, released: 0, queue, reserved, frame: 0, news: false }, reports)
     }
 
@@ -98,7 +103,8 @@ impl Reporter {
         while self.released < count
             && let Some(mut report) = self.held.pop_front()
         {
-            (self.released, self.news) = (self.released + 1, true);
+            self.released += 1;
+            self.news = true;
             match report.what {
                 Happening::TrackEnded { track, .. } => report._memory = tracks.take(track),
                 // These can repeat without bound, and the player can do without them.

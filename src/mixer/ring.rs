@@ -16,6 +16,7 @@ const SECONDS: usize = 2;
 /// A longer crossfade moves the writer on to a buffer at least twice as large, which the reader
 /// drains after the old one. This many reach from 2 s to past the longest crossfade at the highest speed.
 const MAX_BUFFERS: usize = 8;
+/// This value of `wake_at` means that the writer does not sleep.
 const AWAKE: u64 = u64::MAX;
 
 struct Shared {
@@ -30,11 +31,12 @@ struct Shared {
 
 pub struct Writer {
     buffer: Producer<Frame>,
+    /// A larger buffer reaches the reader through this queue.
     handover: Producer<Consumer<Frame>>,
     shared: Arc<Shared>,
     rate: usize,
     past: usize,
-    /// Beyond the 2 s: the past and the crossfade.
+    /// The frames that it holds on top of the 2 s, for the past and the crossfade.
     reserve: usize,
     written: u64,
 }
@@ -50,9 +52,10 @@ pub(super) struct Reader {
 
 /// `writer` is the thread that the reader wakes. The last `past` frames that were consumed can still be read.
 pub(super) fn ring(rate: u32, past: usize, reserve: usize, writer: Thread) -> (Writer, Reader) {
-    let (rate, reserve) = (rate as usize, past + reserve);
-    let (buffer, first) = RingBuffer::new(SECONDS * rate + reserve);
-    let (give, take) = RingBuffer::new(MAX_BUFFERS);
+    let rate = rate as usize;
+    let reserve = past + reserve;
+    let (producer, consumer) = RingBuffer::new(SECONDS * rate + reserve);
+    let (handover_sender, handover_receiver) = RingBuffer::new(MAX_BUFFERS);
     let shared = Arc::new(Shared {
         ended: AtomicBool::new(false),
         consumed: AtomicU64::new(0),
@@ -61,11 +64,18 @@ pub(super) fn ring(rate: u32, past: usize, reserve: usize, writer: Thread) -> (W
         writer,
     });
     let mut buffers = Vec::with_capacity(MAX_BUFFERS);
-    buffers.push(first);
-    (
-        Writer { buffer, handover: give, shared: shared.clone(), rate, past, reserve, written: 0 },
-        Reader { buffers, handover: take, shared, past: past as u64, first: 0 },
-    )
+    buffers.push(consumer);
+    let writer = Writer {
+        buffer: producer,
+        handover: handover_sender,
+        shared: shared.clone(),
+        rate,
+        past,
+        reserve,
+        written: 0,
+    };
+    let reader = Reader { buffers, handover: handover_receiver, shared, past: past as u64, first: 0 };
+    (writer, reader)
 }
 
 impl Writer {
@@ -82,7 +92,8 @@ impl Writer {
     /// Sets how many frames stay buffered on top of the 2 s.
     pub fn set_reserve(&mut self, reserve: usize) {
         self.reserve = self.past + reserve;
-        let (needed, capacity) = (SECONDS * self.rate + self.reserve, self.buffer.buffer().capacity());
+        let needed = self.max_buffered();
+        let capacity = self.buffer.buffer().capacity();
         if needed > capacity {
             let (buffer, consumer) = RingBuffer::new(needed.max(2 * capacity));
             if self.handover.push(consumer).is_ok() {
@@ -91,10 +102,14 @@ impl Writer {
         }
     }
 
+    fn max_buffered(&self) -> usize {
+        SECONDS * self.rate + self.reserve
+    }
+
     /// Writes what fits, and returns the rest.
     pub fn write<'a>(&mut self, frames: &'a [Frame]) -> &'a [Frame] {
         let buffered = (self.written - self.shared.consumed.load(SeqCst)) as usize;
-        let room = (SECONDS * self.rate + self.reserve).saturating_sub(buffered);
+        let room = self.max_buffered().saturating_sub(buffered);
         let (written, _) = self.buffer.push_partial_slice(&frames[..room.min(frames.len())]);
         self.written += written.len() as u64;
         &frames[written.len()..]
@@ -102,7 +117,8 @@ impl Writer {
 
     /// Sleeps until the ring is down to its watermark, or until an unpark finds `interrupted` true.
     pub fn sleep(&self, interrupted: impl Fn() -> bool) {
-        let wake_at = self.written.saturating_sub((SECONDS * self.rate / 2 + self.reserve) as u64);
+        let watermark = SECONDS * self.rate / 2 + self.reserve;
+        let wake_at = self.written.saturating_sub(watermark as u64);
         self.shared.wake_at.store(wake_at, SeqCst);
         while self.shared.consumed.load(SeqCst) < wake_at && !interrupted() {
             thread::park();
@@ -127,7 +143,8 @@ impl Reader {
         {
             self.buffers.push(buffer);
         }
-        let written = self.first + self.buffers.iter().map(Consumer::slots).sum::<usize>() as u64;
+        let buffered: usize = self.buffers.iter().map(Consumer::slots).sum();
+        let written = self.first + buffered as u64;
         (written.max(self.shared.pretended.load(SeqCst)), ended)
     }
 
@@ -139,13 +156,15 @@ impl Reader {
     pub fn peek(&mut self, frames: Range<u64>, sink: &mut dyn FnMut(&[Frame])) {
         let mut skip = frames.start.saturating_sub(self.first) as usize;
         self.each_chunk(frames.end, |chunk| {
-            for piece in <[_; 2]>::from(chunk.as_slices()) {
+            let (front, back) = chunk.as_slices();
+            for piece in [front, back] {
                 sink(piece.get(skip..).unwrap_or_default());
                 skip = skip.saturating_sub(piece.len());
             }
         });
     }
 
+    /// Frees the frames that lie more than `past` before this one, and wakes the writer if it is due.
     pub fn consume_up_to(&mut self, frame: u64) {
         let first = frame.saturating_sub(self.past);
         if first <= self.first {
@@ -154,12 +173,13 @@ impl Reader {
         self.each_chunk(first, |chunk| chunk.commit_all());
         self.first = first;
         self.shared.consumed.store(first, SeqCst);
-        let reached = |wake_at| (first >= wake_at).then_some(AWAKE);
-        if self.shared.wake_at.fetch_update(SeqCst, SeqCst, reached).is_ok() {
+        let wake_if_due = |wake_at| if first >= wake_at { Some(AWAKE) } else { None };
+        if self.shared.wake_at.fetch_update(SeqCst, SeqCst, wake_if_due).is_ok() {
             self.shared.writer.unpark();
         }
     }
 
+    /// Visits the frames before `end`, as one chunk of each buffer.
     fn each_chunk(&mut self, end: u64, mut visit: impl FnMut(rtrb::chunks::ReadChunk<Frame>)) {
         let mut left = end.saturating_sub(self.first) as usize;
         for buffer in &mut self.buffers {

@@ -15,19 +15,24 @@ impl Place {
     }
 
     pub fn glide(&mut self, point: Point, frames: u64) {
-        self.0.iter_mut().zip(point).for_each(|(axis, target)| axis.glide(target, frames));
+        for (axis, target) in self.0.iter_mut().zip(point) {
+            axis.glide(target, frames);
+        }
     }
 
     pub fn ahead(&self, frames: usize) -> Point {
         self.0.map(|axis| axis.ahead(frames))
     }
 
+    /// The axes always glide together, so one of them tells.
     pub fn is_moving(&self) -> bool {
         self.0[0].is_moving()
     }
 
     pub fn advance(&mut self, frames: usize) {
-        self.0.iter_mut().for_each(|axis| axis.advance(frames));
+        for axis in &mut self.0 {
+            axis.advance(frames);
+        }
     }
 }
 
@@ -48,7 +53,10 @@ impl Listener {
         if let Some(point) = at {
             self.place.glide(point, frames);
         }
-        if let Some([x, _, z]) = facing.filter(|&[x, _, z]| x != 0.0 || z != 0.0) {
+        // Facing straight up or down says nothing about the yaw.
+        if let Some([x, _, z]) = facing
+            && (x != 0.0 || z != 0.0)
+        {
             let from = self.yaw.value() % TAU;
             let shortest_turn = (x.atan2(-z) - from + PI).rem_euclid(TAU) - PI;
             self.yaw = Ramp::between(from, from + shortest_turn, frames);

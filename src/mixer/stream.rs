@@ -21,7 +21,7 @@ pub struct Stream {
     rewind: u64,
     /// Whether a mixer at an exact pace waits for it.
     is_awaited: bool,
-    /// Whatever ends its decoder when it is dropped.
+    /// Dropping this ends the decoder.
     _feed: Box<dyn Any + Send + Sync>,
 }
 
@@ -59,10 +59,11 @@ impl Stream {
         self.origin
     }
 
-    pub(super) fn look(&self, intake: &mut Intake) {
+    pub(super) fn look(&self, progress: &mut StreamProgress) {
         self.with_ring(|ring| {
             let (written, has_ended) = ring.look();
-            (intake.end, intake.has_ended) = (self.origin + written, has_ended);
+            progress.end = self.origin + written;
+            progress.has_ended = has_ended;
         });
     }
 
@@ -75,50 +76,58 @@ impl Stream {
         self.with_ring(|ring| ring.consume_up_to(position.saturating_sub(kept)));
     }
 
-    /// How many frames may be mixed before it is asked again, when it has so many `ready`. It keeps
-    /// `declick` of them back to fade out on. `None` asks the caller to wait.
-    pub(super) fn ration(
+    /// Returns how many frames may be mixed before it is asked again, when `ready` of them have arrived. It
+    /// keeps `declick` frames back to fade out on. `None` asks the caller to wait.
+    pub(super) fn prepare(
         &self,
-        intake: &mut Intake,
+        progress: &mut StreamProgress,
         ready: usize,
         declick: usize,
         pace: Pace,
     ) -> Option<usize> {
-        let waits = pace == Pace::Ahead || pace.is_exact() && self.is_awaited;
-        let flow = &mut intake.flow;
-        if flow.target() == 0.0 {
+        let may_wait = pace == Pace::Ahead || (pace.is_exact() && self.is_awaited);
+        let flow = &mut progress.flow;
+        let has_run_dry = flow.target() == 0.0;
+        if has_run_dry {
             if flow.is_moving() && ready > 0 {
                 return Some(flow.remaining().min(ready));
             }
             flow.finish();
-            if !intake.has_ended && ready <= 2 * declick {
-                return (!waits).then_some(usize::MAX);
+            // It needs enough frames to fade in and out again.
+            if !progress.has_ended && ready <= 2 * declick {
+                return if may_wait { None } else { Some(usize::MAX) };
             }
-            flow.glide(1.0, if std::mem::replace(&mut intake.has_flowed, true) { declick as u64 } else { 0 });
+            // The first frames are the sound's attack, so only a restart fades in.
+            let fade = if progress.has_flowed { declick as u64 } else { 0 };
+            flow.glide(1.0, fade);
+            progress.has_flowed = true;
         }
-        match ready.saturating_sub(declick) {
-            _ if intake.has_ended => Some(usize::MAX),
-            0 if waits => None,
-            0 => {
-                flow.glide(0.0, ready as u64);
-                Some(if ready == 0 { usize::MAX } else { ready })
-            }
-            frames => Some(frames),
+        if progress.has_ended {
+            return Some(usize::MAX);
         }
+        if ready > declick {
+            return Some(ready - declick);
+        }
+        if may_wait {
+            return None;
+        }
+        flow.glide(0.0, ready as u64);
+        Some(if ready == 0 { usize::MAX } else { ready })
     }
 }
 
 /// What a voice last saw of its stream. It is kept so that mixing again gives the same.
 #[derive(Clone, Copy)]
-pub(super) struct Intake {
+pub(super) struct StreamProgress {
+    /// The number of the first frame that has not been written.
     pub end: u64,
     pub has_ended: bool,
-    /// Goes to 0 when the ring runs dry.
+    /// This gain goes to 0 when the ring runs dry.
     pub flow: Ramp,
     has_flowed: bool,
 }
 
-impl Intake {
+impl StreamProgress {
     pub fn new(stream: &Stream) -> Self {
         Self { end: stream.origin, has_ended: false, flow: Ramp::steady(0.0), has_flowed: false }
     }

@@ -2,103 +2,23 @@
 
 use std::f32::consts::FRAC_PI_2;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
+use super::link::{Grouping, Material, Pitch, VoiceLink, VoiceStart};
 use super::space::{Listener, Place, gain_and_pan};
-use super::stream::{Intake, REACH, Stream};
+use super::stream::{REACH, Stream, StreamProgress};
 use super::track::filling;
 use super::{Pace, Point, VoiceChange, VoiceId};
-use crate::audio::{Filter, Frame, Planes, Plays, Ramp, Tap};
+use crate::audio::{Filter, Frame, Planes, Ramp, SILENCE, Tap};
 
 /// Positions count in `1 / ONE` of a frame, so that steps add up exactly.
 const ONE: u64 = 1 << 32;
-/// Frames of a pitched voice made at a time.
+/// A pitched or streamed voice makes this many frames at a time.
 const CHUNK: usize = 128;
+/// The filter reads this many frames for one chunk at the highest pitch.
 pub(super) const STAGE: usize = CHUNK * Filter::MAX_PITCH as usize + Filter::MAX_PITCH_TAPS + 2;
 
-/// At the output's rate.
-pub enum Material {
-    /// Not empty.
-    Whole(Arc<Vec<Frame>>),
-    Streamed(Stream),
-}
-
-/// What a voice shares with the player.
-pub struct VoiceLink {
-    pub id: VoiceId,
-    material: Material,
-    /// At the output's `frame` it was at `position` along its plays, and moved at `speed`, the bits of an f32.
-    frame: AtomicU64,
-    position: AtomicU64,
-    speed: AtomicU32,
-}
-
-impl VoiceLink {
-    pub fn new(id: VoiceId, material: Material, start: u64) -> Arc<Self> {
-        Arc::new(Self { id, material, frame: 0.into(), position: start.into(), speed: 0.into() })
-    }
-
-    /// About where it is at a frame of the output, along all its plays laid end to end.
-    pub fn position_at(&self, frame: u64) -> u64 {
-        let since = frame.saturating_sub(self.frame.load(Relaxed));
-        let travel = since as f64 * f64::from(f32::from_bits(self.speed.load(Relaxed)));
-        self.position.load(Relaxed).saturating_add(travel as u64)
-    }
-
-    fn stream(&self) -> Option<&Stream> {
-        if let Material::Streamed(stream) = &self.material { Some(stream) } else { None }
-    }
-}
-
-/// A pitch with its filters, which the callback could not build.
-#[derive(Clone, Copy)]
-pub struct Pitch {
-    ratio: f32,
-    while_gliding: &'static Filter,
-    at_rest: &'static Filter,
-}
-
-impl Pitch {
-    /// `highest` is the most that the voice's pitch may be when it starts toward `ratio`.
-    pub fn new(ratio: f32, highest: f32) -> Self {
-        Self {
-            ratio,
-            while_gliding: Filter::for_pitch(ratio.max(highest)),
-            at_rest: Filter::for_pitch(ratio),
-        }
-    }
-}
-
-/// The bit of the music among those of the groups.
-pub const MUSIC: u64 = 1;
-
-/// Each group is one bit.
-#[derive(Clone, Copy)]
-pub struct Grouping {
-    /// Its own, or 0.
-    pub group: u64,
-    /// The groups that it holds at the gain `duck`.
-    pub ducks: u64,
-    pub duck: f32,
-}
-
-#[derive(Clone)]
-pub struct VoiceStart {
-    pub link: Arc<VoiceLink>,
-    pub shape: VoiceChange,
-    /// Whether its place is relative to the listener.
-    pub relative: bool,
-    pub plays: Plays,
-    pub fade_in: u64,
-    pub grouping: Grouping,
-    /// That of its group.
-    pub group_gain: Ramp,
-    /// The voice that has to end first.
-    pub after: Option<VoiceId>,
-}
-
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Course {
+pub(super) enum VoiceState {
     Playing,
     Pausing,
     Stopping,
@@ -109,18 +29,20 @@ pub(super) enum Course {
 #[derive(Clone)]
 pub(super) struct Voice {
     pub link: Arc<VoiceLink>,
-    pub course: Course,
+    pub state: VoiceState,
+    /// This fades it in and out as it starts, pauses, resumes and stops.
     pub presence: Ramp,
     pub grouping: Grouping,
     pub group_gain: Ramp,
-    /// Where other voices hold it.
+    /// The gain at which other voices hold it.
     pub ducked: Ramp,
     pub after: Option<VoiceId>,
     pub started: bool,
-    /// Along all the plays laid end to end.
+    /// This counts in `1 / ONE` of a frame, along all the plays laid end to end.
     position: u128,
+    /// The frames of all its plays. An endless loop has none, and a stream has none until it ends.
     length: Option<u128>,
-    intake: Option<Intake>,
+    progress: Option<StreamProgress>,
     highest_pitch: f32,
     gain: Ramp,
     pan: Ramp,
@@ -132,16 +54,17 @@ pub(super) struct Voice {
 
 impl Voice {
     pub fn new(start: VoiceStart) -> Self {
-        let (length, intake) = match &start.link.material {
+        let length = match &start.link.material {
             Material::Whole(sound) => {
-                (start.plays.count().map(|plays| u128::from(plays) * sound.len() as u128), None)
+                start.plays.count().map(|plays| u128::from(plays) * sound.len() as u128)
             }
-            Material::Streamed(stream) => (None, Some(Intake::new(stream))),
+            Material::Streamed(_) => None,
         };
+        let progress = start.link.stream().map(StreamProgress::new);
         let mut voice = Self {
-            position: u128::from(start.link.position.load(Relaxed)) * u128::from(ONE),
+            position: to_position(start.link.position()),
             link: start.link,
-            course: Course::Playing,
+            state: VoiceState::Playing,
             presence: Ramp::between(0.0, 1.0, start.fade_in),
             grouping: start.grouping,
             group_gain: start.group_gain,
@@ -149,7 +72,7 @@ impl Voice {
             after: start.after,
             started: false,
             length,
-            intake,
+            progress,
             highest_pitch: 1.0,
             gain: Ramp::steady(1.0),
             pan: Ramp::steady(0.0),
@@ -172,7 +95,8 @@ impl Voice {
         }
         if let Some(pitch) = change.pitch {
             self.ratio.glide(pitch.ratio, fade);
-            (self.pitch, self.highest_pitch) = (Some(pitch), self.highest_pitch.max(pitch.ratio));
+            self.pitch = Some(pitch);
+            self.highest_pitch = self.highest_pitch.max(pitch.ratio);
         }
         if let Some(point) = change.at {
             let origin = if self.relative { [0.0; 3] } else { listener_at };
@@ -180,204 +104,260 @@ impl Voice {
         }
     }
 
+    /// Enters a state, and fades in or out to match it.
+    pub fn set_state(&mut self, state: VoiceState, fade: u64) {
+        self.state = state;
+        let presence = if state == VoiceState::Playing { 1.0 } else { 0.0 };
+        self.presence.glide(presence, fade);
+    }
+
     /// Moves within the play that is under way. A stream needs `relink` instead.
     pub fn seek(&mut self, frame: u64) {
         if let Material::Whole(sound) = &self.link.material {
-            let play = sound.len() as u128 * u128::from(ONE);
-            self.position = self.position / play * play + u128::from(frame) * u128::from(ONE);
+            let play_length = to_position(sound.len() as u64);
+            let play_start = self.position / play_length * play_length;
+            self.position = play_start + to_position(frame);
         }
     }
 
     /// Goes on with another stream, from where that starts. Returns the link that it had.
     pub fn relink(&mut self, link: Arc<VoiceLink>) -> Arc<VoiceLink> {
-        self.position = u128::from(link.position.load(Relaxed)) * u128::from(ONE);
-        (self.length, self.intake) = (None, link.stream().map(Intake::new));
+        self.position = to_position(link.position());
+        self.length = None;
+        self.progress = link.stream().map(StreamProgress::new);
         std::mem::replace(&mut self.link, link)
     }
 
-    /// The only way in which a stream's progress reaches the voice.
+    /// Notes how far its stream has come. That progress reaches the voice in no other way.
     pub fn look(&mut self) {
-        if let (Some(stream), Some(intake)) = (self.link.stream(), &mut self.intake) {
-            stream.look(intake);
-            self.length = intake.has_ended.then_some(intake.end.into());
+        if let Some(stream) = self.link.stream()
+            && let Some(progress) = &mut self.progress
+        {
+            stream.look(progress);
+            self.length = if progress.has_ended { Some(progress.end.into()) } else { None };
         }
     }
 
     /// Gives a stream's decoder the room behind the voice.
     pub fn consume(&self) {
-        self.link.stream().into_iter().for_each(|stream| stream.consume(self.frame(), self.highest_pitch));
+        if let Some(stream) = self.link.stream() {
+            stream.consume(self.frame(), self.highest_pitch);
+        }
     }
 
     /// Whether its stream has run dry.
     pub fn is_stalled(&self) -> bool {
-        self.intake.is_some_and(|intake| intake.flow.rests_at(0.0))
+        self.progress.is_some_and(|progress| progress.flow.rests_at(0.0))
     }
 
+    /// Tells the player where the voice is at this frame of the output.
     pub fn publish(&self, frame: u64) {
-        if self.course != Course::Trailing {
-            let moves = self.after.is_none() && self.course != Course::Pausing && !self.is_stalled();
-            self.link.frame.store(frame, Relaxed);
-            self.link.position.store(self.frame(), Relaxed);
-            self.link.speed.store(if moves { self.ratio.value() } else { 0.0 }.to_bits(), Relaxed);
+        if self.state == VoiceState::Trailing {
+            return;
         }
+        let is_moving = self.after.is_none() && self.state != VoiceState::Pausing && !self.is_stalled();
+        let speed = if is_moving { self.ratio.value() } else { 0.0 };
+        self.link.publish(frame, self.frame(), speed);
     }
 
     pub fn is_sounding(&self) -> bool {
         self.after.is_none() && !self.presence.rests_at(0.0)
     }
 
-    pub fn has_run_out(&self) -> bool {
-        self.length.is_some_and(|length| self.position >= length * u128::from(ONE))
+    /// A stream that has yet to give its first frames is not heard, and so ducks nothing.
+    pub fn is_heard(&self) -> bool {
+        self.is_sounding() && (self.started || !self.is_stalled())
     }
 
-    /// How many frames it can be sure to play with no change of state. `None` asks the caller to wait.
+    /// Whether it has played to its end or has faded out for good.
+    pub fn is_over(&self) -> bool {
+        self.has_run_out() || (self.state != VoiceState::Pausing && self.presence.rests_at(0.0))
+    }
+
+    pub fn has_run_out(&self) -> bool {
+        self.length.is_some_and(|length| self.position >= to_position(length))
+    }
+
+    /// Returns how many frames it can be sure to play with no change of state. `None` asks the caller to wait.
     pub fn prepare(&mut self, pace: Pace, declick: usize) -> Option<usize> {
-        let fastest = u128::from(step(self.ratio.value().max(self.ratio.target())));
-        let mut rationed = usize::MAX;
-        if let (Some(stream), Some(intake)) = (self.link.stream(), &mut self.intake) {
-            let end = intake.end.saturating_sub(if self.pitch.is_some() { REACH } else { 0 });
-            let ready = (u128::from(end) * u128::from(ONE)).saturating_sub(self.position) / fastest;
-            rationed = stream.ration(intake, ready as usize, declick, pace)?;
+        let fastest_step = u128::from(step(self.ratio.value().max(self.ratio.target())));
+        let mut span = usize::MAX;
+        if let Some(stream) = self.link.stream()
+            && let Some(progress) = &mut self.progress
+        {
+            let lookahead = if self.pitch.is_some() { REACH } else { 0 };
+            let end = to_position(progress.end.saturating_sub(lookahead));
+            let ready = end.saturating_sub(self.position) / fastest_step;
+            span = stream.prepare(progress, ready as usize, declick, pace)?;
         }
-        let left = self
-            .length
-            .map(|length| (length * u128::from(ONE)).saturating_sub(self.position).div_ceil(fastest));
-        let left = left.and_then(|left| usize::try_from(left).ok()).unwrap_or(usize::MAX);
-        let ramps = [self.presence, self.ratio].into_iter().filter(Ramp::is_moving);
-        Some(ramps.map(|ramp| ramp.remaining()).fold(left.min(rationed), usize::min))
+        if let Some(length) = self.length {
+            let left = to_position(length).saturating_sub(self.position).div_ceil(fastest_step);
+            span = span.min(usize::try_from(left).unwrap_or(usize::MAX));
+        }
+        for ramp in [self.presence, self.ratio] {
+            if ramp.is_moving() {
+                span = span.min(ramp.remaining());
+            }
+        }
+        Some(span)
     }
 
     /// Adds the voice to `out`.
     pub fn mix(&mut self, out: &mut [Frame], listener: &Listener, stage: &mut Planes) {
-        let mut pitched = [[0.0; 2]; CHUNK];
+        let mut buffer = [SILENCE; CHUNK];
         let mut done = 0;
         while done < out.len() {
             let rest = &mut out[done..];
-            let count = match (self.pitch, &self.link.material) {
-                (Some(pitch), _)
-                    if !self.ratio.rests_at(1.0) || !self.position.is_multiple_of(ONE.into()) =>
-                {
-                    let count = rest.len().min(CHUNK);
-                    self.read_pitched(pitch, &mut pitched[..count], stage);
-                    self.add(&pitched[..count], rest, listener, done)
-                }
-                (_, material) => {
-                    let frames = match material {
-                        Material::Whole(sound) => &sound[(self.frame() % sound.len() as u64) as usize..],
-                        Material::Streamed(stream) => {
-                            let chunk = &mut pitched[..rest.len().min(CHUNK)];
-                            stream.peek(self.frame()..self.frame() + chunk.len() as u64, &mut filling(chunk));
-                            chunk
-                        }
-                    };
-                    let count = self.add(frames, rest, listener, done);
-                    self.position += count as u128 * u128::from(ONE);
-                    count
-                }
-            };
+            let chunk = &mut buffer[..rest.len().min(CHUNK)];
+            let count;
+            if let Some(pitch) = self.pitch
+                && self.needs_resampling()
+            {
+                self.read_pitched(pitch, chunk, stage);
+                count = self.add(chunk, rest, listener, done);
+            } else {
+                count = self.add(self.peek(chunk), rest, listener, done);
+                self.position += to_position(count as u64);
+            }
             self.advance(count);
             done += count;
         }
     }
 
+    /// A pitch that has come back to 1 may have left the voice between two frames.
+    fn needs_resampling(&self) -> bool {
+        !self.ratio.rests_at(1.0) || !self.position.is_multiple_of(ONE.into())
+    }
+
+    /// The next frames as they are: the rest of a play in memory, or as much of a stream as fills `buffer`.
+    fn peek<'a>(&'a self, buffer: &'a mut [Frame]) -> &'a [Frame] {
+        let first = self.frame();
+        match &self.link.material {
+            Material::Whole(sound) => rest_of_play(sound, first),
+            Material::Streamed(stream) => {
+                stream.peek(first..first + buffer.len() as u64, &mut filling(buffer));
+                buffer
+            }
+        }
+    }
+
     /// Moves on as `mix` would.
     pub fn pass_over(&mut self, frames: usize) {
-        self.position += match self.ratio.is_moving() {
-            true => (0..frames).map(|index| u128::from(step(self.ratio.ahead(index)))).sum(),
-            false => frames as u128 * u128::from(step(self.ratio.target())),
-        };
+        if self.ratio.is_moving() {
+            for index in 0..frames {
+                self.position += u128::from(step(self.ratio.ahead(index)));
+            }
+        } else {
+            self.position += frames as u128 * u128::from(step(self.ratio.target()));
+        }
         self.advance(frames);
     }
 
+    /// Moves its ramps on, but not its position.
     pub fn advance(&mut self, frames: usize) {
-        let flow = self.intake.as_mut().map(|intake| &mut intake.flow);
-        let ramps = [&mut self.presence, &mut self.gain, &mut self.pan, &mut self.ratio];
-        let of_group = [&mut self.group_gain, &mut self.ducked];
-        ramps.into_iter().chain(of_group).chain(flow).for_each(|ramp| ramp.advance(frames));
-        self.place.iter_mut().for_each(|place| place.advance(frames));
+        self.presence.advance(frames);
+        self.gain.advance(frames);
+        self.pan.advance(frames);
+        self.ratio.advance(frames);
+        self.group_gain.advance(frames);
+        self.ducked.advance(frames);
+        if let Some(progress) = &mut self.progress {
+            progress.flow.advance(frames);
+        }
+        if let Some(place) = &mut self.place {
+            place.advance(frames);
+        }
     }
 
     fn frame(&self) -> u64 {
         (self.position / u128::from(ONE)) as u64
     }
 
+    /// Fills `out` with resampled frames, and moves the position past them.
     fn read_pitched(&mut self, pitch: Pitch, out: &mut [Frame], stage: &mut Planes) {
         let filter = if self.ratio.is_moving() { pitch.while_gliding } else { pitch.at_rest };
-        let fraction = (self.position % u128::from(ONE)) as u64;
-        let mut steps = [step(self.ratio.target()); CHUNK];
-        if self.ratio.is_moving() {
-            steps = std::array::from_fn(|index| step(self.ratio.ahead(index)));
-        }
+        let steps: [u64; CHUNK] = if self.ratio.is_moving() {
+            std::array::from_fn(|index| step(self.ratio.ahead(index)))
+        } else {
+            [step(self.ratio.target()); CHUNK]
+        };
         let travel: u64 = steps[..out.len()].iter().sum();
+        let fraction = (self.position % u128::from(ONE)) as u64;
         let first = (self.position / u128::from(ONE)) as i128 + 1 - filter.taps() as i128 / 2;
-        self.stage(first, ((fraction + travel) / ONE) as usize + filter.taps(), stage);
+        let count = ((fraction + travel) / ONE) as usize + filter.taps();
+        self.fill_stage(first, count, stage);
 
         let phases = filter.phases() as u64;
-        let places = steps.iter().scan(fraction, |offset, step| {
-            let phase = *offset % ONE * phases;
-            let blend = (phase as u32 >> 8) as f32 / (1 << 24) as f32;
-            let place = Tap { start: (*offset / ONE) as usize, phase: (phase / ONE) as usize, blend };
-            *offset += step;
-            Some(place)
+        let mut offset = fraction;
+        let taps = steps.iter().map(move |step| {
+            let tap = tap_at(offset, phases);
+            offset += step;
+            tap
         });
-        filter.run(stage, places, out);
+        filter.run(stage, taps, out);
         self.position += u128::from(travel);
     }
 
     /// Lays out `count` frames from `first` on, across loop seams and with silence past the ends.
-    fn stage(&self, first: i128, count: usize, stage: &mut Planes) {
+    fn fill_stage(&self, first: i128, count: usize, stage: &mut Planes) {
+        let index_of = |frame: i128| (frame - first).clamp(0, count as i128) as usize;
+        let frame_at = |index: usize| (first + index as i128) as u64;
         let origin = self.link.stream().map_or(0, Stream::origin);
-        let mut done = (i128::from(origin) - first).clamp(0, count as i128) as usize;
-        let end =
-            self.length.map_or(count, |length| (length as i128 - first).clamp(0, count as i128) as usize);
+        let end = self.length.map_or(count, |length| index_of(length as i128));
+        let mut done = index_of(origin.into());
         stage.silence(0..done);
-        let at = |place: usize| (first + place as i128) as u64;
         match &self.link.material {
             Material::Whole(sound) => {
                 while done < end {
-                    let piece = &sound[(at(done) % sound.len() as u64) as usize..];
+                    let piece = rest_of_play(sound, frame_at(done));
                     let piece = &piece[..piece.len().min(end - done)];
                     stage.put(done, piece);
                     done += piece.len();
                 }
             }
-            Material::Streamed(stream) if done < end => stream.peek(at(done)..at(end), &mut |piece| {
-                stage.put(done, piece);
-                done += piece.len();
-            }),
-            Material::Streamed(_) => {}
+            Material::Streamed(stream) => {
+                if done < end {
+                    stream.peek(frame_at(done)..frame_at(end), &mut |piece| {
+                        stage.put(done, piece);
+                        done += piece.len();
+                    });
+                }
+            }
         }
         stage.silence(done..count);
     }
 
-    /// Adds as much of `source` as fits, `offset` frames into the listener's span.
+    /// Adds as much of `source` as fits, `offset` frames into the listener's span, and returns how much.
     fn add(&self, source: &[Frame], out: &mut [Frame], listener: &Listener, offset: usize) -> usize {
-        let moving =
-            [self.presence, self.gain, self.pan, self.group_gain, self.ducked].iter().any(Ramp::is_moving)
-                || self.intake.is_some_and(|intake| intake.flow.is_moving())
-                || self.place.is_some_and(|place| place.is_moving() || listener.is_moving());
-        let add = |sum: &mut Frame, frame: &Frame, gains: Frame| {
-            *sum = [sum[0] + frame[0] * gains[0], sum[1] + frame[1] * gains[1]];
-        };
         let pairs = out.iter_mut().zip(source);
-        if moving {
-            pairs
-                .enumerate()
-                .for_each(|(index, (sum, frame))| add(sum, frame, self.gains(index, listener, offset)));
+        if self.is_gain_moving(listener) {
+            for (index, (sum, frame)) in pairs.enumerate() {
+                add_scaled(sum, *frame, self.gains(index, listener, offset));
+            }
         } else {
             let gains = self.gains(0, listener, offset);
-            pairs.for_each(|(sum, frame)| add(sum, frame, gains));
+            for (sum, frame) in pairs {
+                add_scaled(sum, *frame, gains);
+            }
         }
         source.len().min(out.len())
     }
 
-    /// Panning turns the far side down and leaves the near side, so the middle changes nothing.
+    fn is_gain_moving(&self, listener: &Listener) -> bool {
+        [self.presence, self.gain, self.pan, self.group_gain, self.ducked].iter().any(Ramp::is_moving)
+            || self.progress.is_some_and(|progress| progress.flow.is_moving())
+            || self.place.is_some_and(|place| place.is_moving() || listener.is_moving())
+    }
+
+    /// The gain of each side, `ahead` frames from now. Panning turns the far side down and leaves the
+    /// near side, so the middle changes nothing.
     fn gains(&self, ahead: usize, listener: &Listener, offset: usize) -> Frame {
-        let (nearness, direction) = self.place.map_or((1.0, 0.0), |place| {
-            let point = place.ahead(ahead);
-            gain_and_pan(if self.relative { point } else { listener.sees(point, offset + ahead) })
-        });
-        let flow = self.intake.map_or(1.0, |intake| intake.flow.ahead(ahead));
+        let (nearness, direction) = match &self.place {
+            Some(place) if self.relative => gain_and_pan(place.ahead(ahead)),
+            Some(place) => gain_and_pan(listener.sees(place.ahead(ahead), offset + ahead)),
+            None => (1.0, 0.0),
+        };
+        let flow = self.progress.map_or(1.0, |progress| progress.flow.ahead(ahead));
         let imposed = self.group_gain.ahead(ahead) * self.ducked.ahead(ahead) * flow;
         let near = self.presence.ahead(ahead) * self.gain.ahead(ahead) * nearness * imposed;
         let pan = (self.pan.ahead(ahead) + direction).clamp(-1.0, 1.0);
@@ -386,6 +366,28 @@ impl Voice {
     }
 }
 
+fn to_position(frames: impl Into<u128>) -> u128 {
+    frames.into() * u128::from(ONE)
+}
+
+/// How far the position moves for each frame of the output.
 fn step(ratio: f32) -> u64 {
     (f64::from(ratio.min(Filter::MAX_PITCH)) * ONE as f64) as u64
+}
+
+/// Where a filter with so many phases reads, for a position that counts from the start of the stage.
+fn tap_at(position: u64, phases: u64) -> Tap {
+    let phase = position % ONE * phases;
+    // An `f32` holds only the upper 24 bits of the fraction between two phases.
+    let blend = (phase as u32 >> 8) as f32 / (1 << 24) as f32;
+    Tap { start: (position / ONE) as usize, phase: (phase / ONE) as usize, blend }
+}
+
+/// The frames from `frame`, which counts along all the plays, to the end of its play.
+fn rest_of_play(sound: &[Frame], frame: u64) -> &[Frame] {
+    &sound[(frame % sound.len() as u64) as usize..]
+}
+
+fn add_scaled(sum: &mut Frame, frame: Frame, gains: Frame) {
+    *sum = [sum[0] + frame[0] * gains[0], sum[1] + frame[1] * gains[1]];
 }

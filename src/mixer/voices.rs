@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::space::Listener;
-use super::voice::{Course, MUSIC, Voice};
-use super::{Happening, Pace, Reporter, VoiceId, VoiceLink, VoiceOrder, VoiceStart};
+use super::voice::{Voice, VoiceState};
+use super::{Happening, MUSIC, Pace, Reporter, VoiceId, VoiceLink, VoiceOrder, VoiceStart};
 use crate::audio::{DECLICK, Frame, Planes, Ramp, SILENCE, Time};
 
 const DUCK_DOWN: Time = Time::millis(30);
@@ -12,8 +12,9 @@ const DUCK_BACK: Time = Time::millis(300);
 
 #[derive(Clone)]
 pub(super) struct Voices {
-    /// In the order they started, which is the order they are summed in.
+    /// The voices are summed in the order in which they started.
     pool: Vec<Voice>,
+    /// The gain at which the voices hold the music.
     duck: Ramp,
     rate: u32,
     pub volume: Ramp,
@@ -45,15 +46,21 @@ impl Voices {
 
     /// Tells the player where the voices are at this frame of the output.
     pub fn publish(&self, frame: u64) {
-        self.pool.iter().for_each(|voice| voice.publish(frame));
+        for voice in &self.pool {
+            voice.publish(frame);
+        }
     }
 
     pub fn look(&mut self) {
-        self.pool.iter_mut().for_each(Voice::look);
+        for voice in &mut self.pool {
+            voice.look();
+        }
     }
 
     pub fn consume(&self) {
-        self.pool.iter().for_each(Voice::consume);
+        for voice in &self.pool {
+            voice.consume();
+        }
     }
 
     pub fn capacity(&self) -> usize {
@@ -62,33 +69,40 @@ impl Voices {
 
     pub fn start(&mut self, start: VoiceStart, reporter: &mut Reporter) {
         if self.pool.len() == self.capacity() {
-            let leaving = |voice: &Voice| matches!(voice.course, Course::Stopping | Course::Trailing);
-            self.remove(self.pool.iter().position(leaving).unwrap_or(0), reporter);
+            let is_leaving =
+                |voice: &Voice| matches!(voice.state, VoiceState::Stopping | VoiceState::Trailing);
+            let victim = self.pool.iter().position(is_leaving).unwrap_or(0);
+            self.remove(victim, reporter);
         }
         let mut voice = Voice::new(start);
-        voice.after = voice.after.filter(|&earlier| self.find(earlier).is_some());
+        if let Some(earlier) = voice.after
+            && self.find(earlier).is_none()
+        {
+            voice.after = None;
+        }
         self.pool.push(voice);
     }
 
     fn find(&self, id: VoiceId) -> Option<usize> {
-        self.pool.iter().position(|voice| voice.link.id == id && voice.course != Course::Trailing)
+        self.pool.iter().position(|voice| voice.link.id == id && voice.state != VoiceState::Trailing)
     }
 
     pub fn apply(&mut self, id: VoiceId, order: VoiceOrder, fade: u64) {
-        let Some(place) = self.find(id) else { return };
-        let voice = &mut self.pool[place];
-        let audible = voice.started && voice.is_sounding();
-        let fade_out = if audible { fade } else { 0 };
-        match (order, voice.course) {
+        let Some(index) = self.find(id) else { return };
+        let voice = &mut self.pool[index];
+        let is_audible = voice.started && voice.is_sounding();
+        let fade_out = if is_audible { fade } else { 0 };
+        match (order, voice.state) {
             (VoiceOrder::Change(change), _) => voice.change(change, fade, self.listener.at()),
-            (VoiceOrder::Stop, Course::Stopping) if fade >= voice.presence.remaining() as u64 => {}
-            (VoiceOrder::Stop, _) => set_course(voice, Course::Stopping, fade_out),
-            (VoiceOrder::Pause, Course::Playing) => set_course(voice, Course::Pausing, fade_out),
-            (VoiceOrder::Resume, Course::Pausing) => set_course(voice, Course::Playing, fade),
+            // A second stop can only shorten the fade.
+            (VoiceOrder::Stop, VoiceState::Stopping) if fade >= voice.presence.remaining() as u64 => {}
+            (VoiceOrder::Stop, _) => voice.set_state(VoiceState::Stopping, fade_out),
+            (VoiceOrder::Pause, VoiceState::Playing) => voice.set_state(VoiceState::Pausing, fade_out),
+            (VoiceOrder::Resume, VoiceState::Pausing) => voice.set_state(VoiceState::Playing, fade),
             (VoiceOrder::GroupGain(gain), _) => voice.group_gain.glide(gain, fade),
             (VoiceOrder::Seek(frame), _) => {
-                self.leave_trail(place, fade);
-                self.pool[place].seek(frame);
+                self.leave_trail(index, fade);
+                self.pool[index].seek(frame);
             }
             _ => {}
         }
@@ -103,23 +117,23 @@ impl Voices {
     /// Has a voice go on with another stream.
     pub fn relink(&mut self, link: Arc<VoiceLink>, fade: u64, reporter: &mut Reporter) {
         let spent = match self.find(link.id) {
-            Some(place) => {
-                self.leave_trail(place, fade);
-                self.pool[place].relink(link)
+            Some(index) => {
+                self.leave_trail(index, fade);
+                self.pool[index].relink(link)
             }
             None => link,
         };
         reporter.send(Happening::Spent(spent));
     }
 
-    /// For a voice that is about to jump: a copy fades out where it was, and the voice itself fades in.
-    fn leave_trail(&mut self, place: usize, fade: u64) {
+    /// Smooths the jump that a voice is about to make. A copy fades out where it was, and the voice fades in.
+    fn leave_trail(&mut self, index: usize, fade: u64) {
         let has_room = self.pool.len() < self.capacity();
-        let voice = &mut self.pool[place];
-        if has_room && voice.started && voice.is_sounding() && voice.course == Course::Playing {
+        let voice = &mut self.pool[index];
+        if has_room && voice.started && voice.is_sounding() && voice.state == VoiceState::Playing {
             let mut trail = voice.clone();
             voice.presence = Ramp::between(0.0, 1.0, fade.max(voice.presence.remaining() as u64));
-            set_course(&mut trail, Course::Trailing, fade);
+            trail.set_state(VoiceState::Trailing, fade);
             self.pool.push(trail);
         }
     }
@@ -127,33 +141,56 @@ impl Voices {
     /// Starts whatever is due, and returns how many frames can be mixed before something else is.
     /// `None` asks the caller to wait for a decoder.
     pub fn prepare(&mut self, pace: Pace, reporter: &mut Reporter) -> Option<usize> {
-        let (mut span, declick) = (usize::MAX, DECLICK.frames(self.rate) as usize);
-        for voice in self.pool.iter_mut().filter(|voice| voice.is_sounding()) {
-            span = span.min(voice.prepare(pace, declick)?);
+        let declick = DECLICK.frames(self.rate) as usize;
+        let mut span = usize::MAX;
+        for voice in &mut self.pool {
+            if voice.is_sounding() {
+                span = span.min(voice.prepare(pace, declick)?);
+            }
         }
-        let is_heard = |voice: &Voice| voice.is_sounding() && (voice.started || !voice.is_stalled());
-        let depth = |pool: &[Voice], group: u64, spared: Option<VoiceId>| {
-            let ducks_it =
-                |voice: &&Voice| voice.grouping.ducks & group != 0 && Some(voice.link.id) != spared;
-            pool.iter()
-                .filter(ducks_it)
-                .filter(|it| is_heard(it))
-                .map(|it| it.grouping.duck)
-                .fold(1.0, f32::min)
-        };
-        let ducked =
-            self.pool.iter().filter(|it| it.grouping.duck < 1.0).fold(0, |all, it| all | it.grouping.ducks);
-        hold_at(&mut self.duck, depth(&self.pool, MUSIC, None), Some(self.rate));
-        for place in 0..self.pool.len() {
-            let (group, id) = (self.pool[place].grouping.group, self.pool[place].link.id);
-            let depth = if group & ducked == 0 { 1.0 } else { depth(&self.pool, group, Some(id)) };
-            let voice = &mut self.pool[place];
-            hold_at(&mut voice.ducked, depth, voice.started.then_some(self.rate));
-            if is_heard(voice) && !std::mem::replace(&mut voice.started, true) {
+
+        let music_gain = self.ducked_gain(MUSIC, None);
+        duck_to(&mut self.duck, music_gain, self.rate);
+        let ducked_groups = self.ducked_groups();
+        for index in 0..self.pool.len() {
+            let id = self.pool[index].link.id;
+            let group = self.pool[index].grouping.group;
+            let gain = if group & ducked_groups == 0 { 1.0 } else { self.ducked_gain(group, Some(id)) };
+            let voice = &mut self.pool[index];
+            if voice.started {
+                duck_to(&mut voice.ducked, gain, self.rate);
+                continue;
+            }
+            // Nobody has heard it yet, so it needs no ramp.
+            voice.ducked = Ramp::steady(gain);
+            if voice.is_heard() {
+                voice.started = true;
                 reporter.send(Happening::VoiceStarted(id));
             }
         }
         Some(span)
+    }
+
+    /// The groups that any voice would duck, whether or not it is heard.
+    fn ducked_groups(&self) -> u64 {
+        let mut groups = 0;
+        for voice in &self.pool {
+            if voice.grouping.duck < 1.0 {
+                groups |= voice.grouping.ducks;
+            }
+        }
+        groups
+    }
+
+    /// The lowest gain at which a voice holds this group. A voice is spared its own ducking.
+    fn ducked_gain(&self, group: u64, spared: Option<VoiceId>) -> f32 {
+        let mut gain = 1.0_f32;
+        for voice in &self.pool {
+            if voice.grouping.ducks & group != 0 && Some(voice.link.id) != spared && voice.is_heard() {
+                gain = gain.min(voice.grouping.duck);
+            }
+        }
+        gain
     }
 
     /// Ducks the music in `out` and adds the voices to it.
@@ -182,23 +219,23 @@ impl Voices {
 
     /// Hands back the voices that are over.
     pub fn retire(&mut self, reporter: &mut Reporter) {
-        let over = |voice: &Voice| {
-            voice.has_run_out() || voice.course != Course::Pausing && voice.presence.rests_at(0.0)
-        };
-        while let Some(place) = self.pool.iter().position(over) {
-            self.remove(place, reporter);
+        while let Some(index) = self.pool.iter().position(Voice::is_over) {
+            self.remove(index, reporter);
         }
     }
 
-    fn remove(&mut self, place: usize, reporter: &mut Reporter) {
-        let voice = self.pool.remove(place);
-        if voice.course == Course::Trailing {
-            return reporter.send(Happening::Spent(voice.link));
+    fn remove(&mut self, index: usize, reporter: &mut Reporter) {
+        let voice = self.pool.remove(index);
+        if voice.state == VoiceState::Trailing {
+            reporter.send(Happening::Spent(voice.link));
+            return;
         }
-        for waiting in self.pool.iter_mut().filter(|waiting| waiting.after == Some(voice.link.id)) {
-            waiting.after = voice.after;
+        for waiting in &mut self.pool {
+            if waiting.after == Some(voice.link.id) {
+                waiting.after = voice.after;
+            }
         }
-        let by_itself = voice.has_run_out() && voice.course != Course::Stopping;
+        let by_itself = voice.has_run_out() && voice.state != VoiceState::Stopping;
         reporter.send(Happening::VoiceEnded { link: voice.link, by_itself });
     }
 
@@ -206,10 +243,11 @@ impl Voices {
         self.volume.finish();
         self.duck.finish();
         self.listener.advance(usize::MAX);
-        self.pool
-            .iter_mut()
-            .filter(|voice| voice.course != Course::Playing)
-            .for_each(|voice| voice.presence.finish());
+        for voice in &mut self.pool {
+            if voice.state != VoiceState::Playing {
+                voice.presence.finish();
+            }
+        }
     }
 }
 
@@ -224,15 +262,9 @@ fn move_on(pool: &mut [Voice], frames: usize, mut play: impl FnMut(&mut Voice)) 
     }
 }
 
-/// Without a `rate` it goes there at once.
-fn hold_at(duck: &mut Ramp, depth: f32, rate: Option<u32>) {
-    if depth != duck.target() {
-        let time = if depth < duck.value() { DUCK_DOWN } else { DUCK_BACK };
-        duck.glide(depth, rate.map_or(0, |rate| time.frames(rate)));
+fn duck_to(duck: &mut Ramp, gain: f32, rate: u32) {
+    if gain != duck.target() {
+        let time = if gain < duck.value() { DUCK_DOWN } else { DUCK_BACK };
+        duck.glide(gain, time.frames(rate));
     }
-}
-
-fn set_course(voice: &mut Voice, course: Course, fade: u64) {
-    voice.course = course;
-    voice.presence.glide(if course == Course::Playing { 1.0 } else { 0.0 }, fade);
 }
