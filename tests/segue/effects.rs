@@ -261,6 +261,15 @@ fn a_long_cue_has_the_samples_of_a_loaded_one() {
 }
 
 #[test]
+fn a_long_cue_is_whole_on_a_device_where_its_head_gives_way_to_its_file() {
+    let (sandbox, pulse) = Pulse::in_new_sandbox();
+    let sound = noise(21 * SECOND, 1);
+    sandbox.wav("a.wav", &sound);
+    sandbox.sh("segue fx a.wav --start 18 --wait");
+    assert_same(trimmed(&pulse.heard(&sandbox)), &sound[18 * SECOND..]);
+}
+
+#[test]
 fn long_cues_are_not_kept_whole_are_not_limited_and_outlive_their_files() {
     let sandbox = Sandbox::new();
     sandbox.wav_at("0.wav", &noise(60_000, 1), 1000);

@@ -10,6 +10,7 @@ use std::thread;
 use serde_json::json;
 
 use super::{Checked, assert_no_faults, listed_under, quit, run};
+use crate::station::endless_wav_header;
 use crate::support::*;
 
 /// The ways in which a track comes to be played.
