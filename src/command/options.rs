@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use clap::{ArgGroup, Args, ValueHint};
+use clap::{Args, ValueHint};
 
 use super::SettingsChange;
 use crate::audio::Time;
@@ -59,18 +59,16 @@ impl Selection {
 }
 
 #[derive(Clone, Debug, Default, Args)]
-#[command(next_help_heading = "Radio", group = ArgGroup::new("standby").multiple(true))]
+#[command(next_help_heading = "Radio")]
 pub struct StreamOptions {
     /// How often in a row a lost stream is tried again [default: for 9s]
     #[arg(long, value_name = "COUNT|forever", allow_negative_numbers = true, hide_short_help = true)]
-    #[arg(group = "standby")]
     pub retry: Option<Retries>,
     /// What plays while a stream is away; it implies --retry forever
     #[arg(long, value_name = "SOURCE", value_hint = ValueHint::AnyPath, hide_short_help = true)]
-    #[arg(group = "standby")]
     pub fallback: Option<OsString>,
     /// With --retry or --fallback: a stream that is silent for this long counts as lost
     #[arg(long, value_name = "TIME", allow_hyphen_values = true, hide_short_help = true)]
-    #[arg(requires = "standby", value_parser = Standby::parse_silence)]
+    #[arg(value_parser = Standby::parse_silence)]
     pub silence: Option<Time>,
 }

@@ -17,6 +17,9 @@ impl Selection {
     /// What its entries share. A fallback that has nothing to play is refused now, not when it is needed.
     pub fn options(&self, folder: Option<&Path>) -> Outcome<Options> {
         let StreamOptions { retry, fallback, silence } = &self.stream;
+        if silence.is_some() && retry.is_none() && fallback.is_none() {
+            return Err(Failure::usage("--silence needs --retry or --fallback"));
+        }
         let fallback = match fallback {
             Some(source) => {
                 Some(self.locate_fallback(source, folder).map_err(|failure| failure.about("--fallback"))?)
