@@ -1,6 +1,6 @@
 //! The options of `add`.
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 
 use super::{Fade, Selection};
 
@@ -15,6 +15,9 @@ pub struct Add {
     /// Empty the queue first, and play them
     #[arg(long)]
     pub replace: bool,
+    /// With --replace, let the current track play to its end first
+    #[arg(long, value_name = "WHAT", ignore_case = true, requires = "replace", conflicts_with_all = ["next", "now", "fade"])]
+    pub after: Option<ReplaceAfter>,
     #[command(flatten)]
     pub fade: Fade,
     #[command(flatten)]
@@ -22,4 +25,9 @@ pub struct Add {
     /// Set by `play`, which is `add` and then `wait queue`.
     #[arg(skip)]
     pub then_wait: bool,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum ReplaceAfter {
+    Track,
 }

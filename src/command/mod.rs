@@ -21,6 +21,8 @@ mod values;
 mod views;
 
 pub use add::Add;
+#[cfg(test)]
+pub use add::ReplaceAfter;
 pub use answer::{Answer, CueListing, LoadedSound, PlayerListing, Reply, VoiceListing};
 pub use between::Between;
 pub use effects::{Fire, Fx, Retrigger, Shape, Voices};

@@ -27,7 +27,9 @@ pub struct Settings {
     pub single: Single,
     pub shuffle: Option<ShuffleBy>,
     pub consume: bool,
+    /// It is 0 under `crossfade_auto`.
     pub crossfade: Time,
+    pub crossfade_auto: bool,
     pub speed: Speed,
     pub replaygain: ReplayGain,
     pub preamp: Level,
@@ -53,8 +55,8 @@ pub struct SettingsChange {
     #[arg(long, value_name = "SWITCH", ignore_case = true, num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "on", hide_short_help = true)]
     pub consume: Option<Switch>,
-    /// Overlap tracks by this long, up to 30s; 0 joins them with no gap
-    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    /// Overlap tracks by this long, up to 30s; 0 joins them with no gap, and `auto` fits each join to its tracks
+    #[arg(long, value_name = "TIME|auto", allow_hyphen_values = true)]
     pub crossfade: Option<Crossfade>,
     /// Play faster or slower, from 0.5 to 4, with the pitch kept
     #[arg(long, value_name = "RATIO", allow_negative_numbers = true)]
@@ -92,7 +94,10 @@ impl Settings {
         self.apply_repeat_and_single(*repeat, *single);
         self.shuffle = shuffle.map_or(self.shuffle, Shuffle::by);
         self.consume = consume.map_or(self.consume, Switch::is_on);
-        self.crossfade = crossfade.map_or(self.crossfade, |length| length.0);
+        if let Some(crossfade) = *crossfade {
+            self.crossfade = crossfade.length();
+            self.crossfade_auto = crossfade == Crossfade::Auto;
+        }
         self.speed = speed.unwrap_or(self.speed);
         self.replaygain = replaygain.unwrap_or(self.replaygain);
         self.preamp = preamp.unwrap_or(self.preamp);
@@ -130,7 +135,11 @@ impl From<Settings> for SettingsChange {
             repeat: Some(settings.repeat),
             single: Some(settings.single),
             consume: Some(settings.consume.into()),
-            crossfade: Some(Crossfade(settings.crossfade)),
+            crossfade: Some(if settings.crossfade_auto {
+                Crossfade::Auto
+            } else {
+                Crossfade::Length(settings.crossfade)
+            }),
             speed: Some(settings.speed),
             replaygain: Some(settings.replaygain),
             preamp: Some(settings.preamp),

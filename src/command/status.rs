@@ -50,7 +50,9 @@ pub struct Status {
     pub repeat: Repeat,
     pub single: Option<Single>,
     pub consume: bool,
+    /// In seconds. It is 0 under `crossfade_auto`.
     pub crossfade: f64,
+    pub crossfade_auto: bool,
     pub speed: Speed,
     pub replaygain: ReplayGain,
     /// In decibels.
@@ -76,8 +78,19 @@ pub struct Status {
 impl Status {
     /// A status that shows these settings, and nothing else yet.
     pub fn of(settings: &Settings, rate: u32) -> Self {
-        let Settings { volume, repeat, single, shuffle, consume, crossfade, speed, replaygain, preamp, eq } =
-            settings.clone();
+        let Settings {
+            volume,
+            repeat,
+            single,
+            shuffle,
+            consume,
+            crossfade,
+            crossfade_auto,
+            speed,
+            replaygain,
+            preamp,
+            eq,
+        } = settings.clone();
         Self {
             volume: volume.percent(),
             repeat,
@@ -86,6 +99,7 @@ impl Status {
             shuffle_by: shuffle,
             consume,
             crossfade: seconds(crossfade.frames(rate), rate),
+            crossfade_auto,
             speed,
             replaygain,
             preamp: Some(preamp.decibels()),
@@ -104,6 +118,7 @@ impl Status {
             (self.speed != Speed::NORMAL).then(|| format!("speed {}", f64::from(self.speed))),
             self.eq.as_ref().map(|_| "eq".into()),
             (self.crossfade > 0.0).then(|| format!("crossfade {:.1} s", self.crossfade)),
+            self.crossfade_auto.then(|| "crossfade auto".into()),
             self.stops_in.map(|seconds| format!("stops in {}", text::clock(seconds))),
             self.stops_after_track.then(|| "stops after this track".into()),
             self.stops_after_chapter.then(|| "stops after this chapter".into()),

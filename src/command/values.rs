@@ -100,13 +100,22 @@ impl From<bool> for Shuffle {
     }
 }
 
-/// The length of a crossfade. Its limit is not a usage error, so it is checked when it is used.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Crossfade(pub Time);
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Crossfade {
+    /// Its limit is not a usage error, so it is checked when it is used.
+    Length(Time),
+    /// Each join is fitted to its two tracks.
+    Auto,
+}
 
 impl Crossfade {
+    /// The overlap at a join that is not fitted.
+    pub fn length(self) -> Time {
+        if let Self::Length(length) = self { length } else { Time::ZERO }
+    }
+
     pub fn frames(self, rate: u32) -> Outcome<u64> {
-        match self.0.frames(rate) {
+        match self.length().frames(rate) {
             frames if frames <= limits::CROSSFADE_SECONDS * u64::from(rate) => Ok(frames),
             _ => Err(Failure::new(format!(
                 "the crossfade is past the limit of {} s",
@@ -117,10 +126,14 @@ impl Crossfade {
 }
 
 impl FromStr for Crossfade {
-    type Err = &'static str;
+    type Err = String;
 
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        if text.eq_ignore_ascii_case("off") { Ok(Self(Time::ZERO)) } else { text.parse().map(Self) }
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.to_ascii_lowercase().as_str() {
+            "off" => Ok(Self::Length(Time::ZERO)),
+            "auto" => Ok(Self::Auto),
+            _ => text.parse().map(Self::Length).map_err(|why| format!("{why}; or `auto` or `off`")),
+        }
     }
 }
 

@@ -38,6 +38,7 @@ pub use equaliser::Section;
 pub use link::{Grouping, MUSIC, Material, Pitch, VoiceLink, VoiceStart};
 pub use music::MAX_LINED_UP;
 pub use order::{Order, PlayId, VoiceChange, VoiceId, VoiceOrder};
+pub use playhead::Join;
 pub use provisional::Provisional;
 pub use report::{Happening, Report};
 pub use space::Point;
@@ -313,6 +314,7 @@ impl Mixer {
             Order::HandOverPause => music.hand_over_pause(),
             Order::Volume { gain, fade } => music.volume.glide(gain, fade),
             Order::Crossfade(frames) => music.crossfade = frames,
+            Order::AwaitNext { track, played } => music.await_next(track, played),
             Order::Speed(speed) => music.set_speed(speed, &mut self.reporter),
             Order::Section(section) => {
                 if self.sections.len() < limits::BANDS {

@@ -1,7 +1,7 @@
 //! The music: a line-up of tracks played end to end, and those that are fading out beside it.
 
 use super::equaliser::Equaliser;
-use super::playhead::{Playhead, Supply};
+use super::playhead::{Join, Playhead, Supply};
 use super::track::Tracks;
 use super::{Happening, Pace, PlayId, Reporter};
 use crate::audio::{DECLICK, Frame, Ramp, SILENCE, Speed};
@@ -36,7 +36,13 @@ pub(super) struct Music {
 #[derive(Clone, Copy)]
 enum Step {
     Play(usize),
-    CrossfadeOver(usize),
+    /// Nothing, until it is known what follows it.
+    AwaitNext,
+    /// The next track starts, and the two sound together for so many frames.
+    CrossfadeOver {
+        frames: usize,
+        join: Option<Join>,
+    },
 }
 
 impl Music {
@@ -76,8 +82,13 @@ impl Music {
         self.lineup.clone_from(lineup);
         self.fading.clone_from(fading);
         self.equaliser.copy_from(equaliser);
-        (self.gate, self.lead_plays, self.lead_waits) = (*gate, *lead_plays, *lead_waits);
-        (self.speed, self.volume, self.crossfade, self.limit) = (*speed, *volume, *crossfade, *limit);
+        self.gate = *gate;
+        self.lead_plays = *lead_plays;
+        self.lead_waits = *lead_waits;
+        self.speed = *speed;
+        self.volume = *volume;
+        self.crossfade = *crossfade;
+        self.limit = *limit;
     }
 
     pub fn lists(&mut self) -> [&mut Vec<Playhead>; 2] {
@@ -134,10 +145,18 @@ impl Music {
         }
     }
 
+    pub fn await_next(&mut self, id: PlayId, played: Option<u64>) {
+        if let Some(track) = self.lineup.iter_mut().find(|track| track.id == id) {
+            track.awaits_next_at = played;
+        }
+    }
+
     pub fn set_speed(&mut self, speed: Speed, reporter: &mut Reporter) {
         let rate = self.rate;
         self.speed = speed;
-        self.playheads().for_each(|track| track.set_speed(speed, rate, reporter));
+        for track in self.playheads() {
+            track.set_speed(speed, rate, reporter);
+        }
     }
 
     pub fn set_paused(&mut self, paused: bool, fade: u64) {
@@ -196,7 +215,15 @@ impl Music {
                 continue;
             }
             let supply = Supply { ready: lead.ration(supply, pace, self.declick, reporter), ..supply };
-            match next_step(lead, supply, following.first(), self.crossfade as usize, pace) {
+            let next = following.first();
+            let step = fitted_step(lead, supply, next, self.declick, pace)
+                .unwrap_or_else(|| next_step(lead, supply, next, self.crossfade as usize, pace));
+            match step {
+                Step::AwaitNext => {
+                    // The player opens the next track only once this one has started.
+                    lead.set_moving(true, reporter);
+                    return None;
+                }
                 Step::Play(0) if pace != Pace::Live => return None,
                 Step::Play(0) => {
                     lead.set_moving(false, reporter);
@@ -207,15 +234,19 @@ impl Music {
                     self.lead_plays = true;
                     return Some(frames.min(unspliced));
                 }
-                Step::CrossfadeOver(frames) => {
+                Step::CrossfadeOver { frames, join } => {
                     lead.set_moving(true, reporter);
                     if pace.is_exact() && !lead.has_reported_crossfade {
                         lead.has_reported_crossfade = true;
                         reporter.send(Happening::CrossfadeDue { track: lead.id, frames: frames as u64 });
                         return None;
                     }
-                    lead.presence.glide(0.0, frames as u64);
-                    following[0].presence = Ramp::between(0.0, 1.0, frames as u64);
+                    if let Some(join) = join {
+                        lead.die_away(join, self.declick as u64);
+                    } else {
+                        lead.presence.glide(0.0, frames as u64);
+                        following[0].presence = Ramp::between(0.0, 1.0, frames as u64);
+                    }
                     let outgoing = self.lineup.remove(0);
                     self.let_fade(outgoing, reporter);
                 }
@@ -244,8 +275,7 @@ impl Music {
         if !self.stands_still() {
             for track in &mut self.fading {
                 if track.supply().ready < out.len() {
-                    track.presence.advance(out.len());
-                    track.gate.advance(out.len());
+                    track.miss(out.len());
                     continue;
                 }
                 tracks.read(track, &[], scratch);
@@ -263,13 +293,15 @@ impl Music {
 
     /// Moves past the span that was prepared.
     pub fn pass_over(&mut self, frames: usize) {
-        self.lineup
-            .first_mut()
-            .filter(|_| self.lead_plays)
-            .into_iter()
-            .for_each(|lead| lead.pass_over(frames));
+        if self.lead_plays
+            && let Some(lead) = self.lineup.first_mut()
+        {
+            lead.pass_over(frames);
+        }
         if !self.stands_still() {
-            self.fading.iter_mut().for_each(|track| track.pass_over(frames));
+            for track in &mut self.fading {
+                track.pass_over(frames);
+            }
         }
         self.equaliser.finish_fade();
         self.gate.advance(frames);
@@ -278,7 +310,9 @@ impl Music {
     }
 
     fn count_toward_limit(&mut self, frames: usize) {
-        if let (Some(limit), true) = (&mut self.limit, self.lead_plays) {
+        if self.lead_plays
+            && let Some(limit) = &mut self.limit
+        {
             *limit -= frames as u64;
         }
     }
@@ -288,6 +322,7 @@ impl Music {
         let still = self.stands_still();
         let over = |track: &mut Playhead| {
             track.is_over()
+                || track.is_cut_off()
                 || track.presence.rests_at(0.0)
                 || track.gate.rests_at(0.0)
                 || still && track.withdrawn
@@ -309,8 +344,34 @@ impl Music {
     pub fn finish_fades(&mut self) {
         self.gate.finish();
         self.volume.finish();
-        self.fading.iter_mut().filter(|track| track.withdrawn).for_each(|track| track.presence.finish());
+        for track in self.fading.iter_mut().filter(|track| track.withdrawn) {
+            track.presence.finish();
+        }
     }
+}
+
+/// Like `next_step`, for a lead whose join with the next track is fitted, or may yet be.
+fn fitted_step(
+    lead: &Playhead,
+    supply: Supply,
+    next: Option<&Playhead>,
+    declick: usize,
+    pace: Pace,
+) -> Option<Step> {
+    let Some(next) = next else {
+        if pace != (Pace::Exact { more_coming: true }) {
+            return None;
+        }
+        return Some(match lead.frames_until(lead.awaits_next_at?) {
+            0 => Step::AwaitNext,
+            frames => Step::Play(frames.min(supply.ready)),
+        });
+    };
+    let join = next.join.filter(|join| join.after == lead.id)?;
+    Some(match lead.frames_until(join.start).max(lead.presence.remaining()) {
+        0 => Step::CrossfadeOver { frames: lead.frames_until(join.end).max(declick), join: Some(join) },
+        frames => Step::Play(frames.min(supply.ready)),
+    })
 }
 
 /// How far the lead can play before a crossfade has to be considered again.
@@ -341,7 +402,7 @@ fn next_step(lead: &Playhead, supply: Supply, next: Option<&Playhead>, crossfade
     let share = |length: usize| if length >= crossfade { crossfade } else { length / 2 };
     let overlap = share(lead.elapsed() + left).min(next.left.map_or(crossfade, share));
     match left.saturating_sub(overlap).max(lead.presence.remaining()) {
-        0 => Step::CrossfadeOver(left),
+        0 => Step::CrossfadeOver { frames: left, join: None },
         frames => Step::Play(frames.min(supply.ready)),
     }
 }

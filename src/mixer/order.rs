@@ -62,6 +62,11 @@ pub enum Order {
         fade: u64,
     },
     Crossfade(u64),
+    /// At an exact pace, a track stops once it has played so far if its successor is still being opened.
+    AwaitNext {
+        track: PlayId,
+        played: Option<u64>,
+    },
     Speed(Speed),
     /// One filter of the next `Equalise`. They come one by one, so that an order stays small.
     Section(Section),

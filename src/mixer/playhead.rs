@@ -6,6 +6,17 @@ use super::splice::Splicing;
 use super::{Happening, Pace, PlayId, Reporter};
 use crate::audio::{Frame, Phase, Ramp, Speed};
 
+/// A crossfade that is fitted to its two tracks. The later one comes in at its full level.
+#[derive(Clone, Copy)]
+pub struct Join {
+    pub after: PlayId,
+    /// How far `after` has played, in its own time, when the later track starts.
+    pub start: u64,
+    /// Likewise when `after` begins to fade, and when it is over.
+    pub fade: u64,
+    pub end: u64,
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Playhead {
     pub id: PlayId,
@@ -30,6 +41,12 @@ pub(super) struct Playhead {
     last_fade: Option<(u64, u64)>,
     /// Whether a crossfade may overlap it.
     pub overlaps: bool,
+    /// How it follows the track before it, if that is fitted.
+    pub join: Option<Join>,
+    /// The count of `played` from which the next track might have to start.
+    pub awaits_next_at: Option<u64>,
+    /// The count of `played` at which it is over, once the next has started at a fitted join.
+    cut_at: Option<u64>,
     /// Whether the music's speed applies to it, and how, once that has been other than 1.
     pub follows_speed: bool,
     pub splicing: Option<Splicing>,
@@ -66,6 +83,9 @@ impl Playhead {
             refill,
             last_fade: None,
             overlaps: true,
+            join: None,
+            awaits_next_at: None,
+            cut_at: None,
             follows_speed: true,
             splicing: None,
             travelled: 0,
@@ -110,8 +130,27 @@ impl Playhead {
 
     /// The frames until a track that fades out is silent.
     pub fn fade_left(&self) -> usize {
-        let left = self.presence.remaining();
-        if self.gate.target() == 0.0 { left.min(self.gate.remaining()) } else { left }
+        let closing = [self.presence, self.gate].into_iter().filter(|ramp| ramp.target() == 0.0);
+        let cut = self.cut_at.map(|played| self.frames_until(played));
+        closing.map(|ramp| ramp.remaining()).chain(cut).min().unwrap_or(usize::MAX)
+    }
+
+    /// The frames of output until it has played so far.
+    pub fn frames_until(&self, played: u64) -> usize {
+        let left = played.saturating_mul(1000).saturating_sub(self.travelled);
+        usize::try_from(left.div_ceil(self.speed().thousandths())).unwrap_or(usize::MAX)
+    }
+
+    /// Fades out under the next track. After a seek or a late edit, the join's places may lie behind it.
+    pub fn die_away(&mut self, join: Join, declick: u64) {
+        let fade = join.fade.max(self.played());
+        let end = join.end.max(fade + declick);
+        self.fade_to_end(end, end - fade, declick);
+        self.cut_at = Some(end);
+    }
+
+    pub fn is_cut_off(&self) -> bool {
+        self.cut_at.is_some_and(|played| self.played() >= played)
     }
 
     /// In frames of the ring.
@@ -215,15 +254,24 @@ impl Playhead {
         }
     }
 
+    /// Lets its fades run on over frames that its decoder did not deliver in time.
+    pub fn miss(&mut self, frames: usize) {
+        self.presence.advance(frames);
+        self.gate.advance(frames);
+        self.travelled += self.speed().thousandths() * frames as u64;
+    }
+
     /// Moves on as reading and shaping would.
     pub fn pass_over(&mut self, frames: usize) {
         let available = self.available();
         self.cursor += self.phase.as_mut().map_or(frames, |phase| phase.pass_over(frames, available)) as u64;
         self.travelled += self.speed().thousandths() * frames as u64;
-        self.splicing.iter_mut().for_each(|splicing| splicing.advance(frames));
-        [&mut self.gain, &mut self.flow, &mut self.gate, &mut self.presence]
-            .into_iter()
-            .for_each(|ramp| ramp.advance(frames));
+        if let Some(splicing) = &mut self.splicing {
+            splicing.advance(frames);
+        }
+        for ramp in [&mut self.gain, &mut self.flow, &mut self.gate, &mut self.presence] {
+            ramp.advance(frames);
+        }
     }
 
     /// Tells the player when the position starts or stops moving.

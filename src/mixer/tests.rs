@@ -254,7 +254,21 @@ fn any_order(id: u64, seed: u64) -> Order {
     };
     let (shape, length) = (shape(), 1 + random.usize(..3) * random.usize(..900));
     let steer = |order| Order::Voice { voice: VoiceId(earlier), order, fade };
-    match random.u8(..28) {
+    match random.u8(..32) {
+        28..=31 => {
+            let start = random.u64(..600);
+            let join = Join {
+                after: PlayId(id.saturating_sub(random.u64(1..5))),
+                start,
+                fade: start + fade,
+                end: start + length as u64,
+            };
+            let mut order = track(id, &noise(length, seed), RATE);
+            if let Order::Append(delivery) = &mut order {
+                delivery.track.as_mut().unwrap().start.join = Some(join);
+            }
+            order
+        }
         25 => steer(VoiceOrder::GroupGain(gain)),
         26 => Order::StartVoice(VoiceStart {
             link: open_stream(id, &noise(length, seed)).1,

@@ -2,7 +2,7 @@
 //! [`Playhead`], so reading changes nothing here that going back would have to undo.
 #![expect(clippy::vec_box, reason = "a track comes and goes in its box, so the callback never frees one")]
 
-use super::playhead::Playhead;
+use super::playhead::{Join, Playhead};
 use super::ring::{Reader, Writer, ring};
 use super::splice::extra_past;
 use super::{Pace, PlayId, SPAN};
@@ -27,6 +27,8 @@ pub struct Treatment {
     /// Whether a crossfade may overlap it.
     pub overlaps: bool,
     pub follows_speed: bool,
+    /// How it follows the track before it, if that is fitted.
+    pub join: Option<Join>,
 }
 
 pub struct Track {
@@ -46,7 +48,7 @@ impl Track {
         let past = resampler.as_ref().map_or(0, Resampler::past);
         let own_frames = |frames| rescale(frames, output_rate, rate) as usize;
         // A resampled stretch can consume one frame more than its share, and the share is rounded.
-        let rewind = own_frames(buffering.rewind) + 2 * usize::from(past > 0);
+        let rewind = own_frames(buffering.rewind) + if past > 0 { 2 } else { 0 };
         let (writer, ring) = ring(rate, past + rewind, own_frames(buffering.reserve), std::thread::current());
         let phase = resampler.as_ref().map(Resampler::first_phase);
         let start = Playhead::new(id, rate, phase, buffering.refill as usize);
@@ -56,10 +58,12 @@ impl Track {
         )
     }
 
-    pub fn configure(&mut self, Treatment { gain, fade_in, overlaps, follows_speed }: Treatment) {
+    pub fn configure(&mut self, Treatment { gain, fade_in, overlaps, follows_speed, join }: Treatment) {
         self.start.gain = Ramp::steady(gain);
         self.start.presence = Ramp::between(0.0, 1.0, fade_in);
-        (self.start.overlaps, self.start.follows_speed) = (overlaps, follows_speed);
+        self.start.overlaps = overlaps;
+        self.start.join = join;
+        self.start.follows_speed = follows_speed;
     }
 
     /// Shows `sink` the frames that the resampler has to see again.
@@ -137,14 +141,14 @@ impl Tracks {
                     (last.saturating_sub(room).max(head.cursor.min(search.first)), last);
             }
             let fits = head.cursor <= last && search.first <= search.last && search.last <= last;
-            let target = self.get(head.id).filter(|_| fits).map_or(head.cursor, |track| {
-                match track.ring.is_pretence() {
-                    true => search.first.midpoint(search.last),
-                    false => {
-                        search.best(head.cursor, head.rate, |frames, sink| track.ring.peek(frames, sink))
-                    }
-                }
-            });
+            let mut target = head.cursor;
+            if fits && let Some(track) = self.get(head.id) {
+                target = if track.ring.is_pretence() {
+                    search.first.midpoint(search.last)
+                } else {
+                    search.best(head.cursor, head.rate, |frames, sink| track.ring.peek(frames, sink))
+                };
+            }
             splicing.go_on(head.cursor, target as i64 - head.cursor as i64, head.rate);
             head.cursor = target;
         }
@@ -194,11 +198,15 @@ impl Tracks {
         out: &mut [Frame],
     ) -> usize {
         let (made, used) = resampler.convert(phase, out, head.available(), |mut count, sink| {
-            self.get(head.id).into_iter().for_each(|track| track.peek_past(head, sink));
+            if let Some(track) = self.get(head.id) {
+                track.peek_past(head, sink);
+            }
             for next in std::iter::once(&*head).chain(following).take_while(|next| next.rate == head.rate) {
                 let frames = next.cursor..next.cursor + count.min(next.available()) as u64;
                 count = count.saturating_sub(next.available());
-                self.get(next.id).into_iter().for_each(|track| track.ring.peek(frames.clone(), sink));
+                if let Some(track) = self.get(next.id) {
+                    track.ring.peek(frames, sink);
+                }
                 if count == 0 || !next.ended {
                     break;
                 }
@@ -211,16 +219,23 @@ impl Tracks {
     /// Lets `next` carry on with the splices and the resampling of a track that has ended.
     pub fn join(&mut self, mut ended: Playhead, next: &mut Playhead) {
         if let (Some(ended), Some(next)) = (ended.splicing, &mut next.splicing) {
-            (next.debt, next.rest) = (ended.debt, ended.rest);
+            next.debt = ended.debt;
+            next.rest = ended.rest;
         }
-        let Some(mut phase) = ended.phase.filter(|_| ended.rate == next.rate) else { return };
+        if ended.rate != next.rate {
+            return;
+        }
+        let Some(mut phase) = ended.phase else { return };
         // When the rate goes down, the last frames may lie between two frames of output.
         ended.cursor += phase.consume(ended.available()) as u64;
-        (next.phase, next.joined) = (Some(phase), true);
+        next.phase = Some(phase);
+        next.joined = true;
         let Some(mut lead_in) = self.get(next.id).map(|track| std::mem::take(&mut track.lead_in)) else {
             return;
         };
-        self.get(ended.id).into_iter().for_each(|track| track.peek_past(&ended, &mut filling(&mut lead_in)));
+        if let Some(track) = self.get(ended.id) {
+            track.peek_past(&ended, &mut filling(&mut lead_in));
+        }
         if let Some(track) = self.get(next.id) {
             track.lead_in = lead_in;
         }

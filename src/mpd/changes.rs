@@ -51,7 +51,16 @@ impl Signs {
             ),
             (MIXER, hasher.hash_one((status.volume.to_bits(), status.muted))),
             (OUTPUT, hasher.hash_one(snapshot.is_output_disabled)),
-            (OPTIONS, hasher.hash_one((modes, status.shuffle, status.consume, status.crossfade.to_bits()))),
+            (
+                OPTIONS,
+                hasher.hash_one((
+                    modes,
+                    status.shuffle,
+                    status.consume,
+                    status.crossfade.to_bits(),
+                    status.crossfade_auto,
+                )),
+            ),
         ];
         let changed = now.iter().zip(self.last).filter(|((_, sign), last)| sign != last);
         let changed = changed.fold(0, |all, ((subsystem, _), _)| all | subsystem);

@@ -37,6 +37,7 @@ mod outbox;
 mod clock;
 mod heard;
 mod jingle;
+mod joins;
 mod notices;
 mod operator;
 

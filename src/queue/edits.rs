@@ -16,6 +16,8 @@ pub enum Spot<'a> {
     After { item: &'a Item, scattered: bool },
     /// In place of all the others.
     Alone,
+    /// In place of all but this one, which comes first and is outgoing.
+    Succeeding(&'a Item),
 }
 
 impl Queue {
@@ -33,15 +35,22 @@ impl Queue {
                 (index, current.and_then(|item| self.turn_of(item)).map_or(0, |turn| turn + 1), true)
             }
             Spot::Alone => (0, 0, true),
+            Spot::Succeeding(_) => (1, 1, true),
         };
         let items = self.new_items(entries);
         let shuffled = self.in_order_of_play(&items, scattered);
         let first = shuffled.as_ref().unwrap_or(&items).first().cloned();
-        if matches!(spot, Spot::Alone) {
+        if matches!(spot, Spot::Alone | Spot::Succeeding(_)) {
             self.begin_edit(self.len(), interrupted);
             self.empty();
         } else {
             self.begin_edit(0, interrupted);
+        }
+        if let Spot::Succeeding(item) = spot {
+            for list in self.contents_mut().lists_mut() {
+                list.insert(0, std::iter::once(item.clone()));
+            }
+            self.set_outgoing(item);
         }
         self.contents_mut().list.insert(index, items.into_iter());
         if let Some(shuffled) = shuffled {
@@ -132,6 +141,27 @@ impl Queue {
         self.amend(|contents| contents.remove(&ids));
     }
 
+    pub fn set_outgoing(&mut self, item: &Item) {
+        self.outgoing = Some(item.id);
+    }
+
+    pub fn is_outgoing(&self, item: &Item) -> bool {
+        self.outgoing == Some(item.id)
+    }
+
+    /// Takes out the outgoing item and returns it, unless it is the `current` one. That ends the edit
+    /// which replaced its queue, so it is no step of `undo`.
+    pub fn drop_outgoing(&mut self, current: Option<&Item>) -> Option<Item> {
+        if current.is_some_and(|item| self.is_outgoing(item)) {
+            return None;
+        }
+        let id = self.outgoing.take()?;
+        let item = self.at(Place::Id(id)).ok()?.clone();
+        self.contents_mut().remove(&IdSet::of([&item].into_iter()));
+        self.version += 1;
+        Some(item)
+    }
+
     /// Puts the entries of a playlist where the item was that turned out to be one, and returns the
     /// first of them to play. For `undo`, they were always there.
     pub fn unfold(&mut self, item: &Item, entries: Vec<Arc<Entry>>) -> Option<Item> {
@@ -157,6 +187,7 @@ impl Queue {
         self.last_id = items.iter().map(|item| item.id).fold(last_id, ItemId::max);
         let shuffled = order.and_then(|order| arranged(&items, &order));
         self.history.clear();
+        self.outgoing = None;
         self.priorities = Arc::new(priorities);
         self.replace(Arc::new(Contents { list: items.into(), shuffled }));
         self.set_shuffle(self.shuffle, first);

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::{Contents, Item, LARGE, Position, Queue};
+use super::{Contents, Item, ItemId, LARGE, Position, Queue};
 use crate::base::{Failure, Outcome};
 
 const MAX_STEPS: usize = 20;
@@ -14,6 +14,7 @@ pub struct Step {
     pub contents: Arc<Contents>,
     /// Where the edit cut the music short.
     pub interrupted: Option<Position>,
+    outgoing: Option<ItemId>,
 }
 
 #[derive(Default)]
@@ -52,7 +53,7 @@ impl Queue {
         if weight >= LARGE {
             self.history.clear();
         }
-        self.history.push(Step { contents: self.contents.clone(), interrupted });
+        self.history.push(Step { contents: self.contents.clone(), interrupted, outgoing: self.outgoing });
         self.version += 1;
     }
 
@@ -60,6 +61,7 @@ impl Queue {
     pub fn undo(&mut self, current: Option<&Item>) -> Outcome<Option<Position>> {
         let step = self.history.steps.pop_back().ok_or(Failure::new("there is nothing to undo"))?;
         self.replace(step.contents);
+        self.outgoing = step.outgoing;
         self.set_shuffle(self.shuffle, current);
         Ok(step.interrupted.filter(|position| self.contains(&position.item)))
     }

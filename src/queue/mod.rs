@@ -103,6 +103,8 @@ pub struct Queue {
     /// How the order of play was drawn, if it is not the list's.
     shuffle: Option<ShuffleBy>,
     rounds: Rounds,
+    /// The last of a queue that was replaced. It stays only until the music moves on from it.
+    outgoing: Option<ItemId>,
     /// Where the last searches ended, as the next are likely to be close by.
     near_index: Cell<usize>,
     near_turn: Cell<usize>,

@@ -33,6 +33,15 @@ impl AlbumPlace {
         Self { album: hasher.finish(), disc, number: tags.number(Tag::Track) }
     }
 
+    /// Whether it is the next track of the same album, on the same disc or at the start of the next.
+    pub fn follows(self, before: Self) -> bool {
+        let (Some(number), Some(number_before)) = (self.number, before.number) else { return false };
+        let is_next_on_disc = self.disc == before.disc && number.checked_sub(number_before) == Some(1);
+        let opens_next_disc = self.disc.checked_sub(before.disc) == Some(1)
+            && (number == 1 || number.checked_sub(number_before) == Some(1));
+        self.album == before.album && (is_next_on_disc || opens_next_disc)
+    }
+
     /// The number of the disc, if the folder has a name such as `CD2` or `Disc 2`.
     pub(super) fn disc_of(folder: &Path) -> Option<u32> {
         let name = folder.file_name()?.to_str()?.to_ascii_lowercase();

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::edges::Edges;
 use super::{AlbumPlace, Chapters, Cut, Description, Label, Listing, Options, TrackOptions};
 use crate::audio::{Plays, Time, seconds};
 use crate::base::files::Stamp;
@@ -50,6 +51,7 @@ pub struct Details {
 pub struct Measured {
     pub lufs: Option<f64>,
     pub peak: f64,
+    pub edges: Option<Edges>,
 }
 
 impl Measured {
@@ -318,6 +320,11 @@ impl Entry {
 
     fn album_by(&self, tags: &Tags) -> AlbumPlace {
         AlbumPlace::of(tags, self.location.to_string().as_ref())
+    }
+
+    /// Its place on its album, by its label and these details of its source.
+    pub fn album_of(&self, details: &Details) -> AlbumPlace {
+        self.album_by(&self.labelled(details.facts.tags.clone()))
     }
 
     pub fn note_album(&self, tags: &Tags) {

@@ -94,14 +94,7 @@ impl FrameSource for Decoder {
         if !self.can_seek() {
             return None;
         }
-        while entry.loudness(self.facts.stamp).is_none() {
-            // Newer measurements can displace this one. With no timeout it is then started again.
-            let was_displaced = Measurement::start(entry).wait(timeout, watch);
-            if !was_displaced || timeout.is_some() {
-                break;
-            }
-        }
-        entry.loudness(self.facts.stamp)
+        Measurement::wait_for(entry, self.facts.stamp, timeout, watch)
     }
 
     fn take_new_title(&mut self) -> Option<Title> {

@@ -13,13 +13,15 @@ use crossbeam_channel::{Receiver, RecvTimeoutError};
 use ebur128::{EbuR128, Mode};
 use serde::{Deserialize, Serialize};
 
+use super::edges::{Edges, STEP_MILLIS};
 use super::{Cut, Entry, FrameSource, Measured, Opened};
-use crate::audio::peak;
+use crate::audio::{Frame, peak};
+use crate::base::files::Stamp;
 use crate::base::{Failure, Outcome, files, lock, spawn};
 use crate::decode::ReplayGain;
 use crate::source::Watch;
 
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 /// The current track, the next, and one that was left are measured at once. Any older one is given up.
 const MAX_AT_ONCE: usize = 3;
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -73,6 +75,48 @@ impl Slot {
     }
 }
 
+struct Meter {
+    r128: EbuR128,
+    peak: f32,
+    frames: u64,
+    step_frames: u64,
+    /// The loudness of each whole step so far.
+    steps: Vec<f32>,
+}
+
+impl Meter {
+    fn new(rate: u32) -> Outcome<Self> {
+        let r128 = EbuR128::new(2, rate, Mode::I).map_err(Failure::new)?;
+        let step_frames = (u64::from(rate) * u64::from(STEP_MILLIS) / 1000).max(1);
+        Ok(Self { r128, peak: 0.0, frames: 0, step_frames, steps: Vec::new() })
+    }
+
+    fn add(&mut self, mut frames: &[Frame]) -> Outcome {
+        self.peak = self.peak.max(peak(frames));
+        while !frames.is_empty() {
+            let missing = (self.step_frames - self.frames % self.step_frames) as usize;
+            let (piece, rest) = frames.split_at(missing.min(frames.len()));
+            self.r128.add_frames_f32(piece.as_flattened()).map_err(Failure::new)?;
+            self.frames += piece.len() as u64;
+            if piece.len() == missing {
+                self.steps.push(self.r128.loudness_window(STEP_MILLIS).map_err(Failure::new)? as f32);
+            }
+            frames = rest;
+        }
+        Ok(())
+    }
+
+    fn finish(self) -> Measured {
+        // Silence, or less than 400 ms, has no loudness.
+        let lufs = self.r128.loudness_global().ok().filter(|lufs| lufs.is_finite());
+        Measured {
+            lufs: lufs.map(|lufs| (lufs * 100.0).round() / 100.0),
+            peak: self.peak.min(f32::MAX).into(),
+            edges: lufs.and_then(|lufs| Edges::find(self.steps, self.step_frames, lufs, self.frames)),
+        }
+    }
+}
+
 /// Measures the whole track, without the trims, fades and loops of a command. The entry keeps the result.
 pub fn measure(entry: &Entry, source: Box<impl FrameSource>, watch: &Watch) -> Outcome {
     let stamp = source.facts().stamp;
@@ -85,24 +129,16 @@ pub fn measure(entry: &Entry, source: Box<impl FrameSource>, watch: &Watch) -> O
         return Ok(());
     }
     let rate = source.facts().rate;
-    let mut meter = EbuR128::new(2, rate, Mode::I).map_err(Failure::new)?;
-    let mut highest = 0_f32;
+    let mut meter = Meter::new(rate)?;
     let mut cut = Cut::new(source, &entry.untrimmed(), rate)?;
     cut.begin(0)?;
     while let frames @ [_, ..] = cut.next()? {
         if watch.is_abandoned() {
             return Err(Failure::new("the measurement was given up"));
         }
-        highest = highest.max(peak(frames));
-        meter.add_frames_f32(frames.as_flattened()).map_err(Failure::new)?;
+        meter.add(frames)?;
     }
-    // Silence, or less than 400 ms, has no loudness.
-    let lufs = meter
-        .loudness_global()
-        .ok()
-        .filter(|lufs| lufs.is_finite())
-        .map(|lufs| (lufs * 100.0).round() / 100.0);
-    let measured = Measured { lufs, peak: highest.min(f32::MAX).into() };
+    let measured = meter.finish();
     entry.note_loudness(stamp, measured);
     if let Some(slot) = slot {
         slot.keep(measured);
@@ -114,6 +150,8 @@ pub fn measure(entry: &Entry, source: Box<impl FrameSource>, watch: &Watch) -> O
 #[derive(Clone)]
 pub struct Measurement {
     entry: Arc<Entry>,
+    /// Whether it passes over a track that has ReplayGain tags.
+    trusts_tags: bool,
     begun: Instant,
     watch: Arc<Watch>,
     /// Disconnects at its end.
@@ -121,9 +159,34 @@ pub struct Measurement {
 }
 
 impl Measurement {
-    /// Starts one, or gives the one that is under way. A pipe, radio and a track with ReplayGain tags
-    /// are passed over.
-    pub fn start(entry: &Arc<Entry>) -> Self {
+    /// Starts one ahead of the track's turn. ReplayGain tags make it needless, unless it is for the joins.
+    pub fn start(entry: &Arc<Entry>, is_for_joins: bool) {
+        Self::share_or_start(entry, !is_for_joins);
+    }
+
+    /// Measures the file as it is in `stamp`, if that has not been done. It gives up once the measurement
+    /// has run for `timeout`, or the `caller` is abandoned.
+    pub fn wait_for(
+        entry: &Arc<Entry>,
+        stamp: Option<Stamp>,
+        timeout: Option<Duration>,
+        caller: &Watch,
+    ) -> Option<Measured> {
+        while entry.loudness(stamp).is_none() && !caller.is_abandoned() {
+            let measurement = Self::share_or_start(entry, false);
+            measurement.wait(timeout, caller);
+            // Newer measurements can displace this one. With no timeout it is then started again.
+            let was_displaced = measurement.watch.is_abandoned() && timeout.is_none();
+            let was_passed_over = measurement.trusts_tags && measurement.ends_within(Duration::ZERO);
+            if !was_displaced && !was_passed_over {
+                break;
+            }
+        }
+        entry.loudness(stamp)
+    }
+
+    /// Gives the one that is under way, if there is one. A pipe and radio are passed over.
+    fn share_or_start(entry: &Arc<Entry>, trusts_tags: bool) -> Self {
         static UNDER_WAY: Mutex<VecDeque<Measurement>> = Mutex::new(VecDeque::new());
         let mut all = lock(&UNDER_WAY);
         all.retain(|other| !other.ends_within(Duration::ZERO));
@@ -131,14 +194,15 @@ impl Measurement {
             return known.clone();
         }
         let (is_running, ended) = crossbeam_channel::bounded(0);
-        let new = Self { entry: entry.clone(), begun: Instant::now(), watch: Arc::default(), ended };
+        let new =
+            Self { entry: entry.clone(), trusts_tags, begun: Instant::now(), watch: Arc::default(), ended };
         let Self { entry, watch, .. } = new.clone();
         let _ = spawn("loudness", move || {
             // A fault is reported when the entry's turn comes.
             if !entry.location.is_pipe()
                 && let Ok(Opened::Audio(decoder)) = entry.untrimmed().open(&watch)
                 && decoder.can_seek()
-                && !decoder.facts.tags.replay_gain(ReplayGain::Auto).is_known()
+                && !(trusts_tags && decoder.facts.tags.replay_gain(ReplayGain::Auto).is_known())
                 && entry.loudness(decoder.facts.stamp).is_none()
             {
                 let _ = measure(&entry, decoder, &watch);
@@ -158,13 +222,10 @@ impl Measurement {
         self.ended.recv_timeout(time) == Err(RecvTimeoutError::Disconnected)
     }
 
-    /// Waits until it has ended, or has run for `timeout`, or the `caller` is abandoned. Returns whether
-    /// it was given up for newer ones.
-    pub fn wait(&self, timeout: Option<Duration>, caller: &Watch) -> bool {
+    fn wait(&self, timeout: Option<Duration>, caller: &Watch) {
         while timeout.is_none_or(|timeout| self.begun.elapsed() < timeout)
             && !caller.is_abandoned()
             && !self.ends_within(POLL_INTERVAL)
         {}
-        self.watch.is_abandoned() && !caller.is_abandoned()
     }
 }

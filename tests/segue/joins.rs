@@ -50,6 +50,52 @@ fn a_replace_at_a_join_gives_the_join_of_the_new_track() {
     }
 }
 
+/// `1.wav` to `4.wav`, each of 100 frames at as many 32nds of full scale.
+fn numbered_tracks() -> Sandbox {
+    let sandbox = Sandbox::new();
+    for number in 1..=4 {
+        sandbox.wav(format!("{number}.wav"), &steady(number as f32 / 32.0, 100));
+    }
+    sandbox
+}
+
+#[test]
+fn a_replace_after_the_track_lets_that_end_and_never_comes_back_to_it() {
+    let sandbox = numbered_tracks();
+    let replace = "add --replace --after track 3.wav 4.wav";
+    for (lines, want) in [
+        (format!("wait 50f\n{replace}"), [1, 3, 4, 0, 0]),
+        (format!("wait 50f\n{replace} --repeat all"), [1, 3, 4, 3, 4]),
+        (format!("wait 50f\n{replace} --repeat one"), [1, 3, 3, 3, 3]),
+        (format!("wait 50f\n{replace} --consume"), [1, 3, 4, 0, 0]),
+        (format!("wait 50f\n{replace} --repeat all\nundo"), [1, 2, 1, 2, 1]),
+        // A track of which nothing has been heard gives way at once, and one after a jingle too.
+        (replace.to_owned(), [3, 4, 0, 0, 0]),
+        (format!("wait 50f\ninsert 2.wav\nwait 100f\n{replace}"), [1, 2, 3, 4, 0]),
+    ] {
+        let got = sandbox.script(&format!("at 500f quit\nadd 1.wav 2.wav\n{lines}\nwait 500f"));
+        assert_same(&got, &want.map(|number| steady(number as f32 / 32.0, 100)).concat());
+    }
+}
+
+#[test]
+fn a_replace_after_the_track_crosses_over_and_outlasts_a_restart() {
+    let sandbox = two_sides();
+    let script = |lines| sandbox.script(&format!("set crossfade 1s\n{lines}"));
+    let got = script("add left.wav silence.wav\nwait 1s\nadd --replace --after track right.wav");
+    assert_same(&got, &script("add left.wav right.wav"));
+
+    let sandbox = crate::control::long_tracks();
+    let mut player = sandbox.serve("");
+    sandbox.sh("segue add a.wav b.wav");
+    until("the track is under way", || sandbox.position() > 0.0);
+    sandbox.sh("segue add --replace --after track c.wav; segue quit");
+    player.exit_code();
+    let _player = sandbox.serve("");
+    assert_eq!(sandbox.sh("segue queue --format {id}"), "1\n3\n");
+    assert_eq!(sandbox.sh("segue next; segue queue --format {id}"), "3\n");
+}
+
 /// The numbers of the tracks in each round, of tracks that are a steady level each.
 fn rounds(sound: &[Frame], tracks: usize) -> Vec<Vec<usize>> {
     let numbers: Vec<_> = sound.iter().step_by(100).map(|frame| (frame[0] * 32.0).round() as usize).collect();

@@ -11,6 +11,7 @@ mod device;
 mod effects;
 mod faults;
 mod ffmpeg;
+mod fitted_joins;
 mod formats;
 mod hls;
 mod jingles;

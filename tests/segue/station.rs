@@ -337,6 +337,12 @@ fn a_fallback_has_the_samples_of_its_files_from_the_queue() {
     }
     // This takes the file past full scale, until the volume brings it back.
     tag_gain(&sandbox, "spare/a.flac", 24);
+    for seed in [6, 7] {
+        let sound = noise(SECOND * 3 / 4, seed);
+        let silence = steady(0.0, SECOND / 4);
+        let padded = [&silence[..], &sound, &scaled(&sound[..SECOND / 4], 0.125), &silence].concat();
+        sandbox.wav(format!("padded/{seed}.wav"), &padded);
+    }
     sandbox.wav("été.wav", &noise(SECOND / 2, 4));
     sandbox.write("latin.m3u", b"\xe9t\xe9.wav\nspare/b.flac\n");
     sandbox.write("a.raw", pcm(noise(SECOND / 2, 5).as_flattened()));
@@ -345,6 +351,7 @@ fn a_fallback_has_the_samples_of_its_files_from_the_queue() {
         ("set replaygain track\nset preamp -3dB\nvolume 20%", "spare"),
         ("set replaygain auto\nset crossfade 0.2\nvolume 20%", "spare --sort track"),
         ("set crossfade 3", "spare"),
+        ("set crossfade auto", "padded"),
         ("", "latin.m3u --encoding windows-1252"),
         ("", "a.raw --raw s16le:22050:1"),
     ] {

@@ -141,8 +141,9 @@ pub fn consume(client: &mut Client, words: &[String]) -> Answered {
     client.set(SettingsChange { consume: Some(wire::switch(&words[0])?.into()), ..Default::default() })
 }
 
+/// MPD has only lengths, so any of them ends `crossfade auto`.
 pub fn crossfade(client: &mut Client, words: &[String]) -> Answered {
-    let length = Crossfade(Time::from_seconds(wire::number::<u32>(&words[0])?.into()));
+    let length = Crossfade::Length(Time::from_seconds(wire::number::<u32>(&words[0])?.into()));
     length.frames(client.hub.player.rate()).map_err(|failure| Code::Argument.ack(failure))?;
     client.set(SettingsChange { crossfade: Some(length), ..Default::default() })
 }

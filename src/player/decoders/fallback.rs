@@ -4,6 +4,7 @@
 //! crossfades are those that the same files get from the queue.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -17,13 +18,14 @@ use crate::base::Failure;
 use crate::decode::{ReplayGain, Tags};
 use crate::mixer::{Happening, MAX_LINED_UP, Mixer, Order, Pace, PlayId, Port, Treatment};
 use crate::player::feed::{Pacing, Timing};
+use crate::player::joins::{Fit, Outlining, Predecessor};
 use crate::player::music::{Decoded, Opening, Outset};
 use crate::player::saved::Bookmarks;
 use crate::playlist::Expansion;
 use crate::queue::Item;
 use crate::source::Retries;
 use crate::track::loudness::Measurement;
-use crate::track::{Description, Listing, Title};
+use crate::track::{Description, Details, Listing, Title};
 
 /// After a round that gave nothing, the next is tried this much later.
 const REST: Time = Time::millis(4000);
@@ -40,11 +42,43 @@ struct FilePlay {
     /// `None` until it has opened.
     opening: Option<Opening>,
     is_decoded: bool,
+    outlining: Outlining,
+    /// The mixer's frame at which it started.
+    started_at: Option<u64>,
+    /// What the mixer was last told by [`Order::AwaitNext`].
+    awaits_next_at: Option<u64>,
 }
 
 impl FilePlay {
+    fn details(&self) -> Option<&Arc<Details>> {
+        self.opening.as_ref()?.details.as_ref()
+    }
+
     fn own_tags(&self) -> Option<&Tags> {
-        Some(&self.opening.as_ref()?.details.as_ref()?.facts.tags)
+        Some(&self.details()?.facts.tags)
+    }
+
+    /// The position at which it began.
+    fn offset(&self, rate: u32) -> u64 {
+        self.opening.as_ref().and_then(|opening| opening.moved_to).map_or(0, |offset| offset.frames(rate))
+    }
+
+    /// Whether it is time to open the next file. Only an exact player waits for a measurement.
+    fn makes_way(&self, frame: u64, is_exact: bool) -> bool {
+        if self.outlining.is_pending() {
+            return self.is_decoded && !is_exact;
+        }
+        let earliest_join = self.started_at.zip(self.awaits_next_at).map(|(start, played)| start + played);
+        self.is_decoded || earliest_join.is_some_and(|join| join <= frame)
+    }
+
+    /// What the next file needs to fit its start to this one. It is opened at the last moment, so a live
+    /// player has no time to wait for its measurement.
+    fn fit(&self, rate: u32) -> Option<Fit> {
+        let outro = self.outlining.outro()?;
+        let album = self.item.entry.album_of(self.details()?);
+        let after = Predecessor { play: self.id, offset: self.offset(rate), outro, album };
+        Some(Fit { after: Some(after), timeout: Duration::ZERO })
     }
 
     fn gain(&self, settings: &StationSettings) -> f32 {
@@ -62,7 +96,7 @@ impl FilePlay {
 
     fn title(&self, tags: Tags) -> Title {
         let entry = &self.item.entry;
-        let details = self.opening.as_ref().and_then(|opening| opening.details.as_deref());
+        let details = self.details().map(Arc::as_ref);
         let description = Description { tags: tags.clone(), ..entry.description(details) };
         Title { tags, file: Some(Box::new(Listing::new(entry.location.to_string(), description))) }
     }
@@ -170,6 +204,7 @@ impl Fallback {
         while let Some((id, news)) = self.feeds.next_news() {
             self.hear_decoder(id, news);
         }
+        self.prepare_joins();
         while !self.port.orders.is_full()
             && let Some(order) = self.orders.pop_front()
         {
@@ -184,13 +219,34 @@ impl Fallback {
         let has_reported = self.mixer.take_news();
         if made == 0 && !has_reported {
             // A file is opened only when it is needed, so that a new order of play applies to it.
-            if may_open && self.plays.last().is_none_or(|play| play.is_decoded) {
+            let is_exact = self.link.pacing.timing.is_exact();
+            if may_open && self.plays.last().is_none_or(|play| play.makes_way(self.mixer.frame(), is_exact)) {
                 self.open_next();
             } else {
                 thread::park_timeout(POLL_INTERVAL);
             }
         }
         made
+    }
+
+    /// Has the open files measured, and tells the mixer how far each can play with no successor.
+    fn prepare_joins(&mut self) {
+        let Pacing { rate, timing, .. } = self.link.pacing;
+        for play in &mut self.plays {
+            let Some(details) = play.details().cloned() else { continue };
+            if !self.settings.crossfade_auto {
+                play.outlining = Outlining::Unasked;
+            } else if play.outlining.begin(&details) {
+                self.feeds.outline(play.id, play.item.entry.clone(), details.clone());
+            }
+            let plays_on = play.outlining.is_pending() && !timing.is_exact();
+            let position = if plays_on { None } else { play.outlining.safe_until(&details, rate) };
+            let played = position.map(|position| position.saturating_sub(play.offset(rate)));
+            if play.awaits_next_at != played {
+                play.awaits_next_at = played;
+                self.orders.push_back(Order::AwaitNext { track: play.id, played });
+            }
+        }
     }
 
     fn open_next(&mut self) {
@@ -212,12 +268,22 @@ impl Fallback {
         self.last_id += 1;
         let id = PlayId(self.last_id);
         let measures = self.settings.replaygain == ReplayGain::Auto;
-        let outset = Outset { offset: Time::ZERO, may_resume: false, measures };
+        let fit = self.plays.last().and_then(|last| last.fit(self.link.pacing.rate));
+        let outset = Outset { offset: Time::ZERO, may_resume: false, measures, fit };
         let entry = item.entry.clone();
         self.feeds.start(id, self.link.watch.for_one_attempt(Retries::Times(0)), move |link| {
-            Play { link, entry: &entry, outset, bookmarks: &Bookmarks::default() }.open_and_feed()
+            Play { link, entry: &entry, is_jingle: false, outset, bookmarks: &Bookmarks::default() }
+                .open_and_feed()
         });
-        self.plays.push(FilePlay { id, item, opening: None, is_decoded: false });
+        self.plays.push(FilePlay {
+            id,
+            item,
+            opening: None,
+            is_decoded: false,
+            outlining: Outlining::Unasked,
+            started_at: None,
+            awaits_next_at: None,
+        });
     }
 
     fn close(&mut self, id: PlayId) {
@@ -230,12 +296,23 @@ impl Fallback {
         let item = play.item.clone();
         match news {
             News::Decoded(Decoded::Opened(opening)) => {
+                let Opening { fitted, moved_to, .. } = opening;
                 play.opening = Some(opening);
-                let gain = play.gain(&self.settings);
-                self.line_up(id, gain);
+                if fitted.outline.is_some() {
+                    play.outlining = Outlining::Known(fitted.outline);
+                }
+                let treatment = Treatment {
+                    gain: play.gain(&self.settings),
+                    fade_in: if moved_to.is_some() { DECLICK.frames(self.link.pacing.rate) } else { 0 },
+                    overlaps: true,
+                    follows_speed: false,
+                    join: fitted.join,
+                };
+                self.line_up(id, treatment);
                 self.rounds.note_played(&item);
                 self.is_failing = false;
             }
+            News::Decoded(Decoded::Outlined(outline)) => play.outlining = Outlining::Known(outline),
             News::Decoded(Decoded::Finished) => play.is_decoded = true,
             News::Decoded(Decoded::Failed(failure)) => {
                 if play.opening.is_none() {
@@ -259,9 +336,9 @@ impl Fallback {
         }
     }
 
-    fn line_up(&mut self, id: PlayId, gain: f32) {
+    fn line_up(&mut self, id: PlayId, treatment: Treatment) {
         if let Some(mut track) = self.feeds.take_track(id) {
-            track.configure(Treatment { gain, fade_in: 0, overlaps: true, follows_speed: false });
+            track.configure(treatment);
             self.orders.push_back(Order::Append(track.into()));
         }
     }
@@ -278,8 +355,10 @@ impl Fallback {
     fn hear_mixer(&mut self, what: &Happening) {
         match *what {
             Happening::TrackStarted(id) => {
-                if let Some(play) = self.plays.iter().find(|play| play.id == id) {
-                    self.show(play.title(play.tags_to_show()));
+                if let Some(play) = self.plays.iter_mut().find(|play| play.id == id) {
+                    play.started_at = Some(self.mixer.frame());
+                    let title = play.title(play.tags_to_show());
+                    self.show(title);
                 }
                 self.measure_ahead();
             }
@@ -290,10 +369,10 @@ impl Fallback {
 
     /// The next file has all of the current one's time to be measured in.
     fn measure_ahead(&self) {
-        if self.settings.replaygain == ReplayGain::Auto
+        if (self.settings.crossfade_auto || self.settings.replaygain == ReplayGain::Auto)
             && let Some(next) = self.rounds.peek()
         {
-            Measurement::start(&next.entry);
+            Measurement::start(&next.entry, self.settings.crossfade_auto);
         }
     }
 

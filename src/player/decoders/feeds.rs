@@ -7,13 +7,16 @@ use std::sync::atomic::Ordering::SeqCst;
 use crossbeam_channel::{Receiver, Sender};
 
 use super::filler::{Message, News, PlayerLink};
-use crate::base::Outcome;
+use crate::base::{Outcome, spawn};
 use crate::mixer::{PlayId, Track};
 use crate::player::feed::{Feed, Pacing};
+use crate::player::joins;
 use crate::player::music::Decoded;
 use crate::source::Watch;
+use crate::track::{Details, Entry};
 
 struct OpenPlay {
+    link: PlayerLink,
     /// `None` if the thread could not be started.
     feed: Option<Feed>,
     /// The ring, from when the play has opened until it goes to the mixer.
@@ -68,7 +71,20 @@ impl Feeds {
                 None
             }
         };
-        self.plays.insert(id, OpenPlay { feed, track: None });
+        self.plays.insert(id, OpenPlay { link, feed, track: None });
+    }
+
+    /// Measures the track of a play on another thread, and sends its outline as the play's news.
+    pub fn outline(&self, id: PlayId, entry: Arc<Entry>, details: Arc<Details>) {
+        let Some(play) = self.plays.get(&id) else { return };
+        let link = play.link.clone();
+        let started = spawn("outline", move || {
+            let outline = joins::outline(&entry, &details, link.pacing.rate, None, &link.watch);
+            link.send(Decoded::Outlined(outline));
+        });
+        if started.is_err() {
+            play.link.send(Decoded::Outlined(None));
+        }
     }
 
     pub fn close(&mut self, id: PlayId) {

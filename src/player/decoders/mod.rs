@@ -31,7 +31,7 @@ use crate::base::{Outcome, lock};
 use crate::command::Settings;
 use crate::mixer::{PlayId, Track, extra_past};
 use crate::source::{Location, Watch};
-use crate::track::{Entry, Standby};
+use crate::track::{Details, Entry, Standby};
 use feeds::Feeds;
 use filler::PlayerLink;
 use play::Play;
@@ -64,6 +64,7 @@ impl Decoders {
         let crossfade = settings.crossfade.frames(rate);
         *lock(&self.station_settings) = StationSettings {
             crossfade,
+            crossfade_auto: settings.crossfade_auto,
             replaygain: settings.replaygain,
             preamp: settings.preamp,
             shuffle: settings.shuffle,
@@ -83,7 +84,8 @@ impl Decoders {
         let settings = self.station_settings.clone();
         self.feeds.start(id, watch, move |link| {
             let entry = subject.entry();
-            let play = Play { link, entry, outset, bookmarks: &bookmarks };
+            let is_jingle = matches!(subject, Subject::Jingle(_));
+            let play = Play { link, entry, is_jingle, outset, bookmarks: &bookmarks };
             if let Subject::Jingle(jingle) = &subject {
                 return play.feed(Box::new(jingle.clip.clone()));
             }
@@ -95,6 +97,10 @@ impl Decoders {
                 None => play.open_and_feed(),
             }
         });
+    }
+
+    pub fn outline(&self, id: PlayId, entry: Arc<Entry>, details: Arc<Details>) {
+        self.feeds.outline(id, entry, details);
     }
 
     pub fn close(&mut self, id: PlayId) {

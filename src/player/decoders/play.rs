@@ -8,7 +8,8 @@ use crate::audio::Time;
 use crate::base::files::Stamp;
 use crate::base::{Failure, Outcome, spawn};
 use crate::decode::ReplayGain;
-use crate::player::feed::Timing;
+use crate::player::feed::{Pacing, Timing};
+use crate::player::joins::Fitted;
 use crate::player::music::{Decoded, Opening, Outset};
 use crate::player::saved::Bookmarks;
 use crate::playlist::expand_opened;
@@ -21,6 +22,7 @@ const MEASUREMENT_TIMEOUT: Duration = Duration::from_secs(1);
 pub(super) struct Play<'a> {
     pub link: &'a PlayerLink,
     pub entry: &'a Arc<Entry>,
+    pub is_jingle: bool,
     pub outset: Outset,
     pub bookmarks: &'a Bookmarks,
 }
@@ -34,14 +36,17 @@ impl Play<'_> {
             return false;
         }
         let Some(details) = self.entry.details() else { return false };
-        let length = details.length;
-        if details.facts.estimated || length.is_none_or(|length| length == 0) {
+        let Some(length) = details.length else { return false };
+        if details.facts.estimated || length == 0 {
             return false;
         }
         let rate = details.facts.rate;
-        let mut filler =
-            Filler::new(self.link, rate, Opening { details: Some(details), ..Opening::default() });
-        filler.pretend(length);
+        let fitted = self.fit(&details);
+        let moved_to = fitted.skips_to();
+        let skipped = moved_to.map_or(0, |offset| offset.source_frames(rate, self.link.pacing.rate));
+        let opening = Opening { details: Some(details), moved_to, fitted, ..Opening::default() };
+        let mut filler = Filler::new(self.link, rate, opening);
+        filler.pretend(Some(length.saturating_sub(skipped)));
         filler.finish();
         true
     }
@@ -71,13 +76,17 @@ impl Play<'_> {
         }
         let details = entry.remember(cut.details());
         let rate = details.facts.rate;
-        let resumed_at = self.bookmark(&details);
-        let offset = resumed_at.unwrap_or(outset.offset);
+        let bookmark = self.bookmark(&details);
+        // The edges of a track say nothing of the place where it was left.
+        let fitted = if bookmark.is_some() { Fitted::default() } else { self.fit(&details) };
+        let moved_to = bookmark.or(fitted.skips_to());
+        let offset = moved_to.unwrap_or(outset.offset);
         let measured = self.loudness(&*cut.source);
         cut.begin(offset.source_frames(rate, link.pacing.rate))?;
 
         let is_pipe = entry.location.is_pipe();
-        let opening = Opening { details: Some(details.clone()), length: None, is_pipe, resumed_at, measured };
+        let opening =
+            Opening { details: Some(details.clone()), length: None, is_pipe, moved_to, measured, fitted };
         let mut filler = Filler::new(link, rate, opening);
         let outcome = if timing == Timing::Dry && (details.endless || cut.remaining().is_some()) {
             filler.pretend(cut.remaining());
@@ -114,6 +123,15 @@ impl Play<'_> {
                 self.link.send(Decoded::Damaged(failure));
                 None
             }
+        }
+    }
+
+    fn fit(self, details: &Details) -> Fitted {
+        let Pacing { rate, timing, .. } = self.link.pacing;
+        match self.outset.fit {
+            None => Fitted::default(),
+            Some(fit) if self.is_jingle => fit.for_jingle(),
+            Some(fit) => fit.for_track(self.entry, details, rate, timing.is_exact(), &self.link.watch),
         }
     }
 

@@ -14,6 +14,7 @@ pub(super) type SharedSettings = Arc<Mutex<StationSettings>>;
 pub(super) struct StationSettings {
     /// In frames of the output.
     pub crossfade: u64,
+    pub crossfade_auto: bool,
     pub replaygain: ReplayGain,
     pub preamp: Level,
     pub shuffle: Option<ShuffleBy>,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Music, Playback, route};
+use super::{Music, Playback, Subject, route};
 use crate::audio::Time;
 use crate::base::{Failure, Outcome};
 use crate::command::{Add, Destination, Shuffle, State};
@@ -24,6 +24,12 @@ impl Music {
             self.queue.set_seed(seed);
         }
         self.change_settings(&add.selection.settings)?;
+        // At a fitted join, a replace that asks for no fade gets the join that fits its own first track.
+        let is_at_fitted_join = self.settings.crossfade_auto && self.plan.crossfade_due().is_some();
+        let waits_for_join = add.after.is_some() || is_at_fitted_join && add.fade.time.is_none();
+        if add.replace && waits_for_join && (self.plan.track().is_some() || self.plan.is_in_jingle()) {
+            return self.replace_at_join(entries);
+        }
 
         let interrupts = add.now || add.replace;
         let starts = interrupts || self.state == State::Stopped;
@@ -52,6 +58,33 @@ impl Music {
             }
             if starts && let Some(first) = first {
                 music.play(first, Time::ZERO, fade);
+            }
+            Ok(())
+        })
+    }
+
+    /// Lets the track or the jingle that is being heard play to its end, and the entries follow it.
+    fn replace_at_join(&mut self, entries: Vec<Arc<Entry>>) -> Outcome {
+        let is_under_way = self.plan.track().is_some_and(|play| play.is_under_way(self.clock().mixed));
+        if is_under_way && let Some(current) = self.route.current.clone() {
+            // After the join, `undo` goes on with the track that would have come.
+            let next = self.route.items_after(&current, &self.queue, &self.settings).next();
+            let interrupted = next.map(|item| Position { item: item.clone(), offset: Time::ZERO });
+            return self.edit(|music| {
+                music.queue.add(entries, Spot::Succeeding(&current), interrupted);
+                Ok(())
+            });
+        }
+        // Nothing of the current track has been heard, so the join is the one at its start.
+        let interrupted = self.position();
+        self.edit(|music| {
+            let first = music.queue.add(entries, Spot::Alone, interrupted);
+            music.forget_items();
+            music.plan.keep_to(std::iter::empty());
+            music.plan.withdraw_items(|_| true);
+            music.route.current = first.clone();
+            if let Some(first) = first {
+                music.plan.start(Subject::Item(first), Time::ZERO, 0, &music.settings);
             }
             Ok(())
         })

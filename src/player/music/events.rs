@@ -95,7 +95,12 @@ impl Music {
         self.tell(Notice::Event(event));
     }
 
+    /// Takes out of the queue what was to leave it once the music had moved on.
     fn consume(&mut self) {
+        if let Some(item) = self.queue.drop_outgoing(self.route.current.as_ref()) {
+            self.plan.disown(&item);
+            self.outputs.push(Output::StatusChanged);
+        }
         let current = self.route.current.as_ref().map(|item| item.id);
         for item in self.consumed.extract_if(.., |item| Some(item.id) != current) {
             self.plan.disown(&item);

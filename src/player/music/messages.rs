@@ -8,18 +8,20 @@ use crate::base::Failure;
 use crate::command::{Event, JingleMention};
 use crate::mixer::{Order, PlayId, Treatment};
 use crate::player::heard::Heard;
+use crate::player::joins::{Fit, Fitted};
 use crate::player::notices::Notice;
 use crate::queue::{Item, Position};
-use crate::track::{Details, Measured, Title};
+use crate::track::{Details, Entry, Measured, Outline, Title};
 
 #[derive(Default)]
 pub struct Opening {
     pub details: Option<Arc<Details>>,
     pub length: Option<u64>,
     pub is_pipe: bool,
-    /// The bookmark that it starts from.
-    pub resumed_at: Option<Time>,
+    /// Where it starts instead of its offset: at a bookmark, or past its silence.
+    pub moved_to: Option<Time>,
     pub measured: Option<Measured>,
+    pub fitted: Fitted,
 }
 
 /// Where a play starts, and what else its decoder is to do first.
@@ -30,6 +32,7 @@ pub struct Outset {
     pub may_resume: bool,
     /// Whether its loudness is wanted, unless it has tags for that.
     pub measures: bool,
+    pub fit: Option<Fit>,
 }
 
 /// What a decoder thread says of its play. Frames are the output's, from the start of the play.
@@ -46,6 +49,8 @@ pub enum Decoded {
         title: Arc<Title>,
     },
     Measured(Arc<Details>),
+    /// The answer to [`Request::Outline`].
+    Outlined(Option<Outline>),
     Event(Event),
     Damaged(Failure),
     Failed(Failure),
@@ -75,6 +80,12 @@ pub enum Request {
         play: PlayId,
         subject: Subject,
         outset: Outset,
+    },
+    /// Measure the track of a play that is open, for the join at its end.
+    Outline {
+        play: PlayId,
+        entry: Arc<Entry>,
+        details: Arc<Details>,
     },
     /// Every play that was opened is closed exactly once.
     Close(PlayId),

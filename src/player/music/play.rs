@@ -8,9 +8,10 @@ use std::sync::Arc;
 use crate::audio::{Speed, Time, rescale};
 use crate::base::Failure;
 use crate::command::Settings;
-use crate::mixer::PlayId;
+use crate::mixer::{Join, PlayId};
 use crate::player::heard::Heard;
 use crate::player::jingle::Jingle;
+use crate::player::joins::Outlining;
 use crate::queue::Item;
 use crate::source::Location;
 use crate::track::{Chapters, Details, Entry, Measured, Title, replay_gain};
@@ -140,7 +141,7 @@ impl Progress {
     }
 
     /// The frame at which it will have played so far, if it goes on as it does.
-    fn reaches(&self, played: u64) -> Option<u64> {
+    pub fn reaches(&self, played: u64) -> Option<u64> {
         let flow = self.flows.back()?;
         Some(flow.frame + flow.speed?.takes(played.saturating_sub(flow.played)))
     }
@@ -169,6 +170,11 @@ pub(super) struct Play {
     pub progress: Progress,
     /// The frames of the output over which it crosses to the next track. Only an exact mixer tells this.
     pub crossfade: Option<Range<u64>>,
+    /// How it follows the play before it, if that is fitted.
+    pub join: Option<Join>,
+    pub outlining: Outlining,
+    /// What the mixer was last told by [`Order::AwaitNext`](crate::mixer::Order::AwaitNext).
+    pub awaits_next_at: Option<u64>,
 }
 
 impl Play {
@@ -183,6 +189,9 @@ impl Play {
             source: Source::default(),
             progress: Progress::default(),
             crossfade: None,
+            join: None,
+            outlining: Outlining::Unasked,
+            awaits_next_at: None,
         }
     }
 
@@ -209,6 +218,11 @@ impl Play {
 
     pub fn has_started(&self) -> bool {
         self.progress.started_at.is_some()
+    }
+
+    /// Whether any of its run has been mixed.
+    pub fn is_under_way(&self, mixed: u64) -> bool {
+        self.run.played + self.progress.played(mixed) > 0
     }
 
     /// Whether it has no more frames for the mixer.

@@ -20,6 +20,9 @@ pub struct Playback {
     pub seed: Option<u64>,
     /// With this, the id of an entry that was removed is not given to another.
     pub last_id: ItemId,
+    /// Whether the current track is the last of a queue that `add --replace --after track` has replaced.
+    #[serde(default)]
+    pub is_outgoing: bool,
 }
 
 impl Playback {
@@ -35,6 +38,7 @@ impl Music {
         let clock = self.clock();
         Playback {
             settings: self.settings.clone(),
+            is_outgoing: position.as_ref().is_some_and(|position| self.queue.is_outgoing(&position.item)),
             index: position.as_ref().and_then(|position| self.queue.index_of(&position.item)),
             position: position.map_or(0.0, |position| clock.seconds(clock.frames(position.offset))),
             playing: self.state == State::Playing,
@@ -52,6 +56,11 @@ impl Music {
         self.kept_position = playback.position_in(&queue);
         self.route.current = self.kept_position.as_ref().map(|position| position.item.clone());
         self.queue.restore(queue, playback.last_id, self.route.current.as_ref());
+        if playback.is_outgoing
+            && let Some(item) = &self.route.current
+        {
+            self.queue.set_outgoing(item);
+        }
         Ok(())
     }
 

@@ -35,9 +35,10 @@ impl Route {
         settings: &Settings,
     ) -> Box<dyn Iterator<Item = &'a Item> + 'a> {
         let turn = queue.turn_of(item).unwrap_or(queue.len());
-        let is_repeatable = |item: &&Item| self.is_repeatable(item);
-        let rest = queue.order().iter_from((turn + 1).min(queue.len())).filter(is_repeatable);
+        let is_repeatable = |item: &&Item| self.is_repeatable(item) && !queue.is_outgoing(item);
+        let mut rest = queue.order().iter_from((turn + 1).min(queue.len())).filter(is_repeatable);
         match (settings.repeat, settings.consume) {
+            (Repeat::One, false) if queue.is_outgoing(item) => Box::new(rest.next().into_iter().cycle()),
             (Repeat::One, false) => {
                 Box::new(queue.order().get(turn).filter(is_repeatable).into_iter().cycle())
             }

@@ -44,8 +44,10 @@ impl Music {
         if shuffle.is_some() {
             self.queue.set_shuffle(self.settings.shuffle, self.route.current.as_ref());
         }
-        if self.settings.replaygain == ReplayGain::Auto && before.replaygain != ReplayGain::Auto {
-            // The look-ahead was opened without a measurement.
+        let begins_to_measure =
+            self.settings.replaygain == ReplayGain::Auto && before.replaygain != ReplayGain::Auto;
+        if begins_to_measure || self.settings.crossfade_auto != before.crossfade_auto {
+            // The look-ahead was opened with another gain, or for other joins.
             self.plan.keep_to(std::iter::empty());
         }
         if replaygain.is_some() || preamp.is_some() {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::*;
 use crate::base::Failure;
-use crate::command::{Add, Event, Repeat, SeekTo, SettingsChange, Skip};
+use crate::command::{Add, Event, Repeat, ReplaceAfter, SeekTo, SettingsChange, Skip};
 use crate::mixer::{Happening, Order};
 use crate::queue::{Place, Places, SavedQueue};
 use crate::source::Location;
@@ -128,6 +128,7 @@ impl Rig {
         let Some((track, has_started)) = unstarted else { return false };
         *has_started = true;
         self.reports.push_back(Happening::TrackStarted(*track));
+        self.reports.push_back(Happening::TrackFlow { track: *track, played: 1, speed: None });
         true
     }
 
@@ -173,6 +174,8 @@ struct Model {
     state: State,
     repeat: Repeat,
     consume: bool,
+    /// The last track of a queue that was replaced.
+    outgoing: Option<ItemId>,
 }
 
 impl Model {
@@ -201,12 +204,18 @@ fn command(rig: &mut Rig, model: &mut Model, random: &mut fastrand::Rng) {
     match random.u8(..16) {
         0..=2 => {
             let (count, kind) = (random.u64(1..4), random.u8(..8));
-            let (next, now, replace) = (kind == 0, kind == 1, kind == 2);
-            rig.add(count as usize, Add { next, now, replace, ..Add::default() });
-            model.list.retain(|_| !replace);
+            let (next, now) = (kind == 0, kind == 1);
+            let after = (kind == 3 && model.state != State::Paused).then_some(ReplaceAfter::Track);
+            let replace = kind == 2 || after.is_some();
+            rig.add(count as usize, Add { next, now, replace, after, ..Add::default() });
+            let waits = after.is_some() && model.state == State::Playing;
+            if waits {
+                model.outgoing = model.current;
+            }
+            model.list.retain(|&id| !replace || waits && Some(id) == model.current);
             let to = at.filter(|_| next || now).map_or(model.list.len(), |at| at + 1);
             model.list.splice(to..to, model.last_id + 1..=model.last_id + count);
-            if now || replace || model.state == State::Stopped {
+            if now || replace && !waits || model.state == State::Stopped {
                 (model.current, model.state) = (Some(model.last_id + 1), State::Playing);
             }
             model.last_id += count;
@@ -275,11 +284,16 @@ fn command(rig: &mut Rig, model: &mut Model, random: &mut fastrand::Rng) {
         }
         _ => {
             rig.finish_track();
-            let stays = model.repeat == Repeat::One && !model.consume;
+            let stays = model.repeat == Repeat::One && !model.consume && model.outgoing != model.current;
             if let Some(at) = at.filter(|_| model.state == State::Playing && !stays) {
-                model.leave(at, model.repeat == Repeat::All, model.consume);
+                let is_outgoing = model.outgoing == model.current;
+                model.leave(at, model.repeat == Repeat::All, model.consume || is_outgoing);
             }
         }
+    }
+    if model.outgoing != model.current {
+        let outgoing = model.outgoing.take();
+        model.list.retain(|&id| Some(id) != outgoing);
     }
 }
 

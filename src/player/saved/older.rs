@@ -49,6 +49,7 @@ impl OlderSettings {
             shuffle: is_shuffled.then_some(self.shuffle_by),
             consume: self.consume,
             crossfade: Time::from_seconds(self.crossfade),
+            crossfade_auto: false,
             speed: self.speed,
             replaygain: self.replaygain,
             preamp: self.preamp,

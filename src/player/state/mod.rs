@@ -121,6 +121,7 @@ impl Player {
         let hold = Hold {
             head_start: timing.head_start().frames(rate),
             longest: timing.is_real_time().then(|| LONGEST_HOLD.frames(rate)),
+            is_exact: timing.is_exact(),
         };
         let player = Self {
             music: Music::new(rate, hold, timing.is_real_time()),

@@ -2,7 +2,7 @@
 
 use super::Player;
 use crate::base::{Failure, spawn, system};
-use crate::command::{Event, State};
+use crate::command::{Event, Settings, State};
 use crate::decode::ReplayGain;
 use crate::mixer::{Happening, Order};
 use crate::player::clock::Clock;
@@ -147,14 +147,15 @@ impl Player {
 
     /// The next track has all of the current one's time to be measured in.
     fn measure_ahead(&mut self) {
-        if self.music.settings().replaygain == ReplayGain::Auto
+        let Settings { replaygain, crossfade_auto, .. } = *self.music.settings();
+        if (crossfade_auto || replaygain == ReplayGain::Auto)
             && self.music.is_audible()
             && !self.is_dry_run()
             && let Some(next) = self.music.following()
             && self.measured_ahead != Some(next.id)
         {
             self.measured_ahead = Some(next.id);
-            Measurement::start(&next.entry);
+            Measurement::start(&next.entry, crossfade_auto);
         }
     }
 
@@ -163,6 +164,7 @@ impl Player {
             Request::Open { play, subject, outset } => {
                 self.decoders.open(play, subject, outset, self.music.queue.seed())
             }
+            Request::Outline { play, entry, details } => self.decoders.outline(play, entry, details),
             Request::Close(play) => self.decoders.close(play),
             Request::UseUp(item) => item.entry.use_up(),
             Request::LineUp { play, treatment } => {

@@ -119,6 +119,16 @@ const SETTINGS: &[SettingRow] = &[
         status: r#"{"crossfade": 0.0}"#,
     },
     SettingRow {
+        name: "crossfade", saved: "5s", value: "auto", toml: "'auto'",
+        mpd: Lacking("MPD's crossfade is a length"), mpris: NOT_IN_MPRIS,
+        status: r#"{"crossfade": 0.0, "crossfade_auto": true}"#,
+    },
+    SettingRow {
+        name: "crossfade", saved: "auto", value: "0", toml: "0",
+        mpd: Is("crossfade 0"), mpris: NOT_IN_MPRIS,
+        status: r#"{"crossfade": 0.0, "crossfade_auto": false}"#,
+    },
+    SettingRow {
         name: "speed", saved: "2", value: "1.5", toml: "1.5",
         mpd: NOT_IN_MPD, mpris: Is("Rate variant:double:1.5"),
         status: r#"{"speed": 1.5}"#,

@@ -10,6 +10,7 @@
 //! | `current` | The mixer has reached it, or a command asked for it. |
 //! | `leaving` | Withdrawn or overlapped, until its last frame has been heard. |
 
+mod joins;
 mod news;
 
 use std::collections::VecDeque;
@@ -39,6 +40,8 @@ pub struct Hold {
     pub head_start: u64,
     /// Or after this many frames of the clock.
     pub longest: Option<u64>,
+    /// Whether the mixer waits for its decoders. A join then also waits for its tracks to be measured.
+    pub is_exact: bool,
 }
 
 /// A fade toward the end of a play, in frames of its own time.
@@ -153,7 +156,10 @@ impl Plan {
     pub fn has_more_coming(&self, mut subjects: impl Iterator<Item = Subject>) -> bool {
         self.planned().next_back().is_some_and(|last| match last.stage {
             Stage::Opening | Stage::Ready => true,
-            Stage::InMixer => !last.source.is_decoded && subjects.nth(self.upcoming.len()).is_some(),
+            Stage::InMixer => {
+                let is_next_to_open = !last.source.is_decoded || self.awaits_outline(last);
+                is_next_to_open && subjects.nth(self.upcoming.len()).is_some()
+            }
             Stage::Failed(_) | Stage::Ended(_) => false,
         })
     }
@@ -166,7 +172,7 @@ impl Plan {
     /// The next frame whose hearing changes something.
     pub fn next_mark(&self) -> Option<u64> {
         self.plays()
-            .flat_map(|play| play.marks(self.clock.rate))
+            .flat_map(|play| play.marks(self.clock.rate).chain(play.nears_join_at(self.clock.rate)))
             .filter(|&frame| frame > self.clock.heard)
             .min()
     }
@@ -233,7 +239,7 @@ impl Plan {
             other.location == entry.location && other.label == entry.label
         });
         let measures = settings.replaygain == ReplayGain::Auto;
-        Outset { offset, may_resume: offset.is_zero() && !is_again, measures }
+        Outset { offset, may_resume: offset.is_zero() && !is_again, measures, fit: None }
     }
 
     /// Makes what has just been started begin at its beginning.
@@ -273,8 +279,11 @@ impl Plan {
 
     /// Plays the rest of a run from elsewhere in its track.
     pub fn continue_run(&mut self, from: Continuation, offset: Time, fade_in: u64) {
-        let mut play =
-            self.open(from.subject, Outset { offset, may_resume: false, measures: false }, fade_in);
+        let mut play = self.open(
+            from.subject,
+            Outset { offset, may_resume: false, measures: false, fit: None },
+            fade_in,
+        );
         play.run = from.run;
         play.source.details = from.details;
         self.begin(play);
@@ -290,6 +299,7 @@ impl Plan {
 
     /// Withdraws what has been reached and the look-ahead, and lets the fade-outs run.
     pub fn withdraw_planned(&mut self, fade: u64) {
+        self.withdraw_overlapped(fade);
         let current = std::mem::take(&mut self.current);
         for play in current.into_iter().chain(std::mem::take(&mut self.upcoming)) {
             self.withdraw(play, fade);
@@ -374,13 +384,12 @@ impl Plan {
         // The track after a jingle has to be open when the jingle starts.
         let follows_jingle =
             self.upcoming.is_empty() && self.current.back().is_some_and(|play| play.item().is_none());
-        let is_due =
-            follows_jingle || self.planned().next_back().is_none_or(|last| last.makes_way_for(&next));
+        let is_due = follows_jingle || self.is_time_for(&next);
         // Under repeat, a pipe or a failure is not tried again before its first turn has come.
         let is_doubtful =
             self.upcoming.iter().any(|play| (play.is_spent() || play.source.is_pipe) && play.subject == next);
         if is_due && !is_doubtful {
-            let outset = self.outset(&next, Time::ZERO, settings);
+            let outset = Outset { fit: self.fit(settings), ..self.outset(&next, Time::ZERO, settings) };
             let play = self.open(next, outset, 0);
             self.upcoming.push_back(play);
         }
@@ -405,10 +414,12 @@ impl Plan {
                 fade_in: play.fade_in,
                 overlaps: play.item().is_some(),
                 follows_speed: play.follows_speed(),
+                join: play.join,
             };
             self.orders.push(Request::LineUp { play: play.id, treatment });
             play.stage = Stage::InMixer;
         }
+        self.prepare_joins(settings);
     }
 
     /// Passes the mixer's orders on, unless it would start on too little and run dry.

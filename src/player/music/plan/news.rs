@@ -6,6 +6,7 @@ use super::Plan;
 use crate::decode::Tag;
 use crate::mixer::{Happening, PlayId};
 use crate::player::clock::Clock;
+use crate::player::joins::Outlining;
 use crate::player::music::messages::{Announcement, Decoded, Opening, Request};
 use crate::player::music::play::{Play, Stage, Subject, Told};
 use crate::queue::Position;
@@ -17,11 +18,15 @@ impl Plan {
         let subject = play.subject.clone();
         let source = &mut play.source;
         match news {
-            Decoded::Opened(Opening { details, length, is_pipe, resumed_at, measured }) => {
+            Decoded::Opened(Opening { details, length, is_pipe, moved_to, measured, fitted }) => {
                 play.run.measured = play.run.measured.or(measured);
-                if let Some(offset) = resumed_at {
+                if let Some(offset) = moved_to {
                     play.offset = offset;
                     play.fade_in = play.fade_in.max(declick);
+                }
+                play.join = fitted.join;
+                if fitted.outline.is_some() {
+                    play.outlining = Outlining::Known(fitted.outline);
                 }
                 play.stage = Stage::Ready;
                 source.details = details;
@@ -32,6 +37,7 @@ impl Plan {
             Decoded::Finished => source.is_decoded = true,
             Decoded::Titled { at, title } => source.titles_to_come.push_back((at, title)),
             Decoded::Measured(details) => source.details = Some(details),
+            Decoded::Outlined(outline) => play.outlining = Outlining::Known(outline),
             Decoded::Event(event) => self.announcements.push_back(Announcement::Event(event)),
             Decoded::Damaged(damage) => {
                 if let Subject::Item(item) = subject {
