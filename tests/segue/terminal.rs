@@ -80,7 +80,7 @@ fn a_script_binds_named_keys_and_esc_stops_all() {
 fn an_operator_runs_a_show_from_the_keys() {
     let sandbox = Sandbox::new();
     let terminal = with_songs(&sandbox);
-    let cue = |number| format!("wait go Q{number}\nfx a.wav --id Q{number}\n");
+    let cue = |number| format!("wait go Q{number}\nfx short.wav --loop forever --id Q{number}\n");
     sandbox.write("s.segue", (1..=9).map(cue).collect::<String>() + "wait 1h\nwait go End");
     let sounding = || {
         let voices = sandbox.json("segue fx list --json --name show")["voices"].clone();
