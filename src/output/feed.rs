@@ -48,8 +48,14 @@ impl Feed {
     ) -> io::Result<Self> {
         let bell = UnixStream::pair()?;
         bell.0.set_nonblocking(true)?;
-        let (progress, period, is_leaving, is_closed, outcome) = Default::default();
-        let vitals = Arc::new(Vitals { progress, period, is_leaving, is_closed, outcome, bell });
+        let vitals = Arc::new(Vitals {
+            progress: AtomicU64::new(0),
+            period: AtomicU64::new(0),
+            is_leaving: AtomicBool::new(false),
+            is_closed: AtomicBool::new(false),
+            outcome: Mutex::new(None),
+            bell,
+        });
         let fade_in = Ramp::between(0.0, 1.0, if breaks_in { DECLICK.frames(monitor.rate) } else { 0 });
         let start = lock(&source).frame();
         Ok(Self { source, monitor, vitals, start, latency, fade_in })
@@ -64,14 +70,15 @@ impl Feed {
     pub fn with_source<T>(&self, work: impl FnOnce(&mut dyn Render) -> T) -> Option<T> {
         assert_no_alloc::assert_no_alloc(|| {
             let mut source = self.source.try_lock().ok()?;
-            (!self.is_closed()).then(|| work(&mut *source))
+            if self.is_closed() { None } else { Some(work(&mut *source)) }
         })
     }
 
     /// [`Render::render`], with the fade in and the level taken.
     pub fn render(&self, source: &mut dyn Render, out: &mut [Frame], needed: bool) -> usize {
-        let (at, mut fade_in) = (source.frame(), self.fade_in);
+        let at = source.frame();
         let made = source.render(out, needed);
+        let mut fade_in = self.fade_in;
         fade_in.advance(at.saturating_sub(self.start) as usize);
         fade_in.apply(&mut out[..made]);
         self.monitor.measure(at, &out[..made]);

@@ -38,10 +38,19 @@ pub struct Monitor {
 impl Monitor {
     /// Call this on the thread that will tend the speaker.
     pub fn new(rate: u32) -> Self {
-        let (origin, times_set, limit, lag, title, is_hushed, has_stream) = Default::default();
-        let (owner, epoch, peaks) =
-            (thread::current(), Instant::now(), [const { AtomicU32::new(0) }; SLICES]);
-        Self { rate, owner, epoch, origin, times_set, limit, lag, peaks, title, is_hushed, has_stream }
+        Self {
+            rate,
+            owner: thread::current(),
+            epoch: Instant::now(),
+            origin: AtomicI64::new(0),
+            times_set: AtomicU64::new(0),
+            limit: AtomicU64::new(0),
+            lag: AtomicU64::new(0),
+            peaks: [const { AtomicU32::new(0) }; SLICES],
+            title: Mutex::default(),
+            is_hushed: AtomicBool::new(false),
+            has_stream: AtomicBool::new(false),
+        }
     }
 
     fn elapsed(&self) -> i64 {
@@ -72,9 +81,11 @@ impl Monitor {
         let length = self.slice_length();
         while !frames.is_empty() {
             let (piece, rest) = frames.split_at(frames.len().min((length - at % length) as usize));
-            let (slot, bits) = (&self.peaks[(at / length) as usize % SLICES], peak(piece).to_bits());
-            slot.store(if at.is_multiple_of(length) { bits } else { bits.max(slot.load(SeqCst)) }, SeqCst);
-            (at, frames) = (at + piece.len() as u64, rest);
+            let slot = &self.peaks[(at / length) as usize % SLICES];
+            let so_far = if at.is_multiple_of(length) { 0 } else { slot.load(SeqCst) };
+            slot.store(peak(piece).to_bits().max(so_far), SeqCst);
+            at += piece.len() as u64;
+            frames = rest;
         }
     }
 

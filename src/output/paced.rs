@@ -43,13 +43,15 @@ impl<'a> Paced<'a> {
     fn owed(&mut self) -> usize {
         let due = Time::from(self.begun.elapsed()).frames(self.rate) + LEAD.frames(self.rate);
         self.written = self.written.max(due.saturating_sub(MAX_BEHIND.frames(self.rate)));
-        Some(due - self.written).filter(|&room| room >= STEP.frames(self.rate)).unwrap_or(0) as usize
+        let owed = due - self.written;
+        if owed < STEP.frames(self.rate) { 0 } else { owed as usize }
     }
 
     fn send(&mut self, frames: &[Frame]) -> Outcome {
-        (self.written, self.last) =
-            (self.written + frames.len() as u64, *frames.last().unwrap_or(&self.last));
-        self.sink.write(frames).and_then(|()| self.sink.pass_on())
+        self.written += frames.len() as u64;
+        self.last = *frames.last().unwrap_or(&self.last);
+        self.sink.write(frames)?;
+        self.sink.pass_on()
     }
 }
 
@@ -65,7 +67,8 @@ impl Sink for Paced<'_> {
             self.stalled = None;
             return self.send(&frames);
         }
-        let (owed, fade) = (self.owed(), DECLICK.frames(self.rate));
+        let owed = self.owed();
+        let fade = DECLICK.frames(self.rate);
         if owed > 0 && self.stalled.get_or_insert_with(Instant::now).elapsed() > LONGEST_STALL {
             let mut filling = vec![self.last; owed];
             Ramp::between(1.0, 0.0, fade).apply(&mut filling);

@@ -15,14 +15,14 @@ use crate::audio::Time;
 use crate::base::{Failure, Outcome, lock, spawn};
 
 /// A frozen device reports nothing, so its progress is looked at this often.
-const WATCH: Duration = Duration::from_millis(500);
+const WATCH_INTERVAL: Duration = Duration::from_millis(500);
 /// Looks in a row with no progress that make a stall. An idle sink that a stream starts on, or is
 /// moved to, can take 2 s to wake. Time would be no measure: this process may have been stopped itself.
 const STRIKES: u32 = 6;
 const RETRY: Duration = Duration::from_millis(500);
 /// While the thread of a stalled stream hangs, another is started only this rarely.
 const RETRY_BESIDE_STALL: Duration = Duration::from_secs(10);
-const LOOK: Duration = Duration::from_millis(10);
+const CLOCK_TIMEOUT: Duration = Duration::from_millis(10);
 const LONGEST_DRAIN: Duration = Duration::from_secs(3);
 const DRAIN_MARGIN: Time = Time::millis(15);
 
@@ -51,15 +51,14 @@ pub struct Speaker<R> {
 
 impl<R: Render> Speaker<R> {
     pub fn new(device: Device, monitor: Arc<Monitor>, source: R) -> Self {
-        let (source, now) = (Arc::new(Mutex::new(source)), Instant::now());
-        let (stream, stalled, refusal) = (None, None, None);
+        let now = Instant::now();
         Self {
-            source,
+            source: Arc::new(Mutex::new(source)),
             monitor,
             device,
-            stream,
-            stalled,
-            refusal,
+            stream: None,
+            stalled: None,
+            refusal: None,
             was_cut: false,
             retry_at: now,
             watch_at: now,
@@ -69,12 +68,17 @@ impl<R: Render> Speaker<R> {
 
     /// After a stall, that a stream opens is no proof that it plays.
     pub fn is_running(&self) -> bool {
-        self.stream.as_ref().is_some_and(|stream| stream.feed.progress() > u64::from(self.stalled.is_some()))
+        let least_progress = if self.stalled.is_some() { 2 } else { 1 };
+        self.stream.as_ref().is_some_and(|stream| stream.feed.progress() >= least_progress)
     }
 
     /// The most frames that the device takes at once, once a stream has found that out.
     pub fn period(&self) -> u64 {
-        self.stream.as_ref().map_or(0, |stream| stream.feed.period()).max(self.device.latency)
+        self.stream_period().max(self.device.latency)
+    }
+
+    fn stream_period(&self) -> u64 {
+        self.stream.as_ref().map_or(0, |stream| stream.feed.period())
     }
 
     /// The frames that have left the speaker. It goes back only when a stream ends.
@@ -88,19 +92,16 @@ impl<R: Render> Speaker<R> {
     /// About the first frame that a change to the source would reach.
     pub fn edge(&mut self) -> u64 {
         let heard = self.heard();
-        match self.is_running() {
-            true => (heard + self.monitor.lag.load(SeqCst)).min(self.monitor.limit.load(SeqCst)).max(heard),
-            false => heard,
+        if !self.is_running() {
+            return heard;
         }
+        let edge = heard + self.monitor.lag.load(SeqCst);
+        edge.min(self.monitor.limit.load(SeqCst)).max(heard)
     }
 
     /// How much past the edge the device may take at any moment. A card takes a whole period at once.
     pub fn next_bite(&self) -> u64 {
-        if self.device.writes_ahead() {
-            0
-        } else {
-            self.stream.as_ref().map_or(0, |stream| stream.feed.period())
-        }
+        if self.device.writes_ahead() { 0 } else { self.stream_period() }
     }
 
     /// Has the driver look at the device, and waits a moment for that.
@@ -108,22 +109,29 @@ impl<R: Render> Speaker<R> {
         if !self.device.writes_ahead() {
             return;
         }
-        let (begun, times_set) = (Instant::now(), self.monitor.times_set.load(SeqCst));
+        let begun = Instant::now();
+        let times_set = self.monitor.times_set.load(SeqCst);
         self.wake();
-        while self.is_running() && self.monitor.times_set.load(SeqCst) == times_set && begun.elapsed() < LOOK
+        while self.is_running()
+            && self.monitor.times_set.load(SeqCst) == times_set
+            && begun.elapsed() < CLOCK_TIMEOUT
         {
-            thread::park_timeout(LOOK / 10);
+            thread::park_timeout(CLOCK_TIMEOUT / 10);
         }
     }
 
     /// Has the driver take up a change to the source.
     pub fn wake(&self) {
-        self.stream.iter().for_each(|stream| stream.feed.wake());
+        if let Some(stream) = &self.stream {
+            stream.feed.wake();
+        }
     }
 
     /// Names what is playing, for the desktop's mixer.
     pub fn set_title(&self, title: String) {
-        if std::mem::replace(&mut *lock(&self.monitor.title), title.clone()) != title {
+        let mut shown = lock(&self.monitor.title);
+        if *shown != title {
+            *shown = title;
             self.wake();
         }
     }
@@ -151,8 +159,9 @@ impl<R: Render> Speaker<R> {
 
     fn start(&mut self) -> Outcome {
         let feed = Feed::new(self.source.clone(), self.monitor.clone(), self.device.latency, self.was_cut)?;
-        let (driver, its_feed) = (self.device.driver.clone(), feed.clone());
-        let thread = spawn("stream", move || its_feed.close(driver.play(&its_feed)))?;
+        let driver = self.device.driver.clone();
+        let driver_feed = feed.clone();
+        let thread = spawn("stream", move || driver_feed.close(driver.play(&driver_feed)))?;
         self.stream = Some(Stream { feed, thread, counted: 0, strikes: 0 });
         self.monitor.has_stream.store(true, SeqCst);
         Ok(())
@@ -161,7 +170,8 @@ impl<R: Render> Speaker<R> {
     /// Lets go of the device, which must be playing silence.
     pub fn release(&mut self) {
         self.end_stream();
-        (self.was_cut, self.retry_at) = (false, Instant::now());
+        self.was_cut = false;
+        self.retry_at = Instant::now();
     }
 
     /// What the stream had not been heard to play is taken back, for the next one.
@@ -186,7 +196,8 @@ impl<R: Render> Speaker<R> {
     }
 
     fn watch(&mut self) -> Option<Failure> {
-        let (now, period) = (Instant::now(), Time::Frames(self.period()).duration(self.device.rate));
+        let now = Instant::now();
+        let period = Time::Frames(self.period()).duration(self.device.rate);
         let stream = self.stream.as_mut()?;
         if let Some(outcome) = stream.feed.take_outcome() {
             self.end_stream();
@@ -199,12 +210,14 @@ impl<R: Render> Speaker<R> {
         if now < self.watch_at {
             return None;
         }
-        self.watch_at = now + WATCH.max(period);
+        self.watch_at = now + WATCH_INTERVAL.max(period);
         let progress = stream.feed.progress();
-        let has_moved = std::mem::replace(&mut stream.counted, progress) != progress;
-        stream.strikes = if has_moved { 0 } else { stream.strikes + 1 };
+        stream.strikes = if progress == stream.counted { stream.strikes + 1 } else { 0 };
+        stream.counted = progress;
         if stream.strikes < STRIKES {
-            self.stalled.take_if(|_| progress > 1);
+            if progress > 1 {
+                self.stalled = None;
+            }
             return None;
         }
         self.stalled = self.end_stream().map(|thread| (thread, now));
@@ -215,14 +228,15 @@ impl<R: Render> Speaker<R> {
     pub fn time_until_due(&self) -> Option<Duration> {
         let due = if self.stream.is_some() { self.watch_at } else { self.retry_at };
         let left = due.saturating_duration_since(Instant::now());
-        (self.stream.is_some() || !left.is_zero()).then_some(left)
+        if self.stream.is_none() && left.is_zero() { None } else { Some(left) }
     }
 
     /// Waits until the frame `mark` is sure to have been heard: dropping a stream drops its buffers.
     pub fn drain(&mut self, mark: u64) {
-        let (begun, heard) = (Instant::now(), mark + DRAIN_MARGIN.frames(self.device.rate));
+        let begun = Instant::now();
+        let heard = mark + DRAIN_MARGIN.frames(self.device.rate);
         // A card's clock is a guess at first; that it asks for more is proof.
-        let replaced = mark + 2 * self.stream.as_ref().map_or(0, |stream| stream.feed.period());
+        let replaced = mark + 2 * self.stream_period();
         while (self.heard() < heard || self.monitor.limit.load(SeqCst) < replaced)
             && begun.elapsed() < LONGEST_DRAIN
         {
@@ -236,6 +250,8 @@ impl<R: Render> Speaker<R> {
 
 impl<R> Drop for Speaker<R> {
     fn drop(&mut self) {
-        self.stream.iter().for_each(|stream| stream.feed.close(Ok(())));
+        if let Some(stream) = &self.stream {
+            stream.feed.close(Ok(()));
+        }
     }
 }

@@ -32,19 +32,18 @@ pub(super) struct Tape {
 impl Tape {
     /// Call this on the thread that will write.
     pub fn new(rate: u32, length: u64) -> Self {
-        let (written, has_ended, refill, is_awaited, silence, silence_at, underruns) = Default::default();
         Self {
             frames: (0..length).map(|_| AtomicU64::new(0)).collect(),
             declick: DECLICK.frames(rate),
             writer: thread::current(),
-            changed_from: UNCHANGED.into(),
-            written,
-            has_ended,
-            refill,
-            is_awaited,
-            silence,
-            silence_at,
-            underruns,
+            written: AtomicU64::new(0),
+            changed_from: AtomicU64::new(UNCHANGED),
+            has_ended: AtomicBool::new(false),
+            refill: AtomicU64::new(0),
+            is_awaited: AtomicBool::new(false),
+            silence: AtomicU64::new(0),
+            silence_at: AtomicU64::new(0),
+            underruns: AtomicU64::new(0),
         }
     }
 
@@ -93,7 +92,7 @@ impl Tape {
 /// The reading end. When the tape runs out it fades, waits for its refill, and fades in again.
 pub(super) struct Tap {
     tape: Arc<Tape>,
-    /// Of the tape, as the rest are.
+    /// The next frame to read. It and the other fields count the tape's frames.
     cursor: u64,
     /// It does not go back past this.
     floor: u64,
@@ -126,19 +125,22 @@ impl Render for Tap {
     }
 
     fn render(&mut self, out: &mut [Frame], needed: bool) -> usize {
-        let (has_ended, written) = (self.tape.has_ended.load(SeqCst), self.tape.written());
+        let has_ended = self.tape.has_ended.load(SeqCst);
+        let written = self.tape.written();
         let mut done = 0;
         while done < out.len() {
-            self.stop.take_if(|stop| {
-                has_ended || *stop == self.cursor && written > *stop + self.tape.refill.load(SeqCst)
-            });
-            // The frames of a fade are kept back for as long as more may come.
-            let end = self.stop.unwrap_or(if has_ended {
-                written
-            } else {
-                written.saturating_sub(self.tape.declick)
-            });
-            let (rest, ready) = (&mut out[done..], end.saturating_sub(self.cursor) as usize);
+            let is_refilled = written > self.cursor + self.tape.refill.load(SeqCst);
+            if has_ended || (self.stop == Some(self.cursor) && is_refilled) {
+                self.stop = None;
+            }
+            let end = match self.stop {
+                Some(stop) => stop,
+                None if has_ended => written,
+                // The frames of a fade are kept back for as long as more may come.
+                None => written.saturating_sub(self.tape.declick),
+            };
+            let ready = end.saturating_sub(self.cursor) as usize;
+            let rest = &mut out[done..];
             if ready > 0 {
                 let count = ready.min(rest.len());
                 self.copy(&mut rest[..count]);
@@ -146,7 +148,8 @@ impl Render for Tap {
             } else if has_ended {
                 // Silence after the end counts, so that the clock runs on past the last frame.
                 rest.fill(SILENCE);
-                (self.cursor, done) = (self.cursor + rest.len() as u64, out.len());
+                self.cursor += rest.len() as u64;
+                done = out.len();
             } else if !needed {
                 break;
             } else if self.stop.is_none() {
@@ -157,7 +160,8 @@ impl Render for Tap {
                 rest.fill(SILENCE);
                 self.tape.silence.fetch_add(rest.len() as u64, SeqCst);
                 self.tape.silence_at.store(self.cursor, SeqCst);
-                (self.floor, done) = (self.cursor, out.len());
+                self.floor = self.cursor;
+                done = out.len();
             }
         }
         done

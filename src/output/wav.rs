@@ -56,27 +56,48 @@ fn encode<const N: usize>(samples: &[f32], out: &mut [u8], bytes: impl Fn(f32) -
 
 /// The header for `frames`, or for a length not yet known. It is the same size for every length.
 fn header(format: SampleFormat, rate: u32, frames: Option<u64>) -> Vec<u8> {
-    let (float, frame_bytes) = (format == SampleFormat::F32, 2 * format.bytes());
-    let data = frames.unwrap_or(0) * u64::from(frame_bytes);
-    let riff = data + if float { 86 } else { 72 };
-    let huge = riff >= u64::from(NO_SIZE);
-    let size = |size: u64| if huge || frames.is_none() { NO_SIZE } else { size as u32 }.to_le_bytes();
+    let is_float = format == SampleFormat::F32;
+    let frame_bytes = 2 * format.bytes();
+    let frame_count = frames.unwrap_or(0);
+    let data_bytes = frame_count * u64::from(frame_bytes);
+    let riff_bytes = data_bytes + if is_float { 86 } else { 72 };
+    let is_huge = riff_bytes >= u64::from(NO_SIZE);
+    let size_field = |size: u64| {
+        let stated = if is_huge || frames.is_none() { NO_SIZE } else { size as u32 };
+        stated.to_le_bytes()
+    };
 
-    let mut bytes = [if huge { b"RF64" } else { b"RIFF" }, &size(riff), b"WAVE"].map(|word| *word).concat();
-    let mut chunk =
-        |name: &[u8; 4], body: &[u8]| bytes.extend([name, &(body.len() as u32).to_le_bytes(), body].concat());
-    match huge {
-        true => chunk(b"ds64", &[riff, data, frames.unwrap_or(0), 0].map(u64::to_le_bytes).concat()[..28]),
-        false => chunk(b"JUNK", &[0; 28]),
+    let mut bytes = Vec::new();
+    bytes.extend(if is_huge { b"RF64" } else { b"RIFF" });
+    bytes.extend(size_field(riff_bytes));
+    bytes.extend(b"WAVE");
+    if is_huge {
+        let sizes = [riff_bytes, data_bytes, frame_count, 0].map(u64::to_le_bytes).concat();
+        push_chunk(&mut bytes, b"ds64", &sizes[..28]);
+    } else {
+        push_chunk(&mut bytes, b"JUNK", &[0; 28]);
     }
-    let kind = [if float { 3 } else { 1 }, 2].map(u16::to_le_bytes).concat();
-    let rates = [rate, rate * u32::from(frame_bytes)].map(u32::to_le_bytes).concat();
-    let sizes = [frame_bytes, 8 * format.bytes(), 0].map(u16::to_le_bytes).concat();
-    chunk(b"fmt ", &[kind, rates, sizes].concat()[..if float { 18 } else { 16 }]);
-    if float {
-        chunk(b"fact", &size(frames.unwrap_or(0)));
+    let format_tag: u16 = if is_float { 3 } else { 1 };
+    let mut description = [format_tag, 2].map(u16::to_le_bytes).concat();
+    description.extend([rate, rate * u32::from(frame_bytes)].map(u32::to_le_bytes).concat());
+    description.extend([frame_bytes, 8 * format.bytes()].map(u16::to_le_bytes).concat());
+    if is_float {
+        // Any format but plain PCM states the length of its extension, and has a count of frames.
+        description.extend([0, 0]);
+        push_chunk(&mut bytes, b"fmt ", &description);
+        push_chunk(&mut bytes, b"fact", &size_field(frame_count));
+    } else {
+        push_chunk(&mut bytes, b"fmt ", &description);
     }
-    [&bytes[..], b"data", &size(data)].concat()
+    bytes.extend(b"data");
+    bytes.extend(size_field(data_bytes));
+    bytes
+}
+
+fn push_chunk(bytes: &mut Vec<u8>, name: &[u8; 4], body: &[u8]) {
+    bytes.extend(name);
+    bytes.extend((body.len() as u32).to_le_bytes());
+    bytes.extend(body);
 }
 
 pub struct WavFile {
@@ -95,16 +116,15 @@ pub struct WavFile {
 
 impl WavFile {
     pub fn new(path: &Path, format: SampleFormat, rate: u32) -> Self {
-        let (path, pending) = ((path != "-").then(|| path.into()), header(format, rate, None));
         Self {
-            path,
+            path: if path == "-" { None } else { Some(path.into()) },
             file: None,
             replacement: None,
             can_rewrite_header: false,
             format,
             rate,
             frames: 0,
-            pending,
+            pending: header(format, rate, None),
         }
     }
 
@@ -156,9 +176,8 @@ impl WavFile {
 
     /// Removes a file that this run created and cannot complete.
     pub fn discard(self) {
-        if let (Some(path), Some(_), None, true) =
-            (&self.path, &self.file, &self.replacement, self.can_rewrite_header)
-        {
+        let was_created = self.file.is_some() && self.replacement.is_none() && self.can_rewrite_header;
+        if was_created && let Some(path) = &self.path {
             let _ = fs::remove_file(path);
         }
     }

@@ -14,9 +14,12 @@ fn without_silence(sound: &[Frame]) -> Sound {
 
 /// The one stream that the server has.
 fn stream(sandbox: &Sandbox) -> Value {
-    let streams = || sandbox.json("pactl -f json list sink-inputs");
-    until("there is one stream", || streams().as_array().unwrap().len() == 1);
-    streams()[0].take()
+    let mut streams = Value::Null;
+    until("there is one stream", || {
+        streams = sandbox.json("pactl -f json list sink-inputs");
+        streams.as_array().unwrap().len() == 1
+    });
+    streams[0].take()
 }
 
 #[test]

@@ -69,9 +69,9 @@ struct Writer<'a, B> {
     taken: u64,
     written: u64,
     begun: Instant,
-    /// By the clock, and how long after the change before.
+    /// When the source last changed, in frames since `begun`.
     changed_at: u64,
-    calm: u64,
+    time_between_changes: u64,
 }
 
 /// Where the sink stands, in the source's frames. Before the first one sounds, `heard` lies before it.
@@ -84,19 +84,17 @@ struct Marks {
 
 pub(super) fn play(buffer: impl Buffer, feed: &Feed) -> Outcome {
     system::ask_for_real_time();
-    let (margin, block, start) = (Margin::new(feed.rate(), feed.latency), vec![SILENCE; BLOCK], feed.start);
-    let (begun, calm) = (Instant::now(), u64::MAX);
     let mut writer = Writer {
         buffer,
         feed,
-        margin,
-        block,
-        start,
-        taken: start,
-        written: start,
-        begun,
+        margin: Margin::new(feed.rate(), feed.latency),
+        block: vec![SILENCE; BLOCK],
+        start: feed.start,
+        taken: feed.start,
+        written: feed.start,
+        begun: Instant::now(),
         changed_at: 0,
-        calm,
+        time_between_changes: u64::MAX,
     };
     while !feed.is_closed() {
         if feed.is_leaving() {
@@ -120,11 +118,13 @@ impl<B: Buffer> Writer<'_, B> {
     fn look(&mut self) -> Outcome<Marks> {
         let Progress { taken, unheard, burst, capacity } = self.buffer.progress()?;
         let taken = self.written.min(self.start + taken);
-        if std::mem::replace(&mut self.taken, taken) < taken {
+        if taken > self.taken {
             self.feed.note_progress();
         }
+        self.taken = taken;
         let hidden = self.margin.hidden_burst(unheard, burst);
-        let (edge, burst) = (self.margin.edge(self.now(), taken, burst) + hidden, burst + hidden);
+        let edge = self.margin.edge(self.now(), taken, burst) + hidden;
+        let burst = burst + hidden;
         self.feed.set_period(burst);
         let full = taken.saturating_add(capacity);
         let needed = full.min(edge + burst + self.frames(GUARD));
@@ -134,7 +134,8 @@ impl<B: Buffer> Writer<'_, B> {
     /// Returns how long nothing more is due.
     fn top_up(&mut self) -> Outcome<Duration> {
         let Marks { heard, edge, needed, full } = self.look()?;
-        let (now, is_new) = (self.now(), self.written == self.start);
+        let now = self.now();
+        let is_new = self.written == self.start;
         let sure = heard.max(0) as u64;
         self.feed.set_clock(heard, edge.saturating_sub(sure));
 
@@ -145,7 +146,8 @@ impl<B: Buffer> Writer<'_, B> {
         });
         let Some((has_changed, cut)) = revised else { return Ok(SOON) };
         if has_changed && !is_new {
-            (self.calm, self.changed_at) = (now - self.changed_at, now);
+            self.time_between_changes = now - self.changed_at;
+            self.changed_at = now;
         }
         let overwrites = cut < self.written;
         self.write_up_to(needed, true)?;
@@ -156,15 +158,18 @@ impl<B: Buffer> Writer<'_, B> {
         if is_new {
             self.feed.note_progress();
         }
-        let lead = (GROWTH * (now - self.changed_at)).max(self.calm.min(self.frames(FIRST_LEAD)));
+        let first_lead = self.time_between_changes.min(self.frames(FIRST_LEAD));
+        let lead = first_lead.max(GROWTH * (now - self.changed_at));
         self.write_up_to(full.min(needed + lead.min(self.frames(LEAD))), false)?;
         // Until the sink has taken something, it may be asleep, and then the clock must not run.
         self.feed.set_limit(if self.taken > self.start { self.written } else { self.start });
 
         let spare = self.written.saturating_sub(needed);
-        let refill = if self.taken > self.start { spare / 2 } else { 0 }.max(self.frames(GUARD) / 3);
-        let due = self.feed.with_source(|source| source.due()).flatten();
-        let timeout = refill.min(due.map_or(u64::MAX, |due| (due as i64 - heard).max(0) as u64));
+        let until_refill = if self.taken > self.start { spare / 2 } else { 0 };
+        let mut timeout = until_refill.max(self.frames(GUARD) / 3);
+        if let Some(due) = self.feed.with_source(|source| source.due()).flatten() {
+            timeout = timeout.min((due as i64 - heard).max(0) as u64);
+        }
         Ok(Time::Frames(timeout.saturating_sub(self.now() - now)).duration(self.feed.rate()))
     }
 

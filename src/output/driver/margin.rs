@@ -24,7 +24,7 @@ pub(super) struct Margin {
 }
 
 impl Margin {
-    /// Who asks for a long latency wants safety, so the margin grows with it.
+    /// A user who asks for a long latency wants safety, so the margin grows with it.
     pub fn new(rate: u32, latency: u64) -> Self {
         let most = MAX_MARGIN.frames(rate);
         let least = (latency / 8).clamp(LEAST_MARGIN.frames(rate), most);
@@ -38,8 +38,11 @@ impl Margin {
         }
         let lead = taken as i64 - now as i64;
         self.leads.push_back(lead);
-        let highest = self.leads.iter().max().filter(|_| self.leads.len() >= ENOUGH_LOOKS);
-        taken + highest.map_or(burst, |highest| highest.abs_diff(lead).min(burst)) + self.frames
+        let about_to_take = match self.leads.iter().max() {
+            Some(highest) if self.leads.len() >= ENOUGH_LOOKS => highest.abs_diff(lead).min(burst),
+            _ => burst,
+        };
+        taken + about_to_take + self.frames
     }
 
     /// A sink that holds far more than its bursts explain, as Bluetooth does, may take more at once

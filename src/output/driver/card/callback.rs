@@ -23,7 +23,7 @@ pub(super) struct Callback {
 
 impl Callback {
     pub fn new(feed: Feed, rate: u32, channels: u16) -> Self {
-        let converter = (rate != feed.rate()).then(|| Converter::new(feed.rate(), rate));
+        let converter = if rate == feed.rate() { None } else { Some(Converter::new(feed.rate(), rate)) };
         Self { feed, rate, channels: channels.max(1).into(), converter, block: vec![SILENCE; BLOCK] }
     }
 
@@ -32,7 +32,8 @@ impl Callback {
         out.fill(T::EQUILIBRIUM);
         let feed = &self.feed;
         feed.with_source(|source| {
-            let (first, is_new) = (source.frame(), feed.progress() == 0);
+            let first = source.frame();
+            let is_new = feed.progress() == 0;
             if is_new {
                 system::ask_for_real_time();
             }
@@ -67,7 +68,10 @@ fn spread<T: SizedSample + FromSample<f32>>(frames: &[Frame], out: &mut [T], cha
     };
     for (slots, &[left, right]) in out.chunks_exact_mut(channels).zip(frames) {
         match slots {
-            [first, second, ..] => (*first, *second) = (convert(left), convert(right)),
+            [first, second, ..] => {
+                *first = convert(left);
+                *second = convert(right);
+            }
             [only] => *only = convert((left + right) / 2.0),
             [] => {}
         }

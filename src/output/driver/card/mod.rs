@@ -33,9 +33,11 @@ impl Card {
         let host = host.unwrap_or_else(|| cpal::default_host().id());
         let mut card = Self { host, name: name.into(), unused: Mutex::default() };
         let device = card.look_up()?;
-        let own_rate =
-            || device.default_output_config().map(|config| config.sample_rate()).map_err(no_device);
-        let rate = settings::nearest_rate(&offers(&device)?, rate.map_or_else(own_rate, Ok)?)?;
+        let wanted = match rate {
+            Some(rate) => rate,
+            None => device.default_output_config().map_err(no_device)?.sample_rate(),
+        };
+        let rate = settings::nearest_rate(&offers(&device)?, wanted)?;
         card.unused = Mutex::new(Some(device));
         Ok((card, rate))
     }
@@ -84,7 +86,8 @@ impl Card {
             };
             match build(self, device, config, feed) {
                 Ok(stream) => return Ok(stream),
-                Err(error) => _ = refusal.get_or_insert_with(|| no_device(error)),
+                Err(error) if refusal.is_none() => refusal = Some(no_device(error)),
+                Err(_) => {}
             }
         }
         Err(refusal.unwrap_or_else(settings::no_pcm))
@@ -136,7 +139,10 @@ impl Driver for Card {
     fn play(&self, feed: &Feed) -> Outcome {
         let unused = lock(&self.unused).take();
         let opened = unused.and_then(|device| self.open(&device, feed).ok());
-        let stream = opened.map_or_else(|| self.open(&self.look_up()?, feed), Ok)?;
+        let stream = match opened {
+            Some(stream) => stream,
+            None => self.open(&self.look_up()?, feed)?,
+        };
         stream.play().map_err(no_device)?;
         while !feed.is_closed() && !feed.is_leaving() {
             feed.sleep(None, None);

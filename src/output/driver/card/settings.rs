@@ -42,7 +42,8 @@ pub(super) fn to_try(
     let period = (rescale(latency, rate, sample_rate) / 2).max(16) as u32;
     let mut fitting: Vec<_> = pcm(offers).filter(|offer| offer.contains_rate(sample_rate)).collect();
     fitting.sort_by_key(|offer| {
-        let (format, channels) = (offer.sample_format(), offer.channels());
+        let format = offer.sample_format();
+        let channels = offer.channels();
         (
             channels < 2,
             channels,

@@ -34,7 +34,8 @@ impl Stream {
     /// It names no volume and no `media.role`, so that the server brings back what the user chose
     /// for this application, and for no other.
     pub fn open(mut connection: Connection, sink: Option<CString>, feed: &Feed) -> Outcome<Self> {
-        let (rate, title) = (feed.rate(), feed.title());
+        let rate = feed.rate();
+        let title = feed.title();
         let bytes = |frames| (frames * FRAME_BYTES) as u32;
         // Both servers give the sink the latency that is left of the target after two requests.
         let request = LEAST_REQUEST.frames(rate).min(48_000);
