@@ -104,9 +104,9 @@ impl ToDevice {
             self.is_pressed = false;
             return true;
         }
-        self.is_pressed =
-            player.music.waits_for_network() && (self.is_pressed || self.relay.is_running_low());
-        self.is_pressed && self.mix(goal.min(edge + lead), edge + lead, Pace::Live)
+        let was_pressed = self.is_pressed;
+        self.is_pressed = player.music.waits_for_network() && (was_pressed || self.relay.is_running_low());
+        was_pressed && self.is_pressed && self.mix(goal.min(edge + lead), edge + lead, Pace::Live)
     }
 
     /// The next frame at which the script has to act, if the mixer has come that far.
@@ -202,7 +202,7 @@ impl Output for ToDevice {
         let has_mixed = self.mix_ahead(player, edge, goal);
         self.tend_device(player)?;
         // The lines that were waiting for the network go on from the same frame.
-        if self.is_pressed && !was_pressed && self.mixer.frame() == self.now {
+        if self.is_pressed && !was_pressed {
             return Ok(());
         }
         let stands_still = player.music.is_opening() && !self.is_pressed;

@@ -29,6 +29,8 @@ pub(super) struct ToFile<'a> {
     tail: Vec<Frame>,
     /// Since when the network has kept a live output from being exact.
     stalled_since: Option<Instant>,
+    /// It is set only after a step, so that the lines that were waiting go on from the same frame.
+    is_pressed: bool,
 }
 
 fn is_signalled(player: &Player) -> bool {
@@ -44,6 +46,7 @@ impl<'a> ToFile<'a> {
             last_written: SILENCE,
             tail: Vec::new(),
             stalled_since: None,
+            is_pressed: false,
         }
     }
 
@@ -58,9 +61,10 @@ impl<'a> ToFile<'a> {
         } else if is_stalled && count > 0 {
             self.stalled_since.get_or_insert_with(Instant::now);
         }
-        if is_stalled && self.is_pressed() {
+        if is_stalled && self.is_pressed && self.stalled_since.is_some() {
             made = self.mixer.render_to_report(&mut self.block[..count], Pace::Live);
         }
+        self.is_pressed = self.stalled_since.is_some_and(|since| since.elapsed() > NETWORK_TIMEOUT);
         let frames = &self.block[..made];
         if is_signalled(player) {
             self.tail.extend(frames);
@@ -95,7 +99,7 @@ impl Output for ToFile<'_> {
     }
 
     fn is_pressed(&self) -> bool {
-        self.stalled_since.is_some_and(|since| since.elapsed() > NETWORK_TIMEOUT)
+        self.is_pressed
     }
 
     fn sync(&mut self, player: &mut Player) {
