@@ -116,7 +116,8 @@ pub struct Runner<'a> {
     /// The frame since which a dry run has had no sound.
     silent_since: Option<u64>,
     has_quit: bool,
-    has_errors: bool,
+    /// The exit code that lines which failed have earned. It stands even if the operator quits.
+    exit: Exit,
 }
 
 impl<'a> Runner<'a> {
@@ -159,7 +160,7 @@ impl<'a> Runner<'a> {
             tracks_shown: 0,
             silent_since: None,
             has_quit: false,
-            has_errors: false,
+            exit: Exit::Done,
         })
     }
 
@@ -173,8 +174,7 @@ impl<'a> Runner<'a> {
             }
             Err(failure) => return Err(failure),
         }
-        let exit = self.stepper.finish()?;
-        Ok(if self.has_errors { exit.max(Exit::Usage) } else { exit })
+        Ok(self.stepper.finish()?.max(self.exit))
     }
 
     fn is_real_time(&self) -> bool {
@@ -313,7 +313,7 @@ impl<'a> Runner<'a> {
 
     /// Reports a mistake in the script, which makes the exit code 2.
     fn report(&mut self, failure: Failure) {
-        self.has_errors = true;
+        self.exit = Exit::Usage;
         self.stepper.player.report(failure);
     }
 }

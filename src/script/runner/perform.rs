@@ -91,6 +91,7 @@ impl Runner<'_> {
         }
         let script = self.checker.fresh().check_late_include(file, spot);
         if let Err(errors) = &script {
+            self.exit = self.exit.max(Exit::Failed);
             for error in errors {
                 self.stepper.player.report(error.clone());
             }
@@ -147,6 +148,7 @@ impl Runner<'_> {
         let (reply, until) = self.stepper.run(command.clone(), caller);
         for problem in reply.problems {
             if self.is_fault_of_a_file(&problem, &command, folder) {
+                self.exit = self.exit.max(Exit::Failed);
                 self.stepper.player.report(problem.about(spot));
             } else {
                 self.report(spot.blame(problem));
