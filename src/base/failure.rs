@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::io;
 
-use super::text::without_passwords;
+use super::urls;
 
 /// The exit codes that the manual promises.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -84,16 +84,16 @@ impl Failure {
     }
 
     pub fn with_exit(exit: Exit, message: impl Display) -> Self {
-        Self { kind: Kind::Other, exit, message: without_passwords(&message.to_string()) }
+        Self { kind: Kind::Other, exit, message: urls::redact_all(&message.to_string()) }
     }
 
     pub fn io(subject: impl Display, error: &io::Error) -> Self {
-        Self::new(format!("{subject}: {}", cause(error)))
+        Self::new(cause(error)).about(subject)
     }
 
     /// Puts the file or line that the failure concerns in front of it.
     pub fn about(self, subject: impl Display) -> Self {
-        Self { message: format!("{}: {}", without_passwords(&subject.to_string()), self.message), ..self }
+        Self { message: format!("{}: {}", urls::redact(&subject.to_string()), self.message), ..self }
     }
 }
 

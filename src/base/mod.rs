@@ -7,6 +7,7 @@ pub mod limits;
 pub mod overwrite;
 pub mod system;
 pub mod text;
+pub mod urls;
 pub mod words;
 
 pub use failure::{Exit, Failure, Kind, Outcome, cause};

@@ -5,6 +5,8 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
+use super::urls;
+
 /// Characters that a terminal would obey instead of show.
 fn is_command(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -44,7 +46,7 @@ pub fn complain(message: impl Display) {
 }
 
 pub fn complaint(message: impl Display) -> String {
-    format!("segue: {}\n", printable(&message.to_string()))
+    format!("segue: {}\n", printable(&urls::redact_all(&message.to_string())))
 }
 
 /// The lines of a text, numbered from 1, whether they end in LF, CRLF or CR.
@@ -95,24 +97,6 @@ pub fn clock(seconds: f64) -> String {
         0 => format!("{}:{:02}", whole / 60, whole % 60),
         hours => format!("{hours}:{:02}:{:02}", whole / 60 % 60, whole % 60),
     }
-}
-
-/// The text with the password taken out of every URL in it, valid or not.
-pub fn without_passwords(text: &str) -> String {
-    let mut parts = text.split("://");
-    let first = parts.next().unwrap_or_default().to_owned();
-    parts.fold(first, |text, rest| {
-        let [authority, word] =
-            [&['/', ' '][..], &[' ']].map(|ends| rest.split(ends).next().unwrap_or_default());
-        // What stands where the port should is a password that has a slash in it.
-        let is_odd =
-            authority.rsplit_once(':').is_some_and(|(_, port)| port.contains(|c: char| !c.is_ascii_digit()));
-        let authority = if is_odd && !authority.contains(['@', ']']) { word } else { authority };
-        match authority.rfind('@').and_then(|at| Some((authority[..at].find(':')?, at))) {
-            Some((colon, at)) => text + "://" + &rest[..colon] + &rest[at..],
-            None => text + "://" + rest,
-        }
-    })
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
 
 use crate::base::text::{self, clock, printable};
-use crate::base::{Failure, Outcome};
+use crate::base::{Failure, Outcome, urls};
 use crate::command::{
     Answer, Command, CueListing, Fx, Json, Library, LoadedSound, PlayerListing, QueueView, Search, Status,
     StatusView, VoiceListing,
@@ -192,21 +192,21 @@ fn device_table(out: &mut impl Write, devices: &[DeviceListing]) -> io::Result<(
 fn effect_table(out: &mut impl Write, voices: &[VoiceListing], loaded: &[LoadedSound]) -> io::Result<()> {
     for voice in voices {
         let id = printable(&voice.id);
-        let sound = printable(&voice.sound);
+        let sound = printable(&urls::redact(&voice.sound));
         let length = voice.duration.map(|duration| format!("/{duration:.1}")).unwrap_or_default();
         let group = voice.group.as_ref().map(|group| format!("  ({})", printable(group))).unwrap_or_default();
         writeln!(out, "{:<8} {id}  {:.1}{length} s  {sound}{group}", voice.state, voice.position)?;
     }
     for sound in loaded {
         let kept = if sound.pinned { "pinned" } else { "cached" };
-        let name = printable(&sound.sound);
+        let name = printable(&urls::redact(&sound.sound));
         writeln!(out, "{kept:<8} {name}  {:.1} s, {} KiB", sound.duration, sound.bytes >> 10)?;
     }
     Ok(())
 }
 
 fn info(out: &mut impl Write, track: &Listing) -> io::Result<()> {
-    writeln!(out, "{}", printable(&track.path))?;
+    writeln!(out, "{}", printable(&urls::redact(&track.path)))?;
     let rate = track.rate.map(|rate| format!("{rate} Hz"));
     let channels = track.channels.map(|count| text::counted(count, "channel"));
     let format: Vec<_> = [track.codec.clone(), rate, channels].into_iter().flatten().collect();

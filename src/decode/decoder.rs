@@ -72,7 +72,7 @@ impl Decoder {
     pub fn open(input: Input, options: ReadOptions) -> Outcome<Self> {
         let original = input.twin();
         let live = input.is_live();
-        let station = input.station_name();
+        let station = input.station_name(options.encoding);
         let stamp = input.stamp();
         let watch = input.watch().clone();
         let (container, mut link) = guarded(|| container::open(input, options))?;

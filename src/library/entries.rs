@@ -40,7 +40,7 @@ impl Track<'_> {
     /// Its listing, with what the entry's playlist says of it.
     pub fn listing_of(self, entry: &Entry) -> Listing {
         let description = Finding::Index(self.number).describe(entry, Some(self.index));
-        Listing::new(entry.location.to_string(), description)
+        Listing::new(entry.location.address(), description)
     }
 }
 

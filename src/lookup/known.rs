@@ -95,7 +95,7 @@ impl Known {
     }
 
     pub fn listing(&self, place: usize) -> Listing {
-        Listing::new(self.entries[place].location.to_string(), self.description(place))
+        Listing::new(self.entries[place].location.address(), self.description(place))
     }
 }
 
@@ -136,7 +136,7 @@ pub fn matcher(query: &Query, length: usize) -> impl Fn(&Entry) -> bool {
 
 /// The part of an entry's path that a query is held against.
 fn searched_path(entry: &Entry, index: Option<&Index>) -> String {
-    let whole = PathBuf::from(entry.location.to_string());
+    let whole = PathBuf::from(entry.location.address());
     let below_root =
         index.iter().flat_map(|index| index.roots()).find_map(|root| whole.strip_prefix(root).ok());
     // Outside the library, the folders of the artist and the album count, and not `home` or `Music`.

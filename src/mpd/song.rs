@@ -115,7 +115,7 @@ impl<'a> Describer<'a> {
             description.tags =
                 description.tags.iter().map(|(tag, value)| (renamed(tag), value.into())).collect();
         }
-        Loose { uri: entry.location.to_string(), description, modified: None, is_stream: true }
+        Loose { uri: entry.location.address(), description, modified: None, is_stream: true }
     }
 }
 

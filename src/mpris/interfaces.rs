@@ -9,7 +9,7 @@ use zbus::zvariant::{ObjectPath, Value};
 
 use crate::audio::{Level, Speed, Time};
 use crate::base::text::printable;
-use crate::base::{Exit, Failure};
+use crate::base::{Exit, Failure, urls};
 use crate::command::{
     Add, Command, Fade, Repeat, SeekTo, SettingsChange, Skip, State, Status, Volume, VolumeChange,
 };
@@ -87,10 +87,7 @@ impl View {
             ("xesam:title", Some(printable(track.title_or_file_name()).into())),
             ("xesam:artist", track.artist.as_deref().map(|artist| vec![printable(artist)].into())),
             ("xesam:album", track.album.as_deref().map(|album| printable(album).into())),
-            (
-                "xesam:url",
-                Location::parse(track.path.as_ref(), None).ok().map(|location| location.to_url().into()),
-            ),
+            ("xesam:url", shown_url(&track.path).map(Into::into)),
             ("mpris:artUrl", super::art::url_for(&track.path).map(Into::into)),
             ("mpris:length", track.duration.map(|duration| micros(duration).into())),
         ];
@@ -114,6 +111,12 @@ impl View {
             ("CanSeek", self.can_seek.into()),
         ])
     }
+}
+
+/// Desktops show it, and every program on the bus can read it.
+fn shown_url(path: &str) -> Option<String> {
+    let location = Location::parse(urls::redact(path).as_ref(), None).ok()?;
+    Some(location.normalised().to_url())
 }
 
 pub(super) struct Application(pub Remote);

@@ -29,7 +29,7 @@ impl Heard {
     }
 
     fn listing_without_id(&self) -> Listing {
-        Listing::new(self.item.entry.location.to_string(), self.description())
+        Listing::new(self.item.entry.location.address(), self.description())
     }
 
     pub fn listing(&self) -> Listing {

@@ -21,7 +21,7 @@ pub struct Jingle {
 impl Jingle {
     /// The jingle for an event, with the details that its play has found.
     pub fn mention(&self, details: Option<&Details>) -> JingleMention {
-        let listing = Listing::new(self.entry.location.to_string(), self.entry.description(details));
+        let listing = Listing::new(self.entry.location.address(), self.entry.description(details));
         JingleMention::new(listing, self.name.clone())
     }
 }

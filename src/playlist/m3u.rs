@@ -68,7 +68,7 @@ pub fn save(
         let refusal = Failure::new("it is not a playlist, so `save` will not overwrite it");
         return Err(refusal.about(path.display()));
     }
-    let is_private = entries.iter().any(|entry| entry.has_password());
+    let is_private = entries.iter().any(|entry| entry.has_secret());
     files::write_atomically(path, is_private, |out| {
         writeln!(out, "#EXTM3U")?;
         for (place, entry) in entries.iter().enumerate() {

@@ -12,7 +12,7 @@ use clap::ValueEnum;
 use percent_encoding::percent_decode_str;
 
 use crate::audio::Time;
-use crate::base::text::without_passwords;
+use crate::base::urls;
 use crate::decode::{ReadOptions, Tag};
 use crate::source::{Location, Retries};
 use crate::track::{Entry, Label, Options, Sorting, Standby, TrackOptions};
@@ -65,8 +65,8 @@ impl Fields {
                 Retries::Times(count) => self.value("retry", Some(count)),
                 Retries::Forever => self.value("retry", Some("forever")),
             }
-            // A URL holds no space and no line end, whatever the path does.
-            self.value("fallback", fallback.as_ref().map(Location::to_url));
+            // A normalised URL holds no space and no line end, whatever the path does.
+            self.value("fallback", fallback.as_ref().map(|fallback| fallback.normalised().to_url()));
             self.value("silence", *silence);
             self.choice("sort", *order);
         }
@@ -150,10 +150,7 @@ impl Directive {
         for field in text.split_whitespace() {
             let (name, value) = name_and_value(field);
             if let Err(why) = directive.set(&name.to_ascii_lowercase(), value) {
-                return Err(format!(
-                    "`{}`: {why}; the entry plays without its options",
-                    without_passwords(field)
-                ));
+                return Err(format!("`{}`: {why}; the entry plays without its options", urls::redact(field)));
             }
         }
         if directive.silence.is_some() && directive.retries.is_none() && directive.fallback.is_none() {

@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use super::resolve::{Resolver, stored_folder};
 use super::{Row, decode, m3u};
 use crate::base::collate::{folded, natural_key};
-use crate::base::{Failure, Outcome, files, limits, text};
+use crate::base::{Failure, Outcome, files, limits, text, urls};
 use crate::source::{Input, Location, lowercase_extension, tidy};
 use crate::track::{Description, Entry, Options};
 
@@ -98,9 +98,8 @@ impl Document {
         if self.blocks.iter().map(String::len).sum::<usize>() as u64 > limits::TEXT_FILE_BYTES {
             return Err(limits::text_too_big());
         }
-        let has_password =
-            self.blocks.iter().any(|block| block.contains('@') && text::without_passwords(block) != *block);
-        files::write_atomically(path, has_password, |out| {
+        let is_private = self.blocks.iter().chain([&self.tail]).any(|lines| urls::has_secret(lines));
+        files::write_atomically(path, is_private, |out| {
             out.write_all(b"#EXTM3U\n")?;
             for block in &self.blocks {
                 out.write_all(block.as_bytes())?;

@@ -12,8 +12,7 @@ use super::lines::Spot;
 use super::preview::{Commands, commands_in};
 use super::statement::{Statement, When};
 use crate::audio::{Time, seconds};
-use crate::base::Outcome;
-use crate::base::text::{self, without_passwords};
+use crate::base::{Outcome, text, urls};
 use crate::command::{self, Between, Command, KeyName};
 use crate::player::TrackCounts;
 
@@ -56,7 +55,7 @@ impl Cue {
             verbs.iter().any(|verb| verb == word) && !line[..*at].trim_end().ends_with("--id")
         };
         let start = line.match_indices(' ').map(|(at, _)| at).find(starts_with_verb);
-        without_passwords(line[start.unwrap_or(0)..].trim_start())
+        urls::redact_all(line[start.unwrap_or(0)..].trim_start())
     }
 
     fn commands(&self) -> Commands {

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -12,6 +13,16 @@ impl Encoding {
     /// Text in the encoding that was asked for, or else in UTF-8.
     pub fn text(asked: Option<Self>, bytes: &[u8]) -> std::borrow::Cow<'_, str> {
         asked.map_or(encoding_rs::UTF_8, |label| label.0).decode(bytes).0
+    }
+
+    /// A station's text, in the encoding that was asked for, or else in the likeliest.
+    pub(super) fn station_text(asked: Option<Self>, bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+        let guess = || {
+            let mut detector = EncodingDetector::new(Iso2022JpDetection::Allow);
+            detector.feed(bytes, true);
+            detector.guess(None, Utf8Detection::Allow)
+        };
+        asked.map_or_else(guess, |label| label.0).decode(bytes).0
     }
 }
 

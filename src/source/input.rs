@@ -10,7 +10,7 @@ use std::sync::Arc;
 use symphonia::core::io::MediaSource;
 
 use super::web::Download;
-use super::{Location, Pipe, Watch};
+use super::{Encoding, Location, Pipe, Watch};
 use crate::base::{Failure, Outcome, files, overwrite};
 
 /// A stream that is made of other sources.
@@ -56,11 +56,11 @@ impl Input {
 
     pub(super) fn open_at(location: &Location, position: u64, watch: &Arc<Watch>) -> Outcome<Self> {
         let medium = match location {
-            Location::Url(url) => Medium::Http(Box::new(Download::start(
-                &url.parse().map_err(Failure::new)?,
-                position,
-                watch.clone(),
-            )?)),
+            Location::Url(url) => {
+                location.charset()?;
+                let url = url.parse().map_err(Failure::new)?;
+                Medium::Http(Box::new(Download::start(&url, position, watch.clone())?))
+            }
             Location::Stdin => {
                 overwrite::check_source("/dev/stdin".as_ref())?;
                 Medium::Pipe(Arc::new(Pipe::new(io::stdin().as_fd().try_clone_to_owned()?.into())))
@@ -177,8 +177,11 @@ impl Input {
             || self.download().is_some_and(|download| download.facts.live)
     }
 
-    pub fn station_name(&self) -> Option<String> {
-        self.download()?.facts.station.clone()
+    /// `encoding` is that of the titles. Icecast sends a name in UTF-8 even where they are not.
+    pub fn station_name(&self, encoding: Option<Encoding>) -> Option<String> {
+        let name = self.download()?.facts.station.as_deref()?;
+        let encoding = encoding.filter(|_| str::from_utf8(name).is_err());
+        Some(Encoding::station_text(encoding, name).into())
     }
 
     pub fn media_type(&self) -> &str {

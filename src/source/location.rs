@@ -9,13 +9,14 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::base::{Failure, Outcome, text};
+use super::Encoding;
+use crate::base::{Failure, Outcome, text, urls};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Location {
     /// An absolute path.
     File(PathBuf),
-    /// A valid HTTP or HTTPS URL. As text it takes half the memory of one that is parsed.
+    /// A valid HTTP or HTTPS URL, spelt as it was given: clients know a station by that very text.
     Url(Box<str>),
     Stdin,
 }
@@ -56,15 +57,17 @@ impl Location {
                 false => Err(Failure::new("a file URL must name this machine, as in file:///path")),
             });
         }
-        let (scheme, _) = text.split_once("://")?;
+        let (scheme, rest) = text.split_once("://")?;
         if scheme.len() < 2 || !scheme.chars().all(|c| c.is_ascii_alphanumeric() || c == '+') {
             return None;
         }
-        Some(
-            Url::parse(text)
-                .map_err(|error| Failure::new(format!("not a valid URL: {error}")))
-                .and_then(Self::remote),
-        )
+        let parsed = Url::parse(text).map_err(|error| Failure::new(format!("not a valid URL: {error}")));
+        let normalised = parsed.and_then(Self::remote);
+        // The parser drops or mends these. Kept, they could break a line or hide where the login is.
+        let is_odd = text.contains(|c: char| c.is_control() || c == '\\')
+            || text.trim() != text
+            || rest.starts_with('/');
+        Some(if is_odd { normalised } else { normalised.map(|_| Self::Url(text.into())) })
     }
 
     pub fn remote(url: Url) -> Outcome<Self> {
@@ -74,8 +77,8 @@ impl Location {
         }
     }
 
-    /// The form that [`Self::from_url`] reads back, whatever bytes a path holds. Unlike the form for
-    /// display, it has any password.
+    /// The form that [`Self::from_url`] reads back, whatever bytes a path holds. It has any password,
+    /// so it is only for storing.
     pub fn to_url(&self) -> String {
         const ESCAPED: &percent_encoding::AsciiSet =
             &percent_encoding::CONTROLS.add(b' ').add(b'%').add(b'#').add(b'?').add(b'\\');
@@ -91,8 +94,34 @@ impl Location {
         }
     }
 
-    pub fn has_password(&self) -> bool {
-        matches!(self, Self::Url(url) if url.contains('@') && text::without_passwords(url) != **url)
+    /// The form for programs, as in `path` and MPD's `file`. A URL lacks only its password.
+    pub fn address(&self) -> String {
+        match self {
+            Self::Url(url) => urls::without_password(url),
+            _ => self.to_string(),
+        }
+    }
+
+    /// A URL in its standard spelling, which has no spaces and is the same however it was typed.
+    pub fn normalised(&self) -> Self {
+        match self {
+            Self::Url(url) => Self::Url(Url::parse(url).map_or(url.clone(), |url| url.as_str().into())),
+            _ => self.clone(),
+        }
+    }
+
+    /// Whether it is a URL with a login or a query.
+    pub fn has_secret(&self) -> bool {
+        matches!(self, Self::Url(url) if urls::has_secret(url))
+    }
+
+    /// The encoding that `#charset=NAME` after a URL asks for.
+    pub fn charset(&self) -> Outcome<Option<Encoding>> {
+        let Self::Url(url) = self else { return Ok(None) };
+        let fragment = url.split_once('#').map_or("", |(_, fragment)| fragment);
+        let label = fragment.split('&').find_map(|field| text::strip_prefix_any_case(field, "charset="));
+        let Some(label) = label else { return Ok(None) };
+        label.parse().map(Some).map_err(|why| Failure::new(format!("#charset={label}: {why}")))
     }
 
     /// `None` only for standard input.
@@ -152,11 +181,12 @@ pub fn lowercase_extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 
+/// The form for people, in which a URL has no login and no query.
 impl Display for Location {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::File(path) => path.display().fmt(formatter),
-            Self::Url(url) => text::without_passwords(url).fmt(formatter),
+            Self::Url(url) => urls::redact(url).fmt(formatter),
             Self::Stdin => formatter.write_str("-"),
         }
     }

@@ -1,5 +1,6 @@
 //! Where bytes come from: files, the user's music folders, pipes, HTTP and HLS, and what kind of thing they are.
 
+mod cookies;
 mod encoding;
 pub mod hls;
 mod input;

@@ -1,4 +1,5 @@
-//! What the reader of a source shares with those who depend on it: cancellation, a timeout and titles.
+//! What the reader of a source shares with those who depend on it: cancellation, a timeout, titles
+//! and cookies.
 
 use std::borrow::Cow;
 use std::io;
@@ -6,6 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
+use super::cookies::Cookies;
 use crate::base::lock;
 use crate::source::{Encoding, Retries};
 
@@ -25,6 +27,7 @@ pub struct Watch {
     /// Microseconds of waiting that no sound has made up for.
     waited_micros: AtomicU64,
     attempt: Option<Attempt>,
+    cookies: Cookies,
 }
 
 /// One of several connections to a source. A stream ends with it, as the reader makes the next.
@@ -51,13 +54,18 @@ impl Watch {
         self.attempt.as_ref().map(|attempt| attempt.retries)
     }
 
+    /// All the attempts at a source share its cookies.
+    pub(super) fn cookies(&self) -> &Cookies {
+        self.attempt.as_ref().map_or(&self.cookies, |attempt| attempt.parent.cookies())
+    }
+
     /// Forgets how long the source has been waited for.
     pub(super) fn reset_timeout(&self) {
         self.waited_micros.store(0, SeqCst);
     }
 
     pub(super) fn text<'a>(&self, bytes: &'a [u8]) -> Cow<'a, str> {
-        Encoding::text(self.encoding, bytes)
+        Encoding::station_text(self.encoding, bytes)
     }
 
     /// Closes its connections and makes the next read fail, so that nobody has to wait for the reader.

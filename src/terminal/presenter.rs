@@ -12,7 +12,7 @@ use super::board::Board;
 use super::screen::Screen;
 use super::view::{self, Panel, View};
 use super::{BACKGROUND_POLL_INTERVAL, Request, Show, TrackLog, tty};
-use crate::base::{lock, text};
+use crate::base::{lock, text, urls};
 use crate::command::{Event, State, Status, TrackMention};
 use crate::player::{Notice, Remote};
 
@@ -91,8 +91,10 @@ impl Presenter {
             Event::TrackStarted(track) | Event::Metadata(track) if !self.can_draw => self.log(&track),
             Event::Error { error, .. } => self.say(&error),
             Event::DeviceLost => self.say("the sound device is gone; waiting for it to come back"),
-            Event::StreamLost { path, error } => self.say(&format!("warning: {path} is away: {error}")),
-            Event::StreamBack { path } => self.say(&format!("{path} is back")),
+            Event::StreamLost { path, error } => {
+                self.say(&format!("warning: {} is away: {error}", urls::redact(&path)))
+            }
+            Event::StreamBack { path } => self.say(&format!("{} is back", urls::redact(&path))),
             _ => {}
         }
     }

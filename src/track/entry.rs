@@ -10,8 +10,7 @@ use super::edges::Edges;
 use super::{AlbumPlace, Chapters, Cut, Description, Label, Listing, Options, TrackOptions};
 use crate::audio::{Plays, Time, seconds};
 use crate::base::files::Stamp;
-use crate::base::text::without_passwords;
-use crate::base::{Failure, Outcome, lock};
+use crate::base::{Failure, Outcome, lock, urls};
 use crate::decode::{Decoder, Facts, Loudness, ReadOptions, Tags};
 use crate::source::{Content, Input, ListFormat, Location, Pipe, USED_UP, Watch, hls, sniff};
 
@@ -87,6 +86,8 @@ struct Reading {
     /// A pipe is held from when it is first opened until it is heard.
     pipe: Option<Arc<Pipe>>,
     is_used_up: bool,
+    /// Where the redirects of its URL last ended, if that was at a file.
+    redirected_to: Option<Location>,
     /// This is noted only while albums are shuffled.
     album: Option<AlbumPlace>,
     /// The loudness, with the file as it was when that was measured.
@@ -128,6 +129,10 @@ impl Entry {
             // Nothing stands by for it, so its turn reports the fault once and moves on.
             Arc::make_mut(&mut entry.options).standby = None;
         }
+        // A name that is no encoding is reported when the URL is opened.
+        if let Ok(Some(encoding)) = entry.location.charset() {
+            Arc::make_mut(&mut entry.options).reading.encoding = Some(encoding);
+        }
         entry
     }
 
@@ -138,9 +143,9 @@ impl Entry {
     }
 
     /// Whether a file that stores it has to be private.
-    pub fn has_password(&self) -> bool {
+    pub fn has_secret(&self) -> bool {
         let fallback = self.options.standby.as_ref().and_then(|standby| standby.fallback.as_ref());
-        self.location.has_password() || fallback.is_some_and(Location::has_password)
+        self.location.has_secret() || fallback.is_some_and(Location::has_secret)
     }
 
     /// `change` must be quick: the player's thread takes this lock too.
@@ -160,7 +165,7 @@ impl Entry {
         if let Some(decoder) = self.reading(|reading| reading.opened.take()) {
             return Ok(Opened::Audio(decoder));
         }
-        let input = self.open_input(watch)?;
+        let input = self.open_input(offset, watch)?;
         let mut decoder = match Opened::from_input(input, &self.location.extension(), self.options.reading)? {
             Opened::Audio(decoder) => decoder,
             list => return Ok(list),
@@ -182,7 +187,7 @@ impl Entry {
         Ok(Opened::Audio(decoder))
     }
 
-    fn open_input(&self, watch: &Arc<Watch>) -> Outcome<Input> {
+    fn open_input(&self, offset: Time, watch: &Arc<Watch>) -> Outcome<Input> {
         let (pipe, is_used_up) = self.reading(|reading| (reading.pipe.clone(), reading.is_used_up));
         if is_used_up {
             return Err(Failure::new(USED_UP));
@@ -190,11 +195,29 @@ impl Entry {
         if let Some(pipe) = pipe {
             return Ok(Input::from_pipe(pipe, watch));
         }
+        if let Location::Url(_) = self.location {
+            return self.open_url(offset, watch);
+        }
         let input = Input::open(&self.location, watch)?;
         let Some(pipe) = input.pipe().cloned() else { return Ok(input) };
         // If two threads have opened a pipe at once, they go on with the first.
         let first = self.reading(|reading| reading.pipe.get_or_insert(pipe).clone());
         Ok(Input::from_pipe(first, watch))
+    }
+
+    /// A podcast's host redirects each visit to an edition with other adverts. So a seek stays with
+    /// the edition that was playing, for as long as its link holds.
+    fn open_url(&self, offset: Time, watch: &Arc<Watch>) -> Outcome<Input> {
+        if !offset.is_zero()
+            && let Some(edition) = self.reading(|reading| reading.redirected_to.clone())
+            && let Ok(input) = Input::open(&edition, watch)
+        {
+            return Ok(input);
+        }
+        let input = Input::open(&self.location, watch)?;
+        let target = input.location().filter(|target| *target != self.location.normalised());
+        self.reading(|reading| reading.redirected_to = target.filter(|_| input.length().is_some()));
+        Ok(input)
     }
 
     /// A cut or a loop means the file as one, and a sheet's track is not divided again.
@@ -295,7 +318,7 @@ impl Entry {
     /// Tells this track from all others, by whichever path it is reached. It looks at the disk.
     pub fn lasting_name(&self) -> String {
         let real = self.location.path().and_then(|path| path.canonicalize().ok()).map(Location::File);
-        let url = without_passwords(&real.as_ref().unwrap_or(&self.location).to_url());
+        let url = urls::without_password(&real.unwrap_or_else(|| self.location.normalised()).to_url());
         let Some(label) = &self.label else { return url };
         if label.from.is_none() && label.to.is_none() {
             return url;
@@ -319,7 +342,7 @@ impl Entry {
     }
 
     fn album_by(&self, tags: &Tags) -> AlbumPlace {
-        AlbumPlace::of(tags, self.location.to_string().as_ref())
+        AlbumPlace::of(tags, self.location.address().as_ref())
     }
 
     /// Its place on its album, by its label and these details of its source.
@@ -370,6 +393,6 @@ impl Entry {
 
     /// What the entry itself knows so far.
     pub fn listing(&self) -> Listing {
-        Listing::new(self.location.to_string(), self.description(self.details().as_deref()))
+        Listing::new(self.location.address(), self.description(self.details().as_deref()))
     }
 }

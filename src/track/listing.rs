@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 use super::Description;
-use crate::base::text;
+use crate::base::{text, urls};
 use crate::decode::{Tag, Tags};
 
 /// These have fields of their own in a [`Listing`], but for `Name`, which only MPD's clients are sent.
@@ -139,7 +139,9 @@ impl<'de> Visitor<'de> for OtherTagsVisitor {
     }
 }
 
+/// The last part of a path, or of a URL without its login and query.
 pub fn file_name(path: &str) -> &str {
+    let path = urls::host_and_path(path);
     path.rsplit('/').find(|part| !part.is_empty()).unwrap_or(path)
 }
 

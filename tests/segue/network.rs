@@ -261,7 +261,7 @@ fn a_chunked_download_goes_on_after_a_drop_unless_the_file_has_changed() {
     let sandbox = Sandbox::new();
     let a = noise(50_000, 1);
     let file = wav(a.as_flattened(), 2, RATE);
-    let port = serve(move |request, wire| match range_start(request) {
+    let port = serve(move |request, wire| match range_start(request).filter(|&start| start > 0) {
         None => respond(
             wire,
             "200 OK",

@@ -98,7 +98,7 @@ impl FilePlay {
         let entry = &self.item.entry;
         let details = self.details().map(Arc::as_ref);
         let description = Description { tags: tags.clone(), ..entry.description(details) };
-        Title { tags, file: Some(Box::new(Listing::new(entry.location.to_string(), description))) }
+        Title { tags, file: Some(Box::new(Listing::new(entry.location.address(), description))) }
     }
 }
 

@@ -157,7 +157,7 @@ impl Station {
         };
         Self {
             link: link.clone(),
-            path: entry.location.to_string(),
+            path: entry.location.address(),
             settings,
             facts,
             state: State::Ended,

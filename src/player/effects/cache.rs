@@ -310,7 +310,7 @@ impl Sounds {
         let key = Key { address: address.clone(), is_resampled: clip.facts().rate != decoder.facts.rate };
         cache.slots.insert(key, Slot { clip: clip.clone(), stamp, reading, pinned, last_used });
         drop(cache);
-        let warning = decoder.take_damage().map(|damage| format!("{address}: {damage}"));
+        let warning = decoder.take_damage().map(|damage| Failure::new(damage).about(address).message);
         Ok(Sound { warning, ..Sound::new(address, self.frames_of(clip, loading)?) })
     }
 

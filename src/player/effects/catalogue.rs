@@ -56,11 +56,12 @@ impl Address {
     }
 }
 
+/// The name that tells a sound from others. A URL keeps its query in it.
 impl Display for Address {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::BuiltIn(place) => formatter.write_str(BUILT_IN[*place].0),
-            Self::At(location) => location.fmt(formatter),
+            Self::At(location) => formatter.write_str(&location.address()),
         }
     }
 }

@@ -27,7 +27,7 @@ impl Music {
     pub fn unfold(&mut self, play: PlayId, expansion: Expansion) {
         let Some(item) = self.plan.item_of(play).cloned() else { return };
         for problem in expansion.problems {
-            let path = Some(item.entry.location.to_string());
+            let path = Some(item.entry.location.address());
             self.tell(Notice::Event(Event::Error { error: problem.message, path }));
         }
         let room = match expansion.entries.len() {

@@ -91,7 +91,7 @@ impl Music {
         }
         let entry = subject.entry();
         let event =
-            Event::Error { error: entry.blame(failure).message, path: Some(entry.location.to_string()) };
+            Event::Error { error: entry.blame(failure).message, path: Some(entry.location.address()) };
         self.tell(Notice::Event(event));
     }
 

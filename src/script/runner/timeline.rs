@@ -4,9 +4,10 @@ use std::fmt::Display;
 
 use super::Runner;
 use crate::audio::{Time, seconds};
-use crate::base::text::{self, without_passwords};
+use crate::base::{text, urls};
 use crate::script::calendar::day_and_time;
 use crate::script::check::Venue;
+use crate::track::file_name;
 
 /// A silence that is longer than this is marked.
 const LONG_SILENCE: Time = Time::millis(5000);
@@ -19,7 +20,7 @@ impl Runner<'_> {
         let now = self.stepper.now();
         let goes_by_day = self.pretence.is_some() || self.checker.findings.has_repeating_clock;
         let time_of_day = goes_by_day.then(|| day_and_time(self.wall_clock().time_at(now + 1)));
-        let what = without_passwords(what.trim());
+        let what = urls::redact_all(what.trim());
         self.audience.timeline(seconds(now, self.rate), time_of_day, &place.to_string(), &what);
     }
 
@@ -33,7 +34,7 @@ impl Runner<'_> {
             self.silent_since.get_or_insert(self.stepper.now());
         }
         if let Some(jingle) = self.stepper.player.take_jingle() {
-            self.show("", &format!("* {}", jingle.rsplit('/').next().unwrap_or_default()));
+            self.show("", &format!("* {}", file_name(&jingle)));
         }
         let started = self.stepper.player.track_counts().started;
         if std::mem::replace(&mut self.tracks_shown, started) != started {

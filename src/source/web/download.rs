@@ -130,23 +130,31 @@ impl Download {
             let (_, body) = request(&self.asked, 0, &self.watch)?;
             return Ok(Body { position, ..body });
         }
-        let (facts, body) = request(&self.asked, position, &self.watch)?;
+        let (facts, body) = self.request_same_file(position)?;
         if facts.length.is_none() && self.facts.length.is_none() && body.position == 0 {
             return self.rejoin(body, position);
         }
-        self.has_changed = differ(facts.length, self.facts.length)
-            || differ(facts.version.as_ref(), self.facts.version.as_ref())
-            || body.position > position;
+        self.has_changed = !facts.is_same_file(&self.facts) || body.position > position;
         if self.has_changed {
             return Err(io::Error::other(CHANGED));
         }
+        self.facts.url = facts.url;
         // A chunked download learns its length from the first range.
         self.facts.length = self.facts.length.or(facts.length);
         Ok(body)
     }
-}
 
-/// Whether both are known, and are not the same.
-fn differ<T: PartialEq>(new: Option<T>, old: Option<T>) -> bool {
-    new.is_some() && old.is_some() && new != old
+    /// A podcast's host redirects each visit to another edition, so this asks where the redirects
+    /// ended. That link may have expired, and then the first address is asked for a new one.
+    fn request_same_file(&self, position: u64) -> io::Result<(Facts, Body)> {
+        let is_same = |answer: &io::Result<(Facts, Body)>| {
+            answer.as_ref().is_ok_and(|(facts, _)| facts.is_same_file(&self.facts))
+        };
+        let direct = request(&self.facts.url, position, &self.watch);
+        if is_same(&direct) || self.facts.url == self.asked {
+            return direct;
+        }
+        let redirected = request(&self.asked, position, &self.watch);
+        if is_same(&redirected) { redirected } else { direct }
+    }
 }

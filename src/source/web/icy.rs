@@ -28,7 +28,9 @@ impl<R: Read> Read for TitleFilter<R> {
             }
             let mut block = vec![0; 16 * usize::from(sixteens[0])];
             self.stream.read_exact(&mut block)?;
-            if let Some(title) = stream_title(&self.watch.text(&block)) {
+            if !block.is_empty()
+                && let Some(title) = stream_title(&self.watch.text(&block))
+            {
                 self.watch.announce(title.into());
             }
             self.until_title = self.interval;

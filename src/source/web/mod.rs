@@ -8,4 +8,6 @@ mod icy;
 mod proxy;
 mod wire;
 
+mod head;
+
 pub(super) use download::Download;

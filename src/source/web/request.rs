@@ -1,4 +1,4 @@
-//! One request: through any proxy, with any login, and along its redirects.
+//! One request: through any proxy, with any login and cookies, and along its redirects.
 
 use std::io::{self, Read};
 use std::sync::{Arc, LazyLock};
@@ -54,14 +54,32 @@ struct Exchange {
 /// What a response said.
 #[derive(Clone)]
 pub(in crate::source) struct Facts {
+    /// Where the redirects ended.
     pub url: Url,
-    /// What tells one version of a file from another.
-    pub version: Option<String>,
+    etag: Option<String>,
+    last_modified: Option<String>,
     pub length: Option<u64>,
     pub seekable: bool,
     pub live: bool,
     pub media_type: String,
-    pub station: Option<String>,
+    /// A station's name, in a code page that nothing states.
+    pub station: Option<Vec<u8>>,
+}
+
+impl Facts {
+    /// Whether two responses are of one version of a file. Each copy in a cache may have its own date,
+    /// and each server of a farm its own ETag, so it is enough that one of the two is equal.
+    pub fn is_same_file(&self, other: &Self) -> bool {
+        let etags = agree(&self.etag, &other.etag);
+        let dates = agree(&self.last_modified, &other.last_modified);
+        let is_same_version = etags == Some(true) || dates.or(etags).unwrap_or(true);
+        is_same_version && agree(&self.length, &other.length).unwrap_or(true)
+    }
+}
+
+/// `None` unless both are known.
+fn agree<T: PartialEq>(one: &Option<T>, other: &Option<T>) -> Option<bool> {
+    Some(one.as_ref()? == other.as_ref()?)
 }
 
 pub(super) struct Body {
@@ -80,7 +98,7 @@ fn login(url: &Url) -> Option<String> {
     Some(format!("Basic {}", BASE64_STANDARD.encode(bytes)))
 }
 
-fn ask(url: &Url, from: u64, watch: &Watch) -> io::Result<Exchange> {
+fn ask(url: &Url, from: Option<u64>, watch: &Watch) -> io::Result<Exchange> {
     let proxy = proxy_for(url, |name| std::env::var(name).ok())?;
     let is_to_proxy = proxy.is_some() && url.scheme() == "http";
     let connector = SharedConnector.chain(Mender { is_to_proxy });
@@ -108,7 +126,8 @@ fn ask(url: &Url, from: u64, watch: &Watch) -> io::Result<Exchange> {
     }
     let headers = [
         ("Icy-MetaData", Some("1".into())),
-        ("Range", (from > 0).then(|| format!("bytes={from}-"))),
+        ("Range", from.map(|from| format!("bytes={from}-"))),
+        ("Cookie", watch.cookies().header_for(url)),
         ("Authorization", login(url)),
         ("Proxy-Authorization", proxy_login),
     ];
@@ -118,11 +137,14 @@ fn ask(url: &Url, from: u64, watch: &Watch) -> io::Result<Exchange> {
         }
     }
     let response = timed(watch, || request.call().map_err(in_words))?;
+    for header in response.headers().get_all("set-cookie") {
+        watch.cookies().set(&String::from_utf8_lossy(header.as_bytes()), url);
+    }
     Ok(Exchange { response, disconnect })
 }
 
 /// The response, and the URL that gave it. A login goes only to the server that it was given for.
-fn follow_redirects(asked: &Url, from: u64, watch: &Watch) -> io::Result<(Exchange, Url)> {
+fn follow_redirects(asked: &Url, from: Option<u64>, watch: &Watch) -> io::Result<(Exchange, Url)> {
     let mut url = asked.clone();
     for _ in 0..=MAX_REDIRECTS {
         let exchange = ask(&url, from, watch)?;
@@ -144,8 +166,28 @@ fn follow_redirects(asked: &Url, from: u64, watch: &Watch) -> io::Result<(Exchan
     Err(io::Error::other(format!("more than the limit of {MAX_REDIRECTS} redirects")))
 }
 
+fn is_from_station(response: &Response<ureq::Body>) -> bool {
+    response.headers().keys().any(|name| name.as_str().starts_with("icy-"))
+}
+
+/// Whether a request for all of a source has to be made again without `Range`. An empty file has no
+/// such range, and some stations make up a length for it.
+fn mishandles_range(response: &Response<ureq::Body>) -> bool {
+    match response.status().as_u16() {
+        400 | 416 | 501 => true,
+        206 => is_from_station(response) || response.headers().contains_key("content-encoding"),
+        _ => false,
+    }
+}
+
+/// Even the whole is asked for as a range, since a server that obeys ranges need not offer them.
 pub(super) fn request(url: &Url, from: u64, watch: &Arc<Watch>) -> io::Result<(Facts, Body)> {
-    let (Exchange { response, disconnect }, url) = follow_redirects(url, from, watch)?;
+    let (mut exchange, mut url) = follow_redirects(url, Some(from), watch)?;
+    if from == 0 && mishandles_range(&exchange.response) {
+        drop(exchange);
+        (exchange, url) = follow_redirects(&url, None, watch)?;
+    }
+    let Exchange { response, disconnect } = exchange;
     if !response.status().is_success() {
         return Err(io::Error::other(format!("the server answered {}", response.status())));
     }
@@ -153,25 +195,29 @@ pub(super) fn request(url: &Url, from: u64, watch: &Arc<Watch>) -> io::Result<(F
     let header =
         |name| headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).trim().to_owned());
     let number = |name| header(name)?.parse::<u64>().ok();
-    let range = if response.status() == 206 { header("content-range") } else { None };
+    let is_partial = response.status() == 206;
+    let range = header("content-range").filter(|_| is_partial).as_deref().and_then(parse_range);
+    if is_partial && range.is_none() && from > 0 {
+        return Err(io::Error::other("the server sent a part of the file, and did not say which"));
+    }
+    let offers_ranges = header("accept-ranges").is_some_and(|unit| unit.to_lowercase().contains("bytes"));
     let is_compressed = header("content-encoding").is_some_and(|encoding| encoding == "gzip");
     let interval = number("icy-metaint").filter(|&interval| interval > 0);
-    let (position, length) = match range.as_deref().and_then(parse_range) {
+    let (position, length) = match range {
         Some(range) => range,
         None if is_compressed => (0, None),
         None => (0, number("content-length")),
     };
     let facts = Facts {
         url,
-        version: header("last-modified").or(header("etag")),
-        live: length.is_none() && headers.keys().any(|name| name.as_str().starts_with("icy-")),
+        etag: header("etag").map(|etag| etag.trim_start_matches("W/").into()),
+        last_modified: header("last-modified"),
+        live: length.is_none() && is_from_station(&response),
         // With titles in it, the stated length is not that of the audio.
         length: if interval.is_some() { None } else { length },
-        seekable: length.is_some()
-            && interval.is_none()
-            && header("accept-ranges").is_some_and(|unit| unit == "bytes"),
+        seekable: length.is_some() && interval.is_none() && (offers_ranges || range.is_some()),
         media_type: header("content-type").unwrap_or_default().to_ascii_lowercase(),
-        station: header("icy-name").filter(|name| !name.is_empty()),
+        station: headers.get("icy-name").map(|name| name.as_bytes().to_vec()).filter(|name| !name.is_empty()),
     };
     let reader =
         Timed { reader: response.into_body().into_reader(), watch: watch.clone(), _disconnect: disconnect };
@@ -182,11 +228,11 @@ pub(super) fn request(url: &Url, from: u64, watch: &Arc<Watch>) -> io::Result<(F
     Ok((facts, Body { reader, position, since: Instant::now() }))
 }
 
-/// The first byte and the whole length in `bytes FIRST-LAST/LENGTH`.
+/// The first byte and the whole length in `bytes FIRST-LAST/LENGTH`. Servers misspell the unit.
 fn parse_range(range: &str) -> Option<(u64, Option<u64>)> {
-    let (first, rest) = range.strip_prefix("bytes ")?.split_once('-')?;
+    let (first, rest) = range.trim_start_matches(|c: char| !c.is_ascii_digit()).split_once('-')?;
     let (_, length) = rest.split_once('/')?;
-    Some((first.parse().ok()?, length.parse().ok()))
+    Some((first.trim().parse().ok()?, length.trim().parse().ok()))
 }
 
 /// Every wait for the network goes through here, so that a server cannot hold a track by dripping.

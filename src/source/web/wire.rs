@@ -1,6 +1,7 @@
 //! What ureq cannot be told to do, done on the bytes of its connection.
 
-use std::io;
+use std::collections::VecDeque;
+use std::io::{self, Read};
 use std::sync::LazyLock;
 use std::time::Instant;
 
@@ -8,7 +9,10 @@ use ureq::unversioned::transport::{
     Buffers, ConnectionDetails, Connector, DefaultConnector, NextTimeout, Transport,
 };
 
+use super::head::{self, Head};
 use crate::source::watch::NO_SOUND_TIMEOUT;
+
+const MAX_HEAD_BYTES: usize = 64 << 10;
 
 /// ureq's own connector, as one for all agents, so that the system's certificates are read only once.
 #[derive(Debug)]
@@ -27,8 +31,7 @@ impl Connector for SharedConnector {
     }
 }
 
-/// Rewrites `ICY 200 OK`, which ureq refuses, as the HTTP/1.0 that it stands for. It also bounds the
-/// time that the head of a response may drip in.
+/// Mends the head of a response before ureq sees it, and bounds the time that it may drip in.
 #[derive(Debug)]
 pub(super) struct Mender {
     /// ureq asks every proxy for a tunnel, which most refuse for plain HTTP. So the proxy is asked
@@ -39,11 +42,10 @@ pub(super) struct Mender {
 #[derive(Debug)]
 pub(super) struct Mended<T> {
     inner: T,
-    /// Whether the start of the response has been looked at for `ICY`.
-    checked: bool,
     has_extra_slash: bool,
-    /// When it connected. It is `None` once the head is whole.
-    connected: Option<Instant>,
+    has_read_head: bool,
+    /// What was read with the head, and ureq has not yet been given.
+    pending: VecDeque<u8>,
 }
 
 impl<T: Transport> Connector<T> for Mender {
@@ -52,41 +54,56 @@ impl<T: Transport> Connector<T> for Mender {
     fn connect(&self, _: &ConnectionDetails, inner: Option<T>) -> Result<Option<Mended<T>>, ureq::Error> {
         Ok(inner.map(|inner| Mended {
             inner,
-            checked: false,
             has_extra_slash: self.is_to_proxy,
-            connected: Some(Instant::now()),
+            has_read_head: false,
+            pending: VecDeque::new(),
         }))
+    }
+}
+
+impl<T: Transport> Mended<T> {
+    /// The mended head, and whatever came with it.
+    fn read_head(&mut self, timeout: NextTimeout) -> Result<Vec<u8>, ureq::Error> {
+        let begun = Instant::now();
+        let mut received = Vec::new();
+        let fault = loop {
+            if !self.inner.await_input(timeout)? {
+                break "the server closed the connection before it had answered".into();
+            }
+            let buffers = self.inner.buffers();
+            let count = buffers.input().len();
+            received.extend(buffers.input());
+            buffers.input_consume(count);
+            match head::mend(&received) {
+                Head::Mended(mended) => return Ok(mended),
+                Head::NotHttp => break "the server's answer is not HTTP".into(),
+                Head::Incomplete if received.len() > MAX_HEAD_BYTES => {
+                    break format!("the server's headers are over {} KiB", MAX_HEAD_BYTES >> 10);
+                }
+                Head::Incomplete if begun.elapsed() > NO_SOUND_TIMEOUT => {
+                    break format!("it gave no whole answer in {} s", NO_SOUND_TIMEOUT.as_secs());
+                }
+                Head::Incomplete => {}
+            }
+        };
+        Err(io::Error::other(fault).into())
     }
 }
 
 impl<T: Transport> Transport for Mended<T> {
     fn await_input(&mut self, timeout: NextTimeout) -> Result<bool, ureq::Error> {
-        if self.connected.is_some_and(|since| since.elapsed() > NO_SOUND_TIMEOUT) {
-            return Err(io::Error::other(format!(
-                "it gave no whole answer in {} s",
-                NO_SOUND_TIMEOUT.as_secs()
-            ))
-            .into());
+        if !self.has_read_head {
+            self.pending = self.read_head(timeout)?.into();
+            self.has_read_head = true;
         }
-        let mut progress = self.inner.await_input(timeout)?;
-        while !self.checked && progress && self.inner.buffers().input().len() < 4 {
-            progress = self.inner.await_input(timeout)?;
+        if self.pending.is_empty() {
+            self.pending.shrink_to_fit();
+            return self.inner.await_input(timeout);
         }
         let buffers = self.inner.buffers();
-        if !std::mem::replace(&mut self.checked, true)
-            && let Some(rest) = buffers.input().strip_prefix(b"ICY ")
-        {
-            let mended = [b"HTTP/1.0 ", rest].concat();
-            buffers.input_consume(rest.len() + 4);
-            let room = buffers.input_append_buf().get_mut(..mended.len());
-            room.ok_or(io::Error::other("the response's head is too long"))?.copy_from_slice(&mended);
-            buffers.input_appended(mended.len());
-        }
-        let input = buffers.input();
-        if self.connected.is_some() && input.windows(2).any(|end| end == b"\n\n" || end == b"\n\r") {
-            self.connected = None;
-        }
-        Ok(progress)
+        let count = self.pending.read(buffers.input_append_buf())?;
+        buffers.input_appended(count);
+        Ok(count > 0)
     }
 
     fn buffers(&mut self) -> &mut dyn Buffers {

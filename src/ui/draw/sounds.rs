@@ -7,6 +7,7 @@ use super::canvas::{ACCENT, BOLD, CHOSEN, Canvas, Cut, DIM, PLAIN, STRONG};
 use super::short_path;
 use crate::base::text::clock;
 use crate::player::sounds_folder;
+use crate::track::file_name;
 use crate::ui::messages::Target;
 use crate::ui::views::Sounds;
 
@@ -82,7 +83,7 @@ fn voices(canvas: &mut Canvas, sounds: &Sounds, mut area: Rect) {
     canvas.write(&mut heading, &format!("Sounding: {}", sounds.voices.len()), DIM);
     for voice in sounds.voices.iter().take(area.height.into()) {
         let mut line = area.take_top(1);
-        let name = voice.sound.rsplit('/').next().unwrap_or_default();
+        let name = file_name(&voice.sound);
         canvas.text(line.take_left((line.width / 3).min(32)), name, BOLD);
         let time = match &*voice.state {
             "playing" => format!(
