@@ -1,11 +1,14 @@
 //! The one reader of folders: it decides what is hidden, and in what order the rest comes.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, DirEntry, FileType, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::base::collate::SortName;
+
+/// Where network disks and Windows keep deleted files and thumbnails.
+const BINS: [&str; 4] = ["#recycle", "@Recycle", "@eaDir", "$RECYCLE.BIN"];
 
 /// A file, a folder or a link within a folder.
 pub struct Child {
@@ -42,9 +45,16 @@ pub fn unsorted_children(folder: &Path) -> io::Result<impl Iterator<Item = io::R
     Ok(fs::read_dir(folder)?.filter_map(|entry| entry.and_then(unless_hidden).transpose()))
 }
 
+/// Several dots are an ellipsis, with which the names of songs and albums do start.
+fn is_hidden(name: &OsStr) -> bool {
+    let bytes = name.as_encoded_bytes();
+    let starts_with_one_dot = bytes.starts_with(b".") && !bytes.starts_with(b"..");
+    starts_with_one_dot || BINS.iter().any(|bin| name.eq_ignore_ascii_case(bin))
+}
+
 fn unless_hidden(entry: DirEntry) -> io::Result<Option<Child>> {
     let name = entry.file_name();
-    if name.as_encoded_bytes().starts_with(b".") {
+    if is_hidden(&name) {
         return Ok(None);
     }
     Ok(Some(Child { name, kind: entry.file_type()?, entry }))

@@ -9,14 +9,14 @@ use super::Rows;
 use crate::audio::Time;
 use crate::base::text::{numbered_lines, strip_prefix_any_case};
 use crate::base::{Outcome, files};
-use crate::decode::Tags;
+use crate::decode::{Tag, Tags};
 use crate::source::Input;
 use crate::track::Label;
 
 const SECTORS_A_SECOND: u64 = 75;
 
 /// A remark is free text, unless it starts with one of these.
-const REMARKS_WITH_TAGS: [&str; 4] = ["REPLAYGAIN_", "DATE", "GENRE", "DISCNUMBER"];
+const REMARKS_WITH_TAGS: [&str; 5] = ["REPLAYGAIN_", "DATE", "GENRE", "DISCNUMBER", "COMMENT"];
 
 /// A FILE line.
 #[derive(Clone, Copy)]
@@ -82,17 +82,27 @@ impl<'a> Sheet<'a> {
             ("PERFORMER", Some(track)) => track.tags.add("artist", unquoted(rest)),
             ("REM", None) => read_remark(rest, &mut self.disc),
             ("REM", Some(track)) => read_remark(rest, &mut track.tags),
-            ("TRACK", _) => {
-                self.close_track()?;
-                let mut tags = Tags::default();
-                tags.add("track", rest);
-                let is_audio =
-                    rest.split_whitespace().nth(1).is_none_or(|kind| kind.eq_ignore_ascii_case("audio"));
-                self.track = Some(Track { tags, line, is_audio, start: None });
-            }
+            ("TRACK", _) => self.open_track(rest, line)?,
             ("INDEX", _) => self.read_index(rest, line)?,
             _ => {}
         }
+        Ok(())
+    }
+
+    fn open_track(&mut self, rest: &str, line: usize) -> Outcome {
+        let mut tags = Tags::default();
+        tags.add("track", rest);
+        // Where a pregap lies in the file before, some programs name the track again after the next FILE.
+        if let Some(open) = &self.track
+            && open.is_audio
+            && open.start.is_none()
+            && open.tags.number(Tag::Track) == tags.number(Tag::Track)
+        {
+            return Ok(());
+        }
+        self.close_track()?;
+        let is_audio = rest.split_whitespace().nth(1).is_none_or(|kind| kind.eq_ignore_ascii_case("audio"));
+        self.track = Some(Track { tags, line, is_audio, start: None });
         Ok(())
     }
 

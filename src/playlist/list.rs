@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use url::Url;
 
+use super::garbled::restore_names;
 use super::resolve::Resolver;
 use super::{Row, parse};
 use crate::base::{Failure, Outcome, files};
@@ -57,11 +58,16 @@ impl List {
         let size = input.length();
         // Tags have been read as text already.
         let encoding = if format == ListFormat::InnerCue { None } else { encoding };
-        let parsed = parse(&files::read_limited(input, size)?, format, encoding)?;
+        let mut parsed = parse(&files::read_limited(input, size)?, format, encoding)?;
         if parsed.rows.is_empty() && parsed.faults.is_empty() {
             return Err(Failure::new("the playlist is empty"));
         }
         let fault = |(line, cause)| Failure::new(format!("{location}:{line}: {cause}"));
+        if format == ListFormat::Cue
+            && let Some(sheet) = location.path()
+        {
+            restore_names(&mut parsed.rows, sheet);
+        }
         Ok(Self {
             rows: parsed.rows,
             faults: parsed.faults.into_iter().map(fault).collect(),

@@ -4,6 +4,7 @@ mod children;
 mod cue;
 mod expand;
 mod folder;
+mod garbled;
 mod images;
 mod list;
 mod m3u;
@@ -94,7 +95,13 @@ fn decode(bytes: &[u8], encoding: Option<Encoding>) -> Outcome<Cow<'_, str>> {
 }
 
 fn parse(bytes: &[u8], format: ListFormat, encoding: Option<Encoding>) -> Outcome<Rows> {
-    let text = decode(bytes, encoding)?;
+    let text = match decode(bytes, encoding) {
+        Ok(text) => text,
+        Err(failure) if format.is_cue() && !bytes.contains(&0) => {
+            return garbled::parse(bytes, encoding, &failure);
+        }
+        Err(failure) => return Err(failure),
+    };
     let format = if format.is_cue() { format } else { ListFormat::of_text(&text).unwrap_or(format) };
     match format {
         ListFormat::M3u => m3u::parse(&text),

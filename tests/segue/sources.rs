@@ -228,7 +228,7 @@ fn a_track_that_no_sheet_has_is_refused_with_the_reason() {
         "plain/a.cue",
         b"FILE a.wav WAVE\nTRACK 1 AUDIO\nTITLE \xe9\nINDEX 01 0:0:0\nTRACK 2 AUDIO\nINDEX 01 0:1:0\n",
     );
-    sandbox.fails("segue info plain/a.wav/track0001", 1, &["a.cue", "--encoding"]);
+    assert_same(&sandbox.render("plain/a.wav/track0001"), &sound);
     assert_same(&sandbox.render("plain/a.wav/track0001 --encoding windows-1252"), &sound);
     // A file may have such a name itself.
     sandbox.wav("plain/track0002", &sound);
