@@ -3,6 +3,7 @@
 use super::{Failure, Kind, Outcome};
 
 pub const QUEUE_ENTRIES: usize = 1_000_000;
+pub const IGNORE_RULES: usize = 10_000;
 pub const LIBRARY_TRACKS: usize = 2_000_000;
 pub const NESTING: usize = 16;
 pub const TEXT_FILE_BYTES: u64 = 256 << 20;

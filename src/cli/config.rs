@@ -16,6 +16,7 @@ use crate::base::{Failure, Outcome, files, text};
 use crate::command::{EqSource, SettingsChange, Switch, flags_of, set_flag};
 use crate::mpd;
 use crate::output::DEFAULT_RATE;
+use crate::source::Encoding;
 
 /// The version of the file's format. A file without `version` is version 1.
 const VERSION: u32 = 1;
@@ -32,6 +33,8 @@ pub struct Config {
     pub autoplay: Option<Switch>,
     #[arg(long, value_parser = remember)]
     remember: Option<Remember>,
+    #[arg(long)]
+    pub encoding: Option<Encoding>,
     #[arg(long)]
     pub mpd: Option<mpd::Address>,
     #[arg(long, value_parser = password)]

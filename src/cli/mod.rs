@@ -31,6 +31,7 @@ const NULL_OR_FILE: &str = "Use --device null to keep time without sound, or -o 
 pub fn run() -> Exit {
     system::keep_heap_small();
     endings::restore_terminal_on_panic();
+    crate::library::set_encoding_source(|| Ok(config::Config::load()?.encoding));
     let outcome = dispatch(std::env::args_os().skip(1).collect());
     overwrite::check_output().and(outcome).unwrap_or_else(|failure| {
         if failure.exit != Exit::Done {

@@ -11,6 +11,7 @@ use super::index::{Index, Track, key_of};
 use crate::base::collate::{folded, natural_key};
 use crate::base::{Failure, Outcome, limits};
 use crate::decode::{Survey, Tag};
+use crate::source::Encoding;
 use crate::track::{AlbumPlace, Label};
 
 /// A longer value is cut, so that one odd file cannot swell the index.
@@ -21,6 +22,7 @@ pub(super) struct Record {
     pub stamp: u32,
     pub modified: u32,
     pub part: Option<Label>,
+    pub encoding: Option<Encoding>,
     pub survey: Survey,
 }
 
@@ -31,6 +33,7 @@ impl From<Track<'_>> for Record {
             stamp: track.column(track::STAMP),
             modified: track.modified(),
             part: track.part(),
+            encoding: track.encoding(),
             survey: track.survey(),
         }
     }
@@ -144,7 +147,7 @@ impl Builder {
         }
     }
 
-    fn add_track(&mut self, Record { name, stamp, modified, part, survey }: &Record) {
+    fn add_track(&mut self, Record { name, stamp, modified, part, encoding, survey }: &Record) {
         for (tag, value) in survey.tags.iter() {
             let id = self.text(&value.as_bytes()[..value.floor_char_boundary(MAX_VALUE_BYTES)]);
             self.sections.values.push([(tag as u32) << TEXT_BITS | id]);
@@ -159,6 +162,7 @@ impl Builder {
         row[track::CODEC] = self.text(survey.codec.as_bytes());
         row[track::PART] =
             part.as_ref().and_then(|part| serde_json::to_vec(part).ok()).map_or(0, |json| self.text(&json));
+        row[track::ENCODING] = encoding.map_or(0, |label| self.text(label.0.name().as_bytes()));
         row[track::RATE] = survey.rate;
         row[track::CHANNELS] = survey.channels as u32;
         row[track::FRAMES[0]] = frames as u32;

@@ -51,7 +51,9 @@ impl Finding {
             }
         }
         match reach {
-            Reach::Headers if is_unread && path.is_file() => survey(path).map_or(Self::Entry, Self::from),
+            Reach::Headers if is_unread && path.is_file() => {
+                survey(path, entry.options.reading.encoding).map_or(Self::Entry, Self::from)
+            }
             Reach::Audio { rate, watch } => {
                 entry.examine_if_local(rate, watch);
                 Self::Entry

@@ -7,7 +7,7 @@ use super::describe::Finding;
 use super::format::track;
 use super::index::{Index, Track, stamp_of};
 use crate::decode::ReadOptions;
-use crate::source::Location;
+use crate::source::{Encoding, Location};
 use crate::track::{Entry, Label, Listing, Options};
 
 /// A track of a CUE sheet is this and its number, below the name of its file.
@@ -34,7 +34,19 @@ impl Track<'_> {
     }
 
     pub fn entry(self, options: &Arc<Options>) -> Arc<Entry> {
-        Arc::new(Entry::new(Location::File(self.path()), self.part().map(Box::new), None, options.clone()))
+        let mut options = options.clone();
+        if options.reading.encoding.is_none()
+            && let Some(encoding) = self.needed_encoding()
+        {
+            Arc::make_mut(&mut options).reading.encoding = Some(encoding);
+        }
+        Arc::new(Entry::new(Location::File(self.path()), self.part().map(Box::new), None, options))
+    }
+
+    /// The code page in which a play reads the tags that the scan did. ASCII is the same in any.
+    fn needed_encoding(self) -> Option<Encoding> {
+        let encoding = self.encoding()?;
+        if self.values().all(|(_, id)| self.index.text(id).is_ascii()) { None } else { Some(encoding) }
     }
 
     /// Its listing, with what the entry's playlist says of it.
@@ -63,10 +75,15 @@ impl Index {
 
     /// The same, if the file has not changed and no option makes its length or its tags differ.
     pub(super) fn fresh_track_of(&self, entry: &Entry) -> Option<Track<'_>> {
-        if !entry.options.track.plays_whole_file_once() || entry.options.reading != ReadOptions::default() {
+        if !entry.options.track.plays_whole_file_once() {
             return None;
         }
         let track = self.track_of(entry)?;
+        if entry.options.reading
+            != (ReadOptions { encoding: track.needed_encoding(), ..ReadOptions::default() })
+        {
+            return None;
+        }
         let file = entry.location.path()?.metadata().ok()?;
         if stamp_of(&file) == track.column(track::STAMP) { Some(track) } else { None }
     }

@@ -12,8 +12,8 @@ use crate::decode::Tag;
 const MARK: &[u8; 12] = b"segue index\n";
 /// Raise it when the layout, the folding of text or the reading of tags changes. An index of any
 /// other version is rebuilt.
-const VERSION: u32 = 1;
-const _: () = assert!(Tag::COUNT == 30, "an older index lacks the new tag: raise VERSION, and this count");
+const VERSION: u32 = 2;
+const _: () = assert!(Tag::COUNT == 31, "an older index lacks the new tag: raise VERSION, and this count");
 
 /// Rows of `N` numbers each.
 #[derive(Default)]
@@ -88,7 +88,9 @@ pub(super) mod track {
     pub const CHANNELS: usize = 9;
     /// The length in frames, in two halves; 0 if it is not known.
     pub const FRAMES: [usize; 2] = [10, 11];
-    pub const COLUMNS: usize = 12;
+    /// The name of the code page that it was read in, or no text.
+    pub const ENCODING: usize = 12;
+    pub const COLUMNS: usize = 13;
 }
 
 /// The columns of a folder. Those below it follow it, up to `END`, and their tracks follow its own.

@@ -13,6 +13,7 @@ use super::format::{Sections, TEXT_BITS, TextId, folder, track};
 use crate::audio::seconds;
 use crate::base::files;
 use crate::decode::{Survey, Tag, Tags};
+use crate::source::Encoding;
 use crate::track::{AlbumPlace, Description, Label, Listing};
 
 /// A file's stamp changes when the file does.
@@ -184,6 +185,14 @@ impl<'a> Track<'a> {
     }
 
     /// What the scan found in its file.
+    /// The code page that the scan read it in.
+    pub(super) fn encoding(self) -> Option<Encoding> {
+        match self.column(track::ENCODING) {
+            0 => None,
+            name => self.index.text(name).parse().ok(),
+        }
+    }
+
     pub(super) fn survey(self) -> Survey {
         Survey {
             codec: self.codec().into(),

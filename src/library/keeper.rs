@@ -5,7 +5,7 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::SystemTime;
 
 use super::format::Sections;
@@ -15,13 +15,32 @@ use super::walk::{Listener, Progress, Walk};
 use crate::base::files::{self, Stamp};
 use crate::base::{Failure, Outcome, lock, system};
 use crate::library::LibraryListing;
-use crate::source::music_folders;
+use crate::source::{Encoding, music_folders};
 
 /// Fewer files than this are read as quickly as the index is, and then it takes no memory.
 const MANY_FILES: usize = 100;
 
 /// The index in memory, with the stamp that its file had when it was last read or written.
 static HELD: Mutex<Option<(Option<Stamp>, Arc<Index>)>> = Mutex::new(None);
+
+type EncodingSource = fn() -> Outcome<Option<Encoding>>;
+
+static ENCODING_SOURCE: OnceLock<EncodingSource> = OnceLock::new();
+
+/// Says how to find the code page that the user has chosen. Each scan asks anew, so that processes that
+/// share the index do not read its files in different ways.
+pub fn set_encoding_source(source: EncodingSource) {
+    ENCODING_SOURCE.get_or_init(|| source);
+}
+
+/// If the choice cannot be read, that of the last scan holds.
+fn chosen_encoding(old: &Index, listener: Listener) -> Option<Encoding> {
+    let source = ENCODING_SOURCE.get()?;
+    source().unwrap_or_else(|failure| {
+        listener(Progress::Problem(failure));
+        old.tracks().next()?.encoding()
+    })
+}
 
 pub enum Update<'a> {
     Add(&'a [PathBuf]),
@@ -143,7 +162,8 @@ pub fn update(update: Update, listener: Listener) -> Outcome<Arc<Index>> {
         music_folders::save(&roots)?;
     }
     let distrusted = if let Update::Scan { distrusted } = update { distrusted } else { None };
-    let scanned = Scan { walk, distrusted, is_stored }.run(found)?;
+    let encoding = chosen_encoding(&old, listener);
+    let scanned = Scan { walk, distrusted, is_stored, encoding }.run(found)?;
     let Some(mut new) = scanned else { return Ok(old) };
     if let Err(failure) = files::write_atomically(&file(), true, |out| new.0.write(out)) {
         listener(Progress::Problem(failure));

@@ -10,6 +10,8 @@ mod scan;
 mod build;
 mod walk;
 
+mod ignore;
+
 // Reading the index.
 mod describe;
 
@@ -28,7 +30,9 @@ mod tests;
 pub use describe::{Finding, Reach, describe};
 pub use format::TextId;
 pub use index::{Folder, Index, LibraryListing, Track};
-pub use keeper::{Update, as_it_is, for_many_files, held, last_changed, ready, status, update};
+pub use keeper::{
+    Update, as_it_is, for_many_files, held, last_changed, ready, set_encoding_source, status, update,
+};
 pub use order::Member;
 pub use query::{FIELDS as QUERY_FIELDS, Query, QueryParser, Term};
 pub use walk::{Listener, Progress};

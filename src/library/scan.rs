@@ -12,6 +12,7 @@ use crate::base::collate::SortName;
 use crate::base::{Outcome, on_every_core};
 use crate::decode::{Survey, survey};
 use crate::playlist::{Images, inner_tracks};
+use crate::source::Encoding;
 use crate::track::Label;
 
 /// Files are read this many at a time, so that only the compact index grows with the library.
@@ -23,6 +24,8 @@ pub(super) struct Scan<'a> {
     pub distrusted: Option<&'a Path>,
     /// Whether the last index is on disk.
     pub is_stored: bool,
+    /// The code page of sheets and tags that are not Unicode.
+    pub encoding: Option<Encoding>,
 }
 
 /// The tracks of each file that a sheet beside it divides.
@@ -63,7 +66,7 @@ impl Scan<'_> {
                 return unchanged.into_iter().map(Record::from).collect();
             }
             let path = self.path(folder, file);
-            let records = read(&path, file, &parts);
+            let records = read(&path, file, &parts, self.encoding);
             listener(Progress::Read { done: done.fetch_add(1, Relaxed) + 1, total });
             records.unwrap_or_else(|failure| {
                 listener(Progress::Problem(failure.about(path.display())));
@@ -105,12 +108,13 @@ impl Scan<'_> {
         let is_same = |track: &Track| {
             track.column(track::STAMP) == file.stamp
                 && track.folder().column(folder::SHEETS) == folder.sheets_stamp
+                && (folder.is_remembered || track.encoding() == self.encoding)
         };
         self.walk.old.of_file(&path).filter(is_same).collect()
     }
 
     fn parts(&self, folder: &Found) -> Parts {
-        let images = Images::read(&folder.sheets, None);
+        let images = Images::read(&folder.sheets, self.encoding);
         for fault in images.faults {
             (self.walk.listener)(Progress::Problem(fault));
         }
@@ -130,13 +134,14 @@ fn sort_as_a_tree(found: &mut [Found]) {
     });
 }
 
-fn read(path: &Path, file: &File, beside: &Parts) -> Outcome<Vec<Record>> {
-    let mut whole = survey(path)?;
+fn read(path: &Path, file: &File, beside: &Parts, encoding: Option<Encoding>) -> Outcome<Vec<Record>> {
+    let mut whole = survey(path, encoding)?;
     let record = |part, survey| Record {
         name: file.name.clone(),
         stamp: file.stamp,
         modified: file.modified,
         part,
+        encoding,
         survey,
     };
     let inner = whole.tags.cue_sheet.take().map(|sheet| inner_tracks(&sheet));

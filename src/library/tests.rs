@@ -44,7 +44,7 @@ fn index() -> impl Strategy<Value = Index> {
                         length: Some(1 << 33),
                         tags,
                     };
-                    Record { name: name.into(), stamp: 1, modified: 2, part: None, survey }
+                    Record { name: name.into(), stamp: 1, modified: 2, part: None, encoding: None, survey }
                 };
                 let path = PathBuf::from_iter(names);
                 builder.add_folder((0, &path), 0, |_| 0, files.into_iter().map(record).collect()).unwrap();

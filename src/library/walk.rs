@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::format::{folder, track};
+use super::ignore::Ignored;
 use super::index::{Folder, Index, stamp_of};
 use crate::base::collate::SortName;
 use crate::base::files::Identity;
@@ -54,26 +55,28 @@ pub(super) struct Found {
 }
 
 /// Where a folder is in the library.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Spot {
     /// The root's place among the roots.
     root: usize,
     below_root: PathBuf,
+    /// What the folders above it leave out.
+    ignored: Ignored,
 }
 
 impl Spot {
     fn top(root: usize) -> Self {
-        Self { root, below_root: PathBuf::new() }
+        Self { root, below_root: PathBuf::new(), ignored: Ignored::default() }
     }
 
-    fn child(&self, name: PathBuf) -> Self {
-        Self { root: self.root, below_root: self.below_root.join(name) }
+    fn child(&self, name: PathBuf, ignored: &Ignored) -> Self {
+        Self { root: self.root, below_root: self.below_root.join(name), ignored: ignored.clone() }
     }
 }
 
 #[derive(Default)]
 struct Listing {
     found: Found,
+    ignored: Ignored,
     folders: Vec<PathBuf>,
     linked_folders: Vec<PathBuf>,
     unreachable: Vec<(PathBuf, io::Error)>,
@@ -106,6 +109,8 @@ impl<'a> Walk<'a> {
         let mut links = Vec::new();
         let mut visited = HashSet::new();
         let mut failed = HashSet::new();
+        // A root with a `.mpdignore` is no bare mount point, even if that leaves it no music.
+        let mut mounted = HashSet::new();
         let mut count: usize = all.iter().map(|found| found.files.len()).sum();
         while !pending.is_empty() || !links.is_empty() {
             // Links wait until no real folder is left, so that a folder goes by its own name.
@@ -114,15 +119,18 @@ impl<'a> Walk<'a> {
                 pending.extend(
                     links.drain(..).filter(|spot| !self.path(spot).canonicalize().is_ok_and(is_known)),
                 );
-                pending.sort();
+                pending.sort_by_cached_key(|spot| (spot.root, spot.below_root.clone()));
             }
             let batch: Vec<_> = pending.drain(..pending.len().min(BATCH)).collect();
             let before = all.len();
             for (spot, listing) in batch.iter().zip(on_every_core(&batch, |spot| self.list(spot))) {
-                let below = |name| spot.child(name);
                 match listing {
                     Ok((identity, _)) if !visited.insert(identity) => {}
                     Ok((_, listing)) => {
+                        let below = |name| spot.child(name, &listing.ignored);
+                        if spot.below_root.as_os_str().is_empty() && !listing.ignored.is_empty() {
+                            mounted.insert(spot.root);
+                        }
                         pending.extend(listing.folders.into_iter().map(below));
                         links.extend(listing.linked_folders.into_iter().map(below));
                         all.push(listing.found);
@@ -143,9 +151,8 @@ impl<'a> Walk<'a> {
             }
             (self.listener)(Progress::Found(count));
         }
-        let with_music: HashSet<_> =
-            all.iter().filter(|found| !found.files.is_empty()).map(|it| it.root).collect();
-        for root in walked.into_iter().filter(|root| !with_music.contains(root) && !failed.contains(root)) {
+        mounted.extend(all.iter().filter(|found| !found.files.is_empty()).map(|it| it.root));
+        for root in walked.into_iter().filter(|root| !mounted.contains(root) && !failed.contains(root)) {
             all.retain(|found| found.root != root);
             all.extend(self.keep(&Spot::top(root), "it holds no music", true));
         }
@@ -211,14 +218,20 @@ impl<'a> Walk<'a> {
             modified: modified(&own),
             ..Found::default()
         };
-        let mut listing = Listing { found, ..Listing::default() };
+        let mut listing = Listing { found, ignored: spot.ignored.clone(), ..Listing::default() };
+        if let Err(failure) = listing.ignored.read(&folder) {
+            (self.listener)(Progress::Problem(failure));
+        }
         for child in unsorted_children(&folder)? {
             let child = child?;
+            let path = child.path();
+            if listing.ignored.covers(&path) {
+                continue;
+            }
             if child.kind().is_dir() {
                 listing.folders.push(child.name.into());
                 continue;
             }
-            let path = child.path();
             let target = child.metadata();
             let name = child.name;
             match target {

@@ -202,9 +202,6 @@ impl<'a> Parser<'a> {
             "audioformat" => audio_format(value)?,
             "file" | "filename" => Filter::Uri(self.test(operator, value)?),
             "any" => Filter::Tag(None, self.test(operator, value)?),
-            // MPD knows it, and by default keeps none.
-            "comment" if self.test(operator, value)?.passes("") => Filter::All(Vec::new()),
-            "comment" => Filter::Not(Box::new(Filter::All(Vec::new()))),
             _ => Filter::Tag(Some(wire::tag(name)?), self.test(operator, value)?),
         };
         Ok(if is_negated { Filter::Not(Box::new(filter)) } else { filter })

@@ -136,6 +136,6 @@ fn sheets_in(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn parts_by_tags(image: &Path) -> Outcome<Vec<Part>> {
-    let Some(sheet) = survey(image)?.tags.cue_sheet.take() else { return Ok(Vec::new()) };
+    let Some(sheet) = survey(image, None)?.tags.cue_sheet.take() else { return Ok(Vec::new()) };
     Ok(inner_tracks(&sheet).into_iter().map(|label| Part { label: Box::new(label), origin: None }).collect())
 }

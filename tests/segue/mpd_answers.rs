@@ -205,7 +205,7 @@ fn a_client_chooses_its_tags_and_the_size_of_its_pieces() {
         ("tagtypes clear", ""),
         ("tagtypes", ""),
         ("lsinfo Öst/2.flac", &song("")),
-        ("tagtypes enable title Album Comment", ""),
+        ("tagtypes enable title Album Mood", ""),
         ("tagtypes", "tagtype: Album, tagtype: Title"),
         ("tagtypes disable ALBUM", ""),
         ("tagtypes enable colour", "error 2"),

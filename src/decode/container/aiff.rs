@@ -75,6 +75,7 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
             b"COMM" => common = Common::parse(input.peek(size as usize)?),
             b"NAME" => tags.add("title", &text(input.peek(size as usize)?)),
             b"AUTH" => tags.add("artist", &text(input.peek(size as usize)?)),
+            b"ANNO" => tags.add("comment", &text(input.peek(size as usize)?)),
             b"ID3 " | b"id3 " => {
                 id3 = read_id3v2(input.peek(size as usize)?.into(), options.encoding, &mut Covers::default())
             }
@@ -85,7 +86,9 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
     let (common, (start, bytes)) =
         common.zip(audio).ok_or(Failure::new("its AIFF header is truncated or damaged"))?;
     let Some(id) = common.codec else {
-        return general::open(again.ok_or(Failure::unsupported("Compressed AIFF"))?, options);
+        let (container, link) =
+            general::open(again.ok_or(Failure::unsupported("Compressed AIFF"))?, options)?;
+        return Ok((container, Link { tags: id3.or(tags), ..link }));
     };
     codec::check_shape(common.rate, common.channels.into())?;
     let mut parameters = AudioCodecParameters::new();

@@ -91,9 +91,8 @@ pub(super) fn open(input: Input, format: &str) -> Outcome<Opened> {
     };
     let mut source = input.twin();
     let (process, (output, mut link), Summary { seconds, codec }) = start(input, 0).map_err(blame)?;
-    // ffmpeg cannot go to the end of what it is fed.
-    if let Some(remote) = source.as_mut().filter(|source| !source.is_local()) {
-        link.tags = tags::with_trailing(link.tags, remote, None, &mut tags::Covers::default())?;
+    if let Some(source) = &mut source {
+        link.tags = tags::with_trailing_first(link.tags, source)?;
     }
     let is_exact =
         codec.as_ref().is_some_and(|codec| EXACTLY_TIMED.iter().any(|name| codec.starts_with(name)));

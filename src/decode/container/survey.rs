@@ -3,14 +3,14 @@
 use std::io::Seek;
 use std::path::Path;
 
-use super::{flac, mp4, ogg};
+use super::{flac, matroska, mp4, ogg};
 use crate::base::{Failure, Outcome};
 use crate::decode::ReadOptions;
 use crate::decode::codec::check_shape;
 use crate::decode::guard::guarded;
 use crate::decode::span::Span;
 use crate::decode::tags::{self, Covers, Tags, look_at, read_id3v2};
-use crate::source::{Content, Input, lowercase_extension, sniff};
+use crate::source::{Content, Encoding, Input, lowercase_extension, sniff};
 
 pub struct Survey {
     pub codec: String,
@@ -28,20 +28,21 @@ fn open_file(path: &Path) -> Outcome<Input> {
 
 /// It reads no cover. Of the formats that most music comes in, it reads no audio either, but for
 /// the first packets of MP3.
-pub fn survey(path: &Path) -> Outcome<Survey> {
+pub fn survey(path: &Path, encoding: Option<Encoding>) -> Outcome<Survey> {
+    let options = ReadOptions { encoding, ..ReadOptions::default() };
     guarded(|| {
         let mut input = open_file(path)?;
         if let Content::List(_) | Content::Hls = sniff(&mut input, &lowercase_extension(path))? {
             return Err(Failure::new("a playlist, not audio"));
         }
-        if let Some(found) = from_headers(&mut input, &mut Covers::default())?
-            && found.length > Some(0)
+        if let Some(found) = from_headers(&mut input, options, &mut Covers::default())?
+            && found.length.is_some_and(|frames| frames > 0)
         {
             check_shape(found.rate, found.channels)?;
             return Ok(found);
         }
         input.rewind()?;
-        let (_, link) = super::open(input, ReadOptions::default())?;
+        let (_, link) = super::open(input, options)?;
         let codec = link.name.unwrap_or(link.codec.name().into());
         Ok(Survey {
             codec,
@@ -53,11 +54,11 @@ pub fn survey(path: &Path) -> Outcome<Survey> {
     })
 }
 
-/// `None` where it takes a decoder to tell.
-fn from_headers(input: &mut Input, covers: &mut Covers) -> Outcome<Option<Survey>> {
+/// Gives `None` where it takes a decoder to tell.
+fn from_headers(input: &mut Input, options: ReadOptions, covers: &mut Covers) -> Outcome<Option<Survey>> {
     Ok(match input.peek(8)? {
         [b'f', b'L', b'a', b'C', ..] => {
-            let flac::Head { shape, length, tags } = flac::read_head(input, ReadOptions::default(), covers)?;
+            let flac::Head { shape, length, tags } = flac::read_head(input, options, covers)?;
             Some(Survey {
                 codec: "flac".into(),
                 rate: shape.rate,
@@ -77,9 +78,15 @@ pub fn embedded_cover(path: &Path) -> Outcome<Option<Vec<u8>>> {
         let mut input = open_file(path)?;
         let mut covers = Covers::wanted();
         tags::read_leading(&mut input, None, &mut covers)?;
-        from_headers(&mut input, &mut covers)?;
+        if input.peek(4)? == matroska::MAGIC {
+            matroska::read_covers(&mut input, &mut covers)?;
+        } else {
+            from_headers(&mut input, ReadOptions::default(), &mut covers)?;
+        }
         look_at(&mut input, 0, u64::MAX, |file| {
-            id3_chunk(file).map(|tag| read_id3v2(tag, None, &mut covers))
+            if let Some(tag) = id3_chunk(file) {
+                read_id3v2(tag, None, &mut covers);
+            }
         })?;
         tags::with_trailing(Tags::default(), &mut input, None, &mut covers)?;
         covers.best()
@@ -89,15 +96,19 @@ pub fn embedded_cover(path: &Path) -> Outcome<Option<Vec<u8>>> {
 /// The ID3 tag of a WAV or an AIFF.
 fn id3_chunk(file: Span) -> Option<Span> {
     const MAX_CHUNKS: usize = 64;
-    let size = match &file.array(0)? {
+    let size_of = match &file.array(0)? {
         b"RIFF" => u32::from_le_bytes,
         b"FORM" => u32::from_be_bytes,
         _ => return None,
     };
-    let next = |chunk: &Span<'_>| Some(8 + u64::from(size(chunk.array(4)?)).next_multiple_of(2));
-    let chunks = std::iter::successors(Some(file.after(12)), |chunk| Some(chunk.after(next(chunk)?)));
-    chunks
-        .take(MAX_CHUNKS)
-        .find(|chunk| chunk.read(4).eq_ignore_ascii_case(b"id3 "))
-        .map(|chunk| chunk.after(8))
+    let mut chunk = file.after(12);
+    for _ in 0..MAX_CHUNKS {
+        let body = chunk.after(8);
+        if chunk.read(4).eq_ignore_ascii_case(b"id3 ") {
+            return Some(body);
+        }
+        let size = u64::from(size_of(chunk.array(4)?));
+        chunk = body.after(size.next_multiple_of(2));
+    }
+    None
 }

@@ -82,14 +82,41 @@ fn coding(input: &mut Input) -> Outcome<Coding> {
 pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
     let coding = coding(&mut input)?;
     if matches!(coding, Coding::Other) {
-        return general::open(input, options);
+        return open_compressed(input, options);
     }
+    let (tags, size) = read_chunks(&mut input, options)?;
+    let start = input.position();
+    let Coding::Plain(format, channel_mask) = coding else {
+        // Only a size keeps the chunks after the audio from being taken for damage.
+        let has_more = size.zip(input.length()).is_some_and(|(size, length)| start + size + 1 < length);
+        return mpeg::open(
+            tags,
+            if has_more { Input::from_reader(input.take(size.unwrap_or(0))) } else { input },
+        );
+    };
+    let (container, link) = open_pcm(input, format, channel_mask, size);
+    Ok((container, Link { tags, ..link }))
+}
+
+/// symphonia decodes A-law, ADPCM and the like, but misses most of their tags.
+fn open_compressed(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
+    let again = if input.peek(4)? == b"RIFF" { input.again() } else { None };
+    let chunks = again.and_then(|mut again| read_chunks(&mut again, options).ok());
+    let (container, mut link) = general::open(input, options)?;
+    if let Some((tags, _)) = chunks {
+        link.tags = tags.or(link.tags);
+    }
+    Ok((container, link))
+}
+
+/// Moves to the audio. Gives the tags, and the audio's size if that is known.
+fn read_chunks(input: &mut Input, options: ReadOptions) -> Outcome<(Tags, Option<u64>)> {
     let stated_length = number(input.peek(8)?, 4, 4) + 8;
     input.skip(12)?;
     let mut tags = Tags::default();
     let mut long_size = None;
     let size = loop {
-        let Some((name, size)) = next_chunk(&mut input)? else {
+        let Some((name, size)) = next_chunk(input)? else {
             return Err(Failure::new("its WAV header is truncated or damaged: it has no data chunk"));
         };
         match &name {
@@ -97,7 +124,7 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
             b"ds64" => long_size = Some(number(input.peek(16)?, 8, 8)),
             _ => {}
         }
-        pass_chunk(&mut input, name, size, options.encoding, &mut tags)?;
+        pass_chunk(input, name, size, options.encoding, &mut tags)?;
     };
     let start = input.position();
     let fits = |size: u64| input.length().is_some_and(|length| start.saturating_add(size) <= length);
@@ -111,23 +138,14 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
         }),
     };
     if let Some(size) = size.filter(|_| input.is_local()) {
-        pass_chunk(&mut input, *b"data", size, options.encoding, &mut tags)?;
+        pass_chunk(input, *b"data", size, options.encoding, &mut tags)?;
         for _ in 0..MAX_TRAILING_CHUNKS {
-            let Some((name, size)) = next_chunk(&mut input)? else { break };
-            pass_chunk(&mut input, name, size, options.encoding, &mut tags)?;
+            let Some((name, size)) = next_chunk(input)? else { break };
+            pass_chunk(input, name, size, options.encoding, &mut tags)?;
         }
         input.seek(SeekFrom::Start(start))?;
     }
-    let Coding::Plain(format, channel_mask) = coding else {
-        // Only a size keeps the chunks after the audio from being taken for damage.
-        let has_more = size.zip(input.length()).is_some_and(|(size, length)| start + size + 1 < length);
-        return mpeg::open(
-            tags,
-            if has_more { Input::from_reader(input.take(size.unwrap_or(0))) } else { input },
-        );
-    };
-    let (container, link) = open_pcm(input, format, channel_mask, size);
-    Ok((container, Link { tags, ..link }))
+    Ok((tags, size))
 }
 
 fn next_chunk(input: &mut Input) -> Outcome<Option<([u8; 4], u64)>> {
@@ -175,6 +193,7 @@ fn read_info(list: &[u8], encoding: Option<Encoding>, tags: &mut Tags) {
             b"ITRK" | b"IPRT" => "track",
             b"ICRD" => "date",
             b"IGNR" => "genre",
+            b"ICMT" => "comment",
             _ => "",
         };
         found.add(name, &Encoding::text(encoding, text));

@@ -8,7 +8,8 @@ pub(super) const FOOTER_BYTES: usize = 32;
 
 /// The size of the items and the footer, if this is a footer.
 pub(super) fn size(footer: &[u8; FOOTER_BYTES]) -> Option<u64> {
-    Some(u32::from_le_bytes(*footer.strip_prefix(b"APETAGEX")?[4..].first_chunk()?).into())
+    let after_version = &footer.strip_prefix(b"APETAGEX")?[4..];
+    Some(u32::from_le_bytes(*after_version.first_chunk()?).into())
 }
 
 pub(super) fn read(mut items: Span, covers: &mut Covers) -> Tags {

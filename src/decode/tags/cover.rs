@@ -36,7 +36,7 @@ impl Covers {
     }
 
     /// The first front cover wins, and failing that the first picture.
-    pub(super) fn offer(&mut self, is_front: bool, picture: Span) {
+    pub fn offer(&mut self, is_front: bool, picture: Span) {
         if self.is_wanted && picture.len > 0 && (is_front || self.best.is_none()) {
             self.best = Some(limits::check_cover(picture.len).map(|()| picture.read(picture.len).into()));
             self.is_wanted = !is_front;

@@ -10,6 +10,8 @@ use super::playback::Playback;
 const SEPARATOR: &str = "; ";
 /// One tag keeps no more values than this.
 const MAX_VALUES: usize = 64;
+/// A longer comment is cut, as each entry of a queue keeps its own. The library cuts it here too.
+const MAX_COMMENT_BYTES: usize = 4096;
 
 /// The text tags, and through `Deref` those of [`Playback`].
 #[derive(Clone, Debug, Default)]
@@ -104,16 +106,7 @@ impl Tags {
     /// Takes one tag by any of the names that files give it. An unknown name is passed over.
     pub fn add(&mut self, name: &str, text: &str) {
         let name = name.to_ascii_uppercase().replace(['_', ' '], "");
-        let tag = match &*name {
-            "YEAR" | "DATERECORDED" | "DATERELEASED" => Some(Tag::Date),
-            "TRACKNUMBER" | "PARTNUMBER" => Some(Tag::Track),
-            "DISCNUMBER" | "DISKNUMBER" | "DISK" => Some(Tag::Disc),
-            "MOVEMENTNAME" => Some(Tag::Movement),
-            // Only a radio station has a name.
-            "NAME" => return,
-            other => Tag::named(other),
-        };
-        if let Some(tag) = tag {
+        if let Some(tag) = tag_in_files(&name) {
             self.add_values(tag, text);
         } else if let Some(first) = values_in(text).next() {
             self.read(&name, first);
@@ -145,11 +138,36 @@ impl Tags {
         }
     }
 
-    fn push(&mut self, tag: Tag, value: &str) {
+    fn push(&mut self, tag: Tag, mut value: &str) {
+        if tag == Tag::Comment {
+            value = &value[..value.floor_char_boundary(MAX_COMMENT_BYTES)];
+        }
         if self.values(tag).count() < MAX_VALUES && self.values(tag).all(|known| known != value) {
             self.values.reserve_exact(1);
             self.values.push((tag, value.into()));
         }
+    }
+}
+
+/// The tag that files mean by a name, which is in capitals with no `_` or space.
+fn tag_in_files(name: &str) -> Option<Tag> {
+    // WMA's names look like `WM/Year` and `MusicBrainz/Album Id`.
+    let name = name.strip_prefix("WM/").unwrap_or(name).replace('/', "");
+    match &*name {
+        "YEAR" | "DATERECORDED" | "DATERELEASED" => Some(Tag::Date),
+        "ORIGINALRELEASEYEAR" | "ORIGINALRELEASETIME" => Some(Tag::OriginalDate),
+        "TRACKNUMBER" | "PARTNUMBER" => Some(Tag::Track),
+        "DISCNUMBER" | "DISKNUMBER" | "DISK" => Some(Tag::Disc),
+        "MOVEMENTNAME" => Some(Tag::Movement),
+        "CONTENTGROUPDESCRIPTION" => Some(Tag::Grouping),
+        "ARTISTSORTORDER" => Some(Tag::ArtistSort),
+        "ALBUMSORTORDER" => Some(Tag::AlbumSort),
+        "ALBUMARTISTSORTORDER" => Some(Tag::AlbumArtistSort),
+        "COMPOSERSORTORDER" => Some(Tag::ComposerSort),
+        "DESCRIPTION" => Some(Tag::Comment),
+        // Only a radio station has a name.
+        "NAME" => None,
+        other => Tag::named(other),
     }
 }
 

@@ -1,39 +1,26 @@
-//! ID3v1 and ID3v2.2 to 2.4. symphonia does not say which text claimed to be Latin-1, and loses
-//! bytes of it, so `--encoding` could not be applied to what it reads.
+//! ID3v2.2 to 2.4. symphonia does not say which text claimed to be Latin-1, and loses bytes of it,
+//! so `--encoding` could not be applied to what it reads.
 
-use std::borrow::Cow;
-
-use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
-use symphonia_metadata::utils::id3v1::get_genre_name;
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
 use super::cover::{Covers, FRONT};
-use super::{MAX_BYTES, Tags};
-use crate::decode::Tag;
+use super::id3v1::{genres, latin_1};
+use super::{MAX_BYTES, Tag, Tags};
 use crate::decode::span::Span;
 use crate::source::Encoding;
 
-pub(super) const V1_BYTES: usize = 128;
+/// The size of a tag's header, and of its footer.
+const HEADER_BYTES: u64 = 10;
 
-fn latin_1(bytes: &[u8], encoding: Option<Encoding>) -> String {
-    encoding.map_or(WINDOWS_1252, |label| label.0).decode(bytes).0.into()
-}
+// The flags of a tag.
+const UNSYNCHRONISED: u8 = 0x80;
+const HAS_EXTENSION: u8 = 0x40;
+const HAS_FOOTER: u8 = 0x10;
 
-pub(super) fn read_id3v1(tag: &[u8; V1_BYTES], encoding: Option<Encoding>) -> Option<Tags> {
-    let tag = tag.strip_prefix(b"TAG")?;
-    let mut tags = Tags::default();
-    for (name, field) in [("title", 0..30), ("artist", 30..60), ("album", 60..90), ("date", 90..94)] {
-        tags.add(name, &latin_1(tag[field].split(|&byte| byte == 0).next()?, encoding));
-    }
-    if tag[122] == 0 {
-        tags.add("track", &tag[123].to_string());
-    }
-    tags.add("genre", &get_genre_name(tag[124]).unwrap_or_default());
-    Some(tags)
-}
-
-/// A number in big-endian digits of `bits` each.
-fn number(bytes: &[u8], bits: u32) -> usize {
-    bytes.iter().fold(0, |number, &byte| number << bits | usize::from(byte) & ((1 << bits) - 1))
+/// Reads a number in big-endian digits of `bits` each.
+fn number(bytes: &[u8], bits: u32) -> u64 {
+    let mask = (1 << bits) - 1;
+    bytes.iter().fold(0, |number, &byte| (number << bits) | (u64::from(byte) & mask))
 }
 
 /// The whole size of the tag that starts here.
@@ -41,93 +28,147 @@ pub fn id3v2_size(head: &[u8]) -> Option<u64> {
     let &[b'I', b'D', b'3', version @ 2..=4, 0, flags, ref size @ ..] = head.first_chunk::<10>()? else {
         return None;
     };
-    Some(number(size, 7) as u64 + if version == 4 && flags & 0x10 != 0 { 20 } else { 10 })
+    let footer = if version == 4 && flags & HAS_FOOTER != 0 { HEADER_BYTES } else { 0 };
+    Some(HEADER_BYTES + number(size, 7) + footer)
+}
+
+/// The whole size of the tag that ends with these bytes, if they are a footer.
+pub(super) fn size_by_footer(footer: &[u8; HEADER_BYTES as usize]) -> Option<u64> {
+    let [b'3', b'D', b'I', 4, 0, _, size @ ..] = footer else { return None };
+    Some(number(size, 7) + 2 * HEADER_BYTES)
 }
 
 /// Takes out the zeros that a writer put in so that no bytes look like the start of an MP3 frame.
-fn resynchronised(bytes: &[u8], is_needed: bool) -> Cow<'_, [u8]> {
+fn resynchronised(bytes: &[u8]) -> Vec<u8> {
     let is_padding = |at: usize| at > 0 && bytes[at - 1..=at] == [0xff, 0];
-    if !is_needed {
-        return bytes.into();
-    }
     (0..bytes.len()).filter(|&at| !is_padding(at)).map(|at| bytes[at]).collect()
 }
 
 /// In a damaged tag, the frames before the damage count.
 pub fn read_id3v2(tag: Span, encoding: Option<Encoding>, covers: &mut Covers) -> Tags {
     let Some([b'I', b'D', b'3', version, _, flags]) = tag.array(0) else { return Tags::default() };
-    let is_padded = version < 4 && flags & 0x80 != 0;
-    let whole = if is_padded {
-        Some(resynchronised(&tag.after(10).read(MAX_BYTES), true).into_owned())
-    } else {
-        None
-    };
-    let body = whole.as_deref().map_or(tag.after(10), Span::from);
-    let has_extension = flags & 0x40 != 0;
-    let extension = match body.array::<4>(0) {
-        Some(size) if has_extension && version == 3 => number(&size, 8).saturating_add(4),
-        Some(size) if has_extension && version == 4 => number(&size, 7),
-        _ => 0,
-    };
-    read_frames(body.after(extension as u64), Form { version, flags, encoding, is_inner: false }, covers)
+    let is_unsynchronised = flags & UNSYNCHRONISED != 0;
+    let restored;
+    let mut body = tag.after(HEADER_BYTES);
+    // Before version 4, the zeros are put into the tag as a whole, and not into each frame.
+    if is_unsynchronised && version < 4 {
+        restored = resynchronised(&body.read(MAX_BYTES));
+        body = Span::from(&restored[..]);
+    }
+    if flags & HAS_EXTENSION != 0
+        && let Some(size) = body.array::<4>(0)
+    {
+        match version {
+            3 => body = body.after(4 + number(&size, 8)),
+            4 => body = body.after(number(&size, 7)),
+            _ => {}
+        }
+    }
+    read_frames(body, Format { version, is_unsynchronised, encoding, is_in_chapter: false }, covers)
 }
 
 /// What the frames of a tag have in common.
 #[derive(Clone, Copy)]
-struct Form {
+struct Format {
     version: u8,
-    flags: u8,
+    is_unsynchronised: bool,
     encoding: Option<Encoding>,
-    /// Within a chapter.
-    is_inner: bool,
+    is_in_chapter: bool,
 }
 
-fn read_frames(mut rest: Span, of_tag: Form, covers: &mut Covers) -> Tags {
-    let Form { version, flags, encoding, is_inner } = of_tag;
+struct Frame<'a> {
+    id: Vec<u8>,
+    body: Span<'a>,
+    /// Whether it is compressed or encrypted.
+    is_unreadable: bool,
+    is_unsynchronised: bool,
+    /// The bytes before the content: one for a group's id, and four for a stated length.
+    prefix_bytes: usize,
+}
+
+impl<'a> Frame<'a> {
+    /// The frame that starts here, and what follows it.
+    fn split_off(span: Span<'a>, format: Format) -> Option<(Self, Span<'a>)> {
+        let width = if format.version == 2 { 3 } else { 4 };
+        let header_bytes = if format.version == 2 { 6 } else { 10 };
+        let header = span.read(header_bytes);
+        if header.len() as u64 != header_bytes || header[0] == 0 {
+            return None;
+        }
+        let after = span.after(header_bytes);
+        let (body, rest) = after.split(frame_size(&header[width..2 * width], after, format.version))?;
+        // Some taggers put the three letters of version 2 into a later tag, and pad them.
+        let id = match &header[..width] {
+            [short @ .., 0 | b' '] => short.to_vec(),
+            id => id.to_vec(),
+        };
+        let mut frame = Self { id, body, is_unreadable: false, is_unsynchronised: false, prefix_bytes: 0 };
+        let has_flag = |mask: u8| header[9] & mask != 0;
+        if format.version == 4 {
+            frame.is_unreadable = has_flag(0x0c);
+            frame.is_unsynchronised = format.is_unsynchronised || has_flag(0x02);
+            frame.prefix_bytes = usize::from(has_flag(0x40)) + if has_flag(0x01) { 4 } else { 0 };
+        } else if format.version != 2 {
+            frame.is_unreadable = has_flag(0xc0);
+            frame.prefix_bytes = usize::from(has_flag(0x20));
+        }
+        Some((frame, rest))
+    }
+
+    /// `body` is this frame's, once it has been read.
+    fn content(&self, body: &[u8]) -> Vec<u8> {
+        let mut bytes = if self.is_unsynchronised { resynchronised(body) } else { body.to_vec() };
+        bytes.drain(..self.prefix_bytes.min(bytes.len()));
+        bytes
+    }
+
+    fn read(&self) -> Vec<u8> {
+        self.content(&self.body.read(MAX_BYTES))
+    }
+}
+
+/// Old iTunes wrote version 4 with the sizes of version 3, so the size that leads to a frame is taken.
+fn frame_size(digits: &[u8], after_header: Span, version: u8) -> u64 {
+    let plain = number(digits, 8);
+    if version != 4 {
+        return plain;
+    }
+    let leads_to_a_frame = |size: u64| {
+        let Some((_, next)) = after_header.split(size) else { return false };
+        let id = next.read(4);
+        id.strip_suffix(b" ").unwrap_or(&id).iter().all(|byte| matches!(byte, 0 | b'A'..=b'Z' | b'0'..=b'9'))
+    };
+    let synchsafe = number(digits, 7);
+    if !leads_to_a_frame(synchsafe) && leads_to_a_frame(plain) { plain } else { synchsafe }
+}
+
+fn read_frames(mut rest: Span, format: Format, covers: &mut Covers) -> Tags {
     let mut tags = Tags::default();
-    let width = if version == 2 { 3 } else { 4 };
-    let header_bytes = if version == 2 { 6 } else { 10 };
-    while let header = rest.read(header_bytes)
-        && header.len() as u64 == header_bytes
-        && header[0] != 0
-    {
-        let id = &header[..width];
-        let after = rest.after(header_bytes);
-        // Old iTunes wrote version 4 with the sizes of version 3.
-        let sizes =
-            [if version == 4 { 7 } else { 8 }, 8].map(|bits| number(&header[width..2 * width], bits) as u64);
-        let leads_on = |&size: &u64| {
-            after.split(size).is_some_and(|(_, next)| {
-                next.read(width as u64).iter().all(|byte| matches!(byte, 0 | b'A'..=b'Z' | b'0'..=b'9'))
-            })
-        };
-        let Some((frame, next)) = after.split(sizes.into_iter().find(leads_on).unwrap_or(sizes[0])) else {
-            break;
-        };
-        rest = next;
-        let form = if version == 2 { 0 } else { header[9] };
-        // A frame that is compressed or encrypted is passed over.
-        let is_sealed = if version == 4 { form & 0x0c != 0 } else { form & 0xc0 != 0 };
-        // A group's id takes one byte before the content, and a stated length four.
-        let skipped = if version == 4 { form >> 6 & 1 | (form & 1) << 2 } else { form >> 5 & 1 };
-        let is_padded = version == 4 && (flags & 0x80 | form & 2) != 0;
-        let content = |bytes: &[u8]| resynchronised(bytes, is_padded).get(skipped.into()..).map(Vec::from);
-        match id {
-            _ if is_sealed => {}
-            b"APIC" | b"PIC" => covers.read_wrapped(frame, |bytes, covers| {
-                if let Some(frame) = content(bytes) {
-                    read_picture(&frame, version, covers);
-                }
+    while let Some((frame, after)) = Frame::split_off(rest, format) {
+        rest = after;
+        if frame.is_unreadable {
+            continue;
+        }
+        match &frame.id[..] {
+            b"APIC" | b"PIC" => covers.read_wrapped(frame.body, |body, covers| {
+                read_picture(&frame.id, &frame.content(body), covers);
             }),
-            b"CHAP" if !is_inner => {
-                if let Some(frame) = content(&frame.read(MAX_BYTES)) {
-                    read_chapter(&frame, of_tag, &mut tags);
+            b"CHAP" if !format.is_in_chapter => {
+                read_chapter(&frame.read(), format, &mut tags);
+            }
+            b"RVA2" => {
+                read_volume(&frame.read(), &mut tags);
+            }
+            b"UFID" | b"UFI" => {
+                if let Some(id) = frame.read().strip_prefix(b"http://musicbrainz.org\0") {
+                    tags.add_values(Tag::TrackId, &String::from_utf8_lossy(id));
                 }
             }
-            [b'T' | b'C' | b'R' | b'U' | b'M', ..] | b"GRP1" => {
-                if let Some(frame) = content(&frame.read(MAX_BYTES)) {
-                    read_frame(id, &frame, encoding, &mut tags);
-                }
+            b"COMM" | b"COM" => {
+                read_comment(&frame.read(), format.encoding, &mut tags);
+            }
+            [b'T' | b'M' | b'X', ..] | b"GRP1" => {
+                read_text(&frame.id, &frame.read(), format.encoding, &mut tags);
             }
             _ => {}
         }
@@ -135,17 +176,20 @@ fn read_frames(mut rest: Span, of_tag: Form, covers: &mut Covers) -> Tags {
     tags
 }
 
-fn read_chapter(frame: &[u8], of_tag: Form, tags: &mut Tags) -> Option<()> {
-    let (times, frames) = frame.get(frame.iter().position(|&byte| byte == 0)? + 1..)?.split_at_checked(16)?;
-    let [start, end] = [0, 4].map(|at| number(&times[at..at + 4], 8) as f64 / 1e3);
-    let own = read_frames(frames.into(), Form { flags: 0, is_inner: true, ..of_tag }, &mut Covers::default());
+fn read_chapter(content: &[u8], format: Format, tags: &mut Tags) -> Option<()> {
+    let after_id = &content[memchr::memchr(0, content)? + 1..];
+    let (times, frames) = after_id.split_at_checked(16)?;
+    let start = number(&times[..4], 8) as f64 / 1e3;
+    let end = number(&times[4..8], 8) as f64 / 1e3;
+    let format = Format { is_unsynchronised: false, is_in_chapter: true, ..format };
+    let own = read_frames(frames.into(), format, &mut Covers::default());
     tags.chapters.push(start, Some(end), own.text(Tag::Title));
     Some(())
 }
 
-fn read_picture(frame: &[u8], version: u8, covers: &mut Covers) -> Option<()> {
-    let (&coding, rest) = frame.split_first()?;
-    let format_bytes = if version == 2 { 3 } else { rest.iter().position(|&byte| byte == 0)? + 1 };
+fn read_picture(id: &[u8], content: &[u8], covers: &mut Covers) -> Option<()> {
+    let (&coding, rest) = content.split_first()?;
+    let format_bytes = if id == b"PIC" { 3 } else { memchr::memchr(0, rest)? + 1 };
     let (&kind, described) = rest.get(format_bytes..)?.split_first()?;
     let unit = if matches!(coding, 1 | 2) { 2 } else { 1 };
     let description = described.chunks_exact(unit).position(|unit| unit.iter().all(|&byte| byte == 0))?;
@@ -153,79 +197,77 @@ fn read_picture(frame: &[u8], version: u8, covers: &mut Covers) -> Option<()> {
     Some(())
 }
 
-fn read_frame(id: &[u8], frame: &[u8], encoding: Option<Encoding>, tags: &mut Tags) -> Option<()> {
-    let (&coding, bytes) = frame.split_first()?;
-    let text = |bytes: &[u8]| {
-        let text = match coding {
-            0 => latin_1(bytes, encoding),
-            1 => UTF_16LE.decode(bytes).0.into(),
-            2 => UTF_16BE.decode(bytes).0.into(),
-            _ => UTF_8.decode(bytes).0.into(),
-        };
-        // Each of several values has a byte order mark of its own.
-        text.replace('\u{feff}', "")
+fn decode(coding: u8, bytes: &[u8], encoding: Option<Encoding>) -> String {
+    let text = match coding {
+        0 => latin_1(bytes, encoding),
+        1 => UTF_16LE.decode(bytes).0.into(),
+        2 => UTF_16BE.decode(bytes).0.into(),
+        _ => UTF_8.decode(bytes).0.into(),
     };
-    match id {
-        b"UFID" | b"UFI" => {
-            let id = frame.strip_prefix(b"http://musicbrainz.org\0")?;
-            tags.add("musicbrainz track id", &String::from_utf8_lossy(id));
-        }
-        b"TCON" | b"TCO" => {
-            for value in text(bytes).split('\0') {
-                tags.add("genre", &genre(value));
-            }
-        }
-        b"TXXX" | b"TXX" => {
-            let both = text(bytes);
-            let (name, value) = both.split_once('\0')?;
-            tags.add(name, value);
-        }
-        b"COMM" | b"COM" => tags.add("iTunSMPB", text(bytes.get(3..)?).strip_prefix("iTunSMPB\0")?),
-        b"RVA2" => read_volume(frame, tags)?,
-        _ => tags.add(name_of(id)?, &text(bytes)),
+    // Each of several values has a byte order mark of its own.
+    text.replace('\u{feff}', "")
+}
+
+/// A comment with a description holds some program's data, and is not meant for people.
+fn read_comment(content: &[u8], encoding: Option<Encoding>, tags: &mut Tags) -> Option<()> {
+    let (&coding, rest) = content.split_first()?;
+    let after_language = decode(coding, rest.get(3..)?, encoding);
+    let (description, text) = after_language.split_once('\0')?;
+    match description {
+        "" | "Comment" | "comment" | "ID3v1 Comment" => tags.add_values(Tag::Comment, text),
+        "iTunSMPB" | "iTunNORM" => tags.add(description, text),
+        _ => {}
     }
     Some(())
 }
 
-/// The tag that a plain text frame holds.
-fn name_of(id: &[u8]) -> Option<&'static str> {
+fn read_text(id: &[u8], content: &[u8], encoding: Option<Encoding>, tags: &mut Tags) -> Option<()> {
+    let (&coding, bytes) = content.split_first()?;
+    let text = decode(coding, bytes, encoding);
+    match id {
+        b"TCON" | b"TCO" => {
+            for genre in text.split('\0').flat_map(genres) {
+                tags.add_values(Tag::Genre, &genre);
+            }
+        }
+        b"TXXX" | b"TXX" => {
+            let (name, value) = text.split_once('\0')?;
+            tags.add(name, value);
+        }
+        _ => tags.add_values(tag_of(id)?, &text),
+    }
+    Some(())
+}
+
+/// The tag that a plain text frame holds. The names of every version count in any other.
+fn tag_of(id: &[u8]) -> Option<Tag> {
     Some(match id {
-        b"TIT2" | b"TT2" => "title",
-        b"TPE1" | b"TP1" => "artist",
-        b"TALB" | b"TAL" => "album",
-        b"TPE2" | b"TP2" => "album artist",
-        b"TRCK" | b"TRK" => "track",
-        b"TPOS" | b"TPA" => "disc",
-        b"TDRC" | b"TYER" | b"TYE" => "date",
-        b"TDOR" | b"TORY" | b"TOR" => "original date",
-        b"TCOM" | b"TCM" => "composer",
-        b"TPE3" | b"TP3" => "conductor",
-        b"TPE4" | b"TP4" => "performer",
-        b"TIT1" | b"TT1" | b"GRP1" => "grouping",
-        b"TPUB" | b"TPB" => "label",
-        b"TSOP" | b"TSP" => "artist sort",
-        b"TSOA" | b"TSA" => "album sort",
-        b"TSO2" | b"TS2" => "album artist sort",
-        b"TSOC" | b"TSC" => "composer sort",
-        b"MVNM" => "movement",
-        b"MVIN" => "movement number",
+        b"TIT2" | b"TT2" => Tag::Title,
+        b"TPE1" | b"TP1" => Tag::Artist,
+        b"TALB" | b"TAL" => Tag::Album,
+        b"TPE2" | b"TP2" => Tag::AlbumArtist,
+        b"TRCK" | b"TRK" => Tag::Track,
+        b"TPOS" | b"TPA" => Tag::Disc,
+        b"TDRC" | b"TYER" | b"TYE" => Tag::Date,
+        b"TDOR" | b"XDOR" | b"TORY" | b"TOR" => Tag::OriginalDate,
+        b"TCOM" | b"TCM" => Tag::Composer,
+        b"TPE3" | b"TP3" => Tag::Conductor,
+        b"TPE4" | b"TP4" => Tag::Performer,
+        b"TIT1" | b"TT1" | b"GRP1" => Tag::Grouping,
+        b"TPUB" | b"TPB" => Tag::Label,
+        b"TSOP" | b"XSOP" | b"TSP" => Tag::ArtistSort,
+        b"TSOA" | b"XSOA" | b"TSA" => Tag::AlbumSort,
+        b"TSO2" | b"TS2" => Tag::AlbumArtistSort,
+        b"TSOC" | b"TSC" => Tag::ComposerSort,
+        b"MVNM" => Tag::Movement,
+        b"MVIN" => Tag::MovementNumber,
         _ => return None,
     })
 }
 
-/// `17` and `(17)` stand for a genre of ID3v1, and `(17)Indie` refines it.
-fn genre(value: &str) -> String {
-    let (code, name) = value.strip_prefix('(').and_then(|rest| rest.split_once(')')).unwrap_or((value, ""));
-    match code.parse().ok().map(get_genre_name) {
-        Some(_) if !name.is_empty() => name.into(),
-        Some(known) => known.unwrap_or_default(),
-        None => value.into(),
-    }
-}
-
-fn read_volume(frame: &[u8], tags: &mut Tags) -> Option<()> {
+fn read_volume(content: &[u8], tags: &mut Tags) -> Option<()> {
     const MASTER: u8 = 1;
-    let (name, channels) = frame.split_at(frame.iter().position(|&byte| byte == 0)?);
+    let (name, channels) = content.split_at(memchr::memchr(0, content)?);
     let &[0, MASTER, high, low, bits, ref peak @ ..] = channels else { return None };
     let loudness =
         if name.eq_ignore_ascii_case(b"album") { &mut tags.album_loudness } else { &mut tags.track_loudness };

@@ -1,10 +1,17 @@
-//! The tags of MP4: the items of its `ilst` box.
+//! The tags of MP4: the items of its `ilst` box, which iTunes names by a code and QuickTime by a key.
 
 use symphonia_metadata::utils::id3v1::get_genre_name;
 
 use super::cover::Covers;
-use super::{MAX_BYTES, Tags};
+use super::{MAX_BYTES, Tag, Tags};
 use crate::decode::span::Span;
+
+/// A `data` box starts with the type of its value and a locale.
+const DATA_HEADER_BYTES: u64 = 8;
+
+fn text(span: Span) -> String {
+    String::from_utf8_lossy(&span.read(MAX_BYTES)).into_owned()
+}
 
 /// `parts` are the boxes within the item.
 pub fn read_item<'a>(
@@ -13,44 +20,68 @@ pub fn read_item<'a>(
     tags: &mut Tags,
     covers: &mut Covers,
 ) {
-    let text = |span: Span| String::from_utf8_lossy(&span.read(MAX_BYTES)).into_owned();
-    let mut name = name_of(&id).map(String::from);
+    // A free-form item names itself.
+    let mut own_name = String::new();
     for (kind, body) in parts {
-        let value = body.after(8);
+        if &kind == b"name" {
+            own_name = text(body.after(4));
+        }
+        if &kind != b"data" {
+            continue;
+        }
+        let value = body.after(DATA_HEADER_BYTES);
         let number = |at| value.big_endian(at, 2).unwrap_or(0);
-        match (&kind, &id, &name) {
-            // A free-form item names itself.
-            (b"name", b"----", _) => name = Some(text(body.after(4))),
-            (b"data", b"covr", _) => covers.offer(true, value),
-            (b"data", b"trkn", _) => tags.add("track", &number(2).to_string()),
-            (b"data", b"disk", _) => tags.add("disc", &number(2).to_string()),
-            (b"data", b"\xa9mvi", _) => tags.add("movement number", &number(0).to_string()),
-            (b"data", b"gnre", _) => {
-                tags.add("genre", &get_genre_name((number(0) as u8).wrapping_sub(1)).unwrap_or_default());
+        match &id {
+            b"----" => tags.add(&own_name, &text(value)),
+            b"covr" => covers.offer(true, value),
+            b"trkn" => tags.add_values(Tag::Track, &number(2).to_string()),
+            b"disk" => tags.add_values(Tag::Disc, &number(2).to_string()),
+            b"\xa9mvi" => tags.add_values(Tag::MovementNumber, &number(0).to_string()),
+            b"gnre" => {
+                let genre = get_genre_name((number(0) as u8).wrapping_sub(1));
+                tags.add_values(Tag::Genre, &genre.unwrap_or_default());
             }
-            (b"data", _, Some(name)) => tags.add(name, &text(value)),
-            _ => {}
+            _ => {
+                if let Some(tag) = tag_of(&id) {
+                    tags.add_values(tag, &text(value));
+                }
+            }
         }
     }
 }
 
-fn name_of(id: &[u8; 4]) -> Option<&'static str> {
+/// `key` is the item's name in the `keys` box, and `data` the body of one of its `data` boxes.
+pub fn read_keyed_value(key: Span, data: Span, tags: &mut Tags, covers: &mut Covers) {
+    const UTF_8: u64 = 1;
+    let key = String::from_utf8_lossy(&key.read(256)).into_owned();
+    let value = data.after(DATA_HEADER_BYTES);
+    match key.strip_prefix("com.apple.quicktime.").unwrap_or(&key) {
+        "artwork" => covers.offer(true, value),
+        // ffmpeg copies this from its input, whose padding was another.
+        "iTunSMPB" => {}
+        name if data.big_endian(0, 4) == Some(UTF_8) => tags.add(name, &text(value)),
+        _ => {}
+    }
+}
+
+fn tag_of(id: &[u8; 4]) -> Option<Tag> {
     Some(match id {
-        b"\xa9nam" => "title",
-        b"\xa9ART" => "artist",
-        b"\xa9alb" => "album",
-        b"aART" => "album artist",
-        b"\xa9gen" => "genre",
-        b"\xa9day" => "date",
-        b"\xa9wrt" => "composer",
-        b"\xa9con" => "conductor",
-        b"\xa9grp" => "grouping",
-        b"\xa9wrk" => "work",
-        b"\xa9mvn" => "movement",
-        b"soar" => "artist sort",
-        b"soal" => "album sort",
-        b"soaa" => "album artist sort",
-        b"soco" => "composer sort",
+        b"\xa9nam" => Tag::Title,
+        b"\xa9ART" => Tag::Artist,
+        b"\xa9alb" => Tag::Album,
+        b"aART" => Tag::AlbumArtist,
+        b"\xa9gen" => Tag::Genre,
+        b"\xa9day" => Tag::Date,
+        b"\xa9wrt" => Tag::Composer,
+        b"\xa9con" => Tag::Conductor,
+        b"\xa9grp" => Tag::Grouping,
+        b"\xa9wrk" => Tag::Work,
+        b"\xa9mvn" => Tag::Movement,
+        b"\xa9cmt" => Tag::Comment,
+        b"soar" => Tag::ArtistSort,
+        b"soal" => Tag::AlbumSort,
+        b"soaa" => Tag::AlbumArtistSort,
+        b"soco" => Tag::ComposerSort,
         _ => return None,
     })
 }

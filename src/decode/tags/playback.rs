@@ -12,6 +12,8 @@ const R128_TO_REPLAYGAIN: f32 = 5.0;
 pub struct Playback {
     pub track_loudness: Loudness,
     pub album_loudness: Loudness,
+    /// From iTunNORM. It is measured more roughly than ReplayGain, so it counts only where that is missing.
+    sound_check: Loudness,
     /// The sheet that divides a disc image into tracks.
     pub cue_sheet: Option<String>,
     pub chapters: Marks,
@@ -69,6 +71,7 @@ impl Playback {
         Self {
             track_loudness: self.track_loudness.or(other.track_loudness),
             album_loudness: self.album_loudness.or(other.album_loudness),
+            sound_check: self.sound_check.or(other.sound_check),
             cue_sheet: self.cue_sheet.or(other.cue_sheet),
             chapters: self.chapters.or(other.chapters),
             loop_start: self.loop_start.or(other.loop_start),
@@ -92,6 +95,7 @@ impl Playback {
             "LOOPSTART" => self.loop_start = text.parse().ok(),
             "LOOPLENGTH" => self.loop_length = text.parse().ok(),
             "LOOPEND" => self.loop_end = text.parse().ok(),
+            "ITUNNORM" => self.sound_check = sound_check(text).unwrap_or_default(),
             "ITUNSMPB" => self.itunes_trim = itunes_trim(text),
             "CUESHEET" => self.cue_sheet = Some(text.into()),
             _ => {
@@ -102,14 +106,20 @@ impl Playback {
         }
     }
 
-    /// The track's gain and the album's stand in for each other.
+    pub fn forget_loudness(&mut self) {
+        self.track_loudness = Loudness::default();
+        self.album_loudness = Loudness::default();
+        self.sound_check = Loudness::default();
+    }
+
+    /// The track's gain and the album's stand in for each other, and Sound Check for both.
     pub fn replay_gain(&self, mode: ReplayGain) -> Loudness {
         let (wanted, other) = match mode {
             ReplayGain::Off => return Loudness::default(),
             ReplayGain::Track | ReplayGain::Auto => (self.track_loudness, self.album_loudness),
             ReplayGain::Album => (self.album_loudness, self.track_loudness),
         };
-        let chosen = if wanted.is_known() { wanted } else { other };
+        let chosen = [wanted, other, self.sound_check].into_iter().find(|it| it.is_known()).unwrap_or(other);
         Loudness { peak: chosen.peak.or(wanted.peak).or(other.peak), ..chosen }
     }
 
@@ -132,6 +142,19 @@ fn decimal(text: &str) -> Option<f32> {
 
 fn r128_decibels(text: &str) -> Option<f32> {
     Some(decimal(text)? / 256.0 + R128_TO_REPLAYGAIN)
+}
+
+/// Reads iTunNORM's ten hexadecimal numbers. The first two are each channel's power in thousandths of
+/// the target, and the seventh and eighth are its peak as a 16-bit sample.
+fn sound_check(text: &str) -> Option<Loudness> {
+    let field = |index| u32::from_str_radix(text.split_whitespace().nth(index)?, 16).ok();
+    let power = field(0)?.max(field(1)?);
+    if power == 0 {
+        return None;
+    }
+    let decibels = -10.0 * (power as f32 / 1000.0).log10();
+    let peak = field(6).max(field(7)).map(|peak| peak as f32 / 32_768.0);
+    Some(Loudness { decibels: Some(decibels), peak })
 }
 
 fn itunes_trim(text: &str) -> Option<(u64, u64)> {

@@ -67,6 +67,7 @@ tags! {
     TrackId, "MUSICBRAINZ_TRACKID", "musicbrainz_trackid";
     ReleaseTrackId, "MUSICBRAINZ_RELEASETRACKID", "musicbrainz_releasetrackid";
     WorkId, "MUSICBRAINZ_WORKID", "musicbrainz_workid";
+    Comment, "Comment", "comment";
 }
 
 impl Tag {

@@ -14,8 +14,8 @@ use crate::playlist::AUDIO_EXTENSIONS;
 const WRONG_PASSWORD_DELAY: Duration = Duration::from_millis(500);
 const MIN_BINARY_LIMIT: usize = 64;
 /// Clients ask for these whether or not a server keeps them.
-const TAGS_NOT_KEPT: [&str; 6] =
-    ["Comment", "TitleSort", "Mood", "ShowMovement", "DiscSubtitle", "MUSICBRAINZ_RELEASEGROUPID"];
+const TAGS_NOT_KEPT: [&str; 5] =
+    ["TitleSort", "Mood", "ShowMovement", "DiscSubtitle", "MUSICBRAINZ_RELEASEGROUPID"];
 
 /// Compares every byte, so that the time it takes does not tell where the first difference is.
 fn equal_in_constant_time(one: &str, other: &str) -> bool {

@@ -19,7 +19,7 @@ use super::tuner::{BLOCKS_A_SECOND, Connection, RAN_DRY, Reception, Tuning, tune
 use crate::audio::{DECLICK, Frame, Ramp, SILENCE, Time};
 use crate::base::{Failure, Outcome, lock};
 use crate::command::Event;
-use crate::decode::{Facts, Loudness, Tags};
+use crate::decode::{Facts, Tags};
 use crate::player::feed::Timing;
 use crate::player::music::Decoded;
 use crate::source::Retries;
@@ -185,8 +185,7 @@ impl Station {
         self.facts.codec = stream.codec;
         self.facts.channels = stream.channels;
         self.facts.tags = stream.tags.clone();
-        self.facts.tags.track_loudness = Loudness::default();
-        self.facts.tags.album_loudness = Loudness::default();
+        self.facts.tags.forget_loudness();
         self.stream_tags = stream.tags;
     }
 

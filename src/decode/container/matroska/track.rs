@@ -4,20 +4,20 @@ use symphonia::core::audio::Channels;
 use symphonia::core::codecs::audio::AudioCodecParameters;
 use symphonia::core::codecs::audio::well_known::*;
 
-use super::ebml::{find, float, number, unlace};
+use super::ebml::{Lacing, find, find_number, find_text, float, unlace};
+use super::id;
 use crate::base::{Failure, Outcome};
 use crate::decode::codec::{self, FlacShape, OpusHead, VorbisBlocks};
 
 const MAX_PCM_FRAMES: u64 = 1 << 18;
 
 pub(super) fn parameters(track: &[u8]) -> Outcome<AudioCodecParameters> {
-    let name = String::from_utf8_lossy(find(track, &[0x86]).unwrap_or_default());
-    let (setup, bits) =
-        (find(track, &[0x63a2]).unwrap_or_default(), find(track, &[0xe1, 0x6264]).map_or(0, number));
-    let vorbis = || unlace(2, setup).and_then(|headers| Some([*headers.first()?, headers.get(2)?].concat()));
+    let name = find_text(track, &[id::CODEC_ID]);
+    let setup = find(track, &[id::CODEC_PRIVATE]).unwrap_or_default();
+    let bits = find_number(track, &[id::AUDIO, id::BIT_DEPTH]).unwrap_or(0);
     let (codec, setup) = match (name.trim_end_matches('\0'), bits) {
         ("A_OPUS", _) => (CODEC_ID_OPUS, setup.into()),
-        ("A_VORBIS", _) => (CODEC_ID_VORBIS, vorbis().unwrap_or_default()),
+        ("A_VORBIS", _) => (CODEC_ID_VORBIS, vorbis_setup(setup).unwrap_or_default()),
         ("A_FLAC", _) => (CODEC_ID_FLAC, setup.get(8..).unwrap_or_default().into()),
         ("A_ALAC", _) => (CODEC_ID_ALAC, setup.into()),
         ("A_AAC", _) => (CODEC_ID_AAC, setup.into()),
@@ -39,9 +39,9 @@ pub(super) fn parameters(track: &[u8]) -> Outcome<AudioCodecParameters> {
     let rate = if codec == CODEC_ID_OPUS {
         OpusHead::RATE
     } else {
-        find(track, &[0xe1, 0xb5]).map_or(8000.0, float) as u32
+        find(track, &[id::AUDIO, id::SAMPLING_FREQUENCY]).map_or(8000.0, float) as u32
     };
-    let channels = find(track, &[0xe1, 0x9f]).map_or(1, number).min(u16::MAX.into()) as u16;
+    let channels = find_number(track, &[id::AUDIO, id::CHANNELS]).unwrap_or(1).min(u16::MAX.into()) as u16;
     codec::check_shape(rate, channels.into())?;
     let mut parameters = AudioCodecParameters::new();
     parameters.for_codec(codec).with_sample_rate(rate).with_extra_data(setup.into());
@@ -50,6 +50,26 @@ pub(super) fn parameters(track: &[u8]) -> Outcome<AudioCodecParameters> {
         parameters.with_max_frames_per_packet(MAX_PCM_FRAMES / u64::from(channels));
     }
     Ok(parameters)
+}
+
+/// The decoder takes the first and the third of Vorbis's headers. The second holds the comments.
+fn vorbis_setup(laced: &[u8]) -> Option<Vec<u8>> {
+    let headers = unlace(Lacing::Xiph, laced)?;
+    Some([*headers.first()?, *headers.get(2)?].concat())
+}
+
+/// The bytes that the writer took off the front of every packet.
+pub(super) fn stripped_header(track: &[u8]) -> Outcome<Vec<u8>> {
+    let Some(coding) = find(track, &[id::CONTENT_ENCODINGS, id::CONTENT_ENCODING]) else {
+        return Ok(Vec::new());
+    };
+    if find(coding, &[id::CONTENT_ENCRYPTION]).is_some() {
+        return Err(Failure::new("it is protected by DRM, which is not supported"));
+    }
+    match find(coding, &[id::CONTENT_COMPRESSION, id::CONTENT_COMP_SETTINGS]) {
+        Some(header) => Ok(header.into()),
+        None => Err(Failure::unsupported("Compressed Matroska")),
+    }
 }
 
 /// How to tell a packet's frames without decoding it.

@@ -2,6 +2,7 @@
 //! comes in fragments, its chapters, and its tags without its cover.
 
 mod chapters;
+mod metadata;
 
 mod boxes;
 
@@ -11,7 +12,7 @@ use super::{Link, Survey};
 use crate::audio::rescale;
 use crate::base::{Failure, Outcome};
 use crate::decode::span::Span;
-use crate::decode::tags::{Covers, Tags, look_at, read_item};
+use crate::decode::tags::{Covers, Tags, look_at};
 use crate::source::Input;
 use boxes::{box_header, children, find, scale, time_width};
 
@@ -181,13 +182,7 @@ fn parse_index(movie: Span, covers: &mut Covers) -> Outcome<Index> {
 }
 
 fn read_tags(movie: Span, covers: &mut Covers) -> Tags {
-    let mut tags = Tags::default();
-    // QuickTime leaves out the version that comes first in MP4.
-    let list = find(movie, &[b"udta", b"meta"])
-        .and_then(|meta| find(meta.after(4), &[b"ilst"]).or_else(|| find(meta, &[b"ilst"])));
-    for (id, item) in list.into_iter().flat_map(children) {
-        read_item(id, children(item), &mut tags, covers);
-    }
+    let mut tags = metadata::read(movie, covers);
     chapters::of_list(movie, &mut tags.chapters);
     tags
 }
