@@ -13,6 +13,7 @@ use crate::base::{Exit, Failure, urls};
 use crate::command::{
     Add, Command, Fade, Repeat, SeekTo, SettingsChange, Skip, State, Status, Volume, VolumeChange,
 };
+use crate::decode::{Tag, Tags};
 use crate::mixer::PlayId;
 use crate::player::Remote;
 use crate::source::Location;
@@ -32,6 +33,8 @@ fn micros(seconds: f64) -> i64 {
 /// The status, in the specification's terms.
 pub(super) struct View {
     status: Status,
+    /// The current track's, with each value apart.
+    tags: Tags,
     /// With whether it began at the start of its track.
     play: Option<(PlayId, bool)>,
     can_seek: bool,
@@ -41,7 +44,14 @@ pub(super) struct View {
 impl View {
     pub fn of(player: &Remote) -> Self {
         let now = player.snapshot();
-        Self { status: now.status(), play: now.play(), can_seek: now.can_seek(), can_play: now.can_play() }
+        let tags = now.current.as_ref().map(|current| current.track.description().tags).unwrap_or_default();
+        Self {
+            status: now.status(),
+            tags,
+            play: now.play(),
+            can_seek: now.can_seek(),
+            can_play: now.can_play(),
+        }
     }
 
     pub fn position(&self) -> i64 {
@@ -80,12 +90,27 @@ impl View {
         ObjectPath::from_string_unchecked(id.map_or(NO_TRACK.into(), |id| format!("/segue/track/{id}")))
     }
 
+    fn list_of(&self, tag: Tag) -> Option<Value<'static>> {
+        let values: Vec<String> = self.tags.values(tag).map(printable).collect();
+        if values.is_empty() { None } else { Some(values.into()) }
+    }
+
+    fn number_of(&self, tag: Tag) -> Option<Value<'static>> {
+        Some(i32::try_from(self.tags.number(tag)?).ok()?.into())
+    }
+
     fn metadata(&self) -> HashMap<&'static str, Value<'static>> {
         let mut fields = HashMap::from([("mpris:trackid", self.track_id().into())]);
         let Some(track) = &self.status.track else { return fields };
         let optional = [
             ("xesam:title", Some(printable(track.title_or_file_name()).into())),
-            ("xesam:artist", track.artist.as_deref().map(|artist| vec![printable(artist)].into())),
+            ("xesam:artist", self.list_of(Tag::Artist).or_else(|| self.list_of(Tag::AlbumArtist))),
+            ("xesam:albumArtist", self.list_of(Tag::AlbumArtist)),
+            ("xesam:composer", self.list_of(Tag::Composer)),
+            ("xesam:genre", self.list_of(Tag::Genre)),
+            ("xesam:comment", self.list_of(Tag::Comment)),
+            ("xesam:trackNumber", self.number_of(Tag::Track)),
+            ("xesam:discNumber", self.number_of(Tag::Disc)),
             ("xesam:album", track.album.as_deref().map(|album| printable(album).into())),
             ("xesam:url", shown_url(&track.path).map(Into::into)),
             ("mpris:artUrl", super::art::url_for(&track.path).map(Into::into)),

@@ -17,7 +17,7 @@ pub struct Heard {
 }
 
 impl Heard {
-    fn description(&self) -> Description {
+    pub fn description(&self) -> Description {
         let details = self.details.clone().or_else(|| self.item.entry.details());
         let mut description = self.item.entry.description(details.as_deref());
         if let Some(playing) = self.title.as_deref() {
