@@ -98,6 +98,9 @@ pub fn sniff(input: &mut Input, extension: &str) -> Outcome<Content> {
         return Ok(Content::Audio);
     }
     let head = Encoding::text(None, input.peek(512)?).into_owned();
+    if head.trim_start().starts_with('<') && is_dash(input.peek(TEXT_SAMPLE)?) {
+        return Err(Failure::new("MPEG-DASH is not supported; use the stream's HLS address, if it has one"));
+    }
     Ok(match ListFormat::of_text(&head).or(named) {
         Some(ListFormat::M3u) if is_hls(input.peek(1 << 16)?) => Content::Hls,
         Some(format) => Content::List(format),
@@ -106,6 +109,11 @@ pub fn sniff(input: &mut Input, extension: &str) -> Outcome<Content> {
         }
         None => Content::Unknown,
     })
+}
+
+fn is_dash(head: &[u8]) -> bool {
+    let text = Encoding::text(None, head);
+    text.contains("<MPD") || text.contains(":MPD ")
 }
 
 fn is_hls(head: &[u8]) -> bool {
