@@ -5,6 +5,7 @@ use super::{Failure, Kind, Outcome};
 pub const QUEUE_ENTRIES: usize = 1_000_000;
 pub const IGNORE_RULES: usize = 10_000;
 pub const LIBRARY_TRACKS: usize = 2_000_000;
+pub const HLS_SEGMENTS: usize = 200_000;
 pub const NESTING: usize = 16;
 pub const TEXT_FILE_BYTES: u64 = 256 << 20;
 pub const LINE_BYTES: usize = 1 << 20;
@@ -27,6 +28,10 @@ pub fn too_many_entries() -> Failure {
 
 pub fn too_many_tracks() -> Failure {
     Failure::new("more than the limit of 2,000,000 tracks in the library")
+}
+
+pub fn too_many_segments() -> Failure {
+    Failure::new("more than the limit of 200,000 segments in an HLS playlist")
 }
 
 pub fn too_deep() -> Failure {

@@ -205,9 +205,12 @@ impl Decoder {
         match self.container.next()? {
             Next::Piece(piece) => return self.decode(&piece),
             Next::Damage(what) => self.note(what),
+            Next::Lost(failure) => self.note(&failure.message),
+            Next::Song(tags) => self.new_tags = Some(*tags),
             Next::Link(link) => {
                 self.end_link();
                 self.link = *link;
+                self.base = self.link.start.unwrap_or(self.base);
                 self.cursor = -self.link.origin;
                 self.wanted = self.wanted.or(Some(0));
                 self.converter = (self.link.rate != self.facts.rate)

@@ -13,7 +13,7 @@ mod options;
 mod span;
 mod tags;
 
-pub use container::{Survey, embedded_cover, is_only_audio, survey};
+pub use container::{Survey, embedded_cover, hls_stream, is_only_audio, survey};
 pub use decoder::{Decoder, Facts};
 pub use guard::{guarded, panic_is_caught};
 pub use options::{RawFormat, ReadOptions, SampleEncoding, Vorbis};

@@ -9,16 +9,16 @@ use std::sync::Arc;
 
 use symphonia::core::io::MediaSource;
 
+use super::hls::Segments;
 use super::web::Download;
 use super::{Encoding, Location, Pipe, Watch};
 use crate::base::{Failure, Outcome, files, overwrite};
 
-/// A stream that is made of other sources.
-pub(super) trait Sequence: Read + Send + Sync {
+/// A stream that is made of the segments of an HLS playlist.
+pub trait Sequence: Read + Send + Sync {
     /// The same from its start.
-    fn again(&self) -> Option<Box<dyn Sequence>>;
-    fn seconds(&self) -> Option<f64>;
-    fn is_live(&self) -> bool;
+    fn again(&self) -> Box<dyn Sequence>;
+    fn start(&self) -> &Segments;
 }
 
 enum Medium {
@@ -83,7 +83,7 @@ impl Input {
         Ok(Self { position, ..Self::over(medium, watch.clone()) })
     }
 
-    pub(super) fn from_sequence(sequence: Box<dyn Sequence>, watch: &Arc<Watch>) -> Self {
+    pub fn from_sequence(sequence: Box<dyn Sequence>, watch: &Arc<Watch>) -> Self {
         Self::over(Medium::Sequence(sequence), watch.clone())
     }
 
@@ -132,7 +132,7 @@ impl Input {
             }
             Medium::Bytes(bytes) => Medium::Bytes(bytes),
             Medium::Http(download) => Medium::Http(Box::new(download.again())),
-            Medium::Sequence(sequence) => Medium::Sequence(sequence.again()?),
+            Medium::Sequence(sequence) => Medium::Sequence(sequence.again()),
             Medium::Pipe(pipe) => Medium::Pipe(pipe.clone()),
             Medium::Reader(_) => return None,
         };
@@ -143,9 +143,14 @@ impl Input {
         if let Medium::File { file, .. } = &self.medium { Some(file) } else { None }
     }
 
+    /// Where it starts among its segments, if it is HLS.
+    pub fn segments(&self) -> Option<&Segments> {
+        if let Medium::Sequence(sequence) = &self.medium { Some(sequence.start()) } else { None }
+    }
+
     /// How long it plays, if something other than the audio says so.
     pub fn stated_seconds(&self) -> Option<f64> {
-        if let Medium::Sequence(sequence) = &self.medium { sequence.seconds() } else { None }
+        self.segments()?.seconds()
     }
 
     pub fn length(&self) -> Option<u64> {
@@ -173,7 +178,7 @@ impl Input {
 
     /// Whether it is radio, which has no end.
     pub fn is_live(&self) -> bool {
-        matches!(&self.medium, Medium::Sequence(sequence) if sequence.is_live())
+        self.segments().is_some_and(Segments::is_live)
             || self.download().is_some_and(|download| download.facts.live)
     }
 

@@ -13,7 +13,7 @@ mod watch;
 mod web;
 
 pub use encoding::Encoding;
-pub use input::Input;
+pub use input::{Input, Sequence};
 pub use location::{Location, lowercase_extension, tidy, unescaped_path};
 pub use pipe::{Pipe, USED_UP};
 pub use retries::{Backoff, Retries};

@@ -11,8 +11,8 @@ use super::{AlbumPlace, Chapters, Cut, Description, Label, Listing, Options, Tra
 use crate::audio::{Plays, Time, seconds};
 use crate::base::files::Stamp;
 use crate::base::{Failure, Outcome, lock, urls};
-use crate::decode::{Decoder, Facts, Loudness, ReadOptions, Tags};
-use crate::source::{Content, Input, ListFormat, Location, Pipe, USED_UP, Watch, hls, sniff};
+use crate::decode::{Decoder, Facts, Loudness, ReadOptions, Tags, hls_stream};
+use crate::source::{Content, Input, ListFormat, Location, Pipe, USED_UP, Watch, sniff};
 
 /// The line of a playlist that named an entry.
 #[derive(Clone, Debug)]
@@ -105,7 +105,7 @@ impl Opened {
         let content = if reading.raw.is_some() { Content::Audio } else { sniff(&mut input, extension)? };
         match content {
             Content::List(format) => Ok(Self::List(Box::new(input), format)),
-            Content::Hls => Ok(Self::Audio(Box::new(Decoder::open(hls::open(input)?, reading)?))),
+            Content::Hls => Ok(Self::Audio(Box::new(Decoder::open(hls_stream(input)?, reading)?))),
             Content::Unknown if matches!(extension, "raw" | "pcm") => {
                 Err(Failure::new("it has no header; give its format, as in --raw s16le:44100:2"))
             }

@@ -4,6 +4,7 @@ mod aiff;
 mod ffmpeg;
 mod flac;
 mod general;
+mod hls;
 mod matroska;
 mod mp4;
 mod mpeg;
@@ -13,6 +14,7 @@ mod survey;
 mod transport;
 mod wav;
 
+pub use hls::hls_stream;
 pub use survey::{Survey, embedded_cover, survey};
 
 use symphonia::core::packet::Packet;
@@ -44,6 +46,10 @@ pub(super) enum Next {
     /// What follows is a stream of its own, as in a chained Ogg or joined MP3s.
     Link(Box<Link>),
     Damage(&'static str),
+    /// A segment was passed over, for this reason.
+    Lost(Failure),
+    /// The tags of a song that begins within the link.
+    Song(Box<Tags>),
     End,
 }
 
@@ -70,6 +76,8 @@ pub(super) struct Link {
     pub rate: u32,
     /// The place of the first frame that is meant to be heard, past the encoder's delay.
     pub origin: i64,
+    /// Where its origin lies in the whole source, if a jump has passed over what came before it.
+    pub start: Option<u64>,
     /// Frames from the origin to the end.
     pub length: Option<u64>,
     /// Whether `length` may not be that of the whole source.
@@ -91,6 +99,7 @@ impl Link {
             codec,
             name: None,
             origin: 0,
+            start: None,
             length: None,
             estimated: false,
             end: None,
@@ -103,30 +112,32 @@ impl Link {
 
 type Opened = (Box<dyn Container>, Link);
 
-/// What segue cannot decode itself goes to ffmpeg.
 pub(super) fn open(input: Input, options: ReadOptions) -> Outcome<Opened> {
+    match input.segments() {
+        Some(start) => hls::open(start.clone(), options),
+        None => open_stream(input, options),
+    }
+}
+
+/// What segue cannot decode itself goes to ffmpeg.
+fn open_stream(input: Input, options: ReadOptions) -> Outcome<Opened> {
     if let Some(format) = options.raw {
         return Ok(samples::open_raw(input, format));
     }
-    let (again, stated_seconds) = (input.again(), input.stated_seconds());
-    let (container, mut link) = match (open_natively(input, options), again) {
+    let again = input.again();
+    match (open_natively(input, options), again) {
         (Err(failure), Some(input)) if failure.kind == Kind::Unsupported => {
-            ffmpeg::open(input, &failure.message)?
+            ffmpeg::open(input, &failure.message)
         }
-        (outcome, _) => outcome?,
-    };
-    if let Some(seconds) = stated_seconds {
-        (link.length, link.estimated) = (Some((seconds * f64::from(link.rate)).min(1e14) as u64), true);
+        (outcome, _) => outcome,
     }
-    Ok((container, link))
 }
 
 fn open_natively(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
     let covers = &mut Covers::default();
     let leading = tags::read_leading(&mut input, options.encoding, covers)?;
     if input.peek(1)? == b"G" && is_transport_stream(input.peek(512)?) {
-        let mut audio = transport::audio_of(input)?;
-        return mpeg::find_start(&mut audio).and_then(|_| mpeg::open(leading, audio));
+        return transport::open(input, leading, options.encoding);
     }
     if let Some(format) = Foreign::of(input.peek(12)?) {
         return Err(Failure::unsupported(format.name));

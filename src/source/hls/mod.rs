@@ -1,227 +1,210 @@
-//! HTTP Live Streaming: a playlist's segments, read as one stream of bytes.
+//! HTTP Live Streaming: the segments of a playlist, one after another. `decode` finds their sound.
+
+mod choice;
+mod decrypt;
+mod fetch;
+pub mod playlist;
+
+pub use fetch::{HEAD_BYTES, Segment};
 
 use std::collections::VecDeque;
-use std::io::{self, Read};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use m3u8_rs::{
-    AlternativeMediaType, ByteRange, KeyMethod, MasterPlaylist, MediaPlaylist, MediaPlaylistType, Playlist,
-};
 use url::Url;
 
-use super::input::Sequence;
 use super::{Backoff, Input, Location, Retries, Watch};
-use crate::base::text::numbered_lines;
-use crate::base::{Failure, Outcome, files};
-use crate::source::Encoding;
+use crate::base::{Failure, Outcome};
+use fetch::{Fetcher, List};
+use playlist::{Master, Media, Playlist};
 
 /// A live stream is joined this many segments before its end, as the specification advises.
 const LIVE_MARGIN: usize = 3;
-const VIDEO_CODECS: [&str; 6] = ["avc", "hvc", "hev", "vp0", "av01", "dvh"];
+/// A live stream cannot wait long for one segment.
+const LIVE_RETRIES: Retries = Retries::Times(2);
 
+pub enum Fetched {
+    Segment(Box<Segment>),
+    /// A segment was passed over, for this reason.
+    Lost(Failure),
+    End,
+}
+
+/// A place in a stream. A copy is cheap, and goes on from the same place.
 #[derive(Clone)]
-struct Segment {
-    location: Location,
-    /// The first byte and the count, if it is only a part of its file.
-    range: Option<(u64, u64)>,
+pub struct Segments {
+    /// The address of the playlist in use, and then those of its spares.
+    playlists: VecDeque<Location>,
+    list: Arc<List>,
+    listed_at: Instant,
+    /// The index in `list` of the segment that comes next.
+    next: usize,
+    /// Whether the playlist was still growing when it was first read.
+    is_live: bool,
+    fetcher: Fetcher,
 }
 
-/// A playlist that lists segments.
-struct Media {
-    list: MediaPlaylist,
-    /// What its URLs start from.
-    base: Url,
-}
-
-struct Hls {
-    /// The address of the playlist that lists the segments.
-    location: Location,
-    /// That playlist as it was first read.
-    first: Arc<Media>,
-    to_come: VecDeque<Segment>,
-    /// The number of the first segment that has not been listed in `to_come`.
-    unlisted: Option<u64>,
-    /// When to read the playlist again, unless it has ended.
-    reload: Option<Instant>,
-    /// Paces the reloads while they fail.
-    backoff: Backoff,
-    current: Option<io::Take<Input>>,
-    watch: Arc<Watch>,
-}
-
-/// The audio of the HLS playlist in `input`.
-pub fn open(input: Input) -> Outcome<Input> {
-    let watch = input.watch().clone();
-    let mut location =
-        input.location().ok_or(Failure::new("an HLS playlist cannot be played from a pipe"))?;
-    let first = match parse(input)? {
-        (Playlist::MediaPlaylist(list), base) => Media { list, base },
-        (Playlist::MasterPlaylist(master), base) => {
-            let chosen = choose(&master).ok_or(Failure::new("the HLS playlist names no stream"))?;
-            location = Location::follow(&base, chosen)?;
-            load(&location, &watch)?
-        }
-    };
-    let hls = Hls::new(location, Arc::new(first), watch.clone())?;
-    Ok(Input::from_sequence(Box::new(hls), &watch))
-}
-
-fn parse(input: Input) -> Outcome<(Playlist, Url)> {
-    let base = input.location().and_then(|it| it.parsed_url()).ok_or(Failure::new("it has no address"))?;
-    let size = input.length();
-    let bytes = files::read_limited(input, size)?;
-    // The parser takes no byte order mark, no lone CR and no space around a line.
-    let text = Encoding::text(None, &bytes);
-    let lines = numbered_lines(&text).map(|(_, line)| line.trim()).filter(|line| !line.is_empty());
-    let text: String = lines.flat_map(|line| [line, "\n"]).collect();
-    let list = m3u8_rs::parse_playlist_res(text.as_bytes());
-    Ok((list.map_err(|_| Failure::new("it is not a valid HLS playlist"))?, base))
-}
-
-fn load(location: &Location, watch: &Arc<Watch>) -> Outcome<Media> {
-    match Input::open(location, watch).and_then(parse) {
-        Ok((Playlist::MediaPlaylist(list), base)) => Ok(Media { list, base }),
-        Ok(_) => Err(Failure::new("an HLS master playlist names another").about(location)),
-        Err(failure) => Err(failure.about(location)),
-    }
-}
-
-/// The best stream that is only audio, or else the audio of the smallest video.
-fn choose(master: &MasterPlaylist) -> Option<&str> {
-    let variants = || master.variants.iter().filter(|variant| !variant.is_i_frame);
-    let only_audio = variants().filter(|variant| {
-        let codecs = variant.codecs.as_deref().unwrap_or_default();
-        variant.resolution.is_none() && !VIDEO_CODECS.iter().any(|codec| codecs.contains(codec))
-    });
-    let variant =
-        only_audio.max_by_key(|it| it.bandwidth).or_else(|| variants().min_by_key(|it| it.bandwidth));
-    let renditions = master.alternatives.iter().filter(|it| {
-        it.media_type == AlternativeMediaType::Audio
-            && variant.is_none_or(|variant| variant.audio.as_ref() == Some(&it.group_id))
-    });
-    let rendition = renditions.min_by_key(|it| !it.default).and_then(|it| it.uri.as_deref());
-    rendition.or(variant.map(|variant| &*variant.uri))
-}
-
-fn has_ended(list: &MediaPlaylist) -> bool {
-    list.end_list || list.playlist_type == Some(MediaPlaylistType::Vod)
-}
-
-impl Hls {
-    fn new(location: Location, first: Arc<Media>, watch: Arc<Watch>) -> Outcome<Self> {
-        let mut hls = Self {
-            location,
-            first: first.clone(),
-            to_come: VecDeque::new(),
-            unlisted: None,
-            reload: None,
-            backoff: Backoff::new(Some(Retries::Forever)),
-            current: None,
-            watch,
+impl Segments {
+    /// Opens the playlist in `input` at its start, or near its end if it is live.
+    pub fn open(input: Input) -> Outcome<Self> {
+        let fetcher = Fetcher::new(input.watch().clone());
+        let location =
+            input.location().ok_or(Failure::new("an HLS playlist cannot be played from a pipe"))?;
+        let (playlists, list) = match fetch::read_playlist(input)? {
+            (Playlist::Media(media), base) => (VecDeque::from([location]), List { media, base }),
+            (Playlist::Master(master), base) => first_that_answers(&master, &base, &fetcher)?,
         };
-        hls.list(&first)?;
-        Ok(hls)
+        Ok(Self {
+            playlists,
+            listed_at: Instant::now(),
+            next: joining_point(&list.media),
+            is_live: !list.media.has_ended,
+            list: Arc::new(list),
+            fetcher,
+        })
     }
 
-    /// Notes the segments that are new.
-    fn list(&mut self, media: &Media) -> Outcome {
-        let Media { list, base } = media;
-        let end = list.media_sequence.saturating_add(list.segments.len() as u64);
-        let joined = if has_ended(list) { 0 } else { list.segments.len().saturating_sub(LIVE_MARGIN) };
-        // A server that restarts begins its numbers again. A stale cache is only a little behind.
-        let skipped = match self.unlisted.filter(|&next| next <= end.saturating_add(LIVE_MARGIN as u64)) {
-            Some(next) => next.saturating_sub(list.media_sequence) as usize,
-            None => joined,
-        };
-        let mut header = None;
-        let mut next_byte = 0;
-        let locate = |uri: &str, range: &Option<ByteRange>, next_byte: u64| {
-            let range = range.as_ref().map(|range| (range.offset.unwrap_or(next_byte), range.length));
-            Outcome::Ok(Segment { location: Location::follow(base, uri)?, range })
-        };
-        for (place, segment) in list.segments.iter().enumerate() {
-            if segment.key.as_ref().is_some_and(|key| key.method != KeyMethod::None) {
-                return Err(Failure::new("encrypted HLS is not supported"));
+    pub fn watch(&self) -> &Arc<Watch> {
+        &self.fetcher.watch
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.is_live
+    }
+
+    /// How long the whole of it plays, unless it is live.
+    pub fn seconds(&self) -> Option<f64> {
+        if self.is_live { None } else { Some(self.list.media.seconds) }
+    }
+
+    /// The place of the segment that holds this time by the listed durations, and when that starts.
+    pub fn at(&self, seconds: f64) -> Option<(Self, f64)> {
+        let rows = &self.list.media.segments;
+        let next = rows.partition_point(|row| row.start <= seconds).checked_sub(1)?;
+        Some((Self { next, ..self.clone() }, rows[next].start))
+    }
+
+    /// Whether timestamps run unbroken from the first segment to the one that comes next.
+    pub fn is_continuous(&self) -> bool {
+        self.list.media.first_discontinuity.is_none_or(|index| self.next < index)
+    }
+
+    /// Makes the segment that was fetched last the next one again.
+    pub fn step_back(&mut self) {
+        self.next = self.next.saturating_sub(1);
+    }
+
+    /// A live stream goes on past what it cannot fetch, until the watch gives up.
+    pub fn fetch(&mut self) -> Outcome<Fetched> {
+        let mut backoff =
+            Backoff::new(if self.is_live { Some(LIVE_RETRIES) } else { self.watch().retries() });
+        loop {
+            self.wait_for_a_segment()?;
+            let Some(row) = self.list.media.segments.get(self.next) else { return Ok(Fetched::End) };
+            let location = Location::follow(&self.list.base, &row.resource.uri)?;
+            if row.is_gap {
+                self.next += 1;
+                return Ok(Fetched::Lost(Failure::new("the playlist marks it as a gap").about(location)));
             }
-            // Only the header that applies to the very first segment is read.
-            if segment.map.is_some() && self.unlisted.is_none() && place <= skipped {
-                header = segment.map.as_ref();
-            }
-            let located = locate(&segment.uri, &segment.byte_range, next_byte)?;
-            next_byte = located.range.map_or(0, |(first, count)| first.saturating_add(count));
-            if place >= skipped {
-                if let Some(map) = header.take() {
-                    self.to_come.push_back(locate(&map.uri, &map.byte_range, 0)?);
+            let failure = match self.fetcher.segment(&self.list, self.next) {
+                Ok(segment) => {
+                    self.next += 1;
+                    return Ok(Fetched::Segment(Box::new(segment)));
                 }
-                self.to_come.push_back(located);
+                Err(failure) => failure,
+            };
+            let pause = if location.path().is_some() { None } else { backoff.after_failure() };
+            match pause {
+                Some(pause) => self.prepare_to_retry(pause),
+                None if self.is_live => {
+                    self.next += 1;
+                    return Ok(Fetched::Lost(failure));
+                }
+                None => return Err(failure),
             }
         }
-        if !self.to_come.is_empty() {
-            self.unlisted = Some(end);
+    }
+
+    fn prepare_to_retry(&mut self, pause: Duration) {
+        // `--retry` says how long a recording is waited for, in place of the timeout.
+        if !self.is_live && self.watch().retries().is_some() {
+            self.watch().reset_timeout();
         }
-        let pause = Duration::from_millis(500 * list.target_duration.clamp(1, 20));
-        self.reload = (!has_ended(list)).then(|| Instant::now() + pause);
+        self.watch().pause(pause);
+        if self.playlists.len() > 1 {
+            self.turn_to_a_spare();
+            // If the spare is down too, the next attempt uses the list that is already known.
+            let _ = self.reload();
+        }
+    }
+
+    /// Reads a live playlist again until it has a new segment, or has ended.
+    fn wait_for_a_segment(&mut self) -> Outcome {
+        let mut backoff = Backoff::new(Some(Retries::Forever));
+        self.watch().check()?;
+        while self.next >= self.list.media.segments.len() && !self.list.media.has_ended {
+            let interval = Duration::from_secs_f64(self.list.media.target_seconds.clamp(1.0, 20.0) / 2.0);
+            self.watch().pause(interval.saturating_sub(self.listed_at.elapsed()));
+            match self.reload() {
+                Ok(()) => backoff.reset(),
+                Err(failure) => {
+                    self.turn_to_a_spare();
+                    self.watch().pause(backoff.after_failure().ok_or(failure)?);
+                }
+            }
+            self.watch().check()?;
+        }
         Ok(())
     }
 
-    /// `None` at the end. A live stream goes on past what it cannot fetch, until the watch gives up.
-    fn next_segment(&mut self) -> Outcome<Option<io::Take<Input>>> {
-        loop {
-            self.watch.check()?;
-            if let Some(Segment { location, range }) = self.to_come.pop_front() {
-                let (first, count) = range.unwrap_or((0, u64::MAX));
-                match Input::open_at(&location, first, &self.watch) {
-                    Ok(input) => return Ok(Some(input.take(count))),
-                    Err(failure) if !self.is_live() => {
-                        return Err(failure.about("an HLS segment").about(location));
-                    }
-                    Err(_) => continue,
-                }
+    fn turn_to_a_spare(&mut self) {
+        self.playlists.rotate_left(1);
+        self.fetcher.forget_header();
+    }
+
+    /// Reads the playlist again, and finds the next segment in it by its number.
+    fn reload(&mut self) -> Outcome {
+        let list = self.fetcher.list(&self.playlists[0])?;
+        self.listed_at = Instant::now();
+        let (old, new) = (&self.list.media, &list.media);
+        let wanted = old.first_number.saturating_add(self.next as u64);
+        let end = new.first_number.saturating_add(new.segments.len() as u64);
+        // A server that restarts begins its numbers again. A stale cache is only a little behind.
+        let has_restarted = wanted > end.saturating_add(LIVE_MARGIN as u64);
+        if !self.is_live {
+            if new.segments.len() != old.segments.len() || !new.has_ended {
+                return Err(Failure::new("the spare playlist lists other segments"));
             }
-            let Some(reload) = self.reload else { return Ok(None) };
-            self.watch.pause(reload.saturating_duration_since(Instant::now()));
-            match load(&self.location, &self.watch) {
-                Ok(media) => {
-                    self.backoff.reset();
-                    self.list(&media)?;
-                }
-                Err(failure) => {
-                    let pause = self.backoff.after_failure().ok_or(failure)?;
-                    self.reload = Some(Instant::now() + pause);
-                }
-            }
+        } else if old.segments.is_empty() || has_restarted && !new.segments.is_empty() {
+            self.next = joining_point(new);
+        } else if wanted < end || new.has_ended {
+            self.next = wanted.saturating_sub(new.first_number) as usize;
+        } else {
+            return Ok(());
         }
+        self.list = Arc::new(list);
+        Ok(())
     }
 }
 
-impl Read for Hls {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            match self.current.as_mut().map_or(Ok(0), |segment| segment.read(buffer)) {
-                Ok(0) if !buffer.is_empty() => {}
-                Err(_) if self.is_live() => {}
-                read => return read,
-            }
-            self.current = self.next_segment().map_err(|failure| io::Error::other(failure.message))?;
-            if self.current.is_none() {
-                return Ok(0);
-            }
-        }
-    }
+/// The index of the segment to start with.
+fn joining_point(media: &Media) -> usize {
+    if media.has_ended { 0 } else { media.segments.len().saturating_sub(LIVE_MARGIN) }
 }
 
-impl Sequence for Hls {
-    fn again(&self) -> Option<Box<dyn Sequence>> {
-        Some(Box::new(Self::new(self.location.clone(), self.first.clone(), self.watch.clone()).ok()?))
+/// The best stream that can be read: its address followed by those of its spares, and its playlist.
+fn first_that_answers(master: &Master, base: &Url, fetcher: &Fetcher) -> Outcome<(VecDeque<Location>, List)> {
+    let candidates = choice::candidates(master);
+    let mut first_failure = None;
+    for (index, candidate) in candidates.iter().enumerate() {
+        match Location::follow(base, candidate.uri).and_then(|location| fetcher.list(&location)) {
+            Ok(list) => {
+                let from_here = candidates[index..].iter().chain(&candidates[..index]);
+                let equals = from_here.filter(|other| other.bandwidth == candidate.bandwidth);
+                return Ok((equals.flat_map(|it| Location::follow(base, it.uri)).collect(), list));
+            }
+            Err(failure) => first_failure = first_failure.or(Some(failure)),
+        }
     }
-
-    fn seconds(&self) -> Option<f64> {
-        let list = &self.first.list;
-        has_ended(list).then(|| list.segments.iter().map(|segment| f64::from(segment.duration)).sum())
-    }
-
-    fn is_live(&self) -> bool {
-        !has_ended(&self.first.list)
-    }
+    Err(first_failure.unwrap_or(Failure::new("the HLS playlist names no stream")))
 }

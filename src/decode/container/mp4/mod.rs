@@ -5,6 +5,7 @@ mod chapters;
 mod metadata;
 
 mod boxes;
+pub(super) mod segment;
 
 use symphonia::core::io::MediaSource;
 

@@ -1,0 +1,68 @@
+//! Which stream of a master playlist to play.
+
+use super::playlist::{Master, Variant};
+
+/// No more streams than this are tried.
+const MAX_CANDIDATES: usize = 8;
+/// A variant that says nothing else about itself is taken for video above this many bits a second.
+const MAX_AUDIO_BANDWIDTH: u64 = 400_000;
+const VIDEO_CODECS: [&str; 8] = ["avc", "hvc", "hev", "vp0", "av01", "dvh", "dva", "mp4v"];
+
+/// The best for listening come first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Holds {
+    Audio,
+    ProbablyAudio,
+    VideoAndAudio,
+    Video,
+}
+
+pub struct Candidate<'a> {
+    pub uri: &'a str,
+    /// Candidates with the same bandwidth are spares for each other.
+    pub bandwidth: u64,
+}
+
+/// The streams in the order to try them: audio from the best down, then video from the smallest up.
+/// Equals stay in the playlist's order, which puts a spare after the stream that it stands in for.
+pub fn candidates(master: &Master) -> Vec<Candidate<'_>> {
+    if master.variants.is_empty() {
+        return rendition(master, None).map(|uri| Candidate { uri, bandwidth: 0 }).into_iter().collect();
+    }
+    let mut variants: Vec<_> = master.variants.iter().collect();
+    variants.sort_by_cached_key(|variant| match holds(variant) {
+        audio @ (Holds::Audio | Holds::ProbablyAudio) => (audio, u64::MAX - variant.bandwidth),
+        video => (video, variant.bandwidth),
+    });
+    let mut candidates: Vec<Candidate> = Vec::new();
+    for variant in variants.into_iter().take(MAX_CANDIDATES) {
+        let separate = variant.audio_group.as_deref().and_then(|group| rendition(master, Some(group)));
+        let uri = separate.unwrap_or(&variant.uri);
+        if candidates.iter().all(|earlier| earlier.uri != uri) {
+            candidates.push(Candidate { uri, bandwidth: variant.bandwidth });
+        }
+    }
+    candidates
+}
+
+fn holds(variant: &Variant) -> Holds {
+    let is_video = |codec: &str| VIDEO_CODECS.iter().any(|video| codec.trim().starts_with(video));
+    let codecs = || variant.codecs.split(',');
+    if codecs().all(is_video) && variant.audio_group.is_none() {
+        Holds::Video
+    } else if variant.has_resolution || codecs().any(is_video) {
+        Holds::VideoAndAudio
+    } else if !variant.codecs.is_empty() {
+        Holds::Audio
+    } else if variant.bandwidth <= MAX_AUDIO_BANDWIDTH {
+        Holds::ProbablyAudio
+    } else {
+        Holds::VideoAndAudio
+    }
+}
+
+/// The URI of a group's default sound, or else of its first.
+fn rendition<'a>(master: &'a Master, group: Option<&str>) -> Option<&'a str> {
+    let of_group = master.renditions.iter().filter(|it| group.is_none_or(|group| it.group == group));
+    of_group.min_by_key(|it| !it.is_default)?.uri.as_deref()
+}
