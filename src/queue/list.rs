@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use super::ids::{IdSet, Summary};
 use super::{Item, ItemId};
 
 const CHUNK: usize = if cfg!(test) { 4 } else { 512 };
@@ -10,20 +11,27 @@ const CHUNK: usize = if cfg!(test) { 4 } else { 512 };
 #[derive(Clone)]
 struct Chunk {
     items: Vec<Item>,
-    /// No id in it lies outside these. Ids mostly rise along a list, so a search skips most chunks.
-    least: ItemId,
-    most: ItemId,
+    summary: Summary,
+    /// How many ids the summary still has of items that were replaced.
+    stale_ids: usize,
 }
 
 impl Chunk {
     fn new(items: Vec<Item>) -> Option<Arc<Self>> {
-        let ids = || items.iter().map(|item| item.id);
-        Some(Arc::new(Self { least: ids().min()?, most: ids().max()?, items }))
+        Some(Arc::new(Self { summary: Summary::of(&items)?, items, stale_ids: 0 }))
     }
 
     fn replace(&mut self, place: usize, item: Item) -> Item {
-        (self.least, self.most) = (self.least.min(item.id), self.most.max(item.id));
-        std::mem::replace(&mut self.items[place], item)
+        self.summary.add(item.id);
+        let old = std::mem::replace(&mut self.items[place], item);
+        self.stale_ids += 1;
+        if self.stale_ids > CHUNK / 4
+            && let Some(summary) = Summary::of(&self.items)
+        {
+            self.summary = summary;
+            self.stale_ids = 0;
+        }
+        old
     }
 }
 
@@ -77,8 +85,7 @@ impl List {
         let count = self.chunks.len();
         let outward = (0..count).map(|step| if step % 2 == 1 { step / 2 + 1 } else { count - step / 2 });
         outward.map(|offset| (first + offset) % count).find_map(|number| {
-            let chunk =
-                Some(&self.chunks[number]).filter(|chunk| (chunk.least..=chunk.most).contains(&id))?;
+            let chunk = Some(&self.chunks[number]).filter(|chunk| chunk.summary.may_hold(id))?;
             Some(self.start_of(number) + chunk.items.iter().position(|item| item.id == id)?)
         })
     }
@@ -97,8 +104,7 @@ impl List {
 
     pub(super) fn remove(&mut self, ids: &IdSet) {
         self.chunks.retain_mut(|chunk| {
-            if !ids.may_meet(chunk.least, chunk.most) || !chunk.items.iter().any(|item| ids.contains(item.id))
-            {
+            if !ids.may_meet(&chunk.summary) || !chunk.items.iter().any(|item| ids.contains(item.id)) {
                 return true;
             }
             let rest =
@@ -128,32 +134,5 @@ impl List {
             Some(*end)
         });
         self.ends = ends.collect();
-    }
-}
-
-/// A bit for each id from the least to the greatest. Hashing a million would take too long.
-pub(super) struct IdSet {
-    least: ItemId,
-    bits: Vec<u64>,
-}
-
-impl IdSet {
-    pub fn of<'a>(items: impl Iterator<Item = &'a Item> + Clone) -> Self {
-        let ids = items.map(|item| item.id);
-        let least = ids.clone().min().unwrap_or(0);
-        let most = ids.clone().max().unwrap_or(0);
-        let mut bits = vec![0; ((most - least) / 64 + 1) as usize];
-        ids.for_each(|id| bits[((id - least) / 64) as usize] |= 1 << ((id - least) % 64));
-        Self { least, bits }
-    }
-
-    pub fn contains(&self, id: ItemId) -> bool {
-        let is_set =
-            |bit: u64| self.bits.get((bit / 64) as usize).is_some_and(|word| word >> (bit % 64) & 1 == 1);
-        id.checked_sub(self.least).is_some_and(is_set)
-    }
-
-    fn may_meet(&self, least: ItemId, most: ItemId) -> bool {
-        most >= self.least && least < self.least + 64 * self.bits.len() as u64
     }
 }

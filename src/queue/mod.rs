@@ -5,6 +5,7 @@
 mod albums;
 mod edits;
 mod history;
+mod ids;
 mod list;
 mod order;
 mod place;
@@ -25,7 +26,7 @@ use crate::audio::Time;
 use crate::base::{Failure, Kind, Outcome, limits};
 use crate::track::Entry;
 use history::History;
-use list::IdSet;
+use ids::IdSet;
 use rounds::Rounds;
 
 /// An edit that drops or reorders this many items shares little with the states before it, so those
