@@ -18,11 +18,16 @@ const MAX_TRIES: usize = 3;
 pub fn send(command: Command, words: Vec<OsString>, name: Option<Name>) -> Outcome<Exit> {
     command.check()?;
     let reply = match &command {
-        Command::Info { sources, sort, reading, loudness, .. } => {
-            lookup::info(sources, std::env::current_dir().ok().as_deref(), (*sort, *reading), *loudness)
-        }
+        Command::Info { sources, sort, reading, loudness, .. } => lookup::info(
+            sources,
+            std::env::current_dir().ok().as_deref(),
+            (*sort, *reading),
+            *loudness,
+            &lookup::Asker::default(),
+        ),
         Command::Chapters { source: Some(source), .. } => {
-            lookup::chapters(source, std::env::current_dir().ok().as_deref()).into()
+            lookup::chapters(source, std::env::current_dir().ok().as_deref(), &lookup::Asker::default())
+                .into()
         }
         Command::Devices(_) => Answer::Devices { devices: list_devices()? }.into(),
         Command::Players(_) => Answer::Players { players: list_players()? }.into(),

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::asker::Asker;
 use crate::base::{Failure, Outcome};
 use crate::command::{Answer, Reply};
 use crate::decode::{Decoder, ReadOptions};
@@ -17,6 +18,7 @@ pub fn info(
     folder: Option<&Path>,
     (sort, reading): (Sorting, ReadOptions),
     measures: bool,
+    asker: &Asker,
 ) -> Reply {
     let mut pending = match expand(sources, folder, sort, Options { reading, ..Options::default() }) {
         Ok(expansion) => Tracks::new(expansion, sort),
@@ -24,10 +26,12 @@ pub fn info(
     };
     let mut tracks = Vec::new();
     let mut problems = Vec::new();
-    while let Some(opened) = pending.open_next(&Arc::default()) {
+    while let Some(watch) = asker.next_watch()
+        && let Some(opened) = pending.open_next(&watch)
+    {
         match opened {
             Ok(OpenTrack { entry, decoder }) => {
-                if let Err(failure) = list_track(&entry, decoder, measures, &mut tracks) {
+                if let Err(failure) = list_track(&entry, decoder, measures, &watch, &mut tracks) {
                     problems.push(entry.blame(failure));
                 }
             }
@@ -42,21 +46,23 @@ fn list_track(
     entry: &Entry,
     mut decoder: Box<Decoder>,
     measures: bool,
+    watch: &Watch,
     tracks: &mut Vec<Listing>,
 ) -> Outcome {
     decoder.measure();
     let rate = decoder.facts.rate;
     let cut = Cut::new(decoder, entry, rate)?;
     entry.remember(cut.details());
-    let measured = if measures { loudness::measure(entry, cut.source, &Watch::default()) } else { Ok(()) };
+    let measured = if measures { loudness::measure(entry, cut.source, watch) } else { Ok(()) };
     tracks.push(entry.listing());
     measured
 }
 
 /// The `chapters` of a source, which needs no player.
-pub fn chapters(source: &OsString, folder: Option<&Path>) -> Outcome<Answer> {
+pub fn chapters(source: &OsString, folder: Option<&Path>, asker: &Asker) -> Outcome<Answer> {
     let entry = sole_entry(source, folder)?.untrimmed();
-    read_chapters(&entry).map_err(|failure| entry.blame(failure))
+    let watch = asker.next_watch().ok_or(Failure::new("the client has left"))?;
+    read_chapters(&entry, &watch).map_err(|failure| entry.blame(failure))
 }
 
 /// Only the track of a disc image is looked up, as a folder or a playlist has no chapters.
@@ -69,8 +75,8 @@ fn sole_entry(source: &OsString, folder: Option<&Path>) -> Outcome<Arc<Entry>> {
     found.entries.pop().ok_or_else(|| found.problems.pop().unwrap_or(Failure::no_audio()))
 }
 
-fn read_chapters(entry: &Entry) -> Outcome<Answer> {
-    let Opened::Audio(decoder) = entry.open(&Arc::default())? else {
+fn read_chapters(entry: &Entry, watch: &Arc<Watch>) -> Outcome<Answer> {
+    let Opened::Audio(decoder) = entry.open(watch)? else {
         return Err(Failure::new("a playlist has no chapters; name one of its tracks"));
     };
     entry.examine(decoder, None)?;

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use crossbeam_channel::{Receiver, RecvTimeoutError, TryRecvError};
+use crossbeam_channel::{Receiver, never, select};
 
+use super::turns::Turn;
 use crate::base::{lock, on_every_core, spawn};
 use crate::library::{self, Finding, Index, Query, Reach, describe};
 use crate::source::Watch;
@@ -60,9 +61,7 @@ impl Known {
     fn look_up(&self, rate: Option<u32>, watch: &Arc<Watch>) {
         let reach = rate.map_or(Reach::Metadata, |rate| Reach::Audio { rate, watch });
         for entry in &self.entries {
-            if watch.is_abandoned() {
-                break;
-            }
+            let Some(_turn) = Turn::wait_for(entry, watch) else { break };
             let finding = Finding::of(entry, self.index.as_deref(), reach);
             lock(&self.findings).push(finding);
         }
@@ -70,10 +69,15 @@ impl Known {
 
     fn wait_until_stalled(&self, ended: &Receiver<()>, caller: Option<&Receiver<()>>) {
         let mut earlier = 0;
-        while ended.recv_timeout(STALL_TIMEOUT) == Err(RecvTimeoutError::Timeout) {
-            let has_left = caller.is_some_and(|caller| caller.try_recv() != Err(TryRecvError::Empty));
+        let caller = caller.cloned().unwrap_or_else(never);
+        loop {
+            select! {
+                recv(ended) -> _ => return,
+                recv(caller) -> _ => return,
+                default(STALL_TIMEOUT) => {}
+            }
             let now = self.looked_up();
-            if has_left || now == earlier {
+            if now == earlier {
                 break;
             }
             earlier = now;

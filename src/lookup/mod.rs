@@ -1,11 +1,14 @@
 //! What can be found out with no player: the entries that sources or a query stand for, and their tags.
 
+mod asker;
 mod entries;
 mod info;
 mod known;
 mod library;
+mod turns;
 mod unplayable;
 
+pub use asker::Asker;
 pub use entries::{open_first, without_standard_input};
 pub use info::{chapters, info};
 pub use known::{Known, TagTimeout, is_unread, matcher, note_albums};

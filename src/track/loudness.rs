@@ -146,7 +146,16 @@ pub fn measure(entry: &Entry, source: Box<impl FrameSource>, watch: &Watch) -> O
     Ok(())
 }
 
-/// A measurement on a thread of its own, which goes on whether or not anyone waits for it.
+static UNDER_WAY: Mutex<VecDeque<Measurement>> = Mutex::new(VecDeque::new());
+
+/// Who still has a use for a measurement.
+#[derive(Default)]
+struct Interest {
+    waiters: usize,
+    has_left_queue: bool,
+}
+
+/// A measurement on a thread of its own. It goes on while anyone waits for it, or its track is queued.
 #[derive(Clone)]
 pub struct Measurement {
     entry: Arc<Entry>,
@@ -154,6 +163,7 @@ pub struct Measurement {
     trusts_tags: bool,
     begun: Instant,
     watch: Arc<Watch>,
+    interest: Arc<Mutex<Interest>>,
     /// Disconnects at its end.
     ended: Receiver<()>,
 }
@@ -162,6 +172,21 @@ impl Measurement {
     /// Starts one ahead of the track's turn. ReplayGain tags make it needless, unless it is for the joins.
     pub fn start(entry: &Arc<Entry>, is_for_joins: bool) {
         Self::share_or_start(entry, !is_for_joins);
+    }
+
+    /// Gives up the measurement of a track that has left the queue, as soon as nobody waits for it.
+    pub fn release(entry: &Arc<Entry>) {
+        if let Some(known) = lock(&UNDER_WAY).iter().find(|other| Arc::ptr_eq(&other.entry, entry)) {
+            known.change_interest(|interest| interest.has_left_queue = true);
+        }
+    }
+
+    fn change_interest(&self, change: impl FnOnce(&mut Interest)) {
+        let mut interest = lock(&self.interest);
+        change(&mut interest);
+        if interest.has_left_queue && interest.waiters == 0 {
+            self.watch.abandon();
+        }
     }
 
     /// Measures the file as it is in `stamp`, if that has not been done. It gives up once the measurement
@@ -174,10 +199,12 @@ impl Measurement {
     ) -> Option<Measured> {
         while entry.loudness(stamp).is_none() && !caller.is_abandoned() {
             let measurement = Self::share_or_start(entry, false);
+            measurement.change_interest(|interest| interest.waiters += 1);
             measurement.wait(timeout, caller);
             // Newer measurements can displace this one. With no timeout it is then started again.
             let was_displaced = measurement.watch.is_abandoned() && timeout.is_none();
             let was_passed_over = measurement.trusts_tags && measurement.ends_within(Duration::ZERO);
+            measurement.change_interest(|interest| interest.waiters -= 1);
             if !was_displaced && !was_passed_over {
                 break;
             }
@@ -187,15 +214,20 @@ impl Measurement {
 
     /// Gives the one that is under way, if there is one. A pipe and radio are passed over.
     fn share_or_start(entry: &Arc<Entry>, trusts_tags: bool) -> Self {
-        static UNDER_WAY: Mutex<VecDeque<Measurement>> = Mutex::new(VecDeque::new());
         let mut all = lock(&UNDER_WAY);
-        all.retain(|other| !other.ends_within(Duration::ZERO));
+        all.retain(|other| !other.watch.is_abandoned() && !other.ends_within(Duration::ZERO));
         if let Some(known) = all.iter().find(|other| Arc::ptr_eq(&other.entry, entry)) {
             return known.clone();
         }
         let (is_running, ended) = crossbeam_channel::bounded(0);
-        let new =
-            Self { entry: entry.clone(), trusts_tags, begun: Instant::now(), watch: Arc::default(), ended };
+        let new = Self {
+            entry: entry.clone(),
+            trusts_tags,
+            begun: Instant::now(),
+            watch: Arc::default(),
+            interest: Arc::default(),
+            ended,
+        };
         let Self { entry, watch, .. } = new.clone();
         let _ = spawn("loudness", move || {
             // A fault is reported when the entry's turn comes.

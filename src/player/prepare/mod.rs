@@ -18,7 +18,7 @@ use super::waiting::Until;
 use crate::base::{Exit, Failure, Outcome, lock};
 use crate::command::{Answer, Between, Command, Library, Set, Shuffle, WaitFor};
 use crate::library::{self, Listener, Progress, Track};
-use crate::lookup::{self, without_standard_input};
+use crate::lookup::{self, Asker, without_standard_input};
 use crate::mixer::Order;
 use crate::output::list_devices;
 use crate::playlist::{Expansion, MAX_PROBLEMS};
@@ -40,7 +40,7 @@ pub struct Caller<'a> {
     pub repeating_line: Option<String>,
     /// Set by a script in real time, whose thread also has to mix.
     pub in_a_hurry: bool,
-    /// Disconnects when the caller has left, which ends a wait.
+    /// Disconnects when the caller has left, which ends a wait or the work on a question.
     pub presence: Option<&'a Receiver<()>>,
 }
 
@@ -218,14 +218,19 @@ impl Preparation<'_> {
             // The caller subscribes by itself.
             Command::Events(_) => Prepared::Answer(Answer::Done),
             Command::Info { sources, sort, reading, loudness, .. } => {
-                let reply =
-                    lookup::info(without_standard_input(&sources)?, folder, (sort, reading), loudness);
+                let sources = without_standard_input(&sources)?;
+                let reply = Asker::serve(self.caller.presence, |asker| {
+                    lookup::info(sources, folder, (sort, reading), loudness, asker)
+                });
                 self.problems.extend(reply.problems);
                 Prepared::Answer(reply.answer)
             }
             Command::Chapters { source: None, .. } => Prepared::Answer(current_chapters(&shared.settled())?),
             Command::Chapters { source: Some(source), .. } => {
-                Prepared::Answer(lookup::chapters(&without_standard_input(&[source])?[0], folder)?)
+                without_standard_input(std::slice::from_ref(&source))?;
+                Prepared::Answer(Asker::serve(self.caller.presence, |asker| {
+                    lookup::chapters(&source, folder, asker)
+                })?)
             }
             Command::Search(search) => {
                 let index = library::ready(&|_| ())?;

@@ -5,6 +5,7 @@ mod script;
 mod turn;
 mod waits;
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender};
@@ -27,7 +28,7 @@ use crate::command::{
 };
 use crate::lookup;
 use crate::mixer::{Mixer, Order, Port, VoiceId};
-use crate::queue::ItemId;
+use crate::queue::{Item, ItemId};
 use crate::track::Entry;
 
 /// How long a live player lets a slow source hold back the orders around it.
@@ -98,6 +99,8 @@ pub struct Player {
     first_queue_version: u64,
     /// The last item whose loudness was asked for before its turn.
     measured_ahead: Option<ItemId>,
+    /// The latest items that may be being measured.
+    measured: VecDeque<Item>,
     pub(super) pending: Pending,
 }
 
@@ -146,6 +149,7 @@ impl Player {
             files_version: 0,
             first_queue_version: 0,
             measured_ahead: None,
+            measured: VecDeque::new(),
             pending: Pending { title_changed: true, ..Pending::default() },
         };
         player.publish();

@@ -7,13 +7,15 @@ use crate::decode::ReplayGain;
 use crate::mixer::{Happening, Order};
 use crate::player::clock::Clock;
 use crate::player::decoders::News;
-use crate::player::music::{Output, Request};
+use crate::player::music::{Output, Request, Subject};
 use crate::player::notices::Notice;
 use crate::queue;
 use crate::track::loudness::Measurement;
 
 /// After this many jobs in a row, time moves on.
 const JOBS_AT_ONCE: usize = 64;
+/// Newer measurements displace older ones, so only the latest few can be under way.
+const MAX_MEASURED: usize = 8;
 
 impl Player {
     /// Makes a change, and does all that follows from it. The snapshot then shows it.
@@ -22,6 +24,7 @@ impl Player {
         let outcome = change(self);
         if self.music.queue.version() != version {
             self.keeper.move_heavy_step_to_disk(&mut self.music.queue, self.shared.rate);
+            self.release_measurements();
         }
         if self.master.is_disabled && self.music.state() == State::Playing {
             self.music.pause(None);
@@ -156,12 +159,40 @@ impl Player {
         {
             self.measured_ahead = Some(next.id);
             Measurement::start(&next.entry, crossfade_auto);
+            self.note_measured(next);
         }
+    }
+
+    fn note_measured(&mut self, item: queue::Item) {
+        let settings = self.music.settings();
+        if !settings.crossfade_auto && settings.replaygain != ReplayGain::Auto {
+            return;
+        }
+        self.measured.retain(|other| other.id != item.id);
+        if self.measured.len() == MAX_MEASURED {
+            self.measured.pop_front();
+        }
+        self.measured.push_back(item);
+    }
+
+    /// A track that has left the queue is measured no further.
+    fn release_measurements(&mut self) {
+        let list = &self.music.queue.contents().list;
+        self.measured.retain(|item| {
+            let is_queued = list.find(item.id, 0).is_some();
+            if !is_queued {
+                Measurement::release(&item.entry);
+            }
+            is_queued
+        });
     }
 
     fn grant(&mut self, request: Request) {
         match request {
             Request::Open { play, subject, outset } => {
+                if let Subject::Item(item) = &subject {
+                    self.note_measured(item.clone());
+                }
                 self.decoders.open(play, subject, outset, self.music.queue.seed())
             }
             Request::Outline { play, entry, details } => self.decoders.outline(play, entry, details),
