@@ -24,7 +24,7 @@ lint:
 	@$(NEED) $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	$(CARGO) fmt --check
 	$(CARGO) clippy --locked --all-targets -- -D warnings
-	cppcheck --quiet --error-exitcode=1 --enable=warning,style '-DSND_PCM_PLUGIN_SYMBOL(name)=' tests/segue/support/card.c
+	cppcheck --quiet --error-exitcode=1 --enable=warning,style '-DSND_PCM_PLUGIN_SYMBOL(name)=' tests/segue/support/*.c
 	shellcheck packaging/*.sh $(wildcard .ci/run)
 
 soak:

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::format::{Sections, TEXT_BITS, TextId, folder, track};
 use crate::audio::seconds;
+use crate::base::collate::SortName;
 use crate::base::files;
 use crate::decode::{Survey, Tag, Tags};
 use crate::source::Encoding;
@@ -23,6 +24,11 @@ pub(super) fn stamp_of(file: &Metadata) -> u32 {
 
 pub(super) fn key_of(path: &Path) -> u32 {
     crc32fast::hash(path.as_os_str().as_bytes())
+}
+
+/// What the folders of one root are ordered by.
+pub(super) fn tree_order(below_root: &Path) -> Vec<SortName<'static>> {
+    below_root.iter().map(|name| SortName::new(name.to_owned())).collect()
 }
 
 #[derive(Default)]
@@ -79,6 +85,17 @@ impl Index {
     /// Each folder comes before those below it.
     pub fn folders(&self) -> impl Iterator<Item = Folder<'_>> {
         (0..self.0.folders.len()).map(|number| Folder { index: self, number })
+    }
+
+    pub fn folder_at(&self, root: &Path, below_root: &Path) -> Option<Folder<'_>> {
+        let root_number = self.roots().position(|known| known == root)? as u32;
+        let wanted = (root_number, tree_order(below_root));
+        let folders = &self.0.folders;
+        let number =
+            folders.first_after(|row| (row[folder::ROOT], tree_order(self.path(row[folder::PATH]))) < wanted);
+        let found = Folder { index: self, number };
+        let is_it = number < folders.len() && found.root() == root && found.below_root() == below_root;
+        if is_it { Some(found) } else { None }
     }
 
     /// The tracks of a file: one, or those of its CUE sheet.
@@ -248,6 +265,11 @@ impl<'a> Folder<'a> {
     /// The numbers of its tracks and of all those below it.
     pub fn all_tracks(self) -> Range<u32> {
         self.tracks_up_to(self.column(folder::END))
+    }
+
+    /// Whether only its own playlists can be the reason that the library has it.
+    pub(super) fn holds_only_playlists(self) -> bool {
+        self.own_tracks().is_empty() && self.children().next().is_none()
     }
 
     /// The numbers of its own tracks.

@@ -12,6 +12,13 @@ mod walk;
 
 mod ignore;
 
+// What users note of songs. It is their data, and is kept apart from the index.
+mod stickers;
+
+mod moves;
+
+mod spelling;
+
 // Reading the index.
 mod describe;
 
@@ -35,4 +42,6 @@ pub use keeper::{
 };
 pub use order::Member;
 pub use query::{FIELDS as QUERY_FIELDS, Query, QueryParser, Term};
+pub use spelling::{readings, spelt};
+pub use stickers::Stickers;
 pub use walk::{Listener, Progress};

@@ -1,14 +1,13 @@
 //! The second half of a scan: reading the files that are new or changed, and keeping the rest.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::build::{Builder, Record};
 use super::format::{folder, track};
-use super::index::{Index, Track};
+use super::index::{Index, Track, tree_order};
 use super::walk::{File, Found, Progress, Walk};
-use crate::base::collate::SortName;
 use crate::base::{Outcome, on_every_core};
 use crate::decode::{Survey, survey};
 use crate::playlist::{Images, inner_tracks};
@@ -51,7 +50,10 @@ impl Scan<'_> {
                 with_sheets_to_read.push(folder);
             }
         }
-        let has_lost_nothing = self.is_stored && kept == old.len() as usize && old.roots().eq(roots);
+        let has_lost_nothing = self.is_stored
+            && kept == old.len() as usize
+            && old.roots().eq(roots)
+            && self.has_same_playlist_folders(&found);
         if has_lost_nothing && total == 0 {
             return Ok(None);
         }
@@ -79,7 +81,7 @@ impl Scan<'_> {
             batches.take_while(|batch| !batch.is_empty()).flat_map(|batch| on_every_core(&batch, records_of));
         for folder in &found {
             let records: Vec<_> = each_file.by_ref().take(folder.files.len()).flatten().collect();
-            if !records.is_empty() {
+            if !records.is_empty() || folder.has_playlists {
                 let modified = |path: &Path| times.get(&(folder.root, path)).copied().unwrap_or(0);
                 builder.add_folder(
                     (folder.root, &folder.below_root),
@@ -92,6 +94,17 @@ impl Scan<'_> {
         // Files that could not be read are tried at each scan, and change nothing.
         let new = builder.finish();
         if has_lost_nothing && new.len() == old.len() { Ok(None) } else { Ok(Some(new)) }
+    }
+
+    /// Whether the last index has each folder that holds playlists, and none that has lost its last one.
+    fn has_same_playlist_folders(&self, found: &[Found]) -> bool {
+        let Walk { roots, old, .. } = self.walk;
+        let with_playlists = found.iter().filter(|folder| folder.has_playlists);
+        let now: HashSet<_> =
+            with_playlists.map(|folder| (&*roots[folder.root], &*folder.below_root)).collect();
+        let mut before = old.folders().filter(|folder| folder.holds_only_playlists());
+        before.all(|folder| now.contains(&(folder.root(), folder.below_root())))
+            && now.iter().all(|(root, below_root)| old.folder_at(root, below_root).is_some())
     }
 
     fn path(&self, folder: &Found, file: &File) -> PathBuf {
@@ -128,10 +141,7 @@ impl Scan<'_> {
 
 /// Each folder comes before those below it, and neighbours come in the order of their names.
 fn sort_as_a_tree(found: &mut [Found]) {
-    found.sort_by_cached_key(|folder| {
-        let names: Vec<_> = folder.below_root.iter().map(|name| SortName::new(name.to_owned())).collect();
-        (folder.root, names)
-    });
+    found.sort_by_cached_key(|folder| (folder.root, tree_order(&folder.below_root)));
 }
 
 fn read(path: &Path, file: &File, beside: &Parts, encoding: Option<Encoding>) -> Outcome<Vec<Record>> {

@@ -14,7 +14,7 @@ use super::index::{Folder, Index, stamp_of};
 use crate::base::collate::SortName;
 use crate::base::files::Identity;
 use crate::base::{Failure, Outcome, cause, limits, on_every_core, text};
-use crate::playlist::{is_audio, is_sheet, unsorted_children};
+use crate::playlist::{is_audio, is_playlist, is_sheet, unsorted_children};
 
 /// Folders are listed this many at a time, between reports.
 const BATCH: usize = 512;
@@ -50,6 +50,7 @@ pub(super) struct Found {
     /// The CUE sheets, in the order of their names.
     pub sheets: Vec<PathBuf>,
     pub sheets_stamp: u32,
+    pub has_playlists: bool,
     /// It could not be looked at, and this is what the last index says of it.
     pub is_remembered: bool,
 }
@@ -203,6 +204,7 @@ impl<'a> Walk<'a> {
                 files,
                 sheets: Vec::new(),
                 sheets_stamp: folder.column(folder::SHEETS),
+                has_playlists: folder.holds_only_playlists(),
                 is_remembered: true,
             }
         };
@@ -249,7 +251,7 @@ impl<'a> Walk<'a> {
                         modified: modified(&file),
                     });
                 }
-                Ok(_) => {}
+                Ok(_) => listing.found.has_playlists |= is_playlist(&path),
             }
         }
         listing

@@ -3,17 +3,13 @@
 //! A URI is only ever looked up in the index, never on the disk. That is why no `..` leads out of the
 //! library.
 
-use std::borrow::Cow;
 use std::ffi::OsString;
-use std::fmt::Write;
 use std::ops::Range;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::wire::{Answered, Code};
-use crate::library::{Folder, Index, Track};
-use crate::source::unescaped_path;
+use crate::library::{Folder, Index, Track, readings, spelt};
 
 pub struct Catalogue {
     pub index: Arc<Index>,
@@ -27,37 +23,6 @@ pub enum Node<'a> {
     Top,
     Folder(Folder<'a>),
     Track(Track<'a>),
-}
-
-/// A path as a line of UTF-8. Only one that is not such a line already gets percent escapes.
-pub fn spelt(path: &Path) -> Cow<'_, str> {
-    if let Some(text) = path.to_str().filter(|text| !text.contains(char::is_control)) {
-        return text.into();
-    }
-    let mut text = String::new();
-    for chunk in path.as_os_str().as_bytes().utf8_chunks() {
-        for letter in chunk.valid().chars() {
-            if letter.is_control() || letter == '%' {
-                push_escaped(&mut text, letter.encode_utf8(&mut [0; 4]).as_bytes());
-            } else {
-                text.push(letter);
-            }
-        }
-        push_escaped(&mut text, chunk.invalid());
-    }
-    text.into()
-}
-
-fn push_escaped(text: &mut String, bytes: &[u8]) {
-    for byte in bytes {
-        let _ = write!(text, "%{byte:02X}");
-    }
-}
-
-/// What [`spelt`] may have made this text of.
-fn readings(text: &str) -> impl Iterator<Item = PathBuf> {
-    let unescaped = if text.contains('%') { Some(unescaped_path(text)) } else { None };
-    std::iter::once(text.into()).chain(unescaped)
 }
 
 impl Catalogue {
@@ -99,11 +64,6 @@ impl Catalogue {
         spelt(&track.below(self.in_tree(folder.root(), [folder.below_root(), track.file_name()]))).into()
     }
 
-    /// A name for a track that holds whichever folders the library has.
-    pub fn sticker_key(&self, track: Track) -> String {
-        spelt(&track.source()).into()
-    }
-
     /// The URI of any file. One that lies outside the library goes by its whole path.
     pub fn path_uri(&self, path: &Path) -> String {
         let within =
@@ -112,7 +72,7 @@ impl Catalogue {
     }
 
     pub fn top_folders(&self) -> impl Iterator<Item = Folder<'_>> {
-        self.index.folders().filter(|folder| folder.below_root().as_os_str().is_empty())
+        self.index.roots().filter_map(|root| self.index.folder_at(root, Path::new("")))
     }
 
     pub fn find(&self, uri: &str) -> Answered<Node<'_>> {
@@ -125,11 +85,10 @@ impl Catalogue {
         let within = |path: PathBuf| {
             let (root, below) =
                 self.roots.iter().find_map(|(root, name)| Some((root, path.strip_prefix(name).ok()?)))?;
-            let is_it = |folder: &Folder| folder.below_root().as_os_str() == below && folder.root() == root;
             self.index
                 .track_at(&root.join(below))
                 .map(Node::Track)
-                .or_else(|| self.index.folders().find(is_it).map(Node::Folder))
+                .or_else(|| self.index.folder_at(root, below).map(Node::Folder))
         };
         let found = readings(uri).filter(|path| path.is_relative()).find_map(within);
         found.ok_or_else(|| Code::Missing.ack("the library has no such file or folder"))
@@ -140,10 +99,6 @@ impl Catalogue {
             Node::Track(track) => Ok(track),
             _ => Err(Code::Missing.ack("that is a folder, not a song")),
         }
-    }
-
-    pub fn by_sticker_key(&self, name: &str) -> Option<Track<'_>> {
-        readings(name).find_map(|path| self.index.track_at(&path))
     }
 
     /// The numbers of the tracks at and below a node.

@@ -1,30 +1,21 @@
 //! One client, as its commands see it.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
+use super::additions::Additions;
 use super::catalogue::{Catalogue, Node};
 use super::hub::Hub;
-use super::idle::{Mailbox, STICKER, STORED_PLAYLIST};
+use super::idle::{Mailbox, STORED_PLAYLIST};
 use super::song::{Describer, TagMask};
 use super::wire::{Answered, Code, Out, Stop};
 use crate::base::{Failure, files, limits};
 use crate::command::{Answer, Command, SettingsChange};
 use crate::player::Caller;
 use crate::playlist::expand;
-use crate::playlist::stored::Document;
+use crate::playlist::stored::{Document, Size};
 use crate::source::Location;
 use crate::track::{Entry, Options, Sorting};
-
-/// Changes to files that wait for the end of their run in a command list, so that a thousand are one write.
-#[derive(Default)]
-pub struct Unwritten {
-    /// The blocks to append to each playlist.
-    pub appended: BTreeMap<PathBuf, Vec<String>>,
-    /// The song, the name and the value.
-    pub stickers: Vec<[String; 3]>,
-}
 
 pub struct Client {
     pub hub: Arc<Hub>,
@@ -35,7 +26,7 @@ pub struct Client {
     pub binary_limit: usize,
     /// The picture that it is fetching in pieces, with the command and the URI that it asked with.
     pub picture: Option<((&'static str, String), Vec<u8>)>,
-    pub unwritten: Unwritten,
+    pub additions: Additions,
 }
 
 /// What a URI names.
@@ -113,14 +104,14 @@ impl Client {
         path: &Path,
         may_create: bool,
         edit: impl FnOnce(&mut Vec<String>) -> Answered,
-    ) -> Answered {
+    ) -> Answered<Size> {
         let _turn = path.parent().and_then(files::take_turn);
         let mut document =
             if may_create && !path.exists() { Document::default() } else { read_playlist(path)? };
         edit(&mut document.blocks)?;
-        document.write(path)?;
+        let size = document.write(path)?;
         self.playlists_have_changed();
-        Ok(())
+        Ok(size)
     }
 
     pub fn playlists_have_changed(&self) {
@@ -128,25 +119,6 @@ impl Client {
         // Two changes within one tick of the file system's clock look like one.
         self.hub.raise(STORED_PLAYLIST);
         self.hub.tell_other_doors();
-    }
-
-    pub fn write_files(&mut self) -> Answered {
-        let Unwritten { appended, stickers } = std::mem::take(&mut self.unwritten);
-        for (path, new) in appended {
-            self.edit_playlist(&path, true, |blocks| {
-                blocks.extend(new);
-                Ok(())
-            })?;
-        }
-        if !stickers.is_empty() {
-            self.hub.stickers.change(|songs| {
-                stickers
-                    .into_iter()
-                    .for_each(|[song, name, value]| _ = songs.entry(song).or_default().insert(name, value))
-            })?;
-            self.hub.raise(STICKER);
-        }
-        Ok(())
     }
 }
 

@@ -35,6 +35,7 @@ pub struct Test {
 enum Comparison {
     Equals(String),
     Contains(String),
+    StartsWith(String),
     Matches(Regex),
 }
 
@@ -54,6 +55,8 @@ impl Test {
             (Comparison::Equals(wanted), true) => without_case(text) == *wanted,
             (Comparison::Contains(wanted), false) => text.contains(wanted),
             (Comparison::Contains(wanted), true) => without_case(text).contains(wanted),
+            (Comparison::StartsWith(wanted), false) => text.starts_with(wanted),
+            (Comparison::StartsWith(wanted), true) => without_case(text).starts_with(wanted),
             // The crate ignores the case of ASCII alone.
             (Comparison::Matches(pattern), true) if !text.is_ascii() => {
                 [text.into(), text.to_lowercase(), text.to_uppercase()]
@@ -192,7 +195,7 @@ impl<'a> Parser<'a> {
         let (is_negated, operator) = match operator {
             "!=" => (true, "=="),
             "!~" => (true, "=~"),
-            other => (false, other),
+            other => other.strip_prefix('!').map_or((false, other), |plain| (true, plain)),
         };
         let filter = match &*name.to_ascii_lowercase() {
             "base" => Filter::Base(value.trim_end_matches('/').into()),
@@ -208,12 +211,19 @@ impl<'a> Parser<'a> {
     }
 
     fn test(&self, operator: &str, value: &str) -> Answered<Test> {
-        let ignores_case = self.ignores_case;
+        let lowercase = operator.to_ascii_lowercase();
+        // An operator may say for itself whether case counts, as `contains_ci` does.
+        let (comparison, ignores_case) = match lowercase.rsplit_once('_') {
+            Some((comparison, "cs")) => (comparison, false),
+            Some((comparison, "ci")) => (comparison, true),
+            _ => (lowercase.as_str(), self.ignores_case),
+        };
         let mut may_match = None;
         let wanted = if ignores_case { without_case(value) } else { value.into() };
-        let kind = match &*operator.to_ascii_lowercase() {
-            "==" => Comparison::Equals(wanted),
+        let kind = match comparison {
+            "==" | "eq" => Comparison::Equals(wanted),
             "contains" => Comparison::Contains(wanted),
+            "starts_with" => Comparison::StartsWith(wanted),
             "=~" => {
                 let pattern = RegexBuilder::new(value)
                     .case_insensitive(ignores_case)
@@ -221,7 +231,7 @@ impl<'a> Parser<'a> {
                     .build();
                 Comparison::Matches(pattern.map_err(|error| Code::Argument.ack(error))?)
             }
-            _ => return Err(expected("==, !=, contains, =~ or !~", operator)),
+            _ => return Err(expected("==, !=, contains, starts_with, =~ or !~", operator)),
         };
         if ignores_case && !matches!(kind, Comparison::Matches(_)) {
             may_match = Some(Box::new(self.catalogue.index.texts_with(&folded(value))) as _);

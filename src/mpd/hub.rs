@@ -8,11 +8,10 @@ use std::time::{Duration, Instant, SystemTime};
 use super::catalogue::Catalogue;
 use super::changes::{Signs, Versions};
 use super::idle::{DATABASE, Mailbox, PLAYLIST, STORED_PLAYLIST, Subsystems, UPDATE};
-use super::stickers::Stickers;
 use crate::base::files::Stamp;
 use crate::base::{Outcome, lock, spawn, text};
 use crate::command::{Command, Library};
-use crate::library::{self, Progress, Update};
+use crate::library::{self, Progress, Stickers, Update};
 use crate::player::{Remote, Snapshot};
 use crate::playlist::stored_folder;
 

@@ -13,14 +13,16 @@ mod session;
 mod commands;
 
 // What a command has to work with: its own client's state, and what all clients share.
+mod writing;
+
 mod client;
 
 mod hub;
 
+mod additions;
 mod changes;
 mod filter;
 mod idle;
-mod stickers;
 
 mod song;
 

@@ -13,6 +13,7 @@ use super::hub::Hub;
 use super::idle::{Mailbox, SUBSCRIPTION, Subsystems, subsystem_named};
 use super::song::TagMask;
 use super::wire::{self, Answered, Code, Out, Stop, expected};
+use super::writing::Unwritten;
 use crate::base::{limits, lock};
 
 const GREETING: &str = "OK MPD 0.23.5";
@@ -49,6 +50,21 @@ fn becomes_ready(socket: &File, flags: PollFlags, timeout: Duration) -> bool {
     poll(&mut [PollFd::new(socket, flags)], Some(&timeout)) != Ok(0)
 }
 
+/// A client that has only finished writing is still there to read.
+fn has_hung_up(socket: &File) -> bool {
+    let mut watched = [PollFd::new(socket, PollFlags::empty())];
+    poll(&mut watched, Some(&Timespec::default())) == Ok(1)
+}
+
+/// How far a command list has come.
+struct Progress {
+    confirms_each: bool,
+    /// How many lines have succeeded.
+    done: usize,
+    /// How many of those have had their `list_OK`.
+    confirmed: usize,
+}
+
 /// A limit on what a client sends, and how a refusal names it.
 #[derive(Clone, Copy)]
 struct Limit {
@@ -75,7 +91,7 @@ pub fn serve(hub: &Arc<Hub>, mailbox: &Arc<Mailbox>) {
         tags: TagMask::ALL,
         binary_limit: DEFAULT_BINARY_LIMIT,
         picture: None,
-        unwritten: Default::default(),
+        additions: Default::default(),
     };
     let deadline = if client.is_admitted { None } else { Some(Instant::now() + PASSWORD_TIMEOUT) };
     let reader = BufReader::new(DeadlineReader { socket: mailbox.socket.clone(), deadline });
@@ -184,25 +200,53 @@ impl Session {
         }
     }
 
-    /// Runs each line, up to the first that is refused.
+    /// Runs each line, up to the first that is refused. No line is confirmed before it has been stored.
     fn run(&mut self, lines: &str, confirms_each: bool) -> Answered {
-        let mut lines = lines.lines().enumerate().peekable();
-        while let Some((place, line)) = lines.next() {
-            let mut outcome = wire::words(line).and_then(|words| commands::run(&mut self.client, &words));
-            // A run of lines that only add to files is written once, at its end.
-            let next_only_adds = lines.peek().is_some_and(|(_, next)| commands::only_adds_to_files(next));
-            if outcome.is_err() || !next_only_adds {
-                let written = self.client.write_files();
-                outcome = outcome.and(written);
-            }
-            if let Err(stop) = outcome {
-                return self.refuse(stop, place, line);
-            }
-            if confirms_each {
-                self.client.out.line("list_OK")?;
+        let mut progress = Progress { confirms_each, done: 0, confirmed: 0 };
+        let ran = lines.lines().try_for_each(|line| self.run_line(line, &mut progress));
+        let written = self.write_additions(&mut progress);
+        self.confirm(&mut progress)?;
+        // What could not be written comes from an earlier line than any other refusal.
+        match written.and(ran) {
+            Ok(()) => self.client.out.line("OK"),
+            Err(stop) => {
+                self.refuse(stop, progress.done, lines.lines().nth(progress.done).unwrap_or_default())
             }
         }
-        self.client.out.line("OK")
+    }
+
+    fn run_line(&mut self, line: &str, progress: &mut Progress) -> Answered {
+        let words = wire::words(line)?;
+        if !commands::only_adds_to_files(&words) || self.client.additions.are_due() {
+            self.write_additions(progress)?;
+        }
+        if !self.client.additions.are_waiting() {
+            self.confirm(progress)?;
+        }
+        if commands::is_a_slow_question(command_name(line)) && has_hung_up(&self.client.mailbox.socket) {
+            return Err(Stop::Close);
+        }
+        self.client.additions.line = progress.done;
+        commands::run(&mut self.client, &words)?;
+        progress.done += 1;
+        Ok(())
+    }
+
+    /// A failure sets the progress back to the first line that was not stored.
+    fn write_additions(&mut self, progress: &mut Progress) -> Answered {
+        if let Err(Unwritten { line, stop }) = self.client.write_additions() {
+            progress.done = line;
+            return Err(stop);
+        }
+        Ok(())
+    }
+
+    fn confirm(&mut self, progress: &mut Progress) -> Answered {
+        while progress.confirms_each && progress.confirmed < progress.done {
+            self.client.out.line("list_OK")?;
+            progress.confirmed += 1;
+        }
+        Ok(())
     }
 
     /// Sends the refusal of a line, whose `place` is that in its command list.

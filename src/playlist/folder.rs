@@ -130,6 +130,11 @@ fn kind_of(child: &Child, path: &Path) -> Option<Kind> {
     }
 }
 
+/// Judges a file by its extension. A CUE sheet does not count, as its tracks stand for it.
+pub fn is_playlist(path: &Path) -> bool {
+    ListFormat::of_extension(&lowercase_extension(path)).is_some_and(|format| !format.is_cue())
+}
+
 /// Judges a file by its extension, or failing that by its first bytes.
 pub fn is_audio(path: &Path) -> bool {
     let extension = lowercase_extension(path);

@@ -20,7 +20,7 @@ mod xspf;
 
 pub use children::{Child, children, unsorted_children};
 pub use expand::{Expansion, MAX_PROBLEMS, expand, expand_opened};
-pub use folder::{AUDIO_EXTENSIONS, audio_files, is_audio};
+pub use folder::{AUDIO_EXTENSIONS, audio_files, is_audio, is_playlist};
 pub use images::{Images, is_sheet, split_part};
 pub use m3u::save;
 pub use options::saved_options;

@@ -54,10 +54,44 @@ pub fn path_of(name: &str) -> Outcome<PathBuf> {
     Ok(if usual.exists() { usual } else { other().unwrap_or(usual) })
 }
 
-/// An M3U file as its entries, each with the comments above it. An edit keeps the text of all that
-/// it does not touch, and entries whose files are missing.
+/// The directives that describe the entry below them.
+const ENTRY_DIRECTIVES: [&str; 6] = ["#EXTINF", "#EXTVLCOPT", "#EXTSEGUE", "#EXTGRP", "#EXTBYT", "#KODIPROP"];
+/// The directives that describe the whole playlist, wherever they stand.
+const LIST_DIRECTIVES: [&str; 2] = ["#PLAYLIST:", "#EXTENC:"];
+const MARK: &str = "#EXTM3U";
+
+fn starts_with_any(line: &str, directives: &[&str]) -> bool {
+    directives.iter().any(|directive| text::strip_prefix_any_case(line, directive).is_some())
+}
+
+/// How much a playlist holds, which has to stay within what can be read again.
+#[derive(Clone, Copy)]
+pub struct Size {
+    entries: usize,
+    bytes: usize,
+}
+
+impl Size {
+    /// The size with these blocks added. It is refused past a limit.
+    pub fn with(self, blocks: &[String]) -> Outcome<Self> {
+        let entries = self.entries + blocks.len();
+        let bytes = self.bytes + blocks.iter().map(String::len).sum::<usize>();
+        if entries > limits::QUEUE_ENTRIES {
+            return Err(limits::too_many_entries());
+        }
+        if bytes as u64 > limits::TEXT_FILE_BYTES {
+            return Err(limits::text_too_big());
+        }
+        Ok(Self { entries, bytes })
+    }
+}
+
+/// An M3U file as its heading and its entries, each with the comments above it. An edit keeps the text
+/// of all that it does not touch, and entries whose files are missing.
 #[derive(Default)]
 pub struct Document {
+    /// The comments before the first entry's own directives. They stay at the top through every edit.
+    heading: String,
     pub blocks: Vec<String>,
     /// The comments after the last entry.
     tail: String,
@@ -71,19 +105,35 @@ impl Document {
         let mut document = Self::default();
         for (_, line) in text::numbered_lines(&decode(&bytes, None)?) {
             let plain = line.trim_start_matches('\u{feff}').trim();
-            if !plain.is_empty() && !plain.eq_ignore_ascii_case("#EXTM3U") {
-                document.tail.extend([line, "\n"]);
-                if !plain.starts_with('#') {
-                    document.blocks.push(std::mem::take(&mut document.tail));
-                }
+            if plain.is_empty() || plain.eq_ignore_ascii_case(MARK) {
+                continue;
             }
-            document.check_size()?;
+            if document.belongs_to_heading(plain) {
+                document.heading.extend([plain, "\n"]);
+                continue;
+            }
+            document.tail.extend([line, "\n"]);
+            if !plain.starts_with('#') {
+                document.blocks.push(std::mem::take(&mut document.tail));
+            }
+            if document.blocks.len() > limits::QUEUE_ENTRIES {
+                return Err(limits::too_many_entries());
+            }
         }
         Ok(document)
     }
 
-    fn check_size(&self) -> Outcome {
-        if self.blocks.len() > limits::QUEUE_ENTRIES { Err(limits::too_many_entries()) } else { Ok(()) }
+    /// Judges the line that follows those which have been read.
+    fn belongs_to_heading(&self, line: &str) -> bool {
+        let is_at_top = self.blocks.is_empty() && self.tail.is_empty();
+        let is_comment = line.starts_with('#') && !starts_with_any(line, &ENTRY_DIRECTIVES);
+        (is_at_top && is_comment) || starts_with_any(line, &LIST_DIRECTIVES)
+    }
+
+    /// It is refused past a limit.
+    fn size(&self) -> Outcome<Size> {
+        let bytes = MARK.len() + 1 + self.heading.len() + self.tail.len();
+        Size { entries: 0, bytes }.with(&self.blocks)
     }
 
     /// `rate` gives meaning to cuts in frames.
@@ -93,19 +143,23 @@ impl Document {
         String::from_utf8_lossy(&block).into()
     }
 
-    pub fn write(&self, path: &Path) -> Outcome {
-        self.check_size()?;
-        if self.blocks.iter().map(String::len).sum::<usize>() as u64 > limits::TEXT_FILE_BYTES {
-            return Err(limits::text_too_big());
-        }
-        let is_private = self.blocks.iter().chain([&self.tail]).any(|lines| urls::has_secret(lines));
+    /// Returns the size of what it wrote.
+    pub fn write(&self, path: &Path) -> Outcome<Size> {
+        let size = self.size()?;
+        let mut parts = self.blocks.iter().chain([&self.heading, &self.tail]);
+        let is_private = parts.any(|lines| urls::has_secret(lines));
         files::write_atomically(path, is_private, |out| {
-            out.write_all(b"#EXTM3U\n")?;
+            // A mark that has attributes is the first line of the heading.
+            if !starts_with_any(&self.heading, &[MARK]) {
+                writeln!(out, "{MARK}")?;
+            }
+            out.write_all(self.heading.as_bytes())?;
             for block in &self.blocks {
                 out.write_all(block.as_bytes())?;
             }
             out.write_all(self.tail.as_bytes())
-        })
+        })?;
+        Ok(size)
     }
 
     /// One entry for each block in the range. A name that means no file from `folder` is tried with

@@ -223,7 +223,7 @@ fn a_playlist_from_mpd_is_edited_and_loses_nothing() {
     let new = format!("#EXTINF:200,Öst - Hour3\n{}", sandbox.path("Music/Öst/3.flac").display());
     assert_eq!(
         sandbox.text(&file),
-        format!("#EXTM3U\nMix/2.flac\n# mine\nÖst/1.flac\ngone.flac\n{new}\n# the end\n")
+        format!("#EXTM3U\n# mine\nMix/2.flac\nÖst/1.flac\ngone.flac\n{new}\n# the end\n")
     );
     client.run("rename Old New; save Mine");
     client.refused("save New", 56);

@@ -4,7 +4,7 @@ use std::thread;
 use std::time::Duration;
 
 use crate::decode::Tag;
-use crate::mpd::catalogue::spelt;
+use crate::library::spelt;
 use crate::mpd::client::Client;
 use crate::mpd::song::TagMask;
 use crate::mpd::wire::{self, Answered, Code, expected};

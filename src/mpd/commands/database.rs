@@ -9,15 +9,15 @@ use std::sync::Arc;
 use super::{playlists, queue};
 use crate::base::limits;
 use crate::decode::Tag;
-use crate::library::{Folder, Member, TextId, Track};
-use crate::mpd::catalogue::{Catalogue, Node, spelt};
+use crate::library::{Folder, Member, TextId, Track, spelt};
+use crate::mpd::catalogue::{Catalogue, Node};
 use crate::mpd::client::{Client, Named};
 use crate::mpd::filter::Parser;
 use crate::mpd::hub::Job;
 use crate::mpd::song::Song;
 use crate::mpd::wire::{self, Answered, Code, expected, unix_seconds};
 use crate::playlist::{self, Child};
-use crate::source::{ListFormat, Location, lowercase_extension};
+use crate::source::Location;
 use crate::track::Entry;
 
 /// Takes `NAME VALUE` off the end of the words.
@@ -248,8 +248,7 @@ fn on_disk(folder: Folder) -> Vec<Child> {
 
 fn write_playlists(client: &mut Client, catalogue: &Catalogue, folder: Folder) -> Answered {
     for child in on_disk(folder) {
-        let format = ListFormat::of_extension(&lowercase_extension(child.name.as_ref()));
-        if format.is_some_and(|format| !format.is_cue()) {
+        if playlist::is_playlist(child.name.as_ref()) {
             client.out.pair("playlist", catalogue.path_uri(&child.path()))?;
             if let Ok(file) = child.metadata() {
                 write_modified(client, &file)?;

@@ -150,8 +150,29 @@ pub fn run(client: &mut Client, words: &[String]) -> Answered {
 }
 
 /// Whether a line can run before the changes of the lines ahead of it are written.
-pub fn only_adds_to_files(line: &str) -> bool {
-    ["playlistadd ", "sticker set ", "sticker \"set\" "].iter().any(|start| line.starts_with(start))
+pub fn only_adds_to_files(words: &[String]) -> bool {
+    match words {
+        [name, _playlist, _uri] => name == "playlistadd",
+        [name, verb, ..] => name == "sticker" && verb == "set",
+        _ => false,
+    }
+}
+
+/// Whether a command changes nothing, and may take long to answer.
+pub fn is_a_slow_question(name: &str) -> bool {
+    const OTHERS: [&str; 10] = [
+        "albumart",
+        "count",
+        "find",
+        "lsinfo",
+        "playlistfind",
+        "playlistsearch",
+        "readcomments",
+        "readpicture",
+        "search",
+        "stats",
+    ];
+    name.starts_with("list") || OTHERS.contains(&name)
 }
 
 fn list(client: &mut Client, allowed: bool) -> Answered {

@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{database, queue};
-use crate::base::{Failure, files};
+use crate::base::{Failure, Outcome, files};
 use crate::library::{Reach, describe};
 use crate::mpd::catalogue::{Catalogue, Node};
 use crate::mpd::client::{Client, Named, no_such_playlist, read_playlist};
 use crate::mpd::wire::{self, Answered, Code, Stop, unix_seconds};
-use crate::playlist::expand;
 use crate::playlist::stored::{self, Document};
+use crate::playlist::{Expansion, expand, expand_opened};
 use crate::source::{ListFormat, Location, lowercase_extension};
-use crate::track::{Entry, Options, Sorting};
+use crate::track::{Entry, Opened, Options, Sorting};
 
 fn bad_place() -> Stop {
     Code::Argument.ack("the playlist has no such place")
@@ -45,6 +45,21 @@ fn elsewhere(client: &Client, catalogue: &Catalogue, name: &str) -> Answered<Loc
     }
 }
 
+/// A URL is fetched now, as clients go on to pick among its entries. One that turns out to be sound,
+/// as an HLS playlist does, is its own sole entry.
+fn read_list(location: Location) -> Outcome<Expansion> {
+    if location.path().is_some() {
+        return expand(&[location.to_url().into()], None, Sorting::default(), Options::default());
+    }
+    let entry = Arc::new(Entry::new(location, None, None, Arc::default()));
+    let found = match entry.open(&Arc::default()) {
+        Ok(Opened::List(input, format)) => expand_opened(&entry, *input, format),
+        Ok(Opened::Audio(_)) => Ok(Expansion { entries: vec![entry.clone()], problems: Vec::new() }),
+        Err(failure) => Err(failure),
+    };
+    found.map_err(|failure| entry.blame(failure))
+}
+
 fn entries_of(
     client: &Client,
     catalogue: &Catalogue,
@@ -60,8 +75,7 @@ fn entries_of(
         None => match elsewhere(client, catalogue, name)? {
             Location::File(path) if !path.is_file() => return Err(no_such_playlist()),
             location => {
-                let mut found =
-                    expand(&[location.to_url().into()], None, Sorting::default(), Options::default())?;
+                let mut found = read_list(location)?;
                 if found.entries.is_empty()
                     && let Some(problem) = found.problems.pop()
                 {
@@ -118,23 +132,23 @@ pub fn save(client: &mut Client, words: &[String]) -> Answered {
     client.edit_playlist(&path, true, |blocks| {
         *blocks = new;
         if path.exists() { Err(exists_already()) } else { Ok(()) }
-    })
+    })?;
+    Ok(())
 }
 
 fn insert(client: &mut Client, path: PathBuf, entries: &[Arc<Entry>], place: Option<&String>) -> Answered {
     let new = blocks_of(client, entries.iter());
     let Some(place) = place.map(|word| wire::place(word)).transpose()? else {
-        client.unwritten.appended.entry(path).or_default().extend(new);
-        return Ok(());
+        return client.append_to_playlist(path, new);
     };
-    client.write_files()?;
     client.edit_playlist(&path, true, |blocks| {
         if place > blocks.len() {
             return Err(bad_place());
         }
         blocks.splice(place..place, new);
         Ok(())
-    })
+    })?;
+    Ok(())
 }
 
 pub fn add(client: &mut Client, words: &[String]) -> Answered {
@@ -154,7 +168,8 @@ pub fn clear(client: &mut Client, words: &[String]) -> Answered {
     client.edit_playlist(&stored::path_of(&words[0])?, false, |blocks| {
         blocks.clear();
         Ok(())
-    })
+    })?;
+    Ok(())
 }
 
 pub fn delete(client: &mut Client, words: &[String]) -> Answered {
@@ -165,7 +180,8 @@ pub fn delete(client: &mut Client, words: &[String]) -> Answered {
         }
         blocks.drain(start..end.min(blocks.len()));
         Ok(())
-    })
+    })?;
+    Ok(())
 }
 
 pub fn move_song(client: &mut Client, words: &[String]) -> Answered {
@@ -178,7 +194,8 @@ pub fn move_song(client: &mut Client, words: &[String]) -> Answered {
         let block = blocks.remove(from);
         blocks.insert(to, block);
         Ok(())
-    })
+    })?;
+    Ok(())
 }
 
 fn on_file(

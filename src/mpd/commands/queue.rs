@@ -68,7 +68,8 @@ pub fn list_files(client: &mut Client, _: &[String]) -> Answered {
 }
 
 pub fn changes(client: &mut Client, words: &[String], in_full: bool) -> Answered {
-    let version = wire::number(&words[0])?;
+    // MPD reads -1 as the greatest version, and clients send it to get the whole queue.
+    let version = if words[0] == "-1" { u32::MAX } else { wire::number(&words[0])? };
     let range = words.get(1).map_or(Ok(0..usize::MAX), |word| wire::range(word))?;
     let (snapshot, versions) = client.hub.snapshot_with_versions();
     let changed = items(&snapshot, range).filter(|&(place, _)| versions.has_changed_since(version, place));

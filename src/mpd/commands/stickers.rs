@@ -1,7 +1,10 @@
 //! The `sticker` command.
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
+use crate::library::Index;
+use crate::mpd::additions::Sticker;
 use crate::mpd::client::Client;
 use crate::mpd::idle::STICKER;
 use crate::mpd::wire::{Answered, Code, Stop, expected};
@@ -41,10 +44,11 @@ fn ordering(operator: &str) -> Answered<Ordering> {
     }
 }
 
-/// The name that a song's stickers are stored under.
-fn key_of(client: &Client, uri: &str) -> Answered<String> {
+/// The name that a song's stickers are stored under, and the index that it was found in.
+fn key_of(client: &Client, uri: &str) -> Answered<(String, Arc<Index>)> {
     let catalogue = client.hub.catalogue();
-    Ok(catalogue.sticker_key(catalogue.track(uri)?))
+    let key = catalogue.track(uri)?.sticker_key();
+    Ok((key, catalogue.index))
 }
 
 fn write_sticker(client: &mut Client, name: &str, value: &str) -> Answered {
@@ -52,15 +56,17 @@ fn write_sticker(client: &mut Client, name: &str, value: &str) -> Answered {
 }
 
 fn get(client: &mut Client, uri: &str, name: &str) -> Answered {
-    let songs = client.hub.stickers.read()?;
-    let stickers = songs.get(&key_of(client, uri)?).ok_or_else(no_such_sticker)?;
+    let (song, index) = key_of(client, uri)?;
+    let songs = client.hub.stickers.read(&index)?;
+    let stickers = songs.get(&song).ok_or_else(no_such_sticker)?;
     let value = stickers.get(name).ok_or_else(no_such_sticker)?;
     write_sticker(client, name, value)
 }
 
 fn list(client: &mut Client, uri: &str) -> Answered {
-    let songs = client.hub.stickers.read()?;
-    if let Some(stickers) = songs.get(&key_of(client, uri)?) {
+    let (song, index) = key_of(client, uri)?;
+    let songs = client.hub.stickers.read(&index)?;
+    if let Some(stickers) = songs.get(&song) {
         for (name, value) in stickers {
             write_sticker(client, name, value)?;
         }
@@ -68,22 +74,20 @@ fn list(client: &mut Client, uri: &str) -> Answered {
     Ok(())
 }
 
-/// The session writes the sticker, together with those that follow it in a command list.
 fn set(client: &mut Client, uri: &str, name: &str, value: &str) -> Answered {
-    let song = key_of(client, uri)?;
-    client.unwritten.stickers.push([song, name.into(), value.into()]);
-    Ok(())
+    let (song, _) = key_of(client, uri)?;
+    client.set_sticker(Sticker { song, name: name.into(), value: value.into() })
 }
 
 /// Deletes the stickers of a song whose names match.
 fn delete(client: &Client, uri: &str, matches: impl Fn(&String) -> bool) -> Answered {
-    let song = key_of(client, uri)?;
+    let (song, index) = key_of(client, uri)?;
     let store = &client.hub.stickers;
-    let has_match = store.read()?.get(&song).is_some_and(|stickers| stickers.keys().any(&matches));
+    let has_match = store.read(&index)?.get(&song).is_some_and(|stickers| stickers.keys().any(&matches));
     if !has_match {
         return Err(no_such_sticker());
     }
-    store.change(|songs| songs.entry(song).or_default().retain(|name, _| !matches(name)))?;
+    store.change(&index, |songs| songs.entry(song).or_default().retain(|name, _| !matches(name)))?;
     client.hub.raise(STICKER);
     Ok(())
 }
@@ -95,10 +99,10 @@ fn find(client: &mut Client, folder: &str, name: &str, matches: impl Fn(&String)
         Ok(node) => catalogue.tracks_of(node),
         Err(_) => 0..0,
     };
-    for (song, stickers) in client.hub.stickers.read()?.iter() {
+    for (song, stickers) in client.hub.stickers.read(&catalogue.index)?.iter() {
         if let Some(value) = stickers.get(name)
             && matches(value)
-            && let Some(track) = catalogue.by_sticker_key(song)
+            && let Some(track) = catalogue.index.by_sticker_key(song)
             && within.contains(&track.number)
         {
             client.out.pair("file", catalogue.track_uri(track))?;
