@@ -3,12 +3,15 @@
 mod aac;
 mod flac;
 mod lewton;
+mod mp3;
 mod opus;
 mod pcm;
 mod symphonia;
 
 use ::symphonia::core::codecs::audio::AudioCodecParameters;
-use ::symphonia::core::codecs::audio::well_known::{CODEC_ID_AAC, CODEC_ID_FLAC, CODEC_ID_OPUS};
+use ::symphonia::core::codecs::audio::well_known::{
+    CODEC_ID_AAC, CODEC_ID_FLAC, CODEC_ID_MP3, CODEC_ID_OPUS,
+};
 use ::symphonia::core::packet::Packet;
 
 pub(super) use flac::FlacShape;
@@ -55,6 +58,7 @@ pub(super) fn for_parameters(
         CODEC_ID_OPUS => Box::new(opus::Opus::new(&OpusHead::parse(setup)?)?),
         CODEC_ID_AAC => Box::new(aac::Aac::new(setup, first)?),
         CODEC_ID_FLAC => FlacShape::of_stream(setup)?.codec()?,
+        CODEC_ID_MP3 => Box::new(mp3::Mp3::new(parameters)?),
         _ if use_lewton => Box::new(lewton::Lewton::new(setup)?),
         _ => Box::new(symphonia::Symphonia::new(parameters)?),
     })

@@ -92,7 +92,7 @@ impl Codec for Symphonia {
     }
 
     fn preroll(&self) -> u64 {
-        let lossy = [CODEC_ID_VORBIS, CODEC_ID_MP2, CODEC_ID_MP3];
+        let lossy = [CODEC_ID_VORBIS, CODEC_ID_MP2];
         if lossy.contains(&self.codec) { LOSSY_PREROLL } else { 0 }
     }
 }
