@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use super::Tags;
 use super::container::{self, Container, Link, Next, Piece};
 use super::guard::guarded;
+use super::landmarks::{self, Landmark};
 use crate::audio::{Converter, Frame, rescale};
 use crate::base::files::Stamp;
 use crate::base::{Failure, Outcome, lock};
@@ -44,6 +45,8 @@ pub struct Decoder {
     pub facts: Facts,
     /// The same bytes from their start, unless they can be read only once.
     original: Option<Input>,
+    /// The state of the file when this reader opened it, under which its landmarks are kept.
+    stamp: Option<Stamp>,
     options: ReadOptions,
     watch: Arc<Watch>,
     container: Box<dyn Container>,
@@ -91,6 +94,7 @@ impl Decoder {
                 stamp,
             },
             original,
+            stamp,
             options,
             watch,
             container,
@@ -170,11 +174,7 @@ impl Decoder {
         }
         self.wanted = Some(frame);
         self.position = frame;
-        let early = frame as i64 - self.link.codec.preroll() as i64;
-        if self.base > 0 || early < self.cursor + i64::from(self.link.rate) || !self.can_seek() {
-            return Ok(());
-        }
-        match guarded(|| self.container.jump(early + self.link.origin)) {
+        match guarded(|| self.jump(frame)) {
             Ok(jumped) => self.packets_skipped |= jumped,
             // Where a failed jump has left the reader is unknown, so it walks from the start.
             Err(_) => {
@@ -184,6 +184,39 @@ impl Decoder {
             }
         }
         Ok(())
+    }
+
+    /// Moves to a packet shortly before `frame`, or returns false if the way there is to read on.
+    fn jump(&mut self, frame: u64) -> Outcome<bool> {
+        if let Some(stamp) = self.stamp
+            && let Some(landmark) = landmarks::before(stamp, frame)
+            && (landmark.base, landmark.cursor) > (self.base, self.cursor)
+        {
+            let link = self.container.restore(&landmark.checkpoint)?;
+            self.begin_link(link);
+            self.base = landmark.base;
+            self.cursor = landmark.cursor;
+            self.reached = landmark.cursor.max(0);
+            return Ok(true);
+        }
+        let early = frame as i64 - self.link.codec.preroll() as i64;
+        if self.base > 0 || early < self.cursor + i64::from(self.link.rate) || !self.can_seek() {
+            return Ok(false);
+        }
+        self.container.jump(early + self.link.origin)
+    }
+
+    /// Notes where the container stands, if the cursor has come into a new interval since `earlier`.
+    fn leave_landmark(&self, earlier: i64) {
+        let interval = |cursor: i64| (self.base as i64 + cursor) / landmarks::INTERVAL;
+        if interval(earlier) != interval(self.cursor)
+            && let Some(stamp) = self.stamp
+            && let Some(checkpoint) = self.container.checkpoint()
+        {
+            let settled = self.cursor.max(0) as u64 + self.link.codec.preroll();
+            let first_frame = self.base + rescale(settled, self.link.rate, self.facts.rate);
+            landmarks::add(stamp, first_frame, Landmark { checkpoint, base: self.base, cursor: self.cursor });
+        }
     }
 
     /// The next frames, never none, and the place of the first. After the end it stays ended.
@@ -209,12 +242,8 @@ impl Decoder {
             Next::Song(tags) => self.new_tags = Some(*tags),
             Next::Link(link) => {
                 self.end_link();
-                self.link = *link;
-                self.base = self.link.start.unwrap_or(self.base);
-                self.cursor = -self.link.origin;
-                self.wanted = self.wanted.or(Some(0));
-                self.converter = (self.link.rate != self.facts.rate)
-                    .then(|| Converter::new(self.link.rate, self.facts.rate));
+                self.base = link.start.unwrap_or(self.base);
+                self.begin_link(*link);
                 self.new_tags = Some(std::mem::take(&mut self.link.tags)).filter(|tags| tags.has(Tag::Title));
             }
             Next::End => {
@@ -227,6 +256,13 @@ impl Decoder {
             }
         }
         Ok(0..self.block.len())
+    }
+
+    fn begin_link(&mut self, link: Link) {
+        self.cursor = -link.origin;
+        self.wanted = self.wanted.or(Some(0));
+        self.converter = (link.rate != self.facts.rate).then(|| Converter::new(link.rate, self.facts.rate));
+        self.link = link;
     }
 
     fn end_link(&mut self) {
@@ -263,8 +299,17 @@ impl Decoder {
         };
         self.watch.note_sound(frames as u64, self.link.rate);
         self.cursor = at + frames;
-        let end = (self.cursor - piece.packet.trim_end.get().min(frames as u64) as i64)
-            .min(self.link.end.unwrap_or(i64::MAX));
+        self.leave_landmark(at);
+        let mut end = self.cursor - piece.packet.trim_end.get().min(frames as u64) as i64;
+        if let Some(link_end) = self.link.end {
+            end = end.min(link_end);
+        }
+        match piece.padding_start {
+            // A packet of nothing but padding does not move the end.
+            Some(0) => end = self.reached,
+            Some(frames) => end = end.min(at + frames as i64),
+            None => {}
+        }
         self.reached = self.reached.max(end);
         let start = (at + piece.packet.trim_start.get().min(frames as u64) as i64).max(wanted.unwrap_or(at));
         if start >= end || self.block.is_empty() {

@@ -9,6 +9,7 @@ mod container;
 mod decoder;
 mod downmix;
 mod guard;
+mod landmarks;
 mod options;
 mod span;
 mod tags;

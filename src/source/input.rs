@@ -87,13 +87,6 @@ impl Input {
         Self::over(Medium::Sequence(sequence), watch.clone())
     }
 
-    /// The output of another program. The wait for it ends when the source is given up.
-    pub fn from_program(output: std::process::ChildStdout, watch: &Arc<Watch>) -> Self {
-        let pipe = Pipe::new(std::os::fd::OwnedFd::from(output).into());
-        pipe.use_up();
-        Self::from_pipe(Arc::new(pipe), watch)
-    }
-
     /// Reads a pipe from its start again.
     pub fn from_pipe(pipe: Arc<Pipe>, watch: &Arc<Watch>) -> Self {
         Self::over(Medium::Pipe(pipe), watch.clone())

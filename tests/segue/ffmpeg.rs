@@ -86,3 +86,23 @@ fn it_ends_when_its_track_does() {
     sandbox.sh("segue stop");
     until("none is left", || children() == 0);
 }
+
+#[test]
+fn one_that_hangs_costs_only_its_track_and_a_slow_source_is_no_hang() {
+    let (sandbox, a) = (Sandbox::new(), noise(9000, 1));
+    sandbox.wav("a.wav", &a);
+    sandbox.encode("a.wv", &a, RATE);
+    sandbox.write("silent/ffmpeg", "#!/bin/sh\nsleep 50\n");
+    sandbox.write("stuck/ffmpeg", "#!/bin/sh\nPATH=${PATH#*:} ffmpeg \"$@\"\nexec >&-\nsleep 50\n");
+    // Each takes as long as the timeout, so they run side by side.
+    sandbox.sh("chmod +x */ffmpeg
+        for how in silent stuck; do PATH=$PWD/$how:$PATH segue a.wv a.wav -o $how.wav 2>$how.log & done
+        (head -c 5000 a.wv; sleep 17; tail -c +5001 a.wv) | segue - -o out.wav
+        wait");
+    assert_same(&sandbox.output(), &a);
+    for (how, want) in [("silent", a.clone()), ("stuck", a.repeat(2))] {
+        let log = sandbox.text(&format!("{how}.log"));
+        assert!(log.contains("a.wv") && log.contains("ffmpeg has not answered for 15 s"), "{log}");
+        assert_same(&read_wav(&sandbox.read(&format!("{how}.wav"))).0, &want);
+    }
+}

@@ -59,7 +59,9 @@ fn aac_plays_in_fragments_in_adts_and_at_96_khz() {
     {
         sandbox.sh(&format!("ffmpeg -v error -i a.wav -b:a 256k {how} {file}"));
         let (heard, want) = (sandbox.render(file), ffmpeg(&sandbox, file));
-        assert_alike(&heard, &want);
+        // MP4 states the padding at its end, which ffmpeg plays all the same. Both keep the delay.
+        let length = if file == "a.aac" { want.len() } else { 1024 + a.len() };
+        assert_alike(&heard, &want[..length]);
         assert_alike(&sandbox.render(&format!("{file} --start 150000f")), &heard[150_000..]);
         sandbox.fails(&format!("truncate -s 70001 {file}; segue {file} -o out.wav"), 0, &[file, "truncated"]);
     }

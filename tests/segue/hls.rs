@@ -37,7 +37,10 @@ fn a_master_playlist_leads_to_its_best_audio_in_any_kind_of_segment() {
     {
         segmented(&sandbox, how);
         let (heard, want) = (sandbox.render(&url), ffmpeg(&sandbox, "high/i.m3u8"));
-        assert_alike(&heard, &want);
+        // MP4 states how much of its last packet is padding, which ffmpeg plays all the same.
+        let padding = want.len() - heard.len();
+        assert!(padding < if how.contains("fmp4") { 1024 } else { 1 }, "{how}: {padding}");
+        assert_alike(&heard, &want[..heard.len()]);
         assert_same(&sandbox.render("master.m3u8"), &heard);
         assert_alike(&sandbox.render(&format!("{url} --start 200000f")), &heard[200_000..]);
         assert_eq!(

@@ -3,6 +3,7 @@
 
 mod support;
 
+mod bitstreams;
 mod card;
 mod control;
 mod crossings;
@@ -22,6 +23,8 @@ mod leftovers;
 mod library;
 mod listening;
 mod manual;
+mod mp3;
+mod mp4;
 mod mpd;
 mod mpd_answers;
 mod mpd_files;

@@ -2,8 +2,9 @@
 
 use std::io::{ErrorKind, Seek};
 
+use symphonia::core::codecs::audio::CODEC_ID_NULL_AUDIO;
 use symphonia::core::codecs::audio::well_known::{
-    CODEC_ID_AAC, CODEC_ID_FLAC, CODEC_ID_OPUS, CODEC_ID_VORBIS,
+    CODEC_ID_AAC, CODEC_ID_FLAC, CODEC_ID_MP2, CODEC_ID_MP3, CODEC_ID_OPUS, CODEC_ID_VORBIS,
 };
 use symphonia::core::common::Limit;
 use symphonia::core::errors::Error;
@@ -15,7 +16,7 @@ use symphonia::core::packet::Packet;
 use symphonia::core::units::Timestamp;
 
 use super::ogg::MAX_PAGE_BYTES;
-use super::{CUT_SHORT, Container, DAMAGED, Link, Next, Opened, Piece, UNKNOWN, mp4};
+use super::{CUT_SHORT, Container, DAMAGED, Link, Next, Opened, Piece, UNKNOWN, mp4, mpeg};
 use crate::base::{Failure, Outcome, cause};
 use crate::decode::codec::{self, OpusHead};
 use crate::decode::tags::{Covers, Tags};
@@ -87,10 +88,10 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
         is_cut_short: index.as_ref().is_some_and(|index| index.is_cut_short),
         ended: false,
     };
-    let mut link = general.link()?;
+    let mut link = general.link(index.as_ref().and_then(|index| index.audio_id))?;
     match kind {
         Kind::Mp4 => {
-            if let Some(index) = index {
+            if let Some(index) = &mut index {
                 index.describe(&mut link);
             }
         }
@@ -111,7 +112,11 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
         Kind::Mp4 if link.estimated => Some(i64::MAX),
         _ => last,
     };
-    Ok((Box::new(general), link))
+    let container: Box<dyn Container> = match index {
+        Some(index) => index.without_padding(Box::new(general), link.rate),
+        None => Box::new(general),
+    };
+    Ok((container, link))
 }
 
 fn probe(input: Input) -> Outcome<Box<dyn FormatReader>> {
@@ -200,8 +205,18 @@ fn tags_of(revision: &MetadataRevision, kind: Kind) -> Tags {
 }
 
 impl General {
-    fn link(&mut self) -> Outcome<Link> {
-        let Some(track) = self.reader.first_track_known_codec(TrackType::Audio).cloned() else {
+    /// Starts on the track with this id if its codec is known, and otherwise on the first whose codec is.
+    fn link(&mut self, preferred_id: Option<u32>) -> Outcome<Link> {
+        let has_known_codec = |track: &Track| {
+            let parameters = track.codec_params.as_ref().and_then(|any| any.audio());
+            parameters.is_some_and(|parameters| parameters.codec != CODEC_ID_NULL_AUDIO)
+        };
+        let preferred = self
+            .reader
+            .tracks()
+            .iter()
+            .find(|track| Some(track.id) == preferred_id && has_known_codec(track));
+        let Some(track) = preferred.or(self.reader.first_track_known_codec(TrackType::Audio)).cloned() else {
             let is_only_video =
                 self.reader.tracks().iter().all(|track| track.track_type() == Some(TrackType::Video));
             return Err(if is_only_video { Failure::no_audio() } else { Failure::unsupported("Its codec") });
@@ -211,13 +226,17 @@ impl General {
         let is_vorbis = parameters.codec == CODEC_ID_VORBIS;
         self.track = track.id;
         self.first_packet = self.next_packet().ok().flatten();
+        let first = self.first_packet.as_ref().map_or(&[][..], |packet| &packet.data);
+        // In an MP4, symphonia finds no channels for MP3, and takes MP2 for MP3. The packets say both.
+        let is_mpeg = [CODEC_ID_MP2, CODEC_ID_MP3].contains(&parameters.codec);
+        let of_packet = if is_mpeg { mpeg::parameters_of(first) } else { None };
+        let parameters = of_packet.as_ref().unwrap_or(parameters);
         let rate = if is_opus { OpusHead::RATE } else { parameters.sample_rate.unwrap_or(0) };
         // MP4 has no room for a rate above 65,535 Hz, but these codecs state their own.
         if ![CODEC_ID_AAC, CODEC_ID_FLAC].contains(&parameters.codec) {
             codec::check_shape(rate, parameters.channels.as_ref().map_or(2, |channels| channels.count()))?;
         }
         let use_lewton = is_vorbis && self.kind == Kind::Ogg && self.options.vorbis == Some(Vorbis::Lewton);
-        let first = self.first_packet.as_ref().map_or(&[][..], |packet| &packet.data);
         let mut link = Link::new(codec::for_parameters(parameters, first, use_lewton)?, rate);
         codec::check_shape(link.rate, link.codec.channels())?;
 
@@ -268,9 +287,11 @@ impl General {
 
     fn next_packet(&mut self) -> Result<Option<Packet>, Error> {
         loop {
-            match self.reader.next_packet()? {
-                Some(packet) if packet.track_id != self.track => {}
-                packet => return Ok(packet),
+            match self.reader.next_packet() {
+                Ok(Some(packet)) if packet.track_id != self.track => {}
+                // symphonia says this after the last packet of an `mdat` of size 0, which runs to the end.
+                Err(Error::DecodeError("sync lost")) if self.kind == Kind::Mp4 => {}
+                outcome => return outcome,
             }
         }
     }
@@ -286,13 +307,13 @@ impl Container for General {
                 self.errors = 0;
                 let at = self.tick.map(|tick| packet.pts.get().saturating_mul(tick));
                 let frames = self.tick.map(|tick| packet.block_dur().get().min(1 << 32) * tick as u64);
-                Ok(Next::Piece(Piece { packet, at, frames }))
+                Ok(Next::Piece(Piece { packet, at, frames, padding_start: None }))
             }
             Ok(None) if std::mem::take(&mut self.is_cut_short) => Ok(Next::Damage(CUT_SHORT)),
             Ok(None) => Ok(Next::End),
             Err(Error::ResetRequired) => {
                 self.jump_limit = None;
-                Ok(Next::Link(Box::new(self.link()?)))
+                Ok(Next::Link(Box::new(self.link(None)?)))
             }
             Err(Error::IoError(error)) if error.kind() == ErrorKind::UnexpectedEof => {
                 self.ended = true;

@@ -1,10 +1,12 @@
 //! Containers: from bytes to packets, each with its place in time.
 
 mod aiff;
+mod bitstream;
 mod ffmpeg;
 mod flac;
 mod general;
 mod hls;
+mod lookahead;
 mod matroska;
 mod mp4;
 mod mpeg;
@@ -15,6 +17,7 @@ mod transport;
 mod wav;
 
 pub use hls::hls_stream;
+pub(super) use mpeg::Checkpoint;
 pub use survey::{Survey, embedded_cover, survey};
 
 use symphonia::core::packet::Packet;
@@ -39,6 +42,16 @@ pub(super) trait Container: Send {
     fn jump(&mut self, _frame: i64) -> Outcome<bool> {
         Ok(false)
     }
+
+    /// Where it stands, if it is a local file that has no index to jump by.
+    fn checkpoint(&self) -> Option<Checkpoint> {
+        None
+    }
+
+    /// Goes on from where another reader of the same file stood, and returns the link that lies there.
+    fn restore(&mut self, _checkpoint: &Checkpoint) -> Outcome<Link> {
+        Err(Failure::new("it has no checkpoints"))
+    }
 }
 
 pub(super) enum Next {
@@ -60,11 +73,22 @@ pub(super) struct Piece {
     pub at: Option<i64>,
     /// How many frames it decodes to, if that is known without decoding.
     pub frames: Option<u64>,
+    /// How many of its frames come before the padding, if it has any.
+    pub padding_start: Option<u64>,
 }
 
 impl Piece {
     fn new(data: Vec<u8>, at: Option<i64>, frames: Option<u64>) -> Self {
-        Self { packet: Packet::new(0, Timestamp::ZERO, Duration::ZERO, data), at, frames }
+        Self {
+            packet: Packet::new(0, Timestamp::ZERO, Duration::ZERO, data),
+            at,
+            frames,
+            padding_start: None,
+        }
+    }
+
+    fn stated_end(&self) -> Option<i64> {
+        Some(self.at?.saturating_add_unsigned(self.frames?))
     }
 }
 
@@ -119,11 +143,15 @@ pub(super) fn open(input: Input, options: ReadOptions) -> Outcome<Opened> {
     }
 }
 
-/// What segue cannot decode itself goes to ffmpeg.
 fn open_stream(input: Input, options: ReadOptions) -> Outcome<Opened> {
-    if let Some(format) = options.raw {
-        return Ok(samples::open_raw(input, format));
+    match options.raw {
+        Some(format) => Ok(samples::open_raw(input, format)),
+        None => bitstream::open(input, options),
     }
+}
+
+/// Opens it as what its headers say it is. What segue cannot decode itself goes to ffmpeg.
+fn open_as_labelled(input: Input, options: ReadOptions) -> Outcome<Opened> {
     let again = input.again();
     match (open_natively(input, options), again) {
         (Err(failure), Some(input)) if failure.kind == Kind::Unsupported => {

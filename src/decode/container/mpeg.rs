@@ -3,6 +3,7 @@
 
 use std::collections::VecDeque;
 use std::io::{Seek, SeekFrom};
+use std::sync::Arc;
 
 use symphonia::core::audio::Channels;
 use symphonia::core::codecs::audio::well_known::{CODEC_ID_AAC, CODEC_ID_MP2, CODEC_ID_MP3};
@@ -22,6 +23,8 @@ const MAX_JUNK_BYTES: usize = 1 << 20;
 const CONVINCING_PACKETS: usize = 4;
 /// A nearer place on the network is reached by reading up to it, which is exact at any bit rate.
 const LEAST_JUMP_BYTES: f64 = 1e6;
+/// Up to here a file is so quickly read again that a checkpoint is not worth keeping.
+const LEAST_CHECKPOINT_BYTES: u64 = 4 << 20;
 /// The frames by which every MP3 decoder lags.
 const DECODER_DELAY: u64 = 529;
 /// Padding is under 4096 frames, so it starts within this many packets of the end.
@@ -49,8 +52,17 @@ impl Shape {
                 header.frame_length,
             ));
         }
-        let divisor = [Some(4), None, Some(2), Some(1)][usize::from(kind >> 3 & 3)]?;
-        let layer_3 = [None, Some(true), Some(false), None][usize::from(kind >> 1 & 3)]?;
+        let divisor = match kind >> 3 & 3 {
+            0 => 4, // MPEG-2.5
+            2 => 2, // MPEG-2
+            3 => 1, // MPEG-1
+            _ => return None,
+        };
+        let layer_3 = match kind >> 1 & 3 {
+            1 => true,
+            2 => false,
+            _ => return None,
+        };
         let rate = [44_100, 48_000, 32_000].get(usize::from(speeds >> 2 & 3))? / divisor;
         let table = if divisor > 1 {
             MPEG_2
@@ -68,6 +80,13 @@ impl Shape {
         Some((shape, (shape.frames() as u32 * 125 * kilobits / rate + u32::from(speeds >> 1 & 1)) as usize))
     }
 
+    fn parameters(self) -> AudioCodecParameters {
+        let mut parameters = AudioCodecParameters::new();
+        parameters.for_codec(self.codec).with_sample_rate(self.rate);
+        parameters.with_channels(Channels::Discrete(self.channels));
+        parameters
+    }
+
     fn frames(self) -> u64 {
         match self.codec {
             CODEC_ID_AAC => 1024,
@@ -75,6 +94,11 @@ impl Shape {
             _ => 1152,
         }
     }
+}
+
+/// What a packet's own header says of its codec.
+pub(super) fn parameters_of(packet: &[u8]) -> Option<AudioCodecParameters> {
+    Shape::parse(packet).map(|(shape, _)| shape.parameters())
 }
 
 /// What the Xing packet at the start of a file says about it.
@@ -128,12 +152,24 @@ enum Item {
     End,
 }
 
+/// All that a reader has learnt by reading up to one packet.
+#[derive(Clone)]
+pub(in crate::decode) struct Checkpoint {
+    position: u64,
+    shape: Shape,
+    part: Part,
+    first_packet: Arc<[u8]>,
+    packets_given: u64,
+}
+
 struct Mpeg {
     input: Input,
     /// Of the packet that was last read, and of the one that was last given out.
     shape_read: Shape,
     shape: Shape,
     part: Part,
+    /// The codec is set up by the first packet of the part, as only that shows what kind of AAC it is.
+    first_packet: Arc<[u8]>,
     packets_given: u64,
     ahead: VecDeque<Item>,
     /// What a packet decodes to, which for HE-AAC is twice what its header says.
@@ -181,10 +217,12 @@ pub(super) fn open(tags: Tags, mut input: Input) -> Outcome<Opened> {
     let stated = Part::parse(shape, input.peek(size)?);
     input.skip(if stated.is_some() { size as u64 } else { 0 })?;
     let mut part = stated.unwrap_or_default();
-    if let Some((delay, frames)) = tags.itunes_trim.filter(|_| part.delay == 0 && shape.codec == CODEC_ID_MP3)
+    if let Some((encoder_delay, frames)) = tags.itunes_trim
+        && part.delay == 0
+        && shape.codec == CODEC_ID_MP3
     {
-        let (delay, packets) =
-            (delay + DECODER_DELAY, (delay + DECODER_DELAY + frames).div_ceil(shape.frames()));
+        let delay = encoder_delay + DECODER_DELAY;
+        let packets = (delay + frames).div_ceil(shape.frames());
         part = Part {
             packets: Some(packets),
             delay,
@@ -206,28 +244,34 @@ pub(super) fn open(tags: Tags, mut input: Input) -> Outcome<Opened> {
         shape_read: shape,
         shape,
         part,
+        first_packet: Arc::default(),
         packets_given: 0,
         ahead: VecDeque::new(),
         packet_frames: 0,
         layout,
         has_jumped: false,
     };
-    let link = mpeg.link()?;
+    let link = mpeg.begin_part()?;
     let length =
         packets.map(|packets| (packets * mpeg.packet_frames).saturating_sub(part.delay + part.padding));
     Ok((Box::new(mpeg), Link { length, tags, ..link }))
 }
 
 impl Mpeg {
-    fn link(&mut self) -> Outcome<Link> {
+    fn begin_part(&mut self) -> Outcome<Link> {
         if self.ahead.is_empty() {
             self.read()?;
         }
-        let first = if let Some(Item::Audio(packet)) = self.ahead.front() { &packet[..] } else { &[] };
-        let mut parameters = AudioCodecParameters::new();
-        parameters.for_codec(self.shape.codec).with_sample_rate(self.shape.rate);
-        parameters.with_channels(Channels::Discrete(self.shape.channels));
-        let link = Link::new(codec::for_parameters(&parameters, first, false)?, self.shape.rate);
+        self.first_packet = match self.ahead.front() {
+            Some(Item::Audio(packet)) => packet[..].into(),
+            _ => Arc::default(),
+        };
+        self.link()
+    }
+
+    fn link(&mut self) -> Outcome<Link> {
+        let codec = codec::for_parameters(&self.shape.parameters(), &self.first_packet, false)?;
+        let link = Link::new(codec, self.shape.rate);
         self.packet_frames = self.shape.frames() * u64::from(link.rate / self.shape.rate);
         // More files may be joined on, so a stated length is never the last word.
         Ok(Link { origin: self.part.delay as i64, estimated: true, ..link })
@@ -266,11 +310,18 @@ impl Mpeg {
 
     fn accept(&mut self, shape: Shape, packet: Vec<u8>, after_junk: bool) {
         let changed = std::mem::replace(&mut self.shape_read, shape) != shape;
-        if let Some(part) = Part::parse(shape, &packet).filter(|_| shape.codec != CODEC_ID_AAC) {
-            return self.ahead.push_back(Item::Part(shape, part));
+        if shape.codec != CODEC_ID_AAC
+            && let Some(part) = Part::parse(shape, &packet)
+        {
+            self.ahead.push_back(Item::Part(shape, part));
+            return;
         }
-        self.ahead.extend(after_junk.then_some(Item::Damage(DAMAGED)));
-        self.ahead.extend(changed.then_some(Item::Part(shape, Part::default())));
+        if after_junk {
+            self.ahead.push_back(Item::Damage(DAMAGED));
+        }
+        if changed {
+            self.ahead.push_back(Item::Part(shape, Part::default()));
+        }
         self.ahead.push_back(Item::Audio(packet));
     }
 
@@ -320,8 +371,11 @@ impl Container for Mpeg {
                 Next::Piece(piece)
             }
             Item::Part(shape, part) => {
-                (self.shape, self.part, self.packets_given, self.layout) = (shape, part, 0, None);
-                Next::Link(Box::new(self.link()?))
+                self.shape = shape;
+                self.part = part;
+                self.packets_given = 0;
+                self.layout = None;
+                Next::Link(Box::new(self.begin_part()?))
             }
             Item::Damage(what) => Next::Damage(what),
             // Some encoders count the Xing packet itself.
@@ -332,14 +386,40 @@ impl Container for Mpeg {
         })
     }
 
+    fn checkpoint(&self) -> Option<Checkpoint> {
+        let position = self.input.position();
+        if !self.input.is_local() || position < LEAST_CHECKPOINT_BYTES || !self.ahead.is_empty() {
+            return None;
+        }
+        Some(Checkpoint {
+            position,
+            shape: self.shape,
+            part: self.part,
+            first_packet: self.first_packet.clone(),
+            packets_given: self.packets_given,
+        })
+    }
+
+    fn restore(&mut self, checkpoint: &Checkpoint) -> Outcome<Link> {
+        self.input.seek(SeekFrom::Start(checkpoint.position))?;
+        self.ahead.clear();
+        self.shape = checkpoint.shape;
+        self.shape_read = checkpoint.shape;
+        self.part = checkpoint.part;
+        self.first_packet = checkpoint.first_packet.clone();
+        self.packets_given = checkpoint.packets_given;
+        self.link()
+    }
+
     /// Only on the network. At a constant bit rate it is exact; otherwise it is a guess.
     fn jump(&mut self, frame: i64) -> Outcome<bool> {
         let packet = frame as u64 / self.packet_frames.max(1);
-        let is_far = |&(_, mean): &(u64, f64)| {
-            packet.saturating_sub(self.packets_given) as f64 * mean > LEAST_JUMP_BYTES
-        };
         let is_remote = self.input.is_seekable() && !self.input.is_local();
-        let Some((start, mean)) = self.layout.filter(is_far).filter(|_| is_remote) else { return Ok(false) };
+        let Some((start, mean)) = self.layout else { return Ok(false) };
+        let is_far = packet.saturating_sub(self.packets_given) as f64 * mean > LEAST_JUMP_BYTES;
+        if !is_remote || !is_far {
+            return Ok(false);
+        }
         let even = match self.part.contents.zip(self.part.packets.filter(|&packets| packet < packets)) {
             Some((contents, packets)) => {
                 let percent = 100.0 * packet as f64 / packets as f64;
@@ -354,7 +434,9 @@ impl Container for Mpeg {
         self.ahead.clear();
         (self.packets_given, self.has_jumped) = (packet, true);
         // A guess must not make the end look early.
-        self.part.packets.take_if(|_| self.part.contents.is_some());
+        if self.part.contents.is_some() {
+            self.part.packets = None;
+        }
         Ok(true)
     }
 }

@@ -5,24 +5,33 @@ mod chapters;
 mod metadata;
 
 mod boxes;
+mod padding;
 pub(super) mod segment;
 
 use symphonia::core::io::MediaSource;
 
-use super::{Link, Survey};
+use super::{Container, Link, Survey};
 use crate::audio::rescale;
 use crate::base::{Failure, Outcome};
 use crate::decode::span::Span;
 use crate::decode::tags::{Covers, Tags, look_at};
 use crate::source::Input;
 use boxes::{box_header, children, find, scale, time_width};
+use padding::Unpadded;
 
 /// The largest index that is searched; a day of AAC needs half of this.
 const MAX_INDEX_BYTES: u64 = 32 << 20;
 const MAX_TOP_BOXES: usize = 64;
+/// The frames by which the decoder of HE-AAC's treble lags. iTunSMPB leaves them out of its delay.
+const SBR_DELAY: u64 = 962;
 
 pub(super) struct Index {
     pub is_only_audio: bool,
+    /// The id of the track that is to play, and its position among the audio tracks.
+    pub audio_id: Option<u32>,
+    pub audio_position: usize,
+    /// The ticks in a second of that track.
+    media_scale: Option<u32>,
     /// Then the lengths that it states are those of its first fragment, if of any.
     is_fragmented: bool,
     /// symphonia passes over a last fragment that is cut short without a word.
@@ -42,6 +51,15 @@ struct Edit {
     movie_scale: u32,
 }
 
+impl Edit {
+    /// Its start and its length, which is 0 if it is not stated.
+    fn in_frames(&self, rate: u32) -> (u64, u64) {
+        let start = rescale(self.start, self.media_scale, rate).min(1 << 46);
+        let length = rescale(self.duration, self.movie_scale, rate).min(1 << 46);
+        (start, length)
+    }
+}
+
 impl Index {
     /// They lie among the audio, so over the network only a few are fetched, and none if the index has them.
     pub fn read_chapter_titles(&mut self, input: &mut Input) {
@@ -58,18 +76,30 @@ impl Index {
     }
 
     /// Gives the link its tags, its origin and its end.
-    pub fn describe(self, link: &mut Link) {
+    pub fn describe(&mut self, link: &mut Link) {
         let whole = link.length.map(|length| length + link.origin as u64);
         if let Some((origin, length)) = self.stretch(whole, link.rate) {
             (link.origin, link.length) = (origin as i64, length);
         }
         if self.is_fragmented && self.tags.itunes_trim.is_none() {
-            (link.length, link.estimated) =
-                (whole.map(|whole| whole.saturating_sub(link.origin as u64)), true);
+            link.length = whole.map(|whole| whole.saturating_sub(link.origin as u64));
+            link.estimated = true;
         } else {
             link.end = link.length.map(|length| length as i64);
         }
-        link.tags = self.tags;
+        link.tags = std::mem::take(&mut self.tags);
+    }
+
+    /// Of a file in fragments, `describe` cannot give the end. It is found as the packets come.
+    pub fn without_padding(&self, packets: Box<dyn Container>, rate: u32) -> Box<dyn Container> {
+        if !self.is_fragmented {
+            return packets;
+        }
+        let edit_end = match self.edit.as_ref().map(|edit| edit.in_frames(rate)) {
+            Some((start, length)) if length > 0 => Some((start + length) as i64),
+            _ => None,
+        };
+        Box::new(Unpadded::new(packets, edit_end))
     }
 
     pub fn survey(mut self) -> Option<Survey> {
@@ -81,11 +111,11 @@ impl Index {
     /// The first frame that is meant to be heard and the count of them, by iTunSMPB or else the edit list.
     fn stretch(&self, whole: Option<u64>, rate: u32) -> Option<(u64, Option<u64>)> {
         if let Some((delay, frames)) = self.tags.itunes_trim {
+            let (delay, frames) = self.itunes_trim_in_frames(delay, frames, whole, rate);
             return Some((delay, Some(frames)));
         }
         let edit = self.edit.as_ref()?;
-        let start = rescale(edit.start, edit.media_scale, rate).min(1 << 46);
-        let stated = rescale(edit.duration, edit.movie_scale, rate).min(1 << 46);
+        let (start, stated) = edit.in_frames(rate);
         // The edit's length is rounded to the movie's tick; the track's is exact, if it is the same.
         let tick = u64::from(rate.div_ceil(edit.movie_scale));
         let length = match whole.map(|whole| whole.saturating_sub(start)) {
@@ -93,6 +123,22 @@ impl Index {
             _ => Some(stated).filter(|&stated| stated > 0),
         };
         Some((start, length))
+    }
+
+    /// iTunSMPB counts the track's ticks, and iTunes and fdkaac time HE-AAC at half the rate of its output.
+    fn itunes_trim_in_frames(&self, delay: u64, length: u64, whole: Option<u64>, rate: u32) -> (u64, u64) {
+        let is_timed_by_core = self.media_scale.is_some_and(|scale| 2 * u64::from(scale) == u64::from(rate));
+        let whole = match whole {
+            Some(whole) if !self.is_fragmented => whole,
+            _ => u64::MAX,
+        };
+        // Counts that are far too large for ticks were written as frames.
+        let can_be_ticks = delay + length <= whole / 4 * 3;
+        if !is_timed_by_core || !can_be_ticks {
+            return (delay, length);
+        }
+        let start = 2 * delay + SBR_DELAY;
+        (start, (2 * length).min(whole.saturating_sub(start)))
     }
 }
 
@@ -148,6 +194,16 @@ fn coding(track: Span) -> Option<([u8; 4], Span)> {
     children(find(track, &[b"mdia", b"minf", b"stbl", b"stsd"])?.after(8)).next()
 }
 
+fn is_enabled(track: Span) -> bool {
+    let flags = find(track, &[b"tkhd"]).and_then(|header| header.big_endian(1, 3));
+    flags.is_some_and(|flags| flags & 1 == 1)
+}
+
+fn track_id(track: Span) -> Option<u32> {
+    let header = find(track, &[b"tkhd"])?;
+    header.array(4 + 2 * time_width(header)).map(u32::from_be_bytes)
+}
+
 fn parse_index(movie: Span, covers: &mut Covers) -> Outcome<Index> {
     let tracks = |kind: [u8; 4]| {
         let handler = |track| find(track, &[b"mdia", b"hdlr"])?.array(8);
@@ -157,7 +213,9 @@ fn parse_index(movie: Span, covers: &mut Covers) -> Outcome<Index> {
     };
     let is_coded_as =
         |track, names: &[&[u8; 4]]| coding(track).is_some_and(|(name, _)| names.contains(&&name));
-    let audio = tracks(*b"soun").next();
+    // Of several languages or mixes, the default one is enabled.
+    let audio_position = tracks(*b"soun").position(is_enabled).unwrap_or(0);
+    let audio = tracks(*b"soun").nth(audio_position);
     if audio.is_some_and(|track| is_coded_as(track, &[b"drms", b"enca", b"aavd"])) {
         return Err(Failure::new("it is protected by DRM, which is not supported"));
     }
@@ -171,6 +229,9 @@ fn parse_index(movie: Span, covers: &mut Covers) -> Outcome<Index> {
     };
     Ok(Index {
         is_only_audio: audio.is_some() && tracks(*b"vide").all(is_still),
+        audio_id: audio.and_then(track_id),
+        audio_position,
+        media_scale: audio.and_then(|track| scale(find(track, &[b"mdia", b"mdhd"])?)),
         is_fragmented: find(movie, &[b"mvex"]).is_some(),
         is_cut_short: false,
         edit: audio.and_then(|track| first_edit(movie, track)),
