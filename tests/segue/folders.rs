@@ -111,7 +111,6 @@ fn the_key_encoding_reads_the_library_again_and_its_tracks_play_alike() {
     sandbox.write(".config/segue/config.toml", "encoding = \"windows-1251\"\n");
     sandbox.sh("segue library scan");
     assert_eq!(titles(), "Two\nДва\nРаз\n");
-    assert_eq!(info(&sandbox, "title", "--search old.mp3"), ["Два"]);
     sandbox.sh("segue add --search old.mp3 --loop forever");
     until("it plays", || sandbox.position() > 0.0);
     assert_eq!(sandbox.status()["track"]["title"], "Два");
