@@ -14,7 +14,7 @@ const FILE_NAME: &str = ".mpdignore";
 
 /// The rules that hold in one folder: its own, and those of the folders above it.
 #[derive(Clone, Default)]
-pub(super) struct Ignored(Vec<Arc<[Rule]>>);
+pub struct Ignored(Vec<Arc<[Rule]>>);
 
 struct Rule {
     /// The line as it is written, as `Album [Live]` is more often a name than a pattern.
@@ -25,6 +25,15 @@ struct Rule {
 }
 
 impl Ignored {
+    /// The rules in one folder of the library. A file that cannot be read is left for a scan to report.
+    pub fn within(root: &Path, below_root: &Path) -> Self {
+        let mut ignored = Self::default();
+        for folder in below_root.ancestors() {
+            let _ = ignored.read(&root.join(folder));
+        }
+        ignored
+    }
+
     /// Adds the rules of a folder, if it has any.
     pub fn read(&mut self, folder: &Path) -> Outcome {
         let file = folder.join(FILE_NAME);

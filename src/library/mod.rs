@@ -36,6 +36,7 @@ mod tests;
 
 pub use describe::{Finding, Reach, describe};
 pub use format::TextId;
+pub use ignore::Ignored;
 pub use index::{Folder, Index, LibraryListing, Track};
 pub use keeper::{
     Update, as_it_is, for_many_files, held, last_changed, ready, set_encoding_source, status, update,

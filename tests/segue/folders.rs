@@ -63,6 +63,15 @@ fn mpdignore_holds_in_its_folder_and_below() {
 }
 
 #[test]
+fn a_client_is_not_shown_the_playlists_that_mpdignore_names() {
+    let sandbox = with_files(&["A/1.wav"]);
+    sandbox.sh("echo 1.wav | tee Music/A/kept.m3u Music/A/old.m3u; echo 'old.*' >Music/.mpdignore");
+    sandbox.sh("segue library scan");
+    let _player = sandbox.serve("");
+    assert_eq!(crate::mpd::connect(&sandbox).values("lsinfo A", "playlist"), ["A/kept.m3u"]);
+}
+
+#[test]
 fn a_sheet_may_name_a_track_again_after_its_pregap() {
     let sandbox = Sandbox::new();
     let sound = noise(44_100 * 3, 1);

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::{playlists, queue};
 use crate::base::limits;
 use crate::decode::Tag;
-use crate::library::{Folder, Member, TextId, Track, spelt};
+use crate::library::{Folder, Ignored, Member, TextId, Track, spelt};
 use crate::mpd::catalogue::{Catalogue, Node};
 use crate::mpd::client::{Client, Named};
 use crate::mpd::filter::Parser;
@@ -243,7 +243,10 @@ fn uri(words: &[String]) -> &str {
 
 /// What a folder of the library holds on the disk. One that is out of reach holds nothing.
 fn on_disk(folder: Folder) -> Vec<Child> {
-    playlist::children(&folder.root().join(folder.below_root())).unwrap_or_default()
+    let mut children = playlist::children(&folder.root().join(folder.below_root())).unwrap_or_default();
+    let ignored = Ignored::within(folder.root(), folder.below_root());
+    children.retain(|child| !ignored.covers(&child.path()));
+    children
 }
 
 fn write_playlists(client: &mut Client, catalogue: &Catalogue, folder: Folder) -> Answered {
