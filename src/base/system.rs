@@ -75,3 +75,39 @@ pub fn silence_alsa() {
         unsafe { snd_lib_error_set_handler(ignore) };
     }
 }
+
+/// Makes ALSA's `default` another name for a device, until ALSA next reads its configuration. Returns
+/// whether that was done.
+pub fn set_alsa_default(name: &str) -> bool {
+    #[cfg(target_os = "linux")]
+    if let Ok(name) = std::ffi::CString::new(name) {
+        use libc::{c_char, c_int};
+        type Node = *mut libc::c_void;
+        unsafe extern "C" {
+            fn snd_config_update_ref(top: *mut Node) -> c_int;
+            fn snd_config_unref(top: Node);
+            fn snd_config_search(parent: Node, key: *const c_char, found: *mut Node) -> c_int;
+            fn snd_config_delete(node: Node) -> c_int;
+            fn snd_config_imake_string(made: *mut Node, key: *const c_char, text: *const c_char) -> c_int;
+            fn snd_config_add(parent: Node, child: Node) -> c_int;
+        }
+        let [mut top, mut devices, mut old, mut new]: [Node; 4] = [std::ptr::null_mut(); 4];
+        // SAFETY: each node is used only if the call that gives it succeeded, and while `top` is held.
+        unsafe {
+            if snd_config_update_ref(&mut top) < 0 {
+                return false;
+            }
+            let has_devices = snd_config_search(top, c"pcm".as_ptr(), &mut devices) >= 0;
+            if has_devices && snd_config_search(devices, c"default".as_ptr(), &mut old) >= 0 {
+                snd_config_delete(old);
+            }
+            let is_set = has_devices
+                && snd_config_imake_string(&mut new, c"default".as_ptr(), name.as_ptr()) >= 0
+                && snd_config_add(devices, new) >= 0;
+            snd_config_unref(top);
+            return is_set;
+        }
+    }
+    let _ = name;
+    false
+}

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::DEFAULT_RATE;
-use super::driver::{self, Card, Driver, Null, SoundServer, TIMEOUT, no_device};
+use super::driver::{self, Card, ClientConfig, Driver, InterimCard, Null, SoundServer, TIMEOUT, no_device};
 use crate::audio::Time;
 use crate::base::{Outcome, spawn, text};
 
@@ -48,48 +48,30 @@ pub struct DeviceRequest {
 
 pub struct Device {
     pub rate: u32,
-    /// In frames.
-    pub(super) latency: u64,
+    latency: Latency,
     pub(super) driver: Arc<dyn Driver>,
 }
 
 impl Device {
-    /// A sound server is preferred, unless the name starts with one of cpal's hosts, as `alsa:hw:1`
-    /// does. The rate is the nearest to the one asked for that the device takes.
-    pub fn find(DeviceRequest { name, rate, latency, application }: DeviceRequest) -> Outcome<Self> {
-        let device = move |driver: Arc<dyn Driver>, rate, auto: Time| Self {
-            rate,
-            latency: latency.0.unwrap_or(auto).frames(rate),
-            driver,
-        };
-        if name.as_deref() == Some(NULL) {
-            return Ok(device(Arc::new(Null), rate.unwrap_or(DEFAULT_RATE), Latency::ON_A_SERVER));
+    /// The rate is the nearest to the one asked for that the device takes.
+    pub fn find(request: DeviceRequest) -> Outcome<Self> {
+        let latency = request.latency;
+        if request.name.as_deref() == Some(NULL) {
+            return Ok(Self { rate: request.rate.unwrap_or(DEFAULT_RATE), latency, driver: Arc::new(Null) });
         }
-        with_timeout(move || {
-            let name = name.as_deref().unwrap_or("default");
-            let on_card = |host, name| {
-                Card::find(host, name, rate)
-                    .map(|(card, rate)| device(Arc::new(card), rate, Latency::ON_A_CARD))
-            };
-            if let Some((host, name)) =
-                name.split_once(':').and_then(|(host, name)| Some((host.parse().ok()?, name)))
-            {
-                return on_card(Some(host), name);
-            }
-            match (SoundServer::connect(&application), text::strip_prefix_any_case(name, "pulseaudio:")) {
-                (Ok(server), sink) => {
-                    let (server, own_rate) = server.choose(sink.unwrap_or(name))?;
-                    Ok(device(Arc::new(server), rate.unwrap_or(own_rate), Latency::ON_A_SERVER))
-                }
-                (Err(failure), Some(_)) => Err(failure),
-                (Err(_), None) => on_card(None, name),
-            }
-        })
+        let (driver, rate) = with_timeout(move || find_driver(request))?;
+        Ok(Self { rate, latency, driver })
+    }
+
+    /// In frames.
+    pub(super) fn latency(&self) -> u64 {
+        let auto = if self.writes_ahead() { Latency::ON_A_SERVER } else { Latency::ON_A_CARD };
+        self.latency.0.unwrap_or(auto).frames(self.rate)
     }
 
     /// How many frames may be provisional at once, and so how many a ring has to keep behind the mixer.
     pub fn reach(&self) -> u64 {
-        driver::reach(self.rate, self.latency)
+        driver::reach(self.rate, self.latency())
     }
 
     pub(super) fn writes_ahead(&self) -> bool {
@@ -98,13 +80,47 @@ impl Device {
 
     /// How many frames a track should have ready when it starts: a new stream takes much at once.
     pub fn head_start(&self) -> u64 {
-        Time::millis(250).frames(self.rate).max(self.latency * 3 / 2)
+        Time::millis(250).frames(self.rate).max(self.latency() * 3 / 2)
+    }
+}
+
+/// A sound server is preferred, unless the name starts with one of cpal's hosts, as `alsa:hw:1` does.
+fn find_driver(request: DeviceRequest) -> Outcome<(Arc<dyn Driver>, u32)> {
+    let name = request.name.as_deref().unwrap_or("default");
+    if let Some((host, name)) = name.split_once(':')
+        && let Ok(host) = host.parse()
+    {
+        let (card, rate) = Card::find(Some(host), name, request.rate)?;
+        return Ok((Arc::new(card), rate));
+    }
+    let config = ClientConfig::load();
+    let sink = text::strip_prefix_any_case(name, "pulseaudio:");
+    match SoundServer::connect(&config, &request.application) {
+        Ok(server) => {
+            let (server, own_rate) = server.choose(sink.unwrap_or(name))?;
+            Ok((Arc::new(server), request.rate.unwrap_or(own_rate)))
+        }
+        Err(failure) if sink.is_some() || config.is_remote() => Err(failure),
+        Err(_) => {
+            let (card, rate) = Card::find(None, name, request.rate)?;
+            if name == "default" {
+                Ok((Arc::new(InterimCard::new(card, config, request.application)), rate))
+            } else {
+                Ok((Arc::new(card), rate))
+            }
+        }
     }
 }
 
 pub fn list_devices() -> Outcome<Vec<DeviceListing>> {
-    let mut devices =
-        with_timeout(|| SoundServer::connect("segue").map_or_else(|_| Card::list(), |it| it.list()))?;
+    let mut devices = with_timeout(|| {
+        let config = ClientConfig::load();
+        match SoundServer::connect(&config, "segue") {
+            Ok(server) => server.list(),
+            Err(failure) if config.is_remote() => Err(failure),
+            Err(_) => Card::list(),
+        }
+    })?;
     devices.retain(|device| device.name != NULL);
     let description = "Keeps time and makes no sound".into();
     devices.push(DeviceListing { name: NULL.into(), description, default: false });

@@ -6,6 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 use flac_codec::encode::{FlacSampleWriter, Options};
 
@@ -79,8 +80,7 @@ impl Ffmpeg {
             Some(Bitrate(bits)) => command.args(["-b:a", &bits.to_string()]),
             None => command.args(format.usual_quality),
         };
-        if format.extension == "m4a" {
-            // The length is otherwise rounded to a millisecond.
+        if format.extension == "m4a" && takes_movie_timescale() {
             command.args(["-movie_timescale", &rate]);
         }
         command.arg(std::ffi::OsString::from_iter(["file:".as_ref(), path.as_os_str()]));
@@ -117,6 +117,15 @@ impl Ffmpeg {
             error => Err(Failure::new(format!("ffmpeg failed: {}", error.unwrap_or(&status.to_string())))),
         }
     }
+}
+
+/// Without this option an MP4's length is rounded to a millisecond. ffmpeg 4.4 does not know it.
+fn takes_movie_timescale() -> bool {
+    static ANSWER: LazyLock<bool> = LazyLock::new(|| {
+        let help = Command::new("ffmpeg").args(["-h", "muxer=ipod"]).stdin(Stdio::null()).output();
+        help.is_ok_and(|help| String::from_utf8_lossy(&help.stdout).contains("-movie_timescale"))
+    });
+    *ANSWER
 }
 
 impl Drop for Ffmpeg {

@@ -74,7 +74,7 @@ impl<R: Render> Speaker<R> {
 
     /// The most frames that the device takes at once, once a stream has found that out.
     pub fn period(&self) -> u64 {
-        self.stream_period().max(self.device.latency)
+        self.stream_period().max(self.device.latency())
     }
 
     fn stream_period(&self) -> u64 {
@@ -158,7 +158,7 @@ impl<R: Render> Speaker<R> {
     }
 
     fn start(&mut self) -> Outcome {
-        let feed = Feed::new(self.source.clone(), self.monitor.clone(), self.device.latency, self.was_cut)?;
+        let feed = Feed::new(self.source.clone(), self.monitor.clone(), self.device.latency(), self.was_cut)?;
         let driver = self.device.driver.clone();
         let driver_feed = feed.clone();
         let thread = spawn("stream", move || driver_feed.close(driver.play(&driver_feed)))?;

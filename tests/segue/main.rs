@@ -39,6 +39,7 @@ mod restart;
 mod scripts;
 mod servers;
 mod shows;
+mod sinks;
 mod soak;
 mod sources;
 mod station;

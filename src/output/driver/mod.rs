@@ -5,14 +5,16 @@
 
 mod ahead;
 mod card;
+mod interim;
 mod margin;
 mod null;
 mod pulse;
 
 pub use ahead::{GUARD, reach};
 pub use card::Card;
+pub use interim::InterimCard;
 pub use null::Null;
-pub use pulse::SoundServer;
+pub use pulse::{ClientConfig, SoundServer};
 
 use std::fmt::Display;
 use std::time::Duration;

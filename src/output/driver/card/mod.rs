@@ -52,7 +52,8 @@ impl Card {
     }
 
     fn look_up(&self) -> Outcome<cpal::Device> {
-        let (host, name) = (cpal::host_from_id(self.host).map_err(no_device)?, self.name.as_str());
+        let host = cpal::host_from_id(self.host).map_err(no_device)?;
+        let name = self.name.as_str();
         if name == "default" {
             return host.default_output_device().ok_or_else(|| no_device("there is no default output"));
         }
@@ -62,7 +63,27 @@ impl Card {
         let found = host.output_devices().map_err(no_device)?.find(is_named);
         // ALSA also takes the short forms of its names, such as `plughw:1,0`.
         let found = found.or_else(|| host.device_by_id(&cpal::DeviceId::new(self.host, name)));
-        found.ok_or_else(|| no_such_device(self.host.name(), name))
+        found.or_else(|| self.unlisted(&host)).ok_or_else(|| no_such_device(self.host.name(), name))
+    }
+
+    /// ALSA opens names that it does not list, such as `plug:dmix`. cpal opens only those that it lists, and
+    /// `default`. So `default` is made to stand for the name, for as long as the device is held.
+    fn unlisted(&self, host: &cpal::Host) -> Option<cpal::Device> {
+        if self.host.name() != "ALSA" || !system::set_alsa_default(&self.name) {
+            return None;
+        }
+        host.default_output_device().filter(|device| offers(device).is_ok())
+    }
+
+    /// The stream plays until it is dropped.
+    pub(super) fn start(&self, feed: &Feed) -> Outcome<cpal::Stream> {
+        let unused = lock(&self.unused).take();
+        let stream = match unused.and_then(|device| self.open(&device, feed).ok()) {
+            Some(stream) => stream,
+            None => self.open(&self.look_up()?, feed)?,
+        };
+        stream.play().map_err(no_device)?;
+        Ok(stream)
     }
 
     /// Tries the settings from the best on, and gives the first refusal if it takes none.
@@ -137,13 +158,7 @@ impl Driver for Card {
     }
 
     fn play(&self, feed: &Feed) -> Outcome {
-        let unused = lock(&self.unused).take();
-        let opened = unused.and_then(|device| self.open(&device, feed).ok());
-        let stream = match opened {
-            Some(stream) => stream,
-            None => self.open(&self.look_up()?, feed)?,
-        };
-        stream.play().map_err(no_device)?;
+        let _stream = self.start(feed)?;
         while !feed.is_closed() && !feed.is_leaving() {
             feed.sleep(None, None);
         }

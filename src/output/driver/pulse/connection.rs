@@ -4,21 +4,25 @@
 //! 1 MiB before each read, and hangs up when a stopped process goes on.
 
 use std::ffi::CString;
+use std::fs::File;
 use std::io::{self, BufReader, ErrorKind, Read, Write};
-use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::net::UnixStream;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 
 use pulseaudio::protocol::{
     self, AuthParams, AuthReply, Command, CommandReply, MAX_VERSION, Prop, Props, ProtocolError,
     SetClientNameReply, TagStructReader,
 };
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::net::sockopt::{Timeout, set_socket_timeout};
 
+use super::ClientConfig;
+use super::address::Address;
 use crate::base::{Failure, Outcome, cause};
 use crate::output::driver::{TIMEOUT, no_device};
 
 pub(super) struct Connection {
-    socket: BufReader<UnixStream>,
+    /// It is a Unix or a TCP socket.
+    socket: BufReader<File>,
     version: u16,
     /// Counts the commands, which is how an answer names its question.
     sent: u32,
@@ -28,19 +32,30 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    pub fn open(application: &str) -> Outcome<Self> {
-        let path =
-            pulseaudio::socket_path_from_env().ok_or_else(|| no_device("no sound server is running"))?;
-        let socket = UnixStream::connect(path).map_err(broken)?;
-        // Longer than the wait for a device to be found, so that a frozen server is reported as that.
-        let timeout = Some(2 * TIMEOUT);
-        socket.set_read_timeout(timeout).and_then(|()| socket.set_write_timeout(timeout)).map_err(broken)?;
-        let socket = BufReader::new(socket);
+    pub fn open(config: &ClientConfig, application: &str) -> Outcome<Self> {
+        let mut refusal = no_device("no sound server is running");
+        for address in &config.servers {
+            match (address.connect(), address) {
+                (Ok(socket), _) => return Self::log_in(socket, config.cookie(), application),
+                (Err(error), Address::Network(host)) => {
+                    refusal = no_device(format!("the sound server at {host}: {}", cause(&error)));
+                }
+                (Err(error), Address::Socket(_)) if error.kind() == ErrorKind::NotFound => {}
+                (Err(error), Address::Socket(_)) => refusal = broken(error),
+            }
+        }
+        Err(refusal)
+    }
+
+    fn log_in(socket: OwnedFd, cookie: Vec<u8>, application: &str) -> Outcome<Self> {
+        // This is longer than the wait for a device to be found, so that a frozen server is reported as that.
+        for direction in [Timeout::Recv, Timeout::Send] {
+            set_socket_timeout(&socket, direction, Some(2 * TIMEOUT))
+                .map_err(|error| broken(error.into()))?;
+        }
+        let socket = BufReader::new(File::from(socket));
         let mut connection =
             Self { socket, version: MAX_VERSION, sent: 0, message: Vec::new(), sink_latency: 0 };
-
-        let cookie = pulseaudio::cookie_path_from_env().and_then(|path| std::fs::read(path).ok());
-        let cookie = cookie.unwrap_or_else(|| vec![0; 256]);
         let login = AuthParams { version: MAX_VERSION, supports_shm: false, supports_memfd: false, cookie };
         connection.version = connection.ask::<AuthReply>(&Command::Auth(login))?.version.min(MAX_VERSION);
         let pid = std::process::id().to_string();
@@ -69,12 +84,17 @@ impl Connection {
     }
 
     pub fn ask<T: CommandReply>(&mut self, command: &Command) -> Outcome<T> {
+        let version = self.version;
+        let mut answer = self.ask_for_bytes(command)?;
+        TagStructReader::new(&mut answer, version).read().map_err(garbled)
+    }
+
+    pub fn ask_for_bytes(&mut self, command: &Command) -> Outcome<&[u8]> {
         self.tell(command)?;
         loop {
             match self.receive()? {
                 Some((number, Command::Reply, body)) if number == self.sent => {
-                    let mut body = &self.message[body..];
-                    return TagStructReader::new(&mut body, self.version).read().map_err(garbled);
+                    return Ok(&self.message[body..]);
                 }
                 Some((number, Command::Error(error), _)) if number == self.sent => {
                     return Err(no_device(format!("the sound server refused ({error:?})")));
@@ -86,17 +106,16 @@ impl Connection {
 
     /// Sends samples to a stream, `offset` bytes past the end of what it has.
     pub fn send(&mut self, channel: u32, offset: i64, samples: &[f32]) -> Outcome {
-        let (length, flags) = (size_of_val(samples), protocol::DescriptorFlags::empty());
+        let length = size_of_val(samples);
+        let flags = protocol::DescriptorFlags::empty();
         self.message.resize(protocol::DESCRIPTOR_SIZE + length, 0);
         if let Some((head, body)) = self.message.split_first_chunk_mut() {
             let descriptor =
                 protocol::Descriptor { length: length as u32, channel, offset: offset as u64, flags };
             protocol::encode_descriptor(head, &descriptor);
-            body.as_chunks_mut()
-                .0
-                .iter_mut()
-                .zip(samples)
-                .for_each(|(bytes, sample)| *bytes = sample.to_le_bytes());
+            for (bytes, sample) in body.as_chunks_mut().0.iter_mut().zip(samples) {
+                *bytes = sample.to_le_bytes();
+            }
         }
         self.socket.get_mut().write_all(&self.message).map_err(broken)
     }
@@ -137,7 +156,9 @@ impl AsFd for Connection {
 
 pub(super) fn properties<const N: usize>(pairs: [(Prop, &str); N]) -> Props {
     let mut properties = Props::new();
-    pairs.into_iter().for_each(|(key, value)| properties.set(key, CString::new(value).unwrap_or_default()));
+    for (key, value) in pairs {
+        properties.set(key, CString::new(value).unwrap_or_default());
+    }
     properties
 }
 

@@ -1,21 +1,28 @@
 //! PulseAudio's own protocol, which PipeWire speaks too. Unlike cpal, it can write over what it sent.
 
+mod address;
+mod config;
 mod connection;
+mod sinks;
 mod stream;
 
-use std::ffi::{CStr, CString};
+pub use config::ClientConfig;
+
+use std::ffi::CString;
 use std::sync::Mutex;
 
-use pulseaudio::protocol::{Command, DEFAULT_SINK, GetSinkInfo, SinkInfo, SinkInfoList};
+use pulseaudio::protocol::{Command, DEFAULT_SINK, GetSinkInfo};
 
 use super::{Driver, ahead, no_device, no_such_device};
 use crate::base::{Outcome, limits, lock};
 use crate::output::DeviceListing;
 use crate::output::feed::Feed;
 use connection::Connection;
+use sinks::Sink;
 use stream::Stream;
 
 pub struct SoundServer {
+    config: ClientConfig,
     application: String,
     /// Without one the server chooses, and so follows its default and what the user chose before.
     sink: Option<CString>,
@@ -24,42 +31,60 @@ pub struct SoundServer {
 }
 
 impl SoundServer {
-    pub fn connect(application: &str) -> Outcome<Self> {
-        let unused = Mutex::new(Some(Connection::open(application)?));
-        Ok(Self { application: application.into(), sink: None, unused })
+    pub fn connect(config: &ClientConfig, application: &str) -> Outcome<Self> {
+        let unused = Mutex::new(Some(Connection::open(config, application)?));
+        Ok(Self { config: config.clone(), application: application.into(), sink: None, unused })
     }
 
     /// Picks a sink by its name or its description, and gives that sink's rate.
     pub fn choose(mut self, name: &str) -> Outcome<(Self, u32)> {
         let mut connection = self.connection()?;
         let sink = if name == "default" {
-            default_sink(&mut connection).ok_or_else(|| no_device("there is no default output"))?
+            self.default_sink(&mut connection)?
         } else {
-            let is_named =
-                |sink: &SinkInfo| [text(&sink.name), description(sink)].iter().any(|it| it == name);
-            let sinks: SinkInfoList = connection.ask(&Command::GetSinkInfoList)?;
-            let sink = sinks.into_iter().find(is_named).ok_or_else(|| no_such_device("PulseAudio", name))?;
-            self.sink = Some(sink.name.clone());
-            sink
+            let is_named = |sink: &Sink| sink.name == name || sink.description == name;
+            let found = all_sinks(&mut connection)?.into_iter().find(is_named);
+            found.ok_or_else(|| no_such_device("PulseAudio", name))?
         };
+        if name != "default" || self.config.sink.is_some() {
+            self.sink = CString::new(sink.name).ok();
+        }
         self.unused = Mutex::new(Some(connection));
-        Ok((self, sink.sample_spec.sample_rate.clamp(*limits::RATES.start(), *limits::RATES.end())))
+        Ok((self, sink.rate.clamp(*limits::RATES.start(), *limits::RATES.end())))
     }
 
     pub fn list(&self) -> Outcome<Vec<DeviceListing>> {
         let mut connection = self.connection()?;
-        let default = default_sink(&mut connection).map(|sink| sink.index);
-        let listing = |sink: SinkInfo| DeviceListing {
-            name: text(&sink.name),
-            description: description(&sink),
+        let default = self.default_sink(&mut connection).ok().map(|sink| sink.index);
+        let listing = |sink: Sink| DeviceListing {
+            name: sink.name,
+            description: sink.description,
             default: Some(sink.index) == default,
         };
-        Ok(connection.ask::<SinkInfoList>(&Command::GetSinkInfoList)?.into_iter().map(listing).collect())
+        Ok(all_sinks(&mut connection)?.into_iter().map(listing).collect())
+    }
+
+    fn default_sink(&self, connection: &mut Connection) -> Outcome<Sink> {
+        let name = match &self.config.sink {
+            Some(name) => CString::new(name.as_str()).ok(),
+            None => Some(DEFAULT_SINK.into()),
+        };
+        let answer = connection.ask_for_bytes(&Command::GetSinkInfo(GetSinkInfo { index: None, name }));
+        match (answer.ok().and_then(|answer| sinks::read(answer).pop()), &self.config.sink) {
+            (Some(sink), _) => Ok(sink),
+            (None, Some(name)) => Err(no_device(format!(
+                "PULSE_SINK or client.conf names `{name}`, which the sound server does not have"
+            ))),
+            (None, None) => Err(no_device("there is no default output")),
+        }
     }
 
     fn connection(&self) -> Outcome<Connection> {
         let unused = lock(&self.unused).take();
-        unused.filter(Connection::is_alive).map_or_else(|| Connection::open(&self.application), Ok)
+        match unused {
+            Some(connection) if connection.is_alive() => Ok(connection),
+            _ => Connection::open(&self.config, &self.application),
+        }
     }
 }
 
@@ -69,14 +94,6 @@ impl Driver for SoundServer {
     }
 }
 
-fn default_sink(connection: &mut Connection) -> Option<SinkInfo> {
-    connection.ask(&Command::GetSinkInfo(GetSinkInfo { index: None, name: Some(DEFAULT_SINK.into()) })).ok()
-}
-
-fn text(text: &CStr) -> String {
-    text.to_string_lossy().into()
-}
-
-fn description(sink: &SinkInfo) -> String {
-    text(sink.description.as_ref().unwrap_or(&sink.name))
+fn all_sinks(connection: &mut Connection) -> Outcome<Vec<Sink>> {
+    Ok(sinks::read(connection.ask_for_bytes(&Command::GetSinkInfoList)?))
 }
