@@ -122,6 +122,19 @@ fn the_place_is_kept_while_the_files_are_away_and_through_a_restart_meanwhile() 
 }
 
 #[test]
+fn the_shuffled_order_is_kept_while_the_files_are_away() {
+    let sandbox = long_tracks();
+    sandbox.sh("mkdir disk; mv ?.wav disk; segue add disk disk --shuffle --repeat all --seed 1");
+    sandbox.sh("segue next; segue next; segue pause");
+    let upcoming = || sandbox.sh("segue queue --upcoming --format '{index}'");
+    let before = upcoming();
+    sandbox.sh("segue quit; mv disk away; segue resume");
+    until("it has given up", || sandbox.status()["state"] == "stopped");
+    sandbox.sh("mv away disk; segue resume; segue pause");
+    assert_eq!(upcoming(), before);
+}
+
+#[test]
 fn music_on_repeat_waits_for_its_disk_and_names_each_file_once() {
     let sandbox = long_tracks();
     sandbox.sh("mkdir disk; mv ?.wav disk; segue add disk --repeat all");

@@ -22,7 +22,9 @@ impl Music {
     fn act_on(&mut self, announcement: Announcement, before: Option<&Contents>) {
         match announcement {
             Announcement::Reached(Subject::Item(item)) => {
-                self.route.reach(item, &mut self.queue, &self.settings);
+                if self.route.reach(item, &mut self.queue, &self.settings) {
+                    self.outage.has_left_round = self.kept_position.is_some();
+                }
                 self.consume();
             }
             Announcement::Reached(Subject::Jingle(_)) => {

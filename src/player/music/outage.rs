@@ -19,6 +19,8 @@ pub(super) struct Outage {
     is_real_time: bool,
     /// A queue that never played is more likely wrong than away.
     pub has_played: bool,
+    /// Whether the failures have run on into another round than that of the kept position.
+    pub has_left_round: bool,
     retry: Option<Retry>,
 }
 
@@ -59,6 +61,7 @@ impl Music {
 
     pub(super) fn forget_kept_position(&mut self) {
         self.kept_position = None;
+        self.outage.has_left_round = false;
         self.outage.retry = None;
     }
 
@@ -72,6 +75,9 @@ impl Music {
 
     /// For when nothing is left to play. Returns whether the music waits for its files instead of stopping.
     pub(super) fn wait_for_files(&mut self) -> bool {
+        if std::mem::take(&mut self.outage.has_left_round) {
+            self.queue.go_back_a_round();
+        }
         let waits = self.outage.is_real_time
             && self.outage.has_played
             && self.settings.repeat == Repeat::All

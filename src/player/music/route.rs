@@ -80,14 +80,16 @@ impl Route {
             && self.current.as_ref().is_some_and(|item| self.is_repeatable(item))
     }
 
-    /// Moves on to the first of the items that follow the current one.
-    pub fn reach(&mut self, item: Item, queue: &mut Queue, settings: &Settings) {
+    /// Moves on to the first of the items that follow the current one. Returns whether a round has begun.
+    pub fn reach(&mut self, item: Item, queue: &mut Queue, settings: &Settings) -> bool {
         let has_wrapped =
             self.current.as_ref().is_some_and(|last| queue.turn_of(&item) <= queue.turn_of(last));
-        if has_wrapped && plays_in_rounds(settings) {
+        let begins_round = has_wrapped && plays_in_rounds(settings);
+        if begins_round {
             queue.begin_next_round();
         }
         self.current = Some(item);
+        begins_round
     }
 }
 
