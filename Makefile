@@ -23,9 +23,10 @@ test: lint
 lint:
 	@$(NEED) $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	$(CARGO) fmt --check
-	$(CARGO) clippy --locked --all-targets -- -D warnings
+	rustfmt --check --edition 2024 tests/fuzz/targets/*.rs
+	$(CARGO) clippy --locked --all-targets --all-features -- -D warnings
 	cppcheck --quiet --error-exitcode=1 --enable=warning,style '-DSND_PCM_PLUGIN_SYMBOL(name)=' tests/segue/support/*.c
-	shellcheck packaging/*.sh $(wildcard .ci/run)
+	shellcheck packaging/*.sh tests/fuzz/run.sh $(wildcard .ci/run)
 
 soak:
 	@$(NEED) $(BUILD_PACKAGES) $(TEST_PACKAGES)
@@ -33,8 +34,11 @@ soak:
 
 # Each round has new seeds. The tests are built first, so that the caps hold only for them.
 FUZZ_ROUNDS ?= 100
+FUZZ_SECONDS ?= 180
 fuzz:
 	@$(NEED) $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	command -v cargo-fuzz >/dev/null || $(CARGO) install --locked cargo-fuzz
+	tests/fuzz/run.sh $(FUZZ_SECONDS)
 	$(CARGO) test --locked --no-run
 	ulimit -v 8000000 && FUZZ_ROUNDS=$(FUZZ_ROUNDS) timeout 1h $(CARGO) test --locked mutated
 

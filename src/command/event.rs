@@ -17,7 +17,6 @@ pub enum Event {
     JingleFinished(TrackEnd<JingleMention>),
     JingleStopped(TrackEnd<JingleMention>),
     /// A script's cue was fired.
-    #[allow(dead_code, reason = "the runner does not send it yet")]
     Go {
         label: Option<String>,
     },

@@ -15,6 +15,8 @@ mod tape;
 mod wav;
 
 pub use device::{Device, DeviceListing, DeviceRequest, Latency, list_devices};
+#[cfg(feature = "fuzzing")]
+pub use driver::fuzz;
 pub use encoded::{Bitrate, EncodedFile, Format};
 pub use monitor::Monitor;
 pub use paced::Paced;

@@ -122,3 +122,11 @@ pub fn inner_tracks(sheet: &str) -> Vec<Label> {
 fn stated_seconds(text: &str) -> Option<f64> {
     text.trim().parse().ok().filter(|seconds: &f64| seconds.is_finite() && *seconds > 0.0)
 }
+
+#[cfg(feature = "fuzzing")]
+pub fn fuzz(bytes: &[u8]) {
+    for format in [ListFormat::M3u, ListFormat::Pls, ListFormat::Xspf, ListFormat::Cue, ListFormat::Microsoft]
+    {
+        let _ = parse(bytes, format, None);
+    }
+}

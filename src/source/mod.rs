@@ -19,3 +19,9 @@ pub use pipe::{Pipe, USED_UP};
 pub use retries::{Backoff, Retries};
 pub use sniff::{Content, Foreign, ListFormat, is_audio_and_no_text, is_transport_stream, sniff};
 pub use watch::Watch;
+
+#[cfg(feature = "fuzzing")]
+pub fn fuzz(bytes: &[u8]) {
+    web::fuzz(bytes);
+    let _ = hls::playlist::parse(bytes);
+}

@@ -14,6 +14,8 @@ pub use ahead::{GUARD, reach};
 pub use card::Card;
 pub use interim::InterimCard;
 pub use null::Null;
+#[cfg(feature = "fuzzing")]
+pub use pulse::fuzz;
 pub use pulse::{ClientConfig, SoundServer};
 
 use std::fmt::Display;

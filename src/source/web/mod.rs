@@ -11,3 +11,9 @@ mod wire;
 mod head;
 
 pub(super) use download::Download;
+
+#[cfg(feature = "fuzzing")]
+pub(super) fn fuzz(bytes: &[u8]) {
+    head::mend(bytes);
+    let _ = std::io::copy(&mut icy::TitleFilter::new(bytes, 1, Default::default()), &mut std::io::sink());
+}

@@ -97,3 +97,8 @@ impl Driver for SoundServer {
 fn all_sinks(connection: &mut Connection) -> Outcome<Vec<Sink>> {
     Ok(sinks::read(connection.ask_for_bytes(&Command::GetSinkInfoList)?))
 }
+
+#[cfg(feature = "fuzzing")]
+pub fn fuzz(bytes: &[u8]) {
+    sinks::read(bytes);
+}

@@ -1,0 +1,5 @@
+[playlist]
+File1=a.flac
+Title1=Tides
+Length1=12
+NumberOfEntries=1

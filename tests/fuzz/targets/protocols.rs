@@ -1,0 +1,3 @@
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(init: segue::fuzz::set_up(), |bytes: &[u8]| segue::fuzz::protocols(bytes));
