@@ -6,15 +6,22 @@ use crate::support::*;
 /// The bits of the 40 quadruples of a granule, each of four values of 1 or -1.
 const GRANULE_BITS: usize = 320;
 
-/// One stereo packet of 128 kbit/s, whose blocks are all short.
-fn packet(is_mpeg_1: bool, is_mixed: bool, random: &mut fastrand::Rng) -> Vec<u8> {
+/// One stereo packet of 128 kbit/s, given the count of granules since the mixed blocks began.
+fn packet(is_mpeg_1: bool, mixed_granules: i32, random: &mut fastrand::Rng) -> Vec<u8> {
     let size = 417;
     let (header, lead_bits, records) =
         if is_mpeg_1 { (0xfffb_9000_u32, 20, 4) } else { (0xfff3_c000, 10, 2) };
     let (scale_factors, flags) = if is_mpeg_1 { ("0000", "001") } else { ("000000000", "01") };
-    let window = format!("110{}{}", u8::from(is_mixed), "0".repeat(19));
-    let record = format!("{GRANULE_BITS:012b}{:09b}{:08b}{scale_factors}{window}{flags}", 0, 180);
-    let mut bits = format!("{header:032b}{}{}", "0".repeat(lead_bits), record.repeat(records));
+    let mut bits = format!("{header:032b}{}", "0".repeat(lead_bits));
+    for record in 0..records {
+        // Long blocks may lead to short ones only through a start block.
+        let window = match mixed_granules + record as i32 / 2 {
+            ..0 => "0000",
+            0 => "1011",
+            _ => "1101",
+        };
+        bits += &format!("{GRANULE_BITS:012b}{:09b}{:08b}{scale_factors}{window:0<23}{flags}", 0, 180);
+    }
     for _ in 0..records * GRANULE_BITS / 8 {
         bits += &format!("0000{:04b}", random.u8(..16));
     }
@@ -27,7 +34,9 @@ fn mixed_blocks_of_mp3_are_right_also_when_they_come_late() {
     let sandbox = Sandbox::new();
     let mut random = fastrand::Rng::with_seed(1);
     for (is_mpeg_1, first_mixed) in [(true, 0), (true, 70), (false, 70)] {
-        let packets = (0..90).flat_map(|index| packet(is_mpeg_1, index >= first_mixed, &mut random));
+        let granules = if is_mpeg_1 { 2 } else { 1 };
+        let packets =
+            (0..90).flat_map(|index| packet(is_mpeg_1, (index - first_mixed) * granules, &mut random));
         sandbox.write("a.mp3", packets.collect::<Vec<_>>());
         let want = ffmpeg(&sandbox, "a.mp3");
         assert!(peak(&want) > 0.01);
