@@ -39,13 +39,14 @@ fn questions_about_a_stalled_disk_hold_one_thread_for_each_file() {
     let sandbox = Sandbox::new();
     sandbox.wav("Disk/a.wav", &noise(1000, 1));
     sandbox.wav("well.wav", &noise(RATE as usize, 1));
+    sandbox.wav_at("long.wav", &noise(200_000, 1), 1000);
     let source = format!("{PROJECT}/tests/segue/support/stall.c");
     sandbox.sh(&format!("cc -shared -fPIC -Wall -Werror -o stall.so '{source}'; segue library add Disk"));
     let player = sandbox.start("env LD_PRELOAD=$HOME/stall.so segue serve");
     until("the player answers", || sandbox.try_sh("segue status").exit == Some(0));
     let mut client = connect(&sandbox);
     sandbox.write("stalled", "");
-    client.run("add a.wav; play");
+    client.run(&format!("add {}; add a.wav; play", sandbox.path("long.wav").display()));
     let mut door = sandbox.connect();
     for _ in 0..20 {
         assert_eq!(door.ask("status")["ok"], true);

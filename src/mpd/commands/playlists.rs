@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use super::{database, queue};
@@ -60,6 +60,25 @@ fn read_list(location: Location) -> Outcome<Expansion> {
     found.map_err(|failure| entry.blame(failure))
 }
 
+/// The library knows `Lists/../Album/1.flac` as `Album/1.flac`. Past a link, that may be another file,
+/// and then this gives `None`, as it does for a path with no `..`.
+fn without_parent_steps(entry: &Entry) -> Option<Arc<Entry>> {
+    let written = entry.location.path()?;
+    let mut direct = PathBuf::new();
+    for part in written.components() {
+        if part == Component::ParentDir {
+            direct.pop();
+        } else {
+            direct.push(part);
+        }
+    }
+    if direct == written || files::Identity::of(&direct)? != files::Identity::of(written)? {
+        return None;
+    }
+    let location = Location::File(direct);
+    Some(Arc::new(Entry::new(location, entry.label.clone(), entry.origin.clone(), entry.options.clone())))
+}
+
 fn entries_of(
     client: &Client,
     catalogue: &Catalogue,
@@ -87,6 +106,7 @@ fn entries_of(
     };
     // The library's word on a song is newer than the playlist's.
     let renewed = |entry: Arc<Entry>| {
+        let entry = without_parent_steps(&entry).unwrap_or(entry);
         catalogue.index.track_of(&entry).map_or(entry.clone(), |track| track.entry(&entry.options))
     };
     Ok(entries.into_iter().map(renewed).collect())
