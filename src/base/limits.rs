@@ -18,6 +18,7 @@ pub const VOICES: u16 = 1024;
 pub const RATES: std::ops::RangeInclusive<u32> = 1000..=768_000;
 pub const CHANNELS: usize = 64;
 pub const BANDS: usize = 32;
+pub const OUTPUTS: usize = 16;
 pub const CHAPTERS: usize = 10_000;
 pub const COVER_BYTES: u64 = 32 << 20;
 pub const COVER_PIXELS: u64 = 64_000_000;
@@ -44,6 +45,14 @@ pub fn text_too_big() -> Failure {
 
 pub fn line_too_long() -> Failure {
     Failure::new(format!("the command line is longer than the limit of {} MiB", LINE_BYTES >> 20))
+}
+
+pub fn check_outputs(count: usize) -> Outcome {
+    if count > OUTPUTS {
+        Err(Failure::usage(format!("more than the limit of {OUTPUTS} outputs")))
+    } else {
+        Ok(())
+    }
 }
 
 pub fn check_cover(bytes: u64) -> Outcome {

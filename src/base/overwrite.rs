@@ -1,32 +1,40 @@
 //! The rule that `-o` never destroys a source, and never reads its own output.
 //!
-//! A process has one output, so the rule is kept here and not passed along. Whatever names a source
+//! A process has one set of outputs, so the rule is kept here and not passed along. Whatever names a source
 //! calls [`check_named`], and whatever opens one [`check_source`]. Once the file that is to be
 //! replaced has been refused, the output is not written.
 
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use super::files::Identity;
-use super::{Failure, Outcome};
+use super::{Failure, Outcome, lock};
 
-static TO_BE_REPLACED: OnceLock<Identity> = OnceLock::new();
+static TO_BE_REPLACED: Mutex<Vec<Identity>> = Mutex::new(Vec::new());
 static REFUSED: OnceLock<PathBuf> = OnceLock::new();
-/// To read it would be to chase its end until the disk is full.
-static BEING_WRITTEN: OnceLock<Identity> = OnceLock::new();
+/// To read one of these would be to chase its end until the disk is full.
+static BEING_WRITTEN: Mutex<Vec<Identity>> = Mutex::new(Vec::new());
 
-fn is_at(file: &OnceLock<Identity>, path: &Path) -> bool {
-    file.get().is_some_and(|&file| Identity::of(path) == Some(file))
+fn is_at(files: &Mutex<Vec<Identity>>, path: &Path) -> bool {
+    // The lock is not held while the disk is asked, which may hang.
+    let files = lock(files).clone();
+    !files.is_empty() && Identity::of(path).is_some_and(|file| files.contains(&file))
 }
 
 /// Call this before any source is looked at.
 pub fn will_replace(path: &Path) {
-    let _ = Identity::of(path).map(|file| TO_BE_REPLACED.set(file));
+    let file = Identity::of(path);
+    lock(&TO_BE_REPLACED).extend(file);
+}
+
+/// A recording renames the earlier file. So once it has begun, no source can be destroyed, or end it.
+pub fn will_replace_nothing() {
+    lock(&TO_BE_REPLACED).clear();
 }
 
 pub fn will_write(file: &Metadata) {
-    let _ = BEING_WRITTEN.set(file.into());
+    lock(&BEING_WRITTEN).push(file.into());
 }
 
 pub fn is_being_written(path: &Path) -> bool {

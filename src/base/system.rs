@@ -1,5 +1,5 @@
-//! Calls into the C library that no safe crate offers. Each is an optimisation or a courtesy, so
-//! failure is ignored, and most do nothing on other systems than Linux.
+//! Calls into the C library that no safe crate offers. Most are an optimisation or a courtesy, so they
+//! ignore failure, and do nothing on other systems than Linux.
 #![allow(unsafe_code)]
 
 /// Gives the calling thread real-time priority where the system grants it.
@@ -49,6 +49,17 @@ pub fn survive_in_background() {
     unsafe {
         libc::signal(libc::SIGTTIN, libc::SIG_IGN);
         libc::signal(libc::SIGTTOU, libc::SIG_IGN);
+    }
+}
+
+/// Only the user may write to it. Whoever the umask allows may read it, as a server of another user must.
+pub fn make_fifo(path: &std::path::Path) -> std::io::Result<()> {
+    let path = std::ffi::CString::new(path.as_os_str().as_encoded_bytes())?;
+    // SAFETY: the call only reads the path.
+    if unsafe { libc::mkfifo(path.as_ptr(), 0o644) } == 0 {
+        Ok(())
+    } else {
+        Err(std::io::Error::last_os_error())
     }
 }
 

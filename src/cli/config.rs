@@ -7,6 +7,7 @@ use std::fs::File;
 use std::io::ErrorKind;
 
 use clap::Args;
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::error::{ContextKind, ContextValue};
 use toml::de::{DeTable, DeValue};
 
@@ -15,7 +16,7 @@ use crate::audio::Time;
 use crate::base::{Failure, Outcome, files, text};
 use crate::command::{EqSource, SettingsChange, Switch, flags_of, set_flag};
 use crate::mpd;
-use crate::output::DEFAULT_RATE;
+use crate::output::{DEFAULT_RATE, Target};
 use crate::source::Encoding;
 
 /// The version of the file's format. A file without `version` is version 1.
@@ -33,6 +34,8 @@ pub struct Config {
     pub autoplay: Option<Switch>,
     #[arg(long, value_parser = remember)]
     remember: Option<Remember>,
+    #[arg(long, value_parser = OsStringValueParser::new().try_map(Target::parse))]
+    pub outputs: Vec<Target>,
     #[arg(long)]
     pub encoding: Option<Encoding>,
     #[arg(long)]
@@ -87,6 +90,11 @@ impl Config {
         if let Some(EqSource::File(file)) = &mut config.settings.eq {
             *file = files::under_home(file).unwrap_or_else(|| folder.join(&file));
         }
+        for target in &mut config.outputs {
+            if let Target::File(path) | Target::Pipe(path) = target {
+                *path = files::under_home(path).unwrap_or_else(|| folder.join(&path));
+            }
+        }
         Ok(config)
     }
 
@@ -111,6 +119,18 @@ impl Config {
         rows.sort_by_key(|(key, _)| (key.get_ref() != "version", key.span().start));
         let mut config = Self::default();
         for (key, value) in rows {
+            if let DeValue::Array(list) = value.get_ref()
+                && key.get_ref().eq_ignore_ascii_case("outputs")
+            {
+                for item in list.iter() {
+                    let target = item.get_ref().as_str().ok_or("expected text in quotes".to_owned());
+                    let target = target.and_then(|text| Target::parse(text.trim().into()));
+                    config.outputs.push(
+                        target.map_err(|cause| mistake(item.span().start, format!("outputs: {cause}")))?,
+                    );
+                }
+                continue;
+            }
             let spelt = match value.get_ref() {
                 DeValue::String(text) => text.to_string(),
                 DeValue::Integer(_) | DeValue::Float(_) => text[value.span()].replace('_', ""),

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueHint};
 
 use super::help::{EXAMPLES, USAGE, VALUES, overview};
@@ -13,7 +14,7 @@ use crate::base::limits;
 use crate::command::{Command, Selection, SettingsChange, Switch};
 use crate::ipc::Name;
 use crate::mpd;
-use crate::output::{Bitrate, Latency, SampleFormat};
+use crate::output::{Bitrate, Latency, SampleFormat, Target};
 use crate::script::LocalTime;
 
 /// Play music, cue scripts and sound effects, exact to the frame
@@ -78,7 +79,7 @@ pub struct Run {
     #[arg(value_hint = ValueHint::FilePath)]
     pub script: PathBuf,
     /// Print the timeline instead of playing it
-    #[arg(long, conflicts_with = "output")]
+    #[arg(long, conflicts_with = "targets")]
     pub dry_run: bool,
     /// Make shuffles and random picks repeatable
     #[arg(long, value_name = "N")]
@@ -108,24 +109,19 @@ pub struct Serve {
     #[command(flatten)]
     pub settings: SettingsChange,
     #[command(flatten)]
+    pub output: OutputOptions,
+    #[command(flatten)]
     pub device: DeviceOptions,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "The output")]
 pub struct Foreground {
-    /// Write a file instead, as fast as possible: .flac, .opus, .ogg, .mp3, .m4a, or else WAV; - is standard output
-    #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    pub output: Option<PathBuf>,
-    /// Write that in real time, take commands meanwhile, and end as on a device
-    #[arg(long, requires = "output")]
+    #[command(flatten)]
+    pub output: OutputOptions,
+    /// Write that in real time, take commands meanwhile, and end as on a device; --device then plays it too
+    #[arg(long, requires = "targets")]
     pub live: bool,
-    /// The bit rate of a lossy file, such as 128k
-    #[arg(long, value_name = "RATE", requires = "output", hide_short_help = true)]
-    pub bitrate: Option<Bitrate>,
-    /// The samples of that file [default: f32; for FLAC s24]
-    #[arg(long, value_name = "FORMAT", ignore_case = true, hide_short_help = true)]
-    pub sample_format: Option<SampleFormat>,
     /// Stop after this long; an endless -o needs it
     #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
     pub duration: Option<Time>,
@@ -134,6 +130,25 @@ pub struct Foreground {
     pub quiet: bool,
     #[command(flatten)]
     pub device: DeviceOptions,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The output")]
+pub struct OutputOptions {
+    /// Send the sound here; it may be given several times
+    ///
+    /// A file is .flac, .opus, .ogg, .mp3, .m4a, or else WAV, and - is standard output. It is written as fast
+    /// as possible, or with --live and by `serve` as a recording. These are always live:
+    /// icecast://USER:PASSWORD@HOST:PORT/MOUNT.EXT, listen://HOST:PORT/NAME.EXT and pipe:PATH.
+    #[arg(short = 'o', long = "output", value_name = "FILE|TARGET", value_hint = ValueHint::FilePath)]
+    #[arg(value_parser = OsStringValueParser::new().try_map(Target::parse))]
+    pub targets: Vec<Target>,
+    /// The bit rate of a lossy file or stream, such as 128k
+    #[arg(long, value_name = "RATE", hide_short_help = true)]
+    pub bitrate: Option<Bitrate>,
+    /// The samples of a WAV or FLAC file [default: f32; for FLAC s24]
+    #[arg(long, value_name = "FORMAT", ignore_case = true, hide_short_help = true)]
+    pub sample_format: Option<SampleFormat>,
 }
 
 #[derive(Default, Args)]

@@ -1,19 +1,14 @@
 //! What `play`, `run` and `serve` do alike to make a player and open its doors.
 
-use std::io::{self, IsTerminal};
-use std::path::Path;
-
 use super::config::Config;
-use super::grammar::{DeviceOptions, Foreground};
+use super::grammar::DeviceOptions;
 use super::{endings, environment};
 use crate::audio::Time;
-use crate::base::{Exit, Failure, Outcome, overwrite, text};
+use crate::base::{Outcome, text};
 use crate::ipc::{Claim, Folder, Name, Server, list_players};
 use crate::mixer::Mixer;
-use crate::output::{Device, DeviceRequest, EncodedFile, Format, Paced, SampleFormat, Sink, WavFile};
+use crate::output::{Device, DeviceRequest};
 use crate::player::{Player, Remote, Setup, Timing};
-use crate::source::lowercase_extension;
-use crate::terminal::{Show, TrackLog};
 
 const DEFAULT_VOICES: u16 = 64;
 
@@ -41,81 +36,6 @@ impl DeviceOptions {
 
 pub fn live_timing(device: &Device) -> Timing {
     Timing::Live { head_start: Time::Frames(device.head_start()), rewind: device.reach() }
-}
-
-impl Foreground {
-    fn format(&self) -> Option<Format> {
-        Format::of(&lowercase_extension(self.output.as_ref()?))
-    }
-
-    /// Makes the file that `-o` would replace no source. It refuses to pour samples into a terminal.
-    pub fn guard_output(&self) -> Outcome {
-        if self.bitrate.is_some() && !matches!(self.format(), Some(Format::Lossy(_))) {
-            return Err(Failure::usage("--bitrate is for -o FILE.opus, .ogg, .mp3 and .m4a"));
-        }
-        match (self.format(), self.sample_format) {
-            (Some(Format::Lossy(_)), Some(_)) => {
-                text::complain("warning: --sample-format is for WAV and FLAC")
-            }
-            (Some(Format::Flac), Some(SampleFormat::F32)) => {
-                text::complain("warning: FLAC holds no f32, so the samples will be s24")
-            }
-            _ => {}
-        }
-        match self.output.as_deref() {
-            Some(path) if path == "-" && io::stdout().is_terminal() => {
-                return Err(Failure::usage("-o - writes a WAV file; pipe it somewhere"));
-            }
-            Some(path) if path == "-" => overwrite::will_replace(Path::new("/dev/stdout")),
-            Some(path) => {
-                let kind = lowercase_extension(path);
-                if ["oga", "aac", "m4b", "aiff", "aif"].contains(&kind.as_str()) && !path.exists() {
-                    text::complain(format!(
-                        "warning: {} will be a WAV file; only .flac, .opus, .ogg, .mp3 and .m4a pick another format",
-                        path.display()
-                    ));
-                }
-                overwrite::will_replace(path);
-            }
-            None => {}
-        }
-        Ok(())
-    }
-
-    /// The timing of a player that writes to `-o`.
-    pub fn timing(&self) -> Timing {
-        if self.live { Timing::Exact { rewind: 0 } } else { Timing::Offline }
-    }
-
-    /// `lists_on_stdout` is false for a script, whose standard output holds the answers of its lines.
-    pub fn show(&self, rate: u32, lists_on_stdout: bool) -> Show {
-        if self.quiet {
-            return Show::Problems;
-        }
-        match &self.output {
-            Some(_) if self.live => Show::Player(TrackLog::Off),
-            Some(_) => Show::Progress(self.duration.map(|time| time.duration(rate).as_secs_f64())),
-            None if lists_on_stdout => Show::Player(TrackLog::Stdout),
-            None => Show::Player(TrackLog::Stderr),
-        }
-    }
-
-    /// Renders into the file of `-o`. A new file that could not be completed is removed.
-    pub fn write_file(
-        &self,
-        path: &Path,
-        rate: u32,
-        render: impl FnOnce(&mut dyn Sink) -> Outcome<Exit>,
-    ) -> Outcome<Exit> {
-        let render =
-            |file: &mut dyn Sink| if self.live { render(&mut Paced::new(file, rate)) } else { render(file) };
-        let samples = self.sample_format.unwrap_or_default();
-        if let Some(format) = self.format() {
-            return render(&mut EncodedFile::create(path, format, samples, rate, self.bitrate)?);
-        }
-        let mut file = WavFile::new(path, samples, rate);
-        render(&mut file).inspect_err(|_| file.discard())
-    }
 }
 
 /// Gives a foreground player its socket. Unless it was named, it can play without one.

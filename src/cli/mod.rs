@@ -10,6 +10,7 @@ mod host;
 mod input;
 mod library;
 mod manual;
+mod outputs;
 mod play;
 mod players;
 mod print;

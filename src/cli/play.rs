@@ -20,13 +20,13 @@ use crate::track::Entry;
 pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Outcome<Exit> {
     selection.track.check()?;
     // The config file has no say in a render, so that one command line always gives one file.
-    let config = if foreground.output.is_some() { Config::default() } else { Config::load()? };
+    let config = if foreground.has_targets() { Config::default() } else { Config::load()? };
     let sources =
         if selection.is_empty() { input::piped_list()? } else { std::mem::take(&mut selection.sources) };
     if sources.is_empty() && selection.search.is_none() {
         return Err(Failure::usage("there is nothing to play; name a SOURCE, or pipe in a list of them"));
     }
-    foreground.guard_output()?;
+    foreground.output.guard()?;
     let folder = std::env::current_dir().ok();
     let Expansion { entries, problems } =
         library::showing_progress(|listener| selection.expand(&sources, folder.as_deref(), listener)).0?;
@@ -35,9 +35,11 @@ pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Out
         let hint = suggest_a_command(&sources[0]).or_else(|| library::suggest_a_search("", &sources));
         return hint.map_or(Ok(Exit::Failed), Err);
     }
-    let exit = match &foreground.output {
-        Some(path) => render(entries, Add { selection, ..Add::default() }, &foreground, path, name)?,
-        None => on_device(entries, Add { selection, ..Add::default() }, &foreground, config, name)?,
+    let add = Add { selection, ..Add::default() };
+    let exit = if foreground.uses_device() {
+        on_device(entries, add, &foreground, config, name)?
+    } else {
+        render(entries, add, &foreground, name)?
     };
     Ok(if problems.is_empty() { exit } else { exit.max(Exit::Failed) })
 }
@@ -82,6 +84,7 @@ fn on_device(
     if let Some(server) = &server {
         player.when_music_starts(server.music_marker());
     }
+    options.output.start(&mut player, Some(device.name.clone()))?;
     player.add(&add, entries)?;
     if let Some(duration) = options.duration {
         player.limit_music_to(duration);
@@ -95,7 +98,6 @@ fn render(
     mut entries: Vec<Arc<Entry>>,
     mut add: Add,
     options: &Foreground,
-    path: &Path,
     name: Option<Name>,
 ) -> Outcome<Exit> {
     let (first_rate, problems) =
@@ -109,7 +111,7 @@ fn render(
     let own_name = name.clone().unwrap_or_else(Name::of_this_process);
     let (mut player, mixer) = options.device.player(&Config::default(), &own_name, rate, options.timing());
     let mut server = None;
-    if options.live {
+    if options.is_live() {
         server = host::listen(&player, name.as_ref())?;
     } else {
         endings::quit_on_signals(Remote::of(&player))?;
@@ -119,8 +121,9 @@ fn render(
     }
     let notices = player.subscribe();
     player.add(&add, entries)?;
-    let _console = Console::start(notices, Remote::of(&player), options.show(rate, false), options.live)?;
-    let exit = options.write_file(path, rate, |file| {
+    let _console =
+        Console::start(notices, Remote::of(&player), options.show(rate, false), options.is_live())?;
+    let exit = options.write(player, |player, file| {
         let mut stepper = Stepper::new(player, mixer, file, options.duration);
         stepper.play_queue()?;
         // With nothing played, an earlier file at that path is worth more than an empty one.

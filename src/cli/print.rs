@@ -5,12 +5,12 @@ use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
 use crate::base::text::{self, clock, printable};
 use crate::base::{Failure, Outcome, urls};
 use crate::command::{
-    Answer, Command, CueListing, Fx, Json, Library, LoadedSound, PlayerListing, QueueView, Search, Status,
-    StatusView, VoiceListing,
+    Answer, Command, CueListing, Fx, Json, Library, LoadedSound, Outputs, PlayerListing, QueueView, Search,
+    Status, StatusView, VoiceListing,
 };
 use crate::decode::Tag;
 use crate::library::LibraryListing;
-use crate::output::DeviceListing;
+use crate::output::{DeviceListing, OutputListing};
 use crate::track::{ChapterListing, Listing};
 
 pub fn to_stdout(print: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) -> Outcome {
@@ -37,6 +37,7 @@ pub fn text(out: &mut impl Write, command: &Command, answer: Answer) -> io::Resu
             | Command::Players(Json { json: true })
             | Command::Cues(Json { json: true })
             | Command::Devices(Json { json: true })
+            | Command::Outputs(Outputs { view: Json { json: true }, .. })
             | Command::Library(Library::Status(Json { json: true }))
             | Command::Fx(Fx::List(Json { json: true }))
             | Command::Chapters { output: Json { json: true }, .. }
@@ -74,6 +75,7 @@ pub fn text(out: &mut impl Write, command: &Command, answer: Answer) -> io::Resu
         (_, Answer::Cues { cues }) => cue_table(out, &cues),
         (_, Answer::Info { tracks }) => tracks.iter().try_for_each(|track| info(out, track)),
         (_, Answer::Devices { devices }) => device_table(out, &devices),
+        (_, Answer::Outputs { outputs }) => output_table(out, &outputs),
         (_, Answer::Effects { voices, loaded }) => effect_table(out, &voices, &loaded),
         _ => Ok(()),
     }
@@ -89,6 +91,7 @@ fn json(out: &mut impl Write, answer: Answer) -> io::Result<()> {
         Answer::Players { players } => text::json(&players),
         Answer::Cues { cues } => text::json(&cues),
         Answer::Devices { devices } => text::json(&devices),
+        Answer::Outputs { outputs } => text::json(&outputs),
         Answer::Chapters { chapters, .. } => text::json(&chapters),
         Answer::Effects { voices, loaded } => {
             text::json(&serde_json::json!({ "voices": voices, "loaded": loaded }))
@@ -185,6 +188,22 @@ fn device_table(out: &mut impl Write, devices: &[DeviceListing]) -> io::Result<(
     for device in devices {
         let mark = if device.default { '*' } else { ' ' };
         writeln!(out, "{mark} {:width$}  {}", printable(&device.name), printable(&device.description))?;
+    }
+    Ok(())
+}
+
+fn output_table(out: &mut impl Write, outputs: &[OutputListing]) -> io::Result<()> {
+    for output in outputs {
+        let state = match (output.enabled, output.connected) {
+            (false, _) => "disabled",
+            (true, false) => "lost",
+            (true, true) => "on",
+        };
+        write!(out, "{:>2}  {state:<8}  {}", output.index, printable(&output.target))?;
+        if let Some(count) = output.listeners {
+            write!(out, "  ({})", text::counted(count, "listener"))?;
+        }
+        writeln!(out)?;
     }
     Ok(())
 }

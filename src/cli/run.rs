@@ -17,9 +17,9 @@ pub fn run(
     Run { script: path, dry_run, seed, from, now, foreground: options }: Run,
     name: Option<Name>,
 ) -> Outcome<Exit> {
-    options.guard_output()?;
-    let on_device = !dry_run && options.output.is_none();
-    let venue = match (dry_run, on_device || options.live) {
+    options.output.guard()?;
+    let on_device = !dry_run && options.uses_device();
+    let venue = match (dry_run, on_device || options.is_live()) {
         (true, _) => Venue::DryRun,
         (_, true) => Venue::RealTime,
         (_, false) => Venue::File,
@@ -27,7 +27,7 @@ pub fn run(
     let script = if path == *"-" { None } else { Some(Script::read(&path)?) };
     // Of the config file, only what cannot change a sample applies.
     let mut config = Config::default();
-    if on_device {
+    if on_device && !options.has_targets() {
         let DeviceOptions { device, latency, .. } = Config::load()?.device;
         config.device = DeviceOptions { device, latency, ..DeviceOptions::default() };
     }
@@ -74,19 +74,20 @@ pub fn run(
     let show = if dry_run || typed { Show::Problems } else { options.show(rate, false) };
     let console =
         Console::start(player.subscribe(), Remote::of(&player), show, venue == Venue::RealTime && !typed)?;
-    let to_stderr = options.output.as_deref().is_some_and(|path| path == "-");
+    let to_stderr = options.output.has_standard_output();
     let mut printer =
         Printer { console: &console, player: Remote::of(&player), to_stderr, followers: Vec::new() };
     let perform = |stepper: Stepper| {
         Runner::new(Outset { sheet, checker, from, now, requests }, stepper, &mut printer)?.run()
     };
     let duration = options.duration;
-    let exit = match (device, &options.output) {
-        (Some(device), _) => perform(Stepper::on_device(player, mixer, device, duration)),
-        (None, Some(path)) => {
-            options.write_file(path, rate, |file| perform(Stepper::new(player, mixer, file, duration)))
-        }
-        (None, None) => perform(Stepper::new(player, mixer, &mut Discard, duration)),
+    let exit = if let Some(device) = device {
+        options.output.start(&mut player, Some(device.name.clone()))?;
+        perform(Stepper::on_device(player, mixer, device, duration)?)
+    } else if dry_run {
+        perform(Stepper::new(player, mixer, &mut Discard, duration))
+    } else {
+        options.write(player, |player, file| perform(Stepper::new(player, mixer, file, duration)))
     };
     for follower in printer.followers {
         let _ = follower.join();

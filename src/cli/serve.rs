@@ -6,10 +6,11 @@ use std::io;
 use super::config::Config;
 use super::grammar::Serve;
 use super::{endings, host};
-use crate::base::{Exit, Outcome, spawn, system};
+use crate::base::{Exit, Outcome, spawn, system, text};
 use crate::command::Switch;
 use crate::ipc::{Claim, Folder, Name, Server};
 use crate::mpd;
+use crate::output::{Device, Latency};
 use crate::player::{Lifetime, Remote, Restart, Store, play_live};
 use crate::terminal::{Console, Show};
 
@@ -23,15 +24,19 @@ pub fn serve(mut options: Serve, name: Name) -> Outcome<Exit> {
         return if options.on_demand { Ok(Exit::Done) } else { Err(Claim::taken(&name)) };
     };
     let mut config = Config::load()?;
-    // The players beside `main` would only find its port taken.
+    // The players beside `main` would only find its port and its outputs taken.
     if name != Name::main() {
         config.mpd = None;
+    } else if options.output.targets.is_empty() {
+        options.output.targets = std::mem::take(&mut config.outputs);
     }
+    options.output.guard()?;
     let door = mpd::Door::bind(options.mpd.as_ref().or(config.mpd.as_ref()), config.mpd_password.clone())?;
-    let device = options.device.find(&config, Some(&name))?;
+    let (device, device_name) = find_device(&options, &config, &name)?;
     let (mut player, mixer) = options.device.player(&config, &name, device.rate, host::live_timing(&device));
     config.settings.resolve(None, device.rate)?;
     options.settings.resolve(Some("".as_ref()), device.rate)?;
+    options.output.start(&mut player, device_name)?;
     player.keep_bookmarks(config.remember());
     player.start_from(Restart {
         store: Store::of(&name.to_string()),
@@ -55,4 +60,21 @@ pub fn serve(mut options: Serve, name: Name) -> Outcome<Exit> {
     let _console = Console::start(player.subscribe(), remote.clone(), Show::Problems, false)?;
     spawn("restore", move || remote.restore())?;
     play_live(player, mixer, device, Lifetime::Permanent)
+}
+
+/// With other outputs, a player that finds no device takes its time from the null device, and lists none.
+fn find_device(options: &Serve, config: &Config, name: &Name) -> Outcome<(Device, Option<String>)> {
+    match options.device.find(config, Some(name)) {
+        Ok(device) => {
+            let device_name = device.name.clone();
+            Ok((device, Some(device_name)))
+        }
+        Err(failure) if failure.exit == Exit::NoDevice && !options.output.targets.is_empty() => {
+            if !options.on_demand {
+                text::complain(format!("warning: {failure}; playing to the other outputs alone"));
+            }
+            Ok((Device::null(options.device.rate.or(config.device.rate), Latency::default()), None))
+        }
+        Err(failure) => Err(failure),
+    }
 }

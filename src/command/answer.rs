@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Status;
 use crate::base::{Exit, Failure, Kind, Outcome, text};
 use crate::library::LibraryListing;
-use crate::output::DeviceListing;
+use crate::output::{DeviceListing, OutputListing};
 use crate::track::{ChapterListing, Listing};
 
 /// An answer, and what went wrong on the way to it: `add` queues what it can and names the rest.
@@ -65,6 +65,9 @@ pub enum Answer {
     Library(LibraryListing),
     Devices {
         devices: Vec<DeviceListing>,
+    },
+    Outputs {
+        outputs: Vec<OutputListing>,
     },
     Players {
         players: Vec<PlayerListing>,

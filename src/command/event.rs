@@ -50,10 +50,20 @@ pub enum Event {
     },
     DeviceLost,
     DeviceBack,
+    /// `index` is its number in the list of outputs.
+    OutputLost {
+        index: usize,
+        target: String,
+        error: String,
+    },
+    OutputBack {
+        index: usize,
+        target: String,
+    },
 }
 
 impl Event {
-    pub(super) const NAMES: [&str; 20] = [
+    pub(super) const NAMES: [&str; 22] = [
         "track_started",
         "track_finished",
         "track_stopped",
@@ -74,10 +84,12 @@ impl Event {
         "stream_back",
         "device_lost",
         "device_back",
+        "output_lost",
+        "output_back",
     ];
     /// The fields that events have beside those of a track's listing.
-    pub(super) const FIELDS: [&str; 8] =
-        ["event", "time", "index", "id", "played", "sound", "label", "error"];
+    pub(super) const FIELDS: [&str; 9] =
+        ["event", "time", "index", "id", "played", "sound", "label", "target", "error"];
 
     /// `time` is in Unix seconds.
     pub fn to_json(&self, time: f64) -> Value {

@@ -15,6 +15,7 @@ mod key;
 mod library;
 mod line;
 mod options;
+mod outputs;
 mod settings;
 mod status;
 mod values;
@@ -33,6 +34,7 @@ pub use key::KeyName;
 pub use library::{Library, Search};
 pub use line::{built, default_subcommand, parse, refusal, verbs};
 pub use options::{Fade, Selection, Skip, StreamOptions};
+pub use outputs::{OutputSwitch, Outputs};
 pub use settings::{Set, Settings, SettingsChange};
 pub use status::{State, Status};
 pub use values::{After, Crossfade, Repeat, SeekTo, Shuffle, Single, Switch, VolumeChange, WaitFor, Xyz};
@@ -262,6 +264,8 @@ pub enum Command {
         #[command(flatten)]
         output: Json,
     },
+    /// List the player's outputs, the device first, or switch one
+    Outputs(Outputs),
     /// List the sound devices
     Devices(Json),
     /// List the running players
@@ -289,9 +293,6 @@ pub enum Command {
     /// Stops, and leaves no track current.
     #[command(skip)]
     Deselect,
-    /// While the output is disabled, effects are silent and the music stays paused.
-    #[command(skip)]
-    EnableOutput(bool),
     #[command(skip)]
     ClearError,
 }

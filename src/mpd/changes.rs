@@ -50,7 +50,7 @@ impl Signs {
                 )),
             ),
             (MIXER, hasher.hash_one((status.volume.to_bits(), status.muted))),
-            (OUTPUT, hasher.hash_one(snapshot.is_output_disabled)),
+            (OUTPUT, hasher.hash_one(snapshot.enabled_outputs)),
             (
                 OPTIONS,
                 hasher.hash_one((

@@ -47,6 +47,7 @@ pub struct DeviceRequest {
 }
 
 pub struct Device {
+    pub name: String,
     pub rate: u32,
     latency: Latency,
     pub(super) driver: Arc<dyn Driver>,
@@ -56,11 +57,17 @@ impl Device {
     /// The rate is the nearest to the one asked for that the device takes.
     pub fn find(request: DeviceRequest) -> Outcome<Self> {
         let latency = request.latency;
-        if request.name.as_deref() == Some(NULL) {
-            return Ok(Self { rate: request.rate.unwrap_or(DEFAULT_RATE), latency, driver: Arc::new(Null) });
+        let name = request.name.clone().unwrap_or("default".into());
+        if name == NULL {
+            return Ok(Self::null(request.rate, latency));
         }
         let (driver, rate) = with_timeout(move || find_driver(request))?;
-        Ok(Self { rate, latency, driver })
+        Ok(Self { name, rate, latency, driver })
+    }
+
+    /// It keeps time and makes no sound.
+    pub fn null(rate: Option<u32>, latency: Latency) -> Self {
+        Self { name: NULL.into(), rate: rate.unwrap_or(DEFAULT_RATE), latency, driver: Arc::new(Null) }
     }
 
     /// In frames.

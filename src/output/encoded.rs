@@ -14,6 +14,7 @@ use super::{SampleFormat, Sink};
 use crate::audio::{Frame, SILENCE, quantise};
 use crate::base::files::Replacement;
 use crate::base::{Failure, Outcome, overwrite};
+use crate::source::lowercase_extension;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
@@ -39,7 +40,8 @@ const LOSSY: [Lossy; 4] = [
 
 impl Format {
     /// `None` is WAV.
-    pub fn of(extension: &str) -> Option<Self> {
+    pub fn of(name: &Path) -> Option<Self> {
+        let extension = lowercase_extension(name);
         let lossy = LOSSY.iter().find(|lossy| lossy.extension == extension).map(Self::Lossy);
         lossy.or((extension == "flac").then_some(Self::Flac))
     }

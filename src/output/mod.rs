@@ -1,4 +1,4 @@
-//! Where mixed frames go: a sound device, the `null` device, or a file.
+//! Where mixed frames go: a sound device, the `null` device, files, and the live [`Outputs`].
 //!
 //! A [`Speaker`] has a driver pull frames from a [`Render`] in the audio callback. A [`Sink`] is
 //! pushed to by a thread that can wait, and so is a [`Relay`], which leads to a speaker.
@@ -7,22 +7,30 @@ mod device;
 mod driver;
 mod encoded;
 mod feed;
+mod file;
+mod live;
 mod monitor;
 mod paced;
+mod plugins;
 mod relay;
 mod speaker;
 mod tape;
+mod target;
 mod wav;
 
 pub use device::{Device, DeviceListing, DeviceRequest, Latency, list_devices};
 #[cfg(feature = "fuzzing")]
 pub use driver::fuzz;
-pub use encoded::{Bitrate, EncodedFile, Format};
+pub use encoded::{Bitrate, Format};
+pub use file::{Encoding, Files, create_file};
+pub use live::{Fanout, Intake, OutputListing, OutputNews, Outputs, Trouble};
 pub use monitor::Monitor;
 pub use paced::Paced;
+pub use plugins::NowPlaying;
 pub use relay::Relay;
 pub use speaker::Speaker;
-pub use wav::{SampleFormat, WavFile};
+pub use target::Target;
+pub use wav::SampleFormat;
 
 use crate::audio::Frame;
 use crate::base::Outcome;
@@ -87,6 +95,9 @@ pub trait Sink {
     fn interrupt(&mut self) -> Outcome {
         self.finish()
     }
+
+    /// Removes a file that this run created and cannot complete.
+    fn discard(&mut self) {}
 }
 
 /// Takes everything and keeps nothing.

@@ -1,4 +1,4 @@
-//! Makes a file or a pipe take its frames in real time.
+//! Keeps the time for live outputs that have no device to follow.
 
 use std::time::{Duration, Instant};
 
@@ -50,8 +50,7 @@ impl<'a> Paced<'a> {
     fn send(&mut self, frames: &[Frame]) -> Outcome {
         self.written += frames.len() as u64;
         self.last = *frames.last().unwrap_or(&self.last);
-        self.sink.write(frames)?;
-        self.sink.pass_on()
+        self.sink.write(frames)
     }
 }
 
@@ -76,10 +75,5 @@ impl Sink for Paced<'_> {
             self.send(&filling)?;
         }
         Ok(())
-    }
-
-    /// A signal is how a broadcast ends, so its recording is kept then too.
-    fn finish(&mut self) -> Outcome {
-        self.sink.finish()
     }
 }

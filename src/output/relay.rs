@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::driver::GUARD;
 use super::tape::{Tap, Tape};
-use super::{Device, Monitor, Speaker};
+use super::{Device, Intake, Monitor, Speaker};
 use crate::audio::{DECLICK, Frame, Ramp, SILENCE, Time};
 use crate::base::Outcome;
 
@@ -37,12 +37,12 @@ pub struct Relay {
 
 impl Relay {
     /// Call this on the thread that will write.
-    pub fn new(device: Device, monitor: Arc<Monitor>) -> Self {
+    pub fn new(device: Device, monitor: Arc<Monitor>, intake: Option<Intake>) -> Self {
         let rate = device.rate;
         let reach = device.reach();
         let tape = Arc::new(Tape::new(rate, 2 * reach));
         Self {
-            speaker: Speaker::new(device, monitor, Tap::new(tape.clone())),
+            speaker: Speaker::new(device, monitor, Tap::new(tape.clone()), intake),
             tape,
             rate,
             reach,

@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 
 use super::driver::no_device;
 use super::feed::Feed;
-use super::{Device, Monitor, Render};
+use super::live::Tee;
+use super::{Device, Intake, Monitor, Render};
 use crate::audio::Time;
 use crate::base::{Failure, Outcome, lock, spawn};
 
@@ -34,7 +35,7 @@ struct Stream {
 }
 
 pub struct Speaker<R> {
-    source: Arc<Mutex<R>>,
+    source: Arc<Mutex<Tee<R>>>,
     monitor: Arc<Monitor>,
     device: Device,
     stream: Option<Stream>,
@@ -50,10 +51,10 @@ pub struct Speaker<R> {
 }
 
 impl<R: Render> Speaker<R> {
-    pub fn new(device: Device, monitor: Arc<Monitor>, source: R) -> Self {
+    pub fn new(device: Device, monitor: Arc<Monitor>, source: R, intake: Option<Intake>) -> Self {
         let now = Instant::now();
         Self {
-            source: Arc::new(Mutex::new(source)),
+            source: Arc::new(Mutex::new(Tee::new(source, intake, &device))),
             monitor,
             device,
             stream: None,
@@ -138,7 +139,7 @@ impl<R: Render> Speaker<R> {
 
     /// Reaches the source directly. Use it only while no stream runs, which would go silent.
     pub fn with_source(&self, change: impl FnOnce(&mut R)) {
-        change(&mut lock(&self.source));
+        change(&mut lock(&self.source).source);
     }
 
     /// Starts opening a stream, unless one is open or the last try was too recent.
@@ -183,6 +184,7 @@ impl<R: Render> Speaker<R> {
         let mut source = lock(&self.source);
         source.rewind(0);
         self.heard = source.frame();
+        source.finalize(self.heard);
         self.monitor.limit.store(self.heard, SeqCst);
         self.monitor.has_stream.store(false, SeqCst);
         Some(stream.thread)
@@ -245,6 +247,8 @@ impl<R: Render> Speaker<R> {
             }
             thread::sleep(Duration::from_millis(3));
         }
+        // The other outputs get the last frames, too.
+        lock(&self.source).finalize(mark);
     }
 }
 

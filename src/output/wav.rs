@@ -173,14 +173,6 @@ impl WavFile {
             (None, _) => Failure::io("cannot write to standard output", error),
         }
     }
-
-    /// Removes a file that this run created and cannot complete.
-    pub fn discard(self) {
-        let was_created = self.file.is_some() && self.replacement.is_none() && self.can_rewrite_header;
-        if was_created && let Some(path) = &self.path {
-            let _ = fs::remove_file(path);
-        }
-    }
 }
 
 impl Sink for WavFile {
@@ -198,6 +190,13 @@ impl Sink for WavFile {
     fn finish(&mut self) -> Outcome {
         overwrite::check_output()?;
         self.complete().map_err(|error| self.failure(&error))
+    }
+
+    fn discard(&mut self) {
+        let was_created = self.file.is_some() && self.replacement.is_none() && self.can_rewrite_header;
+        if was_created && let Some(path) = &self.path {
+            let _ = fs::remove_file(path);
+        }
     }
 }
 

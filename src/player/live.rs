@@ -91,9 +91,10 @@ struct LivePlayer {
 }
 
 /// Returns the exit code once the player has ended and its last frame has been heard.
-pub fn play_live(player: Player, mixer: Mixer, device: Device, lifetime: Lifetime) -> Outcome<Exit> {
+pub fn play_live(mut player: Player, mixer: Mixer, device: Device, lifetime: Lifetime) -> Outcome<Exit> {
     let callback = Callback { mixer: Provisional::new(mixer, device.reach()), player: thread::current() };
-    let speaker = Speaker::new(device, player.shared.monitor.clone(), callback);
+    let intake = player.intake()?;
+    let speaker = Speaker::new(device, player.shared.monitor.clone(), callback, intake);
     let begun = Instant::now();
     let mut live =
         LivePlayer { player, speaker, lifetime, begun, silent_since: Some(begun), unused_since: None };

@@ -32,7 +32,8 @@ pub struct Snapshot {
     pub current: Option<Current>,
     pub following: Option<Item>,
     pub settings: Settings,
-    pub is_output_disabled: bool,
+    /// It has a bit for each output.
+    pub enabled_outputs: u32,
     /// A script's `wait go` lines, in the order of play. Other players have none.
     pub cues: Arc<[CueListing]>,
     /// The frames that were heard of the tracks that have ended.
@@ -57,7 +58,7 @@ impl Snapshot {
             current: None,
             following: None,
             settings: Settings::default(),
-            is_output_disabled: false,
+            enabled_outputs: 0,
             cues: Arc::default(),
             played: 0,
             status: Status::default(),

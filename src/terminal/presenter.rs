@@ -95,6 +95,10 @@ impl Presenter {
                 self.say(&format!("warning: {} is away: {error}", urls::redact(&path)))
             }
             Event::StreamBack { path } => self.say(&format!("{} is back", urls::redact(&path))),
+            Event::OutputLost { target, error, .. } => {
+                self.say(&format!("the output {target} is lost: {error}"))
+            }
+            Event::OutputBack { target, .. } => self.say(&format!("the output {target} is back")),
             _ => {}
         }
     }

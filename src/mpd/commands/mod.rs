@@ -4,6 +4,7 @@ mod channels;
 mod connection;
 mod covers;
 mod database;
+mod outputs;
 mod playback;
 mod playlists;
 mod queue;
@@ -45,8 +46,8 @@ static TABLE: &[(&str, RangeInclusive<usize>, Handler)] = &[
     ("decoders", 0..=0, connection::decoders),
     ("delete", 1..=1, |client, it| queue::delete(client, it, within)),
     ("deleteid", 1..=1, |client, it| queue::delete(client, it, with_id)),
-    ("disableoutput", 1..=1, |client, it| playback::output(client, &it[0], Some(false))),
-    ("enableoutput", 1..=1, |client, it| playback::output(client, &it[0], Some(true))),
+    ("disableoutput", 1..=1, |client, it| outputs::switch(client, &it[0], Some(false))),
+    ("enableoutput", 1..=1, |client, it| outputs::switch(client, &it[0], Some(true))),
     ("find", 1..=ANY, |client, it| database::find(client, it, false)),
     ("findadd", 1..=ANY, |client, it| database::find_and_add(client, it, false)),
     ("getvol", 0..=0, status::volume),
@@ -67,7 +68,7 @@ static TABLE: &[(&str, RangeInclusive<usize>, Handler)] = &[
     ("moveid", 2..=2, |client, it| queue::move_to(client, it, with_id)),
     ("next", 0..=0, playback::next),
     ("notcommands", 0..=0, |client, _| list(client, false)),
-    ("outputs", 0..=0, status::outputs),
+    ("outputs", 0..=0, outputs::list),
     ("partition", 1..=1, connection::partition),
     ("password", 1..=1, connection::password),
     ("pause", 0..=1, playback::pause),
@@ -118,7 +119,7 @@ static TABLE: &[(&str, RangeInclusive<usize>, Handler)] = &[
     ("swap", 2..=2, |client, it| queue::swap(client, it, at)),
     ("swapid", 2..=2, |client, it| queue::swap(client, it, with_id)),
     ("tagtypes", 0..=ANY, connection::tag_types),
-    ("toggleoutput", 1..=1, |client, it| playback::output(client, &it[0], None)),
+    ("toggleoutput", 1..=1, |client, it| outputs::switch(client, &it[0], None)),
     ("unsubscribe", 1..=1, channels::unsubscribe),
     ("update", 0..=1, |client, it| database::update(client, it, false)),
     ("urlhandlers", 0..=0, connection::url_handlers),

@@ -153,11 +153,3 @@ pub fn replay_gain(client: &mut Client, words: &[String]) -> Answered {
         .map_err(|_| expected("off, track, album or auto", &words[0]))?;
     client.set(SettingsChange { replaygain: Some(mode), ..Default::default() })
 }
-
-/// Without `enable` it toggles.
-pub fn output(client: &mut Client, id: &str, enable: Option<bool>) -> Answered {
-    if wire::place(id)? != 0 {
-        return Err(Code::Missing.ack("there is only output 0"));
-    }
-    client.run(Command::EnableOutput(enable.unwrap_or(client.hub.player.latest().is_output_disabled)))
-}

@@ -115,12 +115,3 @@ pub fn replay_gain(client: &mut Client, _: &[String]) -> Answered {
     let mode = client.hub.snapshot().bare_status().replaygain.to_possible_value();
     mode.map_or(Ok(()), |mode| client.out.pair("replay_gain_mode", mode.get_name()))
 }
-
-pub fn outputs(client: &mut Client, _: &[String]) -> Answered {
-    let snapshot = client.hub.snapshot();
-    let out = &mut client.out;
-    out.pair("outputid", 0)?;
-    out.pair("outputname", format_args!("segue {}", snapshot.bare_status().name))?;
-    out.pair("plugin", "segue")?;
-    out.pair("outputenabled", u8::from(!snapshot.is_output_disabled))
-}

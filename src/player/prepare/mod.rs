@@ -16,7 +16,7 @@ use super::snapshot::Shared;
 use super::state::Player;
 use super::waiting::Until;
 use crate::base::{Exit, Failure, Outcome, lock};
-use crate::command::{Answer, Between, Command, Library, Set, Shuffle, WaitFor};
+use crate::command::{Answer, Between, Command, Library, OutputSwitch, Outputs, Set, Shuffle, WaitFor};
 use crate::library::{self, Listener, Progress, Track};
 use crate::lookup::{self, Asker, without_standard_input};
 use crate::mixer::Order;
@@ -172,7 +172,15 @@ impl Preparation<'_> {
                 Ok(Answer::Volume { volume: music.settings().volume.percent() })
             }),
             Command::Mute { switch, fade } => always(move |player| player.mute(switch, fade.time)),
-            Command::EnableOutput(is_enabled) => always(move |player| player.enable_output(is_enabled)),
+            Command::Outputs(Outputs { switch, .. }) => match switch {
+                Some(OutputSwitch::Enable { index }) => {
+                    doing(move |player| player.enable_output(index, true))
+                }
+                Some(OutputSwitch::Disable { index }) => {
+                    doing(move |player| player.enable_output(index, false))
+                }
+                None => answering(|player| Ok(Answer::Outputs { outputs: player.list_outputs() })),
+            },
             Command::ClearError => always(Player::clear_error),
 
             Command::Fx(fx) => self.effect(fx)?,

@@ -1,5 +1,6 @@
 //! The player itself: it joins the music and the effects to the decoders, the mixer and the disk.
 
+mod outputs;
 mod publish;
 mod script;
 mod turn;
@@ -28,6 +29,7 @@ use crate::command::{
 };
 use crate::lookup;
 use crate::mixer::{Mixer, Order, Port, VoiceId};
+use crate::output::Outputs;
 use crate::queue::{Item, ItemId};
 use crate::track::Entry;
 
@@ -57,7 +59,7 @@ pub(super) enum DeviceState {
 #[derive(Default)]
 struct Master {
     is_muted: bool,
-    /// Then the music also stays paused.
+    /// Whether every output is disabled. Then the music also stays paused.
     is_disabled: bool,
 }
 
@@ -87,6 +89,7 @@ pub struct Player {
     pub(super) out: Outbox,
     pub(super) waiters: Waiters,
     port: Port,
+    outputs: Outputs,
     decoders: Decoders,
     keeper: Keeper,
     on_music: Option<Box<dyn Fn()>>,
@@ -141,6 +144,7 @@ impl Player {
             out: Outbox { clock: Clock::new(rate), ..Outbox::default() },
             waiters: Waiters::default(),
             port,
+            outputs: Outputs::default(),
             decoders: Decoders::new(Pacing::new(rate, timing)),
             keeper: Keeper::default(),
             on_music: None,
@@ -276,11 +280,6 @@ impl Player {
         self.set_master_gain(fade);
     }
 
-    pub(super) fn enable_output(&mut self, is_enabled: bool) {
-        self.master.is_disabled = !is_enabled;
-        self.set_master_gain(None);
-    }
-
     pub(super) fn clear_error(&mut self) {
         self.health.last_error = None;
     }
@@ -355,10 +354,12 @@ impl Player {
         if let Err(failure) = &saved {
             self.report(failure.clone());
         }
+        let is_written = self.finish_outputs();
         for notice in self.out.notices.take_due(u64::MAX) {
             self.out.notices.send(notice);
         }
         self.waiters.answer(|until| Some(if matches!(until, Until::Exit) { saved.clone() } else { Ok(()) }));
-        self.quitting.unwrap_or(self.verdict()).max(if saved.is_ok() { Exit::Done } else { Exit::Failed })
+        let least = if saved.is_ok() && is_written { Exit::Done } else { Exit::Failed };
+        self.quitting.unwrap_or(self.verdict()).max(least)
     }
 }

@@ -13,7 +13,7 @@ impl Player {
             queue: music.queue.contents().clone(),
             priorities: music.queue.priorities().clone(),
             settings: music.settings().clone(),
-            is_output_disabled: self.master.is_disabled,
+            enabled_outputs: self.outputs.enabled(),
             cues: self.cues.clone(),
             played: music.counts().played,
             current: music.current(),

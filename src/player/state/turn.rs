@@ -30,7 +30,7 @@ impl Player {
             self.music.pause(None);
             // The start of a track clears the last error, so that is seen to first.
             self.advance_music();
-            self.report(Failure::new("an MPD client has disabled the output; `mpc enable 1` enables it"));
+            self.report(Failure::new("every output is disabled; `segue outputs enable 1` enables the first"));
         }
         self.pending.status_changed = true;
         self.settle();
@@ -59,6 +59,7 @@ impl Player {
         self.out.clock = clock;
         self.music.set_clock(clock);
         self.hear_decoders();
+        self.hear_outputs();
         while let Ok(report) = self.port.reports.pop() {
             self.hear_mixer(report.frame, &report.what);
         }
@@ -142,6 +143,7 @@ impl Player {
         }
         if has_changed {
             self.pending.title_changed = true;
+            self.announce_to_outputs();
             self.out.notices.ring_watchers();
         }
         self.keeper.write_if_due(&self.music, self.out.clock, has_changed);

@@ -20,7 +20,7 @@ use super::{Output, clock_at, exact_pace};
 use crate::audio::{Frame, SILENCE, Time};
 use crate::base::Outcome;
 use crate::mixer::{Happening, Mixer, Pace, Provisional};
-use crate::output::{Device, Monitor, Relay};
+use crate::output::{Device, Intake, Monitor, Relay};
 use crate::player::state::{DeviceState, Player};
 
 const BLOCK: usize = 4096;
@@ -47,10 +47,10 @@ pub(super) struct ToDevice {
 }
 
 impl ToDevice {
-    pub fn new(mixer: Mixer, device: Device, monitor: Arc<Monitor>) -> Self {
+    pub fn new(mixer: Mixer, device: Device, monitor: Arc<Monitor>, intake: Option<Intake>) -> Self {
         Self {
             mixer: Provisional::new(mixer, device.reach()),
-            relay: Relay::new(device, monitor),
+            relay: Relay::new(device, monitor, intake),
             block: vec![SILENCE; BLOCK],
             now: 0,
             is_pinned: true,

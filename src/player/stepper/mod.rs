@@ -65,9 +65,15 @@ impl<'a> Stepper<'a> {
         Self::with_output(player, Box::new(ToFile::new(mixer, sink)), duration)
     }
 
-    pub fn on_device(player: Player, mixer: Mixer, device: Device, duration: Option<Time>) -> Self {
-        let output = ToDevice::new(mixer, device, player.shared.monitor.clone());
-        Self::with_output(player, Box::new(output), duration)
+    pub fn on_device(
+        mut player: Player,
+        mixer: Mixer,
+        device: Device,
+        duration: Option<Time>,
+    ) -> Outcome<Self> {
+        let intake = player.intake()?;
+        let output = ToDevice::new(mixer, device, player.shared.monitor.clone(), intake);
+        Ok(Self::with_output(player, Box::new(output), duration))
     }
 
     fn with_output(mut player: Player, mut output: Box<dyn Output + 'a>, duration: Option<Time>) -> Self {

@@ -1,0 +1,121 @@
+//! From `-o` to the files of a render, or to a real-time player's outputs.
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
+
+use super::grammar::{Foreground, OutputOptions};
+use crate::base::{Exit, Failure, Outcome, limits, overwrite, text};
+use crate::output::{Encoding, Files, Format, Outputs, Paced, SampleFormat, Sink, Target, create_file};
+use crate::player::{Player, Timing};
+use crate::source::lowercase_extension;
+use crate::terminal::{Show, TrackLog};
+
+impl OutputOptions {
+    fn encoding(&self, rate: u32) -> Encoding {
+        Encoding { rate, bitrate: self.bitrate, sample_format: self.sample_format }
+    }
+
+    pub fn has_standard_output(&self) -> bool {
+        self.targets.iter().any(Target::is_standard_output)
+    }
+
+    /// Makes the files that `-o` would replace no sources. It refuses to pour samples into a terminal.
+    pub fn guard(&self) -> Outcome {
+        limits::check_outputs(self.targets.len())?;
+        self.check_encoding()?;
+        for (place, target) in self.targets.iter().enumerate() {
+            if self.targets[..place].contains(target) {
+                return Err(Failure::usage(format!("-o names {target} twice")));
+            }
+            if target.is_standard_output() {
+                if io::stdout().is_terminal() {
+                    return Err(Failure::usage("-o - writes a WAV file; pipe it somewhere"));
+                }
+                overwrite::will_replace(Path::new("/dev/stdout"));
+            } else if let Some(path) = target.file() {
+                let kind = lowercase_extension(path);
+                if ["oga", "aac", "m4b", "aiff", "aif"].contains(&kind.as_str()) && !path.exists() {
+                    text::complain(format!(
+                        "warning: {} will be a WAV file; only .flac, .opus, .ogg, .mp3 and .m4a pick another format",
+                        path.display()
+                    ));
+                }
+                overwrite::will_replace(path);
+            }
+        }
+        Ok(())
+    }
+
+    fn check_encoding(&self) -> Outcome {
+        let formats = Vec::from_iter(self.targets.iter().filter_map(Target::name).map(Format::of));
+        let is_lossy = |format: &Option<Format>| matches!(format, Some(Format::Lossy(_)));
+        if self.bitrate.is_some() && !formats.iter().any(is_lossy) {
+            return Err(Failure::usage("--bitrate is for -o FILE.opus, .ogg, .mp3 and .m4a"));
+        }
+        if self.sample_format.is_some() && !formats.is_empty() && formats.iter().all(is_lossy) {
+            text::complain("warning: --sample-format is for WAV and FLAC");
+        }
+        if self.sample_format == Some(SampleFormat::F32) && formats.contains(&Some(Format::Flac)) {
+            text::complain("warning: FLAC holds no f32, so the samples will be s24");
+        }
+        Ok(())
+    }
+
+    /// Call this once the player has its name, or it might take the recording of one that is running.
+    pub fn start(&self, player: &mut Player, device: Option<String>) -> Outcome {
+        overwrite::check_output()?;
+        overwrite::will_replace_nothing();
+        player.set_outputs(Outputs::start(device, &self.targets, &self.encoding(player.rate()))?);
+        Ok(())
+    }
+}
+
+impl Foreground {
+    pub fn has_targets(&self) -> bool {
+        !self.output.targets.is_empty()
+    }
+
+    /// Whether `-o` is written in real time.
+    pub fn is_live(&self) -> bool {
+        self.live || self.output.targets.iter().any(Target::implies_live)
+    }
+
+    pub fn uses_device(&self) -> bool {
+        !self.has_targets() || self.is_live() && self.device.device.is_some()
+    }
+
+    /// The timing of a player that has no device.
+    pub fn timing(&self) -> Timing {
+        if self.is_live() { Timing::Exact { rewind: 0 } } else { Timing::Offline }
+    }
+
+    /// `lists_on_stdout` is false for a script, whose standard output holds the answers of its lines.
+    pub fn show(&self, rate: u32, lists_on_stdout: bool) -> Show {
+        if self.quiet {
+            Show::Problems
+        } else if !self.has_targets() {
+            Show::Player(if lists_on_stdout { TrackLog::Stdout } else { TrackLog::Stderr })
+        } else if self.is_live() {
+            Show::Player(TrackLog::Off)
+        } else {
+            Show::Progress(self.duration.map(|time| time.duration(rate).as_secs_f64()))
+        }
+    }
+
+    /// Has a player with no device write to `-o`. A new file that a render could not complete is removed.
+    pub fn write(
+        &self,
+        mut player: Player,
+        play: impl FnOnce(Player, &mut dyn Sink) -> Outcome<Exit>,
+    ) -> Outcome<Exit> {
+        let encoding = self.output.encoding(player.rate());
+        if self.is_live() {
+            self.output.start(&mut player, None)?;
+            let mut fanout = player.fanout();
+            return play(player, &mut Paced::new(&mut fanout, encoding.rate));
+        }
+        let paths = self.output.targets.iter().filter_map(Target::file);
+        let mut files = Files(paths.map(|path| create_file(path, &encoding)).collect::<Outcome<_>>()?);
+        play(player, &mut files).inspect_err(|_| files.discard())
+    }
+}

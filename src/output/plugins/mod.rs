@@ -1,0 +1,56 @@
+//! The kinds of live output. Each runs on a thread of its own, where it may block.
+
+mod pipe;
+mod recording;
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::time::Duration;
+
+use super::{Encoding, Target};
+use crate::audio::Frame;
+use crate::base::{Failure, Outcome};
+use pipe::Pipe;
+use recording::Recording;
+
+/// What is playing. It is the user's text, and may hold anything.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NowPlaying {
+    pub title: String,
+    pub artist: Option<String>,
+    pub album: Option<String>,
+}
+
+/// It is opened, written to and closed, perhaps many times. After any failure it is closed.
+pub(super) trait Plugin: Send {
+    fn open(&mut self, playing: &NowPlaying) -> Outcome;
+
+    /// The frames come in real time, with silence for a pause.
+    fn write(&mut self, frames: &[Frame]) -> Outcome;
+
+    /// It applies from the next frame on.
+    fn announce(&mut self, _: &NowPlaying) -> Outcome {
+        Ok(())
+    }
+
+    fn close(&mut self) -> Outcome;
+
+    /// How long to wait after a failure before it is opened again. With `None` it has failed for good.
+    fn retry_after(&mut self) -> Option<Duration>;
+}
+
+pub(super) struct Created {
+    pub plugin: Box<dyn Plugin>,
+    /// The count of listeners, which only an output that serves them itself knows.
+    pub listeners: Option<Arc<AtomicUsize>>,
+}
+
+/// It fails for what is wrong whatever the time, so that the player does not start.
+pub(super) fn create(target: &Target, encoding: &Encoding) -> Outcome<Created> {
+    let plugin: Box<dyn Plugin> = match target {
+        Target::File(path) => Box::new(Recording::new(path, encoding)?),
+        Target::Pipe(path) => Box::new(Pipe::new(path)?),
+        Target::Icecast(_) | Target::Listen(_) => return Err(Failure::usage("this segue sends no streams")),
+    };
+    Ok(Created { plugin, listeners: None })
+}

@@ -1,0 +1,89 @@
+//! The player's side of its outputs: their titles, their switches and their news.
+
+use super::{DeviceState, Player};
+use crate::base::{Exit, Failure, Outcome};
+use crate::command::Event;
+use crate::output::{Fanout, Intake, NowPlaying, OutputListing, OutputNews, Outputs, Trouble};
+use crate::player::notices::Notice;
+
+impl Player {
+    pub fn set_outputs(&mut self, outputs: Outputs) {
+        self.outputs = outputs;
+        self.publish();
+    }
+
+    pub fn fanout(&self) -> Fanout {
+        self.outputs.fanout()
+    }
+
+    pub(in crate::player) fn intake(&mut self) -> Outcome<Option<Intake>> {
+        self.outputs.intake(&self.shared.monitor)
+    }
+
+    pub(in crate::player) fn list_outputs(&self) -> Vec<OutputListing> {
+        self.outputs.list(self.device == DeviceState::Lost)
+    }
+
+    pub(in crate::player) fn enable_output(&mut self, index: usize, is_enabled: bool) -> Outcome {
+        self.outputs.enable(index, is_enabled)?;
+        self.master.is_disabled = self.outputs.enabled() == 0;
+        // The order also has the driver look at the device's switch.
+        self.set_master_gain(None);
+        Ok(())
+    }
+
+    /// The last title stays while nothing plays, and while a track's tags are being read.
+    pub(super) fn announce_to_outputs(&mut self) {
+        if self.outputs.has_plugins()
+            && let Some(current) = self.music.current()
+            && current.play.is_some()
+            && !current.is_opening
+        {
+            let listing = current.track.listing();
+            let title = listing.title_or_file_name().into();
+            self.outputs.announce(NowPlaying { title, artist: listing.artist, album: listing.album });
+        }
+    }
+
+    pub(super) fn hear_outputs(&mut self) {
+        while let Some(OutputNews { index, target, trouble }) = self.outputs.next_news() {
+            let lost = |failure: &Failure| {
+                Notice::Event(Event::OutputLost {
+                    index,
+                    target: target.clone(),
+                    error: failure.message.clone(),
+                })
+            };
+            let notice = match &trouble {
+                None => Notice::Event(Event::OutputBack { index, target: target.clone() }),
+                Some(Trouble::Lost(failure) | Trouble::Final(failure)) => lost(failure),
+                Some(Trouble::StillLost(failure)) => Notice::Warning(format!("{target}: {failure}")),
+            };
+            self.out.notices.send(notice);
+            self.pending.status_changed = true;
+            if let Some(Trouble::Final(failure)) = trouble {
+                self.health.has_failed = true;
+                self.health.last_error = Some(failure.about(&target).message);
+                self.end_if_no_output_is_left();
+            }
+        }
+    }
+
+    fn end_if_no_output_is_left(&mut self) {
+        if self.outputs.have_all_failed() && self.quitting.is_none() {
+            self.report(Failure::new("no output is left to play to"));
+            self.quit(Exit::Failed);
+        }
+    }
+
+    /// Returns whether they all took the end of the sound.
+    pub(super) fn finish_outputs(&mut self) -> bool {
+        self.hear_outputs();
+        let had_failed = std::mem::take(&mut self.health.has_failed);
+        self.outputs.finish();
+        self.hear_outputs();
+        let is_whole = !self.health.has_failed;
+        self.health.has_failed |= had_failed;
+        is_whole
+    }
+}
