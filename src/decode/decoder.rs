@@ -11,7 +11,7 @@ use crate::audio::{Converter, Frame, rescale};
 use crate::base::files::Stamp;
 use crate::base::{Failure, Outcome, lock};
 use crate::decode::{ReadOptions, Tag};
-use crate::source::{Input, Watch};
+use crate::source::{Input, ReadContext};
 
 /// A decoder that fails on this many packets in a row has met more than damage.
 const MAX_BAD_PACKETS: u32 = 2000;
@@ -48,7 +48,7 @@ pub struct Decoder {
     /// The state of the file when this reader opened it, under which its landmarks are kept.
     stamp: Option<Stamp>,
     options: ReadOptions,
-    watch: Arc<Watch>,
+    context: Arc<ReadContext>,
     container: Box<dyn Container>,
     link: Link,
     /// The frames of the links before this one.
@@ -77,7 +77,7 @@ impl Decoder {
         let live = input.is_live();
         let station = input.station_name(options.encoding);
         let stamp = input.stamp();
-        let watch = input.watch().clone();
+        let context = input.context().clone();
         let (container, mut link) = guarded(|| container::open(input, options))?;
         let of_station = station.map(|name| (Tag::Album, name)).into_iter().collect();
         let tags = std::mem::take(&mut link.tags).or(of_station);
@@ -96,7 +96,7 @@ impl Decoder {
             original,
             stamp,
             options,
-            watch,
+            context,
             container,
             cursor: -link.origin,
             link,
@@ -115,8 +115,8 @@ impl Decoder {
     }
 
     /// Abandoning it ends any wait for the source.
-    pub fn watch(&self) -> &Arc<Watch> {
-        &self.watch
+    pub fn context(&self) -> &Arc<ReadContext> {
+        &self.context
     }
 
     pub fn can_seek(&self) -> bool {
@@ -137,7 +137,7 @@ impl Decoder {
 
     /// The title that radio has announced, or the tags of a link that has begun, since the last call.
     pub fn take_new_tags(&mut self) -> Option<Tags> {
-        self.watch.take_title().map(Tags::titled).or_else(|| self.new_tags.take())
+        self.context.take_title().map(Tags::titled).or_else(|| self.new_tags.take())
     }
 
     /// Replaces an estimated length with a count of a local file's packets.
@@ -297,7 +297,7 @@ impl Decoder {
             }
             None => self.run_codec(piece)?,
         };
-        self.watch.note_sound(frames as u64, self.link.rate);
+        self.context.note_sound(frames as u64, self.link.rate);
         self.cursor = at + frames;
         self.leave_landmark(at);
         let mut end = self.cursor - piece.packet.trim_end.get().min(frames as u64) as i64;

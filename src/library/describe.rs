@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::index::Index;
 use crate::decode::{Survey, survey};
-use crate::source::Watch;
+use crate::source::ReadContext;
 use crate::track::{Description, Entry};
 
 /// How far a look-up may go to the disk. Each step allows those before it.
@@ -18,7 +18,7 @@ pub enum Reach<'a> {
     Headers,
     /// It opens the file as a play would, and the entry keeps the result. `rate` gives meaning to
     /// cuts in frames.
-    Audio { rate: u32, watch: &'a Arc<Watch> },
+    Audio { rate: u32, context: &'a Arc<ReadContext> },
 }
 
 /// What is known of an entry, from the entry itself, or else the index, or else its file.
@@ -54,8 +54,8 @@ impl Finding {
             Reach::Headers if is_unread && path.is_file() => {
                 survey(path, entry.options.reading.encoding).map_or(Self::Entry, Self::from)
             }
-            Reach::Audio { rate, watch } => {
-                entry.examine_if_local(rate, watch);
+            Reach::Audio { rate, context } => {
+                entry.examine_if_local(rate, context);
                 Self::Entry
             }
             _ => Self::Entry,

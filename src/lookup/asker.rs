@@ -6,13 +6,13 @@ use std::thread::{self, Builder};
 use crossbeam_channel::{Receiver, select};
 
 use crate::base::lock;
-use crate::source::Watch;
+use crate::source::ReadContext;
 
 /// Whoever waits for an answer.
 #[derive(Default)]
 pub struct Asker {
-    /// The watch of the source that is being read. It is abandoned when the asker leaves.
-    current: Mutex<Arc<Watch>>,
+    /// The context of the source that is being read. It is abandoned when the asker leaves.
+    current: Mutex<Arc<ReadContext>>,
 }
 
 impl Asker {
@@ -37,8 +37,8 @@ impl Asker {
         })
     }
 
-    /// A watch for the next source, or `None` once the asker has left. Each source has its own timeout.
-    pub(super) fn next_watch(&self) -> Option<Arc<Watch>> {
+    /// A context for the next source, or `None` once the asker has left. Each source has its own timeout.
+    pub(super) fn next_context(&self) -> Option<Arc<ReadContext>> {
         let mut current = lock(&self.current);
         if current.is_abandoned() {
             return None;

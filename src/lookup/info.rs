@@ -9,7 +9,7 @@ use crate::base::{Failure, Outcome};
 use crate::command::{Answer, Reply};
 use crate::decode::{Decoder, ReadOptions};
 use crate::playlist::{OpenTrack, Tracks, expand, split_part};
-use crate::source::{Location, Watch};
+use crate::source::{Location, ReadContext};
 use crate::track::{Cut, Entry, Listing, Opened, Options, Sorting, loudness};
 
 /// The `info` command, which needs no player.
@@ -26,12 +26,12 @@ pub fn info(
     };
     let mut tracks = Vec::new();
     let mut problems = Vec::new();
-    while let Some(watch) = asker.next_watch()
-        && let Some(opened) = pending.open_next(&watch)
+    while let Some(context) = asker.next_context()
+        && let Some(opened) = pending.open_next(&context)
     {
         match opened {
             Ok(OpenTrack { entry, decoder }) => {
-                if let Err(failure) = list_track(&entry, decoder, measures, &watch, &mut tracks) {
+                if let Err(failure) = list_track(&entry, decoder, measures, &context, &mut tracks) {
                     problems.push(entry.blame(failure));
                 }
             }
@@ -46,14 +46,14 @@ fn list_track(
     entry: &Entry,
     mut decoder: Box<Decoder>,
     measures: bool,
-    watch: &Watch,
+    context: &ReadContext,
     tracks: &mut Vec<Listing>,
 ) -> Outcome {
     decoder.measure();
     let rate = decoder.facts.rate;
     let cut = Cut::new(decoder, entry, rate)?;
     entry.remember(cut.details());
-    let measured = if measures { loudness::measure(entry, cut.source, watch) } else { Ok(()) };
+    let measured = if measures { loudness::measure(entry, cut.source, context) } else { Ok(()) };
     tracks.push(entry.listing());
     measured
 }
@@ -61,8 +61,8 @@ fn list_track(
 /// The `chapters` of a source, which needs no player.
 pub fn chapters(source: &OsString, folder: Option<&Path>, asker: &Asker) -> Outcome<Answer> {
     let entry = sole_entry(source, folder)?.untrimmed();
-    let watch = asker.next_watch().ok_or(Failure::new("the client has left"))?;
-    read_chapters(&entry, &watch).map_err(|failure| entry.blame(failure))
+    let context = asker.next_context().ok_or(Failure::new("the client has left"))?;
+    read_chapters(&entry, &context).map_err(|failure| entry.blame(failure))
 }
 
 /// Only the track of a disc image is looked up, as a folder or a playlist has no chapters.
@@ -75,8 +75,8 @@ fn sole_entry(source: &OsString, folder: Option<&Path>) -> Outcome<Arc<Entry>> {
     found.entries.pop().ok_or_else(|| found.problems.pop().unwrap_or(Failure::no_audio()))
 }
 
-fn read_chapters(entry: &Entry, watch: &Arc<Watch>) -> Outcome<Answer> {
-    let Opened::Audio(decoder) = entry.open(watch)? else {
+fn read_chapters(entry: &Entry, context: &Arc<ReadContext>) -> Outcome<Answer> {
+    let Opened::Audio(decoder) = entry.open(context)? else {
         return Err(Failure::new("a playlist has no chapters; name one of its tracks"));
     };
     entry.examine(decoder, None)?;

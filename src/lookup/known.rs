@@ -9,7 +9,7 @@ use crossbeam_channel::{Receiver, never, select};
 use super::turns::Turn;
 use crate::base::{lock, on_every_core, spawn};
 use crate::library::{self, Finding, Index, Query, Reach, describe};
-use crate::source::Watch;
+use crate::source::ReadContext;
 use crate::track::{Description, Entry, Listing};
 
 const BRIEF_TIMEOUT: Duration = Duration::from_millis(30);
@@ -39,13 +39,13 @@ impl Known {
     pub fn gather(entries: Vec<Arc<Entry>>, rate: Option<u32>, timeout: TagTimeout) -> Arc<Self> {
         let index = library::for_many_files(entries.iter().filter(|entry| is_unread(entry)).count());
         let known = Arc::new(Self { entries, index, findings: Mutex::default() });
-        let watch = Arc::<Watch>::default();
+        let context = Arc::<ReadContext>::default();
         let (running, ended) = crossbeam_channel::bounded::<()>(0);
         let _ = spawn("tags", {
             let known = known.clone();
-            let watch = watch.clone();
+            let context = context.clone();
             move || {
-                known.look_up(rate, &watch);
+                known.look_up(rate, &context);
                 drop(running);
             }
         });
@@ -54,14 +54,14 @@ impl Known {
             TagTimeout::Usual => _ = ended.recv_timeout(USUAL_TIMEOUT),
             TagTimeout::UntilStalled(caller) => known.wait_until_stalled(&ended, caller),
         }
-        watch.abandon();
+        context.abandon();
         known
     }
 
-    fn look_up(&self, rate: Option<u32>, watch: &Arc<Watch>) {
-        let reach = rate.map_or(Reach::Metadata, |rate| Reach::Audio { rate, watch });
+    fn look_up(&self, rate: Option<u32>, context: &Arc<ReadContext>) {
+        let reach = rate.map_or(Reach::Metadata, |rate| Reach::Audio { rate, context });
         for entry in &self.entries {
-            let Some(_turn) = Turn::wait_for(entry, watch) else { break };
+            let Some(_turn) = Turn::wait_for(entry, context) else { break };
             let finding = Finding::of(entry, self.index.as_deref(), reach);
             lock(&self.findings).push(finding);
         }

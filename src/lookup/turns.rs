@@ -8,7 +8,7 @@ use std::thread;
 use std::time::Duration;
 
 use crate::base::lock;
-use crate::source::Watch;
+use crate::source::ReadContext;
 use crate::track::Entry;
 
 const MAX_AT_ONCE: usize = 16;
@@ -21,9 +21,9 @@ static BUSY: Mutex<Vec<Arc<Entry>>> = Mutex::new(Vec::new());
 pub(super) struct Turn<'a>(&'a Arc<Entry>);
 
 impl<'a> Turn<'a> {
-    /// Returns `None` once the watch is abandoned.
-    pub fn wait_for(entry: &'a Arc<Entry>, watch: &Watch) -> Option<Self> {
-        while !watch.is_abandoned() {
+    /// Returns `None` once the context is abandoned.
+    pub fn wait_for(entry: &'a Arc<Entry>, context: &ReadContext) -> Option<Self> {
+        while !context.is_abandoned() {
             let mut busy = lock(&BUSY);
             if busy.len() < MAX_AT_ONCE && busy.iter().all(|other| other.location != entry.location) {
                 busy.push(entry.clone());

@@ -7,7 +7,7 @@ use std::thread::{self, Thread};
 use crate::audio::{Frame, Time, rescale};
 use crate::base::{Outcome, spawn};
 use crate::mixer::ring;
-use crate::source::Watch;
+use crate::source::ReadContext;
 
 /// A mixer that waits is woken after this many frames, so that a render seldom fills the ring and
 /// stops its decoder.
@@ -48,19 +48,19 @@ impl Timing {
 
 /// A decoder thread. Dropping this ends it at its next read or write, and nobody waits for that.
 pub(super) struct Feed {
-    watch: Arc<Watch>,
+    context: Arc<ReadContext>,
     pub thread: Thread,
 }
 
 impl Feed {
-    pub fn start(watch: Arc<Watch>, work: impl FnOnce() + Send + 'static) -> Outcome<Self> {
-        Ok(Self { watch, thread: spawn("decode", work)?.thread().clone() })
+    pub fn start(context: Arc<ReadContext>, work: impl FnOnce() + Send + 'static) -> Outcome<Self> {
+        Ok(Self { context, thread: spawn("decode", work)?.thread().clone() })
     }
 }
 
 impl Drop for Feed {
     fn drop(&mut self) {
-        self.watch.abandon();
+        self.context.abandon();
         self.thread.unpark();
     }
 }
@@ -89,10 +89,10 @@ impl Pacing {
         ring: &mut ring::Writer,
         mut frames: &[Frame],
         rate: u32,
-        watch: &Watch,
+        context: &ReadContext,
         mut on_progress: impl FnMut(u64, bool),
     ) {
-        while !watch.is_abandoned() {
+        while !context.is_abandoned() {
             let reserve = self.reserve.load(SeqCst);
             ring.set_reserve(rescale(reserve, self.rate, rate) as usize);
             let stride = ring.written() / STRIDE;
@@ -105,7 +105,7 @@ impl Pacing {
             if !is_full {
                 return;
             }
-            ring.sleep(|| watch.is_abandoned() || self.reserve.load(SeqCst) != reserve);
+            ring.sleep(|| context.is_abandoned() || self.reserve.load(SeqCst) != reserve);
         }
     }
 
@@ -115,13 +115,13 @@ impl Pacing {
         &self,
         ring: &mut ring::Writer,
         frames: Option<u64>,
-        watch: &Watch,
+        context: &ReadContext,
         on_ready: impl FnOnce(),
     ) {
         ring.pretend(frames.map_or(ENDLESS, |frames| frames.min(ENDLESS)));
         on_ready();
         self.player.unpark();
-        while frames.is_none() && !watch.is_abandoned() {
+        while frames.is_none() && !context.is_abandoned() {
             thread::park();
         }
     }

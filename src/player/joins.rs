@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use crate::audio::{Time, rescale};
 use crate::mixer::{Join, PlayId};
-use crate::source::Watch;
+use crate::source::ReadContext;
 use crate::track::loudness::Measurement;
 use crate::track::{AlbumPlace, Details, Entry, Outline, Outro, Overlap, safe_from_joins};
 
@@ -61,12 +61,12 @@ pub fn outline(
     details: &Details,
     rate: u32,
     timeout: Option<Duration>,
-    watch: &Watch,
+    context: &ReadContext,
 ) -> Option<Outline> {
     if !can_be_measured(details) {
         return None;
     }
-    let measured = Measurement::wait_for(entry, details.facts.stamp, timeout, watch)?;
+    let measured = Measurement::wait_for(entry, details.facts.stamp, timeout, context)?;
     Outline::of(entry, details, measured, rate)
 }
 
@@ -129,13 +129,13 @@ impl Fit {
         details: &Details,
         rate: u32,
         is_exact: bool,
-        watch: &Watch,
+        context: &ReadContext,
     ) -> Fitted {
         if self.after.is_some_and(|after| entry.album_of(details).follows(after.album)) {
             return Fitted::default();
         }
         let timeout = if is_exact { None } else { Some(self.timeout) };
-        let outline = outline(entry, details, rate, timeout, watch);
+        let outline = outline(entry, details, rate, timeout, context);
         let join = self.after.and_then(|after| Some(after.join(after.outro.under(&outline?, rate)?)));
         Fitted { outline, join }
     }

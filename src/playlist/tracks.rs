@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::expand::{Expansion, expand_opened_in_order};
 use crate::base::{Failure, Outcome};
 use crate::decode::Decoder;
-use crate::source::Watch;
+use crate::source::ReadContext;
 use crate::track::{Entry, Opened, Sorting};
 
 pub struct OpenTrack {
@@ -33,14 +33,14 @@ impl Tracks {
     }
 
     /// The next track, or the next problem, which names its source. One may go on after a problem.
-    pub fn open_next(&mut self, watch: &Arc<Watch>) -> Option<Outcome<OpenTrack>> {
-        self.open_next_if(watch, |_| true)
+    pub fn open_next(&mut self, context: &Arc<ReadContext>) -> Option<Outcome<OpenTrack>> {
+        self.open_next_if(context, |_| true)
     }
 
     /// The same, but it stops before an entry that `may_open` refuses.
     pub fn open_next_if(
         &mut self,
-        watch: &Arc<Watch>,
+        context: &Arc<ReadContext>,
         may_open: impl Fn(&Entry) -> bool,
     ) -> Option<Outcome<OpenTrack>> {
         loop {
@@ -51,7 +51,7 @@ impl Tracks {
                 return None;
             }
             let entry = self.entries.pop_front()?;
-            match self.open_or_expand(&entry, watch) {
+            match self.open_or_expand(&entry, context) {
                 Ok(Some(decoder)) => return Some(Ok(OpenTrack { entry, decoder })),
                 Ok(None) => {}
                 Err(failure) => return Some(Err(entry.blame(failure))),
@@ -65,8 +65,8 @@ impl Tracks {
     }
 
     /// Returns `None` for a playlist, whose entries then come next.
-    fn open_or_expand(&mut self, entry: &Entry, watch: &Arc<Watch>) -> Outcome<Option<Box<Decoder>>> {
-        match entry.open(watch)? {
+    fn open_or_expand(&mut self, entry: &Entry, context: &Arc<ReadContext>) -> Outcome<Option<Box<Decoder>>> {
+        match entry.open(context)? {
             Opened::Audio(decoder) => {
                 self.given += 1;
                 Ok(Some(decoder))

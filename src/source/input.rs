@@ -11,7 +11,7 @@ use symphonia::core::io::MediaSource;
 
 use super::hls::Segments;
 use super::web::Download;
-use super::{Encoding, Location, Pipe, Watch};
+use super::{Encoding, Location, Pipe, ReadContext};
 use crate::base::{Failure, Outcome, files, overwrite};
 
 /// A stream that is made of the segments of an HLS playlist.
@@ -41,12 +41,12 @@ pub struct Input {
     /// Bytes from `position` on that were peeked at, past the first `taken`.
     ahead: Vec<u8>,
     taken: usize,
-    watch: Arc<Watch>,
+    context: Arc<ReadContext>,
 }
 
 impl Input {
-    pub fn open(location: &Location, watch: &Arc<Watch>) -> Outcome<Self> {
-        Self::open_at(location, 0, watch)
+    pub fn open(location: &Location, context: &Arc<ReadContext>) -> Outcome<Self> {
+        Self::open_at(location, 0, context)
     }
 
     /// For a quick look, which nobody will want to give up.
@@ -54,12 +54,12 @@ impl Input {
         Self::open(&Location::File(path.into()), &Arc::default())
     }
 
-    pub(super) fn open_at(location: &Location, position: u64, watch: &Arc<Watch>) -> Outcome<Self> {
+    pub(super) fn open_at(location: &Location, position: u64, context: &Arc<ReadContext>) -> Outcome<Self> {
         let medium = match location {
             Location::Url(url) => {
                 location.charset()?;
                 let url = url.parse().map_err(Failure::new)?;
-                Medium::Http(Box::new(Download::start(&url, position, watch.clone())?))
+                Medium::Http(Box::new(Download::start(&url, position, context.clone())?))
             }
             Location::Stdin => {
                 overwrite::check_source("/dev/stdin".as_ref())?;
@@ -80,24 +80,24 @@ impl Input {
                 }
             }
         };
-        Ok(Self { position, ..Self::over(medium, watch.clone()) })
+        Ok(Self { position, ..Self::over(medium, context.clone()) })
     }
 
-    pub fn from_sequence(sequence: Box<dyn Sequence>, watch: &Arc<Watch>) -> Self {
-        Self::over(Medium::Sequence(sequence), watch.clone())
+    pub fn from_sequence(sequence: Box<dyn Sequence>, context: &Arc<ReadContext>) -> Self {
+        Self::over(Medium::Sequence(sequence), context.clone())
     }
 
     /// Reads a pipe from its start again.
-    pub fn from_pipe(pipe: Arc<Pipe>, watch: &Arc<Watch>) -> Self {
-        Self::over(Medium::Pipe(pipe), watch.clone())
+    pub fn from_pipe(pipe: Arc<Pipe>, context: &Arc<ReadContext>) -> Self {
+        Self::over(Medium::Pipe(pipe), context.clone())
     }
 
     pub fn pipe(&self) -> Option<&Arc<Pipe>> {
         if let Medium::Pipe(pipe) = &self.medium { Some(pipe) } else { None }
     }
 
-    pub fn watch(&self) -> &Arc<Watch> {
-        &self.watch
+    pub fn context(&self) -> &Arc<ReadContext> {
+        &self.context
     }
 
     pub fn from_reader(reader: impl Read + Send + Sync + 'static) -> Self {
@@ -108,8 +108,8 @@ impl Input {
         Self::over(Medium::Bytes(bytes), Arc::default())
     }
 
-    fn over(medium: Medium, watch: Arc<Watch>) -> Self {
-        Self { medium, position: 0, ahead: Vec::new(), taken: 0, watch }
+    fn over(medium: Medium, context: Arc<ReadContext>) -> Self {
+        Self { medium, position: 0, ahead: Vec::new(), taken: 0, context }
     }
 
     /// A second reader of the same bytes, from their start, unless they can be read only once.
@@ -129,7 +129,7 @@ impl Input {
             Medium::Pipe(pipe) => Medium::Pipe(pipe.clone()),
             Medium::Reader(_) => return None,
         };
-        Some(Self::over(medium, self.watch.clone()))
+        Some(Self::over(medium, self.context.clone()))
     }
 
     pub fn file(&self) -> Option<&File> {
@@ -244,12 +244,12 @@ impl Input {
 
     fn read_medium(&mut self, position: u64, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
-            self.watch.check()?;
+            self.context.check()?;
             let read = match &mut self.medium {
                 Medium::File { .. } if position > i64::MAX as u64 / 2 => Ok(0),
                 Medium::File { file, .. } => file.read_at(buffer, position),
                 Medium::Bytes(bytes) => bytes.get(position as usize..).unwrap_or_default().read(buffer),
-                Medium::Pipe(pipe) => pipe.read_at(position, buffer, &self.watch),
+                Medium::Pipe(pipe) => pipe.read_at(position, buffer, &self.context),
                 Medium::Reader(reader) => reader.read(buffer),
                 Medium::Sequence(sequence) => sequence.read(buffer),
                 Medium::Http(download) => download.read_at(position, buffer),

@@ -1,5 +1,6 @@
 //! Where bytes come from: files, the user's music folders, pipes, HTTP and HLS, and what kind of thing they are.
 
+mod context;
 mod cookies;
 mod encoding;
 pub mod hls;
@@ -9,16 +10,15 @@ pub mod music_folders;
 mod pipe;
 mod retries;
 mod sniff;
-mod watch;
 mod web;
 
+pub use context::ReadContext;
 pub use encoding::Encoding;
 pub use input::{Input, Sequence};
 pub use location::{Location, lowercase_extension, tidy, unescaped_path};
 pub use pipe::{Pipe, USED_UP};
 pub use retries::{Backoff, Retries};
 pub use sniff::{Content, Foreign, ListFormat, is_audio_and_no_text, is_transport_stream, sniff};
-pub use watch::Watch;
 
 #[cfg(feature = "fuzzing")]
 pub fn fuzz(bytes: &[u8]) {

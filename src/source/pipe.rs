@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use super::Watch;
+use super::ReadContext;
 use crate::base::lock;
 
 /// Far more than fills a ring. Only a cut far into the pipe reads more before it is heard.
@@ -42,13 +42,18 @@ impl Pipe {
         self.keeps.store(false, SeqCst);
     }
 
-    pub(super) fn read_at(&self, position: u64, buffer: &mut [u8], watch: &Watch) -> io::Result<usize> {
+    pub(super) fn read_at(
+        &self,
+        position: u64,
+        buffer: &mut [u8],
+        context: &ReadContext,
+    ) -> io::Result<usize> {
         // How much had been read when the pipe was found to have more.
         let mut ready_at = None;
         loop {
             let mut state = lock(&self.state);
             // Under the lock, so that a reader that was given up takes nothing from the next one.
-            watch.check()?;
+            context.check()?;
             if position < state.kept.len() as u64 {
                 return (&state.kept[position as usize..]).read(buffer);
             } else if position < state.read {

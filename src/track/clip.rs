@@ -7,7 +7,7 @@ use super::{Entry, FrameSource, Measured, loudness};
 use crate::audio::Frame;
 use crate::base::Outcome;
 use crate::decode::Facts;
-use crate::source::Watch;
+use crate::source::ReadContext;
 
 const BLOCK_FRAMES: usize = 4096;
 
@@ -28,10 +28,11 @@ impl Clip {
     }
 
     /// Measures the frames in memory, because the sound may have no file, or its file may have changed.
-    fn measure_loudness(&self, entry: &Entry, watch: &Watch) -> Option<Measured> {
+    fn measure_loudness(&self, entry: &Entry, context: &ReadContext) -> Option<Measured> {
         let facts = Facts { stamp: None, ..Facts::clone(&self.facts) };
         let whole = entry.untrimmed();
-        loudness::measure(&whole, Box::new(Self::new(self.frames.clone(), facts.rate, facts)), watch).ok()?;
+        loudness::measure(&whole, Box::new(Self::new(self.frames.clone(), facts.rate, facts)), context)
+            .ok()?;
         whole.loudness(None)
     }
 }
@@ -60,11 +61,16 @@ impl FrameSource for Clip {
     }
 
     /// A clip is short and needs no decoding, so the timeout does not apply.
-    fn loudness(&self, entry: &Arc<Entry>, _timeout: Option<Duration>, watch: &Watch) -> Option<Measured> {
+    fn loudness(
+        &self,
+        entry: &Arc<Entry>,
+        _timeout: Option<Duration>,
+        context: &ReadContext,
+    ) -> Option<Measured> {
         if let Some(known) = self.loudness.get() {
             return Some(*known);
         }
-        let measured = self.measure_loudness(entry, watch)?;
+        let measured = self.measure_loudness(entry, context)?;
         Some(*self.loudness.get_or_init(|| measured))
     }
 }

@@ -12,7 +12,7 @@ use crate::audio::{Plays, Time, seconds};
 use crate::base::files::Stamp;
 use crate::base::{Failure, Outcome, lock, urls};
 use crate::decode::{Decoder, Facts, Loudness, ReadOptions, Tags, hls_stream};
-use crate::source::{Content, Input, ListFormat, Location, Pipe, USED_UP, Watch, sniff};
+use crate::source::{Content, Input, ListFormat, Location, Pipe, ReadContext, USED_UP, sniff};
 
 /// The line of a playlist that named an entry.
 #[derive(Clone, Debug)]
@@ -153,19 +153,19 @@ impl Entry {
         change(lock(&self.reading).get_or_insert_default())
     }
 
-    pub fn open(&self, watch: &Arc<Watch>) -> Outcome<Opened> {
-        self.open_for(Time::ZERO, watch)
+    pub fn open(&self, context: &Arc<ReadContext>) -> Outcome<Opened> {
+        self.open_for(Time::ZERO, context)
     }
 
     /// Opens it for a play from `offset`. A place within a disc image is kept, so the image is not divided.
-    pub fn open_for(&self, offset: Time, watch: &Arc<Watch>) -> Outcome<Opened> {
+    pub fn open_for(&self, offset: Time, context: &Arc<ReadContext>) -> Outcome<Opened> {
         if self.has_forbidden_fallback() {
             return Err(Failure::new("a playlist from the network may not name a local file as a fallback"));
         }
         if let Some(decoder) = self.reading(|reading| reading.opened.take()) {
             return Ok(Opened::Audio(decoder));
         }
-        let input = self.open_input(offset, watch)?;
+        let input = self.open_input(offset, context)?;
         let mut decoder = match Opened::from_input(input, &self.location.extension(), self.options.reading)? {
             Opened::Audio(decoder) => decoder,
             list => return Ok(list),
@@ -187,34 +187,34 @@ impl Entry {
         Ok(Opened::Audio(decoder))
     }
 
-    fn open_input(&self, offset: Time, watch: &Arc<Watch>) -> Outcome<Input> {
+    fn open_input(&self, offset: Time, context: &Arc<ReadContext>) -> Outcome<Input> {
         let (pipe, is_used_up) = self.reading(|reading| (reading.pipe.clone(), reading.is_used_up));
         if is_used_up {
             return Err(Failure::new(USED_UP));
         }
         if let Some(pipe) = pipe {
-            return Ok(Input::from_pipe(pipe, watch));
+            return Ok(Input::from_pipe(pipe, context));
         }
         if let Location::Url(_) = self.location {
-            return self.open_url(offset, watch);
+            return self.open_url(offset, context);
         }
-        let input = Input::open(&self.location, watch)?;
+        let input = Input::open(&self.location, context)?;
         let Some(pipe) = input.pipe().cloned() else { return Ok(input) };
         // If two threads have opened a pipe at once, they go on with the first.
         let first = self.reading(|reading| reading.pipe.get_or_insert(pipe).clone());
-        Ok(Input::from_pipe(first, watch))
+        Ok(Input::from_pipe(first, context))
     }
 
     /// A podcast's host redirects each visit to an edition with other adverts. So a seek stays with
     /// the edition that was playing, for as long as its link holds.
-    fn open_url(&self, offset: Time, watch: &Arc<Watch>) -> Outcome<Input> {
+    fn open_url(&self, offset: Time, context: &Arc<ReadContext>) -> Outcome<Input> {
         if !offset.is_zero()
             && let Some(edition) = self.reading(|reading| reading.redirected_to.clone())
-            && let Ok(input) = Input::open(&edition, watch)
+            && let Ok(input) = Input::open(&edition, context)
         {
             return Ok(input);
         }
-        let input = Input::open(&self.location, watch)?;
+        let input = Input::open(&self.location, context)?;
         let target = input.location().filter(|target| *target != self.location.normalised());
         self.reading(|reading| reading.redirected_to = target.filter(|_| input.length().is_some()));
         Ok(input)
@@ -285,7 +285,7 @@ impl Entry {
     }
 
     /// Reads the details of a regular file, unless that has been done since it last changed.
-    pub fn examine_if_local(&self, rate: u32, watch: &Arc<Watch>) {
+    pub fn examine_if_local(&self, rate: u32, context: &Arc<ReadContext>) {
         let Some(Ok(file)) = self.location.path().map(std::fs::metadata) else { return };
         if !file.is_file() {
             return;
@@ -300,10 +300,10 @@ impl Entry {
             return;
         }
         // A fault is reported when the entry's turn comes.
-        if let Ok(Opened::Audio(decoder)) = self.open(watch) {
+        if let Ok(Opened::Audio(decoder)) = self.open(context) {
             let _ = self.examine(decoder, Some(rate));
         }
-        let examined = if watch.is_abandoned() { None } else { Some(stamp) };
+        let examined = if context.is_abandoned() { None } else { Some(stamp) };
         self.reading(|reading| reading.examined = examined);
     }
 

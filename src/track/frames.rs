@@ -8,7 +8,7 @@ use super::{Entry, Listing, Measured};
 use crate::audio::{Frame, Level};
 use crate::base::Outcome;
 use crate::decode::{Decoder, Facts, ReplayGain, Tags};
-use crate::source::Watch;
+use crate::source::ReadContext;
 
 /// What a source says that it is playing.
 #[derive(Clone)]
@@ -45,7 +45,12 @@ pub trait FrameSource {
     fn measure_length(&mut self) {}
 
     /// The loudness of all of it, if that can be measured within the timeout. `entry` is what it plays.
-    fn loudness(&self, _entry: &Arc<Entry>, _timeout: Option<Duration>, _watch: &Watch) -> Option<Measured> {
+    fn loudness(
+        &self,
+        _entry: &Arc<Entry>,
+        _timeout: Option<Duration>,
+        _context: &ReadContext,
+    ) -> Option<Measured> {
         None
     }
 
@@ -90,11 +95,16 @@ impl FrameSource for Decoder {
         self.measure();
     }
 
-    fn loudness(&self, entry: &Arc<Entry>, timeout: Option<Duration>, watch: &Watch) -> Option<Measured> {
+    fn loudness(
+        &self,
+        entry: &Arc<Entry>,
+        timeout: Option<Duration>,
+        context: &ReadContext,
+    ) -> Option<Measured> {
         if !self.can_seek() {
             return None;
         }
-        Measurement::wait_for(entry, self.facts.stamp, timeout, watch)
+        Measurement::wait_for(entry, self.facts.stamp, timeout, context)
     }
 
     fn take_new_title(&mut self) -> Option<Title> {

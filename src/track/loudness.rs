@@ -19,7 +19,7 @@ use crate::audio::{Frame, peak};
 use crate::base::files::Stamp;
 use crate::base::{Failure, Outcome, files, lock, spawn};
 use crate::decode::ReplayGain;
-use crate::source::Watch;
+use crate::source::ReadContext;
 
 const VERSION: u64 = 2;
 /// The current track, the next, and one that was left are measured at once. Any older one is given up.
@@ -118,7 +118,7 @@ impl Meter {
 }
 
 /// Measures the whole track, without the trims, fades and loops of a command. The entry keeps the result.
-pub fn measure(entry: &Entry, source: Box<impl FrameSource>, watch: &Watch) -> Outcome {
+pub fn measure(entry: &Entry, source: Box<impl FrameSource>, context: &ReadContext) -> Outcome {
     let stamp = source.facts().stamp;
     let slot = if stamp.is_some() { Slot::of(entry) } else { None };
     if source.facts().live {
@@ -133,7 +133,7 @@ pub fn measure(entry: &Entry, source: Box<impl FrameSource>, watch: &Watch) -> O
     let mut cut = Cut::new(source, &entry.untrimmed(), rate)?;
     cut.begin(0)?;
     while let frames @ [_, ..] = cut.next()? {
-        if watch.is_abandoned() {
+        if context.is_abandoned() {
             return Err(Failure::new("the measurement was given up"));
         }
         meter.add(frames)?;
@@ -162,7 +162,7 @@ pub struct Measurement {
     /// Whether it passes over a track that has ReplayGain tags.
     trusts_tags: bool,
     begun: Instant,
-    watch: Arc<Watch>,
+    context: Arc<ReadContext>,
     interest: Arc<Mutex<Interest>>,
     /// Disconnects at its end.
     ended: Receiver<()>,
@@ -185,7 +185,7 @@ impl Measurement {
         let mut interest = lock(&self.interest);
         change(&mut interest);
         if interest.has_left_queue && interest.waiters == 0 {
-            self.watch.abandon();
+            self.context.abandon();
         }
     }
 
@@ -195,14 +195,14 @@ impl Measurement {
         entry: &Arc<Entry>,
         stamp: Option<Stamp>,
         timeout: Option<Duration>,
-        caller: &Watch,
+        caller: &ReadContext,
     ) -> Option<Measured> {
         while entry.loudness(stamp).is_none() && !caller.is_abandoned() {
             let measurement = Self::share_or_start(entry, false);
             measurement.change_interest(|interest| interest.waiters += 1);
             measurement.wait(timeout, caller);
             // Newer measurements can displace this one. With no timeout it is then started again.
-            let was_displaced = measurement.watch.is_abandoned() && timeout.is_none();
+            let was_displaced = measurement.context.is_abandoned() && timeout.is_none();
             let was_passed_over = measurement.trusts_tags && measurement.ends_within(Duration::ZERO);
             measurement.change_interest(|interest| interest.waiters -= 1);
             if !was_displaced && !was_passed_over {
@@ -215,7 +215,7 @@ impl Measurement {
     /// Gives the one that is under way, if there is one. A pipe and radio are passed over.
     fn share_or_start(entry: &Arc<Entry>, trusts_tags: bool) -> Self {
         let mut all = lock(&UNDER_WAY);
-        all.retain(|other| !other.watch.is_abandoned() && !other.ends_within(Duration::ZERO));
+        all.retain(|other| !other.context.is_abandoned() && !other.ends_within(Duration::ZERO));
         if let Some(known) = all.iter().find(|other| Arc::ptr_eq(&other.entry, entry)) {
             return known.clone();
         }
@@ -224,20 +224,20 @@ impl Measurement {
             entry: entry.clone(),
             trusts_tags,
             begun: Instant::now(),
-            watch: Arc::default(),
+            context: Arc::default(),
             interest: Arc::default(),
             ended,
         };
-        let Self { entry, watch, .. } = new.clone();
+        let Self { entry, context, .. } = new.clone();
         let _ = spawn("loudness", move || {
             // A fault is reported when the entry's turn comes.
             if !entry.location.is_pipe()
-                && let Ok(Opened::Audio(decoder)) = entry.untrimmed().open(&watch)
+                && let Ok(Opened::Audio(decoder)) = entry.untrimmed().open(&context)
                 && decoder.can_seek()
                 && !(trusts_tags && decoder.facts.tags.replay_gain(ReplayGain::Auto).is_known())
                 && entry.loudness(decoder.facts.stamp).is_none()
             {
-                let _ = measure(&entry, decoder, &watch);
+                let _ = measure(&entry, decoder, &context);
             }
             drop(is_running);
         });
@@ -245,7 +245,7 @@ impl Measurement {
         if all.len() > MAX_AT_ONCE
             && let Some(oldest) = all.pop_front()
         {
-            oldest.watch.abandon();
+            oldest.context.abandon();
         }
         new
     }
@@ -254,7 +254,7 @@ impl Measurement {
         self.ended.recv_timeout(time) == Err(RecvTimeoutError::Disconnected)
     }
 
-    fn wait(&self, timeout: Option<Duration>, caller: &Watch) {
+    fn wait(&self, timeout: Option<Duration>, caller: &ReadContext) {
         while timeout.is_none_or(|timeout| self.begun.elapsed() < timeout)
             && !caller.is_abandoned()
             && !self.ends_within(POLL_INTERVAL)

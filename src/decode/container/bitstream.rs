@@ -12,7 +12,7 @@ use crate::audio::{Frame, SILENCE, rescale};
 use crate::base::{Outcome, lock};
 use crate::decode::ReadOptions;
 use crate::decode::codec::Codec;
-use crate::source::{Input, Watch};
+use crate::source::{Input, ReadContext};
 
 /// So many frames hold the starts of two packets of any of these formats.
 const SAMPLE_FRAMES: usize = 4096;
@@ -109,11 +109,11 @@ impl Carrier {
         Ok(words(&frames).flat_map(u16::to_le_bytes).collect())
     }
 
-    fn decode_from(self, start: &Start, watch: &Arc<Watch>) -> Outcome<Opened> {
+    fn decode_from(self, start: &Start, context: &Arc<ReadContext>) -> Outcome<Opened> {
         let mut input =
             Input::from_reader(Bytes { carrier: Mutex::new(self), unread: io::Cursor::default() });
         input.skip(2 * start.words_before as u64)?;
-        ffmpeg::open_bare(input, start.format.name, start.format.reader, watch)
+        ffmpeg::open_bare(input, start.format.name, start.format.reader, context)
     }
 }
 
@@ -153,7 +153,7 @@ struct Bitstream {
 /// Opens a source as its header says, unless its samples turn out to be a bitstream.
 pub(super) fn open(input: Input, options: ReadOptions) -> Outcome<Opened> {
     let source = input.twin();
-    let watch = input.watch().clone();
+    let context = input.context().clone();
     // A pipe is played as it comes, so it is not held up for a longer look.
     let may_wait = input.length().is_some();
     let (container, link) = open_as_labelled(input, options)?;
@@ -166,7 +166,7 @@ pub(super) fn open(input: Input, options: ReadOptions) -> Outcome<Opened> {
         return Ok((Box::new(carrier.pieces), Link { codec: carrier.codec, ..link }));
     };
 
-    let (decoded, inner) = carrier.decode_from(&start, &watch)?;
+    let (decoded, inner) = carrier.decode_from(&start, &context)?;
     let bitstream = Bitstream {
         decoded,
         offset: rescale(start.words_before as u64 / 2, link.rate, inner.rate) as i64,
@@ -202,7 +202,7 @@ impl Container for Bitstream {
             return Ok(false);
         }
         let Some(input) = self.source.as_ref().and_then(Input::twin) else { return Ok(false) };
-        let watch = input.watch().clone();
+        let context = input.context().clone();
         let (mut container, link) = open_as_labelled(input, self.options)?;
         if !container.jump(link.origin + frame - second)? {
             return Ok(false);
@@ -212,7 +212,7 @@ impl Container for Bitstream {
         let Some(start) = carrier.find_start(true) else { return Ok(false) };
         self.cursor = landed - link.origin;
         self.offset = self.cursor + start.words_before as i64 / 2;
-        (self.decoded, _) = carrier.decode_from(&start, &watch)?;
+        (self.decoded, _) = carrier.decode_from(&start, &context)?;
         Ok(true)
     }
 }

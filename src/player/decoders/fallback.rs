@@ -188,7 +188,7 @@ impl Fallback {
         let deadline = Instant::now() + timeout;
         let mut frames = vec![SILENCE; count];
         let mut made = 0;
-        while made < count && Instant::now() < deadline && !self.link.watch.is_abandoned() {
+        while made < count && Instant::now() < deadline && !self.link.context.is_abandoned() {
             made += self.mix(&mut frames[made..]);
         }
         frames.truncate(made);
@@ -271,7 +271,7 @@ impl Fallback {
         let fit = self.plays.last().and_then(|last| last.fit(self.link.pacing.rate));
         let outset = Outset { offset: Time::ZERO, may_resume: false, measures, fit };
         let entry = item.entry.clone();
-        self.feeds.start(id, self.link.watch.for_one_attempt(Retries::Times(0)), move |link| {
+        self.feeds.start(id, self.link.context.for_one_attempt(Retries::Times(0)), move |link| {
             Play { link, entry: &entry, is_jingle: false, outset, bookmarks: &Bookmarks::default() }
                 .open_and_feed()
         });

@@ -12,7 +12,7 @@ use crate::mixer::{PlayId, Track};
 use crate::player::feed::{Feed, Pacing};
 use crate::player::joins;
 use crate::player::music::Decoded;
-use crate::source::Watch;
+use crate::source::ReadContext;
 use crate::track::{Details, Entry};
 
 struct OpenPlay {
@@ -53,13 +53,17 @@ impl Feeds {
     pub fn start(
         &mut self,
         id: PlayId,
-        watch: Arc<Watch>,
+        context: Arc<ReadContext>,
         work: impl FnOnce(&PlayerLink) -> Outcome + Send + 'static,
     ) {
-        let link =
-            PlayerLink { id, news: self.sender.clone(), pacing: self.pacing.clone(), watch: watch.clone() };
+        let link = PlayerLink {
+            id,
+            news: self.sender.clone(),
+            pacing: self.pacing.clone(),
+            context: context.clone(),
+        };
         let its_link = link.clone();
-        let started = Feed::start(watch, move || {
+        let started = Feed::start(context, move || {
             if let Err(failure) = work(&its_link) {
                 its_link.send(Decoded::Failed(failure));
             }
@@ -79,7 +83,7 @@ impl Feeds {
         let Some(play) = self.plays.get(&id) else { return };
         let link = play.link.clone();
         let started = spawn("outline", move || {
-            let outline = joins::outline(&entry, &details, link.pacing.rate, None, &link.watch);
+            let outline = joins::outline(&entry, &details, link.pacing.rate, None, &link.context);
             link.send(Decoded::Outlined(outline));
         });
         if started.is_err() {

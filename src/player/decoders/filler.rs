@@ -10,7 +10,7 @@ use crate::mixer::{Buffering, PlayId, Track, ring};
 use crate::player::feed::Pacing;
 use crate::player::music::{Decoded, Opening};
 use crate::playlist::Expansion;
-use crate::source::Watch;
+use crate::source::ReadContext;
 
 /// A next track on the network is opened this long before a track's last frame is decoded.
 const NEAR_THE_END: Time = Time::millis(10_000);
@@ -36,7 +36,7 @@ pub(super) struct PlayerLink {
     pub id: PlayId,
     pub news: Sender<Message>,
     pub pacing: Pacing,
-    pub watch: Arc<Watch>,
+    pub context: Arc<ReadContext>,
 }
 
 impl PlayerLink {
@@ -128,7 +128,7 @@ impl<'a> Filler<'a> {
     }
 
     pub fn write(&mut self, frames: &[Frame]) {
-        self.link.pacing.write(&mut self.ring, frames, self.rate, &self.link.watch, |written, is_full| {
+        self.link.pacing.write(&mut self.ring, frames, self.rate, &self.link.context, |written, is_full| {
             if written >= self.head_start || is_full {
                 Handover::send(&mut self.handover, self.link);
             }
@@ -140,7 +140,7 @@ impl<'a> Filler<'a> {
         if let Some(frames) = frames {
             self.end_after(frames);
         }
-        self.link.pacing.pretend(&mut self.ring, frames, &self.link.watch, || {
+        self.link.pacing.pretend(&mut self.ring, frames, &self.link.context, || {
             if frames != Some(0) {
                 Handover::send(&mut self.handover, self.link);
             }

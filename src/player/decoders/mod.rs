@@ -30,7 +30,7 @@ use crate::audio::{Speed, Time};
 use crate::base::{Outcome, lock};
 use crate::command::Settings;
 use crate::mixer::{PlayId, Track, extra_past};
-use crate::source::{Location, Watch};
+use crate::source::{Location, ReadContext};
 use crate::track::{Details, Entry, Standby};
 use feeds::Feeds;
 use filler::PlayerLink;
@@ -79,10 +79,10 @@ impl Decoders {
 
     /// `seed` decides the order of a shuffled fallback.
     pub fn open(&mut self, id: PlayId, subject: Subject, outset: Outset, seed: u64) {
-        let watch = Arc::new(Watch::with_titles_in(subject.entry().options.reading.encoding));
+        let context = Arc::new(ReadContext::with_titles_in(subject.entry().options.reading.encoding));
         let bookmarks = self.bookmarks.clone();
         let settings = self.station_settings.clone();
-        self.feeds.start(id, watch, move |link| {
+        self.feeds.start(id, context, move |link| {
             let entry = subject.entry();
             let is_jingle = matches!(subject, Subject::Jingle(_));
             let play = Play { link, entry, is_jingle, outset, bookmarks: &bookmarks };

@@ -52,7 +52,7 @@ impl Play<'_> {
     }
 
     pub fn open_and_feed(self) -> Outcome {
-        self.feed_opened(self.entry.open_for(self.outset.offset, &self.link.watch)?)
+        self.feed_opened(self.entry.open_for(self.outset.offset, &self.link.context)?)
     }
 
     /// A playlist goes back to the player, which puts its entries in the place of this one.
@@ -131,7 +131,7 @@ impl Play<'_> {
         match self.outset.fit {
             None => Fitted::default(),
             Some(fit) if self.is_jingle => fit.for_jingle(),
-            Some(fit) => fit.for_track(self.entry, details, rate, timing.is_exact(), &self.link.watch),
+            Some(fit) => fit.for_track(self.entry, details, rate, timing.is_exact(), &self.link.context),
         }
     }
 
@@ -143,11 +143,11 @@ impl Play<'_> {
             return None;
         }
         let timeout = if timing.is_exact() { None } else { Some(MEASUREMENT_TIMEOUT) };
-        source.loudness(self.entry, timeout, &self.link.watch)
+        source.loudness(self.entry, timeout, &self.link.context)
     }
 
     fn fill(self, cut: &mut Cut<dyn FrameSource>, filler: &mut Filler, mut needs_length: bool) -> Outcome {
-        while !self.link.watch.is_abandoned() {
+        while !self.link.context.is_abandoned() {
             if let Some(remaining) = cut.remaining() {
                 filler.expect(remaining);
             }
@@ -174,7 +174,7 @@ impl Play<'_> {
         let entry = self.entry.clone();
         let link = self.link.clone();
         let _ = spawn("measure", move || {
-            entry.examine_if_local(link.pacing.rate, &link.watch);
+            entry.examine_if_local(link.pacing.rate, &link.context);
             // The file that is playing may have been replaced since it was opened.
             if let Some(details) = entry.details()
                 && details.facts.stamp == stamp

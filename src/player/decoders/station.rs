@@ -109,7 +109,7 @@ impl Station {
             return Ok(Tuned::Station(station));
         }
         let Tuning { reception, no_stream } =
-            tune(entry.clone(), standby, link.pacing.rate, link.watch.clone())?;
+            tune(entry.clone(), standby, link.pacing.rate, link.context.clone())?;
         station.state = loop {
             let first = select! {
                 recv(no_stream) -> found => match found {
@@ -131,7 +131,7 @@ impl Station {
                     break State::Lost(Failure::new("it does not answer"));
                 }
                 Err(RecvTimeoutError::Disconnected) => return Ok(Tuned::Abandoned),
-                _ if link.watch.is_abandoned() => return Ok(Tuned::Abandoned),
+                _ if link.context.is_abandoned() => return Ok(Tuned::Abandoned),
                 _ => {}
             }
         };
@@ -356,7 +356,7 @@ impl FrameSource for Station {
 
     fn next(&mut self) -> Outcome<Option<(u64, &[Frame])>> {
         self.note_block_written();
-        while !matches!(self.state, State::Ended) && !self.link.watch.is_abandoned() {
+        while !matches!(self.state, State::Ended) && !self.link.context.is_abandoned() {
             self.block = self.step()?;
             let first = self.position.max(self.first_wanted);
             let unwanted = (first - self.position).min(self.block.len() as u64);

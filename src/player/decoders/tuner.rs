@@ -10,7 +10,7 @@ use crate::audio::{Conversion, Frame, Time};
 use crate::base::{Failure, Outcome, spawn};
 use crate::decode::{Decoder, Facts, Tags};
 use crate::playlist::{Tracks, expand_opened};
-use crate::source::{Backoff, Retries, Watch};
+use crate::source::{Backoff, ReadContext, Retries};
 use crate::track::{Entry, Opened, Sorting, Standby};
 
 pub(super) const BLOCKS_A_SECOND: u32 = 20;
@@ -31,19 +31,19 @@ pub(super) enum Reception {
 
 /// The listener's hold on the connection that it is hearing.
 pub(super) struct Connection {
-    watch: Arc<Watch>,
+    context: Arc<ReadContext>,
     tuner: Thread,
 }
 
 impl Connection {
     /// Closes it. The tuner counts that as a loss, and makes the next without a pause.
     pub fn hang_up(self) {
-        self.watch.abandon();
+        self.context.abandon();
         self.tuner.unpark();
     }
 }
 
-/// The listener's end of a tuner. The tuner ends when `reception` is dropped or its watch is abandoned.
+/// The listener's end of a tuner. The tuner ends when `reception` is dropped or its context is abandoned.
 pub(super) struct Tuning {
     pub reception: Receiver<Reception>,
     /// Gives a file or a playlist that was found in the place of a stream. Once this is dropped, such a
@@ -51,7 +51,12 @@ pub(super) struct Tuning {
     pub no_stream: Receiver<Opened>,
 }
 
-pub(super) fn tune(entry: Arc<Entry>, standby: &Standby, rate: u32, watch: Arc<Watch>) -> Outcome<Tuning> {
+pub(super) fn tune(
+    entry: Arc<Entry>,
+    standby: &Standby,
+    rate: u32,
+    context: Arc<ReadContext>,
+) -> Outcome<Tuning> {
     let (sender, reception) = crossbeam_channel::bounded(MAX_WAITING_BLOCKS);
     let (no_stream_sender, no_stream) = crossbeam_channel::bounded(0);
     let mut tuner = Tuner {
@@ -60,7 +65,7 @@ pub(super) fn tune(entry: Arc<Entry>, standby: &Standby, rate: u32, watch: Arc<W
         backoff: Backoff::new(Some(standby.retries)),
         silence: standby.silence.map(|timeout| SilenceDetector::new(timeout.frames(rate))),
         rate,
-        watch,
+        context,
         sender,
         no_stream: no_stream_sender,
         was_stream: false,
@@ -78,7 +83,7 @@ struct Tuner {
     backoff: Backoff,
     silence: Option<SilenceDetector>,
     rate: u32,
-    watch: Arc<Watch>,
+    context: Arc<ReadContext>,
     sender: Sender<Reception>,
     no_stream: Sender<Opened>,
     /// Whether any attempt has found a stream.
@@ -91,10 +96,10 @@ impl Tuner {
     }
 
     fn run(&mut self) -> Outcome {
-        while !self.watch.is_abandoned() {
-            let watch = self.watch.for_one_attempt(self.retries);
-            let Err(mut failure) = self.attempt(&watch) else { break };
-            if watch.is_abandoned() {
+        while !self.context.is_abandoned() {
+            let context = self.context.for_one_attempt(self.retries);
+            let Err(mut failure) = self.attempt(&context) else { break };
+            if context.is_abandoned() {
                 failure = Failure::new(RAN_DRY);
             }
             let Some(pause) = self.backoff.after_failure() else {
@@ -104,14 +109,14 @@ impl Tuner {
                 silence.note_loss();
             }
             self.send(Reception::Lost(failure))?;
-            watch.pause(pause);
+            context.pause(pause);
         }
         Ok(())
     }
 
     /// Makes one connection. It succeeds only if the source is no stream, and so needs no other.
-    fn attempt(&mut self, watch: &Arc<Watch>) -> Outcome {
-        let mut opened = self.entry.open(watch)?;
+    fn attempt(&mut self, context: &Arc<ReadContext>) -> Outcome {
+        let mut opened = self.entry.open(context)?;
         if matches!(&opened, Opened::Audio(decoder) if decoder.facts.live || !decoder.has_known_size()) {
             self.was_stream = true;
         } else {
@@ -122,27 +127,27 @@ impl Tuner {
         }
         // A file in the place of what was a stream is the station's notice that it is away.
         let is_plain_file = !self.was_stream && matches!(opened, Opened::Audio(_));
-        let decoder = self.decoder_of(opened, watch)?;
+        let decoder = self.decoder_of(opened, context)?;
         let facts = Box::new(decoder.facts.clone());
         if is_plain_file {
             self.silence = None;
             self.send(Reception::Connected { facts, connection: None })?;
             return self.pass_on(decoder);
         }
-        let connection = Connection { watch: watch.clone(), tuner: thread::current() };
+        let connection = Connection { context: context.clone(), tuner: thread::current() };
         self.send(Reception::Connected { facts, connection: Some(connection) })?;
         self.pass_on(decoder)?;
         Err(Failure::new("the connection was lost: the server closed it"))
     }
 
     /// A playlist that is found only now holds one stream's addresses, and the first that opens is played.
-    fn decoder_of(&self, opened: Opened, watch: &Arc<Watch>) -> Outcome<Box<Decoder>> {
+    fn decoder_of(&self, opened: Opened, context: &Arc<ReadContext>) -> Outcome<Box<Decoder>> {
         let expansion = match opened {
             Opened::Audio(decoder) => return Ok(decoder),
             Opened::List(input, format) => expand_opened(&self.entry, *input, format)?,
         };
         let mut addresses = Tracks::new(expansion, Sorting::default());
-        while let Some(outcome) = addresses.open_next(watch) {
+        while let Some(outcome) = addresses.open_next(context) {
             if let Ok(track) = outcome {
                 return Ok(track.decoder);
             }

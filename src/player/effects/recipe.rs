@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use super::catalogue::Address;
 use crate::base::{Failure, Outcome, lock};
 use crate::decode::{Decoder, ReadOptions};
-use crate::source::{Input, Location, Watch};
+use crate::source::{Input, Location, ReadContext};
 use crate::track::{Clip, FrameSource, Opened};
 
 pub(super) type Source = Box<dyn FrameSource + Send>;
@@ -18,9 +18,9 @@ pub(super) enum Recipe {
 }
 
 impl Recipe {
-    pub fn open(&self, watch: &Arc<Watch>) -> Outcome<Source> {
+    pub fn open(&self, context: &Arc<ReadContext>) -> Outcome<Source> {
         Ok(match self {
-            Self::Address { address, reading } => open_address(address, *reading, watch)?,
+            Self::Address { address, reading } => open_address(address, *reading, context)?,
             Self::File(file) => open_input(file.input()?, &file.location.extension(), file.reading)?,
             Self::Memory(clip) => Box::new(clip.clone()),
         })
@@ -52,13 +52,13 @@ impl HeldFile {
 pub(super) fn open_address(
     address: &Address,
     reading: ReadOptions,
-    watch: &Arc<Watch>,
+    context: &Arc<ReadContext>,
 ) -> Outcome<Box<Decoder>> {
     match address {
         Address::BuiltIn(place) => {
             open_input(Input::from_bytes(Address::built_in_bytes(*place)), "", ReadOptions::default())
         }
-        Address::At(location) => open_input(Input::open(location, watch)?, &location.extension(), reading),
+        Address::At(location) => open_input(Input::open(location, context)?, &location.extension(), reading),
     }
 }
 

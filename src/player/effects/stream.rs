@@ -15,7 +15,7 @@ use crate::decode::Decoder;
 use crate::mixer::stream::{REACH, Stream, StreamSetup};
 use crate::mixer::{Material, VoiceId, VoiceLink, ring};
 use crate::player::feed::{Feed, Pacing, Timing};
-use crate::source::Watch;
+use crate::source::ReadContext;
 use crate::track::TrackOptions;
 
 /// What went wrong after a voice had started.
@@ -78,7 +78,7 @@ impl Streamed {
             return Err(Failure::new("a pipe or a live stream can neither loop nor seek"));
         }
         let pacing = Pacing { reserve: Arc::default(), ..pacing.clone() };
-        let watch = decoder.as_ref().map_or_else(Arc::default, |decoder| decoder.watch().clone());
+        let context = decoder.as_ref().map_or_else(Arc::default, |decoder| decoder.context().clone());
         let (ring_sender, ring_receiver) = crossbeam_channel::bounded(1);
         let (trouble_sender, troubles) = crossbeam_channel::unbounded();
         let origin = outset.of_ring(&supply);
@@ -91,12 +91,12 @@ impl Streamed {
             first: origin.frame,
             plays: outset.plays.count().map(|plays| plays.saturating_sub(origin.play)),
         };
-        let feed = Feed::start(watch.clone(), {
+        let feed = Feed::start(context.clone(), {
             let pacing = pacing.clone();
             move || {
                 let Ok(ring) = ring_receiver.recv() else { return };
                 let player = pacing.player.clone();
-                Pump { troubles: trouble_sender, ring, pacing, watch, has_told_damage: false }.run(job);
+                Pump { troubles: trouble_sender, ring, pacing, context, has_told_damage: false }.run(job);
                 player.unpark();
             }
         })?;
@@ -171,7 +171,7 @@ struct Pump {
     troubles: Sender<Trouble>,
     ring: ring::Writer,
     pacing: Pacing,
-    watch: Arc<Watch>,
+    context: Arc<ReadContext>,
     has_told_damage: bool,
 }
 
@@ -184,7 +184,7 @@ impl Pump {
         if self.pacing.timing == Timing::Dry && (job.length.is_some() || job.is_endless) {
             let total = job.plays.zip(job.length).map(|(plays, length)| plays.saturating_mul(length));
             let frames = total.map(|total| total.saturating_sub(job.first));
-            self.pacing.pretend(&mut self.ring, frames, &self.watch, || ());
+            self.pacing.pretend(&mut self.ring, frames, &self.context, || ());
         } else if let Err(failure) = self.decode(job) {
             self.report(Trouble { failure, is_fatal: true });
         }
@@ -193,7 +193,7 @@ impl Pump {
     fn decode(&mut self, job: Job) -> Outcome {
         let mut source: Source = match (job.decoder, job.recipe) {
             (Some(decoder), _) => decoder,
-            (None, Some(recipe)) => recipe.open(&self.watch)?,
+            (None, Some(recipe)) => recipe.open(&self.context)?,
             (None, None) => return Ok(()),
         };
         let mut first = job.first;
@@ -204,7 +204,7 @@ impl Pump {
             reader.begin(first)?;
             reader.skip((self.ring.written() - play_start) as usize);
             self.play(&mut reader)?;
-            if self.watch.is_abandoned() {
+            if self.context.is_abandoned() {
                 break;
             }
             if self.ring.written() == play_start && first == 0 {
@@ -218,10 +218,10 @@ impl Pump {
     }
 
     fn play(&mut self, reader: &mut Reader) -> Outcome {
-        while !self.watch.is_abandoned()
+        while !self.context.is_abandoned()
             && let Some(frames) = reader.next()?
         {
-            self.pacing.write(&mut self.ring, frames, self.pacing.rate, &self.watch, |_, _| ());
+            self.pacing.write(&mut self.ring, frames, self.pacing.rate, &self.context, |_, _| ());
             if !self.has_told_damage
                 && let Some(damage) = reader.take_damage()
             {

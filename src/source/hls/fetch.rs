@@ -9,7 +9,7 @@ use url::Url;
 use super::decrypt::{BLOCK_BYTES, Decrypted};
 use super::playlist::{self, Media, Playlist, Resource};
 use crate::base::{Failure, Outcome, files};
-use crate::source::{Input, Location, Watch};
+use crate::source::{Input, Location, ReadContext};
 
 /// So much of a segment is fetched before it is given out. Its tags and first timestamp lie within that.
 pub const HEAD_BYTES: usize = 64 << 10;
@@ -42,18 +42,18 @@ pub(super) fn read_playlist(input: Input) -> Outcome<(Playlist, Url)> {
 /// It keeps the last key and header, which many segments share.
 #[derive(Clone)]
 pub(super) struct Fetcher {
-    pub watch: Arc<Watch>,
+    pub context: Arc<ReadContext>,
     key: Option<(Location, [u8; BLOCK_BYTES])>,
     header: Option<(Arc<Resource>, Arc<[u8]>)>,
 }
 
 impl Fetcher {
-    pub fn new(watch: Arc<Watch>) -> Self {
-        Self { watch, key: None, header: None }
+    pub fn new(context: Arc<ReadContext>) -> Self {
+        Self { context, key: None, header: None }
     }
 
     pub fn list(&self, location: &Location) -> Outcome<List> {
-        match Input::open(location, &self.watch).and_then(read_playlist) {
+        match Input::open(location, &self.context).and_then(read_playlist) {
             Ok((Playlist::Media(media), base)) => Ok(List { media, base }),
             Ok(_) => Err(Failure::new("an HLS master playlist names another").about(location)),
             Err(failure) => Err(failure.about(location)),
@@ -96,7 +96,7 @@ impl Fetcher {
         };
         let blame = |failure: Failure| failure.about("an HLS segment").about(&location);
         let (first, count) = resource.range.unwrap_or((0, u64::MAX));
-        let file = Input::open_at(&location, first, &self.watch).map_err(blame)?;
+        let file = Input::open_at(&location, first, &self.context).map_err(blame)?;
         let mut body = Input::from_reader(file.take(count));
         if let Some((key, iv)) = secret {
             body = Input::from_reader(Decrypted::new(body, key, iv));
@@ -119,7 +119,7 @@ impl Fetcher {
             return Ok(*key);
         }
         let blame = |failure: Failure| failure.about("an HLS key").about(&location);
-        let mut file = Input::open(&location, &self.watch).map_err(blame)?;
+        let mut file = Input::open(&location, &self.context).map_err(blame)?;
         let bytes = file.peek(BLOCK_BYTES + 1).map_err(|error| blame(error.into()))?;
         let key = as_key(bytes).map_err(|failure| failure.about(&location))?;
         self.key = Some((location, key));

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use url::Url;
 
-use super::{Backoff, Input, Location, Retries, Watch};
+use super::{Backoff, Input, Location, ReadContext, Retries};
 use crate::base::{Failure, Outcome};
 use fetch::{Fetcher, List};
 use playlist::{Master, Media, Playlist};
@@ -47,7 +47,7 @@ pub struct Segments {
 impl Segments {
     /// Opens the playlist in `input` at its start, or near its end if it is live.
     pub fn open(input: Input) -> Outcome<Self> {
-        let fetcher = Fetcher::new(input.watch().clone());
+        let fetcher = Fetcher::new(input.context().clone());
         let location =
             input.location().ok_or(Failure::new("an HLS playlist cannot be played from a pipe"))?;
         let (playlists, list) = match fetch::read_playlist(input)? {
@@ -64,8 +64,8 @@ impl Segments {
         })
     }
 
-    pub fn watch(&self) -> &Arc<Watch> {
-        &self.fetcher.watch
+    pub fn context(&self) -> &Arc<ReadContext> {
+        &self.fetcher.context
     }
 
     pub fn is_live(&self) -> bool {
@@ -94,10 +94,10 @@ impl Segments {
         self.next = self.next.saturating_sub(1);
     }
 
-    /// A live stream goes on past what it cannot fetch, until the watch gives up.
+    /// A live stream goes on past what it cannot fetch, until the context gives up.
     pub fn fetch(&mut self) -> Outcome<Fetched> {
         let mut backoff =
-            Backoff::new(if self.is_live { Some(LIVE_RETRIES) } else { self.watch().retries() });
+            Backoff::new(if self.is_live { Some(LIVE_RETRIES) } else { self.context().retries() });
         loop {
             self.wait_for_a_segment()?;
             let Some(row) = self.list.media.segments.get(self.next) else { return Ok(Fetched::End) };
@@ -127,10 +127,10 @@ impl Segments {
 
     fn prepare_to_retry(&mut self, pause: Duration) {
         // `--retry` says how long a recording is waited for, in place of the timeout.
-        if !self.is_live && self.watch().retries().is_some() {
-            self.watch().reset_timeout();
+        if !self.is_live && self.context().retries().is_some() {
+            self.context().reset_timeout();
         }
-        self.watch().pause(pause);
+        self.context().pause(pause);
         if self.playlists.len() > 1 {
             self.turn_to_a_spare();
             // If the spare is down too, the next attempt uses the list that is already known.
@@ -141,18 +141,18 @@ impl Segments {
     /// Reads a live playlist again until it has a new segment, or has ended.
     fn wait_for_a_segment(&mut self) -> Outcome {
         let mut backoff = Backoff::new(Some(Retries::Forever));
-        self.watch().check()?;
+        self.context().check()?;
         while self.next >= self.list.media.segments.len() && !self.list.media.has_ended {
             let interval = Duration::from_secs_f64(self.list.media.target_seconds.clamp(1.0, 20.0) / 2.0);
-            self.watch().pause(interval.saturating_sub(self.listed_at.elapsed()));
+            self.context().pause(interval.saturating_sub(self.listed_at.elapsed()));
             match self.reload() {
                 Ok(()) => backoff.reset(),
                 Err(failure) => {
                     self.turn_to_a_spare();
-                    self.watch().pause(backoff.after_failure().ok_or(failure)?);
+                    self.context().pause(backoff.after_failure().ok_or(failure)?);
                 }
             }
-            self.watch().check()?;
+            self.context().check()?;
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use url::Url;
 
 use super::request::{Body, Facts, request};
 use crate::base::{Outcome, cause};
-use crate::source::{Backoff, Watch};
+use crate::source::{Backoff, ReadContext};
 
 /// How much of its start tells a file that is sent again from a broadcast that has moved on. Ogg
 /// radio begins with the same few kilobytes of headers every time.
@@ -26,24 +26,24 @@ pub(in crate::source) struct Download {
     /// The first bytes, where no length says that it is a file.
     fingerprint: Vec<u8>,
     has_changed: bool,
-    watch: Arc<Watch>,
+    context: Arc<ReadContext>,
 }
 
 impl Download {
     /// It is to be read from the byte `from` on.
-    pub fn start(url: &Url, from: u64, watch: Arc<Watch>) -> Outcome<Self> {
-        let (facts, body) = request(url, from, &watch)?;
-        Ok(Self { body: Some(body), ..Self::unconnected(facts, url.clone(), watch) })
+    pub fn start(url: &Url, from: u64, context: Arc<ReadContext>) -> Outcome<Self> {
+        let (facts, body) = request(url, from, &context)?;
+        Ok(Self { body: Some(body), ..Self::unconnected(facts, url.clone(), context) })
     }
 
-    fn unconnected(facts: Facts, asked: Url, watch: Arc<Watch>) -> Self {
-        let backoff = Backoff::new(watch.retries());
-        Self { facts, asked, body: None, backoff, fingerprint: Vec::new(), has_changed: false, watch }
+    fn unconnected(facts: Facts, asked: Url, context: Arc<ReadContext>) -> Self {
+        let backoff = Backoff::new(context.retries());
+        Self { facts, asked, body: None, backoff, fingerprint: Vec::new(), has_changed: false, context }
     }
 
     /// It connects when it is first read.
     pub fn again(&self) -> Self {
-        Self::unconnected(self.facts.clone(), self.asked.clone(), self.watch.clone())
+        Self::unconnected(self.facts.clone(), self.asked.clone(), self.context.clone())
     }
 
     pub fn read_at(&mut self, position: u64, buffer: &mut [u8]) -> io::Result<usize> {
@@ -61,17 +61,17 @@ impl Download {
             let Some(pause) = self.pause_before_retry()? else {
                 return Err(io::Error::other(format!("the connection was lost: {error}")));
             };
-            self.watch.pause(pause);
+            self.context.pause(pause);
         }
     }
 
     /// `None` if it is not to be tried again.
     fn pause_before_retry(&mut self) -> io::Result<Option<Duration>> {
-        let has_retries = self.watch.retries().is_some();
+        let has_retries = self.context.retries().is_some();
         if has_retries {
-            self.watch.reset_timeout();
+            self.context.reset_timeout();
         }
-        self.watch.check()?;
+        self.context.check()?;
         // With `--retry`, a stream's reader makes the next connection itself.
         if has_retries && self.facts.length.is_none() {
             return Ok(None);
@@ -127,7 +127,7 @@ impl Download {
     /// A new response that starts at `position`, or before it.
     fn reconnect(&mut self, position: u64) -> io::Result<Body> {
         if self.facts.live {
-            let (_, body) = request(&self.asked, 0, &self.watch)?;
+            let (_, body) = request(&self.asked, 0, &self.context)?;
             return Ok(Body { position, ..body });
         }
         let (facts, body) = self.request_same_file(position)?;
@@ -150,11 +150,11 @@ impl Download {
         let is_same = |answer: &io::Result<(Facts, Body)>| {
             answer.as_ref().is_ok_and(|(facts, _)| facts.is_same_file(&self.facts))
         };
-        let direct = request(&self.facts.url, position, &self.watch);
+        let direct = request(&self.facts.url, position, &self.context);
         if is_same(&direct) || self.facts.url == self.asked {
             return direct;
         }
-        let redirected = request(&self.asked, position, &self.watch);
+        let redirected = request(&self.asked, position, &self.context);
         if is_same(&redirected) { redirected } else { direct }
     }
 }

@@ -3,19 +3,19 @@
 use std::io::{self, Read};
 use std::sync::Arc;
 
-use crate::source::Watch;
+use crate::source::ReadContext;
 
-/// Passes on the audio, and hands the titles between its stretches to the watch.
+/// Passes on the audio, and hands the titles between its stretches to the context.
 pub(super) struct TitleFilter<R> {
     stream: R,
     interval: u64,
     until_title: u64,
-    watch: Arc<Watch>,
+    context: Arc<ReadContext>,
 }
 
 impl<R: Read> TitleFilter<R> {
-    pub fn new(stream: R, interval: u64, watch: Arc<Watch>) -> Self {
-        Self { stream, interval, until_title: interval, watch }
+    pub fn new(stream: R, interval: u64, context: Arc<ReadContext>) -> Self {
+        Self { stream, interval, until_title: interval, context }
     }
 }
 
@@ -29,9 +29,9 @@ impl<R: Read> Read for TitleFilter<R> {
             let mut block = vec![0; 16 * usize::from(sixteens[0])];
             self.stream.read_exact(&mut block)?;
             if !block.is_empty()
-                && let Some(title) = stream_title(&self.watch.text(&block))
+                && let Some(title) = stream_title(&self.context.text(&block))
             {
-                self.watch.announce(title.into());
+                self.context.announce(title.into());
             }
             self.until_title = self.interval;
         }

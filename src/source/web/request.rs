@@ -17,7 +17,7 @@ use url::{Position, Url};
 use super::icy::TitleFilter;
 use super::proxy::proxy_for;
 use super::wire::{Mender, SharedConnector};
-use crate::source::watch::{Disconnect, Watch};
+use crate::source::context::{Disconnect, ReadContext};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REDIRECTS: usize = 10;
@@ -98,7 +98,7 @@ fn login(url: &Url) -> Option<String> {
     Some(format!("Basic {}", BASE64_STANDARD.encode(bytes)))
 }
 
-fn ask(url: &Url, from: Option<u64>, watch: &Watch) -> io::Result<Exchange> {
+fn ask(url: &Url, from: Option<u64>, context: &ReadContext) -> io::Result<Exchange> {
     let proxy = proxy_for(url, |name| std::env::var(name).ok())?;
     let is_to_proxy = proxy.is_some() && url.scheme() == "http";
     let connector = SharedConnector.chain(Mender { is_to_proxy });
@@ -107,7 +107,7 @@ fn ask(url: &Url, from: Option<u64>, watch: &Watch) -> io::Result<Exchange> {
         let agent = agent.clone();
         move || agent.clone().shutdown()
     });
-    watch.on_abandon(&disconnect);
+    context.on_abandon(&disconnect);
 
     let address = url.origin().ascii_serialization() + &url[Position::BeforePath..Position::AfterQuery];
     let mut request = agent.get(&address);
@@ -127,7 +127,7 @@ fn ask(url: &Url, from: Option<u64>, watch: &Watch) -> io::Result<Exchange> {
     let headers = [
         ("Icy-MetaData", Some("1".into())),
         ("Range", from.map(|from| format!("bytes={from}-"))),
-        ("Cookie", watch.cookies().header_for(url)),
+        ("Cookie", context.cookies().header_for(url)),
         ("Authorization", login(url)),
         ("Proxy-Authorization", proxy_login),
     ];
@@ -136,18 +136,18 @@ fn ask(url: &Url, from: Option<u64>, watch: &Watch) -> io::Result<Exchange> {
             request = request.header(name, value);
         }
     }
-    let response = timed(watch, || request.call().map_err(in_words))?;
+    let response = timed(context, || request.call().map_err(in_words))?;
     for header in response.headers().get_all("set-cookie") {
-        watch.cookies().set(&String::from_utf8_lossy(header.as_bytes()), url);
+        context.cookies().set(&String::from_utf8_lossy(header.as_bytes()), url);
     }
     Ok(Exchange { response, disconnect })
 }
 
 /// The response, and the URL that gave it. A login goes only to the server that it was given for.
-fn follow_redirects(asked: &Url, from: Option<u64>, watch: &Watch) -> io::Result<(Exchange, Url)> {
+fn follow_redirects(asked: &Url, from: Option<u64>, context: &ReadContext) -> io::Result<(Exchange, Url)> {
     let mut url = asked.clone();
     for _ in 0..=MAX_REDIRECTS {
-        let exchange = ask(&url, from, watch)?;
+        let exchange = ask(&url, from, context)?;
         let response = &exchange.response;
         let target = match response.headers().get("location") {
             Some(target) if response.status().is_redirection() => target,
@@ -181,11 +181,11 @@ fn mishandles_range(response: &Response<ureq::Body>) -> bool {
 }
 
 /// Even the whole is asked for as a range, since a server that obeys ranges need not offer them.
-pub(super) fn request(url: &Url, from: u64, watch: &Arc<Watch>) -> io::Result<(Facts, Body)> {
-    let (mut exchange, mut url) = follow_redirects(url, Some(from), watch)?;
+pub(super) fn request(url: &Url, from: u64, context: &Arc<ReadContext>) -> io::Result<(Facts, Body)> {
+    let (mut exchange, mut url) = follow_redirects(url, Some(from), context)?;
     if from == 0 && mishandles_range(&exchange.response) {
         drop(exchange);
-        (exchange, url) = follow_redirects(&url, None, watch)?;
+        (exchange, url) = follow_redirects(&url, None, context)?;
     }
     let Exchange { response, disconnect } = exchange;
     if !response.status().is_success() {
@@ -219,10 +219,13 @@ pub(super) fn request(url: &Url, from: u64, watch: &Arc<Watch>) -> io::Result<(F
         media_type: header("content-type").unwrap_or_default().to_ascii_lowercase(),
         station: headers.get("icy-name").map(|name| name.as_bytes().to_vec()).filter(|name| !name.is_empty()),
     };
-    let reader =
-        Timed { reader: response.into_body().into_reader(), watch: watch.clone(), _disconnect: disconnect };
+    let reader = Timed {
+        reader: response.into_body().into_reader(),
+        context: context.clone(),
+        _disconnect: disconnect,
+    };
     let reader: Box<dyn Read + Send + Sync> = match interval {
-        Some(interval) => Box::new(TitleFilter::new(reader, interval, watch.clone())),
+        Some(interval) => Box::new(TitleFilter::new(reader, interval, context.clone())),
         None => Box::new(reader),
     };
     Ok((facts, Body { reader, position, since: Instant::now() }))
@@ -236,28 +239,28 @@ fn parse_range(range: &str) -> Option<(u64, Option<u64>)> {
 }
 
 /// Every wait for the network goes through here, so that a server cannot hold a track by dripping.
-fn timed<T>(watch: &Watch, wait: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
-    watch.check()?;
+fn timed<T>(context: &ReadContext, wait: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+    context.check()?;
     let begun = Instant::now();
     let outcome = wait();
-    watch.note_wait(begun.elapsed());
-    if watch.is_abandoned() {
+    context.note_wait(begun.elapsed());
+    if context.is_abandoned() {
         // The socket has been closed, which must not pass for the end of a file.
-        watch.check()?;
+        context.check()?;
     }
     outcome
 }
 
 struct Timed<R> {
     reader: R,
-    watch: Arc<Watch>,
-    /// The watch can close the connection for as long as this is held.
+    context: Arc<ReadContext>,
+    /// The context can close the connection for as long as this is held.
     _disconnect: Arc<Disconnect>,
 }
 
 impl<R: Read> Read for Timed<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        timed(&self.watch, || self.reader.read(buffer)).map_err(|error| in_words(error.into()))
+        timed(&self.context, || self.reader.read(buffer)).map_err(|error| in_words(error.into()))
     }
 }
 

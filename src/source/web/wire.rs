@@ -10,7 +10,7 @@ use ureq::unversioned::transport::{
 };
 
 use super::head::{self, Head};
-use crate::source::watch::NO_SOUND_TIMEOUT;
+use crate::source::context::NO_SOUND_TIMEOUT;
 
 const MAX_HEAD_BYTES: usize = 64 << 10;
 

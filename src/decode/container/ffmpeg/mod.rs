@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::{Container, DAMAGED, Link, Next, Opened, UNKNOWN, mp4};
 use crate::base::{Failure, Kind, Outcome};
 use crate::decode::tags::{self, Covers};
-use crate::source::{Input, Watch};
+use crate::source::{Input, ReadContext};
 use process::{HUNG, Process, Request};
 
 /// The codecs in which ffmpeg seeks to the frame. In others it can be a tenth of a second off.
@@ -36,8 +36,8 @@ pub(super) fn open(mut input: Input, format: &str) -> Outcome<Opened> {
     // ffmpeg may read an MP4 whose index segue cannot.
     let index = mp4::read_index(&mut input, &mut Covers::default()).unwrap_or(None);
     let request = Request { stream: index.map_or(0, |index| index.audio_position), ..Request::default() };
-    let watch = input.watch().clone();
-    start(input, format, request, &watch)
+    let context = input.context().clone();
+    start(input, format, request, &context)
 }
 
 /// For a stream with no container, which ffmpeg's `reader` reads.
@@ -45,15 +45,15 @@ pub(super) fn open_bare(
     input: Input,
     format: &str,
     reader: &'static str,
-    watch: &Arc<Watch>,
+    context: &Arc<ReadContext>,
 ) -> Outcome<Opened> {
-    start(input, format, Request { reader: Some(reader), ..Request::default() }, watch)
+    start(input, format, Request { reader: Some(reader), ..Request::default() }, context)
 }
 
-fn start(input: Input, format: &str, request: Request, watch: &Arc<Watch>) -> Outcome<Opened> {
+fn start(input: Input, format: &str, request: Request, context: &Arc<ReadContext>) -> Outcome<Opened> {
     let mut source = input.twin();
     let (process, (output, mut link), summary) =
-        Process::start(input, request, watch).map_err(|failure| explain(failure, format))?;
+        Process::start(input, request, context).map_err(|failure| explain(failure, format))?;
     if let Some(source) = &mut source {
         link.tags = tags::with_trailing_first(link.tags, source)?;
     }
@@ -117,9 +117,9 @@ impl Container for Ffmpeg {
             return Ok(false);
         }
         let Some(input) = self.source.as_ref().and_then(Input::twin) else { return Ok(false) };
-        let watch = input.watch().clone();
+        let context = input.context().clone();
         let (process, (output, _), _) =
-            Process::start(input, Request { start_second, ..self.request }, &watch)?;
+            Process::start(input, Request { start_second, ..self.request }, &context)?;
         self.process = process;
         self.output = output;
         self.cursor = start_second * self.rate;

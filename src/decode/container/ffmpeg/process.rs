@@ -14,7 +14,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::base::{Failure, Outcome, cause, lock, spawn};
 use crate::decode::container::{Opened, matroska};
-use crate::source::{Input, Watch};
+use crate::source::{Input, ReadContext};
 
 const READERS: &str = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dts,dtshd,eac3,flac,flv,iff,libopenmpt,loas,matroska,mlp,\
                        mov,mp3,mpc,mpc8,mpeg,mpegts,ogg,oma,rm,shn,spdif,tak,truehd,tta,voc,w64,wav,wv,xwma";
@@ -73,8 +73,12 @@ impl Drop for Process {
 }
 
 impl Process {
-    /// Returns once ffmpeg has begun to write. Abandoning `watch` ends any wait for its output.
-    pub fn start(input: Input, request: Request, watch: &Arc<Watch>) -> Outcome<(Self, Opened, Summary)> {
+    /// Returns once ffmpeg has begun to write. Abandoning `context` ends any wait for its output.
+    pub fn start(
+        input: Input,
+        request: Request,
+        context: &Arc<ReadContext>,
+    ) -> Outcome<(Self, Opened, Summary)> {
         let child = command(&input, request)?.spawn().map_err(|error| match error.kind() {
             ErrorKind::NotFound => Failure::unsupported("ffmpeg is not installed"),
             _ => Failure::io("cannot run ffmpeg", &error),
@@ -97,7 +101,7 @@ impl Process {
             })?;
         }
         let mut output =
-            Input::from_reader(Output { stdout, shared: process.shared.clone(), watch: watch.clone() });
+            Input::from_reader(Output { stdout, shared: process.shared.clone(), context: context.clone() });
         if output.peek(1)?.is_empty() {
             process.finish()?;
             return Err(Failure::new("ffmpeg found no audio in it"));
@@ -162,14 +166,14 @@ fn command(input: &Input, request: Request) -> Outcome<Command> {
 struct Output {
     stdout: ChildStdout,
     shared: Arc<Shared>,
-    watch: Arc<Watch>,
+    context: Arc<ReadContext>,
 }
 
 impl Read for Output {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.shared.idle_polls.store(0, SeqCst);
         loop {
-            if self.watch.is_abandoned() {
+            if self.context.is_abandoned() {
                 return Err(io::Error::other("no longer wanted"));
             }
             if poll(&mut [PollFd::new(&self.stdout, PollFlags::IN)], Some(&POLL_INTERVAL)) == Ok(1) {

@@ -52,8 +52,8 @@ impl Run {
     }
 
     pub fn into_input(self) -> Input {
-        let watch = self.start.watch().clone();
-        Input::from_sequence(Box::new(self), &watch)
+        let context = self.start.context().clone();
+        Input::from_sequence(Box::new(self), &context)
     }
 
     fn advance(&mut self) -> Outcome {

@@ -17,8 +17,9 @@ pub(super) const NO_SOUND_TIMEOUT: Duration = Duration::from_secs(30);
 /// Closes a connection from another thread, which ends any read that waits on it.
 pub(super) type Disconnect = dyn Fn() + Send + Sync;
 
+/// One source has one context, which every thread that reads the source or waits for it holds.
 #[derive(Default)]
-pub struct Watch {
+pub struct ReadContext {
     abandoned: AtomicBool,
     connections: Mutex<Vec<Weak<Disconnect>>>,
     title: Mutex<Option<String>>,
@@ -32,13 +33,13 @@ pub struct Watch {
 
 /// One of several connections to a source. A stream ends with it, as the reader makes the next.
 struct Attempt {
-    /// The watch of the source as a whole.
-    parent: Arc<Watch>,
+    /// The context of the source as a whole.
+    parent: Arc<ReadContext>,
     /// How often a file is asked for again.
     retries: Retries,
 }
 
-impl Watch {
+impl ReadContext {
     pub fn with_titles_in(encoding: Option<Encoding>) -> Self {
         Self { encoding, ..Self::default() }
     }
