@@ -6,6 +6,7 @@
 mod device;
 mod driver;
 mod encoded;
+mod encoders;
 mod feed;
 mod file;
 mod live;
