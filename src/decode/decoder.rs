@@ -37,7 +37,8 @@ pub struct Facts {
 impl Facts {
     /// The average over the whole file, with its tags.
     pub fn kilobits_a_second(&self) -> Option<u64> {
-        (self.stamp?.size().saturating_mul(self.rate.into()) / 125).checked_div(self.length?)
+        const BYTES_IN_A_KILOBIT: u64 = 125;
+        (self.stamp?.size().saturating_mul(self.rate.into()) / BYTES_IN_A_KILOBIT).checked_div(self.length?)
     }
 }
 
@@ -175,7 +176,8 @@ impl Decoder {
         self.wanted = Some(frame);
         self.position = frame;
         match guarded(|| self.jump(frame)) {
-            Ok(jumped) => self.packets_skipped |= jumped,
+            Ok(true) => self.packets_skipped = true,
+            Ok(false) => {}
             // Where a failed jump has left the reader is unknown, so it walks from the start.
             Err(_) => {
                 self.reopen()?;
@@ -219,11 +221,17 @@ impl Decoder {
         }
     }
 
-    /// The next frames, never none, and the place of the first. After the end it stays ended.
+    /// Returns the position of the next frames, and at least one frame. After the end it returns `None`.
     pub fn next(&mut self) -> Outcome<Option<(u64, &[Frame])>> {
         while !self.ended {
             self.block.clear();
-            let kept = guarded(|| self.step()).inspect_err(|_| self.ended = true)?;
+            let kept = match guarded(|| self.step()) {
+                Ok(kept) => kept,
+                Err(failure) => {
+                    self.ended = true;
+                    return Err(failure);
+                }
+            };
             if !kept.is_empty() {
                 let start = self.position;
                 self.position += kept.len() as u64;
@@ -244,7 +252,8 @@ impl Decoder {
                 self.end_link();
                 self.base = link.start.unwrap_or(self.base);
                 self.begin_link(*link);
-                self.new_tags = Some(std::mem::take(&mut self.link.tags)).filter(|tags| tags.has(Tag::Title));
+                let tags = std::mem::take(&mut self.link.tags);
+                self.new_tags = if tags.has(Tag::Title) { Some(tags) } else { None };
             }
             Next::End => {
                 let is_short = self.link.length.is_some_and(|length| (self.reached as u64) < length);
@@ -261,7 +270,11 @@ impl Decoder {
     fn begin_link(&mut self, link: Link) {
         self.cursor = -link.origin;
         self.wanted = self.wanted.or(Some(0));
-        self.converter = (link.rate != self.facts.rate).then(|| Converter::new(link.rate, self.facts.rate));
+        self.converter = if link.rate == self.facts.rate {
+            None
+        } else {
+            Some(Converter::new(link.rate, self.facts.rate))
+        };
         self.link = link;
     }
 
@@ -269,7 +282,8 @@ impl Decoder {
         if let Some(converter) = self.converter.take() {
             converter.finish(&mut self.block);
         }
-        self.base += rescale(std::mem::take(&mut self.reached) as u64, self.link.rate, self.facts.rate);
+        self.base += rescale(self.reached as u64, self.link.rate, self.facts.rate);
+        self.reached = 0;
     }
 
     fn note(&mut self, damage: &str) {
@@ -287,15 +301,15 @@ impl Decoder {
         let wanted = self
             .wanted
             .map(|frame| rescale(frame.saturating_sub(self.base), self.facts.rate, self.link.rate) as i64);
-        let too_early = |frames: &u64| {
+        let is_too_early = |frames: u64| {
             wanted.is_some_and(|wanted| at + (frames + self.link.codec.preroll()) as i64 <= wanted)
         };
-        let frames = match piece.frames.filter(too_early) {
-            Some(frames) => {
+        let frames = match piece.frames {
+            Some(frames) if is_too_early(frames) => {
                 self.packets_skipped = true;
                 frames as i64
             }
-            None => self.run_codec(piece)?,
+            _ => self.run_codec(piece)?,
         };
         self.context.note_sound(frames as u64, self.link.rate);
         self.cursor = at + frames;
@@ -311,7 +325,8 @@ impl Decoder {
             None => {}
         }
         self.reached = self.reached.max(end);
-        let start = (at + piece.packet.trim_start.get().min(frames as u64) as i64).max(wanted.unwrap_or(at));
+        let trimmed_start = at + piece.packet.trim_start.get().min(frames as u64) as i64;
+        let start = trimmed_start.max(wanted.unwrap_or(at));
         if start >= end || self.block.is_empty() {
             return Ok(0..0);
         }
@@ -337,7 +352,7 @@ impl Decoder {
         if self.bad_packets > MAX_BAD_PACKETS {
             return Err(failure);
         }
-        // Packets may lean on earlier ones that a seek has passed over.
+        // Packets may depend on earlier ones that a seek has passed over.
         if self.wanted.is_none_or(|frame| frame == 0) {
             self.note(&format!("{} ({failure})", container::DAMAGED));
         }

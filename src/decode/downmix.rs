@@ -6,9 +6,13 @@ use crate::audio::Frame;
 
 /// Each speaker's share of left and right, in the order of a WAV channel mask's bits.
 const SPEAKERS: [Frame; 18] = {
-    let (left, right, both) = ([HALF_POWER, 0.0], [0.0, HALF_POWER], [0.5, 0.5]);
-    let (centre, bass) = ([HALF_POWER; 2], [0.0; 2]);
-    let (front_left, front_right) = ([1.0, 0.0], [0.0, 1.0]);
+    let front_left = [1.0, 0.0];
+    let front_right = [0.0, 1.0];
+    let centre = [HALF_POWER; 2];
+    let bass = [0.0; 2];
+    let left = [HALF_POWER, 0.0];
+    let right = [0.0, HALF_POWER];
+    let both = [0.5, 0.5];
     [
         front_left,
         front_right,
@@ -98,9 +102,11 @@ impl Downmix {
     }
 
     fn mix(&self, samples: impl Iterator<Item = f32>) -> Frame {
-        let add = |[left, right]: Frame, (sample, share): (f32, &Frame)| {
-            [left + sample * share[0], right + sample * share[1]]
-        };
-        samples.zip(&self.shares).fold([0.0; 2], add)
+        let mut mixed = [0.0; 2];
+        for (sample, share) in samples.zip(&self.shares) {
+            mixed[0] += sample * share[0];
+            mixed[1] += sample * share[1];
+        }
+        mixed
     }
 }

@@ -69,17 +69,23 @@ impl FromStr for RawFormat {
         let [encoding, rate, channels] = text.split(':').collect::<Vec<_>>()[..] else {
             return Err("expected FORMAT:RATE:CHANNELS, as in s16le:44100:2".into());
         };
-        let (rates, most_channels) = (limits::RATES, limits::CHANNELS);
-        Ok(Self {
-            encoding: SampleEncoding::from_str(encoding, true)
-                .or(Err("the format is one of u8, s16le, s16be, u16le, s24le, s32le, f32le and f64le"))?,
-            rate: (rate.parse().ok().filter(|rate| rates.contains(rate))).ok_or(format!(
-                "the rate runs from {} to {}",
-                rates.start(),
-                rates.end()
-            ))?,
-            channels: (channels.parse().ok().filter(|count| (1..=most_channels).contains(count)))
-                .ok_or(format!("there are from 1 to {most_channels} channels"))?,
-        })
+        let Ok(encoding) = SampleEncoding::from_str(encoding, true) else {
+            return Err("the format is one of u8, s16le, s16be, u16le, s24le, s32le, f32le and f64le".into());
+        };
+        let rate = match rate.parse() {
+            Ok(rate) if limits::RATES.contains(&rate) => rate,
+            _ => {
+                return Err(format!(
+                    "the rate runs from {} to {}",
+                    limits::RATES.start(),
+                    limits::RATES.end()
+                ));
+            }
+        };
+        let channels = match channels.parse() {
+            Ok(count @ 1..=limits::CHANNELS) => count,
+            _ => return Err(format!("there are from 1 to {} channels", limits::CHANNELS)),
+        };
+        Ok(Self { encoding, rate, channels })
     }
 }

@@ -48,7 +48,7 @@ impl<'a> Span<'a> {
 
     /// `None` if it is shorter than that.
     pub fn split(self, at: u64) -> Option<(Self, Self)> {
-        (at <= self.len).then(|| (self.part(0, at), self.after(at)))
+        if at <= self.len { Some((self.part(0, at), self.after(at))) } else { None }
     }
 
     /// Its first bytes, up to `most`.
@@ -66,7 +66,10 @@ impl<'a> Span<'a> {
 
     pub fn big_endian(self, at: u64, width: u64) -> Option<u64> {
         let bytes = self.after(at).read(width);
-        (bytes.len() as u64 == width).then(|| bytes.iter().fold(0, |sum, &byte| sum << 8 | u64::from(byte)))
+        if bytes.len() as u64 != width {
+            return None;
+        }
+        Some(bytes.iter().fold(0, |sum, &byte| sum << 8 | u64::from(byte)))
     }
 }
 
@@ -93,7 +96,10 @@ impl<'a> Window<'a> {
 
     /// What was found counts only if every read went well.
     pub fn check(&self) -> io::Result<()> {
-        self.error.take().map_or(Ok(()), Err)
+        match self.error.take() {
+            Some(error) => Err(error),
+            None => Ok(()),
+        }
     }
 }
 
@@ -104,7 +110,9 @@ impl Store for Window<'_> {
             return bytes.into();
         }
         let least = if held.is_empty() { Self::FIRST_READ } else { Self::LATER_READS };
-        (*start, *held) = (at, vec![0; (count.max(least) as u64).min(self.len.saturating_sub(at)) as usize]);
+        let size = (count.max(least) as u64).min(self.len.saturating_sub(at));
+        *start = at;
+        *held = vec![0; size as usize];
         if let Err(error) = self.file.read_exact_at(held, at) {
             self.error.replace(Some(error));
             held.clear();

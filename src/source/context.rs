@@ -17,7 +17,7 @@ pub(super) const NO_SOUND_TIMEOUT: Duration = Duration::from_secs(30);
 /// Closes a connection from another thread, which ends any read that waits on it.
 pub(super) type Disconnect = dyn Fn() + Send + Sync;
 
-/// One source has one context, which every thread that reads the source or waits for it holds.
+/// The thread that reads a source holds its context, and so does any that waits for that thread.
 #[derive(Default)]
 pub struct ReadContext {
     abandoned: AtomicBool,
@@ -104,7 +104,7 @@ impl ReadContext {
         }
     }
 
-    /// Waits for the network's sake. Whoever abandons the source unparks its thread.
+    /// Sleeps, and counts the time towards the timeout. Whoever abandons the source unparks its thread.
     pub fn pause(&self, time: Duration) {
         let begun = Instant::now();
         while begun.elapsed() < time && !self.is_abandoned() {
@@ -117,13 +117,12 @@ impl ReadContext {
         self.waited_micros.fetch_add(time.as_micros() as u64, SeqCst);
     }
 
-    /// Sound makes up for twice its length of waiting, so that radio, which comes no faster than it
-    /// plays, lives down its old outages.
+    /// Sound takes twice its length off the time waited. Radio comes no faster than it plays, so its
+    /// old outages would otherwise add up to a timeout.
     pub fn note_sound(&self, frames: u64, rate: u32) {
         let credit = frames.saturating_mul(2_000_000) / u64::from(rate);
-        let _ = self
-            .waited_micros
-            .fetch_update(SeqCst, SeqCst, |waited| (waited > 0).then(|| waited.saturating_sub(credit)));
+        let reduce = |waited: u64| if waited > 0 { Some(waited.saturating_sub(credit)) } else { None };
+        let _ = self.waited_micros.fetch_update(SeqCst, SeqCst, reduce);
     }
 
     pub(super) fn announce(&self, title: String) {

@@ -49,7 +49,7 @@ impl Input {
         Self::open_at(location, 0, context)
     }
 
-    /// For a quick look, which nobody will want to give up.
+    /// Opens a file for a quick read that cannot be cancelled.
     pub fn of_file(path: &Path) -> Outcome<Self> {
         Self::open(&Location::File(path.into()), &Arc::default())
     }
@@ -69,14 +69,14 @@ impl Input {
                 overwrite::check_source(path)?;
                 // Otherwise opening a FIFO would wait for its writer, and could not be given up.
                 let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
-                match file.metadata()? {
-                    found if found.is_dir() => return Err(Failure::new("a folder, not a file")),
-                    found if found.is_file() => Medium::File {
-                        file: Arc::new(file),
-                        length: found.len(),
-                        path: path.as_path().into(),
-                    },
-                    _ => Medium::Pipe(Arc::new(Pipe::new(file))),
+                let metadata = file.metadata()?;
+                if metadata.is_dir() {
+                    return Err(Failure::new("a folder, not a file"));
+                }
+                if metadata.is_file() {
+                    Medium::File { file: Arc::new(file), length: metadata.len(), path: path.as_path().into() }
+                } else {
+                    Medium::Pipe(Arc::new(Pipe::new(file)))
                 }
             }
         };
@@ -117,7 +117,7 @@ impl Input {
         if self.is_live() || self.pipe().is_some() { None } else { self.again() }
     }
 
-    /// For a second try at opening it. That also works for radio, and for a pipe until it is heard.
+    /// A new reader from the start. Unlike `twin`, it works for radio, and for a pipe until it is heard.
     pub fn again(&self) -> Option<Self> {
         let medium = match &self.medium {
             Medium::File { file, length, path } => {
@@ -178,7 +178,7 @@ impl Input {
     /// `encoding` is that of the titles. Icecast sends a name in UTF-8 even where they are not.
     pub fn station_name(&self, encoding: Option<Encoding>) -> Option<String> {
         let name = self.download()?.facts.station.as_deref()?;
-        let encoding = encoding.filter(|_| str::from_utf8(name).is_err());
+        let encoding = if str::from_utf8(name).is_ok() { None } else { encoding };
         Some(Encoding::station_text(encoding, name).into())
     }
 
@@ -211,7 +211,8 @@ impl Input {
     /// The next `count` bytes, or fewer at the end, without moving on.
     pub fn peek(&mut self, count: usize) -> io::Result<&[u8]> {
         if self.ahead.len() - self.taken < count {
-            self.ahead.drain(..std::mem::take(&mut self.taken));
+            self.ahead.drain(..self.taken);
+            self.taken = 0;
         }
         while self.ahead.len() - self.taken < count {
             let mut piece = [0; 8192];
@@ -226,10 +227,12 @@ impl Input {
 
     /// Moves on by `count` bytes, by reading them if need be.
     pub fn skip(&mut self, count: u64) -> io::Result<()> {
-        match self.is_seekable() {
-            true => self.seek(SeekFrom::Start(self.position.saturating_add(count))).map(drop),
-            false => io::copy(&mut self.take(count), &mut io::sink()).map(drop),
+        if self.is_seekable() {
+            self.seek(SeekFrom::Start(self.position.saturating_add(count)))?;
+        } else {
+            io::copy(&mut self.take(count), &mut io::sink())?;
         }
+        Ok(())
     }
 
     /// Up to `count` bytes from `offset`, for a source that is seekable.

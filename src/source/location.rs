@@ -32,7 +32,9 @@ impl Location {
             return Err(Failure::new("an empty name is not a source"));
         }
         let is_file = || folder.is_some_and(|folder| folder.join(word).exists());
-        if let Some(url) = Self::from_url(&text).filter(|_| !is_file()) {
+        if let Some(url) = Self::from_url(&text)
+            && !is_file()
+        {
             return url.map_err(|failure| failure.about(text));
         }
         Self::absolute(Path::new(word), folder).map(Self::File)
@@ -40,10 +42,10 @@ impl Location {
 
     pub fn absolute(path: &Path, folder: Option<&Path>) -> Outcome<PathBuf> {
         let joined = folder.map_or(path.into(), |folder| folder.join(path));
-        match joined.is_absolute() {
-            true => Ok(tidy(&joined)),
-            false => Err(Failure::usage(format!("{}: the socket takes absolute paths", path.display()))),
+        if !joined.is_absolute() {
+            return Err(Failure::usage(format!("{}: the socket takes absolute paths", path.display())));
         }
+        Ok(tidy(&joined))
     }
 
     /// `None` if the text is not a URL at all.
@@ -52,10 +54,10 @@ impl Location {
             // Not through `Url`: players leave `#` and `?` in file names unescaped.
             let path = rest.strip_prefix("//").unwrap_or(rest);
             let path = text::strip_prefix_any_case(path, "localhost").unwrap_or(path);
-            return Some(match path.starts_with('/') {
-                true => Ok(Self::File(unescaped_path(path))),
-                false => Err(Failure::new("a file URL must name this machine, as in file:///path")),
-            });
+            if !path.starts_with('/') {
+                return Some(Err(Failure::new("a file URL must name this machine, as in file:///path")));
+            }
+            return Some(Ok(Self::File(unescaped_path(path))));
         }
         let (scheme, rest) = text.split_once("://")?;
         if scheme.len() < 2 || !scheme.chars().all(|c| c.is_ascii_alphanumeric() || c == '+') {

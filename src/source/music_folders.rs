@@ -50,7 +50,10 @@ pub fn save(folders: &[PathBuf]) -> Outcome {
         folder.to_str().map_or_else(|| Location::File(folder.clone()).to_url(), String::from)
     };
     let stored = FoldersFile { version: VERSION, folders: folders.iter().map(spelt).collect::<Vec<_>>() };
-    let _ = path.parent().map(fs::create_dir_all);
+    if let Some(folder) = path.parent() {
+        // If this fails, so does the write, which reports it.
+        let _ = fs::create_dir_all(folder);
+    }
     files::write_atomically(&path, false, |out| writeln!(out, "{}", serde_json::to_string_pretty(&stored)?))
 }
 
@@ -58,7 +61,7 @@ fn real(folder: &Path) -> PathBuf {
     folder.canonicalize().unwrap_or(folder.into())
 }
 
-/// Returns the folder of the list that now holds it. One that it holds in turn gives way to it.
+/// Returns the listed folder that now contains `new`. Listed folders inside `new` are replaced by it.
 pub fn add(folders: &mut Vec<PathBuf>, new: &Path) -> Outcome<PathBuf> {
     fs::read_dir(new).map_err(|error| Failure::io(new.display(), &error))?;
     let target = real(new);
@@ -75,8 +78,12 @@ pub fn add(folders: &mut Vec<PathBuf>, new: &Path) -> Outcome<PathBuf> {
 
 pub fn remove(folders: &mut Vec<PathBuf>, old: &Path) -> Outcome {
     let place = folders.iter().position(|folder| folder == old || real(folder) == real(old));
-    let unknown = || Failure::new("not a folder of the library; `segue library status` lists them");
-    place.map(|place| drop(folders.remove(place))).ok_or_else(|| unknown().about(old.display()))
+    let Some(place) = place else {
+        let failure = Failure::new("not a folder of the library; `segue library status` lists them");
+        return Err(failure.about(old.display()));
+    };
+    folders.remove(place);
+    Ok(())
 }
 
 /// `XDG_MUSIC_DIR` from the environment or from `user-dirs.dirs`, or else `~/Music`.

@@ -26,8 +26,9 @@ pub struct Pipe {
 
 #[derive(Default)]
 struct State {
-    /// From the start.
+    /// The bytes from the start of the pipe, for as long as they are kept.
     kept: Vec<u8>,
+    /// How many bytes have been taken from the pipe.
     read: u64,
     /// A FIFO would give more if a second writer came; what has ended stays ended.
     has_ended: bool,
@@ -38,6 +39,7 @@ impl Pipe {
         Self { file, keeps: true.into(), state: Mutex::default() }
     }
 
+    /// Stops keeping what is read, so the pipe cannot be played again.
     pub fn use_up(&self) {
         self.keeps.store(false, SeqCst);
     }
@@ -63,24 +65,28 @@ impl Pipe {
             } else if ready_at == Some(state.read) {
                 match (&self.file).read(buffer) {
                     Err(error) if error.kind() == ErrorKind::WouldBlock => {}
-                    read => {
-                        return read.inspect(|&count| state.note(&buffer[..count], self.keeps.load(SeqCst)));
+                    Err(error) => return Err(error),
+                    Ok(count) => {
+                        state.note(&buffer[..count], self.keeps.load(SeqCst));
+                        return Ok(count);
                     }
                 }
             }
             drop(state);
             let is_ready = poll(&mut [PollFd::new(&self.file, PollFlags::IN)], Some(&POLL_INTERVAL)) == Ok(1);
-            ready_at = is_ready.then_some(position);
+            ready_at = if is_ready { Some(position) } else { None };
         }
     }
 }
 
 impl State {
     fn note(&mut self, bytes: &[u8], keeps: bool) {
-        match keeps && self.read < MAX_KEPT as u64 {
-            true => self.kept.extend(bytes),
-            false => self.kept = Vec::new(),
+        if keeps && self.read < MAX_KEPT as u64 {
+            self.kept.extend(bytes);
+        } else {
+            self.kept = Vec::new();
         }
-        (self.read, self.has_ended) = (self.read + bytes.len() as u64, bytes.is_empty());
+        self.read += bytes.len() as u64;
+        self.has_ended = bytes.is_empty();
     }
 }

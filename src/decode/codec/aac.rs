@@ -76,7 +76,9 @@ impl Codec for Aac {
         } else {
             let mut frames = Vec::new();
             self.downmix.interleaved(&samples, &mut frames);
-            self.converter.take_if(|(rate, _)| *rate != sample_rate);
+            if self.converter.as_ref().is_some_and(|(rate, _)| *rate != sample_rate) {
+                self.converter = None;
+            }
             let (_, converter) =
                 self.converter.get_or_insert_with(|| (sample_rate, Converter::new(sample_rate, self.rate)));
             converter.push(&frames, out);
@@ -85,7 +87,8 @@ impl Codec for Aac {
     }
 
     fn reset(&mut self) {
-        (self.decoder, self.converter) = (decoder(&self.setup).unwrap_or_default(), None);
+        self.decoder = decoder(&self.setup).unwrap_or_default();
+        self.converter = None;
     }
 
     /// HE-AAC repeats the header of its treble only about twice a second.

@@ -52,15 +52,17 @@ impl FlacShape {
         let header = FrameHeader::read_subset(&mut &*bytes)
             .ok()
             .or_else(|| FrameHeader::read(&mut &*bytes, &self.info()?).ok())?;
-        let (rate, bits) = (header.sample_rate.into(), header.bits_per_sample.into());
+        let rate = header.sample_rate.into();
+        let bits = header.bits_per_sample.into();
         let channels = header.channel_assignment.count();
         Some((header, Self { rate, channels, bits }))
     }
 
-    /// The size of the packet that starts here, if it is sound. It is found by parsing all of it.
+    /// The size of the packet that starts here, if it is undamaged. It is found by parsing all of it.
     pub fn packet_bytes(self, bytes: &[u8]) -> Option<usize> {
         let mut rest = bytes;
-        FlacFrame::read(&mut rest, &self.info()?).ok().map(|_| bytes.len() - rest.len())
+        FlacFrame::read(&mut rest, &self.info()?).ok()?;
+        Some(bytes.len() - rest.len())
     }
 
     pub fn codec(self) -> Outcome<Box<dyn Codec>> {

@@ -46,8 +46,10 @@ impl VorbisBlocks {
     pub fn frames(&mut self, packet: &[u8]) -> Option<u64> {
         let (ident, setup) = &self.headers;
         let is_short = get_decoded_sample_count(ident, setup, packet).ok()? == 1 << ident.blocksize_0 >> 1;
-        let block = 1 << if is_short { ident.blocksize_0 } else { ident.blocksize_1 };
-        Some(self.previous.replace(block).map_or(0, |previous| (previous + block) / 4))
+        let exponent = if is_short { ident.blocksize_0 } else { ident.blocksize_1 };
+        let block = 1 << exponent;
+        let previous = self.previous.replace(block);
+        Some(previous.map_or(0, |previous| (previous + block) / 4))
     }
 }
 

@@ -116,7 +116,8 @@ fn granules(packet: &[u8]) -> usize {
 fn has_mixed_block(packet: &[u8]) -> bool {
     let has_checksum = !bit(packet, 15);
     let header_bits = if has_checksum { 48 } else { 32 };
-    let (granules, channels) = (granules(packet), channels(packet));
+    let granules = granules(packet);
+    let channels = channels(packet);
     // These are the bits before the first record, those of a record, and those before its window flag.
     let (lead_bits, record_bits, window_flag) = match (granules, channels) {
         (2, 1) => (18, 59, 33),

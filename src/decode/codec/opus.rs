@@ -27,9 +27,10 @@ impl OpusHead {
         else {
             return Err(Failure::new("its Opus header is damaged"));
         };
-        // MP4 keeps the same fields as version 0, the other way round.
+        // MP4 keeps the same fields as version 0, in big-endian order.
         let number = if version == 0 { u16::from_be_bytes } else { u16::from_le_bytes };
-        let (pre_skip, gain) = (number([skip_0, skip_1]), number([gain_0, gain_1]) as i16);
+        let pre_skip = number([skip_0, skip_1]);
+        let gain = number([gain_0, gain_1]) as i16;
         Ok(Self { pre_skip, channels: channels.into(), gain, family, table: table.into() })
     }
 }
@@ -53,9 +54,12 @@ fn nearest_layout(head: &OpusHead) -> Option<(ChannelLayout, Vec<Option<usize>>)
             (0..head.channels).map(Some).collect(),
         ));
     }
-    let (&[streams, coupled], mapping) =
-        head.table.split_first_chunk().filter(|_| [1, 255].contains(&head.family))?;
-    let (streams, coupled) = (usize::from(streams), usize::from(coupled));
+    if ![1, 255].contains(&head.family) {
+        return None;
+    }
+    let (&[streams, coupled], mapping) = head.table.split_first_chunk()?;
+    let streams = usize::from(streams);
+    let coupled = usize::from(coupled);
     let mut usual = (1..=8).filter_map(|channels| ChannelLayout::surround(channels, 1).ok());
     let layout = usual.find(|it| it.nb_streams == streams && it.nb_coupled_streams >= coupled)?;
     let pick = |&index: &u8| {

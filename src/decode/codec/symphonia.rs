@@ -24,10 +24,11 @@ pub(super) struct Symphonia {
 impl Symphonia {
     pub fn new(parameters: &AudioCodecParameters) -> Outcome<Self> {
         let setup = parameters.extra_data.as_deref().unwrap_or_default();
-        let alac_frames =
-            setup.first_chunk().filter(|_| parameters.codec == CODEC_ID_ALAC && setup.len() <= 48);
-        let packet_frames =
-            alac_frames.map(|&bytes| u32::from_be_bytes(bytes).into()).or(parameters.max_frames_per_packet);
+        let is_alac = parameters.codec == CODEC_ID_ALAC && setup.len() <= 48;
+        let packet_frames = match setup.first_chunk() {
+            Some(&bytes) if is_alac => Some(u64::from(u32::from_be_bytes(bytes))),
+            _ => parameters.max_frames_per_packet,
+        };
         if packet_frames.is_some_and(|frames| frames > MAX_PACKET_FRAMES) {
             return Err(Failure::new("its header states an absurd packet size"));
         }
@@ -77,7 +78,8 @@ impl Codec for Symphonia {
             self.downmix = downmix_for(decoded.spec().channels());
         }
         if let GenericAudioBufferRef::F32(buffer) = &decoded
-            && let Some((left, right)) = buffer.plane_pair(0, 1).filter(|_| self.downmix.channels() == 2)
+            && self.downmix.channels() == 2
+            && let Some((left, right)) = buffer.plane_pair(0, 1)
         {
             self.downmix.planar(&[left, right], out);
         } else {

@@ -51,23 +51,27 @@ impl Common {
 }
 
 pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
-    let (again, mut common, mut audio) = (input.again(), None, None);
-    let (mut tags, mut id3) = (Tags::default(), Tags::default());
+    let again = input.again();
+    let mut common = None;
+    let mut audio = None;
+    let mut tags = Tags::default();
+    let mut id3 = Tags::default();
     input.skip(12)?;
     for _ in 0..MAX_CHUNKS {
         let Some(&[a, b, c, d, size @ ..]) = input.peek(8)?.first_chunk::<8>() else { break };
-        let (size, body) = (u64::from(u32::from_be_bytes(size)), input.position() + 8);
+        let size = u64::from(u32::from_be_bytes(size));
+        let body = input.position() + 8;
         input.skip(8)?;
         let text = |bytes: &[u8]| Encoding::text(options.encoding, bytes).into_owned();
         match &[a, b, c, d] {
             b"SSND" => {
                 let offset =
                     8 + input.peek(4)?.first_chunk().map_or(0, |&bytes| u64::from(u32::from_be_bytes(bytes)));
-                let is_true =
+                let is_real_size =
                     size < PLACEHOLDER_SIZE || input.length().is_some_and(|length| body + size <= length);
-                let bytes = size.checked_sub(offset).filter(|&bytes| bytes > 0 && is_true);
+                let bytes = if is_real_size && size > offset { Some(size - offset) } else { None };
                 audio = Some((body + offset, bytes));
-                if bytes.is_none() || common.is_some() && !input.is_local() {
+                if bytes.is_none() || (common.is_some() && !input.is_local()) {
                     break;
                 }
             }
@@ -83,8 +87,9 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
         }
         input.skip(size + size % 2)?;
     }
-    let (common, (start, bytes)) =
-        common.zip(audio).ok_or(Failure::new("its AIFF header is truncated or damaged"))?;
+    let (Some(common), Some((start, bytes))) = (common, audio) else {
+        return Err(Failure::new("its AIFF header is truncated or damaged"));
+    };
     let Some(id) = common.codec else {
         let (container, link) =
             general::open(again.ok_or(Failure::unsupported("Compressed AIFF"))?, options)?;
@@ -95,14 +100,15 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
     parameters.for_codec(id).with_sample_rate(common.rate).with_channels(Channels::Discrete(common.channels));
     let codec =
         codec::for_parameters(parameters.with_max_frames_per_packet(PACKET_FRAMES as u64), &[], false)?;
-    match start.checked_sub(input.position()) {
-        Some(ahead) => input.skip(ahead)?,
-        None => _ = input.seek(SeekFrom::Start(start))?,
+    if start >= input.position() {
+        input.skip(start - input.position())?;
+    } else {
+        input.seek(SeekFrom::Start(start))?;
     }
     let frame_bytes = usize::from(common.channels * common.sample_bytes);
     // The audio's chunk may be padded to a whole block.
-    let counted = Some(u64::from(common.frames) * frame_bytes as u64).filter(|&bytes| bytes > 0);
-    let bytes = bytes.map(|bytes| bytes.min(counted.unwrap_or(bytes)));
+    let counted = u64::from(common.frames) * frame_bytes as u64;
+    let bytes = if counted > 0 { bytes.map(|bytes| bytes.min(counted)) } else { bytes };
     let (container, link) = samples::open(input, frame_bytes, codec, common.rate, bytes);
     Ok((container, Link { tags: id3.or(tags), ..link }))
 }

@@ -17,7 +17,7 @@ use crate::source::Input;
 const HEADER_BYTES: usize = 16;
 const STRIDE: usize = 8192;
 /// A search among false headers is given up after this many bytes, as each costs a packet's length.
-const MAX_FRUITLESS_BYTES: usize = 256 << 20;
+const MAX_SEARCHED_BYTES: usize = 256 << 20;
 
 /// A packet whose checksum holds.
 #[derive(Clone, Copy)]
@@ -30,6 +30,12 @@ struct Found {
     counts_frames: bool,
 }
 
+/// A byte of the file, and the frame of audio that starts there.
+struct SeekPoint {
+    byte: u64,
+    frame: u64,
+}
+
 struct Flac {
     input: Input,
     shape: FlacShape,
@@ -39,7 +45,8 @@ struct Flac {
     origin: u64,
     end: Option<u64>,
     expected: u64,
-    fruitless: usize,
+    /// How much the current search for a packet has looked through.
+    searched_bytes: usize,
     /// Whether bytes have been passed over that began like a packet.
     has_lost: bool,
 }
@@ -54,7 +61,9 @@ pub(super) struct Head {
 
 /// Moves on to the audio.
 pub(super) fn read_head(input: &mut Input, options: ReadOptions, covers: &mut Covers) -> Outcome<Head> {
-    let (mut info, mut tags, mut sheet) = (Vec::new(), Tags::default(), Vec::new());
+    let mut info = Vec::new();
+    let mut tags = Tags::default();
+    let mut sheet = Vec::new();
     input.skip(4)?;
     while let Some(&[kind @ ..=0xfe, high, middle, low]) = input.peek(4)?.first_chunk() {
         let size = u64::from(u32::from_be_bytes([0, high, middle, low]));
@@ -88,7 +97,7 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
     let Head { shape, length, tags } = read_head(&mut input, options, &mut Covers::default())?;
     let first_byte = input.position();
     let mut flac =
-        Flac { input, shape, step: 1, origin: 0, end: None, expected: 0, fruitless: 0, has_lost: false };
+        Flac { input, shape, step: 1, origin: 0, end: None, expected: 0, searched_bytes: 0, has_lost: false };
     let link = match flac.find()? {
         // Packets that are lost at the very start still count.
         Some(first) => flac.link(first, flac.input.position() == first_byte || length == Some(0))?,
@@ -101,15 +110,17 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
 
 /// A CUESHEET block, which has only the places of the tracks.
 fn sheet_as_text(block: &[u8], rate: u32) -> Option<String> {
-    let (mut rest, mut text) = (block.get(396..)?, String::from("FILE image WAVE\n"));
+    let mut rest = block.get(396..)?;
+    let mut text = String::from("FILE image WAVE\n");
     while let Some((track, after)) = rest.split_first_chunk::<36>() {
         let (indices, after) = after.split_at_checked(12 * usize::from(track[35]))?;
         let is_audio = track[21] < 0x80;
-        if let Some(index) = indices.as_chunks::<12>().0.iter().find(|index| index[8] == 1 && is_audio) {
+        if is_audio && let Some(index) = indices.as_chunks::<12>().0.iter().find(|index| index[8] == 1) {
             let frame = u64::from_be_bytes(*track.first_chunk()?)
                 .checked_add(u64::from_be_bytes(*index.first_chunk()?))?;
             let sector = frame.checked_mul(75)?.checked_div(rate.into())?;
-            let (minutes, seconds) = (sector / 4500, sector / 75 % 60);
+            let minutes = sector / 4500;
+            let seconds = sector / 75 % 60;
             writeln!(text, "TRACK {} AUDIO\nINDEX 01 {minutes}:{seconds}:{}", track[8], sector % 75).ok()?;
         }
         rest = after;
@@ -123,7 +134,8 @@ fn sync_marks(bytes: &[u8]) -> impl Iterator<Item = usize> {
 
 impl Flac {
     fn link(&mut self, first: Found, starts_here: bool) -> Outcome<Link> {
-        (self.shape, self.step) = (first.shape, if first.counts_frames { 1 } else { first.frames });
+        self.shape = first.shape;
+        self.step = if first.counts_frames { 1 } else { first.frames };
         self.origin = if starts_here { first.number * self.step } else { 0 };
         self.expected = self.origin;
         Ok(Link {
@@ -139,36 +151,47 @@ impl Flac {
         let Some((header, shape)) = self.shape.header(self.input.peek(HEADER_BYTES)?) else {
             return Ok(None);
         };
-        let (number, frames) = (header.frame_number.0, u64::from(u16::from(header.block_size)));
+        let number = header.frame_number.0;
+        let frames = u64::from(u16::from(header.block_size));
         let found = Found { shape, number, frames, bytes: 0, counts_frames: header.blocking_strategy };
         // Plain samples take a quarter of this, but not every encoder falls back on them.
         let most = frames as usize * usize::from(shape.channels) * shape.bits as usize / 2 + 1024;
-        let (mut checksum, mut summed, mut searched) = (Crc16Ansi::new(0), 0, 1);
+        let mut checksum = Crc16Ansi::new(0);
+        let mut summed = 0;
+        let mut searched = 1;
         while searched < most {
             let bytes = self.input.peek(searched + STRIDE + HEADER_BYTES)?;
-            for at in
-                sync_marks(&bytes[searched..bytes.len().min(searched + STRIDE + 1)]).map(|at| at + searched)
-            {
-                checksum.process_buf_bytes(&bytes[std::mem::replace(&mut summed, at)..at]);
-                if let Some((next, _)) = (checksum.crc() == 0).then(|| shape.header(&bytes[at..])).flatten() {
+            let stride_end = bytes.len().min(searched + STRIDE + 1);
+            for mark in sync_marks(&bytes[searched..stride_end]) {
+                let at = searched + mark;
+                checksum.process_buf_bytes(&bytes[summed..at]);
+                summed = at;
+                if checksum.crc() == 0
+                    && let Some((next, _)) = shape.header(&bytes[at..])
+                {
                     let counts_frames = found.counts_frames || next.frame_number.0 == number + frames;
                     return Ok(Some(Found { bytes: at, counts_frames, ..found }));
                 }
             }
-            searched = if bytes.len() <= searched + STRIDE { most } else { searched + STRIDE };
+            searched += STRIDE;
+            if bytes.len() <= searched {
+                break;
+            }
         }
         // It is the last, or it or the next is damaged.
         let bytes = self.input.peek(most)?;
-        self.fruitless += bytes.len();
+        self.searched_bytes += bytes.len();
         let found = shape.packet_bytes(bytes).map(|bytes| Found { bytes, ..found });
-        self.has_lost |= found.is_none() && shape == self.shape && number * self.step == self.expected;
+        if found.is_none() && shape == self.shape && number * self.step == self.expected {
+            self.has_lost = true;
+        }
         Ok(found)
     }
 
-    /// Moves on to the next packet that is sound.
+    /// Moves on to the next undamaged packet.
     fn find(&mut self) -> Outcome<Option<Found>> {
-        self.fruitless = 0;
-        while self.fruitless < MAX_FRUITLESS_BYTES {
+        self.searched_bytes = 0;
+        while self.searched_bytes < MAX_SEARCHED_BYTES {
             if let Some(found) = self.packet()? {
                 return Ok(Some(found));
             }
@@ -205,25 +228,35 @@ impl Container for Flac {
 
     /// Guesses a byte from the two nearest packets that are known, and so closes in.
     fn jump(&mut self, frame: i64) -> Outcome<bool> {
-        let Some(mut high) = self.input.length().zip(self.end).filter(|_| self.input.is_seekable()) else {
+        let (Some(length), Some(end)) = (self.input.length(), self.end) else { return Ok(false) };
+        if !self.input.is_seekable() {
             return Ok(false);
-        };
-        let (frame, second) = ((frame.max(0) as u64).min(high.1 - 1), u64::from(self.shape.rate));
-        let mut low = (self.input.position(), self.expected);
-        while frame > low.1 + 2 * second && high.0 > low.0 + STRIDE as u64 {
-            let share = (frame - second - low.1) as f64 / high.1.saturating_sub(low.1) as f64;
-            let guess = low.0 + ((high.0 - low.0) as f64 * share.clamp(0.01, 0.99)) as u64;
+        }
+        let frame = (frame.max(0) as u64).min(end - 1);
+        let second = u64::from(self.shape.rate);
+        let mut low = SeekPoint { byte: self.input.position(), frame: self.expected };
+        let mut high = SeekPoint { byte: length, frame: end };
+        while frame > low.frame + 2 * second && high.byte > low.byte + STRIDE as u64 {
+            let share = (frame - second - low.frame) as f64 / high.frame.saturating_sub(low.frame) as f64;
+            let guess = low.byte + ((high.byte - low.byte) as f64 * share.clamp(0.01, 0.99)) as u64;
             self.input.seek(SeekFrom::Start(guess))?;
-            match self.find()?.map(|found| (found.shape, found.number * self.step)) {
-                Some((shape, at)) if shape != self.shape || at < low.1 => {
-                    return Err(Failure::new("it is a chain"));
-                }
-                Some((_, at)) if at <= frame => low = (self.input.position(), at),
-                later => high = (guess, later.map_or(high.1, |(_, at)| at)),
+            let Some(found) = self.find()? else {
+                high.byte = guess;
+                continue;
+            };
+            let at = found.number * self.step;
+            if found.shape != self.shape || at < low.frame {
+                return Err(Failure::new("it is a chain"));
+            }
+            if at <= frame {
+                low = SeekPoint { byte: self.input.position(), frame: at };
+            } else {
+                high = SeekPoint { byte: guess, frame: at };
             }
         }
-        self.input.seek(SeekFrom::Start(low.0))?;
-        (self.expected, self.has_lost) = (low.1, false);
+        self.input.seek(SeekFrom::Start(low.byte))?;
+        self.expected = low.frame;
+        self.has_lost = false;
         Ok(true)
     }
 }

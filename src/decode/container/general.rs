@@ -54,7 +54,7 @@ struct General {
 }
 
 pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
-    // symphonia takes it to stand at its start.
+    // symphonia assumes that the input is at its start.
     if input.is_seekable() {
         input.rewind()?;
     }
@@ -302,7 +302,11 @@ impl Container for General {
         if self.ended {
             return Ok(Next::End);
         }
-        match self.first_packet.take().map_or_else(|| self.next_packet(), |packet| Ok(Some(packet))) {
+        let next = match self.first_packet.take() {
+            Some(packet) => Ok(Some(packet)),
+            None => self.next_packet(),
+        };
+        match next {
             Ok(Some(packet)) => {
                 self.errors = 0;
                 let at = self.tick.map(|tick| packet.pts.get().saturating_mul(tick));
@@ -329,9 +333,11 @@ impl Container for General {
     }
 
     fn jump(&mut self, frame: i64) -> Outcome<bool> {
-        let Some(frame) = self.jump_limit.map(|limit| frame.min(limit)).filter(|&frame| frame > 0) else {
+        let Some(limit) = self.jump_limit else { return Ok(false) };
+        let frame = frame.min(limit);
+        if frame <= 0 {
             return Ok(false);
-        };
+        }
         let frame = frame / self.tick.unwrap_or(1);
         let to = SeekTo::Timestamp { ts: Timestamp::new(frame), track_id: self.track };
         let landed = self.reader.seek(SeekMode::Accurate, to).map_err(Failure::new)?;

@@ -178,29 +178,29 @@ fn open_natively(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
         [b'O', b'g', b'g', b'S', ..] | [_, _, _, _, b'f', b't', b'y', b'p', ..] => {
             general::open(input, options)?
         }
-        _ => match mpeg::find_start(&mut input)? {
-            true => {
-                return mpeg::open(
-                    tags::with_trailing(leading, &mut input, options.encoding, covers)?,
-                    input,
-                );
+        _ => {
+            if mpeg::find_start(&mut input)? {
+                let tags = tags::with_trailing(leading, &mut input, options.encoding, covers)?;
+                return mpeg::open(tags, input);
             }
-            false if is_text_or_picture(input.peek(512)?) => return Err(Failure::new(UNKNOWN)),
-            false => general::open(input, options)?,
-        },
+            if is_text_or_picture(input.peek(512)?) {
+                return Err(Failure::new(UNKNOWN));
+            }
+            general::open(input, options)?
+        }
     };
     link.tags = link.tags.or(leading);
     Ok((container, link))
 }
 
-/// What lies beside music is not worth the time that ffmpeg takes to start.
+/// Covers and notes, which often lie beside music, are not worth the time that ffmpeg takes to start.
 fn is_text_or_picture(head: &[u8]) -> bool {
     let marks: [&[u8]; 4] = [b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"%PDF"];
     marks.iter().any(|mark| head.starts_with(mark))
         || head.iter().all(|byte| *byte >= b' ' || byte.is_ascii_whitespace())
 }
 
-/// Whether a local file that starts like a known format has audio, and no video. A cover is none.
+/// Whether a local file that starts like a known format has audio, and no video. A cover is not video.
 pub fn is_only_audio(mut input: Input) -> bool {
     const ASF_VIDEO: &[u8] = b"\xc0\xef\x19\xbc\x4d\x5b\xcf\x11";
     let has = |head: &[u8], mark: &[u8]| head.windows(mark.len()).any(|window| window == mark);

@@ -77,7 +77,9 @@ impl Shape {
             rate,
             channels: if mode >> 6 == 3 { 1 } else { 2 },
         };
-        Some((shape, (shape.frames() as u32 * 125 * kilobits / rate + u32::from(speeds >> 1 & 1)) as usize))
+        let padding_bytes = u32::from(speeds >> 1 & 1);
+        let size = shape.frames() as u32 * 125 * kilobits / rate + padding_bytes;
+        Some((shape, size as usize))
     }
 
     fn parameters(self) -> AudioCodecParameters {
@@ -113,25 +115,34 @@ struct Part {
 
 impl Part {
     fn parse(shape: Shape, packet: &[u8]) -> Option<Self> {
-        let side_info = match (shape.rate >= 32_000, shape.channels == 1) {
-            (true, false) => 32,
-            (false, true) => 9,
+        let is_mpeg_1 = shape.rate >= 32_000;
+        let side_info = match shape.channels {
+            1 if is_mpeg_1 => 17,
+            1 => 9,
+            _ if is_mpeg_1 => 32,
             _ => 17,
         };
-        let (&[a, b, c, d, _, _, _, flags], fields) = packet.get(4 + side_info..)?.split_first_chunk()?;
-        if !matches!(&[a, b, c, d], b"Xing" | b"Info") {
-            return (packet.get(36..40) == Some(b"VBRI")).then(Self::default);
+        let (&[mark @ .., _, _, _, flags], fields) = packet.get(4 + side_info..)?.split_first_chunk::<8>()?;
+        if !matches!(&mark, b"Xing" | b"Info") {
+            return if packet.get(36..40) == Some(b"VBRI") { Some(Self::default()) } else { None };
         }
-        let packets =
-            fields.first_chunk().filter(|_| flags & 1 == 1).map(|&count| u32::from_be_bytes(count).into());
-        let field_bytes =
-            [4, 4, 100, 4].iter().enumerate().map(|(bit, bytes)| usize::from(flags >> bit & 1) * bytes);
+        // Each flag stands for a field: the count of packets, that of bytes, the contents and the quality.
+        let mut field_bytes = 0;
+        for (flag, bytes) in [(1, 4), (2, 4), (4, 100), (8, 4)] {
+            if flags & flag != 0 {
+                field_bytes += bytes;
+            }
+        }
+        let packets = match fields.first_chunk() {
+            Some(&count) if flags & 1 != 0 => Some(u64::from(u32::from_be_bytes(count))),
+            _ => None,
+        };
         // "Info" marks a constant bit rate, where a place is better worked out.
+        let has_contents = &mark == b"Xing" && flags & 7 == 7;
         let contents =
-            fields.get(8..).and_then(<[u8]>::first_chunk).filter(|_| a == b'X' && flags & 7 == 7).copied();
-        let encoder = fields
-            .get(field_bytes.sum::<usize>()..)
-            .filter(|tag| tag.starts_with(b"LAME") || tag.starts_with(b"Lav"));
+            if has_contents { fields.get(8..).and_then(<[u8]>::first_chunk).copied() } else { None };
+        let encoder =
+            fields.get(field_bytes..).filter(|tag| tag.starts_with(b"LAME") || tag.starts_with(b"Lav"));
         let Some(&[high, middle, low]) = encoder.and_then(|tag| tag.get(21..24)) else {
             return Some(Self { packets, contents, ..Self::default() });
         };
@@ -181,7 +192,8 @@ struct Mpeg {
 
 /// The size of the packets from `at` on, with their count, as far as they agree and up to `most`.
 fn run(input: &mut Input, at: usize, most: usize) -> Outcome<(usize, usize)> {
-    let (mut end, mut first) = (at, None);
+    let mut end = at;
+    let mut first = None;
     for count in 0..most {
         match Shape::parse(input.peek(end + 8)?.get(end..).unwrap_or_default()) {
             Some((shape, size)) if *first.get_or_insert(shape) == shape => end += size,
@@ -189,6 +201,18 @@ fn run(input: &mut Input, at: usize, most: usize) -> Outcome<(usize, usize)> {
         }
     }
     Ok((end - at, most))
+}
+
+/// Whether the source holds only its first `count` packets, which fill `bytes`, and perhaps a tag.
+fn is_whole_source(input: &mut Input, bytes: usize, count: usize) -> Outcome<bool> {
+    if count == 0 {
+        return Ok(false);
+    }
+    Ok(match input.peek(bytes + 32)?.get(bytes..) {
+        Some(rest) => rest.is_empty() || tag_bytes(rest).is_some(),
+        // The last packet is cut short.
+        None => count > 1,
+    })
 }
 
 /// Moves to the first packet, if there is one.
@@ -200,10 +224,7 @@ pub(super) fn find_start(input: &mut Input) -> Outcome<bool> {
             Some(_) => continue,
         }
         let (bytes, count) = run(input, at, CONVINCING_PACKETS)?;
-        let is_all = |rest: &[u8]| rest.is_empty() || tag_bytes(rest).is_some();
-        if count == CONVINCING_PACKETS
-            || at == 0 && count > 0 && input.peek(bytes + 32)?.get(bytes..).map_or(count > 1, is_all)
-        {
+        if count == CONVINCING_PACKETS || (at == 0 && is_whole_source(input, bytes, count)?) {
             input.skip(at as u64)?;
             return Ok(true);
         }
@@ -215,7 +236,9 @@ pub(super) fn find_start(input: &mut Input) -> Outcome<bool> {
 pub(super) fn open(tags: Tags, mut input: Input) -> Outcome<Opened> {
     let (shape, size) = Shape::parse(input.peek(8)?).ok_or(Failure::unsupported(UNKNOWN))?;
     let stated = Part::parse(shape, input.peek(size)?);
-    input.skip(if stated.is_some() { size as u64 } else { 0 })?;
+    if stated.is_some() {
+        input.skip(size as u64)?;
+    }
     let mut part = stated.unwrap_or_default();
     if let Some((encoder_delay, frames)) = tags.itunes_trim
         && part.delay == 0
@@ -232,10 +255,12 @@ pub(super) fn open(tags: Tags, mut input: Input) -> Outcome<Opened> {
     }
     let bytes = input.length().map(|length| length.saturating_sub(input.position()) as f64);
     let (sample, count) = run(&mut input, 0, if bytes.is_some() { 49 } else { 0 })?;
-    let sampled = (count > 0).then(|| sample as f64 / count as f64);
+    let sampled = if count > 0 { Some(sample as f64 / count as f64) } else { None };
     let is_constant = part.contents.is_none() && sampled.is_some_and(|mean| (mean - size as f64).abs() < 1.0);
-    let counted =
-        bytes.zip(part.packets.filter(|&packets| packets > 0)).map(|(bytes, packets)| bytes / packets as f64);
+    let counted = match (bytes, part.packets) {
+        (Some(bytes), Some(packets)) if packets > 0 => Some(bytes / packets as f64),
+        _ => None,
+    };
     let mean = if is_constant { sampled } else { counted.or(sampled) };
     let packets = part.packets.or(bytes.zip(mean).map(|(bytes, mean)| (bytes / mean) as u64));
     let layout = mean.map(|mean| (input.position(), mean));
@@ -279,10 +304,12 @@ impl Mpeg {
 
     /// Adds at least one item to `ahead`.
     fn read(&mut self) -> Outcome {
-        let (mut lost, mut junk) = (self.has_jumped, false);
+        let mut lost = self.has_jumped;
+        let mut junk = false;
         loop {
             let head = self.input.peek(32)?;
-            let (first, tag) = (head.first().copied(), tag_bytes(head));
+            let first = head.first().copied();
+            let tag = tag_bytes(head);
             if let Some((shape, size)) = Shape::parse(head) {
                 // Any bytes can look like a header, so after a surprise the next one must agree.
                 let trusted = !lost && shape == self.shape_read;
@@ -303,13 +330,18 @@ impl Mpeg {
                 self.ahead.push_back(Item::End);
                 return Ok(());
             };
-            (lost, junk) = (true, junk || tag.is_none() && first != 0);
+            lost = true;
+            // Tags and zeros between packets are not damage.
+            if tag.is_none() && first != 0 {
+                junk = true;
+            }
             self.input.skip(tag.unwrap_or(1))?;
         }
     }
 
     fn accept(&mut self, shape: Shape, packet: Vec<u8>, after_junk: bool) {
-        let changed = std::mem::replace(&mut self.shape_read, shape) != shape;
+        let changed = shape != self.shape_read;
+        self.shape_read = shape;
         if shape.codec != CODEC_ID_AAC
             && let Some(part) = Part::parse(shape, &packet)
         {
@@ -329,9 +361,10 @@ impl Mpeg {
     /// really ends there.
     fn padding(&mut self) -> Outcome<u64> {
         let left = self.part.packets.and_then(|packets| packets.checked_sub(self.packets_given));
-        let Some(left) = left.filter(|&left| left < PADDED_PACKETS as u64 && self.part.padding > 0) else {
+        let Some(left) = left else { return Ok(0) };
+        if left >= PADDED_PACKETS as u64 || self.part.padding == 0 {
             return Ok(0);
-        };
+        }
         while self.ahead.len() <= left as usize {
             self.read()?;
         }
@@ -347,7 +380,8 @@ fn tag_bytes(head: &[u8]) -> Option<u64> {
         [b'T', b'A', b'G', ..] => Some(128),
         _ if head.len() == 32 && head.starts_with(b"APETAGEX") => {
             let is_header = head[23] & 0x20 != 0;
-            Some(32 + if is_header { u32::from_le_bytes(*head[12..].first_chunk()?).into() } else { 0 })
+            let body = if is_header { u32::from_le_bytes(*head[12..].first_chunk()?) } else { 0 };
+            Some(32 + u64::from(body))
         }
         _ => None,
     }
@@ -363,10 +397,13 @@ impl Container for Mpeg {
                 self.packets_given += 1;
                 let blocks =
                     if self.shape.codec == CODEC_ID_AAC { rusty_aac::adts_raw_blocks(&data) + 1 } else { 1 };
-                let at = std::mem::take(&mut self.has_jumped)
-                    .then(|| (self.packets_given - 1) * self.packet_frames);
-                let mut piece =
-                    Piece::new(data, at.map(|at| at as i64), Some(self.packet_frames * u64::from(blocks)));
+                let at = if self.has_jumped {
+                    Some(((self.packets_given - 1) * self.packet_frames) as i64)
+                } else {
+                    None
+                };
+                self.has_jumped = false;
+                let mut piece = Piece::new(data, at, Some(self.packet_frames * u64::from(blocks)));
                 piece.packet.trim_end = Duration::new(self.padding()?);
                 Next::Piece(piece)
             }
@@ -420,19 +457,22 @@ impl Container for Mpeg {
         if !is_remote || !is_far {
             return Ok(false);
         }
-        let even = match self.part.contents.zip(self.part.packets.filter(|&packets| packet < packets)) {
-            Some((contents, packets)) => {
+        // This is how many packets of the mean size come before the one that is wanted.
+        let mean_packets = match (self.part.contents, self.part.packets) {
+            (Some(contents), Some(packets)) if packet < packets => {
                 let percent = 100.0 * packet as f64 / packets as f64;
-                let [low, high] = [0, 1]
-                    .map(|step| contents.get(percent as usize + step).map_or(256.0, |&it| f64::from(it)));
+                let entry = |index: usize| contents.get(index).map_or(256.0, |&share| f64::from(share));
+                let low = entry(percent as usize);
+                let high = entry(percent as usize + 1);
                 (low + (high - low) * percent.fract()) / 256.0 * packets as f64
             }
-            None => packet as f64,
+            _ => packet as f64,
         };
         // Half a packet early, so that the next header is the right one however sizes are rounded.
-        self.input.seek(SeekFrom::Start(start + ((even - 0.5) * mean) as u64))?;
+        self.input.seek(SeekFrom::Start(start + ((mean_packets - 0.5) * mean) as u64))?;
         self.ahead.clear();
-        (self.packets_given, self.has_jumped) = (packet, true);
+        self.packets_given = packet;
+        self.has_jumped = true;
         // A guess must not make the end look early.
         if self.part.contents.is_some() {
             self.part.packets = None;

@@ -32,10 +32,11 @@ fn is_chunk_name(bytes: &[u8]) -> bool {
 
 /// Odd chunks are padded to an even length, except by the writers that forget to.
 fn padding(size: u64, following: &[u8]) -> u64 {
-    u64::from(size % 2 == 1 && !following.first().is_some_and(u8::is_ascii_alphabetic))
+    let is_name_next = following.first().is_some_and(u8::is_ascii_alphabetic);
+    if size % 2 == 1 && !is_name_next { 1 } else { 0 }
 }
 
-/// It only peeks.
+/// Finds how the samples are coded, without moving `input`.
 fn coding(input: &mut Input) -> Outcome<Coding> {
     if !matches!(input.peek(4)?, b"RIFF" | b"RF64" | b"BW64") {
         return Ok(Coding::Other);
@@ -53,7 +54,8 @@ fn coding(input: &mut Input) -> Outcome<Coding> {
         at += 8 + size as usize;
         at += padding(size, input.peek(at + 1)?.get(at..).unwrap_or_default()) as usize;
     };
-    let (channels, rate) = (number(format, 2, 2) as usize, number(format, 4, 4) as u32);
+    let channels = number(format, 2, 2) as usize;
+    let rate = number(format, 4, 4) as u32;
     check_shape(rate, channels)?;
     let (tag, channel_mask) = match number(format, 0, 2) {
         0xfffe => (number(format, 24, 2), number(format, 20, 4) as u32),
@@ -128,16 +130,21 @@ fn read_chunks(input: &mut Input, options: ReadOptions) -> Outcome<(Tags, Option
     };
     let start = input.position();
     let fits = |size: u64| input.length().is_some_and(|length| start.saturating_add(size) <= length);
-    let size = match (long_size.filter(|_| size == u64::from(u32::MAX)), size) {
-        (Some(size), _) => Some(size).filter(|size| (1..1 << 62).contains(size)),
+    let is_finished = input.length() == Some(stated_length);
+    let size = if size == u64::from(u32::MAX) {
+        // RF64 states the size in its `ds64` chunk instead.
+        long_size.filter(|size| (1..1 << 62).contains(size))
+    } else if size == 0 {
         // An empty file that was finished may have tags where the audio would be.
-        (None, 0) => (input.length() == Some(stated_length) && is_chunk_name(input.peek(4)?)).then_some(0),
-        (None, size) => Some(size).filter(|&size| {
-            size < PLACEHOLDER_SIZE
-                || size < u64::from(u32::MAX) && fits(size) && input.length() == Some(stated_length)
-        }),
+        if is_finished && is_chunk_name(input.peek(4)?) { Some(0) } else { None }
+    } else if size < PLACEHOLDER_SIZE || (is_finished && fits(size)) {
+        Some(size)
+    } else {
+        None
     };
-    if let Some(size) = size.filter(|_| input.is_local()) {
+    if let Some(size) = size
+        && input.is_local()
+    {
         pass_chunk(input, *b"data", size, options.encoding, &mut tags)?;
         for _ in 0..MAX_TRAILING_CHUNKS {
             let Some((name, size)) = next_chunk(input)? else { break };
@@ -150,10 +157,10 @@ fn read_chunks(input: &mut Input, options: ReadOptions) -> Outcome<(Tags, Option
 
 fn next_chunk(input: &mut Input) -> Outcome<Option<([u8; 4], u64)>> {
     let head = input.peek(8)?;
-    let chunk = head
-        .first_chunk()
-        .filter(|_| head.len() == 8 && is_chunk_name(head))
-        .map(|&name| (name, number(head, 4, 4)));
+    let chunk = match head.first_chunk() {
+        Some(&name) if head.len() == 8 && is_chunk_name(head) => Some((name, number(head, 4, 4))),
+        _ => None,
+    };
     input.skip(8)?;
     Ok(chunk)
 }

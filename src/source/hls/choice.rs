@@ -10,7 +10,7 @@ const VIDEO_CODECS: [&str; 8] = ["avc", "hvc", "hev", "vp0", "av01", "dvh", "dva
 
 /// The best for listening come first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Holds {
+enum Content {
     Audio,
     ProbablyAudio,
     VideoAndAudio,
@@ -30,8 +30,8 @@ pub fn candidates(master: &Master) -> Vec<Candidate<'_>> {
         return rendition(master, None).map(|uri| Candidate { uri, bandwidth: 0 }).into_iter().collect();
     }
     let mut variants: Vec<_> = master.variants.iter().collect();
-    variants.sort_by_cached_key(|variant| match holds(variant) {
-        audio @ (Holds::Audio | Holds::ProbablyAudio) => (audio, u64::MAX - variant.bandwidth),
+    variants.sort_by_cached_key(|variant| match content_of(variant) {
+        audio @ (Content::Audio | Content::ProbablyAudio) => (audio, u64::MAX - variant.bandwidth),
         video => (video, variant.bandwidth),
     });
     let mut candidates: Vec<Candidate> = Vec::new();
@@ -45,19 +45,19 @@ pub fn candidates(master: &Master) -> Vec<Candidate<'_>> {
     candidates
 }
 
-fn holds(variant: &Variant) -> Holds {
+fn content_of(variant: &Variant) -> Content {
     let is_video = |codec: &str| VIDEO_CODECS.iter().any(|video| codec.trim().starts_with(video));
     let codecs = || variant.codecs.split(',');
     if codecs().all(is_video) && variant.audio_group.is_none() {
-        Holds::Video
+        Content::Video
     } else if variant.has_resolution || codecs().any(is_video) {
-        Holds::VideoAndAudio
+        Content::VideoAndAudio
     } else if !variant.codecs.is_empty() {
-        Holds::Audio
+        Content::Audio
     } else if variant.bandwidth <= MAX_AUDIO_BANDWIDTH {
-        Holds::ProbablyAudio
+        Content::ProbablyAudio
     } else {
-        Holds::VideoAndAudio
+        Content::VideoAndAudio
     }
 }
 

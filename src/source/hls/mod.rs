@@ -166,7 +166,8 @@ impl Segments {
     fn reload(&mut self) -> Outcome {
         let list = self.fetcher.list(&self.playlists[0])?;
         self.listed_at = Instant::now();
-        let (old, new) = (&self.list.media, &list.media);
+        let old = &self.list.media;
+        let new = &list.media;
         let wanted = old.first_number.saturating_add(self.next as u64);
         let end = new.first_number.saturating_add(new.segments.len() as u64);
         // A server that restarts begins its numbers again. A stale cache is only a little behind.
@@ -175,7 +176,7 @@ impl Segments {
             if new.segments.len() != old.segments.len() || !new.has_ended {
                 return Err(Failure::new("the spare playlist lists other segments"));
             }
-        } else if old.segments.is_empty() || has_restarted && !new.segments.is_empty() {
+        } else if old.segments.is_empty() || (has_restarted && !new.segments.is_empty()) {
             self.next = joining_point(new);
         } else if wanted < end || new.has_ended {
             self.next = wanted.saturating_sub(new.first_number) as usize;

@@ -124,10 +124,11 @@ pub fn parse(bytes: &[u8]) -> Outcome<Playlist> {
         }
     }
     let Parser { master, media, .. } = parser;
-    if master.variants.is_empty() && master.renditions.is_empty() || !media.segments.is_empty() {
-        Ok(Playlist::Media(media))
-    } else {
+    let lists_playlists = !master.variants.is_empty() || !master.renditions.is_empty();
+    if lists_playlists && media.segments.is_empty() {
         Ok(Playlist::Master(master))
+    } else {
+        Ok(Playlist::Media(media))
     }
 }
 
@@ -144,7 +145,8 @@ impl Parser {
             "EXTINF" => {
                 let (duration, title) = value.split_once(',').unwrap_or((value, ""));
                 self.pending.seconds = seconds(duration);
-                self.pending.title = Some(title.trim()).filter(|title| !title.is_empty()).map(Box::from);
+                let title = title.trim();
+                self.pending.title = if title.is_empty() { None } else { Some(title.into()) };
             }
             "EXT-X-BYTERANGE" => self.pending.range = Some(byte_range(value, self.next_byte)?),
             "EXT-X-GAP" => self.pending.is_gap = true,

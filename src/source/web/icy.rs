@@ -22,11 +22,12 @@ impl<R: Read> TitleFilter<R> {
 impl<R: Read> Read for TitleFilter<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.until_title == 0 {
-            let mut sixteens = [0];
-            if self.stream.read(&mut sixteens)? == 0 {
+            // One byte gives the size of the block, in units of 16 bytes.
+            let mut size = [0];
+            if self.stream.read(&mut size)? == 0 {
                 return Ok(0);
             }
-            let mut block = vec![0; 16 * usize::from(sixteens[0])];
+            let mut block = vec![0; 16 * usize::from(size[0])];
             self.stream.read_exact(&mut block)?;
             if !block.is_empty()
                 && let Some(title) = stream_title(&self.context.text(&block))
@@ -50,7 +51,8 @@ fn stream_title(block: &str) -> Option<&str> {
     };
     let before_field = rest.match_indices("';").map(|(at, _)| at).find(|at| is_field(&rest[at + 2..]));
     let end = before_field.or(rest.rfind("';")).or(rest.rfind('\''));
-    Some(rest[..end.unwrap_or(rest.len())].trim()).filter(|title| !title.is_empty())
+    let title = rest[..end.unwrap_or(rest.len())].trim();
+    if title.is_empty() { None } else { Some(title) }
 }
 
 #[cfg(test)]

@@ -120,7 +120,7 @@ fn ask(url: &Url, from: Option<u64>, context: &ReadContext) -> io::Result<Exchan
             proxy_login = login(&proxy);
         }
         Some(proxy) => {
-            request = request.config().proxy(Some(Proxy::new(proxy.as_str()).map_err(in_words)?)).build()
+            request = request.config().proxy(Some(Proxy::new(proxy.as_str()).map_err(to_io_error)?)).build()
         }
         None => {}
     }
@@ -136,7 +136,7 @@ fn ask(url: &Url, from: Option<u64>, context: &ReadContext) -> io::Result<Exchan
             request = request.header(name, value);
         }
     }
-    let response = timed(context, || request.call().map_err(in_words))?;
+    let response = timed(context, || request.call().map_err(to_io_error))?;
     for header in response.headers().get_all("set-cookie") {
         context.cookies().set(&String::from_utf8_lossy(header.as_bytes()), url);
     }
@@ -196,7 +196,7 @@ pub(super) fn request(url: &Url, from: u64, context: &Arc<ReadContext>) -> io::R
         |name| headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).trim().to_owned());
     let number = |name| header(name)?.parse::<u64>().ok();
     let is_partial = response.status() == 206;
-    let range = header("content-range").filter(|_| is_partial).as_deref().and_then(parse_range);
+    let range = if is_partial { header("content-range").as_deref().and_then(parse_range) } else { None };
     if is_partial && range.is_none() && from > 0 {
         return Err(io::Error::other("the server sent a part of the file, and did not say which"));
     }
@@ -238,7 +238,7 @@ fn parse_range(range: &str) -> Option<(u64, Option<u64>)> {
     Some((first.trim().parse().ok()?, length.trim().parse().ok()))
 }
 
-/// Every wait for the network goes through here, so that a server cannot hold a track by dripping.
+/// Every wait for the network is counted here, so that a server that sends very slowly times out too.
 fn timed<T>(context: &ReadContext, wait: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     context.check()?;
     let begun = Instant::now();
@@ -260,11 +260,11 @@ struct Timed<R> {
 
 impl<R: Read> Read for Timed<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        timed(&self.context, || self.reader.read(buffer)).map_err(|error| in_words(error.into()))
+        timed(&self.context, || self.reader.read(buffer)).map_err(|error| to_io_error(error.into()))
     }
 }
 
-fn in_words(error: ureq::Error) -> io::Error {
+fn to_io_error(error: ureq::Error) -> io::Error {
     match error {
         ureq::Error::Io(error) => error,
         ureq::Error::Timeout(_) => {

@@ -31,7 +31,7 @@ impl Connector for SharedConnector {
     }
 }
 
-/// Mends the head of a response before ureq sees it, and bounds the time that it may drip in.
+/// Mends the head of a response before ureq sees it, and limits the time that it may take to arrive.
 #[derive(Debug)]
 pub(super) struct Mender {
     /// ureq asks every proxy for a tunnel, which most refuse for plain HTTP. So the proxy is asked

@@ -162,7 +162,7 @@ fn command(input: &Input, request: Request) -> Outcome<Command> {
     Ok(command)
 }
 
-/// ffmpeg's standard output, which is waited for only as long as there is hope.
+/// ffmpeg's standard output, whose reads fail once it has hung or the source is abandoned.
 struct Output {
     stdout: ChildStdout,
     shared: Arc<Shared>,

@@ -8,7 +8,8 @@ pub(super) fn box_header(span: Span) -> Option<([u8; 4], u64, u64)> {
         1 => (16, span.big_endian(8, 8)?),
         size => (8, size),
     };
-    (size >= header).then_some((span.array(4)?, header, size))
+    let name = span.array(4)?;
+    if size >= header { Some((name, header, size)) } else { None }
 }
 
 pub(super) fn children(mut span: Span) -> impl Iterator<Item = ([u8; 4], Span)> {
@@ -25,7 +26,7 @@ pub(super) fn find<'a>(span: Span<'a>, path: &[&[u8; 4]]) -> Option<Span<'a>> {
         .try_fold(span, |span, &wanted| children(span).find(|(name, _)| name == wanted).map(|(_, body)| body))
 }
 
-/// Of the times in a box that starts with its version.
+/// The width in bytes of the times in a box that starts with its version.
 pub(super) fn time_width(full_box: Span) -> u64 {
     if full_box.array(0) == Some([1]) { 8 } else { 4 }
 }

@@ -47,22 +47,32 @@ fn column(table: Span, row_bytes: u64, at: u64, width: u64) -> impl Iterator<Ite
         .map_while(move |row| table.big_endian(8 + row * row_bytes + at, width))
 }
 
-/// Of the track of texts that the audio refers to.
+/// The chapters in the track of texts that the audio refers to.
 pub(super) fn of_track<'a>(audio: Span, mut texts: impl Iterator<Item = Span<'a>>) -> Option<Vec<Sample>> {
     let ids = find(audio, &[b"tref", b"chap"])?.read(64).into_owned();
     let id = |track| find(track, &[b"tkhd"]).and_then(|header| header.array(4 + 2 * time_width(header)));
     let track = texts.find(|&track| id(track).is_some_and(|id| ids.as_chunks::<4>().0.contains(&id)))?;
     let ticks = f64::from(scale(find(track, &[b"mdia", b"mdhd"])?)?);
     let table = |name| find(track, &[b"mdia", b"minf", b"stbl", name]);
-    let (times, sizes, runs) = (table(b"stts")?, table(b"stsz")?, table(b"stsc")?);
-    let (chunks, width) = table(b"stco").map(|it| (it, 4)).or_else(|| Some((table(b"co64")?, 8)))?;
+    let times = table(b"stts")?;
+    let sizes = table(b"stsz")?;
+    let runs = table(b"stsc")?;
+    let (chunks, width) = match table(b"stco") {
+        Some(chunks) => (chunks, 4),
+        None => (table(b"co64")?, 8),
+    };
 
     let repeated = |(count, length)| std::iter::repeat_n(length, count as usize);
     let mut lengths = column(times, 8, 0, 4).zip(column(times, 8, 4, 4)).flat_map(repeated);
     let mut runs = column(runs, 12, 0, 4).zip(column(runs, 12, 4, 4)).peekable();
-    let (fixed_size, mut samples, mut time, mut in_chunk) = (sizes.big_endian(4, 4)?, Vec::new(), 0, 0);
+    let fixed_size = sizes.big_endian(4, 4)?;
+    let mut samples = Vec::new();
+    let mut time = 0;
+    let mut in_chunk = 0;
     for (chunk, mut offset) in (1..).zip(column(chunks, width, 0, width)).take(limits::CHAPTERS + 1) {
-        in_chunk = runs.next_if(|&(first, _)| first <= chunk).map_or(in_chunk, |(_, count)| count as usize);
+        if let Some((_, count)) = runs.next_if(|&(first, _)| first <= chunk) {
+            in_chunk = count as usize;
+        }
         for length in lengths.by_ref().take(in_chunk.min(limits::CHAPTERS + 1 - samples.len())) {
             let size = if fixed_size > 0 {
                 fixed_size
@@ -75,7 +85,8 @@ pub(super) fn of_track<'a>(audio: Span, mut texts: impl Iterator<Item = Span<'a>
                 offset,
                 size,
             });
-            (time, offset) = (time + length, offset.saturating_add(size));
+            time += length;
+            offset = offset.saturating_add(size);
         }
     }
     Some(samples)

@@ -61,15 +61,17 @@ impl Edit {
 }
 
 impl Index {
-    /// They lie among the audio, so over the network only a few are fetched, and none if the index has them.
+    /// The titles lie among the audio, so over the network only a few are fetched, and none if the
+    /// index has them.
     pub fn read_chapter_titles(&mut self, input: &mut Input) {
         const MAX_REQUESTS: usize = 16;
-        let (count, is_local) = (self.chapter_track.len(), input.is_local());
-        if count > self.tags.chapters.len() || count > 0 && is_local {
+        let count = self.chapter_track.len();
+        let is_local = input.is_local();
+        if count > self.tags.chapters.len() || (count > 0 && is_local) {
             self.tags.chapters = Default::default();
-            let can_fetch = is_local || input.is_seekable() && count <= MAX_REQUESTS;
+            let can_fetch = is_local || (input.is_seekable() && count <= MAX_REQUESTS);
             for sample in &self.chapter_track {
-                let title = can_fetch.then(|| sample.title(input)).flatten();
+                let title = if can_fetch { sample.title(input) } else { None };
                 self.tags.chapters.push(sample.start, Some(sample.end), title);
             }
         }
@@ -79,7 +81,8 @@ impl Index {
     pub fn describe(&mut self, link: &mut Link) {
         let whole = link.length.map(|length| length + link.origin as u64);
         if let Some((origin, length)) = self.stretch(whole, link.rate) {
-            (link.origin, link.length) = (origin as i64, length);
+            link.origin = origin as i64;
+            link.length = length;
         }
         if self.is_fragmented && self.tags.itunes_trim.is_none() {
             link.length = whole.map(|whole| whole.saturating_sub(link.origin as u64));
@@ -103,7 +106,10 @@ impl Index {
     }
 
     pub fn survey(mut self) -> Option<Survey> {
-        let plain = self.plain.take().filter(|_| !self.is_fragmented)?;
+        if self.is_fragmented {
+            return None;
+        }
+        let plain = self.plain.take()?;
         let length = self.stretch(plain.length, plain.rate).map_or(plain.length, |(_, length)| length);
         Some(Survey { length, tags: self.tags, ..plain })
     }
@@ -120,7 +126,8 @@ impl Index {
         let tick = u64::from(rate.div_ceil(edit.movie_scale));
         let length = match whole.map(|whole| whole.saturating_sub(start)) {
             Some(rest) if stated == 0 || rest < stated + tick => Some(rest),
-            _ => Some(stated).filter(|&stated| stated > 0),
+            _ if stated > 0 => Some(stated),
+            _ => None,
         };
         Some((start, length))
     }
@@ -153,7 +160,8 @@ pub(super) fn read_index(input: &mut Input, covers: &mut Covers) -> Outcome<Opti
         let Some((name, header, size)) = box_header(fetch(input, at, 16)?[..].into()) else { break };
         match &name {
             b"moov" if size <= MAX_INDEX_BYTES || input.file().is_some() => {
-                let (start, size) = (at + header, size - header);
+                let start = at + header;
+                let size = size - header;
                 let index = match input.file() {
                     Some(_) => look_at(input, start, size, |movie| parse_index(movie, covers))??,
                     None => parse_index(fetch(input, start, size)?[..].into(), covers)?,
@@ -175,18 +183,21 @@ pub(super) fn read_index(input: &mut Input, covers: &mut Covers) -> Outcome<Opti
 fn ends_within_a_box(input: &mut Input, mut at: u64) -> Outcome<bool> {
     let mut last = None;
     while let Some((name, _, size)) = box_header(fetch(input, at, 16)?[..].into()) {
-        (at, last) = (at.saturating_add(size), Some(name));
+        at = at.saturating_add(size);
+        last = Some(name);
     }
     // Other bytes at the end, such as a tag, only look like a box.
     Ok(Some(at) > input.length() && last.is_some_and(|name| [b"moof", b"mdat"].contains(&&name)))
 }
 
 fn fetch(input: &mut Input, at: u64, count: u64) -> Outcome<Vec<u8>> {
-    Ok(match input.is_seekable() {
-        true => input.bytes_at(at, count as usize)?,
-        false if at > MAX_INDEX_BYTES => Vec::new(),
-        false => input.peek((at + count) as usize)?.get(at as usize..).unwrap_or_default().into(),
-    })
+    if input.is_seekable() {
+        return Ok(input.bytes_at(at, count as usize)?);
+    }
+    if at > MAX_INDEX_BYTES {
+        return Ok(Vec::new());
+    }
+    Ok(input.peek((at + count) as usize)?.get(at as usize..).unwrap_or_default().into())
 }
 
 /// The name of a track's codec, and its set-up.
@@ -223,9 +234,8 @@ fn parse_index(movie: Span, covers: &mut Covers) -> Outcome<Index> {
     let is_still = |track| {
         let count =
             find(track, &[b"mdia", b"minf", b"stbl", b"stsz"]).and_then(|sizes| sizes.big_endian(8, 4));
-        count == Some(1)
-            || is_coded_as(track, &[b"jpeg", b"png "])
-                && audio.and_then(|it| find(it, &[b"tref", b"chap"])).is_some()
+        let has_chapters = || audio.and_then(|audio| find(audio, &[b"tref", b"chap"])).is_some();
+        count == Some(1) || (is_coded_as(track, &[b"jpeg", b"png "]) && has_chapters())
     };
     Ok(Index {
         is_only_audio: audio.is_some() && tracks(*b"vide").all(is_still),
@@ -250,12 +260,12 @@ fn read_tags(movie: Span, covers: &mut Covers) -> Tags {
 }
 
 fn first_edit(movie: Span, track: Span) -> Option<Edit> {
-    let (movie_scale, media_scale) =
-        (scale(find(movie, &[b"mvhd"])?)?, scale(find(track, &[b"mdia", b"mdhd"])?)?);
+    let movie_scale = scale(find(movie, &[b"mvhd"])?)?;
+    let media_scale = scale(find(track, &[b"mdia", b"mdhd"])?)?;
     let list = find(track, &[b"edts", b"elst"])?;
     let width = time_width(list);
-    let mut edits =
-        (0..list.len.saturating_sub(8) / (2 * width + 4)).map(|it| list.after(8 + it * (2 * width + 4)));
+    let row_bytes = 2 * width + 4;
+    let mut edits = (0..list.len.saturating_sub(8) / row_bytes).map(|row| list.after(8 + row * row_bytes));
     // An edit that starts at -1 is a delay, not a stretch of the track.
     let edit = edits.find(|edit| edit.big_endian(width, 1) < Some(0x80))?;
     Some(Edit {
@@ -266,7 +276,7 @@ fn first_edit(movie: Span, track: Span) -> Option<Edit> {
     })
 }
 
-/// Of ALAC, and of AAC at a rate that rules out HE-AAC, which only its packets may give away.
+/// Surveys ALAC, and AAC at a rate that rules out HE-AAC, which only its packets may give away.
 fn plain_survey(track: Span) -> Option<Survey> {
     const LOW_COMPLEXITY: u64 = 2;
     let (name, entry) = coding(track)?;
@@ -281,7 +291,11 @@ fn plain_survey(track: Span) -> Option<Survey> {
             let bits =
                 descriptor(decoder.after(13), 5)?.big_endian(0, 2).filter(|it| it >> 11 == LOW_COMPLEXITY)?;
             let rate = [96_000, 88_200, 64_000, 48_000, 44_100, 32_000].get((bits >> 7 & 15) as usize)?;
-            ("aac", *rate, Some(bits >> 3 & 15).filter(|count| (1..=6).contains(count))?)
+            let channels = bits >> 3 & 15;
+            if !(1..=6).contains(&channels) {
+                return None;
+            }
+            ("aac", *rate, channels)
         }
         _ => return None,
     };
