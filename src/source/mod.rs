@@ -3,6 +3,7 @@
 mod context;
 mod cookies;
 mod encoding;
+mod foreign;
 pub mod hls;
 mod input;
 mod location;
@@ -14,11 +15,12 @@ mod web;
 
 pub use context::ReadContext;
 pub use encoding::Encoding;
+pub use foreign::Foreign;
 pub use input::{Input, Sequence};
 pub use location::{Location, lowercase_extension, tidy, unescaped_path};
 pub use pipe::{Pipe, USED_UP};
 pub use retries::{Backoff, Retries};
-pub use sniff::{Content, Foreign, ListFormat, is_audio_and_no_text, is_transport_stream, sniff};
+pub use sniff::{Content, ListFormat, is_audio_and_no_text, is_transport_stream, sniff};
 
 #[cfg(feature = "fuzzing")]
 pub fn fuzz(bytes: &[u8]) {

@@ -3,6 +3,7 @@
 
 mod chapters;
 mod metadata;
+mod track;
 
 mod boxes;
 mod padding;
@@ -18,6 +19,7 @@ use crate::decode::tags::{Covers, Tags, look_at};
 use crate::source::Input;
 use boxes::{box_header, children, find, scale, time_width};
 use padding::Unpadded;
+use track::{coding, is_enabled, plain_survey, track_id};
 
 /// The largest index that is searched; a day of AAC needs half of this.
 const MAX_INDEX_BYTES: u64 = 32 << 20;
@@ -200,21 +202,6 @@ fn fetch(input: &mut Input, at: u64, count: u64) -> Outcome<Vec<u8>> {
     Ok(input.peek((at + count) as usize)?.get(at as usize..).unwrap_or_default().into())
 }
 
-/// The name of a track's codec, and its set-up.
-fn coding(track: Span) -> Option<([u8; 4], Span)> {
-    children(find(track, &[b"mdia", b"minf", b"stbl", b"stsd"])?.after(8)).next()
-}
-
-fn is_enabled(track: Span) -> bool {
-    let flags = find(track, &[b"tkhd"]).and_then(|header| header.big_endian(1, 3));
-    flags.is_some_and(|flags| flags & 1 == 1)
-}
-
-fn track_id(track: Span) -> Option<u32> {
-    let header = find(track, &[b"tkhd"])?;
-    header.array(4 + 2 * time_width(header)).map(u32::from_be_bytes)
-}
-
 fn parse_index(movie: Span, covers: &mut Covers) -> Outcome<Index> {
     let tracks = |kind: [u8; 4]| {
         let handler = |track| find(track, &[b"mdia", b"hdlr"])?.array(8);
@@ -274,40 +261,4 @@ fn first_edit(movie: Span, track: Span) -> Option<Edit> {
         media_scale,
         movie_scale,
     })
-}
-
-/// Surveys ALAC, and AAC at a rate that rules out HE-AAC, which only its packets may give away.
-fn plain_survey(track: Span) -> Option<Survey> {
-    const LOW_COMPLEXITY: u64 = 2;
-    let (name, entry) = coding(track)?;
-    let (codec, rate, channels) = match &name {
-        b"alac" => {
-            let setup = find(entry.after(28), &[b"alac"])?;
-            ("alac", setup.big_endian(24, 4)? as u32, setup.big_endian(13, 1)?)
-        }
-        b"mp4a" => {
-            let stream = descriptor(find(entry.after(28), &[b"esds"])?.after(4), 3)?;
-            let decoder = descriptor(stream.after(3), 4).filter(|it| it.array(0) == Some([0x40]))?;
-            let bits =
-                descriptor(decoder.after(13), 5)?.big_endian(0, 2).filter(|it| it >> 11 == LOW_COMPLEXITY)?;
-            let rate = [96_000, 88_200, 64_000, 48_000, 44_100, 32_000].get((bits >> 7 & 15) as usize)?;
-            let channels = bits >> 3 & 15;
-            if !(1..=6).contains(&channels) {
-                return None;
-            }
-            ("aac", *rate, channels)
-        }
-        _ => return None,
-    };
-    let header = find(track, &[b"mdia", b"mdhd"])?;
-    let ticks = header.big_endian(8 + 2 * time_width(header), time_width(header))?;
-    let length = Some(rescale(ticks.min(1 << 46), scale(header)?, rate));
-    Some(Survey { codec: codec.into(), rate, channels: channels as usize, length, tags: Tags::default() })
-}
-
-/// What follows the head of the MPEG-4 descriptor that starts here.
-fn descriptor(span: Span, kind: u8) -> Option<Span> {
-    let head = span.read(5);
-    let size_bytes = head.strip_prefix(&[kind])?.iter().position(|&byte| byte < 0x80)? + 1;
-    Some(span.after(1 + size_bytes as u64))
 }

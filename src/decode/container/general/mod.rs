@@ -1,5 +1,7 @@
 //! The containers that symphonia reads: Ogg, MP4, and compressed WAV and AIFF.
 
+mod metadata;
+
 use std::io::{ErrorKind, Seek};
 
 use symphonia::core::codecs::audio::CODEC_ID_NULL_AUDIO;
@@ -11,7 +13,7 @@ use symphonia::core::errors::Error;
 use symphonia::core::formats::probe::Hint;
 use symphonia::core::formats::{FormatOptions, FormatReader, SeekMode, SeekTo, Track, TrackType};
 use symphonia::core::io::{MediaSource, MediaSourceStream};
-use symphonia::core::meta::{ChapterGroupItem, MetadataOptions, MetadataRevision, RawValue, StandardTag};
+use symphonia::core::meta::MetadataOptions;
 use symphonia::core::packet::Packet;
 use symphonia::core::units::Timestamp;
 
@@ -19,7 +21,7 @@ use super::ogg::MAX_PAGE_BYTES;
 use super::{CUT_SHORT, Container, DAMAGED, Link, Next, Opened, Piece, UNKNOWN, mp4, mpeg};
 use crate::base::{Failure, Outcome, cause};
 use crate::decode::codec::{self, OpusHead};
-use crate::decode::tags::{Covers, Tags};
+use crate::decode::tags::Covers;
 use crate::decode::{ReadOptions, Vorbis};
 use crate::source::Input;
 
@@ -154,56 +156,6 @@ fn sample_ogg_pages(input: &mut Input) -> Outcome<Vec<(u32, u32)>> {
     Ok(pages)
 }
 
-/// Takes the tags that symphonia has come across on its way to the audio. The latest go first.
-fn take_tags(reader: &mut dyn FormatReader, kind: Kind) -> Tags {
-    let mut tags = chapters_of(reader);
-    let mut log = reader.metadata();
-    let revisions: Vec<_> = std::iter::from_fn(|| log.pop()).collect();
-    for revision in revisions.iter().chain(log.current()) {
-        tags = tags_of(revision, kind).or(tags);
-    }
-    tags
-}
-
-/// symphonia takes these comments out from among the others, so they are put together again.
-fn chapters_of(reader: &dyn FormatReader) -> Tags {
-    let mut tags = Tags::default();
-    for (number, item) in reader.chapters().iter().flat_map(|group| &group.items).enumerate() {
-        let ChapterGroupItem::Chapter(chapter) = item else { continue };
-        tags.add(&format!("CHAPTER{number:04}"), &format!("{:.3}", chapter.start_time.as_secs_f64()));
-        // symphonia reads three digits of a chapter's number, and takes any more for the name of a tag.
-        for tag in &chapter.tags {
-            tags.add(&format!("CHAPTER{number:04}{}", tag.raw.key), &tag.raw.value.to_string());
-        }
-    }
-    tags
-}
-
-fn tags_of(revision: &MetadataRevision, kind: Kind) -> Tags {
-    let mut tags = Tags::default();
-    let of_tracks = revision.per_track.iter().flat_map(|track| &track.metadata.tags);
-    for tag in revision.media.tags.iter().chain(of_tracks) {
-        // What an Ogg's comment means is left to `Tags::add`, as in a scan, so that the two agree.
-        let meaning = if kind == Kind::Ogg { None } else { tag.std.as_ref() };
-        match meaning {
-            Some(StandardTag::TrackTitle(text)) => tags.add("title", text),
-            Some(StandardTag::Artist(text)) => tags.add("artist", text),
-            Some(StandardTag::Album(text)) => tags.add("album", text),
-            Some(StandardTag::AlbumArtist(text)) => tags.add("album artist", text),
-            Some(StandardTag::Genre(text)) => tags.add("genre", text),
-            Some(StandardTag::RecordingDate(text) | StandardTag::ReleaseDate(text)) => tags.add("date", text),
-            Some(StandardTag::TrackNumber(number)) => tags.add("track", &number.to_string()),
-            Some(StandardTag::DiscNumber(number)) => tags.add("disc", &number.to_string()),
-            _ => {
-                if let RawValue::String(text) = &tag.raw.value {
-                    tags.add(&tag.raw.key, text);
-                }
-            }
-        }
-    }
-    tags
-}
-
 impl General {
     /// Starts on the track with this id if its codec is known, and otherwise on the first whose codec is.
     fn link(&mut self, preferred_id: Option<u32>) -> Outcome<Link> {
@@ -269,7 +221,7 @@ impl General {
         link.estimated = self.tick.is_none();
         link.countable = self.tick.is_some();
         link.gaps_are_damage = self.kind == Kind::Ogg;
-        link.tags = take_tags(&mut *self.reader, self.kind);
+        link.tags = metadata::take_tags(&mut *self.reader, self.kind == Kind::Ogg);
         Ok(link)
     }
 
