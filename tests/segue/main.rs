@@ -32,6 +32,7 @@ mod mpd_queue;
 mod mutants;
 mod network;
 mod operator;
+mod outputs;
 mod playlists;
 mod queue;
 mod rendering;

@@ -1,8 +1,8 @@
 //! Bare `s16le` stereo into a FIFO, whose readers may come and go.
 
 use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
-use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -28,6 +28,12 @@ fn no_reader() -> Failure {
     Failure::new("nothing is reading it")
 }
 
+/// A FIFO opens for writing only while it has a reader, so this is its own for a moment.
+fn open_without_a_reader(path: &Path) -> io::Result<File> {
+    let _reader = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+    File::options().write(true).custom_flags(libc::O_NONBLOCK).open(path)
+}
+
 impl Pipe {
     pub fn new(path: &Path) -> Outcome<Self> {
         let pipe = Self { path: path.into(), file: None, is_reader_stalled: false };
@@ -46,14 +52,18 @@ impl Pipe {
 }
 
 impl Plugin for Pipe {
+    /// It keeps its end open while it has no reader, as Snapcast leaves at once if it finds no writer.
     fn open(&mut self, _: &NowPlaying) -> Outcome {
         self.make_fifo()?;
-        match File::options().write(true).custom_flags(libc::O_NONBLOCK).open(&self.path) {
-            Ok(file) => self.file = Some(file),
-            Err(error) if error.raw_os_error() == Some(libc::ENXIO) => return Err(no_reader()),
-            Err(error) => return Err(error.into()),
-        }
-        Ok(())
+        let file = match self.file.take() {
+            Some(file) if file.metadata()?.ino() == fs::metadata(&self.path)?.ino() => file,
+            _ => open_without_a_reader(&self.path)?,
+        };
+        let mut state = [PollFd::new(&file, PollFlags::OUT)];
+        let _ = poll(&mut state, Some(&Timespec::default()));
+        let has_reader = !state[0].revents().contains(PollFlags::ERR);
+        self.file = Some(file);
+        if has_reader { Ok(()) } else { Err(no_reader()) }
     }
 
     fn write(&mut self, frames: &[Frame]) -> Outcome {
@@ -77,6 +87,7 @@ impl Plugin for Pipe {
         Ok(())
     }
 
+    /// This also drops what the last reader left unread.
     fn close(&mut self) -> Outcome {
         self.file = None;
         self.is_reader_stalled = false;
