@@ -5,6 +5,7 @@ mod failure;
 pub mod files;
 pub mod limits;
 pub mod overwrite;
+pub mod sockets;
 pub mod system;
 pub mod text;
 pub mod urls;

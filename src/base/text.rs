@@ -72,6 +72,15 @@ pub fn strip_prefix_any_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str>
     head.eq_ignore_ascii_case(prefix).then_some(rest)
 }
 
+/// Compares every byte, so that the time it takes does not tell where the first difference is.
+pub fn equal_in_constant_time(one: &str, other: &str) -> bool {
+    let mut difference = 0;
+    for (left, right) in one.bytes().zip(other.bytes()) {
+        difference |= left ^ right;
+    }
+    (difference == 0) & (one.len() == other.len())
+}
+
 /// The candidate that `word` is most likely a misspelling of.
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();

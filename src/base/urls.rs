@@ -2,6 +2,10 @@
 //!
 //! It works on text, because a URL that is not valid has to be named in an error too.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use percent_encoding::percent_decode_str;
+use url::Url;
+
 /// The length of the login, with its `@`, in what follows a `://`.
 fn login_length(rest: &str) -> usize {
     let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
@@ -58,6 +62,16 @@ pub fn without_password(url: &str) -> String {
             None => format!("{given}://{rest}"),
         }
     })
+}
+
+/// The value of the header that carries a URL's login.
+pub fn authorization(url: &Url) -> Option<String> {
+    let pair = format!("{}:{}", url.username(), url.password().unwrap_or_default());
+    if pair == ":" {
+        return None;
+    }
+    let bytes: Vec<u8> = percent_decode_str(&pair).collect();
+    Some(format!("Basic {}", BASE64_STANDARD.encode(bytes)))
 }
 
 /// Whether a file that stores these lines has to be private.

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::fs::File;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::net::{TcpListener, ToSocketAddrs};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixListener;
@@ -18,7 +18,7 @@ use super::hub::Hub;
 use super::idle::Mailbox;
 use super::session::{self, WRITE_TIMEOUT};
 use super::wire::Code;
-use crate::base::{Failure, Outcome, spawn};
+use crate::base::{Failure, Outcome, sockets, spawn};
 use crate::player::Remote;
 
 /// The local socket and TCP each have this limit, so that remote clients cannot keep local ones out.
@@ -63,24 +63,14 @@ impl Door {
         let Some(address) = address else { return Ok(Self { tcp: Vec::new(), password }) };
         let failed = |error: &io::Error| Failure::io(format!("cannot take MPD clients on {address}"), error);
         let resolved = (address.host.as_str(), address.port).to_socket_addrs();
-        let mut resolved: Vec<_> = resolved.map_err(|error| failed(&error))?.collect();
-        resolved.sort();
-        resolved.dedup();
+        let resolved: Vec<_> = resolved.map_err(|error| failed(&error))?.collect();
         let is_loopback = resolved.iter().all(|address| address.ip().to_canonical().is_loopback());
         if !is_loopback && password.is_none() {
             return Err(Failure::usage(format!(
                 "other machines can reach {address}, so it needs `mpd-password` in the config file"
             )));
         }
-        let mut tcp = Vec::new();
-        for address in resolved {
-            match TcpListener::bind(address) {
-                Ok(listener) => tcp.push(listener),
-                // `localhost` has an IPv6 address even where IPv6 is turned off.
-                Err(error) if !tcp.is_empty() && error.kind() != ErrorKind::AddrInUse => {}
-                Err(error) => return Err(failed(&error)),
-            }
-        }
+        let tcp = sockets::bind_all(&resolved).map_err(|error| failed(&error))?;
         Ok(Self { tcp, password })
     }
 

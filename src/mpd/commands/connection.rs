@@ -3,6 +3,7 @@
 use std::thread;
 use std::time::Duration;
 
+use crate::base::text::equal_in_constant_time;
 use crate::decode::Tag;
 use crate::library::spelt;
 use crate::mpd::client::Client;
@@ -16,15 +17,6 @@ const MIN_BINARY_LIMIT: usize = 64;
 /// Clients ask for these whether or not a server keeps them.
 const TAGS_NOT_KEPT: [&str; 5] =
     ["TitleSort", "Mood", "ShowMovement", "DiscSubtitle", "MUSICBRAINZ_RELEASEGROUPID"];
-
-/// Compares every byte, so that the time it takes does not tell where the first difference is.
-fn equal_in_constant_time(one: &str, other: &str) -> bool {
-    let mut difference = 0;
-    for (left, right) in one.bytes().zip(other.bytes()) {
-        difference |= left ^ right;
-    }
-    (difference == 0) & (one.len() == other.len())
-}
 
 pub fn password(client: &mut Client, words: &[String]) -> Answered {
     let password = client.hub.password.as_deref();

@@ -4,8 +4,7 @@ use std::io::{self, Read};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use percent_encoding::{CONTROLS, percent_decode_str, percent_encode};
+use percent_encoding::{CONTROLS, percent_encode};
 use ureq::config::{AutoHeaderValue, Config};
 use ureq::http::Response;
 use ureq::tls::{RootCerts, TlsConfig};
@@ -17,6 +16,7 @@ use url::{Position, Url};
 use super::icy::TitleFilter;
 use super::proxy::proxy_for;
 use super::wire::{Mender, SharedConnector};
+use crate::base::urls;
 use crate::source::context::{Disconnect, ReadContext};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -89,15 +89,6 @@ pub(super) struct Body {
     pub since: Instant,
 }
 
-fn login(url: &Url) -> Option<String> {
-    let pair = format!("{}:{}", url.username(), url.password().unwrap_or_default());
-    if pair == ":" {
-        return None;
-    }
-    let bytes: Vec<u8> = percent_decode_str(&pair).collect();
-    Some(format!("Basic {}", BASE64_STANDARD.encode(bytes)))
-}
-
 fn ask(url: &Url, from: Option<u64>, context: &ReadContext) -> io::Result<Exchange> {
     let proxy = proxy_for(url, |name| std::env::var(name).ok())?;
     let is_to_proxy = proxy.is_some() && url.scheme() == "http";
@@ -117,7 +108,7 @@ fn ask(url: &Url, from: Option<u64>, context: &ReadContext) -> io::Result<Exchan
             request = agent
                 .get(format!("{}/{address}", proxy.origin().ascii_serialization()))
                 .header("Host", &url[Position::BeforeHost..Position::AfterPort]);
-            proxy_login = login(&proxy);
+            proxy_login = urls::authorization(&proxy);
         }
         Some(proxy) => {
             request = request.config().proxy(Some(Proxy::new(proxy.as_str()).map_err(to_io_error)?)).build()
@@ -128,7 +119,7 @@ fn ask(url: &Url, from: Option<u64>, context: &ReadContext) -> io::Result<Exchan
         ("Icy-MetaData", Some("1".into())),
         ("Range", from.map(|from| format!("bytes={from}-"))),
         ("Cookie", context.cookies().header_for(url)),
-        ("Authorization", login(url)),
+        ("Authorization", urls::authorization(url)),
         ("Proxy-Authorization", proxy_login),
     ];
     for (name, value) in headers {
