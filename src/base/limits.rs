@@ -19,6 +19,7 @@ pub const RATES: std::ops::RangeInclusive<u32> = 1000..=768_000;
 pub const CHANNELS: usize = 64;
 pub const BANDS: usize = 32;
 pub const OUTPUTS: usize = 16;
+pub const LISTENERS: usize = 100;
 pub const CHAPTERS: usize = 10_000;
 pub const COVER_BYTES: u64 = 32 << 20;
 pub const COVER_PIXELS: u64 = 64_000_000;

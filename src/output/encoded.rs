@@ -51,6 +51,12 @@ impl Format {
 #[derive(Clone, Copy, Debug)]
 pub struct Bitrate(u32);
 
+impl Bitrate {
+    pub fn bits(self) -> u32 {
+        self.0
+    }
+}
+
 impl FromStr for Bitrate {
     type Err = &'static str;
 

@@ -16,6 +16,21 @@ pub enum Target {
     Listen(Url),
 }
 
+fn stream_url(text: &str) -> Result<Url, String> {
+    let refusal = |cause: &dyn Display| {
+        format!("not a stream's URL ({cause}); in a password, write / as %2F, ? as %3F and # as %23")
+    };
+    let url = Url::parse(text).map_err(|error| refusal(&error))?;
+    // After such a mark, a password would be taken for the port and the path, and be shown.
+    if url.path().contains('@') || url.query().or(url.fragment()).is_some() {
+        return Err(refusal(&"it has an @, a ? or a # after the host"));
+    }
+    if !url.has_host() || url.port() == Some(0) {
+        return Err(refusal(&"it needs a host, and a port other than 0"));
+    }
+    Ok(url)
+}
+
 impl Target {
     /// No message repeats the text, which may hold a password.
     pub fn parse(text: OsString) -> Result<Self, String> {
@@ -24,11 +39,7 @@ impl Target {
         };
         let scheme = text.as_bytes()[..colon].to_ascii_lowercase();
         let rest = &text.as_bytes()[colon + 1..];
-        let url = || {
-            Url::parse(&text.to_string_lossy()).map_err(|error| {
-                format!("not a URL ({error}); in a password, write / as %2F, ? as %3F and # as %23")
-            })
-        };
+        let url = || stream_url(&text.to_string_lossy());
         match &scheme[..] {
             b"pipe" if rest.is_empty() => Err("`pipe:` needs the path of a FIFO".into()),
             b"pipe" => Ok(Self::Pipe(OsStr::from_bytes(rest).into())),

@@ -46,6 +46,7 @@ mod sources;
 mod station;
 mod stored;
 mod strain;
+mod streams;
 mod tag_schemes;
 mod tags;
 mod terminal;

@@ -239,30 +239,14 @@ fn a_live_output_takes_commands_goes_on_through_a_pause_and_keeps_its_recording(
 #[test]
 fn a_live_script_goes_through_ffmpeg_to_icecast_and_segue_plays_it_back() {
     let sandbox = Sandbox::alone();
-    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-    // As root it insists on becoming another user.
-    let owner = if rustix::process::geteuid().is_root() {
-        "<changeowner><user>nobody</user><group>nogroup</group></changeowner>"
-    } else {
-        ""
-    };
-    sandbox.write(
-        "icecast.xml",
-        format!(
-            "<icecast><hostname>localhost</hostname><authentication><source-password>secret</source-password></authentication>\
-             <listen-socket><port>{port}</port><bind-address>127.0.0.1</bind-address></listen-socket>\
-             <paths><webroot>/nonexistent</webroot></paths><logging><accesslog>-</accesslog><errorlog>-</errorlog></logging>\
-             <security>{owner}</security></icecast>"
-        ),
-    );
-    let _server = sandbox.start("icecast2 -c icecast.xml 2>icecast.log");
-    until("Icecast listens", || std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());
+    let port = icecast::free_port();
+    let _server = icecast::start(&sandbox, port);
     sandbox.wav("a.wav", &tone(441.0, SECOND, RATE));
     sandbox.write("s.segue", "play a.wav --repeat all");
     sandbox.sh("mkfifo air");
     let _station = sandbox.start(&format!("segue run s.segue --rate {RATE} -o - --live >air"));
     let _encoder = sandbox.start(&format!(
-        "ffmpeg -v error -probesize 32 -f wav -i - -b:a 192k -content_type audio/mpeg -f mp3 icecast://source:secret@127.0.0.1:{port}/air <air"
+        "ffmpeg -v error -probesize 32 -f wav -i - -b:a 192k -content_type audio/mpeg -f mp3 icecast://source:s3cret@127.0.0.1:{port}/air <air"
     ));
     until("it is on the air", || {
         sandbox.try_sh(&format!("segue http://127.0.0.1:{port}/air --duration 2s -o out.wav")).exit == Some(0)

@@ -1,7 +1,10 @@
 //! The kinds of live output. Each runs on a thread of its own, where it may block.
 
+mod icecast;
+mod listen;
 mod pipe;
 mod recording;
+mod titles;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
@@ -9,7 +12,9 @@ use std::time::Duration;
 
 use super::{Encoding, Target};
 use crate::audio::Frame;
-use crate::base::{Failure, Outcome};
+use crate::base::Outcome;
+use icecast::Icecast;
+use listen::Listen;
 use pipe::Pipe;
 use recording::Recording;
 
@@ -50,7 +55,12 @@ pub(super) fn create(target: &Target, encoding: &Encoding) -> Outcome<Created> {
     let plugin: Box<dyn Plugin> = match target {
         Target::File(path) => Box::new(Recording::new(path, encoding)?),
         Target::Pipe(path) => Box::new(Pipe::new(path)?),
-        Target::Icecast(_) | Target::Listen(_) => return Err(Failure::usage("this segue sends no streams")),
+        Target::Icecast(url) => Box::new(Icecast::new(url, encoding)?),
+        Target::Listen(url) => {
+            let server = Listen::new(url, encoding)?;
+            let listeners = Some(server.listener_count.clone());
+            return Ok(Created { plugin: Box::new(server), listeners });
+        }
     };
     Ok(Created { plugin, listeners: None })
 }

@@ -1,4 +1,5 @@
 pub mod collection;
+pub mod icecast;
 pub mod mpd;
 pub mod pulse;
 pub mod sandbox;
