@@ -2,6 +2,7 @@
 //! `docs/performance.md`: `make bench`. Words after `--` choose among the benchmarks.
 
 mod library;
+mod outputs;
 mod rig;
 mod screen;
 mod shows;
@@ -23,13 +24,14 @@ const OGG123: &str = "ogg123 -q -d pulse";
 
 fn main() {
     let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let all: [(&str, fn()); 13] = [
+    let all: [(&str, fn()); 14] = [
         ("playing", playing),
         ("starting", starting),
         ("commands", commands),
         ("effects", effects),
         ("restart", restart),
         ("shows", shows::shows),
+        ("outputs", outputs::outputs),
         ("flood", flood),
         ("control", control),
         ("queue", queue),
