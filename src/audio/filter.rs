@@ -8,6 +8,8 @@ use super::Frame;
 
 /// Taps are summed in groups of this many, two vector registers' worth.
 pub(super) const LANES: usize = 16;
+/// The eighths of an octave from a pitch of 1 to the highest, with both ends.
+const PITCH_STEPS: usize = 33;
 
 /// One row of taps for each phase, that is, each fraction of a frame.
 pub struct Filter {
@@ -88,10 +90,19 @@ impl Filter {
     }
 
     /// The filter for playing at up to `pitch` times the speed. It is built on first use, in steps
-    /// of an eighth of an octave, so this is not for the audio callback.
+    /// of an eighth of an octave, so the audio callback may ask only after `build_for_every_pitch`.
     pub fn for_pitch(pitch: f32) -> &'static Self {
-        static FILTERS: [OnceLock<Filter>; 33] = [const { OnceLock::new() }; 33];
-        let step = (pitch.clamp(1.0, Self::MAX_PITCH).log2() * 8.0).ceil() as usize;
+        Self::for_step((pitch.clamp(1.0, Self::MAX_PITCH).log2() * 8.0).ceil() as usize)
+    }
+
+    pub fn build_for_every_pitch() {
+        for step in 0..PITCH_STEPS {
+            Self::for_step(step);
+        }
+    }
+
+    fn for_step(step: usize) -> &'static Self {
+        static FILTERS: [OnceLock<Filter>; PITCH_STEPS] = [const { OnceLock::new() }; PITCH_STEPS];
         let stretch = 2f64.powf(step as f64 / 8.0);
         FILTERS[step]
             .get_or_init(|| Self::new(Self::PITCH_TAPS, 78.0, stretch, (128.0 / stretch).ceil() as usize))

@@ -24,6 +24,13 @@ impl Ramp {
         *self = Self::between(self.value(), target, frames);
     }
 
+    /// Keeps the time that it has left, when its frames pass at another rate.
+    pub fn rescale(&mut self, from_rate: u32, to_rate: u32) {
+        if from_rate != to_rate {
+            self.glide(self.to, super::rescale(self.length - self.done, from_rate, to_rate));
+        }
+    }
+
     pub fn value(&self) -> f32 {
         self.ahead(0)
     }

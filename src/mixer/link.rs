@@ -7,7 +7,7 @@ use super::stream::Stream;
 use super::{VoiceChange, VoiceId};
 use crate::audio::{Filter, Frame, Plays, Ramp};
 
-/// The frames of a voice, at the output's rate.
+/// The frames of a voice, at the player's rate.
 pub enum Material {
     /// It is never empty.
     Whole(Arc<Vec<Frame>>),
@@ -18,7 +18,7 @@ pub enum Material {
 pub struct VoiceLink {
     pub id: VoiceId,
     pub(super) material: Material,
-    /// The frame of the output at which the position and the speed were published.
+    /// The player's frame at which the position and the speed were published.
     frame: AtomicU64,
     /// This counts along all the plays laid end to end.
     position: AtomicU64,
@@ -31,7 +31,7 @@ impl VoiceLink {
         Arc::new(Self { id, material, frame: 0.into(), position: start.into(), speed: 0.into() })
     }
 
-    /// Estimates where the voice is at a frame of the output, along all its plays laid end to end.
+    /// Estimates where the voice is at one of the player's frames, along all its plays laid end to end.
     pub fn position_at(&self, frame: u64) -> u64 {
         let elapsed = frame.saturating_sub(self.frame.load(Relaxed));
         let speed = f32::from_bits(self.speed.load(Relaxed));

@@ -29,6 +29,7 @@ mod splice;
 pub mod stream;
 #[cfg(test)]
 mod tests;
+mod timebase;
 mod timeline;
 mod track;
 mod voice;
@@ -43,13 +44,14 @@ pub use provisional::Provisional;
 pub use report::{Happening, Report};
 pub use space::Point;
 pub use splice::extra_past;
+pub use timebase::Timebase;
 pub use track::{Buffering, Track, Treatment};
 
 use std::ops::Range;
 
 use rtrb::{Consumer, Producer, RingBuffer};
 
-use crate::audio::{Frame, Planes, Ramp, SILENCE};
+use crate::audio::{Filter, Frame, Planes, Ramp, SILENCE};
 use crate::base::limits;
 use limiter::Limiter;
 use music::Music;
@@ -133,7 +135,7 @@ impl Mixer {
     pub fn new(rate: u32, voices: usize) -> (Self, Port) {
         let state = State::new(rate, voices);
         let (order_sender, orders) = RingBuffer::new(ORDERS);
-        let (reporter, reports) = Reporter::new(music::MAX_TRACKS + state.voices.capacity());
+        let (reporter, reports) = Reporter::new(rate, music::MAX_TRACKS + state.voices.capacity());
         let mixer = Self {
             state,
             tracks: Tracks::with_capacity(music::MAX_TRACKS + ORDERS),
@@ -216,6 +218,19 @@ impl Mixer {
         self.finalize();
     }
 
+    /// It builds filters, so it is not for the audio callback.
+    fn change_rate(&mut self, rate: u32) -> Timebase {
+        Filter::build_for_every_pitch();
+        let before = self.reporter.timebase;
+        let timebase = before.changed_at(self.state.frame, rate);
+        self.reporter.timebase = timebase;
+        self.state.music.change_rate(rate);
+        self.state.voices.change_rate(timebase);
+        self.state.master.rescale(before.output_rate, rate);
+        self.state.limiter = Limiter::new(rate);
+        timebase
+    }
+
     /// Notes how far the decoders have come. Their progress reaches the state in no other way.
     fn look(&mut self) {
         for playhead in self.state.music.playheads() {
@@ -295,16 +310,17 @@ impl Mixer {
     }
 
     fn finalize(&mut self) {
-        self.state.voices.publish(self.state.frame);
+        self.state.voices.publish(self.reporter.timebase.player_frame(self.state.frame));
         self.reporter.release(u64::MAX, &mut self.tracks);
     }
 
     fn apply(&mut self, order: Order) {
         let State { music, voices, master, .. } = &mut self.state;
-        match order {
+        let timebase = self.reporter.timebase;
+        match order.in_output_frames(timebase) {
             Order::Append(delivery) => {
                 if let Some(start) = self.tracks.start_of(delivery.id) {
-                    music.append(start, &mut self.reporter);
+                    music.append(start.in_output_frames(timebase), &mut self.reporter);
                 }
             }
             Order::Withdraw { track, fade } => music.withdraw(track, fade, &mut self.reporter),

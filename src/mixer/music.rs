@@ -4,7 +4,7 @@ use super::equaliser::Equaliser;
 use super::playhead::{Join, Playhead, Supply};
 use super::track::Tracks;
 use super::{Happening, Pace, PlayId, Reporter};
-use crate::audio::{DECLICK, Frame, Ramp, SILENCE, Speed};
+use crate::audio::{DECLICK, Frame, Ramp, SILENCE, Speed, rescale};
 
 /// The track that plays, 64 short ones and a long one after them.
 pub const MAX_LINED_UP: usize = 66;
@@ -89,6 +89,18 @@ impl Music {
         self.volume = *volume;
         self.crossfade = *crossfade;
         self.limit = *limit;
+    }
+
+    /// It must hold no track, as those are resampled for one rate.
+    pub fn change_rate(&mut self, rate: u32) {
+        let before = std::mem::replace(&mut self.rate, rate);
+        self.declick = DECLICK.frames(rate) as usize;
+        self.gate.rescale(before, rate);
+        self.volume.rescale(before, rate);
+        self.crossfade = rescale(self.crossfade, before, rate);
+        // A limit that came to 0 here would never be reported.
+        self.limit = self.limit.map(|frames| rescale(frames, before, rate).max(frames.min(1)));
+        self.equaliser.finish_fade();
     }
 
     pub fn lists(&mut self) -> [&mut Vec<Playhead>; 2] {
@@ -238,7 +250,8 @@ impl Music {
                     lead.set_moving(true, reporter);
                     if pace.is_exact() && !lead.has_reported_crossfade {
                         lead.has_reported_crossfade = true;
-                        reporter.send(Happening::CrossfadeDue { track: lead.id, frames: frames as u64 });
+                        let frames = reporter.timebase.player_length(frames as u64);
+                        reporter.send(Happening::CrossfadeDue { track: lead.id, frames });
                         return None;
                     }
                     if let Some(join) = join {

@@ -1,8 +1,8 @@
-//! What the player can ask of the mixer. Every `fade` is a count of output frames.
+//! What the player can ask of the mixer. All frames here are counted at the player's rate.
 
 use std::sync::Arc;
 
-use super::{Pitch, Point, Section, Track, VoiceLink, VoiceStart};
+use super::{Pitch, Point, Section, Timebase, Track, VoiceLink, VoiceStart};
 use crate::audio::Speed;
 
 /// One unbroken pass of a track or a jingle through the mixer. A seek starts a new one.
@@ -116,6 +116,33 @@ enum Target {
 }
 
 impl Order {
+    /// The same order with its lengths in the output's frames. A place in a sound stays as it is.
+    pub(super) fn in_output_frames(mut self, timebase: Timebase) -> Self {
+        let convert = |frames: &mut u64| *frames = timebase.output_length(*frames);
+        match &mut self {
+            Self::Withdraw { fade, .. }
+            | Self::TrackGain { fade, .. }
+            | Self::Pause { fade, .. }
+            | Self::Volume { fade, .. }
+            | Self::Equalise { fade, .. }
+            | Self::Master { fade, .. }
+            | Self::Voice { fade, .. }
+            | Self::StopVoices { fade }
+            | Self::Relink { fade, .. }
+            | Self::EffectsVolume { fade, .. }
+            | Self::Listener { fade, .. } => convert(fade),
+            Self::FadeToEnd { end, fade, .. } => [end, fade].into_iter().for_each(convert),
+            Self::Crossfade(frames) | Self::Limit(frames) => convert(frames),
+            Self::AwaitNext { played, .. } => played.iter_mut().for_each(convert),
+            Self::StartVoice(start) => {
+                convert(&mut start.fade_in);
+                start.group_gain = timebase.output_ramp(start.group_gain);
+            }
+            Self::Append(_) | Self::HandOverPause | Self::Speed(_) | Self::Section(_) => {}
+        }
+        self
+    }
+
     fn target(&self) -> Target {
         match self {
             Self::StartVoice(VoiceStart { link, .. }) | Self::Relink { link, .. } => Target::Voice(link.id),

@@ -3,7 +3,7 @@
 use std::f32::consts::FRAC_PI_2;
 
 use super::splice::Splicing;
-use super::{Happening, Pace, PlayId, Reporter};
+use super::{Happening, Pace, PlayId, Reporter, Timebase};
 use crate::audio::{Frame, Phase, Ramp, Speed};
 
 /// A crossfade that is fitted to its two tracks. The later one comes in at its full level.
@@ -94,6 +94,15 @@ impl Playhead {
             has_reported_crossfade: false,
             moving: false,
         }
+    }
+
+    /// For one that has yet to start, whose treatment is in the player's frames.
+    pub fn in_output_frames(self, timebase: Timebase) -> Self {
+        let join = self.join.map(|join| {
+            let [start, fade, end] = [join.start, join.fade, join.end].map(|at| timebase.output_length(at));
+            Join { start, fade, end, ..join }
+        });
+        Self { presence: timebase.output_ramp(self.presence), join, ..self }
     }
 
     fn speed(&self) -> Speed {
@@ -286,6 +295,7 @@ impl Playhead {
 
     fn report_flow(&self, reporter: &mut Reporter) {
         let speed = self.moving.then(|| self.speed());
-        reporter.send(Happening::TrackFlow { track: self.id, played: self.played(), speed });
+        let played = reporter.timebase.player_length(self.played());
+        reporter.send(Happening::TrackFlow { track: self.id, played, speed });
     }
 }

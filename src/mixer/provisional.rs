@@ -6,7 +6,7 @@
 
 use super::checkpoints::{CHECKPOINTS, Checkpoint, Checkpoints, Counts};
 use super::timeline::Timeline;
-use super::{Mixer, Pace};
+use super::{Mixer, Pace, Timebase};
 use crate::audio::Frame;
 
 /// A block ends this many frames after a report, because reports become final a block at a time.
@@ -212,7 +212,7 @@ impl Provisional {
         };
         self.timeline.forget_first(first.counts.orders);
         for voice in self.saved.oldest_voices() {
-            voice.publish(first.frame());
+            voice.publish(self.mixer.reporter.timebase.player_frame(first.frame()));
         }
         self.mixer.reporter.release(first.counts.reports, &mut self.mixer.tracks);
     }
@@ -226,10 +226,25 @@ impl Provisional {
 
     /// For when no stream runs: takes back what it can, applies the orders, and skips to the end of every fade.
     pub fn finish_fades(&mut self) {
+        self.come_to_rest();
+        self.mixer.finish_fades();
+    }
+
+    /// For when no stream runs and it holds no track: mixes at another rate from here on. Effects and fades
+    /// go on where they were. `reach` is in the player's frames.
+    pub fn change_rate(&mut self, rate: u32, reach: u64) -> Timebase {
+        self.come_to_rest();
+        let timebase = self.mixer.change_rate(rate);
+        // Rounding must not take it further back than an effect's ring goes.
+        self.reach = timebase.output_length(reach) - 1;
+        timebase
+    }
+
+    fn come_to_rest(&mut self) {
         self.rewind(0);
         self.timeline.hasten(self.frame());
         self.apply_due_orders();
         self.finalize(u64::MAX);
-        self.mixer.finish_fades();
+        self.unconfirmed = None;
     }
 }

@@ -1,4 +1,4 @@
-//! What the mixer tells the player, each stamped with the frame on which it happened.
+//! What the mixer tells the player, each stamped with the frame on which it happened, as the player counts.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rtrb::{Consumer, Producer, PushError, RingBuffer};
 
 use super::track::Tracks;
-use super::{PlayId, Track, VoiceId, VoiceLink};
+use super::{PlayId, Timebase, Track, VoiceId, VoiceLink};
 use crate::audio::Speed;
 
 pub struct Report {
@@ -64,18 +64,22 @@ pub(super) struct Reporter {
     queue: Producer<Report>,
     /// Slots kept free so that everything in the mixer can still report its start and its end.
     reserved: usize,
-    /// New reports are stamped with this frame.
+    /// New reports are stamped with this frame of the output.
     pub frame: u64,
+    pub timebase: Timebase,
     /// Whether a report has been released since the driver last asked.
     pub news: bool,
 }
 
 impl Reporter {
-    pub fn new(max_sources: usize) -> (Self, Consumer<Report>) {
+    pub fn new(rate: u32, max_sources: usize) -> (Self, Consumer<Report>) {
         let reserved = 2 * max_sources + 8;
         let (queue, reports) = RingBuffer::new(reserved + BACKLOG);
         let held = VecDeque::with_capacity(reserved + BACKLOG);
-        (Self { held, released: 0, queue, reserved, frame: 0, news: false }, reports)
+        (
+            Self { held, released: 0, queue, reserved, frame: 0, timebase: Timebase::new(rate), news: false },
+            reports,
+        )
     }
 
     /// While the player lags this far behind, the mixer takes no new orders.
@@ -90,7 +94,7 @@ impl Reporter {
 
     /// Nothing that is held starts or ends twice, so there is room for it.
     pub fn send(&mut self, what: Happening) {
-        self.held.push_back(Report { frame: self.frame, what, _memory: None });
+        self.held.push_back(Report { frame: self.timebase.player_frame(self.frame), what, _memory: None });
     }
 
     /// Forgets all but the first `count`.

@@ -20,6 +20,10 @@ impl Place {
         }
     }
 
+    pub fn ramps(&mut self) -> impl Iterator<Item = &mut Ramp> {
+        self.0.iter_mut()
+    }
+
     pub fn ahead(&self, frames: usize) -> Point {
         self.0.map(|axis| axis.ahead(frames))
     }
@@ -61,6 +65,10 @@ impl Listener {
             let shortest_turn = (x.atan2(-z) - from + PI).rem_euclid(TAU) - PI;
             self.yaw = Ramp::between(from, from + shortest_turn, frames);
         }
+    }
+
+    pub fn ramps(&mut self) -> impl Iterator<Item = &mut Ramp> {
+        self.place.ramps().chain([&mut self.yaw])
     }
 
     pub fn at(&self) -> Point {

@@ -12,7 +12,7 @@ use crate::audio::{Filter, Frame, Ramp};
 /// How far a pitch's filter reads to either side.
 pub const REACH: u64 = Filter::MAX_PITCH_TAPS as u64 / 2 + 2;
 
-/// Its frames are at the output's rate, and are numbered along all the plays laid end to end.
+/// Its frames are at the player's rate, and are numbered along all the plays laid end to end.
 pub struct Stream {
     /// Only the mixer takes this lock, so trying it never fails.
     ring: Mutex<Reader>,

@@ -44,6 +44,8 @@ pub(super) struct Voice {
     length: Option<u128>,
     progress: Option<StreamProgress>,
     highest_pitch: f32,
+    /// How many frames of its sound pass in one of the output, at a pitch of 1.
+    pub rate_ratio: f64,
     gain: Ramp,
     pan: Ramp,
     ratio: Ramp,
@@ -53,7 +55,7 @@ pub(super) struct Voice {
 }
 
 impl Voice {
-    pub fn new(start: VoiceStart) -> Self {
+    pub fn new(start: VoiceStart, rate_ratio: f64) -> Self {
         let length = match &start.link.material {
             Material::Whole(sound) => {
                 start.plays.count().map(|plays| u128::from(plays) * sound.len() as u128)
@@ -74,6 +76,7 @@ impl Voice {
             length,
             progress,
             highest_pitch: 1.0,
+            rate_ratio,
             gain: Ramp::steady(1.0),
             pan: Ramp::steady(0.0),
             ratio: Ramp::steady(1.0),
@@ -150,7 +153,7 @@ impl Voice {
         self.progress.is_some_and(|progress| progress.flow.rests_at(0.0))
     }
 
-    /// Tells the player where the voice is at this frame of the output.
+    /// Tells the player where the voice is at this frame of its own count.
     pub fn publish(&self, frame: u64) {
         if self.state == VoiceState::Trailing {
             return;
@@ -180,12 +183,12 @@ impl Voice {
 
     /// Returns how many frames it can be sure to play with no change of state. `None` asks the caller to wait.
     pub fn prepare(&mut self, pace: Pace, declick: usize) -> Option<usize> {
-        let fastest_step = u128::from(step(self.ratio.value().max(self.ratio.target())));
+        let fastest_step = u128::from(self.step(self.ratio.value().max(self.ratio.target())));
         let mut span = usize::MAX;
         if let Some(stream) = self.link.stream()
             && let Some(progress) = &mut self.progress
         {
-            let lookahead = if self.pitch.is_some() { REACH } else { 0 };
+            let lookahead = if self.pitch.is_some() || self.rate_ratio != 1.0 { REACH } else { 0 };
             let end = to_position(progress.end.saturating_sub(lookahead));
             let ready = end.saturating_sub(self.position) / fastest_step;
             span = stream.prepare(progress, ready as usize, declick, pace)?;
@@ -205,15 +208,15 @@ impl Voice {
     /// Adds the voice to `out`.
     pub fn mix(&mut self, out: &mut [Frame], listener: &Listener, stage: &mut Planes) {
         let mut buffer = [SILENCE; CHUNK];
+        // The stage holds the frames of one chunk at the highest pitch, and no more.
+        let longest = CHUNK / self.rate_ratio.ceil() as usize;
         let mut done = 0;
         while done < out.len() {
             let rest = &mut out[done..];
-            let chunk = &mut buffer[..rest.len().min(CHUNK)];
+            let chunk = &mut buffer[..rest.len().min(longest)];
             let count;
-            if let Some(pitch) = self.pitch
-                && self.needs_resampling()
-            {
-                self.read_pitched(pitch, chunk, stage);
+            if let Some(filter) = self.filter() {
+                self.read_pitched(filter, chunk, stage);
                 count = self.add(chunk, rest, listener, done);
             } else {
                 count = self.add(self.peek(chunk), rest, listener, done);
@@ -224,9 +227,31 @@ impl Voice {
         }
     }
 
-    /// A pitch that has come back to 1 may have left the voice between two frames.
-    fn needs_resampling(&self) -> bool {
-        !self.ratio.rests_at(1.0) || !self.position.is_multiple_of(ONE.into())
+    /// The filter that it is read through, if it needs resampling.
+    fn filter(&self) -> Option<&'static Filter> {
+        let is_gliding = self.ratio.is_moving();
+        if self.rate_ratio != 1.0 {
+            let pitch = if is_gliding { self.highest_pitch } else { self.ratio.target() };
+            return Some(Filter::for_pitch(pitch * self.rate_ratio as f32));
+        }
+        let pitch = self.pitch?;
+        // A pitch that has come back to 1 may have left the voice between two frames.
+        if self.ratio.rests_at(1.0) && self.position.is_multiple_of(ONE.into()) {
+            return None;
+        }
+        Some(if is_gliding { pitch.while_gliding } else { pitch.at_rest })
+    }
+
+    /// How far the position moves for each frame of the output.
+    fn step(&self, pitch: f32) -> u64 {
+        (f64::from(pitch.min(Filter::MAX_PITCH)) * self.rate_ratio * ONE as f64) as u64
+    }
+
+    pub fn ramps(&mut self) -> impl Iterator<Item = &mut Ramp> {
+        let Self { presence, gain, pan, ratio, group_gain, ducked, progress, place, .. } = self;
+        let flow = progress.as_mut().map(|progress| &mut progress.flow);
+        let axes = place.iter_mut().flat_map(Place::ramps);
+        [presence, gain, pan, ratio, group_gain, ducked].into_iter().chain(flow).chain(axes)
     }
 
     /// The next frames as they are: the rest of a play in memory, or as much of a stream as fills `buffer`.
@@ -245,10 +270,10 @@ impl Voice {
     pub fn pass_over(&mut self, frames: usize) {
         if self.ratio.is_moving() {
             for index in 0..frames {
-                self.position += u128::from(step(self.ratio.ahead(index)));
+                self.position += u128::from(self.step(self.ratio.ahead(index)));
             }
         } else {
-            self.position += frames as u128 * u128::from(step(self.ratio.target()));
+            self.position += frames as u128 * u128::from(self.step(self.ratio.target()));
         }
         self.advance(frames);
     }
@@ -274,12 +299,11 @@ impl Voice {
     }
 
     /// Fills `out` with resampled frames, and moves the position past them.
-    fn read_pitched(&mut self, pitch: Pitch, out: &mut [Frame], stage: &mut Planes) {
-        let filter = if self.ratio.is_moving() { pitch.while_gliding } else { pitch.at_rest };
+    fn read_pitched(&mut self, filter: &Filter, out: &mut [Frame], stage: &mut Planes) {
         let steps: [u64; CHUNK] = if self.ratio.is_moving() {
-            std::array::from_fn(|index| step(self.ratio.ahead(index)))
+            std::array::from_fn(|index| self.step(self.ratio.ahead(index)))
         } else {
-            [step(self.ratio.target()); CHUNK]
+            [self.step(self.ratio.target()); CHUNK]
         };
         let travel: u64 = steps[..out.len()].iter().sum();
         let fraction = (self.position % u128::from(ONE)) as u64;
@@ -368,11 +392,6 @@ impl Voice {
 
 fn to_position(frames: impl Into<u128>) -> u128 {
     frames.into() * u128::from(ONE)
-}
-
-/// How far the position moves for each frame of the output.
-fn step(ratio: f32) -> u64 {
-    (f64::from(ratio.min(Filter::MAX_PITCH)) * ONE as f64) as u64
 }
 
 /// Where a filter with so many phases reads, for a position that counts from the start of the stage.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::space::Listener;
 use super::voice::{Voice, VoiceState};
-use super::{Happening, MUSIC, Pace, Reporter, VoiceId, VoiceLink, VoiceOrder, VoiceStart};
+use super::{Happening, MUSIC, Pace, Reporter, Timebase, VoiceId, VoiceLink, VoiceOrder, VoiceStart};
 use crate::audio::{DECLICK, Frame, Planes, Ramp, SILENCE, Time};
 
 const DUCK_DOWN: Time = Time::millis(30);
@@ -40,11 +40,23 @@ impl Voices {
         *self = Self { pool, ..*other };
     }
 
+    /// The sounds stay at the player's rate, and are resampled as they play.
+    pub fn change_rate(&mut self, timebase: Timebase) {
+        let of_voices = self.pool.iter_mut().flat_map(Voice::ramps);
+        for ramp in of_voices.chain(self.listener.ramps()).chain([&mut self.duck, &mut self.volume]) {
+            ramp.rescale(self.rate, timebase.output_rate);
+        }
+        for voice in &mut self.pool {
+            voice.rate_ratio = timebase.ratio();
+        }
+        self.rate = timebase.output_rate;
+    }
+
     pub fn lists(&mut self) -> [&mut Vec<Voice>; 1] {
         [&mut self.pool]
     }
 
-    /// Tells the player where the voices are at this frame of the output.
+    /// Tells the player where the voices are at this frame of its own count.
     pub fn publish(&self, frame: u64) {
         for voice in &self.pool {
             voice.publish(frame);
@@ -74,7 +86,7 @@ impl Voices {
             let victim = self.pool.iter().position(is_leaving).unwrap_or(0);
             self.remove(victim, reporter);
         }
-        let mut voice = Voice::new(start);
+        let mut voice = Voice::new(start, reporter.timebase.ratio());
         if let Some(earlier) = voice.after
             && self.find(earlier).is_none()
         {
