@@ -87,7 +87,7 @@ pub fn silence_alsa() {
     }
 }
 
-/// Makes ALSA's `default` another name for a device, until ALSA next reads its configuration. Returns
+/// Makes ALSA's `default` another name for a device, until `reset_alsa_default`. Returns
 /// whether that was done.
 pub fn set_alsa_default(name: &str) -> bool {
     #[cfg(target_os = "linux")]
@@ -121,4 +121,16 @@ pub fn set_alsa_default(name: &str) -> bool {
     }
     let _ = name;
     false
+}
+
+/// Has ALSA read its configuration again when it next needs it. Streams that are open play on.
+pub fn reset_alsa_default() {
+    #[cfg(target_os = "linux")]
+    {
+        unsafe extern "C" {
+            fn snd_config_update_free_global() -> libc::c_int;
+        }
+        // SAFETY: the configuration is counted, so it lasts for as long as another thread holds it.
+        unsafe { snd_config_update_free_global() };
+    }
 }

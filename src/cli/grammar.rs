@@ -14,7 +14,7 @@ use crate::base::limits;
 use crate::command::{Command, Selection, SettingsChange, Switch};
 use crate::ipc::Name;
 use crate::mpd;
-use crate::output::{Bitrate, Latency, SampleFormat, Target};
+use crate::output::{Bitrate, Latency, Rate, SampleFormat, Target};
 use crate::script::LocalTime;
 
 /// Play music, cue scripts and sound effects, exact to the frame
@@ -165,9 +165,19 @@ pub struct DeviceOptions {
     #[arg(value_parser = |text: &str| whole_number(text, 1..=limits::VOICES))]
     pub voices: Option<u16>,
     /// The sample rate, or the nearest that the device takes [default: the device's; with -o the first source's; 48000 for a script or null]
-    #[arg(long, value_name = "HZ", allow_negative_numbers = true, hide_short_help = true)]
-    #[arg(value_parser = |text: &str| whole_number(text, limits::RATES))]
-    pub rate: Option<u32>,
+    ///
+    /// With `source` the device is opened at each track's own rate, so that a lossless file arrives bit for bit.
+    /// That is not for a script, nor beside -o.
+    #[arg(long, value_name = "HZ|source", allow_negative_numbers = true, hide_short_help = true)]
+    #[arg(value_parser = rate)]
+    pub rate: Option<Rate>,
+}
+
+fn rate(text: &str) -> Result<Rate, String> {
+    if text.eq_ignore_ascii_case("source") {
+        return Ok(Rate::Source);
+    }
+    whole_number(text, limits::RATES).map(Rate::Hertz).map_err(|why| format!("{why}, or `source`"))
 }
 
 fn whole_number<T: FromStr + PartialOrd + Display>(

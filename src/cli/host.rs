@@ -4,10 +4,10 @@ use super::config::Config;
 use super::grammar::DeviceOptions;
 use super::{endings, environment};
 use crate::audio::Time;
-use crate::base::{Outcome, text};
+use crate::base::{Failure, Outcome, text};
 use crate::ipc::{Claim, Folder, Name, Server, list_players};
 use crate::mixer::Mixer;
-use crate::output::{Device, DeviceRequest};
+use crate::output::{Device, DeviceRequest, Rate};
 use crate::player::{Player, Remote, Setup, Timing};
 
 const DEFAULT_VOICES: u16 = 64;
@@ -15,8 +15,12 @@ const DEFAULT_VOICES: u16 = 64;
 impl DeviceOptions {
     /// `player` is the name that the user gave, if any.
     pub fn find(&self, config: &Config, player: Option<&Name>) -> Outcome<Device> {
+        Device::find(self.request(config, player))
+    }
+
+    pub fn request(&self, config: &Config, player: Option<&Name>) -> DeviceRequest {
         let player = player.filter(|&name| *name != Name::main());
-        Device::find(DeviceRequest {
+        DeviceRequest {
             name: self
                 .device
                 .clone()
@@ -25,13 +29,28 @@ impl DeviceOptions {
             rate: self.rate.or(config.device.rate),
             latency: self.latency.or(config.device.latency).unwrap_or_default(),
             application: player.map_or("segue".into(), |name| format!("segue {name}")),
-        })
+        }
+    }
+
+    /// The one rate that the flag asks for, if it does.
+    pub fn hertz(&self) -> Option<u32> {
+        self.rate?.hertz()
     }
 
     pub fn player(&self, config: &Config, name: &Name, rate: u32, timing: Timing) -> (Player, Mixer) {
         let voices = self.voices.or(config.device.voices).unwrap_or(DEFAULT_VOICES).into();
         Player::new(Setup { name: name.to_string(), rate, voices, timing, list_players })
     }
+}
+
+/// `what` is something that needs one rate throughout.
+pub fn refuse_source_rate(rate: Option<Rate>, what: &str) -> Outcome {
+    if rate == Some(Rate::Source) {
+        return Err(Failure::usage(format!(
+            "the rate cannot be `source` for {what}, which keeps one rate throughout; give a number, as in --rate 48000"
+        )));
+    }
+    Ok(())
 }
 
 pub fn live_timing(device: &Device) -> Timing {

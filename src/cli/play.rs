@@ -19,6 +19,9 @@ use crate::track::Entry;
 
 pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Outcome<Exit> {
     selection.track.check()?;
+    if foreground.has_targets() {
+        host::refuse_source_rate(foreground.device.rate, "an output of -o")?;
+    }
     // The config file has no say in a render, so that one command line always gives one file.
     let config = if foreground.has_targets() { Config::default() } else { Config::load()? };
     let sources =
@@ -77,6 +80,7 @@ fn on_device(
     add.selection.settings.resolve(Some("".as_ref()), rate)?;
     let own_name = name.clone().unwrap_or_else(Name::of_this_process);
     let (mut player, mixer) = options.device.player(&config, &own_name, rate, host::live_timing(&device));
+    player.prepare_for(&device);
     config.settings.resolve(None, rate)?;
     player.configure(&config.settings, None)?;
     player.keep_bookmarks(config.remember());
@@ -106,7 +110,7 @@ fn render(
     if entries.is_empty() {
         return Ok(Exit::Failed);
     }
-    let rate = options.device.rate.or(first_rate).unwrap_or(DEFAULT_RATE);
+    let rate = options.device.hertz().or(first_rate).unwrap_or(DEFAULT_RATE);
     add.selection.settings.resolve(Some("".as_ref()), rate)?;
     let own_name = name.clone().unwrap_or_else(Name::of_this_process);
     let (mut player, mixer) = options.device.player(&Config::default(), &own_name, rate, options.timing());

@@ -17,6 +17,7 @@ pub fn run(
     Run { script: path, dry_run, seed, from, now, foreground: options }: Run,
     name: Option<Name>,
 ) -> Outcome<Exit> {
+    host::refuse_source_rate(options.device.rate, "a script")?;
     options.output.guard()?;
     let on_device = !dry_run && options.uses_device();
     let venue = match (dry_run, on_device || options.is_live()) {
@@ -34,7 +35,7 @@ pub fn run(
     // A missing device is reported after the script's own errors.
     let device = on_device.then(|| options.device.find(&config, name.as_ref()));
     let found = device.iter().flatten().next();
-    let rate = found.map(|device| device.rate).or(options.device.rate).unwrap_or(DEFAULT_RATE);
+    let rate = found.map(|device| device.rate).or(options.device.hertz()).unwrap_or(DEFAULT_RATE);
     let timing = match venue {
         Venue::DryRun => Timing::Dry,
         _ if on_device => Timing::Exact { rewind: found.map_or(0, Device::reach) },
@@ -43,6 +44,9 @@ pub fn run(
 
     let own_name = name.clone().unwrap_or_else(Name::of_this_process);
     let (mut player, mixer) = options.device.player(&config, &own_name, rate, timing);
+    if let Some(device) = found {
+        player.prepare_for(device);
+    }
     if on_device {
         player.keep_bookmarks(None);
     }

@@ -10,7 +10,7 @@ use crate::base::{Exit, Outcome, spawn, system, text};
 use crate::command::Switch;
 use crate::ipc::{Claim, Folder, Name, Server};
 use crate::mpd;
-use crate::output::{Device, Latency};
+use crate::output::Device;
 use crate::player::{Lifetime, Remote, Restart, Store, play_live};
 use crate::terminal::{Console, Show};
 
@@ -30,10 +30,16 @@ pub fn serve(mut options: Serve, name: Name) -> Outcome<Exit> {
     } else if options.output.targets.is_empty() {
         options.output.targets = std::mem::take(&mut config.outputs);
     }
+    if !options.output.targets.is_empty() {
+        host::refuse_source_rate(options.device.rate.or(config.device.rate), "an output of -o")?;
+    }
     options.output.guard()?;
     let door = mpd::Door::bind(options.mpd.as_ref().or(config.mpd.as_ref()), config.mpd_password.clone())?;
     let (device, device_name) = find_device(&options, &config, &name)?;
     let (mut player, mixer) = options.device.player(&config, &name, device.rate, host::live_timing(&device));
+    if device_name.is_some() {
+        player.prepare_for(&device);
+    }
     config.settings.resolve(None, device.rate)?;
     options.settings.resolve(Some("".as_ref()), device.rate)?;
     options.output.start(&mut player, device_name)?;
@@ -73,7 +79,7 @@ fn find_device(options: &Serve, config: &Config, name: &Name) -> Outcome<(Device
             if !options.on_demand {
                 text::complain(format!("warning: {failure}; playing to the other outputs alone"));
             }
-            Ok((Device::null(options.device.rate.or(config.device.rate), Latency::default()), None))
+            Ok((Device::null(options.device.request(config, Some(name))), None))
         }
         Err(failure) => Err(failure),
     }

@@ -84,6 +84,12 @@ impl Equaliser {
         gain.and_then(|gain| Ok((gain, sections?))).map_err(Failure::new)
     }
 
+    /// Without the bands that lie above all the sound that a rate can hold.
+    pub fn within(&self, rate: u32) -> Self {
+        let bands = self.bands.iter().filter(|band| 2.0 * band.hz < f64::from(rate));
+        Self { preamp: self.preamp, bands: bands.copied().collect() }
+    }
+
     fn read(path: &Path, rate: u32) -> Outcome<Self> {
         let read = || {
             if !path.metadata()?.is_file() {

@@ -134,7 +134,10 @@ pub fn refusal(error: &clap::Error) -> Failure {
 /// For a word that is right, but with another command.
 fn hint_for(word: &str) -> &'static str {
     match word {
-        "--device" | "--latency" | "--voices" | "--rate" => {
+        "--device" => {
+            "; `segue set device NAME` moves the sound, and `segue serve`, `play` and `run` take this flag"
+        }
+        "--latency" | "--voices" | "--rate" => {
             "; it is chosen when a player starts: give it to `segue serve`, `play` or `run`, or put it in the config file"
         }
         "--duration" => "; `--end` cuts each track, and `stop --after` the music",

@@ -129,7 +129,7 @@ pub enum Command {
         #[command(flatten)]
         fade: Fade,
     },
-    /// Change a setting, such as repeat, shuffle, crossfade, speed, replaygain or eq
+    /// Change a setting, such as repeat, shuffle, crossfade, speed, replaygain or eq, or the device
     #[command(subcommand)]
     Set(Set),
     /// List the queue
@@ -314,7 +314,7 @@ impl Command {
 
 impl From<SettingsChange> for Command {
     fn from(change: SettingsChange) -> Self {
-        Self::Set(Set(change))
+        Self::Set(Set::Settings(change))
     }
 }
 

@@ -6,7 +6,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use clap::builder::{PathBufValueParser, TypedValueParser};
+use clap::builder::{NonEmptyStringValueParser, PathBufValueParser, TypedValueParser};
 use clap::error::ErrorKind;
 use clap::{Arg, ArgMatches, Args, FromArgMatches, Subcommand};
 use serde::{Deserialize, Serialize};
@@ -164,13 +164,22 @@ impl SettingsChange {
 
 /// `set NAME VALUE`, which is the flag `--NAME=VALUE` as a command.
 #[derive(Clone, Debug)]
-pub struct Set(pub SettingsChange);
+pub enum Set {
+    Settings(SettingsChange),
+    /// The device is no setting, as it is not saved.
+    Device(String),
+}
 
 const VALUE: &str = "value";
+const DEVICE: &str = "device";
 
 impl Subcommand for Set {
     fn augment_subcommands(set: clap::Command) -> clap::Command {
-        set.subcommands(flags_of::<SettingsChange>().get_arguments().map(subcommand_of))
+        let device = Arg::new(DEVICE)
+            .value_name("NAME")
+            .value_parser(NonEmptyStringValueParser::new())
+            .help("Move the sound to a device that `segue devices` lists, until the player quits");
+        set.subcommands(flags_of::<SettingsChange>().get_arguments().chain([&device]).map(subcommand_of))
     }
 
     fn augment_subcommands_for_update(set: clap::Command) -> clap::Command {
@@ -178,7 +187,7 @@ impl Subcommand for Set {
     }
 
     fn has_subcommand(name: &str) -> bool {
-        flags_of::<SettingsChange>().get_arguments().any(|flag| flag.get_id() == name)
+        name == DEVICE || flags_of::<SettingsChange>().get_arguments().any(|flag| flag.get_id() == name)
     }
 }
 
@@ -195,17 +204,19 @@ fn subcommand_of(flag: &Arg) -> clap::Command {
 
 impl FromArgMatches for Set {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let mut set = Self(SettingsChange::default());
-        set.update_from_arg_matches(matches)?;
-        Ok(set)
+        let (name, arguments) = matches.subcommand().ok_or(clap::Error::new(ErrorKind::MissingSubcommand))?;
+        if name == DEVICE {
+            return Ok(Self::Device(arguments.get_one::<String>(VALUE).cloned().unwrap_or_default()));
+        }
+        let mut change = SettingsChange::default();
+        for value in arguments.get_raw(VALUE).into_iter().flatten() {
+            set_flag(&mut change, name, value)?;
+        }
+        Ok(Self::Settings(change))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        let (name, arguments) = matches.subcommand().ok_or(clap::Error::new(ErrorKind::MissingSubcommand))?;
-        arguments
-            .get_raw(VALUE)
-            .into_iter()
-            .flatten()
-            .try_for_each(|value| set_flag(&mut self.0, name, value))
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
     }
 }

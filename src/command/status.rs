@@ -70,6 +70,8 @@ pub struct Status {
     pub voices: usize,
     pub underruns: u64,
     pub device_lost: bool,
+    /// The rate of the mix, which under `--rate source` follows the tracks. Without a player there is none.
+    pub output_rate: Option<u32>,
     pub last_error: Option<String>,
     pub name: String,
     pub pid: Option<u32>,

@@ -50,7 +50,7 @@ impl Signs {
                 )),
             ),
             (MIXER, hasher.hash_one((status.volume.to_bits(), status.muted))),
-            (OUTPUT, hasher.hash_one(snapshot.enabled_outputs)),
+            (OUTPUT, hasher.hash_one((snapshot.enabled_outputs, &snapshot.device))),
             (
                 OPTIONS,
                 hasher.hash_one((

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::DEFAULT_RATE;
 use super::driver::{self, Card, ClientConfig, Driver, InterimCard, Null, SoundServer, TIMEOUT, no_device};
+use super::{DEFAULT_RATE, Rate, Rates};
 use crate::audio::Time;
 use crate::base::{Outcome, spawn, text};
 
@@ -37,10 +37,11 @@ impl FromStr for Latency {
     }
 }
 
+#[derive(Clone, Default)]
 pub struct DeviceRequest {
     /// Without one it is the default device.
     pub name: Option<String>,
-    pub rate: Option<u32>,
+    pub rate: Option<Rate>,
     pub latency: Latency,
     /// The player's name in the desktop's mixer.
     pub application: String,
@@ -49,31 +50,42 @@ pub struct DeviceRequest {
 pub struct Device {
     pub name: String,
     pub rate: u32,
-    latency: Latency,
+    /// How it was asked for, and so how another is.
+    pub request: DeviceRequest,
     pub(super) driver: Arc<dyn Driver>,
 }
 
 impl Device {
     /// The rate is the nearest to the one asked for that the device takes.
     pub fn find(request: DeviceRequest) -> Outcome<Self> {
-        let latency = request.latency;
         let name = request.name.clone().unwrap_or("default".into());
         if name == NULL {
-            return Ok(Self::null(request.rate, latency));
+            return Ok(Self::null(request));
         }
-        let (driver, rate) = with_timeout(move || find_driver(request))?;
-        Ok(Self { name, rate, latency, driver })
+        let asked = request.clone();
+        let (driver, rate) = with_timeout(move || find_driver(asked))?;
+        Ok(Self { name, rate, request, driver })
     }
 
     /// It keeps time and makes no sound.
-    pub fn null(rate: Option<u32>, latency: Latency) -> Self {
-        Self { name: NULL.into(), rate: rate.unwrap_or(DEFAULT_RATE), latency, driver: Arc::new(Null) }
+    pub fn null(request: DeviceRequest) -> Self {
+        let rate = request.rate.and_then(Rate::hertz).unwrap_or(DEFAULT_RATE);
+        Self { name: NULL.into(), rate, request, driver: Arc::new(Null) }
+    }
+
+    pub(super) fn follows_tracks(&self) -> bool {
+        self.request.rate == Some(Rate::Source)
+    }
+
+    /// The rates that it takes, if it is to follow those of the tracks.
+    pub fn followed_rates(&self) -> Option<Rates> {
+        self.follows_tracks().then(|| self.driver.rates())
     }
 
     /// In frames.
     pub(super) fn latency(&self) -> u64 {
         let auto = if self.writes_ahead() { Latency::ON_A_SERVER } else { Latency::ON_A_CARD };
-        self.latency.0.unwrap_or(auto).frames(self.rate)
+        self.request.latency.0.unwrap_or(auto).frames(self.rate)
     }
 
     /// How many frames may be provisional at once, and so how many a ring has to keep behind the mixer.
@@ -94,10 +106,11 @@ impl Device {
 /// A sound server is preferred, unless the name starts with one of cpal's hosts, as `alsa:hw:1` does.
 fn find_driver(request: DeviceRequest) -> Outcome<(Arc<dyn Driver>, u32)> {
     let name = request.name.as_deref().unwrap_or("default");
+    let wanted_rate = request.rate.and_then(Rate::hertz);
     if let Some((host, name)) = name.split_once(':')
         && let Ok(host) = host.parse()
     {
-        let (card, rate) = Card::find(Some(host), name, request.rate)?;
+        let (card, rate) = Card::find(Some(host), name, wanted_rate)?;
         return Ok((Arc::new(card), rate));
     }
     let config = ClientConfig::load();
@@ -105,11 +118,11 @@ fn find_driver(request: DeviceRequest) -> Outcome<(Arc<dyn Driver>, u32)> {
     match SoundServer::connect(&config, &request.application) {
         Ok(server) => {
             let (server, own_rate) = server.choose(sink.unwrap_or(name))?;
-            Ok((Arc::new(server), request.rate.unwrap_or(own_rate)))
+            Ok((Arc::new(server), wanted_rate.unwrap_or(own_rate)))
         }
         Err(failure) if sink.is_some() || config.is_remote() => Err(failure),
         Err(_) => {
-            let (card, rate) = Card::find(None, name, request.rate)?;
+            let (card, rate) = Card::find(None, name, wanted_rate)?;
             if name == "default" {
                 Ok((Arc::new(InterimCard::new(card, config, request.application)), rate))
             } else {

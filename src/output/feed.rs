@@ -23,6 +23,9 @@ pub(super) struct Feed {
     pub start: u64,
     /// What to ask of the device, in frames.
     pub latency: u64,
+    /// Whether the device should switch to the rate of the stream, and not resample it.
+    pub insists_on_rate: bool,
+    rate: u32,
     fade_in: Ramp,
 }
 
@@ -56,13 +59,14 @@ impl Feed {
             outcome: Mutex::new(None),
             bell,
         });
-        let fade_in = Ramp::between(0.0, 1.0, if breaks_in { DECLICK.frames(monitor.rate) } else { 0 });
+        let rate = monitor.rate();
+        let fade_in = Ramp::between(0.0, 1.0, if breaks_in { DECLICK.frames(rate) } else { 0 });
         let start = lock(&source).frame();
-        Ok(Self { source, monitor, vitals, start, latency, fade_in })
+        Ok(Self { source, monitor, vitals, start, latency, insists_on_rate: false, rate, fade_in })
     }
 
     pub fn rate(&self) -> u32 {
-        self.monitor.rate
+        self.rate
     }
 
     /// This is the audio callback, whichever the driver. Debug builds, which the tests run, abort

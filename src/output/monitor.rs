@@ -15,7 +15,7 @@ const SLICES: usize = 256;
 const HUSH: Duration = Duration::from_millis(400);
 
 pub struct Monitor {
-    pub(super) rate: u32,
+    rate: AtomicU32,
     /// The thread that tends the speaker.
     pub(super) owner: Thread,
     epoch: Instant,
@@ -39,7 +39,7 @@ impl Monitor {
     /// Call this on the thread that will tend the speaker.
     pub fn new(rate: u32) -> Self {
         Self {
-            rate,
+            rate: rate.into(),
             owner: thread::current(),
             epoch: Instant::now(),
             origin: AtomicI64::new(0),
@@ -53,8 +53,18 @@ impl Monitor {
         }
     }
 
+    pub(super) fn rate(&self) -> u32 {
+        self.rate.load(SeqCst)
+    }
+
+    /// For when no stream runs.
+    pub(super) fn set_rate(&self, rate: u32) {
+        self.rate.store(rate, SeqCst);
+        self.set_clock(self.limit.load(SeqCst) as i64, 0);
+    }
+
     fn elapsed(&self) -> i64 {
-        (self.epoch.elapsed().as_secs_f64() * f64::from(self.rate)) as i64
+        (self.epoch.elapsed().as_secs_f64() * f64::from(self.rate())) as i64
     }
 
     pub(super) fn set_clock(&self, heard: i64, lag: u64) {
@@ -73,7 +83,7 @@ impl Monitor {
     }
 
     fn slice_length(&self) -> u64 {
-        (self.rate / SLICES_A_SECOND).into()
+        (self.rate() / SLICES_A_SECOND).into()
     }
 
     /// Takes the level of frames that start at the number `at`.

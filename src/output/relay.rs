@@ -1,5 +1,6 @@
 //! A speaker for a thread that mixes by itself, ahead of the sound. Frames here are that thread's.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::thread;
@@ -17,6 +18,8 @@ const LEAD: Time = Time::millis(150);
 const LONGEST_LEAD: Time = Time::millis(1000);
 /// Allowed for a change to be mixed and to reach the driver.
 const HANDING_OVER: Time = Time::millis(2);
+/// A move to another device begins this early, so that what follows its frame does not go to the old one.
+const MOVE_MARGIN: Time = Time::millis(30);
 const FIRST_SOUND_TIMEOUT: Duration = Duration::from_millis(500);
 
 pub struct Relay {
@@ -33,6 +36,8 @@ pub struct Relay {
     change_at: u64,
     /// Whether the tape has grown since the driver was last woken.
     has_grown: bool,
+    /// The devices to move to, each with the edge at which that is due.
+    moves: VecDeque<(u64, Device)>,
 }
 
 impl Relay {
@@ -52,6 +57,7 @@ impl Relay {
             change: Vec::new(),
             change_at: 0,
             has_grown: false,
+            moves: VecDeque::new(),
         }
     }
 
@@ -139,6 +145,16 @@ impl Relay {
         self.speaker.wake();
     }
 
+    /// Goes on with another device once the sound has come to a frame.
+    pub fn move_at(&mut self, frame: u64, device: Device) {
+        self.moves.push_back((frame.saturating_sub(MOVE_MARGIN.frames(self.rate)), device));
+    }
+
+    /// The edge at which `tend` has a move to make.
+    pub fn next_move(&self) -> Option<u64> {
+        self.moves.front().map(|(frame, _)| *frame)
+    }
+
     pub fn set_title(&self, title: String) {
         self.speaker.set_title(title);
     }
@@ -173,6 +189,11 @@ impl Relay {
 
     /// A device that fails before it has played anything is an error. Later it is waited for.
     fn keep_open(&mut self) -> Outcome {
+        let edge = self.edge();
+        // A device that is lost comes no nearer to the frame.
+        while let Some((_, device)) = self.moves.pop_front_if(|(frame, _)| self.is_lost || *frame <= edge) {
+            self.speaker.move_to(device, true);
+        }
         self.speaker.keep_open();
         match self.speaker.check() {
             Some(failure) if self.speaker.heard() == 0 => return Err(failure),

@@ -32,6 +32,8 @@ struct Stream {
     thread: JoinHandle<()>,
     counted: u64,
     strikes: u32,
+    /// Whether it was asked to make way for another, so that its failure no longer matters.
+    is_dismissed: bool,
 }
 
 pub struct Speaker<R> {
@@ -138,8 +140,8 @@ impl<R: Render> Speaker<R> {
     }
 
     /// Reaches the source directly. Use it only while no stream runs, which would go silent.
-    pub fn with_source(&self, change: impl FnOnce(&mut R)) {
-        change(&mut lock(&self.source).source);
+    pub fn with_source<T>(&self, change: impl FnOnce(&mut R) -> T) -> T {
+        change(&mut lock(&self.source).source)
     }
 
     /// Starts opening a stream, unless one is open or the last try was too recent.
@@ -159,11 +161,13 @@ impl<R: Render> Speaker<R> {
     }
 
     fn start(&mut self) -> Outcome {
-        let feed = Feed::new(self.source.clone(), self.monitor.clone(), self.device.latency(), self.was_cut)?;
+        let mut feed =
+            Feed::new(self.source.clone(), self.monitor.clone(), self.device.latency(), self.was_cut)?;
+        feed.insists_on_rate = self.device.follows_tracks();
         let driver = self.device.driver.clone();
         let driver_feed = feed.clone();
         let thread = spawn("stream", move || driver_feed.close(driver.play(&driver_feed)))?;
-        self.stream = Some(Stream { feed, thread, counted: 0, strikes: 0 });
+        self.stream = Some(Stream { feed, thread, counted: 0, strikes: 0, is_dismissed: false });
         self.monitor.has_stream.store(true, SeqCst);
         Ok(())
     }
@@ -175,9 +179,38 @@ impl<R: Render> Speaker<R> {
         self.retry_at = Instant::now();
     }
 
+    /// Asks the stream to end without a click. It has let go of the device once `has_stream` is false, which
+    /// a card that takes one stream at a time needs. The next one fades in if the source `is_sounding`.
+    pub fn dismiss(&mut self, is_sounding: bool) {
+        self.was_cut = is_sounding && (self.was_cut || self.is_running());
+        if let Some(stream) = &mut self.stream {
+            stream.is_dismissed = true;
+            stream.feed.leave();
+        }
+    }
+
+    pub fn has_stream(&self) -> bool {
+        self.stream.is_some()
+    }
+
+    /// The next stream is opened on this device, at the rate that the source has.
+    pub fn move_to(&mut self, mut device: Device, is_sounding: bool) {
+        self.dismiss(is_sounding);
+        device.rate = self.device.rate;
+        self.device = device;
+        self.stalled = None;
+        self.retry_at = Instant::now();
+    }
+
+    /// For when there is no stream, and the source has changed to this rate.
+    pub fn set_rate(&mut self, rate: u32) {
+        self.device.rate = rate;
+        self.monitor.set_rate(rate);
+    }
+
     /// What the stream had not been heard to play is taken back, for the next one.
     fn end_stream(&mut self) -> Option<JoinHandle<()>> {
-        self.was_cut |= self.is_running();
+        self.was_cut |= self.is_running() && self.stream.as_ref().is_some_and(|it| !it.is_dismissed);
         let stream = self.stream.take()?;
         stream.feed.close(Ok(()));
         // A callback that is under way finishes its block first.
@@ -201,10 +234,11 @@ impl<R: Render> Speaker<R> {
         let now = Instant::now();
         let period = Time::Frames(self.period()).duration(self.device.rate);
         let stream = self.stream.as_mut()?;
+        let is_dismissed = stream.is_dismissed;
         if let Some(outcome) = stream.feed.take_outcome() {
             self.end_stream();
             self.monitor.owner.unpark();
-            return outcome.err();
+            return outcome.err().filter(|_| !is_dismissed);
         }
         if self.monitor.is_hushed.load(SeqCst) {
             stream.feed.leave();
@@ -222,7 +256,12 @@ impl<R: Render> Speaker<R> {
             }
             return None;
         }
-        self.stalled = self.end_stream().map(|thread| (thread, now));
+        let thread = self.end_stream();
+        if is_dismissed {
+            self.monitor.owner.unpark();
+            return None;
+        }
+        self.stalled = thread.map(|thread| (thread, now));
         Some(no_device("it has stopped taking sound"))
     }
 
@@ -233,15 +272,17 @@ impl<R: Render> Speaker<R> {
         if self.stream.is_none() && left.is_zero() { None } else { Some(left) }
     }
 
+    /// Whether the frame `mark` is sure to have been heard.
+    pub fn has_played(&mut self, mark: u64) -> bool {
+        // A card's clock is a guess at first; that it asks for more is proof.
+        let is_replaced = self.monitor.limit.load(SeqCst) >= mark + 2 * self.stream_period();
+        is_replaced && self.heard() >= mark + DRAIN_MARGIN.frames(self.device.rate)
+    }
+
     /// Waits until the frame `mark` is sure to have been heard: dropping a stream drops its buffers.
     pub fn drain(&mut self, mark: u64) {
         let begun = Instant::now();
-        let heard = mark + DRAIN_MARGIN.frames(self.device.rate);
-        // A card's clock is a guess at first; that it asks for more is proof.
-        let replaced = mark + 2 * self.stream_period();
-        while (self.heard() < heard || self.monitor.limit.load(SeqCst) < replaced)
-            && begun.elapsed() < LONGEST_DRAIN
-        {
+        while !self.has_played(mark) && begun.elapsed() < LONGEST_DRAIN {
             if self.check().is_some() || self.stream.is_none() {
                 break;
             }

@@ -7,6 +7,7 @@ use std::thread::{self, Thread};
 use crate::audio::{Frame, Time, rescale};
 use crate::base::{Outcome, spawn};
 use crate::mixer::ring;
+use crate::output::Rates;
 use crate::source::ReadContext;
 
 /// A mixer that waits is woken after this many frames, so that a render seldom fills the ring and
@@ -70,6 +71,8 @@ impl Drop for Feed {
 pub(super) struct Pacing {
     pub player: Thread,
     pub rate: u32,
+    /// What the device takes, if it follows the rates of the tracks.
+    pub output_rates: Option<Rates>,
     pub timing: Timing,
     /// The frames of output that the ring holds on top of its 2 s and its past. Whoever changes it
     /// unparks the thread.
@@ -79,7 +82,7 @@ pub(super) struct Pacing {
 impl Pacing {
     /// Call this on the player's thread.
     pub fn new(rate: u32, timing: Timing) -> Self {
-        Self { player: thread::current(), rate, timing, reserve: Arc::default() }
+        Self { player: thread::current(), rate, output_rates: None, timing, reserve: Arc::default() }
     }
 
     /// Writes frames at `rate` into the ring, and sleeps whenever that is full. `on_progress` is told how

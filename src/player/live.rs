@@ -8,7 +8,7 @@ use super::clock::Clock;
 use super::state::{DeviceState, Player};
 use crate::audio::{Frame, Time};
 use crate::base::{Exit, Outcome};
-use crate::mixer::{Mixer, Pace, Provisional};
+use crate::mixer::{Mixer, Pace, Provisional, Timebase};
 use crate::output::{Device, Render, Speaker};
 
 const RELEASE_AFTER: Duration = Duration::from_secs(5);
@@ -82,6 +82,12 @@ impl Render for Callback {
 struct LivePlayer {
     player: Player,
     speaker: Speaker<Callback>,
+    /// The speaker counts the frames of the output, and this turns them into the player's.
+    timebase: Timebase,
+    /// How far the mixer may go back, in the player's frames.
+    reach: u64,
+    /// While the music waits for another rate, the speaker's frame by which the last track was over.
+    track_end: Option<u64>,
     lifetime: Lifetime,
     begun: Instant,
     /// Since when nothing has been sounding.
@@ -92,12 +98,23 @@ struct LivePlayer {
 
 /// Returns the exit code once the player has ended and its last frame has been heard.
 pub fn play_live(mut player: Player, mixer: Mixer, device: Device, lifetime: Lifetime) -> Outcome<Exit> {
-    let callback = Callback { mixer: Provisional::new(mixer, device.reach()), player: thread::current() };
+    let reach = device.reach();
+    let timebase = Timebase::new(device.rate);
+    let callback = Callback { mixer: Provisional::new(mixer, reach), player: thread::current() };
     let intake = player.intake()?;
     let speaker = Speaker::new(device, player.shared.monitor.clone(), callback, intake);
     let begun = Instant::now();
-    let mut live =
-        LivePlayer { player, speaker, lifetime, begun, silent_since: Some(begun), unused_since: None };
+    let mut live = LivePlayer {
+        player,
+        speaker,
+        timebase,
+        reach,
+        track_end: None,
+        lifetime,
+        begun,
+        silent_since: Some(begun),
+        unused_since: None,
+    };
     loop {
         live.tick();
         live.player.serve();
@@ -106,27 +123,27 @@ pub fn play_live(mut player: Player, mixer: Mixer, device: Device, lifetime: Lif
         if live.has_ended() {
             break;
         }
-        let timeout = if all_sent { live.time_to_sleep() } else { Some(SOON) };
+        let timeout = if all_sent && live.track_end.is_none() { live.time_to_sleep() } else { Some(SOON) };
         match timeout {
             Some(timeout) => thread::park_timeout(timeout),
             None => thread::park(),
         }
     }
-    let LivePlayer { player, mut speaker, .. } = live;
+    let LivePlayer { player, mut speaker, timebase, .. } = live;
     if speaker.is_running() && player.quitting() != Some(Exit::HungUp) {
-        speaker.drain(player.out.clock.heard);
+        speaker.drain(timebase.output_frame(player.out.clock.heard));
     }
     Ok(player.close())
 }
 
 impl LivePlayer {
     fn tick(&mut self) {
-        let heard = self.speaker.heard();
+        let heard = self.timebase.player_frame(self.speaker.heard());
         let now = Time::from(self.begun.elapsed()).frames(self.player.rate());
         self.player.tick(Clock {
             rate: self.player.rate(),
             now,
-            mixed: self.speaker.edge(),
+            mixed: self.timebase.player_frame(self.speaker.edge()),
             heard,
             audible: heard,
         });
@@ -141,6 +158,10 @@ impl LivePlayer {
             self.player.lose_device(&failure);
             thread::current().unpark();
         }
+        if let Some(device) = self.player.pending.new_device.take() {
+            self.speaker.move_to(device, self.player.is_sounding());
+        }
+        self.follow_rate();
         let needed = self.player.needs_device();
         let wanted = needed | std::mem::take(&mut self.player.pending.expects_effects);
         if !wanted && self.silent_since.is_some_and(|since| since.elapsed() >= RELEASE_AFTER) {
@@ -171,6 +192,28 @@ impl LivePlayer {
             self.silent_since = Some(Instant::now());
         }
         Ok(all_sent)
+    }
+
+    /// Lets the stream play out and end, and then gives the mixer the rate that the next track waits for.
+    fn follow_rate(&mut self) {
+        let Some(rate) = self.player.music.awaited_rate() else {
+            self.track_end = None;
+            return;
+        };
+        let end = *self.track_end.get_or_insert(self.speaker.heard());
+        if self.speaker.is_running() && !self.speaker.has_played(end) {
+            return;
+        }
+        self.speaker.dismiss(self.player.is_sounding());
+        if self.speaker.has_stream() {
+            return;
+        }
+        self.timebase = self.speaker.with_source(|callback| callback.mixer.change_rate(rate, self.reach));
+        self.speaker.set_rate(rate);
+        self.track_end = None;
+        self.player.note_output_rate(rate);
+        // The clock may have gone back with the end of the stream.
+        thread::current().unpark();
     }
 
     fn end_if_due(&mut self) {

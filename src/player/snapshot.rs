@@ -12,11 +12,11 @@ use super::music::Current;
 use super::operator::OperatorRequest;
 use super::restart::Restart;
 use super::saved::UndoFile;
-use crate::audio::Time;
+use crate::audio::{Time, rescale};
 use crate::base::{Failure, Outcome, lock};
 use crate::command::{CueListing, PlayerListing, Settings, Shuffle, Status};
 use crate::mixer::PlayId;
-use crate::output::Monitor;
+use crate::output::{DeviceRequest, Monitor};
 use crate::queue::{Contents, Item, Priorities, ShuffleBy};
 use crate::track::{Chapters, CurrentChapter};
 
@@ -34,6 +34,7 @@ pub struct Snapshot {
     pub settings: Settings,
     /// It has a bit for each output.
     pub enabled_outputs: u32,
+    pub device: Option<String>,
     /// A script's `wait go` lines, in the order of play. Other players have none.
     pub cues: Arc<[CueListing]>,
     /// The frames that were heard of the tracks that have ended.
@@ -59,6 +60,7 @@ impl Snapshot {
             following: None,
             settings: Settings::default(),
             enabled_outputs: 0,
+            device: None,
             cues: Arc::default(),
             played: 0,
             status: Status::default(),
@@ -102,9 +104,10 @@ impl Snapshot {
     /// past `duration`.
     pub fn position(&self, duration: Option<f64>) -> f64 {
         self.current.as_ref().map_or(0.0, |current| {
-            let since = current
-                .speed
-                .map_or(0, |speed| speed.covers(self.monitor.heard().saturating_sub(self.heard)));
+            let output_rate = self.status.output_rate.unwrap_or(self.clock.rate);
+            let passed =
+                rescale(self.monitor.heard().saturating_sub(self.heard), output_rate, self.clock.rate);
+            let since = current.speed.map_or(0, |speed| speed.covers(passed));
             let [then, now] = [0, since].map(|frames| self.clock.seconds(current.position + frames));
             now.min(duration.unwrap_or(now)).max(then)
         })
@@ -167,6 +170,8 @@ pub(super) struct Shared {
     pub rate: u32,
     pub sounds: Arc<Sounds>,
     pub monitor: Arc<Monitor>,
+    /// How its first device was asked for, if it has one.
+    pub device_request: OnceLock<DeviceRequest>,
     /// It is here until someone needs the music, and is locked while it is carried out.
     pub restart: Mutex<Option<Restart>>,
     pub restart_problems: Mutex<Vec<Failure>>,
@@ -187,6 +192,7 @@ impl Shared {
             rate,
             sounds: Arc::new(Sounds::new(rate)),
             monitor,
+            device_request: OnceLock::new(),
             restart: Mutex::default(),
             restart_problems: Mutex::default(),
             list_players,

@@ -328,7 +328,7 @@ impl Checker {
                 self.findings.has_quit_or_cancel = true;
                 self.findings.cancelled_ids.push((id.clone(), spot.clone()));
             }
-            Command::Set(Set(change)) => self.settings(change, spot)?,
+            Command::Set(Set::Settings(change)) => self.settings(change, spot)?,
             Command::Save { file } => self.saved.extend([Location::absolute(file, folder)?]),
             _ => {}
         }

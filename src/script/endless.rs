@@ -179,7 +179,7 @@ fn may_go_back(command: &Command) -> bool {
 fn may_end_music(command: &Command, wait: Option<&Until>, status: &Status) -> bool {
     match command {
         Command::Stop { .. } | Command::Clear | Command::Remove { .. } | Command::Undo => true,
-        Command::Set(Set(change)) => may_end_repeat(change),
+        Command::Set(Set::Settings(change)) => may_end_repeat(change),
         Command::Add(add) if may_end_repeat(&add.selection.settings) => true,
         // Paused music does not keep a script going, but it does keep a line waiting.
         Command::Pause { .. } => wait.is_none(),

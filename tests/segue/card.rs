@@ -3,7 +3,7 @@
 use crate::support::*;
 
 /// With `plug`, which converts the rate and the format, this is how Debian sets ALSA up.
-fn with_card(rate: u32, period: u32, plug: bool) -> Sandbox {
+pub fn with_card(rate: u32, period: u32, plug: bool) -> Sandbox {
     let mut sandbox = Sandbox::alone();
     sandbox.set("SEGUE_DEVICE", "");
     let source = format!("{PROJECT}/tests/segue/support/card.c");
@@ -16,7 +16,7 @@ fn with_card(rate: u32, period: u32, plug: bool) -> Sandbox {
 }
 
 /// What the card has played since the last call.
-fn played(sandbox: &Sandbox) -> Sound {
+pub fn played(sandbox: &Sandbox) -> Sound {
     let bytes = sandbox.read("card.s16");
     sandbox.write("card.s16", "");
     let sample = |&bytes| f32::from(i16::from_le_bytes(bytes)) / 32_768.0;

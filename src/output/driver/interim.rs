@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::{Card, ClientConfig, Driver, SoundServer};
 use crate::base::Outcome;
+use crate::output::Rates;
 use crate::output::feed::Feed;
 
 const LOOK_INTERVAL: Duration = Duration::from_secs(2);
@@ -32,6 +33,10 @@ impl InterimCard {
 }
 
 impl Driver for InterimCard {
+    fn rates(&self) -> Rates {
+        self.card.rates()
+    }
+
     fn writes_ahead(&self) -> bool {
         self.server.get().is_some()
     }

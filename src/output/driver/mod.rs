@@ -21,6 +21,7 @@ pub use pulse::{ClientConfig, SoundServer};
 use std::fmt::Display;
 use std::time::Duration;
 
+use super::Rates;
 use super::feed::Feed;
 use crate::base::{Exit, Failure, Outcome};
 
@@ -30,6 +31,11 @@ pub const TIMEOUT: Duration = Duration::from_secs(5);
 pub trait Driver: Send + Sync {
     /// Opens a stream and plays until the feed is closed. It has a thread to itself, and may hang.
     fn play(&self, feed: &Feed) -> Outcome;
+
+    /// The rates at which it opens a stream.
+    fn rates(&self) -> Rates {
+        Rates::of_a_server()
+    }
 
     /// Whether it sends frames long before they are due, and can write over them.
     fn writes_ahead(&self) -> bool {

@@ -30,7 +30,7 @@ pub(super) struct Distributor {
 
 impl Distributor {
     pub fn start(fanout: Fanout, monitor: Arc<Monitor>) -> Outcome<(Self, Producer<Frame>)> {
-        let rate = monitor.rate;
+        let rate = monitor.rate();
         let (producer, ring) = RingBuffer::new(RING.frames(rate) as usize);
         let (presence, owner) = crossbeam_channel::bounded(0);
         let mut flow = Flow { ring, fanout, monitor, covered_until: Instant::now(), is_silent: true };
@@ -79,7 +79,7 @@ impl Flow {
         if !self.is_silent && self.monitor.has_stream.load(SeqCst) && owed < STALL {
             return;
         }
-        let count = Time::from(owed.min(MAX_SILENCE)).frames(self.monitor.rate);
+        let count = Time::from(owed.min(MAX_SILENCE)).frames(self.monitor.rate());
         self.fanout.send(&vec![SILENCE; count as usize]);
         self.covered_until += owed;
         self.is_silent = true;

@@ -80,6 +80,16 @@ impl Outputs {
         Ok(outputs)
     }
 
+    pub fn device_name(&self) -> Option<&str> {
+        Some(&self.device.as_ref()?.name)
+    }
+
+    pub fn rename_device(&mut self, name: String) {
+        if let Some(device) = &mut self.device {
+            device.name = name;
+        }
+    }
+
     pub fn has_plugins(&self) -> bool {
         !self.workers.is_empty()
     }

@@ -9,6 +9,7 @@ use crossbeam_channel::{Receiver, Sender};
 use super::filler::{Message, News, PlayerLink};
 use crate::base::{Outcome, spawn};
 use crate::mixer::{PlayId, Track};
+use crate::output::Rates;
 use crate::player::feed::{Feed, Pacing};
 use crate::player::joins;
 use crate::player::music::Decoded;
@@ -38,6 +39,10 @@ impl Feeds {
 
     pub fn pacing(&self) -> &Pacing {
         &self.pacing
+    }
+
+    pub fn set_output_rates(&mut self, rates: Option<Rates>) {
+        self.pacing.output_rates = rates;
     }
 
     /// Sets how many frames of output each ring holds on top of its 2 s.

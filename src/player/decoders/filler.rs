@@ -76,14 +76,18 @@ pub(super) struct Filler<'a> {
 }
 
 impl<'a> Filler<'a> {
-    pub fn new(link: &'a PlayerLink, rate: u32, opening: Opening) -> Self {
-        let Pacing { rate: output_rate, timing, .. } = link.pacing;
+    pub fn new(link: &'a PlayerLink, rate: u32, mut opening: Opening) -> Self {
+        let Pacing { rate: player_rate, timing, .. } = link.pacing;
+        let followed = link.pacing.output_rates.as_ref().and_then(|rates| rates.for_track(rate));
+        let output_rate = followed.unwrap_or(player_rate);
+        opening.output_rate = Some(output_rate);
+        let output_length = |frames| rescale(frames, player_rate, output_rate);
         let is_radio = opening.details.as_ref().is_some_and(|details| details.facts.live);
         let head_start = if is_radio && !timing.is_exact() { RADIO_HEAD_START } else { timing.head_start() };
         let buffering = Buffering {
-            reserve: link.pacing.reserve.load(SeqCst),
-            rewind: timing.rewind(),
-            refill: head_start.frames(output_rate),
+            reserve: output_length(link.pacing.reserve.load(SeqCst)),
+            rewind: output_length(timing.rewind()),
+            refill: output_length(head_start.frames(player_rate)),
         };
         let (ring, track) = Track::new(link.id, rate, output_rate, buffering);
         Self {
@@ -91,7 +95,7 @@ impl<'a> Filler<'a> {
             ring,
             rate,
             handover: Some(Handover { track, opening }),
-            head_start: head_start.source_frames(rate, output_rate),
+            head_start: head_start.source_frames(rate, player_rate),
             knows_length: false,
         }
     }

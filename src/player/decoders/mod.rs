@@ -30,6 +30,7 @@ use crate::audio::{Speed, Time};
 use crate::base::{Outcome, lock};
 use crate::command::Settings;
 use crate::mixer::{PlayId, Track, extra_past};
+use crate::output::Rates;
 use crate::source::{Location, ReadContext};
 use crate::track::{Details, Entry, Standby};
 use feeds::Feeds;
@@ -75,6 +76,11 @@ impl Decoders {
         let past = if self.has_spliced { extra_past(speed, timing.rewind(), rate) } else { 0 };
         let second = u64::from(rate);
         self.feeds.set_reserve(speed.max(Speed::NORMAL).covers(crossfade + second) - second + past);
+    }
+
+    /// The plays that open from now on are made for the nearest of these rates, or else for the player's.
+    pub fn play_at(&mut self, rates: Option<Rates>) {
+        self.feeds.set_output_rates(rates);
     }
 
     /// `seed` decides the order of a shuffled fallback.

@@ -85,8 +85,14 @@ impl Play<'_> {
         cut.begin(offset.source_frames(rate, link.pacing.rate))?;
 
         let is_pipe = entry.location.is_pipe();
-        let opening =
-            Opening { details: Some(details.clone()), length: None, is_pipe, moved_to, measured, fitted };
+        let opening = Opening {
+            details: Some(details.clone()),
+            is_pipe,
+            moved_to,
+            measured,
+            fitted,
+            ..Opening::default()
+        };
         let mut filler = Filler::new(link, rate, opening);
         let outcome = if timing == Timing::Dry && (details.endless || cut.remaining().is_some()) {
             filler.pretend(cut.remaining());

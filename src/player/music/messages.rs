@@ -22,6 +22,8 @@ pub struct Opening {
     pub moved_to: Option<Time>,
     pub measured: Option<Measured>,
     pub fitted: Fitted,
+    /// The rate that the mixer must have to play its ring.
+    pub output_rate: Option<u32>,
 }
 
 /// Where a play starts, and what else its decoder is to do first.

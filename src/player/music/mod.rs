@@ -229,6 +229,15 @@ impl Music {
         self.state == State::Playing && self.plan.has_frames_in_mixer()
     }
 
+    pub fn output_rate(&self) -> u32 {
+        self.plan.output_rate
+    }
+
+    /// The rate that the mixer has to take before the music can go on.
+    pub fn awaited_rate(&self) -> Option<u32> {
+        self.plan.awaited_rate()
+    }
+
     pub fn is_sounding(&self) -> bool {
         self.needs_device() || self.plan.moves_after(self.clock().heard)
     }

@@ -55,7 +55,7 @@ pub struct Departure {
 #[derive(Clone, PartialEq)]
 pub(super) enum Stage {
     Opening,
-    /// It has frames, and waits for the plays before it to open.
+    /// It has frames, and waits for the plays before it to open, or for the mixer to take its rate.
     Ready,
     InMixer,
     /// It keeps its place, so that the failure is reported in its turn.
@@ -90,6 +90,7 @@ pub(super) struct Source {
     pub details: Option<Arc<Details>>,
     /// In frames of output. It is known once the end is near.
     pub length: Option<u64>,
+    pub output_rate: Option<u32>,
     pub is_decoded: bool,
     pub is_pipe: bool,
     /// Whether a failure cut it short.
@@ -228,6 +229,11 @@ impl Play {
     /// Whether it has no more frames for the mixer.
     pub fn is_spent(&self) -> bool {
         matches!(self.stage, Stage::Failed(_) | Stage::Ended(_))
+    }
+
+    /// The rate that it is ready to play at, if the mixer's is another.
+    pub fn awaited_rate(&self, output_rate: u32) -> Option<u32> {
+        self.source.output_rate.filter(|&rate| self.stage == Stage::Ready && rate != output_rate)
     }
 
     pub fn is_heard_out(&self, heard: u64) -> bool {

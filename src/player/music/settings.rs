@@ -28,13 +28,13 @@ impl Music {
         } = change;
         let clock = self.clock();
         let crossfade = crossfade.map(|length| length.frames(clock.rate)).transpose()?;
-        let filters = match eq {
-            Some(EqSource::Given(equaliser)) => Some(equaliser.design(clock.rate)?),
+        match eq {
+            Some(EqSource::Given(equaliser)) => drop(equaliser.design(clock.rate)?),
             Some(EqSource::File(path)) => {
                 return Err(Failure::new("the equaliser's file has not been read").about(path.display()));
             }
-            None => None,
-        };
+            None => {}
+        }
         let before = self.settings.clone();
         self.settings.apply(change);
 
@@ -56,17 +56,30 @@ impl Music {
         if speed.is_some_and(|speed| speed != before.speed) {
             self.plan.order(Order::Speed(self.settings.speed));
         }
-        if let Some((gain, sections)) = filters {
-            for section in sections {
-                self.plan.order(Order::Section(section));
-            }
-            let fade = if self.is_audible() { clock.frames(EQUALISER_FADE) } else { 0 };
-            self.plan.order(Order::Equalise { gain, fade });
+        if eq.is_some() {
+            self.renew_equaliser();
         }
         if let Some(volume) = volume {
             self.set_volume(*volume, None);
         }
         Ok(())
+    }
+
+    pub fn set_output_rate(&mut self, rate: u32) {
+        self.plan.output_rate = rate;
+        self.renew_equaliser();
+    }
+
+    fn renew_equaliser(&mut self) {
+        let rate = self.plan.output_rate;
+        let equaliser = self.settings.eq.clone().unwrap_or_default();
+        // All that could be refused was checked when it was set.
+        let Ok((gain, sections)) = equaliser.within(rate).design(rate) else { return };
+        for section in sections {
+            self.plan.order(Order::Section(section));
+        }
+        let fade = if self.is_audible() { self.clock().frames(EQUALISER_FADE) } else { 0 };
+        self.plan.order(Order::Equalise { gain, fade });
     }
 
     pub fn set_volume(&mut self, volume: Level, fade: Option<Time>) {

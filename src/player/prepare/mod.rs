@@ -20,7 +20,7 @@ use crate::command::{Answer, Between, Command, Library, OutputSwitch, Outputs, S
 use crate::library::{self, Listener, Progress, Track};
 use crate::lookup::{self, Asker, without_standard_input};
 use crate::mixer::Order;
-use crate::output::list_devices;
+use crate::output::{Device, DeviceRequest, list_devices};
 use crate::playlist::{Expansion, MAX_PROBLEMS};
 use crate::queue::Place;
 use crate::source::Input;
@@ -125,12 +125,17 @@ impl Preparation<'_> {
                 on_music(move |music| music.prioritise(&places, priority))
             }
             Command::Undo => self.undo()?,
-            Command::Set(Set(mut change)) => {
+            Command::Set(Set::Settings(mut change)) => {
                 change.resolve(folder, shared.rate)?;
                 if change.shuffle.is_some() {
                     self.note_albums(change.shuffle, &[]);
                 }
                 on_music(move |music| music.change_settings(&change))
+            }
+            Command::Set(Set::Device(name)) => {
+                let request = shared.device_request.get().cloned();
+                let found = request.map(|it| Device::find(DeviceRequest { name: Some(name.clone()), ..it }));
+                doing(move |player| player.move_to(&name, found))
             }
 
             Command::Resume(fade) => self.resume(fade.time, false),

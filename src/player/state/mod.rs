@@ -1,5 +1,6 @@
 //! The player itself: it joins the music and the effects to the decoders, the mixer and the disk.
 
+mod device;
 mod outputs;
 mod publish;
 mod script;
@@ -29,7 +30,7 @@ use crate::command::{
 };
 use crate::lookup;
 use crate::mixer::{Mixer, Order, Port, VoiceId};
-use crate::output::Outputs;
+use crate::output::{Device, Outputs};
 use crate::queue::{Item, ItemId};
 use crate::track::Entry;
 
@@ -112,6 +113,8 @@ pub struct Player {
 pub(super) struct Pending {
     /// A sound was loaded, so the device should be open when that is fired.
     pub expects_effects: bool,
+    /// Where `set device` has asked the sound to go.
+    pub new_device: Option<Device>,
     /// The status may differ, for the watchers and for the desktop's mixer.
     status_changed: bool,
     title_changed: bool,

@@ -61,6 +61,9 @@ impl ToDevice {
     }
 
     fn tend_device(&mut self, player: &mut Player) -> Outcome {
+        if let Some(device) = player.pending.new_device.take() {
+            self.relay.move_at(self.now, device);
+        }
         self.relay.tend()?;
         for _ in 0..self.relay.take_underruns() {
             player.hear_mixer(self.now, &Happening::Underrun);
@@ -126,7 +129,7 @@ impl ToDevice {
         while self.unheard_reports.pop_front_if(|frame| *frame <= audible).is_some() {}
         let marks = [self.unheard_reports.front().copied(), player.out.notices.next_frame()];
         let until_heard = marks.into_iter().flatten().map(|frame| frame.saturating_sub(audible));
-        let timers = [player.next_timer(), player.music.next_mark()];
+        let timers = [player.next_timer(), player.music.next_mark(), self.relay.next_move()];
         let until_timer = timers.into_iter().flatten().map(|frame| frame.saturating_sub(edge));
         let until_more = match stop {
             Some(stop) => stop.saturating_sub(edge + self.relay.lead()),

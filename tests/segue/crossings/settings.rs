@@ -266,6 +266,8 @@ fn every_setting_has_a_row() {
     let help = Sandbox::new().sh("segue set --help");
     let mut settings = BTreeSet::from_iter(listed_under("Commands:", &help));
     settings.remove("help");
+    // The device is not saved, and has its tests in `moving.rs`.
+    settings.remove("device");
     assert_eq!(SETTINGS.iter().map(|row| row.name.to_owned()).collect::<BTreeSet<_>>(), settings);
 }
 

@@ -2,7 +2,7 @@
  * one period. It plays by the monotonic clock and appends what it is given to $HOME/card.s16.
  *
  * $HOME/card.settings holds "RATE PERIOD" and is read at each opening. While that file is missing,
- * the card is unplugged. */
+ * the card is unplugged. With a rate of 0 it takes any. Each stream adds its rate to $HOME/card.rates. */
 #include <alsa/asoundlib.h>
 #include <alsa/pcm_external.h>
 #include <limits.h>
@@ -27,6 +27,13 @@ static int card_prepare(snd_pcm_ioplug_t *plugin) {
 }
 
 static int card_start(snd_pcm_ioplug_t *plugin) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/card.rates", getenv("HOME"));
+    FILE *rates = fopen(path, "a");
+    if (rates != NULL) {
+        fprintf(rates, "%u\n", plugin->rate);
+        fclose(rates);
+    }
     return clock_gettime(CLOCK_MONOTONIC, &((struct card *)plugin->private_data)->started);
 }
 
@@ -125,7 +132,11 @@ SND_PCM_PLUGIN_DEFINE_FUNC(fixed) {
     snd_pcm_ioplug_set_param_minmax(plugin, SND_PCM_IOPLUG_HW_PERIODS, 2, 8);
     allow_only(plugin, SND_PCM_IOPLUG_HW_FORMAT, SND_PCM_FORMAT_S16_LE);
     allow_only(plugin, SND_PCM_IOPLUG_HW_CHANNELS, 2);
-    allow_only(plugin, SND_PCM_IOPLUG_HW_RATE, rate);
+    if (rate == 0) {
+        snd_pcm_ioplug_set_param_minmax(plugin, SND_PCM_IOPLUG_HW_RATE, 8000, 192000);
+    } else {
+        allow_only(plugin, SND_PCM_IOPLUG_HW_RATE, rate);
+    }
     allow_only(plugin, SND_PCM_IOPLUG_HW_PERIOD_BYTES, period * 2 * sizeof(int16_t));
     *pcmp = plugin->pcm;
     return 0;

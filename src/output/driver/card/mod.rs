@@ -3,7 +3,7 @@
 mod callback;
 mod settings;
 
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError, RwLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -12,16 +12,20 @@ use cpal::{ErrorKind, FromSample, HostId, SampleFormat, SizedSample, StreamConfi
 
 use super::{Driver, no_device, no_such_device};
 use crate::base::{Outcome, lock, system};
-use crate::output::DeviceListing;
 use crate::output::feed::Feed;
+use crate::output::{DeviceListing, Rates};
 use callback::Callback;
 
 /// ALSA's PulseAudio plugin reports I/O errors until the server has first told it the time.
 const ALSA_GRACE: Duration = Duration::from_millis(500);
 
+/// It is held for writing while ALSA's `default` stands for another name.
+static ALSA_DEFAULT: RwLock<()> = RwLock::new(());
+
 pub struct Card {
     host: HostId,
     name: String,
+    rates: Rates,
     /// As it was found, which saves the first stream from looking again.
     unused: Mutex<Option<cpal::Device>>,
 }
@@ -31,15 +35,18 @@ impl Card {
     pub fn find(host: Option<HostId>, name: &str, rate: Option<u32>) -> Outcome<(Self, u32)> {
         system::silence_alsa();
         let host = host.unwrap_or_else(|| cpal::default_host().id());
-        let mut card = Self { host, name: name.into(), unused: Mutex::default() };
-        let device = card.look_up()?;
-        let wanted = match rate {
-            Some(rate) => rate,
-            None => device.default_output_config().map_err(no_device)?.sample_rate(),
-        };
-        let rate = settings::nearest_rate(&offers(&device)?, wanted)?;
-        card.unused = Mutex::new(Some(device));
-        Ok((card, rate))
+        let mut card = Self { host, name: name.into(), rates: Rates::new([]), unused: Mutex::default() };
+        let listed = card.look_up()?;
+        let (offers, wanted) = card.with_device(listed.as_ref(), |device| {
+            let wanted = match rate {
+                Some(rate) => rate,
+                None => device.default_output_config().map_err(no_device)?.sample_rate(),
+            };
+            Ok((offers(device)?, wanted))
+        })?;
+        card.rates = settings::rates(&offers);
+        card.unused = Mutex::new(listed);
+        Ok((card, settings::nearest_rate(&offers, wanted)?))
     }
 
     pub fn list() -> Outcome<Vec<DeviceListing>> {
@@ -51,36 +58,57 @@ impl Card {
         Ok(found.map(|it| DeviceListing { default: Some(&it.name) == default.as_ref(), ..it }).collect())
     }
 
-    fn look_up(&self) -> Outcome<cpal::Device> {
+    /// `None` if the host does not list it.
+    fn look_up(&self) -> Outcome<Option<cpal::Device>> {
         let host = cpal::host_from_id(self.host).map_err(no_device)?;
         let name = self.name.as_str();
         if name == "default" {
-            return host.default_output_device().ok_or_else(|| no_device("there is no default output"));
+            return host
+                .default_output_device()
+                .map(Some)
+                .ok_or_else(|| no_device("there is no default output"));
         }
         let is_named = |device: &cpal::Device| {
             listing(device).is_some_and(|it| it.name == name || it.description == name)
         };
         let found = host.output_devices().map_err(no_device)?.find(is_named);
         // ALSA also takes the short forms of its names, such as `plughw:1,0`.
-        let found = found.or_else(|| host.device_by_id(&cpal::DeviceId::new(self.host, name)));
-        found.or_else(|| self.unlisted(&host)).ok_or_else(|| no_such_device(self.host.name(), name))
+        Ok(found.or_else(|| host.device_by_id(&cpal::DeviceId::new(self.host, name))))
     }
 
     /// ALSA opens names that it does not list, such as `plug:dmix`. cpal opens only those that it lists, and
-    /// `default`. So `default` is made to stand for the name, for as long as the device is held.
-    fn unlisted(&self, host: &cpal::Host) -> Option<cpal::Device> {
-        if self.host.name() != "ALSA" || !system::set_alsa_default(&self.name) {
-            return None;
+    /// `default`. So `default` is made to stand for such a name, for as long as `work` takes.
+    fn with_device<T>(
+        &self,
+        listed: Option<&cpal::Device>,
+        work: impl FnOnce(&cpal::Device) -> Outcome<T>,
+    ) -> Outcome<T> {
+        if let Some(device) = listed {
+            let _unchanged = ALSA_DEFAULT.read().unwrap_or_else(PoisonError::into_inner);
+            return work(device);
         }
-        host.default_output_device().filter(|device| offers(device).is_ok())
+        let missing = || no_such_device(self.host.name(), &self.name);
+        if self.host.name() != "ALSA" {
+            return Err(missing());
+        }
+        let host = cpal::host_from_id(self.host).map_err(no_device)?;
+        let _changed = ALSA_DEFAULT.write().unwrap_or_else(PoisonError::into_inner);
+        let device = if system::set_alsa_default(&self.name) { host.default_output_device() } else { None };
+        let outcome = match device {
+            Some(device) if offers(&device).is_ok() => work(&device),
+            _ => Err(missing()),
+        };
+        system::reset_alsa_default();
+        outcome
     }
 
     /// The stream plays until it is dropped.
     pub(super) fn start(&self, feed: &Feed) -> Outcome<cpal::Stream> {
+        let open = |listed: Option<cpal::Device>| self.with_device(listed.as_ref(), |it| self.open(it, feed));
         let unused = lock(&self.unused).take();
-        let stream = match unused.and_then(|device| self.open(&device, feed).ok()) {
+        let stream = match unused.and_then(|device| open(Some(device)).ok()) {
             Some(stream) => stream,
-            None => self.open(&self.look_up()?, feed)?,
+            None => open(self.look_up()?)?,
         };
         stream.play().map_err(no_device)?;
         Ok(stream)
@@ -153,6 +181,10 @@ impl Card {
 }
 
 impl Driver for Card {
+    fn rates(&self) -> Rates {
+        self.rates.clone()
+    }
+
     fn writes_ahead(&self) -> bool {
         false
     }

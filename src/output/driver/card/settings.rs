@@ -7,7 +7,8 @@ use cpal::{
 };
 
 use crate::audio::rescale;
-use crate::base::{Failure, Outcome, limits};
+use crate::base::{Failure, Outcome};
+use crate::output::Rates;
 use crate::output::driver::no_device;
 
 /// A card that refuses this many of its own offers is not going to take another.
@@ -21,11 +22,12 @@ pub(super) fn no_pcm() -> Failure {
     no_device("it takes no PCM at a usable rate")
 }
 
-/// A higher rate is preferred, as it loses nothing.
+pub(super) fn rates(offers: &[Offer]) -> Rates {
+    Rates::new(pcm(offers).map(|offer| offer.min_sample_rate()..=offer.max_sample_rate()))
+}
+
 pub(super) fn nearest_rate(offers: &[Offer], wanted: u32) -> Outcome<u32> {
-    let rates = pcm(offers).map(|offer| wanted.min(offer.max_sample_rate()).max(offer.min_sample_rate()));
-    let usable = rates.filter(|rate| limits::RATES.contains(rate));
-    usable.min_by_key(|&rate| (rate < wanted, rate.abs_diff(wanted))).ok_or_else(no_pcm)
+    rates(offers).nearest(wanted).ok_or_else(no_pcm)
 }
 
 /// The settings for a stream, best first. `latency` is in frames at `rate`.

@@ -46,13 +46,18 @@ impl Stream {
             pre_buffering: bytes(1),
             ..BufferAttr::default()
         };
+        let mut props = properties([(Prop::MediaName, &title)]);
+        if feed.insists_on_rate {
+            // Without this, PipeWire switches only while it is idle, and only among its allowed rates.
+            props.set_bytes(c"node.force-rate", format!("{rate}\0"));
+        }
         let made: CreatePlaybackStreamReply =
             connection.ask(&Command::CreatePlaybackStream(PlaybackStreamParams {
                 sample_spec: SampleSpec { format: SampleFormat::Float32Le, channels: 2, sample_rate: rate },
                 channel_map: ChannelMap::stereo(),
                 sink_name: sink,
                 buffer_attr,
-                props: properties([(Prop::MediaName, &title)]),
+                props,
                 ..PlaybackStreamParams::default()
             }))?;
         connection.sink_latency = made.stream_latency;

@@ -62,6 +62,8 @@ pub(super) struct Continuation {
 #[derive(Default)]
 pub(super) struct Plan {
     pub clock: Clock,
+    /// The mixer's rate. It differs from the clock's only under `--rate source`.
+    pub output_rate: u32,
     pub requests: Vec<Request>,
     pub announcements: VecDeque<Announcement>,
     upcoming: VecDeque<Play>,
@@ -78,7 +80,7 @@ pub(super) struct Plan {
 
 impl Plan {
     pub fn new(rate: u32, hold: Hold) -> Self {
-        Self { clock: Clock::new(rate), hold, ..Self::default() }
+        Self { clock: Clock::new(rate), output_rate: rate, hold, ..Self::default() }
     }
 
     /// Those that have not been withdrawn, in their order.
@@ -404,10 +406,22 @@ impl Plan {
             && ahead < self.clock.frames(LOOK_AHEAD) + 2 * self.clock.frames(settings.crossfade)
     }
 
+    /// The rate that the next play needs the mixer to change to, once all before it has been heard.
+    pub fn awaited_rate(&self) -> Option<u32> {
+        let rate = self.planned().find(|play| !play.is_spent())?.awaited_rate(self.output_rate)?;
+        let is_unheard = |play: &Play| match play.stage {
+            Stage::InMixer => true,
+            Stage::Ended(frame) => frame > self.clock.heard,
+            _ => false,
+        };
+        if self.plays().any(is_unheard) { None } else { Some(rate) }
+    }
+
     /// Gives the mixer the plays that are ready, in their order.
     pub fn line_up(&mut self, settings: &Settings) {
-        let opened =
-            self.current.iter_mut().chain(&mut self.upcoming).take_while(|play| play.stage != Stage::Opening);
+        let rate = self.output_rate;
+        let can_play = |play: &&mut Play| play.stage != Stage::Opening && play.awaited_rate(rate).is_none();
+        let opened = self.current.iter_mut().chain(&mut self.upcoming).take_while(can_play);
         for play in opened.filter(|play| play.stage == Stage::Ready) {
             let treatment = Treatment {
                 gain: play.gain(settings),

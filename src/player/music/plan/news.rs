@@ -18,7 +18,15 @@ impl Plan {
         let subject = play.subject.clone();
         let source = &mut play.source;
         match news {
-            Decoded::Opened(Opening { details, length, is_pipe, moved_to, measured, fitted }) => {
+            Decoded::Opened(Opening {
+                details,
+                length,
+                is_pipe,
+                moved_to,
+                measured,
+                fitted,
+                output_rate,
+            }) => {
                 play.run.measured = play.run.measured.or(measured);
                 if let Some(offset) = moved_to {
                     play.offset = offset;
@@ -32,6 +40,7 @@ impl Plan {
                 source.details = details;
                 source.length = length;
                 source.is_pipe = is_pipe;
+                source.output_rate = output_rate;
             }
             Decoded::NearingEnd { length } => source.length = Some(length),
             Decoded::Finished => source.is_decoded = true,
