@@ -328,6 +328,7 @@ pub enum Destination {
 }
 
 #[derive(Clone, Debug, Default, Args)]
+#[group(skip)]
 pub struct Volume {
     /// A LEVEL, or a step such as +5 or -3dB; steps stop at 100%
     #[arg(value_name = "LEVEL|+STEP|-STEP", allow_hyphen_values = true)]
