@@ -161,6 +161,7 @@ impl<R: Render> Speaker<R> {
     }
 
     fn start(&mut self) -> Outcome {
+        lock(&self.source).begin_stream();
         let mut feed =
             Feed::new(self.source.clone(), self.monitor.clone(), self.device.latency(), self.was_cut)?;
         feed.insists_on_rate = self.device.follows_tracks();

@@ -35,6 +35,10 @@ struct Branch {
 }
 
 impl Branch {
+    fn wanted_gain(&self) -> f32 {
+        if self.intake.is_device_enabled.load(SeqCst) { 1.0 } else { 0.0 }
+    }
+
     fn slot(&mut self, frame: u64) -> &mut Frame {
         let length = self.provisional.len() as u64;
         &mut self.provisional[(frame % length) as usize]
@@ -71,6 +75,13 @@ impl<R: Render> Tee<R> {
         });
         Self { source, branch }
     }
+
+    /// A device that was switched while it was closed needs no ramp.
+    pub fn begin_stream(&mut self) {
+        if let Some(branch) = &mut self.branch {
+            branch.device_gain = Ramp::steady(branch.wanted_gain());
+        }
+    }
 }
 
 impl<R: Render> Render for Tee<R> {
@@ -93,7 +104,7 @@ impl<R: Render> Render for Tee<R> {
     fn revise(&mut self, taken: u64, edge: u64) -> bool {
         let mut has_changed = self.source.revise(taken, edge);
         let Some(branch) = &mut self.branch else { return has_changed };
-        let gain = if branch.intake.is_device_enabled.load(SeqCst) { 1.0 } else { 0.0 };
+        let gain = branch.wanted_gain();
         if gain != branch.device_gain.target() {
             self.source.rewind(edge);
             branch.device_gain = Ramp::between(1.0 - gain, gain, branch.declick);
