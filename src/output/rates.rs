@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::base::limits;
 
-/// Effects are read many times faster than they were made for an output below this, so none is opened for a track.
+/// Effects are resampled to the output's rate as they play, and a lower one is too far from theirs.
 const LOWEST_FOLLOWED: u32 = 8000;
 /// Older versions of PulseAudio refuse a stream above this.
 const HIGHEST_ON_A_SERVER: u32 = 384_000;

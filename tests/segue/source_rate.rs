@@ -52,7 +52,7 @@ fn an_effect_keeps_its_pitch_across_a_change() {
             until("it plays on", || sandbox.read("card.s16").len() > 4 * 12_000);
             assert!(impurity(&played(&sandbox)[2000..10_000], 1000.0, rate) < -60.0, "{rate} {form}");
         }
-        sandbox.sh("segue fx stop");
+        sandbox.sh("segue fx stop --all");
     }
 }
 
@@ -99,10 +99,7 @@ fn pipewire_switches_its_sink_to_the_rate() {
     sandbox.wav_at("a.wav", &noise(96_000, 1), 96_000);
     let _player = sandbox.serve("--rate source");
     sandbox.sh("segue add a.wav --loop forever");
-    until("the sink switches", || {
-        let nodes = sandbox.sh("pw-top -b -n 2");
-        nodes.lines().any(|node| node.ends_with(" out") && node.contains(" 96000 "))
-    });
+    until("the sink switches", || sandbox.sh("pactl list short sinks").contains(" 96000Hz"));
 }
 
 #[test]
