@@ -65,6 +65,10 @@ impl Replacement {
         }
     }
 
+    pub fn target(&self) -> &Path {
+        &self.target
+    }
+
     pub fn commit(self) -> io::Result<()> {
         self.file.as_file().sync_data()?;
         self.file.persist(&self.target).map(drop).map_err(|failed| failed.error)

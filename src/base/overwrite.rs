@@ -33,8 +33,20 @@ pub fn will_replace_nothing() {
     lock(&TO_BE_REPLACED).clear();
 }
 
-pub fn will_write(file: &Metadata) {
-    lock(&BEING_WRITTEN).push(file.into());
+/// While this lives, the file is no source. Once it is complete, it can be played like any other.
+pub struct BeingWritten(Identity);
+
+impl BeingWritten {
+    pub fn new(file: &Metadata) -> Self {
+        lock(&BEING_WRITTEN).push(file.into());
+        Self(file.into())
+    }
+}
+
+impl Drop for BeingWritten {
+    fn drop(&mut self) {
+        lock(&BEING_WRITTEN).retain(|file| *file != self.0);
+    }
 }
 
 pub fn is_being_written(path: &Path) -> bool {

@@ -14,7 +14,7 @@ use crate::base::limits;
 use crate::command::{Command, Selection, SettingsChange, Switch};
 use crate::ipc::Name;
 use crate::mpd;
-use crate::output::{Bitrate, Latency, Rate, SampleFormat, Target};
+use crate::output::{Bitrate, Latency, Rate, SampleFormat, TagValue, Target};
 use crate::script::LocalTime;
 
 /// Play music, cue scripts and sound effects, exact to the frame
@@ -137,8 +137,9 @@ pub struct Foreground {
 pub struct OutputOptions {
     /// Send the sound here; it may be given several times
     ///
-    /// A file is .flac, .opus, .ogg, .mp3, .m4a, or else WAV, and - is standard output. It is written as fast
-    /// as possible, or with --live and by `serve` as a recording. These are always live:
+    /// A file is .flac, .opus, .ogg, .mp3, .m4a, .m4b, or else WAV, and - is standard output. It is written as
+    /// fast as possible, or with --live and by `serve` as a recording, in whose name %Y, %m, %d, %H, %M and %S
+    /// stand for the time. These are always live:
     /// icecast://USER:PASSWORD@HOST:PORT/MOUNT.EXT, listen://HOST:PORT/NAME.EXT and pipe:PATH.
     #[arg(short = 'o', long = "output", value_name = "FILE|TARGET", value_hint = ValueHint::FilePath)]
     #[arg(value_parser = OsStringValueParser::new().try_map(Target::parse))]
@@ -149,6 +150,12 @@ pub struct OutputOptions {
     /// The samples of a WAV or FLAC file [default: f32; for FLAC s24]
     #[arg(long, value_name = "FORMAT", ignore_case = true, hide_short_help = true)]
     pub sample_format: Option<SampleFormat>,
+    /// Give a file one channel, the mean of the two
+    #[arg(long, hide_short_help = true)]
+    pub mono: bool,
+    /// Set a tag of an encoded file; it may be given several times, and no VALUE removes the tag
+    #[arg(long = "tag", value_name = "NAME=VALUE", hide_short_help = true)]
+    pub tags: Vec<TagValue>,
 }
 
 #[derive(Default, Args)]
@@ -164,7 +171,7 @@ pub struct DeviceOptions {
     #[arg(long, value_name = "COUNT", allow_negative_numbers = true, hide_short_help = true)]
     #[arg(value_parser = |text: &str| whole_number(text, 1..=limits::VOICES))]
     pub voices: Option<u16>,
-    /// The sample rate, or the nearest that the device takes [default: the device's; with -o the first source's; 48000 for a script or null]
+    /// The sample rate, or the nearest that the device takes [default: the device's; with -o the highest among the files; 48000 for a script or null]
     ///
     /// With `source` the device is opened at each track's own rate, so that a lossless file arrives bit for bit.
     /// That is not for a script, nor beside -o.

@@ -5,14 +5,27 @@ use std::path::Path;
 
 use super::grammar::{Foreground, OutputOptions};
 use crate::base::{Exit, Failure, Outcome, limits, overwrite, text};
-use crate::output::{Encoding, Files, Format, Outputs, Paced, SampleFormat, Sink, Target, create_file};
+use crate::output::{Encoding, Files, Format, NameTemplate, Outputs, Paced, SampleFormat, Sink, Target};
 use crate::player::{Player, Timing};
-use crate::source::lowercase_extension;
 use crate::terminal::{Show, TrackLog};
 
 impl OutputOptions {
     fn encoding(&self, rate: u32) -> Encoding {
-        Encoding { rate, bitrate: self.bitrate, sample_format: self.sample_format }
+        Encoding {
+            rate,
+            bitrate: self.bitrate,
+            sample_format: self.sample_format,
+            is_mono: self.mono,
+            tags: self.tags.clone(),
+        }
+    }
+
+    fn files(&self) -> impl Iterator<Item = &Path> {
+        self.targets.iter().filter_map(Target::file)
+    }
+
+    pub fn has_file_with_tags(&self) -> bool {
+        self.files().any(|name| Format::of(name) != Format::Wav)
     }
 
     pub fn has_standard_output(&self) -> bool {
@@ -20,7 +33,7 @@ impl OutputOptions {
     }
 
     /// Makes the files that `-o` would replace no sources. It refuses to pour samples into a terminal.
-    pub fn guard(&self) -> Outcome {
+    pub fn guard(&self, is_live: bool) -> Outcome {
         limits::check_outputs(self.targets.len())?;
         self.check_encoding()?;
         for (place, target) in self.targets.iter().enumerate() {
@@ -33,14 +46,12 @@ impl OutputOptions {
                 }
                 overwrite::will_replace(Path::new("/dev/stdout"));
             } else if let Some(path) = target.file() {
-                let kind = lowercase_extension(path);
-                if ["oga", "aac", "m4b", "aiff", "aif"].contains(&kind.as_str()) && !path.exists() {
-                    text::complain(format!(
-                        "warning: {} will be a WAV file; only .flac, .opus, .ogg, .mp3 and .m4a pick another format",
-                        path.display()
-                    ));
+                Format::check_name(path)?;
+                if is_live {
+                    guard_recording(path);
+                } else {
+                    overwrite::will_replace(path);
                 }
-                overwrite::will_replace(path);
             }
         }
         Ok(())
@@ -48,14 +59,20 @@ impl OutputOptions {
 
     fn check_encoding(&self) -> Outcome {
         let formats = Vec::from_iter(self.targets.iter().filter_map(Target::name).map(Format::of));
-        let is_lossy = |format: &Option<Format>| matches!(format, Some(Format::Lossy(_)));
+        let is_lossy = |format: &Format| format.is_lossy();
+        if self.mono && self.files().next().is_none() {
+            return Err(Failure::usage("--mono is for -o FILE"));
+        }
+        if !self.tags.is_empty() && !self.has_file_with_tags() {
+            return Err(Failure::usage("--tag is for -o FILE.flac, .opus, .ogg, .mp3, .m4a and .m4b"));
+        }
         if self.bitrate.is_some() && !formats.iter().any(is_lossy) {
             return Err(Failure::usage("--bitrate is for -o FILE.opus, .ogg, .mp3 and .m4a"));
         }
         if self.sample_format.is_some() && !formats.is_empty() && formats.iter().all(is_lossy) {
             text::complain("warning: --sample-format is for WAV and FLAC");
         }
-        if self.sample_format == Some(SampleFormat::F32) && formats.contains(&Some(Format::Flac)) {
+        if self.sample_format == Some(SampleFormat::F32) && formats.contains(&Format::Flac) {
             text::complain("warning: FLAC holds no f32, so the samples will be s24");
         }
         Ok(())
@@ -68,6 +85,17 @@ impl OutputOptions {
         player.set_outputs(Outputs::start(device, &self.targets, &self.encoding(player.rate()))?);
         Ok(())
     }
+}
+
+fn guard_recording(name: &Path) {
+    let template = NameTemplate::new(name);
+    if let Some(letter) = template.unknown_letter() {
+        text::complain(format!(
+            "warning: {}: %{letter} stays as it is; only %Y, %m, %d, %H, %M and %S stand for the time",
+            name.display()
+        ));
+    }
+    overwrite::will_replace(&template.now());
 }
 
 impl Foreground {
@@ -114,8 +142,7 @@ impl Foreground {
             let mut fanout = player.fanout();
             return play(player, &mut Paced::new(&mut fanout, encoding.rate));
         }
-        let paths = self.output.targets.iter().filter_map(Target::file);
-        let mut files = Files(paths.map(|path| create_file(path, &encoding)).collect::<Outcome<_>>()?);
+        let mut files = Files::create(self.output.files(), encoding)?;
         play(player, &mut files).inspect_err(|_| files.discard())
     }
 }

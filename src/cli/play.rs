@@ -10,7 +10,7 @@ use super::{endings, host, input, library};
 use crate::base::{Exit, Failure, Outcome, text};
 use crate::command::{self, Add};
 use crate::ipc::Name;
-use crate::lookup::open_first;
+use crate::lookup::render_rate;
 use crate::output::DEFAULT_RATE;
 use crate::player::{Lifetime, Remote, Stepper, play_live};
 use crate::playlist::Expansion;
@@ -29,7 +29,7 @@ pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Out
     if sources.is_empty() && selection.search.is_none() {
         return Err(Failure::usage("there is nothing to play; name a SOURCE, or pipe in a list of them"));
     }
-    foreground.output.guard()?;
+    foreground.output.guard(foreground.is_live())?;
     let folder = std::env::current_dir().ok();
     let Expansion { entries, problems } =
         library::showing_progress(|listener| selection.expand(&sources, folder.as_deref(), listener)).0?;
@@ -104,13 +104,13 @@ fn render(
     options: &Foreground,
     name: Option<Name>,
 ) -> Outcome<Exit> {
-    let (first_rate, problems) =
-        if options.device.rate.is_none() { open_first(&mut entries) } else { Default::default() };
+    let (source_rate, problems) =
+        if options.device.rate.is_none() { render_rate(&mut entries) } else { Default::default() };
     problems.iter().for_each(text::complain);
     if entries.is_empty() {
         return Ok(Exit::Failed);
     }
-    let rate = options.device.hertz().or(first_rate).unwrap_or(DEFAULT_RATE);
+    let rate = options.device.hertz().or(source_rate).unwrap_or(DEFAULT_RATE);
     add.selection.settings.resolve(Some("".as_ref()), rate)?;
     let own_name = name.clone().unwrap_or_else(Name::of_this_process);
     let (mut player, mixer) = options.device.player(&Config::default(), &own_name, rate, options.timing());
@@ -122,6 +122,9 @@ fn render(
     }
     if let Some(server) = &server {
         player.when_music_starts(server.music_marker());
+    }
+    if !options.is_live() && options.output.has_file_with_tags() {
+        player.keep_tracklist();
     }
     let notices = player.subscribe();
     player.add(&add, entries)?;

@@ -18,7 +18,7 @@ pub fn run(
     name: Option<Name>,
 ) -> Outcome<Exit> {
     host::refuse_source_rate(options.device.rate, "a script")?;
-    options.output.guard()?;
+    options.output.guard(options.is_live())?;
     let on_device = !dry_run && options.uses_device();
     let venue = match (dry_run, on_device || options.is_live()) {
         (true, _) => Venue::DryRun,

@@ -33,7 +33,7 @@ pub fn serve(mut options: Serve, name: Name) -> Outcome<Exit> {
     if !options.output.targets.is_empty() {
         host::refuse_source_rate(options.device.rate.or(config.device.rate), "an output of -o")?;
     }
-    options.output.guard()?;
+    options.output.guard(true)?;
     let door = mpd::Door::bind(options.mpd.as_ref().or(config.mpd.as_ref()), config.mpd_password.clone())?;
     let (device, device_name) = find_device(&options, &config, &name)?;
     let (mut player, mixer) = options.device.player(&config, &name, device.rate, host::live_timing(&device));

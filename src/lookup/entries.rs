@@ -9,9 +9,9 @@ use super::unplayable::{faults_of_all, without_missing};
 use crate::base::{Failure, Outcome, limits, overwrite};
 use crate::command::{Add, Selection, StreamOptions};
 use crate::library::{self, Listener, Query};
-use crate::playlist::{self, Expansion, OpenTrack, Tracks};
+use crate::playlist::{self, Expansion};
 use crate::source::{Location, Retries};
-use crate::track::{Entry, Options, Sorting, Standby};
+use crate::track::{Entry, Options, Standby};
 
 impl Selection {
     /// What its entries share. A fallback that has nothing to play is refused now, not when it is needed.
@@ -103,27 +103,4 @@ fn entries_matching(query: &Query, options: Options, listener: Listener) -> Outc
         entries.push(entry);
     }
     Ok(entries)
-}
-
-/// The rate of the first source that opens. Those before it are taken out, and their faults given.
-pub fn open_first(entries: &mut Vec<Arc<Entry>>) -> (Option<u32>, Vec<Failure>) {
-    // A stream that may come and go is opened by its own thread, and has no rate to go by.
-    let may_open = |entry: &Entry| entry.options.standby.is_none() || entry.location.path().is_some();
-    let expansion = Expansion { entries: std::mem::take(entries), problems: Vec::new() };
-    let mut tracks = Tracks::new(expansion, Sorting::default());
-    let mut rate = None;
-    let mut problems = Vec::new();
-    while let Some(opened) = tracks.open_next_if(&Arc::default(), may_open) {
-        match opened {
-            Ok(OpenTrack { entry, decoder }) => {
-                rate = Some(decoder.facts.rate);
-                entry.put_back(decoder);
-                entries.push(entry);
-                break;
-            }
-            Err(problem) => problems.push(problem),
-        }
-    }
-    entries.extend(tracks.into_rest());
-    (rate, problems)
 }

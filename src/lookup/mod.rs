@@ -5,12 +5,14 @@ mod entries;
 mod info;
 mod known;
 mod library;
+mod rate;
 mod turns;
 mod unplayable;
 
 pub use asker::Asker;
-pub use entries::{open_first, without_standard_input};
+pub use entries::without_standard_input;
 pub use info::{chapters, info};
 pub use known::{Known, TagTimeout, is_unread, matcher, note_albums};
 pub use library::{matches, tend_library};
+pub use rate::render_rate;
 pub use unplayable::{faults_of_all, plainly_unplayable};

@@ -5,7 +5,6 @@
 
 mod device;
 mod driver;
-mod encoded;
 mod encoders;
 mod feed;
 mod file;
@@ -18,13 +17,11 @@ mod relay;
 mod speaker;
 mod tape;
 mod target;
-mod wav;
 
 pub use device::{Device, DeviceListing, DeviceRequest, Latency, list_devices};
 #[cfg(feature = "fuzzing")]
 pub use driver::fuzz;
-pub use encoded::{Bitrate, Format};
-pub use file::{Encoding, Files, create_file};
+pub use file::{Bitrate, Chapter, Encoding, Files, Format, Metadata, NameTemplate, SampleFormat, TagValue};
 pub use live::{Fanout, Intake, OutputListing, OutputNews, Outputs, Trouble};
 pub use monitor::Monitor;
 pub use paced::Paced;
@@ -33,7 +30,6 @@ pub use rates::{Rate, Rates};
 pub use relay::Relay;
 pub use speaker::Speaker;
 pub use target::Target;
-pub use wav::SampleFormat;
 
 use crate::audio::Frame;
 use crate::base::Outcome;
@@ -84,10 +80,8 @@ pub trait Sink {
 
     fn write(&mut self, frames: &[Frame]) -> Outcome;
 
-    /// Holds back nothing that was written.
-    fn pass_on(&mut self) -> Outcome {
-        Ok(())
-    }
+    /// Says what the sound was, before `finish`. A file whose format has tags keeps that.
+    fn describe(&mut self, _: Metadata) {}
 
     /// Returns once all that was written has been heard, or is in its file.
     fn finish(&mut self) -> Outcome {

@@ -33,6 +33,7 @@ mod music;
 
 mod feed;
 mod outbox;
+mod tracklist;
 
 mod clock;
 mod heard;

@@ -363,11 +363,7 @@ fn an_encoder_that_is_missing_fails_or_is_interrupted_leaves_the_folder_as_it_wa
     sandbox.wav("a.wav", &noise(SECOND, 1));
     sandbox.sh("mkdir out bin; echo old | tee out/old.mp3 >out/old.flac");
     let is_untouched = || assert_eq!(sandbox.sh("ls -A out; cat out/*"), "old.flac\nold.mp3\nold\nold\n");
-    sandbox.fails(
-        &format!("PATH= {SEGUE} a.wav -o out/new.opus"),
-        1,
-        &["new.opus", "ffmpeg", "not installed"],
-    );
+    sandbox.fails(&format!("PATH= {SEGUE} a.wav -o out/new.ogg"), 1, &["new.ogg", "ffmpeg", "not installed"]);
     sandbox.fails(
         "segue a.wav -o out/new.ogg --bitrate 6k",
         1,

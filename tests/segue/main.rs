@@ -36,6 +36,8 @@ mod operator;
 mod outputs;
 mod playlists;
 mod queue;
+mod recordings;
+mod rendered_files;
 mod rendering;
 mod restart;
 mod scripts;

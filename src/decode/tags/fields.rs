@@ -105,7 +105,7 @@ impl Tags {
 
     /// Takes one tag by any of the names that files give it. An unknown name is passed over.
     pub fn add(&mut self, name: &str, text: &str) {
-        let name = name.to_ascii_uppercase().replace(['_', ' '], "");
+        let name = normalised(name);
         if let Some(tag) = tag_in_files(&name) {
             self.add_values(tag, text);
         } else if let Some(first) = values_in(text).next() {
@@ -147,6 +147,17 @@ impl Tags {
             self.values.push((tag, value.into()));
         }
     }
+}
+
+impl Tag {
+    /// Finds a tag by any of the names that files give it.
+    pub fn in_files(name: &str) -> Option<Self> {
+        tag_in_files(&normalised(name))
+    }
+}
+
+fn normalised(name: &str) -> String {
+    name.to_ascii_uppercase().replace(['_', ' '], "")
 }
 
 /// The tag that files mean by a name, which is in capitals with no `_` or space.

@@ -1,15 +1,12 @@
 //! MP3 and Vorbis, from an ffmpeg between two pipes.
 
-use std::fs::File;
-use std::io::{ErrorKind, Read, Seek, Write};
-use std::os::unix::process::CommandExt;
-use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::io::{ErrorKind, Read, Write};
+use std::process::{ChildStdin, ChildStdout, Command};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::ioctl_fionbio;
-use rustix::process::{Pid, Signal, kill_process_group};
 
+use super::process::{Process, command_for_samples};
 use super::{Encoder, ogg};
 use crate::audio::Frame;
 use crate::base::{Failure, Outcome};
@@ -19,33 +16,24 @@ const TIMEOUT: Duration = Duration::from_secs(4);
 const POLL_INTERVAL: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
 
 pub(super) struct Ffmpeg {
-    child: Child,
+    process: Process,
     /// It is closed to end the stream.
     input: Option<ChildStdin>,
     output: ChildStdout,
-    log: File,
     is_ogg: bool,
     received: Vec<u8>,
 }
 
-fn command(rate: u32) -> Command {
-    let mut command = Command::new("ffmpeg");
-    // Left to probe its input, it would hold back the first seconds.
-    command.args(["-v", "error", "-probesize", "32", "-analyzeduration", "0", "-filter_threads", "1"]);
-    command.args(["-f", "f32le", "-ar", &rate.to_string(), "-ac", "2", "-i", "pipe:0"]);
-    command
-}
-
 impl Ffmpeg {
     pub fn mp3(rate: u32, bitrate: u32) -> Outcome<Self> {
-        let mut command = command(rate);
+        let mut command = command_for_samples(rate, 2);
         command.args(["-c:a", "libmp3lame", "-b:a", &bitrate.to_string()]);
         command.args(["-f", "mp3", "-write_xing", "0", "-id3v2_version", "0"]);
         Self::start(command, false)
     }
 
     pub fn vorbis(rate: u32, bitrate: Option<u32>, comments: &[String]) -> Outcome<Self> {
-        let mut command = command(rate);
+        let mut command = command_for_samples(rate, 2);
         command.args(["-c:a", "libvorbis", "-f", "ogg", "-page_duration", "100000"]);
         match bitrate {
             Some(bits) => command.args(["-b:a", &bits.to_string()]),
@@ -58,22 +46,11 @@ impl Ffmpeg {
     }
 
     fn start(mut command: Command, is_ogg: bool) -> Outcome<Self> {
-        let log = tempfile::tempfile()?;
         command.args(["-flush_packets", "1", "pipe:1"]);
-        // In a group of its own it does not get the terminal's Ctrl-C.
-        command.env_remove("FFREPORT").env("AV_LOG_FORCE_NOCOLOR", "1").process_group(0);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.try_clone()?);
-        let mut child = command.spawn().map_err(|error| match error.kind() {
-            ErrorKind::NotFound => Failure::new(
-                ".mp3 and .ogg are encoded by ffmpeg, which is not installed; .opus and .flac need nothing",
-            ),
-            _ => Failure::io("cannot run ffmpeg", &error),
-        })?;
-        let input = child.stdin.take().expect("it is piped");
-        let output = child.stdout.take().expect("it is piped");
-        let unblocked = ioctl_fionbio(&input, true).and(ioctl_fionbio(&output, true));
-        let ffmpeg = Self { child, input: Some(input), output, log, is_ogg, received: Vec::new() };
-        unblocked.map(|()| ffmpeg).map_err(Failure::new)
+        let mut process = Process::start(command, true)?;
+        let input = process.child.stdin.take();
+        let output = process.child.stdout.take().expect("it is piped");
+        Ok(Self { process, input, output, is_ogg, received: Vec::new() })
     }
 
     /// Takes what it has written, and returns whether that was the end.
@@ -92,17 +69,8 @@ impl Ffmpeg {
         Ok(())
     }
 
-    /// The first error that it has logged.
-    fn complaint(&mut self) -> Option<Failure> {
-        let mut log = Vec::new();
-        self.log.rewind().and_then(|()| (&self.log).take(4096).read_to_end(&mut log)).ok()?;
-        let log = String::from_utf8_lossy(&log);
-        let words = log.lines().next()?.rsplit("] ").next()?;
-        Some(Failure::new(format!("ffmpeg failed: {words}")))
-    }
-
     fn cause_of_end(&mut self) -> Failure {
-        self.complaint().unwrap_or_else(|| Failure::new("ffmpeg ended early"))
+        self.process.complaint().unwrap_or_else(|| Failure::new("ffmpeg ended early"))
     }
 }
 
@@ -136,17 +104,9 @@ impl Encoder for Ffmpeg {
         while !self.receive() {
             self.wait(begun)?;
         }
-        match self.complaint() {
+        match self.process.complaint() {
             Some(failure) => Err(failure),
             None => Ok(std::mem::take(&mut self.received)),
         }
-    }
-}
-
-impl Drop for Ffmpeg {
-    fn drop(&mut self) {
-        // The whole group goes, as `ffmpeg` may be a script that has started the real one.
-        let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
-        let _ = self.child.wait();
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use flac_codec::encode::{FlacStreamWriter, Options};
 
 use super::Encoder;
-use super::ogg::Link;
+use super::ogg::{Link, comment_block};
 use crate::audio::{Frame, SILENCE, quantise};
 use crate::base::{Failure, Outcome, lock};
 
@@ -52,19 +52,11 @@ fn first_packet(rate: u32, bits: u32) -> Vec<u8> {
     [&b"\x7fFLAC\x01\x00\x00\x01fLaC"[..], &metadata_block(STREAM_INFO, &info)].concat()
 }
 
-fn comment_packet(comments: &[String]) -> Vec<u8> {
-    let with_length = |text: &str| [&(text.len() as u32).to_le_bytes(), text.as_bytes()].concat();
-    let mut body = with_length("segue");
-    body.extend((comments.len() as u32).to_le_bytes());
-    body.extend(comments.iter().flat_map(|comment| with_length(comment)));
-    metadata_block(LAST_BLOCK_OF_COMMENTS, &body)
-}
-
 impl OggFlac {
     pub fn new(rate: u32, bits: u32, comments: &[String]) -> Self {
         let mut link = Link::with_random_serial();
         link.write(&first_packet(rate, bits), 0, false);
-        link.write(&comment_packet(comments), 0, false);
+        link.write(&metadata_block(LAST_BLOCK_OF_COMMENTS, &comment_block(comments)), 0, false);
         let packet = Packet::default();
         let writer = FlacStreamWriter::new(packet.clone(), Options::default());
         Self { writer, packet, link, rate, bits, waiting: Vec::new(), frames_written: 0 }

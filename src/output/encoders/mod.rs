@@ -4,6 +4,7 @@ mod ffmpeg;
 mod flac;
 pub(super) mod ogg;
 pub(super) mod opus;
+pub(super) mod process;
 
 use std::path::Path;
 use std::time::Instant;
@@ -17,7 +18,6 @@ use flac::OggFlac;
 use opus::{OpusOptions, OpusWriter};
 
 const USUAL_MP3_BITRATE: u32 = 192_000;
-const MAX_MP3_BITRATE: u32 = 320_000;
 
 /// Makes one stream of MP3, or one link of an Ogg chain. Ogg comes in whole pages.
 trait Encoder: Send {
@@ -91,9 +91,10 @@ impl StreamFormat {
     fn start(&self, comments: &[String]) -> Outcome<Box<dyn Encoder>> {
         let (rate, bitrate) = (self.rate(), self.bitrate());
         Ok(match self.codec {
-            // The encoder would take its highest instead, and say nothing.
-            Codec::Mp3 if bitrate > Some(MAX_MP3_BITRATE) => return Err(Failure::new("MP3 goes up to 320k")),
-            Codec::Mp3 => Box::new(Ffmpeg::mp3(rate, bitrate.unwrap_or(USUAL_MP3_BITRATE))?),
+            Codec::Mp3 => {
+                process::check_mp3_bitrate(bitrate)?;
+                Box::new(Ffmpeg::mp3(rate, bitrate.unwrap_or(USUAL_MP3_BITRATE))?)
+            }
             Codec::Vorbis => Box::new(Ffmpeg::vorbis(rate, bitrate, comments)?),
             Codec::Opus => {
                 let comments = comments.to_vec();

@@ -3,10 +3,10 @@
 use symphonia::core::checksum::Crc32;
 use symphonia::core::io::Monitor;
 
-const FLAGS: usize = 5;
-const GRANULE: std::ops::Range<usize> = 6..14;
+pub const FLAGS: usize = 5;
+pub const GRANULE: std::ops::Range<usize> = 6..14;
 const CHECKSUM: std::ops::Range<usize> = 22..26;
-const SEGMENT_COUNT: usize = 26;
+pub const SEGMENT_COUNT: usize = 26;
 const FIRST_PAGE: u8 = 2;
 const LAST_PAGE: u8 = 4;
 
@@ -30,6 +30,22 @@ pub fn length_of_headers(bytes: &[u8]) -> usize {
 
 pub fn starts_link(bytes: &[u8]) -> bool {
     pages(bytes).next().is_some_and(|page| page[FLAGS] & FIRST_PAGE != 0)
+}
+
+pub fn set_checksum(page: &mut [u8]) {
+    page[CHECKSUM].fill(0);
+    let mut checksum = Crc32::new(0);
+    checksum.process_buf_bytes(page);
+    page[CHECKSUM].copy_from_slice(&checksum.crc().to_le_bytes());
+}
+
+/// Vorbis comments, each of which is `NAME=value`.
+pub fn comment_block(comments: &[String]) -> Vec<u8> {
+    let with_length = |text: &str| [&(text.len() as u32).to_le_bytes(), text.as_bytes()].concat();
+    let mut block = with_length("segue");
+    block.extend((comments.len() as u32).to_le_bytes());
+    block.extend(comments.iter().flat_map(|comment| with_length(comment)));
+    block
 }
 
 /// Writes one link, with a page for each packet.
@@ -62,9 +78,7 @@ impl Link {
             packet,
         ]
         .concat();
-        let mut checksum = Crc32::new(0);
-        checksum.process_buf_bytes(&page);
-        page[CHECKSUM].copy_from_slice(&checksum.crc().to_le_bytes());
+        set_checksum(&mut page);
         self.bytes.append(&mut page);
         self.sequence = self.sequence.wrapping_add(1);
     }

@@ -39,6 +39,7 @@ impl Music {
                 self.outage.has_played = true;
                 self.recover();
                 self.tell_at(frame, Notice::Event(Event::TrackStarted(self.mention(&track, before))));
+                self.outputs.push(Output::TrackStarted { frame, track });
             }
             Announcement::Ended { frame, track, played, is_whole } => {
                 self.counts.ended += 1;

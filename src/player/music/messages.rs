@@ -71,6 +71,10 @@ pub enum Output {
     MusicStarted {
         is_new_track: bool,
     },
+    TrackStarted {
+        frame: u64,
+        track: Heard,
+    },
     JingleStarted(String),
     /// The status may differ in more than time passing.
     StatusChanged,

@@ -22,6 +22,7 @@ use super::outbox::Outbox;
 use super::restart::Restart;
 use super::saved::{Bookmarker, Bookmarks, Keeper, Saved, Saver, UndoFile};
 use super::snapshot::Shared;
+use super::tracklist::Tracklist;
 use super::waiting::{Until, Waiters};
 use crate::audio::Time;
 use crate::base::{Exit, Failure, Outcome, lock};
@@ -91,6 +92,8 @@ pub struct Player {
     pub(super) waiters: Waiters,
     port: Port,
     outputs: Outputs,
+    /// Only a render whose file has tags keeps one.
+    tracklist: Option<Tracklist>,
     decoders: Decoders,
     keeper: Keeper,
     on_music: Option<Box<dyn Fn()>>,
@@ -148,6 +151,7 @@ impl Player {
             waiters: Waiters::default(),
             port,
             outputs: Outputs::default(),
+            tracklist: None,
             decoders: Decoders::new(Pacing::new(rate, timing)),
             keeper: Keeper::default(),
             on_music: None,

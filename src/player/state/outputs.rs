@@ -3,13 +3,24 @@
 use super::{DeviceState, Player};
 use crate::base::{Exit, Failure, Outcome};
 use crate::command::Event;
-use crate::output::{Fanout, Intake, NowPlaying, OutputListing, OutputNews, Outputs, Trouble};
+use crate::output::{Fanout, Intake, Metadata, NowPlaying, OutputListing, OutputNews, Outputs, Trouble};
 use crate::player::notices::Notice;
+use crate::player::tracklist::Tracklist;
 
 impl Player {
     pub fn set_outputs(&mut self, outputs: Outputs) {
         self.outputs = outputs;
         self.publish();
+    }
+
+    /// Has a render describe its file by the tracks that it plays.
+    pub fn keep_tracklist(&mut self) {
+        self.tracklist = Some(Tracklist::default());
+    }
+
+    /// `end` is the length of the render.
+    pub(in crate::player) fn take_metadata(&mut self, end: u64) -> Option<Metadata> {
+        Some(self.tracklist.take()?.into_metadata(end, self.music.settings().speed, self.rate()))
     }
 
     pub fn fanout(&self) -> Fanout {

@@ -113,6 +113,11 @@ impl Player {
                 Output::Request(request) => self.grant(request),
                 Output::Notice { frame, notice } => self.tell(frame, notice),
                 Output::Left(departure) => self.keeper.note_departure(departure, self.shared.rate),
+                Output::TrackStarted { frame, track } => {
+                    if let Some(tracklist) = &mut self.tracklist {
+                        tracklist.note_start(frame, track);
+                    }
+                }
                 Output::JingleStarted(name) => self.pending.jingle_started = Some(name),
                 Output::StatusChanged => self.pending.status_changed = true,
                 Output::MusicStarted { is_new_track } => {

@@ -150,6 +150,12 @@ impl Output for ToFile<'_> {
         self.sync(player);
         self.mixer.finish_fades();
         self.sync(player);
-        if is_signalled(player) { self.sink.interrupt() } else { self.sink.finish() }
+        if is_signalled(player) {
+            return self.sink.interrupt();
+        }
+        if let Some(metadata) = player.take_metadata(self.now()) {
+            self.sink.describe(metadata);
+        }
+        self.sink.finish()
     }
 }
