@@ -1,11 +1,13 @@
 //! What a shell can say beyond the commands that every door shares.
 
+use std::ffi::OsStr;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use clap::builder::{OsStringValueParser, TypedValueParser};
+use clap::builder::TypedValueParser;
+use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand, ValueHint};
 
 use super::help::{EXAMPLES, USAGE, VALUES, overview};
@@ -142,7 +144,7 @@ pub struct OutputOptions {
     /// stand for the time. These are always live:
     /// icecast://USER:PASSWORD@HOST:PORT/MOUNT.EXT, listen://HOST:PORT/NAME.EXT and pipe:PATH.
     #[arg(short = 'o', long = "output", value_name = "FILE|TARGET", value_hint = ValueHint::FilePath)]
-    #[arg(value_parser = OsStringValueParser::new().try_map(Target::parse))]
+    #[arg(value_parser = TargetParser)]
     pub targets: Vec<Target>,
     /// The bit rate of a lossy file or stream, such as 128k
     #[arg(long, value_name = "RATE", hide_short_help = true)]
@@ -194,5 +196,23 @@ fn whole_number<T: FromStr + PartialOrd + Display>(
     match text.parse() {
         Ok(number) if range.contains(&number) => Ok(number),
         _ => Err(format!("expected a whole number from {} to {}", range.start(), range.end())),
+    }
+}
+
+/// clap's own parsers repeat a value that they refuse, and this one may hold a password.
+#[derive(Clone)]
+struct TargetParser;
+
+impl TypedValueParser for TargetParser {
+    type Value = Target;
+
+    fn parse_ref(
+        &self,
+        _: &clap::Command,
+        _: Option<&clap::Arg>,
+        text: &OsStr,
+    ) -> Result<Target, clap::Error> {
+        let refusal = |cause| clap::Error::raw(ErrorKind::ValueValidation, format!("-o: {cause}"));
+        Target::parse(text.into()).map_err(refusal)
     }
 }

@@ -123,7 +123,7 @@ fn icecast_gets_every_format_with_its_titles_also_after_a_restart() {
         client.through("TITLE=First");
     }
     sandbox.sh("segue next");
-    let second = "StreamTitle='Ann - Söng’;StreamUrl='x&mount=/y  Z: 100%';";
+    let second = "StreamTitle='Ann - Söng' ;StreamUrl='x&mount=/y  Z: 100%';";
     assert_eq!(mp3.block_with("ng"), second);
     for client in &mut oggs {
         client.through("TITLE=Söng';StreamUrl='x&mount=/y  Z: 100%");
@@ -198,7 +198,7 @@ fn a_late_listener_gets_every_format_with_titles_and_ogg_stays_one_link() {
     }
     sandbox.sh("segue next");
     for client in &mut titled {
-        assert_eq!(client.block_with("It"), format!("StreamTitle='Ann - It’;s {}';", "é".repeat(237)));
+        assert_eq!(client.block_with("It"), format!("StreamTitle='Ann - It' ;s {}';", "é".repeat(237)));
     }
     sandbox.sh("segue quit");
     for mut client in plain {
@@ -302,6 +302,7 @@ fn a_stream_that_cannot_work_is_refused_at_the_start() {
         (format!("listen://{place}/air.ogg --bitrate 6k"), 1, "--bitrate 6k"),
         (format!("icecast://{place}/air.opus"), 2, "login"),
         (format!("icecast://localhost:4711/sesame@{place}/air.wav"), 2, "%2F"),
+        (format!("\"listen://ann:a' sesame#@{place}/air.wav\""), 2, "%23"),
     ] {
         let said = sandbox.fails(&format!("segue a.wav -o {options}"), exit, &[cause]);
         assert!(!said.contains("sesame"), "{said}");

@@ -12,10 +12,10 @@ fn field(text: &str) -> String {
 }
 
 impl NowPlaying {
-    /// As in `Artist - Title`. ICY has no escapes, and `';` ends a title, so that quote becomes a curly one.
+    /// As in `Artist - Title`. ICY has no escapes, and `';` ends a title, so a space parts the two.
     pub(super) fn icy_title(&self) -> String {
         let fields = self.artist.iter().chain([&self.title]).map(|text| field(text));
-        let line = Vec::from_iter(fields.filter(|text| !text.is_empty())).join(" - ").replace("';", "’;");
+        let line = Vec::from_iter(fields.filter(|text| !text.is_empty())).join(" - ").replace("';", "' ;");
         line[..line.floor_char_boundary(2 * MAX_FIELD_BYTES + " - ".len())].into()
     }
 

@@ -31,6 +31,7 @@ fn start_with(sandbox: &Sandbox, port: u16, of_socket: &str, paths: &str) -> Pro
             "<icecast><hostname>localhost</hostname><limits><sources>8</sources></limits>\
              <authentication><source-password>s3cret</source-password></authentication>\
              <listen-socket><port>{port}</port><bind-address>127.0.0.1</bind-address>{of_socket}</listen-socket>\
+             <mount type=\"default\"><charset>UTF-8</charset></mount>\
              <paths><webroot>/nonexistent</webroot>{paths}</paths>\
              <logging><accesslog>-</accesslog><errorlog>-</errorlog></logging>\
              <security>{owner}</security></icecast>"
