@@ -37,8 +37,10 @@ fn every_format_plays_up_to_a_kill() {
     for format in &formats[1..] {
         let name = format!("cut/air.{format}");
         let kept = salvaged(&sandbox, &name);
-        assert!(kept.len() > SECOND, "{name}: {}", kept.len());
-        assert_alike(&kept[..SECOND], &sound[..SECOND]);
+        assert!(kept.len() > SECOND + 576, "{name}: {}", kept.len());
+        // An MP3 states its encoder's delay only once it is complete.
+        let delay = if *format == "mp3" { 576 } else { 0 };
+        assert_alike(&kept[delay..][..SECOND], &sound[..SECOND]);
         assert_eq!(sandbox.json(&format!("segue info --json {name}"))[0]["title"], "Air", "{name}");
     }
 }
