@@ -10,9 +10,6 @@ use crate::base::{Failure, Outcome};
 const RATE: u32 = 48_000;
 const PACKET_FRAMES: usize = 960;
 const USUAL_BITRATE: u32 = 128_000;
-/// This is the highest that skips telling speech from music, which a high, constant bit rate hardly needs.
-const COMPLEXITY_WITHOUT_ANALYSIS: i32 = 6;
-const HIGH_BITRATE: i32 = 96_000;
 /// Pages end by time and not by size, so that a quiet passage is not held back.
 const PACKETS_IN_A_STREAMS_PAGE: u64 = 5;
 const PACKETS_IN_A_FILES_PAGE: u64 = 50;
@@ -64,9 +61,6 @@ impl<W: Write> OpusWriter<W> {
         tags.comments = options.comments;
         let (ogg, in_a_page) = if options.is_stream {
             encoder.rate_control = RateControl::Cbr;
-            if encoder.bitrate_bps >= HIGH_BITRATE {
-                encoder.complexity = COMPLEXITY_WITHOUT_ANALYSIS;
-            }
             (OggOpusWriter::with_serial(sink, head, tags, fastrand::u32(..)), PACKETS_IN_A_STREAMS_PAGE)
         } else {
             (OggOpusWriter::with_tags(sink, head, tags), PACKETS_IN_A_FILES_PAGE)
