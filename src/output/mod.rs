@@ -31,6 +31,8 @@ pub use relay::Relay;
 pub use speaker::Speaker;
 pub use target::Target;
 
+use std::time::Duration;
+
 use crate::audio::Frame;
 use crate::base::Outcome;
 
@@ -72,10 +74,14 @@ pub trait Render: Send + 'static {
 }
 
 pub trait Sink {
-    /// How many frames it takes now. When that is none, it unparks this thread once it has room, or
-    /// has room within a few hundredths of a second.
+    /// How many frames it takes now.
     fn room(&mut self) -> Outcome<usize> {
         Ok(usize::MAX)
+    }
+
+    /// How long a sink that has no room goes on having none.
+    fn time_until_room(&self) -> Duration {
+        Duration::ZERO
     }
 
     fn write(&mut self, frames: &[Frame]) -> Outcome;

@@ -8,8 +8,8 @@ use crate::base::Outcome;
 
 /// How far it runs ahead of the clock, so that a reader in real time is never left waiting.
 const LEAD: Time = Time::millis(100);
-/// It writes no less than this at a time.
-const STEP: Time = Time::millis(15);
+/// It writes no less than this at a time, as each write wakes the thread of every output.
+const STEP: Time = Time::millis(60);
 /// After a stall it makes up for no more than this, which a stream's listeners have in hand.
 const MAX_BEHIND: Time = Time::millis(5000);
 /// A source that stalls for longer is covered with silence, as a server drops a feed that stops.
@@ -57,6 +57,11 @@ impl<'a> Paced<'a> {
 impl Sink for Paced<'_> {
     fn room(&mut self) -> Outcome<usize> {
         Ok(self.owed())
+    }
+
+    fn time_until_room(&self) -> Duration {
+        let next_step = (self.written + STEP.frames(self.rate)).saturating_sub(LEAD.frames(self.rate));
+        Time::Frames(next_step + 1).duration(self.rate).saturating_sub(self.begun.elapsed())
     }
 
     fn write(&mut self, frames: &[Frame]) -> Outcome {

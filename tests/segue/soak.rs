@@ -160,14 +160,17 @@ fn a_week_of_the_station_with_edits_and_a_stream_that_keeps_dropping_has_no_dead
 }
 
 /// Only a real-time player waits for music that is away, and takes `reload` from a shell. So this part is
-/// live, and has tracks of 2 s. The files vanish at once: a disk that hangs is not tried.
+/// live, with tracks of 2 s, a stream, and a new recording each second. The files vanish at once: a disk that hangs is not tried.
 #[test]
 #[ignore = "takes a minute; run it with `make soak`"]
 fn the_live_station_is_silent_only_while_its_disk_is_away_whatever_is_reloaded() {
     let station = Station::new(2);
     let sandbox = &station.sandbox;
     station.edit(0, "every 1s");
-    let (mut process, mut air) = station.start("--now '2027-01-04 10:10:00' --live --name air");
+    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let outputs = format!("-o listen://127.0.0.1:{port}/air.flac -o tapes/%H%M%S.wav");
+    let (mut process, mut air) = station.start(&format!("--now '2027-01-04 10:10:00' --name air {outputs}"));
+    let mut footprints = Vec::new();
     for round in 1..=3 {
         station.edit(round, "every 1s");
         sandbox.sh("segue reload");
@@ -184,8 +187,19 @@ fn the_live_station_is_silent_only_while_its_disk_is_away_whatever_is_reloaded()
         let delay = air.listen(6);
         println!("round {round}: {outage} ms of silence with the disk away, and {delay} ms after its return");
         assert!(delay < MAX_DEAD_AIR, "after the disk was back in round {round}");
+        let heard = sandbox.render(&format!("http://127.0.0.1:{port}/air.flac --duration 2s"));
+        assert!(heard.len() == 2 * SECOND && peak(&heard) > 0.01, "on the stream in round {round}");
+        footprints.push(footprint(process.0.id()));
     }
     sandbox.sh("segue quit --name air");
     // No line has failed, and as in any player a `quit` passes over tracks that did.
+    let mut rest = Vec::new();
+    air.pipe.read_to_end(&mut rest).unwrap();
     assert_eq!(process.exit_code(), Some(0));
+    assert!(
+        (0..3).all(|part| footprints[2][part] <= footprints[0][part] + [2048, 4, 4][part]),
+        "{footprints:?}"
+    );
+    let recorded = sandbox.render("tapes");
+    assert_eq!(recorded.len(), 3 * 22 * SECOND + from_floats(&rest).len());
 }

@@ -128,7 +128,7 @@ impl Output for ToFile<'_> {
             self.mixer.pass_over(count, exact_pace(player))
         };
         if made == 0 && !self.mixer.take_news() {
-            thread::park_timeout(POLL_INTERVAL);
+            thread::park_timeout(POLL_INTERVAL.max(self.sink.time_until_room()));
         }
         self.sync(player);
         Ok(())
