@@ -1,18 +1,18 @@
 //! Puts an index together, one folder after another.
 
-use std::cmp::Ordering;
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::format::{Sections, TEXT_BITS, TextId, folder, track};
+use super::format::{Sections, TEXT_BITS, TextId, album, folder, track};
 use super::index::{Index, Track, key_of};
-use crate::base::collate::{folded, natural_key};
+use super::ranking::Ranking;
+use crate::base::collate::{SortName, folded};
 use crate::base::{Failure, Outcome, limits};
-use crate::decode::{Survey, Tag};
+use crate::decode::Survey;
 use crate::source::Encoding;
-use crate::track::{AlbumPlace, Label};
+use crate::track::{AlbumPlace, FolderTrack, Label};
 
 /// A longer value is cut, so that one odd file cannot swell the index.
 const MAX_VALUE_BYTES: usize = 4096;
@@ -46,47 +46,13 @@ pub(super) struct Builder {
     /// The folders that the last one lies in, and that one itself.
     open: Vec<OpenFolder>,
     /// There is one for each track.
-    keys: Vec<Keys>,
+    places: Vec<AlbumPlace>,
 }
 
 struct OpenFolder {
     root: usize,
     below_root: PathBuf,
     number: u32,
-}
-
-/// What a track is sorted by.
-struct Keys {
-    path_checksum: u32,
-    disc_and_number: (u32, Option<u32>),
-}
-
-/// A record that waits for its place among the tracks of its folder. The names are folded.
-struct Unsorted {
-    album: String,
-    name: String,
-    keys: Keys,
-    record: Record,
-}
-
-impl Unsorted {
-    fn new(record: Record, folder: &Path) -> Self {
-        let tags = &record.survey.tags;
-        let path = folder.join(&record.name);
-        let place = AlbumPlace::of(tags, &path);
-        let album = folded(tags.values(Tag::Album).next().unwrap_or_default());
-        let name = folded(&record.name.to_string_lossy());
-        let keys = Keys { path_checksum: key_of(&path), disc_and_number: (place.disc, place.number) };
-        Self { album, name, keys, record }
-    }
-
-    fn order(&self, other: &Self) -> Ordering {
-        self.album
-            .cmp(&other.album)
-            .then(self.keys.disc_and_number.cmp(&other.keys.disc_and_number))
-            .then_with(|| natural_key(&self.name).cmp(natural_key(&other.name)))
-            .then_with(|| self.record.name.cmp(&other.record.name))
-    }
 }
 
 impl Builder {
@@ -116,7 +82,7 @@ impl Builder {
         (root, below_root): (usize, &Path),
         sheets_stamp: u32,
         modified: impl Fn(&Path) -> u32,
-        records: Vec<Record>,
+        mut records: Vec<Record>,
     ) -> Outcome {
         self.close_folders(|open| open.root != root || !below_root.starts_with(&open.below_root));
         let missing: Vec<_> = below_root.ancestors().collect();
@@ -132,11 +98,13 @@ impl Builder {
         }
         let folder =
             Path::new(std::ffi::OsStr::from_bytes(self.sections.roots.get(root as u32))).join(below_root);
-        let mut records: Vec<_> = records.into_iter().map(|record| Unsorted::new(record, &folder)).collect();
-        records.sort_by(Unsorted::order);
-        for Unsorted { keys, record, .. } in records {
-            self.keys.push(keys);
-            self.add_track(&record);
+        records.sort_by_cached_key(|record| SortName::new(record.name.clone()));
+        let tracks = records
+            .iter()
+            .map(|record| FolderTrack::new(record, &record.survey.tags, &folder.join(&record.name)));
+        for track in FolderTrack::sorted(tracks.collect()) {
+            self.places.push(track.place);
+            self.add_track(track.file);
         }
         self.check_size()
     }
@@ -173,7 +141,7 @@ impl Builder {
     fn check_size(&self) -> Outcome {
         let Sections { texts, folded, values, .. } = &self.sections;
         let largest_section = texts.bytes.len().max(folded.bytes.len()).max(4 * values.len() as usize);
-        if self.keys.len() > limits::LIBRARY_TRACKS {
+        if self.places.len() > limits::LIBRARY_TRACKS {
             Err(limits::too_many_tracks())
         } else if largest_section >= 2 << 30 || self.ids.len() >= 1 << TEXT_BITS {
             Err(Failure::new("more than the limit of 2 GiB of tags in the library"))
@@ -184,26 +152,35 @@ impl Builder {
 
     pub fn finish(mut self) -> Index {
         self.close_folders(|_| true);
-        let Self { sections, keys, ids, .. } = self;
-        drop(ids);
-        let mut index = Index(sections);
-        let mut ranked = index.numbers_in_order();
-        ranked.sort_by_cached_key(|&number| {
-            let names = [Tag::AlbumArtist, Tag::Date, Tag::Album].map(|tag| index.track(number).first(tag));
-            // Tracks of no album stay folder by folder.
-            let [_, _, album] = names;
-            let place = if album > 0 { Some(keys[number as usize].disc_and_number) } else { None };
-            (names.map(|id| index.folded(id)), place)
-        });
-        for (rank, number) in (0..).zip(ranked) {
-            index.0.tracks.set(number, track::RANK, rank);
-        }
-        let mut by_path: Vec<_> =
-            (0..).zip(keys).map(|(number, keys)| [keys.path_checksum, number]).collect();
+        let index = Index(std::mem::take(&mut self.sections));
+        let ranking = Ranking::of(&index, &self.places);
+        let mut by_path: Vec<_> = index.tracks().map(|track| [key_of(&track.path()), track.number]).collect();
         by_path.sort_unstable();
+        self.sections = index.0;
         for row in by_path {
-            index.0.by_path.push(row);
+            self.sections.by_path.push(row);
         }
-        index
+        self.add_albums(ranking);
+        Index(self.sections)
+    }
+
+    fn add_albums(&mut self, Ranking { albums, credits }: Ranking) {
+        let mut rank = 0;
+        for ranked in albums {
+            for number in ranked.tracks {
+                self.sections.tracks.set(number, track::RANK, rank);
+                rank += 1;
+            }
+            let mut row = [0; album::COLUMNS];
+            row[album::END] = rank;
+            row[album::NAME] = ranked.name;
+            row[album::ARTIST] = self.text(ranked.artists.join("; ").as_bytes());
+            row[album::DATE] = ranked.date;
+            self.sections.albums.push(row);
+        }
+        for (artist, album) in credits {
+            let name = self.text(artist.as_bytes());
+            self.sections.credits.push([name, album]);
+        }
     }
 }

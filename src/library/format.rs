@@ -12,8 +12,8 @@ use crate::decode::Tag;
 const MARK: &[u8; 12] = b"segue index\n";
 /// Raise it when the layout, the folding of text or the reading of tags changes. An index of any
 /// other version is rebuilt.
-const VERSION: u32 = 2;
-const _: () = assert!(Tag::COUNT == 31, "an older index lacks the new tag: raise VERSION, and this count");
+const VERSION: u32 = 3;
+const _: () = assert!(Tag::COUNT == 32, "an older index lacks the new tag: raise VERSION, and this count");
 
 /// Rows of `N` numbers each.
 #[derive(Default)]
@@ -106,6 +106,16 @@ pub(super) mod folder {
     pub const COLUMNS: usize = 6;
 }
 
+/// The columns of an album. Albums are in the order of search results.
+pub(super) mod album {
+    /// The rank at which its tracks end, and those of the next begin.
+    pub const END: usize = 0;
+    pub const NAME: usize = 1;
+    pub const ARTIST: usize = 2;
+    pub const DATE: usize = 3;
+    pub const COLUMNS: usize = 4;
+}
+
 /// A value is a text's id in these low bits, and a tag's place in as many high bits as the tags need.
 pub(super) const TEXT_BITS: u32 = (Tag::COUNT as u32 - 1).leading_zeros();
 
@@ -120,11 +130,14 @@ pub(super) struct Sections {
     pub folders: Table<{ folder::COLUMNS }>,
     /// The checksum of each track's absolute path, and the track, sorted.
     pub by_path: Table<2>,
+    pub albums: Table<{ album::COLUMNS }>,
+    /// The name of each artist of each album, and the album, in the order of the artists.
+    pub credits: Table<2>,
 }
 
 impl Sections {
-    fn each(&mut self) -> [&mut Vec<u8>; 10] {
-        let Self { roots, texts, folded, values, tracks, folders, by_path } = self;
+    fn each(&mut self) -> [&mut Vec<u8>; 12] {
+        let Self { roots, texts, folded, values, tracks, folders, by_path, albums, credits } = self;
         [
             &mut roots.bytes,
             &mut roots.ends.0,
@@ -136,6 +149,8 @@ impl Sections {
             &mut tracks.0,
             &mut folders.0,
             &mut by_path.0,
+            &mut albums.0,
+            &mut credits.0,
         ]
     }
 

@@ -1,13 +1,10 @@
 //! The tracks and folders of an index. It never changes, so any thread may read it.
 
-use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs::Metadata;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-
-use serde::{Deserialize, Serialize};
 
 use super::format::{Sections, TEXT_BITS, TextId, folder, track};
 use crate::audio::seconds;
@@ -15,7 +12,7 @@ use crate::base::collate::SortName;
 use crate::base::files;
 use crate::decode::{Survey, Tag, Tags};
 use crate::source::Encoding;
-use crate::track::{AlbumPlace, Description, Label, Listing};
+use crate::track::{Description, Label, Listing};
 
 /// A file's stamp changes when the file does.
 pub(super) fn stamp_of(file: &Metadata) -> u32 {
@@ -107,15 +104,6 @@ impl Index {
             rows.take_while(move |&[other, _]| other == key).map(|[_, number]| self.track(number));
         candidates.filter(move |track| track.path().as_os_str() == path)
     }
-
-    pub fn listing(&self) -> LibraryListing {
-        let of_albums = self.tracks().filter(|track| track.has(Tag::Album));
-        let albums: HashSet<_> =
-            of_albums.map(|track| AlbumPlace::of(&track.tags(), &track.path()).album).collect();
-        let artists: HashSet<_> = self.tracks().flat_map(|track| track.ids(Tag::Artist)).collect();
-        let folders = self.roots().map(|root| root.display().to_string()).collect();
-        LibraryListing { tracks: self.len() as usize, albums: albums.len(), artists: artists.len(), folders }
-    }
 }
 
 impl<'a> Track<'a> {
@@ -201,7 +189,6 @@ impl<'a> Track<'a> {
         serde_json::from_str(self.index.text(self.column(track::PART))).ok()
     }
 
-    /// What the scan found in its file.
     /// The code page that the scan read it in.
     pub(super) fn encoding(self) -> Option<Encoding> {
         match self.column(track::ENCODING) {
@@ -210,6 +197,7 @@ impl<'a> Track<'a> {
         }
     }
 
+    /// What the scan found in its file.
     pub(super) fn survey(self) -> Survey {
         Survey {
             codec: self.codec().into(),
@@ -285,12 +273,4 @@ impl<'a> Folder<'a> {
         };
         self.column(folder::FIRST_TRACK)..end
     }
-}
-
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct LibraryListing {
-    pub tracks: usize,
-    pub albums: usize,
-    pub artists: usize,
-    pub folders: Vec<String>,
 }

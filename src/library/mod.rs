@@ -11,6 +11,9 @@ mod build;
 mod walk;
 
 mod ignore;
+mod ranking;
+
+mod artists;
 
 // What users note of songs. It is their data, and is kept apart from the index.
 mod stickers;
@@ -22,6 +25,7 @@ mod spelling;
 // Reading the index.
 mod describe;
 
+mod albums;
 mod entries;
 mod order;
 mod search;
@@ -34,10 +38,11 @@ mod format;
 #[cfg(test)]
 mod tests;
 
+pub use albums::LibraryListing;
 pub use describe::{Finding, Reach, describe};
 pub use format::TextId;
 pub use ignore::Ignored;
-pub use index::{Folder, Index, LibraryListing, Track};
+pub use index::{Folder, Index, Track};
 pub use keeper::{
     Update, as_it_is, for_many_files, held, last_changed, ready, set_encoding_source, status, update,
 };

@@ -60,9 +60,9 @@ impl Index {
         })
     }
 
-    /// The number of every track, folder by folder.
-    pub(super) fn numbers_in_order(&self) -> Vec<u32> {
+    /// Every track, folder by folder.
+    pub(super) fn tracks_in_order(&self) -> impl Iterator<Item = Track<'_>> {
         let tops = self.folders().filter(|folder| folder.below_root().as_os_str().is_empty());
-        tops.flat_map(|top| self.tracks_below(top)).map(|track| track.number).collect()
+        tops.flat_map(|top| self.tracks_below(top))
     }
 }

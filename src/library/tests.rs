@@ -9,13 +9,13 @@ use proptest::prelude::*;
 use super::Index;
 use super::build::{Builder, Record};
 use super::format::Sections;
-use crate::decode::{Survey, Tag, Tags};
+use crate::decode::{Survey, Tags};
 use crate::library::Query;
 
 /// Few letters, so that words often meet, also across the ends of texts.
 const TEXT: &str = "[abÄß ]{1,4}";
 const WORDS: &str =
-    r#"((artist:|albumartist:|path:|date:|composer:)?([abs/Ä]{1,3}|"a b"|1990-1999|-1989) ){0,3}"#;
+    r#"((not:)?(artist:|albumartist:|path:|date:|composer:)?([abs/Ä]{1,3}|"a b"|1990-1999|-1989) ){0,3}"#;
 const TAGS: [&str; 6] = ["title", "artist", "album", "albumartist", "genre", "composer"];
 
 fn tags() -> impl Strategy<Value = Tags> {
@@ -75,8 +75,9 @@ proptest! {
             query.admits(track.tags().iter(), track.path().strip_prefix("/ab").unwrap().to_str().unwrap())
         });
         let found = index.search(&query);
-        let keys = found.iter().map(|track| [Tag::AlbumArtist, Tag::Date, Tag::Album].map(|tag| index.folded(track.first(tag))));
-        prop_assert!(keys.is_sorted());
+        prop_assert!(found.iter().map(|track| track.album().number).is_sorted());
+        let by_album: Vec<_> = index.albums().flat_map(|album| album.among(&found)).map(|track| track.number).collect();
+        prop_assert_eq!(by_album, found.iter().map(|track| track.number).collect::<Vec<_>>());
         let mut numbers: Vec<_> = found.iter().map(|track| track.number).collect();
         numbers.sort_unstable();
         prop_assert_eq!(numbers, admitted.map(|track| track.number).collect::<Vec<_>>());

@@ -20,7 +20,8 @@ pub struct TagMask(pub u64);
 const _: () = assert!(Tag::COUNT <= u64::BITS as usize, "TagMask has no bit for the new tag");
 
 impl TagMask {
-    pub const ALL: Self = Self(u64::MAX);
+    /// MPD's protocol has no tag that marks a compilation.
+    pub const ALL: Self = Self(!(1 << Tag::Compilation as u32));
 
     pub fn has(self, tag: Tag) -> bool {
         self.0 & (1 << tag as u32) != 0

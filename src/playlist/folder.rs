@@ -11,7 +11,7 @@ use crate::base::overwrite::is_being_written;
 use crate::base::{Failure, Outcome, limits};
 use crate::decode::{Decoder, ReadOptions, Tags, is_only_audio};
 use crate::source::{Content, Input, ListFormat, lowercase_extension, sniff};
-use crate::track::AlbumOrder;
+use crate::track::FolderTrack;
 
 /// Files with these extensions are taken for audio unread.
 pub const AUDIO_EXTENSIONS: [&str; 23] = [
@@ -156,15 +156,13 @@ pub(super) fn sort_by_track(files: &mut [PathBuf], reading: ReadOptions) {
         places_by_folder.entry(file.parent().map(Path::to_owned)).or_default().push(place);
     }
     for places in places_by_folder.into_values() {
-        let mut order = AlbumOrder::default();
-        let mut keyed = Vec::new();
-        for &place in &places {
-            let file = std::mem::take(&mut files[place]);
-            keyed.push((order.key(&tags_of(&file, reading), &file), file));
-        }
-        keyed.sort_by(|(key, _), (other, _)| key.cmp(other));
-        for (place, (_, file)) in places.into_iter().zip(keyed) {
-            files[place] = file;
+        let track_at = |&place: &usize| {
+            let file = &files[place];
+            FolderTrack::new(file.clone(), &tags_of(file, reading), file)
+        };
+        let sorted = FolderTrack::sorted(places.iter().map(track_at).collect());
+        for (place, track) in places.into_iter().zip(sorted) {
+            files[place] = track.file;
         }
     }
 }

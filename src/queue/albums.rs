@@ -1,66 +1,89 @@
 //! A random order that keeps each album together.
 
-use std::collections::HashMap;
+use std::path::Path;
 
 use super::Item;
-use crate::track::AlbumPlace;
+use crate::track::albums_of;
 
-/// Each album is in its own order, and the albums are in the order of their first items.
-fn grouped(items: impl Iterator<Item = Item>) -> Vec<Vec<Item>> {
-    let mut albums: Vec<Vec<Item>> = Vec::new();
-    let mut places = HashMap::new();
-    for item in items {
-        let place = *places.entry(item.entry.album().album).or_insert(albums.len());
-        albums.resize_with(albums.len().max(place + 1), Vec::new);
-        albums[place].push(item);
-    }
-    for album in &mut albums {
-        album.sort_by_cached_key(|item| {
-            let AlbumPlace { disc, number, .. } = item.entry.album();
-            (disc, number)
-        });
-    }
-    albums
+/// Items, divided into albums of their indices. The albums are in the order of their first items.
+struct Albums {
+    members: Vec<Vec<usize>>,
+    /// The place of the album of the last item that was heard, if any of that album is left.
+    current: Option<usize>,
 }
 
-fn place_of(albums: &[Vec<Item>], item: &Item) -> Option<usize> {
-    let wanted = item.entry.album().album;
-    albums.iter().position(|album| album[0].entry.album().album == wanted)
+impl Albums {
+    /// What was `heard` is in no album of the result. It shows which copy of an album the rest is from.
+    fn of(items: &[Item], heard: &[Item]) -> Self {
+        let entries = items.iter().chain(heard).map(|item| &item.entry);
+        let tracks: Vec<_> =
+            entries.map(|entry| (entry.album(), entry.location.path().and_then(Path::parent))).collect();
+        let mut albums = Self { members: Vec::new(), current: None };
+        for mut album in albums_of(&tracks) {
+            let is_current = !heard.is_empty() && album.contains(&(tracks.len() - 1));
+            album.retain(|&index| index < items.len());
+            if album.is_empty() {
+                continue;
+            }
+            if is_current {
+                albums.current = Some(albums.members.len());
+            }
+            albums.members.push(album);
+        }
+        albums
+    }
+
+    fn into_order(self, items: &[Item]) -> Vec<Item> {
+        self.members.into_iter().flatten().map(|index| items[index].clone()).collect()
+    }
 }
 
 /// The album of `first` comes first.
-pub(super) fn shuffled(items: Vec<Item>, first: Option<&Item>, random: &mut fastrand::Rng) -> Vec<Item> {
-    let mut albums = grouped(items.into_iter());
-    match first.and_then(|item| place_of(&albums, item)) {
+pub(super) fn shuffled(items: &[Item], first: Option<&Item>, random: &mut fastrand::Rng) -> Vec<Item> {
+    let mut albums = Albums::of(items, first.map(std::slice::from_ref).unwrap_or_default());
+    match albums.current {
         Some(place) => {
-            albums.swap(0, place);
-            random.shuffle(&mut albums[1..]);
+            albums.members.swap(0, place);
+            random.shuffle(&mut albums.members[1..]);
         }
-        None => random.shuffle(&mut albums),
+        None => random.shuffle(&mut albums.members),
     }
-    albums.into_iter().flatten().collect()
+    albums.into_order(items)
+}
+
+/// The album of `last`, which was just played, goes to the end if it would come first.
+pub(super) fn shuffled_after(items: &[Item], last: Option<&Item>, random: &mut fastrand::Rng) -> Vec<Item> {
+    let mut albums = Albums::of(items, last.map(std::slice::from_ref).unwrap_or_default());
+    let just_played = albums.current.map(|place| albums.members[place][0]);
+    random.shuffle(&mut albums.members);
+    if albums.members.first().is_some_and(|album| Some(album[0]) == just_played) {
+        albums.members.rotate_left(1);
+    }
+    albums.into_order(items)
 }
 
 /// A new item joins its album if that is yet to play. New albums land at random, once the album of
-/// the current item is over.
+/// the current item is over. That item is the last of `heard`.
 pub(super) fn mingled(
-    upcoming: Vec<Item>,
+    heard: &[Item],
+    mut upcoming: Vec<Item>,
     new: Vec<Item>,
-    current: Option<&Item>,
     random: &mut fastrand::Rng,
 ) -> Vec<Item> {
-    let old = grouped(upcoming.iter().cloned()).len();
-    let mut albums = grouped(upcoming.into_iter().chain(new));
-    let (settled, first_new) = match current.and_then(|item| place_of(&albums, item)) {
+    let old_items = upcoming.len();
+    upcoming.extend(new);
+    let mut albums = Albums::of(&upcoming, heard);
+    let old = albums.members.iter().filter(|album| album.iter().any(|&index| index < old_items)).count();
+    let (settled, first_new) = match albums.current {
         Some(place) if place < old => (place + 1, old),
         Some(place) => {
-            albums[..=place].rotate_right(1);
+            albums.members[..=place].rotate_right(1);
             (1, old + 1)
         }
         None => (0, old),
     };
-    for new in first_new..albums.len() {
-        albums.swap(new, random.usize(settled..=new));
+    for new in first_new..albums.members.len() {
+        albums.members.swap(new, random.usize(settled..=new));
     }
-    albums.into_iter().flatten().collect()
+    albums.into_order(&upcoming)
 }

@@ -97,7 +97,7 @@ impl Queue {
         if self.shuffle == Some(ShuffleBy::Album) {
             let mut all: Vec<_> = order.iter().cloned().collect();
             let upcoming = all.split_off(first);
-            all.extend(albums::mingled(upcoming, items, all.last(), &mut self.random));
+            all.extend(albums::mingled(&all, upcoming, items, &mut self.random));
             order = all.into();
         } else {
             let end = order.len();
@@ -116,7 +116,7 @@ impl Queue {
         if scattered {
             match by {
                 ShuffleBy::Track => self.random.shuffle(&mut items),
-                ShuffleBy::Album => items = albums::shuffled(items, None, &mut self.random),
+                ShuffleBy::Album => items = albums::shuffled(&items, None, &mut self.random),
             }
         }
         Some(items)
@@ -125,7 +125,7 @@ impl Queue {
     pub(super) fn in_random_order(&mut self, by: ShuffleBy, first: Option<&Item>) -> List {
         let mut items: Vec<_> = self.contents.list.iter().cloned().collect();
         if by == ShuffleBy::Album {
-            return albums::shuffled(items, first, &mut self.random).into();
+            return albums::shuffled(&items, first, &mut self.random).into();
         }
         match first.and_then(|item| self.index_of(item)) {
             Some(index) => {

@@ -72,23 +72,15 @@ impl Queue {
     fn draw_round(&self, before: &List, random: &Rng) -> Box<Round> {
         let mut random = Rng::with_seed(random.get_seed());
         let mut items: Vec<Item> = self.contents.list.iter().cloned().collect();
-        let by_album = self.shuffle == Some(ShuffleBy::Album);
-        if by_album {
-            items = albums::shuffled(items, None, &mut random);
+        let last = before.get(before.len() - 1);
+        if self.shuffle == Some(ShuffleBy::Album) {
+            items = albums::shuffled_after(&items, last, &mut random);
         } else {
             random.shuffle(&mut items);
-        }
-        // The track that was just played, or its album, goes to the end if it would come first.
-        if let Some(last) = before.get(before.len() - 1) {
-            let is_just_played = |item: &&Item| {
-                if by_album {
-                    item.entry.album().album == last.entry.album().album
-                } else {
-                    item.id == last.id
-                }
-            };
-            let count = items.iter().take_while(is_just_played).count();
-            items.rotate_left(count);
+            // The track that was just played goes to the end if it would come first.
+            if last.zip(items.first()).is_some_and(|(last, first)| last.id == first.id) {
+                items.rotate_left(1);
+            }
         }
         Box::new(Round { order: items.into(), random, next: OnceCell::new() })
     }

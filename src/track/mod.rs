@@ -15,7 +15,7 @@ pub mod loudness;
 mod options;
 mod outline;
 
-pub use album::{AlbumOrder, AlbumPlace};
+pub use album::{AlbumPlace, FolderTrack, albums_of, names_in};
 pub use chapters::{ChapterListing, Chapters, CurrentChapter};
 pub use clip::Clip;
 pub use cut::Cut;

@@ -4,8 +4,8 @@ use std::num::NonZeroU32;
 use std::ops::{Deref, DerefMut};
 use std::sync::LazyLock;
 
-use super::Tag;
 use super::playback::Playback;
+use super::{Side, Tag};
 
 const SEPARATOR: &str = "; ";
 /// One tag keeps no more values than this.
@@ -120,6 +120,14 @@ impl Tags {
     }
 
     pub(super) fn add_values(&mut self, tag: Tag, text: &str) {
+        if tag == Tag::Compilation {
+            // Some taggers write a 0 into every other track.
+            let is_yes = |value: &str| ["1", "true", "yes"].iter().any(|yes| value.eq_ignore_ascii_case(yes));
+            if values_in(text).any(is_yes) {
+                self.push(tag, "1");
+            }
+            return;
+        }
         if tag != Tag::Date && !tag.is_number() {
             for value in values_in(text) {
                 self.push(tag, value);
@@ -135,6 +143,8 @@ impl Tags {
             self.push(tag, first);
         } else if let Some(number) = leading_number(first) {
             self.push(tag, &number.to_string());
+        } else if let Some(side) = Side::parse(first) {
+            self.push(tag, &side.to_string());
         }
     }
 
@@ -175,6 +185,7 @@ fn tag_in_files(name: &str) -> Option<Tag> {
         "ALBUMSORTORDER" => Some(Tag::AlbumSort),
         "ALBUMARTISTSORTORDER" => Some(Tag::AlbumArtistSort),
         "COMPOSERSORTORDER" => Some(Tag::ComposerSort),
+        "ISCOMPILATION" | "ITUNESCOMPILATION" => Some(Tag::Compilation),
         "DESCRIPTION" => Some(Tag::Comment),
         // Only a radio station has a name.
         "NAME" => None,

@@ -259,6 +259,7 @@ fn tag_of(id: &[u8]) -> Option<Tag> {
         b"TSOA" | b"XSOA" | b"TSA" => Tag::AlbumSort,
         b"TSO2" | b"TS2" => Tag::AlbumArtistSort,
         b"TSOC" | b"TSC" => Tag::ComposerSort,
+        b"TCMP" | b"TCP" => Tag::Compilation,
         b"MVNM" => Tag::Movement,
         b"MVIN" => Tag::MovementNumber,
         _ => return None,

@@ -37,6 +37,7 @@ pub fn read_item<'a>(
             b"trkn" => tags.add_values(Tag::Track, &number(2).to_string()),
             b"disk" => tags.add_values(Tag::Disc, &number(2).to_string()),
             b"\xa9mvi" => tags.add_values(Tag::MovementNumber, &number(0).to_string()),
+            b"cpil" if value.read(8).iter().any(|&byte| byte != 0) => tags.add_values(Tag::Compilation, "1"),
             b"gnre" => {
                 let genre = get_genre_name((number(0) as u8).wrapping_sub(1));
                 tags.add_values(Tag::Genre, &genre.unwrap_or_default());

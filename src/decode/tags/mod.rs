@@ -16,6 +16,7 @@ mod fields;
 mod playback;
 
 mod chapters;
+mod side;
 mod tag;
 
 pub use chapters::Marks;
@@ -24,6 +25,7 @@ pub use fields::Tags;
 pub(super) use id3::{id3v2_size, read_id3v2};
 pub(super) use itunes::{read_item, read_keyed_value};
 pub use playback::{Loudness, ReplayGain};
+pub use side::Side;
 pub use tag::Tag;
 pub(super) use trailing::{with_trailing, with_trailing_first};
 pub(super) use vorbis::{read_comments, read_picture};

@@ -68,6 +68,7 @@ tags! {
     ReleaseTrackId, "MUSICBRAINZ_RELEASETRACKID", "musicbrainz_releasetrackid";
     WorkId, "MUSICBRAINZ_WORKID", "musicbrainz_workid";
     Comment, "Comment", "comment";
+    Compilation, "Compilation", "compilation";
 }
 
 impl Tag {
@@ -89,7 +90,7 @@ impl Tag {
         Self::all().find(|tag| letters(tag.name()).eq(letters(name)))
     }
 
-    /// Whether its value is a number from 1, and not text.
+    /// Whether its value is a number from 1, or a side of a record, and not text.
     pub fn is_number(self) -> bool {
         matches!(self, Self::Track | Self::Disc)
     }

@@ -39,15 +39,9 @@ pub fn draw(canvas: &mut Canvas, app: &App, mut area: Rect) {
                 let Some(&first) = library.tracks(column, row).first() else { return };
                 let track = library.index.track(first);
                 match column {
-                    0 => named(canvas, line, library.index.text(track.first(Tag::AlbumArtist)), "No artist"),
-                    1 => album(canvas, line, library, track),
-                    _ => song(
-                        canvas,
-                        line,
-                        library,
-                        track,
-                        playing.is_some_and(|playing| is_same(track, playing)),
-                    ),
+                    0 => named(canvas, line, library.artist_name(row), "No artist"),
+                    1 => album(canvas, line, track),
+                    _ => song(canvas, line, track, playing.is_some_and(|playing| is_same(track, playing))),
                 }
             },
         );
@@ -58,13 +52,14 @@ fn named(canvas: &mut Canvas, line: Rect, name: &str, otherwise: &str) {
     if name.is_empty() { canvas.text(line, otherwise, DIM) } else { canvas.text(line, name, PLAIN) }
 }
 
-fn album(canvas: &mut Canvas, mut line: Rect, library: &Library, first: Track) {
-    if let Some(year) = year_of(library.index.text(first.first(Tag::Date)))
+fn album(canvas: &mut Canvas, mut line: Rect, first: Track) {
+    let album = first.album();
+    if let Some(year) = year_of(album.date())
         && line.width > 16
     {
         canvas.write(&mut line, &format!("{year} "), DIM);
     }
-    named(canvas, line, library.index.text(first.first(Tag::Album)), "No album");
+    named(canvas, line, album.name(), "No album");
 }
 
 /// The tracks of a disc image share their path.
@@ -73,7 +68,7 @@ fn is_same(track: Track, playing: &Listing) -> bool {
         && (!track.is_part() || playing.title == track.tags().text(Tag::Title))
 }
 
-fn song(canvas: &mut Canvas, mut line: Rect, library: &Library, track: Track, is_playing: bool) {
+fn song(canvas: &mut Canvas, mut line: Rect, track: Track, is_playing: bool) {
     let tags = track.tags();
     if line.width > 16 {
         let number = tags.text(Tag::Track).unwrap_or_default();
@@ -83,7 +78,7 @@ fn song(canvas: &mut Canvas, mut line: Rect, library: &Library, track: Track, is
     let title = tags.text(Tag::Title).unwrap_or_else(|| track.file_name().display().to_string());
     canvas.write(&mut line, &title, if is_playing { ACCENT } else { PLAIN });
     if let Some(artist) = tags.any_artist()
-        && artist != library.index.text(track.first(Tag::AlbumArtist))
+        && artist != track.album().artist()
         && line.width > 8
     {
         canvas.text(line, &format!(" · {artist}"), DIM);

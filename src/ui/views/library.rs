@@ -1,12 +1,10 @@
 //! The library in three columns: artists, the chosen artist's albums, and the chosen album's tracks.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::View;
-use crate::decode::Tag;
-use crate::library::{Index, Query, Track};
+use crate::library::{Index, Query, TextId, Track};
 use crate::ui::cursor::{Cursor, Step};
 use crate::ui::keys::{Action, Hints, When};
 use crate::ui::messages::{Order, Stock, Task};
@@ -24,11 +22,17 @@ pub struct Library {
     pub column: usize,
     pub cursors: [Cursor; 3],
     search: String,
-    /// The numbers of the tracks that match, in the library's order, and where each artist's start.
-    found: Vec<u32>,
-    artists: Vec<usize>,
+    /// How many tracks match.
+    count: usize,
+    artists: Vec<Artist>,
     /// Of the chosen artist.
     albums: Vec<Vec<u32>>,
+}
+
+struct Artist {
+    name: TextId,
+    /// The numbers of the tracks that match, album by album. A shared album is under each of its artists.
+    tracks: Vec<u32>,
 }
 
 impl Library {
@@ -43,7 +47,11 @@ impl Library {
     }
 
     pub fn count(&self) -> usize {
-        self.found.len()
+        self.count
+    }
+
+    pub fn artist_name(&self, row: usize) -> &str {
+        self.artists.get(row).map_or("", |artist| self.index.text(artist.name))
     }
 
     pub fn len(&self, column: usize) -> usize {
@@ -52,11 +60,8 @@ impl Library {
 
     /// The numbers of the tracks that a row stands for.
     pub fn tracks(&self, column: usize, row: usize) -> &[u32] {
-        let of_artist = |&start: &usize| {
-            &self.found[start..self.artists.get(row + 1).copied().unwrap_or(self.found.len())]
-        };
         match column {
-            ARTISTS => self.artists.get(row).map(of_artist),
+            ARTISTS => self.artists.get(row).map(|artist| artist.tracks.as_slice()),
             ALBUMS => self.albums.get(row).map(Vec::as_slice),
             _ => self.tracks(ALBUMS, self.cursors[ALBUMS].at).get(row..=row),
         }
@@ -70,13 +75,18 @@ impl Library {
     /// The cursors go to the track that is `kept`, or else to the first.
     fn sift(&mut self, kept: Option<u32>) {
         let found = self.index.search(&Query::new(&self.search));
-        let mut last = None;
-        let is_new = |&at: &usize| {
-            let artist = self.index.folded(found[at].first(Tag::AlbumArtist));
-            last.replace(artist) != Some(artist)
-        };
-        self.artists = (0..found.len()).filter(is_new).collect();
-        self.found = found.into_iter().map(|track| track.number).collect();
+        self.count = found.len();
+        self.artists.clear();
+        for (name, album) in self.index.credits() {
+            let tracks = album.among(&found).iter().map(|track| track.number);
+            match self.artists.last_mut() {
+                _ if tracks.len() == 0 => {}
+                Some(last) if self.index.folded(last.name) == self.index.folded(name) => {
+                    last.tracks.extend(tracks)
+                }
+                _ => self.artists.push(Artist { name, tracks: tracks.collect() }),
+            }
+        }
         for column in ARTISTS..=TRACKS {
             let holds = |kept| (0..self.len(column)).find(|&row| self.tracks(column, row).contains(&kept));
             self.cursors[column].at = kept.and_then(holds).unwrap_or(0);
@@ -88,15 +98,10 @@ impl Library {
     fn open(&mut self, column: usize) {
         self.cursors[column + 1..].fill_with(Cursor::default);
         if column == ARTISTS {
-            // An album's tracks lie apart if their dates differ.
-            let (mut places, mut albums) = (HashMap::new(), Vec::<Vec<u32>>::new());
-            for &number in self.tracks(ARTISTS, self.cursors[ARTISTS].at) {
-                let name = self.index.folded(self.index.track(number).first(Tag::Album));
-                let place = *places.entry(name).or_insert(albums.len());
-                albums.resize_with(albums.len().max(place + 1), Vec::new);
-                albums[place].push(number);
-            }
-            self.albums = albums;
+            let album_of = |&number: &u32| self.index.track(number).album().number;
+            let tracks = self.tracks(ARTISTS, self.cursors[ARTISTS].at);
+            self.albums =
+                tracks.chunk_by(|one, other| album_of(one) == album_of(other)).map(<[u32]>::to_vec).collect();
         }
     }
 

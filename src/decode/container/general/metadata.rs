@@ -45,6 +45,7 @@ fn tags_of(revision: &MetadataRevision, is_ogg: bool) -> Tags {
             Some(StandardTag::RecordingDate(text) | StandardTag::ReleaseDate(text)) => tags.add("date", text),
             Some(StandardTag::TrackNumber(number)) => tags.add("track", &number.to_string()),
             Some(StandardTag::DiscNumber(number)) => tags.add("disc", &number.to_string()),
+            Some(StandardTag::CompilationFlag(true)) => tags.add("compilation", "1"),
             _ => {
                 if let RawValue::String(text) = &tag.raw.value {
                     tags.add(&tag.raw.key, text);

@@ -99,6 +99,7 @@ fn id_of(name: &TagName) -> Option<&'static str> {
         TagName::Known(Tag::AlbumArtistSort) => "TSO2",
         TagName::Known(Tag::ComposerSort) => "TSOC",
         TagName::Known(Tag::Comment) => "COMM",
+        TagName::Known(Tag::Compilation) => "TCMP",
         TagName::Other(name) if name == "COPYRIGHT" => "TCOP",
         TagName::Other(name) if name == "LYRICS" => "USLT",
         _ => return None,

@@ -16,6 +16,7 @@ const BINARY: u32 = 0;
 const UTF_8: u32 = 1;
 const JPEG: u32 = 13;
 const PNG: u32 = 14;
+const INTEGER: u32 = 21;
 const BMP: u32 = 27;
 
 fn boxed(kind: &[u8; 4], body: &[u8]) -> Vec<u8> {
@@ -118,6 +119,9 @@ fn item(name: &TagName, values: &[&str]) -> Vec<u8> {
     {
         let code = if *tag == Tag::Track { b"trkn" } else { b"disk" };
         return boxed(code, &data(BINARY, [0, number, total, 0].map(u16::to_be_bytes).as_flattened()));
+    }
+    if *name == TagName::Known(Tag::Compilation) {
+        return boxed(b"cpil", &data(INTEGER, &[u8::from(values[0] != "0")]));
     }
     let texts = Vec::from_iter(values.iter().flat_map(|value| data(UTF_8, value.as_bytes())));
     match code_of(name) {
