@@ -1,5 +1,6 @@
 //! `segue library` and `segue search`, which need no player.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::os::unix::ffi::OsStrExt;
@@ -59,7 +60,7 @@ pub fn tend(command: &Library) -> Outcome<Exit> {
 
 pub fn search(search: &Search) -> Outcome<Exit> {
     let index = showing_progress(library::ready).0?;
-    let found = lookup::matches(&index, &search.query());
+    let found = lookup::sorted_matches(&index, &search.query(), search.sort, None);
     let tracks = found.as_deref().unwrap_or_default();
     print::to_stdout(|out| {
         if search.json || search.format.is_some() {
@@ -75,10 +76,10 @@ pub fn search(search: &Search) -> Outcome<Exit> {
 
 /// Writes the paths as `segue` and `segue add` read them back. A disc image comes once for its tracks.
 fn paths(out: &mut impl Write, tracks: &[Track]) -> io::Result<()> {
-    let mut last = None;
+    let mut listed_images = HashSet::new();
     for track in tracks {
         let path = track.path();
-        if last.as_ref() == Some(&path) {
+        if track.is_part() && !listed_images.insert(path.clone()) {
             continue;
         }
         let text = path.to_string_lossy();
@@ -88,7 +89,6 @@ fn paths(out: &mut impl Write, tracks: &[Track]) -> io::Result<()> {
             out.write_all(Location::File(path.clone()).to_url().as_bytes())?;
         }
         out.write_all(b"\n")?;
-        last = Some(path);
     }
     Ok(())
 }

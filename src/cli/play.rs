@@ -18,7 +18,7 @@ use crate::terminal::Console;
 use crate::track::Entry;
 
 pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Outcome<Exit> {
-    selection.track.check()?;
+    selection.check()?;
     if foreground.has_targets() {
         host::refuse_source_rate(foreground.device.rate, "an output of -o")?;
     }

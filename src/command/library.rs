@@ -8,7 +8,7 @@ use serde_json::json;
 use super::Json;
 use super::format::Format;
 use super::views::track_line;
-use crate::library::{Query, QueryParser};
+use crate::library::{Query, QueryParser, SortOptions};
 use crate::track::Listing;
 
 #[derive(Clone, Debug, Subcommand)]
@@ -39,9 +39,11 @@ pub enum Library {
 
 #[derive(Clone, Debug, Args)]
 pub struct Search {
-    /// Words, FIELD:WORD as in artist:bjork, or a span as in date:1990-1999; with none, all is listed
+    /// Words, FIELD:WORD as in artist:bjork, date:1990-1999 or not:live; with none, all is listed
     #[arg(value_name = "QUERY", value_parser = QueryParser, hide_possible_values = true)]
     words: Vec<Query>,
+    #[command(flatten)]
+    pub sort: SortOptions,
     /// Print JSON
     #[arg(long)]
     pub json: bool,

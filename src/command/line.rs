@@ -59,7 +59,7 @@ impl Command {
     /// The usage errors that the grammar cannot express.
     pub fn check(&self) -> Outcome {
         match self {
-            Self::Add(add) => add.selection.track.check(),
+            Self::Add(add) => add.selection.check(),
             Self::Insert { track, .. } => track.check(),
             Self::Jump { place: Some(Place::Id(_)), chapter: true, .. } => {
                 Err(Failure::usage("a chapter has a number, from 1, and no id"))

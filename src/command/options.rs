@@ -6,10 +6,11 @@ use clap::{Args, ValueHint};
 
 use super::SettingsChange;
 use crate::audio::Time;
+use crate::base::Outcome;
 use crate::decode::ReadOptions;
-use crate::library::{Query, QueryParser};
+use crate::library::{Query, QueryParser, SortOptions};
 use crate::source::Retries;
-use crate::track::{Sorting, Standby, TrackOptions};
+use crate::track::{Standby, TrackOptions};
 
 #[derive(Clone, Copy, Debug, Default, Args)]
 pub struct Fade {
@@ -38,7 +39,7 @@ pub struct Selection {
     #[arg(hide_possible_values = true)]
     pub search: Option<Query>,
     #[command(flatten)]
-    pub sort: Sorting,
+    pub sort: SortOptions,
     #[command(flatten)]
     pub settings: SettingsChange,
     /// Make the random order repeatable
@@ -55,6 +56,14 @@ pub struct Selection {
 impl Selection {
     pub fn is_empty(&self) -> bool {
         self.sources.is_empty() && self.search.is_none()
+    }
+
+    /// The usage errors that the grammar cannot express.
+    pub fn check(&self) -> Outcome {
+        if self.search.is_none() {
+            self.sort.check_for_sources()?;
+        }
+        self.track.check()
     }
 }
 

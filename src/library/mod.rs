@@ -29,6 +29,7 @@ mod albums;
 mod entries;
 mod order;
 mod search;
+mod sorting;
 
 mod index;
 mod query;
@@ -48,6 +49,7 @@ pub use keeper::{
 };
 pub use order::Member;
 pub use query::{FIELDS as QUERY_FIELDS, Query, QueryParser, Term};
+pub use sorting::{SortOptions, SortOrder};
 pub use spelling::{readings, spelt};
 pub use stickers::Stickers;
 pub use walk::{Listener, Progress};

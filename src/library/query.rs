@@ -11,14 +11,28 @@ use crate::decode::Tag;
 use crate::track::year_of;
 
 /// Those that completions offer. Every other tag's name works too.
-pub const FIELDS: [&str; 9] =
-    ["title:", "artist:", "album:", "albumartist:", "genre:", "date:", "composer:", "performer:", "path:"];
+pub const FIELDS: [&str; 10] = [
+    "title:",
+    "artist:",
+    "album:",
+    "albumartist:",
+    "genre:",
+    "date:",
+    "composer:",
+    "performer:",
+    "path:",
+    NOT,
+];
+
+const NOT: &str = "not:";
 
 /// A track matches if it passes every term. With none, all do.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Query {
     pub terms: Vec<Term>,
     typed: String,
+    /// The first word before a colon that looks like a field and is none.
+    unknown_field: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +40,7 @@ pub enum Term {
     /// The word is folded.
     Word(Scope, String),
     Years(RangeInclusive<u32>),
+    Not(Box<Term>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -84,36 +99,10 @@ impl Term {
         }
         Self::Word(scope, folded(word))
     }
-}
 
-impl Query {
-    /// Any text is a query. What stands before a colon and names no field is part of its word, and
-    /// so is a quote that is not closed.
-    pub fn new(typed: &str) -> Self {
-        let mut terms = Vec::new();
-        let mut rest = typed.trim_start();
-        while !rest.is_empty() {
-            let first_word = |text: &str| text.find(char::is_whitespace).unwrap_or(text.len());
-            let field = rest[..first_word(rest)]
-                .split_once(':')
-                .and_then(|(name, _)| Some((Scope::named(name)?, name)));
-            let (scope, value) =
-                field.map_or((Scope::Anywhere, rest), |(scope, name)| (scope, &rest[name.len() + 1..]));
-            let phrase = value.strip_prefix('"').and_then(|inside| inside.split_once('"'));
-            let (word, after) = phrase.unwrap_or_else(|| value.split_at(first_word(value)));
-            let term = Term::new(scope, word);
-            if term != Term::Word(scope, String::new()) {
-                terms.push(term);
-            }
-            rest = after.trim_start();
-        }
-        terms.dedup();
-        Self { terms, typed: typed.into() }
-    }
-
-    /// Whether a track matches. The library has a quicker way for its own.
-    pub fn admits<'a>(&self, values: impl Iterator<Item = (Tag, &'a str)> + Clone, path: &str) -> bool {
-        self.terms.iter().all(|term| match term {
+    fn admits<'a>(&self, values: impl Iterator<Item = (Tag, &'a str)> + Clone, path: &str) -> bool {
+        match self {
+            Term::Not(term) => !term.admits(values, path),
             Term::Years(years) => values.clone().any(|(tag, date)| {
                 tag == Tag::Date && year_of(date).is_some_and(|year| years.contains(&year))
             }),
@@ -123,17 +112,69 @@ impl Query {
                 values.clone().any(|(tag, value)| tags.contains(&tag) && holds_word(value))
                     || scope.has_path() && holds_word(path)
             }
-        })
+        }
+    }
+}
+
+/// The `bpm` of `bpm:120`, but not the `4` of `4:33` or the `Live` of `Live: 1975`.
+fn would_be_field(word: &str) -> Option<&str> {
+    let (name, value) = word.split_once(':')?;
+    let is_a_name = (1..40).contains(&name.len()) && name.chars().all(|c| c.is_alphabetic() || c == '_');
+    if is_a_name && !value.is_empty() { Some(name) } else { None }
+}
+
+impl Query {
+    /// Any text is a query. What stands before a colon and names no field is part of its word, and
+    /// so is a quote that is not closed.
+    pub fn new(typed: &str) -> Self {
+        let mut terms = Vec::new();
+        let mut unknown_field = None;
+        let mut rest = typed.trim_start();
+        while !rest.is_empty() {
+            let mut is_negated = false;
+            while rest.get(..NOT.len()).is_some_and(|start| start.eq_ignore_ascii_case(NOT)) {
+                is_negated = !is_negated;
+                rest = &rest[NOT.len()..];
+            }
+            let first_word = |text: &str| text.find(char::is_whitespace).unwrap_or(text.len());
+            let field = rest[..first_word(rest)]
+                .split_once(':')
+                .and_then(|(name, _)| Some((Scope::named(name)?, name)));
+            let (scope, value) =
+                field.map_or((Scope::Anywhere, rest), |(scope, name)| (scope, &rest[name.len() + 1..]));
+            let phrase = value.strip_prefix('"').and_then(|inside| inside.split_once('"'));
+            let (word, after) = phrase.unwrap_or_else(|| value.split_at(first_word(value)));
+            let term = Term::new(scope, word);
+            if phrase.is_none() && matches!(term, Term::Word(Scope::Anywhere, _)) {
+                unknown_field = unknown_field.or_else(|| would_be_field(word));
+            }
+            if term != Term::Word(scope, String::new()) {
+                terms.push(if is_negated { Term::Not(Box::new(term)) } else { term });
+            }
+            rest = after.trim_start();
+        }
+        terms.dedup();
+        Self { terms, typed: typed.into(), unknown_field: unknown_field.map(String::from) }
     }
 
-    /// What to say when it found nothing.
-    pub fn no_match(&self, among: &str) -> String {
-        let fields = FIELDS.map(|field| field.trim_end_matches(':'));
-        let names = self.typed.split_whitespace().filter_map(|word| Some(word.split_once(':')?.0));
-        let near =
-            names.filter(|name| Scope::named(name).is_none()).find_map(|name| text::closest(name, fields));
-        let hint = near.map(|near| format!("; did you mean `{near}:`?")).unwrap_or_default();
-        format!("nothing in the {among} matches `{}`{hint}", self.typed.chars().take(200).collect::<String>())
+    /// Whether a track matches. The library has a quicker way for its own.
+    pub fn admits<'a>(&self, values: impl Iterator<Item = (Tag, &'a str)> + Clone, path: &str) -> bool {
+        self.terms.iter().all(|term| term.admits(values.clone(), path))
+    }
+
+    /// What to say when it found nothing. `advice` is for a query that has no unknown field.
+    pub fn no_match(&self, among: &str, advice: Option<&str>) -> String {
+        let typed: String = self.typed.chars().take(200).collect();
+        let nothing = format!("nothing in the {among} matches `{typed}`");
+        let Some(name) = &self.unknown_field else {
+            return advice.map_or(nothing.clone(), |advice| format!("{nothing}; {advice}"));
+        };
+        let offered = FIELDS.map(|field| field.trim_end_matches(':'));
+        let near = text::closest(name, offered).or_else(|| text::closest(name, Tag::all().map(Tag::field)));
+        match near {
+            Some(near) => format!("{nothing}; `{name}` is an unknown field, did you mean `{near}:`?"),
+            None => format!("{nothing}; `{name}` is an unknown field, try one of {}", FIELDS.join(" ")),
+        }
     }
 
     pub fn joined(parts: &[Self]) -> Self {

@@ -26,7 +26,7 @@ impl Index {
         move |id| marks.get(id as usize) == Some(&true)
     }
 
-    /// The matches by album artist, date, album, disc and number.
+    /// The matches album by album, in the order of `ranking.rs`.
     pub fn search(&self, query: &Query) -> Vec<Track<'_>> {
         let mut found: Vec<_> = (0..self.len()).collect();
         for term in &query.terms {
@@ -42,6 +42,12 @@ impl Index {
     fn narrow(&self, found: &mut Vec<u32>, term: &Term) {
         let (scope, word) = match term {
             Term::Word(scope, word) => (scope, word),
+            Term::Not(term) => {
+                let mut unwanted = found.clone();
+                self.narrow(&mut unwanted, term);
+                let mut unwanted = unwanted.into_iter().peekable();
+                return found.retain(|number| unwanted.next_if_eq(number).is_none());
+            }
             Term::Years(years) => {
                 let year = |number| year_of(self.text(self.track(number).first(Tag::Date)));
                 return found.retain(|&number| year(number).is_some_and(|year| years.contains(&year)));

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::library::matches;
+use super::library::sorted_matches;
 use super::unplayable::{faults_of_all, without_missing};
 use crate::base::{Failure, Outcome, limits, overwrite};
 use crate::command::{Add, Selection, StreamOptions};
@@ -27,15 +27,19 @@ impl Selection {
             None => None,
         };
         let retries = if fallback.is_some() { retry.or(Some(Retries::Forever)) } else { *retry };
-        let standby =
-            retries.map(|retries| Standby { retries, fallback, silence: *silence, sort: self.sort });
+        let standby = retries.map(|retries| Standby {
+            retries,
+            fallback,
+            silence: *silence,
+            sort: self.sort.of_folders(),
+        });
         Ok(Options { track: self.track, reading: self.reading, standby: standby.map(Arc::new) })
     }
 
     fn locate_fallback(&self, source: &OsString, folder: Option<&Path>) -> Outcome<Location> {
         let sources = without_standard_input(std::slice::from_ref(source))?;
         let options = Options { reading: self.reading, ..Options::default() };
-        let found = playlist::expand(sources, folder, self.sort, options)?;
+        let found = playlist::expand(sources, folder, self.sort.of_folders(), options)?;
         let Some(faults) = faults_of_all(&found.entries) else { return Location::parse(source, folder) };
         let first = found.problems.into_iter().chain(faults).next();
         Err(first.unwrap_or(Failure::new("it has nothing to play")))
@@ -50,10 +54,11 @@ impl Selection {
     ) -> Outcome<Expansion> {
         let options = self.options(folder)?;
         match &self.search {
-            Some(query) => {
-                Ok(Expansion { entries: entries_matching(query, options, listener)?, problems: Vec::new() })
-            }
-            None => playlist::expand(sources, folder, self.sort, options),
+            Some(query) => Ok(Expansion {
+                entries: entries_matching(query, self, options, listener)?,
+                problems: Vec::new(),
+            }),
+            None => playlist::expand(sources, folder, self.sort.of_folders(), options),
         }
     }
 }
@@ -87,10 +92,15 @@ pub fn without_standard_input(sources: &[OsString]) -> Outcome<&[OsString]> {
     Ok(sources)
 }
 
-fn entries_matching(query: &Query, options: Options, listener: Listener) -> Outcome<Vec<Arc<Entry>>> {
+fn entries_matching(
+    query: &Query,
+    selection: &Selection,
+    options: Options,
+    listener: Listener,
+) -> Outcome<Vec<Arc<Entry>>> {
     let index = library::ready(listener)?;
     let options = Arc::new(options);
-    let found = matches(&index, query)?;
+    let found = sorted_matches(&index, query, selection.sort, selection.seed)?;
     if found.len() > limits::QUEUE_ENTRIES {
         return Err(limits::too_many_entries());
     }

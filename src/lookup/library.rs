@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::{Failure, Outcome};
 use crate::command::{Answer, Library};
-use crate::library::{self, Index, Listener, Query, Track, Update};
+use crate::library::{self, Index, Listener, Query, SortOptions, Track, Update};
 use crate::source::Location;
 
 /// `folder` is where relative paths start.
@@ -33,5 +33,21 @@ pub fn matches<'a>(index: &'a Index, query: &Query) -> Outcome<Vec<Track<'a>>> {
         ));
     }
     let found = index.search(query);
-    if found.is_empty() { Err(Failure::new(query.no_match("library"))) } else { Ok(found) }
+    if found.is_empty() {
+        let advice = "if the music is new, run `segue library scan`";
+        return Err(Failure::new(query.no_match("library", Some(advice))));
+    }
+    Ok(found)
+}
+
+/// The matches that `--sort` and `--limit` choose.
+pub fn sorted_matches<'a>(
+    index: &'a Index,
+    query: &Query,
+    sort: SortOptions,
+    seed: Option<u64>,
+) -> Outcome<Vec<Track<'a>>> {
+    let mut found = matches(index, query)?;
+    sort.apply(&mut found, seed);
+    Ok(found)
 }

@@ -13,6 +13,6 @@ pub use asker::Asker;
 pub use entries::without_standard_input;
 pub use info::{chapters, info};
 pub use known::{Known, TagTimeout, is_unread, matcher, note_albums};
-pub use library::{matches, tend_library};
+pub use library::{matches, sorted_matches, tend_library};
 pub use rate::render_rate;
 pub use unplayable::{faults_of_all, plainly_unplayable};

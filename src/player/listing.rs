@@ -44,7 +44,7 @@ pub(super) fn next_match(snapshot: &Snapshot, query: &Query) -> Outcome<ItemId> 
     let first = snapshot.current.as_ref().map_or(0, |current| current.place + 1);
     let is_match = matcher(query, list.len());
     let found = list.iter_from(first).chain(list.iter().take(first)).find(|item| is_match(&item.entry));
-    found.map(|item| item.id).ok_or_else(|| Failure::new(query.no_match("queue")))
+    found.map(|item| item.id).ok_or_else(|| Failure::new(query.no_match("queue", None)))
 }
 
 /// The places that `queue` lists, and how many there would be without `--rows`.

@@ -52,8 +52,8 @@ pub(super) struct Ahead {
 fn key(command: &Command, folder: &Path) -> Option<(PathBuf, String)> {
     let what = match command {
         Command::Add(add) => {
-            let Selection { sources, search, sort, track, reading, stream, .. } = &add.selection;
-            format!("{:?}", (sources, search, sort, track, reading, stream))
+            let Selection { sources, search, sort, seed, track, reading, stream, .. } = &add.selection;
+            format!("{:?}", (sources, search, sort, seed, track, reading, stream))
         }
         _ => format!("{:?}", command.sounds()?),
     };

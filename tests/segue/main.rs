@@ -3,6 +3,7 @@
 
 mod support;
 
+mod albums;
 mod bitstreams;
 mod card;
 mod control;

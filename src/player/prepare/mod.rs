@@ -247,9 +247,8 @@ impl Preparation<'_> {
             }
             Command::Search(search) => {
                 let index = library::ready(&|_| ())?;
-                let tracks =
-                    lookup::matches(&index, &search.query())?.into_iter().map(Track::listing).collect();
-                Prepared::Answer(Answer::Found { tracks })
+                let found = lookup::sorted_matches(&index, &search.query(), search.sort, None)?;
+                Prepared::Answer(Answer::Found { tracks: found.into_iter().map(Track::listing).collect() })
             }
             Command::Library(Library::Status(_)) => {
                 Prepared::Answer(Answer::Library(self.scanning(library::status)?))

@@ -220,6 +220,11 @@ impl Player {
         times.draw(&mut self.effects.random, self.shared.rate)
     }
 
+    /// A seed for one command, which follows the player's own.
+    pub fn draw_seed(&mut self) -> u64 {
+        self.effects.random.u64(..)
+    }
+
     /// The name of a jingle that has started since the last call.
     pub fn take_jingle(&mut self) -> Option<String> {
         self.pending.jingle_started.take()

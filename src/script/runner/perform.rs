@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::{Runner, Target, Wait};
 use crate::base::{Exit, Failure, Kind, Outcome};
 use crate::command::{Add, Command, State, WaitFor};
+use crate::library::SortOrder;
 use crate::player::{Caller, Until};
 use crate::script::check::Venue;
 use crate::script::endless::EndlessCheck;
@@ -113,7 +114,7 @@ impl Runner<'_> {
     /// Returns what a line would have to wait for.
     pub(super) fn perform(
         &mut self,
-        command: Command,
+        mut command: Command,
         spot: &Spot,
         text: &str,
         origin: Origin,
@@ -135,6 +136,12 @@ impl Runner<'_> {
             Command::Save { .. } | Command::Library(_) if is_dry => return Ok(None),
             Command::Save { .. } | Command::Library(_) => self.checker.ahead.forget(),
             _ => {}
+        }
+        // Each pass of the line draws anew, and follows the script's `--seed`.
+        if let Command::Add(add) = &mut command
+            && add.selection.sort.order == Some(SortOrder::Random)
+        {
+            add.selection.seed.get_or_insert_with(|| self.stepper.player.draw_seed());
         }
         let folder = &spot.script.folder;
         let caller = Caller {
