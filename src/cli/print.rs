@@ -196,7 +196,7 @@ fn output_table(out: &mut impl Write, outputs: &[OutputListing]) -> io::Result<(
     for output in outputs {
         let state = match (output.enabled, output.connected) {
             (false, _) => "disabled",
-            (true, false) => "lost",
+            (true, false) => "waiting",
             (true, true) => "on",
         };
         write!(out, "{:>2}  {state:<8}  {}", output.index, printable(&output.target))?;

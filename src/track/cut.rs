@@ -100,6 +100,11 @@ impl<Source: FrameSource + ?Sized> Cut<Source> {
         Ok(cut)
     }
 
+    /// Whether it leaves out the beginning of its source.
+    pub fn starts_late(&self) -> bool {
+        self.start > 0
+    }
+
     fn facts(&self) -> &Facts {
         self.source.facts()
     }

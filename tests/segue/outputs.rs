@@ -55,7 +55,8 @@ fn a_disabled_device_is_silent_while_the_other_outputs_play_on() {
     sandbox.sh("segue outputs disable 2; segue add music.wav");
     assert_eq!(sandbox.status()["state"], "paused");
     sandbox.fails("segue outputs enable 3", 1, &["no output 3"]);
-    sandbox.sh("segue outputs enable 1; segue resume --fade 0; segue wait queue; segue quit");
+    sandbox
+        .sh("segue outputs enable 1; segue wait 500ms; segue resume --fade 0; segue wait queue; segue quit");
     player.exit_code();
     assert_same(trimmed(&sandbox.output()), &music);
     assert_same(trimmed(&pulse.heard(&sandbox)), &music);

@@ -104,6 +104,7 @@ impl Play<'_> {
             outcome?;
             return Err(match cut.source.take_damage() {
                 Some(damage) => Failure::new(format!("{}: {damage}", Failure::no_audio())),
+                None if cut.starts_late() => Failure::new("the start is past its end"),
                 None => Failure::no_audio(),
             });
         }
