@@ -16,10 +16,15 @@ pub use failure::{Exit, Failure, Kind, Outcome, cause};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{Builder, JoinHandle};
+use std::time::{Duration, UNIX_EPOCH};
 
 /// Locks a mutex even if a thread panicked while holding it: a decoder's panic must not spread.
 pub fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn unix_time() -> Duration {
+    UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 
 /// Starts a thread under a name that shows in `top -H` and in profiles.

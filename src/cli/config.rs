@@ -32,6 +32,8 @@ pub struct Config {
     pub settings: SettingsChange,
     #[arg(long, ignore_case = true)]
     pub autoplay: Option<Switch>,
+    #[arg(long, ignore_case = true)]
+    pub watch: Option<Switch>,
     #[arg(long, value_parser = remember)]
     remember: Option<Remember>,
     #[arg(long, value_parser = OsStringValueParser::new().try_map(Target::parse))]

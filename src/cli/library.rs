@@ -51,11 +51,19 @@ pub fn tend(command: &Library) -> Outcome<Exit> {
         showing_progress(|listener| lookup::tend_library(command, here.as_deref(), listener));
     let answer = answer?;
     let only_reads = matches!(command, Library::Status(_));
-    if !only_reads && let Ok(folder) = Folder::open() {
-        Connection::to_each(&folder).for_each(|player| player.tell("library changed"));
-    }
     print::to_stdout(|out| print::answer(out, &Command::Library(command.clone()), answer))?;
     Ok(if is_clean || only_reads { Exit::Done } else { Exit::Failed })
+}
+
+/// Tells every player, a script's too, that a scan has changed the library.
+pub fn tell_players() {
+    if let Ok(folder) = Folder::open() {
+        for name in folder.players() {
+            if let Ok(Some(player)) = Connection::to(&folder, &name) {
+                player.tell("library changed");
+            }
+        }
+    }
 }
 
 pub fn search(search: &Search) -> Outcome<Exit> {

@@ -9,6 +9,7 @@ use super::{endings, host};
 use crate::base::{Exit, Outcome, spawn, system, text};
 use crate::command::Switch;
 use crate::ipc::{Claim, Folder, Name, Server};
+use crate::library::Watcher;
 use crate::mpd;
 use crate::output::Device;
 use crate::player::{Lifetime, Remote, Restart, Store, play_live};
@@ -50,6 +51,7 @@ pub fn serve(mut options: Serve, name: Name) -> Outcome<Exit> {
         // A player that starts on demand is there for a command, which says what is to be heard.
         autoplay: !options.on_demand && options.autoplay.or(config.autoplay) == Some(Switch::On),
     });
+    let watcher = if config.watch == Some(Switch::Off) { None } else { Some(player.watch_library().clone()) };
     let remote = Remote::of(&player);
     endings::quit_on_signals(remote.clone())?;
     door.open(&folder.mpd_socket(&name), remote.clone())?;
@@ -64,6 +66,7 @@ pub fn serve(mut options: Serve, name: Name) -> Outcome<Exit> {
         return play_live(player, mixer, device, Lifetime::WhileUsed);
     }
     let _console = Console::start(player.subscribe(), remote.clone(), Show::Problems, false)?;
+    let _interest = watcher.as_ref().map(Watcher::interest);
     spawn("restore", move || remote.restore())?;
     play_live(player, mixer, device, Lifetime::Permanent)
 }

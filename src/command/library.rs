@@ -28,6 +28,7 @@ pub enum Library {
     },
     /// Read the files that are new or changed, and forget those that are gone
     ///
+    /// Queues, stored playlists, stickers, bookmarks and the history follow a file that has moved.
     /// A folder that is missing or empty, as an unmounted disk is, is reported and keeps its tracks.
     Scan,
     /// Count the tracks, albums and artists, and list the folders

@@ -10,7 +10,7 @@ use crate::base::text::numbered_lines;
 use crate::base::{Failure, Outcome, files, limits};
 use crate::source::Encoding;
 
-const FILE_NAME: &str = ".mpdignore";
+pub(super) const FILE_NAME: &str = ".mpdignore";
 
 /// The rules that hold in one folder: its own, and those of the folders above it.
 #[derive(Clone, Default)]

@@ -8,10 +8,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::SystemTime;
 
+use super::added::Ledger;
+use super::arrivals;
+use super::follow::follow;
 use super::format::Sections;
 use super::index::Index;
+use super::journal::Moves;
 use super::scan::Scan;
-use super::walk::{Listener, Progress, Walk};
+use super::walk::{Listener, Progress, Walk, Watch};
 use crate::base::files::{self, Stamp};
 use crate::base::{Failure, Outcome, lock, system};
 use crate::library::LibraryListing;
@@ -33,6 +37,20 @@ pub fn set_encoding_source(source: EncodingSource) {
     ENCODING_SOURCE.get_or_init(|| source);
 }
 
+/// What the layers above do about a scan, whichever door it came from.
+pub struct Hooks {
+    /// Has the data that they keep follow files that have moved.
+    pub follow: fn(&Moves) -> Outcome,
+    /// Tells the players that the library has changed.
+    pub announce: fn(),
+}
+
+static HOOKS: OnceLock<Hooks> = OnceLock::new();
+
+pub fn set_hooks(hooks: Hooks) {
+    HOOKS.get_or_init(|| hooks);
+}
+
 /// If the choice cannot be read, that of the last scan holds.
 fn chosen_encoding(old: &Index, listener: Listener) -> Option<Encoding> {
     let source = ENCODING_SOURCE.get()?;
@@ -49,6 +67,8 @@ pub enum Update<'a> {
     Scan {
         distrusted: Option<&'a Path>,
     },
+    /// A scan that nobody has asked for.
+    Watch(Watch<'a>),
     /// Only the folders that the index lacks.
     CatchUp,
 }
@@ -136,6 +156,7 @@ pub fn update(update: Update, listener: Listener) -> Outcome<Arc<Index>> {
         }
         Update::Remove(old) => old.iter().try_for_each(|folder| music_folders::remove(&mut roots, folder))?,
         _ if listed.is_some() => {}
+        Update::Watch(_) => return Ok(Arc::default()),
         _ => {
             let music = music_folders::usual().unwrap_or_default();
             let folder = music_folders::add(&mut roots, &music).map_err(|failure| {
@@ -155,22 +176,48 @@ pub fn update(update: Update, listener: Listener) -> Outcome<Arc<Index>> {
     });
     let is_stored = old.is_some() && stamp().is_some();
     let old = old.unwrap_or_default();
-    let walk = Walk::new(&roots, &old, listener);
+    let report = |failure| listener(Progress::Problem(failure));
+    let mut ledger = Ledger::load().map_err(report).ok();
+    let watch = if let Update::Watch(watch) = update { Some(watch) } else { None };
+    let walk = Walk::new(&roots, &old, listener, watch);
     let is_new = |root: &Path| old.roots().all(|known| known != root) || added.iter().any(|it| it == root);
-    let found = walk.run(|root| matches!(update, Update::Scan { .. }) || is_new(root))?;
+    let walks_all = matches!(update, Update::Scan { .. } | Update::Watch(_));
+    let mounts = ledger.as_ref().map(|ledger| ledger.mounts.clone()).unwrap_or_default();
+    let mut walked = walk.run(|root| walks_all || is_new(root), &mounts)?;
     if listed.as_ref() != Some(&roots) {
         music_folders::save(&roots)?;
     }
     let distrusted = if let Update::Scan { distrusted } = update { distrusted } else { None };
     let encoding = chosen_encoding(&old, listener);
-    let scanned = Scan { walk, distrusted, is_stored, encoding }.run(found)?;
-    let Some(mut new) = scanned else { return Ok(old) };
+    let scanned = Scan { walk, distrusted, is_stored, encoding }.run(&mut walked.found)?;
+    let has_changed = scanned.is_some();
+    let index = scanned.map_or(old, |new| store(new, listener));
+
+    let changes = ledger.as_mut().map(|ledger| arrivals::note(ledger, &walked, &index)).unwrap_or_default();
+    drop(walked);
+    let mut moves = Moves::new(changes.moves);
+    if !moves.is_empty() {
+        follow(&mut moves, &roots, listener);
+        HOOKS.get().map_or(Ok(()), |hooks| (hooks.follow)(&moves)).unwrap_or_else(report);
+    }
+    // It is saved last, so that after a kill the next scan finds the same moves again.
+    if let Some(ledger) = ledger.filter(|_| changes.has_changed_ledger) {
+        ledger.save().unwrap_or_else(report);
+    }
+    if has_changed || !moves.is_empty() {
+        if let Some(hooks) = HOOKS.get() {
+            (hooks.announce)();
+        }
+        system::give_back_memory();
+    }
+    Ok(index)
+}
+
+fn store(mut new: Index, listener: Listener) -> Arc<Index> {
     if let Err(failure) = files::write_atomically(&file(), true, |out| new.0.write(out)) {
         listener(Progress::Problem(failure));
     }
     let new = Arc::new(new);
     *lock(&HELD) = Some((stamp(), new.clone()));
-    drop(old);
-    system::give_back_memory();
-    Ok(new)
+    new
 }

@@ -2,12 +2,21 @@
 //!
 //! Each file imports only from those below it in this list.
 
+// Scans whenever the disk has changed.
+mod watch;
+
+#[cfg_attr(not(target_os = "linux"), path = "no_inotify.rs")]
+mod inotify;
+
 // What the doors call: this process's copy of the index, and the scans that renew it.
 mod keeper;
 
+mod arrivals;
+mod follow;
 mod scan;
 
 mod build;
+mod unfinished;
 mod walk;
 
 mod ignore;
@@ -16,6 +25,8 @@ mod ranking;
 mod artists;
 
 // What users note of songs. It is their data, and is kept apart from the index.
+mod added;
+mod journal;
 mod stickers;
 
 mod moves;
@@ -44,8 +55,10 @@ pub use describe::{Finding, Reach, describe};
 pub use format::TextId;
 pub use ignore::Ignored;
 pub use index::{Folder, Index, Track};
+pub use journal::Moves;
 pub use keeper::{
-    Update, as_it_is, for_many_files, held, last_changed, ready, set_encoding_source, status, update,
+    Hooks, Update, as_it_is, for_many_files, held, last_changed, ready, set_encoding_source, set_hooks,
+    status, update,
 };
 pub use order::Member;
 pub use query::{FIELDS as QUERY_FIELDS, Query, QueryParser, Term};
@@ -53,3 +66,4 @@ pub use sorting::{SortOptions, SortOrder};
 pub use spelling::{readings, spelt};
 pub use stickers::Stickers;
 pub use walk::{Listener, Progress};
+pub use watch::{Interest, Watcher};

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::build::{Builder, Record};
 use super::format::{folder, track};
 use super::index::{Index, Track, tree_order};
+use super::unfinished::Unfinished;
 use super::walk::{File, Found, Progress, Walk};
 use crate::base::{Outcome, on_every_core};
 use crate::decode::{Survey, survey};
@@ -32,13 +33,14 @@ type Parts = HashMap<PathBuf, Vec<Label>>;
 
 impl Scan<'_> {
     /// `None` if the last index still holds.
-    pub fn run(&self, mut found: Vec<Found>) -> Outcome<Option<Index>> {
+    pub fn run(&self, found: &mut [Found]) -> Outcome<Option<Index>> {
         let Walk { roots, old, listener, .. } = self.walk;
-        sort_as_a_tree(&mut found);
+        sort_as_a_tree(found);
+        let found = &*found;
         let mut kept = 0;
         let mut total = 0;
         let mut with_sheets_to_read = Vec::new();
-        for folder in &found {
+        for folder in found {
             let total_before = total;
             for file in &folder.files {
                 match self.unchanged(folder, file).len() {
@@ -53,7 +55,7 @@ impl Scan<'_> {
         let has_lost_nothing = self.is_stored
             && kept == old.len() as usize
             && old.roots().eq(roots)
-            && self.has_same_playlist_folders(&found);
+            && self.has_same_playlist_folders(found);
         if has_lost_nothing && total == 0 {
             return Ok(None);
         }
@@ -62,6 +64,7 @@ impl Scan<'_> {
         let times: HashMap<_, _> = found.iter().map(|it| ((it.root, &*it.below_root), it.modified)).collect();
         let mut builder = Builder::new(roots);
         let done = AtomicUsize::new(0);
+        let unfinished = Unfinished::new(self.walk.watch.is_some());
         let records_of = |&(folder, file): &(&Found, &File)| {
             let unchanged = self.unchanged(folder, file);
             if !unchanged.is_empty() {
@@ -71,7 +74,11 @@ impl Scan<'_> {
             let records = read(&path, file, &parts, self.encoding);
             listener(Progress::Read { done: done.fetch_add(1, Relaxed) + 1, total });
             records.unwrap_or_else(|failure| {
-                listener(Progress::Problem(failure.about(path.display())));
+                if !unfinished.includes(&path, file.stamp) {
+                    listener(Progress::Problem(failure.about(path.display())));
+                } else if self.walk.watch.is_none() {
+                    listener(Progress::Note(format!("{} is still being written", path.display())));
+                }
                 Vec::new()
             })
         };
@@ -79,7 +86,7 @@ impl Scan<'_> {
         let batches = std::iter::repeat_with(|| files.by_ref().take(BATCH).collect::<Vec<_>>());
         let mut each_file =
             batches.take_while(|batch| !batch.is_empty()).flat_map(|batch| on_every_core(&batch, records_of));
-        for folder in &found {
+        for folder in found {
             let records: Vec<_> = each_file.by_ref().take(folder.files.len()).flatten().collect();
             if !records.is_empty() || folder.has_playlists {
                 let modified = |path: &Path| times.get(&(folder.root, path)).copied().unwrap_or(0);

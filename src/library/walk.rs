@@ -1,13 +1,15 @@
 //! The first half of a scan: which files are there, and with what stamps.
 
-use std::collections::{HashMap, HashSet};
-use std::ffi::OsString;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ffi::{OsStr, OsString};
 use std::fs::Metadata;
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::time::UNIX_EPOCH;
 
+use super::added::{Traits, digest};
 use super::format::{folder, track};
 use super::ignore::Ignored;
 use super::index::{Folder, Index, stamp_of};
@@ -35,10 +37,15 @@ pub enum Progress {
 
 pub type Listener<'a> = &'a (dyn Fn(Progress) + Sync);
 
+/// It is given each folder before that is listed, so that no later change to it is missed.
+pub type Watch<'a> = &'a (dyn Fn(&Path) + Sync);
+
 pub(super) struct File {
     pub name: OsString,
     pub stamp: u32,
     pub modified: u32,
+    /// The length is not known yet. A file that is only remembered has none of them.
+    pub traits: Traits,
 }
 
 #[derive(Default)]
@@ -55,6 +62,23 @@ pub(super) struct Found {
     pub is_remembered: bool,
 }
 
+#[derive(Default)]
+pub(super) struct Walked {
+    pub found: Vec<Found>,
+    /// The places of the roots that could be listed, even if they were empty.
+    pub listed_roots: Vec<usize>,
+    /// The folders that are on another file system than the folder above them, or were when last seen.
+    pub mounts: BTreeSet<PathBuf>,
+    /// The folders that were not looked into.
+    out_of_reach: HashSet<PathBuf>,
+}
+
+impl Walked {
+    pub fn is_out_of_reach(&self, path: &Path) -> bool {
+        !self.out_of_reach.is_empty() && path.ancestors().any(|folder| self.out_of_reach.contains(folder))
+    }
+}
+
 /// Where a folder is in the library.
 struct Spot {
     /// The root's place among the roots.
@@ -62,21 +86,30 @@ struct Spot {
     below_root: PathBuf,
     /// What the folders above it leave out.
     ignored: Ignored,
+    /// The file system of the folder above it.
+    device_above: Option<u64>,
 }
 
 impl Spot {
     fn top(root: usize) -> Self {
-        Self { root, below_root: PathBuf::new(), ignored: Ignored::default() }
+        Self { root, below_root: PathBuf::new(), ignored: Ignored::default(), device_above: None }
     }
 
-    fn child(&self, name: PathBuf, ignored: &Ignored) -> Self {
-        Self { root: self.root, below_root: self.below_root.join(name), ignored: ignored.clone() }
+    fn child(&self, name: PathBuf, ignored: &Ignored, device: u64) -> Self {
+        Self {
+            root: self.root,
+            below_root: self.below_root.join(name),
+            ignored: ignored.clone(),
+            device_above: Some(device),
+        }
     }
 }
 
 #[derive(Default)]
 struct Listing {
     found: Found,
+    device: u64,
+    is_empty: bool,
     ignored: Ignored,
     folders: Vec<PathBuf>,
     linked_folders: Vec<PathBuf>,
@@ -87,26 +120,53 @@ fn modified(file: &Metadata) -> u32 {
     file.mtime().clamp(0, u32::MAX.into()) as u32
 }
 
+/// A link has an identity of its own, apart from that of the `file` that it leads to.
+fn traits(name: &OsStr, file: &Metadata, link: Option<&Metadata>) -> Traits {
+    let digest_of = |numbers: [u64; 2]| digest(numbers.map(u64::to_le_bytes).as_flattened());
+    let contents = digest_of([file.size(), digest_of([file.mtime() as u64, file.mtime_nsec() as u64])]);
+    let own = link.unwrap_or(file);
+    // The number of a deleted file is soon given to another, so it is not enough.
+    let birth = own.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    let birth = birth.filter(|time| !time.is_zero()).map_or(contents, |time| time.as_nanos() as u64);
+    Traits {
+        identity: digest_of([own.ino(), birth]),
+        likeness: digest_of([digest(name.as_encoded_bytes()), contents]),
+        frames: 0,
+    }
+}
+
 pub(super) struct Walk<'a> {
     pub roots: &'a [PathBuf],
     pub old: &'a Index,
     pub listener: Listener<'a>,
+    pub watch: Option<Watch<'a>>,
     /// The folders of the last index, by their root and their path below it.
     old_folders: OnceLock<HashMap<(&'a Path, &'a Path), Folder<'a>>>,
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(roots: &'a [PathBuf], old: &'a Index, listener: Listener<'a>) -> Self {
-        Self { roots, old, listener, old_folders: OnceLock::new() }
+    pub fn new(
+        roots: &'a [PathBuf],
+        old: &'a Index,
+        listener: Listener<'a>,
+        watch: Option<Watch<'a>>,
+    ) -> Self {
+        Self { roots, old, listener, watch, old_folders: OnceLock::new() }
     }
 
-    /// A root that is not `to_walk` stays as the last index has it.
-    pub fn run(&self, to_walk: impl Fn(&Path) -> bool) -> Outcome<Vec<Found>> {
+    /// A root that is not `to_walk` stays as the last index has it. `old_mounts` are those of the last walk.
+    pub fn run(&self, to_walk: impl Fn(&Path) -> bool, old_mounts: &BTreeSet<PathBuf>) -> Outcome<Walked> {
         let (walked, resting): (Vec<usize>, Vec<usize>) =
             (0..self.roots.len()).partition(|&root| to_walk(&self.roots[root]));
         let elsewhere: Vec<_> = resting.iter().flat_map(|&root| self.roots[root].canonicalize()).collect();
         let mut all: Vec<_> = resting.iter().flat_map(|&root| self.remembered(&Spot::top(root))).collect();
         let mut pending: Vec<_> = walked.iter().map(|&root| Spot::top(root)).collect();
+        let mut result = Walked::default();
+        result.out_of_reach.extend(resting.iter().map(|&root| self.roots[root].clone()));
+        let mut keep = |spot: &Spot, cause: &str, is_fault| {
+            result.out_of_reach.insert(self.path(spot));
+            self.keep(spot, cause, is_fault)
+        };
         let mut links = Vec::new();
         let mut visited = HashSet::new();
         let mut failed = HashSet::new();
@@ -127,8 +187,14 @@ impl<'a> Walk<'a> {
             for (spot, listing) in batch.iter().zip(on_every_core(&batch, |spot| self.list(spot))) {
                 match listing {
                     Ok((identity, _)) if !visited.insert(identity) => {}
+                    Ok((_, listing)) if listing.is_empty && old_mounts.contains(&self.path(spot)) => {
+                        all.extend(keep(spot, "it is empty, and was on another disk", false));
+                    }
                     Ok((_, listing)) => {
-                        let below = |name| spot.child(name, &listing.ignored);
+                        let below = |name| spot.child(name, &listing.ignored, listing.device);
+                        if spot.device_above.is_some_and(|above| above != listing.device) {
+                            result.mounts.insert(self.path(spot));
+                        }
                         if spot.below_root.as_os_str().is_empty() && !listing.ignored.is_empty() {
                             mounted.insert(spot.root);
                         }
@@ -137,12 +203,12 @@ impl<'a> Walk<'a> {
                         all.push(listing.found);
                         for (name, error) in listing.unreachable {
                             let is_fault = error.kind() != ErrorKind::NotFound;
-                            all.extend(self.keep(&below(name), &cause(&error), is_fault));
+                            all.extend(keep(&below(name), &cause(&error), is_fault));
                         }
                     }
                     Err(error) => {
                         failed.insert(spot.root);
-                        all.extend(self.keep(spot, &cause(&error), true));
+                        all.extend(keep(spot, &cause(&error), true));
                     }
                 }
             }
@@ -153,11 +219,20 @@ impl<'a> Walk<'a> {
             (self.listener)(Progress::Found(count));
         }
         mounted.extend(all.iter().filter(|found| !found.files.is_empty()).map(|it| it.root));
+        result.listed_roots.extend(walked.iter().filter(|root| !failed.contains(root)));
         for root in walked.into_iter().filter(|root| !mounted.contains(root) && !failed.contains(root)) {
             all.retain(|found| found.root != root);
-            all.extend(self.keep(&Spot::top(root), "it holds no music", true));
+            all.extend(keep(&Spot::top(root), "it holds no music", true));
         }
-        Ok(all)
+        for mount in old_mounts {
+            if result.is_out_of_reach(mount) {
+                result.mounts.insert(mount.clone());
+            } else if !result.mounts.contains(mount) {
+                // The folder that a disk was mounted on may go with it, and its files have not moved then.
+                result.out_of_reach.insert(mount.clone());
+            }
+        }
+        Ok(Walked { found: all, ..result })
     }
 
     fn path(&self, spot: &Spot) -> PathBuf {
@@ -192,6 +267,7 @@ impl<'a> Walk<'a> {
                     name: track.file_name().into(),
                     stamp: track.column(track::STAMP),
                     modified: track.modified(),
+                    traits: Traits::default(),
                 }
             };
             let mut files: Vec<_> = folder.own_tracks().map(file).collect();
@@ -213,6 +289,9 @@ impl<'a> Walk<'a> {
 
     fn list(&self, spot: &Spot) -> io::Result<(Identity, Listing)> {
         let folder = self.path(spot);
+        if let Some(watch) = self.watch {
+            watch(&folder);
+        }
         let own = folder.metadata()?;
         let found = Found {
             root: spot.root,
@@ -220,11 +299,14 @@ impl<'a> Walk<'a> {
             modified: modified(&own),
             ..Found::default()
         };
-        let mut listing = Listing { found, ignored: spot.ignored.clone(), ..Listing::default() };
+        let mut listing =
+            Listing { found, device: own.dev(), ignored: spot.ignored.clone(), ..Listing::default() };
         if let Err(failure) = listing.ignored.read(&folder) {
             (self.listener)(Progress::Problem(failure));
         }
-        for child in unsorted_children(&folder)? {
+        let mut children = unsorted_children(&folder)?.peekable();
+        listing.is_empty = children.peek().is_none();
+        for child in children {
             let child = child?;
             let path = child.path();
             if listing.ignored.covers(&path) {
@@ -235,6 +317,7 @@ impl<'a> Walk<'a> {
                 continue;
             }
             let target = child.metadata();
+            let link = if child.kind().is_symlink() { path.symlink_metadata().ok() } else { None };
             let name = child.name;
             match target {
                 Err(error) => listing.unreachable.push((name.into(), error)),
@@ -246,6 +329,7 @@ impl<'a> Walk<'a> {
                 }
                 Ok(file) if self.old.of_file(&path).next().is_some() || is_audio(&path) => {
                     listing.found.files.push(File {
+                        traits: traits(&name, &file, link.as_ref()),
                         name,
                         stamp: stamp_of(&file),
                         modified: modified(&file),

@@ -52,7 +52,7 @@ pub use operator::OperatorRequest;
 pub use prepare::Caller;
 pub use remote::Remote;
 pub use restart::Restart;
-pub use saved::Store;
+pub use saved::{Store, move_bookmarks};
 pub use snapshot::Snapshot;
 pub use state::{Player, Setup};
 pub use stepper::Stepper;

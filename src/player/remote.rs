@@ -14,6 +14,7 @@ use super::state::{Job, Player};
 use super::waiting::Waiter;
 use crate::base::{Exit, Failure, Kind, Outcome, lock, system};
 use crate::command::{Answer, Command, Reply, Status};
+use crate::library::{Interest, Moves, Watcher};
 use crate::output::Monitor;
 
 #[derive(Clone)]
@@ -23,9 +24,10 @@ pub struct Remote {
     player: Thread,
 }
 
-/// While one lasts, the player counts as being used.
+/// While one lasts, the player counts as being used, and a background player watches the library.
 pub struct Visit {
     mark: Option<Arc<()>>,
+    _interest: Option<Interest>,
     player: Thread,
 }
 
@@ -77,8 +79,9 @@ impl Remote {
         let mut problems = Vec::new();
         let saved = restart.load(self.shared.rate, &mut problems);
         lock(&self.shared.restart_problems).clone_from(&problems);
+        let moves = Moves::since(saved.playback.moves_followed, &mut problems);
         let _ = self.call(move |player| {
-            problems.extend(player.restore(restart, saved).err());
+            problems.extend(player.restore(restart, saved, &moves).err());
             for problem in problems {
                 player.report(problem);
             }
@@ -87,7 +90,11 @@ impl Remote {
     }
 
     pub fn visit(&self) -> Visit {
-        let visit = Visit { mark: Some(self.shared.visits.clone()), player: self.player.clone() };
+        let visit = Visit {
+            mark: Some(self.shared.visits.clone()),
+            _interest: self.shared.watcher.get().map(Watcher::interest),
+            player: self.player.clone(),
+        };
         self.player.unpark();
         visit
     }

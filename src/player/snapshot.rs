@@ -15,6 +15,7 @@ use super::saved::UndoFile;
 use crate::audio::{Time, rescale};
 use crate::base::{Failure, Outcome, lock};
 use crate::command::{CueListing, PlayerListing, Settings, Shuffle, Status};
+use crate::library::Watcher;
 use crate::mixer::PlayId;
 use crate::output::{DeviceRequest, Monitor};
 use crate::queue::{Contents, Item, Priorities, ShuffleBy};
@@ -41,6 +42,7 @@ pub struct Snapshot {
     pub(super) played: u64,
     /// All but what is said of the tracks.
     pub(super) status: Status,
+    pub(super) moves_followed: u64,
     /// What the next `undo` has to read from disk.
     pub(super) undo_file: Option<UndoFile>,
     pub(super) clock: Clock,
@@ -64,6 +66,7 @@ impl Snapshot {
             cues: Arc::default(),
             played: 0,
             status: Status::default(),
+            moves_followed: 0,
             undo_file: None,
             clock: Clock::default(),
             heard: 0,
@@ -178,6 +181,8 @@ pub(super) struct Shared {
     pub list_players: fn() -> Outcome<Vec<PlayerListing>>,
     /// Each `Visit` holds a reference.
     pub visits: Arc<()>,
+    /// Only a background player has one, unless the user has turned that off.
+    pub watcher: OnceLock<Arc<Watcher>>,
     /// The way to the runner, if the player has a script.
     pub runner: OnceLock<Sender<OperatorRequest>>,
     latest: Mutex<Published>,
@@ -197,6 +202,7 @@ impl Shared {
             restart_problems: Mutex::default(),
             list_players,
             visits: Arc::default(),
+            watcher: OnceLock::new(),
             runner: OnceLock::new(),
             latest: Mutex::new(Published { snapshot, opening_since: Instant::now() }),
             has_opened: Condvar::new(),

@@ -46,7 +46,7 @@ pub fn unsorted_children(folder: &Path) -> io::Result<impl Iterator<Item = io::R
 }
 
 /// Several dots are an ellipsis, with which the names of songs and albums do start.
-fn is_hidden(name: &OsStr) -> bool {
+pub fn is_hidden(name: &OsStr) -> bool {
     let bytes = name.as_encoded_bytes();
     let starts_with_one_dot = bytes.starts_with(b".") && !bytes.starts_with(b"..");
     starts_with_one_dot || BINS.iter().any(|bin| name.eq_ignore_ascii_case(bin))

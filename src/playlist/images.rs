@@ -82,7 +82,7 @@ pub fn is_sheet(file: &Path) -> bool {
 }
 
 /// The number in a name such as `track0002`.
-pub(super) fn part_number(name: &str) -> Option<usize> {
+pub fn part_number(name: &str) -> Option<usize> {
     let digits = name.strip_prefix("track")?;
     if digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
         return None;

@@ -113,9 +113,13 @@ pub(super) fn write_entry(
     if let Some(fields) = options::write(entry) {
         writeln!(out, "{}{fields}", options::DIRECTIVE)?;
     }
-    match entry.location.path().and_then(Path::to_str) {
-        Some(name) if !name.contains(char::is_control) && name.trim() == name => writeln!(out, "{name}"),
-        // A name that a line cannot hold as it is goes in as a URL.
-        _ => writeln!(out, "{}", entry.location.to_url()),
+    writeln!(out, "{}", line_of(&entry.location))
+}
+
+/// A name that a line cannot hold as it is goes in as a URL.
+pub(super) fn line_of(location: &Location) -> String {
+    match location.path().and_then(Path::to_str) {
+        Some(name) if !name.contains(char::is_control) && name.trim() == name => name.into(),
+        _ => location.to_url(),
     }
 }

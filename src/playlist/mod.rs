@@ -11,6 +11,7 @@ mod m3u;
 mod microsoft;
 mod options;
 mod pls;
+mod relocate;
 mod resolve;
 pub mod stored;
 #[cfg(test)]
@@ -18,12 +19,13 @@ mod tests;
 mod tracks;
 mod xspf;
 
-pub use children::{Child, children, unsorted_children};
+pub use children::{Child, children, is_hidden, unsorted_children};
 pub use expand::{Expansion, MAX_PROBLEMS, expand, expand_opened};
 pub use folder::{AUDIO_EXTENSIONS, audio_files, is_audio, is_playlist};
-pub use images::{Images, is_sheet, split_part};
+pub use images::{Images, is_sheet, part_number, split_part};
 pub use m3u::save;
 pub use options::saved_options;
+pub use relocate::relocate_stored;
 pub use resolve::stored_folder;
 pub use tracks::{OpenTrack, Tracks};
 

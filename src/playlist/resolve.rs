@@ -129,7 +129,7 @@ impl Resolver {
     }
 }
 
-fn unquoted(target: &str) -> &str {
+pub(super) fn unquoted(target: &str) -> &str {
     let trimmed = target.trim();
     trimmed.strip_prefix('"').and_then(|inside| inside.strip_suffix('"')).unwrap_or(trimmed)
 }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::{Contents, Item, ItemId, LARGE, Position, Queue};
+use super::{Contents, Item, ItemId, LARGE, List, Position, Queue};
 use crate::base::{Failure, Outcome};
 
 const MAX_STEPS: usize = 20;
@@ -64,6 +64,20 @@ impl Queue {
         self.outgoing = step.outgoing;
         self.set_shuffle(self.shuffle, current);
         Ok(step.interrupted.filter(|position| self.contains(&position.item)))
+    }
+
+    /// Like `revise`, for each item that `revised` gives another entry.
+    pub fn revise_each(&mut self, mut revised: impl FnMut(&Item) -> Option<Item>) {
+        for position in self.history.steps.iter_mut().filter_map(|step| step.interrupted.as_mut()) {
+            if let Some(item) = revised(&position.item) {
+                position.item = item;
+            }
+        }
+        let mut contents = Contents::clone(&self.contents);
+        let states = self.history.states().map(Arc::make_mut).chain([&mut contents]);
+        if List::revise_each(states.flat_map(Contents::lists_mut).collect(), revised) {
+            self.replace(Arc::new(contents));
+        }
     }
 
     pub fn has_step_on_disk(&self) -> bool {

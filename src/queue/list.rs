@@ -1,6 +1,7 @@
 //! A list of items whose copies share all that they have in common, so that a copy is cheap and an
 //! edit copies only the chunks that it touches.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::ids::{IdSet, Summary};
@@ -126,6 +127,29 @@ impl List {
         if let Some((chunk, within)) = self.find(item.id, 0).map(|place| self.locate(place)) {
             Arc::make_mut(&mut self.chunks[chunk]).replace(within, item.clone());
         }
+    }
+
+    /// Gives each item the entry of what `revised` makes of it. Lists that shared a chunk still do.
+    /// Returns whether any has changed.
+    pub(super) fn revise_each(lists: Vec<&mut Self>, mut revised: impl FnMut(&Item) -> Option<Item>) -> bool {
+        let mut sharers = HashMap::<_, Vec<_>>::new();
+        for chunk in lists.into_iter().flat_map(|list| &mut list.chunks) {
+            sharers.entry(Arc::as_ptr(chunk)).or_default().push(chunk);
+        }
+        let mut has_changed = false;
+        for chunks in sharers.into_values() {
+            let mut new = Arc::clone(chunks[0]);
+            for place in 0..new.items.len() {
+                if let Some(item) = revised(&new.items[place]) {
+                    Arc::make_mut(&mut new).items[place].entry = item.entry;
+                    has_changed = true;
+                }
+            }
+            for chunk in chunks {
+                *chunk = new.clone();
+            }
+        }
+        has_changed
     }
 
     fn recount(&mut self) {

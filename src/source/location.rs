@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::fmt::{self, Display};
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::FileTypeExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -177,6 +177,19 @@ pub fn tidy(path: &Path) -> PathBuf {
     let mut tidy = PathBuf::with_capacity(path.as_os_str().len());
     tidy.extend(path.components());
     tidy
+}
+
+/// Takes each `..` for a step back. Past a link, the result may name another file.
+pub fn without_parent_steps(path: &Path) -> PathBuf {
+    let mut direct = PathBuf::with_capacity(path.as_os_str().len());
+    for part in path.components() {
+        if part == Component::ParentDir {
+            direct.pop();
+        } else {
+            direct.push(part);
+        }
+    }
+    direct
 }
 
 pub fn lowercase_extension(path: &Path) -> String {

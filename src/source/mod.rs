@@ -17,7 +17,7 @@ pub use context::ReadContext;
 pub use encoding::Encoding;
 pub use foreign::Foreign;
 pub use input::{Input, Sequence};
-pub use location::{Location, lowercase_extension, tidy, unescaped_path};
+pub use location::{Location, lowercase_extension, tidy, unescaped_path, without_parent_steps};
 pub use pipe::{Pipe, USED_UP};
 pub use retries::{Backoff, Retries};
 pub use sniff::{Content, ListFormat, is_audio_and_no_text, is_transport_stream, sniff};

@@ -1,6 +1,7 @@
 //! An entry: a source, and how it is to be played. It is cheap to make, as nothing is read until
 //! it is needed.
 
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -313,6 +314,16 @@ impl Entry {
         let track = TrackOptions { plays: Some(Plays::ONCE), ..TrackOptions::default() };
         let options = Options { track, reading: self.options.reading, standby: None };
         Self::new(self.location.clone(), self.label.clone(), None, Arc::new(options))
+    }
+
+    /// The same entry, for its file's new path.
+    pub fn moved_to(&self, path: PathBuf) -> Self {
+        let moved =
+            Self::new(Location::File(path), self.label.clone(), self.origin.clone(), self.options.clone());
+        *lock(&moved.reading) = lock(&self.reading).as_ref().map(|known| {
+            Box::new(Reading { details: known.details.clone(), album: known.album, ..Reading::default() })
+        });
+        moved
     }
 
     /// Tells this track from all others, by whichever path it is reached. It looks at the disk.

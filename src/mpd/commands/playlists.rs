@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::ops::Range;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{database, queue};
@@ -13,7 +13,7 @@ use crate::mpd::client::{Client, Named, no_such_playlist, read_playlist};
 use crate::mpd::wire::{self, Answered, Code, Stop, unix_seconds};
 use crate::playlist::stored::{self, Document};
 use crate::playlist::{Expansion, expand, expand_opened};
-use crate::source::{ListFormat, Location, lowercase_extension};
+use crate::source::{self, ListFormat, Location, lowercase_extension};
 use crate::track::{Entry, Opened, Options, Sorting};
 
 fn bad_place() -> Stop {
@@ -64,14 +64,7 @@ fn read_list(location: Location) -> Outcome<Expansion> {
 /// and then this gives `None`, as it does for a path with no `..`.
 fn without_parent_steps(entry: &Entry) -> Option<Arc<Entry>> {
     let written = entry.location.path()?;
-    let mut direct = PathBuf::new();
-    for part in written.components() {
-        if part == Component::ParentDir {
-            direct.pop();
-        } else {
-            direct.push(part);
-        }
-    }
+    let direct = source::without_parent_steps(written);
     if direct == written || files::Identity::of(&direct)? != files::Identity::of(written)? {
         return None;
     }

@@ -7,6 +7,7 @@
 mod advance;
 mod edits;
 mod events;
+mod moves;
 mod outage;
 mod restart;
 mod settings;
@@ -77,6 +78,8 @@ pub struct Music {
     pub queue: Queue,
     pub stop_timer: Timer,
     pub pause_timer: Timer,
+    /// The time of the last moves of files that the queue has followed.
+    pub moves_followed: u64,
     settings: Settings,
     state: State,
     route: Route,

@@ -23,6 +23,9 @@ pub struct Playback {
     /// Whether the current track is the last of a queue that `add --replace --after track` has replaced.
     #[serde(default)]
     pub is_outgoing: bool,
+    /// The time of the last moves of files that the queue has followed.
+    #[serde(default)]
+    pub moves_followed: u64,
 }
 
 impl Playback {
@@ -44,6 +47,7 @@ impl Music {
             playing: self.state == State::Playing,
             seed: Some(self.queue.seed()),
             last_id: self.queue.last_id(),
+            moves_followed: self.moves_followed,
         }
     }
 
@@ -53,6 +57,7 @@ impl Music {
         if let Some(seed) = playback.seed {
             self.queue.set_seed(seed);
         }
+        self.moves_followed = playback.moves_followed;
         self.kept_position = playback.position_in(&queue);
         self.route.current = self.kept_position.as_ref().map(|position| position.item.clone());
         self.queue.restore(queue, playback.last_id, self.route.current.as_ref());

@@ -17,7 +17,7 @@ use super::state::Player;
 use super::waiting::Until;
 use crate::base::{Exit, Failure, Outcome, lock};
 use crate::command::{Answer, Between, Command, Library, OutputSwitch, Outputs, Set, Shuffle, WaitFor};
-use crate::library::{self, Listener, Progress, Track};
+use crate::library::{self, Listener, Moves, Progress, Track};
 use crate::lookup::{self, Asker, without_standard_input};
 use crate::mixer::Order;
 use crate::output::{Device, DeviceRequest, list_devices};
@@ -254,10 +254,24 @@ impl Preparation<'_> {
                 Prepared::Answer(Answer::Library(self.scanning(library::status)?))
             }
             Command::Library(command) => {
-                telling_watchers(self.scanning(|listener| lookup::tend_library(&command, folder, listener))?)
+                let answer = self.scanning(|listener| lookup::tend_library(&command, folder, listener))?;
+                self.follow_library(answer)
             }
             Command::Devices(_) => Prepared::Answer(Answer::Devices { devices: list_devices()? }),
             Command::Players(_) => Prepared::Answer(Answer::Players { players: (shared.list_players)()? }),
+        })
+    }
+
+    /// For after a scan, by this process or another.
+    fn follow_library(&mut self, answer: Answer) -> Prepared {
+        if let Some(watcher) = self.shared.watcher.get() {
+            watcher.look_at_folders();
+        }
+        let moves = Moves::since(self.shared.latest().moves_followed, self.problems);
+        answering(move |player| {
+            player.music.follow_moves(&moves);
+            player.files_version += 1;
+            Ok(answer)
         })
     }
 

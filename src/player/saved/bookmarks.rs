@@ -14,8 +14,10 @@ use serde::{Deserialize, Serialize};
 use crate::audio::{Time, seconds};
 use crate::base::{Failure, Outcome, files, lock, spawn};
 use crate::command::State;
+use crate::library::Moves;
 use crate::player::clock::Clock;
 use crate::player::music::{Departure, Music};
+use crate::source::Location;
 use crate::track::{Details, Entry};
 
 const VERSION: u64 = 1;
@@ -59,18 +61,38 @@ impl PartialEq for Change {
 }
 
 fn write(changes: &[Change]) -> Outcome {
+    edit(|bookmarks| {
+        for Change { entry, place } in changes {
+            match place {
+                Some(place) => bookmarks.insert(entry.lasting_name(), *place),
+                None => bookmarks.remove(&entry.lasting_name()),
+            };
+        }
+    })
+}
+
+/// Has the bookmarks follow files that have moved.
+pub fn move_bookmarks(moves: &Moves) -> Outcome {
+    let new_name = |name: &str| {
+        // The name of a CUE sheet's track goes on after its file.
+        let (url, stretch) = name.split_at(name.find('#').unwrap_or(name.len()));
+        let path = moves.new_path(Location::from_url(url)?.ok()?.path()?)?;
+        Some(Location::File(path.canonicalize().unwrap_or(path)).to_url() + stretch)
+    };
+    edit(|bookmarks| {
+        let moved: Vec<_> = bookmarks.extract_if(.., |name, _| new_name(name).is_some()).collect();
+        bookmarks.extend(moved.into_iter().map(|(name, place)| (new_name(&name).unwrap_or(name), place)));
+    })
+}
+
+fn edit(change: impl FnOnce(&mut BTreeMap<String, f64>)) -> Outcome {
     let path = file()?;
     let folder = files::data_folder()?;
     fs::create_dir_all(&folder).map_err(|error| Failure::io(folder.display(), &error))?;
     let _turn = files::take_turn(&folder);
     let mut stored = load()?;
     let before = stored.bookmarks.clone();
-    for Change { entry, place } in changes {
-        match place {
-            Some(place) => stored.bookmarks.insert(entry.lasting_name(), *place),
-            None => stored.bookmarks.remove(&entry.lasting_name()),
-        };
-    }
+    change(&mut stored.bookmarks);
     if stored.bookmarks == before {
         return Ok(());
     }

@@ -29,6 +29,7 @@ use crate::base::{Exit, Failure, Outcome, lock};
 use crate::command::{
     Add, Between, CueListing, Event, Fade, PlayerListing, SettingsChange, State, Status, Switch, Voices,
 };
+use crate::library::{Moves, Watcher};
 use crate::lookup;
 use crate::mixer::{Mixer, Order, Port, VoiceId};
 use crate::output::{Device, Outputs};
@@ -135,7 +136,7 @@ impl Player {
             longest: timing.is_real_time().then(|| LONGEST_HOLD.frames(rate)),
             is_exact: timing.is_exact(),
         };
-        let player = Self {
+        let mut player = Self {
             music: Music::new(rate, hold, timing.is_real_time()),
             effects: Effects::new(voices, &name, Pacing::new(rate, timing)),
             name,
@@ -163,6 +164,7 @@ impl Player {
             measured: VecDeque::new(),
             pending: Pending { title_changed: true, ..Pending::default() },
         };
+        player.music.moves_followed = Moves::now();
         player.publish();
         (player, mixer)
     }
@@ -172,11 +174,12 @@ impl Player {
         *lock(&self.shared.restart) = Some(restart);
     }
 
-    pub(super) fn restore(&mut self, restart: Restart, saved: Saved) -> Outcome {
+    pub(super) fn restore(&mut self, restart: Restart, saved: Saved, moves: &[Moves]) -> Outcome {
         let was_playing = saved.playback.playing;
         self.music.restore(saved.queue, &saved.playback)?;
         self.keeper.saver =
             restart.store.map(|store| Saver::new(store, saved.generation, &self.music, was_playing));
+        self.music.follow_moves(moves);
         for change in &restart.changes {
             self.music.change_settings(change)?;
         }
@@ -202,6 +205,11 @@ impl Player {
         let bookmarks = Bookmarks::new(remember);
         self.decoders.bookmarks = bookmarks.clone();
         self.keeper.bookmarker = Some(Bookmarker::new(bookmarks));
+    }
+
+    /// Has the library watched during each visit, and returns what does that.
+    pub fn watch_library(&self) -> &Arc<Watcher> {
+        self.shared.watcher.get_or_init(Arc::default)
     }
 
     /// `hook` runs when a command starts music, before that command is answered.

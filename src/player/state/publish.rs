@@ -20,6 +20,7 @@ impl Player {
             current: music.current(),
             following: music.following(),
             status: self.bare_status(),
+            moves_followed: music.moves_followed,
             undo_file: self.next_undo_file(),
             clock: self.out.clock,
             heard: self.shared.monitor.heard(),

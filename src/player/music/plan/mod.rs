@@ -352,6 +352,17 @@ impl Plan {
         self.leaving.push(play);
     }
 
+    /// The items of the plays, but for look-ahead that has no open file. That is opened afresh if its
+    /// item has changed in the queue.
+    pub fn opened_items(&mut self) -> impl Iterator<Item = &mut Item> {
+        let ahead = self.upcoming.iter_mut().filter(|play| play.source.details.is_some());
+        let plays = self.leaving.iter_mut().chain(&mut self.current).chain(ahead);
+        plays.filter_map(|play| match &mut play.subject {
+            Subject::Item(item) => Some(item),
+            Subject::Jingle(_) => None,
+        })
+    }
+
     /// The item of a play that is opening, unless the play has been withdrawn.
     pub fn item_of(&self, id: PlayId) -> Option<&Item> {
         self.planned().find(|play| play.id == id)?.item()

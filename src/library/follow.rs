@@ -1,0 +1,37 @@
+//! Has the user's data follow the files that have moved.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::journal::Moves;
+use super::spelling::{readings, spelt};
+use super::stickers::Stickers;
+use super::walk::{Listener, Progress};
+use crate::base::Outcome;
+use crate::playlist::relocate_stored;
+
+/// What cannot follow is reported, and holds up none of the rest.
+pub(super) fn follow(moves: &mut Moves, roots: &[PathBuf], listener: Listener) {
+    let mut outcomes = vec![moves.record(), follow_in_stickers(moves)];
+    outcomes.extend(relocate_stored(roots, |path| moves.new_path(path)));
+    for failure in outcomes.into_iter().filter_map(Result::err) {
+        listener(Progress::Problem(failure.about("cannot follow the files that have moved")));
+    }
+}
+
+fn follow_in_stickers(moves: &Moves) -> Outcome {
+    let new_key =
+        |key: &str| Some(spelt(&readings(key).find_map(|path| moves.new_path(&path))?).into_owned());
+    let stickers = Stickers::default();
+    // With an empty index, the songs keep the names that they are stored under.
+    let index = Arc::default();
+    if stickers.read(&index)?.keys().all(|key| new_key(key).is_none()) {
+        return Ok(());
+    }
+    stickers.change(&index, |songs| {
+        let moved: Vec<_> = songs.extract_if(.., |key, _| new_key(key).is_some()).collect();
+        for (old_key, values) in moved {
+            songs.entry(new_key(&old_key).unwrap_or(old_key)).or_default().extend(values);
+        }
+    })
+}

@@ -1,0 +1,49 @@
+//! Has the queue follow files that have moved. What is playing goes on, as its file is open.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::Music;
+use crate::library::Moves;
+use crate::queue::Item;
+
+impl Music {
+    /// It passes over those that it has followed already.
+    pub fn follow_moves(&mut self, all: &[Moves]) {
+        for moves in all {
+            if moves.time > self.moves_followed {
+                self.moves_followed = moves.time;
+                self.follow(moves);
+            }
+        }
+    }
+
+    fn follow(&mut self, moves: &Moves) {
+        // Entries are compared by their addresses, so all who shared the old one must share the new. The
+        // old one is held too, so that its address is not used again meanwhile.
+        let mut successors = HashMap::new();
+        let mut moved = |item: &Item| {
+            let old = &item.entry;
+            let path = moves.new_path(old.location.path()?)?;
+            let make = || (old.clone(), Arc::new(old.moved_to(path)));
+            let (_, new) = successors.entry(Arc::as_ptr(old)).or_insert_with(make);
+            Some(Item { id: item.id, entry: new.clone() })
+        };
+        self.queue.revise_each(&mut moved);
+        let kept = self.kept_position.as_mut().map(|position| &mut position.item);
+        for item in self.route.current.iter_mut().chain(kept).chain(self.plan.opened_items()) {
+            if let Some(new) = moved(item) {
+                *item = new;
+            }
+        }
+        // A track that was missed under its old name gets another try.
+        if !self.route.unrepeatable.is_empty() {
+            let new_entries: HashSet<_> = successors.values().map(|(_, new)| Arc::as_ptr(new)).collect();
+            for item in
+                self.queue.order().iter().filter(|item| new_entries.contains(&Arc::as_ptr(&item.entry)))
+            {
+                self.route.unrepeatable.remove(&item.id);
+            }
+        }
+    }
+}
