@@ -50,6 +50,7 @@ pub fn library() {
         println!("| {name} | {own:.0} ms | {theirs:.0} ms | {:.2} |", own / theirs);
     }
     drop(mpd);
+    watching(&sandbox);
 
     println!("\n| Tracks | A first scan | Nothing changed | A search | The index |\n|---|---|---|---|---|");
     for count in [TRACKS, 10 * TRACKS] {
@@ -64,6 +65,22 @@ pub fn library() {
         let index = sandbox.path(".cache/segue/library.index").metadata().unwrap().len() >> 20;
         println!("| {count} | {} | {index} MiB |", costs.join(" | "));
     }
+}
+
+fn watching(sandbox: &Sandbox) {
+    generate(sandbox, "New", 10);
+    let player = sandbox.serve("");
+    sandbox.sh("segue add blank.flac --loop forever; segue pause; sleep 10");
+    println!(
+        "\nA watching player that is paused wakes {:.1} times a second.",
+        Cost::over(&[player.0.id()], 10)[0].wakeups
+    );
+    let begun = Instant::now();
+    sandbox.sh("mv New Music");
+    until("the new album", || sandbox.try_sh("segue search path:New/").exit == Some(0));
+    println!("A new album shows after {:.1} s.", begun.elapsed().as_secs_f64());
+    drop(player);
+    sandbox.sh("rm -r Music/New");
 }
 
 /// Both servers have the whole collection in their queues.

@@ -249,6 +249,7 @@ fn a_player_takes_tags_from_the_index_and_notices_a_new_one() {
     let songs = generate(&sandbox, "Music", 200);
     sandbox.fails("segue add --search nothing-like-it", 1, &["nothing in the library"]);
     sandbox.fails("segue status", 3, &[]);
+    sandbox.write(".config/segue/config.toml", "watch = false\n");
     let player = sandbox.serve("");
     sandbox.sh("segue add blank.flac --loop forever; segue add --search ''");
     let read = || {

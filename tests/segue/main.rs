@@ -58,3 +58,4 @@ mod terminal;
 mod ui;
 mod urls;
 mod views;
+mod watching;
