@@ -11,7 +11,7 @@ const NANOS: u64 = 1_000_000_000;
 const MAX_SECONDS: u64 = 1_000_000_000;
 const SPELLINGS: &str = "expected a time such as 90, 1.5s, 250ms, 2m, 1h30m, 7d, 1:30 or 4410f";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Time {
     Nanos(u64),

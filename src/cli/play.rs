@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::sync::Arc;
 
 use super::config::Config;
 use super::grammar::{Foreground, Play};
@@ -14,11 +13,12 @@ use crate::lookup::render_rate;
 use crate::output::DEFAULT_RATE;
 use crate::player::{Lifetime, Remote, Stepper, play_live};
 use crate::playlist::Expansion;
+use crate::queue::Batch;
 use crate::terminal::Console;
-use crate::track::Entry;
 
 pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Outcome<Exit> {
     selection.check()?;
+    selection.fix_random_choice();
     if foreground.has_targets() {
         host::refuse_source_rate(foreground.device.rate, "an output of -o")?;
     }
@@ -38,11 +38,12 @@ pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Out
         let hint = suggest_a_command(&sources[0]).or_else(|| library::suggest_a_search("", &sources));
         return hint.map_or(Ok(Exit::Failed), Err);
     }
+    let batch = selection.batch(entries, &sources, folder.as_deref())?;
     let add = Add { selection, ..Add::default() };
     let exit = if foreground.uses_device() {
-        on_device(entries, add, &foreground, config, name)?
+        on_device(batch, add, &foreground, config, name)?
     } else {
-        render(entries, add, &foreground, name)?
+        render(batch, add, &foreground, name)?
     };
     Ok(if problems.is_empty() { exit } else { exit.max(Exit::Failed) })
 }
@@ -69,7 +70,7 @@ fn suggest_a_command(word: &OsString) -> Option<Failure> {
 }
 
 fn on_device(
-    entries: Vec<Arc<Entry>>,
+    batch: Batch,
     mut add: Add,
     options: &Foreground,
     mut config: Config,
@@ -89,7 +90,7 @@ fn on_device(
         player.when_music_starts(server.music_marker());
     }
     options.output.start(&mut player, Some(device.name.clone()))?;
-    player.add(&add, entries)?;
+    player.add(&add, batch)?;
     if let Some(duration) = options.duration {
         player.limit_music_to(duration);
     }
@@ -98,16 +99,15 @@ fn on_device(
     play_live(player, mixer, device, Lifetime::UntilDone)
 }
 
-fn render(
-    mut entries: Vec<Arc<Entry>>,
-    mut add: Add,
-    options: &Foreground,
-    name: Option<Name>,
-) -> Outcome<Exit> {
-    let (source_rate, problems) =
-        if options.device.rate.is_none() { render_rate(&mut entries) } else { Default::default() };
+fn render(mut batch: Batch, mut add: Add, options: &Foreground, name: Option<Name>) -> Outcome<Exit> {
+    let (source_rate, problems) = match &mut batch {
+        _ if options.device.rate.is_some() => Default::default(),
+        Batch::Once(entries) => render_rate(entries),
+        // What fails stays in the pool until its turn, so that a seed draws the same as on a device.
+        Batch::Endless(pool) => (render_rate(&mut pool.entries().cloned().collect()).0, Vec::new()),
+    };
     problems.iter().for_each(text::complain);
-    if entries.is_empty() {
+    if matches!(&batch, Batch::Once(entries) if entries.is_empty()) {
         return Ok(Exit::Failed);
     }
     let rate = options.device.hertz().or(source_rate).unwrap_or(DEFAULT_RATE);
@@ -127,7 +127,7 @@ fn render(
         player.keep_tracklist();
     }
     let notices = player.subscribe();
-    player.add(&add, entries)?;
+    player.add(&add, batch)?;
     let _console =
         Console::start(notices, Remote::of(&player), options.show(rate, false), options.is_live())?;
     let exit = options.write(player, |player, file| {

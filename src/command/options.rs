@@ -42,6 +42,9 @@ pub struct Selection {
     pub sort: SortOptions,
     #[command(flatten)]
     pub settings: SettingsChange,
+    /// Keep the queue topped up at random from these sources or this search
+    #[arg(long, help_heading = "The queue")]
+    pub endless: bool,
     /// Make the random order repeatable
     #[arg(long, value_name = "N", help_heading = "The queue")]
     pub seed: Option<u64>,

@@ -50,6 +50,8 @@ pub struct Status {
     pub repeat: Repeat,
     pub single: Option<Single>,
     pub consume: bool,
+    /// Whether `--endless` keeps the queue topped up.
+    pub endless: bool,
     /// In seconds. It is 0 under `crossfade_auto`.
     pub crossfade: f64,
     pub crossfade_auto: bool,
@@ -116,6 +118,7 @@ impl Status {
         let modes = [
             self.shuffle.then(|| if by_album { "shuffle albums" } else { "shuffle" }.into()),
             (self.repeat != Repeat::Off).then(|| format!("repeat {}", self.repeat.name())),
+            self.endless.then(|| "endless".into()),
             self.consume.then(|| "consume".into()),
             (self.speed != Speed::NORMAL).then(|| format!("speed {}", f64::from(self.speed))),
             self.eq.as_ref().map(|_| "eq".into()),

@@ -177,6 +177,10 @@ impl Query {
         }
     }
 
+    pub fn typed(&self) -> &str {
+        &self.typed
+    }
+
     pub fn joined(parts: &[Self]) -> Self {
         Self::new(&parts.iter().map(|part| &*part.typed).collect::<Vec<_>>().join(" "))
     }

@@ -52,7 +52,16 @@ impl Selection {
         folder: Option<&Path>,
         listener: Listener,
     ) -> Outcome<Expansion> {
-        let options = self.options(folder)?;
+        self.expand_with(self.options(folder)?, sources, folder, listener)
+    }
+
+    pub(super) fn expand_with(
+        &self,
+        options: Options,
+        sources: &[OsString],
+        folder: Option<&Path>,
+        listener: Listener,
+    ) -> Outcome<Expansion> {
         match &self.search {
             Some(query) => Ok(Expansion {
                 entries: entries_matching(query, self, options, listener)?,

@@ -26,6 +26,7 @@ mod waiting;
 mod restart;
 
 mod decoders;
+mod lister;
 mod saved;
 
 mod effects;

@@ -14,6 +14,8 @@ pub enum Spot<'a> {
     Mingled { index: usize, current: Option<&'a Item> },
     /// In the list and in the order of play. With `scattered`, a shuffled queue plays them at random.
     After { item: &'a Item, scattered: bool },
+    /// In the list and in the order of play. A shuffled queue plays them at random.
+    Before(&'a Item),
     /// In place of all the others.
     Alone,
     /// In place of all but this one, which comes first and is outgoing.
@@ -30,6 +32,7 @@ impl Queue {
     ) -> Option<Item> {
         let (index, turn, scattered) = match spot {
             Spot::After { item, scattered } => (self.index_of(item)? + 1, self.turn_of(item)? + 1, scattered),
+            Spot::Before(item) => (self.index_of(item)?, self.turn_of(item)?, true),
             Spot::End => (self.len(), self.len(), true),
             Spot::Mingled { index, current } => {
                 (index, current.and_then(|item| self.turn_of(item)).map_or(0, |turn| turn + 1), true)
@@ -105,7 +108,7 @@ impl Queue {
             ShuffleBy::Album => self.in_random_order(by, first),
         });
         self.begin_edit(self.len(), None);
-        self.replace(Arc::new(Contents { list, shuffled }));
+        self.replace(Arc::new(Contents { list, shuffled, ..Contents::clone(&self.contents) }));
         self.heed_priorities(first);
     }
 
@@ -183,20 +186,20 @@ impl Queue {
 
     /// Replaces everything, the history too, with a queue from disk. The present way of shuffling stays.
     pub fn restore(&mut self, saved: SavedQueue, last_id: ItemId, first: Option<&Item>) {
-        let SavedQueue { items, order, priorities } = saved;
+        let SavedQueue { items, order, priorities, rotation, draws } = saved;
         self.last_id = items.iter().map(|item| item.id).fold(last_id, ItemId::max);
         let shuffled = order.and_then(|order| arranged(&items, &order));
         self.history.clear();
         self.outgoing = None;
         self.priorities = Arc::new(priorities);
-        self.replace(Arc::new(Contents { list: items.into(), shuffled }));
+        self.replace(Arc::new(Contents { list: items.into(), shuffled, rotation, draws }));
         self.set_shuffle(self.shuffle, first);
     }
 
     fn empty(&mut self) {
         self.replace(Arc::new(Contents {
-            list: List::default(),
             shuffled: self.shuffle.map(|_| List::default()),
+            ..Contents::default()
         }));
         self.priorities = Arc::default();
     }

@@ -1,14 +1,18 @@
-//! The queue: a list of items with ids, the order in which they play, and undo. It is plain data.
+//! The queue: a list of items with ids, the order in which they play, undo, and the draws of `--endless`.
+//! It is plain data.
 //!
 //! An *index* is a position in the list, and a *turn* is one in the order of play. Both count from 0.
 
 mod albums;
 mod edits;
+mod endless;
 mod history;
 mod ids;
 mod list;
 mod order;
 mod place;
+mod pool;
+mod rotation;
 mod rounds;
 #[cfg(test)]
 mod tests;
@@ -18,6 +22,8 @@ pub use history::Step;
 pub use list::List;
 pub use order::{Priorities, ShuffleBy};
 pub use place::{Place, Places};
+pub use pool::{Batch, Pool, PoolSource};
+pub use rotation::Rotation;
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -58,6 +64,8 @@ pub struct SavedQueue {
     /// The indexes in the order of play. It counts only if it holds each of them once.
     pub order: Option<Vec<usize>>,
     pub priorities: Priorities,
+    pub rotation: Option<Arc<Rotation>>,
+    pub draws: Vec<ItemId>,
 }
 
 /// One state of the queue. It never changes once it is shared, so any thread may read it.
@@ -66,6 +74,10 @@ pub struct Contents {
     pub list: List,
     /// The same items in the order of play, while that is not the list's.
     pub shuffled: Option<List>,
+    /// What tops the queue up, under `--endless`.
+    pub rotation: Option<Arc<Rotation>>,
+    /// The items that came from there, in the order that they did.
+    pub draws: Vec<ItemId>,
 }
 
 impl Contents {
@@ -81,7 +93,19 @@ impl Contents {
         shuffled.iter().map(|item| places[places.partition_point(|&(id, _)| id < item.id)].1).collect()
     }
 
+    /// As it would come back from disk, but for the priorities.
+    pub fn to_saved(&self) -> SavedQueue {
+        SavedQueue {
+            items: self.list.iter().cloned().collect(),
+            order: self.shuffled.is_some().then(|| self.places_by_turn()),
+            priorities: Priorities::new(),
+            rotation: self.rotation.clone(),
+            draws: self.draws.clone(),
+        }
+    }
+
     fn remove(&mut self, ids: &IdSet) {
+        self.draws.retain(|&id| !ids.contains(id));
         for list in self.lists_mut() {
             list.remove(ids);
         }

@@ -123,6 +123,9 @@ impl Queue {
     }
 
     pub(super) fn in_random_order(&mut self, by: ShuffleBy, first: Option<&Item>) -> List {
+        if self.is_endless() {
+            return self.with_additions_shuffled(by, first);
+        }
         let mut items: Vec<_> = self.contents.list.iter().cloned().collect();
         if by == ShuffleBy::Album {
             return albums::shuffled(&items, first, &mut self.random).into();

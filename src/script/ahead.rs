@@ -12,7 +12,7 @@ use crossbeam_channel::Receiver;
 
 use crate::base::{Outcome, spawn};
 use crate::command::{Add, Command, Selection};
-use crate::lookup::note_albums;
+use crate::lookup::{note_albums, note_artists};
 use crate::player::Remote;
 use crate::playlist::Expansion;
 use crate::source::Location;
@@ -52,8 +52,9 @@ pub(super) struct Ahead {
 fn key(command: &Command, folder: &Path) -> Option<(PathBuf, String)> {
     let what = match command {
         Command::Add(add) => {
-            let Selection { sources, search, sort, seed, track, reading, stream, .. } = &add.selection;
-            format!("{:?}", (sources, search, sort, seed, track, reading, stream))
+            let Selection { sources, search, sort, seed, endless, track, reading, stream, .. } =
+                &add.selection;
+            format!("{:?}", (sources, search, sort, seed, endless, track, reading, stream))
         }
         _ => format!("{:?}", command.sounds()?),
     };
@@ -78,7 +79,9 @@ fn prepare(command: &Command, folder: &Path, player: &Remote) -> Found {
 fn read(add: &Add, folder: &Path, player: &Remote) -> (Outcome<Expansion>, bool) {
     let begun = Instant::now();
     let expansion = add.expand(&add.selection.sources, Some(folder));
-    if player.latest().shuffles_albums(add.selection.settings.shuffle) {
+    if add.selection.endless {
+        note_artists(expansion.iter().flat_map(|it| &it.entries));
+    } else if player.latest().shuffles_albums(add.selection.settings.shuffle) {
         note_albums(expansion.iter().flat_map(|it| &it.entries));
     }
     (expansion, begun.elapsed() > SLOW)

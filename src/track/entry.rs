@@ -91,6 +91,8 @@ struct Reading {
     redirected_to: Option<Location>,
     /// This is noted only while albums are shuffled.
     album: Option<AlbumPlace>,
+    /// This is noted only for `--endless`. It is folded, and empty if the tags name none.
+    artist: Option<Box<str>>,
     /// The loudness, with the file as it was when that was measured.
     measured: Option<(Option<Stamp>, Measured)>,
 }
@@ -346,6 +348,14 @@ impl Entry {
 
     pub(super) fn note_loudness(&self, stamp: Option<Stamp>, measured: Measured) {
         self.reading(|reading| reading.measured = Some((stamp, measured)));
+    }
+
+    pub fn noted_artist(&self) -> Option<Box<str>> {
+        lock(&self.reading).as_ref()?.artist.clone()
+    }
+
+    pub fn note_artist(&self, artist: String) {
+        self.reading(|reading| reading.artist = Some(artist.into()));
     }
 
     pub fn noted_album(&self) -> Option<AlbumPlace> {

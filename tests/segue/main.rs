@@ -11,6 +11,7 @@ mod crossings;
 mod desktop;
 mod device;
 mod effects;
+mod endless;
 mod faults;
 mod ffmpeg;
 mod fitted_joins;

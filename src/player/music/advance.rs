@@ -84,6 +84,7 @@ impl Music {
         if self.plan.retire() {
             self.outputs.push(Output::StatusChanged);
         }
+        self.top_up();
     }
 
     fn look_ahead(&mut self) {
@@ -97,6 +98,7 @@ impl Music {
         if self.plan.has_run_out()
             && self.route.subjects(&self.queue, &self.settings, self.goes_on()).next().is_none()
             && !self.wait_for_files()
+            && !self.wait_for_pool()
         {
             self.run_out();
         }

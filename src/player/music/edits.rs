@@ -8,27 +8,39 @@ use crate::base::{Failure, Outcome};
 use crate::command::{Add, Destination, Shuffle, State};
 use crate::mixer::Order;
 use crate::player::jingle::Jingle;
-use crate::queue::{Item, Place, Places, Position, SavedQueue, Spot};
+use crate::queue::{Batch, Item, Place, Places, Position, Rotation, SavedQueue, Spot};
 use crate::track::Entry;
 
 /// Each jingle is a thread and a place in the mixer's line-up.
 const MAX_JINGLES: usize = 32;
 
+/// The entries of an `add`. Under `--endless` they are the first draw of the rotation.
+struct Addition {
+    entries: Vec<Arc<Entry>>,
+    rotation: Option<Rotation>,
+}
+
 impl Music {
-    /// `entries` is not empty.
-    pub fn add(&mut self, add: &Add, entries: Vec<Arc<Entry>>) -> Outcome {
+    pub fn add(&mut self, add: &Add, batch: Batch) -> Outcome {
         if !add.replace {
-            self.queue.check_room(entries.len())?;
+            self.queue.check_room(if let Batch::Once(entries) = &batch { entries.len() } else { 1 })?;
         }
         if let Some(seed) = add.selection.seed {
             self.queue.set_seed(seed);
         }
         self.change_settings(&add.selection.settings)?;
+        let addition = match batch {
+            Batch::Once(entries) => Addition { entries, rotation: None },
+            Batch::Endless(pool) => {
+                let mut rotation = self.new_rotation(pool, add);
+                Addition { entries: Vec::from_iter(rotation.draw()), rotation: Some(rotation) }
+            }
+        };
         // At a fitted join, a replace that asks for no fade gets the join that fits its own first track.
         let is_at_fitted_join = self.settings.crossfade_auto && self.plan.crossfade_due().is_some();
         let waits_for_join = add.after.is_some() || is_at_fitted_join && add.fade.time.is_none();
         if add.replace && waits_for_join && (self.plan.track().is_some() || self.plan.is_in_jingle()) {
-            return self.replace_at_join(entries);
+            return self.replace_at_join(addition);
         }
 
         let interrupts = add.now || add.replace;
@@ -43,16 +55,17 @@ impl Music {
         let heard = self.current_item();
         let reached = self.route.current.clone();
         let scattered = add.selection.settings.shuffle.and_then(Shuffle::by).is_some();
+        let next_draw = self.next_draw();
         let spot = match (&heard, &reached) {
             _ if add.replace => Spot::Alone,
             (Some(item), _) if add.now => Spot::After { item, scattered },
             (_, Some(item)) if add.next => Spot::After { item, scattered },
-            (_, Some(item)) if !starts => Spot::Mingled { index: self.queue.len(), current: Some(item) },
-            _ => Spot::End,
+            _ if starts || addition.rotation.is_some() => next_draw.as_ref().map_or(Spot::End, Spot::Before),
+            _ => self.last_spot(next_draw.as_ref(), reached.as_ref()),
         };
         let fade = if add.replace { add.fade.time.or(self.plan.crossfade_due()) } else { add.fade.time };
         self.edit(|music| {
-            let first = music.queue.add(entries, spot, interrupted);
+            let first = music.put(addition, spot, interrupted);
             if add.replace {
                 music.forget_items();
             }
@@ -63,22 +76,36 @@ impl Music {
         })
     }
 
+    /// Where entries go that are to join those that are yet to play.
+    fn last_spot<'a>(&self, next_draw: Option<&'a Item>, current: Option<&'a Item>) -> Spot<'a> {
+        next_draw.map_or(Spot::Mingled { index: self.queue.len(), current }, Spot::Before)
+    }
+
+    /// Returns the first of its items to play.
+    fn put(&mut self, addition: Addition, spot: Spot, interrupted: Option<Position>) -> Option<Item> {
+        let first = self.queue.add(addition.entries, spot, interrupted)?;
+        if let Some(rotation) = addition.rotation {
+            self.queue.make_endless(rotation, &first, self.route.current.as_ref());
+        }
+        Some(first)
+    }
+
     /// Lets the track or the jingle that is being heard play to its end, and the entries follow it.
-    fn replace_at_join(&mut self, entries: Vec<Arc<Entry>>) -> Outcome {
+    fn replace_at_join(&mut self, addition: Addition) -> Outcome {
         let is_under_way = self.plan.track().is_some_and(|play| play.is_under_way(self.clock().mixed));
         if is_under_way && let Some(current) = self.route.current.clone() {
             // After the join, `undo` goes on with the track that would have come.
             let next = self.route.items_after(&current, &self.queue, &self.settings).next();
             let interrupted = next.map(|item| Position { item: item.clone(), offset: Time::ZERO });
             return self.edit(|music| {
-                music.queue.add(entries, Spot::Succeeding(&current), interrupted);
+                music.put(addition, Spot::Succeeding(&current), interrupted);
                 Ok(())
             });
         }
         // Nothing of the current track has been heard, so the join is the one at its start.
         let interrupted = self.position();
         self.edit(|music| {
-            let first = music.queue.add(entries, Spot::Alone, interrupted);
+            let first = music.put(addition, Spot::Alone, interrupted);
             music.forget_items();
             music.plan.keep_to(std::iter::empty());
             music.plan.withdraw_items(|_| true);
@@ -98,10 +125,11 @@ impl Music {
         }
         let heard = self.current_item();
         let current = self.route.current.as_ref();
+        let next_draw = self.next_draw();
         let spot = match (at, &heard) {
             (Destination::Next, Some(item)) => Spot::After { item, scattered: false },
             (Destination::Index(index), _) => Spot::Mingled { index: index.min(self.queue.len()), current },
-            _ => Spot::Mingled { index: self.queue.len(), current },
+            _ => self.last_spot(next_draw.as_ref(), current),
         };
         self.queue.add(entries, spot, None);
         Ok(())
@@ -203,7 +231,7 @@ impl Music {
         if let Some(current) = self.route.current.clone()
             && !self.queue.contains(&current)
         {
-            let survivor = self.queue.survivor_after(&current, &before);
+            let survivor = self.queue.survivor_after(&current, &before).or_else(|| self.queue.draw());
             let next = survivor.or_else(|| route::wrap_around(&mut self.queue, &self.settings));
             self.skip_to(next, Time::ZERO, None);
         }

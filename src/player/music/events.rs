@@ -7,7 +7,7 @@ use crate::base::Failure;
 use crate::command::{Event, TrackEnd, TrackMention};
 use crate::player::heard::Heard;
 use crate::player::notices::Notice;
-use crate::queue::Contents;
+use crate::queue::{Contents, Item};
 
 impl Music {
     /// After an edit, `before` has the places of the items that have just left the queue.
@@ -26,18 +26,27 @@ impl Music {
                     self.outage.has_left_round = self.kept_position.is_some();
                 }
                 self.consume();
+                // The draws then come before any later failure, however the news was delayed.
+                self.top_up();
             }
             Announcement::Reached(Subject::Jingle(_)) => {
                 self.route.jingles.pop_front();
             }
             Announcement::Unrepeatable(item) => {
                 self.route.unrepeatable.insert(item.id);
+                if let Some(rotation) = self.queue.rotation_mut() {
+                    rotation.note_failure(&item.entry);
+                }
             }
             Announcement::BrokeOff(position) => self.note_failure_at(position),
             Announcement::Started { frame, track } => {
                 self.counts.started += 1;
                 self.outage.has_played = true;
                 self.recover();
+                if let Some(rotation) = self.rotation_with_failures() {
+                    rotation.note_start();
+                }
+                self.look_for_new_files();
                 self.tell_at(frame, Notice::Event(Event::TrackStarted(self.mention(&track, before))));
                 self.outputs.push(Output::TrackStarted { frame, track });
             }
@@ -86,9 +95,10 @@ impl Music {
 
     fn tell_failure(&mut self, subject: &Subject, failure: Failure) {
         // Each retry of music that is away would fill the log with the same failures.
+        let is_retried =
+            |item: &Item| self.outage.is_retrying() && self.route.unrepeatable.contains(&item.id);
         if let Subject::Item(item) = subject
-            && self.outage.is_retrying()
-            && self.route.unrepeatable.contains(&item.id)
+            && (is_retried(item) || self.is_failed_draw(item))
         {
             return;
         }

@@ -76,6 +76,8 @@ pub enum Output {
         track: Heard,
     },
     JingleStarted(String),
+    /// The source of an endless queue is to be listed again.
+    ListPool,
     /// The status may differ in more than time passing.
     StatusChanged,
 }

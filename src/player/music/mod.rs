@@ -6,6 +6,7 @@
 // The methods of `Music`, by their job.
 mod advance;
 mod edits;
+mod endless;
 mod events;
 mod moves;
 mod outage;
@@ -260,7 +261,8 @@ impl Music {
             State::Paused => self.plan.reached(run).next().is_some(),
             State::Playing if self.pause_timer.frame().is_some() => false,
             State::Playing => {
-                let repeats = self.goes_on() && self.is_audible() && self.route.repeats(&self.settings);
+                let has_no_end = self.route.repeats(&self.settings) || self.queue.is_endless();
+                let repeats = self.goes_on() && self.is_audible() && has_no_end;
                 let has_endless_jingle =
                     self.plan.reached(None).any(|play| play.item().is_none() && play.is_endless());
                 run.is_none() && repeats || has_endless_jingle || self.plan.reached(run).any(Play::is_endless)

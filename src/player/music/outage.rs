@@ -1,7 +1,7 @@
 //! Music that is away, as on a disk that is not mounted.
 //!
 //! The position at which tracks began to fail is kept until one of them opens. If none does, the music
-//! stops there, or under `repeat all` waits there and tries again.
+//! stops there, or under `repeat all` or `--endless` waits there and tries again.
 
 use super::Music;
 use super::play::Subject;
@@ -16,7 +16,7 @@ const ITEMS_A_RETRY: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Outage {
-    is_real_time: bool,
+    pub is_real_time: bool,
     /// A queue that never played is more likely wrong than away.
     pub has_played: bool,
     /// Whether the failures have run on into another round than that of the kept position.
@@ -47,6 +47,10 @@ impl Outage {
         Self { is_real_time, ..Self::default() }
     }
 
+    pub fn may_wait(&self) -> bool {
+        self.is_real_time && self.has_played
+    }
+
     pub fn is_retrying(&self) -> bool {
         self.retry.is_some()
     }
@@ -69,6 +73,7 @@ impl Music {
     pub(super) fn recover(&mut self) {
         if self.outage.is_retrying() {
             self.route.unrepeatable.clear();
+            self.retry_failed_draws();
         }
         self.forget_kept_position();
     }
@@ -78,10 +83,8 @@ impl Music {
         if std::mem::take(&mut self.outage.has_left_round) {
             self.queue.go_back_a_round();
         }
-        let waits = self.outage.is_real_time
-            && self.outage.has_played
-            && self.settings.repeat == Repeat::All
-            && self.goes_on();
+        let has_no_end = self.settings.repeat == Repeat::All || self.queue.is_endless();
+        let waits = self.outage.may_wait() && has_no_end && self.goes_on();
         let kept = match &self.kept_position {
             Some(kept) if waits => kept.clone(),
             _ => {
@@ -99,6 +102,7 @@ impl Music {
         if retry.due <= now && self.state == State::Playing {
             self.try_again(&kept, retry.distance());
             retry.tried += 1;
+            self.look_for_new_files();
         }
         self.outage.retry = Some(retry);
         true
@@ -106,9 +110,10 @@ impl Music {
 
     fn try_again(&mut self, kept: &Position, distance: usize) {
         let Some(turn) = self.queue.turn_of(&kept.item) else { return };
-        let Some(item) = self.queue.order().get((turn + distance) % self.queue.len()).cloned() else {
-            return;
-        };
+        // An endless queue does not come round to what has finished.
+        let first = if self.queue.is_endless() { turn } else { 0 };
+        let tried = first + (turn - first + distance) % (self.queue.len() - first);
+        let Some(item) = self.queue.order().get(tried).cloned() else { return };
         let offset = if item.id == kept.item.id { kept.offset } else { Time::ZERO };
         let fade_in = self.clock().ramp(None, !offset.is_zero());
         self.route.current = Some(item.clone());

@@ -22,6 +22,11 @@ fn plays_in_rounds(settings: &Settings) -> bool {
     settings.repeat == Repeat::All && !settings.consume
 }
 
+/// An endless queue has no end from which to come round.
+fn repeat_in(queue: &Queue, settings: &Settings) -> Repeat {
+    if queue.is_endless() && settings.repeat == Repeat::All { Repeat::Off } else { settings.repeat }
+}
+
 impl Route {
     fn is_repeatable(&self, item: &Item) -> bool {
         !self.unrepeatable.contains(&item.id)
@@ -37,7 +42,7 @@ impl Route {
         let turn = queue.turn_of(item).unwrap_or(queue.len());
         let is_repeatable = |item: &&Item| self.is_repeatable(item) && !queue.is_outgoing(item);
         let mut rest = queue.order().iter_from((turn + 1).min(queue.len())).filter(is_repeatable);
-        match (settings.repeat, settings.consume) {
+        match (repeat_in(queue, settings), settings.consume) {
             (Repeat::One, false) if queue.is_outgoing(item) => Box::new(rest.next().into_iter().cycle()),
             (Repeat::One, false) => {
                 Box::new(queue.order().get(turn).filter(is_repeatable).into_iter().cycle())
@@ -104,7 +109,7 @@ pub(super) fn step_forward(item: &Item, queue: &mut Queue, settings: &Settings) 
 
 /// Where a skip past the end of the queue leads.
 pub(super) fn wrap_around(queue: &mut Queue, settings: &Settings) -> Option<Item> {
-    if settings.repeat == Repeat::Off {
+    if repeat_in(queue, settings) == Repeat::Off {
         return None;
     }
     if plays_in_rounds(settings) {
@@ -116,7 +121,7 @@ pub(super) fn wrap_around(queue: &mut Queue, settings: &Settings) -> Option<Item
 /// Where `prev` leads. The first track starts again, unless the queue is a circle.
 pub(super) fn step_back(item: &Item, queue: &mut Queue, settings: &Settings) -> Option<Item> {
     let turn = match queue.turn_of(item)? {
-        0 if settings.repeat == Repeat::All => {
+        0 if repeat_in(queue, settings) == Repeat::All => {
             queue.go_back_a_round();
             queue.len() - 1
         }

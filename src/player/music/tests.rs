@@ -6,15 +6,26 @@ use proptest::prelude::*;
 
 use std::sync::Arc;
 
+use super::endless::DRAWS_AHEAD;
 use super::*;
 use crate::base::Failure;
 use crate::command::{Add, Event, Repeat, ReplaceAfter, SeekTo, SettingsChange, Skip};
 use crate::mixer::{Happening, Order};
-use crate::queue::{Place, Places, SavedQueue};
+use crate::queue::{Batch, Place, Places, Pool, PoolSource};
 use crate::source::Location;
 use crate::track::Entry;
 
 const LENGTH: u64 = 1000;
+
+/// A pool of tracks by these artists. Each track is named by its number.
+fn pool(source: Arc<PoolSource>, artists: &str) -> Pool {
+    let entries = artists.char_indices().map(|(number, artist)| {
+        let entry = Entry::new(Location::File(number.to_string().into()), None, None, Arc::default());
+        entry.note_artist(artist.into());
+        Arc::new(entry)
+    });
+    Pool::new(source, entries.collect(), None)
+}
 
 /// The music, and what its requests have done to the stand-ins.
 struct Rig {
@@ -31,13 +42,27 @@ struct Rig {
     /// The items whose start has been told and whose end has not.
     told: Vec<ItemId>,
     errors: usize,
+    /// What a listing of an endless queue's source finds.
+    artists: &'static str,
 }
 
 impl Rig {
     fn new(is_broken: fn(ItemId) -> bool) -> Self {
         let (open, opening, lined_up, reports, told) = Default::default();
         let music = Music::new(1000, Hold::default(), false);
-        Self { music, now: 0, is_broken, open, opening, lined_up, is_paused: false, reports, told, errors: 0 }
+        Self {
+            music,
+            now: 0,
+            is_broken,
+            open,
+            opening,
+            lined_up,
+            is_paused: false,
+            reports,
+            told,
+            errors: 0,
+            artists: "aabbccdd",
+        }
     }
 
     /// Returns whether the music asked for anything.
@@ -51,6 +76,12 @@ impl Rig {
                 Output::Request(request) => {
                     self.obey(request);
                     has_asked = true;
+                }
+                Output::ListPool => {
+                    if let Some(rotation) = self.music.queue.rotation() {
+                        self.music.renew_pool(pool(rotation.source().clone(), self.artists));
+                        has_asked = true;
+                    }
                 }
                 Output::Notice { notice: Notice::Event(event), .. } => self.note(event),
                 _ => {}
@@ -73,14 +104,10 @@ impl Rig {
 
     /// Ends the player as a crash would, and starts another from what it would have saved.
     fn restart(&mut self) {
-        let contents = self.music.queue.contents();
-        let queue = SavedQueue {
-            items: contents.list.iter().cloned().collect(),
-            order: contents.shuffled.is_some().then(|| contents.places_by_turn()),
-            priorities: Default::default(),
-        };
+        let mut queue = self.music.queue.contents().to_saved();
+        queue.rotation = serde_json::from_str(&serde_json::to_string(&queue.rotation).unwrap()).unwrap();
         let saved = serde_json::to_string(&self.music.playback()).unwrap();
-        *self = Self::new(self.is_broken);
+        *self = Self { artists: self.artists, ..Self::new(self.is_broken) };
         self.music.set_clock(Clock::new(1000));
         self.music.restore(queue, &serde_json::from_str(&saved).unwrap()).unwrap();
     }
@@ -153,7 +180,11 @@ impl Rig {
 
     fn add(&mut self, count: usize, add: Add) {
         let entry = || Arc::new(Entry::new(Location::File("a".into()), None, None, Arc::default()));
-        self.music.add(&add, std::iter::repeat_with(entry).take(count).collect()).unwrap();
+        self.music.add(&add, Batch::Once(std::iter::repeat_with(entry).take(count).collect())).unwrap();
+    }
+
+    fn add_endless(&mut self, add: Add) {
+        self.music.add(&add, Batch::Endless(pool(Arc::default(), self.artists))).unwrap();
     }
 
     fn ids(&self) -> Vec<ItemId> {
@@ -176,11 +207,28 @@ struct Model {
     consume: bool,
     /// The last track of a queue that was replaced.
     outgoing: Option<ItemId>,
+    is_endless: bool,
+    draws: HashSet<ItemId>,
 }
 
 impl Model {
     fn place(&self) -> Option<usize> {
         self.list.iter().position(|&id| Some(id) == self.current)
+    }
+
+    fn draws_to_come(&self) -> Vec<ItemId> {
+        let upcoming = self.list.iter().skip(self.place().map_or(self.list.len(), |at| at + 1));
+        upcoming.copied().filter(|id| self.draws.contains(id)).collect()
+    }
+
+    fn top_up(&mut self) {
+        let Some(at) = self.place().filter(|_| self.is_endless) else { return };
+        for _ in self.draws_to_come().len()..DRAWS_AHEAD {
+            self.last_id += 1;
+            self.list.push(self.last_id);
+            self.draws.insert(self.last_id);
+        }
+        self.list.drain(..at.saturating_sub(100));
     }
 
     fn go_to(&mut self, id: Option<ItemId>) {
@@ -203,18 +251,33 @@ fn command(rig: &mut Rig, model: &mut Model, random: &mut fastrand::Rng) {
     let is_valid = place < model.list.len();
     match random.u8(..16) {
         0..=2 => {
-            let (count, kind) = (random.u64(1..4), random.u8(..8));
+            let is_endless = random.u8(..10) == 0;
+            let count = if is_endless { 1 } else { random.u64(1..4) };
+            let kind = random.u8(..8);
             let (next, now) = (kind == 0, kind == 1);
             let after = (kind == 3 && model.state != State::Paused).then_some(ReplaceAfter::Track);
             let replace = kind == 2 || after.is_some();
-            rig.add(count as usize, Add { next, now, replace, after, ..Add::default() });
+            let add = Add { next, now, replace, after, ..Add::default() };
+            if is_endless {
+                rig.add_endless(add);
+            } else {
+                rig.add(count as usize, add);
+            }
             let waits = after.is_some() && model.state == State::Playing;
             if waits {
                 model.outgoing = model.current;
             }
             model.list.retain(|&id| !replace || waits && Some(id) == model.current);
-            let to = at.filter(|_| next || now).map_or(model.list.len(), |at| at + 1);
+            let draws = model.draws_to_come();
+            let next_draw = model.list.iter().position(|id| Some(id) == draws.iter().min());
+            let to = at.filter(|_| next || now).map_or(next_draw.unwrap_or(model.list.len()), |at| at + 1);
             model.list.splice(to..to, model.last_id + 1..=model.last_id + count);
+            model.is_endless = is_endless || model.is_endless && !replace;
+            if is_endless || replace {
+                model.list.retain(|id| !draws.contains(id));
+                let first = model.list.last().filter(|&&id| is_endless && id == model.last_id + 1);
+                model.draws = first.copied().into_iter().collect();
+            }
             if now || replace && !waits || model.state == State::Stopped {
                 (model.current, model.state) = (Some(model.last_id + 1), State::Playing);
             }
@@ -249,7 +312,8 @@ fn command(rig: &mut Rig, model: &mut Model, random: &mut fastrand::Rng) {
         }
         7 => {
             rig.music.previous(Skip::default()).unwrap();
-            let wrapped = if model.repeat == Repeat::All { model.list.len().saturating_sub(1) } else { 0 };
+            let wraps = model.repeat == Repeat::All && !model.is_endless;
+            let wrapped = if wraps { model.list.len().saturating_sub(1) } else { 0 };
             model.go_to(model.list.get(at.unwrap_or(0).checked_sub(1).unwrap_or(wrapped)).copied());
         }
         8 if model.state == State::Playing => {
@@ -295,6 +359,7 @@ fn command(rig: &mut Rig, model: &mut Model, random: &mut fastrand::Rng) {
         let outgoing = model.outgoing.take();
         model.list.retain(|&id| Some(id) != outgoing);
     }
+    model.top_up();
 }
 
 proptest! {
@@ -352,4 +417,51 @@ fn each_of_any_number_of_failures_is_told_once_and_the_music_goes_on() {
     rig.finish_track();
     rig.settle();
     assert_eq!((rig.sounding(), rig.errors), (Some(1000), 998));
+}
+
+/// The numbers of the tracks that an endless queue plays, if it is restarted after every so many.
+fn endless_order(artists: &'static str, seed: u64, restarts_after: usize) -> Vec<usize> {
+    let mut rig = Rig { artists, ..Rig::new(|_| false) };
+    let mut add = Add::default();
+    add.selection.seed = Some(seed);
+    rig.add_endless(add);
+    let mut order = Vec::new();
+    for count in 1..=150 {
+        rig.settle();
+        if count % restarts_after == 0 {
+            rig.restart();
+            rig.music.resume(None);
+            rig.settle();
+        }
+        let current = rig.music.current().unwrap();
+        assert_eq!(current.place, order.len().min(100));
+        order.push(current.track.item.entry.location.address().parse().unwrap());
+        rig.finish_track();
+    }
+    order
+}
+
+#[test]
+fn draws_keep_tracks_and_artists_apart_and_go_on_the_same_after_a_restart() {
+    for (seed, artists) in (0..).zip(["ab", "aab", "aaabbb", "aaaaaaabbcde", "aaaabbbbccccd"]) {
+        let order = endless_order(artists, seed, usize::MAX);
+        assert_eq!(order, endless_order(artists, seed, 7));
+        assert_eq!(order.iter().collect::<HashSet<_>>().len(), artists.len());
+        for stretch in order.windows(artists.len() / 2 + 1) {
+            assert!(!stretch[1..].contains(&stretch[0]), "{artists}: {order:?}");
+            assert_ne!(
+                artists.as_bytes()[stretch[0]],
+                artists.as_bytes()[stretch[1]],
+                "{artists}: {order:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn an_endless_queue_whose_tracks_all_fail_names_each_once_and_stops() {
+    let mut rig = Rig::new(|_| true);
+    rig.add_endless(Add::default());
+    rig.settle();
+    assert_eq!((rig.music.state, rig.errors), (State::Stopped, rig.artists.len()));
 }

@@ -95,6 +95,7 @@ impl Music {
             self.plan.let_pause_fade_out();
             self.set_playing(0);
         }
+        self.retry_failed_draws();
         self.change_to(item, offset, fade);
         self.outputs.push(Output::MusicStarted { is_new_track: true });
         self.set_playing(unpause);
@@ -185,6 +186,10 @@ impl Music {
     fn leave_track(&mut self, fade: Option<Time>) {
         let Some(item) = self.current_or_first() else { return };
         let next = route::step_forward(&item, &mut self.queue, &self.settings);
+        // Stopping would end music that has no end.
+        if next.is_none() && self.queue.is_endless() {
+            return;
+        }
         self.skip_to(next, Time::ZERO, fade);
         if self.settings.consume {
             self.consumed.push(item);

@@ -8,11 +8,13 @@ use crate::base::{Outcome, lock};
 use crate::command::{Add, Answer, Destination, State, WaitFor};
 use crate::lookup;
 use crate::playlist::Expansion;
+use crate::queue::Batch;
 use crate::track::Entry;
 
 impl Preparation<'_> {
     pub(super) fn add(&mut self, mut add: Box<Add>) -> Outcome<Prepared> {
         add.selection.settings.resolve(self.caller.folder, self.shared.rate)?;
+        add.selection.fix_random_choice();
         let sources = std::mem::take(&mut add.selection.sources);
         let Expansion { entries, problems } = match self.caller.expansion.take() {
             Some(expansion) => expansion,
@@ -30,10 +32,16 @@ impl Preparation<'_> {
             self.problems.extend(faults);
             return Ok(nothing);
         }
-        self.note_albums(add.selection.settings.shuffle, &entries);
+        let batch = add.selection.batch(entries, &sources, self.caller.folder)?;
+        let new: &[Arc<Entry>] = if let Batch::Once(entries) = &batch { entries } else { &[] };
+        self.note_albums(add.selection.settings.shuffle, new);
+        let count = new.len();
         Ok(action(move |player| {
-            let answer = Answer::Added { added: entries.len(), id: Some(player.music.queue.last_id() + 1) };
-            player.music.add(&add, entries)?;
+            let last_id = player.music.queue.last_id();
+            player.music.add(&add, batch)?;
+            let drawn = (player.music.queue.last_id() - last_id) as usize;
+            let added = if add.selection.endless { drawn } else { count };
+            let answer = Answer::Added { added, id: Some(last_id + 1) };
             Ok((answer, add.then_wait.then(|| player.until(WaitFor::Queue, None))))
         }))
     }

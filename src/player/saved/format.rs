@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use super::older::OlderSettings;
 use crate::base::limits;
 use crate::player::music::Playback;
-use crate::queue::{Contents, Item, ItemId, Priorities, SavedQueue};
+use crate::queue::{Contents, Item, ItemId, Priorities, Rotation, SavedQueue};
 use crate::source::Location;
 use crate::track::{Entry, Label, Options};
 
@@ -40,6 +40,11 @@ pub struct QueueFile<Rows> {
     #[serde(skip_serializing)]
     settings: Option<OlderSettings>,
     order: Option<Vec<usize>>,
+    /// Only a queue under `--endless` has these two.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    rotation: Option<Arc<Rotation>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    draws: Vec<ItemId>,
     options: Vec<Arc<Options>>,
     pub entries: Rows,
 }
@@ -115,7 +120,17 @@ pub fn write_queue(
     }));
     let order = queue.shuffled.is_some().then(|| queue.places_by_turn());
     let playback = Some(playback);
-    let file = QueueFile { version: VERSION, generation, playback, settings: None, order, options, entries };
+    let file = QueueFile {
+        version: VERSION,
+        generation,
+        playback,
+        settings: None,
+        order,
+        rotation: queue.rotation.clone(),
+        draws: queue.draws.clone(),
+        options,
+        entries,
+    };
     Ok(serde_json::to_writer(out, &file)?)
 }
 
@@ -151,7 +166,8 @@ impl QueueFile<Vec<Row<'_>>> {
         if self.entries.len() > limits::QUEUE_ENTRIES {
             return Err("it has more entries than the limit");
         }
-        if !self.options.iter().all(|options| options.are_within_limits()) {
+        let of_draws = self.rotation.as_ref().map(|rotation| &rotation.source().options);
+        if !self.options.iter().map(Arc::as_ref).chain(of_draws).all(Options::are_within_limits) {
             return Err("an option is out of range");
         }
         let is_shuffled = self.order.is_some();
@@ -161,6 +177,7 @@ impl QueueFile<Vec<Row<'_>>> {
             .ok_or("it has no settings")?;
         if playback.last_id > MAX_ID || !has_usable_ids(&self.entries) {
             playback.last_id = 0;
+            self.draws.clear();
             for (id, row) in (1..).zip(&mut self.entries) {
                 row.id = id;
             }
@@ -175,7 +192,8 @@ impl QueueFile<Vec<Row<'_>>> {
                 priorities.insert(id, priority);
             }
         }
-        let queue = SavedQueue { items, order: self.order, priorities };
+        let queue =
+            SavedQueue { items, order: self.order, priorities, rotation: self.rotation, draws: self.draws };
         Ok(Saved { queue, playback, generation: self.generation })
     }
 }

@@ -9,7 +9,7 @@ use super::format::{self, QueueFile, Row, Saved};
 use super::store::{self, Store};
 use crate::base::{Failure, Outcome, lock, spawn, system};
 use crate::player::music::Playback;
-use crate::queue::{Contents, Priorities, SavedQueue, Step};
+use crate::queue::{Contents, Priorities, Step};
 
 enum Kept {
     /// It stays here until it is written, or if it cannot be.
@@ -51,10 +51,7 @@ impl UndoFile {
         let fault = |why| Failure::new(format!("the earlier queue {why}"));
         match &*lock(&self.0) {
             Kept::InMemory(contents, playback) => {
-                let items = contents.list.iter().cloned().collect();
-                let order = contents.shuffled.is_some().then(|| contents.places_by_turn());
-                let queue = SavedQueue { items, order, priorities: Priorities::new() };
-                Ok(Saved { queue, playback: playback.clone(), ..Saved::default() })
+                Ok(Saved { queue: contents.to_saved(), playback: playback.clone(), ..Saved::default() })
             }
             Kept::OnDisk(file) => {
                 let file = store::parse(file, |file: &QueueFile<Vec<Row>>| file.version).map_err(fault)?;

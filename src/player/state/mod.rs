@@ -16,6 +16,7 @@ use super::clock::Clock;
 use super::decoders::Decoders;
 use super::effects::Effects;
 use super::feed::{Pacing, Timing};
+use super::lister::Lister;
 use super::music::{Hold, Music, TrackCounts};
 use super::notices::{Notice, Subscription};
 use super::outbox::Outbox;
@@ -33,8 +34,7 @@ use crate::library::{Moves, Watcher};
 use crate::lookup;
 use crate::mixer::{Mixer, Order, Port, VoiceId};
 use crate::output::{Device, Outputs};
-use crate::queue::{Item, ItemId};
-use crate::track::Entry;
+use crate::queue::{Batch, Item, ItemId};
 
 /// How long a live player lets a slow source hold back the orders around it.
 const LONGEST_HOLD: Time = Time::millis(50);
@@ -96,6 +96,7 @@ pub struct Player {
     /// Only a render whose file has tags keeps one.
     tracklist: Option<Tracklist>,
     decoders: Decoders,
+    lister: Lister,
     keeper: Keeper,
     on_music: Option<Box<dyn Fn()>>,
 
@@ -154,6 +155,7 @@ impl Player {
             outputs: Outputs::default(),
             tracklist: None,
             decoders: Decoders::new(Pacing::new(rate, timing)),
+            lister: Lister::default(),
             keeper: Keeper::default(),
             on_music: None,
             waiting_for: None,
@@ -256,11 +258,13 @@ impl Player {
     }
 
     /// For a player that is not running yet, as this may read files.
-    pub fn add(&mut self, add: &Add, entries: Vec<Arc<Entry>>) -> Outcome {
-        if self.shared.latest().shuffles_albums(add.selection.settings.shuffle) {
+    pub fn add(&mut self, add: &Add, batch: Batch) -> Outcome {
+        if let Batch::Once(entries) = &batch
+            && self.shared.latest().shuffles_albums(add.selection.settings.shuffle)
+        {
             lookup::note_albums(entries.iter());
         }
-        self.apply(|player| player.music.add(add, entries))
+        self.apply(|player| player.music.add(add, batch))
     }
 
     /// Stops the music once this much of it has played.

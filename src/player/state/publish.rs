@@ -38,6 +38,7 @@ impl Player {
             state: self.music.state(),
             queue_version: self.music.queue.version(),
             files_version: self.files_version,
+            endless: self.music.queue.is_endless(),
             muted: self.master.is_muted,
             stops_in: stop.frame().map(seconds_until),
             stops_after_track: stop.is_after_track(),

@@ -60,6 +60,9 @@ impl Player {
         self.music.set_clock(clock);
         self.hear_decoders();
         self.hear_outputs();
+        if let Some(pool) = self.lister.take_pool() {
+            self.music.renew_pool(pool);
+        }
         while let Ok(report) = self.port.reports.pop() {
             self.hear_mixer(report.frame, &report.what);
         }
@@ -116,6 +119,11 @@ impl Player {
                 Output::TrackStarted { frame, track } => {
                     if let Some(tracklist) = &mut self.tracklist {
                         tracklist.note_start(frame, track);
+                    }
+                }
+                Output::ListPool => {
+                    if let Some(rotation) = self.music.queue.rotation() {
+                        self.lister.start(rotation);
                     }
                 }
                 Output::JingleStarted(name) => self.pending.jingle_started = Some(name),

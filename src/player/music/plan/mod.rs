@@ -408,6 +408,12 @@ impl Plan {
         }
     }
 
+    /// How many subjects have to follow what has been reached, so that the look-ahead can grow. A mixer that
+    /// waits for its tracks needs only the next.
+    pub fn subjects_needed(&self) -> usize {
+        if self.hold.is_exact { 1 } else { self.upcoming.len() + 1 }
+    }
+
     /// Whether the look-ahead is too short, and may grow. Jingles do not count toward its length.
     fn has_room(&self, settings: &Settings) -> bool {
         let tracks = self.upcoming.iter().filter(|play| !play.is_spent() && play.item().is_some());
