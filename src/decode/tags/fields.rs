@@ -185,7 +185,8 @@ fn tag_in_files(name: &str) -> Option<Tag> {
         "ALBUMSORTORDER" => Some(Tag::AlbumSort),
         "ALBUMARTISTSORTORDER" => Some(Tag::AlbumArtistSort),
         "COMPOSERSORTORDER" => Some(Tag::ComposerSort),
-        "ISCOMPILATION" | "ITUNESCOMPILATION" => Some(Tag::Compilation),
+        // ffmpeg writes `TCMP` as the name of a free-form frame.
+        "ISCOMPILATION" | "ITUNESCOMPILATION" | "TCMP" => Some(Tag::Compilation),
         "DESCRIPTION" => Some(Tag::Comment),
         // Only a radio station has a name.
         "NAME" => None,
