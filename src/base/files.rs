@@ -169,12 +169,17 @@ pub fn read_versioned<T: DeserializeOwned>(file: File, newest: u64) -> Outcome<T
     let text = encoding_rs::UTF_8.decode(&bytes).0;
     let damaged =
         |error| Failure::new(format!("it is damaged ({error}); mend it, or delete it to start afresh"));
-    match serde_json::from_str::<Any>(&text).map_err(damaged)?.version {
-        version if version <= newest => serde_json::from_str(&text).map_err(damaged),
-        version => Err(Failure::new(format!(
+    check_version(serde_json::from_str::<Any>(&text).map_err(damaged)?.version, newest)?;
+    serde_json::from_str(&text).map_err(damaged)
+}
+
+pub fn check_version(version: u64, newest: u64) -> Outcome {
+    if version > newest {
+        return Err(Failure::new(format!(
             "it is from a newer segue (version {version}; this one reads {newest})"
-        ))),
+        )));
     }
+    Ok(())
 }
 
 /// All of a playlist or script. A stated size past the limit is refused without reading.

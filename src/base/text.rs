@@ -99,6 +99,11 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+pub fn local_time(unix_seconds: f64) -> jiff::civil::DateTime {
+    let time = jiff::Timestamp::from_second(unix_seconds as i64).unwrap_or_default();
+    jiff::tz::TimeZone::system().to_datetime(time)
+}
+
 /// Seconds as `3:07` or `1:02:03`.
 pub fn clock(seconds: f64) -> String {
     let whole = seconds as u64;

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 
 use super::players::Players;
-use super::{follow, input, library, print};
+use super::{follow, history, input, library, print};
 use crate::base::{Exit, Failure, Kind, Outcome, text};
 use crate::command::{Add, Answer, Command, Fx, Reply};
 use crate::ipc::{Connection, Folder, Name, Request, list_players};
@@ -29,6 +29,7 @@ pub fn send(command: Command, words: Vec<OsString>, name: Option<Name>) -> Outco
             lookup::chapters(source, std::env::current_dir().ok().as_deref(), &lookup::Asker::default())
                 .into()
         }
+        Command::Rating(rating) if !rating.sources().is_empty() => history::rating(rating),
         Command::Devices(_) => Answer::Devices { devices: list_devices()? }.into(),
         Command::Players(_) => Answer::Players { players: list_players()? }.into(),
         _ => {

@@ -10,6 +10,7 @@ use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::error::{ContextKind, ContextValue};
 use toml::de::{DeTable, DeValue};
+use url::Url;
 
 use super::grammar::DeviceOptions;
 use crate::audio::Time;
@@ -17,6 +18,7 @@ use crate::base::{Failure, Outcome, files, text};
 use crate::command::{EqSource, SettingsChange, Switch, flags_of, set_flag};
 use crate::mpd;
 use crate::output::{DEFAULT_RATE, Target};
+use crate::player::{Account, Player};
 use crate::source::Encoding;
 
 /// The version of the file's format. A file without `version` is version 1.
@@ -44,6 +46,34 @@ pub struct Config {
     pub mpd: Option<mpd::Address>,
     #[arg(long, value_parser = password)]
     pub mpd_password: Option<String>,
+    #[command(flatten)]
+    pub plays: PlayRecords,
+}
+
+// Where a real-time player notes what it plays. These keys change no sample, so every such player reads them.
+#[derive(Default, Args)]
+pub struct PlayRecords {
+    #[arg(long, ignore_case = true)]
+    history: Option<Switch>,
+    #[arg(long, value_parser = token)]
+    listenbrainz_token: Option<String>,
+    #[arg(long, value_parser = api_root)]
+    listenbrainz_url: Option<Url>,
+}
+
+impl PlayRecords {
+    /// For a live output, which takes nothing else from the file and so plays whatever is wrong with it.
+    pub fn load() -> Self {
+        Config::load().map(|config| config.plays).unwrap_or_else(|failure| {
+            text::complain(format!("warning: {failure}; this player keeps no history"));
+            Self { history: Some(Switch::Off), ..Self::default() }
+        })
+    }
+
+    pub fn apply_to(self, player: &mut Player) -> Outcome {
+        let account = self.listenbrainz_token.map(|token| Account::new(token, self.listenbrainz_url));
+        player.record_plays(self.history != Some(Switch::Off), account)
+    }
 }
 
 /// The length from which a file keeps a bookmark unasked, unless that is off.
@@ -64,6 +94,26 @@ fn remember(text: &str) -> Result<Remember, &'static str> {
 
 fn password(text: &str) -> Result<String, &'static str> {
     if text.is_empty() { Err("it is empty; leave the key out for no password") } else { Ok(text.into()) }
+}
+
+fn token(text: &str) -> Result<String, &'static str> {
+    if text.is_empty() {
+        return Err("it is empty; leave the key out to send nothing");
+    }
+    if !text.chars().all(|c| c.is_ascii_graphic()) {
+        return Err("expected the token alone, which has no spaces and is ASCII");
+    }
+    Ok(text.into())
+}
+
+fn api_root(text: &str) -> Result<Url, &'static str> {
+    match Url::parse(text) {
+        Ok(url) if !url.username().is_empty() || url.password().is_some() => {
+            Err("it cannot have a login, as the token is sent in its place")
+        }
+        Ok(url) if ["http", "https"].contains(&url.scheme()) => Ok(url),
+        _ => Err("expected a URL that starts with https:// or http://"),
+    }
 }
 
 /// What is wrong with the file.

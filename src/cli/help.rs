@@ -49,6 +49,7 @@ const GROUPS: &[(&str, &[(&str, &str)])] = &[
         "Finding music",
         &[
             ("search library", "Search your music; choose and scan its folders"),
+            ("history rating", "List what has been played; rate a track"),
             ("info chapters", "Show what is in a file"),
         ],
     ),

@@ -16,7 +16,7 @@ use crate::base::{Exit, Failure, Outcome};
 use crate::command::{Command, Library, Search};
 use crate::decode::Tag;
 use crate::ipc::{Connection, Folder};
-use crate::library::{self, Listener, Progress, Track};
+use crate::library::{self, Listener, Progress, StatsReader, Track};
 use crate::lookup;
 use crate::source::Location;
 
@@ -55,7 +55,7 @@ pub fn tend(command: &Library) -> Outcome<Exit> {
     Ok(if is_clean || only_reads { Exit::Done } else { Exit::Failed })
 }
 
-/// Tells every player, a script's too, that a scan has changed the library.
+/// Tells every player, a script's too, that the library, a rating or the history has changed.
 pub fn tell_players() {
     if let Ok(folder) = Folder::open() {
         for name in folder.players() {
@@ -71,7 +71,10 @@ pub fn search(search: &Search) -> Outcome<Exit> {
     let found = lookup::sorted_matches(&index, &search.query(), search.sort, None);
     let tracks = found.as_deref().unwrap_or_default();
     print::to_stdout(|out| {
-        if search.json || search.format.is_some() {
+        if search.shows_stats() {
+            let reader = StatsReader::default();
+            print::found(out, search, tracks.iter().map(|&track| reader.listing(track)))
+        } else if search.format.is_some() {
             print::found(out, search, tracks.iter().map(|track| track.listing()))
         } else if io::stdout().is_terminal() {
             table(out, tracks)

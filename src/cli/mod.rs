@@ -6,6 +6,7 @@ mod endings;
 mod follow;
 mod grammar;
 mod help;
+mod history;
 mod host;
 mod input;
 mod library;
@@ -77,6 +78,7 @@ fn dispatch(mut words: Vec<OsString>) -> Outcome<Exit> {
         Verb::Manual => manual::page().map(|()| Exit::Done),
         Verb::Command(Command::Library(command)) => library::tend(&command),
         Verb::Command(Command::Search(search)) => library::search(&search),
+        Verb::Command(Command::History(command)) => history::history(&command),
         Verb::Command(command) => client::send(command, words, name),
     }
 }

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::config::Config;
+use super::config::{Config, PlayRecords};
 use super::grammar::{Foreground, Play};
 use super::{endings, host, input, library};
 use crate::base::{Exit, Failure, Outcome, text};
@@ -85,6 +85,8 @@ fn on_device(
     config.settings.resolve(None, rate)?;
     player.configure(&config.settings, None)?;
     player.keep_bookmarks(config.remember());
+    let records = if options.has_targets() { PlayRecords::load() } else { config.plays };
+    records.apply_to(&mut player)?;
     let server = host::listen(&player, name.as_ref())?;
     if let Some(server) = &server {
         player.when_music_starts(server.music_marker());
@@ -116,6 +118,7 @@ fn render(mut batch: Batch, mut add: Add, options: &Foreground, name: Option<Nam
     let (mut player, mixer) = options.device.player(&Config::default(), &own_name, rate, options.timing());
     let mut server = None;
     if options.is_live() {
+        PlayRecords::load().apply_to(&mut player)?;
         server = host::listen(&player, name.as_ref())?;
     } else {
         endings::quit_on_signals(Remote::of(&player))?;

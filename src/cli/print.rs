@@ -2,11 +2,13 @@
 
 use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
 
+use serde::Serialize;
+
 use crate::base::text::{self, clock, printable};
 use crate::base::{Failure, Outcome, urls};
 use crate::command::{
-    Answer, Command, CueListing, Fx, Json, Library, LoadedSound, Outputs, PlayerListing, QueueView, Search,
-    Status, StatusView, VoiceListing,
+    Answer, Command, CueListing, Fx, History, Json, Library, LoadedSound, Outputs, PlayListing,
+    PlayerListing, QueueView, RatingListing, Search, Status, StatusView, VoiceListing,
 };
 use crate::decode::Tag;
 use crate::library::LibraryListing;
@@ -60,6 +62,8 @@ pub fn text(out: &mut impl Write, command: &Command, answer: Answer) -> io::Resu
             writeln!(out, "{}", view.custom_line(&status).unwrap_or_else(|| status_report(&status)))
         }
         (Command::Search(search), Answer::Found { tracks }) => found(out, search, tracks.into_iter()),
+        (Command::History(view), Answer::History { history }) => plays(out, view, history.into_iter()),
+        (_, Answer::Ratings { ratings }) => rating_table(out, &ratings),
         (Command::Library(Library::Status(_)), Answer::Library(library)) => {
             library_counts(out, &library)?;
             library.folders.iter().try_for_each(|folder| writeln!(out, "{}", printable(folder)))
@@ -101,14 +105,18 @@ fn json(out: &mut impl Write, answer: Answer) -> io::Result<()> {
     writeln!(out, "{line}")
 }
 
-/// Writes one track at a time, as there may be millions.
 fn tracks_as_json(out: &mut impl Write, tracks: impl Iterator<Item = Listing>) -> io::Result<()> {
+    json_array(out, tracks.map(Listing::complete))
+}
+
+/// Writes one item at a time, as there may be millions.
+fn json_array(out: &mut impl Write, items: impl Iterator<Item = impl Serialize>) -> io::Result<()> {
     write!(out, "[")?;
-    for (row, track) in tracks.enumerate() {
+    for (row, item) in items.enumerate() {
         if row > 0 {
             write!(out, ",")?;
         }
-        out.write_all(text::json(&track.complete()).as_bytes())?;
+        out.write_all(text::json(&item).as_bytes())?;
     }
     writeln!(out, "]")
 }
@@ -120,6 +128,36 @@ pub fn found(out: &mut impl Write, search: &Search, tracks: impl Iterator<Item =
     for track in tracks {
         let path = printable(&track.path);
         writeln!(out, "{}", search.custom_line(track).unwrap_or(path))?;
+    }
+    Ok(())
+}
+
+pub fn plays(
+    out: &mut impl Write,
+    view: &History,
+    plays: impl Iterator<Item = PlayListing>,
+) -> io::Result<()> {
+    if view.json {
+        return json_array(out, plays);
+    }
+    for play in plays {
+        let line = view.custom_line(&play).unwrap_or_else(|| {
+            let start = text::local_time(play.time).strftime("%Y-%m-%d %H:%M");
+            format!("{start}  {:>7}  {}", clock(play.played), play.track.name())
+        });
+        writeln!(out, "{line}")?;
+    }
+    Ok(())
+}
+
+/// One track needs no path beside its rating.
+fn rating_table(out: &mut impl Write, ratings: &[RatingListing]) -> io::Result<()> {
+    for track in ratings {
+        write!(out, "{}", track.rating.unwrap_or(0))?;
+        if ratings.len() > 1 {
+            write!(out, "  {}", printable(&urls::redact(&track.path)))?;
+        }
+        writeln!(out)?;
     }
     Ok(())
 }
@@ -239,6 +277,7 @@ fn info(out: &mut impl Write, track: &Listing) -> io::Result<()> {
         ("number", tags.text(Tag::Track)),
         ("date", tags.text(Tag::Date)),
         ("genre", tags.text(Tag::Genre)),
+        ("rating", track.stats.values.rating.map(|stars| stars.to_string())),
         ("length", track.duration.map(clock)),
         ("format", Some(format.join(", "))),
         ("level", track.loudness.map(|lufs| format!("{lufs:.1} LUFS"))),

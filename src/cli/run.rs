@@ -2,14 +2,14 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use super::config::Config;
+use super::config::{Config, PlayRecords};
 use super::grammar::{DeviceOptions, Run};
 use super::{endings, host, print};
 use crate::base::{Exit, Outcome, spawn, text};
 use crate::command::{Answer, Command, EventsView, KeyName, StatusView};
 use crate::ipc::Name;
 use crate::output::{DEFAULT_RATE, Device, Discard};
-use crate::player::{Notice, Remote, Stepper, Subscription, Timing};
+use crate::player::{Notice, Remote, Stepper, Subscription, Timing, status_with_stats};
 use crate::script::{Audience, Checker, Outset, Runner, Script, Venue};
 use crate::terminal::{Console, Show};
 
@@ -29,8 +29,11 @@ pub fn run(
     // Of the config file, only what cannot change a sample applies.
     let mut config = Config::default();
     if on_device && !options.has_targets() {
-        let DeviceOptions { device, latency, .. } = Config::load()?.device;
+        let Config { device: DeviceOptions { device, latency, .. }, plays, .. } = Config::load()?;
         config.device = DeviceOptions { device, latency, ..DeviceOptions::default() };
+        config.plays = plays;
+    } else if venue == Venue::RealTime {
+        config.plays = PlayRecords::load();
     }
     // A missing device is reported after the script's own errors.
     let device = on_device.then(|| options.device.find(&config, name.as_ref()));
@@ -66,6 +69,9 @@ pub fn run(
     }
     let requests = player.operator_requests();
     let device = device.transpose()?;
+    if venue == Venue::RealTime {
+        config.plays.apply_to(&mut player)?;
+    }
     let server = match venue {
         Venue::RealTime => host::listen(&player, name.as_ref())?,
         _ => endings::quit_on_signals(Remote::of(&player)).map(|()| None)?,
@@ -124,14 +130,17 @@ impl Printer<'_> {
         let notices = self.player.subscribe(Subscription { is_essential: true, since: None });
         self.follow(notices.into_iter().filter_map(move |(time, notice)| {
             let Notice::Event(event) = notice else { return None };
-            Some(event.to_json(time)).filter(|event| view.admits(event)).map(|event| view.line(event))
+            Some(event.into_json(time)).filter(|event| view.admits(event)).map(|event| view.line(event))
         }));
     }
 
     fn follow_status(&mut self, view: StatusView) {
         let (player, mut last) = (self.player.clone(), None);
-        let lines =
-            self.player.watch().into_iter().map(move |()| print::status_line(&player.status(), &view));
+        let lines = self
+            .player
+            .watch()
+            .into_iter()
+            .map(move |()| print::status_line(&status_with_stats(&player.snapshot()), &view));
         self.follow(lines.filter(move |line| last.replace(line.clone()).as_ref() != Some(line)));
     }
 }

@@ -45,6 +45,7 @@ pub fn serve(mut options: Serve, name: Name) -> Outcome<Exit> {
     options.settings.resolve(Some("".as_ref()), device.rate)?;
     options.output.start(&mut player, device_name)?;
     player.keep_bookmarks(config.remember());
+    config.plays.apply_to(&mut player)?;
     player.start_from(Restart {
         store: Store::of(&name.to_string()),
         changes: vec![config.settings, options.settings],

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Status;
+use super::{PlayListing, RatingListing, Status};
 use crate::base::{Exit, Failure, Kind, Outcome, text};
 use crate::library::LibraryListing;
 use crate::output::{DeviceListing, OutputListing};
@@ -56,6 +56,12 @@ pub enum Answer {
     },
     Found {
         tracks: Vec<Listing>,
+    },
+    History {
+        history: Vec<PlayListing>,
+    },
+    Ratings {
+        ratings: Vec<RatingListing>,
     },
     Chapters {
         /// The one that is playing, from 1.

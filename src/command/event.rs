@@ -3,6 +3,7 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::library::{StatsReader, TrackId};
 use crate::track::Listing;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -91,8 +92,16 @@ impl Event {
     pub(super) const FIELDS: [&str; 9] =
         ["event", "time", "index", "id", "played", "sound", "label", "target", "error"];
 
-    /// `time` is in Unix seconds.
-    pub fn to_json(&self, time: f64) -> Value {
+    /// `time` is in Unix seconds. It reads a track's stats, so it is not for the player's thread.
+    pub fn into_json(mut self, time: f64) -> Value {
+        if let Self::TrackStarted(track)
+        | Self::Metadata(track)
+        | Self::TrackFinished(TrackEnd { track, .. })
+        | Self::TrackStopped(TrackEnd { track, .. }) = &mut self
+            && let Some(id) = track.track_id.take()
+        {
+            StatsReader::default().fill(&mut track.listing, *id);
+        }
         let mut event = json!(self);
         event["time"] = time.into();
         event
@@ -114,6 +123,9 @@ pub struct TrackMention {
     /// Its place in the queue, from 1.
     pub index: usize,
     pub id: u64,
+    /// What its stats are found by.
+    #[serde(skip)]
+    pub track_id: Option<Box<TrackId>>,
 }
 
 impl TrackMention {

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::base::text;
+use crate::track::Stats;
 
 /// The fields that `:clock` applies to, beside `time`.
 const SPANS: [&str; 7] =
@@ -57,6 +58,11 @@ impl Format {
         })
     }
 
+    /// Whether it shows any of a track's stats, which take time to read.
+    pub fn has_stats(&self) -> bool {
+        self.fields().any(|field| Stats::FIELDS.contains(&field))
+    }
+
     /// What is not known is left empty.
     pub(super) fn fill(&self, fields: &Value) -> String {
         let fill = |piece: &Piece| match piece {
@@ -78,7 +84,7 @@ fn number_as_text(field: &str, number: f64, as_clock: bool) -> String {
     if !as_clock {
         ((number * 1e3).round() / 1e3).to_string()
     } else if field == "time" {
-        time_of_day(number)
+        text::local_time(number).strftime("%H:%M:%S").to_string()
     } else {
         text::clock(number)
     }
@@ -86,9 +92,4 @@ fn number_as_text(field: &str, number: f64, as_clock: bool) -> String {
 
 fn lookup<'a>(fields: &'a Value, name: &str) -> Option<&'a Value> {
     fields.get(name).or_else(|| name.split('.').try_fold(fields, |fields, part| fields.get(part)))
-}
-
-fn time_of_day(unix_seconds: f64) -> String {
-    let time = jiff::Timestamp::from_second(unix_seconds as i64).unwrap_or_default();
-    jiff::tz::TimeZone::system().to_datetime(time).strftime("%H:%M:%S").to_string()
 }

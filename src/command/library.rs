@@ -59,6 +59,10 @@ impl Search {
         Query::joined(&self.words)
     }
 
+    pub fn shows_stats(&self) -> bool {
+        self.json || self.format.as_ref().is_some_and(Format::has_stats)
+    }
+
     pub fn custom_line(&self, track: Listing) -> Option<String> {
         Some(track_line(self.format.as_ref()?, track))
     }

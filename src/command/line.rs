@@ -61,6 +61,7 @@ impl Command {
         match self {
             Self::Add(add) => add.selection.check(),
             Self::Insert { track, .. } => track.check(),
+            Self::Rating(rating) => rating.stars().map(drop),
             Self::Jump { place: Some(Place::Id(_)), chapter: true, .. } => {
                 Err(Failure::usage("a chapter has a number, from 1, and no id"))
             }

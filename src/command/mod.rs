@@ -11,6 +11,7 @@ mod equaliser;
 mod event;
 mod flags;
 mod format;
+mod history;
 mod key;
 mod library;
 mod line;
@@ -30,6 +31,7 @@ pub use effects::{Fire, Fx, Retrigger, Shape, Voices};
 pub use equaliser::{Band, EqSource, Equaliser};
 pub use event::{Event, JingleMention, TrackEnd, TrackMention};
 pub use flags::{flags_of, set_flag};
+pub use history::{History, HistoryEdit, PlayListing, Rating, RatingListing};
 pub use key::KeyName;
 pub use library::{Library, Search};
 pub use line::{built, default_subcommand, parse, refusal, verbs};
@@ -241,6 +243,13 @@ pub enum Command {
     /// Choose and scan the folders that `search` looks in
     #[command(subcommand)]
     Library(Library),
+    /// List what has been played, the newest first
+    ///
+    /// Every player that plays in real time adds to it, unless the config file has history = false.
+    /// Skipped tracks are listed too. A track counts as a play once half of it, or 4 minutes, was heard.
+    History(History),
+    /// Set or print the rating of sources, or of the current track
+    Rating(Rating),
     /// Show the tags, length and format of sources
     Info {
         /// Audio files, folders, playlists or URLs
@@ -304,6 +313,15 @@ impl Command {
     /// Whether a script's player leaves it to the script's runner.
     pub fn is_for_a_script(&self) -> bool {
         matches!(self, Self::Go { .. } | Self::Reload | Self::Cancel { .. } | Self::Stop { all: true, .. })
+    }
+
+    /// Whether all that it does is to change files, which a dry run must not.
+    pub fn changes_files(&self) -> bool {
+        match self {
+            Self::History(history) => history.edit.is_some(),
+            Self::Rating(rating) => rating.is_change(),
+            other => matches!(other, Self::Save { .. } | Self::Library(_)),
+        }
     }
 
     /// Whether it can be carried out with no knowledge of the music.

@@ -115,6 +115,10 @@ impl QueueView {
             .is_none_or(|format| format.fields().any(|field| !["path", "id", "index"].contains(&field)))
     }
 
+    pub fn shows_stats(&self) -> bool {
+        self.format.as_ref().is_none_or(Format::has_stats)
+    }
+
     fn sample() -> Value {
         json!(Listing { id: Some(1), index: Some(1), ..Listing::default() })
     }
@@ -166,7 +170,7 @@ pub(super) fn track_line(format: &Format, track: Listing) -> String {
 }
 
 /// A track with no title goes by the name of its file.
-fn with_title(mut track: Value) -> Value {
+pub(super) fn with_title(mut track: Value) -> Value {
     if let (Some(Value::Null), Some(path)) = (track.get("title"), track["path"].as_str()) {
         track["title"] = file_name(path).into();
     }

@@ -137,7 +137,7 @@ impl Session {
             };
             match notice {
                 Some((time, Notice::Event(event))) => {
-                    let event = event.to_json(time);
+                    let event = event.into_json(time);
                     if view.admits(&event) {
                         send(stream, text::json(&event))?;
                     }
@@ -157,7 +157,7 @@ impl Session {
         let _visit = view.keep.then(|| self.player.visit());
         loop {
             let snapshot = self.player.snapshot();
-            let status = player::status(&snapshot);
+            let status = player::status_with_stats(&snapshot);
             let [stops_in, pauses_in] = [status.stops_in, status.pauses_in].map(|left| left.and(Some(0.0)));
             let still = (Status { position: 0.0, stops_in, pauses_in, ..status.clone() }, snapshot.play());
             // It would keep a queue in memory that the player has let go.

@@ -33,7 +33,6 @@ pub struct Added {
     table: Vec<u8>,
 }
 
-#[expect(dead_code, reason = "no query asks for it yet")]
 impl Added {
     /// The same as [`Self::load`], but the file is read only if it has changed.
     pub fn current() -> Outcome<Arc<Self>> {
@@ -156,12 +155,8 @@ fn read<T: Default>(parse: impl FnOnce(&mut File) -> Outcome<T>) -> Outcome<T> {
         if next_bytes(&mut file)? != *MARK {
             return Err(damaged());
         }
-        match u32::from_le_bytes(next_bytes(&mut file)?) {
-            ..=VERSION => parse(&mut file),
-            newer => Err(Failure::new(format!(
-                "it is from a newer segue (version {newer}; this one reads {VERSION})"
-            ))),
-        }
+        files::check_version(u32::from_le_bytes(next_bytes(&mut file)?).into(), VERSION.into())?;
+        parse(&mut file)
     };
     attempt().map_err(|failure| failure.about(path.display()))
 }

@@ -17,6 +17,12 @@ fn part_number(path: &Path) -> Option<usize> {
     path.file_name()?.to_str()?.strip_prefix(PART)?.parse().ok()
 }
 
+/// The path that stands for a track of a disc image. They count from 1.
+pub(super) fn part_path(mut file: PathBuf, number: usize) -> PathBuf {
+    file.push(format!("{PART}{number:04}"));
+    file
+}
+
 impl Track<'_> {
     /// A path that stands for this track alone, even if it shares its file.
     pub fn source(self) -> PathBuf {
@@ -24,13 +30,13 @@ impl Track<'_> {
     }
 
     /// The same, from another spelling of its file's path.
-    pub fn below(self, mut file: PathBuf) -> PathBuf {
-        if self.is_part() {
-            let earlier =
-                self.index.of_file(&self.path()).take_while(|track| track.number != self.number).count();
-            file.push(format!("{PART}{:04}", earlier + 1));
+    pub fn below(self, file: PathBuf) -> PathBuf {
+        if !self.is_part() {
+            return file;
         }
-        file
+        let earlier =
+            self.index.of_file(&self.path()).take_while(|track| track.number != self.number).count();
+        part_path(file, earlier + 1)
     }
 
     pub fn entry(self, options: &Arc<Options>) -> Arc<Entry> {

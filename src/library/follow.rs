@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::history;
 use super::journal::Moves;
 use super::spelling::{readings, spelt};
 use super::stickers::Stickers;
@@ -12,7 +13,11 @@ use crate::playlist::relocate_stored;
 
 /// What cannot follow is reported, and holds up none of the rest.
 pub(super) fn follow(moves: &mut Moves, roots: &[PathBuf], listener: Listener) {
-    let mut outcomes = vec![moves.record(), follow_in_stickers(moves)];
+    let mut outcomes = vec![
+        moves.record(),
+        follow_in_stickers(moves),
+        history::follow_moves(&Vec::from_iter(moves.pairs())),
+    ];
     outcomes.extend(relocate_stored(roots, |path| moves.new_path(path)));
     for failure in outcomes.into_iter().filter_map(Result::err) {
         listener(Progress::Problem(failure.about("cannot follow the files that have moved")));

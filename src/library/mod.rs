@@ -8,6 +8,11 @@ mod watch;
 #[cfg_attr(not(target_os = "linux"), path = "no_inotify.rs")]
 mod inotify;
 
+mod sorting;
+
+// Ratings, plays and times added, for listings, queries and sorts.
+mod stats;
+
 // What the doors call: this process's copy of the index, and the scans that renew it.
 mod keeper;
 
@@ -26,11 +31,13 @@ mod artists;
 
 // What users note of songs. It is their data, and is kept apart from the index.
 mod added;
+pub mod history;
 mod journal;
 mod stickers;
 
 mod moves;
 
+mod roots;
 mod spelling;
 
 // Reading the index.
@@ -40,11 +47,11 @@ mod albums;
 mod entries;
 mod order;
 mod search;
-mod sorting;
 
 mod index;
 mod query;
 
+mod conditions;
 mod format;
 
 #[cfg(test)]
@@ -64,6 +71,7 @@ pub use order::Member;
 pub use query::{FIELDS as QUERY_FIELDS, Query, QueryParser, Term};
 pub use sorting::{SortOptions, SortOrder};
 pub use spelling::{readings, spelt};
+pub use stats::{MAX_STARS, StatsReader, TrackId, rate, search};
 pub use stickers::Stickers;
 pub use walk::{Listener, Progress};
 pub use watch::{Interest, Watcher};

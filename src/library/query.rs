@@ -5,13 +5,14 @@ use std::ops::RangeInclusive;
 
 use clap::builder::{PossibleValue, TypedValueParser};
 
+use super::conditions::{Condition, Stat};
 use crate::base::collate::folded;
 use crate::base::text;
 use crate::decode::Tag;
 use crate::track::year_of;
 
 /// Those that completions offer. Every other tag's name works too.
-pub const FIELDS: [&str; 10] = [
+pub const FIELDS: [&str; 14] = [
     "title:",
     "artist:",
     "album:",
@@ -21,15 +22,21 @@ pub const FIELDS: [&str; 10] = [
     "composer:",
     "performer:",
     "path:",
+    "rating:",
+    "plays:",
+    "added:",
+    "played:",
     NOT,
 ];
 
 const NOT: &str = "not:";
 
-/// A track matches if it passes every term. With none, all do.
+/// A track matches if it passes every term and every condition. With none, all do.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Query {
     pub terms: Vec<Term>,
+    /// The index cannot judge these. `library::search` does.
+    pub conditions: Vec<Condition>,
     typed: String,
     /// The first word before a colon that looks like a field and is none.
     unknown_field: Option<String>,
@@ -128,6 +135,7 @@ impl Query {
     /// so is a quote that is not closed.
     pub fn new(typed: &str) -> Self {
         let mut terms = Vec::new();
+        let mut conditions = Vec::new();
         let mut unknown_field = None;
         let mut rest = typed.trim_start();
         while !rest.is_empty() {
@@ -137,6 +145,11 @@ impl Query {
                 rest = &rest[NOT.len()..];
             }
             let first_word = |text: &str| text.find(char::is_whitespace).unwrap_or(text.len());
+            if let Some(condition) = Condition::parse(&rest[..first_word(rest)], is_negated) {
+                conditions.push(condition);
+                rest = rest[first_word(rest)..].trim_start();
+                continue;
+            }
             let field = rest[..first_word(rest)]
                 .split_once(':')
                 .and_then(|(name, _)| Some((Scope::named(name)?, name)));
@@ -154,10 +167,11 @@ impl Query {
             rest = after.trim_start();
         }
         terms.dedup();
-        Self { terms, typed: typed.into(), unknown_field: unknown_field.map(String::from) }
+        conditions.dedup();
+        Self { terms, conditions, typed: typed.into(), unknown_field: unknown_field.map(String::from) }
     }
 
-    /// Whether a track matches. The library has a quicker way for its own.
+    /// Whether a track passes the terms. The library has a quicker way for its own.
     pub fn admits<'a>(&self, values: impl Iterator<Item = (Tag, &'a str)> + Clone, path: &str) -> bool {
         self.terms.iter().all(|term| term.admits(values.clone(), path))
     }
@@ -167,8 +181,13 @@ impl Query {
         let typed: String = self.typed.chars().take(200).collect();
         let nothing = format!("nothing in the {among} matches `{typed}`");
         let Some(name) = &self.unknown_field else {
+            // A scan changes nobody's plays or ratings.
+            let advice = advice.filter(|_| self.conditions.iter().all(|it| it.stat == Stat::Added));
             return advice.map_or(nothing.clone(), |advice| format!("{nothing}; {advice}"));
         };
+        if let Some(stat) = Stat::named(name) {
+            return format!("{nothing}; `{name}:` takes {}", stat.expects());
+        }
         let offered = FIELDS.map(|field| field.trim_end_matches(':'));
         let near = text::closest(name, offered).or_else(|| text::closest(name, Tag::all().map(Tag::field)));
         match near {

@@ -2,7 +2,9 @@
 
 use clap::{Args, ValueEnum};
 
+use super::conditions::Stat;
 use super::index::{Track, tree_order};
+use super::stats::sort_by_stat;
 use crate::base::{Failure, Outcome};
 use crate::track::{FolderOrder, Sorting};
 
@@ -23,19 +25,31 @@ pub enum SortOrder {
     Track,
     /// By path, with 2 before 10
     Name,
+    /// The newest in the library first; only for a search
+    Added,
+    /// The last played first; only for a search
+    Played,
+    /// The most played first; only for a search
+    Plays,
+    /// The highest rated first; only for a search
+    Rating,
     /// At random; only for a search
     Random,
 }
 
 impl SortOptions {
     /// Takes the matches as [`super::Index::search`] gives them.
-    pub fn apply(self, found: &mut Vec<Track>, seed: Option<u64>) {
+    pub fn apply(self, found: &mut Vec<Track>, seed: Option<u64>) -> Outcome {
         match self.order.unwrap_or(SortOrder::Track) {
             SortOrder::Track => {}
             SortOrder::Name => found.sort_by_cached_key(|track| {
                 let folder = track.folder();
                 (folder.root(), tree_order(&folder.below_root().join(track.file_name())))
             }),
+            SortOrder::Added => sort_by_stat(found, Stat::Added)?,
+            SortOrder::Played => sort_by_stat(found, Stat::Played)?,
+            SortOrder::Plays => sort_by_stat(found, Stat::Plays)?,
+            SortOrder::Rating => sort_by_stat(found, Stat::Rating)?,
             SortOrder::Random => {
                 seed.map_or_else(fastrand::Rng::new, fastrand::Rng::with_seed).shuffle(found)
             }
@@ -43,6 +57,7 @@ impl SortOptions {
         if let Some(limit) = self.limit {
             found.truncate(limit as usize);
         }
+        Ok(())
     }
 
     /// The order within folders. One that only a search can have leaves them as they are.

@@ -41,6 +41,11 @@ pub struct Stickers {
 }
 
 impl Stickers {
+    /// Changes whenever any process has changed a sticker.
+    pub fn stamp() -> Option<Stamp> {
+        Some(Stamp::of(&files::data_folder().ok()?.join(FILE_NAME).metadata().ok()?))
+    }
+
     /// The songs go by the paths that they have in `index`, even if their music folder has moved.
     pub fn read(&self, index: &Arc<Index>) -> Outcome<Arc<Songs>> {
         let path = files::data_folder()?.join(FILE_NAME);
@@ -85,7 +90,7 @@ impl Stickers {
             return Err(limits::text_too_big().about("the stickers"));
         }
         let path = folder.join(FILE_NAME);
-        files::write_atomically(&path, false, |out| out.write_all(&text))?;
+        files::write_atomically(&path, true, |out| out.write_all(&text))?;
         if let Ok(metadata) = path.metadata() {
             let stamp = Stamp::of(&metadata);
             *lock(&self.cache) = Some(Cached { stamp, index: Arc::downgrade(index), songs: Arc::new(songs) });

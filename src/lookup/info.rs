@@ -8,6 +8,7 @@ use super::asker::Asker;
 use crate::base::{Failure, Outcome};
 use crate::command::{Answer, Reply};
 use crate::decode::{Decoder, ReadOptions};
+use crate::library::StatsReader;
 use crate::playlist::{OpenTrack, Tracks, expand, split_part};
 use crate::source::{Location, ReadContext};
 use crate::track::{Cut, Entry, Listing, Opened, Options, Sorting, loudness};
@@ -26,12 +27,13 @@ pub fn info(
     };
     let mut tracks = Vec::new();
     let mut problems = Vec::new();
+    let reader = StatsReader::default();
     while let Some(context) = asker.next_context()
         && let Some(opened) = pending.open_next(&context)
     {
         match opened {
             Ok(OpenTrack { entry, decoder }) => {
-                if let Err(failure) = list_track(&entry, decoder, measures, &context, &mut tracks) {
+                if let Err(failure) = list_track(&entry, decoder, measures, &context, &reader, &mut tracks) {
                     problems.push(entry.blame(failure));
                 }
             }
@@ -47,6 +49,7 @@ fn list_track(
     mut decoder: Box<Decoder>,
     measures: bool,
     context: &ReadContext,
+    reader: &StatsReader,
     tracks: &mut Vec<Listing>,
 ) -> Outcome {
     decoder.measure();
@@ -54,7 +57,9 @@ fn list_track(
     let cut = Cut::new(decoder, entry, rate)?;
     entry.remember(cut.details());
     let measured = if measures { loudness::measure(entry, cut.source, context) } else { Ok(()) };
-    tracks.push(entry.listing());
+    let mut listing = entry.listing();
+    reader.fill(&mut listing, entry);
+    tracks.push(listing);
     measured
 }
 

@@ -8,7 +8,7 @@ use crossbeam_channel::{Receiver, never, select};
 
 use super::turns::Turn;
 use crate::base::{lock, on_every_core, spawn};
-use crate::library::{self, Finding, Index, Query, Reach, describe};
+use crate::library::{self, Finding, Index, Query, Reach, StatsReader, describe};
 use crate::source::ReadContext;
 use crate::track::{Description, Entry, Listing};
 
@@ -122,10 +122,11 @@ pub fn matcher(query: &Query, length: usize) -> impl Fn(&Entry) -> bool {
     let mut is_found = Vec::new();
     if let Some(index) = &index {
         is_found.resize(index.len() as usize, false);
-        for track in index.search(query) {
+        for track in library::search(index, query).unwrap_or_default() {
             is_found[track.number as usize] = true;
         }
     }
+    let reader = StatsReader::default();
     move |entry| {
         let index = index.as_deref();
         // Looking at each file would be too slow for a queue that narrows as one types.
@@ -134,7 +135,8 @@ pub fn matcher(query: &Query, length: usize) -> impl Fn(&Entry) -> bool {
         {
             return is_found[track.number as usize];
         }
-        query.admits(describe(entry, index, Reach::Headers).tags.iter(), &searched_path(entry, index))
+        query.conditions.iter().all(|condition| condition.admits(reader.of(entry)))
+            && query.admits(describe(entry, index, Reach::Headers).tags.iter(), &searched_path(entry, index))
     }
 }
 

@@ -32,7 +32,7 @@ pub fn matches<'a>(index: &'a Index, query: &Query) -> Outcome<Vec<Track<'a>>> {
             "the library is empty; fill it with `segue library add FOLDER` or `segue library scan`",
         ));
     }
-    let found = index.search(query);
+    let found = library::search(index, query)?;
     if found.is_empty() {
         let advice = "if the music is new, run `segue library scan`";
         return Err(Failure::new(query.no_match("library", Some(advice))));
@@ -48,6 +48,6 @@ pub fn sorted_matches<'a>(
     seed: Option<u64>,
 ) -> Outcome<Vec<Track<'a>>> {
     let mut found = matches(index, query)?;
-    sort.apply(&mut found, seed);
+    sort.apply(&mut found, seed)?;
     Ok(found)
 }

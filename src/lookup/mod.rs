@@ -2,6 +2,7 @@
 
 mod asker;
 mod entries;
+mod history;
 mod info;
 mod known;
 mod library;
@@ -12,6 +13,7 @@ mod unplayable;
 
 pub use asker::Asker;
 pub use entries::without_standard_input;
+pub use history::{plays, rating};
 pub use info::{chapters, info};
 pub use known::{Known, TagTimeout, is_unread, matcher, note_albums};
 pub use library::{matches, sorted_matches, tend_library};

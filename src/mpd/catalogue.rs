@@ -9,10 +9,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::wire::{Answered, Code};
-use crate::library::{Folder, Index, Track, readings, spelt};
+use crate::library::{Folder, Index, StatsReader, Track, readings, spelt};
 
 pub struct Catalogue {
     pub index: Arc<Index>,
+    pub stats: StatsReader,
     /// Each root with its name at the top of the tree. A sole root is the top, and has none.
     roots: Vec<(PathBuf, PathBuf)>,
 }
@@ -38,7 +39,7 @@ impl Catalogue {
         if let [(_, name)] = &mut roots[..] {
             name.clear();
         }
-        Self { index, roots }
+        Self { index, stats: StatsReader::default(), roots }
     }
 
     /// Where the tree starts on the disk, if it does so in one place.

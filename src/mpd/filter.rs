@@ -21,6 +21,7 @@ pub enum Filter {
     /// With no slash at its end.
     Base(String),
     ModifiedSince(i64),
+    AddedSince(i64),
     /// The rate and the channels, where they matter.
     Format(Option<u32>, Option<usize>),
 }
@@ -93,6 +94,7 @@ impl Filter {
                         .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
             }
             Self::ModifiedSince(time) => song.modified().is_some_and(|modified| i64::from(modified) >= *time),
+            Self::AddedSince(time) => song.added().is_some_and(|added| i64::from(added) >= *time),
             Self::Format(rate, channels) => {
                 song.rate_and_channels().is_some_and(|(own_rate, own_channels)| {
                     rate.is_none_or(|rate| rate == own_rate)
@@ -202,6 +204,7 @@ impl<'a> Parser<'a> {
             "modified-since" => {
                 Filter::ModifiedSince(unix_time(value).ok_or_else(|| expected("a time", value))?)
             }
+            "added-since" => Filter::AddedSince(unix_time(value).ok_or_else(|| expected("a time", value))?),
             "audioformat" => audio_format(value)?,
             "file" | "filename" => Filter::Uri(self.test(operator, value)?),
             "any" => Filter::Tag(None, self.test(operator, value)?),

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::catalogue::Catalogue;
 use super::changes::{Signs, Versions};
-use super::idle::{DATABASE, Mailbox, PLAYLIST, STORED_PLAYLIST, Subsystems, UPDATE};
+use super::idle::{DATABASE, Mailbox, PLAYLIST, STICKER, STORED_PLAYLIST, Subsystems, UPDATE};
 use crate::base::files::Stamp;
 use crate::base::{Outcome, lock, spawn, text};
 use crate::command::{Command, Library};
@@ -25,6 +25,7 @@ struct Seen {
     versions: Arc<Versions>,
     scanned_at: Option<SystemTime>,
     playlists: Option<Stamp>,
+    stickers: Option<Stamp>,
 }
 
 /// An update of the library.
@@ -146,7 +147,7 @@ impl Hub {
         (snapshot, seen.versions.clone())
     }
 
-    /// Raises the changes to the library and the stored playlists, which any process may make.
+    /// Raises the changes to the library, the stored playlists and the stickers, which any process may make.
     pub fn look_at_files(&self) {
         let folder = stored_folder().ok().and_then(|folder| folder.metadata().ok());
         let playlists = folder.as_ref().map(Stamp::of);
@@ -155,6 +156,11 @@ impl Hub {
         if seen.playlists != playlists {
             seen.playlists = playlists;
             self.raise(STORED_PLAYLIST);
+        }
+        let stickers = Stickers::stamp();
+        if seen.stickers != stickers {
+            seen.stickers = stickers;
+            self.raise(STICKER);
         }
         if seen.scanned_at != scanned_at {
             seen.scanned_at = scanned_at;

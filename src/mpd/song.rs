@@ -164,6 +164,14 @@ impl<'a> Song<'a> {
         }
     }
 
+    /// When a scan first saw it.
+    pub fn added(&self) -> Option<u32> {
+        match &self.source {
+            Source::Library(track) => self.catalogue.stats.time_added(*track),
+            Source::Loose(_) => None,
+        }
+    }
+
     pub fn rate_and_channels(&self) -> Option<(u32, usize)> {
         match &self.source {
             Source::Library(track) => Some((track.rate(), track.channels())),
@@ -193,6 +201,9 @@ impl<'a> Song<'a> {
         }
         if let Some(time) = self.modified() {
             out.modified(time)?;
+        }
+        if let Some(time) = self.added() {
+            out.time("Added", time)?;
         }
         if let Some((rate, channels)) = self.rate_and_channels() {
             out.pair("Format", format_args!("{rate}:f:{channels}"))?;

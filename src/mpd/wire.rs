@@ -155,7 +155,11 @@ impl Out {
     }
 
     pub fn modified(&mut self, unix_seconds: u32) -> Answered {
-        self.pair("Last-Modified", jiff::Timestamp::from_second(unix_seconds.into()).unwrap_or_default())
+        self.time("Last-Modified", unix_seconds)
+    }
+
+    pub fn time(&mut self, key: &str, unix_seconds: u32) -> Answered {
+        self.pair(key, jiff::Timestamp::from_second(unix_seconds.into()).unwrap_or_default())
     }
 
     pub fn binary(&mut self, bytes: &[u8]) -> Answered {

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use super::additions::{Additions, Batch, Sticker};
 use super::client::Client;
-use super::idle::STICKER;
 use super::wire::{Answered, Stop};
 use crate::playlist::stored::Size;
 
@@ -73,7 +72,7 @@ impl Client {
                 songs.entry(song).or_default().insert(name, value);
             }
         })?;
-        self.hub.raise(STICKER);
+        self.hub.look_at_files();
         Ok(())
     }
 }

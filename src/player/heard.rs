@@ -38,7 +38,12 @@ impl Heard {
 
     /// The track for an event. `place` counts from 0.
     pub fn mention(&self, place: usize) -> TrackMention {
-        TrackMention { listing: Box::new(self.listing_without_id()), index: place + 1, id: self.item.id }
+        TrackMention {
+            listing: Box::new(self.listing_without_id()),
+            index: place + 1,
+            id: self.item.id,
+            track_id: Some(Box::new(self.item.entry.as_ref().into())),
+        }
     }
 
     /// "Artist - Title", safe to print.

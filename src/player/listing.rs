@@ -3,7 +3,7 @@
 use super::snapshot::Snapshot;
 use crate::base::{Failure, Outcome};
 use crate::command::{Answer, QueueView, Repeat, Status};
-use crate::library::{self, Query};
+use crate::library::{self, Query, StatsReader};
 use crate::lookup::{Known, TagTimeout, is_unread, matcher};
 use crate::queue::{Item, ItemId};
 use crate::track::Listing;
@@ -18,6 +18,19 @@ pub fn status(snapshot: &Snapshot) -> Status {
         complete_from_library(&mut status.next, following);
     }
     status.duration = status.track.as_ref().and_then(|track| track.duration);
+    status
+}
+
+/// The status for programs, in which the tracks have their stats.
+pub fn status_with_stats(snapshot: &Snapshot) -> Status {
+    let mut status = status(snapshot);
+    let reader = StatsReader::default();
+    let current = snapshot.current.as_ref().map(|current| &current.track.item);
+    for (listing, item) in [(&mut status.track, current), (&mut status.next, snapshot.following.as_ref())] {
+        if let (Some(listing), Some(item)) = (listing, item) {
+            reader.fill(listing, &*item.entry);
+        }
+    }
     status
 }
 

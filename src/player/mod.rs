@@ -29,6 +29,8 @@ mod decoders;
 mod lister;
 mod saved;
 
+mod history;
+
 mod effects;
 mod music;
 
@@ -45,7 +47,8 @@ mod operator;
 
 pub use effects::{sound_names, sounds_folder};
 pub use feed::Timing;
-pub use listing::status;
+pub use history::Account;
+pub use listing::status_with_stats;
 pub use live::{Lifetime, play_live};
 pub use music::TrackCounts;
 pub use notices::{Notice, Subscription};

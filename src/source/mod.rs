@@ -21,6 +21,7 @@ pub use location::{Location, lowercase_extension, tidy, unescaped_path, without_
 pub use pipe::{Pipe, USED_UP};
 pub use retries::{Backoff, Retries};
 pub use sniff::{Content, ListFormat, is_audio_and_no_text, is_transport_stream, sniff};
+pub use web::post_json;
 
 #[cfg(feature = "fuzzing")]
 pub fn fuzz(bytes: &[u8]) {

@@ -57,7 +57,8 @@ pub fn save(folders: &[PathBuf]) -> Outcome {
     files::write_atomically(&path, false, |out| writeln!(out, "{}", serde_json::to_string_pretty(&stored)?))
 }
 
-fn real(folder: &Path) -> PathBuf {
+/// The path with its links followed, if it exists.
+pub fn real(folder: &Path) -> PathBuf {
     folder.canonicalize().unwrap_or(folder.into())
 }
 

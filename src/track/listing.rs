@@ -8,6 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 use super::Description;
+use super::stats::ListedStats;
 use crate::base::{text, urls};
 use crate::decode::{Tag, Tags};
 
@@ -30,6 +31,8 @@ pub struct Listing {
     pub loudness: Option<f64>,
     /// Full scale is 1.
     pub peak: Option<f64>,
+    #[serde(flatten)]
+    pub stats: ListedStats,
     #[serde(flatten)]
     pub other: OtherTags,
     /// Only a track in the queue has an id.
@@ -54,6 +57,7 @@ impl Listing {
             codec: format.map(|format| format.codec),
             loudness: measured.and_then(|measured| measured.lufs),
             peak: measured.map(|measured| measured.peak),
+            stats: ListedStats::default(),
             other: OtherTags { tags: tags.text_without(&NOT_AMONG_OTHER_TAGS), is_brief: false },
             id: None,
             index: None,
@@ -64,12 +68,14 @@ impl Listing {
     /// parsed again, their `null`s would take more time and memory than all else.
     pub fn brief(mut self) -> Self {
         self.other.is_brief = true;
+        self.stats.is_brief = true;
         self
     }
 
     /// Has every field in its JSON.
     pub fn complete(mut self) -> Self {
         self.other.is_brief = false;
+        self.stats.is_brief = false;
         self
     }
 

@@ -14,6 +14,7 @@ mod listing;
 pub mod loudness;
 mod options;
 mod outline;
+mod stats;
 
 pub use album::{AlbumPlace, FolderTrack, albums_of, names_in};
 pub use chapters::{ChapterListing, Chapters, CurrentChapter};
@@ -26,3 +27,4 @@ pub use label::Label;
 pub use listing::{Listing, file_name, year_of};
 pub use options::{FolderOrder, Options, Sorting, Standby, TrackOptions};
 pub use outline::{Outline, Outro, Overlap, safe_from_joins};
+pub use stats::Stats;

@@ -63,15 +63,18 @@ fn select<'a>(
     Ok(found.split_off(window.start.min(found.len())))
 }
 
-/// `order` is a tag or `Last-Modified`, with `-` before it for the reverse.
+/// `order` is a tag, `Last-Modified` or `Added`, with `-` before it for the reverse.
 fn sorted<'a>(mut tracks: Vec<Track<'a>>, order: &str, catalogue: &Catalogue) -> Answered<Vec<Track<'a>>> {
     let name = order.trim_start_matches('-');
-    let tag = if name.eq_ignore_ascii_case("Last-Modified") { None } else { Some(wire::tag(name)?) };
+    let is_by_added = name.eq_ignore_ascii_case("Added");
+    let tag =
+        if is_by_added || name.eq_ignore_ascii_case("Last-Modified") { None } else { Some(wire::tag(name)?) };
     let key = |track: &Track| match tag {
         Some(tag @ (Tag::Track | Tag::Disc)) => {
             (catalogue.index.text(track.first(tag)).parse().unwrap_or(0), "")
         }
         Some(tag) => (0, catalogue.index.text(track.first(tag))),
+        None if is_by_added => (catalogue.stats.time_added(*track).unwrap_or(0), ""),
         None => (track.modified(), ""),
     };
     if order.starts_with('-') {

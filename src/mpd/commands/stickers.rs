@@ -6,7 +6,6 @@ use std::sync::Arc;
 use crate::library::Index;
 use crate::mpd::additions::Sticker;
 use crate::mpd::client::Client;
-use crate::mpd::idle::STICKER;
 use crate::mpd::wire::{Answered, Code, Stop, expected};
 
 fn no_such_sticker() -> Stop {
@@ -88,7 +87,7 @@ fn delete(client: &Client, uri: &str, matches: impl Fn(&String) -> bool) -> Answ
         return Err(no_such_sticker());
     }
     store.change(&index, |songs| songs.entry(song).or_default().retain(|name, _| !matches(name)))?;
-    client.hub.raise(STICKER);
+    client.hub.look_at_files();
     Ok(())
 }
 

@@ -62,6 +62,7 @@ impl Music {
                 }
             }
             Announcement::Left(departure) => self.outputs.push(Output::Left(departure)),
+            Announcement::Passed(milestone) => self.outputs.push(Output::Passed(milestone)),
             Announcement::JingleStarted { frame, jingle } => {
                 self.outputs.push(Output::JingleStarted(jingle.sound.clone()));
                 self.tell_at(frame, Notice::Event(Event::JingleStarted(jingle)));
@@ -76,6 +77,7 @@ impl Music {
                 let mut mention = self.mention(&track, before);
                 if let Some(file) = track.title.and_then(|title| title.file.clone()) {
                     mention.listing = file;
+                    mention.track_id = None;
                 }
                 self.tell(Notice::Event(Event::Metadata(mention)));
             }

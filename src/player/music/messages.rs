@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::play::{Departure, Subject};
+use super::play::{Departure, Milestone, Subject};
 use crate::audio::Time;
 use crate::base::Failure;
 use crate::command::{Event, JingleMention};
@@ -67,6 +67,7 @@ pub enum Output {
         notice: Notice,
     },
     Left(Departure),
+    Passed(Milestone),
     /// A command set the music going.
     MusicStarted {
         is_new_track: bool,
@@ -124,6 +125,7 @@ pub(super) enum Announcement {
         is_whole: bool,
     },
     Left(Departure),
+    Passed(Milestone),
     JingleStarted {
         frame: u64,
         jingle: JingleMention,

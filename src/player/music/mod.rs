@@ -28,7 +28,7 @@ mod tests;
 
 pub use messages::{Decoded, Opening, Output, Outset, Request};
 pub use plan::Hold;
-pub use play::{Departure, Subject};
+pub use play::{Departure, Milestone, Moment, Subject};
 pub use restart::Playback;
 pub use timer::Timer;
 

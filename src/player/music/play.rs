@@ -14,7 +14,7 @@ use crate::player::jingle::Jingle;
 use crate::player::joins::Outlining;
 use crate::queue::Item;
 use crate::source::Location;
-use crate::track::{Chapters, Details, Entry, Measured, Title, replay_gain};
+use crate::track::{Chapters, Description, Details, Entry, Measured, Title, replay_gain};
 
 #[derive(Clone)]
 pub enum Subject {
@@ -49,6 +49,38 @@ pub struct Departure {
     pub details: Arc<Details>,
     /// In frames of the output. One that has finished has none.
     pub position: Option<u64>,
+}
+
+/// A moment of a run that the history has to know of.
+pub struct Milestone {
+    pub moment: Moment,
+    pub run: PlayId,
+    /// The frame of the output at which it is heard.
+    pub frame: u64,
+    /// The frames of the run that were heard before it.
+    pub played: u64,
+    pub subject: Subject,
+    details: Option<Arc<Details>>,
+    pub title: Option<Arc<Title>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Moment {
+    Start,
+    NewTitle,
+    End { is_whole: bool },
+}
+
+impl Milestone {
+    pub fn description(&self) -> Description {
+        match &self.subject {
+            Subject::Item(item) => {
+                Heard { item: item.clone(), details: self.details.clone(), title: self.title.clone() }
+                    .description()
+            }
+            Subject::Jingle(jingle) => jingle.entry.description(self.details.as_deref()),
+        }
+    }
 }
 
 /// A play goes through these in order, or from `Opening` to `Failed` and then to `Ended`.
@@ -203,6 +235,18 @@ impl Play {
     pub fn heard(&self) -> Option<Heard> {
         let item = self.item()?.clone();
         Some(Heard { item, details: self.source.details.clone(), title: self.source.title.clone() })
+    }
+
+    pub fn milestone(&self, moment: Moment, frame: u64) -> Milestone {
+        Milestone {
+            moment,
+            run: self.run.id,
+            frame,
+            played: self.run.played + self.progress.played(frame),
+            subject: self.subject.clone(),
+            details: self.source.details.clone(),
+            title: self.source.title.clone(),
+        }
     }
 
     pub fn departure(&self, position: Option<u64>) -> Option<Departure> {

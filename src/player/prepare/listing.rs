@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::Preparation;
 use crate::base::Outcome;
 use crate::command::{Answer, QueueView};
+use crate::library::StatsReader;
 use crate::lookup::{Known, TagTimeout};
 use crate::player::listing;
 use crate::player::snapshot::Snapshot;
@@ -30,11 +31,16 @@ impl Preparation<'_> {
         let items: Vec<&Item> = places.iter().filter_map(|&place| snapshot.queue.list.get(place)).collect();
         let known = if view.shows_tags() { Some(self.gather_tags(&items, view)) } else { None };
         let mut queue = Vec::with_capacity(items.len());
+        let reader = StatsReader::default();
+        let shows_stats = view.shows_stats();
         for (row, item) in items.iter().enumerate() {
-            let listing = match &known {
+            let mut listing = match &known {
                 Some(known) => known.listing(row),
                 None => item.entry.listing(),
             };
+            if shows_stats {
+                reader.fill(&mut listing, &*item.entry);
+            }
             queue.push(Listing { id: Some(item.id), index: Some(places[row] + 1), ..listing.brief() });
         }
         let index = snapshot.current.as_ref().map(|current| current.place + 1);

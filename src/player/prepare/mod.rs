@@ -10,14 +10,16 @@ use std::sync::{Arc, Mutex};
 
 use crossbeam_channel::Receiver;
 
-use super::listing::{current_chapters, next_match, status};
+use super::listing::{current_chapters, next_match, status_with_stats};
 use super::music::Music;
 use super::snapshot::Shared;
 use super::state::Player;
 use super::waiting::Until;
 use crate::base::{Exit, Failure, Outcome, lock};
-use crate::command::{Answer, Between, Command, Library, OutputSwitch, Outputs, Set, Shuffle, WaitFor};
-use crate::library::{self, Listener, Moves, Progress, Track};
+use crate::command::{
+    Answer, Between, Command, History, HistoryEdit, Library, OutputSwitch, Outputs, Set, Shuffle, WaitFor,
+};
+use crate::library::{self, Listener, Moves, Progress, StatsReader, history};
 use crate::lookup::{self, Asker, without_standard_input};
 use crate::mixer::Order;
 use crate::output::{Device, DeviceRequest, list_devices};
@@ -225,7 +227,9 @@ impl Preparation<'_> {
                 Ok((Answer::Done, Some(Until::Exit)))
             }),
 
-            Command::Status(_) => Prepared::Answer(Answer::Status(Box::new(status(&shared.settled())))),
+            Command::Status(_) => {
+                Prepared::Answer(Answer::Status(Box::new(status_with_stats(&shared.settled()))))
+            }
             Command::Queue(view) => Prepared::Answer(self.list_queue(&shared.latest(), &view)),
             Command::Save { file } => telling_watchers(self.save(&file)?),
             // The caller subscribes by itself.
@@ -248,7 +252,9 @@ impl Preparation<'_> {
             Command::Search(search) => {
                 let index = library::ready(&|_| ())?;
                 let found = lookup::sorted_matches(&index, &search.query(), search.sort, None)?;
-                Prepared::Answer(Answer::Found { tracks: found.into_iter().map(Track::listing).collect() })
+                let reader = StatsReader::default();
+                let tracks = found.into_iter().map(|track| reader.listing(track)).collect();
+                Prepared::Answer(Answer::Found { tracks })
             }
             Command::Library(Library::Status(_)) => {
                 Prepared::Answer(Answer::Library(self.scanning(library::status)?))
@@ -256,6 +262,20 @@ impl Preparation<'_> {
             Command::Library(command) => {
                 let answer = self.scanning(|listener| lookup::tend_library(&command, folder, listener))?;
                 self.follow_library(answer)
+            }
+            Command::History(History { edit: Some(HistoryEdit::Clear), .. }) => {
+                history::clear()?;
+                telling_watchers(Answer::Done)
+            }
+            Command::History(History { limit, .. }) => {
+                let history = lookup::plays(limit, Some(StatsReader::default()))?.collect();
+                Prepared::Answer(Answer::History { history })
+            }
+            Command::Rating(rating) => {
+                let current =
+                    shared.latest().current.as_ref().map(|current| current.track.item.entry.clone());
+                let answer = lookup::rating(&rating, current, folder, self.problems)?;
+                if rating.is_change() { telling_watchers(answer) } else { Prepared::Answer(answer) }
             }
             Command::Devices(_) => Prepared::Answer(Answer::Devices { devices: list_devices()? }),
             Command::Players(_) => Prepared::Answer(Answer::Players { players: (shared.list_players)()? }),

@@ -16,6 +16,7 @@ use super::clock::Clock;
 use super::decoders::Decoders;
 use super::effects::Effects;
 use super::feed::{Pacing, Timing};
+use super::history::{Account, Recorder};
 use super::lister::Lister;
 use super::music::{Hold, Music, TrackCounts};
 use super::notices::{Notice, Subscription};
@@ -98,6 +99,7 @@ pub struct Player {
     decoders: Decoders,
     lister: Lister,
     keeper: Keeper,
+    recorder: Option<Recorder>,
     on_music: Option<Box<dyn Fn()>>,
 
     /// The label of the `wait go` that a script stands at.
@@ -157,6 +159,7 @@ impl Player {
             decoders: Decoders::new(Pacing::new(rate, timing)),
             lister: Lister::default(),
             keeper: Keeper::default(),
+            recorder: None,
             on_music: None,
             waiting_for: None,
             cues: Arc::default(),
@@ -212,6 +215,14 @@ impl Player {
     /// Has the library watched during each visit, and returns what does that.
     pub fn watch_library(&self) -> &Arc<Watcher> {
         self.shared.watcher.get_or_init(Arc::default)
+    }
+
+    /// Has what it plays kept in the history, or sent to a ListenBrainz account, or both.
+    pub fn record_plays(&mut self, keeps_history: bool, account: Option<Account>) -> Outcome {
+        if keeps_history || account.is_some() {
+            self.recorder = Some(Recorder::new(self.name.clone(), keeps_history, account)?);
+        }
+        Ok(())
     }
 
     /// `hook` runs when a command starts music, before that command is answered.
@@ -379,6 +390,9 @@ impl Player {
             self.report(failure.clone());
         }
         let is_written = self.finish_outputs();
+        for warning in self.recorder.take().map(Recorder::finish).unwrap_or_default() {
+            self.hear_recorder(warning);
+        }
         for notice in self.out.notices.take_due(u64::MAX) {
             self.out.notices.send(notice);
         }

@@ -7,6 +7,7 @@ use crate::decode::ReplayGain;
 use crate::mixer::{Happening, Order};
 use crate::player::clock::Clock;
 use crate::player::decoders::News;
+use crate::player::history::{Recorder, Warning};
 use crate::player::music::{Output, Request, Subject};
 use crate::player::notices::Notice;
 use crate::queue;
@@ -69,10 +70,20 @@ impl Player {
         while let Some(failure) = self.keeper.take_failure() {
             self.report(failure);
         }
+        while let Some(warning) = self.recorder.as_ref().and_then(Recorder::take_warning) {
+            self.hear_recorder(warning);
+        }
         while let Some((failure, is_fatal)) = self.effects.take_trouble() {
             if is_fatal { self.report(failure) } else { self.warn(failure.message) }
         }
         self.settle();
+    }
+
+    pub(super) fn hear_recorder(&mut self, warning: Warning) {
+        if warning.needs_user {
+            self.health.last_error = Some(warning.message.clone());
+        }
+        self.warn(warning.message);
     }
 
     fn hear_decoders(&mut self) {
@@ -116,6 +127,11 @@ impl Player {
                 Output::Request(request) => self.grant(request),
                 Output::Notice { frame, notice } => self.tell(frame, notice),
                 Output::Left(departure) => self.keeper.note_departure(departure, self.shared.rate),
+                Output::Passed(milestone) => {
+                    if let Some(recorder) = &mut self.recorder {
+                        recorder.note(milestone, self.out.clock);
+                    }
+                }
                 Output::TrackStarted { frame, track } => {
                     if let Some(tracklist) = &mut self.tracklist {
                         tracklist.note_start(frame, track);

@@ -133,8 +133,8 @@ impl Runner<'_> {
                 self.has_quit = true;
                 return Ok(None);
             }
-            Command::Save { .. } | Command::Library(_) if is_dry => return Ok(None),
-            Command::Save { .. } | Command::Library(_) => self.checker.ahead.forget(),
+            _ if command.changes_files() && is_dry => return Ok(None),
+            _ if command.changes_files() => self.checker.ahead.forget(),
             _ => {}
         }
         // Each pass of the line draws anew, and follows the script's `--seed`.

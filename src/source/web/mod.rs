@@ -11,6 +11,7 @@ mod wire;
 mod head;
 
 pub(super) use download::Download;
+pub use request::post_json;
 
 #[cfg(feature = "fuzzing")]
 pub(super) fn fuzz(bytes: &[u8]) {

@@ -10,7 +10,7 @@ use ureq::http::Response;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::unversioned::resolver::DefaultResolver;
 use ureq::unversioned::transport::Connector;
-use ureq::{Agent, Proxy};
+use ureq::{Agent, Proxy, RequestBuilder};
 use url::{Position, Url};
 
 use super::icy::TitleFilter;
@@ -20,6 +20,7 @@ use crate::base::urls;
 use crate::source::context::{Disconnect, ReadContext};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
+const POST_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_REDIRECTS: usize = 10;
 
 static CONFIG: LazyLock<Config> = LazyLock::new(config);
@@ -89,38 +90,56 @@ pub(super) struct Body {
     pub since: Instant,
 }
 
-fn ask(url: &Url, from: Option<u64>, context: &ReadContext) -> io::Result<Exchange> {
+/// Begins a request that goes through the proxy for its URL, if there is one. `method` is given the address.
+fn route<Kind>(
+    url: &Url,
+    method: impl FnOnce(&Agent, String) -> RequestBuilder<Kind>,
+) -> io::Result<(Agent, RequestBuilder<Kind>)> {
     let proxy = proxy_for(url, |name| std::env::var(name).ok())?;
     let is_to_proxy = proxy.is_some() && url.scheme() == "http";
     let connector = SharedConnector.chain(Mender { is_to_proxy });
     let agent = Agent::with_parts(CONFIG.clone(), connector, DefaultResolver::default());
-    let disconnect: Arc<Disconnect> = Arc::new({
-        let agent = agent.clone();
-        move || agent.clone().shutdown()
-    });
-    context.on_abandon(&disconnect);
-
     let address = url.origin().ascii_serialization() + &url[Position::BeforePath..Position::AfterQuery];
-    let mut request = agent.get(&address);
-    let mut proxy_login = None;
-    match proxy {
+    let request = match proxy {
         Some(proxy) if is_to_proxy => {
-            request = agent
-                .get(format!("{}/{address}", proxy.origin().ascii_serialization()))
+            let request = method(&agent, format!("{}/{address}", proxy.origin().ascii_serialization()))
                 .header("Host", &url[Position::BeforeHost..Position::AfterPort]);
-            proxy_login = urls::authorization(&proxy);
+            match urls::authorization(&proxy) {
+                Some(login) => request.header("Proxy-Authorization", login),
+                None => request,
+            }
         }
         Some(proxy) => {
-            request = request.config().proxy(Some(Proxy::new(proxy.as_str()).map_err(to_io_error)?)).build()
+            let proxy = Proxy::new(proxy.as_str()).map_err(to_io_error)?;
+            method(&agent, address).config().proxy(Some(proxy)).build()
         }
-        None => {}
+        None => method(&agent, address),
+    };
+    Ok((agent, request))
+}
+
+/// Gives the head of the answer. It follows no redirect, so `authorization` reaches only that URL.
+pub fn post_json(url: &Url, authorization: &str, body: &str) -> io::Result<Response<()>> {
+    let (_, request) = route(url, |agent, address| agent.post(address))?;
+    // A server that works on the request for long is waited for, as to ask again could repeat its effect.
+    let request = request.config().timeout_per_read(None).timeout_global(Some(POST_TIMEOUT)).build();
+    match request.header("Authorization", authorization).content_type("application/json").send(body) {
+        Ok(response) => Ok(response.map(drop)),
+        Err(ureq::Error::Timeout(_)) => Err(io::Error::other("timed out")),
+        Err(error) => Err(to_io_error(error)),
     }
+}
+
+fn ask(url: &Url, from: Option<u64>, context: &ReadContext) -> io::Result<Exchange> {
+    let (agent, mut request) = route(url, |agent, address| agent.get(address))?;
+    let disconnect: Arc<Disconnect> = Arc::new(move || agent.clone().shutdown());
+    context.on_abandon(&disconnect);
+
     let headers = [
         ("Icy-MetaData", Some("1".into())),
         ("Range", from.map(|from| format!("bytes={from}-"))),
         ("Cookie", context.cookies().header_for(url)),
         ("Authorization", urls::authorization(url)),
-        ("Proxy-Authorization", proxy_login),
     ];
     for (name, value) in headers {
         if let Some(value) = value {

@@ -111,9 +111,10 @@ impl<T: Transport> Transport for Mended<T> {
     }
 
     fn transmit_output(&mut self, amount: usize, timeout: NextTimeout) -> Result<(), ureq::Error> {
-        const SLASH: usize = "GET ".len();
-        if std::mem::take(&mut self.has_extra_slash) && amount > SLASH {
-            self.inner.buffers().output().copy_within(SLASH + 1..amount, SLASH);
+        if std::mem::take(&mut self.has_extra_slash)
+            && let Some(slash) = memchr::memchr(b'/', &self.inner.buffers().output()[..amount])
+        {
+            self.inner.buffers().output().copy_within(slash + 1..amount, slash);
             return self.inner.transmit_output(amount - 1, timeout);
         }
         self.inner.transmit_output(amount, timeout)

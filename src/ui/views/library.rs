@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::View;
-use crate::library::{Index, Query, TextId, Track};
+use crate::library::{self, Index, Query, TextId, Track};
 use crate::ui::cursor::{Cursor, Step};
 use crate::ui::keys::{Action, Hints, When};
 use crate::ui::messages::{Order, Stock, Task};
@@ -74,7 +74,7 @@ impl Library {
 
     /// The cursors go to the track that is `kept`, or else to the first.
     fn sift(&mut self, kept: Option<u32>) {
-        let found = self.index.search(&Query::new(&self.search));
+        let found = library::search(&self.index, &Query::new(&self.search)).unwrap_or_default();
         self.count = found.len();
         self.artists.clear();
         for (name, album) in self.index.credits() {

@@ -8,7 +8,7 @@ use crate::mixer::{Happening, PlayId};
 use crate::player::clock::Clock;
 use crate::player::joins::Outlining;
 use crate::player::music::messages::{Announcement, Decoded, Opening, Request};
-use crate::player::music::play::{Play, Stage, Subject, Told};
+use crate::player::music::play::{Moment, Play, Stage, Subject, Told};
 use crate::queue::Position;
 
 impl Plan {
@@ -96,7 +96,9 @@ impl Plan {
                 jingle: jingle.mention(play.source.details.as_deref()),
             }),
         };
+        let milestone = play.milestone(Moment::Start, frame);
         self.announcements.extend(announcement);
+        self.announcements.push_back(Announcement::Passed(milestone));
     }
 
     fn note_end(&mut self, id: PlayId, frame: u64, by_itself: bool) {
@@ -185,6 +187,7 @@ impl Plan {
             play.source.title = Some(title);
             if is_new {
                 self.announcements.extend(play.heard().map(Announcement::Retitled));
+                self.announcements.push_back(Announcement::Passed(play.milestone(Moment::NewTitle, heard)));
             }
         }
         let chapter = play.chapters().map_or(0, |it| it.begun(play.position(heard, rate), rate));
@@ -206,7 +209,9 @@ pub(super) fn tell_end(
     }
     let position = if is_whole { None } else { Some(play.position(frame, rate)) };
     announcements.extend(play.departure(position).map(Announcement::Left));
-    let played = play.run.played + play.progress.played(frame);
+    let milestone = play.milestone(Moment::End { is_whole }, frame);
+    let played = milestone.played;
+    announcements.push_back(Announcement::Passed(milestone));
     if let Subject::Jingle(jingle) = &play.subject {
         let jingle = jingle.mention(play.source.details.as_deref());
         announcements.push_back(Announcement::JingleEnded { frame, jingle, played, is_whole });
