@@ -2,14 +2,17 @@
 
 use std::io::BufRead;
 use std::process::Stdio;
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
+
+use serde_json::{Map, json};
 
 use crate::rig::{Cost, middle};
-use crate::support::collection::generate;
+use crate::support::collection::{Song, generate};
 use crate::support::mpd::MpdClient;
 use crate::support::{Process, Sandbox, until};
 
 pub const TRACKS: usize = 50_000;
+const PLAYS_PER_TRACK: usize = 4;
 
 /// An MPD on the folder `Music`, with its socket in `MPD_HOST`, once it has scanned that.
 pub fn start_mpd(sandbox: &mut Sandbox) -> Process {
@@ -65,6 +68,68 @@ pub fn library() {
         let index = sandbox.path(".cache/segue/library.index").metadata().unwrap().len() >> 20;
         println!("| {count} | {} | {index} MiB |", costs.join(" | "));
     }
+    history(TRACKS);
+    history(10 * TRACKS);
+}
+
+/// Writes a history of the last year, and a rating for every tenth track.
+fn write_history(sandbox: &Sandbox, songs: &[Song]) {
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs_f64();
+    let count = PLAYS_PER_TRACK * songs.len();
+    let interval = 365.0 * 86_400.0 / count as f64;
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut lines = String::from("{\"version\":1}\n");
+    for serial in 0..count {
+        let song = &songs[random.usize(..songs.len())];
+        let time = (now - interval * (count - serial) as f64).round();
+        let play = json!({
+            "time": time, "ended": time + interval, "played": interval, "counts": true, "jingle": false,
+            "player": "main", "source": format!("file://{}", sandbox.path(&song.path).display()),
+            "tags": [["title", song.title], ["artist", song.artist], ["album", song.album], ["date", song.date]],
+            "duration": interval, "codec": "flac", "rate": 44_100, "channels": 2,
+        });
+        lines += &format!("{play}\n");
+    }
+    sandbox.write(".local/share/segue/history.jsonl", lines);
+    let rated = songs.iter().step_by(10).map(|song| {
+        let halves = 2 * random.u8(1..=5);
+        (sandbox.path(&song.path).display().to_string(), json!({ "rating": halves.to_string() }))
+    });
+    let stickers = json!({ "version": 1, "songs": Map::from_iter(rated) });
+    sandbox.write(".local/share/segue/stickers.json", stickers.to_string());
+}
+
+/// What the history and the ratings cost a search, and what `history` itself costs.
+fn history(tracks: usize) {
+    let sandbox = Sandbox::new();
+    let songs = generate(&sandbox, "Music", tracks);
+    millis(&sandbox, &["segue", "library", "add", "Music"]);
+    let search = ["search", &songs[777].title];
+    let cost = |words: &[&str], runs: usize| {
+        let time = middle((0..runs).map(|_| millis(&sandbox, &[&["segue"], words].concat())));
+        millis(&sandbox, &[&["time", "-o", "cost", "-f", "%M", "segue"], words].concat());
+        (time, sandbox.text("cost").trim().parse::<u64>().unwrap() >> 10)
+    };
+    let row = |name: &str, (time, peak): (f64, u64), reference: f64| {
+        println!("| {name} | {time:.1} ms | {peak} MiB | {:.2} |", time / reference);
+    };
+    println!("\n| With {tracks} tracks and {} plays | Time | Memory | Ratio |", PLAYS_PER_TRACK * tracks);
+    println!("|---|---|---|---|");
+    let plain = cost(&search, 21);
+    row("A search for a title, with no history yet", plain, plain.0);
+    write_history(&sandbox, &songs);
+    row("The same, with the history", cost(&search, 21), plain.0);
+    let first = millis(&sandbox, &["segue", "search", "plays:12-"]);
+    println!("| The first `plays:`, which sums the history | {first:.0} ms | | |");
+    for words in ["plays:12-", "played:1d", "rating:5", "added:1d --limit 20", "--sort plays --limit 20"] {
+        let line = format!("search {words}");
+        row(&format!("`{line}`"), cost(&Vec::from_iter(line.split(' ')), 21), plain.0);
+    }
+    sandbox.write(".config/segue/config.toml", "watch = false");
+    let _player = sandbox.serve("");
+    let status = cost(&["status"], 101);
+    row("`status`", status, status.0);
+    row("`history --limit 20`", cost(&["history", "--limit", "20"], 101), status.0);
 }
 
 fn watching(sandbox: &Sandbox) {

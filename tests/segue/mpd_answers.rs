@@ -6,13 +6,13 @@ use crate::support::mpd::MpdClient;
 use crate::support::*;
 
 /// Runs the commands in turn, and reports every answer that is not the expected one. An answer is
-/// its lines but for `Last-Modified`, or "error" and the code of the refusal.
+/// its lines but for the times, or "error" and the code of the refusal.
 #[track_caller]
 fn expect_answers(client: &mut MpdClient, steps: &[(&str, &str)]) {
     let mut faults = Vec::new();
     for (command, expected) in steps {
         let mut lines = client.ask(command);
-        lines.retain(|line| !line.starts_with("Last-Modified: "));
+        lines.retain(|line| !line.starts_with("Last-Modified: ") && !line.starts_with("Added: "));
         let refusal = lines.last().and_then(|line| line.strip_prefix("ACK [")?.split_once('@'));
         let got = match refusal {
             Some((code, _)) => format!("error {code}"),

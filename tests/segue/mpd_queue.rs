@@ -118,7 +118,7 @@ impl Player {
             if let Some(code) = refusal_code(answer) {
                 return format!("error {code}");
             }
-            let left_out = ["file: ", "Last-Modified: ", "Format: ", "Time: ", "duration: "];
+            let left_out = ["file: ", "Last-Modified: ", "Added: ", "Format: ", "Time: ", "duration: "];
             let mut lines = answer.to_vec();
             lines.retain(|line| !left_out.iter().any(|key| line.starts_with(key)));
             lines.join(", ")
