@@ -8,8 +8,8 @@ use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::added::{Known, Ledger, Traits};
-use super::index::Index;
+use super::added::{Known, Ledger, Traits, digest};
+use super::index::{Index, Track};
 use super::walk::Walked;
 use crate::base::unix_time;
 
@@ -42,7 +42,7 @@ pub(super) fn note(ledger: &mut Ledger, walked: &Walked, index: &Index) -> Chang
         for file in &folder.files {
             let path = folder_path.join(&file.name);
             let Some(track) = index.of_file(&path).next() else { continue };
-            let traits = Traits { frames: track.frames().unwrap_or(0), ..file.traits };
+            let traits = with_contents(file.traits, track);
             let path = path.into_os_string();
             let is_same = |known: &Known| {
                 known.traits.identity == traits.identity || known.traits.likeness == traits.likeness
@@ -85,6 +85,13 @@ pub(super) fn note(ledger: &mut Ledger, walked: &Walked, index: &Index) -> Chang
     }
     has_changed_ledger |= note_folders(ledger, walked, &roots);
     Changes { moves, has_changed_ledger }
+}
+
+/// An encoder passes on its source's time of change, so a name, a size and that time are not enough.
+fn with_contents(traits: Traits, track: Track) -> Traits {
+    let tags = track.values().map(|(_, id)| digest(track.index.text(id).as_bytes()));
+    let likeness = tags.fold(traits.likeness, u64::wrapping_add);
+    Traits { likeness, frames: track.frames().unwrap_or(0), ..traits }
 }
 
 /// Returns whether anything has changed.

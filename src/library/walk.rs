@@ -44,7 +44,7 @@ pub(super) struct File {
     pub name: OsString,
     pub stamp: u32,
     pub modified: u32,
-    /// The length is not known yet. A file that is only remembered has none of them.
+    /// Its length and its tags are not in them yet. A file that is only remembered has none of them.
     pub traits: Traits,
 }
 

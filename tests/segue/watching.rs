@@ -202,12 +202,13 @@ fn moves_open_from_their_first_version() {
 
 #[test]
 fn a_move_is_followed_only_where_it_is_sure() {
-    let cases: [(&str, &[&str]); 11] = [
+    let cases: [(&str, &[&str]); 12] = [
         ("cp -p m/a.flac m/c.flac", &[]),
         ("ln m/a.flac m/c.flac", &[]),
         ("mkdir m/z; cp m/a.flac m/z; rm m/a.flac", &[]),
         ("mkdir m/z; rm m/x/twin.flac; cp -p m/y/twin.flac m/z", &[]),
         ("mkdir m/v m/w; cp -p m/a.flac m/v; cp -p m/a.flac m/w; rm m/a.flac", &[]),
+        ("mkdir m/z; cp -p m/b.flac m/z/a.flac; rm m/a.flac", &[]),
         ("mv m/a.flac m/a.old.flac; cp m/a.old.flac m/a.flac", &[]),
         ("mkdir m/z; cp -p m/a.flac m/z; rm m/a.flac", &["m/a.flac m/z/a.flac"]),
         ("mv m/x m/q; mv m/y m/p", &["m/x/twin.flac m/q/twin.flac", "m/y/twin.flac m/p/twin.flac"]),
