@@ -258,3 +258,31 @@ fn the_times_of_adding_are_private_and_never_written_over_unread() {
         assert_eq!(lines(&sandbox, "segue search").len(), 2);
     }
 }
+
+fn times_added(sandbox: &Sandbox) -> Vec<String> {
+    lines(sandbox, "segue search --format '{title} {added}' | sort")
+}
+
+#[test]
+fn the_time_of_adding_and_the_history_outlast_a_move_new_tags_and_the_index() {
+    let sandbox = with_songs(&["m/a.flac", "b.flac"]);
+    sandbox.sh("touch -d @1000000000 m/a.flac b.flac; segue library add m; mv b.flac m");
+    sandbox.sh("segue library scan & segue library scan; wait");
+    let times = times_added(&sandbox);
+    assert_eq!(times[0], "a 1000000000");
+    assert_eq!(lines(&sandbox, "segue search added:1h"), ["m/b.flac"]);
+    sandbox.sh("segue m/a.flac --end 0.2");
+    sandbox.sh("mkdir m/new; mv m/*.flac m/new; rm -r .cache; segue library scan");
+    sandbox.sh("metaflac --set-tag=genre=Pop m/new/a.flac; segue library scan");
+    assert_eq!(times_added(&sandbox), times);
+    assert_eq!(lines(&sandbox, "segue history --format {path}"), ["m/new/a.flac"]);
+}
+
+#[test]
+fn the_times_of_adding_open_from_their_first_version() {
+    let sandbox = with_songs(&["m/a.flac", "m/b.flac"]);
+    sandbox.write(format!("{DATA}/added"), fs::read(format!("{PROJECT}/tests/fixtures/v4/added")).unwrap());
+    // This is the one path to the sandbox that the fixture can know.
+    sandbox.sh("segue library add /proc/self/cwd/m");
+    assert_eq!(times_added(&sandbox), ["a 1500000000", "b 1600000000"]);
+}
