@@ -323,7 +323,12 @@ impl Entry {
         let moved =
             Self::new(Location::File(path), self.label.clone(), self.origin.clone(), self.options.clone());
         *lock(&moved.reading) = lock(&self.reading).as_ref().map(|known| {
-            Box::new(Reading { details: known.details.clone(), album: known.album, ..Reading::default() })
+            Box::new(Reading {
+                details: known.details.clone(),
+                album: known.album,
+                artist: known.artist.clone(),
+                ..Reading::default()
+            })
         });
         moved
     }
