@@ -177,8 +177,14 @@ fn may_go_back(command: &Command) -> bool {
 }
 
 fn may_end_music(command: &Command, wait: Option<&Until>, status: &Status) -> bool {
+    let waits_for_track = matches!(wait, Some(Until::Run(_)));
+    // No skip, removal or setting brings a queue under `--endless` to its end.
+    let is_topped_up = status.endless && !waits_for_track;
     match command {
-        Command::Stop { .. } | Command::Clear | Command::Remove { .. } | Command::Undo => true,
+        Command::Stop { .. } | Command::Clear | Command::Undo => true,
+        Command::Add(add) if is_topped_up => add.replace && !add.selection.endless,
+        Command::Remove { .. } => !is_topped_up,
+        Command::Set(_) if is_topped_up => false,
         Command::Set(Set::Settings(change)) => may_end_repeat(change),
         Command::Add(add) if may_end_repeat(&add.selection.settings) => true,
         // Paused music does not keep a script going, but it does keep a line waiting.
@@ -187,8 +193,7 @@ fn may_end_music(command: &Command, wait: Option<&Until>, status: &Status) -> bo
         Command::Resume(_) | Command::Toggle(_) => status.state == State::Paused,
         // Skipping never ends a queue that repeats.
         _ => {
-            may_leave_the_track(command)
-                && (status.repeat == Repeat::Off || matches!(wait, Some(Until::Run(_))))
+            may_leave_the_track(command) && !is_topped_up && (status.repeat == Repeat::Off || waits_for_track)
         }
     }
 }

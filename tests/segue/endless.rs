@@ -80,7 +80,10 @@ fn one_seed_gives_one_gapless_order_that_keeps_tracks_and_artists_apart() {
 fn a_render_with_no_end_is_refused() {
     let sandbox = collection("ab", SHORT);
     sandbox.fails("segue Music --endless -o out.wav", 2, &["for ever"]);
-    for script in ["add Music --endless", "play Music --endless\nquit", "every 1s next\nadd Music --endless"]
+    let cues = ["next", "remove 1", "set repeat off", "add --replace Music --endless"];
+    let with_cues = cues.map(|cue| format!("every 1s {cue}\nadd Music --endless"));
+    for script in
+        with_cues.into_iter().chain(["add Music --endless".into(), "play Music --endless\nquit".into()])
     {
         sandbox.write("s.segue", script);
         sandbox.fails("segue run s.segue -o out.wav", 2, &["for ever"]);
