@@ -13,7 +13,7 @@ use crate::decode::Tag;
 use crate::library::{self, Query, Reach, SortOptions, SortOrder, describe};
 use crate::queue::{Batch, Pool, PoolSource};
 use crate::source::Location;
-use crate::track::Entry;
+use crate::track::{Entry, names_in};
 
 impl Selection {
     /// Makes each listing of an endless `--sort random --limit N` choose the same matches. Call it before
@@ -61,7 +61,7 @@ pub fn note_artists<'a>(entries: impl Iterator<Item = &'a Arc<Entry>>) {
     let index = library::for_many_files(unnoted.len());
     on_every_core(&unnoted, |entry| {
         let tags = describe(entry, index.as_deref(), Reach::Headers).tags;
-        let first = tags.values(Tag::Artist).chain(tags.values(Tag::AlbumArtist)).next();
+        let first = tags.values(Tag::Artist).chain(tags.values(Tag::AlbumArtist)).flat_map(names_in).next();
         entry.note_artist(folded(first.unwrap_or_default()));
     });
 }
