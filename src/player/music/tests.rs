@@ -285,7 +285,7 @@ fn command(rig: &mut Rig, model: &mut Model, random: &mut fastrand::Rng) {
         }
         3 => {
             let places = [Places { first: Place::Index(place), last: Place::Index(place) }];
-            assert_eq!(rig.music.remove(&places).is_ok(), rig.music.queue.len() != model.list.len());
+            assert_eq!(rig.music.remove(&places).is_ok(), is_valid);
             match at {
                 Some(at) if at == place => model.leave(at, model.repeat != Repeat::Off, true),
                 _ if is_valid => drop(model.list.remove(place)),
