@@ -16,7 +16,7 @@ use std::sync::Mutex;
 
 pub use log::Log;
 pub use play::{Play, part_start};
-pub(super) use tally::{Tallies, Tally};
+pub(super) use tally::{Tallies, name_of};
 
 use super::roots::Roots;
 use crate::base::{Outcome, lock};

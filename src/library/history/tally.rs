@@ -4,6 +4,7 @@
 //! adds the lines that have come since.
 
 use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, BufRead, BufReader, ErrorKind, Seek, SeekFrom};
@@ -53,12 +54,14 @@ pub struct Tallies {
     rows: Vec<(u64, Tally)>,
 }
 
-fn key(source: &Location, part: Option<Time>) -> u64 {
+/// What a source's plays are summed under: a file's path, or else its address.
+pub fn name_of(source: &Location) -> OsString {
+    source.path().map_or_else(|| source.address().into(), OsString::from)
+}
+
+fn key(name: &OsStr, part: Option<Time>) -> u64 {
     let mut hasher = DefaultHasher::new();
-    match source.path() {
-        Some(path) => hasher.write(path.as_os_str().as_bytes()),
-        None => hasher.write(source.address().as_bytes()),
-    }
+    hasher.write(name.as_bytes());
     if let Some(start) = part {
         hasher.write(format!("\0{start}").as_bytes());
     }
@@ -114,8 +117,8 @@ impl Tallies {
     }
 
     /// `None` if it has never been played.
-    pub fn of(&self, source: &Location, part: Option<Time>) -> Option<Tally> {
-        let place = self.rows.binary_search_by_key(&key(source, part), |&(key, _)| key).ok()?;
+    pub fn of(&self, name: &OsStr, part: Option<Time>) -> Option<Tally> {
+        let place = self.rows.binary_search_by_key(&key(name, part), |&(key, _)| key).ok()?;
         Some(self.rows[place].1)
     }
 
@@ -128,7 +131,7 @@ impl Tallies {
             match Summary::parse(&line) {
                 Some(play) if play.counts => {
                     let once = Tally { plays: 1, last_played: play.time as u32 };
-                    sums.entry(key(&play.source, play.part)).or_default().add(once);
+                    sums.entry(key(&name_of(&play.source), play.part)).or_default().add(once);
                 }
                 // A player may be writing the rest of it.
                 None if !line.ends_with(b"\n") => break,

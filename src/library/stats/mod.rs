@@ -12,7 +12,7 @@ pub use ratings::{MAX_STARS, rate};
 pub use select::{search, sort_by_stat};
 
 use super::added::Added;
-use super::history::{Play, Tallies, Tally, part_start};
+use super::history::{Play, Tallies, name_of, part_start};
 use super::index::{Index, Track};
 use super::keeper::as_it_is;
 use super::roots::Roots;
@@ -98,10 +98,6 @@ impl StatsReader {
         self.added()?.of(&track.path())
     }
 
-    fn tally(&self, id: &TrackId) -> Option<Tally> {
-        self.tallies()?.of(&id.location, id.part)
-    }
-
     pub fn of(&self, id: impl Into<TrackId>) -> Stats {
         let mut id = id.into();
         let mut stats = Stats::default();
@@ -110,9 +106,11 @@ impl StatsReader {
             stats.added = self.added().and_then(|added| added.of(path));
             stats.rating = self.rating(&id);
         }
-        let tally = self.tally(&id);
-        stats.plays = self.tallies().map(|_| tally.map_or(0, |tally| tally.plays));
-        stats.last_played = tally.map(|tally| tally.last_played);
+        if let Some(tallies) = self.tallies() {
+            let tally = tallies.of(&name_of(&id.location), id.part);
+            stats.plays = Some(tally.map_or(0, |tally| tally.plays));
+            stats.last_played = tally.map(|tally| tally.last_played);
+        }
         stats
     }
 
