@@ -123,6 +123,8 @@ fn the_examples_for_the_shell_run() {
     examples.extend(of_man_page.map(|rest| rest.split(".EE").next().unwrap().into()));
     examples.retain(|example| !example.contains("://"));
     assert!(examples.len() > 20);
+    // Otherwise whichever example is the first to search would say that it scans.
+    sandbox.sh("segue library add Music");
     for example in examples {
         let lines: Vec<_> = example.lines().filter(|line| !line.starts_with("segue ui")).collect();
         let said =
