@@ -8,6 +8,7 @@ use super::{Runner, Target, Wait};
 use crate::base::{Failure, Outcome};
 use crate::command::{Answer, Command, CueListing, Reply, WaitFor};
 use crate::player::{Caller, OperatorRequest};
+use crate::script::check::Venue;
 use crate::script::lines::Spot;
 use crate::script::passes::Passes;
 use crate::script::pipe::{Arrival, SAME_BREATH};
@@ -88,8 +89,9 @@ impl Runner<'_> {
                 Failure::new("a line cannot move the standby; put it after `key`, `at`, `clock` or `every`")
                     .into()
             }
-            // In a render no `wait go` waits, and the script is not edited meanwhile.
-            Command::Go { .. } | Command::Reload if !self.is_real_time() => return Ok(()),
+            // In a render no `wait go` waits.
+            Command::Go { .. } if !self.is_real_time() => return Ok(()),
+            Command::Reload if self.checker.venue == Venue::DryRun => return Ok(()),
             Command::Reload => {
                 self.start_reload(None);
                 return Ok(());

@@ -113,8 +113,15 @@ impl Runner<'_> {
 
     /// Returns whether a reading has come to its end.
     pub(super) fn finish_reload(&mut self) -> bool {
+        let is_real_time = self.is_real_time();
         let Some(reading) = &mut self.reloads.reading else { return false };
-        let outcome = match reading.outcome.try_recv() {
+        // A render waits for the new text, so that it takes effect on the same frame each time.
+        let received = if is_real_time {
+            reading.outcome.try_recv()
+        } else {
+            reading.outcome.recv().map_err(TryRecvError::from)
+        };
+        let outcome = match received {
             Ok(outcome) => outcome,
             Err(TryRecvError::Empty) => return false,
             Err(TryRecvError::Disconnected) => Err(vec![Failure::new("the script could not be checked")]),
