@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -17,7 +18,7 @@ pub enum Batch {
 }
 
 /// What a command named. It is listed again from time to time, and after a restart.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct PoolSource {
     pub locations: Vec<Location>,
     /// A query as it was typed, which takes the place of locations.
@@ -92,6 +93,37 @@ impl Pool {
     pub fn has_same_tracks(&self, other: &Self) -> bool {
         self.places.len() == other.places.len()
             && self.places.keys().all(|key| other.places.contains_key(key))
+    }
+
+    /// The pool after some of its files have moved, if any has. A source that moved whole is followed too.
+    pub(super) fn after_moves(&self, new_path: impl Fn(&Path) -> Option<PathBuf>) -> Option<Self> {
+        let moved = |entry: &Entry| new_path(entry.location.path()?);
+        if !self.entries().any(|entry| moved(entry).is_some()) {
+            return None;
+        }
+        let mut source = PoolSource::clone(&self.source);
+        for location in &mut source.locations {
+            if let Some(path) = location.path().and_then(|old| self.where_all_went(old, &new_path)) {
+                *location = Location::File(path);
+            }
+        }
+        let follow =
+            |entry: &Arc<Entry>| moved(entry).map_or(entry.clone(), |path| entry.moved_to(path).into());
+        Some(Self::new(Arc::new(source), self.entries().map(follow).collect(), Some(self)))
+    }
+
+    /// The new name of a file or a folder, if every track in it has moved there.
+    fn where_all_went(&self, old: &Path, new_path: impl Fn(&Path) -> Option<PathBuf>) -> Option<PathBuf> {
+        let mut found: Option<PathBuf> = None;
+        for path in self.entries().filter_map(|entry| entry.location.path()) {
+            let Ok(below) = path.strip_prefix(old) else { continue };
+            let new = new_path(path).filter(|new| new.ends_with(below))?;
+            let top = new.ancestors().nth(below.components().count())?;
+            if found.get_or_insert_with(|| top.into()) != top {
+                return None;
+            }
+        }
+        found
     }
 
     pub(super) fn find(&self, entry: &Entry) -> Option<&Candidate> {

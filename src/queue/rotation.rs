@@ -4,6 +4,8 @@
 //! made, and whatever else is shuffled meanwhile.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fastrand::Rng;
@@ -74,11 +76,37 @@ impl Rotation {
         if !Arc::ptr_eq(&self.source, &pool.source) {
             return;
         }
+        self.carry_over_draws(&pool);
         if !pool.candidates.is_empty() {
             self.last_drawn.retain(|&key, _| pool.with_key(key).is_some());
         }
         self.pool = Some(Arc::new(pool));
         self.forget_failures();
+    }
+
+    /// A new track with the file name of one that is gone has probably moved, and waits as that one would.
+    /// A listing may see this before any scan does, and a wrong guess only delays a track.
+    fn carry_over_draws(&mut self, new: &Pool) {
+        let Some(old) = self.pool.clone() else { return };
+        let mut draws_of_the_gone = HashMap::new();
+        for track in old.candidates.iter().filter(|track| new.with_key(track.key).is_none()) {
+            if let Some(&number) = self.last_drawn.get(&track.key) {
+                let latest = draws_of_the_gone.entry(file_name(track)).or_insert(number);
+                *latest = number.max(*latest);
+            }
+        }
+        for track in new.candidates.iter().filter(|track| old.with_key(track.key).is_none()) {
+            if let Some(&number) = draws_of_the_gone.get(&file_name(track)) {
+                self.last_drawn.insert(track.key, number);
+            }
+        }
+    }
+
+    pub fn follow_moves(&mut self, new_path: impl Fn(&Path) -> Option<PathBuf>) {
+        if let Some(pool) = self.pool.as_ref().and_then(|pool| pool.after_moves(new_path)) {
+            self.source = pool.source.clone();
+            self.renew(pool);
+        }
     }
 
     /// Makes the next draw follow an entry as if that had been drawn.
@@ -173,6 +201,10 @@ impl Rotation {
     pub fn forget_failures(&mut self) {
         self.failures = Failures::default();
     }
+}
+
+fn file_name(track: &Candidate) -> Option<&OsStr> {
+    track.entry.location.path()?.file_name()
 }
 
 /// Each track that `suits` is as likely as any other.

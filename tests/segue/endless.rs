@@ -186,3 +186,21 @@ fn new_files_join_in_and_it_waits_while_every_file_is_away() {
     sandbox.sh("mv Away Music");
     until("the music goes on", || version() > at_rest + 5);
 }
+
+#[test]
+fn it_follows_a_source_that_is_renamed_and_repeats_no_track_sooner_for_it() {
+    let sandbox = long_collection();
+    sandbox.sh("mkdir All; mv Music All/Old; segue library add All; segue add All/Old --endless --seed 2");
+    sandbox.sh("mv All/Old All/New; segue library scan");
+    let is_in_the_new_folder = |track: &serde_json::Value| track["path"].as_str().unwrap().contains("/New/");
+    let has_followed =
+        || sandbox.json("segue queue --json").as_array().unwrap().iter().all(is_in_the_new_folder);
+    until("the queue follows", has_followed);
+    let mut order = vec![current(&sandbox)];
+    order.extend(skip_through(&sandbox, 12));
+    assert!(order.windows(4).all(|row| !row[1..].contains(&row[0])), "{order:?}");
+    assert!(has_followed() && sandbox.queue().len() < 20, "{:?}", sandbox.queue());
+
+    sandbox.wav("All/New/fresh.wav", &track(9, 30 * SHORT));
+    until("a new file there is drawn", || skip_through(&sandbox, 1) == ["fresh.wav"]);
+}

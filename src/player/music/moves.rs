@@ -30,6 +30,9 @@ impl Music {
             Some(Item { id: item.id, entry: new.clone() })
         };
         self.queue.revise_each(&mut moved);
+        if let Some(rotation) = self.queue.rotation_mut() {
+            rotation.follow_moves(|old| moves.new_path(old));
+        }
         let kept = self.kept_position.as_mut().map(|position| &mut position.item);
         for item in self.route.current.iter_mut().chain(kept).chain(self.plan.opened_items()) {
             if let Some(new) = moved(item) {

@@ -411,7 +411,14 @@ impl Plan {
     /// How many subjects have to follow what has been reached, so that the look-ahead can grow. A mixer that
     /// waits for its tracks needs only the next.
     pub fn subjects_needed(&self) -> usize {
-        if self.hold.is_exact { 1 } else { self.upcoming.len() + 1 }
+        const MAX_FAILURES_AHEAD: usize = 8;
+        if self.hold.is_exact {
+            return 1;
+        }
+        // A failure is known to the route only in its turn. Until then, files that are away must not
+        // fill the queue.
+        let failures = self.upcoming.iter().rev().take_while(|play| play.is_spent()).count();
+        if failures < MAX_FAILURES_AHEAD { self.upcoming.len() + 1 } else { self.upcoming.len() }
     }
 
     /// Whether the look-ahead is too short, and may grow. Jingles do not count toward its length.
