@@ -2,13 +2,13 @@
 
 use std::io::{ErrorKind, Write};
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
 use super::players::Players;
 use super::print;
-use crate::base::{Exit, Kind, Outcome, spawn};
+use crate::base::{Exit, Kind, Outcome, spawn, unix_time};
 use crate::command::{Answer, EventsView, Reply, Status, StatusView};
 use crate::ipc::{Connection, Name, Request};
 
@@ -71,7 +71,7 @@ pub fn events(player: Connection, view: &EventsView) -> Outcome {
 /// Follows the named player, or else all. A new one is found a moment after it has started, so it is
 /// asked for what has happened since this began.
 pub fn events_of_all(players: &Players, view: &EventsView) -> Outcome<Exit> {
-    let since = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64().to_string();
+    let since = unix_time().as_secs_f64().to_string();
     let (sender, events) = crossbeam_channel::bounded(64);
     let mut followed: Vec<(Name, JoinHandle<()>)> = Vec::new();
     loop {

@@ -201,7 +201,9 @@ pub fn update(update: Update, listener: Listener) -> Outcome<Arc<Index>> {
         HOOKS.get().map_or(Ok(()), |hooks| (hooks.follow)(&moves)).unwrap_or_else(report);
     }
     // It is saved last, so that after a kill the next scan finds the same moves again.
-    if let Some(ledger) = ledger.filter(|_| changes.has_changed_ledger) {
+    if changes.has_changed_ledger
+        && let Some(ledger) = ledger
+    {
         ledger.save().unwrap_or_else(report);
     }
     if has_changed || !moves.is_empty() {

@@ -182,8 +182,11 @@ impl Query {
         let nothing = format!("nothing in the {among} matches `{typed}`");
         let Some(name) = &self.unknown_field else {
             // A scan changes nobody's plays or ratings.
-            let advice = advice.filter(|_| self.conditions.iter().all(|it| it.stat == Stat::Added));
-            return advice.map_or(nothing.clone(), |advice| format!("{nothing}; {advice}"));
+            let may_scan_help = self.conditions.iter().all(|it| it.stat == Stat::Added);
+            return match advice {
+                Some(advice) if may_scan_help => format!("{nothing}; {advice}"),
+                _ => nothing,
+            };
         };
         if let Some(stat) = Stat::named(name) {
             return format!("{nothing}; `{name}:` takes {}", stat.expects());

@@ -75,8 +75,8 @@ pub trait Render: Send + 'static {
 
 pub trait Sink {
     /// How many frames it takes now.
-    fn room(&mut self) -> Outcome<usize> {
-        Ok(usize::MAX)
+    fn room(&mut self) -> usize {
+        usize::MAX
     }
 
     /// How long a sink that has no room goes on having none.

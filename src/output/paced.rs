@@ -55,8 +55,8 @@ impl<'a> Paced<'a> {
 }
 
 impl Sink for Paced<'_> {
-    fn room(&mut self) -> Outcome<usize> {
-        Ok(self.owed())
+    fn room(&mut self) -> usize {
+        self.owed()
     }
 
     fn time_until_room(&self) -> Duration {

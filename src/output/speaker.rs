@@ -239,7 +239,7 @@ impl<R: Render> Speaker<R> {
         if let Some(outcome) = stream.feed.take_outcome() {
             self.end_stream();
             self.monitor.owner.unpark();
-            return outcome.err().filter(|_| !is_dismissed);
+            return if is_dismissed { None } else { outcome.err() };
         }
         if self.monitor.is_hushed.load(SeqCst) {
             stream.feed.leave();

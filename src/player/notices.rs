@@ -1,11 +1,10 @@
 //! What the player tells those who listen, each thing when it is heard.
 
 use std::collections::VecDeque;
-use std::time::SystemTime;
 
 use crossbeam_channel::{Sender, TrySendError};
 
-use crate::base::Failure;
+use crate::base::{Failure, unix_time};
 use crate::command::Event;
 
 /// A subscriber this far behind is dropped.
@@ -76,7 +75,7 @@ impl Notices {
     }
 
     pub fn send(&mut self, notice: Notice) {
-        let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as f64 / 1e3;
+        let time = unix_time().as_millis() as f64 / 1e3;
         self.subscribers.retain(|(sender, subscription)| {
             if !subscription.is_essential && sender.len() >= MAX_BACKLOG {
                 let cause = Failure::new("the reader fell more than the limit of 10,000 events behind");

@@ -51,7 +51,8 @@ impl AlbumPlace {
 
     /// Whether it is the next track of the same album, or opens its next disc or side.
     pub fn follows(self, before: Self) -> bool {
-        let (this, last) = (self.position, before.position);
+        let this = self.position;
+        let last = before.position;
         let (Some(number), Some(last_number)) = (this.number, last.number) else { return false };
         let counts_on = number.checked_sub(last_number) == Some(1);
         let is_next_disc = this.disc.checked_sub(last.disc) == Some(1);

@@ -219,7 +219,8 @@ impl Entry {
         }
         let input = Input::open(&self.location, context)?;
         let target = input.location().filter(|target| *target != self.location.normalised());
-        self.reading(|reading| reading.redirected_to = target.filter(|_| input.length().is_some()));
+        let is_a_file = input.length().is_some();
+        self.reading(|reading| reading.redirected_to = if is_a_file { target } else { None });
         Ok(input)
     }
 

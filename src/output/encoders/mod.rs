@@ -89,7 +89,8 @@ impl StreamFormat {
     }
 
     fn start(&self, comments: &[String]) -> Outcome<Box<dyn Encoder>> {
-        let (rate, bitrate) = (self.rate(), self.bitrate());
+        let rate = self.rate();
+        let bitrate = self.bitrate();
         Ok(match self.codec {
             Codec::Mp3 => {
                 process::check_mp3_bitrate(bitrate)?;

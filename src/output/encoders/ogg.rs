@@ -15,7 +15,8 @@ fn pages(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {
         let body = SEGMENT_COUNT + 1 + usize::from(*bytes.get(SEGMENT_COUNT)?);
         let segments = bytes.get(SEGMENT_COUNT + 1..body)?;
-        bytes.split_off(..body + segments.iter().map(|&size| usize::from(size)).sum::<usize>())
+        let body_length: usize = segments.iter().map(|&size| usize::from(size)).sum();
+        bytes.split_off(..body + body_length)
     })
 }
 

@@ -197,9 +197,11 @@ mod tests {
     #[test]
     fn the_header_turns_into_rf64_at_4_gib_without_growing() {
         for format in [SampleFormat::F32, SampleFormat::S24, SampleFormat::S16] {
-            let (frame_bytes, many) = (2 * u64::from(format.bytes()), 1 << 31);
+            let frame_bytes = 2 * u64::from(format.bytes());
+            let many = 1 << 31;
             let layout = Layout { format, rate: 48_000, channels: 2 };
-            let (small, huge) = (header(layout, Some(10)), header(layout, Some(many)));
+            let small = header(layout, Some(10));
+            let huge = header(layout, Some(many));
             assert_eq!((&small[..4], &huge[..4], &huge[12..16]), (&b"RIFF"[..], &b"RF64"[..], &b"ds64"[..]));
             assert_eq!(small.len(), huge.len());
             assert_eq!(number(&small[4..8]), small.len() as u64 - 8 + 10 * frame_bytes);

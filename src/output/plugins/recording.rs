@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use jiff::civil::DateTime;
@@ -12,7 +12,7 @@ use rustix::fs::Access;
 
 use super::{NowPlaying, Plugin};
 use crate::audio::{Frame, Time};
-use crate::base::{Exit, Failure, Outcome};
+use crate::base::{Exit, Failure, Outcome, unix_time};
 use crate::output::file::{Purpose, Writer, follow_links, is_stream, open_stream, set_aside};
 use crate::output::{Encoding, Format, NameTemplate};
 
@@ -156,7 +156,7 @@ impl FrameClock {
     const CORRECTION: u64 = 500;
 
     fn now(rate: u32) -> Self {
-        let elapsed = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        let elapsed = unix_time();
         let within_second = Time::from(Duration::from_nanos(elapsed.subsec_nanos().into())).frames(rate);
         Self { frame: elapsed.as_secs() * u64::from(rate) + within_second, rate: rate.into() }
     }

@@ -119,7 +119,7 @@ impl Output for ToFile<'_> {
         let goal = goal.into_iter().chain(player.next_timer()).min();
         let most = if player.is_dry_run() { STRIDE } else { BLOCK };
         let wanted = goal.map_or(most, |goal| goal.saturating_sub(self.now()).min(most as u64) as usize);
-        let count = wanted.min(self.sink.room()?);
+        let count = wanted.min(self.sink.room());
         let made = if !player.is_dry_run() {
             self.mix(player, count)?
         } else if player.music.is_opening() {

@@ -106,7 +106,12 @@ pub(super) enum Lacing {
 
 impl Lacing {
     pub fn of_flags(flags: u8) -> Self {
-        [Self::None, Self::Xiph, Self::Fixed, Self::Ebml][usize::from((flags >> 1) & 3)]
+        match (flags >> 1) & 3 {
+            0 => Self::None,
+            1 => Self::Xiph,
+            2 => Self::Fixed,
+            _ => Self::Ebml,
+        }
     }
 }
 

@@ -40,7 +40,13 @@ impl Shape {
             2 => false,
             _ => return None,
         };
-        let rate = [44_100, 48_000, 32_000].get(usize::from(speeds >> 2 & 3))? / divisor;
+        let full_rate = match speeds >> 2 & 3 {
+            0 => 44_100,
+            1 => 48_000,
+            2 => 32_000,
+            _ => return None,
+        };
+        let rate = full_rate / divisor;
         let table = if divisor > 1 {
             MPEG_2
         } else if layer_3 {
@@ -48,7 +54,9 @@ impl Shape {
         } else {
             MPEG_1_LAYER_2
         };
-        let kilobits = table.get(usize::from(speeds >> 4).checked_sub(1)?)?;
+        // The index 0 is a free bit rate, which the tables leave out.
+        let bitrate_index = usize::from(speeds >> 4);
+        let kilobits = table.get(bitrate_index.checked_sub(1)?)?;
         let shape = Self {
             codec: if layer_3 { CODEC_ID_MP3 } else { CODEC_ID_MP2 },
             rate,
