@@ -74,7 +74,7 @@ impl Fields {
 
     /// Adds what the lines for other players cannot say.
     fn add_label(&mut self, label: &Label, options: &Options) {
-        let Label { tags, duration: _, from, to, sheet, has_local_fallback: _ } = label;
+        let Label { tags, duration: _, from, to, sheet, episode: _, has_local_fallback: _ } = label;
         // VLC's lines give the label's stretch and the options' cut as one.
         if options.track.is_cut() {
             self.value("from", *from);

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::edges::Edges;
-use super::{AlbumPlace, Chapters, Cut, Description, Label, Listing, Options, TrackOptions};
+use super::{AlbumPlace, Chapters, Cut, Description, Episode, Label, Listing, Options, TrackOptions};
 use crate::audio::{Plays, Time, seconds};
 use crate::base::files::Stamp;
 use crate::base::{Failure, Outcome, lock, urls};
@@ -148,7 +148,8 @@ impl Entry {
     /// Whether a file that stores it has to be private.
     pub fn has_secret(&self) -> bool {
         let fallback = self.options.standby.as_ref().and_then(|standby| standby.fallback.as_ref());
-        self.location.has_secret() || fallback.is_some_and(Location::has_secret)
+        let feed = self.episode().map(|episode| &episode.feed);
+        [Some(&self.location), fallback, feed].into_iter().flatten().any(Location::has_secret)
     }
 
     /// `change` must be quick: the player's thread takes this lock too.
@@ -334,10 +335,16 @@ impl Entry {
         moved
     }
 
+    pub fn episode(&self) -> Option<&Episode> {
+        self.label.as_ref()?.episode.as_deref()
+    }
+
     /// Tells this track from all others, by whichever path it is reached. It looks at the disk.
     pub fn lasting_name(&self) -> String {
-        let real = self.location.path().and_then(|path| path.canonicalize().ok()).map(Location::File);
-        let url = urls::without_password(&real.unwrap_or_else(|| self.location.normalised()).to_url());
+        let url = match self.episode() {
+            Some(episode) => format!("{}#guid={}", lasting_url(&episode.feed), episode.guid),
+            None => lasting_url(&self.location),
+        };
         let Some(label) = &self.label else { return url };
         if label.from.is_none() && label.to.is_none() {
             return url;
@@ -422,4 +429,9 @@ impl Entry {
     pub fn listing(&self) -> Listing {
         Listing::new(self.location.address(), self.description(self.details().as_deref()))
     }
+}
+
+fn lasting_url(location: &Location) -> String {
+    let real = location.path().and_then(|path| path.canonicalize().ok()).map(Location::File);
+    urls::without_password(&real.unwrap_or_else(|| location.normalised()).to_url())
 }

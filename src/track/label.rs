@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Episode;
 use crate::audio::Time;
 use crate::decode::{Loudness, Tag, Tags};
 
@@ -20,6 +21,8 @@ pub struct Label {
     pub to: Option<Time>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sheet: Option<Box<SheetTrack>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub episode: Option<Box<Episode>>,
     /// Whether the playlist gives the entry a local fallback, which one from the network may not do.
     #[serde(skip)]
     pub has_local_fallback: bool,
@@ -76,6 +79,7 @@ struct StoredLabel {
     from: Option<Time>,
     to: Option<Time>,
     sheet: Option<StoredSheet>,
+    episode: Option<Box<Episode>>,
     // Versions 1 to 3 have these in place of `tags`.
     title: Option<String>,
     artist: Option<String>,
@@ -127,6 +131,7 @@ impl From<StoredLabel> for Label {
             from: stored.from,
             to: stored.to,
             sheet: marker,
+            episode: stored.episode,
             has_local_fallback: false,
         }
     }
@@ -158,6 +163,6 @@ mod tests {
 
     #[test]
     fn a_label_is_small_enough_for_a_million_entries() {
-        assert!(size_of::<Label>() <= 96, "{}", size_of::<Label>());
+        assert!(size_of::<Label>() <= 104, "{}", size_of::<Label>());
     }
 }
