@@ -5,8 +5,8 @@ use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
 use super::{Failure, Outcome, limits};
@@ -171,6 +171,35 @@ pub fn read_versioned<T: DeserializeOwned>(file: File, newest: u64) -> Outcome<T
         |error| Failure::new(format!("it is damaged ({error}); mend it, or delete it to start afresh"));
     check_version(serde_json::from_str::<Any>(&text).map_err(damaged)?.version, newest)?;
     serde_json::from_str(&text).map_err(damaged)
+}
+
+/// Such a file in the data folder, or the default if there is none yet.
+pub fn read_data<T: DeserializeOwned + Default>(name: &str, newest: u64) -> Outcome<T> {
+    let path = data_folder()?.join(name);
+    match File::open(&path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(T::default()),
+        opened => opened.map_err(Failure::from).and_then(|file| read_versioned(file, newest)),
+    }
+    .map_err(|failure| failure.about(path.display()))
+}
+
+/// Reads such a file in its turn, and writes it back, for its owner only, if it has changed. One that
+/// cannot be read is left as it is.
+pub fn edit_data<T, R>(name: &str, newest: u64, change: impl FnOnce(&mut T) -> R) -> Outcome<R>
+where
+    T: Clone + Default + DeserializeOwned + PartialEq + Serialize,
+{
+    let folder = data_folder()?;
+    fs::create_dir_all(&folder).map_err(|error| Failure::io(folder.display(), &error))?;
+    let _turn = take_turn(&folder);
+    let before: T = read_data(name, newest)?;
+    let mut after = before.clone();
+    let outcome = change(&mut after);
+    if after != before {
+        let write = |out: &mut dyn Write| writeln!(out, "{}", serde_json::to_string_pretty(&after)?);
+        write_atomically(&folder.join(name), true, write)?;
+    }
+    Ok(outcome)
 }
 
 pub fn check_version(version: u64, newest: u64) -> Outcome {

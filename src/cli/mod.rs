@@ -26,8 +26,6 @@ use clap::{CommandFactory, FromArgMatches};
 use crate::base::{Exit, Failure, Outcome, overwrite, system, text};
 use crate::command::{self, Command, Fade};
 use crate::ipc::Name;
-use crate::library::Hooks;
-use crate::player::move_bookmarks;
 use grammar::{Cli, Verb};
 
 const NULL_OR_FILE: &str = "Use --device null to keep time without sound, or -o FILE.wav to write a file";
@@ -36,7 +34,7 @@ pub fn run() -> Exit {
     system::keep_heap_small();
     endings::restore_terminal_on_panic();
     crate::library::set_encoding_source(|| Ok(config::Config::load()?.encoding));
-    crate::library::set_hooks(Hooks { follow: move_bookmarks, announce: library::tell_players });
+    crate::library::set_announcer(library::tell_players);
     let outcome = dispatch(std::env::args_os().skip(1).collect());
     overwrite::check_output().and(outcome).unwrap_or_else(|failure| {
         if failure.exit != Exit::Done {

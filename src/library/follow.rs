@@ -3,18 +3,20 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::history;
 use super::journal::Moves;
 use super::spelling::{readings, spelt};
 use super::stickers::Stickers;
 use super::walk::{Listener, Progress};
+use super::{bookmarks, history};
 use crate::base::Outcome;
 use crate::playlist::relocate_stored;
 
 /// What cannot follow is reported, and holds up none of the rest.
 pub(super) fn follow(moves: &mut Moves, roots: &[PathBuf], listener: Listener) {
     let mut outcomes = vec![
+        bookmarks::add_moved_books(moves),
         moves.record(),
+        bookmarks::follow_moves(moves),
         follow_in_stickers(moves),
         history::follow_moves(&Vec::from_iter(moves.pairs())),
     ];

@@ -51,6 +51,10 @@ impl Moves {
         unix_time().as_micros() as u64
     }
 
+    pub(super) fn add(&mut self, old: PathBuf, new: PathBuf) {
+        self.new_paths.insert(old, new);
+    }
+
     pub fn is_empty(&self) -> bool {
         self.new_paths.is_empty()
     }

@@ -37,18 +37,11 @@ pub fn set_encoding_source(source: EncodingSource) {
     ENCODING_SOURCE.get_or_init(|| source);
 }
 
-/// What the layers above do about a scan, whichever door it came from.
-pub struct Hooks {
-    /// Has the data that they keep follow files that have moved.
-    pub follow: fn(&Moves) -> Outcome,
-    /// Tells the players that the library has changed.
-    pub announce: fn(),
-}
+/// Tells the players that the library has changed, whichever door the scan came from.
+static ANNOUNCER: OnceLock<fn()> = OnceLock::new();
 
-static HOOKS: OnceLock<Hooks> = OnceLock::new();
-
-pub fn set_hooks(hooks: Hooks) {
-    HOOKS.get_or_init(|| hooks);
+pub fn set_announcer(announce: fn()) {
+    ANNOUNCER.get_or_init(|| announce);
 }
 
 /// If the choice cannot be read, that of the last scan holds.
@@ -198,7 +191,6 @@ pub fn update(update: Update, listener: Listener) -> Outcome<Arc<Index>> {
     let mut moves = Moves::new(changes.moves);
     if !moves.is_empty() {
         follow(&mut moves, &roots, listener);
-        HOOKS.get().map_or(Ok(()), |hooks| (hooks.follow)(&moves)).unwrap_or_else(report);
     }
     // It is saved last, so that after a kill the next scan finds the same moves again.
     if changes.has_changed_ledger
@@ -207,8 +199,8 @@ pub fn update(update: Update, listener: Listener) -> Outcome<Arc<Index>> {
         ledger.save().unwrap_or_else(report);
     }
     if has_changed || !moves.is_empty() {
-        if let Some(hooks) = HOOKS.get() {
-            (hooks.announce)();
+        if let Some(announce) = ANNOUNCER.get() {
+            announce();
         }
         system::give_back_memory();
     }

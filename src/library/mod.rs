@@ -31,6 +31,7 @@ mod artists;
 
 // What users note of songs. It is their data, and is kept apart from the index.
 mod added;
+pub mod bookmarks;
 pub mod history;
 mod journal;
 mod stickers;
@@ -64,8 +65,8 @@ pub use ignore::Ignored;
 pub use index::{Folder, Index, Track};
 pub use journal::Moves;
 pub use keeper::{
-    Hooks, Update, as_it_is, for_many_files, held, last_changed, ready, set_encoding_source, set_hooks,
-    status, update,
+    Update, as_it_is, for_many_files, held, last_changed, ready, set_announcer, set_encoding_source, status,
+    update,
 };
 pub use order::Member;
 pub use query::{FIELDS as QUERY_FIELDS, Query, QueryParser, Term};

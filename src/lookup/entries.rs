@@ -33,7 +33,7 @@ impl Selection {
             silence: *silence,
             sort: self.sort.of_folders(),
         });
-        Ok(Options { track: self.track, reading: self.reading, standby: standby.map(Arc::new) })
+        Ok(Options { track: self.track, reading: self.reading, standby: standby.map(Arc::new), book: None })
     }
 
     fn locate_fallback(&self, source: &OsString, folder: Option<&Path>) -> Outcome<Location> {

@@ -56,7 +56,7 @@ pub use operator::OperatorRequest;
 pub use prepare::Caller;
 pub use remote::Remote;
 pub use restart::Restart;
-pub use saved::{Store, move_bookmarks};
+pub use saved::Store;
 pub use snapshot::Snapshot;
 pub use state::{Player, Setup};
 pub use stepper::Stepper;

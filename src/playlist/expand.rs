@@ -71,6 +71,7 @@ pub(super) fn expand_opened_in_order(
 ) -> Outcome<Expansion> {
     let mut expander = Expander::new(entry.options.clone(), sort);
     check_nesting(entry)?;
+    expander.book = Some(Arc::new(real_location(entry.book()).unwrap_or_else(|_| entry.book().clone())));
     match List::read(entry, input, format, entry.options.reading.encoding) {
         Ok(list) if format != ListFormat::InnerCue || list.rows.len() > 1 => expander.add_rows(list)?,
         Err(failure) if format != ListFormat::InnerCue => return Err(failure),
@@ -99,6 +100,11 @@ fn check_nesting(playlist: &Entry) -> Outcome {
     }
 }
 
+fn real_location(location: &Location) -> Outcome<Location> {
+    let real = location.path().map(Path::canonicalize).transpose()?;
+    Ok(real.map_or_else(|| location.clone(), Location::File))
+}
+
 fn cycle() -> Failure {
     Failure::new("a cycle: the playlist includes itself")
 }
@@ -106,6 +112,8 @@ fn cycle() -> Failure {
 struct Expander {
     sort: Sorting,
     options: Arc<Options>,
+    /// The outermost folder or list that is being read. It is the book of what has `--resume`.
+    book: Option<Arc<Location>>,
     expansion: Expansion,
     unlisted_problems: usize,
     resolver: Resolver,
@@ -121,6 +129,7 @@ impl Expander {
             sort,
             resolver: Resolver::new(options.reading.encoding),
             options,
+            book: None,
             expansion: Expansion::default(),
             unlisted_problems: 0,
             parts: PartFinder::default(),
@@ -217,8 +226,7 @@ impl Expander {
     }
 
     fn add_once(&mut self, entry: &Entry, add: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
-        let real = entry.location.path().map(Path::canonicalize).transpose()?;
-        let key = real.map_or(entry.location.clone(), Location::File);
+        let key = real_location(&entry.location)?;
         match self.seen.get(&key).cloned() {
             Some(None) => Err(cycle()),
             Some(Some(range)) => {
@@ -229,14 +237,23 @@ impl Expander {
             None => {
                 let first = self.expansion.entries.len();
                 self.seen.insert(key.clone(), None);
+                let outer = self.book.clone();
+                self.book.get_or_insert_with(|| Arc::new(key.clone()));
                 let outcome = add(self);
+                self.book = outer;
                 self.seen.insert(key, Some(first..self.expansion.entries.len()));
                 outcome
             }
         }
     }
 
+    fn within_book(&self, options: Options) -> Options {
+        let book = if options.track.resume { self.book.clone() } else { None };
+        Options { book, ..options }
+    }
+
     fn add_folder(&mut self, folder: &Path) -> Outcome {
+        let options = Arc::new(self.within_book(Options::clone(&self.options)));
         let Scan { mut audio, cue_sheets } = scan(folder, &mut self.expansion.problems)?;
         if self.sort.order == Some(FolderOrder::Track) {
             sort_by_track(&mut audio, self.options.reading);
@@ -247,12 +264,12 @@ impl Expander {
         }
         for file in audio {
             let Some(parts) = images.take(&file) else {
-                self.push(Entry::new(Location::File(file), None, None, self.options.clone()))?;
+                self.push(Entry::new(Location::File(file), None, None, options.clone()))?;
                 continue;
             };
             for part in parts {
                 let image = Location::File(file.clone());
-                self.push(Entry::new(image, Some(part.label), part.origin, self.options.clone()))?;
+                self.push(Entry::new(image, Some(part.label), part.origin, options.clone()))?;
             }
         }
         Ok(())
@@ -279,9 +296,9 @@ impl Expander {
             self.problem(fault);
         }
         // Rows with the same options share them.
-        let mut last = self.options.clone();
+        let mut last = Arc::new(self.within_book(Options::clone(&self.options)));
         for Row { target, label, options, line } in std::mem::take(&mut list.rows) {
-            let options = self.options.before(&options.unwrap_or_default());
+            let options = self.within_book(self.options.before(&options.unwrap_or_default()));
             if options != *last {
                 last = Arc::new(options);
             }

@@ -5,6 +5,7 @@ mod cue;
 mod expand;
 mod folder;
 mod garbled;
+pub mod heard;
 mod images;
 mod list;
 mod m3u;

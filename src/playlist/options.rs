@@ -44,8 +44,9 @@ impl Fields {
         }
     }
 
-    /// The patterns have no `..`, so that the compiler names an option that is not saved.
-    fn add_options(&mut self, Options { track, reading, standby }: &Options) {
+    /// The patterns have no `..`, so that the compiler names an option that is not saved. The book
+    /// is not, as the playlist will be the book.
+    fn add_options(&mut self, Options { track, reading, standby, book: _ }: &Options) {
         let TrackOptions { start, end, gain, fade_in, fade_out, plays, resume } = *track;
         self.value("start", start);
         self.value("end", end);
@@ -209,7 +210,7 @@ impl Directive {
         // As with the flags, a fallback implies `retry=forever`.
         let retries = if fallback.is_some() { retries.or(Some(Retries::Forever)) } else { retries };
         let standby = retries.map(|retries| Arc::new(Standby { retries, fallback, silence, sort }));
-        Options { track, reading, standby }
+        Options { track, reading, standby, book: None }
     }
 }
 

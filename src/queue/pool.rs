@@ -107,8 +107,9 @@ impl Pool {
                 *location = Location::File(path);
             }
         }
-        let follow =
-            |entry: &Arc<Entry>| moved(entry).map_or(entry.clone(), |path| entry.moved_to(path).into());
+        let follow = |entry: &Arc<Entry>| {
+            moved(entry).map_or(entry.clone(), |path| entry.moved_to(path, entry.options.clone()).into())
+        };
         Some(Self::new(Arc::new(source), self.entries().map(follow).collect(), Some(self)))
     }
 

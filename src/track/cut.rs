@@ -142,7 +142,8 @@ impl<Source: FrameSource + ?Sized> Cut<Source> {
         (frame != OPEN_END).then_some(frame)
     }
 
-    fn length(&self) -> Option<u64> {
+    /// In frames of the source. It shrinks if the source ends sooner than it said.
+    pub fn length(&self) -> Option<u64> {
         let turn = self.within_source(self.loop_end)?.saturating_sub(self.loop_start);
         let once = self.within_source(self.end)?.saturating_sub(self.start);
         Some(once.saturating_add(turn.saturating_mul(self.plays.count()? - 1)))

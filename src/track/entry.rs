@@ -8,7 +8,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::edges::Edges;
-use super::{AlbumPlace, Chapters, Cut, Description, Episode, Label, Listing, Options, TrackOptions};
+use super::{
+    AlbumPlace, BookmarkKey, Chapters, Cut, Description, Episode, Label, Listing, Options, TrackOptions,
+};
 use crate::audio::{Plays, Time, seconds};
 use crate::base::files::Stamp;
 use crate::base::{Failure, Outcome, lock, urls};
@@ -95,6 +97,8 @@ struct Reading {
     artist: Option<Box<str>>,
     /// The loudness, with the file as it was when that was measured.
     measured: Option<(Option<Stamp>, Measured)>,
+    /// Only a track that has been opened, and keeps a bookmark, has this.
+    bookmark_key: Option<Arc<BookmarkKey>>,
 }
 
 pub enum Opened {
@@ -149,7 +153,10 @@ impl Entry {
     pub fn has_secret(&self) -> bool {
         let fallback = self.options.standby.as_ref().and_then(|standby| standby.fallback.as_ref());
         let feed = self.episode().map(|episode| &episode.feed);
-        [Some(&self.location), fallback, feed].into_iter().flatten().any(Location::has_secret)
+        [Some(&self.location), fallback, feed, self.options.book.as_deref()]
+            .into_iter()
+            .flatten()
+            .any(Location::has_secret)
     }
 
     /// `change` must be quick: the player's thread takes this lock too.
@@ -316,14 +323,13 @@ impl Entry {
     pub fn untrimmed(&self) -> Self {
         // With a count of plays, a disc image is not divided.
         let track = TrackOptions { plays: Some(Plays::ONCE), ..TrackOptions::default() };
-        let options = Options { track, reading: self.options.reading, standby: None };
+        let options = Options { track, reading: self.options.reading, ..Options::default() };
         Self::new(self.location.clone(), self.label.clone(), None, Arc::new(options))
     }
 
-    /// The same entry, for its file's new path.
-    pub fn moved_to(&self, path: PathBuf) -> Self {
-        let moved =
-            Self::new(Location::File(path), self.label.clone(), self.origin.clone(), self.options.clone());
+    /// The same entry, for its file's new path. The options name its book, which may have moved too.
+    pub fn moved_to(&self, path: PathBuf, options: Arc<Options>) -> Self {
+        let moved = Self::new(Location::File(path), self.label.clone(), self.origin.clone(), options);
         *lock(&moved.reading) = lock(&self.reading).as_ref().map(|known| {
             Box::new(Reading {
                 details: known.details.clone(),
@@ -361,6 +367,15 @@ impl Entry {
 
     pub(super) fn note_loudness(&self, stamp: Option<Stamp>, measured: Measured) {
         self.reading(|reading| reading.measured = Some((stamp, measured)));
+    }
+
+    /// This does not look at the disk.
+    pub fn bookmark_key(&self) -> Option<Arc<BookmarkKey>> {
+        lock(&self.reading).as_ref()?.bookmark_key.clone()
+    }
+
+    pub fn set_bookmark_key(&self, key: Option<Arc<BookmarkKey>>) {
+        self.reading(|reading| reading.bookmark_key = key);
     }
 
     pub fn noted_artist(&self) -> Option<Box<str>> {
@@ -431,7 +446,8 @@ impl Entry {
     }
 }
 
-fn lasting_url(location: &Location) -> String {
+/// The same for every path to a file and every spelling of a URL. It looks at the disk.
+pub fn lasting_url(location: &Location) -> String {
     let real = location.path().and_then(|path| path.canonicalize().ok()).map(Location::File);
     urls::without_password(&real.unwrap_or_else(|| location.normalised()).to_url())
 }

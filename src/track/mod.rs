@@ -1,6 +1,7 @@
 //! One entry of a queue: what is known about it, and the frames that playing it gives.
 
 mod album;
+mod book;
 mod chapters;
 mod clip;
 pub mod cover;
@@ -18,6 +19,7 @@ mod outline;
 mod stats;
 
 pub use album::{AlbumPlace, FolderTrack, albums_of, names_in};
+pub use book::{BookmarkKey, split_name};
 pub use chapters::{ChapterListing, Chapters, CurrentChapter};
 pub use clip::Clip;
 pub use cut::Cut;

@@ -17,6 +17,9 @@ pub struct Options {
     pub reading: ReadOptions,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub standby: Option<Arc<Standby>>,
+    /// Under `--resume`, the folder or the list that the user named, by its real path.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub book: Option<Arc<Location>>,
 }
 
 impl Options {
@@ -46,7 +49,7 @@ impl Options {
             })),
             (own, saved) => own.clone().or_else(|| saved.clone()),
         };
-        Self { track, reading, standby }
+        Self { track, reading, standby, book: self.book.clone() }
     }
 
     /// Whether a command could have given them. A file can hold anything.

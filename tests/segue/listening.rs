@@ -190,7 +190,9 @@ fn a_book_is_steered_by_chapter_to_the_frame() {
 }
 
 fn bookmarks(sandbox: &Sandbox) -> Value {
-    serde_json::from_str::<Value>(&sandbox.text(BOOKMARKS)).unwrap_or_default()["bookmarks"].clone()
+    let file = serde_json::from_str::<Value>(&sandbox.text(BOOKMARKS)).unwrap_or_default();
+    let stored = file["bookmarks"].as_object().into_iter().flatten();
+    stored.map(|(name, bookmark)| (name.clone(), bookmark["position"].clone())).collect()
 }
 
 #[test]
@@ -222,16 +224,17 @@ fn bookmarks_survive_a_crash_and_two_players_and_go_once_the_file_has_finished()
 }
 
 #[test]
-fn a_bookmark_of_version_1_is_followed_and_a_damaged_file_is_never_written_over() {
+fn a_bookmark_of_each_version_is_followed_and_a_damaged_file_is_never_written_over() {
     let sandbox = Sandbox::new();
     let sound = noise(SECOND, 1);
     sandbox.wav("a.wav", &sound);
-    let fixture =
-        include_str!("../fixtures/v3/bookmarks.json").replace("/music/", sandbox.path("").to_str().unwrap());
-    sandbox.write(BOOKMARKS, &fixture);
-    let got = sandbox.render("a.wav --resume --repeat one --duration 1s");
-    assert_same(&got[400..], &[&sound[SECOND / 2 + 400..], &sound[..SECOND / 2]].concat());
-    for (content, cause) in [(&fixture[..20], "damaged"), (&fixture.replace(": 1,", ": 2,"), "newer")] {
+    let fixture = include_str!("../fixtures/v3/bookmarks.json");
+    for version in [fixture, include_str!("../fixtures/v4/bookmarks.json")] {
+        sandbox.write(BOOKMARKS, version.replace("/music/", sandbox.path("").to_str().unwrap()));
+        let got = sandbox.render("a.wav --resume --repeat one --duration 1s");
+        assert_same(&got[400..], &[&sound[SECOND / 2 + 400..], &sound[..SECOND / 2]].concat());
+    }
+    for (content, cause) in [(&fixture[..20], "damaged"), (&fixture.replace(": 1,", ": 3,"), "newer")] {
         sandbox.write(BOOKMARKS, content);
         sandbox.fails("segue a.wav --resume --duration 0.1", 1, &["bookmarks.json", cause]);
         assert_eq!(sandbox.text(BOOKMARKS), content);

@@ -76,6 +76,7 @@ impl Play<'_> {
         }
         let details = entry.remember(cut.details());
         let rate = details.facts.rate;
+        self.bookmarks.identify(entry, &details, link.pacing.rate);
         let bookmark = self.bookmark(&details);
         // The edges of a track say nothing of the place where it was left.
         let fitted = if bookmark.is_some() { Fitted::default() } else { self.fit(&details) };
@@ -109,8 +110,11 @@ impl Play<'_> {
             });
         }
         filler.hand_over();
-        // Both are sent before the end mark is set, so the player has them when the track ends.
-        self.report_damage(&mut *cut.source);
+        // These are sent before the end mark is set, so the player has them when the track ends.
+        let ends_in_damage = self.report_damage(&mut *cut.source);
+        if is_cut_short(&details, cut.length(), ends_in_damage) {
+            link.send(Decoded::CutShort);
+        }
         if let Err(failure) = outcome {
             link.send(Decoded::Failed(failure));
         }
@@ -191,9 +195,22 @@ impl Play<'_> {
         });
     }
 
-    fn report_damage(self, source: &mut dyn FrameSource) {
-        if let Some(damage) = source.take_damage() {
-            self.link.send(Decoded::Damaged(Failure::new(damage)));
-        }
+    /// Returns whether there was any.
+    fn report_damage(self, source: &mut dyn FrameSource) -> bool {
+        let Some(damage) = source.take_damage() else { return false };
+        self.link.send(Decoded::Damaged(Failure::new(damage)));
+        true
+    }
+}
+
+/// Whether a source that has ended after `length` frames has more to it. A local file may state only the
+/// length that it has so far, so there damage at the end is enough.
+fn is_cut_short(stated: &Details, length: Option<u64>, ends_in_damage: bool) -> bool {
+    let second = u64::from(stated.facts.rate);
+    let is_short = length.zip(stated.length).map(|(found, stated)| found.saturating_add(second) < stated);
+    if ends_in_damage {
+        stated.facts.stamp.is_some() || is_short != Some(false)
+    } else {
+        !stated.facts.estimated && is_short == Some(true)
     }
 }

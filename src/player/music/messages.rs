@@ -46,6 +46,8 @@ pub enum Decoded {
     },
     /// Its last frame is in the ring, and its decoder is freed.
     Finished,
+    /// Its sound has ended before the track did.
+    CutShort,
     Titled {
         at: u64,
         title: Arc<Title>,

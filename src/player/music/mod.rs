@@ -191,7 +191,7 @@ impl Music {
     pub fn departure(&self) -> Option<Departure> {
         let play =
             self.plan.track().filter(|play| play.stage == Stage::InMixer && play.run.told != Told::All)?;
-        play.departure(Some(self.frames_played(self.clock().heard)))
+        play.departure(self.clock().heard, self.clock().rate, false)
     }
 
     /// Whether the next track is to follow the current one.

@@ -5,7 +5,28 @@ use std::sync::Arc;
 
 use super::Music;
 use crate::library::Moves;
+use crate::library::bookmarks::moved_key;
 use crate::queue::Item;
+use crate::source::Location;
+use crate::track::Options;
+
+/// The options of the books that have moved. Parts that shared a book still do.
+#[derive(Default)]
+struct MovedBooks(HashMap<Arc<Location>, Vec<Arc<Options>>>);
+
+impl MovedBooks {
+    fn options(&mut self, old: &Arc<Options>, moves: &Moves) -> Option<Arc<Options>> {
+        let book = old.book.as_ref()?;
+        let path = moves.new_path(book.path()?)?;
+        let made = self.0.entry(book.clone()).or_default();
+        let book = made.last().map_or(Some(Arc::new(Location::File(path))), |last| last.book.clone());
+        let new = Options { book, ..Options::clone(old) };
+        if made.last().is_none_or(|last| **last != new) {
+            made.push(Arc::new(new));
+        }
+        made.last().cloned()
+    }
+}
 
 impl Music {
     /// It passes over those that it has followed already.
@@ -22,10 +43,16 @@ impl Music {
         // Entries are compared by their addresses, so all who shared the old one must share the new. The
         // old one is held too, so that its address is not used again meanwhile.
         let mut successors = HashMap::new();
+        let mut books = MovedBooks::default();
         let mut moved = |item: &Item| {
             let old = &item.entry;
             let path = moves.new_path(old.location.path()?)?;
-            let make = || (old.clone(), Arc::new(old.moved_to(path)));
+            let make = || {
+                let options = books.options(&old.options, moves).unwrap_or_else(|| old.options.clone());
+                let new = old.moved_to(path, options);
+                new.set_bookmark_key(old.bookmark_key().map(|key| Arc::new(moved_key(&key, moves))));
+                (old.clone(), Arc::new(new))
+            };
             let (_, new) = successors.entry(Arc::as_ptr(old)).or_insert_with(make);
             Some(Item { id: item.id, entry: new.clone() })
         };

@@ -47,8 +47,13 @@ impl PartialEq for Subject {
 pub struct Departure {
     pub entry: Arc<Entry>,
     pub details: Arc<Details>,
-    /// In frames of the output. One that has finished has none.
-    pub position: Option<u64>,
+    /// In frames of the output.
+    pub position: u64,
+    /// Whether it has come to its end, or was sought past that. One that broke off has not.
+    pub has_ended: bool,
+    pub is_moving: bool,
+    /// Whether a seek has led to this play.
+    pub is_sought: bool,
 }
 
 /// A moment of a run that the history has to know of.
@@ -127,6 +132,8 @@ pub(super) struct Source {
     pub is_pipe: bool,
     /// Whether a failure cut it short.
     pub has_failed: bool,
+    /// Whether it has less sound than it should, as a file does while it is copied.
+    pub is_cut_short: bool,
     /// How many chapters had begun when it was last looked at.
     pub chapter: usize,
     pub title: Option<Arc<Title>>,
@@ -208,6 +215,7 @@ pub(super) struct Play {
     pub outlining: Outlining,
     /// What the mixer was last told by [`Order::AwaitNext`](crate::mixer::Order::AwaitNext).
     pub awaits_next_at: Option<u64>,
+    pub is_sought_past_end: bool,
 }
 
 impl Play {
@@ -225,6 +233,7 @@ impl Play {
             join: None,
             outlining: Outlining::Unasked,
             awaits_next_at: None,
+            is_sought_past_end: false,
         }
     }
 
@@ -249,11 +258,14 @@ impl Play {
         }
     }
 
-    pub fn departure(&self, position: Option<u64>) -> Option<Departure> {
+    pub fn departure(&self, frame: u64, rate: u32, is_whole: bool) -> Option<Departure> {
         Some(Departure {
             entry: self.subject.entry().clone(),
             details: self.source.details.clone()?,
-            position,
+            position: self.position(frame, rate),
+            has_ended: is_whole && !self.source.is_cut_short || self.is_sought_past_end,
+            is_moving: is_whole || self.progress.speed_at(frame).is_some(),
+            is_sought: self.run.id != self.id,
         })
     }
 

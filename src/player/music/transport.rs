@@ -245,6 +245,7 @@ impl Music {
         if let Some(details) = details
             && details.length.is_some_and(|end| target.source_frames(details.facts.rate, clock.rate) >= end)
         {
+            self.plan.note_seek_past_end();
             self.leave_track(fade);
             return Ok(());
         }

@@ -110,7 +110,7 @@ impl Preparation<'_> {
         Ok(match command {
             Command::Add(add) => self.add(add)?,
             Command::Insert { sound, track, reading } => {
-                self.jingle(&sound, Options { track, reading, standby: None })?
+                self.jingle(&sound, Options { track, reading, ..Options::default() })?
             }
             Command::Enqueue { entries, at } => self.enqueue(entries, at),
             Command::Remove { places } => on_music(move |music| music.remove(&places)),

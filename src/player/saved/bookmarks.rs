@@ -1,107 +1,42 @@
-//! The place at which each long file was left. All players share one file, and each changes only the
-//! places that it has moved, under a lock. One that cannot be read is never written over.
+//! A player's side of the bookmarks: its decoders look places and speeds up, and a thread of its own writes
+//! them down. Neither that thread nor the player's looks at a track's file.
 
-use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::ErrorKind;
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
-use crossbeam_channel::{Receiver, Sender};
-use serde::{Deserialize, Serialize};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 
-use crate::audio::{Time, seconds};
-use crate::base::{Failure, Outcome, files, lock, spawn};
+use crate::audio::{Speed, Time, seconds};
+use crate::base::{Failure, Outcome, lock, spawn, unix_time};
 use crate::command::State;
-use crate::library::Moves;
+use crate::decode::Tag;
+use crate::library::bookmarks::{Bookmark, Change, Store, Visit};
 use crate::player::clock::Clock;
 use crate::player::music::{Departure, Music};
-use crate::source::Location;
-use crate::track::{Details, Entry};
+use crate::playlist::heard;
+use crate::track::{BookmarkKey, Details, Entry};
 
-const VERSION: u64 = 1;
 const AFTER_A_CHANGE: Time = Time::millis(300);
 /// A crash loses no more than this.
 const WHILE_PLAYING: Time = Time::millis(3000);
+const AFTER_A_FAILURE: Duration = Duration::from_secs(3);
 
-#[derive(Serialize, Deserialize)]
-struct BookmarksFile {
-    version: u64,
-    /// In seconds, by the lasting name of the track.
-    bookmarks: BTreeMap<String, f64>,
+fn in_seconds(time: Time, rate: u32) -> f64 {
+    time.duration(rate).as_secs_f64()
 }
 
-fn file() -> Outcome<PathBuf> {
-    files::data_folder().map(|folder| folder.join("bookmarks.json"))
-}
-
-fn load() -> Outcome<BookmarksFile> {
-    let path = file()?;
-    match File::open(&path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            Ok(BookmarksFile { version: VERSION, bookmarks: BTreeMap::new() })
-        }
-        opened => opened.map_err(Failure::from).and_then(|file| files::read_versioned(file, VERSION)),
-    }
-    .map_err(|failure| failure.about(path.display()))
-}
-
-#[derive(Clone)]
-struct Change {
-    entry: Arc<Entry>,
-    /// The second of its file at which it was left, unless it has finished.
-    place: Option<f64>,
-}
-
-impl PartialEq for Change {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.entry, &other.entry) && self.place == other.place
-    }
-}
-
-fn write(changes: &[Change]) -> Outcome {
-    edit(|bookmarks| {
-        for Change { entry, place } in changes {
-            match place {
-                Some(place) => bookmarks.insert(entry.lasting_name(), *place),
-                None => bookmarks.remove(&entry.lasting_name()),
-            };
-        }
-    })
-}
-
-/// Has the bookmarks follow files that have moved.
-pub fn move_bookmarks(moves: &Moves) -> Outcome {
-    let new_name = |name: &str| {
-        // The name of a CUE sheet's track goes on after its file.
-        let (url, stretch) = name.split_at(name.find('#').unwrap_or(name.len()));
-        let path = moves.new_path(Location::from_url(url)?.ok()?.path()?)?;
-        Some(Location::File(path.canonicalize().unwrap_or(path)).to_url() + stretch)
-    };
-    edit(|bookmarks| {
-        let moved: Vec<_> = bookmarks.extract_if(.., |name, _| new_name(name).is_some()).collect();
-        bookmarks.extend(moved.into_iter().map(|(name, place)| (new_name(&name).unwrap_or(name), place)));
-    })
-}
-
-fn edit(change: impl FnOnce(&mut BTreeMap<String, f64>)) -> Outcome {
-    let path = file()?;
-    let folder = files::data_folder()?;
-    fs::create_dir_all(&folder).map_err(|error| Failure::io(folder.display(), &error))?;
-    let _turn = files::take_turn(&folder);
-    let mut stored = load()?;
-    let before = stored.bookmarks.clone();
-    change(&mut stored.bookmarks);
-    if stored.bookmarks == before {
-        return Ok(());
-    }
-    files::write_atomically(&path, true, |out| writeln!(out, "{}", serde_json::to_string_pretty(&stored)?))
-}
-
-/// A bookmark counts from the start of the file, and a position from `--start`.
+/// A bookmark counts from the start of the track, and a position from `--start`.
 fn trimmed(entry: &Entry, rate: u32) -> f64 {
-    entry.options.track.start.map_or(0.0, |start| start.duration(rate).as_secs_f64())
+    entry.options.track.start.map_or(0.0, |start| in_seconds(start, rate))
+}
+
+/// The seconds that a track would last without `--start` and `--end`.
+fn whole_duration(entry: &Entry, details: &Details, rate: u32) -> Option<f64> {
+    let [from, to] = entry.label.as_ref().map_or([None, None], |label| [label.from, label.to]);
+    let of_file = details.facts.length.map(|frames| seconds(frames, details.facts.rate));
+    let end = to.map(|to| in_seconds(to, rate)).into_iter().chain(of_file).reduce(f64::min)?;
+    Some(end - from.map_or(0.0, |from| in_seconds(from, rate)))
 }
 
 /// What the decoder threads share with the player.
@@ -118,40 +53,67 @@ impl Bookmarks {
         Arc::new(Self { remember, ..Self::default() })
     }
 
-    fn apply_to(&self, entry: &Entry, details: &Details, rate: u32) -> bool {
-        let is_long = |least: Time| details.duration() >= Some(least.duration(rate).as_secs_f64());
+    /// Whether a track keeps a bookmark. This does not look at the disk.
+    pub fn apply_to(&self, entry: &Entry, details: &Details, rate: u32) -> bool {
+        let is_long = |least: Time| details.duration() >= Some(in_seconds(least, rate));
         let options = entry.options.track;
         details.can_seek && options.plays.is_none() && (options.resume || self.remember.is_some_and(is_long))
     }
 
+    /// Gives a track that keeps a bookmark its key, without which nothing is found or noted for it. This
+    /// is for the thread that opens it.
+    pub fn identify(&self, entry: &Entry, details: &Details, rate: u32) {
+        let key = self.apply_to(entry, details, rate).then(|| Arc::new(BookmarkKey::of(entry)));
+        entry.set_bookmark_key(key);
+    }
+
+    /// The store as it will be once this player has written all. It reads the disk.
+    fn store(&self) -> Outcome<Store> {
+        let unwritten = lock(&self.unwritten).clone();
+        let mut store = Store::load()?;
+        unwritten.iter().for_each(|change| store.apply(change));
+        Ok(store)
+    }
+
     /// The offset to start a track from. It reads the disk.
     pub fn find(&self, entry: &Entry, details: &Details, rate: u32) -> Outcome<Option<Time>> {
-        if !self.apply_to(entry, details, rate) {
-            return Ok(None);
-        }
-        let name = entry.lasting_name();
-        let unwritten = lock(&self.unwritten).clone();
-        let place = match unwritten.iter().rfind(|change| change.entry.lasting_name() == name) {
-            Some(change) => change.place,
-            None => load()?.bookmarks.remove(&name),
-        };
+        let Some(key) = entry.bookmark_key() else { return Ok(None) };
+        let offset = self.store()?.bookmark(&key).map(|bookmark| bookmark.position - trimmed(entry, rate));
         let is_within = |offset: &f64| *offset > 0.0 && details.duration().is_none_or(|end| *offset < end);
-        Ok(place.map(|place| place - trimmed(entry, rate)).filter(is_within).map(Time::from_seconds))
+        Ok(offset.filter(is_within).map(Time::from_seconds))
+    }
+
+    /// The speed of a track's book, if the track keeps a bookmark and the book has one. It reads the disk.
+    #[allow(dead_code)]
+    pub fn speed(&self, entry: &Entry) -> Outcome<Option<Speed>> {
+        let Some(key) = entry.bookmark_key() else { return Ok(None) };
+        Ok(self.store()?.speed(&key.book))
+    }
+
+    fn write(&self) -> Outcome {
+        // An episode that has lost its bookmark must count as heard, so that comes first.
+        let episodes = heard::write();
+        let changes = lock(&self.unwritten).clone();
+        if !changes.is_empty() {
+            Store::edit(|store| changes.iter().for_each(|change| store.apply(change)))?;
+            lock(&self.unwritten).retain(|change| !changes.contains(change));
+        }
+        episodes
     }
 }
 
-/// Notes where tracks are left. A thread of its own does the writing.
+/// Notes where tracks are left, and the speeds of books.
 pub struct Bookmarker {
     bookmarks: Arc<Bookmarks>,
-    /// The frame of `now` at which to look at the current track next, and where that was last.
+    /// The frame of `now` at which to look at the current track next.
     due: Option<u64>,
-    last: Option<Change>,
+    last: Option<Departure>,
     writer: Option<WriterThread>,
 }
 
 struct WriterThread {
     bell: Sender<()>,
-    failures: Receiver<Failure>,
+    outcomes: Receiver<Outcome>,
     thread: JoinHandle<()>,
 }
 
@@ -172,37 +134,50 @@ impl Bookmarker {
         if is_due {
             self.due = None;
         }
-        let Some(change) = music.departure().and_then(|departure| self.change(departure, clock.rate)) else {
+        let Some(departure) = music.departure().filter(|it| it.entry.bookmark_key().is_some()) else {
             return;
         };
         if is_due {
             self.due = (music.state() == State::Playing).then(|| clock.now + clock.frames(WHILE_PLAYING));
-            self.post(change);
+            self.note(departure, clock.rate);
         } else {
             self.due = Some(self.due.unwrap_or(u64::MAX).min(clock.now + clock.frames(AFTER_A_CHANGE)));
         }
     }
 
-    pub fn note(&mut self, departure: Departure, rate: u32) {
-        if let Some(change) = self.change(departure, rate) {
-            self.post(change);
-        }
-    }
-
-    fn change(&self, departure: Departure, rate: u32) -> Option<Change> {
-        let Departure { entry, details, position } = departure;
-        let place = position.map(|frames| seconds(frames, rate) + trimmed(&entry, rate));
-        self.bookmarks.apply_to(&entry, &details, rate).then_some(Change { entry, place })
-    }
-
     /// A place that has not moved is not written again, as another player may have gone on from it.
-    fn post(&mut self, change: Change) {
-        if self.last.as_ref() == Some(&change) {
+    pub fn note(&mut self, departure: Departure, rate: u32) {
+        let Some(key) = departure.entry.bookmark_key() else { return };
+        let last = self.last.as_ref().filter(|last| Arc::ptr_eq(&last.entry, &departure.entry));
+        if last
+            .is_some_and(|last| (last.position, last.has_ended) == (departure.position, departure.has_ended))
+        {
             return;
         }
-        self.last = Some(change.clone());
+        let has_bookmark = last.is_some_and(|last| !last.has_ended);
+        let only_updates = has_bookmark && !departure.is_moving && !departure.has_ended;
+        let visit = Visit { only_updates, ..visit(key, &departure, rate) };
+        if visit.has_finished
+            && let Some(episode) = departure.entry.episode()
+        {
+            heard::note(visit.key.book.clone(), episode.guid.clone());
+        }
+        self.last = Some(departure);
+        self.post(Change::Visit(Box::new(visit)));
+    }
+
+    /// Gives the book of a track a speed, or with `None` takes it away. The track must have been opened,
+    /// and must keep a bookmark.
+    #[allow(dead_code)]
+    pub fn note_speed(&mut self, entry: &Entry, speed: Option<Speed>) {
+        if let Some(key) = entry.bookmark_key() {
+            self.post(Change::Speed { book: key.book.clone(), speed });
+        }
+    }
+
+    fn post(&mut self, change: Change) {
         let mut unwritten = lock(&self.bookmarks.unwritten);
-        unwritten.retain(|other| !Arc::ptr_eq(&other.entry, &change.entry));
+        unwritten.retain(|earlier| !change.replaces(earlier));
         unwritten.push(change);
         if self.writer.is_none() {
             self.writer = self.start_writer().ok();
@@ -214,43 +189,77 @@ impl Bookmarker {
 
     fn start_writer(&self) -> Outcome<WriterThread> {
         let (bell, rings) = crossbeam_channel::bounded(1);
-        let (failed, failures) = crossbeam_channel::unbounded();
+        let (told, outcomes) = crossbeam_channel::unbounded();
         let bookmarks = self.bookmarks.clone();
         let player = thread::current();
         let thread = spawn("bookmarks", move || {
-            write_at_each(&rings, &bookmarks, |failure| {
-                let _ = failed.send(failure);
+            write_at_each(&rings, &bookmarks, |outcome| {
+                let _ = told.send(outcome);
                 player.unpark();
             })
         })?;
-        Ok(WriterThread { bell, failures, thread })
+        Ok(WriterThread { bell, outcomes, thread })
     }
 
     /// The player's thread is unparked for each.
     pub fn take_failure(&self) -> Option<Failure> {
-        self.writer.as_ref()?.failures.try_recv().ok()
+        self.writer.as_ref()?.outcomes.try_recv().ok()?.err()
     }
 
-    /// Waits until all is written, or has failed.
+    /// Waits for a last try at all that is unwritten.
     pub fn finish(self) -> Outcome {
-        let Some(WriterThread { bell, failures, thread }) = self.writer else { return Ok(()) };
+        let Some(WriterThread { bell, outcomes, thread }) = self.writer else { return Ok(()) };
         drop(bell);
         let _ = thread.join();
-        failures.try_recv().map_or(Ok(()), Err)
+        outcomes.try_iter().last().unwrap_or(Ok(()))
     }
 }
 
-/// What fails to be written is tried again with the next change. Only the first failure of a row is told.
-fn write_at_each(rings: &Receiver<()>, bookmarks: &Bookmarks, tell: impl Fn(Failure)) {
+fn visit(key: Arc<BookmarkKey>, departure: &Departure, rate: u32) -> Visit {
+    let Departure { entry, details, .. } = departure;
+    let duration = whole_duration(entry, details, rate);
+    let end = entry.options.track.end.map(|end| in_seconds(end, rate));
+    let early_end = end.filter(|&end| duration.is_none_or(|whole| end < whole));
+    let size = details.facts.stamp.map(|stamp| stamp.size());
+    let bookmark = Bookmark {
+        position: seconds(departure.position, rate) + trimmed(entry, rate),
+        duration,
+        title: entry.description(Some(details)).tags.text(Tag::Title),
+        time: Some(unix_time().as_millis() as f64 / 1e3),
+        book: Some(key.book.clone()),
+        url: entry.episode().map(|_| entry.location.address()),
+        size,
+        fingerprint: key.fingerprint.clone(),
+    };
+    Visit {
+        key,
+        bookmark,
+        has_finished: departure.has_ended && early_end.is_none(),
+        // A shorter edition of what is on the network is no passing state.
+        reach: early_end.or(duration.filter(|_| size.is_some())),
+        is_sought: departure.is_sought,
+        is_part: entry.part_of().is_some(),
+        only_updates: false,
+    }
+}
+
+/// What fails to be written is tried again, and a last time once the bell is gone. Only the first failure
+/// of a row is told, and the outcome of the last try.
+fn write_at_each(rings: &Receiver<()>, bookmarks: &Bookmarks, tell: impl Fn(Outcome)) {
     let mut was_failing = false;
-    for () in rings {
-        let changes = lock(&bookmarks.unwritten).clone();
-        let outcome = write(&changes);
+    loop {
+        let is_last = if was_failing {
+            rings.recv_timeout(AFTER_A_FAILURE) == Err(RecvTimeoutError::Disconnected)
+        } else {
+            rings.recv().is_err()
+        };
+        let outcome = bookmarks.write().map_err(|failure| failure.about("cannot keep the bookmark"));
+        if is_last {
+            return tell(outcome);
+        }
         let is_failing = outcome.is_err();
-        match outcome {
-            Ok(()) => lock(&bookmarks.unwritten).retain(|change| !changes.contains(change)),
-            Err(failure) if !was_failing => tell(failure.about("cannot keep the bookmark")),
-            Err(_) => {}
+        if is_failing && !was_failing {
+            tell(outcome);
         }
         was_failing = is_failing;
     }

@@ -12,7 +12,6 @@ mod format;
 
 mod older;
 
-pub use bookmarks::move_bookmarks;
 pub(super) use bookmarks::{Bookmarker, Bookmarks};
 pub(super) use format::Saved;
 pub(super) use keeper::Keeper;

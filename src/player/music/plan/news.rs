@@ -44,6 +44,7 @@ impl Plan {
             }
             Decoded::NearingEnd { length } => source.length = Some(length),
             Decoded::Finished => source.is_decoded = true,
+            Decoded::CutShort => source.is_cut_short = true,
             Decoded::Titled { at, title } => source.titles_to_come.push_back((at, title)),
             Decoded::Measured(details) => source.details = Some(details),
             Decoded::Outlined(outline) => play.outlining = Outlining::Known(outline),
@@ -120,6 +121,15 @@ impl Plan {
             self.announcements.push_back(Announcement::BrokeOff(Position { item, offset }));
         }
         self.requests.push(Request::Close(id));
+    }
+
+    /// Has the current track count as heard to its end, even if it has yet to start.
+    pub fn note_seek_past_end(&mut self) {
+        let Clock { mixed, rate, .. } = self.clock;
+        let Some(play) = self.track().map(|play| play.id).and_then(|id| self.find(id)) else { return };
+        play.is_sought_past_end = true;
+        let departure = play.departure(mixed, rate, false);
+        self.announcements.extend(departure.map(Announcement::Left));
     }
 
     fn reach_next(&mut self) {
@@ -207,8 +217,7 @@ pub(super) fn tell_end(
     if std::mem::replace(&mut play.run.told, Told::All) != Told::Start {
         return;
     }
-    let position = if is_whole { None } else { Some(play.position(frame, rate)) };
-    announcements.extend(play.departure(position).map(Announcement::Left));
+    announcements.extend(play.departure(frame, rate, is_whole).map(Announcement::Left));
     let milestone = play.milestone(Moment::End { is_whole }, frame);
     let played = milestone.played;
     announcements.push_back(Announcement::Passed(milestone));

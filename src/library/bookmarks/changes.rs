@@ -1,0 +1,99 @@
+//! What a player has to tell the store, and what that does to a bookmark.
+
+use std::sync::Arc;
+
+use super::store::{Bookmark, Part, Store};
+use crate::audio::Speed;
+use crate::track::BookmarkKey;
+
+/// In seconds. Two lengths of one file may differ by this much.
+const TOLERANCE: f64 = 1.0;
+
+#[derive(Clone, PartialEq)]
+pub enum Change {
+    Visit(Box<Visit>),
+    /// `book` is a lasting name.
+    Speed {
+        book: String,
+        speed: Option<Speed>,
+    },
+}
+
+/// How far a track has been heard.
+#[derive(Clone, PartialEq)]
+pub struct Visit {
+    pub key: Arc<BookmarkKey>,
+    pub bookmark: Bookmark,
+    /// Whether it has played to the end of all that its file has now.
+    pub has_finished: bool,
+    /// The last second that this playing can reach, unless that is unknown or may be any.
+    pub reach: Option<f64>,
+    /// Whether the listener chose the place, by a seek.
+    pub is_sought: bool,
+    /// Whether its book is left in this part.
+    pub is_part: bool,
+    /// A track that stands still does not bring back a bookmark that was removed.
+    pub only_updates: bool,
+}
+
+impl Change {
+    /// Whether it makes an earlier one needless.
+    pub fn replaces(&self, earlier: &Self) -> bool {
+        match (self, earlier) {
+            (Self::Visit(new), Self::Visit(old)) => {
+                new.key == old.key && (old.only_updates || !new.only_updates)
+            }
+            (Self::Speed { book, .. }, Self::Speed { book: other, .. }) => book == other,
+            _ => false,
+        }
+    }
+}
+
+impl Visit {
+    /// Whether its file has lost some of its sound since `old` was noted, as one does while it is copied.
+    fn is_shorter_than(&self, old: &Bookmark) -> bool {
+        let sizes = self.bookmark.size.zip(old.size);
+        let durations = self.bookmark.duration.zip(old.duration);
+        sizes.is_some_and(|(now, then)| now < then)
+            && durations.is_some_and(|(now, then)| now + TOLERANCE < then)
+    }
+
+    /// What is to stand in the place of `old`. Only a seek gives up a place that is out of reach for now.
+    fn outcome(&self, old: Option<Bookmark>) -> Option<Bookmark> {
+        let new = self.bookmark.clone();
+        match old {
+            Some(old) if !self.is_sought && self.reach.is_some_and(|end| old.position > end + TOLERANCE) => {
+                Some(old)
+            }
+            Some(old) if self.is_shorter_than(&old) && !self.is_sought => {
+                Some(Bookmark { size: old.size, duration: old.duration, ..new })
+            }
+            _ if self.has_finished => None,
+            _ => Some(new),
+        }
+    }
+}
+
+impl Store {
+    pub fn apply(&mut self, change: &Change) {
+        match change {
+            Change::Visit(visit) => self.note(visit),
+            Change::Speed { book, speed } => self.books.entry(book.clone()).or_default().speed = *speed,
+        }
+    }
+
+    fn note(&mut self, visit: &Visit) {
+        let BookmarkKey { name, book, fingerprint } = (*visit.key).clone();
+        let old = self.stored_name(&visit.key).cloned().and_then(|name| self.bookmarks.remove(&name));
+        if old.is_none() && visit.only_updates {
+            return;
+        }
+        let new = visit.outcome(old);
+        if visit.is_part {
+            let part =
+                Part { name: name.clone(), fingerprint, finished: new.is_none(), time: visit.bookmark.time };
+            self.books.entry(book).or_default().left_in = Some(part);
+        }
+        self.bookmarks.extend(new.map(|bookmark| (name, bookmark)));
+    }
+}

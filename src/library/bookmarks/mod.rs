@@ -1,0 +1,14 @@
+//! The places at which tracks and books were left, and the speeds of books. All players and commands share
+//! one file, and each changes only its own part of it, under a lock.
+//!
+//! Nothing looks at a user's media while it holds that lock, as their disk may have stalled.
+
+mod changes;
+mod moves;
+
+mod store;
+
+pub use changes::{Change, Visit};
+pub use moves::moved_key;
+pub(super) use moves::{add_moved_books, follow_moves};
+pub use store::{Bookmark, Store};
