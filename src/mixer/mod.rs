@@ -19,6 +19,7 @@ mod equaliser;
 mod limiter;
 mod link;
 mod music;
+mod onset;
 mod order;
 mod playhead;
 mod provisional;

@@ -3,7 +3,11 @@
 //! A track always plays at its own rate. Every few hundredths of a second its cursor jumps, to the place
 //! near the due one where the sound is most alike, and the old place fades into the new. No jump
 //! crosses the end of a track, so joins stay as they are. What is owed carries over to the next one.
+//!
+//! A jump over a beat would drop it, and a jump back would double it. So a jump stops short of a beat,
+//! or waits until the beat has been heard, and the jumps after it make up the time.
 
+use super::onset::{Peek, find_onsets};
 use crate::audio::{Frame, SILENCE, Speed, Time, rescale};
 
 const OVERLAP: Time = Time::millis(12);
@@ -13,9 +17,24 @@ const LEEWAY: Time = Time::millis(8);
 const USUAL_JUMP_MILLIS: u64 = 20;
 const HOP_MILLIS: (u64, u64) = (24, 80);
 /// A track that could not keep up does not make up for more than this.
-const MAX_DEBT: Time = Time::millis(120);
-/// What a ring keeps behind a cursor that jumps: more than a jump, and the debt either way.
-const SLACK: Time = Time::millis(500);
+const MAX_DEBT: Time = Time::millis(300);
+/// How far behind its cursor a splice may read.
+const LOOK_BACK: Time = Time::millis(120);
+/// What a ring keeps behind a cursor that jumps: more than `LOOK_BACK`, and the debt either way.
+const SLACK: Time = Time::millis(800);
+
+/// So much of a beat is heard before a jump ahead.
+const ATTACK: Time = Time::millis(8);
+/// So much of a beat is never heard twice.
+const BODY: Time = Time::millis(24);
+/// A jump that is cut shorter than this by a beat is not worth its splice.
+const MIN_JUMP: Time = Time::millis(4);
+/// A jump aims at most this much further than usual. Sounds that lie further apart are less alike.
+const CATCH_UP: Time = Time::millis(4);
+/// Beats too dense to keep are given up once they would be this late, in the listener's time.
+const MAX_LATE: Time = Time::millis(30);
+/// Likewise once a slowed track is this far ahead, in its own time.
+const MAX_AHEAD: Time = Time::millis(60);
 
 /// Above this rate, the search looks at every second frame, or third.
 const SEARCH_RATE: u32 = 50_000;
@@ -51,6 +70,13 @@ pub(super) struct Search {
     pub last: u64,
     /// How many frames have to be alike.
     pub overlap: u64,
+}
+
+/// What to do when a splice is due.
+pub(super) enum Plan {
+    Jump(Search),
+    /// A beat is in the way for so many frames of the ring.
+    Wait(u64),
 }
 
 impl Splicing {
@@ -95,12 +121,65 @@ impl Splicing {
         (1000 * frames as i64 - self.debt).max(0) as usize / self.speed.thousandths() as usize
     }
 
-    /// It aims so that the middle of the next stretch is on time.
+    /// It aims so that the middle of the next stretch is on time, as far as one jump may go.
     pub fn search(&self, cursor: u64, rate: u32) -> Search {
-        let owed = (self.debt + self.gain_per_frame() * self.hop() as i64 / 2) / 1000;
-        let aim = cursor.saturating_add_signed(owed * i64::from(rate) / i64::from(self.output_rate));
+        let owed = self.ring_frames(self.debt + self.gain_per_frame() * self.hop() as i64 / 2, rate);
+        let usual = self.ring_frames(self.gain_per_frame().abs() * self.hop() as i64, rate);
+        let least = Time::millis(USUAL_JUMP_MILLIS).frames(rate) as i64;
+        let most = usual.max(least) + CATCH_UP.frames(rate) as i64;
+        let aim = cursor.saturating_add_signed(owed.clamp(-most, most));
         let first = aim.saturating_sub(LEEWAY.frames(rate)).max(self.floor);
         Search { first, last: first + 2 * LEEWAY.frames(rate), overlap: OVERLAP.frames(rate) }
+    }
+
+    /// Keeps the jump and its fade clear of beats. It reads no further ahead than the search would.
+    pub fn plan(&self, search: Search, cursor: u64, rate: u32, peek: &mut impl Peek) -> Plan {
+        if search.first.midpoint(search.last) >= cursor {
+            self.plan_ahead(search, cursor, rate, peek)
+        } else {
+            self.plan_back(search, cursor, rate, peek)
+        }
+    }
+
+    fn plan_ahead(&self, search: Search, cursor: u64, rate: u32, peek: &mut impl Peek) -> Plan {
+        let due = cursor.saturating_add_signed(self.ring_frames(self.debt, rate));
+        let too_late = due.saturating_sub(self.speed.covers(MAX_LATE.frames(rate)));
+        let from = (cursor + 1).saturating_sub(ATTACK.frames(rate)).max(too_late);
+        let mut first_beat = None;
+        find_onsets(from..search.last + search.overlap, self.floor, rate, peek, |onset| {
+            first_beat.get_or_insert(onset);
+        });
+        let Some(beat) = first_beat else { return Plan::Jump(search) };
+        // In silence one place is as good as another, so the jump goes right up to the beat.
+        let search = if beat.follows_silence { Search { first: search.last, ..search } } else { search };
+        let first = beat.frame.saturating_sub(search.overlap + search.width());
+        if first >= cursor + MIN_JUMP.frames(rate) {
+            Plan::Jump(search.moved_to(first))
+        } else {
+            Plan::Wait(beat.frame + ATTACK.frames(rate) - cursor)
+        }
+    }
+
+    fn plan_back(&self, search: Search, cursor: u64, rate: u32, peek: &mut impl Peek) -> Plan {
+        if self.ring_frames(-self.debt, rate) > MAX_AHEAD.frames(rate) as i64 {
+            return Plan::Jump(search);
+        }
+        let from = search.first.saturating_sub(BODY.frames(rate));
+        let mut last_beat = None;
+        find_onsets(from..cursor + search.overlap, self.floor, rate, peek, |onset| last_beat = Some(onset));
+        let Some(beat) = last_beat else { return Plan::Jump(search) };
+        let first = beat.frame + BODY.frames(rate);
+        let clear = first + search.width() + MIN_JUMP.frames(rate);
+        if cursor >= clear { Plan::Jump(search.moved_to(first)) } else { Plan::Wait(clear - cursor) }
+    }
+
+    fn ring_frames(&self, debt: i64, rate: u32) -> i64 {
+        debt / 1000 * i64::from(rate) / i64::from(self.output_rate)
+    }
+
+    /// Puts the splice off by so many frames of the ring.
+    pub fn wait(&mut self, frames: u64, rate: u32) {
+        self.rest = rescale(frames, rate, self.output_rate) as usize + 1;
     }
 
     /// Starts the next stretch, after a jump by so many frames of the ring.
@@ -108,8 +187,12 @@ impl Splicing {
         let most = 1000 * MAX_DEBT.frames(self.output_rate) as i64;
         self.debt -= jump.signum() * rescale(1000 * jump.unsigned_abs(), rate, self.output_rate) as i64;
         (self.debt, self.rest) = (self.debt.clamp(-most, most), self.hop());
+        // Jumps are short, so a track that is still off its time after one makes up for it with more of them.
+        if jump.signum() * self.debt > 0 {
+            self.rest = (self.rest / 2).max(self.overlap());
+        }
         (self.fading, self.trail) = (if jump == 0 { 0 } else { self.overlap() }, -jump);
-        self.floor = self.floor.max(cursor.saturating_sub(MAX_DEBT.frames(rate)));
+        self.floor = self.floor.max(cursor.saturating_sub(LOOK_BACK.frames(rate)));
     }
 
     /// Fades from `old` into the frames of `out`.
@@ -129,13 +212,17 @@ impl Splicing {
 }
 
 impl Search {
-    /// The place whose frames are most like those at the cursor. `peek` shows frames of the ring.
-    pub fn best(
-        &self,
-        cursor: u64,
-        rate: u32,
-        mut peek: impl FnMut(std::ops::Range<u64>, &mut dyn FnMut(&[Frame])),
-    ) -> u64 {
+    fn width(&self) -> u64 {
+        self.last - self.first
+    }
+
+    /// It keeps its width, so that it still holds a period of the sound.
+    fn moved_to(self, first: u64) -> Self {
+        Self { first, last: first + self.width(), ..self }
+    }
+
+    /// The place whose frames are most like those at the cursor.
+    pub fn best(&self, cursor: u64, rate: u32, peek: &mut impl Peek) -> u64 {
         let stride = rate.div_ceil(SEARCH_RATE) as usize;
         let (mut model, mut window) = ([SILENCE; MAX_OVERLAP], [SILENCE; MAX_WINDOW]);
         let mut gather = |frames, out: &mut [Frame]| {

@@ -4,7 +4,7 @@
 
 use super::playhead::{Join, Playhead};
 use super::ring::{Reader, Writer, ring};
-use super::splice::extra_past;
+use super::splice::{Plan, extra_past};
 use super::{Pace, PlayId, SPAN};
 use crate::audio::{DECLICK, Frame, Phase, Ramp, Resampler, SILENCE, rescale};
 
@@ -143,11 +143,18 @@ impl Tracks {
             let fits = head.cursor <= last && search.first <= search.last && search.last <= last;
             let mut target = head.cursor;
             if fits && let Some(track) = self.get(head.id) {
-                target = if track.ring.is_pretence() {
-                    search.first.midpoint(search.last)
+                if track.ring.is_pretence() {
+                    target = search.first.midpoint(search.last);
                 } else {
-                    search.best(head.cursor, head.rate, |frames, sink| track.ring.peek(frames, sink))
-                };
+                    let peek = &mut |frames, sink: &mut dyn FnMut(&[Frame])| track.ring.peek(frames, sink);
+                    match splicing.plan(search, head.cursor, head.rate, peek) {
+                        Plan::Jump(search) => target = search.best(head.cursor, head.rate, peek),
+                        Plan::Wait(frames) => {
+                            splicing.wait(frames, head.rate);
+                            return Some(splicing.span());
+                        }
+                    }
+                }
             }
             splicing.go_on(head.cursor, target as i64 - head.cursor as i64, head.rate);
             head.cursor = target;

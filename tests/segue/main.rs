@@ -4,6 +4,7 @@
 mod support;
 
 mod albums;
+mod beats;
 mod bitstreams;
 mod card;
 mod control;

@@ -1,3 +1,4 @@
+pub mod beats;
 pub mod collection;
 pub mod icecast;
 pub mod mpd;
