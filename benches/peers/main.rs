@@ -6,6 +6,7 @@ mod outputs;
 mod rig;
 mod screen;
 mod shows;
+mod speed;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest of it")]
 #[path = "../../tests/segue/support/mod.rs"]
 mod support;
@@ -24,7 +25,7 @@ const OGG123: &str = "ogg123 -q -d pulse";
 
 fn main() {
     let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let all: [(&str, fn()); 14] = [
+    let all: [(&str, fn()); 15] = [
         ("playing", playing),
         ("starting", starting),
         ("commands", commands),
@@ -36,6 +37,7 @@ fn main() {
         ("control", control),
         ("queue", queue),
         ("rendering", rendering),
+        ("speed", speed::speed),
         ("library", library::library),
         ("clients", library::clients),
         ("screen", screen::screen),
