@@ -96,7 +96,7 @@ pub enum Command {
     },
     /// Skip to the next track or chapter
     Next(Skip),
-    /// Go back to the previous track or chapter
+    /// Go back to the previous track; in one that keeps a bookmark, by a chapter or 30 s
     Prev(Skip),
     /// Play the track at a place in the queue, or the next that matches
     Jump {

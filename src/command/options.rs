@@ -26,6 +26,9 @@ pub struct Skip {
     pub chapter: bool,
     #[command(flatten)]
     pub fade: Fade,
+    /// Whether the last track comes before the first under `repeat one` too, as it does for MPD's clients.
+    #[arg(skip)]
+    pub goes_round: bool,
 }
 
 // Sources, and how they are to be played. A doc comment here would replace the command's own.
@@ -57,6 +60,11 @@ pub struct Selection {
 }
 
 impl Selection {
+    /// What its flags change in the player. Under `--resume`, the speed belongs to the books.
+    pub fn player_settings(&self) -> SettingsChange {
+        SettingsChange { speed: self.settings.speed.filter(|_| !self.track.resume), ..self.settings.clone() }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.sources.is_empty() && self.search.is_none()
     }

@@ -58,7 +58,7 @@ pub struct SettingsChange {
     /// Overlap tracks by this long, up to 30s; 0 joins them with no gap, and `auto` fits each join to its tracks
     #[arg(long, value_name = "TIME|auto", allow_hyphen_values = true)]
     pub crossfade: Option<Crossfade>,
-    /// Play faster or slower, from 0.5 to 4, with the pitch kept
+    /// Play faster or slower, from 0.5 to 4, with the pitch kept; a track that keeps a bookmark keeps its own speed
     #[arg(long, value_name = "RATIO", allow_negative_numbers = true)]
     pub speed: Option<Speed>,
     /// Even out loudness by ReplayGain tags; `auto` measures a track that has none

@@ -13,7 +13,7 @@ use crate::decode::Tag;
 use crate::library::{self, Query, Reach, SortOptions, SortOrder, describe};
 use crate::queue::{Batch, Pool, PoolSource};
 use crate::source::Location;
-use crate::track::{Entry, names_in};
+use crate::track::{BookmarkKey, Entry, names_in};
 
 impl Selection {
     /// Makes each listing of an endless `--sort random --limit N` choose the same matches. Call it before
@@ -31,9 +31,23 @@ impl Selection {
         sources: &[OsString],
         folder: Option<&Path>,
     ) -> Outcome<Batch> {
-        if !self.endless {
-            return Ok(Batch::Once(entries));
+        let batch =
+            if self.endless { self.endless_batch(entries, sources, folder)? } else { Batch::Once(entries) };
+        if self.settings.speed.is_some() {
+            // A book's speed is stored at once, and the player's thread may not look its name up.
+            for entry in batch.books().into_iter().filter(|entry| !entry.location.is_pipe()) {
+                entry.set_bookmark_key(Some(Arc::new(BookmarkKey::of(entry))));
+            }
         }
+        Ok(batch)
+    }
+
+    fn endless_batch(
+        &self,
+        entries: Vec<Arc<Entry>>,
+        sources: &[OsString],
+        folder: Option<&Path>,
+    ) -> Outcome<Batch> {
         // The expansion has named those that are no source at all.
         let locations: Vec<_> =
             sources.iter().filter_map(|source| Location::parse(source, folder).ok()).collect();

@@ -333,6 +333,7 @@ impl Mixer {
             Order::Crossfade(frames) => music.crossfade = frames,
             Order::AwaitNext { track, played } => music.await_next(track, played),
             Order::Speed(speed) => music.set_speed(speed, &mut self.reporter),
+            Order::TrackSpeed { track, speed } => music.set_own_speed(track, speed, &mut self.reporter),
             Order::Section(section) => {
                 if self.sections.len() < limits::BANDS {
                     self.sections.push(section);

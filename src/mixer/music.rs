@@ -113,7 +113,7 @@ impl Music {
 
     pub fn append(&mut self, mut track: Playhead, reporter: &mut Reporter) {
         if self.lineup.len() < MAX_LINED_UP {
-            track.set_speed(self.speed, self.rate, reporter);
+            track.renew_speed(self.speed, self.rate, reporter);
             self.lineup.push(track);
         } else {
             reporter.send(Happening::TrackEnded { track: track.id, by_itself: false });
@@ -167,8 +167,15 @@ impl Music {
         let rate = self.rate;
         self.speed = speed;
         for track in self.playheads() {
-            track.set_speed(speed, rate, reporter);
+            track.renew_speed(speed, rate, reporter);
         }
+    }
+
+    pub fn set_own_speed(&mut self, id: PlayId, speed: Speed, reporter: &mut Reporter) {
+        if let Some(track) = self.playheads().find(|track| track.id == id) {
+            track.own_speed = Some(speed);
+        }
+        self.set_speed(self.speed, reporter);
     }
 
     pub fn set_paused(&mut self, paused: bool, fade: u64) {

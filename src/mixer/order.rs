@@ -67,7 +67,12 @@ pub enum Order {
         track: PlayId,
         played: Option<u64>,
     },
+    /// That of the tracks that have none of their own.
     Speed(Speed),
+    TrackSpeed {
+        track: PlayId,
+        speed: Speed,
+    },
     /// One filter of the next `Equalise`. They come one by one, so that an order stays small.
     Section(Section),
     Equalise {
@@ -138,7 +143,11 @@ impl Order {
                 convert(&mut start.fade_in);
                 start.group_gain = timebase.output_ramp(start.group_gain);
             }
-            Self::Append(_) | Self::HandOverPause | Self::Speed(_) | Self::Section(_) => {}
+            Self::Append(_)
+            | Self::HandOverPause
+            | Self::Speed(_)
+            | Self::TrackSpeed { .. }
+            | Self::Section(_) => {}
         }
         self
     }

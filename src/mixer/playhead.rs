@@ -47,8 +47,9 @@ pub(super) struct Playhead {
     pub awaits_next_at: Option<u64>,
     /// The count of `played` at which it is over, once the next has started at a fitted join.
     cut_at: Option<u64>,
-    /// Whether the music's speed applies to it, and how, once that has been other than 1.
-    pub follows_speed: bool,
+    /// Without one it follows the music's speed.
+    pub own_speed: Option<Speed>,
+    /// It has this once its speed has been other than 1.
     pub splicing: Option<Splicing>,
     /// How far it has come in its own time, in thousandths of a frame of the output.
     travelled: u64,
@@ -86,7 +87,7 @@ impl Playhead {
             join: None,
             awaits_next_at: None,
             cut_at: None,
-            follows_speed: true,
+            own_speed: None,
             splicing: None,
             travelled: 0,
             started: false,
@@ -109,8 +110,10 @@ impl Playhead {
         self.splicing.map_or(Speed::NORMAL, |splicing| splicing.speed)
     }
 
-    pub fn set_speed(&mut self, speed: Speed, output_rate: u32, reporter: &mut Reporter) {
-        if self.follows_speed && speed != self.speed() {
+    /// Takes up its own speed, or with none the music's.
+    pub fn renew_speed(&mut self, music_speed: Speed, output_rate: u32, reporter: &mut Reporter) {
+        let speed = self.own_speed.unwrap_or(music_speed);
+        if speed != self.speed() {
             match &mut self.splicing {
                 Some(splicing) if self.started => splicing.change_speed(speed),
                 // How early a track was lined up is chance, so the speeds before its start leave no trace.

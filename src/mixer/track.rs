@@ -6,7 +6,7 @@ use super::playhead::{Join, Playhead};
 use super::ring::{Reader, Writer, ring};
 use super::splice::{Plan, extra_past};
 use super::{Pace, PlayId, SPAN};
-use crate::audio::{DECLICK, Frame, Phase, Ramp, Resampler, SILENCE, rescale};
+use crate::audio::{DECLICK, Frame, Phase, Ramp, Resampler, SILENCE, Speed, rescale};
 
 /// How a track's ring is used, in frames of the output.
 #[derive(Clone, Copy, Default)]
@@ -26,7 +26,8 @@ pub struct Treatment {
     pub fade_in: u64,
     /// Whether a crossfade may overlap it.
     pub overlaps: bool,
-    pub follows_speed: bool,
+    /// Without one it follows the music's speed.
+    pub own_speed: Option<Speed>,
     /// How it follows the track before it, if that is fitted.
     pub join: Option<Join>,
 }
@@ -58,12 +59,12 @@ impl Track {
         )
     }
 
-    pub fn configure(&mut self, Treatment { gain, fade_in, overlaps, follows_speed, join }: Treatment) {
+    pub fn configure(&mut self, Treatment { gain, fade_in, overlaps, own_speed, join }: Treatment) {
         self.start.gain = Ramp::steady(gain);
         self.start.presence = Ramp::between(0.0, 1.0, fade_in);
         self.start.overlaps = overlaps;
         self.start.join = join;
-        self.start.follows_speed = follows_speed;
+        self.start.own_speed = own_speed;
     }
 
     /// Shows `sink` the frames that the resampler has to see again.

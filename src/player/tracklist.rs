@@ -18,6 +18,8 @@ struct Mark {
 
 #[derive(Default)]
 pub(super) struct Tracklist {
+    /// That of the last track, as it last was.
+    pub speed: Speed,
     first: Option<Heard>,
     /// A track that is repeated is still one.
     has_several: bool,
@@ -47,8 +49,8 @@ impl Tracklist {
     }
 
     /// `end` is the length of the render. It reads the cover from the disk.
-    pub fn into_metadata(self, end: u64, speed: Speed, rate: u32) -> Metadata {
-        let Self { first: Some(first), has_several, shared_tags, starts } = self else {
+    pub fn into_metadata(self, end: u64, rate: u32) -> Metadata {
+        let Self { speed, first: Some(first), has_several, shared_tags, starts } = self else {
             return Metadata::default();
         };
         let mut cover = None;

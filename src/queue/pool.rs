@@ -17,6 +17,19 @@ pub enum Batch {
     Endless(Pool),
 }
 
+impl Batch {
+    /// The first entry of each book, among those that have `--resume`.
+    pub fn books(&self) -> Vec<&Arc<Entry>> {
+        let has_resume = |entry: &&Arc<Entry>| entry.options.track.resume;
+        let mut entries: Vec<_> = match self {
+            Self::Once(entries) => entries.iter().filter(has_resume).collect(),
+            Self::Endless(pool) => pool.entries().filter(has_resume).collect(),
+        };
+        entries.dedup_by(|later, first| later.book() == first.book());
+        entries
+    }
+}
+
 /// What a command named. It is listed again from time to time, and after a restart.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct PoolSource {

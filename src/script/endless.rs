@@ -139,6 +139,7 @@ fn music_share(add: &Add, folder: &Path, cue: &Repeating, player: &Player) -> f6
     };
     let rate = player.rate();
     let Status { crossfade, speed, .. } = player.status();
+    let speed = add.selection.settings.speed.unwrap_or(speed);
     let crossfade = Time::from_seconds(crossfade).frames(rate);
     let frames = expansion.entries.iter().filter_map(|entry| {
         entry.examine_if_local(rate, &Arc::default());

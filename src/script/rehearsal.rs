@@ -61,7 +61,7 @@ impl ChangedSettings {
             Command::Mute { .. } => self.reset_by(&["mute", "off"]),
             Command::Listener { .. } => self.reset_by(&["listener", "--xyz=0,0,0", "--facing=0,0,-1"]),
             Command::Set(Set::Settings(change)) => self.note_change(change, volume),
-            Command::Add(add) => self.note_change(&add.selection.settings, volume),
+            Command::Add(add) => self.note_change(&add.selection.player_settings(), volume),
             _ => {}
         }
     }

@@ -6,8 +6,9 @@
 use std::os::unix::fs::MetadataExt;
 use std::sync::Arc;
 
-use super::Entry;
 use super::entry::lasting_url;
+use super::{Details, Entry};
+use crate::audio::Time;
 use crate::source::Location;
 
 /// Finding these takes a look at the disk, so it is done once, by the thread that opens the track.
@@ -44,6 +45,25 @@ impl Entry {
             Some(episode) => &episode.feed,
             None => self.options.book.as_deref().unwrap_or(&self.location),
         }
+    }
+
+    /// A track as long as `remember` has one without `--resume`.
+    pub fn keeps_bookmark(&self, details: &Details, remember: Option<Time>, rate: u32) -> bool {
+        let is_long = |least: Time| details.duration() >= Some(least.duration(rate).as_secs_f64());
+        let options = self.options.track;
+        details.can_seek && options.plays.is_none() && (options.resume || remember.is_some_and(is_long))
+    }
+
+    /// Whether it plays at the speed of its book, as far as that is known. A pipe or a loop has no
+    /// bookmark, but under `--resume` its speed is still not the player's.
+    pub fn follows_its_book(&self) -> bool {
+        self.options.track.resume || self.bookmark_key().is_some()
+    }
+
+    /// Two paths to one book count as the same once both have their keys.
+    pub fn is_of_same_book(&self, other: &Self) -> bool {
+        let keys = || self.bookmark_key().zip(other.bookmark_key());
+        self.book() == other.book() || keys().is_some_and(|(one, other)| one.book == other.book)
     }
 
     /// Its book, if that is heard in order and so is left in one of its parts. The parts that were

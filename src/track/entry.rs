@@ -97,7 +97,7 @@ struct Reading {
     artist: Option<Box<str>>,
     /// The loudness, with the file as it was when that was measured.
     measured: Option<(Option<Stamp>, Measured)>,
-    /// Only a track that has been opened, and keeps a bookmark, has this.
+    /// A track that keeps a bookmark has this once it has been opened, or its book has been given a speed.
     bookmark_key: Option<Arc<BookmarkKey>>,
 }
 

@@ -97,7 +97,7 @@ fn a_live_player_at_speed_sounds_as_a_render_does_and_keeps_the_tracks_own_time(
 }
 
 /// Twenty seconds of a rising level, with chapters at 0, 4 and 9.
-fn book(sandbox: &Sandbox, name: &str, options: &str) -> Sound {
+pub fn book(sandbox: &Sandbox, name: &str, options: &str) -> Sound {
     let sound = Vec::from_iter((0..160_000).map(|frame| [(frame / 8 + 1) as f32 / 32_768.0; 2]));
     sandbox.wav_at("book.wav", &sound, 8000);
     let chapter =
@@ -218,7 +218,7 @@ fn bookmarks_survive_a_crash_and_two_players_and_go_once_the_file_has_finished()
     sandbox.write(".config/segue/config.toml", "remember = '3m'");
     sandbox.sh("segue add b.wav --name five; segue pause");
     assert!((51.0..70.0).contains(&sandbox.position()));
-    for start_over in ["seek 0", "seek 50; segue prev"] {
+    for start_over in ["seek 0", "seek 20; segue prev"] {
         assert_eq!(sandbox.sh(&format!("segue {start_over}; segue status --format {{position}}")), "0\n");
     }
 }

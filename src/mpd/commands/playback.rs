@@ -31,20 +31,7 @@ pub fn next(client: &mut Client, _: &[String]) -> Answered {
 
 /// Under `repeat` the queue is a circle, with `single` too.
 pub fn previous(client: &mut Client, _: &[String]) -> Answered {
-    let snapshot = client.hub.player.latest();
-    let is_first = snapshot.current.as_ref().is_some_and(|current| current.turn == 0);
-    match snapshot.queue.order().iter_from(snapshot.queue.list.len().saturating_sub(1)).next() {
-        Some(last) if is_first && snapshot.settings.repeat == Repeat::One => skip(
-            client,
-            Command::Jump {
-                place: Some(Place::Id(last.id)),
-                search: None,
-                chapter: false,
-                fade: Fade::default(),
-            },
-        ),
-        _ => skip(client, Command::Prev(Skip::default())),
-    }
+    skip(client, Command::Prev(Skip { goes_round: true, ..Skip::default() }))
 }
 
 /// Unlike in the shell, a skip plays after a pause, and is refused after a stop.

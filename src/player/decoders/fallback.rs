@@ -305,7 +305,7 @@ impl Fallback {
                     gain: play.gain(&self.settings),
                     fade_in: if moved_to.is_some() { DECLICK.frames(self.link.pacing.rate) } else { 0 },
                     overlaps: true,
-                    follows_speed: false,
+                    own_speed: None,
                     join: fitted.join,
                 };
                 self.line_up(id, treatment);

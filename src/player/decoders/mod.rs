@@ -59,8 +59,8 @@ impl Decoders {
     }
 
     /// Passes the settings on to the stations. The rings grow to hold the crossfade, and to last as long
-    /// at this speed as they do at 1.
-    pub fn follow(&mut self, settings: &Settings) {
+    /// at the highest of the speeds as they do at 1.
+    pub fn follow(&mut self, settings: &Settings, speeds: impl Iterator<Item = Speed>) {
         let Pacing { rate, timing, .. } = *self.feeds.pacing();
         let crossfade = settings.crossfade.frames(rate);
         *lock(&self.station_settings) = StationSettings {
@@ -71,11 +71,14 @@ impl Decoders {
             shuffle: settings.shuffle,
         };
 
-        let speed = settings.speed;
-        self.has_spliced |= speed != Speed::NORMAL;
-        let past = if self.has_spliced { extra_past(speed, timing.rewind(), rate) } else { 0 };
+        let mut fastest = Speed::NORMAL;
+        for speed in speeds {
+            self.has_spliced |= speed != Speed::NORMAL;
+            fastest = fastest.max(speed);
+        }
+        let past = if self.has_spliced { extra_past(fastest, timing.rewind(), rate) } else { 0 };
         let second = u64::from(rate);
-        self.feeds.set_reserve(speed.max(Speed::NORMAL).covers(crossfade + second) - second + past);
+        self.feeds.set_reserve(fastest.covers(crossfade + second) - second + past);
     }
 
     /// The plays that open from now on are made for the nearest of these rates, or else for the player's.

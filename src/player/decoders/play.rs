@@ -90,6 +90,7 @@ impl Play<'_> {
             details: Some(details.clone()),
             is_pipe,
             moved_to,
+            book_speed: self.or_warn(self.bookmarks.speed(entry)),
             measured,
             fitted,
             ..Opening::default()
@@ -123,18 +124,19 @@ impl Play<'_> {
         Ok(())
     }
 
-    /// Bookmarks that cannot be read cost a warning, and the track starts from its beginning.
     fn bookmark(self, details: &Details) -> Option<Time> {
         if !self.outset.may_resume {
             return None;
         }
-        match self.bookmarks.find(self.entry, details, self.link.pacing.rate) {
-            Ok(bookmark) => bookmark,
-            Err(failure) => {
-                self.link.send(Decoded::Damaged(failure));
-                None
-            }
-        }
+        self.or_warn(self.bookmarks.find(self.entry, details, self.link.pacing.rate))
+    }
+
+    /// Bookmarks that cannot be read cost a warning, and the track plays as if it had none.
+    fn or_warn<T>(self, found: Outcome<Option<T>>) -> Option<T> {
+        found.unwrap_or_else(|failure| {
+            self.link.send(Decoded::Damaged(failure));
+            None
+        })
     }
 
     fn fit(self, details: &Details) -> Fitted {

@@ -13,6 +13,11 @@ impl Music {
     pub fn hear_decoder(&mut self, play: PlayId, news: Decoded) {
         self.outputs.push(Output::StatusChanged);
         self.plan.hear_decoder(play, news);
+        self.apply_asked_speed(play);
+        for skip in self.plan.take_steps_back(play) {
+            // Its command has been answered, and a step that is refused changes nothing.
+            let _ = self.previous(skip);
+        }
     }
 
     pub fn hear_mixer(&mut self, frame: u64, what: &Happening) {
@@ -40,6 +45,7 @@ impl Music {
         if self.kept_position.as_ref().is_some_and(|kept| kept.item.id == item.id) {
             self.recover();
         }
+        self.pass_asked_speed_on(&item, expansion.entries.len());
         if let Some(first) = self.queue.unfold(&item, expansion.entries)
             && self.plan.redirect(play, first.clone(), &self.settings)
         {
@@ -104,8 +110,7 @@ impl Music {
         }
         self.plan.line_up(&self.settings);
         let fade = self.stop_timer.last_fade().or(self.pause_timer.last_fade());
-        let frames = fade.map(|fade| self.settings.speed.covers(self.clock().frames(fade)));
-        self.plan.fade_last_track(frames);
+        self.plan.fade_last_track(fade, &self.settings);
     }
 
     /// The last play has been heard: the queue is over, or a timer was waiting for that.

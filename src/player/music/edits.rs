@@ -28,7 +28,10 @@ impl Music {
         if let Some(seed) = add.selection.seed {
             self.queue.set_seed(seed);
         }
-        self.change_settings(&add.selection.settings)?;
+        self.change_settings(&add.selection.player_settings())?;
+        if let Some(speed) = add.selection.settings.speed {
+            self.ask_speed(speed, &batch);
+        }
         let addition = match batch {
             Batch::Once(entries) => Addition { entries, rotation: None },
             Batch::Endless(pool) => {

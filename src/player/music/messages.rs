@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::play::{Departure, Milestone, Subject};
-use crate::audio::Time;
+use crate::audio::{Speed, Time};
 use crate::base::Failure;
 use crate::command::{Event, JingleMention};
 use crate::mixer::{Order, PlayId, Treatment};
@@ -20,6 +20,8 @@ pub struct Opening {
     pub is_pipe: bool,
     /// Where it starts instead of its offset: at a bookmark, or past its silence.
     pub moved_to: Option<Time>,
+    /// The speed that is kept for its book.
+    pub book_speed: Option<Speed>,
     pub measured: Option<Measured>,
     pub fitted: Fitted,
     /// The rate that the mixer must have to play its ring.
@@ -69,6 +71,8 @@ pub enum Output {
         notice: Notice,
     },
     Left(Departure),
+    /// The book of this entry has been given a speed.
+    BookSpeed(Arc<Entry>, Speed),
     Passed(Milestone),
     /// A command set the music going.
     MusicStarted {

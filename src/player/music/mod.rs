@@ -10,8 +10,10 @@ mod endless;
 mod events;
 mod moves;
 mod outage;
+mod previous;
 mod restart;
 mod settings;
+mod speed;
 mod transport;
 
 // Its parts. Each imports only from those below it in this list.
@@ -45,6 +47,7 @@ use outage::Outage;
 use plan::Plan;
 use play::{Play, Stage, Told};
 use route::Route;
+use speed::AskedSpeed;
 
 /// The track that commands and `status` mean.
 #[derive(Clone)]
@@ -61,6 +64,8 @@ pub struct Current {
     /// It is `None` while the track stands still.
     pub speed: Option<Speed>,
     pub is_opening: bool,
+    /// Whether it keeps a bookmark, or may prove to once it has been read.
+    pub may_keep_bookmark: bool,
 }
 
 /// How many tracks have started and ended, counted as they are mixed.
@@ -81,7 +86,10 @@ pub struct Music {
     pub pause_timer: Timer,
     /// The time of the last moves of files that the queue has followed.
     pub moves_followed: u64,
+    /// A track of this length keeps a bookmark without `--resume`.
+    pub remember: Option<Time>,
     settings: Settings,
+    asked_speed: Option<AskedSpeed>,
     state: State,
     route: Route,
     plan: Plan,
@@ -173,6 +181,7 @@ impl Music {
         Some(Current {
             place: self.queue.index_of(&item)?,
             turn: self.queue.turn_of(&item)?,
+            may_keep_bookmark: self.may_keep_bookmark(&item.entry),
             track: play.and_then(Play::heard).unwrap_or(Heard { item, details: None, title: None }),
             play: play.map(|play| play.id),
             offset: play.map_or(0, |play| clock.frames(play.offset)),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::audio::{Speed, Time, rescale};
 use crate::base::Failure;
-use crate::command::Settings;
+use crate::command::{Settings, Skip};
 use crate::mixer::{Join, PlayId};
 use crate::player::heard::Heard;
 use crate::player::jingle::Jingle;
@@ -111,6 +111,8 @@ pub(super) struct Run {
     pub played: u64,
     /// Only its first play takes this, so that its level never jumps.
     pub measured: Option<Measured>,
+    /// The speed of its book, if that has one.
+    pub book_speed: Option<Speed>,
 }
 
 /// What listeners have been told of a run. A start is followed by exactly one end.
@@ -216,6 +218,8 @@ pub(super) struct Play {
     /// What the mixer was last told by [`Order::AwaitNext`](crate::mixer::Order::AwaitNext).
     pub awaits_next_at: Option<u64>,
     pub is_sought_past_end: bool,
+    /// Each `prev` that waits for it to open, as that will show where it starts.
+    pub steps_back: Vec<Skip>,
 }
 
 impl Play {
@@ -226,7 +230,7 @@ impl Play {
             offset,
             fade_in,
             stage: Stage::Opening,
-            run: Run { id, told: Told::Nothing, played: 0, measured: None },
+            run: Run { id, told: Told::Nothing, played: 0, measured: None, book_speed: None },
             source: Source::default(),
             progress: Progress::default(),
             crossfade: None,
@@ -234,6 +238,7 @@ impl Play {
             outlining: Outlining::Unasked,
             awaits_next_at: None,
             is_sought_past_end: false,
+            steps_back: Vec::new(),
         }
     }
 
@@ -311,8 +316,13 @@ impl Play {
     }
 
     /// Radio comes no faster or slower for being asked to, and a jingle is not music.
-    pub fn follows_speed(&self) -> bool {
-        self.item().is_some() && self.source.details.as_ref().is_none_or(|details| !details.facts.live)
+    pub fn own_speed(&self) -> Option<Speed> {
+        let is_radio = self.source.details.as_ref().is_some_and(|details| details.facts.live);
+        if is_radio || self.item().is_none() { Some(Speed::NORMAL) } else { self.run.book_speed }
+    }
+
+    pub fn speed(&self, settings: &Settings) -> Speed {
+        self.own_speed().unwrap_or(settings.speed)
     }
 
     pub fn chapters(&self) -> Option<&Chapters> {

@@ -119,12 +119,18 @@ pub(super) fn wrap_around(queue: &mut Queue, settings: &Settings) -> Option<Item
 }
 
 /// Where `prev` leads. The first track starts again, unless the queue is a circle.
-pub(super) fn step_back(item: &Item, queue: &mut Queue, settings: &Settings) -> Option<Item> {
+pub(super) fn step_back(
+    item: &Item,
+    queue: &mut Queue,
+    settings: &Settings,
+    goes_round: bool,
+) -> Option<Item> {
     let turn = match queue.turn_of(item)? {
         0 if repeat_in(queue, settings) == Repeat::All => {
             queue.go_back_a_round();
             queue.len() - 1
         }
+        0 if goes_round && settings.repeat == Repeat::One => queue.len() - 1,
         0 => 0,
         turn => turn - 1,
     };

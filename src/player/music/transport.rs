@@ -179,7 +179,7 @@ impl Music {
         Ok(())
     }
 
-    fn current_or_first(&self) -> Option<Item> {
+    pub(super) fn current_or_first(&self) -> Option<Item> {
         self.current_item().or_else(|| self.queue.order().get(0).cloned())
     }
 
@@ -196,26 +196,8 @@ impl Music {
         }
     }
 
-    pub fn previous(&mut self, skip: Skip) -> Outcome {
-        let fade = skip.fade.time;
-        if skip.chapter {
-            let (chapters, begun) = self.chapters_begun()?;
-            if let Some(start) = chapters.start(begun.saturating_sub(2)) {
-                return self.seek(SeekTo::At(if begun > 1 { start } else { Time::ZERO }), fade);
-            }
-        }
-        let Some(item) = self.current_or_first() else { return Ok(()) };
-        let previous = route::step_back(&item, &mut self.queue, &self.settings);
-        let starts_again = previous.as_ref().is_some_and(|previous| previous.id == item.id);
-        self.skip_to(previous, Time::ZERO, fade);
-        if starts_again && self.state != State::Stopped {
-            self.plan.forgo_bookmark();
-        }
-        Ok(())
-    }
-
     /// The chapters of the current track, if it has any, and how many of them have begun.
-    fn chapters_begun(&self) -> Outcome<(Chapters, usize)> {
+    pub(super) fn chapters_begun(&self) -> Outcome<(Chapters, usize)> {
         let chapters = self.plan.track().and_then(Play::chapters).cloned().unwrap_or_default();
         let begun = chapters.check()?.begun(self.frames_played(self.clock().heard), self.clock().rate);
         Ok((chapters, begun))

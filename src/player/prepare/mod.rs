@@ -132,7 +132,12 @@ impl Preparation<'_> {
                 if change.shuffle.is_some() {
                     self.note_albums(change.shuffle, &[]);
                 }
-                on_music(move |music| music.change_settings(&change))
+                if change.speed.is_some() {
+                    // Under `remember`, the track's length decides whose speed it is.
+                    self.once_open(move |music| music.set(change))
+                } else {
+                    on_music(move |music| music.set(change))
+                }
             }
             Command::Set(Set::Device(name)) => {
                 let request = shared.device_request.get().cloned();
@@ -155,8 +160,7 @@ impl Preparation<'_> {
             }),
             Command::Next(skip) if skip.chapter => self.once_open(move |music| music.next(skip)),
             Command::Next(skip) => on_music(move |music| music.next(skip)),
-            Command::Prev(skip) if skip.chapter => self.once_open(move |music| music.previous(skip)),
-            Command::Prev(skip) => on_music(move |music| music.previous(skip)),
+            Command::Prev(skip) => self.previous(skip),
             Command::Jump { place: Some(Place::Index(index)), chapter: true, fade, .. } => {
                 self.once_open(move |music| music.jump_to_chapter(index, fade.time))
             }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Preparation, Prepared, action, answering, doing};
+use super::{Preparation, Prepared, action, answering, doing, on_music};
 use crate::audio::Time;
 use crate::base::{Outcome, lock};
-use crate::command::{Add, Answer, Destination, State, WaitFor};
+use crate::command::{Add, Answer, Destination, Skip, State, WaitFor};
 use crate::lookup;
 use crate::playlist::Expansion;
 use crate::queue::Batch;
@@ -67,6 +67,22 @@ impl Preparation<'_> {
             }
             Ok(Answer::Done)
         })
+    }
+
+    pub(super) fn previous(&self, skip: Skip) -> Prepared {
+        // After a restart there is a place in a track that no decoder has read.
+        if let Some(current) = &self.shared.latest().current
+            && current.may_keep_bookmark
+            && current.play.is_none()
+            && current.position > 0
+        {
+            current.track.item.entry.examine_if_local(self.shared.rate, &Arc::default());
+        }
+        if skip.chapter {
+            self.once_open(move |music| music.previous(skip))
+        } else {
+            on_music(move |music| music.previous(skip))
+        }
     }
 
     pub(super) fn undo(&self) -> Outcome<Prepared> {

@@ -53,17 +53,11 @@ impl Bookmarks {
         Arc::new(Self { remember, ..Self::default() })
     }
 
-    /// Whether a track keeps a bookmark. This does not look at the disk.
-    pub fn apply_to(&self, entry: &Entry, details: &Details, rate: u32) -> bool {
-        let is_long = |least: Time| details.duration() >= Some(in_seconds(least, rate));
-        let options = entry.options.track;
-        details.can_seek && options.plays.is_none() && (options.resume || self.remember.is_some_and(is_long))
-    }
-
     /// Gives a track that keeps a bookmark its key, without which nothing is found or noted for it. This
     /// is for the thread that opens it.
     pub fn identify(&self, entry: &Entry, details: &Details, rate: u32) {
-        let key = self.apply_to(entry, details, rate).then(|| Arc::new(BookmarkKey::of(entry)));
+        let key =
+            entry.keeps_bookmark(details, self.remember, rate).then(|| Arc::new(BookmarkKey::of(entry)));
         entry.set_bookmark_key(key);
     }
 
@@ -84,10 +78,22 @@ impl Bookmarks {
     }
 
     /// The speed of a track's book, if the track keeps a bookmark and the book has one. It reads the disk.
-    #[allow(dead_code)]
     pub fn speed(&self, entry: &Entry) -> Outcome<Option<Speed>> {
         let Some(key) = entry.bookmark_key() else { return Ok(None) };
         Ok(self.store()?.speed(&key.book))
+    }
+
+    /// Gives a speed to the book of a track that has its key. Only a [`Bookmarker`] writes it down.
+    pub fn note_speed(&self, entry: &Entry, speed: Speed) {
+        if let Some(key) = entry.bookmark_key() {
+            self.note(Change::Speed { book: key.book.clone(), speed: Some(speed) });
+        }
+    }
+
+    fn note(&self, change: Change) {
+        let mut unwritten = lock(&self.unwritten);
+        unwritten.retain(|earlier| !change.replaces(earlier));
+        unwritten.push(change);
     }
 
     fn write(&self) -> Outcome {
@@ -163,22 +169,12 @@ impl Bookmarker {
             heard::note(visit.key.book.clone(), episode.guid.clone());
         }
         self.last = Some(departure);
-        self.post(Change::Visit(Box::new(visit)));
+        self.bookmarks.note(Change::Visit(Box::new(visit)));
+        self.write_soon();
     }
 
-    /// Gives the book of a track a speed, or with `None` takes it away. The track must have been opened,
-    /// and must keep a bookmark.
-    #[allow(dead_code)]
-    pub fn note_speed(&mut self, entry: &Entry, speed: Option<Speed>) {
-        if let Some(key) = entry.bookmark_key() {
-            self.post(Change::Speed { book: key.book.clone(), speed });
-        }
-    }
-
-    fn post(&mut self, change: Change) {
-        let mut unwritten = lock(&self.bookmarks.unwritten);
-        unwritten.retain(|earlier| !change.replaces(earlier));
-        unwritten.push(change);
+    /// Has all that was noted written down.
+    pub fn write_soon(&mut self) {
         if self.writer.is_none() {
             self.writer = self.start_writer().ok();
         }

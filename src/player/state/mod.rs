@@ -207,6 +207,7 @@ impl Player {
 
     /// Without this it starts from bookmarks, but moves none. A file as long as `remember` has one unasked.
     pub fn keep_bookmarks(&mut self, remember: Option<Time>) {
+        self.music.remember = remember;
         let bookmarks = Bookmarks::new(remember);
         self.decoders.bookmarks = bookmarks.clone();
         self.keeper.bookmarker = Some(Bookmarker::new(bookmarks));

@@ -20,7 +20,7 @@ impl Player {
 
     /// `end` is the length of the render.
     pub(in crate::player) fn take_metadata(&mut self, end: u64) -> Option<Metadata> {
-        Some(self.tracklist.take()?.into_metadata(end, self.music.settings().speed, self.rate()))
+        Some(self.tracklist.take()?.into_metadata(end, self.rate()))
     }
 
     pub fn fanout(&self) -> Fanout {

@@ -39,6 +39,7 @@ impl Player {
             queue_version: self.music.queue.version(),
             files_version: self.files_version,
             endless: self.music.queue.is_endless(),
+            speed: self.music.track_speed().unwrap_or(self.music.settings().speed),
             muted: self.master.is_muted,
             stops_in: stop.frame().map(seconds_until),
             stops_after_track: stop.is_after_track(),

@@ -117,7 +117,10 @@ impl Player {
 
     fn advance_music(&mut self) {
         self.music.advance();
-        self.decoders.follow(self.music.settings());
+        self.decoders.follow(self.music.settings(), self.music.speeds());
+        if let (Some(tracklist), Some(speed)) = (&mut self.tracklist, self.music.track_speed()) {
+            tracklist.speed = speed;
+        }
         self.act_on_outputs();
     }
 
@@ -127,6 +130,12 @@ impl Player {
                 Output::Request(request) => self.grant(request),
                 Output::Notice { frame, notice } => self.tell(frame, notice),
                 Output::Left(departure) => self.keeper.note_departure(departure, self.shared.rate),
+                Output::BookSpeed(entry, speed) => {
+                    self.decoders.bookmarks.note_speed(&entry, speed);
+                    if let Some(bookmarker) = &mut self.keeper.bookmarker {
+                        bookmarker.write_soon();
+                    }
+                }
                 Output::Passed(milestone) => {
                     if let Some(recorder) = &mut self.recorder {
                         recorder.note(milestone, self.out.clock);

@@ -6,7 +6,7 @@ use super::cues::Occasion;
 use super::perform::Origin;
 use super::{Runner, Target, Wait};
 use crate::base::{Failure, Outcome};
-use crate::command::{Answer, Command, CueListing, Reply, WaitFor};
+use crate::command::{Answer, Command, CueListing, Reply, Set, WaitFor};
 use crate::player::{Caller, OperatorRequest};
 use crate::script::check::Venue;
 use crate::script::lines::Spot;
@@ -176,7 +176,11 @@ impl Runner<'_> {
         // All of it lands on one frame, so that no level between the reset and the last line is heard.
         self.stepper.pinned_now();
         for reset in std::mem::take(&mut self.changed_settings).into_resets() {
-            self.stepper.run(reset, Caller::default());
+            match reset {
+                // Unlike `set`, this leaves a book that is playing its own speed.
+                Command::Set(Set::Settings(change)) => self.stepper.player.configure(&change, None)?,
+                other => drop(self.stepper.run(other, Caller::default())),
+            }
         }
         self.wait = None;
         self.old_text = None;

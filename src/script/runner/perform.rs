@@ -102,7 +102,7 @@ impl Runner<'_> {
 
     /// Does what the flags of an `add` do beside queueing.
     pub(super) fn apply_settings_of(&mut self, add: &Add, spot: &Spot) {
-        let mut change = add.selection.settings.clone();
+        let mut change = add.selection.player_settings();
         let resolved = change.resolve(Some(&spot.script.folder), self.rate);
         if let Err(failure) =
             resolved.and_then(|()| self.stepper.player.configure(&change, add.selection.seed))

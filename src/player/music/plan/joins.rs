@@ -62,7 +62,9 @@ impl Plan {
         let left = outro.dying.saturating_sub(last.position(self.clock.mixed, rate));
         Some(Fit {
             after: Some(Predecessor { play: last.id, offset: last.offset.frames(rate), outro, album }),
-            timeout: Time::Frames(settings.speed.takes(left)).duration(rate).saturating_sub(OPENING_MARGIN),
+            timeout: Time::Frames(last.speed(settings).takes(left))
+                .duration(rate)
+                .saturating_sub(OPENING_MARGIN),
         })
     }
 

@@ -10,6 +10,7 @@
 //! | `current` | The mixer has reached it, or a command asked for it. |
 //! | `leaving` | Withdrawn or overlapped, until its last frame has been heard. |
 
+mod books;
 mod joins;
 mod news;
 
@@ -205,10 +206,11 @@ impl Plan {
         }
     }
 
-    /// Has the last track that was reached fade over so many of its last frames, or with `None` no longer.
-    pub fn fade_last_track(&mut self, frames: Option<u64>) {
+    /// Has the last track that was reached fade for so long before its end, or with `None` no longer.
+    pub fn fade_last_track(&mut self, fade: Option<Time>, settings: &Settings) {
         let last = self.current.back().filter(|play| play.stage == Stage::InMixer);
-        let wanted = frames.zip(last).and_then(|(length, play)| {
+        let wanted = fade.zip(last).and_then(|(fade, play)| {
+            let length = play.speed(settings).covers(self.clock.frames(fade));
             Some(LastFade { track: play.id, end: play.expected_frames(self.clock.rate)?, length })
         });
         if self.last_fade == wanted {
@@ -242,15 +244,6 @@ impl Plan {
         });
         let measures = settings.replaygain == ReplayGain::Auto;
         Outset { offset, may_resume: offset.is_zero() && !is_again, measures, fit: None }
-    }
-
-    /// Makes what has just been started begin at its beginning.
-    pub fn forgo_bookmark(&mut self) {
-        for request in &mut self.requests {
-            if let Request::Open { outset, .. } = request {
-                outset.may_resume = false;
-            }
-        }
     }
 
     /// Plays something after what has been reached. There must be no look-ahead.
@@ -374,6 +367,9 @@ impl Plan {
         let Some(list) = self.current.pop_back_if(|play| play.id == id) else { return false };
         self.requests.push(Request::Close(id));
         self.start(Subject::Item(first), Time::ZERO, list.fade_in, settings);
+        if let Some(first) = self.current.back_mut() {
+            first.steps_back = list.steps_back;
+        }
         true
     }
 
@@ -424,7 +420,8 @@ impl Plan {
     /// Whether the look-ahead is too short, and may grow. Jingles do not count toward its length.
     fn has_room(&self, settings: &Settings) -> bool {
         let tracks = self.upcoming.iter().filter(|play| !play.is_spent() && play.item().is_some());
-        let ahead = settings.speed.takes(tracks.filter_map(|play| play.source.length).sum());
+        let ahead: u64 =
+            tracks.filter_map(|play| Some(play.speed(settings).takes(play.source.length?))).sum();
         self.planned().count() < MAX_PLANNED
             && self.planned().filter(|play| !play.is_spent()).count() < MAX_LINED_UP
             && ahead < self.clock.frames(LOOK_AHEAD) + 2 * self.clock.frames(settings.crossfade)
@@ -451,7 +448,7 @@ impl Plan {
                 gain: play.gain(settings),
                 fade_in: play.fade_in,
                 overlaps: play.item().is_some(),
-                follows_speed: play.follows_speed(),
+                own_speed: play.own_speed(),
                 join: play.join,
             };
             self.orders.push(Request::LineUp { play: play.id, treatment });

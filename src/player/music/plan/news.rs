@@ -23,11 +23,14 @@ impl Plan {
                 length,
                 is_pipe,
                 moved_to,
+                book_speed,
                 measured,
                 fitted,
                 output_rate,
             }) => {
                 play.run.measured = play.run.measured.or(measured);
+                // A speed that was set while it opened is newer than the one that its decoder found.
+                play.run.book_speed = play.run.book_speed.or(book_speed);
                 if let Some(offset) = moved_to {
                     play.offset = offset;
                     play.fade_in = play.fade_in.max(declick);
@@ -214,10 +217,15 @@ pub(super) fn tell_end(
     is_whole: bool,
     announcements: &mut VecDeque<Announcement>,
 ) {
-    if std::mem::replace(&mut play.run.told, Told::All) != Told::Start {
+    let told = std::mem::replace(&mut play.run.told, Told::All);
+    // A seek during a pause moves the place even of a run that has not started.
+    let has_moved = told == Told::Nothing && play.run.id != play.id;
+    if told == Told::Start || has_moved {
+        announcements.extend(play.departure(frame, rate, is_whole).map(Announcement::Left));
+    }
+    if told != Told::Start {
         return;
     }
-    announcements.extend(play.departure(frame, rate, is_whole).map(Announcement::Left));
     let milestone = play.milestone(Moment::End { is_whole }, frame);
     let played = milestone.played;
     announcements.push_back(Announcement::Passed(milestone));
