@@ -6,6 +6,7 @@ mod support;
 mod albums;
 mod beats;
 mod bitstreams;
+mod book_controls;
 mod card;
 mod control;
 mod crossings;
