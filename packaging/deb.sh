@@ -57,7 +57,7 @@ Maintainer: $maintainer
 Installed-Size: $(du -sk "$root/usr" | cut -f1)
 Depends: ${depends#shlibs:Depends=}
 Recommends: ca-certificates
-Suggests: ffmpeg
+Suggests: ffmpeg, yt-dlp
 Section: sound
 Priority: optional
 Description: gapless music player, cue-script runner and sound-effect trigger

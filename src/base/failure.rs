@@ -39,6 +39,10 @@ pub enum Kind {
     Endless,
     /// A format that segue does not decode itself. The message names it.
     Unsupported,
+    /// HTML in the place of audio.
+    WebPage,
+    /// A server answered with this status from 400 to 499.
+    Refused(u16),
     /// An id that no item of the queue has.
     NoSuchItem,
     /// A place that the queue does not have.

@@ -7,6 +7,9 @@ pub const IGNORE_RULES: usize = 10_000;
 pub const LIBRARY_TRACKS: usize = 2_000_000;
 pub const HLS_SEGMENTS: usize = 200_000;
 pub const NESTING: usize = 16;
+/// Each page costs a run of yt-dlp, so pages that multiply are stopped sooner than playlists.
+pub const PAGE_NESTING: usize = 4;
+pub const PAGE_BYTES: usize = 32 << 20;
 pub const TEXT_FILE_BYTES: u64 = 256 << 20;
 pub const LINE_BYTES: usize = 1 << 20;
 pub const COMMAND_LIST_BYTES: usize = 16 << 20;
@@ -38,6 +41,19 @@ pub fn too_many_segments() -> Failure {
 
 pub fn too_deep() -> Failure {
     Failure::new(format!("nested deeper than the limit of {NESTING}"))
+}
+
+pub fn pages_too_deep() -> Failure {
+    Failure::new(format!("web pages nested deeper than the limit of {PAGE_NESTING}"))
+}
+
+pub fn check_page(bytes: usize) -> Outcome {
+    match bytes {
+        ..=PAGE_BYTES => Ok(()),
+        _ => {
+            Err(Failure::new(format!("yt-dlp's answer is larger than the limit of {} MiB", PAGE_BYTES >> 20)))
+        }
+    }
 }
 
 pub fn text_too_big() -> Failure {

@@ -63,6 +63,19 @@ pub fn make_fifo(path: &std::path::Path) -> std::io::Result<()> {
     }
 }
 
+/// Has a process group ended, by SIGIO, when the last writer of a pipe that it reads is closed. Unlike a
+/// parent's death signal, that also reaches the children of a child.
+pub fn end_group_on_close(reader: std::os::fd::BorrowedFd, group: u32) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the calls only set flags of a descriptor that is open.
+    unsafe {
+        let reader = std::os::fd::AsRawFd::as_raw_fd(&reader);
+        libc::fcntl(reader, libc::F_SETOWN, -(group as libc::c_int));
+        libc::fcntl(reader, libc::F_SETFL, libc::O_ASYNC);
+    }
+    let _ = (reader, group);
+}
+
 /// Whether the process was started with a signal ignored.
 pub fn is_ignored(signal: libc::c_int) -> bool {
     // SAFETY: with no new action given, the call only fills in `current`, which is plain data.

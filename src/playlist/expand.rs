@@ -10,12 +10,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Row;
-use super::folder::{AUDIO_EXTENSIONS, Scan, scan, sort_by_track};
+use super::folder::{Scan, scan, sort_by_track};
 use super::images::{Images, PartFinder, split_part};
 use super::list::List;
 use super::resolve::Resolver;
 use crate::base::{Failure, Kind, Outcome, limits, overwrite};
-use crate::source::{Content, Input, ListFormat, Location, sniff};
+use crate::source::{AUDIO_EXTENSIONS, Content, Input, ListFormat, Location, sniff};
 use crate::track::{Entry, FolderOrder, Label, Options, Sorting};
 
 /// Past this many, the problems of one command are not listed.
@@ -72,6 +72,10 @@ pub(super) fn expand_opened_in_order(
     let mut expander = Expander::new(entry.options.clone(), sort);
     check_nesting(entry)?;
     expander.book = Some(Arc::new(real_location(entry.book()).unwrap_or_else(|_| entry.book().clone())));
+    let outer_urls = entry.enclosing_playlists().filter(|outer| matches!(outer, Location::Url(_)));
+    if format == ListFormat::Page && outer_urls.count() >= limits::PAGE_NESTING {
+        return Err(limits::pages_too_deep());
+    }
     match List::read(entry, input, format, entry.options.reading.encoding) {
         Ok(list) if format != ListFormat::InnerCue || list.rows.len() > 1 => expander.add_rows(list)?,
         Err(failure) if format != ListFormat::InnerCue => return Err(failure),

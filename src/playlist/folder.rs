@@ -10,14 +10,9 @@ use crate::base::files::Identity;
 use crate::base::overwrite::is_being_written;
 use crate::base::{Failure, Outcome, limits};
 use crate::decode::{Decoder, ReadOptions, Tags, is_only_audio};
-use crate::source::{Content, Input, ListFormat, lowercase_extension, sniff};
+use crate::source::{AUDIO_EXTENSIONS, Content, Input, ListFormat, lowercase_extension, sniff};
 use crate::track::FolderTrack;
 
-/// Files with these extensions are taken for audio unread.
-pub const AUDIO_EXTENSIONS: [&str; 23] = [
-    "flac", "wav", "ogg", "oga", "opus", "mp3", "m4a", "m4b", "aac", "aif", "aiff", "aifc", "mka", "mp2",
-    "rf64", "wave", "wma", "ape", "wv", "tta", "tak", "mpc", "oma",
-];
 /// These are left out unread. Any other file is judged by its content.
 const OTHER_EXTENSIONS: [&str; 11] =
     ["jpg", "jpeg", "png", "gif", "heic", "avif", "txt", "log", "nfo", "pdf", "wvc"];

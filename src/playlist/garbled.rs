@@ -5,11 +5,10 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::children::children;
-use super::folder::AUDIO_EXTENSIONS;
 use super::{Row, Rows, cue};
 use crate::base::text::numbered_lines;
 use crate::base::{Failure, Outcome};
-use crate::source::{Encoding, lowercase_extension};
+use crate::source::{AUDIO_EXTENSIONS, Encoding, lowercase_extension};
 
 /// Reads what it can of a sheet, and reports why that is not all at the first line that suffers.
 pub(super) fn parse(bytes: &[u8], encoding: Option<Encoding>, why: &Failure) -> Outcome<Rows> {

@@ -56,8 +56,9 @@ impl List {
         let location = &playlist.location;
         let base = Base::of(input.location().unwrap_or(location.clone()), format);
         let size = input.length();
-        // Tags have been read as text already.
-        let encoding = if format == ListFormat::InnerCue { None } else { encoding };
+        // Tags and a page's tracks have been read as text already.
+        let encoding =
+            if matches!(format, ListFormat::InnerCue | ListFormat::Page) { None } else { encoding };
         let mut parsed = parse(&files::read_limited(input, size)?, format, encoding)?;
         if parsed.rows.is_empty() && parsed.faults.is_empty() {
             return Err(Failure::new("the playlist is empty"));

@@ -11,6 +11,7 @@ mod list;
 mod m3u;
 mod microsoft;
 mod options;
+mod page;
 mod pls;
 mod relocate;
 mod resolve;
@@ -22,7 +23,7 @@ mod xspf;
 
 pub use children::{Child, children, is_hidden, unsorted_children};
 pub use expand::{Expansion, MAX_PROBLEMS, expand, expand_opened};
-pub use folder::{AUDIO_EXTENSIONS, audio_files, is_audio, is_playlist};
+pub use folder::{audio_files, is_audio, is_playlist};
 pub use images::{Images, is_sheet, part_number, split_part};
 pub use m3u::save;
 pub use options::saved_options;
@@ -108,6 +109,7 @@ fn parse(bytes: &[u8], format: ListFormat, encoding: Option<Encoding>) -> Outcom
     let format = if format.is_cue() { format } else { ListFormat::of_text(&text).unwrap_or(format) };
     match format {
         ListFormat::M3u => m3u::parse(&text),
+        ListFormat::Page => page::parse(&text),
         ListFormat::Pls => pls::parse(&text),
         ListFormat::Xspf => xspf::parse(&text),
         ListFormat::Cue | ListFormat::InnerCue => cue::parse(&text),

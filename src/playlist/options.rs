@@ -75,7 +75,8 @@ impl Fields {
 
     /// Adds what the lines for other players cannot say.
     fn add_label(&mut self, label: &Label, options: &Options) {
-        let Label { tags, duration: _, from, to, sheet, episode: _, has_local_fallback: _ } = label;
+        let Label { tags, duration: _, from, to, sheet, episode: _, only_fills_gaps, has_local_fallback: _ } =
+            label;
         // VLC's lines give the label's stretch and the options' cut as one.
         if options.track.is_cut() {
             self.value("from", *from);
@@ -83,7 +84,8 @@ impl Fields {
         }
         self.switch("sheet", sheet.is_some());
         let is_only_a_title = tags.stored_pairs().all(|(name, _)| name == Tag::Title.field());
-        if sheet.is_some() || !is_only_a_title {
+        // A page gives its tags again when it is opened.
+        if sheet.is_some() || !(is_only_a_title || *only_fills_gaps) {
             for (name, value) in tags.stored_pairs() {
                 self.value(&format!("{TAG_PREFIX}{name}"), Some(escaped(&value)));
             }

@@ -8,10 +8,9 @@ use std::path::{Component, Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::folder::AUDIO_EXTENSIONS;
 use super::images::part_number;
 use crate::base::{Failure, Outcome, files, text};
-use crate::source::{Encoding, Location, music_folders, tidy, unescaped_path};
+use crate::source::{AUDIO_EXTENSIONS, Encoding, Location, music_folders, tidy, unescaped_path};
 
 /// Where the playlists are that the user keeps by name.
 pub fn stored_folder() -> Outcome<PathBuf> {

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use super::cookies::Cookies;
+use super::link::Link;
 use crate::base::lock;
 use crate::source::{Encoding, Retries};
 
@@ -27,16 +28,13 @@ pub struct ReadContext {
     encoding: Option<Encoding>,
     /// Microseconds of waiting that no sound has made up for.
     waited_micros: AtomicU64,
-    attempt: Option<Attempt>,
+    /// The context of the source as a whole, if this is of one attempt at it or of a page's sound.
+    parent: Option<Arc<ReadContext>>,
+    /// How often a file is asked for again, if this is one of several connections to a source. A stream
+    /// ends with it, as the reader makes the next.
+    retries: Option<Retries>,
+    link: Option<Arc<Link>>,
     cookies: Cookies,
-}
-
-/// One of several connections to a source. A stream ends with it, as the reader makes the next.
-struct Attempt {
-    /// The context of the source as a whole.
-    parent: Arc<ReadContext>,
-    /// How often a file is asked for again.
-    retries: Retries,
 }
 
 impl ReadContext {
@@ -46,18 +44,33 @@ impl ReadContext {
 
     pub fn for_one_attempt(self: &Arc<Self>, retries: Retries) -> Arc<Self> {
         Arc::new(Self {
-            attempt: Some(Attempt { parent: self.clone(), retries }),
+            parent: Some(self.clone()),
+            retries: Some(retries),
             ..Self::with_titles_in(self.encoding)
         })
     }
 
+    /// For the sound of a web page. Only requests in this context carry that page's headers and cookies.
+    pub fn through(self: &Arc<Self>, link: Arc<Link>) -> Arc<Self> {
+        Arc::new(Self {
+            parent: Some(self.clone()),
+            retries: self.retries,
+            link: Some(link),
+            ..Self::with_titles_in(self.encoding)
+        })
+    }
+
+    pub(super) fn link(&self) -> Option<&Link> {
+        self.link.as_deref()
+    }
+
     pub(super) fn retries(&self) -> Option<Retries> {
-        self.attempt.as_ref().map(|attempt| attempt.retries)
+        self.retries
     }
 
     /// All the attempts at a source share its cookies.
     pub(super) fn cookies(&self) -> &Cookies {
-        self.attempt.as_ref().map_or(&self.cookies, |attempt| attempt.parent.cookies())
+        self.parent.as_ref().map_or(&self.cookies, |parent| parent.cookies())
     }
 
     /// Forgets how long the source has been waited for.
@@ -80,8 +93,8 @@ impl ReadContext {
 
     /// Has `disconnect` called if the source is abandoned while its caller still holds it.
     pub(super) fn on_abandon(&self, disconnect: &Arc<Disconnect>) {
-        if let Some(attempt) = &self.attempt {
-            attempt.parent.on_abandon(disconnect);
+        if let Some(parent) = &self.parent {
+            parent.on_abandon(disconnect);
         }
         let mut connections = lock(&self.connections);
         connections.retain(|connection| connection.strong_count() > 0);
@@ -89,15 +102,18 @@ impl ReadContext {
     }
 
     pub fn is_abandoned(&self) -> bool {
-        self.abandoned.load(SeqCst)
-            || self.attempt.as_ref().is_some_and(|attempt| attempt.parent.is_abandoned())
+        self.abandoned.load(SeqCst) || self.parent.as_ref().is_some_and(|parent| parent.is_abandoned())
+    }
+
+    /// Fails once the source is abandoned.
+    pub(super) fn check_wanted(&self) -> io::Result<()> {
+        if self.is_abandoned() { Err(io::Error::other("no longer wanted")) } else { Ok(()) }
     }
 
     /// Fails once the source is abandoned or given up on.
     pub(super) fn check(&self) -> io::Result<()> {
-        if self.is_abandoned() {
-            Err(io::Error::other("no longer wanted"))
-        } else if u128::from(self.waited_micros.load(SeqCst)) > NO_SOUND_TIMEOUT.as_micros() {
+        self.check_wanted()?;
+        if u128::from(self.waited_micros.load(SeqCst)) > NO_SOUND_TIMEOUT.as_micros() {
             Err(io::Error::other(format!("it gave no sound for {} s", NO_SOUND_TIMEOUT.as_secs())))
         } else {
             Ok(())
@@ -120,6 +136,9 @@ impl ReadContext {
     /// Sound takes twice its length off the time waited. Radio comes no faster than it plays, so its
     /// old outages would otherwise add up to a timeout.
     pub fn note_sound(&self, frames: u64, rate: u32) {
+        if let Some(link) = &self.link {
+            link.sound().has_played.store(true, SeqCst);
+        }
         let credit = frames.saturating_mul(2_000_000) / u64::from(rate);
         let reduce = |waited: u64| if waited > 0 { Some(waited.saturating_sub(credit)) } else { None };
         let _ = self.waited_micros.fetch_update(SeqCst, SeqCst, reduce);

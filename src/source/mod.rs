@@ -1,4 +1,5 @@
-//! Where bytes come from: files, the user's music folders, pipes, HTTP and HLS, and what kind of thing they are.
+//! Where bytes come from: files, the user's music folders, pipes, HTTP, HLS and web pages, and what kind
+//! of thing they are.
 
 mod context;
 mod cookies;
@@ -6,8 +7,10 @@ mod encoding;
 mod foreign;
 pub mod hls;
 mod input;
+mod link;
 mod location;
 pub mod music_folders;
+pub mod page;
 mod pipe;
 mod retries;
 mod sniff;
@@ -17,10 +20,11 @@ pub use context::ReadContext;
 pub use encoding::Encoding;
 pub use foreign::Foreign;
 pub use input::{Input, Sequence};
+pub use link::{About, Link};
 pub use location::{Location, lowercase_extension, tidy, unescaped_path, without_parent_steps};
 pub use pipe::{Pipe, USED_UP};
 pub use retries::{Backoff, Retries};
-pub use sniff::{Content, ListFormat, is_audio_and_no_text, is_transport_stream, sniff};
+pub use sniff::{AUDIO_EXTENSIONS, Content, ListFormat, is_audio_and_no_text, is_transport_stream, sniff};
 pub use web::post_json;
 
 #[cfg(feature = "fuzzing")]

@@ -1,9 +1,14 @@
 //! What a source holds, by its first bytes. Its name counts only for playlists that are bare lines.
 
 use super::{Foreign, Input};
-use crate::base::{Failure, Outcome, text};
+use crate::base::{Failure, Kind, Outcome, text};
 use crate::source::Encoding;
 
+/// Files with these extensions are taken for audio unread.
+pub const AUDIO_EXTENSIONS: [&str; 23] = [
+    "flac", "wav", "ogg", "oga", "opus", "mp3", "m4a", "m4b", "aac", "aif", "aiff", "aifc", "mka", "mp2",
+    "rf64", "wave", "wma", "ape", "wv", "tta", "tak", "mpc", "oma",
+];
 /// Within so many bytes, audio shows that it is no text.
 const TEXT_SAMPLE: usize = 4096;
 
@@ -17,6 +22,8 @@ pub enum ListFormat {
     InnerCue,
     /// ASX or WPL.
     Microsoft,
+    /// The tracks that yt-dlp has found on a web page.
+    Page,
 }
 
 impl ListFormat {
@@ -104,11 +111,18 @@ pub fn sniff(input: &mut Input, extension: &str) -> Outcome<Content> {
     Ok(match ListFormat::of_text(&head).or(named) {
         Some(ListFormat::M3u) if is_hls(input.peek(1 << 16)?) => Content::Hls,
         Some(format) => Content::List(format),
-        None if head.trim_start().starts_with("<!") || head.contains("<html") => {
-            return Err(Failure::new("a web page, not audio"));
+        None if is_html(&head, input.media_type()) => {
+            return Err(Failure::of_kind(Kind::WebPage, "a web page, not audio"));
         }
         None => Content::Unknown,
     })
+}
+
+/// Servers call audio HTML too, so their word counts only for what begins with a tag or with blank lines.
+fn is_html(head: &str, media_type: &str) -> bool {
+    let head = head.trim_start().to_ascii_lowercase();
+    let may_be_markup = head.is_empty() || head.starts_with('<');
+    head.starts_with("<!") || head.contains("<html") || may_be_markup && media_type.contains("html")
 }
 
 fn is_dash(head: &[u8]) -> bool {

@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::edges::Edges;
+use super::page::{open_list, open_track};
 use super::{
     AlbumPlace, BookmarkKey, Chapters, Cut, Description, Episode, Label, Listing, Options, TrackOptions,
 };
@@ -15,7 +16,8 @@ use crate::audio::{Plays, Time, seconds};
 use crate::base::files::Stamp;
 use crate::base::{Failure, Outcome, lock, urls};
 use crate::decode::{Decoder, Facts, Loudness, ReadOptions, Tags, hls_stream};
-use crate::source::{Content, Input, ListFormat, Location, Pipe, ReadContext, USED_UP, sniff};
+use crate::source::page::{self, Found};
+use crate::source::{Content, Input, Link, ListFormat, Location, Pipe, ReadContext, USED_UP, sniff};
 
 /// The line of a playlist that named an entry.
 #[derive(Clone, Debug)]
@@ -91,6 +93,10 @@ struct Reading {
     is_used_up: bool,
     /// Where the redirects of its URL last ended, if that was at a file.
     redirected_to: Option<Location>,
+    /// The way to its sound, if it is a web page.
+    link: Option<Arc<Link>>,
+    /// Whether it has opened as something other than a web page. HTML in its place is then an error page.
+    is_no_page: bool,
     /// This is noted only while albums are shuffled.
     album: Option<AlbumPlace>,
     /// This is noted only for `--endless`. It is folded, and empty if the tags name none.
@@ -176,8 +182,7 @@ impl Entry {
         if let Some(decoder) = self.reading(|reading| reading.opened.take()) {
             return Ok(Opened::Audio(decoder));
         }
-        let input = self.open_input(offset, context)?;
-        let mut decoder = match Opened::from_input(input, &self.location.extension(), self.options.reading)? {
+        let mut decoder = match self.open_source(offset, context)? {
             Opened::Audio(decoder) => decoder,
             list => return Ok(list),
         };
@@ -196,6 +201,37 @@ impl Entry {
             tags.album_loudness = label.tags.album_loudness.or(tags.album_loudness);
         }
         Ok(Opened::Audio(decoder))
+    }
+
+    /// Only a URL's answer shows that it is a web page. From then on, the page's link is used.
+    fn open_source(&self, offset: Time, context: &Arc<ReadContext>) -> Outcome<Opened> {
+        let (link, is_no_page) = self.reading(|reading| (reading.link.clone(), reading.is_no_page));
+        if let Some(link) = link {
+            return open_track(&link, self.options.reading, context);
+        }
+        if page::is_numbered_track(&self.location) {
+            return self.open_page(page::look_up(&self.location, context)?, context);
+        }
+        let opened = self
+            .open_input(offset, context)
+            .and_then(|input| Opened::from_input(input, &self.location.extension(), self.options.reading));
+        match opened {
+            Err(failure) if !is_no_page && page::may_be_page(&self.location, &failure) => {
+                let found = page::look_up(&self.location, context);
+                self.open_page(found.map_err(|cause| Failure::new(format!("{failure}; {cause}")))?, context)
+            }
+            opened => opened.inspect(|_| self.reading(|reading| reading.is_no_page = true)),
+        }
+    }
+
+    fn open_page(&self, found: Found, context: &Arc<ReadContext>) -> Outcome<Opened> {
+        match found {
+            Found::List(tracks) => open_list(&tracks),
+            Found::Track(link) => {
+                self.reading(|reading| reading.link = Some(link.clone()));
+                open_track(&link, self.options.reading, context)
+            }
+        }
     }
 
     fn open_input(&self, offset: Time, context: &Arc<ReadContext>) -> Outcome<Input> {
@@ -324,7 +360,10 @@ impl Entry {
         // With a count of plays, a disc image is not divided.
         let track = TrackOptions { plays: Some(Plays::ONCE), ..TrackOptions::default() };
         let options = Options { track, reading: self.options.reading, ..Options::default() };
-        Self::new(self.location.clone(), self.label.clone(), None, Arc::new(options))
+        let untrimmed = Self::new(self.location.clone(), self.label.clone(), None, Arc::new(options));
+        let link = self.reading(|reading| reading.link.clone());
+        untrimmed.reading(|reading| reading.link = link);
+        untrimmed
     }
 
     /// The same entry, for its file's new path. The options name its book, which may have moved too.

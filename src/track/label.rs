@@ -23,6 +23,9 @@ pub struct Label {
     pub sheet: Option<Box<SheetTrack>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub episode: Option<Box<Episode>>,
+    /// Whether the sound's own tags go before these, as they do before a web page's.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub only_fills_gaps: bool,
     /// Whether the playlist gives the entry a local fallback, which one from the network may not do.
     #[serde(skip)]
     pub has_local_fallback: bool,
@@ -46,6 +49,9 @@ impl Label {
     /// The playlist's tags, with the file's where it gives none.
     pub fn before(&self, file: Tags) -> Tags {
         let mut own = self.tags.clone();
+        if self.only_fills_gaps {
+            return file.or(own);
+        }
         if let Some(title) = self.tags.values(Tag::Title).next()
             && let Some(artist) = own.text(Tag::Artist).or_else(|| file.any_artist())
             && let Some(title) = without_artist(title, &artist)
@@ -80,6 +86,7 @@ struct StoredLabel {
     to: Option<Time>,
     sheet: Option<StoredSheet>,
     episode: Option<Box<Episode>>,
+    only_fills_gaps: bool,
     // Versions 1 to 3 have these in place of `tags`.
     title: Option<String>,
     artist: Option<String>,
@@ -132,6 +139,7 @@ impl From<StoredLabel> for Label {
             to: stored.to,
             sheet: marker,
             episode: stored.episode,
+            only_fills_gaps: stored.only_fills_gaps,
             has_local_fallback: false,
         }
     }

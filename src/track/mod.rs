@@ -16,6 +16,7 @@ mod listing;
 pub mod loudness;
 mod options;
 mod outline;
+mod page;
 mod stats;
 
 pub use album::{AlbumPlace, FolderTrack, albums_of, names_in};
@@ -31,4 +32,5 @@ pub use label::Label;
 pub use listing::{Listing, file_name, year_of};
 pub use options::{FolderOrder, Options, Sorting, Standby, TrackOptions};
 pub use outline::{Outline, Outro, Overlap, safe_from_joins};
+pub use page::PageRow;
 pub use stats::Stats;

@@ -40,6 +40,7 @@ mod mutants;
 mod network;
 mod operator;
 mod outputs;
+mod pages;
 mod playlists;
 mod queue;
 mod recordings;

@@ -39,7 +39,7 @@ impl Marks {
         Some(Arc::make_mut(self.0.get_or_insert_default()).entry(key).or_default())
     }
 
-    pub(in crate::decode) fn push(&mut self, start: f64, end: Option<f64>, title: Option<String>) {
+    pub fn push(&mut self, start: f64, end: Option<f64>, title: Option<String>) {
         let title =
             title.map(|title| title.trim_matches(['\0', ' ']).to_owned()).filter(|title| !title.is_empty());
         if let Some(mark) = self.entry(format!("{:05}", self.len())) {

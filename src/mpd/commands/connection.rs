@@ -9,7 +9,7 @@ use crate::library::spelt;
 use crate::mpd::client::Client;
 use crate::mpd::song::TagMask;
 use crate::mpd::wire::{self, Answered, Code, expected};
-use crate::playlist::AUDIO_EXTENSIONS;
+use crate::source::AUDIO_EXTENSIONS;
 
 /// The delay slows down guessing.
 const WRONG_PASSWORD_DELAY: Duration = Duration::from_millis(500);

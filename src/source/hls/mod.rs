@@ -13,8 +13,9 @@ use std::time::{Duration, Instant};
 
 use url::Url;
 
-use super::{Backoff, Input, Location, ReadContext, Retries};
-use crate::base::{Failure, Outcome};
+use super::link::{Link, Sound};
+use super::{Backoff, Input, Location, ReadContext, Retries, page};
+use crate::base::{Failure, Kind, Outcome};
 use fetch::{Fetcher, List};
 use playlist::{Master, Media, Playlist};
 
@@ -41,6 +42,8 @@ pub struct Segments {
     next: usize,
     /// Whether the playlist was still growing when it was first read.
     is_live: bool,
+    /// What a web page gave, if the playlists came from one.
+    sound: Option<Arc<Sound>>,
     fetcher: Fetcher,
 }
 
@@ -60,6 +63,7 @@ impl Segments {
             next: joining_point(&list.media),
             is_live: !list.media.has_ended,
             list: Arc::new(list),
+            sound: fetcher.context.link().map(Link::sound),
             fetcher,
         })
     }
@@ -98,6 +102,7 @@ impl Segments {
     pub fn fetch(&mut self) -> Outcome<Fetched> {
         let mut backoff =
             Backoff::new(if self.is_live { Some(LIVE_RETRIES) } else { self.context().retries() });
+        let mut has_renewed = false;
         loop {
             self.wait_for_a_segment()?;
             let Some(row) = self.list.media.segments.get(self.next) else { return Ok(Fetched::End) };
@@ -113,6 +118,10 @@ impl Segments {
                 }
                 Err(failure) => failure,
             };
+            if !has_renewed && self.renew_link(&failure) {
+                has_renewed = true;
+                continue;
+            }
             let pause = if location.path().is_some() { None } else { backoff.after_failure() };
             match pause {
                 Some(pause) => self.prepare_to_retry(pause),
@@ -147,6 +156,7 @@ impl Segments {
             self.context().pause(interval.saturating_sub(self.listed_at.elapsed()));
             match self.reload() {
                 Ok(()) => backoff.reset(),
+                Err(failure) if self.renew_link(&failure) => {}
                 Err(failure) => {
                     self.turn_to_a_spare();
                     self.context().pause(backoff.after_failure().ok_or(failure)?);
@@ -155,6 +165,22 @@ impl Segments {
             self.context().check()?;
         }
         Ok(())
+    }
+
+    /// The addresses in a web page's playlists expire with its link. Returns whether there are new ones.
+    fn renew_link(&mut self, failure: &Failure) -> bool {
+        let context = self.context().clone();
+        let (Kind::Refused(_), Some(link), Some(dead)) = (failure.kind, context.link(), &self.sound) else {
+            return false;
+        };
+        let renewed = page::renew(link, dead, &context)
+            .and_then(|()| Input::open(&link.sound().location(), &context))
+            .and_then(Self::open);
+        self.sound = Some(link.sound());
+        let Ok(renewed) = renewed else { return false };
+        self.playlists = renewed.playlists;
+        self.fetcher.forget_header();
+        self.reload().is_ok()
     }
 
     fn turn_to_a_spare(&mut self) {

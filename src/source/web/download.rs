@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::request::{Body, Facts, request};
-use crate::base::{Outcome, cause};
-use crate::source::{Backoff, ReadContext};
+use super::request::{Body, Facts, refusal, request};
+use crate::base::{Failure, Kind, Outcome, cause};
+use crate::source::{Backoff, ReadContext, page};
 
 /// How much of its start tells a file that is sent again from a broadcast that has moved on. Ogg
 /// radio begins with the same few kilobytes of headers every time.
@@ -21,6 +21,8 @@ const CHANGED: &str = "the file changed on the server while it was being read";
 pub(in crate::source) struct Download {
     pub facts: Facts,
     asked: Url,
+    /// Whether it is the sound of a web page, whose address the context's link has, and may renew.
+    is_linked: bool,
     body: Option<Body>,
     backoff: Backoff,
     /// The first bytes, where no length says that it is a file.
@@ -32,18 +34,31 @@ pub(in crate::source) struct Download {
 impl Download {
     /// It is to be read from the byte `from` on.
     pub fn start(url: &Url, from: u64, context: Arc<ReadContext>) -> Outcome<Self> {
-        let (facts, body) = request(url, from, &context)?;
-        Ok(Self { body: Some(body), ..Self::unconnected(facts, url.clone(), context) })
+        let (facts, body) = request(url, from, &context).map_err(|error| match refusal(&error) {
+            Some(status) => Failure::of_kind(Kind::Refused(status), error),
+            None => error.into(),
+        })?;
+        let is_linked = context.link().is_some_and(|link| link.sound().url == *url);
+        Ok(Self { body: Some(body), ..Self::unconnected(facts, url.clone(), is_linked, context) })
     }
 
-    fn unconnected(facts: Facts, asked: Url, context: Arc<ReadContext>) -> Self {
+    fn unconnected(facts: Facts, asked: Url, is_linked: bool, context: Arc<ReadContext>) -> Self {
         let backoff = Backoff::new(context.retries());
-        Self { facts, asked, body: None, backoff, fingerprint: Vec::new(), has_changed: false, context }
+        Self {
+            facts,
+            asked,
+            is_linked,
+            body: None,
+            backoff,
+            fingerprint: Vec::new(),
+            has_changed: false,
+            context,
+        }
     }
 
     /// It connects when it is first read.
     pub fn again(&self) -> Self {
-        Self::unconnected(self.facts.clone(), self.asked.clone(), self.context.clone())
+        Self::unconnected(self.facts.clone(), self.asked.clone(), self.is_linked, self.context.clone())
     }
 
     pub fn read_at(&mut self, position: u64, buffer: &mut [u8]) -> io::Result<usize> {
@@ -121,13 +136,14 @@ impl Download {
 
     /// Whether reading on is a better way to `position` than a new request.
     fn can_read_on(&self, body: &Body, position: u64) -> bool {
-        position >= body.position && (position - body.position < SHORT_HOP || !self.facts.seekable)
+        let is_within = position >= body.position && body.end.is_none_or(|end| position < end);
+        is_within && (position - body.position < SHORT_HOP || !self.facts.seekable)
     }
 
     /// A new response that starts at `position`, or before it.
     fn reconnect(&mut self, position: u64) -> io::Result<Body> {
         if self.facts.live {
-            let (_, body) = request(&self.asked, 0, &self.context)?;
+            let (_, body) = self.request_afresh(0)?;
             return Ok(Body { position, ..body });
         }
         let (facts, body) = self.request_same_file(position)?;
@@ -151,10 +167,27 @@ impl Download {
             answer.as_ref().is_ok_and(|(facts, _)| facts.is_same_file(&self.facts))
         };
         let direct = request(&self.facts.url, position, &self.context);
-        if is_same(&direct) || self.facts.url == self.asked {
+        if is_same(&direct) || self.facts.url == self.asked && !self.is_linked {
             return direct;
         }
-        let redirected = request(&self.asked, position, &self.context);
+        let redirected = self.request_afresh(position);
         if is_same(&redirected) { redirected } else { direct }
+    }
+
+    /// Asks at the first address. If that is a page's link and has expired, the page is looked up again.
+    fn request_afresh(&self, position: u64) -> io::Result<(Facts, Body)> {
+        let Some(link) = self.context.link().filter(|_| self.is_linked) else {
+            return request(&self.asked, position, &self.context);
+        };
+        let sound = link.sound();
+        let answer = request(&sound.url, position, &self.context);
+        let has_expired = match &answer {
+            Ok((facts, _)) => facts.media_type.contains("html") && facts.media_type != self.facts.media_type,
+            Err(error) => refusal(error).is_some(),
+        };
+        if has_expired && page::renew(link, &sound, &self.context).is_ok() {
+            return request(&link.sound().url, position, &self.context);
+        }
+        answer
     }
 }

@@ -1,12 +1,13 @@
 //! One request: through any proxy, with any login and cookies, and along its redirects.
 
+use std::fmt;
 use std::io::{self, Read};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use percent_encoding::{CONTROLS, percent_encode};
 use ureq::config::{AutoHeaderValue, Config};
-use ureq::http::Response;
+use ureq::http::{Response, StatusCode};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::unversioned::resolver::DefaultResolver;
 use ureq::unversioned::transport::Connector;
@@ -17,6 +18,7 @@ use super::icy::TitleFilter;
 use super::proxy::proxy_for;
 use super::wire::{Mender, SharedConnector};
 use crate::base::urls;
+use crate::source::Link;
 use crate::source::context::{Disconnect, ReadContext};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -87,7 +89,41 @@ pub(super) struct Body {
     pub reader: Box<dyn Read + Send + Sync>,
     /// Where in the file the next byte belongs.
     pub position: u64,
+    /// Where it stops, if only a chunk was asked for.
+    pub end: Option<u64>,
     pub since: Instant,
+}
+
+/// An answer that is no success.
+#[derive(Debug)]
+struct BadStatus(StatusCode);
+
+impl fmt::Display for BadStatus {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "the server answered {}", self.0)
+    }
+}
+
+impl std::error::Error for BadStatus {}
+
+/// The status, if the server refused the request, as it does a link that has expired.
+pub(super) fn refusal(error: &io::Error) -> Option<u16> {
+    let BadStatus(status) = error.get_ref()?.downcast_ref::<BadStatus>()?;
+    if status.is_client_error() { Some(status.as_u16()) } else { None }
+}
+
+/// The bytes that are asked for.
+#[derive(Clone, Copy)]
+struct Range {
+    from: u64,
+    end: Option<u64>,
+}
+
+impl Range {
+    fn header(self) -> String {
+        let last = self.end.map(|end| (end - 1).to_string());
+        format!("bytes={}-{}", self.from, last.unwrap_or_default())
+    }
 }
 
 /// Begins a request that goes through the proxy for its URL, if there is one. `method` is given the address.
@@ -130,15 +166,20 @@ pub fn post_json(url: &Url, authorization: &str, body: &str) -> io::Result<Respo
     }
 }
 
-fn ask(url: &Url, from: Option<u64>, context: &ReadContext) -> io::Result<Exchange> {
+fn ask(url: &Url, range: Option<Range>, context: &ReadContext) -> io::Result<Exchange> {
     let (agent, mut request) = route(url, |agent, address| agent.get(address))?;
     let disconnect: Arc<Disconnect> = Arc::new(move || agent.clone().shutdown());
     context.on_abandon(&disconnect);
 
+    let sound = context.link().map(Link::sound);
+    for (name, value) in sound.iter().flat_map(|sound| sound.headers_for(url)) {
+        request = request.header(name, value);
+    }
+    let cookies = sound.as_ref().map_or(context.cookies(), |sound| &sound.cookies);
     let headers = [
         ("Icy-MetaData", Some("1".into())),
-        ("Range", from.map(|from| format!("bytes={from}-"))),
-        ("Cookie", context.cookies().header_for(url)),
+        ("Range", range.map(Range::header)),
+        ("Cookie", cookies.header_for(url)),
         ("Authorization", urls::authorization(url)),
     ];
     for (name, value) in headers {
@@ -148,16 +189,16 @@ fn ask(url: &Url, from: Option<u64>, context: &ReadContext) -> io::Result<Exchan
     }
     let response = timed(context, || request.call().map_err(to_io_error))?;
     for header in response.headers().get_all("set-cookie") {
-        context.cookies().set(&String::from_utf8_lossy(header.as_bytes()), url);
+        cookies.set(&String::from_utf8_lossy(header.as_bytes()), url);
     }
     Ok(Exchange { response, disconnect })
 }
 
 /// The response, and the URL that gave it. A login goes only to the server that it was given for.
-fn follow_redirects(asked: &Url, from: Option<u64>, context: &ReadContext) -> io::Result<(Exchange, Url)> {
+fn follow_redirects(asked: &Url, range: Option<Range>, context: &ReadContext) -> io::Result<(Exchange, Url)> {
     let mut url = asked.clone();
     for _ in 0..=MAX_REDIRECTS {
-        let exchange = ask(&url, from, context)?;
+        let exchange = ask(&url, range, context)?;
         let response = &exchange.response;
         let target = match response.headers().get("location") {
             Some(target) if response.status().is_redirection() => target,
@@ -192,14 +233,16 @@ fn mishandles_range(response: &Response<ureq::Body>) -> bool {
 
 /// Even the whole is asked for as a range, since a server that obeys ranges need not offer them.
 pub(super) fn request(url: &Url, from: u64, context: &Arc<ReadContext>) -> io::Result<(Facts, Body)> {
-    let (mut exchange, mut url) = follow_redirects(url, Some(from), context)?;
+    let chunk_size = context.link().and_then(|link| link.sound().chunk_size);
+    let end = chunk_size.map(|size| from.saturating_add(size));
+    let (mut exchange, mut url) = follow_redirects(url, Some(Range { from, end }), context)?;
     if from == 0 && mishandles_range(&exchange.response) {
         drop(exchange);
         (exchange, url) = follow_redirects(&url, None, context)?;
     }
     let Exchange { response, disconnect } = exchange;
     if !response.status().is_success() {
-        return Err(io::Error::other(format!("the server answered {}", response.status())));
+        return Err(io::Error::other(BadStatus(response.status())));
     }
     let headers = response.headers();
     let header =
@@ -238,7 +281,8 @@ pub(super) fn request(url: &Url, from: u64, context: &Arc<ReadContext>) -> io::R
         Some(interval) => Box::new(TitleFilter::new(reader, interval, context.clone())),
         None => Box::new(reader),
     };
-    Ok((facts, Body { reader, position, since: Instant::now() }))
+    let end = if is_partial { end } else { None };
+    Ok((facts, Body { reader, position, end, since: Instant::now() }))
 }
 
 /// The first byte and the whole length in `bytes FIRST-LAST/LENGTH`. Servers misspell the unit.
