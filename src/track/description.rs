@@ -3,6 +3,7 @@
 use super::{Details, Measured};
 use crate::audio::seconds;
 use crate::decode::{Survey, Tags};
+use crate::source::Location;
 
 #[derive(Clone, Debug, Default)]
 pub struct Description {
@@ -11,6 +12,8 @@ pub struct Description {
     pub duration: Option<f64>,
     pub format: Option<AudioFormat>,
     pub measured: Option<Measured>,
+    /// The picture that a feed gives for an episode.
+    pub cover: Option<Location>,
 }
 
 /// The audio of a source, whichever part of it is played.
@@ -35,7 +38,7 @@ impl AudioFormat {
 impl From<Survey> for Description {
     fn from(Survey { codec, rate, channels, length, tags }: Survey) -> Self {
         let format = AudioFormat { codec, rate, channels, length, is_live: false };
-        Self { tags, duration: format.duration(), format: Some(format), measured: None }
+        Self { tags, duration: format.duration(), format: Some(format), ..Self::default() }
     }
 }
 
@@ -49,6 +52,11 @@ impl From<&Details> for Description {
             length: facts.length,
             is_live: facts.live,
         };
-        Self { tags: facts.tags.clone(), duration: details.duration(), format: Some(format), measured: None }
+        Self {
+            tags: facts.tags.clone(),
+            duration: details.duration(),
+            format: Some(format),
+            ..Self::default()
+        }
     }
 }

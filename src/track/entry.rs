@@ -224,6 +224,11 @@ impl Entry {
         }
     }
 
+    /// The picture that its web page names, once that has been looked up.
+    pub fn cover_of_page(&self) -> Option<Location> {
+        lock(&self.reading).as_ref()?.link.as_ref()?.sound().about.cover.clone()
+    }
+
     fn open_page(&self, found: Found, context: &Arc<ReadContext>) -> Outcome<Opened> {
         match found {
             Found::List(tracks) => open_list(&tracks),
@@ -472,6 +477,7 @@ impl Entry {
         let mut description = Description::default();
         if let Some(details) = details {
             description = details.into();
+            description.cover = self.cover_of_page();
             description.measured = self.loudness(details.facts.stamp);
         } else if let Some(label) = &self.label {
             description.duration = label.duration;

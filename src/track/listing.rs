@@ -31,6 +31,9 @@ pub struct Listing {
     pub loudness: Option<f64>,
     /// Full scale is 1.
     pub peak: Option<f64>,
+    /// The URL of its picture. Only an episode has this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cover: Option<String>,
     #[serde(flatten)]
     pub stats: ListedStats,
     #[serde(flatten)]
@@ -45,7 +48,7 @@ pub struct Listing {
 
 impl Listing {
     pub fn new(path: String, description: Description) -> Self {
-        let Description { tags, duration, format, measured } = description;
+        let Description { tags, duration, format, measured, cover } = description;
         Self {
             path,
             title: tags.text(Tag::Title),
@@ -57,6 +60,7 @@ impl Listing {
             codec: format.map(|format| format.codec),
             loudness: measured.and_then(|measured| measured.lufs),
             peak: measured.map(|measured| measured.peak),
+            cover: cover.map(|cover| cover.address()),
             stats: ListedStats::default(),
             other: OtherTags { tags: tags.text_without(&NOT_AMONG_OTHER_TAGS), is_brief: false },
             id: None,

@@ -111,7 +111,8 @@ fn the_best_sound_is_fetched_in_chunks_and_its_secrets_stay_with_its_host() {
     });
     let site = format!("http://127.0.0.1:{port}");
     let answer = json!({
-        "title": "Talk", "uploader": "Ann", "chapters": [{ "start_time": 0.5, "title": "Late" }],
+        "title": "Talk", "uploader": "Ann", "thumbnail": format!("{site}/cover.png"),
+        "chapters": [{ "start_time": 0.5, "title": "Late" }],
         "formats": [
             { "url": format!("{site}/worse"), "vcodec": "none" },
             {
@@ -137,6 +138,7 @@ fn the_best_sound_is_fetched_in_chunks_and_its_secrets_stay_with_its_host() {
     }
     let info = &sandbox.json(&format!("segue info --json {site}/watch"))[0];
     assert_eq!(json!([info["title"], info["artist"]]), json!(["Talk", "Ann"]));
+    assert_eq!(info["cover"], format!("{site}/cover.png"));
     assert!(sandbox.sh(&format!("segue chapters {site}/watch")).contains("Late"));
 }
 
