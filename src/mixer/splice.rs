@@ -29,12 +29,14 @@ const ATTACK: Time = Time::millis(8);
 const BODY: Time = Time::millis(24);
 /// A jump that is cut shorter than this by a beat is not worth its splice.
 const MIN_JUMP: Time = Time::millis(4);
-/// A jump aims at most this much further than usual. Sounds that lie further apart are less alike.
+/// A jump aims at most this much further than usual, as sounds that lie further apart are less alike.
 const CATCH_UP: Time = Time::millis(4);
+/// A jump ahead does go further where the track would stay later than this, in the listener's time.
+const MAX_LEFT_OWING: Time = Time::millis(20);
 /// Beats too dense to keep are given up once they would be this late, in the listener's time.
 const MAX_LATE: Time = Time::millis(30);
 /// Likewise once a slowed track is this far ahead, in its own time.
-const MAX_AHEAD: Time = Time::millis(60);
+const MAX_AHEAD: Time = Time::millis(45);
 
 /// Above this rate, the search looks at every second frame, or third.
 const SEARCH_RATE: u32 = 50_000;
@@ -127,7 +129,8 @@ impl Splicing {
         let usual = self.ring_frames(self.gain_per_frame().abs() * self.hop() as i64, rate);
         let least = Time::millis(USUAL_JUMP_MILLIS).frames(rate) as i64;
         let most = usual.max(least) + CATCH_UP.frames(rate) as i64;
-        let aim = cursor.saturating_add_signed(owed.clamp(-most, most));
+        let overdue = owed - self.speed.covers(MAX_LEFT_OWING.frames(rate)) as i64;
+        let aim = cursor.saturating_add_signed(owed.clamp(-most, most).max(overdue));
         let first = aim.saturating_sub(LEEWAY.frames(rate)).max(self.floor);
         Search { first, last: first + 2 * LEEWAY.frames(rate), overlap: OVERLAP.frames(rate) }
     }
