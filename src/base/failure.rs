@@ -75,6 +75,15 @@ impl Failure {
         Self::with_exit(Exit::Usage, message)
     }
 
+    /// Why something is left out, where nothing has gone wrong.
+    pub fn remark(message: impl Display) -> Self {
+        Self::with_exit(Exit::Done, message)
+    }
+
+    pub fn is_fault(&self) -> bool {
+        self.exit != Exit::Done
+    }
+
     pub fn no_audio() -> Self {
         Self::new("it holds no audio")
     }

@@ -30,6 +30,9 @@ pub fn send(command: Command, words: Vec<OsString>, name: Option<Name>) -> Outco
                 .into()
         }
         Command::Rating(rating) if !rating.sources().is_empty() => history::rating(rating),
+        Command::Bookmarks(command) => {
+            lookup::bookmarks(command, std::env::current_dir().ok().as_deref()).into()
+        }
         Command::Devices(_) => Answer::Devices { devices: list_devices()? }.into(),
         Command::Players(_) => Answer::Players { players: list_players()? }.into(),
         _ => {

@@ -35,6 +35,10 @@ pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Out
         library::showing_progress(|listener| selection.expand(&sources, folder.as_deref(), listener)).0?;
     problems.iter().for_each(text::complain);
     if entries.is_empty() {
+        // A feed with nothing new is no fault, unless a file was to be made of it.
+        if foreground.uses_device() && !problems.is_empty() && !problems.iter().any(Failure::is_fault) {
+            return Ok(Exit::Done);
+        }
         let hint = suggest_a_command(&sources[0]).or_else(|| library::suggest_a_search("", &sources));
         return hint.map_or(Ok(Exit::Failed), Err);
     }
@@ -45,7 +49,7 @@ pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Out
     } else {
         render(batch, add, &foreground, name)?
     };
-    Ok(if problems.is_empty() { exit } else { exit.max(Exit::Failed) })
+    Ok(if problems.iter().any(Failure::is_fault) { exit.max(Exit::Failed) } else { exit })
 }
 
 /// `segue puase` is taken for a file, and so are the commands of other players.
@@ -143,5 +147,5 @@ fn render(mut batch: Batch, mut add: Add, options: &Foreground, name: Option<Nam
             stepper.finish()
         }
     })?;
-    Ok(if problems.is_empty() { exit } else { exit.max(Exit::Failed) })
+    Ok(if problems.iter().any(Failure::is_fault) { exit.max(Exit::Failed) } else { exit })
 }

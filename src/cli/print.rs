@@ -7,8 +7,8 @@ use serde::Serialize;
 use crate::base::text::{self, clock, printable};
 use crate::base::{Failure, Outcome, urls};
 use crate::command::{
-    Answer, Command, CueListing, Fx, History, Json, Library, LoadedSound, Outputs, PlayListing,
-    PlayerListing, QueueView, RatingListing, Search, Status, StatusView, VoiceListing,
+    Answer, BookmarkListing, Bookmarks, Command, CueListing, Fx, History, Json, Library, LoadedSound,
+    Outputs, PlayListing, PlayerListing, QueueView, RatingListing, Search, Status, StatusView, VoiceListing,
 };
 use crate::decode::Tag;
 use crate::library::LibraryListing;
@@ -37,6 +37,7 @@ pub fn text(out: &mut impl Write, command: &Command, answer: Answer) -> io::Resu
         Command::Queue(QueueView { json: true, .. })
             | Command::Status(StatusView { json: true, .. })
             | Command::Players(Json { json: true })
+            | Command::Bookmarks(Bookmarks { view: Json { json: true }, .. })
             | Command::Cues(Json { json: true })
             | Command::Devices(Json { json: true })
             | Command::Outputs(Outputs { view: Json { json: true }, .. })
@@ -63,6 +64,7 @@ pub fn text(out: &mut impl Write, command: &Command, answer: Answer) -> io::Resu
         }
         (Command::Search(search), Answer::Found { tracks }) => found(out, search, tracks.into_iter()),
         (Command::History(view), Answer::History { history }) => plays(out, view, history.into_iter()),
+        (_, Answer::Bookmarks { bookmarks }) => bookmark_table(out, &bookmarks),
         (_, Answer::Ratings { ratings }) => rating_table(out, &ratings),
         (Command::Library(Library::Status(_)), Answer::Library(library)) => {
             library_counts(out, &library)?;
@@ -93,6 +95,7 @@ fn json(out: &mut impl Write, answer: Answer) -> io::Result<()> {
         Answer::Status(status) => text::json(&status),
         Answer::Library(library) => text::json(&library),
         Answer::Players { players } => text::json(&players),
+        Answer::Bookmarks { bookmarks } => text::json(&bookmarks),
         Answer::Cues { cues } => text::json(&cues),
         Answer::Devices { devices } => text::json(&devices),
         Answer::Outputs { outputs } => text::json(&outputs),
@@ -146,6 +149,22 @@ pub fn plays(
             format!("{start}  {:>7}  {}", clock(play.played), play.track.name())
         });
         writeln!(out, "{line}")?;
+    }
+    Ok(())
+}
+
+/// The path comes last, so that it is easy to give to `bookmarks remove`.
+fn bookmark_table(out: &mut impl Write, bookmarks: &[BookmarkListing]) -> io::Result<()> {
+    for bookmark in bookmarks {
+        let time = bookmark.time.map(|time| text::local_time(time).strftime("%Y-%m-%d %H:%M").to_string());
+        let duration = bookmark.duration.map(|duration| format!("/ {}", clock(duration)));
+        let speed = bookmark.speed.map(|speed| format!("{}x", f64::from(speed)));
+        let [time, duration, speed] = [time, duration, speed].map(Option::unwrap_or_default);
+        write!(out, "{time:16}  {:>8} {duration:10}  {speed:5}  ", clock(bookmark.position))?;
+        if let Some(title) = &bookmark.title {
+            write!(out, "{}  ", printable(title))?;
+        }
+        writeln!(out, "{}", printable(&urls::redact(&bookmark.path)))?;
     }
     Ok(())
 }

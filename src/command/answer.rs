@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{PlayListing, RatingListing, Status};
+use super::{BookmarkListing, PlayListing, RatingListing, Status};
 use crate::base::{Exit, Failure, Kind, Outcome, text};
 use crate::library::LibraryListing;
 use crate::output::{DeviceListing, OutputListing};
@@ -59,6 +59,9 @@ pub enum Answer {
     },
     History {
         history: Vec<PlayListing>,
+    },
+    Bookmarks {
+        bookmarks: Vec<BookmarkListing>,
     },
     Ratings {
         ratings: Vec<RatingListing>,

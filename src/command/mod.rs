@@ -6,6 +6,7 @@
 mod add;
 mod answer;
 mod between;
+mod bookmarks;
 mod effects;
 mod equaliser;
 mod event;
@@ -27,6 +28,7 @@ pub use add::Add;
 pub use add::ReplaceAfter;
 pub use answer::{Answer, CueListing, LoadedSound, PlayerListing, Reply, VoiceListing};
 pub use between::Between;
+pub use bookmarks::{BookmarkListing, Bookmarks, BookmarksEdit};
 pub use effects::{Fire, Fx, Retrigger, Shape, Voices};
 pub use equaliser::{Band, EqSource, Equaliser};
 pub use event::{Event, JingleMention, TrackEnd, TrackMention};
@@ -250,6 +252,11 @@ pub enum Command {
     History(History),
     /// Set or print the rating of sources, or of the current track
     Rating(Rating),
+    /// List the books and episodes that are under way, the latest first
+    ///
+    /// A track keeps a bookmark when it is played with --resume, or is as long as `remember` in the config
+    /// file. This needs no player.
+    Bookmarks(Bookmarks),
     /// Show the tags, length and format of sources
     Info {
         /// Audio files, folders, playlists or URLs
@@ -320,6 +327,7 @@ impl Command {
         match self {
             Self::History(history) => history.edit.is_some(),
             Self::Rating(rating) => rating.is_change(),
+            Self::Bookmarks(bookmarks) => bookmarks.edit.is_some(),
             other => matches!(other, Self::Save { .. } | Self::Library(_)),
         }
     }

@@ -1,6 +1,7 @@
 //! What can be found out with no player: the entries that sources or a query stand for, and their tags.
 
 mod asker;
+mod bookmarks;
 mod entries;
 mod history;
 mod info;
@@ -12,6 +13,7 @@ mod turns;
 mod unplayable;
 
 pub use asker::Asker;
+pub use bookmarks::bookmarks;
 pub use entries::without_standard_input;
 pub use history::{plays, rating};
 pub use info::{chapters, info};

@@ -24,7 +24,7 @@ pub const MAX_PROBLEMS: usize = 1000;
 #[derive(Clone, Default)]
 pub struct Expansion {
     pub entries: Vec<Arc<Entry>>,
-    /// What could not be queued.
+    /// What could not be queued, and remarks on what was left out.
     pub problems: Vec<Failure>,
 }
 
@@ -142,6 +142,10 @@ impl Expander {
     }
 
     fn finish(mut self) -> Expansion {
+        let said = super::heard::leave_out(&mut self.expansion.entries);
+        for problem in said.unwrap_or_else(|failure| vec![failure]) {
+            self.problem(problem);
+        }
         if self.unlisted_problems > 0 {
             self.expansion
                 .problems

@@ -2,11 +2,12 @@
 //! as it only grows, and is written only when an episode ends.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Outcome, files, lock};
+use crate::base::{Failure, Outcome, files, lock};
+use crate::track::{Entry, Episode, lasting_url};
 
 const FILE_NAME: &str = "episodes.json";
 const VERSION: u64 = 1;
@@ -38,6 +39,50 @@ fn add(heard: &mut Heard, episodes: &[(String, String)]) {
 /// It counts at once within this process. This does not look at the disk.
 pub fn note(feed: String, guid: String) {
     lock(&UNWRITTEN).push((feed, guid));
+}
+
+pub fn read() -> Outcome<Heard> {
+    let unwritten = lock(&UNWRITTEN).clone();
+    let mut file: EpisodesFile = files::read_data(FILE_NAME, VERSION)?;
+    add(&mut file.heard, &unwritten);
+    Ok(file.heard)
+}
+
+/// Returns whether any episode of that feed had been heard.
+pub fn forget(feed: &str) -> Outcome<bool> {
+    lock(&UNWRITTEN).retain(|(other, _)| other != feed);
+    files::edit_data(FILE_NAME, VERSION, |file: &mut EpisodesFile| file.heard.remove(feed).is_some())
+}
+
+fn resumed_episode(entry: &Entry) -> Option<&Episode> {
+    entry.episode().filter(|_| entry.options.track.resume)
+}
+
+/// Takes out the episodes with `--resume` that were heard, and gives a remark for each feed that has no other.
+pub(super) fn leave_out(entries: &mut Vec<Arc<Entry>>) -> Outcome<Vec<Failure>> {
+    if !entries.iter().any(|entry| resumed_episode(entry).is_some()) {
+        return Ok(Vec::new());
+    }
+    let heard = read()?;
+    let mut remarks = Vec::new();
+    let mut kept = Vec::with_capacity(entries.len());
+    let feed_of = |entry: &Entry| resumed_episode(entry).map(|episode| episode.feed.clone());
+    for group in entries.chunk_by(|one, other| feed_of(one) == feed_of(other)) {
+        let feed = feed_of(&group[0]);
+        let guids = feed.as_ref().and_then(|feed| heard.get(&lasting_url(feed)));
+        let is_new = |entry: &&Arc<Entry>| {
+            guids.zip(entry.episode()).is_none_or(|(guids, episode)| !guids.contains(&episode.guid))
+        };
+        let before = kept.len();
+        kept.extend(group.iter().filter(is_new).cloned());
+        if let Some(feed) = feed
+            && kept.len() == before
+        {
+            remarks.push(Failure::remark("nothing is new; its episodes have been heard").about(feed));
+        }
+    }
+    *entries = kept;
+    Ok(remarks)
 }
 
 /// Writes what has been noted.

@@ -362,7 +362,7 @@ impl Checker {
             add.expand(&sources, Some(folder))
         };
         let problems = expansion.map_or_else(|failure| vec![failure], |expansion| expansion.problems);
-        for problem in problems {
+        for problem in problems.into_iter().filter(Failure::is_fault) {
             self.lack(problem, spot);
         }
         Ok(())

@@ -71,4 +71,9 @@ impl Entry {
     pub fn part_of(&self) -> Option<&Arc<Location>> {
         if self.episode().is_some() { None } else { self.options.book.as_ref() }
     }
+
+    /// Whether both are parts of one book, and were queued together.
+    pub fn is_queued_with(&self, other: &Self) -> bool {
+        self.part_of().zip(other.part_of()).is_some_and(|(one, other)| Arc::ptr_eq(one, other))
+    }
 }

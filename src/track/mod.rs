@@ -25,7 +25,7 @@ pub use chapters::{ChapterListing, Chapters, CurrentChapter};
 pub use clip::Clip;
 pub use cut::Cut;
 pub use description::{AudioFormat, Description};
-pub use entry::{Details, Entry, Listed, Measured, Opened, Origin};
+pub use entry::{Details, Entry, Listed, Measured, Opened, Origin, lasting_url};
 pub use episode::Episode;
 pub use frames::{FrameSource, Title, replay_gain};
 pub use label::Label;

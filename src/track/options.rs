@@ -109,7 +109,7 @@ pub struct TrackOptions {
     /// Play it COUNT times in all; with loop tags, only that stretch repeats
     #[arg(long = "loop", value_name = "COUNT|forever", allow_hyphen_values = true)]
     pub plays: Option<Plays>,
-    /// Start where it was last left under --resume, and keep its place until it has finished
+    /// Go on where the file, folder or playlist was left, and leave out the episodes that were heard
     #[arg(long)]
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub resume: bool,

@@ -7,6 +7,7 @@ mod albums;
 mod beats;
 mod bitstreams;
 mod book_controls;
+mod bookmarks;
 mod card;
 mod control;
 mod crossings;

@@ -32,7 +32,7 @@ pub struct Visit {
     pub is_sought: bool,
     /// Whether its book is left in this part.
     pub is_part: bool,
-    /// A track that stands still does not bring back a bookmark that was removed.
+    /// A track that is no longer playing does not bring back a bookmark that was removed.
     pub only_updates: bool,
 }
 

@@ -4,11 +4,15 @@
 //! Nothing looks at a user's media while it holds that lock, as their disk may have stalled.
 
 mod changes;
+mod forget;
+mod parts;
+
 mod moves;
 
 mod store;
 
 pub use changes::{Change, Visit};
+pub use forget::forget;
 pub use moves::moved_key;
 pub(super) use moves::{add_moved_books, follow_moves};
-pub use store::{Bookmark, Store};
+pub use store::{Bookmark, Store, location_of};

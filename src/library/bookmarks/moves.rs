@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use super::store::Store;
+use super::store::{Store, location_of};
 use crate::base::Outcome;
 use crate::library::journal::Moves;
 use crate::source::Location;
 use crate::track::{BookmarkKey, split_name};
 
 pub(super) fn path_of(name: &str) -> Option<PathBuf> {
-    Some(Location::from_url(split_name(name).0)?.ok()?.path()?.into())
+    Some(location_of(name)?.path()?.into())
 }
 
 fn with_path(name: &str, path: PathBuf) -> String {

@@ -6,7 +6,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::audio::Speed;
 use crate::base::{Outcome, files};
-use crate::track::BookmarkKey;
+use crate::source::Location;
+use crate::track::{BookmarkKey, split_name};
 
 const FILE_NAME: &str = "bookmarks.json";
 const VERSION: u64 = 2;
@@ -58,6 +59,11 @@ pub(super) struct Part {
     pub time: Option<f64>,
 }
 
+/// The file or the URL in a lasting name.
+pub fn location_of(name: &str) -> Option<Location> {
+    Location::from_url(split_name(name).0)?.ok()
+}
+
 fn bookmarks_of_any_version<'de, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<BTreeMap<String, Bookmark>, D::Error> {
@@ -100,6 +106,10 @@ impl Store {
         let found =
             self.bookmarks.get_key_value(&key.name).or_else(|| self.bookmarks.iter().find(is_same_file));
         found.map(|(name, _)| name)
+    }
+
+    pub fn bookmarks(&self) -> impl Iterator<Item = (&String, &Bookmark)> {
+        self.bookmarks.iter()
     }
 
     pub fn bookmark(&self, key: &BookmarkKey) -> Option<&Bookmark> {

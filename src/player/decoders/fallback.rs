@@ -328,7 +328,7 @@ impl Fallback {
                     self.show(title);
                 }
             }
-            News::Decoded(_) => {}
+            News::Decoded(_) | News::LeftIn(_) => {}
             News::Playlist(expansion) => {
                 self.close(id);
                 self.unfold(&item, expansion);

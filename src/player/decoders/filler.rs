@@ -10,6 +10,7 @@ use crate::mixer::{Buffering, PlayId, Track, ring};
 use crate::player::feed::Pacing;
 use crate::player::music::{Decoded, Opening};
 use crate::playlist::Expansion;
+use crate::queue::Item;
 use crate::source::ReadContext;
 
 /// A next track on the network is opened this long before a track's last frame is decoded.
@@ -21,6 +22,8 @@ pub enum News {
     Decoded(Decoded),
     /// The source was a playlist.
     Playlist(Expansion),
+    /// The source begins a book, which was left in this part.
+    LeftIn(Item),
 }
 
 pub(super) struct Message {

@@ -24,7 +24,7 @@ pub(super) use filler::News;
 use std::sync::{Arc, Mutex};
 
 use super::feed::{Pacing, Timing};
-use super::music::{Outset, Subject};
+use super::music::{BookStart, Outset, Subject};
 use super::saved::Bookmarks;
 use crate::audio::{Speed, Time};
 use crate::base::{Outcome, lock};
@@ -87,7 +87,7 @@ impl Decoders {
     }
 
     /// `seed` decides the order of a shuffled fallback.
-    pub fn open(&mut self, id: PlayId, subject: Subject, outset: Outset, seed: u64) {
+    pub fn open(&mut self, id: PlayId, subject: Subject, outset: Outset, book: Option<BookStart>, seed: u64) {
         let context = Arc::new(ReadContext::with_titles_in(subject.entry().options.reading.encoding));
         let bookmarks = self.bookmarks.clone();
         let settings = self.station_settings.clone();
@@ -98,7 +98,7 @@ impl Decoders {
             if let Subject::Jingle(jingle) = &subject {
                 return play.feed(Box::new(jingle.clip.clone()));
             }
-            if play.pretend_from_memory() {
+            if book.is_some_and(|book| play.gives_way_to_part(&book)) || play.pretend_from_memory() {
                 return Ok(());
             }
             match standby_of(entry, link) {

@@ -10,7 +10,7 @@ use crate::base::{Failure, Outcome, spawn};
 use crate::decode::ReplayGain;
 use crate::player::feed::{Pacing, Timing};
 use crate::player::joins::Fitted;
-use crate::player::music::{Decoded, Opening, Outset};
+use crate::player::music::{BookStart, Decoded, Opening, Outset};
 use crate::player::saved::Bookmarks;
 use crate::playlist::expand_opened;
 use crate::track::{Cut, Details, Entry, FrameSource, Measured, Opened};
@@ -49,6 +49,18 @@ impl Play<'_> {
         filler.pretend(Some(length.saturating_sub(skipped)));
         filler.finish();
         true
+    }
+
+    /// Returns whether the book was left in another part, which the player is then told of. Bookmarks that
+    /// cannot be read are reported when the track looks for its own.
+    pub fn gives_way_to_part(self, book: &BookStart) -> bool {
+        match self.bookmarks.part_to_resume(book) {
+            Ok(Some(part)) if !Arc::ptr_eq(&part.entry, self.entry) => {
+                self.link.send_with(News::LeftIn(part.clone()), None);
+                true
+            }
+            _ => false,
+        }
     }
 
     pub fn open_and_feed(self) -> Outcome {

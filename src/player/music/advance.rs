@@ -31,12 +31,14 @@ impl Music {
     /// Puts the entries of a playlist in the place of the item that turned out to be one.
     pub fn unfold(&mut self, play: PlayId, expansion: Expansion) {
         let Some(item) = self.plan.item_of(play).cloned() else { return };
-        for problem in expansion.problems {
+        let (faults, mut remarks): (Vec<_>, Vec<_>) =
+            expansion.problems.into_iter().partition(Failure::is_fault);
+        for problem in faults {
             let path = Some(item.entry.location.address());
             self.tell(Notice::Event(Event::Error { error: problem.message, path }));
         }
         let room = match expansion.entries.len() {
-            0 => Err(Failure::new("the playlist has nothing to play")),
+            0 => Err(remarks.pop().unwrap_or(Failure::new("the playlist has nothing to play"))),
             count => self.queue.check_room(count - 1),
         };
         if let Err(failure) = room {

@@ -86,6 +86,11 @@ impl Music {
                     self.tell(Notice::Warning(item.entry.blame(damage).message));
                 }
             }
+            // A feed with nothing new leaves the queue, as it would have for its episodes.
+            Announcement::Failed(Subject::Item(item), remark) if !remark.is_fault() => {
+                self.outputs.push(Output::Remark(remark.message));
+                self.consumed.push(item);
+            }
             Announcement::Failed(subject, failure) => self.tell_failure(&subject, failure),
         }
     }

@@ -39,6 +39,14 @@ pub struct Outset {
     pub fit: Option<Fit>,
 }
 
+/// A book that the music is coming into.
+pub struct BookStart {
+    /// In the order of the list.
+    pub parts: Vec<Item>,
+    /// A part of the same book that was queued apart, and plays just before them.
+    pub after: Option<Arc<Entry>>,
+}
+
 /// What a decoder thread says of its play. Frames are the output's, from the start of the play.
 pub enum Decoded {
     /// It has enough frames to start on.
@@ -83,6 +91,8 @@ pub enum Output {
         track: Heard,
     },
     JingleStarted(String),
+    /// It is no fault, but tells why something does not play.
+    Remark(String),
     /// The source of an endless queue is to be listed again.
     ListPool,
     /// The status may differ in more than time passing.

@@ -10,6 +10,7 @@ mod endless;
 mod events;
 mod moves;
 mod outage;
+mod parts;
 mod previous;
 mod restart;
 mod settings;
@@ -28,7 +29,7 @@ mod play;
 #[cfg(test)]
 mod tests;
 
-pub use messages::{Decoded, Opening, Output, Outset, Request};
+pub use messages::{BookStart, Decoded, Opening, Output, Outset, Request};
 pub use plan::Hold;
 pub use play::{Departure, Milestone, Moment, Subject};
 pub use restart::Playback;

@@ -51,7 +51,6 @@ pub struct Departure {
     pub position: u64,
     /// Whether it has come to its end, or was sought past that. One that broke off has not.
     pub has_ended: bool,
-    pub is_moving: bool,
     /// Whether a seek has led to this play.
     pub is_sought: bool,
 }
@@ -269,7 +268,6 @@ impl Play {
             details: self.source.details.clone()?,
             position: self.position(frame, rate),
             has_ended: is_whole && !self.source.is_cut_short || self.is_sought_past_end,
-            is_moving: is_whole || self.progress.speed_at(frame).is_some(),
             is_sought: self.run.id != self.id,
         })
     }

@@ -15,6 +15,10 @@ pub(super) struct Route {
     pub jingles: VecDeque<Arc<Jingle>>,
     /// Items that repeat passes over, until a command starts the music and all get another try.
     pub unrepeatable: HashSet<ItemId>,
+    /// The parts of a book to come that lie before the one where it was left.
+    pub passed_over: HashSet<ItemId>,
+    /// An item that is meant for itself, and not as the start of its book.
+    pub chosen: Option<ItemId>,
 }
 
 /// Whether the end of the queue leads to a round with an order of its own.
@@ -32,6 +36,14 @@ impl Route {
         !self.unrepeatable.contains(&item.id)
     }
 
+    /// For a command that moves the music. Within a book, it means the very part that it leads to.
+    pub fn go_to(&mut self, item: Item) {
+        let is_within_book = |last: &Item| last.id != item.id && last.entry.is_queued_with(&item.entry);
+        self.chosen = self.current.as_ref().is_some_and(is_within_book).then_some(item.id);
+        self.passed_over.clear();
+        self.current = Some(item);
+    }
+
     /// The items that play after `item` if each ends by itself, perhaps without end.
     pub fn items_after<'a>(
         &'a self,
@@ -40,7 +52,9 @@ impl Route {
         settings: &Settings,
     ) -> Box<dyn Iterator<Item = &'a Item> + 'a> {
         let turn = queue.turn_of(item).unwrap_or(queue.len());
-        let is_repeatable = |item: &&Item| self.is_repeatable(item) && !queue.is_outgoing(item);
+        let is_repeatable = |item: &&Item| {
+            self.is_repeatable(item) && !queue.is_outgoing(item) && !self.passed_over.contains(&item.id)
+        };
         let mut rest = queue.order().iter_from((turn + 1).min(queue.len())).filter(is_repeatable);
         match (repeat_in(queue, settings), settings.consume) {
             (Repeat::One, false) if queue.is_outgoing(item) => Box::new(rest.next().into_iter().cycle()),
@@ -92,6 +106,10 @@ impl Route {
         let begins_round = has_wrapped && plays_in_rounds(settings);
         if begins_round {
             queue.begin_next_round();
+        }
+        self.chosen.take_if(|chosen| *chosen != item.id);
+        if item.entry.part_of().is_some() {
+            self.passed_over.clear();
         }
         self.current = Some(item);
         begins_round

@@ -123,7 +123,7 @@ impl Music {
             self.plan.start(Subject::Jingle(jingle), Time::ZERO, fade_in, &self.settings);
             fade_in = 0;
         }
-        self.route.current = Some(item.clone());
+        self.route.go_to(item.clone());
         self.plan.start(Subject::Item(item), offset, fade_in, &self.settings);
     }
 
@@ -137,7 +137,9 @@ impl Music {
     }
 
     pub fn jump(&mut self, place: Place, fade: Option<Time>) -> Outcome {
-        self.play(self.queue.at(place)?.clone(), Time::ZERO, fade);
+        let item = self.queue.at(place)?.clone();
+        self.play(item.clone(), Time::ZERO, fade);
+        self.route.chosen = Some(item.id);
         Ok(())
     }
 
@@ -146,10 +148,11 @@ impl Music {
         let item = self.queue.at(place)?.clone();
         self.queue.bring_forward(&item, self.playing_item().as_ref());
         if plays || self.state == State::Stopped {
-            self.play(item, offset, None);
+            self.play(item.clone(), offset, None);
         } else {
-            self.skip_to(Some(item), offset, None);
+            self.skip_to(Some(item.clone()), offset, None);
         }
+        self.route.chosen = Some(item.id);
         Ok(())
     }
 

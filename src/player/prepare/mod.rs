@@ -281,6 +281,7 @@ impl Preparation<'_> {
                 let answer = lookup::rating(&rating, current, folder, self.problems)?;
                 if rating.is_change() { telling_watchers(answer) } else { Prepared::Answer(answer) }
             }
+            Command::Bookmarks(command) => Prepared::Answer(lookup::bookmarks(&command, folder)?),
             Command::Devices(_) => Prepared::Answer(Answer::Devices { devices: list_devices()? }),
             Command::Players(_) => Prepared::Answer(Answer::Players { players: (shared.list_players)()? }),
         })

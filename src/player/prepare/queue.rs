@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Preparation, Prepared, action, answering, doing, on_music};
 use crate::audio::Time;
-use crate::base::{Outcome, lock};
+use crate::base::{Failure, Outcome, lock};
 use crate::command::{Add, Answer, Destination, Skip, State, WaitFor};
 use crate::lookup;
 use crate::playlist::Expansion;
@@ -20,7 +20,12 @@ impl Preparation<'_> {
             Some(expansion) => expansion,
             None => add.expand(&sources, self.caller.folder)?,
         };
-        self.problems.extend(problems);
+        let (faults, remarks): (Vec<_>, Vec<_>) = problems.into_iter().partition(Failure::is_fault);
+        self.problems.extend(faults);
+        if entries.is_empty() && !remarks.is_empty() {
+            let note = remarks.iter().map(Failure::to_string).collect::<Vec<_>>().join("; ");
+            return Ok(Prepared::Answer(Answer::Note { note }));
+        }
         let nothing = Prepared::Answer(Answer::Added { added: 0, id: None });
         if entries.is_empty() {
             return Ok(nothing);

@@ -13,8 +13,9 @@ use crate::command::State;
 use crate::decode::Tag;
 use crate::library::bookmarks::{Bookmark, Change, Store, Visit};
 use crate::player::clock::Clock;
-use crate::player::music::{Departure, Music};
+use crate::player::music::{BookStart, Departure, Music};
 use crate::playlist::heard;
+use crate::queue::Item;
 use crate::track::{BookmarkKey, Details, Entry};
 
 const AFTER_A_CHANGE: Time = Time::millis(300);
@@ -96,6 +97,12 @@ impl Bookmarks {
         unwritten.push(change);
     }
 
+    /// The part in which a book goes on. It reads the disk.
+    pub fn part_to_resume<'a>(&self, book: &'a BookStart) -> Outcome<Option<&'a Item>> {
+        let parts = book.parts.iter().map(|item| &*item.entry);
+        Ok(self.store()?.part_to_resume(parts, book.after.as_deref()).and_then(|index| book.parts.get(index)))
+    }
+
     fn write(&self) -> Outcome {
         // An episode that has lost its bookmark must count as heard, so that comes first.
         let episodes = heard::write();
@@ -145,14 +152,19 @@ impl Bookmarker {
         };
         if is_due {
             self.due = (music.state() == State::Playing).then(|| clock.now + clock.frames(WHILE_PLAYING));
-            self.note(departure, clock.rate);
+            self.note_place(departure, clock.rate, music.state() == State::Playing);
         } else {
             self.due = Some(self.due.unwrap_or(u64::MAX).min(clock.now + clock.frames(AFTER_A_CHANGE)));
         }
     }
 
-    /// A place that has not moved is not written again, as another player may have gone on from it.
+    /// For a track that the music has left.
     pub fn note(&mut self, departure: Departure, rate: u32) {
+        self.note_place(departure, rate, false);
+    }
+
+    /// A place that has not moved is not written again, as another player may have gone on from it.
+    fn note_place(&mut self, departure: Departure, rate: u32, is_playing: bool) {
         let Some(key) = departure.entry.bookmark_key() else { return };
         let last = self.last.as_ref().filter(|last| Arc::ptr_eq(&last.entry, &departure.entry));
         if last
@@ -161,7 +173,7 @@ impl Bookmarker {
             return;
         }
         let has_bookmark = last.is_some_and(|last| !last.has_ended);
-        let only_updates = has_bookmark && !departure.is_moving && !departure.has_ended;
+        let only_updates = has_bookmark && !is_playing;
         let visit = Visit { only_updates, ..visit(key, &departure, rate) };
         if visit.has_finished
             && let Some(episode) = departure.entry.episode()

@@ -91,6 +91,7 @@ impl Player {
             match news {
                 News::Decoded(news) => self.music.hear_decoder(play, news),
                 News::Playlist(expansion) => self.music.unfold(play, expansion),
+                News::LeftIn(part) => self.music.start_book_in(play, part),
             }
         }
     }
@@ -152,6 +153,10 @@ impl Player {
                     }
                 }
                 Output::JingleStarted(name) => self.pending.jingle_started = Some(name),
+                Output::Remark(remark) => {
+                    self.health.last_error = Some(remark.clone());
+                    self.warn(remark);
+                }
                 Output::StatusChanged => self.pending.status_changed = true,
                 Output::MusicStarted { is_new_track } => {
                     if is_new_track {
@@ -233,7 +238,8 @@ impl Player {
                 if let Subject::Item(item) = &subject {
                     self.note_measured(item.clone());
                 }
-                self.decoders.open(play, subject, outset, self.music.queue.seed())
+                let book = self.music.book_started_by(play);
+                self.decoders.open(play, subject, outset, book, self.music.queue.seed())
             }
             Request::Outline { play, entry, details } => self.decoders.outline(play, entry, details),
             Request::Close(play) => self.decoders.close(play),

@@ -361,6 +361,18 @@ impl Plan {
         self.planned().find(|play| play.id == id)?.item()
     }
 
+    /// The items that are planned before a play, if that is a run's first and has no offset.
+    pub fn items_before_fresh(&self, id: PlayId) -> Option<impl Iterator<Item = &Item>> {
+        self.planned().find(|play| play.id == id && play.run.id == id && play.offset.is_zero())?;
+        Some(self.planned().take_while(move |play| play.id != id).filter_map(Play::item))
+    }
+
+    /// The look-ahead then goes on afresh from before that play.
+    pub fn withdraw_look_ahead_from(&mut self, id: PlayId) {
+        let before = self.upcoming.iter().take_while(|play| play.id != id).map(|play| play.subject.clone());
+        self.keep_to(Vec::from_iter(before).into_iter());
+    }
+
     /// For a play that turned out to be of a playlist: plays that list's first item in its stead.
     /// Returns whether it had been reached. Otherwise it is left to the look-ahead.
     pub fn redirect(&mut self, id: PlayId, first: Item, settings: &Settings) -> bool {

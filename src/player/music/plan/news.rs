@@ -147,11 +147,14 @@ impl Plan {
     fn settle_reached(&mut self) {
         for play in &mut self.current {
             if let Stage::Failed(failure) = play.stage.clone() {
+                let is_fault = failure.is_fault();
                 self.announcements.push_back(Announcement::Failed(play.subject.clone(), failure));
                 if let Some(item) = play.item().cloned() {
                     self.announcements.push_back(Announcement::Unrepeatable(item.clone()));
-                    self.announcements
-                        .push_back(Announcement::BrokeOff(Position { item, offset: play.offset }));
+                    if is_fault {
+                        self.announcements
+                            .push_back(Announcement::BrokeOff(Position { item, offset: play.offset }));
+                    }
                 }
                 tell_end(play, self.clock.mixed, self.clock.rate, false, &mut self.announcements);
                 play.stage = Stage::Ended(self.clock.heard);
