@@ -1,8 +1,11 @@
 //! What differs in a track that keeps a bookmark: its speed is its book's, and `prev` stays within it.
 
+use std::sync::{Arc, Mutex};
+
 use crate::control::long_tracks;
 use crate::listening::book;
 use crate::support::mpd::MpdClient;
+use crate::support::web::{send_file, serve};
 use crate::support::*;
 
 const SECOND: usize = RATE as usize;
@@ -139,7 +142,7 @@ fn prev_goes_back_by_chapters_to_the_frame_and_from_the_very_start_to_the_track_
 fn prev_goes_back_30_s_through_every_door_and_loses_no_place() {
     let mut sandbox = long_tracks();
     let _bus = sandbox.start_bus();
-    let _player = sandbox.serve("--mpd ./mpd.sock");
+    let _player = sandbox.serve("");
     let place = |commands| after(&sandbox, commands, "{index} {position}");
     assert_eq!(place("add a.wav b.wav --resume; add c.wav; pause; seek 150; next; seek 190; prev"), "2 160");
     assert_eq!(place("prev --chapter; prev"), "2 100");
@@ -152,7 +155,7 @@ fn prev_goes_back_30_s_through_every_door_and_loses_no_place() {
 
     // For MPD the first track follows the last under `repeat one`, but a book still comes first.
     sandbox.sh("segue set repeat one");
-    let mut client = MpdClient::at(&sandbox.path("mpd.sock"));
+    let mut client = MpdClient::at(&sandbox.path("segue/main.mpd"));
     client.run("previous");
     assert!((120.0..140.0).contains(&sandbox.position()));
     client.run("stop");
@@ -185,4 +188,30 @@ fn prev_stays_within_the_track_of_a_cue_sheet() {
     assert_eq!(place("prev"), "2 0");
     assert_eq!(place("prev"), "1 60");
     sandbox.sh("segue quit");
+}
+
+#[test]
+fn a_speed_and_a_step_back_are_kept_for_a_book_whose_server_has_yet_to_answer() {
+    let sandbox = long_tracks();
+    let file = sandbox.read("a.wav");
+    let gate = Arc::new(Mutex::new(()));
+    let its_gate = gate.clone();
+    let port = serve(move |request, wire| {
+        drop(its_gate.lock());
+        send_file(request, wire, &file);
+    });
+    let _player = sandbox.serve("");
+    let add = format!("segue add --replace http://127.0.0.1:{port}/a.wav --resume; segue pause");
+    let is_open = || sandbox.status()["duration"] == 200.0;
+    sandbox.sh(&add);
+    until("it is open", is_open);
+    sandbox.sh("segue seek 150; segue add --replace b.wav");
+
+    let closed = gate.lock();
+    sandbox.sh(&format!("{add}; segue set speed 2; segue prev"));
+    drop(closed);
+    until("the step is taken from the bookmark", || sandbox.position() == 120.0);
+    assert_eq!(after(&sandbox, "add --replace b.wav", "{speed}"), "1");
+    sandbox.sh(&add);
+    until("it has its speed again", || sandbox.status()["speed"] == 2.0);
 }

@@ -14,10 +14,10 @@ use crate::mixer::PlayId;
 use crate::queue::{Batch, Item, ItemId};
 use crate::track::Entry;
 
-/// The `--speed` of the last `add` that had one. Only opening its items shows which books they all are.
+/// The speed that was last asked for some items. Only opening them shows which books they all are.
 pub(super) struct AskedSpeed {
     speed: Speed,
-    /// Those that it queued, and those that its playlists have turned into.
+    /// They include those that a playlist among them has turned into.
     items: Vec<RangeInclusive<ItemId>>,
 }
 
@@ -40,16 +40,16 @@ impl Music {
 
     /// The command `set`. Unlike `change_settings`, it gives a speed to the book that is playing or paused.
     pub fn set(&mut self, mut change: SettingsChange) -> Outcome {
-        let has_speed = change.speed.is_some();
-        let book = self.plan.track().map(|play| play.subject.entry());
-        let book = book.filter(|entry| entry.follows_its_book()).cloned();
-        let book_speed = change.speed.take_if(|_| book.is_some());
-        self.change_settings(&change)?;
-        if let (Some(entry), Some(speed)) = (book, book_speed) {
-            self.set_book_speed(entry, speed);
+        let Some(speed) = change.speed else { return self.change_settings(&change) };
+        let book = self.playing_item().filter(|item| item.entry.follows_its_book());
+        if book.is_some() {
+            change.speed = None;
         }
-        if has_speed {
-            self.asked_speed = None;
+        self.change_settings(&change)?;
+        // A track that is still opening has no key to store it under, and may turn out to be a playlist.
+        self.asked_speed = book.as_ref().map(|item| AskedSpeed { speed, items: vec![item.id..=item.id] });
+        if let Some(item) = book {
+            self.set_book_speed(item.entry, speed);
         }
         Ok(())
     }
@@ -77,12 +77,12 @@ impl Music {
         }
     }
 
-    /// For a play that may have just opened. A flag beats the speed that its book had before.
+    /// For a play that may have just opened. What was asked beats the speed that its book had before.
     pub(super) fn apply_asked_speed(&mut self, id: PlayId) {
         if let Some(asked) = &self.asked_speed
             && let Some(play) = self.plan.ready(id)
             && let Some(item) = play.item().filter(|item| asked.is_for(item))
-            && play.run.book_speed.map_or(item.entry.options.track.resume, |own| own != asked.speed)
+            && (play.run.book_speed.is_some() || item.entry.options.track.resume)
         {
             self.set_book_speed(item.entry.clone(), asked.speed);
         }
