@@ -1,6 +1,7 @@
 //! Measures segue beside the players that it stands in for, and prints the tables of
 //! `docs/performance.md`: `make bench`. Words after `--` choose among the benchmarks.
 
+mod feeds;
 mod library;
 mod outputs;
 mod rig;
@@ -25,7 +26,7 @@ const OGG123: &str = "ogg123 -q -d pulse";
 
 fn main() {
     let words: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let all: [(&str, fn()); 15] = [
+    let all: [(&str, fn()); 16] = [
         ("playing", playing),
         ("starting", starting),
         ("commands", commands),
@@ -41,6 +42,7 @@ fn main() {
         ("library", library::library),
         ("clients", library::clients),
         ("screen", screen::screen),
+        ("feeds", feeds::feeds),
     ];
     for (name, run) in
         all.into_iter().filter(|(name, _)| words.is_empty() || words.iter().any(|word| word == name))

@@ -35,6 +35,8 @@ pub enum Kind {
     Other,
     /// It ends the whole of an expansion, not just one entry of it.
     TooManyEntries,
+    /// The fault of one feed in a list of them. It is no fault of the script that names the list.
+    Subscription,
     /// A render that would never end.
     Endless,
     /// A format that segue does not decode itself. The message names it.

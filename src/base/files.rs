@@ -211,14 +211,19 @@ pub fn check_version(version: u64, newest: u64) -> Outcome {
     Ok(())
 }
 
-/// All of a playlist or script. A stated size past the limit is refused without reading.
+/// All of a playlist or script.
 pub fn read_limited(reader: impl Read, stated_size: Option<u64>) -> Outcome<Vec<u8>> {
-    if stated_size.is_some_and(|size| size > limits::TEXT_FILE_BYTES) {
-        return Err(limits::text_too_big());
+    read_at_most(reader, stated_size, limits::TEXT_FILE_BYTES)
+}
+
+/// All of it. A stated size past the limit is refused without reading.
+pub fn read_at_most(reader: impl Read, stated_size: Option<u64>, limit: u64) -> Outcome<Vec<u8>> {
+    if stated_size.is_some_and(|size| size > limit) {
+        return Err(limits::larger_than(limit));
     }
     let mut bytes = Vec::new();
-    match reader.take(limits::TEXT_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 {
-        size if size > limits::TEXT_FILE_BYTES => Err(limits::text_too_big()),
+    match reader.take(limit + 1).read_to_end(&mut bytes)? as u64 {
+        size if size > limit => Err(limits::larger_than(limit)),
         _ => Ok(bytes),
     }
 }

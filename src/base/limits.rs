@@ -11,6 +11,8 @@ pub const NESTING: usize = 16;
 pub const PAGE_NESTING: usize = 4;
 pub const PAGE_BYTES: usize = 32 << 20;
 pub const TEXT_FILE_BYTES: u64 = 256 << 20;
+pub const FEED_BYTES: u64 = 64 << 20;
+pub const CHAPTERS_FILE_BYTES: u64 = 4 << 20;
 pub const LINE_BYTES: usize = 1 << 20;
 pub const COMMAND_LIST_BYTES: usize = 16 << 20;
 pub const CROSSFADE_SECONDS: u64 = 30;
@@ -57,7 +59,11 @@ pub fn check_page(bytes: usize) -> Outcome {
 }
 
 pub fn text_too_big() -> Failure {
-    Failure::new(format!("larger than the limit of {} MiB", TEXT_FILE_BYTES >> 20))
+    larger_than(TEXT_FILE_BYTES)
+}
+
+pub fn larger_than(limit: u64) -> Failure {
+    Failure::new(format!("larger than the limit of {} MiB", limit >> 20))
 }
 
 pub fn line_too_long() -> Failure {

@@ -18,10 +18,10 @@ const MAX_TRIES: usize = 3;
 pub fn send(command: Command, words: Vec<OsString>, name: Option<Name>) -> Outcome<Exit> {
     command.check()?;
     let reply = match &command {
-        Command::Info { sources, sort, reading, loudness, .. } => lookup::info(
+        Command::Info { sources, sort, reading, limit, loudness, .. } => lookup::info(
             sources,
             std::env::current_dir().ok().as_deref(),
-            (*sort, *reading),
+            (*sort, *reading, *limit),
             *loudness,
             &lookup::Asker::default(),
         ),

@@ -259,9 +259,13 @@ pub enum Command {
     Bookmarks(Bookmarks),
     /// Show the tags, length and format of sources
     Info {
-        /// Audio files, folders, playlists or URLs
+        /// Audio files, folders, playlists, feeds or URLs
         #[arg(value_name = "SOURCE", required = true, value_hint = clap::ValueHint::AnyPath)]
         sources: Vec<OsString>,
+        /// Only the first N episodes of each feed
+        #[arg(long, value_name = "N", allow_negative_numbers = true)]
+        #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+        limit: Option<u32>,
         /// Measure the loudness (EBU R128) and the peak too
         #[arg(long)]
         loudness: bool,

@@ -34,7 +34,7 @@ pub struct Skip {
 // Sources, and how they are to be played. A doc comment here would replace the command's own.
 #[derive(Clone, Debug, Default, Args)]
 pub struct Selection {
-    /// Audio files, folders, playlists (M3U, PLS, XSPF, CUE, ASX, WPL) or URLs
+    /// Audio files, folders, playlists (M3U, PLS, XSPF, CUE, ASX, WPL), podcasts (RSS, Atom, OPML) or URLs
     #[arg(value_name = "SOURCE", value_hint = ValueHint::AnyPath)]
     pub sources: Vec<OsString>,
     /// Instead of sources, what `segue search QUERY` finds

@@ -286,7 +286,8 @@ impl Decoder {
         self.reached = 0;
     }
 
-    fn note(&mut self, damage: &str) {
+    /// Notes a fault that costs a warning, and not the track.
+    pub fn note(&mut self, damage: &str) {
         self.damage.get_or_insert_with(|| damage.into());
     }
 

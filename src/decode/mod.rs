@@ -18,4 +18,4 @@ pub use container::{Survey, embedded_cover, hls_stream, is_only_audio, survey};
 pub use decoder::{Decoder, Facts};
 pub use guard::{guarded, panic_is_caught};
 pub use options::{RawFormat, ReadOptions, SampleEncoding, Vorbis};
-pub use tags::{Loudness, ReplayGain, Side, Tag, Tags};
+pub use tags::{Loudness, Marks, ReplayGain, Side, Tag, Tags};

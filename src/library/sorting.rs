@@ -13,7 +13,7 @@ pub struct SortOptions {
     /// The order of a search's matches [default: track], or within each folder [default: name]
     #[arg(long = "sort", id = "sort", value_name = "ORDER", ignore_case = true, hide_short_help = true)]
     pub order: Option<SortOrder>,
-    /// Only the first N matches of a search
+    /// Only the first N matches of a search, or episodes of each feed
     #[arg(long, value_name = "N", allow_negative_numbers = true, hide_short_help = true)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     pub limit: Option<u32>,
@@ -72,9 +72,6 @@ impl SortOptions {
 
     /// Refuses what only a search can do.
     pub fn check_for_sources(self) -> Outcome {
-        if self.limit.is_some() {
-            return Err(Failure::usage("--limit needs --search"));
-        }
         if self.of_folders().order.is_none()
             && let Some(order) = self.order.and_then(|order| order.to_possible_value())
         {

@@ -33,7 +33,15 @@ impl Selection {
             silence: *silence,
             sort: self.sort.of_folders(),
         });
-        Ok(Options { track: self.track, reading: self.reading, standby: standby.map(Arc::new), book: None })
+        // A search applies its own limit.
+        let limit = if self.search.is_some() { None } else { self.sort.limit };
+        Ok(Options {
+            track: self.track,
+            reading: self.reading,
+            standby: standby.map(Arc::new),
+            limit,
+            book: None,
+        })
     }
 
     fn locate_fallback(&self, source: &OsString, folder: Option<&Path>) -> Outcome<Location> {

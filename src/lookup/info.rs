@@ -17,27 +17,31 @@ use crate::track::{Cut, Entry, Listing, Opened, Options, Sorting, loudness};
 pub fn info(
     sources: &[OsString],
     folder: Option<&Path>,
-    (sort, reading): (Sorting, ReadOptions),
+    (sort, reading, limit): (Sorting, ReadOptions, Option<u32>),
     measures: bool,
     asker: &Asker,
 ) -> Reply {
-    let mut pending = match expand(sources, folder, sort, Options { reading, ..Options::default() }) {
+    let mut pending = match expand(sources, folder, sort, Options { reading, limit, ..Options::default() }) {
         Ok(expansion) => Tracks::new(expansion, sort),
         Err(failure) => return failure.into(),
     };
     let mut tracks = Vec::new();
     let mut problems = Vec::new();
     let reader = StatsReader::default();
-    while let Some(context) = asker.next_context()
-        && let Some(opened) = pending.open_next(&context)
-    {
-        match opened {
-            Ok(OpenTrack { entry, decoder }) => {
+    // A feed may have thousands of episodes, and their hosts count each request as a download.
+    let may_open = |entry: &Entry| measures || entry.episode().is_none();
+    while let Some(context) = asker.next_context() {
+        match pending.open_next_if(&context, may_open) {
+            Some(Ok(OpenTrack { entry, decoder })) => {
                 if let Err(failure) = list_track(&entry, decoder, measures, &context, &reader, &mut tracks) {
                     problems.push(entry.blame(failure));
                 }
             }
-            Err(problem) => problems.push(problem),
+            Some(Err(problem)) => problems.push(problem),
+            None => match pending.take_unopened() {
+                Some(episode) => tracks.push(listing_of(&episode, &reader)),
+                None => break,
+            },
         }
     }
     Reply { answer: Answer::Info { tracks }, problems }
@@ -57,10 +61,14 @@ fn list_track(
     let cut = Cut::new(decoder, entry, rate)?;
     entry.remember(cut.details());
     let measured = if measures { loudness::measure(entry, cut.source, context) } else { Ok(()) };
+    tracks.push(listing_of(entry, reader));
+    measured
+}
+
+fn listing_of(entry: &Entry, reader: &StatsReader) -> Listing {
     let mut listing = entry.listing();
     reader.fill(&mut listing, entry);
-    tracks.push(listing);
-    measured
+    listing
 }
 
 /// The `chapters` of a source, which needs no player.

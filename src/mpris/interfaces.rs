@@ -102,6 +102,7 @@ impl View {
     fn metadata(&self) -> HashMap<&'static str, Value<'static>> {
         let mut fields = HashMap::from([("mpris:trackid", self.track_id().into())]);
         let Some(track) = &self.status.track else { return fields };
+        let art = track.cover.as_deref().map_or_else(|| super::art::url_for(&track.path), shown_url);
         let optional = [
             ("xesam:title", Some(printable(track.title_or_file_name()).into())),
             ("xesam:artist", self.list_of(Tag::Artist).or_else(|| self.list_of(Tag::AlbumArtist))),
@@ -113,7 +114,7 @@ impl View {
             ("xesam:discNumber", self.number_of(Tag::Disc)),
             ("xesam:album", track.album.as_deref().map(|album| printable(album).into())),
             ("xesam:url", shown_url(&track.path).map(Into::into)),
-            ("mpris:artUrl", super::art::url_for(&track.path).map(Into::into)),
+            ("mpris:artUrl", art.map(Into::into)),
             ("mpris:length", track.duration.map(|duration| micros(duration).into())),
         ];
         fields.extend(optional.into_iter().filter_map(|(name, value)| Some((name, value?))));

@@ -48,7 +48,7 @@ impl Tracklist {
         }
     }
 
-    /// `end` is the length of the render. It reads the cover from the disk.
+    /// `end` is the length of the render. It reads the cover from the disk, or fetches it.
     pub fn into_metadata(self, end: u64, rate: u32) -> Metadata {
         let Self { speed, first: Some(first), has_several, shared_tags, starts } = self else {
             return Metadata::default();
@@ -72,6 +72,9 @@ impl Tracklist {
 }
 
 fn cover_of(track: &Heard) -> Outcome<Option<Vec<u8>>> {
+    if let Some(url) = track.description().cover {
+        return cover::fetch(&url).map(Some);
+    }
     let Some(path) = track.item.entry.location.path() else { return Ok(None) };
     let Some(found) = cover::find(path)? else { return Ok(None) };
     let (_, picture) = found.read(path)?;

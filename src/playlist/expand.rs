@@ -1,7 +1,7 @@
 //! Opens folders and nested playlists into one flat list of entries.
 //!
 //! Audio files and URLs are not opened here. One that turns out to be a playlist when its turn
-//! comes goes through [`expand_opened`].
+//! comes goes through [`expand_opened`]. Only feeds that stand together in a list are fetched at once.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -9,11 +9,12 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Row;
 use super::folder::{Scan, scan, sort_by_track};
 use super::images::{Images, PartFinder, split_part};
 use super::list::List;
 use super::resolve::Resolver;
+use super::subscriptions::{Fetched, MAX_FETCHED, fetch_all, is_likely_a_feed, may_hold_episodes};
+use super::{Row, shortened};
 use crate::base::{Failure, Kind, Outcome, limits, overwrite};
 use crate::source::{AUDIO_EXTENSIONS, Content, Input, ListFormat, Location, sniff};
 use crate::track::{Entry, FolderOrder, Label, Options, Sorting};
@@ -39,13 +40,21 @@ impl Expansion {
     }
 }
 
-/// Fails as a whole only past the limit of entries.
+/// Fails as a whole only past the limit of entries, or for a `--limit` that nothing can take.
 pub fn expand(
     sources: &[OsString],
     folder: Option<&Path>,
     sort: Sorting,
     options: Options,
 ) -> Outcome<Expansion> {
+    let is_no_feed = |source: &OsString| {
+        let location = Location::parse(source, folder);
+        location
+            .is_ok_and(|location| !may_hold_episodes(&location) || location.path().is_some_and(Path::is_dir))
+    };
+    if options.limit.is_some() && sources.iter().all(is_no_feed) {
+        return Err(Failure::usage("--limit needs --search or a feed"));
+    }
     let mut expander = Expander::new(Arc::new(options), sort);
     for source in sources {
         match Location::parse(source, folder) {
@@ -77,7 +86,9 @@ pub(super) fn expand_opened_in_order(
         return Err(limits::pages_too_deep());
     }
     match List::read(entry, input, format, entry.options.reading.encoding) {
-        Ok(list) if format != ListFormat::InnerCue || list.rows.len() > 1 => expander.add_rows(list)?,
+        Ok(list) if format != ListFormat::InnerCue || list.rows.len() > 1 => {
+            expander.add_rows(list, entry)?
+        }
         Err(failure) if format != ListFormat::InnerCue => return Err(failure),
         // A sheet in the tags that does not divide the file must not cost it its turn.
         _ => {
@@ -202,13 +213,13 @@ impl Expander {
     }
 
     /// A playlist without its extension is usually found in its turn. An entry does not keep the order
-    /// of folders until then, so under `--sort` it is looked for now.
+    /// of folders until then, so under `--sort` it is looked for now. So is a feed, which is often `.xml`.
     fn is_playlist(&self, entry: &Entry, file: &Path) -> bool {
         let extension = entry.location.extension();
         if ListFormat::of_extension(&extension).is_some() {
             return true;
         }
-        if self.sort.order.is_none()
+        if (self.sort.order.is_none() && extension != "xml")
             || entry.options.reading.raw.is_some()
             || AUDIO_EXTENSIONS.contains(&&*extension)
         {
@@ -288,7 +299,7 @@ impl Expander {
         let mut input = Input::open(&entry.location, &Arc::default())?;
         match sniff(&mut input, &entry.location.extension())? {
             Content::List(format) => {
-                self.add_rows(List::read(entry, input, format, self.options.reading.encoding)?)
+                self.add_rows(List::read(entry, input, format, self.options.reading.encoding)?, entry)
             }
             _ => self.push(Entry::new(
                 entry.location.clone(),
@@ -299,25 +310,66 @@ impl Expander {
         }
     }
 
-    fn add_rows(&mut self, mut list: List) -> Outcome {
+    /// `named` is the entry that turned out to be this list.
+    fn add_rows(&mut self, mut list: List, named: &Entry) -> Outcome {
         for fault in std::mem::take(&mut list.faults) {
             self.problem(fault);
         }
+        // A subscription's own options are for its episodes.
+        let outer = if list.format.is_of_podcasts() { named.options.clone() } else { self.options.clone() };
         // Rows with the same options share them.
-        let mut last = Arc::new(self.within_book(Options::clone(&self.options)));
+        let mut last = Arc::new(self.within_book(Options::clone(&outer)));
+        let mut feeds = Vec::new();
         for Row { target, label, options, line } in std::mem::take(&mut list.rows) {
-            let options = self.within_book(self.options.before(&options.unwrap_or_default()));
+            let options = self.within_book(outer.before(&options.unwrap_or_default()));
             if options != *last {
                 last = Arc::new(options);
             }
             let origin = list.origin(line);
-            match list.locate(&target, &mut self.resolver) {
-                Ok(location) => self.add(Entry::new(location, label, Some(origin), last.clone()))?,
-                Err(failure) => self.problem(
-                    failure.about(target.trim().chars().take(500).collect::<String>()).about(origin),
-                ),
+            let entry = match list.locate(&target, &mut self.resolver) {
+                Ok(location) => Entry::new(location, label, Some(origin), last.clone()),
+                Err(failure) => {
+                    self.problem(failure.about(shortened(&target)).about(origin));
+                    continue;
+                }
+            };
+            if is_likely_a_feed(&entry, list.format) {
+                feeds.push(Arc::new(entry));
+            } else {
+                self.add_feeds(std::mem::take(&mut feeds), list.format)?;
+                self.add(entry)?;
             }
         }
+        self.add_feeds(feeds, list.format)
+    }
+
+    /// Adds the episodes of feeds that stand together. Those that are late go behind the others, where
+    /// they are tried again in their turn. One feed alone holds up no other, and so waits for its turn.
+    fn add_feeds(&mut self, feeds: Vec<Arc<Entry>>, format: ListFormat) -> Outcome {
+        let count = if feeds.len() > 1 { feeds.len().min(MAX_FETCHED) } else { 0 };
+        let (now, later) = feeds.split_at(count);
+        let mut late = Vec::new();
+        let first_problem = self.expansion.problems.len();
+        for (feed, fetched) in now.iter().zip(fetch_all(now, format)) {
+            match fetched {
+                Fetched::Feed(list) => match check_nesting(feed).and(list) {
+                    Ok(list) => self.add_rows(list, feed)?,
+                    Err(failure) => self.problem(feed.blame(failure)),
+                },
+                Fetched::Other => self.push_urls(std::slice::from_ref(feed))?,
+                Fetched::Late => late.push(feed.clone()),
+            }
+        }
+        for problem in &mut self.expansion.problems[first_problem..] {
+            problem.kind = Kind::Subscription;
+        }
+        self.push_urls(later)?;
+        self.push_urls(&late)
+    }
+
+    fn push_urls(&mut self, entries: &[Arc<Entry>]) -> Outcome {
+        self.make_room(entries.len())?;
+        self.expansion.entries.extend_from_slice(entries);
         Ok(())
     }
 }

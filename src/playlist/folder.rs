@@ -14,7 +14,7 @@ use crate::source::{AUDIO_EXTENSIONS, Content, Input, ListFormat, lowercase_exte
 use crate::track::FolderTrack;
 
 /// These are left out unread. Any other file is judged by its content.
-const OTHER_EXTENSIONS: [&str; 11] =
+pub(super) const OTHER_EXTENSIONS: [&str; 11] =
     ["jpg", "jpeg", "png", "gif", "heic", "avif", "txt", "log", "nfo", "pdf", "wvc"];
 
 /// The files that are found in a folder and below it.

@@ -7,8 +7,8 @@ use url::Url;
 
 use super::garbled::restore_names;
 use super::resolve::Resolver;
-use super::{Row, parse};
-use crate::base::{Failure, Outcome, files};
+use super::{Row, feed, parse};
+use crate::base::{Failure, Outcome, files, limits};
 use crate::source::{Encoding, Input, ListFormat, Location};
 use crate::track::{Entry, Listed, Origin};
 
@@ -16,7 +16,7 @@ pub(super) struct List {
     pub rows: Vec<Row>,
     /// The lines that could not be read.
     pub faults: Vec<Failure>,
-    format: ListFormat,
+    pub format: ListFormat,
     listed: Arc<Listed>,
     base: Base,
 }
@@ -59,7 +59,14 @@ impl List {
         // Tags and a page's tracks have been read as text already.
         let encoding =
             if matches!(format, ListFormat::InnerCue | ListFormat::Page) { None } else { encoding };
-        let mut parsed = parse(&files::read_limited(input, size)?, format, encoding)?;
+        let stated = input.stated_encoding().filter(|_| format.is_of_podcasts());
+        let limit = if format.is_of_podcasts() { limits::FEED_BYTES } else { limits::TEXT_FILE_BYTES };
+        let bytes = files::read_at_most(input, size, limit)?;
+        // Many servers state Latin-1 whatever they send.
+        let encoding = encoding.or(stated.filter(|_| str::from_utf8(&bytes).is_err()));
+        let remote = if let Base::Remote(url) = &base { Some(url) } else { None };
+        let context = feed::Context { location, base: remote, limit: playlist.options.limit };
+        let mut parsed = parse(&bytes, format, encoding, context)?;
         if parsed.rows.is_empty() && parsed.faults.is_empty() {
             return Err(Failure::new("the playlist is empty"));
         }
@@ -84,6 +91,8 @@ impl List {
 
     pub fn locate(&self, target: &str, resolver: &mut Resolver) -> Outcome<Location> {
         match &self.base {
+            // The reader of feeds has resolved its rows, and refused all but the network.
+            _ if self.format.is_of_podcasts() => Ok(Location::Url(target.into())),
             Base::Image(image) => Ok(image.clone()),
             Base::Remote(url) => Location::follow(url, target),
             Base::Folder(folder) if self.format.is_cue() => resolver.local(folder, target, true),

@@ -85,7 +85,11 @@ fn holds_something_else(path: &Path) -> bool {
     }
     let extension = Location::File(path.into()).extension();
     let content = Input::of_file(path).and_then(|mut input| sniff(&mut input, &extension));
-    !matches!(content, Ok(Content::List(_) | Content::Hls))
+    match content {
+        // A queue is no substitute for subscriptions.
+        Ok(Content::List(format)) => format.is_of_podcasts(),
+        content => content != Ok(Content::Hls),
+    }
 }
 
 pub(super) fn write_entry(

@@ -3,6 +3,7 @@
 mod children;
 mod cue;
 mod expand;
+mod feed;
 mod folder;
 mod garbled;
 pub mod heard;
@@ -16,9 +17,11 @@ mod pls;
 mod relocate;
 mod resolve;
 pub mod stored;
+mod subscriptions;
 #[cfg(test)]
 mod tests;
 mod tracks;
+mod xml;
 mod xspf;
 
 pub use children::{Child, children, is_hidden, unsorted_children};
@@ -67,16 +70,17 @@ impl Rows {
     ) -> Outcome {
         let label = if label == Label::default() { None } else { Some(Box::new(label)) };
         self.rows.push(Row { target: target.into(), label, options: options.map(Box::new), line });
-        self.check_size()
+        self.check_room(0)
     }
 
     fn fault(&mut self, line: usize, cause: impl Into<String>) -> Outcome {
         self.faults.push((line, cause.into()));
-        self.check_size()
+        self.check_room(0)
     }
 
-    fn check_size(&self) -> Outcome {
-        if self.rows.len() + self.faults.len() > limits::QUEUE_ENTRIES {
+    /// Fails if it would be past the limit with `count` more rows.
+    fn check_room(&self, count: usize) -> Outcome {
+        if self.rows.len() + self.faults.len() + count > limits::QUEUE_ENTRIES {
             Err(limits::too_many_entries())
         } else {
             Ok(())
@@ -85,20 +89,32 @@ impl Rows {
 }
 
 fn decode(bytes: &[u8], encoding: Option<Encoding>) -> Outcome<Cow<'_, str>> {
-    // A byte order mark goes before what XML declares, and that before what was asked for.
-    let encoding = xspf::declared_encoding(bytes).or(encoding.map(|label| label.0));
-    let (text, used, malformed) = encoding.unwrap_or(encoding_rs::UTF_8).decode(bytes);
-    if malformed || text.contains('\0') {
-        let example = if text.contains('\0') { "utf-16le" } else { "windows-1252" };
-        return Err(Failure::new(format!(
-            "it is not {} text; name its encoding, as in --encoding {example}",
-            used.name()
-        )));
-    }
-    Ok(text)
+    let (text, fault) = decode_lossily(bytes, encoding);
+    fault.map_or(Ok(text), Err)
 }
 
-fn parse(bytes: &[u8], format: ListFormat, encoding: Option<Encoding>) -> Outcome<Rows> {
+/// The text, and the fault if some of its bytes are none.
+fn decode_lossily(bytes: &[u8], encoding: Option<Encoding>) -> (Cow<'_, str>, Option<Failure>) {
+    // A byte order mark goes before what XML declares, and that before what was asked for.
+    let encoding = xml::declared_encoding(bytes).or(encoding.map(|label| label.0));
+    let (text, used, malformed) = encoding.unwrap_or(encoding_rs::UTF_8).decode(bytes);
+    if !malformed && !text.contains('\0') {
+        return (text, None);
+    }
+    let example = if text.contains('\0') { "utf-16le" } else { "windows-1252" };
+    let fault = format!("it is not {} text; name its encoding, as in --encoding {example}", used.name());
+    (text, Some(Failure::new(fault)))
+}
+
+fn parse(
+    bytes: &[u8],
+    format: ListFormat,
+    encoding: Option<Encoding>,
+    context: feed::Context,
+) -> Outcome<Rows> {
+    if format.is_of_podcasts() {
+        return feed::parse(bytes, encoding, context);
+    }
     let text = match decode(bytes, encoding) {
         Ok(text) => text,
         Err(failure) if format.is_cue() && !bytes.contains(&0) => {
@@ -114,6 +130,7 @@ fn parse(bytes: &[u8], format: ListFormat, encoding: Option<Encoding>) -> Outcom
         ListFormat::Xspf => xspf::parse(&text),
         ListFormat::Cue | ListFormat::InnerCue => cue::parse(&text),
         ListFormat::Microsoft => microsoft::parse(&text),
+        ListFormat::Feed | ListFormat::Opml => feed::parse(bytes, encoding, context),
     }
 }
 
@@ -123,6 +140,11 @@ pub fn inner_tracks(sheet: &str) -> Vec<Label> {
     rows.into_iter().flatten().filter_map(|row| row.label.map(|label| *label)).collect()
 }
 
+/// As much of a row's target as an error shows.
+fn shortened(target: &str) -> String {
+    target.trim().chars().take(500).collect()
+}
+
 /// A stated length in seconds; streams state -1.
 fn stated_seconds(text: &str) -> Option<f64> {
     text.trim().parse().ok().filter(|seconds: &f64| seconds.is_finite() && *seconds > 0.0)
@@ -130,8 +152,14 @@ fn stated_seconds(text: &str) -> Option<f64> {
 
 #[cfg(feature = "fuzzing")]
 pub fn fuzz(bytes: &[u8]) {
-    for format in [ListFormat::M3u, ListFormat::Pls, ListFormat::Xspf, ListFormat::Cue, ListFormat::Microsoft]
-    {
-        let _ = parse(bytes, format, None);
+    for format in [
+        ListFormat::M3u,
+        ListFormat::Pls,
+        ListFormat::Xspf,
+        ListFormat::Cue,
+        ListFormat::Microsoft,
+        ListFormat::Feed,
+    ] {
+        let _ = parse(bytes, format, None, feed::Context::NONE);
     }
 }

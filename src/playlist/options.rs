@@ -2,20 +2,23 @@
 //! as `#EXTSEGUE:version=1 gain=-6dB loop=2`. Options have the names and the values of their flags.
 //!
 //! Version 2 added the options that `VERSION_1_FIELDS` lacks, and what a label holds: `sheet`, `from`,
-//! `to`, and a `tag.NAME` for each value of a tag.
+//! `to`, a `tag.NAME` for each value of a tag, and an episode's fields, the first of which is `feed`.
 
 use std::fmt::{Display, Write};
+use std::num::NonZeroU32;
 use std::str::FromStr;
 use std::sync::Arc;
 
 use clap::ValueEnum;
 use percent_encoding::percent_decode_str;
 
+use super::stated_seconds;
+use super::subscriptions::may_hold_episodes;
 use crate::audio::Time;
 use crate::base::urls;
 use crate::decode::{ReadOptions, Tag};
 use crate::source::{Location, Retries};
-use crate::track::{Entry, Label, Options, Sorting, Standby, TrackOptions};
+use crate::track::{Entry, Episode, EpisodeChapter, Label, Options, Sorting, Standby, TrackOptions};
 
 pub(super) const DIRECTIVE: &str = "#EXTSEGUE:";
 const TAG_PREFIX: &str = "tag.";
@@ -46,7 +49,7 @@ impl Fields {
 
     /// The patterns have no `..`, so that the compiler names an option that is not saved. The book
     /// is not, as the playlist will be the book.
-    fn add_options(&mut self, Options { track, reading, standby, book: _ }: &Options) {
+    fn add_options(&mut self, Options { track, reading, standby, limit, book: _ }: &Options) {
         let TrackOptions { start, end, gain, fade_in, fade_out, plays, resume } = *track;
         self.value("start", start);
         self.value("end", end);
@@ -55,6 +58,7 @@ impl Fields {
         self.value("fade-out", fade_out);
         self.value("loop", plays);
         self.switch("resume", resume);
+        self.value("limit", *limit);
 
         let ReadOptions { raw, encoding, vorbis } = *reading;
         self.value("raw", raw);
@@ -75,7 +79,7 @@ impl Fields {
 
     /// Adds what the lines for other players cannot say.
     fn add_label(&mut self, label: &Label, options: &Options) {
-        let Label { tags, duration: _, from, to, sheet, episode: _, only_fills_gaps, has_local_fallback: _ } =
+        let Label { tags, duration, from, to, sheet, episode, only_fills_gaps, has_local_fallback: _ } =
             label;
         // VLC's lines give the label's stretch and the options' cut as one.
         if options.track.is_cut() {
@@ -83,12 +87,27 @@ impl Fields {
             self.value("to", *to);
         }
         self.switch("sheet", sheet.is_some());
+        if let Some(episode) = episode {
+            self.add_episode(episode);
+            self.value("duration", *duration);
+        }
         let is_only_a_title = tags.stored_pairs().all(|(name, _)| name == Tag::Title.field());
         // A page gives its tags again when it is opened.
-        if sheet.is_some() || !(is_only_a_title || *only_fills_gaps) {
+        if sheet.is_some() || episode.is_some() || !(is_only_a_title || *only_fills_gaps) {
             for (name, value) in tags.stored_pairs() {
                 self.value(&format!("{TAG_PREFIX}{name}"), Some(escaped(&value)));
             }
+        }
+    }
+
+    fn add_episode(&mut self, Episode { feed, guid, cover, chapters, chapters_file }: &Episode) {
+        let spelt = |location: &Location| escaped(&location.to_url());
+        self.value("feed", Some(spelt(feed)));
+        self.value("guid", Some(escaped(guid)));
+        self.value("cover", cover.as_ref().map(spelt));
+        self.value("chapters", chapters_file.as_ref().map(spelt));
+        for EpisodeChapter { start, title } in chapters {
+            self.value("chapter", Some(format!("{start},{}", escaped(title.as_deref().unwrap_or_default()))));
         }
     }
 }
@@ -118,7 +137,10 @@ pub fn saved_options(options: &Options) -> impl Iterator<Item = String> + use<> 
 /// What follows the directive, unless there is nothing to say.
 pub(super) fn write(entry: &Entry) -> Option<String> {
     let mut fields = Fields::default();
-    fields.add_options(&entry.options);
+    // The limit has done its work on an episode, and means nothing to a song.
+    let limit =
+        entry.options.limit.filter(|_| entry.episode().is_none() && may_hold_episodes(&entry.location));
+    fields.add_options(&Options { limit, ..Options::clone(&entry.options) });
     if let Some(label) = &entry.label {
         fields.add_label(label, &entry.options);
     }
@@ -144,6 +166,7 @@ pub(super) struct Directive {
     fallback: Option<Location>,
     silence: Option<Time>,
     sort: Sorting,
+    limit: Option<u32>,
     label: Label,
 }
 
@@ -164,7 +187,7 @@ impl Directive {
 
     /// The patterns have no `..`, so that the compiler names an option that is not read.
     fn set(&mut self, name: &str, value: &str) -> Result<(), String> {
-        let Self { track, reading, retries, fallback, silence, sort: Sorting { order }, label } = self;
+        let Self { track, reading, retries, fallback, silence, sort: Sorting { order }, limit, label } = self;
         let TrackOptions { start, end, gain, fade_in, fade_out, plays, resume } = track;
         let ReadOptions { raw, encoding, vorbis } = reading;
         match name {
@@ -178,6 +201,7 @@ impl Directive {
             "loop" => *plays = Some(parse(value)?),
             "resume" | "sheet" if !value.is_empty() => return Err("it takes no value".into()),
             "resume" => *resume = true,
+            "limit" => *limit = Some(parse::<NonZeroU32>(value)?.get()),
             "raw" => *raw = Some(parse(value)?),
             "encoding" => *encoding = Some(parse(value)?),
             "vorbis" => *vorbis = Some(ValueEnum::from_str(value, true)?),
@@ -188,10 +212,15 @@ impl Directive {
             "sheet" => label.sheet = Some(Box::default()),
             "from" => label.from = Some(parse(value)?),
             "to" => label.to = Some(parse(value)?),
+            "duration" => label.duration = Some(stated_seconds(value).ok_or("expected seconds")?),
+            "feed" => label.episode = Some(Box::new(Episode::new(parse_feed(&unescaped(value)?)?))),
+            "guid" | "cover" | "chapters" | "chapter" => {
+                let episode = label.episode.as_mut().ok_or("`feed` has to come before it")?;
+                set_in_episode(episode, name, &unescaped(value)?)?;
+            }
             _ => {
                 let tag = name.strip_prefix(TAG_PREFIX).ok_or("no such option")?;
-                let text = percent_decode_str(value).decode_utf8().or(Err("it is not UTF-8 text"))?;
-                label.tags.add_stored(tag, &text);
+                label.tags.add_stored(tag, &unescaped(value)?);
             }
         }
         Ok(())
@@ -199,7 +228,7 @@ impl Directive {
 
     /// Puts what it says in place of what the lines for other players said, and gives the options.
     pub fn apply_to(self, label: &mut Label) -> Options {
-        let Self { track, reading, retries, fallback, silence, sort, label: own } = self;
+        let Self { track, reading, retries, fallback, silence, sort, limit, label: own } = self;
         if track.is_cut() || own.from.is_some() || own.to.is_some() {
             label.from = own.from;
             label.to = own.to;
@@ -208,12 +237,42 @@ impl Directive {
             label.tags = own.tags;
             label.sheet = own.sheet;
         }
+        label.duration = own.duration.or(label.duration);
+        label.episode = own.episode;
         label.has_local_fallback = matches!(fallback, Some(Location::File(_)));
         // As with the flags, a fallback implies `retry=forever`.
         let retries = if fallback.is_some() { retries.or(Some(Retries::Forever)) } else { retries };
         let standby = retries.map(|retries| Arc::new(Standby { retries, fallback, silence, sort }));
-        Options { track, reading, standby, book: None }
+        Options { track, reading, standby, limit, book: None }
     }
+}
+
+fn set_in_episode(episode: &mut Episode, name: &str, value: &str) -> Result<(), String> {
+    let remote = || match parse_location(value)? {
+        url @ Location::Url(_) => Ok(Some(url)),
+        _ => Err(String::from("an episode may not name a local file")),
+    };
+    match name {
+        "guid" => episode.guid = value.into(),
+        "cover" => episode.cover = remote()?,
+        "chapters" => episode.chapters_file = remote()?,
+        _ => {
+            let (start, title) = value.split_once(',').unwrap_or((value, ""));
+            let start = parse::<Time>(start)?.duration(1).as_secs_f64();
+            let title = if title.is_empty() { None } else { Some(title.into()) };
+            episode.chapters.push(EpisodeChapter { start, title });
+        }
+    }
+    Ok(())
+}
+
+fn unescaped(value: &str) -> Result<String, String> {
+    percent_decode_str(value).decode_utf8().map(String::from).or(Err("it is not UTF-8 text".into()))
+}
+
+/// A feed may have come on standard input.
+fn parse_feed(value: &str) -> Result<Location, String> {
+    if value == "-" { Ok(Location::Stdin) } else { parse_location(value) }
 }
 
 fn parse<T: FromStr<Err: Display>>(value: &str) -> Result<T, String> {

@@ -30,7 +30,7 @@ const SAMPLES: [(ListFormat, &str); 5] = [
 ];
 
 fn targets_and_titles(bytes: &[u8], format: ListFormat) -> Vec<(String, Option<String>)> {
-    let parsed = parse(bytes, format, None).unwrap();
+    let parsed = parse(bytes, format, None, feed::Context::NONE).unwrap();
     assert_eq!(parsed.faults, []);
     parsed
         .rows
@@ -67,7 +67,12 @@ fn every_spelling_gives_the_same_rows() {
 #[test]
 fn rows_know_their_lines() {
     let lines = SAMPLES.map(|(format, text)| {
-        parse(text.as_bytes(), format, None).unwrap().rows.iter().map(|row| row.line).collect::<Vec<_>>()
+        parse(text.as_bytes(), format, None, feed::Context::NONE)
+            .unwrap()
+            .rows
+            .iter()
+            .map(|row| row.line)
+            .collect::<Vec<_>>()
     });
     assert_eq!(lines, [[3, 4], [3, 2], [3, 5], [1, 5], [3, 4]]);
 }
@@ -129,7 +134,7 @@ proptest! {
             }
         }
         let lines = crate::base::text::numbered_lines(&String::from_utf8_lossy(&bytes)).count();
-        match parse(&bytes, format, None) {
+        match parse(&bytes, format, None, feed::Context::NONE) {
             Ok(parsed) => prop_assert!(parsed.rows.iter().all(|row| (1..=lines).contains(&row.line))),
             Err(failure) => prop_assert!(!failure.message.is_empty()),
         }

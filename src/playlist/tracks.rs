@@ -59,6 +59,13 @@ impl Tracks {
         }
     }
 
+    /// Takes the entry that [`Self::open_next_if`] stopped before, if any.
+    pub fn take_unopened(&mut self) -> Option<Arc<Entry>> {
+        let entry = self.entries.pop_front()?;
+        self.given += 1;
+        Some(entry)
+    }
+
     /// The entries that have not been opened.
     pub fn into_rest(self) -> VecDeque<Arc<Entry>> {
         self.entries

@@ -11,7 +11,7 @@ use super::passes::timeless_loop;
 use super::sheet::CueSheet;
 use super::statement::{Statement, When};
 use crate::audio::Plays;
-use crate::base::{Exit, Failure, Outcome, limits, text};
+use crate::base::{Exit, Failure, Kind, Outcome, limits, text};
 use crate::command::{Add, Command, Fx, KeyName, Set, SettingsChange, WaitFor};
 use crate::player::Remote;
 use crate::source::Location;
@@ -165,7 +165,9 @@ impl Checker {
 
     /// Notes a file that cannot be read, which is an error unless it may yet arrive.
     fn lack(&mut self, failure: Failure, spot: &Spot) {
-        if self.context.may_lack_files && failure.exit != Exit::Usage {
+        if failure.kind == Kind::Subscription {
+            self.warn(spot, failure.message);
+        } else if self.context.may_lack_files && failure.exit != Exit::Usage {
             self.findings.awaits_files = true;
             self.warn(spot, failure.message);
         } else {

@@ -186,6 +186,12 @@ impl Input {
         self.download().map_or("", |download| &download.facts.media_type)
     }
 
+    /// The encoding that the server states for its text.
+    pub fn stated_encoding(&self) -> Option<Encoding> {
+        let (_, rest) = self.media_type().split_once("charset=")?;
+        rest.split(';').next()?.trim_matches(['"', ' ']).parse().ok()
+    }
+
     /// Where it is, after any redirects.
     pub fn location(&self) -> Option<Location> {
         match &self.medium {

@@ -1,5 +1,8 @@
 //! What a source holds, by its first bytes. Its name counts only for playlists that are bare lines.
 
+use quick_xml::Reader;
+use quick_xml::events::Event;
+
 use super::{Foreign, Input};
 use crate::base::{Failure, Kind, Outcome, text};
 use crate::source::Encoding;
@@ -11,6 +14,8 @@ pub const AUDIO_EXTENSIONS: [&str; 23] = [
 ];
 /// Within so many bytes, audio shows that it is no text.
 const TEXT_SAMPLE: usize = 4096;
+/// Within so many bytes, XML comes to its root.
+const PROLOGUE_SAMPLE: usize = 16 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ListFormat {
@@ -24,6 +29,10 @@ pub enum ListFormat {
     Microsoft,
     /// The tracks that yt-dlp has found on a web page.
     Page,
+    /// RSS or Atom.
+    Feed,
+    /// A list of feeds.
+    Opml,
 }
 
 impl ListFormat {
@@ -34,12 +43,36 @@ impl ListFormat {
             "xspf" => Some(Self::Xspf),
             "cue" => Some(Self::Cue),
             "asx" | "wax" | "wvx" | "wpl" | "zpl" => Some(Self::Microsoft),
+            "rss" | "atom" => Some(Self::Feed),
+            "opml" => Some(Self::Opml),
             _ => None,
         }
     }
 
     pub fn is_cue(self) -> bool {
         matches!(self, Self::Cue | Self::InnerCue)
+    }
+
+    pub fn is_of_podcasts(self) -> bool {
+        matches!(self, Self::Feed | Self::Opml)
+    }
+
+    /// Goes by the root of XML, whatever declarations and comments come before that.
+    fn of_root(text: &str) -> Option<Self> {
+        let mut reader = Reader::from_str(text);
+        let root = loop {
+            match reader.read_event().ok()? {
+                Event::Start(root) => break root,
+                Event::Text(text) if !text.trim().is_empty() => return None,
+                Event::Eof => return None,
+                _ => {}
+            }
+        };
+        match &*root.local_name().into_inner().to_ascii_lowercase() {
+            "rss" | "rdf" | "feed" => Some(Self::Feed),
+            "opml" => Some(Self::Opml),
+            _ => None,
+        }
     }
 
     fn of_media_type(media_type: &str) -> Option<Self> {
@@ -64,6 +97,8 @@ impl ListFormat {
             Some(Self::M3u)
         } else if starts("[playlist]") {
             Some(Self::Pls)
+        } else if let Some(format) = Self::of_root(text) {
+            Some(format)
         } else if text.starts_with('<') && text.contains("xspf.org") {
             Some(Self::Xspf)
         } else if ["[reference]", "<asx", "<?wpl", "<?zpl", "<smil"].into_iter().any(starts)
@@ -107,6 +142,12 @@ pub fn sniff(input: &mut Input, extension: &str) -> Outcome<Content> {
     let head = Encoding::text(None, input.peek(512)?).into_owned();
     if head.trim_start().starts_with('<') && is_dash(input.peek(TEXT_SAMPLE)?) {
         return Err(Failure::new("MPEG-DASH is not supported; use the stream's HLS address, if it has one"));
+    }
+    // Comments, a stylesheet or empty lines may put the root of a feed far in.
+    if head.trim_start().chars().next().is_none_or(|first| first == '<')
+        && let Some(format) = ListFormat::of_root(&Encoding::text(None, input.peek(PROLOGUE_SAMPLE)?))
+    {
+        return Ok(Content::List(format));
     }
     Ok(match ListFormat::of_text(&head).or(named) {
         Some(ListFormat::M3u) if is_hls(input.peek(1 << 16)?) => Content::Hls,

@@ -1,11 +1,12 @@
-//! The picture that goes with a track: the one in its tags, or a file beside it.
+//! The picture that goes with a track: the one in its tags, a file beside it, or the one that its feed or page names.
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::AlbumPlace;
-use crate::base::{Outcome, limits};
-use crate::source::lowercase_extension;
+use super::{AlbumPlace, episode};
+use crate::base::{Failure, Outcome, limits};
+use crate::source::{Location, lowercase_extension};
 
 pub use crate::decode::embedded_cover as embedded;
 
@@ -71,6 +72,15 @@ fn rank(path: &Path) -> Option<(usize, usize)> {
 pub fn read(picture: &Path) -> Outcome<Vec<u8>> {
     limits::check_cover(picture.metadata()?.len())?;
     Ok(fs::read(picture)?)
+}
+
+/// The picture that a feed or a web page names.
+pub fn fetch(url: &Location) -> Outcome<Vec<u8>> {
+    match episode::fetch(url, limits::COVER_BYTES, &Arc::default()) {
+        Ok(picture) if media_type(&picture).is_some() => Ok(picture),
+        Ok(_) => Err(Failure::new("the cover is not a picture").about(url)),
+        Err(failure) => Err(failure.about(url)),
+    }
 }
 
 /// It goes by the first bytes, as tags often name the wrong type.

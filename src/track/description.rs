@@ -12,7 +12,7 @@ pub struct Description {
     pub duration: Option<f64>,
     pub format: Option<AudioFormat>,
     pub measured: Option<Measured>,
-    /// The picture that a feed gives for an episode.
+    /// The picture that its feed or its web page names.
     pub cover: Option<Location>,
 }
 

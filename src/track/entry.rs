@@ -15,7 +15,7 @@ use super::{
 use crate::audio::{Plays, Time, seconds};
 use crate::base::files::Stamp;
 use crate::base::{Failure, Outcome, lock, urls};
-use crate::decode::{Decoder, Facts, Loudness, ReadOptions, Tags, hls_stream};
+use crate::decode::{Decoder, Facts, Loudness, Marks, ReadOptions, Tags, hls_stream};
 use crate::source::page::{self, Found};
 use crate::source::{Content, Input, Link, ListFormat, Location, Pipe, ReadContext, USED_UP, sniff};
 
@@ -97,6 +97,8 @@ struct Reading {
     link: Option<Arc<Link>>,
     /// Whether it has opened as something other than a web page. HTML in its place is then an error page.
     is_no_page: bool,
+    /// The chapters that its feed gives, once they have been needed.
+    feed_marks: Option<Marks>,
     /// This is noted only while albums are shuffled.
     album: Option<AlbumPlace>,
     /// This is noted only for `--endless`. It is folded, and empty if the tags name none.
@@ -158,11 +160,11 @@ impl Entry {
     /// Whether a file that stores it has to be private.
     pub fn has_secret(&self) -> bool {
         let fallback = self.options.standby.as_ref().and_then(|standby| standby.fallback.as_ref());
-        let feed = self.episode().map(|episode| &episode.feed);
-        [Some(&self.location), fallback, feed, self.options.book.as_deref()]
+        [Some(&self.location), fallback, self.options.book.as_deref()]
             .into_iter()
             .flatten()
             .any(Location::has_secret)
+            || self.episode().is_some_and(Episode::has_secret)
     }
 
     /// `change` must be quick: the player's thread takes this lock too.
@@ -199,6 +201,11 @@ impl Entry {
         if let Some(label) = &self.label {
             tags.track_loudness = label.tags.track_loudness.or(tags.track_loudness);
             tags.album_loudness = label.tags.album_loudness.or(tags.album_loudness);
+        }
+        if let Some(episode) = self.episode()
+            && tags.chapters.is_empty()
+        {
+            self.add_feed_chapters(episode, &mut decoder);
         }
         Ok(Opened::Audio(decoder))
     }
@@ -237,6 +244,17 @@ impl Entry {
                 open_track(&link, self.options.reading, context)
             }
         }
+    }
+
+    /// Chapters that cannot be fetched cost one warning, and no later seek waits for them again.
+    fn add_feed_chapters(&self, episode: &Episode, decoder: &mut Decoder) {
+        let known = self.reading(|reading| reading.feed_marks.clone());
+        let marks = known.map_or_else(|| episode.marks(), Ok).unwrap_or_else(|failure| {
+            decoder.note(&format!("it plays without its chapters: {failure}"));
+            Marks::default()
+        });
+        self.reading(|reading| reading.feed_marks = Some(marks.clone()));
+        decoder.facts.tags.chapters = marks;
     }
 
     fn open_input(&self, offset: Time, context: &Arc<ReadContext>) -> Outcome<Input> {
@@ -481,6 +499,12 @@ impl Entry {
             description.measured = self.loudness(details.facts.stamp);
         } else if let Some(label) = &self.label {
             description.duration = label.duration;
+        }
+        if let Some(label) = &self.label
+            && let Some(episode) = &label.episode
+        {
+            description.duration = description.duration.or(label.duration);
+            description.cover = episode.cover.clone();
         }
         Description { tags: self.labelled(description.tags), ..description }
     }

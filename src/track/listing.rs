@@ -31,7 +31,7 @@ pub struct Listing {
     pub loudness: Option<f64>,
     /// Full scale is 1.
     pub peak: Option<f64>,
-    /// The URL of its picture. Only an episode has this.
+    /// The URL of its picture. Only an episode and a web page have this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cover: Option<String>,
     #[serde(flatten)]

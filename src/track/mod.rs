@@ -26,7 +26,7 @@ pub use clip::Clip;
 pub use cut::Cut;
 pub use description::{AudioFormat, Description};
 pub use entry::{Details, Entry, Listed, Measured, Opened, Origin, lasting_url};
-pub use episode::Episode;
+pub use episode::{Episode, EpisodeChapter};
 pub use frames::{FrameSource, Title, replay_gain};
 pub use label::Label;
 pub use listing::{Listing, file_name, year_of};

@@ -17,6 +17,9 @@ pub struct Options {
     pub reading: ReadOptions,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub standby: Option<Arc<Standby>>,
+    /// How many episodes of each feed are taken.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub limit: Option<u32>,
     /// Under `--resume`, the folder or the list that the user named, by its real path.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub book: Option<Arc<Location>>,
@@ -49,7 +52,7 @@ impl Options {
             })),
             (own, saved) => own.clone().or_else(|| saved.clone()),
         };
-        Self { track, reading, standby, book: self.book.clone() }
+        Self { track, reading, standby, limit: self.limit.or(saved.limit), book: self.book.clone() }
     }
 
     /// Whether a command could have given them. A file can hold anything.
@@ -63,6 +66,7 @@ impl Options {
         let silence = self.standby.as_ref().and_then(|standby| standby.silence);
         [start, end, fade_in, fade_out, silence].into_iter().all(reads_back)
             && !silence.is_some_and(Time::is_zero)
+            && self.limit != Some(0)
             && reads_back(plays)
             && reads_back(raw)
     }

@@ -9,7 +9,7 @@ use std::time::Instant;
 use ratatui_core::layout::{Position, Rect};
 use ratatui_crossterm::crossterm::event::Event;
 
-use super::cover::{Cover, Frame};
+use super::cover::{Cover, Frame, Subject};
 use super::keys::{Tab, When};
 use crate::base::Exit;
 use crate::command::{Status, VoiceListing};
@@ -63,7 +63,7 @@ pub enum Task {
     ReadPlaylist(PathBuf),
     ListSounds,
     ListVoices,
-    Cover(PathBuf, Frame),
+    Cover(Subject, Frame),
     Repaint,
     Suspend,
     Leave(Exit),

@@ -11,7 +11,7 @@ use ratatui_crossterm::crossterm::event::{
 };
 
 use super::app::App;
-use super::cover::{Cell, Cover, Form, Frame, Graphics, Painter};
+use super::cover::{Cell, Cover, Form, Frame, Graphics, Painter, Subject};
 use super::draw;
 use super::messages::{Item, News, Rows, Task};
 use crate::base::words;
@@ -206,7 +206,7 @@ fn a_cover_keeps_its_shape_and_colours_in_every_form() {
     std::fs::write(&track, "").unwrap();
     let paint = |graphics| {
         let frame = Frame { size: Size::new(4, 9), cell: Cell { graphics, ..Cell::default() } };
-        let painted = Painter::default().paint(&track, frame);
+        let painted = Painter::default().paint(&Subject::Track(track.clone()), frame);
         painted.map(|cover| Arc::into_inner(cover.unwrap()).unwrap())
     };
     write(2, 1, &[255, 0, 0, 0, 0, 255]);

@@ -16,6 +16,7 @@ mod device;
 mod effects;
 mod endless;
 mod faults;
+mod feeds;
 mod ffmpeg;
 mod fitted_joins;
 mod folders;

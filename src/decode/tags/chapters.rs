@@ -28,6 +28,10 @@ impl Marks {
         self.0.as_ref().map_or(0, |marks| marks.len())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     pub(super) fn or(self, other: Self) -> Self {
         Self(self.0.or(other.0))
     }

@@ -1,11 +1,13 @@
 //! `albumart` and `readpicture`, which send a picture in pieces.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::mpd::catalogue::Node;
 use crate::mpd::client::{Client, Named};
 use crate::mpd::wire::{self, Answered, Code, Stop};
-use crate::track::cover;
+use crate::source::Location;
+use crate::track::{Entry, cover};
 
 /// Reads the picture for a URI, if it has one.
 type ReadPicture = fn(&Client, &str) -> Answered<Option<Vec<u8>>>;
@@ -36,7 +38,10 @@ fn send_piece(
     let key = (command, uri.clone());
     let picture = match client.picture.take() {
         Some((kept_key, picture)) if kept_key == key && offset > 0 => Some(picture),
-        _ => read(client, uri)?,
+        _ => match cover_of_url(client, uri) {
+            Some(url) => Some(cover::fetch(&url)?),
+            None => read(client, uri)?,
+        },
     };
     let Some(picture) = picture else { return Ok(false) };
     let Some(rest) = picture.get(offset..) else {
@@ -53,6 +58,17 @@ fn send_piece(
         client.picture = Some((key, picture));
     }
     Ok(true)
+}
+
+/// The picture that a feed or a web page names for a URL in the queue.
+fn cover_of_url(client: &Client, uri: &str) -> Option<Location> {
+    if !uri.contains("://") {
+        return None;
+    }
+    let snapshot = client.hub.player.latest();
+    let is_named = |entry: &&Arc<Entry>| entry.location.path().is_none() && entry.location.address() == uri;
+    let entry = snapshot.queue.list.iter().map(|item| &item.entry).find(is_named)?;
+    entry.description(entry.details().as_deref()).cover
 }
 
 fn read_from_tags(client: &Client, uri: &str) -> Answered<Option<Vec<u8>>> {

@@ -216,10 +216,11 @@ pub fn cut(client: &mut Client, words: &[String]) -> Answered {
 fn relabel(client: &Client, id: &str, change: impl FnOnce(Tags) -> Tags) -> Answered {
     revise(client, id, |entry, _| match entry.location.path() {
         Some(_) => Err(Code::Permission.ack("only a URL can be given tags")),
-        None => Ok((
-            Some(Box::new(Label::of_sheet(change(entry.labelled(Tags::default()))))),
-            Options::clone(&entry.options),
-        )),
+        None => {
+            let mut label = Label::of_sheet(change(entry.labelled(Tags::default())));
+            label.episode = entry.episode().cloned().map(Box::new);
+            Ok((Some(Box::new(label)), Options::clone(&entry.options)))
+        }
     })
 }
 

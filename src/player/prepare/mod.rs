@@ -238,10 +238,10 @@ impl Preparation<'_> {
             Command::Save { file } => telling_watchers(self.save(&file)?),
             // The caller subscribes by itself.
             Command::Events(_) => Prepared::Answer(Answer::Done),
-            Command::Info { sources, sort, reading, loudness, .. } => {
+            Command::Info { sources, sort, reading, limit, loudness, .. } => {
                 let sources = without_standard_input(&sources)?;
                 let reply = Asker::serve(self.caller.presence, |asker| {
-                    lookup::info(sources, folder, (sort, reading), loudness, asker)
+                    lookup::info(sources, folder, (sort, reading, limit), loudness, asker)
                 });
                 self.problems.extend(reply.problems);
                 Prepared::Answer(reply.answer)

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use signal_hook::consts::{SIGCONT, SIGHUP, SIGTERM, SIGTSTP};
 
-use super::cover::{Cover, Frame};
+use super::cover::{Cover, Frame, Subject};
 use super::keys::{Hints, Tab};
 use super::messages::{Layout, News, Task};
 use super::views::{Files, Library, Playlists, Queue, Sounds, View};
@@ -55,7 +55,7 @@ pub struct App {
     history: Vec<String>,
     /// Typed, and not yet applied to the view: a burst of letters costs one search.
     pending_search: Option<String>,
-    wanted_cover: Option<(PathBuf, Frame)>,
+    wanted_cover: Option<(Subject, Frame)>,
     unanswered: usize,
     voices_due: Option<Instant>,
     tasks: Vec<Task>,
@@ -182,11 +182,11 @@ impl App {
     pub fn adopt(&mut self, layout: Layout) {
         self.sounds.across = layout.pads;
         let track = self.status.as_ref().and_then(|status| status.track.as_ref());
-        match (track.map(|track| PathBuf::from(&track.path)).filter(|_| self.has_colour), layout.frame) {
+        match (track.map(Subject::of).filter(|_| self.has_colour), layout.frame) {
             (None, _) => (self.cover, self.wanted_cover) = (None, None),
-            (Some(path), Some(frame)) if self.wanted_cover != Some((path.clone(), frame)) => {
-                self.wanted_cover = Some((path.clone(), frame));
-                self.tasks.push(Task::Cover(path, frame));
+            (Some(subject), Some(frame)) if self.wanted_cover != Some((subject.clone(), frame)) => {
+                self.wanted_cover = Some((subject.clone(), frame));
+                self.tasks.push(Task::Cover(subject, frame));
             }
             _ => {}
         }

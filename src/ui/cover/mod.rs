@@ -5,14 +5,15 @@ mod picture;
 
 pub use graphics::Graphics;
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use ratatui_core::layout::Size;
 use ratatui_core::style::Color;
 
 use crate::base::Outcome;
-use crate::track::cover;
+use crate::source::Location;
+use crate::track::{Listing, cover};
 use picture::{Picture, Rgb};
 
 /// What one character cell can show.
@@ -50,24 +51,58 @@ pub enum Form {
     Escapes(String),
 }
 
+/// Where a cover comes from.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Subject {
+    Track(PathBuf),
+    /// The URL that a feed or a web page names.
+    Picture(Location),
+}
+
+impl Subject {
+    pub fn of(track: &Listing) -> Self {
+        match track.cover.as_deref() {
+            Some(url) => Self::Picture(Location::Url(url.into())),
+            None => Self::Track(track.path.as_str().into()),
+        }
+    }
+}
+
 /// Remembers the last cover, as an album's tracks share one.
 #[derive(Default)]
 pub struct Painter {
+    fetched: Option<(Location, Vec<u8>)>,
     /// By the checksum of its bytes.
     decoded: Option<(u32, Picture)>,
     painted: Option<(Frame, Arc<Cover>)>,
 }
 
 impl Painter {
-    pub fn paint(&mut self, track: &Path, frame: Frame) -> Outcome<Option<Arc<Cover>>> {
-        let Some(found) = cover::find(track)? else { return Ok(None) };
-        let (file, bytes) = found.read(track)?;
+    /// The picture's name and its bytes.
+    fn read(&mut self, subject: &Subject) -> Outcome<Option<(String, Vec<u8>)>> {
+        let url = match subject {
+            Subject::Track(track) => {
+                let found = cover::find(track)?.map(|found| found.read(track)).transpose()?;
+                return Ok(found.map(|(file, bytes)| (file.display().to_string(), bytes)));
+            }
+            Subject::Picture(url) => url,
+        };
+        let bytes = match self.fetched.take() {
+            Some((known, bytes)) if known == *url => bytes,
+            _ => cover::fetch(url)?,
+        };
+        self.fetched = Some((url.clone(), bytes.clone()));
+        Ok(Some((url.to_string(), bytes)))
+    }
+
+    pub fn paint(&mut self, subject: &Subject, frame: Frame) -> Outcome<Option<Arc<Cover>>> {
+        let Some((name, bytes)) = self.read(subject)? else { return Ok(None) };
         let checksum = crc32fast::hash(&bytes);
         let picture = match self.decoded.take().filter(|(known, _)| *known == checksum) {
             Some((_, picture)) => picture,
             None => {
                 self.painted = None;
-                match Picture::decode(&bytes).map_err(|failure| failure.about(file.display()))? {
+                match Picture::decode(&bytes).map_err(|failure| failure.about(name))? {
                     Some(picture) => picture,
                     None => return Ok(None),
                 }

@@ -110,8 +110,8 @@ impl Worker {
                 self.tell(News::Playlist(playlist, items));
             }
             Task::ListSounds => self.tell(News::Sounds(listings::sounds())),
-            Task::Cover(track, frame) => {
-                self.tell(News::Cover(self.report(painter.paint(&track, frame)).flatten()))
+            Task::Cover(subject, frame) => {
+                self.tell(News::Cover(self.report(painter.paint(&subject, frame)).flatten()))
             }
             Task::Repaint | Task::Suspend | Task::Leave(_) => {}
         }
