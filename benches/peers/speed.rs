@@ -16,14 +16,16 @@ pub fn speed() {
         sandbox.wav("a.wav", &pattern.sound);
         let mut heading = format!("{}, of {}", pattern.name, pattern.beats.len());
         for (name, command) in [
-            ("segue", "segue a.wav --speed $speed -o -"),
-            ("`atempo`", "ffmpeg -v error -i a.wav -af atempo=$speed -f f32le -"),
-            ("`sox tempo`", "sox -V1 a.wav -t f32 - tempo $speed"),
+            ("segue", "segue a.wav --speed $speed -o out.wav"),
+            ("`atempo`", "ffmpeg -v error -y -i a.wav -af atempo=$speed -c:a pcm_f32le out.wav"),
+            ("`sox tempo`", "sox -V1 a.wav -e float -b 32 out.wav tempo $speed"),
         ] {
             let faults = SPEEDS.map(|speed| {
-                sandbox.sh(&format!("speed={speed}; {command} >played.raw"));
-                let times = pattern.times_heard(&from_floats(&sandbox.read("played.raw")), speed);
-                times.into_iter().filter(|&times| times != 1).count().to_string()
+                sandbox.sh(&format!("speed={speed}; {command}"));
+                let times = pattern.times_heard(&sandbox.output(), speed);
+                // A higher speed brings consonants that are alike within reach of each other.
+                let is_fault = |&times: &usize| if speed > 1.0 { times == 0 } else { times != 1 };
+                times.into_iter().filter(is_fault).count().to_string()
             });
             println!("| {} | {name} | {} |", std::mem::take(&mut heading), faults.join(" | "));
         }
