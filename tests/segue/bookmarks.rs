@@ -183,6 +183,22 @@ fn a_bookmark_that_could_not_be_written_is_tried_again_at_quit() {
 }
 
 #[test]
+fn a_book_on_a_stalled_disk_holds_up_no_other_book_and_no_quit() {
+    let sandbox = with_book();
+    let source = format!("{PROJECT}/tests/segue/support/stall.c");
+    sandbox.sh(&format!("cc -shared -fPIC -Wall -Werror -o stall.so '{source}'; mv Book Disk"));
+    let mut player = sandbox.start("env LD_PRELOAD=$HOME/stall.so segue serve");
+    until("the player answers", || sandbox.try_sh("segue status").exit == Some(0));
+    run(&sandbox, "add Disk --resume; seek 20");
+    until("it is kept", || listed(&sandbox) == ["1.wav 20"]);
+    sandbox.write("stalled", "");
+    run(&sandbox, "add --replace song.wav --resume; seek 10; wait 100ms; quit");
+    assert_eq!(player.exit_code(), Some(0));
+    assert_eq!(listed(&sandbox), ["song.wav 10", "1.wav 20"]);
+    assert!(sandbox.sh("segue history").contains("1.wav"));
+}
+
+#[test]
 fn bookmarks_are_listed_and_removed_by_every_door_and_stay_removed() {
     let sandbox = with_book();
     assert_eq!(sandbox.sh("segue bookmarks --json"), "[]\n");

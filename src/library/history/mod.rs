@@ -13,19 +13,21 @@ mod play;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::time::Duration;
 
 pub use log::Log;
 pub use play::{Play, part_start};
 pub(super) use tally::{Tallies, name_of};
 
 use super::roots::Roots;
-use crate::base::{Outcome, lock};
+use crate::base::{Outcome, lock, spawn};
 use crate::source::Location;
 
 const HISTORY: Log = Log("history.jsonl");
 
 /// While the file cannot be written, no more plays than this wait for it.
 const MAX_UNWRITTEN: usize = 1000;
+const RESOLVE_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// This process's plays that are not in the file yet.
 static UNWRITTEN: Mutex<Vec<Play>> = Mutex::new(Vec::new());
@@ -46,15 +48,25 @@ pub fn flush() -> Outcome {
     if plays.is_empty() {
         return Ok(());
     }
-    let roots = Roots::load();
-    for play in &mut plays {
-        if let Location::File(path) = &mut play.source {
-            *path = roots.resolve(path);
-        }
-    }
+    resolve_paths(&mut plays);
     HISTORY.append(&plays)?;
     lock(&UNWRITTEN).drain(..plays.len());
     Ok(())
+}
+
+/// Gives each play the path by which the library knows its file. That takes a look at the file's disk, so
+/// another thread does it. If the disk has stalled, the plays keep the paths that they were played by.
+fn resolve_paths(plays: &mut [Play]) {
+    let paths: Vec<PathBuf> = plays.iter().filter_map(|play| play.source.path()).map(PathBuf::from).collect();
+    let (sender, resolved) = crossbeam_channel::unbounded();
+    let _ = spawn("resolve", move || {
+        let roots = Roots::load();
+        let _ = paths.iter().try_for_each(|path| sender.send(roots.resolve(path)));
+    });
+    for play in plays.iter_mut().filter(|play| play.source.path().is_some()) {
+        let Ok(path) = resolved.recv_timeout(RESOLVE_TIMEOUT) else { return };
+        play.source = Location::File(path);
+    }
 }
 
 /// The plays that started last, the newest first.
