@@ -298,7 +298,7 @@ fn info(out: &mut impl Write, track: &Listing) -> io::Result<()> {
         ("genre", tags.text(Tag::Genre)),
         ("rating", track.stats.values.rating.map(|stars| stars.to_string())),
         ("length", track.duration.map(clock)),
-        ("format", Some(format.join(", "))),
+        ("format", if format.is_empty() { None } else { Some(format.join(", ")) }),
         ("level", track.loudness.map(|lufs| format!("{lufs:.1} LUFS"))),
         ("peak", track.peak.map(|peak| format!("{peak:.4}"))),
     ];

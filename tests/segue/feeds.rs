@@ -89,6 +89,7 @@ fn a_feed_plays_in_its_own_order_up_to_the_limit_by_each_road() {
     let serial = site.feed("serial.xml", &format!("<itunes:type>Serial</itunes:type>{}", three_items()));
     assert_eq!(site.listed(&format!("{feed} {serial} --limit 2"), "title"), json!(["c", "b", "a", "b"]));
     assert_eq!(site.count("b.wav"), 0);
+    assert!(!sandbox.sh(&format!("segue info {feed}")).contains("format"));
 
     let newest = [&c[..], &b].concat();
     assert_same(&sandbox.render(&serial), &[&a[..], &b, &c].concat());
@@ -269,6 +270,8 @@ fn subscriptions_play_past_a_feed_that_hangs_or_fails() {
         assert!(!complaint.contains("secret"), "{complaint}");
         assert_eq!(sandbox.queue(), expected);
     }
+    sandbox.write("s.segue", "add shows.opml --limit 1\n");
+    sandbox.fails("segue run s.segue --check", 0, &["warning", "gone.xml"]);
     sandbox.fails("segue save shows.opml", 1, &["will not overwrite"]);
     assert_eq!(sandbox.text("shows.opml"), opml);
 }
