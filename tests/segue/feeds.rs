@@ -270,8 +270,8 @@ fn subscriptions_play_past_a_feed_that_hangs_or_fails() {
         assert!(!complaint.contains("secret"), "{complaint}");
         assert_eq!(sandbox.queue(), expected);
     }
-    sandbox.write("s.segue", "add shows.opml --limit 1\n");
-    sandbox.fails("segue run s.segue --check", 0, &["warning", "gone.xml"]);
+    sandbox.write("s.segue", "wait 1h\nadd shows.opml --limit 1\n");
+    sandbox.fails("segue run s.segue --dry-run --duration 1s", 0, &["warning", "gone.xml"]);
     sandbox.fails("segue save shows.opml", 1, &["will not overwrite"]);
     assert_eq!(sandbox.text("shows.opml"), opml);
 }
