@@ -13,7 +13,9 @@ use crate::decode::{Tag, Tags};
 use crate::source::Input;
 use crate::track::Label;
 
+/// The last field of a time counts a disc's sectors, unless the sheet shows that it counts finer parts.
 const SECTORS_A_SECOND: u64 = 75;
+const NANOS_A_SECOND: u64 = 1_000_000_000;
 
 /// A remark is free text, unless it starts with one of these.
 const REMARKS_WITH_TAGS: [&str; 5] = ["REPLAYGAIN_", "DATE", "GENRE", "DISCNUMBER", "COMMENT"];
@@ -29,7 +31,7 @@ struct File<'a> {
 #[derive(Clone, Copy)]
 struct Start<'a> {
     file: File<'a>,
-    sector: u64,
+    nanos: u64,
 }
 
 /// A track whose lines are being read.
@@ -42,6 +44,8 @@ struct Track<'a> {
 
 #[derive(Default)]
 struct Sheet<'a> {
+    /// What the last field of a time counts, as so many to a second.
+    parts_a_second: u64,
     /// What the lines before the first track say.
     disc: Tags,
     file: Option<File<'a>>,
@@ -52,13 +56,32 @@ struct Sheet<'a> {
 }
 
 pub(super) fn parse(text: &str) -> Outcome<Rows> {
-    let mut sheet = Sheet::default();
+    let mut sheet = Sheet { parts_a_second: parts_a_second(text), ..Sheet::default() };
     for (line, content) in numbered_lines(text) {
         let (keyword, rest) = first_word(content.trim());
         sheet.read_line(&keyword.to_ascii_uppercase(), rest, line)?;
     }
     sheet.close_track()?;
     Ok(sheet.rows)
+}
+
+/// Programs for audiobooks write hundredths or thousandths of a second in the place of sectors. Only
+/// a count that no disc has tells them apart, and it then holds for the whole sheet.
+fn parts_a_second(text: &str) -> u64 {
+    let mut finest = SECTORS_A_SECOND;
+    for (_, content) in numbered_lines(text) {
+        let (keyword, rest) = first_word(content.trim());
+        if !keyword.eq_ignore_ascii_case("INDEX") {
+            continue;
+        }
+        let parts = match rest.split_whitespace().nth(1).and_then(time_fields) {
+            Some([_, _, 75..100]) => 100,
+            Some([_, _, 100..1000]) => 1000,
+            _ => SECTORS_A_SECOND,
+        };
+        finest = finest.max(parts);
+    }
+    finest
 }
 
 fn first_word(text: &str) -> (&str, &str) {
@@ -112,9 +135,10 @@ impl<'a> Sheet<'a> {
         if words.next().and_then(|number| number.parse().ok()) != Some(1) {
             return Ok(());
         }
-        let cause = match (self.file, words.next().and_then(sectors)) {
-            (Some(file), Some(sector)) => {
-                track.start = Some(Start { file, sector });
+        let nanos = words.next().and_then(|time| nanos_of(time, self.parts_a_second));
+        let cause = match (self.file, nanos) {
+            (Some(file), Some(nanos)) => {
+                track.start = Some(Start { file, nanos });
                 return Ok(());
             }
             (Some(_), None) => "expected a time as MM:SS:FF",
@@ -131,11 +155,10 @@ impl<'a> Sheet<'a> {
         if let Some(previous) = self.previous
             && previous.file.line == start.file.line
         {
-            if start.sector <= previous.sector {
+            if start.nanos <= previous.nanos {
                 return self.rows.fault(line, "the track does not start after the one before it");
             }
-            let nanos = (start.sector * 1_000_000_000 + SECTORS_A_SECOND / 2) / SECTORS_A_SECOND;
-            label.from = Some(Time::Nanos(nanos));
+            label.from = Some(Time::Nanos(start.nanos));
             if let Some(row) = self.rows.rows.last_mut() {
                 row.label.get_or_insert_default().to = label.from;
             }
@@ -176,13 +199,17 @@ fn file_name(rest: &str) -> &str {
     }
 }
 
-fn sectors(time: &str) -> Option<u64> {
-    let parts =
-        time.split(':').map(|part| part.parse::<u16>().ok().map(u64::from)).collect::<Option<Vec<_>>>()?;
-    match parts[..] {
-        [minutes, seconds @ ..60, sectors @ ..SECTORS_A_SECOND] => {
-            Some((minutes * 60 + seconds) * SECTORS_A_SECOND + sectors)
-        }
-        _ => None,
+/// The minutes, the seconds and the parts of a second in `MM:SS:FF`.
+fn time_fields(time: &str) -> Option<[u64; 3]> {
+    let fields = time.split(':').map(|field| field.parse::<u16>().ok().map(u64::from));
+    fields.collect::<Option<Vec<_>>>()?.try_into().ok()
+}
+
+fn nanos_of(time: &str, parts_a_second: u64) -> Option<u64> {
+    let [minutes, seconds, parts] = time_fields(time)?;
+    if seconds >= 60 || parts >= parts_a_second {
+        return None;
     }
+    let fraction = (parts * NANOS_A_SECOND + parts_a_second / 2) / parts_a_second;
+    Some((minutes * 60 + seconds) * NANOS_A_SECOND + fraction)
 }

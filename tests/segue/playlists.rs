@@ -117,6 +117,18 @@ fn a_cue_sheet_finds_its_flac_and_loses_no_frame() {
 }
 
 #[test]
+fn a_sheet_that_counts_past_a_discs_sectors_counts_finer_parts_throughout() {
+    let (sandbox, whole) = (Sandbox::new(), noise(140_000, 1));
+    sandbox.wav("book.wav", &whole);
+    for (second, third) in [("0:1:50", "0:2:80"), ("00:01:500", "00:02:800")] {
+        let tracks = format!("TRACK 2 AUDIO\nINDEX 01 {second}\nTRACK 3 AUDIO\nINDEX 01 {third}\n");
+        sandbox.write("book.cue", format!("FILE book.wav WAVE\nTRACK 1 AUDIO\nINDEX 01 0:0:0\n{tracks}"));
+        assert_same(&sandbox.script("add book.cue\njump 2"), &whole[66_150..]);
+        assert_same(&sandbox.script("add book.cue\njump 3"), &whole[123_480..]);
+    }
+}
+
+#[test]
 fn a_folder_plays_once_in_natural_order() {
     let (sandbox, whole) = (Sandbox::new(), noise(400, 1));
     for (name, piece) in
