@@ -10,6 +10,7 @@ pub mod system;
 pub mod text;
 pub mod urls;
 pub mod words;
+pub mod xml;
 
 pub use failure::{Exit, Failure, Kind, Outcome, cause};
 

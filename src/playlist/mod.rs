@@ -21,7 +21,6 @@ mod subscriptions;
 #[cfg(test)]
 mod tests;
 mod tracks;
-mod xml;
 mod xspf;
 
 pub use children::{Child, children, is_hidden, unsorted_children};
@@ -96,7 +95,7 @@ fn decode(bytes: &[u8], encoding: Option<Encoding>) -> Outcome<Cow<'_, str>> {
 /// The text, and the fault if some of its bytes are none.
 fn decode_lossily(bytes: &[u8], encoding: Option<Encoding>) -> (Cow<'_, str>, Option<Failure>) {
     // A byte order mark goes before what XML declares, and that before what was asked for.
-    let encoding = xml::declared_encoding(bytes).or(encoding.map(|label| label.0));
+    let encoding = crate::base::xml::declared_encoding(bytes).or(encoding.map(|label| label.0));
     let (text, used, malformed) = encoding.unwrap_or(encoding_rs::UTF_8).decode(bytes);
     if !malformed && !text.contains('\0') {
         return (text, None);

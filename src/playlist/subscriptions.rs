@@ -10,7 +10,7 @@ use crate::source::{AUDIO_EXTENSIONS, Content, Input, ListFormat, Location, Read
 use crate::track::Entry;
 
 /// Once no feed has come for this long, those that are missing are left for their turn.
-const PATIENCE: Duration = Duration::from_secs(1);
+const QUIET_TIMEOUT: Duration = Duration::from_secs(1);
 /// Any more are left for their turn too. This bounds the threads and the sockets.
 pub(super) const MAX_FETCHED: usize = 200;
 const CONNECTIONS_TO_A_HOST: usize = 4;
@@ -68,7 +68,7 @@ pub(super) fn fetch_all(feeds: &[Arc<Entry>], list: ListFormat) -> Vec<Fetched> 
     }
     drop(sender);
     let mut fetched = Vec::from_iter(feeds.iter().map(|_| Fetched::Late));
-    while let Ok((place, arrived)) = arrivals.recv_timeout(PATIENCE) {
+    while let Ok((place, arrived)) = arrivals.recv_timeout(QUIET_TIMEOUT) {
         fetched[place] = arrived;
     }
     contexts.iter().for_each(|context| context.abandon());

@@ -1,7 +1,7 @@
 //! XSPF: XML with a `<location>` in each `<track>`.
 
-use super::xml::{Document, Node};
 use super::{Rows, stated_seconds};
+use crate::base::xml::{Document, Node};
 use crate::base::{Failure, Outcome};
 use crate::decode::Tag;
 use crate::track::Label;

@@ -31,10 +31,11 @@ pub struct Chapters {
 impl Chapters {
     /// Those that lie within a stretch of the file, in seconds. Its end may be infinite.
     pub(super) fn within(tags: &Tags, stretch: Range<f64>) -> Self {
-        if tags.chapters.len() > limits::CHAPTERS {
+        let stated = tags.chapter_marks();
+        if stated.len() > limits::CHAPTERS {
             return Self { is_past_limit: true, ..Self::default() };
         }
-        let mut marks = Vec::from_iter(tags.chapters.iter().filter_map(|mark| Some((mark.start?, mark))));
+        let mut marks = Vec::from_iter(stated.iter().filter_map(|mark| Some((mark.start?, mark))));
         marks.sort_by(|one, other| one.0.total_cmp(&other.0));
         let mut list = Vec::new();
         for (place, &(start, mark)) in marks.iter().enumerate() {

@@ -203,7 +203,7 @@ impl Entry {
             tags.album_loudness = label.tags.album_loudness.or(tags.album_loudness);
         }
         if let Some(episode) = self.episode()
-            && tags.chapters.is_empty()
+            && tags.chapter_marks().is_empty()
         {
             self.add_feed_chapters(episode, &mut decoder);
         }

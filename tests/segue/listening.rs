@@ -145,6 +145,13 @@ fn chapters_are_read_from_every_format() {
     assert_eq!(listed("book.flac"), json!([["One", 2.0, 13.0], [null, 13.0, 20.0]]));
     assert_eq!(listed("book.wav"), json!([]));
 
+    let markers = "OverDrive MediaMarkers=<Markers><Marker><Name>Tom &amp; Huck</Name><Time>0:00.000</Time></Marker>\
+                   <Marker><Name>  Two</Name><Time>0:07.000</Time></Marker></Markers>";
+    sandbox.sh(&format!("ffmpeg -v error -i book.wav -metadata '{markers}' lent.mp3"));
+    assert_eq!(listed("lent.mp3"), json!([["Tom & Huck", 0.0, 7.0], ["Two", 7.0, 20.0]]));
+    book(&sandbox, "both.mp3", &format!("-metadata '{markers}'"));
+    assert_eq!(listed("both.mp3"), listed("b.mp3"));
+
     let many = |count| {
         String::from_iter((0..count).map(|at| format!("CHAPTER{at:03}=00:00:{:06.3}\n", f64::from(at) / 1e3)))
     };

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::audio::Time;
 use crate::base::limits;
+use crate::base::xml::Document;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mark {
@@ -20,6 +21,18 @@ pub struct Mark {
 pub struct Marks(Option<Arc<BTreeMap<String, Mark>>>);
 
 impl Marks {
+    /// Reads `<Markers><Marker><Name>Two</Name><Time>75:30.500</Time></Marker>…</Markers>`.
+    pub(super) fn from_overdrive(text: &str) -> Self {
+        let mut marks = Self::default();
+        let Ok(document) = Document::parse(text) else { return marks };
+        for marker in document.root().children() {
+            if let Some(start) = marker.text_of("Time").as_deref().and_then(seconds_in) {
+                marks.push(start, None, marker.text_of("Name"));
+            }
+        }
+        marks
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Mark> {
         self.0.iter().flat_map(|marks| marks.values())
     }
@@ -56,11 +69,15 @@ impl Marks {
         let number = key.strip_suffix("NAME").unwrap_or(key);
         number.parse::<u64>().ok()?;
         if number == key {
-            let start = value.replace(',', ".").parse::<Time>().ok()?.duration(1).as_secs_f64();
+            let start = seconds_in(value)?;
             self.entry(number.into())?.start = Some(start);
         } else {
             self.entry(number.into())?.title = Some(value.into());
         }
         Some(())
     }
+}
+
+fn seconds_in(time: &str) -> Option<f64> {
+    Some(time.replace(',', ".").parse::<Time>().ok()?.duration(1).as_secs_f64())
 }

@@ -17,6 +17,8 @@ pub struct Playback {
     /// The sheet that divides a disc image into tracks.
     pub cue_sheet: Option<String>,
     pub chapters: Marks,
+    /// OverDrive's markers. A tagger that turns them into chapters leaves them in, so they count only alone.
+    markers: Marks,
     loop_start: Option<u64>,
     loop_length: Option<u64>,
     loop_end: Option<u64>,
@@ -74,6 +76,7 @@ impl Playback {
             sound_check: self.sound_check.or(other.sound_check),
             cue_sheet: self.cue_sheet.or(other.cue_sheet),
             chapters: self.chapters.or(other.chapters),
+            markers: self.markers.or(other.markers),
             loop_start: self.loop_start.or(other.loop_start),
             loop_length: self.loop_length.or(other.loop_length),
             loop_end: self.loop_end.or(other.loop_end),
@@ -97,6 +100,7 @@ impl Playback {
             "LOOPEND" => self.loop_end = text.parse().ok(),
             "ITUNNORM" => self.sound_check = sound_check(text).unwrap_or_default(),
             "ITUNSMPB" => self.itunes_trim = itunes_trim(text),
+            "OVERDRIVEMEDIAMARKERS" => self.markers = Marks::from_overdrive(text),
             "CUESHEET" => self.cue_sheet = Some(text.into()),
             _ => {
                 if let Some(key) = name.strip_prefix("CHAPTER") {
@@ -104,6 +108,10 @@ impl Playback {
                 }
             }
         }
+    }
+
+    pub fn chapter_marks(&self) -> &Marks {
+        if self.chapters.is_empty() { &self.markers } else { &self.chapters }
     }
 
     pub fn forget_loudness(&mut self) {

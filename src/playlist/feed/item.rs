@@ -4,8 +4,8 @@ use html_escape::decode_html_entities;
 
 use super::dates::{Published, seconds_in};
 use crate::base::limits;
+use crate::base::xml::Node;
 use crate::playlist::folder::OTHER_EXTENSIONS;
-use crate::playlist::xml::Node;
 use crate::source::{AUDIO_EXTENSIONS, lowercase_extension};
 use crate::track::EpisodeChapter;
 

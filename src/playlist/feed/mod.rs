@@ -7,8 +7,8 @@ mod opml;
 
 use url::Url;
 
-use super::xml::{Document, Node};
 use super::{Row, Rows, decode_lossily};
+use crate::base::xml::{Document, Node};
 use crate::base::{Failure, Outcome};
 use crate::decode::Tag;
 use crate::source::{Encoding, Location};

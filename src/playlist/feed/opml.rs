@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use super::Context;
+use crate::base::xml::Node;
 use crate::base::{Failure, Outcome};
 use crate::decode::Tag;
 use crate::playlist::Rows;
-use crate::playlist::xml::Node;
 use crate::track::Label;
 
 /// Outlines with no feed are folders. A feed that is filed in two of them counts once.

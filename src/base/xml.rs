@@ -1,4 +1,4 @@
-//! XML as people and podcast hosts write it, for XSPF, feeds and OPML.
+//! XML as people and podcast hosts write it, for XSPF, feeds, OPML and OverDrive's markers.
 //!
 //! Strict parsers refuse many real feeds, and so do the crates for feeds that are built on them. Here
 //! quick-xml reads each tag, and the rest is forgiven: HTML's entities, a bare `&` or `<`, a prefix that
@@ -27,7 +27,7 @@ const USUAL_PREFIXES: [(&str, &str); 5] = [
     ("xspf.org", ""),
 ];
 
-pub(super) struct Document<'a> {
+pub struct Document<'a> {
     text: &'a str,
     /// In the order of their start tags, so those within an element come right after it.
     elements: Vec<Element>,
@@ -48,7 +48,7 @@ struct Element {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Node<'a> {
+pub struct Node<'a> {
     document: &'a Document<'a>,
     place: usize,
 }
@@ -254,7 +254,7 @@ fn unless_empty(text: &str) -> Option<String> {
 }
 
 /// What `<?xml … encoding="…"?>` says, where that is not just the default.
-pub(super) fn declared_encoding(bytes: &[u8]) -> Option<&'static encoding_rs::Encoding> {
+pub fn declared_encoding(bytes: &[u8]) -> Option<&'static encoding_rs::Encoding> {
     let declaration = bytes.trim_ascii_start().strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?;
     let label = str::from_utf8(declaration).ok()?.split_once("encoding")?.1.split(['"', '\'']).nth(1)?;
     // A declaration that can be read as ASCII is not in UTF-16, whatever it says.
