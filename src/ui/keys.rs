@@ -28,6 +28,8 @@ pub enum When {
     Now,
     Next,
     Last,
+    /// In place of all that is there.
+    Instead,
 }
 
 /// What each view gives a meaning of its own.
@@ -40,6 +42,10 @@ pub enum Action {
     Remove,
     RemoveAll,
     Shift(isize),
+    Mark,
+    Rename,
+    /// Groups the library in another way.
+    Browse,
     ShowCurrent,
     Rescan,
 }
@@ -58,6 +64,9 @@ pub enum Key {
     Widen,
     Command,
     Save,
+    AddToPlaylist,
+    /// The digit that follows gives the stars.
+    Rate,
     Help,
     Repaint,
     Suspend,
@@ -96,6 +105,12 @@ pub fn meaning(key: KeyEvent, page: usize) -> Option<Key> {
         Enter => Key::InView(Action::Play(When::Now)),
         Char('a') => Key::InView(Action::Play(When::Last)),
         Char('A') => Key::InView(Action::Play(When::Next)),
+        Char('x') => Key::InView(Action::Play(When::Instead)),
+        Char('v') => Key::InView(Action::Mark),
+        Char('e') => Key::InView(Action::Rename),
+        Char('b') => Key::InView(Action::Browse),
+        Char('P') => Key::AddToPlaylist,
+        Char('*') => Key::Rate,
         Delete | Char('d') => Key::InView(Action::Remove),
         Char('D') => Key::InView(Action::RemoveAll),
         Char('J') => Key::InView(Action::Shift(1)),

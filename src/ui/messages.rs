@@ -35,13 +35,13 @@ pub enum News {
     Rows(Rows),
     /// The tags that some rows lacked have been read.
     TagsRead,
-    Library(Stock),
+    Library(LoadedLibrary),
     /// How a scan is going, until it ends.
     Scanning(Option<String>),
-    Folder(PathBuf, Vec<Item>),
-    Playlists(Vec<Item>),
-    Playlist(PathBuf, Vec<Item>),
-    Sounds(Vec<Item>),
+    Folder(PathBuf, Vec<ListRow>),
+    Playlists(Vec<ListRow>),
+    Playlist(PathBuf, Vec<ListRow>),
+    Sounds(Vec<ListRow>),
     VoicesChanged,
     Voices(Vec<VoiceListing>),
     Cover(Option<Arc<Cover>>),
@@ -50,7 +50,7 @@ pub enum News {
 #[derive(Debug, PartialEq)]
 pub enum Task {
     /// These go to the player one after another.
-    Send(Order),
+    Send(CommandLine),
     /// A line from the prompt.
     Type(String),
     Save(String),
@@ -69,13 +69,14 @@ pub enum Task {
     Leave(Exit),
 }
 
+/// A command for the player.
 #[derive(Debug, Default, PartialEq)]
-pub struct Order {
+pub struct CommandLine {
     pub words: Vec<OsString>,
     pub sources: Vec<OsString>,
 }
 
-impl Order {
+impl CommandLine {
     pub fn of(words: &[&str]) -> Self {
         Self { words: words.iter().map(OsString::from).collect(), sources: Vec::new() }
     }
@@ -85,9 +86,17 @@ impl Order {
             When::Now => &["add", "--now"],
             When::Next => &["add", "--next"],
             When::Last => &["add"],
+            When::Instead => &["add", "--replace"],
         };
         Self { sources, ..Self::of(words) }
     }
+}
+
+/// The tracks that a key acts on.
+#[derive(Debug, PartialEq)]
+pub enum Picked {
+    /// Files, folders or URLs, as `add` takes them.
+    Sources(Vec<OsString>),
 }
 
 /// Some rows of the queue, as it is narrowed.
@@ -106,15 +115,15 @@ pub struct Rows {
     pub unread: usize,
 }
 
-pub struct Stock {
+pub struct LoadedLibrary {
     pub index: Arc<Index>,
     /// The music folder, if it exists and the library has no folder yet.
     pub offer: Option<PathBuf>,
 }
 
 /// A row of a plain list.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Item {
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ListRow {
     pub name: String,
     /// What stands at the right of the row.
     pub detail: String,

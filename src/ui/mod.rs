@@ -70,8 +70,8 @@ pub fn run(name: Option<Name>, printer: Printer) -> Outcome<Exit> {
         }
         tty.paint(frame, cover, caret)?;
         select! {
-            recv(news) -> first => first.into_iter().chain(news.try_iter()).for_each(|it| app.hear(it)),
-            recv(app.next_tick().map_or_else(never, at)) -> _ => app.hear(News::Tick(Instant::now())),
+            recv(news) -> first => first.into_iter().chain(news.try_iter()).for_each(|it| app.handle(it)),
+            recv(app.next_tick().map_or_else(never, at)) -> _ => app.handle(News::Tick(Instant::now())),
         }
     }
 }

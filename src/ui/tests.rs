@@ -13,7 +13,7 @@ use ratatui_crossterm::crossterm::event::{
 use super::app::App;
 use super::cover::{Cell, Cover, Form, Frame, Graphics, Painter, Subject};
 use super::draw;
-use super::messages::{Item, News, Rows, Task};
+use super::messages::{ListRow, News, Rows, Task};
 use crate::base::words;
 use crate::command::{State, Status};
 use crate::track::Listing;
@@ -48,7 +48,7 @@ impl Rig {
         };
         let mut rig =
             Self { app: App::new("/music".into(), true), queue, area: Rect::new(0, 0, 80, 24), sent: vec![] };
-        rig.app.hear(News::Status(Box::new(status)));
+        rig.app.handle(News::Status(Box::new(status)));
         rig.frame();
         rig.sent.clear();
         rig
@@ -79,7 +79,7 @@ impl Rig {
                 assert!(window.rows.len() <= 4 * usize::from(self.area.height).max(1) + 1);
                 let found = self.queue.iter().filter(|it| it.title_or_file_name().contains(&window.search));
                 let tracks = found.clone().take(window.rows.end).skip(window.rows.start).cloned().collect();
-                self.app.hear(News::Rows(Rows { total: found.count(), window, tracks, unread: 0 }));
+                self.app.handle(News::Rows(Rows { total: found.count(), window, tracks, unread: 0 }));
             }
             Task::Send(order) => self.sent.push(words::join(&[order.words, order.sources].concat())),
             other => self.sent.push(format!("{other:?}")),
@@ -96,7 +96,7 @@ impl Rig {
                 '←' => KeyCode::Left,
                 other => KeyCode::Char(other),
             };
-            self.app.hear(News::Input(Event::Key(code.into())));
+            self.app.handle(News::Input(Event::Key(code.into())));
         }
         self.frame();
         std::mem::take(&mut self.sent)
@@ -104,7 +104,7 @@ impl Rig {
 
     fn click(&mut self, column: u16, row: u16) -> Vec<String> {
         let (kind, modifiers) = (MouseEventKind::Down(MouseButton::Left), KeyModifiers::NONE);
-        self.app.hear(News::Input(Event::Mouse(MouseEvent { kind, column, row, modifiers })));
+        self.app.handle(News::Input(Event::Mouse(MouseEvent { kind, column, row, modifiers })));
         self.press("")
     }
 
@@ -123,7 +123,7 @@ fn a_long_queue_is_fetched_only_around_the_cursor() {
     let mut rig = Rig::numbered(100_000);
     assert!(rig.shows("Song 17") && rig.shows("100000 tracks"));
     assert_eq!(rig.press("Gk\n"), ["jump 99999"]);
-    rig.app.hear(News::Answered);
+    rig.app.handle(News::Answered);
     assert!(rig.shows("Song 99990"));
 }
 
@@ -142,9 +142,9 @@ fn quick_edits_each_mean_the_row_that_was_seen() {
 fn the_prompt_edits_recalls_and_never_takes_pasted_text_for_keys() {
     let mut rig = Rig::numbered(3);
     assert_eq!(rig.press(":volume 0←4\n:↑\n:next\x1b"), [r#"Type("volume 40")"#; 2]);
-    rig.app.hear(News::Input(Event::Paste("ddq\n".into())));
+    rig.app.handle(News::Input(Event::Paste("ddq\n".into())));
     assert_eq!(rig.press(""), [""; 0]);
-    rig.app.hear(News::Playlists(vec![Item { name: "Old".into(), ..Item::default() }]));
+    rig.app.handle(News::Playlists(vec![ListRow { name: "Old".into(), ..ListRow::default() }]));
     rig.press("");
     assert_eq!(rig.press("wOld\nnwNew\nwOld\ny"), [r#"Save("New")"#, r#"Save("Old")"#]);
 }
@@ -161,14 +161,14 @@ fn the_mouse_seeks_chooses_and_plays() {
 fn files_are_narrowed_opened_and_queued() {
     let mut rig = Rig::numbered(0);
     assert!(rig.shows("The queue is empty") && rig.shows("choose from your files"));
-    let item = |name: &str| Item {
+    let item = |name: &str| ListRow {
         name: name.into(),
         source: format!("/music/{name}").into(),
         is_folder: !name.contains('.'),
-        ..Item::default()
+        ..ListRow::default()
     };
     rig.press("3");
-    rig.app.hear(News::Folder("/music".into(), ["Abba", "Björk", "a.ogg", "b.ogg"].map(item).into()));
+    rig.app.handle(News::Folder("/music".into(), ["Abba", "Björk", "a.ogg", "b.ogg"].map(item).into()));
     assert_eq!(rig.press("/OGG\naA\x1b"), ["add /music/a.ogg", "add --next /music/b.ogg"]);
     assert_eq!(rig.press("/bjork\nl"), [r#"ListFolder("/music/Björk")"#]);
 }
@@ -185,10 +185,10 @@ fn wide_and_combining_letters_keep_the_columns_and_tags_stay_text() {
 #[test]
 fn a_player_that_goes_and_its_errors_are_told() {
     let mut rig = Rig::numbered(3);
-    rig.app.hear(News::Problem(format!("/{}/a.ogg: it is damaged", "long".repeat(50))));
-    rig.app.hear(News::Note("Queued".into()));
+    rig.app.handle(News::Problem(format!("/{}/a.ogg: it is damaged", "long".repeat(50))));
+    rig.app.handle(News::Note("Queued".into()));
     assert!(rig.shows("a.ogg: it is damaged"));
-    rig.app.hear(News::Detached);
+    rig.app.handle(News::Detached);
     assert!(rig.shows("The player has gone") && !rig.shows("Song"));
 }
 
@@ -252,9 +252,9 @@ proptest! {
         has_colour: bool,
     ) {
         let mut rig = Rig::numbered(tracks);
-        let items = || Vec::from_iter((0..tracks).map(|it| Item { name: format!("音{it}"), ..Item::default() }));
+        let items = || Vec::from_iter((0..tracks).map(|it| ListRow { name: format!("音{it}"), ..ListRow::default() }));
         for news in [News::Folder("/music".into(), items()), News::Playlists(items()), News::Sounds(items())] {
-            rig.app.hear(news);
+            rig.app.handle(news);
         }
         (rig.area, rig.app.has_colour) = (Rect::new(0, 0, width, height), has_colour);
         for key in keys.chars() {

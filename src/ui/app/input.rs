@@ -9,7 +9,7 @@ use super::{App, Message, Page, Prompt, Purpose};
 use crate::base::Exit;
 use crate::ui::cursor::Step;
 use crate::ui::keys::{self, Action, Key, Tab, When};
-use crate::ui::messages::{Order, Target, Task};
+use crate::ui::messages::{CommandLine, Target, Task};
 
 const WHEEL_ROWS: isize = 3;
 
@@ -26,11 +26,14 @@ impl App {
     }
 
     fn send(&mut self, words: &[&str]) {
-        self.tasks.push(Task::Send(Order::of(words)));
+        self.tasks.push(Task::Send(CommandLine::of(words)));
     }
 
     fn press(&mut self, event: KeyEvent) {
         self.message = None;
+        if self.answer_question(event) {
+            return;
+        }
         match keys::meaning(event, self.layout.page) {
             Some(Key::Interrupt) if self.prompt.is_some() => self.type_key(KeyCode::Esc.into()),
             Some(Key::Interrupt) => self.tasks.push(Task::Leave(Exit::Interrupted)),
@@ -44,6 +47,7 @@ impl App {
 
     fn act_on(&mut self, key: Key) {
         let offers_scan = self.tab == Tab::Queue && self.offers_scan();
+        let drops_marks = self.view().search().is_empty() && self.view().marked() > 0;
         match (key, &mut self.page) {
             (Key::InView(Action::Move(step)), Some((_, top))) => {
                 let wanted = match step {
@@ -55,12 +59,13 @@ impl App {
             (Key::InView(_) | Key::Widen | Key::Help | Key::Leave, Some(_)) => self.page = None,
             (Key::InView(Action::Rescan), _) => self.scan(),
             (Key::InView(Action::Play(When::Now)), _) if offers_scan => self.scan(),
-            (Key::InView(action), _) => self.in_view(|view, tasks| view.act(action, tasks)),
+            (Key::InView(action), _) => self.act_in_view(action),
             (Key::Show(tab), _) => self.show(tab),
             (Key::NextTab(by), _) => self.show(Tab::ALL[(self.tab as isize + by).rem_euclid(5) as usize]),
             (Key::Send(words), _) => self.send(words),
             (Key::Shuffle | Key::Repeat | Key::Speed(_), _) => self.cycle(key),
             (Key::Narrow, _) => self.ask(Purpose::Narrow),
+            (Key::Widen, _) if drops_marks => self.in_view(|view, _| view.unmark()),
             (Key::Widen, _) => self.pending_search = Some(String::new()),
             (Key::Command, _) => self.ask(Purpose::Command),
             (Key::Save, _) if self.status.as_ref().is_none_or(|status| status.queue_length == 0) => {
@@ -68,9 +73,17 @@ impl App {
                     Some(Message::Problem("the queue is empty, so there is nothing to save".into()))
             }
             (Key::Save, _) => self.ask(Purpose::Save),
+            (Key::AddToPlaylist, _) => self.add_to_playlist(),
+            (Key::Rate, _) => self.rate(),
             (Key::Help, _) => self.page = Some((Page::Help, 0)),
             (Key::Leave, _) => self.tasks.push(Task::Leave(Exit::Done)),
             (Key::Repaint | Key::Suspend | Key::Interrupt, _) => {}
+        }
+    }
+
+    pub(super) fn act_in_view(&mut self, action: Action) {
+        if let Err(refusal) = self.in_view(|view, tasks| view.act(action, tasks)) {
+            self.note(refusal.message);
         }
     }
 

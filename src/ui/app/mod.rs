@@ -2,6 +2,7 @@
 
 mod input;
 mod prompt;
+mod question;
 
 pub use prompt::{Prompt, Purpose};
 
@@ -48,6 +49,7 @@ pub struct App {
     pub has_colour: bool,
     pub cover: Option<Arc<Cover>>,
     pub prompt: Option<Prompt>,
+    question: Option<question::Question>,
     pub message: Option<Message>,
     /// With how far it is scrolled.
     pub page: Option<(Page, usize)>,
@@ -94,7 +96,7 @@ impl App {
         if self.page.is_some() { &[("↑/↓", "scroll"), ("esc", "close")] } else { self.view().hints() }
     }
 
-    pub fn hear(&mut self, news: News) {
+    pub fn handle(&mut self, news: News) {
         match news {
             News::Input(event) => self.input(event),
             News::Signal(signal) => self.tasks.push(match signal {
@@ -156,7 +158,7 @@ impl App {
             self.tasks.extend([Task::LoadLibrary, Task::ListPlaylists]);
         }
         if before.is_some_and(|before| before.voices != status.voices) {
-            self.hear(News::VoicesChanged);
+            self.handle(News::VoicesChanged);
         }
         self.queue.follow(&status);
         self.status = Some(status);

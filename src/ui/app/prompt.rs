@@ -107,7 +107,7 @@ impl App {
             // The matches can be walked while one types.
             (Purpose::Narrow, KeyCode::Up | KeyCode::Down | KeyCode::PageUp | KeyCode::PageDown) => {
                 if let Some(Key::InView(action)) = keys::meaning(key, self.layout.page) {
-                    self.in_view(|view, tasks| view.act(action, tasks));
+                    self.act_in_view(action);
                 }
                 self.prompt = Some(prompt);
             }

@@ -2,7 +2,7 @@
 
 use ratatui_core::layout::Rect;
 
-use super::canvas::{ACCENT, Canvas, Cut, DIM, Listed, PLAIN};
+use super::canvas::{ACCENT, Canvas, Cut, DIM, Listed, PLAIN, STRONG};
 use super::short_path;
 use crate::ui::views::{Files, List, Playlists};
 
@@ -33,6 +33,13 @@ pub fn playlists(canvas: &mut Canvas, Playlists { lists, column, .. }: &Playlist
     }
 }
 
+/// Shows that a row of `Canvas::list` is marked, in the margin at its left.
+pub fn mark(canvas: &mut Canvas, line: Rect) {
+    if !line.is_empty() {
+        canvas.text(Rect { x: line.x - 1, width: 1, ..line }, "•", STRONG);
+    }
+}
+
 fn list(canvas: &mut Canvas, list: &List, area: Rect, column: usize, has_focus: bool) {
     if list.len() == 0 && !list.search.is_empty() {
         return canvas.advice(area, "Nothing matches", &[("esc", "shows all")]);
@@ -42,6 +49,9 @@ fn list(canvas: &mut Canvas, list: &List, area: Rect, column: usize, has_focus: 
         Listed { cursor: &list.cursor, len: list.len(), column, has_focus },
         |canvas, mut line, row| {
             let Some(item) = list.get(row) else { return };
+            if list.is_marked(row) {
+                mark(canvas, line);
+            }
             if line.width > 24 {
                 canvas.write_right(&mut line, &item.detail, DIM);
             }

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{List, View};
+use super::{List, View, not_here};
+use crate::base::Outcome;
 use crate::ui::cursor::Step;
 use crate::ui::keys::{Action, Hints};
-use crate::ui::messages::{Item, Task};
+use crate::ui::messages::{ListRow, Picked, Task};
 
 #[derive(Default)]
 pub struct Files {
@@ -21,7 +22,7 @@ impl Files {
         Self { folder, ..Self::default() }
     }
 
-    pub fn take(&mut self, folder: &Path, items: Vec<Item>) {
+    pub fn take(&mut self, folder: &Path, items: Vec<ListRow>) {
         if folder == self.folder {
             self.list.fill(items);
             let left = std::mem::take(&mut self.left);
@@ -39,16 +40,31 @@ impl Files {
 }
 
 impl View for Files {
-    fn act(&mut self, action: Action, tasks: &mut Vec<Task>) {
+    fn act(&mut self, action: Action, tasks: &mut Vec<Task>) -> Outcome {
         match action {
             Action::Move(step) => _ = self.list.step(step),
             Action::Left => self.enter(self.folder.parent().map(Into::into), tasks),
             Action::Right => {
                 self.enter(self.list.chosen().filter(|it| it.is_folder).map(|it| (&it.source).into()), tasks)
             }
-            Action::Play(when) => self.list.queue_chosen(when, tasks),
-            _ => {}
+            Action::Play(when) => self.list.queue_picked(when, tasks)?,
+            Action::Mark => self.list.toggle_mark()?,
+            _ => return Err(not_here(action)),
         }
+        Ok(())
+    }
+
+    fn picked(&self) -> Option<Picked> {
+        let sources: Vec<_> = self.list.picked().iter().map(|row| row.source.clone()).collect();
+        if sources.is_empty() { None } else { Some(Picked::Sources(sources)) }
+    }
+
+    fn marked(&self) -> usize {
+        self.list.marks.len()
+    }
+
+    fn unmark(&mut self) {
+        self.list.marks.clear();
     }
 
     /// A second click on a folder opens it.
@@ -58,7 +74,7 @@ impl View for Files {
             return false;
         }
         if self.list.chosen().is_some_and(|item| item.is_folder) {
-            self.act(Action::Right, tasks);
+            let _ = self.act(Action::Right, tasks);
             return false;
         }
         true

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::View;
+use super::{View, not_here};
+use crate::base::Outcome;
 use crate::library::{self, Index, Query, TextId, Track};
 use crate::ui::cursor::{Cursor, Step};
 use crate::ui::keys::{Action, Hints, When};
-use crate::ui::messages::{Order, Stock, Task};
+use crate::ui::messages::{CommandLine, LoadedLibrary, Task};
 
 const ARTISTS: usize = 0;
 const ALBUMS: usize = 1;
@@ -36,7 +37,7 @@ struct Artist {
 }
 
 impl Library {
-    pub fn restock(&mut self, Stock { index, offer }: Stock) {
+    pub fn restock(&mut self, LoadedLibrary { index, offer }: LoadedLibrary) {
         (self.offer, self.is_loaded) = (offer, true);
         if !Arc::ptr_eq(&index, &self.index) {
             let chosen = self.chosen_track().map(Track::path);
@@ -117,13 +118,13 @@ impl Library {
     fn queue_chosen(&mut self, when: When, tasks: &mut Vec<Task>) {
         let numbers = self.tracks(self.column, self.cursors[self.column].at);
         let sources = Vec::from_iter(numbers.iter().map(|&number| self.index.track(number).source().into()));
-        tasks.extend((!sources.is_empty()).then(|| Task::Send(Order::adding(when, sources))));
+        tasks.extend((!sources.is_empty()).then(|| Task::Send(CommandLine::adding(when, sources))));
         self.step(Step::By((when == When::Last).into()));
     }
 }
 
 impl View for Library {
-    fn act(&mut self, action: Action, tasks: &mut Vec<Task>) {
+    fn act(&mut self, action: Action, tasks: &mut Vec<Task>) -> Outcome {
         match action {
             Action::Move(step) => _ = self.step(step),
             Action::Left => self.column = self.column.saturating_sub(1),
@@ -132,8 +133,9 @@ impl View for Library {
                 tasks.push(Task::Scan)
             }
             Action::Play(when) => self.queue_chosen(when, tasks),
-            _ => {}
+            _ => return Err(not_here(action)),
         }
+        Ok(())
     }
 
     fn point(&mut self, column: usize, row: usize, _: &mut Vec<Task>) -> bool {

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use super::{List, View};
+use super::{List, View, not_here};
+use crate::base::Outcome;
 use crate::ui::cursor::Step;
 use crate::ui::keys::{Action, Hints};
-use crate::ui::messages::{Item, Task};
+use crate::ui::messages::{ListRow, Task};
 
 #[derive(Default)]
 pub struct Playlists {
@@ -20,12 +21,12 @@ impl Playlists {
         self.names.iter().any(|known| known == name)
     }
 
-    pub fn take_names(&mut self, items: Vec<Item>, tasks: &mut Vec<Task>) {
+    pub fn take_names(&mut self, items: Vec<ListRow>, tasks: &mut Vec<Task>) {
         self.names = items.iter().map(|item| item.name.clone()).collect();
         self.change(tasks, |names| names.fill(items));
     }
 
-    pub fn take_entries(&mut self, playlist: &Path, items: Vec<Item>) {
+    pub fn take_entries(&mut self, playlist: &Path, items: Vec<ListRow>) {
         if self.lists[0].chosen().is_some_and(|chosen| chosen.source == playlist) {
             self.lists[1].fill(items);
         }
@@ -52,20 +53,21 @@ impl Playlists {
 }
 
 impl View for Playlists {
-    fn act(&mut self, action: Action, tasks: &mut Vec<Task>) {
+    fn act(&mut self, action: Action, tasks: &mut Vec<Task>) -> Outcome {
         match action {
             Action::Move(step) => self.in_column(tasks, |list, _| _ = list.step(step)),
             Action::Left => self.column = 0,
             Action::Right => self.column = self.lists[0].len().min(1),
-            Action::Play(when) => self.in_column(tasks, |list, tasks| list.queue_chosen(when, tasks)),
-            _ => {}
+            Action::Play(when) => self.in_column(tasks, |list, tasks| _ = list.queue_picked(when, tasks)),
+            _ => return Err(not_here(action)),
         }
+        Ok(())
     }
 
     fn point(&mut self, column: usize, row: usize, tasks: &mut Vec<Task>) -> bool {
         let is_again =
             std::mem::replace(&mut self.column, column) == column && self.lists[column].cursor.at == row;
-        self.act(Action::Move(Step::To(row)), tasks);
+        let _ = self.act(Action::Move(Step::To(row)), tasks);
         is_again
     }
 

@@ -1,11 +1,12 @@
 //! The queue. Only the rows around the cursor are held, so its length costs nothing.
 
-use super::View;
+use super::{View, not_here};
+use crate::base::Outcome;
 use crate::command::Status;
 use crate::track::Listing;
 use crate::ui::cursor::{Cursor, Step};
 use crate::ui::keys::{Action, Hints, When};
-use crate::ui::messages::{Order, Rows, Task, Window};
+use crate::ui::messages::{CommandLine, Rows, Task, Window};
 
 #[derive(Default)]
 pub struct Queue {
@@ -82,12 +83,12 @@ impl Queue {
         (self.first, self.tracks, self.total, self.is_waiting) = (window.rows.start, tracks, total, false);
         self.cursor.keep_within(total);
         tasks.extend((unread > 0).then_some(Task::ReadTags(window)));
-        std::mem::take(&mut self.waiting).into_iter().for_each(|action| self.act(action, tasks));
+        std::mem::take(&mut self.waiting).into_iter().for_each(|action| _ = self.act(action, tasks));
     }
 
     /// The edit shows at once, and rows that were asked for before it are of no use.
     fn edit(&mut self, words: &[&str], tasks: &mut Vec<Task>) {
-        tasks.push(Task::Send(Order::of(words)));
+        tasks.push(Task::Send(CommandLine::of(words)));
         (self.asked.serial, self.is_stale) = (self.asked.serial + 1, true);
     }
 
@@ -114,9 +115,10 @@ impl Queue {
 }
 
 impl View for Queue {
-    fn act(&mut self, action: Action, tasks: &mut Vec<Task>) {
+    fn act(&mut self, action: Action, tasks: &mut Vec<Task>) -> Outcome {
         if self.is_waiting {
-            return self.waiting.push(action);
+            self.waiting.push(action);
+            return Ok(());
         }
         match (action, self.place()) {
             (Action::Move(step), _) => _ = self.cursor.step(step, self.total),
@@ -128,14 +130,15 @@ impl View for Queue {
             (Action::Remove, Some(place)) => self.remove(place, tasks),
             (Action::Shift(by), Some(place)) => self.shift(place, by, tasks),
             (Action::Play(When::Now), Some(place)) => {
-                tasks.push(Task::Send(Order::of(&["jump", &self.target(place)])))
+                tasks.push(Task::Send(CommandLine::of(&["jump", &self.target(place)])))
             }
             (Action::Play(When::Next), Some(place)) if self.current != Some(place - 1) => {
                 let to = self.current.map_or(1, |current| current + 1 + usize::from(place > current));
                 self.edit(&["move", &self.target(place), &to.to_string()], tasks);
             }
-            _ => {}
+            _ => return Err(not_here(action)),
         }
+        Ok(())
     }
 
     fn point(&mut self, _column: usize, row: usize, _: &mut Vec<Task>) -> bool {

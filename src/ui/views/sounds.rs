@@ -1,10 +1,11 @@
 //! The soundboard: a pad for each sound that has a name, and the voices that are sounding.
 
-use super::{List, View};
+use super::{List, View, not_here};
+use crate::base::Outcome;
 use crate::command::VoiceListing;
 use crate::ui::cursor::Step;
 use crate::ui::keys::{Action, Hints};
-use crate::ui::messages::{Order, Task};
+use crate::ui::messages::{CommandLine, Task};
 
 #[derive(Default)]
 pub struct Sounds {
@@ -22,9 +23,9 @@ impl Sounds {
 }
 
 impl View for Sounds {
-    fn act(&mut self, action: Action, tasks: &mut Vec<Task>) {
+    fn act(&mut self, action: Action, tasks: &mut Vec<Task>) -> Outcome {
         let name = self.pads.chosen().map(|pad| pad.name.clone()).unwrap_or_default();
-        let mut send = |words: &[&str]| tasks.push(Task::Send(Order::of(words)));
+        let mut send = |words: &[&str]| tasks.push(Task::Send(CommandLine::of(words)));
         match action {
             Action::Move(Step::By(rows)) => _ = self.pads.step(Step::By(rows * self.across.max(1) as isize)),
             Action::Move(step) => _ = self.pads.step(step),
@@ -35,8 +36,9 @@ impl View for Sounds {
             }
             Action::Remove if self.is_sounding(&name) => send(&["fx", "stop", "--", &name]),
             Action::RemoveAll => send(&["fx", "stop", "--all"]),
-            _ => {}
+            _ => return Err(not_here(action)),
         }
+        Ok(())
     }
 
     /// One click fires a pad.

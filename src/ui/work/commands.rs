@@ -14,7 +14,7 @@ use crate::ipc::Request;
 use crate::library::{self, Index, Listener, Progress, Update};
 use crate::playlist::{stored, stored_folder};
 use crate::source::music_folders;
-use crate::ui::messages::{News, Order, Rows, Stock, Window};
+use crate::ui::messages::{CommandLine, LoadedLibrary, News, Rows, Window};
 
 /// Puts an answer into the words that the shell would show.
 pub type Printer = fn(&mut Vec<u8>, &Command, Answer) -> io::Result<()>;
@@ -36,7 +36,7 @@ impl Worker {
         None
     }
 
-    pub(super) fn send(&self, order: Order) {
+    pub(super) fn send(&self, order: CommandLine) {
         self.ask(order.words, order.sources);
         self.tell(News::Answered);
     }
@@ -107,7 +107,7 @@ impl Worker {
         let (index, is_whole) = library::as_it_is();
         let has_folders = is_whole || self.report(music_folders::are_chosen()) == Some(true);
         let offer = music_folders::usual().filter(|folder| !has_folders && folder.is_dir());
-        self.tell(News::Library(Stock { index, offer }));
+        self.tell(News::Library(LoadedLibrary { index, offer }));
         if has_folders && !is_whole {
             self.scanning(library::ready);
         }
@@ -140,7 +140,9 @@ impl Worker {
             Progress::Note(_) => {}
             Progress::Problem(problem) => self.tell(News::Problem(problem.message)),
         }));
-        index.iter().for_each(|index| self.tell(News::Library(Stock { index: index.clone(), offer: None })));
+        index
+            .iter()
+            .for_each(|index| self.tell(News::Library(LoadedLibrary { index: index.clone(), offer: None })));
         self.tell(News::Scanning(None));
         index.map(|index| index.len() as usize)
     }

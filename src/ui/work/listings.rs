@@ -10,16 +10,16 @@ use crate::output::DEFAULT_RATE;
 use crate::playlist::{self, Child, stored};
 use crate::source::{ListFormat, lowercase_extension};
 use crate::track::{Entry, Options};
-use crate::ui::messages::Item;
+use crate::ui::messages::ListRow;
 use crate::{library, player};
 
 /// Its folders and whatever in it can be played, in the order in which they play.
-pub fn folder(folder: &Path) -> Outcome<Vec<Item>> {
+pub fn folder(folder: &Path) -> Outcome<Vec<ListRow>> {
     let children = playlist::children(folder).map_err(|error| Failure::io(folder.display(), &error))?;
     Ok(children.iter().filter_map(playable).collect())
 }
 
-fn playable(child: &Child) -> Option<Item> {
+fn playable(child: &Child) -> Option<ListRow> {
     let path = child.path();
     let file = child.metadata().ok()?;
     let detail = if file.is_dir() {
@@ -34,23 +34,23 @@ fn playable(child: &Child) -> Option<Item> {
         return None;
     };
     let name = child.name.to_string_lossy().into_owned();
-    Some(Item { name, detail, source: path.into(), is_folder: file.is_dir(), options: vec![] })
+    Some(ListRow { name, detail, source: path.into(), is_folder: file.is_dir(), options: vec![] })
 }
 
-pub fn playlists() -> Vec<Item> {
+pub fn playlists() -> Vec<ListRow> {
     stored::list()
         .into_iter()
-        .map(|it| Item { name: it.name, source: it.path.into(), ..Item::default() })
+        .map(|it| ListRow { name: it.name, source: it.path.into(), ..ListRow::default() })
         .collect()
 }
 
-pub fn entries(playlist: &Path) -> Outcome<Vec<Item>> {
+pub fn entries(playlist: &Path) -> Outcome<Vec<ListRow>> {
     let document = stored::Document::read(playlist).map_err(|failure| failure.about(playlist.display()))?;
     let index = library::held().unwrap_or_default();
     let item = |entry: Arc<Entry>| {
         let listing =
             index.track_of(&entry).map_or_else(|| entry.listing(), |track| track.listing_of(&entry));
-        Item {
+        ListRow {
             name: listing.name(),
             detail: listing.duration.map(clock).unwrap_or_default(),
             source: entry.location.to_url().into(),
@@ -62,8 +62,8 @@ pub fn entries(playlist: &Path) -> Outcome<Vec<Item>> {
     Ok(document.entries(0..usize::MAX, folder, |_| None).into_iter().map(item).collect())
 }
 
-pub fn sounds() -> Vec<Item> {
-    player::sound_names().into_iter().map(|name| Item { name, ..Item::default() }).collect()
+pub fn sounds() -> Vec<ListRow> {
+    player::sound_names().into_iter().map(|name| ListRow { name, ..ListRow::default() }).collect()
 }
 
 /// The flags with which `add` gives the same entry. Its own cut lies within the one that the playlist makes.
