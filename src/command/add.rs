@@ -18,6 +18,13 @@ pub struct Add {
     /// With --replace, let the current track play to its end first
     #[arg(long, value_name = "WHAT", ignore_case = true, requires = "replace", conflicts_with_all = ["next", "now", "fade"])]
     pub after: Option<ReplaceAfter>,
+    /// Queue them all, and play the Nth at once: the Nth source, or the Nth track or row of the only one
+    #[arg(long, value_name = "N", allow_negative_numbers = true, conflicts_with_all = ["next", "after", "endless"])]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    pub from: Option<u32>,
+    /// Give --resume only to the files that have a bookmark, and to the books that are under way
+    #[arg(long, conflicts_with = "endless", hide_short_help = true)]
+    pub bookmarked: bool,
     #[command(flatten)]
     pub fade: Fade,
     #[command(flatten)]
@@ -25,6 +32,9 @@ pub struct Add {
     /// Set by `play`, which is `add` and then `wait queue`.
     #[arg(skip)]
     pub then_wait: bool,
+    /// The index of the entry that `from` leads to, once the sources have been expanded.
+    #[arg(skip)]
+    pub first_entry: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]

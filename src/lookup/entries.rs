@@ -92,6 +92,25 @@ impl Add {
         self.selection.expand(sources, folder, &|_| ())
     }
 
+    /// The same, and under `--from` it finds `first_entry`. That stays unset if there is no such entry.
+    pub fn expand_and_find_first(
+        &mut self,
+        sources: &[OsString],
+        folder: Option<&Path>,
+    ) -> Outcome<Expansion> {
+        let Some(number) = self.from else { return self.expand(sources, folder) };
+        let place = number as usize - 1;
+        let (expansion, index) = if sources.is_empty() {
+            (self.expand(sources, folder)?, Some(place))
+        } else {
+            Self::check_sources(sources)?;
+            let options = self.selection.options(folder)?;
+            playlist::expand_from(sources, folder, self.selection.sort.of_folders(), options, place)?
+        };
+        self.first_entry = index.filter(|&index| index < expansion.entries.len());
+        Ok(expansion)
+    }
+
     pub fn check_sources(sources: &[OsString]) -> Outcome {
         match without_standard_input(sources)? {
             [] => Err(Failure::usage(

@@ -47,6 +47,39 @@ pub fn expand(
     sort: Sorting,
     options: Options,
 ) -> Outcome<Expansion> {
+    Ok(expand_sources(sources, folder, sort, options, None)?.finish())
+}
+
+/// Like [`expand`], and it finds the index of the entry at which a `place` begins. That counts the sources
+/// from 0, or the rows or tracks of the only one. A place whose file is missing leads to the next entry.
+pub fn expand_from(
+    sources: &[OsString],
+    folder: Option<&Path>,
+    sort: Sorting,
+    options: Options,
+    place: usize,
+) -> Outcome<(Expansion, Option<usize>)> {
+    let expander = expand_sources(sources, folder, sort, options, Some(place))?;
+    // A row that is still wanted was in no list, so the only source is a folder or a file.
+    let index = expander.start.or(expander.wanted_row);
+    let first = index.and_then(|index| expander.expansion.entries.get(index)).cloned();
+    let count = expander.expansion.entries.len();
+    let expansion = expander.finish();
+    if expansion.entries.len() == count {
+        return Ok((expansion, index));
+    }
+    // The episodes that were heard have been left out.
+    let index = first.and_then(|first| expansion.entries.iter().position(|entry| Arc::ptr_eq(entry, &first)));
+    Ok((expansion, index))
+}
+
+fn expand_sources(
+    sources: &[OsString],
+    folder: Option<&Path>,
+    sort: Sorting,
+    options: Options,
+    wanted: Option<usize>,
+) -> Outcome<Expander> {
     let is_no_feed = |source: &OsString| {
         let location = Location::parse(source, folder);
         location
@@ -56,7 +89,12 @@ pub fn expand(
         return Err(Failure::usage("--limit needs --search or a feed"));
     }
     let mut expander = Expander::new(Arc::new(options), sort);
-    for source in sources {
+    for (place, source) in sources.iter().enumerate() {
+        if sources.len() == 1 {
+            expander.wanted_row = wanted;
+        } else if wanted == Some(place) {
+            expander.start = Some(expander.expansion.entries.len());
+        }
         match Location::parse(source, folder) {
             Ok(location) => expander
                 .add(Entry::new(location, None, None, expander.options.clone()))
@@ -64,7 +102,7 @@ pub fn expand(
             Err(failure) => expander.problem(failure),
         }
     }
-    Ok(expander.finish())
+    Ok(expander)
 }
 
 /// The entries of a playlist that was found by opening `entry`.
@@ -130,6 +168,10 @@ struct Expander {
     /// The outermost folder or list that is being read. It is the book of what has `--resume`.
     book: Option<Arc<Location>>,
     expansion: Expansion,
+    /// The row of the outermost list that is to play first, until that list is read.
+    wanted_row: Option<usize>,
+    /// The index of the entry that is to play first.
+    start: Option<usize>,
     unlisted_problems: usize,
     resolver: Resolver,
     parts: PartFinder,
@@ -146,6 +188,8 @@ impl Expander {
             options,
             book: None,
             expansion: Expansion::default(),
+            wanted_row: None,
+            start: None,
             unlisted_problems: 0,
             parts: PartFinder::default(),
             seen: HashMap::new(),
@@ -320,7 +364,14 @@ impl Expander {
         // Rows with the same options share them.
         let mut last = Arc::new(self.within_book(Options::clone(&outer)));
         let mut feeds = Vec::new();
-        for Row { target, label, options, line } in std::mem::take(&mut list.rows) {
+        let wanted_row = self.wanted_row.take();
+        for (row, Row { target, label, options, line }) in
+            std::mem::take(&mut list.rows).into_iter().enumerate()
+        {
+            if wanted_row == Some(row) {
+                self.add_feeds(std::mem::take(&mut feeds), list.format)?;
+                self.start = Some(self.expansion.entries.len());
+            }
             let options = self.within_book(outer.before(&options.unwrap_or_default()));
             if options != *last {
                 last = Arc::new(options);

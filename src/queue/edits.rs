@@ -30,6 +30,18 @@ impl Queue {
         spot: Spot,
         interrupted: Option<Position>,
     ) -> Option<Item> {
+        self.add_from(entries, None, spot, interrupted)
+    }
+
+    /// Like `add`, but the entry at the index `chosen` is the first to play. A random order starts with it,
+    /// or with its album.
+    pub fn add_from(
+        &mut self,
+        entries: Vec<Arc<Entry>>,
+        chosen: Option<usize>,
+        spot: Spot,
+        interrupted: Option<Position>,
+    ) -> Option<Item> {
         let (index, turn, scattered) = match spot {
             Spot::After { item, scattered } => (self.index_of(item)? + 1, self.turn_of(item)? + 1, scattered),
             Spot::Before(item) => (self.index_of(item)?, self.turn_of(item)?, true),
@@ -41,8 +53,9 @@ impl Queue {
             Spot::Succeeding(_) => (1, 1, true),
         };
         let items = self.new_items(entries);
-        let shuffled = self.in_order_of_play(&items, scattered);
-        let first = shuffled.as_ref().unwrap_or(&items).first().cloned();
+        let chosen = chosen.and_then(|index| items.get(index));
+        let shuffled = self.in_order_of_play(&items, scattered, chosen);
+        let first = chosen.or(shuffled.as_ref().unwrap_or(&items).first()).cloned();
         if matches!(spot, Spot::Alone | Spot::Succeeding(_)) {
             self.begin_edit(self.len(), interrupted);
             self.empty();
@@ -169,7 +182,7 @@ impl Queue {
     /// first of them to play. For `undo`, they were always there.
     pub fn unfold(&mut self, item: &Item, entries: Vec<Arc<Entry>>) -> Option<Item> {
         let items = self.new_items(entries);
-        let shuffled = self.in_order_of_play(&items, true);
+        let shuffled = self.in_order_of_play(&items, true, None);
         let in_order = shuffled.as_ref().unwrap_or(&items);
         let near = self.near_index.get();
         let ids = IdSet::of([item].into_iter());

@@ -110,13 +110,25 @@ impl Queue {
     }
 
     /// New items as a shuffled queue would play them. It is `None` unless the queue is shuffled.
-    pub(super) fn in_order_of_play(&mut self, items: &[Item], scattered: bool) -> Option<Vec<Item>> {
+    pub(super) fn in_order_of_play(
+        &mut self,
+        items: &[Item],
+        scattered: bool,
+        first: Option<&Item>,
+    ) -> Option<Vec<Item>> {
         let by = self.shuffle?;
         let mut items = items.to_vec();
         if scattered {
             match by {
-                ShuffleBy::Track => self.random.shuffle(&mut items),
-                ShuffleBy::Album => items = albums::shuffled(&items, None, &mut self.random),
+                ShuffleBy::Track => {
+                    self.random.shuffle(&mut items);
+                    if let Some(turn) =
+                        first.and_then(|first| items.iter().position(|item| item.id == first.id))
+                    {
+                        items.swap(0, turn);
+                    }
+                }
+                ShuffleBy::Album => items = albums::shuffled(&items, first, &mut self.random),
             }
         }
         Some(items)

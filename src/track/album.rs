@@ -66,7 +66,7 @@ impl AlbumPlace {
     }
 
     /// The number of the disc, if the folder has a name such as `CD2` or `Disc 2 - Live`.
-    pub(super) fn disc_of(folder: &Path) -> Option<u32> {
+    pub fn disc_of(folder: &Path) -> Option<u32> {
         let name = folder.file_name()?.to_str()?.to_ascii_lowercase();
         let rest = ["cd", "disc", "disk"].iter().find_map(|word| name.strip_prefix(word))?;
         let separators = [' ', '_', '-', '.', ':'];

@@ -62,7 +62,7 @@ impl Label {
     }
 
     /// Whether the entry is one track of its file, and not the whole.
-    pub(super) fn is_part(&self) -> bool {
+    pub fn is_part(&self) -> bool {
         self.from.is_some() || self.to.is_some() || self.sheet.is_some()
     }
 }

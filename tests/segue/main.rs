@@ -43,6 +43,7 @@ mod network;
 mod operator;
 mod outputs;
 mod pages;
+mod play_from;
 mod playlists;
 mod queue;
 mod recordings;

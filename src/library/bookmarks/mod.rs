@@ -6,6 +6,7 @@
 mod changes;
 mod forget;
 mod parts;
+mod under_way;
 
 mod moves;
 
@@ -16,3 +17,4 @@ pub use forget::forget;
 pub use moves::moved_key;
 pub(super) use moves::{add_moved_books, follow_moves};
 pub use store::{Bookmark, Store, location_of};
+pub use under_way::UnderWay;

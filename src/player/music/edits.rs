@@ -18,6 +18,8 @@ const MAX_JINGLES: usize = 32;
 struct Addition {
     entries: Vec<Arc<Entry>>,
     rotation: Option<Rotation>,
+    /// The index of the entry that is to play first, if the user chose one.
+    first: Option<usize>,
 }
 
 impl Music {
@@ -33,20 +35,22 @@ impl Music {
             self.ask_speed(speed, &batch);
         }
         let addition = match batch {
-            Batch::Once(entries) => Addition { entries, rotation: None },
+            Batch::Once(entries) => Addition { entries, rotation: None, first: add.first_entry },
             Batch::Endless(pool) => {
                 let mut rotation = self.new_rotation(pool, add);
-                Addition { entries: Vec::from_iter(rotation.draw()), rotation: Some(rotation) }
+                Addition { entries: Vec::from_iter(rotation.draw()), rotation: Some(rotation), first: None }
             }
         };
         // At a fitted join, a replace that asks for no fade gets the join that fits its own first track.
         let is_at_fitted_join = self.settings.crossfade_auto && self.plan.crossfade_due().is_some();
-        let waits_for_join = add.after.is_some() || is_at_fitted_join && add.fade.time.is_none();
+        let is_chosen = addition.first.is_some();
+        let waits_for_join =
+            add.after.is_some() || is_at_fitted_join && add.fade.time.is_none() && !is_chosen;
         if add.replace && waits_for_join && (self.plan.track().is_some() || self.plan.is_in_jingle()) {
             return self.replace_at_join(addition);
         }
 
-        let interrupts = add.now || add.replace;
+        let interrupts = add.now || add.replace || is_chosen;
         let starts = interrupts || self.state == State::Stopped;
         let interrupted = if interrupts {
             self.position()
@@ -57,11 +61,11 @@ impl Music {
         };
         let heard = self.current_item();
         let reached = self.route.current.clone();
-        let scattered = add.selection.settings.shuffle.and_then(Shuffle::by).is_some();
+        let scattered = is_chosen || add.selection.settings.shuffle.and_then(Shuffle::by).is_some();
         let next_draw = self.next_draw();
         let spot = match (&heard, &reached) {
             _ if add.replace => Spot::Alone,
-            (Some(item), _) if add.now => Spot::After { item, scattered },
+            (Some(item), _) if interrupts => Spot::After { item, scattered },
             (_, Some(item)) if add.next => Spot::After { item, scattered },
             _ if starts || addition.rotation.is_some() => next_draw.as_ref().map_or(Spot::End, Spot::Before),
             _ => self.last_spot(next_draw.as_ref(), reached.as_ref()),
@@ -73,7 +77,12 @@ impl Music {
                 music.forget_items();
             }
             if starts && let Some(first) = first {
+                let id = first.id;
                 music.play(first, Time::ZERO, fade);
+                // The part of a book that was chosen plays, wherever the book was left.
+                if is_chosen {
+                    music.route.chosen = Some(id);
+                }
             }
             Ok(())
         })
@@ -86,7 +95,7 @@ impl Music {
 
     /// Returns the first of its items to play.
     fn put(&mut self, addition: Addition, spot: Spot, interrupted: Option<Position>) -> Option<Item> {
-        let first = self.queue.add(addition.entries, spot, interrupted)?;
+        let first = self.queue.add_from(addition.entries, addition.first, spot, interrupted)?;
         if let Some(rotation) = addition.rotation {
             self.queue.make_endless(rotation, &first, self.route.current.as_ref());
         }

@@ -6,6 +6,7 @@ use super::{Preparation, Prepared, action, answering, doing, on_music};
 use crate::audio::Time;
 use crate::base::{Failure, Outcome, lock};
 use crate::command::{Add, Answer, Destination, Skip, State, WaitFor};
+use crate::library::bookmarks::UnderWay;
 use crate::lookup;
 use crate::playlist::Expansion;
 use crate::queue::Batch;
@@ -16,9 +17,9 @@ impl Preparation<'_> {
         add.selection.settings.resolve(self.caller.folder, self.shared.rate)?;
         add.selection.fix_random_choice();
         let sources = std::mem::take(&mut add.selection.sources);
-        let Expansion { entries, problems } = match self.caller.expansion.take() {
-            Some(expansion) => expansion,
-            None => add.expand(&sources, self.caller.folder)?,
+        let Expansion { mut entries, problems } = match self.caller.expansion.take() {
+            Some(expansion) if add.from.is_none() => expansion,
+            _ => add.expand_and_find_first(&sources, self.caller.folder)?,
         };
         let (faults, remarks): (Vec<_>, Vec<_>) = problems.into_iter().partition(Failure::is_fault);
         self.problems.extend(faults);
@@ -29,6 +30,18 @@ impl Preparation<'_> {
         let nothing = Prepared::Answer(Answer::Added { added: 0, id: None });
         if entries.is_empty() {
             return Ok(nothing);
+        }
+        if let Some(number) = add.from
+            && add.first_entry.is_none()
+        {
+            self.problems.push(Failure::new(format!("there is no track {number} to start from")));
+            return Ok(nothing);
+        }
+        if add.bookmarked {
+            match UnderWay::load() {
+                Ok(mut under_way) => under_way.resume(&mut entries),
+                Err(failure) => self.problems.push(failure),
+            }
         }
         // A queue is not given up for nothing.
         if add.replace
