@@ -81,14 +81,23 @@ impl CommandLine {
         Self { words: words.iter().map(OsString::from).collect(), sources: Vec::new() }
     }
 
+    /// Whatever has a bookmark starts from it.
     pub fn adding(when: When, sources: Vec<OsString>) -> Self {
         let words: &[&str] = match when {
-            When::Now => &["add", "--now"],
-            When::Next => &["add", "--next"],
-            When::Last => &["add"],
-            When::Instead => &["add", "--replace"],
+            When::Now => &["add", "--bookmarked", "--now"],
+            When::Next => &["add", "--bookmarked", "--next"],
+            When::Last => &["add", "--bookmarked"],
+            When::Instead => &["add", "--bookmarked", "--replace"],
         };
         Self { sources, ..Self::of(words) }
+    }
+
+    /// Queues all the sources, and plays the one at `place`. With only one, such as a playlist, `place` counts
+    /// its rows. It is for a `when` of `Now` or `Instead`.
+    pub fn playing_from(when: When, sources: Vec<OsString>, place: usize) -> Self {
+        let mut line = Self::adding(when, sources);
+        line.words.push(format!("--from={}", place + 1).into());
+        line
     }
 }
 

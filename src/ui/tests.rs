@@ -169,7 +169,10 @@ fn files_are_narrowed_opened_and_queued() {
     };
     rig.press("3");
     rig.app.handle(News::Folder("/music".into(), ["Abba", "Björk", "a.ogg", "b.ogg"].map(item).into()));
-    assert_eq!(rig.press("/OGG\naA\x1b"), ["add /music/a.ogg", "add --next /music/b.ogg"]);
+    assert_eq!(
+        rig.press("/OGG\naA\x1b"),
+        ["add --bookmarked /music/a.ogg", "add --bookmarked --next /music/b.ogg"]
+    );
     assert_eq!(rig.press("/bjork\nl"), [r#"ListFolder("/music/Björk")"#]);
 }
 

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::{List, View, not_here};
 use crate::base::Outcome;
+use crate::source::{ListFormat, lowercase_extension};
 use crate::ui::cursor::Step;
-use crate::ui::keys::{Action, Hints};
-use crate::ui::messages::{ListRow, Picked, Task};
+use crate::ui::keys::{Action, Hints, When};
+use crate::ui::messages::{CommandLine, ListRow, Picked, Task};
 
 #[derive(Default)]
 pub struct Files {
@@ -31,12 +32,28 @@ impl Files {
         }
     }
 
+    /// A folder or a playlist plays by itself, and a track among the others of its folder.
+    fn play_from_chosen(&mut self, when: When, tasks: &mut Vec<Task>) -> Outcome {
+        let tracks = self.list.all().iter().filter(|row| is_track(row));
+        let sources: Vec<_> = tracks.map(|row| row.source.clone()).collect();
+        let chosen = self.list.chosen().map(|row| &row.source);
+        match sources.iter().position(|source| Some(source) == chosen) {
+            Some(place) => tasks.push(Task::Send(CommandLine::playing_from(when, sources, place))),
+            None => self.list.queue_picked(when, tasks)?,
+        }
+        Ok(())
+    }
+
     fn enter(&mut self, folder: Option<PathBuf>, tasks: &mut Vec<Task>) {
         if let Some(folder) = folder {
             tasks.push(Task::ListFolder(folder.clone()));
             *self = Self { left: std::mem::take(&mut self.folder), ..Self::at(folder) };
         }
     }
+}
+
+fn is_track(row: &ListRow) -> bool {
+    !row.is_folder && ListFormat::of_extension(&lowercase_extension(row.source.as_ref())).is_none()
 }
 
 impl View for Files {
@@ -46,6 +63,9 @@ impl View for Files {
             Action::Left => self.enter(self.folder.parent().map(Into::into), tasks),
             Action::Right => {
                 self.enter(self.list.chosen().filter(|it| it.is_folder).map(|it| (&it.source).into()), tasks)
+            }
+            Action::Play(when @ (When::Now | When::Instead)) if self.list.marks.is_empty() => {
+                self.play_from_chosen(when, tasks)?
             }
             Action::Play(when) => self.list.queue_picked(when, tasks)?,
             Action::Mark => self.list.toggle_mark()?,

@@ -71,6 +71,11 @@ impl List {
         self.shown.len()
     }
 
+    /// Also those that the search hides.
+    pub fn all(&self) -> &[ListRow] {
+        &self.all
+    }
+
     pub fn get(&self, row: usize) -> Option<&ListRow> {
         self.shown.get(row).map(|&place| &self.all[place])
     }
