@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-/// So many rows stay in sight beyond the chosen one.
+/// This many rows stay in sight beyond the chosen one.
 const MARGIN: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,7 +16,7 @@ pub enum Step {
 #[derive(Default)]
 pub struct Cursor {
     pub at: usize,
-    /// Only drawing knows the height that this depends on.
+    /// The first row in sight. It depends on the height, so drawing sets it.
     top: Cell<usize>,
 }
 
@@ -27,19 +27,21 @@ impl Cursor {
             Step::By(rows) => self.at.saturating_add_signed(rows),
             Step::To(row) => row,
         };
-        std::mem::replace(&mut self.at, wanted.min(len.saturating_sub(1))) != self.at
+        let before = self.at;
+        self.at = wanted.min(len.saturating_sub(1));
+        self.at != before
     }
 
     pub fn keep_within(&mut self, len: usize) {
         self.step(Step::By(0), len);
     }
 
-    /// The rows to show. It scrolls as little as it can.
+    /// Returns the rows to show. It scrolls as little as it can.
     pub fn window(&self, len: usize, height: usize) -> Range<usize> {
         let margin = MARGIN.min(height.saturating_sub(1) / 2);
-        let lowest = (self.at + margin + 1).saturating_sub(height);
-        let top =
-            self.top.get().max(lowest).min(self.at.saturating_sub(margin)).min(len.saturating_sub(height));
+        let min_top = (self.at + margin + 1).saturating_sub(height);
+        let max_top = self.at.saturating_sub(margin).min(len.saturating_sub(height));
+        let top = self.top.get().max(min_top).min(max_top);
         self.top.set(top);
         top..(top + height).min(len)
     }

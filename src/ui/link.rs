@@ -29,13 +29,16 @@ impl Link {
     /// Starts a player if none runs.
     pub fn start(folder: Folder, wanted: Option<Name>, news: Sender<News>) -> Outcome<Self> {
         let link = Self { folder, wanted, attached: Arc::default() };
-        let (first, its_link) = (link.connect(true)?, link.clone());
+        let mut found = link.connect(true)?;
+        let follower = link.clone();
         spawn("follow", move || {
-            let mut found = first;
             loop {
-                let _ = found.map(|player| its_link.follow(player, &news));
+                if let Some(player) = found {
+                    // After a failure it looks for a player again, as it does when one has gone.
+                    let _ = follower.follow(player, &news);
+                }
                 thread::sleep(SEARCH_INTERVAL);
-                found = its_link.connect(false).ok().flatten();
+                found = follower.connect(false).unwrap_or(None);
             }
         })?;
         Ok(link)
@@ -59,12 +62,18 @@ impl Link {
 
     /// If the player has gone, this starts another.
     pub fn command(&self, request: &Request) -> Reply {
-        let player = self.connect(true).and_then(|player| player.ok_or(Failure::new("no player is running")));
-        player.and_then(|mut player| player.ask(request)).unwrap_or_else(Reply::from)
+        match self.connect(true) {
+            Ok(Some(mut player)) => player.ask(request).unwrap_or_else(Reply::from),
+            Ok(None) => Failure::new("no player is running").into(),
+            Err(failure) => failure.into(),
+        }
     }
 
+    /// Returns nothing if no player answers, and starts none.
     pub fn question(&self, words: &[&str]) -> Option<Answer> {
-        Some(self.connect(false).ok()??.ask_words(words).ok()?.answer)
+        let Ok(Some(mut player)) = self.connect(false) else { return None };
+        let reply = player.ask_words(words).ok()?;
+        Some(reply.answer)
     }
 
     /// Returns once the player has gone.
@@ -74,11 +83,7 @@ impl Link {
             && events.ask_words(&["events"]).is_ok()
         {
             let news = news.clone();
-            spawn("events", move || {
-                let mut heard =
-                    events.into_lines().filter_map(|line| of_event(serde_json::from_str(&line).ok()?));
-                let _ = heard.try_for_each(|it| news.send(it));
-            })?;
+            spawn("events", move || forward_events(events, &news))?;
         }
         let _ = news.send(News::Attached);
         let first = player.ask_words(&FOLLOW);
@@ -87,9 +92,8 @@ impl Link {
         {
             let _ = news.send(News::Problem(failure.message.clone()));
         }
-        for reply in
-            first.into_iter().chain(player.into_lines().filter_map(|line| Reply::from_json(&line).ok()))
-        {
+        let later = player.into_lines().filter_map(|line| Reply::from_json(&line).ok());
+        for reply in first.into_iter().chain(later) {
             if let Answer::Status(status) = reply.answer {
                 let _ = news.send(News::Status(status));
             }
@@ -100,7 +104,18 @@ impl Link {
     }
 }
 
-fn of_event(event: Value) -> Option<News> {
+fn forward_events(events: Connection, news: &Sender<News>) {
+    for line in events.into_lines() {
+        if let Some(event) = news_of_event(&line)
+            && news.send(event).is_err()
+        {
+            return;
+        }
+    }
+}
+
+fn news_of_event(line: &str) -> Option<News> {
+    let event: Value = serde_json::from_str(line).ok()?;
     match event["event"].as_str()? {
         "error" => Some(News::Problem(event["error"].as_str()?.into())),
         name if name.starts_with("fx_") => Some(News::VoicesChanged),
