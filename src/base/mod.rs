@@ -9,6 +9,7 @@ pub mod sockets;
 pub mod system;
 pub mod text;
 pub mod urls;
+pub mod width;
 pub mod words;
 pub mod xml;
 

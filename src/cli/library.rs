@@ -7,12 +7,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use console::{Alignment, measure_text_width, pad_str, style};
+use console::style;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::print;
 use crate::base::text::{self, clock, printable};
-use crate::base::{Exit, Failure, Outcome};
+use crate::base::{Exit, Failure, Outcome, width};
 use crate::command::{Command, Library, Search};
 use crate::decode::Tag;
 use crate::ipc::{Connection, Folder};
@@ -130,7 +130,7 @@ fn column_widths(tracks: &[Track]) -> [usize; 5] {
     let mut widths = HEADINGS.map(str::len);
     for &track in tracks {
         for (width, cell) in widths.iter_mut().zip(cells(track)) {
-            *width = measure_text_width(&cell).clamp(*width, MAX_COLUMN_WIDTH);
+            *width = width::of(&cell).clamp(*width, MAX_COLUMN_WIDTH);
         }
     }
     let (_, columns) = console::Term::stdout().size();
@@ -146,12 +146,9 @@ fn column_widths(tracks: &[Track]) -> [usize; 5] {
 
 fn table_line(mut cells: [String; 5], widths: [usize; 5]) -> String {
     for (column, cell) in cells.iter_mut().enumerate() {
-        let width = widths[column];
-        if measure_text_width(cell) > width {
-            *cell = console::truncate_str(cell, width, "…").into();
-        }
-        let side = if column == TIME_COLUMN { Alignment::Right } else { Alignment::Left };
-        *cell = pad_str(cell, width, side, None).into();
+        let text = width::keep_start(cell, widths[column]);
+        let padding = " ".repeat(widths[column].saturating_sub(width::of(&text)));
+        *cell = if column == TIME_COLUMN { format!("{padding}{text}") } else { format!("{text}{padding}") };
     }
     cells.join("  ")
 }

@@ -1,19 +1,35 @@
-//! Puts a view on the terminal with indicatif, and takes it off again.
+//! Puts a view on the terminal, and takes it off again.
+
+use std::io::{self, Write};
 
 use console::Term;
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::view::View;
+
+/// A terminal that draws a line wider than it was measured must not wrap it, or its rows could not be counted.
+const WRAP_OFF: &str = "\x1b[?7l";
+const WRAP_ON: &str = "\x1b[?7h";
+const CLEAR_TO_END_OF_LINE: &str = "\x1b[K";
+const CLEAR_TO_END_OF_SCREEN: &str = "\x1b[J";
 
 pub(super) struct Screen {
     shown: Option<Drawing>,
 }
 
 struct Drawing {
-    bar: ProgressBar,
     view: View,
     /// The terminal had this width when the view was drawn.
     width: usize,
+}
+
+impl Drawing {
+    /// Returns what moves the cursor from the end of the view to its start. If the window has narrowed
+    /// since, the terminal has wrapped the lines.
+    fn rewind(&self) -> String {
+        let width = Screen::width().max(1);
+        let rows: usize = self.view.line_widths().iter().map(|line| line.div_ceil(width).max(1)).sum();
+        if rows > 1 { format!("\r\x1b[{}A", rows - 1) } else { "\r".into() }
+    }
 }
 
 impl Screen {
@@ -32,75 +48,47 @@ impl Screen {
     /// A view that is on the screen already is not drawn again.
     pub fn draw(&mut self, view: View) {
         self.resize();
-        if self.shown.as_ref().is_some_and(|shown| shown.view == view) {
-            return;
-        }
-        // This target has no limit on its rate, which could drop the last frame before a pause.
-        let fresh = || {
-            ProgressBar::with_draw_target(
-                None,
-                ProgressDrawTarget::term_like(Box::new(Term::buffered_stderr())),
-            )
+        let rewind = match &self.shown {
+            Some(shown) if shown.view == view => return,
+            Some(shown) => shown.rewind(),
+            None => String::new(),
         };
-        let bar = self.shown.take().map_or_else(fresh, |shown| shown.bar);
-        let template = if view.bar_width > 0 {
-            format!("{{before}}{{bar:{}}}{{after}}", view.bar_width)
-        } else {
-            "{before}{after}".into()
-        };
-        let Ok(style) = ProgressStyle::with_template(&template) else { return };
-        let text = |text: String| {
-            move |_: &indicatif::ProgressState, out: &mut dyn std::fmt::Write| _ = out.write_str(&text)
-        };
-        bar.set_style(
-            style
-                .progress_chars("━─")
-                .with_key("before", text(view.before.clone()))
-                .with_key("after", text(view.after.clone())),
-        );
-        bar.update(|state| {
-            // The bar is filled by half a cell more, so that rounding cannot lose one.
-            state.set_len(2 * view.bar_width.max(1) as u64);
-            state.set_pos(2 * view.bar_filled as u64 + 1);
-        });
-        self.shown = Some(Drawing { bar, view, width: Self::width() });
+        let lines = view.text().replace('\n', &format!("{CLEAR_TO_END_OF_LINE}\r\n"));
+        send(&format!("{rewind}{WRAP_OFF}{lines}{CLEAR_TO_END_OF_SCREEN}{WRAP_ON}"));
+        self.shown = Some(Drawing { view, width: Self::width() });
     }
 
-    /// When the window narrows, the terminal wraps what was drawn, and indicatif would clear too
-    /// few rows. It pads the last line to the whole width.
+    /// Takes off a view that was drawn for another width.
     pub fn resize(&mut self) {
-        let width = Self::width().max(1);
-        let Some(shown) = self.shown.take_if(|shown| shown.width != width) else {
-            return;
-        };
-        let mut lines = shown.view.line_widths();
-        if let Some(last) = lines.last_mut() {
-            *last = shown.width;
+        if self.shown.as_ref().is_some_and(|shown| shown.width != Self::width()) {
+            self.clear();
         }
-        let rows: usize = lines.iter().map(|line| line.div_ceil(width).max(1)).sum();
-        shown.bar.set_draw_target(ProgressDrawTarget::hidden());
-        let terminal = Term::stderr();
-        let _ =
-            terminal.move_cursor_up(rows.saturating_sub(1)).and_then(|()| terminal.clear_to_end_of_screen());
     }
 
     pub fn above<T>(&mut self, print: impl FnOnce() -> T) -> T {
-        match &self.shown {
-            Some(shown) => shown.bar.suspend(print),
-            None => print(),
+        self.resize();
+        let view = self.shown.as_ref().map(|shown| shown.view.clone());
+        self.clear();
+        let result = print();
+        if let Some(view) = view {
+            self.draw(view);
         }
+        result
     }
 
     pub fn clear(&mut self) {
         if let Some(shown) = self.shown.take() {
-            shown.bar.finish_and_clear();
+            send(&(shown.rewind() + CLEAR_TO_END_OF_SCREEN));
         }
     }
 
     /// Forgets what was drawn, without touching a screen that is now the shell's.
     pub fn abandon(&mut self) {
-        if let Some(shown) = self.shown.take() {
-            shown.bar.set_draw_target(ProgressDrawTarget::hidden());
-        }
+        self.shown = None;
     }
+}
+
+/// Nothing can be done if the terminal has been closed.
+fn send(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
 }

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use console::{Style, measure_text_width, truncate_str};
+use console::{Style, measure_text_width, strip_ansi_codes};
 
 use super::board::Board;
 use super::keys;
 use crate::base::text::{clock, printable};
+use crate::base::width;
 use crate::command::{CueListing, KeyName, Status};
 
 pub(super) const QUIT_QUESTION: &str = "Quit the show? y quits, and any other key goes back";
@@ -64,9 +65,14 @@ impl View {
         Self { before: format!("{left} "), bar_width, bar_filled, after: format!(" {right}") }
     }
 
+    pub fn text(&self) -> String {
+        let filled = "━".repeat(self.bar_filled);
+        let empty = "─".repeat(self.bar_width - self.bar_filled);
+        format!("{}{filled}{empty}{}", self.before, self.after)
+    }
+
     pub fn line_widths(&self) -> Vec<usize> {
-        let text = format!("{}{}{}", self.before, " ".repeat(self.bar_width), self.after);
-        text.lines().map(measure_text_width).collect()
+        self.text().split('\n').map(|line| width::of(&strip_ansi_codes(line))).collect()
     }
 }
 
@@ -76,7 +82,7 @@ fn usable(width: usize) -> usize {
 }
 
 fn fit(text: &str, width: usize) -> String {
-    truncate_str(text, width, "…").into()
+    width::keep_start(text, width).into()
 }
 
 fn paint(style: Style, text: &str, width: usize) -> String {
@@ -183,7 +189,7 @@ fn wrap(parts: &[impl AsRef<str>], width: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for part in parts.iter().map(AsRef::as_ref) {
         match lines.last_mut() {
-            Some(line) if measure_text_width(&format!("{line}{SEPARATOR}{part}")) <= width => {
+            Some(line) if width::of(&format!("{line}{SEPARATOR}{part}")) <= width => {
                 *line += &format!("{SEPARATOR}{part}")
             }
             _ => lines.push(fit(part, width)),

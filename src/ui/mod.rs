@@ -11,6 +11,7 @@ mod tty;
 mod work;
 
 mod draw;
+mod paint;
 
 // The state, and what keys do to it.
 mod app;

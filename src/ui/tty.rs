@@ -5,10 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crossbeam_channel::Sender;
-use ratatui_core::backend::Backend;
 use ratatui_core::buffer::Buffer;
 use ratatui_core::layout::{Position, Rect, Size};
-use ratatui_crossterm::CrosstermBackend;
 use ratatui_crossterm::crossterm::{event, terminal};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
@@ -16,9 +14,10 @@ use signal_hook::iterator::Signals;
 
 use super::cover::{Cell, Cover, Form, Graphics};
 use super::messages::News;
+use super::paint;
 use crate::base::{Failure, Outcome, spawn};
 
-/// The other screen, no wrapping, clicks and the wheel, and marks around pasted text. crossterm would
+/// Asks for the alternate screen, no wrapping, clicks and the wheel, and bracketed paste. crossterm would
 /// also ask for every move of the mouse, and each would wake this process.
 const ENTER: &str = "\x1b[?1049h\x1b[?7l\x1b[?1000h\x1b[?1006h\x1b[?2004h\x1b[?25l";
 const LEAVE: &str = "\x1b[?2026l\x1b[0m\x1b[?2004l\x1b[?1006l\x1b[?1000l\x1b[?7h\x1b[?1049l\x1b[?25h";
@@ -26,10 +25,10 @@ const LEAVE: &str = "\x1b[?2026l\x1b[0m\x1b[?2004l\x1b[?1006l\x1b[?1000l\x1b[?7h
 static IS_ENGAGED: AtomicBool = AtomicBool::new(false);
 
 pub fn check() -> Outcome {
-    match io::stdout().is_terminal() && variable("TERM") != "dumb" {
-        true => Ok(()),
-        false => Err(Failure::usage("`ui` needs a terminal; `segue status` and `segue queue` print")),
+    if !io::stdout().is_terminal() || variable("TERM") == "dumb" {
+        return Err(Failure::usage("`ui` needs a terminal; `segue status` and `segue queue` print"));
     }
+    Ok(())
 }
 
 /// Leaves the terminal as it was found, and returns whether the full screen was up.
@@ -53,7 +52,8 @@ fn engage() -> io::Result<()> {
 
 fn send(bytes: &[u8]) -> io::Result<()> {
     let mut out = io::stdout().lock();
-    out.write_all(bytes).and_then(|()| out.flush())
+    out.write_all(bytes)?;
+    out.flush()
 }
 
 fn variable(name: &str) -> String {
@@ -62,37 +62,65 @@ fn variable(name: &str) -> String {
 
 fn cell_pixels() -> Option<Size> {
     let window = terminal::window_size().ok()?;
-    let size = Size::new(window.width.checked_div(window.columns)?, window.height.checked_div(window.rows)?);
-    ((2..200).contains(&size.width) && (2..200).contains(&size.height)).then_some(size)
+    let width = window.width.checked_div(window.columns)?;
+    let height = window.height.checked_div(window.rows)?;
+    let plausible = 2..200;
+    if plausible.contains(&width) && plausible.contains(&height) {
+        Some(Size { width, height })
+    } else {
+        None
+    }
+}
+
+fn has_input_within(timeout: Timespec) -> bool {
+    poll(&mut [PollFd::new(&io::stdin(), PollFlags::IN)], Some(&timeout)) == Ok(1)
 }
 
 /// Asks for the terminal's attributes, among which 4 means sixels. An answer that comes too late is
 /// dropped by the reader of keys.
 fn has_sixels() -> bool {
     const TIMEOUT: Timespec = Timespec { tv_sec: 0, tv_nsec: 60_000_000 };
-    let (input, mut answer, mut byte) = (io::stdin(), Vec::new(), [0]);
-    let is_ready = |timeout| poll(&mut [PollFd::new(&input, PollFlags::IN)], Some(&timeout)) == Ok(1);
-    // Keys that were typed ahead are worth more than a sharper cover.
-    if cell_pixels().is_some()
-        && input.is_terminal()
-        && !is_ready(Timespec::default())
-        && send(b"\x1b[c").is_ok()
-    {
-        while byte != *b"c"
-            && answer.len() < 200
-            && is_ready(TIMEOUT)
-            && rustix::io::read(&input, &mut byte) == Ok(1)
-        {
-            answer.extend(byte);
+    const MAX_ANSWER_BYTES: usize = 200;
+    // Reading the answer would swallow any keys that were typed ahead.
+    if cell_pixels().is_none() || !io::stdin().is_terminal() || has_input_within(Timespec::default()) {
+        return false;
+    }
+    if send(b"\x1b[c").is_err() {
+        return false;
+    }
+    let mut answer = Vec::new();
+    while !answer.ends_with(b"c") && answer.len() < MAX_ANSWER_BYTES && has_input_within(TIMEOUT) {
+        let mut byte = [0];
+        if rustix::io::read(io::stdin(), &mut byte) != Ok(1) {
+            break;
         }
+        answer.extend(byte);
     }
     answer.split(|byte| b";c".contains(byte)).skip(1).any(|attribute| attribute == b"4")
+}
+
+fn forward_signals(mut signals: Signals, news: &Sender<News>) {
+    for signal in signals.forever() {
+        if news.send(News::Signal(signal)).is_err() {
+            return;
+        }
+    }
+}
+
+fn forward_input(news: &Sender<News>) {
+    while let Ok(event) = event::read() {
+        if news.send(News::Input(event)).is_err() {
+            return;
+        }
+    }
+    // A terminal that cannot be read has been closed.
+    let _ = news.send(News::Signal(SIGHUP));
 }
 
 pub struct Tty {
     graphics: Graphics,
     shown: Option<Buffer>,
-    /// The frame before that. To map a new one each second would cost more than drawing it.
+    /// The memory of an earlier frame. Allocating a frame each second would cost more than drawing it.
     spare: Buffer,
     /// The cover that the terminal itself has drawn.
     picture: Option<(Rect, Arc<Cover>)>,
@@ -101,7 +129,7 @@ pub struct Tty {
 
 impl Tty {
     pub fn open(news: Sender<News>) -> Outcome<Self> {
-        let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGCONT])?;
+        let signals = Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGCONT])?;
         engage().map_err(|error| Failure::io("cannot use the terminal", &error))?;
         let tty = Self {
             graphics: Graphics::of(variable, has_sixels),
@@ -110,12 +138,9 @@ impl Tty {
             picture: None,
             caret: None,
         };
-        let its_news = news.clone();
-        spawn("signals", move || drop(signals.forever().try_for_each(|it| its_news.send(News::Signal(it)))))?;
-        spawn("keys", move || {
-            while event::read().is_ok_and(|event| news.send(News::Input(event)).is_ok()) {}
-            let _ = news.send(News::Signal(SIGHUP));
-        })?;
+        let signal_news = news.clone();
+        spawn("signals", move || forward_signals(signals, &signal_news))?;
+        spawn("keys", move || forward_input(&news))?;
         Ok(tty)
     }
 
@@ -124,21 +149,24 @@ impl Tty {
     }
 
     fn area(&self) -> Rect {
-        let window =
-            rustix::termios::tcgetwinsize(io::stdout()).ok().filter(|it| it.ws_col > 0 && it.ws_row > 0);
-        window.map_or(Rect::new(0, 0, 80, 24), |window| Rect::new(0, 0, window.ws_col, window.ws_row))
+        match rustix::termios::tcgetwinsize(io::stdout()) {
+            Ok(window) if window.ws_col > 0 && window.ws_row > 0 => {
+                Rect::new(0, 0, window.ws_col, window.ws_row)
+            }
+            _ => Rect::new(0, 0, 80, 24),
+        }
     }
 
     pub fn cell(&self) -> Cell {
         Cell { graphics: self.graphics, pixels: cell_pixels().unwrap_or(Cell::default().pixels) }
     }
 
-    /// The next frame is drawn whole.
+    /// Has the next frame drawn whole.
     pub fn forget_screen(&mut self) {
         self.shown = None;
     }
 
-    /// Returns when the shell has let it go on.
+    /// Stops the process, and returns once the shell has continued it.
     pub fn suspend(&mut self) {
         self.leave();
         let _ = signal_hook::low_level::emulate_default_handler(SIGTSTP);
@@ -150,8 +178,10 @@ impl Tty {
         restore();
     }
 
+    /// Returns what must be sent to erase it. Only kitty's pictures outlast the clearing of the screen.
     fn erase_picture(&mut self) -> &'static str {
-        self.picture.take().filter(|_| self.graphics == Graphics::Kitty).map_or("", |_| Graphics::ERASE_KITTY)
+        let had_picture = self.picture.take().is_some();
+        if had_picture && self.graphics == Graphics::Kitty { Graphics::ERASE_KITTY } else { "" }
     }
 
     pub fn blank_frame(&mut self) -> Buffer {
@@ -170,38 +200,35 @@ impl Tty {
     ) -> Outcome {
         engage()?;
         let picture = cover.filter(|(_, cover)| matches!(cover.form, Form::Escapes(_)));
-        let is_same = |shown: &Buffer| shown.area == frame.area && self.picture == picture;
-        let (before, mut out) = (self.shown.take().filter(is_same), Vec::new());
-        let is_whole = before.is_none();
-        if is_whole {
-            write!(out, "{}\x1b[0m\x1b[2J", self.erase_picture())?;
-        }
-        let before = before.unwrap_or_else(|| Buffer::empty(frame.area));
-        let [old, new] = from_first_change(&before, &frame);
-        let changes = old.diff(&new);
-        if is_whole || !changes.is_empty() || caret != self.caret {
-            CrosstermBackend::new(&mut out).draw(changes.into_iter())?;
-            if let Some((area, cover)) = picture.as_ref().filter(|_| is_whole)
-                && let Form::Escapes(escapes) = &cover.form
-            {
-                write!(out, "\x1b[{};{}H{escapes}", area.y + 1, area.x + 1)?;
+        let mut out = Vec::new();
+        let before = match self.shown.take() {
+            Some(shown) if shown.area == frame.area && self.picture == picture => shown,
+            _ => {
+                write!(out, "{}\x1b[0m\x1b[2J", self.erase_picture())?;
+                if let Some((area, cover)) = &picture
+                    && let Form::Escapes(escapes) = &cover.form
+                {
+                    paint::move_to(&mut out, area.as_position())?;
+                    out.extend(escapes.as_bytes());
+                }
+                Buffer::empty(frame.area)
             }
-            caret.iter().try_for_each(|at| write!(out, "\x1b[{};{}H\x1b[?25h", at.y + 1, at.x + 1))?;
-            // A terminal that knows these marks shows the frame all at once.
+        };
+        let picture_area = picture.as_ref().map_or(Rect::ZERO, |(area, _)| *area);
+        paint::changes(&mut out, &before, &frame, picture_area)?;
+        if !out.is_empty() || caret != self.caret {
+            if let Some(at) = caret {
+                paint::caret(&mut out, &frame, at)?;
+            }
+            // A terminal that knows synchronised output shows the frame all at once.
             send(&[b"\x1b[?2026h\x1b[?25l", &out[..], b"\x1b[?2026l"].concat())?;
         }
-        (self.shown, self.spare, self.picture, self.caret) = (Some(frame), before, picture, caret);
+        self.shown = Some(frame);
+        self.spare = before;
+        self.picture = picture;
+        self.caret = caret;
         Ok(())
     }
-}
-
-/// `diff` measures the width of every cell, and most frames change only the bar at the bottom.
-fn from_first_change(before: &Buffer, after: &Buffer) -> [Buffer; 2] {
-    let (area, width) = (after.area, usize::from(after.area.width).max(1));
-    let rows = before.content.chunks(width).zip(after.content.chunks(width));
-    let same = rows.take_while(|(old, new)| old == new).count();
-    let area = Rect { y: area.y + same as u16, height: area.height - same as u16, ..area };
-    [before, after].map(|it| Buffer { area, content: it.content[same * width..].to_vec() })
 }
 
 impl Drop for Tty {

@@ -3,9 +3,10 @@
 use ratatui_core::buffer::Buffer;
 use ratatui_core::layout::Rect;
 use ratatui_core::style::{Color, Modifier, Style};
-use ratatui_core::text::Span;
+use unicode_segmentation::UnicodeSegmentation;
 
 use crate::base::text::printable;
+use crate::base::width;
 use crate::ui::cursor::Cursor;
 use crate::ui::messages::{Layout, Target};
 
@@ -19,7 +20,7 @@ pub const ALARM: Style = Style::new().fg(Color::Red).add_modifier(Modifier::BOLD
 pub const CHOSEN: Style =
     Style::new().fg(Color::Reset).remove_modifier(Modifier::DIM).add_modifier(Modifier::REVERSED);
 
-/// A tag can be megabytes long, and no line is.
+/// A tag can be megabytes long, so only this much of a text is measured and drawn.
 const MAX_BYTES: usize = 4096;
 
 fn safe(text: &str) -> String {
@@ -27,10 +28,16 @@ fn safe(text: &str) -> String {
 }
 
 pub fn width(text: &str) -> u16 {
-    Span::raw(safe(text)).width() as u16
+    width::of(&safe(text)) as u16
 }
 
-/// Cutting an area into parts.
+/// Returns the end of a text that is too long for `columns`.
+pub fn tail(text: &str, columns: u16) -> String {
+    let end = &text[text.ceil_char_boundary(text.len().saturating_sub(MAX_BYTES))..];
+    width::keep_end(&printable(end), columns.into()).into_owned()
+}
+
+/// Cuts an area into parts. Each `take` returns a part, and leaves the rest in `self`.
 pub trait Cut {
     fn take_top(&mut self, rows: u16) -> Rect;
     fn take_bottom(&mut self, rows: u16) -> Rect;
@@ -40,15 +47,8 @@ pub trait Cut {
     /// Takes a row for a heading, but only if there are `min_height` rows. Otherwise the part is empty.
     fn take_heading(&mut self, min_height: u16) -> Rect;
 
-    /// The area without so many columns at either side.
-    fn inset(mut self, columns: u16) -> Self
-    where
-        Self: Sized,
-    {
-        self.take_left(columns);
-        self.take_right(columns);
-        self
-    }
+    /// Returns the area without so many columns at either side.
+    fn inset(self, columns: u16) -> Rect;
 }
 
 impl Cut for Rect {
@@ -79,6 +79,12 @@ impl Cut for Rect {
         let rest = self.take_left(self.width.saturating_sub(columns));
         std::mem::replace(self, rest)
     }
+
+    fn inset(mut self, columns: u16) -> Rect {
+        self.take_left(columns);
+        self.take_right(columns);
+        self
+    }
 }
 
 pub struct Canvas<'a> {
@@ -97,13 +103,18 @@ pub struct Listed<'a> {
 impl Canvas<'_> {
     /// Writes at the left of a line, and takes that part off it.
     pub fn write(&mut self, line: &mut Rect, text: &str, style: Style) -> Rect {
-        let is_cut = width(text) > line.width;
-        let area = line.take_left(width(text));
-        if !area.is_empty() {
-            let ellipsis_width = if is_cut { 1 } else { 0 };
-            let room = usize::from(area.width) - ellipsis_width;
-            let (end, y) = self.buffer.set_stringn(area.x, area.y, safe(text), room, style);
-            self.buffer.set_stringn(end, y, "…", ellipsis_width, style);
+        let text = safe(text);
+        let area = line.take_left(width::of(&text) as u16);
+        if area.is_empty() {
+            return area;
+        }
+        let mut rest = area;
+        for grapheme in width::keep_start(&text, area.width.into()).graphemes(true) {
+            // A grapheme with no width, such as a mark of direction, gets no cell and is left out.
+            let cells = rest.take_left(width::of_grapheme(grapheme) as u16);
+            for at in cells.positions() {
+                self.buffer[at].set_symbol(if at.x == cells.x { grapheme } else { " " }).set_style(style);
+            }
         }
         area
     }
@@ -116,7 +127,9 @@ impl Canvas<'_> {
     pub fn write_right(&mut self, line: &mut Rect, text: &str, style: Style) -> Rect {
         let area = line.take_right(width(text));
         self.text(area, text, style);
-        line.take_right(if text.is_empty() { 0 } else { 2 });
+        if !text.is_empty() {
+            line.take_right(2);
+        }
         area
     }
 
@@ -145,15 +158,11 @@ impl Canvas<'_> {
 
     /// Has `draw` fill each row in sight, and marks the chosen one and how far the list is scrolled.
     pub fn list(&mut self, mut area: Rect, list: Listed, mut draw: impl FnMut(&mut Self, Rect, usize)) {
-        let rail = area.take_right(1);
+        let scrollbar = area.take_right(1);
         let height = usize::from(area.height);
         let rows = list.cursor.window(list.len, height);
         self.layout.page = self.layout.page.max(height);
-        if list.len > height && height > 0 {
-            let size = (height * height / list.len).max(1);
-            let y = rail.y + ((height - size) * rows.start / (list.len - height)) as u16;
-            self.fill(Rect { y, height: size as u16, ..rail }, "▐", DIM);
-        }
+        self.scrollbar(scrollbar, rows.start, list.len);
         for row in rows {
             let line = area.take_top(1);
             draw(self, line.inset(1), row);
@@ -164,7 +173,18 @@ impl Canvas<'_> {
         }
     }
 
-    /// What an empty view says: a heading, and keys with what they do.
+    /// Shows which part of `len` rows is in sight, unless all of them are.
+    fn scrollbar(&mut self, area: Rect, first_row: usize, len: usize) {
+        let height = usize::from(area.height);
+        if len <= height || height == 0 {
+            return;
+        }
+        let thumb_height = (height * height / len).max(1);
+        let offset = (height - thumb_height) * first_row / (len - height);
+        self.fill(Rect { y: area.y + offset as u16, height: thumb_height as u16, ..area }, "▐", DIM);
+    }
+
+    /// Fills an empty view with a heading, and with keys and what they do.
     pub fn advice(&mut self, mut area: Rect, heading: &str, lines: &[(&str, &str)]) {
         area.take_top(area.height.saturating_sub(lines.len() as u16 + 2) / 2);
         self.centred(area.take_top(1), heading, BOLD);

@@ -2,7 +2,7 @@
 
 use ratatui_core::layout::{Position, Rect};
 
-use super::canvas::{ACCENT, ALARM, BOLD, Canvas, Cut, DIM, PLAIN, STRONG, width};
+use super::canvas::{ACCENT, ALARM, BOLD, Canvas, Cut, DIM, PLAIN, STRONG, tail, width};
 use crate::base::text::{clock, counted};
 use crate::command::State;
 use crate::ui::app::{App, Message, Prompt, Purpose};
@@ -125,20 +125,6 @@ pub fn last_line(canvas: &mut Canvas, app: &App, mut line: Rect) {
             line.take_left(2);
         }
     }
-}
-
-/// The end of a text that is too long. A problem names its cause last, and one types at the end.
-fn tail(text: &str, room: u16) -> String {
-    if width(text) <= room {
-        return text.into();
-    }
-    let mut used = 1;
-    let fits = |&(_, letter): &(usize, char)| {
-        used += width(letter.encode_utf8(&mut [0; 4]));
-        used <= room
-    };
-    let start = text.char_indices().rev().take(4000).take_while(fits).last().map_or(text.len(), |(at, _)| at);
-    format!("…{}", &text[start..])
 }
 
 fn ask(canvas: &mut Canvas, prompt: &Prompt, mut line: Rect) {
