@@ -1,5 +1,6 @@
 //! What a player has to tell the store, and what that does to a bookmark.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::store::{Bookmark, Part, Store};
@@ -9,14 +10,13 @@ use crate::track::BookmarkKey;
 /// In seconds. Two lengths of one file may differ by this much.
 const TOLERANCE: f64 = 1.0;
 
-#[derive(Clone, PartialEq)]
-pub enum Change {
-    Visit(Box<Visit>),
-    /// `book` is a lasting name.
-    Speed {
-        book: String,
-        speed: Option<Speed>,
-    },
+/// What a player has yet to write.
+#[derive(Clone, Default)]
+pub struct Changes {
+    /// The oldest first.
+    visits: Vec<Visit>,
+    /// By the lasting names of books. One command may name thousands.
+    speeds: HashMap<String, Speed>,
 }
 
 /// How far a track has been heard.
@@ -36,16 +36,24 @@ pub struct Visit {
     pub only_updates: bool,
 }
 
-impl Change {
-    /// Whether it makes an earlier one needless.
-    pub fn replaces(&self, earlier: &Self) -> bool {
-        match (self, earlier) {
-            (Self::Visit(new), Self::Visit(old)) => {
-                new.key == old.key && (old.only_updates || !new.only_updates)
-            }
-            (Self::Speed { book, .. }, Self::Speed { book: other, .. }) => book == other,
-            _ => false,
-        }
+impl Changes {
+    pub fn is_empty(&self) -> bool {
+        self.visits.is_empty() && self.speeds.is_empty()
+    }
+
+    pub fn note_visit(&mut self, visit: Visit) {
+        self.visits.retain(|old| old.key != visit.key || (visit.only_updates && !old.only_updates));
+        self.visits.push(visit);
+    }
+
+    pub fn note_speed(&mut self, book: String, speed: Speed) {
+        self.speeds.insert(book, speed);
+    }
+
+    /// Keeps only what has been noted since `written` was copied from it.
+    pub fn remove(&mut self, written: &Self) {
+        self.visits.retain(|visit| !written.visits.contains(visit));
+        self.speeds.retain(|book, speed| written.speeds.get(book) != Some(speed));
     }
 }
 
@@ -75,10 +83,12 @@ impl Visit {
 }
 
 impl Store {
-    pub fn apply(&mut self, change: &Change) {
-        match change {
-            Change::Visit(visit) => self.note(visit),
-            Change::Speed { book, speed } => self.books.entry(book.clone()).or_default().speed = *speed,
+    pub fn apply(&mut self, changes: &Changes) {
+        for visit in &changes.visits {
+            self.note(visit);
+        }
+        for (book, speed) in &changes.speeds {
+            self.books.entry(book.clone()).or_default().speed = Some(*speed);
         }
     }
 

@@ -12,7 +12,7 @@ mod moves;
 
 mod store;
 
-pub use changes::{Change, Visit};
+pub use changes::{Changes, Visit};
 pub use forget::forget;
 pub use moves::moved_key;
 pub(super) use moves::{add_moved_books, follow_moves};

@@ -11,7 +11,7 @@ use crate::audio::{Speed, Time, seconds};
 use crate::base::{Failure, Outcome, lock, spawn, unix_time};
 use crate::command::State;
 use crate::decode::Tag;
-use crate::library::bookmarks::{Bookmark, Change, Store, Visit};
+use crate::library::bookmarks::{Bookmark, Changes, Store, Visit};
 use crate::player::clock::Clock;
 use crate::player::music::{BookStart, Departure, Music};
 use crate::playlist::heard;
@@ -45,8 +45,7 @@ fn whole_duration(entry: &Entry, details: &Details, rate: u32) -> Option<f64> {
 pub struct Bookmarks {
     /// A file of this length has a bookmark without `--resume`.
     remember: Option<Time>,
-    /// The oldest first.
-    unwritten: Mutex<Vec<Change>>,
+    unwritten: Mutex<Changes>,
 }
 
 impl Bookmarks {
@@ -66,7 +65,7 @@ impl Bookmarks {
     fn store(&self) -> Outcome<Store> {
         let unwritten = lock(&self.unwritten).clone();
         let mut store = Store::load()?;
-        unwritten.iter().for_each(|change| store.apply(change));
+        store.apply(&unwritten);
         Ok(store)
     }
 
@@ -87,14 +86,8 @@ impl Bookmarks {
     /// Gives a speed to the book of a track that has its key. Only a [`Bookmarker`] writes it down.
     pub fn note_speed(&self, entry: &Entry, speed: Speed) {
         if let Some(key) = entry.bookmark_key() {
-            self.note(Change::Speed { book: key.book.clone(), speed: Some(speed) });
+            lock(&self.unwritten).note_speed(key.book.clone(), speed);
         }
-    }
-
-    fn note(&self, change: Change) {
-        let mut unwritten = lock(&self.unwritten);
-        unwritten.retain(|earlier| !change.replaces(earlier));
-        unwritten.push(change);
     }
 
     /// The part in which a book goes on. It reads the disk.
@@ -108,8 +101,8 @@ impl Bookmarks {
         let episodes = heard::write();
         let changes = lock(&self.unwritten).clone();
         if !changes.is_empty() {
-            Store::edit(|store| changes.iter().for_each(|change| store.apply(change)))?;
-            lock(&self.unwritten).retain(|change| !changes.contains(change));
+            Store::edit(|store| store.apply(&changes))?;
+            lock(&self.unwritten).remove(&changes);
         }
         episodes
     }
@@ -181,7 +174,7 @@ impl Bookmarker {
             heard::note(visit.key.book.clone(), episode.guid.clone());
         }
         self.last = Some(departure);
-        self.bookmarks.note(Change::Visit(Box::new(visit)));
+        lock(&self.bookmarks.unwritten).note_visit(visit);
         self.write_soon();
     }
 
