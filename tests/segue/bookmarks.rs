@@ -186,6 +186,30 @@ fn a_bookmark_outlives_a_file_that_is_cut_short_and_an_end_but_not_a_seek_past_t
 }
 
 #[test]
+fn a_file_that_has_long_ended_in_damage_is_finished_unless_it_was_once_larger() {
+    let sandbox = Sandbox::new();
+    let play = |name: &str| sandbox.try_sh(&format!("segue {name} --resume --speed 4 --device null"));
+    for name in ["a.wav", "a.flac", "a.mp3"] {
+        sandbox.encode(name, &noise(8000 * 8, 1), 8000);
+        let cut = format!("cp {name} whole; truncate -s $(($(wc -c < whole) / 4)) {name}");
+        let age = format!("touch -d yesterday {name}");
+        run(&sandbox, &format!("add --replace {name} --resume; pause; seek 1; quit"));
+        sandbox.sh(&format!("{cut}; {age}"));
+        for _ in 0..2 {
+            play(name);
+            assert_eq!(listed(&sandbox).len(), 1, "{name} was once larger");
+        }
+        run(&sandbox, &format!("bookmarks remove {name}"));
+        sandbox.sh(&format!("touch {name}"));
+        play(name);
+        assert_eq!(listed(&sandbox).len(), 1, "{name} may still grow");
+        sandbox.sh(&age);
+        play(name);
+        assert_eq!(listed(&sandbox), [""; 0], "{name}");
+    }
+}
+
+#[test]
 fn a_bookmark_that_could_not_be_written_is_tried_again_at_quit() {
     let sandbox = with_book();
     sandbox.write(DATA, "in the way");

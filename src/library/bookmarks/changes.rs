@@ -70,7 +70,9 @@ impl Visit {
 
     /// What is to stand in the place of `old`. Only a seek gives up a place that is out of reach for now.
     fn outcome(&self, old: Option<Bookmark>) -> Option<Bookmark> {
-        let new = self.bookmark.clone();
+        let largest = old.as_ref().and_then(Bookmark::largest_size);
+        let former_size = largest.filter(|_| largest > self.bookmark.size);
+        let new = Bookmark { former_size, ..self.bookmark.clone() };
         match old {
             Some(old) if !self.is_sought && self.reach.is_some_and(|end| old.position > end + TOLERANCE) => {
                 Some(old)

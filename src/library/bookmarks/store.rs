@@ -40,6 +40,15 @@ pub struct Bookmark {
     pub size: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fingerprint: Option<String>,
+    /// The size of a file that has shrunk since.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub former_size: Option<u64>,
+}
+
+impl Bookmark {
+    pub fn largest_size(&self) -> Option<u64> {
+        self.size.max(self.former_size)
+    }
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]

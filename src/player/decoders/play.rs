@@ -17,6 +17,8 @@ use crate::track::{Cut, Details, Entry, FrameSource, Measured, Opened};
 
 /// How long a live player lets a track wait for its loudness.
 const MEASUREMENT_TIMEOUT: Duration = Duration::from_secs(1);
+/// A file that has not changed for this long is no longer being written.
+const SETTLING_TIME: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Copy)]
 pub(super) struct Play<'a> {
@@ -125,7 +127,7 @@ impl Play<'_> {
         filler.hand_over();
         // These are sent before the end mark is set, so the player has them when the track ends.
         let ends_in_damage = self.report_damage(&mut *cut.source);
-        if is_cut_short(&details, cut.length(), ends_in_damage) {
+        if is_cut_short(&details, cut.length(), ends_in_damage) && !self.is_all_there_is(&details) {
             link.send(Decoded::CutShort);
         }
         if let Err(failure) = outcome {
@@ -134,6 +136,18 @@ impl Play<'_> {
         drop(cut);
         filler.finish();
         Ok(())
+    }
+
+    /// Whether a book's file that ends too soon is damaged for good, and is not just being copied.
+    fn is_all_there_is(self, details: &Details) -> bool {
+        let (Some(key), Some(path)) = (self.entry.bookmark_key(), self.entry.location.path()) else {
+            return false;
+        };
+        let Ok(file) = path.metadata() else { return false };
+        let age = file.modified().ok().and_then(|time| time.elapsed().ok());
+        details.facts.stamp == Some(Stamp::of(&file))
+            && age.is_some_and(|age| age > SETTLING_TIME)
+            && self.bookmarks.largest_size(&key).is_ok_and(|size| size <= Some(file.len()))
     }
 
     fn bookmark(self, details: &Details) -> Option<Time> {

@@ -77,6 +77,11 @@ impl Bookmarks {
         Ok(offset.filter(is_within).map(Time::from_seconds))
     }
 
+    /// The most bytes that a track's file has had while it has had its bookmark. It reads the disk.
+    pub fn largest_size(&self, key: &BookmarkKey) -> Outcome<Option<u64>> {
+        Ok(self.store()?.bookmark(key).and_then(Bookmark::largest_size))
+    }
+
     /// The speed of a track's book, if the track keeps a bookmark and the book has one. It reads the disk.
     pub fn speed(&self, entry: &Entry) -> Outcome<Option<Speed>> {
         let Some(key) = entry.bookmark_key() else { return Ok(None) };
@@ -230,6 +235,7 @@ fn visit(key: Arc<BookmarkKey>, departure: &Departure, rate: u32) -> Visit {
         book: Some(key.book.clone()),
         url: entry.episode().map(|_| entry.location.address()),
         size,
+        former_size: None,
         fingerprint: key.fingerprint.clone(),
     };
     Visit {
