@@ -76,6 +76,13 @@ pub fn end_group_on_close(reader: std::os::fd::BorrowedFd, group: u32) {
     let _ = (reader, group);
 }
 
+/// Has the command's process inherit a descriptor, which no other child does.
+pub fn pass_on(command: &mut std::process::Command, descriptor: std::os::fd::OwnedFd) {
+    let keep_open = move || Ok(rustix::io::fcntl_setfd(&descriptor, rustix::io::FdFlags::empty())?);
+    // SAFETY: between the fork and the exec, it makes one system call and allocates nothing.
+    unsafe { std::os::unix::process::CommandExt::pre_exec(command, keep_open) };
+}
+
 /// Whether the process was started with a signal ignored.
 pub fn is_ignored(signal: libc::c_int) -> bool {
     // SAFETY: with no new action given, the call only fills in `current`, which is plain data.

@@ -27,7 +27,7 @@ fn send_page(wire: &mut dyn Wire, headers: &str, body: &str) {
 
 /// Puts a script in the place of yt-dlp. Each run adds a line to `runs`.
 fn stand_in(sandbox: &mut Sandbox, script: &str) {
-    sandbox.write("bin/yt-dlp", format!("#!/bin/bash\necho \"$*\" >>~/runs\n{script}\n"));
+    sandbox.write("bin/yt-dlp", format!("#!/bin/bash\necho \"$* < $(cat)\" >>~/runs\n{script}\n"));
     let path = sandbox.sh("chmod +x bin/yt-dlp; printf %s \"$PWD/bin:$PATH\"");
     sandbox.set("PATH", &path);
 }
@@ -82,6 +82,19 @@ fn a_page_that_cannot_play_gets_one_line_with_no_secret() {
 }
 
 #[test]
+fn a_page_s_secrets_are_not_among_the_arguments() {
+    let mut sandbox = Sandbox::new();
+    let port = serve(|_, wire| send_page(wire, "", ""));
+    stand_in(&mut sandbox, "exit 1");
+    let page = format!("http://ann:hush@127.0.0.1:{port}/watch?key=hush");
+    sandbox.fails(&format!("segue '{page}' -o out.wav"), 1, &["yt-dlp"]);
+    let run = sandbox.text("runs");
+    let (arguments, input) = run.split_once(" < ").unwrap();
+    assert!(!arguments.contains("hush"), "{arguments}");
+    assert_eq!(input.trim_end(), page);
+}
+
+#[test]
 fn the_best_sound_is_fetched_in_chunks_and_its_secrets_stay_with_its_host() {
     let (mut sandbox, a) = (Sandbox::new(), noise(SECOND, 1));
     let file = wav_file(&a);
@@ -126,7 +139,7 @@ fn the_best_sound_is_fetched_in_chunks_and_its_secrets_stay_with_its_host() {
     });
     answer_with(&mut sandbox, &answer);
     assert_same(&sandbox.render(&format!("{site}/watch")), &a);
-    assert!(sandbox.text("runs").ends_with(&format!(" -- {site}/watch\n")));
+    assert!(sandbox.text("runs").ends_with(&format!(" < {site}/watch\n")));
     let requests = requests.lock().unwrap().clone();
     assert!(requests.len() >= 4, "{requests:?}");
     for request in requests {

@@ -1,6 +1,6 @@
 //! One run of yt-dlp: what it may do, how long it is waited for, and what it says when it fails.
 
-use std::io::{self, ErrorKind, PipeWriter};
+use std::io::{self, ErrorKind, PipeReader, PipeWriter, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
@@ -15,7 +15,7 @@ use crate::base::{Failure, Outcome, limits, system, text, urls};
 use crate::source::ReadContext;
 use crate::source::context::NO_SOUND_TIMEOUT;
 
-const OPTIONS: [&str; 10] = [
+const OPTIONS: [&str; 11] = [
     // A config file could have it download, write files or run commands.
     "--ignore-config",
     "--no-cache-dir",
@@ -28,7 +28,9 @@ const OPTIONS: [&str; 10] = [
     "--no-playlist",
     "--flat-playlist",
     "-J",
-    "--",
+    "--quiet",
+    // Every user of the machine can read its arguments, and a URL may hold a login or a token.
+    "--batch-file=-",
 ];
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// So much is kept of the end of its log.
@@ -51,14 +53,23 @@ impl Drop for Process {
 
 impl Process {
     fn start(page: &str) -> io::Result<Self> {
-        let (stdin, lifeline) = io::pipe()?;
+        let (watched, lifeline) = io::pipe()?;
         let mut command = Command::new("yt-dlp");
-        command.args(OPTIONS).arg(page).process_group(0);
-        let child =
-            command.stdin(stdin.try_clone()?).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-        system::end_group_on_close(stdin.as_fd(), child.id());
+        command.args(OPTIONS).process_group(0);
+        system::pass_on(&mut command, watched.try_clone()?.into());
+        let child = command.stdin(line_with(page)?).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        system::end_group_on_close(watched.as_fd(), child.id());
         Ok(Self { child, _lifeline: lifeline })
     }
+}
+
+/// A pipe that holds the URL as one line, and then ends.
+fn line_with(page: &str) -> io::Result<PipeReader> {
+    let (reader, mut writer) = io::pipe()?;
+    // Nobody reads yet, so a URL that overfills the pipe has to fail.
+    rustix::io::ioctl_fionbio(&writer, true)?;
+    writeln!(writer, "{}", page.replace(char::is_control, "").replace(' ', "%20"))?;
+    Ok(reader)
 }
 
 /// One of its two outputs, and what has been read from it.
