@@ -1,11 +1,12 @@
 //! M3U and M3U8: one entry a line, with `#EXTINF` for titles.
 
+use std::fs::{File, Metadata};
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
 use super::options::{self, Directive};
-use super::{Rows, stated_seconds};
+use super::{Rows, decode_lossily, stated_seconds, subscriptions};
 use crate::base::text::{numbered_lines, strip_prefix_any_case};
 use crate::base::{Failure, Outcome, files};
 use crate::decode::Tag;
@@ -68,6 +69,10 @@ pub fn save(
         let refusal = Failure::new("it is not a playlist, so `save` will not overwrite it");
         return Err(refusal.about(path.display()));
     }
+    if let Some(feed) = subscription_lost(path, entries) {
+        let refusal = Failure::new(format!("it subscribes to {feed}, so `save` will not overwrite it"));
+        return Err(refusal.about(path.display()));
+    }
     let is_private = entries.iter().any(|entry| entry.has_secret());
     files::write_atomically(path, is_private, |out| {
         writeln!(out, "#EXTM3U")?;
@@ -90,6 +95,18 @@ fn holds_something_else(path: &Path) -> bool {
         Ok(Content::List(format)) => format.is_of_podcasts(),
         content => content != Ok(Content::Hls),
     }
+}
+
+/// A feed that the playlist at `path` names, and that it would no longer name if it held these entries.
+fn subscription_lost(path: &Path, entries: &[Arc<Entry>]) -> Option<Location> {
+    let size = path.metadata().ok().filter(Metadata::is_file)?.len();
+    let bytes = files::read_limited(File::open(path).ok()?, Some(size)).ok()?;
+    let rows = parse(&decode_lossily(&bytes, None).0).ok()?.rows;
+    let old = rows.into_iter().filter_map(|row| {
+        let location = Location::parse(row.target.trim().as_ref(), path.parent()).ok()?;
+        Some(Entry::new(location, row.label, None, row.options.map(Arc::from).unwrap_or_default()))
+    });
+    subscriptions::first_missing(old, entries)
 }
 
 pub(super) fn write_entry(

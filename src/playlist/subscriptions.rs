@@ -1,13 +1,15 @@
-//! Fetches the feeds of a list side by side, so that a slow host holds up none of the others.
+//! Tells which entries of a list are feeds, and fetches those side by side, so that a slow host holds up
+//! none of the others.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::heard;
 use super::list::List;
 use crate::base::{Outcome, spawn};
 use crate::source::{AUDIO_EXTENSIONS, Content, Input, ListFormat, Location, ReadContext, page, sniff};
-use crate::track::Entry;
+use crate::track::{Entry, lasting_url};
 
 /// Once no feed has come for this long, those that are missing are left for their turn.
 const QUIET_TIMEOUT: Duration = Duration::from_secs(1);
@@ -40,6 +42,24 @@ pub(super) fn is_likely_a_feed(entry: &Entry, list: ListFormat) -> bool {
 
 fn is_named_as_a_feed(entry: &Entry, list: ListFormat) -> bool {
     list == ListFormat::Opml || matches!(&*entry.location.extension(), "rss" | "atom" | "xml")
+}
+
+/// The first feed among the `old` entries of a list that is not among the `new`. This asks no server, so
+/// a feed is known by its name, or by an episode that is among the new entries or has been heard.
+pub(super) fn first_missing(old: impl Iterator<Item = Entry>, new: &[Arc<Entry>]) -> Option<Location> {
+    let kept: HashSet<_> = new.iter().map(|entry| &entry.location).collect();
+    let mut missing = old
+        .filter(|entry| entry.episode().is_none() && may_hold_episodes(&entry.location))
+        .filter(|entry| !kept.contains(&entry.location))
+        .peekable();
+    missing.peek()?;
+    let queued: HashSet<_> = new.iter().filter_map(|entry| Some(&entry.episode()?.feed)).collect();
+    let mut known: HashSet<_> = queued.into_iter().map(lasting_url).collect();
+    known.extend(heard::read().unwrap_or_default().into_keys());
+    let is_feed = |entry: &Entry| {
+        is_likely_a_feed(entry, ListFormat::M3u) || known.contains(&lasting_url(&entry.location))
+    };
+    missing.find(is_feed).map(|entry| entry.location.clone())
 }
 
 /// Gives what became of each, in their order.

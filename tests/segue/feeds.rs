@@ -277,6 +277,30 @@ fn subscriptions_play_past_a_feed_that_hangs_or_fails() {
 }
 
 #[test]
+fn neither_save_nor_an_mpd_client_turns_subscriptions_into_episodes() {
+    let site = Site::new();
+    let sandbox = &site.sandbox;
+    sandbox.wav("a.wav", &steady(0.1, 30 * RATE as usize));
+    let [named, bare] = ["one.xml", "two"].map(|name| site.feed(name, &item("a", 1, "")));
+    let _player = sandbox.serve("");
+    sandbox.sh(&format!("segue add {bare}"));
+    until("the feed is read", || sandbox.queue() == ["a.wav"]);
+    for feed in [&named, &bare] {
+        sandbox.write("shows.m3u", feed);
+        sandbox.fails("segue save shows.m3u", 1, &["shows.m3u", feed, "will not overwrite"]);
+        assert_eq!(&sandbox.text("shows.m3u"), feed);
+    }
+    sandbox.sh("segue save episodes.m3u && segue save episodes.m3u");
+
+    let stored = ".local/share/segue/playlists/Shows.m3u";
+    sandbox.write(stored, format!("{named}\n"));
+    let mut client = crate::mpd::connect(sandbox);
+    client.run(&format!("playlistadd Shows {bare}; playlistmove Shows 1 0"));
+    client.refused("save Shows", 56);
+    assert_eq!(sandbox.text(stored), format!("#EXTM3U\n{bare}\n{named}\n"));
+}
+
+#[test]
 fn a_feed_may_not_name_a_local_file() {
     let site = Site::new();
     let sandbox = &site.sandbox;
