@@ -1,7 +1,8 @@
 //! Opens folders and nested playlists into one flat list of entries.
 //!
 //! Audio files and URLs are not opened here. One that turns out to be a playlist when its turn
-//! comes goes through [`expand_opened`]. Only feeds that stand together in a list are fetched at once.
+//! comes goes through [`expand_opened`]. Only feeds that stand together in a list, or have `--resume`, are
+//! fetched at once.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -89,6 +90,7 @@ fn expand_sources(
         return Err(Failure::usage("--limit needs --search or a feed"));
     }
     let mut expander = Expander::new(Arc::new(options), sort);
+    let mut feeds = Vec::new();
     for (place, source) in sources.iter().enumerate() {
         if sources.len() == 1 {
             expander.wanted_row = wanted;
@@ -96,12 +98,21 @@ fn expand_sources(
             expander.start = Some(expander.expansion.entries.len());
         }
         match Location::parse(source, folder) {
-            Ok(location) => expander
-                .add(Entry::new(location, None, None, expander.options.clone()))
-                .map_err(|failure| failure.about(source.display()))?,
+            Ok(location) => {
+                let entry = Entry::new(location, None, None, expander.options.clone());
+                // Feeds that are fetched together may change places.
+                if wanted.is_none() && entry.options.track.resume && is_likely_a_feed(&entry, ListFormat::M3u)
+                {
+                    feeds.push(Arc::new(entry));
+                } else {
+                    expander.add_feeds(std::mem::take(&mut feeds), ListFormat::M3u)?;
+                    expander.add(entry).map_err(|failure| failure.about(source.display()))?;
+                }
+            }
             Err(failure) => expander.problem(failure),
         }
     }
+    expander.add_feeds(feeds, ListFormat::M3u)?;
     Ok(expander)
 }
 
@@ -198,7 +209,7 @@ impl Expander {
 
     fn finish(mut self) -> Expansion {
         let said = super::heard::leave_out(&mut self.expansion.entries);
-        for problem in said.unwrap_or_else(|failure| vec![failure]) {
+        if let Some(problem) = said.unwrap_or_else(Some) {
             self.problem(problem);
         }
         if self.unlisted_problems > 0 {
@@ -395,9 +406,11 @@ impl Expander {
     }
 
     /// Adds the episodes of feeds that stand together. Those that are late go behind the others, where
-    /// they are tried again in their turn. One feed alone holds up no other, and so waits for its turn.
+    /// they are tried again in their turn. One feed alone holds up no other, and so waits for its turn,
+    /// unless the user is to be told whether it has anything new.
     fn add_feeds(&mut self, feeds: Vec<Arc<Entry>>, format: ListFormat) -> Outcome {
-        let count = if feeds.len() > 1 { feeds.len().min(MAX_FETCHED) } else { 0 };
+        let is_wanted_now = feeds.len() > 1 || feeds.iter().any(|feed| feed.options.track.resume);
+        let count = if is_wanted_now { feeds.len().min(MAX_FETCHED) } else { 0 };
         let (now, later) = feeds.split_at(count);
         let mut late = Vec::new();
         let first_problem = self.expansion.problems.len();

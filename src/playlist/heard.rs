@@ -54,17 +54,17 @@ pub fn forget(feed: &str) -> Outcome<bool> {
     files::edit_data(FILE_NAME, VERSION, |file: &mut EpisodesFile| file.heard.remove(feed).is_some())
 }
 
-fn resumed_episode(entry: &Entry) -> Option<&Episode> {
+pub fn resumed_episode(entry: &Entry) -> Option<&Episode> {
     entry.episode().filter(|_| entry.options.track.resume)
 }
 
-/// Takes out the episodes with `--resume` that were heard, and gives a remark for each feed that has no other.
-pub(super) fn leave_out(entries: &mut Vec<Arc<Entry>>) -> Outcome<Vec<Failure>> {
+/// Takes out the episodes with `--resume` that were heard, and gives one remark on the feeds that have no other.
+pub(super) fn leave_out(entries: &mut Vec<Arc<Entry>>) -> Outcome<Option<Failure>> {
     if !entries.iter().any(|entry| resumed_episode(entry).is_some()) {
-        return Ok(Vec::new());
+        return Ok(None);
     }
     let heard = read()?;
-    let mut remarks = Vec::new();
+    let mut spent = Vec::new();
     let mut kept = Vec::with_capacity(entries.len());
     let feed_of = |entry: &Entry| resumed_episode(entry).map(|episode| episode.feed.clone());
     for group in entries.chunk_by(|one, other| feed_of(one) == feed_of(other)) {
@@ -78,11 +78,15 @@ pub(super) fn leave_out(entries: &mut Vec<Arc<Entry>>) -> Outcome<Vec<Failure>> 
         if let Some(feed) = feed
             && kept.len() == before
         {
-            remarks.push(Failure::remark("nothing is new; its episodes have been heard").about(feed));
+            spent.push(feed);
         }
     }
     *entries = kept;
-    Ok(remarks)
+    Ok(match &spent[..] {
+        [] => None,
+        [feed] => Some(Failure::remark("nothing is new; its episodes have been heard").about(feed)),
+        _ => Some(Failure::remark(format!("nothing is new in {} feeds", spent.len()))),
+    })
 }
 
 /// Writes what has been noted.

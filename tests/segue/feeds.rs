@@ -277,6 +277,52 @@ fn subscriptions_play_past_a_feed_that_hangs_or_fails() {
 }
 
 #[test]
+fn what_is_new_is_found_in_opml_in_a_stored_playlist_and_in_one_feed() {
+    let site = Site::new();
+    let sandbox = &site.sandbox;
+    for name in ["a.wav", "b.wav", "c.wav"] {
+        sandbox.wav(name, &steady(0.1, 4000));
+    }
+    let one = site.feed("one.xml", &item("a", 1, ""));
+    let two = site.feed("two.xml", &item("b", 1, ""));
+    let stored = ".local/share/segue/playlists/Shows.m3u";
+    sandbox.write(stored, format!("{one}\n{two}\n"));
+    sandbox.write("lone.m3u", &one);
+    let outlines = format!("<outline xmlUrl='{one}'/><outline xmlUrl='{two}'/>");
+    sandbox.write("shows.opml", format!("<opml><body>{outlines}</body></opml>"));
+    let hear = |source: &str| {
+        sandbox.sh(&format!("segue add --replace {source} --resume; segue wait queue"));
+        sandbox.queue()
+    };
+    assert_eq!(hear("shows.opml"), ["a.wav", "b.wav"]);
+    sandbox.sh("segue quit");
+    sandbox.fails(&format!("segue add {stored} --resume"), 0, &["nothing is new in 2 feeds"]);
+    site.feed("two.xml", &(item("b", 1, "") + &item("c", 2, "")));
+    assert_eq!(hear(stored), ["c.wav"]);
+    sandbox.fails("segue add shows.opml --resume", 0, &["nothing is new in 2 feeds"]);
+    for source in [one.as_str(), "lone.m3u"] {
+        sandbox.fails(&format!("segue add --replace {source} --resume"), 0, &["one.xml", "nothing is new"]);
+    }
+    sandbox.fails(&format!("segue add {}/gone.xml --resume", site.url), 1, &["gone.xml", "404"]);
+    assert_eq!(sandbox.queue(), ["c.wav"]);
+}
+
+#[test]
+fn asking_again_for_what_is_new_queues_no_episode_twice() {
+    let site = Site::new();
+    let sandbox = &site.sandbox;
+    for name in ["a.wav", "b.wav", "c.wav"] {
+        sandbox.wav(name, &steady(0.1, 30 * RATE as usize));
+    }
+    let add = format!("segue add {} --resume", site.feed("one.xml", &(item("a", 1, "") + &item("b", 2, ""))));
+    sandbox.sh(&format!("{add}; segue pause"));
+    sandbox.fails(&add, 0, &["in the queue already"]);
+    site.feed("one.xml", &three_items());
+    sandbox.sh(&add);
+    assert_eq!(sandbox.queue(), ["b.wav", "a.wav", "c.wav"]);
+}
+
+#[test]
 fn neither_save_nor_an_mpd_client_turns_subscriptions_into_episodes() {
     let site = Site::new();
     let sandbox = &site.sandbox;

@@ -1,5 +1,6 @@
 //! The commands that fill the queue, go on with it, or bring an earlier one back.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::{Preparation, Prepared, action, answering, doing, on_music};
@@ -8,8 +9,9 @@ use crate::base::{Failure, Outcome, lock};
 use crate::command::{Add, Answer, Destination, Skip, State, WaitFor};
 use crate::library::bookmarks::UnderWay;
 use crate::lookup;
-use crate::playlist::Expansion;
+use crate::playlist::{Expansion, heard};
 use crate::queue::Batch;
+use crate::source::Location;
 use crate::track::Entry;
 
 impl Preparation<'_> {
@@ -17,10 +19,14 @@ impl Preparation<'_> {
         add.selection.settings.resolve(self.caller.folder, self.shared.rate)?;
         add.selection.fix_random_choice();
         let sources = std::mem::take(&mut add.selection.sources);
-        let Expansion { mut entries, problems } = match self.caller.expansion.take() {
+        let Expansion { mut entries, mut problems } = match self.caller.expansion.take() {
             Some(expansion) if add.from.is_none() => expansion,
             _ => add.expand_and_find_first(&sources, self.caller.folder)?,
         };
+        let is_at_the_end = !(add.replace || add.now || add.next);
+        if is_at_the_end && !add.then_wait && !add.selection.endless && add.from.is_none() {
+            problems.extend(self.leave_out_waiting_episodes(&mut entries));
+        }
         let (faults, remarks): (Vec<_>, Vec<_>) = problems.into_iter().partition(Failure::is_fault);
         self.problems.extend(faults);
         if entries.is_empty() && !remarks.is_empty() {
@@ -62,6 +68,23 @@ impl Preparation<'_> {
             let answer = Answer::Added { added, id: Some(last_id + 1) };
             Ok((answer, add.then_wait.then(|| player.until(WaitFor::Queue, None))))
         }))
+    }
+
+    /// Whoever asks again for what is new does not want to hear an episode twice. Gives a remark if any
+    /// was left out.
+    fn leave_out_waiting_episodes(&self, entries: &mut Vec<Arc<Entry>>) -> Option<Failure> {
+        fn name(entry: &Entry) -> Option<(&Location, &str)> {
+            heard::resumed_episode(entry).map(|episode| (&episode.feed, episode.guid.as_str()))
+        }
+        entries.iter().find_map(|entry| name(entry))?;
+        let snapshot = self.shared.latest();
+        // A stopped player starts with what is added, and so passes over all that it has.
+        let current = snapshot.current.as_ref().filter(|current| current.play.is_some())?;
+        let to_come = snapshot.queue.order().iter_from(current.turn);
+        let waiting: HashSet<_> = to_come.filter_map(|item| name(&item.entry)).collect();
+        let count = entries.len();
+        entries.retain(|entry| name(entry).is_none_or(|name| !waiting.contains(&name)));
+        (entries.len() < count).then(|| Failure::remark("what you have not heard is in the queue already"))
     }
 
     pub(super) fn enqueue(&self, entries: Vec<Arc<Entry>>, at: Destination) -> Prepared {
