@@ -45,10 +45,12 @@ pub enum Kind {
     WebPage,
     /// A server answered with this status from 400 to 499.
     Refused(u16),
-    /// An id that no item of the queue has.
+    /// An id that no item of the queue has, or a name that no stored playlist has.
     NoSuchItem,
-    /// A place that the queue does not have.
+    /// A place that the queue or a stored playlist does not have.
     OutOfRange,
+    /// A name that a stored playlist has already.
+    NameTaken,
     NotPlaying,
     /// A sound that can only be streamed.
     TooLong,

@@ -4,13 +4,14 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 
 use super::players::Players;
-use super::{follow, history, input, library, print};
+use super::{follow, history, input, library, playlists, print};
 use crate::base::{Exit, Failure, Kind, Outcome, text};
 use crate::command::{Add, Answer, Command, Fx, Reply};
 use crate::ipc::{Connection, Folder, Name, Request, list_players};
 use crate::lookup;
 use crate::output::list_devices;
 use crate::player::Store;
+use crate::playlist::stored;
 
 /// How many players in a row may turn out to be quitting.
 const MAX_TRIES: usize = 3;
@@ -18,13 +19,10 @@ const MAX_TRIES: usize = 3;
 pub fn send(command: Command, words: Vec<OsString>, name: Option<Name>) -> Outcome<Exit> {
     command.check()?;
     let reply = match &command {
-        Command::Info { sources, sort, reading, limit, loudness, .. } => lookup::info(
-            sources,
-            std::env::current_dir().ok().as_deref(),
-            (*sort, *reading, *limit),
-            *loudness,
-            &lookup::Asker::default(),
-        ),
+        Command::Info(info) => {
+            lookup::info(info, std::env::current_dir().ok().as_deref(), &lookup::Asker::default())?
+        }
+        Command::Playlists(command) if !command.needs_a_player() => playlists::playlists(command.clone())?,
         Command::Chapters { source: Some(source), .. } => {
             lookup::chapters(source, std::env::current_dir().ok().as_deref(), &lookup::Asker::default())
                 .into()
@@ -69,10 +67,13 @@ fn request(command: &Command, words: Vec<OsString>) -> Outcome<Request> {
     match command {
         // Any first scan is shown here, and a query that finds nothing starts no player.
         Command::Add(add) if add.selection.search.is_some() => {
-            let index = library::showing_progress(crate::library::ready).0?;
+            let index = library::ready()?;
             if let Some(query) = &add.selection.search {
                 lookup::matches(&index, query)?;
             }
+        }
+        Command::Add(add) if add.selection.playlist.is_some() => {
+            add.selection.playlist.as_deref().map(stored::existing).transpose()?;
         }
         Command::Add(add) => {
             if add.selection.sources.is_empty() {

@@ -40,7 +40,7 @@ const GROUPS: &[(&str, &[(&str, &str)])] = &[
     (
         "The queue",
         &[
-            ("queue save", "List it; write it as a playlist"),
+            ("queue save playlists", "List it; save it; edit the stored playlists"),
             ("remove move shuffle clear", "Edit it"),
             ("undo", "Take back the last edit"),
         ],

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use console::style;
@@ -16,7 +17,7 @@ use crate::base::{Exit, Failure, Outcome, width};
 use crate::command::{Command, Library, Search};
 use crate::decode::Tag;
 use crate::ipc::{Connection, Folder};
-use crate::library::{self, Listener, Progress, StatsReader, Track};
+use crate::library::{self, Index, Listener, Progress, StatsReader, Track};
 use crate::lookup;
 use crate::source::Location;
 
@@ -45,6 +46,12 @@ pub fn showing_progress<T>(work: impl FnOnce(Listener) -> T) -> (T, bool) {
     (result, is_clean.into_inner())
 }
 
+/// The index, after any first scan that it needs.
+pub fn ready() -> Outcome<Arc<Index>> {
+    let (index, _) = showing_progress(library::ready);
+    index
+}
+
 pub fn tend(command: &Library) -> Outcome<Exit> {
     let here = std::env::current_dir().ok();
     let (answer, is_clean) =
@@ -55,7 +62,7 @@ pub fn tend(command: &Library) -> Outcome<Exit> {
     Ok(if is_clean || only_reads { Exit::Done } else { Exit::Failed })
 }
 
-/// Tells every player, a script's too, that the library, a rating or the history has changed.
+/// Tells every player, a script's too, that the library, a playlist, a rating or the history has changed.
 pub fn tell_players() {
     if let Ok(folder) = Folder::open() {
         for name in folder.players() {
@@ -67,7 +74,7 @@ pub fn tell_players() {
 }
 
 pub fn search(search: &Search) -> Outcome<Exit> {
-    let index = showing_progress(library::ready).0?;
+    let index = ready()?;
     let found = lookup::sorted_matches(&index, &search.query(), search.sort, None);
     let tracks = found.as_deref().unwrap_or_default();
     print::to_stdout(|out| {

@@ -14,6 +14,7 @@ mod manual;
 mod outputs;
 mod play;
 mod players;
+mod playlists;
 mod print;
 mod run;
 mod serve;

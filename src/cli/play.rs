@@ -26,7 +26,7 @@ pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Out
     let config = if foreground.has_targets() { Config::default() } else { Config::load()? };
     let sources =
         if selection.is_empty() { input::piped_list()? } else { std::mem::take(&mut selection.sources) };
-    if sources.is_empty() && selection.search.is_none() {
+    if sources.is_empty() && selection.is_empty() {
         return Err(Failure::usage("there is nothing to play; name a SOURCE, or pipe in a list of them"));
     }
     foreground.output.guard(foreground.is_live())?;
@@ -39,7 +39,8 @@ pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Out
         if foreground.uses_device() && !problems.is_empty() && !problems.iter().any(Failure::is_fault) {
             return Ok(Exit::Done);
         }
-        let hint = suggest_a_command(&sources[0]).or_else(|| library::suggest_a_search("", &sources));
+        let hint =
+            sources.first().and_then(suggest_a_command).or_else(|| library::suggest_a_search("", &sources));
         return hint.map_or(Ok(Exit::Failed), Err);
     }
     let batch = selection.batch(entries, &sources, folder.as_deref())?;

@@ -7,8 +7,9 @@ use serde::Serialize;
 use crate::base::text::{self, clock, printable};
 use crate::base::{Failure, Outcome, urls};
 use crate::command::{
-    Answer, BookmarkListing, Bookmarks, Command, CueListing, Fx, History, Json, Library, LoadedSound,
-    Outputs, PlayListing, PlayerListing, QueueView, RatingListing, Search, Status, StatusView, VoiceListing,
+    Answer, BookmarkListing, Bookmarks, Command, CueListing, Fx, History, Info, Json, Library, LoadedSound,
+    Outputs, PlayListing, PlayerListing, PlaylistListing, Playlists, QueueView, RatingListing, Search,
+    Status, StatusView, VoiceListing,
 };
 use crate::decode::Tag;
 use crate::library::LibraryListing;
@@ -44,7 +45,8 @@ pub fn text(out: &mut impl Write, command: &Command, answer: Answer) -> io::Resu
             | Command::Library(Library::Status(Json { json: true }))
             | Command::Fx(Fx::List(Json { json: true }))
             | Command::Chapters { output: Json { json: true }, .. }
-            | Command::Info { output: Json { json: true }, .. }
+            | Command::Info(Info { output: Json { json: true }, .. })
+            | Command::Playlists(Playlists { view: Json { json: true }, .. })
     );
     if wants_json {
         return json(out, answer);
@@ -65,6 +67,7 @@ pub fn text(out: &mut impl Write, command: &Command, answer: Answer) -> io::Resu
         (Command::Search(search), Answer::Found { tracks }) => found(out, search, tracks.into_iter()),
         (Command::History(view), Answer::History { history }) => plays(out, view, history.into_iter()),
         (_, Answer::Bookmarks { bookmarks }) => bookmark_table(out, &bookmarks),
+        (_, Answer::Playlists { playlists }) => playlist_table(out, &playlists),
         (_, Answer::Ratings { ratings }) => rating_table(out, &ratings),
         (Command::Library(Library::Status(_)), Answer::Library(library)) => {
             library_counts(out, &library)?;
@@ -96,6 +99,7 @@ fn json(out: &mut impl Write, answer: Answer) -> io::Result<()> {
         Answer::Library(library) => text::json(&library),
         Answer::Players { players } => text::json(&players),
         Answer::Bookmarks { bookmarks } => text::json(&bookmarks),
+        Answer::Playlists { playlists } => text::json(&playlists),
         Answer::Cues { cues } => text::json(&cues),
         Answer::Devices { devices } => text::json(&devices),
         Answer::Outputs { outputs } => text::json(&outputs),
@@ -165,6 +169,14 @@ fn bookmark_table(out: &mut impl Write, bookmarks: &[BookmarkListing]) -> io::Re
             write!(out, "{}  ", printable(title))?;
         }
         writeln!(out, "{}", printable(&urls::redact(&bookmark.path)))?;
+    }
+    Ok(())
+}
+
+fn playlist_table(out: &mut impl Write, playlists: &[PlaylistListing]) -> io::Result<()> {
+    for playlist in playlists {
+        let tracks = playlist.tracks.map_or("?".into(), |count| count.to_string());
+        writeln!(out, "{tracks:>5}  {}", printable(&playlist.name))?;
     }
     Ok(())
 }
@@ -288,6 +300,7 @@ fn info(out: &mut impl Write, track: &Listing) -> io::Result<()> {
     let format: Vec<_> = [track.codec.clone(), rate, channels].into_iter().flatten().collect();
     let tags = &track.other.tags;
     let rows = [
+        ("place", track.index.map(|place| place.to_string())),
         ("title", track.title.clone()),
         ("artist", track.artist.clone()),
         ("album", track.album.clone()),

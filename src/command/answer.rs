@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{BookmarkListing, PlayListing, RatingListing, Status};
+use super::{BookmarkListing, PlayListing, PlaylistListing, RatingListing, Status};
 use crate::base::{Exit, Failure, Kind, Outcome, text};
 use crate::library::LibraryListing;
 use crate::output::{DeviceListing, OutputListing};
@@ -62,6 +62,9 @@ pub enum Answer {
     },
     Bookmarks {
         bookmarks: Vec<BookmarkListing>,
+    },
+    Playlists {
+        playlists: Vec<PlaylistListing>,
     },
     Ratings {
         ratings: Vec<RatingListing>,

@@ -7,8 +7,9 @@ use std::sync::{LazyLock, Mutex};
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, FromArgMatches, Parser};
 
-use super::{Add, Command, Fade, WaitFor};
+use super::{Add, Command, Fade, Info, Playlists, WaitFor};
 use crate::base::{Failure, Outcome, lock, text};
+use crate::playlist::stored;
 use crate::queue::Place;
 
 #[derive(Parser)]
@@ -65,7 +66,11 @@ impl Command {
             Self::Jump { place: Some(Place::Id(_)), chapter: true, .. } => {
                 Err(Failure::usage("a chapter has a number, from 1, and no id"))
             }
-            Self::Save { file } if file == "-" => {
+            Self::Playlists(Playlists { edit: Some(edit), .. }) => edit.check(),
+            Self::Save { playlist: Some(name), .. } | Self::Info(Info { playlist: Some(name), .. }) => {
+                stored::check_name(name)
+            }
+            Self::Save { file: Some(file), .. } if file == "-" => {
                 Err(Failure::usage("`save` writes a file; `queue` prints the queue"))
             }
             Self::Wait { what, id: Some(id) } if !matches!(what, WaitFor::Fx | WaitFor::Go) => {

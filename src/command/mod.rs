@@ -13,11 +13,13 @@ mod event;
 mod flags;
 mod format;
 mod history;
+mod info;
 mod key;
 mod library;
 mod line;
 mod options;
 mod outputs;
+mod playlists;
 mod settings;
 mod status;
 mod values;
@@ -34,11 +36,13 @@ pub use equaliser::{Band, EqSource, Equaliser};
 pub use event::{Event, JingleMention, TrackEnd, TrackMention};
 pub use flags::{flags_of, set_flag};
 pub use history::{History, HistoryEdit, PlayListing, Rating, RatingListing};
+pub use info::Info;
 pub use key::KeyName;
 pub use library::{Library, Search};
 pub use line::{built, default_subcommand, parse, refusal, verbs};
 pub use options::{Fade, Selection, Skip, StreamOptions};
 pub use outputs::{OutputSwitch, Outputs};
+pub use playlists::{PlaylistAdd, PlaylistEdit, PlaylistListing, Playlists};
 pub use settings::{Set, Settings, SettingsChange};
 pub use status::{State, Status};
 pub use values::{After, Crossfade, Repeat, SeekTo, Shuffle, Single, Switch, VolumeChange, WaitFor, Xyz};
@@ -54,7 +58,7 @@ use crate::audio::{Level, Plays, Time};
 use crate::decode::ReadOptions;
 use crate::library::{Query, QueryParser};
 use crate::queue::{Item, Place, Places};
-use crate::track::{Entry, Sorting, TrackOptions};
+use crate::track::{Entry, TrackOptions};
 
 #[derive(Clone, Subcommand)]
 #[command(defer = true)]
@@ -168,9 +172,17 @@ pub enum Command {
     /// Write the queue as an M3U8 playlist
     Save {
         /// The playlist to write or replace
-        #[arg(value_name = "FILE.m3u8")]
-        file: PathBuf,
+        #[arg(value_name = "FILE.m3u8", required_unless_present = "playlist")]
+        file: Option<PathBuf>,
+        /// Instead of a file, the stored playlist to make or replace
+        #[arg(long, value_name = "NAME", conflicts_with = "file")]
+        playlist: Option<String>,
     },
+    /// List the stored playlists, or edit one
+    ///
+    /// They are kept by name, and the full screen and MPD's clients show the same ones. `play`, `add`,
+    /// `info` and `save` take one as --playlist NAME. Only adding from the queue needs a player.
+    Playlists(Playlists),
     /// Fire and steer sound effects
     ///
     /// `fx SOUND` is short for `fx play SOUND`.
@@ -258,24 +270,7 @@ pub enum Command {
     /// file. This needs no player.
     Bookmarks(Bookmarks),
     /// Show the tags, length and format of sources
-    Info {
-        /// Audio files, folders, playlists, feeds or URLs
-        #[arg(value_name = "SOURCE", required = true, value_hint = clap::ValueHint::AnyPath)]
-        sources: Vec<OsString>,
-        /// Only the first N episodes of each feed
-        #[arg(long, value_name = "N", allow_negative_numbers = true)]
-        #[arg(value_parser = clap::value_parser!(u32).range(1..))]
-        limit: Option<u32>,
-        /// Measure the loudness (EBU R128) and the peak too
-        #[arg(long)]
-        loudness: bool,
-        #[command(flatten)]
-        output: Json,
-        #[command(flatten)]
-        sort: Sorting,
-        #[command(flatten)]
-        reading: ReadOptions,
-    },
+    Info(Info),
     /// List the chapters of a source, or of the current track
     Chapters {
         /// An audio file or a URL
@@ -332,8 +327,17 @@ impl Command {
             Self::History(history) => history.edit.is_some(),
             Self::Rating(rating) => rating.is_change(),
             Self::Bookmarks(bookmarks) => bookmarks.edit.is_some(),
+            Self::Playlists(playlists) => playlists.edit.is_some(),
             other => matches!(other, Self::Save { .. } | Self::Library(_)),
         }
+    }
+
+    /// Whether it changes a stored playlist, which a render must not.
+    pub fn changes_a_playlist(&self) -> bool {
+        matches!(
+            self,
+            Self::Save { playlist: Some(_), .. } | Self::Playlists(Playlists { edit: Some(_), .. })
+        )
     }
 
     /// Whether it can be carried out with no knowledge of the music.

@@ -9,6 +9,7 @@ use crate::audio::Time;
 use crate::base::Outcome;
 use crate::decode::ReadOptions;
 use crate::library::{Query, QueryParser, SortOptions};
+use crate::playlist::stored;
 use crate::source::Retries;
 use crate::track::{Standby, TrackOptions};
 
@@ -41,6 +42,9 @@ pub struct Selection {
     #[arg(long, value_name = "QUERY", conflicts_with = "sources", value_parser = QueryParser)]
     #[arg(hide_possible_values = true)]
     pub search: Option<Query>,
+    /// Instead of sources, a stored playlist
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["sources", "search"])]
+    pub playlist: Option<String>,
     #[command(flatten)]
     pub sort: SortOptions,
     #[command(flatten)]
@@ -66,13 +70,16 @@ impl Selection {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.sources.is_empty() && self.search.is_none()
+        self.sources.is_empty() && self.search.is_none() && self.playlist.is_none()
     }
 
     /// The usage errors that the grammar cannot express.
     pub fn check(&self) -> Outcome {
         if self.search.is_none() {
             self.sort.check_for_sources()?;
+        }
+        if let Some(name) = &self.playlist {
+            stored::check_name(name)?;
         }
         self.track.check()
     }

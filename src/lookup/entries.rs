@@ -1,5 +1,6 @@
 //! From the sources or the query that a command names to entries.
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
@@ -9,7 +10,7 @@ use super::unplayable::{faults_of_all, without_missing};
 use crate::base::{Failure, Outcome, limits, overwrite};
 use crate::command::{Add, Selection, StreamOptions};
 use crate::library::{self, Listener, Query};
-use crate::playlist::{self, Expansion};
+use crate::playlist::{self, Expansion, stored};
 use crate::source::{Location, Retries};
 use crate::track::{Entry, Options, Standby};
 
@@ -53,7 +54,7 @@ impl Selection {
         Err(first.unwrap_or(Failure::new("it has nothing to play")))
     }
 
-    /// The entries for its query, or else for sources that are played with these options.
+    /// The entries for its query or its stored playlist, or else for sources that are played with these options.
     pub fn expand(
         &self,
         sources: &[OsString],
@@ -75,8 +76,16 @@ impl Selection {
                 entries: entries_matching(query, self, options, listener)?,
                 problems: Vec::new(),
             }),
-            None => playlist::expand(sources, folder, self.sort.of_folders(), options),
+            None => playlist::expand(&self.or_playlist(sources)?, folder, self.sort.of_folders(), options),
         }
+    }
+
+    /// Under `--playlist`, the file of that playlist is the one source.
+    pub(super) fn or_playlist<'a>(&self, sources: &'a [OsString]) -> Outcome<Cow<'a, [OsString]>> {
+        Ok(match &self.playlist {
+            Some(name) => Cow::Owned(vec![stored::existing(name)?.into()]),
+            None => Cow::Borrowed(sources),
+        })
     }
 }
 
@@ -88,7 +97,9 @@ impl Add {
             let matches = self.selection.expand(sources, folder, &|_| ())?;
             return Ok(without_missing(matches.entries));
         }
-        Self::check_sources(sources)?;
+        if self.selection.playlist.is_none() {
+            Self::check_sources(sources)?;
+        }
         self.selection.expand(sources, folder, &|_| ())
     }
 
@@ -100,6 +111,7 @@ impl Add {
     ) -> Outcome<Expansion> {
         let Some(number) = self.from else { return self.expand(sources, folder) };
         let place = number as usize - 1;
+        let sources = &*self.selection.or_playlist(sources)?;
         let (expansion, index) = if sources.is_empty() {
             (self.expand(sources, folder)?, Some(place))
         } else {
@@ -114,7 +126,7 @@ impl Add {
     pub fn check_sources(sources: &[OsString]) -> Outcome {
         match without_standard_input(sources)? {
             [] => Err(Failure::usage(
-                "`add` needs a SOURCE, a list of them on standard input, or --search QUERY",
+                "`add` needs a SOURCE, a list of them on standard input, --search QUERY or --playlist NAME",
             )),
             _ => Ok(()),
         }

@@ -6,45 +6,67 @@ use std::sync::Arc;
 
 use super::asker::Asker;
 use crate::base::{Failure, Outcome};
-use crate::command::{Answer, Reply};
-use crate::decode::{Decoder, ReadOptions};
+use crate::command::{Answer, Info, Reply};
+use crate::decode::Decoder;
 use crate::library::StatsReader;
-use crate::playlist::{OpenTrack, Tracks, expand, split_part};
+use crate::playlist::{OpenTrack, Tracks, expand, split_part, stored};
 use crate::source::{Location, ReadContext};
 use crate::track::{Cut, Entry, Listing, Opened, Options, Sorting, loudness};
 
 /// The `info` command, which needs no player.
-pub fn info(
-    sources: &[OsString],
-    folder: Option<&Path>,
-    (sort, reading, limit): (Sorting, ReadOptions, Option<u32>),
-    measures: bool,
-    asker: &Asker,
-) -> Reply {
-    let mut pending = match expand(sources, folder, sort, Options { reading, limit, ..Options::default() }) {
-        Ok(expansion) => Tracks::new(expansion, sort),
-        Err(failure) => return failure.into(),
+pub fn info(command: &Info, folder: Option<&Path>, asker: &Asker) -> Outcome<Reply> {
+    let Some(name) = &command.playlist else {
+        return list_sources(&command.sources, command, folder, asker, |_| None);
     };
+    let path = stored::existing(name)?;
+    // A file that needs `--encoding` still plays, but has no places to edit it by.
+    let document = stored::read(&path).ok();
+    if document.as_ref().is_some_and(|document| document.blocks.is_empty()) {
+        return Ok(Answer::Info { tracks: Vec::new() }.into());
+    }
+    // All the tracks of a feed or a folder have the place of the line that names it.
+    let place_of = |entry: &Entry| {
+        let origins = std::iter::successors(entry.origin.as_ref(), |origin| origin.playlist.origin.as_ref());
+        Some(document.as_ref()?.place_of_line(origins.last()?.line)? + 1)
+    };
+    list_sources(&[path.into()], command, folder, asker, place_of)
+}
+
+fn list_sources(
+    sources: &[OsString],
+    command: &Info,
+    folder: Option<&Path>,
+    asker: &Asker,
+    place_of: impl Fn(&Entry) -> Option<usize>,
+) -> Outcome<Reply> {
+    let Info { sort, reading, limit, loudness: measures, .. } = *command;
+    let expansion = expand(sources, folder, sort, Options { reading, limit, ..Options::default() })?;
+    let mut pending = Tracks::new(expansion, sort);
     let mut tracks = Vec::new();
     let mut problems = Vec::new();
     let reader = StatsReader::default();
+    let mut list = |entry: &Entry| {
+        let mut listing = Listing { index: place_of(entry), ..entry.listing() };
+        reader.fill(&mut listing, entry);
+        tracks.push(listing);
+    };
     // A feed may have thousands of episodes, and their hosts count each request as a download.
     let may_open = |entry: &Entry| measures || entry.episode().is_none();
     while let Some(context) = asker.next_context() {
         match pending.open_next_if(&context, may_open) {
             Some(Ok(OpenTrack { entry, decoder })) => {
-                if let Err(failure) = list_track(&entry, decoder, measures, &context, &reader, &mut tracks) {
+                if let Err(failure) = list_track(&entry, decoder, measures, &context, &mut list) {
                     problems.push(entry.blame(failure));
                 }
             }
             Some(Err(problem)) => problems.push(problem),
             None => match pending.take_unopened() {
-                Some(episode) => tracks.push(listing_of(&episode, &reader)),
+                Some(episode) => list(&episode),
                 None => break,
             },
         }
     }
-    Reply { answer: Answer::Info { tracks }, problems }
+    Ok(Reply { answer: Answer::Info { tracks }, problems })
 }
 
 /// A track whose loudness cannot be measured is still listed.
@@ -53,22 +75,15 @@ fn list_track(
     mut decoder: Box<Decoder>,
     measures: bool,
     context: &ReadContext,
-    reader: &StatsReader,
-    tracks: &mut Vec<Listing>,
+    list: impl FnOnce(&Entry),
 ) -> Outcome {
     decoder.measure();
     let rate = decoder.facts.rate;
     let cut = Cut::new(decoder, entry, rate)?;
     entry.remember(cut.details());
     let measured = if measures { loudness::measure(entry, cut.source, context) } else { Ok(()) };
-    tracks.push(listing_of(entry, reader));
+    list(entry);
     measured
-}
-
-fn listing_of(entry: &Entry, reader: &StatsReader) -> Listing {
-    let mut listing = entry.listing();
-    reader.fill(&mut listing, entry);
-    listing
 }
 
 /// The `chapters` of a source, which needs no player.

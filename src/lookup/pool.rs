@@ -48,6 +48,7 @@ impl Selection {
         sources: &[OsString],
         folder: Option<&Path>,
     ) -> Outcome<Batch> {
+        let sources = self.or_playlist(sources)?;
         // The expansion has named those that are no source at all.
         let locations: Vec<_> =
             sources.iter().filter_map(|source| Location::parse(source, folder).ok()).collect();

@@ -8,12 +8,12 @@ use super::catalogue::{Catalogue, Node};
 use super::hub::Hub;
 use super::idle::{Mailbox, STORED_PLAYLIST};
 use super::song::{Describer, TagMask};
-use super::wire::{Answered, Code, Out, Stop};
-use crate::base::{Failure, files, limits};
+use super::wire::{Answered, Code, Out};
+use crate::base::limits;
 use crate::command::{Answer, Command, SettingsChange};
 use crate::player::Caller;
 use crate::playlist::expand;
-use crate::playlist::stored::{Document, Size};
+use crate::playlist::stored::{self, Size};
 use crate::source::Location;
 use crate::track::{Entry, Options, Sorting};
 
@@ -105,11 +105,7 @@ impl Client {
         may_create: bool,
         edit: impl FnOnce(&mut Vec<String>) -> Answered,
     ) -> Answered<Size> {
-        let _turn = path.parent().and_then(files::take_turn);
-        let mut document =
-            if may_create && !path.exists() { Document::default() } else { read_playlist(path)? };
-        edit(&mut document.blocks)?;
-        let size = document.write(path)?;
+        let size = stored::edit(path, may_create, edit)?;
         self.playlists_have_changed();
         Ok(size)
     }
@@ -120,15 +116,4 @@ impl Client {
         self.hub.raise(STORED_PLAYLIST);
         self.hub.tell_other_doors();
     }
-}
-
-pub fn no_such_playlist() -> Stop {
-    Code::Missing.ack("there is no such playlist")
-}
-
-pub fn read_playlist(path: &Path) -> Answered<Document> {
-    if !path.is_file() {
-        return Err(no_such_playlist());
-    }
-    Document::read(path).map_err(|failure: Failure| failure.about(path.display()).into())
 }

@@ -43,6 +43,7 @@ impl From<Failure> for Stop {
         let code = match failure.kind {
             Kind::NoSuchItem => Code::Missing,
             Kind::OutOfRange => Code::Argument,
+            Kind::NameTaken => Code::Exists,
             Kind::NotPlaying => Code::NotPlaying,
             Kind::TooManyEntries => Code::TooMany,
             _ if failure.exit == Exit::Usage => Code::Argument,

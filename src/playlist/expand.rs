@@ -18,7 +18,7 @@ use super::subscriptions::{Fetched, MAX_FETCHED, fetch_all, is_likely_a_feed, ma
 use super::{Row, shortened};
 use crate::base::{Failure, Kind, Outcome, limits, overwrite};
 use crate::source::{AUDIO_EXTENSIONS, Content, Input, ListFormat, Location, sniff};
-use crate::track::{Entry, FolderOrder, Label, Options, Sorting};
+use crate::track::{Entry, FolderOrder, Label, Options, Origin, Sorting};
 
 /// Past this many, the problems of one command are not listed.
 pub const MAX_PROBLEMS: usize = 1000;
@@ -48,7 +48,18 @@ pub fn expand(
     sort: Sorting,
     options: Options,
 ) -> Outcome<Expansion> {
-    Ok(expand_sources(sources, folder, sort, options, None)?.finish())
+    Ok(expand_sources(Expander::new(Arc::new(options), sort), sources, folder, None)?.finish())
+}
+
+/// The same for a stored playlist, in which a feed stays a feed. So nothing is fetched.
+pub fn expand_to_store(
+    sources: &[OsString],
+    folder: Option<&Path>,
+    sort: Sorting,
+    options: Options,
+) -> Outcome<Expansion> {
+    let expander = Expander { keeps_feeds: true, ..Expander::new(Arc::new(options), sort) };
+    Ok(expand_sources(expander, sources, folder, None)?.finish())
 }
 
 /// Like [`expand`], and it finds the index of the entry at which a `place` begins. That counts the sources
@@ -60,7 +71,7 @@ pub fn expand_from(
     options: Options,
     place: usize,
 ) -> Outcome<(Expansion, Option<usize>)> {
-    let expander = expand_sources(sources, folder, sort, options, Some(place))?;
+    let expander = expand_sources(Expander::new(Arc::new(options), sort), sources, folder, Some(place))?;
     // A row that is still wanted was in no list, so the only source is a folder or a file.
     let index = expander.start.or(expander.wanted_row);
     let first = index.and_then(|index| expander.expansion.entries.get(index)).cloned();
@@ -75,10 +86,9 @@ pub fn expand_from(
 }
 
 fn expand_sources(
+    mut expander: Expander,
     sources: &[OsString],
     folder: Option<&Path>,
-    sort: Sorting,
-    options: Options,
     wanted: Option<usize>,
 ) -> Outcome<Expander> {
     let is_no_feed = |source: &OsString| {
@@ -86,10 +96,9 @@ fn expand_sources(
         location
             .is_ok_and(|location| !may_hold_episodes(&location) || location.path().is_some_and(Path::is_dir))
     };
-    if options.limit.is_some() && sources.iter().all(is_no_feed) {
+    if expander.options.limit.is_some() && sources.iter().all(is_no_feed) {
         return Err(Failure::usage("--limit needs --search or a feed"));
     }
-    let mut expander = Expander::new(Arc::new(options), sort);
     let mut feeds = Vec::new();
     for (place, source) in sources.iter().enumerate() {
         if sources.len() == 1 {
@@ -176,6 +185,7 @@ fn cycle() -> Failure {
 struct Expander {
     sort: Sorting,
     options: Arc<Options>,
+    keeps_feeds: bool,
     /// The outermost folder or list that is being read. It is the book of what has `--resume`.
     book: Option<Arc<Location>>,
     expansion: Expansion,
@@ -197,6 +207,7 @@ impl Expander {
             sort,
             resolver: Resolver::new(options.reading.encoding),
             options,
+            keeps_feeds: false,
             book: None,
             expansion: Expansion::default(),
             wanted_row: None,
@@ -208,8 +219,9 @@ impl Expander {
     }
 
     fn finish(mut self) -> Expansion {
-        let said = super::heard::leave_out(&mut self.expansion.entries);
-        if let Some(problem) = said.unwrap_or_else(Some) {
+        if !self.keeps_feeds
+            && let Some(problem) = super::heard::leave_out(&mut self.expansion.entries).unwrap_or_else(Some)
+        {
             self.problem(problem);
         }
         if self.unlisted_problems > 0 {
@@ -249,7 +261,9 @@ impl Expander {
     fn add(&mut self, entry: Entry) -> Outcome {
         let Some(path) = entry.location.path() else { return self.push(entry) };
         let outcome = match path.metadata() {
-            Ok(found) if found.is_dir() => self.add_once(&entry, |this| this.add_folder(path)),
+            Ok(found) if found.is_dir() => {
+                self.add_once(&entry, |this| this.add_folder(path, entry.origin.as_ref()))
+            }
             Ok(found) if found.is_file() && self.is_playlist(&entry, path) => {
                 self.add_once(&entry, |this| this.add_playlist(&entry))
             }
@@ -268,13 +282,14 @@ impl Expander {
     }
 
     /// A playlist without its extension is usually found in its turn. An entry does not keep the order
-    /// of folders until then, so under `--sort` it is looked for now. So is a feed, which is often `.xml`.
+    /// of folders until then, so under `--sort` it is looked for now. So is a feed, which is often `.xml`,
+    /// and whatever is to be stored.
     fn is_playlist(&self, entry: &Entry, file: &Path) -> bool {
         let extension = entry.location.extension();
         if ListFormat::of_extension(&extension).is_some() {
             return true;
         }
-        if (self.sort.order.is_none() && extension != "xml")
+        if (self.sort.order.is_none() && extension != "xml" && !self.keeps_feeds)
             || entry.options.reading.raw.is_some()
             || AUDIO_EXTENSIONS.contains(&&*extension)
         {
@@ -326,7 +341,8 @@ impl Expander {
         Options { book, ..options }
     }
 
-    fn add_folder(&mut self, folder: &Path) -> Outcome {
+    /// If a line of a playlist named the folder, its tracks come from that line.
+    fn add_folder(&mut self, folder: &Path, origin: Option<&Origin>) -> Outcome {
         let options = Arc::new(self.within_book(Options::clone(&self.options)));
         let Scan { mut audio, cue_sheets } = scan(folder, &mut self.expansion.problems)?;
         if self.sort.order == Some(FolderOrder::Track) {
@@ -338,12 +354,13 @@ impl Expander {
         }
         for file in audio {
             let Some(parts) = images.take(&file) else {
-                self.push(Entry::new(Location::File(file), None, None, options.clone()))?;
+                self.push(Entry::new(Location::File(file), None, origin.cloned(), options.clone()))?;
                 continue;
             };
             for part in parts {
                 let image = Location::File(file.clone());
-                self.push(Entry::new(image, Some(part.label), part.origin, options.clone()))?;
+                let origin = origin.cloned().or(part.origin);
+                self.push(Entry::new(image, Some(part.label), origin, options.clone()))?;
             }
         }
         Ok(())
@@ -353,7 +370,7 @@ impl Expander {
         check_nesting(entry)?;
         let mut input = Input::open(&entry.location, &Arc::default())?;
         match sniff(&mut input, &entry.location.extension())? {
-            Content::List(format) => {
+            Content::List(format) if !(self.keeps_feeds && format == ListFormat::Feed) => {
                 self.add_rows(List::read(entry, input, format, self.options.reading.encoding)?, entry)
             }
             _ => self.push(Entry::new(

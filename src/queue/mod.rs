@@ -81,6 +81,44 @@ pub struct Contents {
 }
 
 impl Contents {
+    /// An id is looked for outward from the index `near`.
+    fn locate(&self, place: Place, near: usize) -> Outcome<(usize, &Item)> {
+        let list = &self.list;
+        let index = match place {
+            Place::Index(index) => index,
+            Place::Id(id) => list.find(id, near).ok_or_else(|| {
+                Failure::of_kind(Kind::NoSuchItem, format!("the queue has no track with the id {id}"))
+            })?,
+        };
+        let item = list.get(index).ok_or_else(|| {
+            let message = format!("there is no track {}: the queue has {}", index + 1, list.len());
+            Failure::of_kind(Kind::OutOfRange, message)
+        })?;
+        Ok((index, item))
+    }
+
+    /// The items at those places, each once and in the order of the list.
+    pub fn select(&self, places: &[Places], near: usize) -> Outcome<Vec<&Item>> {
+        let mut spans = Vec::with_capacity(places.len());
+        for span in places {
+            let (first, _) = self.locate(span.first, near)?;
+            let (last, _) = self.locate(span.last, near)?;
+            if first > last {
+                return Err(Failure::of_kind(Kind::OutOfRange, place::BACKWARD_SPAN));
+            }
+            spans.push(first..last + 1);
+        }
+        spans.sort_unstable_by_key(|span| span.start);
+        let mut items = Vec::new();
+        let mut taken_until = 0;
+        for span in spans {
+            let start = span.start.max(taken_until);
+            items.extend(self.list.iter_from(start).take(span.end.saturating_sub(start)));
+            taken_until = taken_until.max(span.end);
+        }
+        Ok(items)
+    }
+
     pub fn order(&self) -> &List {
         self.shuffled.as_ref().unwrap_or(&self.list)
     }
@@ -177,18 +215,7 @@ impl Queue {
 
     /// The index and the item that a command means.
     pub fn locate(&self, place: Place) -> Outcome<(usize, &Item)> {
-        let list = &self.contents.list;
-        let index = match place {
-            Place::Index(index) => index,
-            Place::Id(id) => list.find(id, self.near_index.get()).ok_or_else(|| {
-                Failure::of_kind(Kind::NoSuchItem, format!("the queue has no track with the id {id}"))
-            })?,
-        };
-        let item = list.get(index).ok_or_else(|| {
-            let message = format!("there is no track {}: the queue has {}", index + 1, self.len());
-            Failure::of_kind(Kind::OutOfRange, message)
-        })?;
-        Ok((index, item))
+        self.contents.locate(place, self.near_index.get())
     }
 
     pub fn at(&self, place: Place) -> Outcome<&Item> {
@@ -245,23 +272,6 @@ impl Queue {
 
     /// The items at the places, each once and in the list's order.
     fn select(&self, places: &[Places]) -> Outcome<Vec<&Item>> {
-        let mut spans = Vec::with_capacity(places.len());
-        for span in places {
-            let (first, _) = self.locate(span.first)?;
-            let (last, _) = self.locate(span.last)?;
-            if first > last {
-                return Err(Failure::of_kind(Kind::OutOfRange, place::BACKWARD_SPAN));
-            }
-            spans.push(first..last + 1);
-        }
-        spans.sort_unstable_by_key(|span| span.start);
-        let mut items = Vec::new();
-        let mut taken_until = 0;
-        for span in spans {
-            let start = span.start.max(taken_until);
-            items.extend(self.contents.list.iter_from(start).take(span.end.saturating_sub(start)));
-            taken_until = taken_until.max(span.end);
-        }
-        Ok(items)
+        self.contents.select(places, self.near_index.get())
     }
 }

@@ -52,9 +52,9 @@ pub(super) struct Ahead {
 fn key(command: &Command, folder: &Path) -> Option<(PathBuf, String)> {
     let what = match command {
         Command::Add(add) => {
-            let Selection { sources, search, sort, seed, endless, track, reading, stream, .. } =
+            let Selection { sources, search, playlist, sort, seed, endless, track, reading, stream, .. } =
                 &add.selection;
-            format!("{:?}", (sources, search, sort, seed, endless, track, reading, stream))
+            format!("{:?}", (sources, search, playlist, sort, seed, endless, track, reading, stream))
         }
         _ => format!("{:?}", command.sounds()?),
     };

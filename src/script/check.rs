@@ -12,8 +12,9 @@ use super::sheet::CueSheet;
 use super::statement::{Statement, When};
 use crate::audio::Plays;
 use crate::base::{Exit, Failure, Kind, Outcome, limits, text};
-use crate::command::{Add, Command, Fx, KeyName, Set, SettingsChange, WaitFor};
+use crate::command::{Add, Command, Fx, KeyName, PlaylistEdit, Playlists, Set, SettingsChange, WaitFor};
 use crate::player::Remote;
+use crate::playlist::{Expansion, stored};
 use crate::source::Location;
 
 /// After this many errors the file is probably not a script.
@@ -331,7 +332,9 @@ impl Checker {
                 self.findings.cancelled_ids.push((id.clone(), spot.clone()));
             }
             Command::Set(Set::Settings(change)) => self.settings(change, spot)?,
-            Command::Save { file } => self.saved.extend([Location::absolute(file, folder)?]),
+            Command::Save { file: Some(file), .. } => self.saved.extend([Location::absolute(file, folder)?]),
+            Command::Save { playlist: Some(name), .. } => self.saved.extend([stored::path_of(name)?]),
+            Command::Playlists(Playlists { edit: Some(edit), .. }) => self.playlist_edit(edit, spot)?,
             _ => {}
         }
         Ok(())
@@ -350,11 +353,13 @@ impl Checker {
     fn add(&mut self, add: &Add, spot: &Spot) -> Outcome {
         self.settings(&add.selection.settings, spot)?;
         let folder = spot.script.folder.as_path();
-        let is_to_come = |source: &OsString| {
-            Location::absolute(source.as_ref(), Some(folder)).is_ok_and(|path| self.saved.contains(&path))
-        };
+        if let Some(name) = &add.selection.playlist
+            && self.saved.contains(&stored::path_of(name)?)
+        {
+            return Ok(());
+        }
         let sources: Vec<_> =
-            add.selection.sources.iter().filter(|source| !is_to_come(source)).cloned().collect();
+            add.selection.sources.iter().filter(|source| !self.is_to_come(source, folder)).cloned().collect();
         if sources.is_empty() && !add.selection.sources.is_empty() {
             return Ok(());
         }
@@ -363,11 +368,41 @@ impl Checker {
         } else {
             add.expand(&sources, Some(folder))
         };
+        self.note_faults(expansion, spot);
+        Ok(())
+    }
+
+    fn playlist_edit(&mut self, edit: &PlaylistEdit, spot: &Spot) -> Outcome {
+        let folder = spot.script.folder.as_path();
+        let path = stored::path_of(edit.name())?;
+        if let PlaylistEdit::Add(add) = edit {
+            if !add.takes_from_the_queue()
+                && !add.sources.iter().any(|source| self.is_to_come(source, folder))
+            {
+                self.note_faults(add.expand(Some(folder)), spot);
+            }
+            self.saved.insert(path);
+        } else if !self.saved.contains(&path)
+            && let Err(failure) = stored::existing(edit.name())
+        {
+            self.lack(failure, spot);
+        }
+        if let PlaylistEdit::Rename { new, .. } = edit {
+            self.saved.insert(stored::path_of(new)?);
+        }
+        Ok(())
+    }
+
+    /// Whether an earlier line writes that source.
+    fn is_to_come(&self, source: &OsString, folder: &Path) -> bool {
+        Location::absolute(source.as_ref(), Some(folder)).is_ok_and(|path| self.saved.contains(&path))
+    }
+
+    fn note_faults(&mut self, expansion: Outcome<Expansion>, spot: &Spot) {
         let problems = expansion.map_or_else(|failure| vec![failure], |expansion| expansion.problems);
         for problem in problems.into_iter().filter(Failure::is_fault) {
             self.lack(problem, spot);
         }
-        Ok(())
     }
 }
 

@@ -41,7 +41,7 @@ pub struct Listing {
     /// Only a track in the queue has an id.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub id: Option<u64>,
-    /// Its place from 1, in a listing of the queue.
+    /// Its place from 1, in a listing of the queue or of a stored playlist.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub index: Option<usize>,
 }

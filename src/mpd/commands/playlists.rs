@@ -1,20 +1,23 @@
 //! Stored playlists, and the playlists that lie among the music.
 
-use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{database, queue};
-use crate::base::{Failure, Outcome, files};
+use crate::base::{Outcome, files};
 use crate::library::{Reach, describe};
 use crate::mpd::catalogue::{Catalogue, Node};
-use crate::mpd::client::{Client, Named, no_such_playlist, read_playlist};
+use crate::mpd::client::{Client, Named};
 use crate::mpd::wire::{self, Answered, Code, Stop, unix_seconds};
 use crate::playlist::stored::{self, Document};
 use crate::playlist::{Expansion, expand, expand_opened};
 use crate::source::{self, ListFormat, Location, lowercase_extension};
 use crate::track::{Entry, Opened, Options, Sorting};
+
+fn no_such_playlist() -> Stop {
+    Code::Missing.ack("there is no such playlist")
+}
 
 fn bad_place() -> Stop {
     Code::Argument.ack("the playlist has no such place")
@@ -82,7 +85,7 @@ fn entries_of(
         Some(path) => {
             // MPD's own playlists name songs by their URIs.
             let in_library = |uri: &str| Some(catalogue.track(uri).ok()?.path());
-            read_playlist(&path)?.entries(range, path.parent().unwrap_or(&path), in_library)
+            stored::read(&path)?.entries(range, path.parent().unwrap_or(&path), in_library)
         }
         None => match elsewhere(client, catalogue, name)? {
             Location::File(path) if !path.is_file() => return Err(no_such_playlist()),
@@ -199,42 +202,20 @@ pub fn delete(client: &mut Client, words: &[String]) -> Answered {
 
 pub fn move_song(client: &mut Client, words: &[String]) -> Answered {
     let from = wire::place(&words[1])?;
-    let to = wire::place(&words[2])?;
-    client.edit_playlist(&stored::path_of(&words[0])?, false, |blocks| {
-        if from.max(to) >= blocks.len() {
-            return Err(bad_place());
-        }
-        let block = blocks.remove(from);
-        blocks.insert(to, block);
-        Ok(())
-    })?;
-    Ok(())
-}
-
-fn on_file(
-    client: &Client,
-    name: &str,
-    change: impl FnOnce(&Path) -> Answered<std::io::Result<()>>,
-) -> Answered {
-    let path = stored::path_of(name)?;
-    let _turn = path.parent().and_then(files::take_turn);
-    if !path.is_file() {
-        return Err(no_such_playlist());
-    }
-    change(&path)?.map_err(|error| Failure::io(path.display(), &error))?;
+    let only = from..from.saturating_add(1);
+    stored::move_to(&words[0], &[only], wire::place(&words[2])?)?;
     client.playlists_have_changed();
     Ok(())
 }
 
 pub fn rename(client: &mut Client, words: &[String]) -> Answered {
-    let new = stored::path_of(&words[1])?;
-    on_file(
-        client,
-        &words[0],
-        |old| if new.exists() { Err(exists_already()) } else { Ok(fs::rename(old, &new)) },
-    )
+    stored::rename(&words[0], &words[1])?;
+    client.playlists_have_changed();
+    Ok(())
 }
 
 pub fn remove(client: &mut Client, words: &[String]) -> Answered {
-    on_file(client, &words[0], |path| Ok(fs::remove_file(path)))
+    stored::delete(&words[0])?;
+    client.playlists_have_changed();
+    Ok(())
 }

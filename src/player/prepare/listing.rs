@@ -1,22 +1,22 @@
-//! The commands that read the queue out.
+//! The commands that read the queue out, to a listing or to a playlist.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use super::Preparation;
 use crate::base::Outcome;
-use crate::command::{Answer, QueueView};
+use crate::command::{Answer, PlaylistEdit, Playlists, QueueView};
 use crate::library::StatsReader;
-use crate::lookup::{Known, TagTimeout};
+use crate::lookup::{self, Adder, Known, TagTimeout};
 use crate::player::listing;
 use crate::player::snapshot::Snapshot;
-use crate::playlist;
+use crate::playlist::{self, stored};
 use crate::queue::Item;
 use crate::source::{ListFormat, Location, lowercase_extension};
 use crate::track::Listing;
 
-impl Preparation<'_> {
-    fn tag_timeout(&self, waits_for_all: bool) -> TagTimeout<'_> {
+impl<'a> Preparation<'a> {
+    fn tag_timeout(&self, waits_for_all: bool) -> TagTimeout<'a> {
         if self.caller.in_a_hurry {
             TagTimeout::Brief
         } else if waits_for_all {
@@ -56,10 +56,35 @@ impl Preparation<'_> {
         Known::gather(entries, Some(self.shared.rate), timeout)
     }
 
+    fn whole_queue(&self) -> Arc<Known> {
+        let entries = self.shared.latest().queue.list.iter().map(|item| item.entry.clone()).collect();
+        Known::gather(entries, Some(self.shared.rate), self.tag_timeout(false))
+    }
+
+    pub(super) fn save_as_playlist(&self, name: &str) -> Outcome<Answer> {
+        stored::replace(name, self.whole_queue().blocks(self.shared.rate))?;
+        Ok(Answer::Done)
+    }
+
+    pub(super) fn playlists(&mut self, command: &Playlists) -> Outcome<Answer> {
+        let snapshot = self.shared.latest();
+        let items = match &command.edit {
+            Some(PlaylistEdit::Add(add)) if !add.queued.is_empty() => {
+                snapshot.queue.select(&add.queued, 0)?
+            }
+            _ => snapshot.current.iter().map(|current| &current.track.item).collect(),
+        };
+        let adder = Adder {
+            folder: self.caller.folder,
+            queued: items.into_iter().map(|item| item.entry.clone()).collect(),
+            rate: self.shared.rate,
+            timeout: self.tag_timeout(false),
+        };
+        lookup::playlists(command, adder, self.problems)
+    }
+
     pub(super) fn save(&self, file: &Path) -> Outcome<Answer> {
-        let entries: Vec<Arc<_>> =
-            self.shared.latest().queue.list.iter().map(|item| item.entry.clone()).collect();
-        let known = Known::gather(entries, Some(self.shared.rate), self.tag_timeout(false));
+        let known = self.whole_queue();
         let path = Location::absolute(file, self.caller.folder)?;
         playlist::save(&path, &known.entries, |place| known.description(place), self.shared.rate)?;
         Ok(match ListFormat::of_extension(&lowercase_extension(file)) {

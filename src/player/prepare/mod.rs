@@ -235,14 +235,17 @@ impl Preparation<'_> {
                 Prepared::Answer(Answer::Status(Box::new(status_with_stats(&shared.settled()))))
             }
             Command::Queue(view) => Prepared::Answer(self.list_queue(&shared.latest(), &view)),
-            Command::Save { file } => telling_watchers(self.save(&file)?),
+            Command::Save { playlist: Some(name), .. } => telling_watchers(self.save_as_playlist(&name)?),
+            Command::Save { file, .. } => telling_watchers(self.save(&file.unwrap_or_default())?),
+            Command::Playlists(command) => {
+                let answer = self.playlists(&command)?;
+                if command.edit.is_some() { telling_watchers(answer) } else { Prepared::Answer(answer) }
+            }
             // The caller subscribes by itself.
             Command::Events(_) => Prepared::Answer(Answer::Done),
-            Command::Info { sources, sort, reading, limit, loudness, .. } => {
-                let sources = without_standard_input(&sources)?;
-                let reply = Asker::serve(self.caller.presence, |asker| {
-                    lookup::info(sources, folder, (sort, reading, limit), loudness, asker)
-                });
+            Command::Info(info) => {
+                without_standard_input(&info.sources)?;
+                let reply = Asker::serve(self.caller.presence, |asker| lookup::info(&info, folder, asker))?;
                 self.problems.extend(reply.problems);
                 Prepared::Answer(reply.answer)
             }

@@ -134,6 +134,7 @@ impl Runner<'_> {
                 return Ok(None);
             }
             _ if command.changes_files() && is_dry => return Ok(None),
+            _ if command.changes_a_playlist() && self.checker.venue == Venue::File => return Ok(None),
             _ if command.changes_files() => self.checker.ahead.forget(),
             _ => {}
         }

@@ -1,64 +1,21 @@
-//! The playlists that the user keeps by name: M3U8 files in one folder.
+//! The text of a stored playlist, divided into the parts that an edit may move.
 
-use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
-use super::resolve::{Resolver, stored_folder};
-use super::{Row, decode, m3u};
-use crate::base::collate::{folded, natural_key};
 use crate::base::{Failure, Outcome, files, limits, text, urls};
-use crate::source::{Input, Location, lowercase_extension, tidy};
+use crate::playlist::resolve::Resolver;
+use crate::playlist::{Row, decode, m3u};
+use crate::source::{Input, Location, tidy};
 use crate::track::{Description, Entry, Options};
-
-pub struct StoredPlaylist {
-    pub name: String,
-    pub path: PathBuf,
-    pub modified: SystemTime,
-}
-
-/// Lists them by name. Those that end in `.m3u`, as MPD's do, count too.
-pub fn list() -> Vec<StoredPlaylist> {
-    let stored = |found: fs::DirEntry| {
-        let path = Some(found.path()).filter(|path| matches!(&*lowercase_extension(path), "m3u8" | "m3u"))?;
-        let modified = path.metadata().ok().filter(fs::Metadata::is_file)?.modified().ok()?;
-        Some(StoredPlaylist {
-            name: path.file_stem()?.to_str().filter(|name| is_a_name(name))?.into(),
-            path,
-            modified,
-        })
-    };
-    let mut all: Vec<_> =
-        stored_folder().iter().flat_map(fs::read_dir).flatten().flatten().filter_map(stored).collect();
-    all.sort_by(|one, other| {
-        let by_name = natural_key(&folded(&one.name)).cmp(natural_key(&folded(&other.name)));
-        by_name.then(one.name.cmp(&other.name)).then(other.path.cmp(&one.path))
-    });
-    all.dedup_by(|one, other| one.name == other.name);
-    all
-}
-
-fn is_a_name(name: &str) -> bool {
-    (1..=240).contains(&name.len()) && !name.contains(|c: char| c == '/' || c.is_control())
-}
-
-/// The file of that name, or where a new one goes.
-pub fn path_of(name: &str) -> Outcome<PathBuf> {
-    if !is_a_name(name) {
-        return Err(Failure::usage("a playlist's name is 1 to 240 bytes, and has no `/`"));
-    }
-    let usual = stored_folder()?.join(format!("{name}.m3u8"));
-    let other = || list().into_iter().find(|stored| stored.name == name).map(|stored| stored.path);
-    Ok(if usual.exists() { usual } else { other().unwrap_or(usual) })
-}
 
 /// The directives that describe the entry below them.
 const ENTRY_DIRECTIVES: [&str; 6] = ["#EXTINF", "#EXTVLCOPT", "#EXTSEGUE", "#EXTGRP", "#EXTBYT", "#KODIPROP"];
 /// The directives that describe the whole playlist, wherever they stand.
 const LIST_DIRECTIVES: [&str; 2] = ["#PLAYLIST:", "#EXTENC:"];
 const MARK: &str = "#EXTM3U";
+const BOM: &str = "\u{feff}";
 
 fn starts_with_any(line: &str, directives: &[&str]) -> bool {
     directives.iter().any(|directive| text::strip_prefix_any_case(line, directive).is_some())
@@ -69,32 +26,64 @@ fn starts_with_any(line: &str, directives: &[&str]) -> bool {
 pub struct Size {
     entries: usize,
     bytes: usize,
+    line_end: &'static str,
 }
 
 impl Size {
     /// The size with these blocks added. It is refused past a limit.
     pub fn with(self, blocks: &[String]) -> Outcome<Self> {
         let entries = self.entries + blocks.len();
-        let bytes = self.bytes + blocks.iter().map(String::len).sum::<usize>();
+        let bytes =
+            self.bytes + blocks.iter().map(|block| written_length(block, self.line_end)).sum::<usize>();
         if entries > limits::QUEUE_ENTRIES {
             return Err(limits::too_many_entries());
         }
         if bytes as u64 > limits::TEXT_FILE_BYTES {
             return Err(limits::text_too_big());
         }
-        Ok(Self { entries, bytes })
+        Ok(Self { entries, bytes, ..self })
+    }
+}
+
+fn written_length(lines: &str, line_end: &str) -> usize {
+    lines.len() + lines.matches('\n').count() * (line_end.len() - 1)
+}
+
+/// The way that a text ends its first line.
+fn line_end_of(text: &str) -> &'static str {
+    match text.find(['\r', '\n']).map(|at| &text.as_bytes()[at..]) {
+        Some([b'\r', b'\n', ..]) => "\r\n",
+        Some([b'\r', ..]) => "\r",
+        _ => "\n",
     }
 }
 
 /// An M3U file as its heading and its entries, each with the comments above it. An edit keeps the text
 /// of all that it does not touch, and entries whose files are missing.
-#[derive(Default)]
 pub struct Document {
     /// The comments before the first entry's own directives. They stay at the top through every edit.
     heading: String,
+    /// Their lines end in LF, whatever the file's do.
     pub blocks: Vec<String>,
     /// The comments after the last entry.
     tail: String,
+    has_bom: bool,
+    line_end: &'static str,
+    /// The number of the line that named each entry, when the file was read.
+    entry_lines: Vec<usize>,
+}
+
+impl Default for Document {
+    fn default() -> Self {
+        Self {
+            heading: String::new(),
+            blocks: Vec::new(),
+            tail: String::new(),
+            has_bom: false,
+            line_end: "\n",
+            entry_lines: Vec::new(),
+        }
+    }
 }
 
 impl Document {
@@ -102,20 +91,11 @@ impl Document {
         let input = Input::of_file(path)?;
         let size = input.length().ok_or(Failure::new("not a regular file"))?;
         let bytes = files::read_limited(input, Some(size))?;
-        let mut document = Self::default();
-        for (_, line) in text::numbered_lines(&decode(&bytes, None)?) {
-            let plain = line.trim_start_matches('\u{feff}').trim();
-            if plain.is_empty() || plain.eq_ignore_ascii_case(MARK) {
-                continue;
-            }
-            if document.belongs_to_heading(plain) {
-                document.heading.extend([plain, "\n"]);
-                continue;
-            }
-            document.tail.extend([line, "\n"]);
-            if !plain.starts_with('#') {
-                document.blocks.push(std::mem::take(&mut document.tail));
-            }
+        let text = decode(&bytes, None)?;
+        let has_bom = encoding_rs::Encoding::for_bom(&bytes).is_some();
+        let mut document = Self { has_bom, line_end: line_end_of(&text), ..Self::default() };
+        for (number, line) in text::numbered_lines(&text) {
+            document.take_line(number, line);
             if document.blocks.len() > limits::QUEUE_ENTRIES {
                 return Err(limits::too_many_entries());
             }
@@ -123,17 +103,40 @@ impl Document {
         Ok(document)
     }
 
-    /// Judges the line that follows those which have been read.
-    fn belongs_to_heading(&self, line: &str) -> bool {
+    fn take_line(&mut self, number: usize, line: &str) {
+        let plain = line.trim_start_matches(BOM).trim();
         let is_at_top = self.blocks.is_empty() && self.tail.is_empty();
-        let is_comment = line.starts_with('#') && !starts_with_any(line, &ENTRY_DIRECTIVES);
-        (is_at_top && is_comment) || starts_with_any(line, &LIST_DIRECTIVES)
+        let is_entry = !plain.is_empty() && !plain.starts_with('#');
+        let is_comment = !is_entry && !starts_with_any(plain, &ENTRY_DIRECTIVES);
+        // The mark is written anew, as the first line.
+        if plain.eq_ignore_ascii_case(MARK) || (plain.is_empty() && number == 1) {
+            return;
+        }
+        if (is_at_top && is_comment) || starts_with_any(plain, &LIST_DIRECTIVES) {
+            self.heading.extend([plain, "\n"]);
+            return;
+        }
+        self.tail.extend([line, "\n"]);
+        if is_entry {
+            self.blocks.push(std::mem::take(&mut self.tail));
+            self.entry_lines.push(number);
+        }
     }
 
-    /// It is refused past a limit.
-    fn size(&self) -> Outcome<Size> {
-        let bytes = MARK.len() + 1 + self.heading.len() + self.tail.len();
-        Size { entries: 0, bytes }.with(&self.blocks)
+    /// The place, from 0, of the entry that a line of the file names.
+    pub fn place_of_line(&self, line: usize) -> Option<usize> {
+        self.entry_lines.binary_search(&line).ok()
+    }
+
+    /// All that comes before the first entry.
+    fn top(&self) -> String {
+        let bom = if self.has_bom { BOM } else { "" };
+        // A mark that has attributes is the first line of the heading.
+        if starts_with_any(&self.heading, &[MARK]) {
+            format!("{bom}{}", self.heading)
+        } else {
+            format!("{bom}{MARK}\n{}", self.heading)
+        }
     }
 
     /// `rate` gives meaning to cuts in frames.
@@ -143,21 +146,18 @@ impl Document {
         String::from_utf8_lossy(&block).into()
     }
 
-    /// Returns the size of what it wrote.
+    /// Returns the size of what it wrote. It is refused past a limit.
     pub fn write(&self, path: &Path) -> Outcome<Size> {
-        let size = self.size()?;
-        let mut parts = self.blocks.iter().chain([&self.heading, &self.tail]);
-        let is_private = parts.any(|lines| urls::has_secret(lines));
+        let top = self.top();
+        let bytes = written_length(&top, self.line_end) + written_length(&self.tail, self.line_end);
+        let size = Size { entries: 0, bytes, line_end: self.line_end }.with(&self.blocks)?;
+        let parts = [&top].into_iter().chain(&self.blocks).chain([&self.tail]);
+        let is_private = parts.clone().any(|lines| urls::has_secret(lines));
         files::write_atomically(path, is_private, |out| {
-            // A mark that has attributes is the first line of the heading.
-            if !starts_with_any(&self.heading, &[MARK]) {
-                writeln!(out, "{MARK}")?;
+            for line in parts.flat_map(|lines| lines.split_terminator('\n')) {
+                write!(out, "{line}{}", self.line_end)?;
             }
-            out.write_all(self.heading.as_bytes())?;
-            for block in &self.blocks {
-                out.write_all(block.as_bytes())?;
-            }
-            out.write_all(self.tail.as_bytes())
+            Ok(())
         })?;
         Ok(size)
     }
