@@ -58,15 +58,20 @@ fn before<'a>(name: &'a str, marks: &[&str]) -> &'a str {
 
 /// The sort name of each artist, by its folded name. One track that has it is enough, so an artist's
 /// albums stay together however few of them are tagged so.
-pub(super) struct SortNames<'a>(HashMap<String, &'a str>);
+pub struct SortNames<'a>(HashMap<String, &'a str>);
 
 /// The folded name keeps two artists with one sort name apart.
-pub(super) type ArtistKey = (SortName<'static>, String);
+pub type ArtistKey = (SortName<'static>, String);
 
 impl<'a> SortNames<'a> {
     pub fn of(index: &'a Index) -> Self {
+        Self::of_tags(index, &[(Tag::AlbumArtist, Tag::AlbumArtistSort), (Tag::Artist, Tag::ArtistSort)])
+    }
+
+    /// Takes tags of names, each with the tag of its sort names.
+    pub fn of_tags(index: &'a Index, tags: &[(Tag, Tag)]) -> Self {
         let mut known = HashMap::new();
-        for (tag, sort_tag) in [(Tag::AlbumArtist, Tag::AlbumArtistSort), (Tag::Artist, Tag::ArtistSort)] {
+        for &(tag, sort_tag) in tags {
             for track in index.tracks() {
                 for (sort_name, name) in names(track, sort_tag).zip(names(track, tag)) {
                     known.entry(folded(name)).or_insert(sort_name);

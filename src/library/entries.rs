@@ -18,7 +18,7 @@ fn part_number(path: &Path) -> Option<usize> {
 }
 
 /// The path that stands for a track of a disc image. They count from 1.
-pub(super) fn part_path(mut file: PathBuf, number: usize) -> PathBuf {
+pub fn part_path(mut file: PathBuf, number: usize) -> PathBuf {
     file.push(format!("{PART}{number:04}"));
     file
 }

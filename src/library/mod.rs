@@ -59,7 +59,9 @@ mod format;
 mod tests;
 
 pub use albums::LibraryListing;
+pub use artists::SortNames;
 pub use describe::{Finding, Reach, describe};
+pub use entries::part_path;
 pub use format::TextId;
 pub use ignore::Ignored;
 pub use index::{Folder, Index, Track};

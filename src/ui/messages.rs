@@ -9,6 +9,7 @@ use std::time::Instant;
 use ratatui_core::layout::{Position, Rect};
 use ratatui_crossterm::crossterm::event::Event;
 
+use super::catalogue::{Catalogue, Mode};
 use super::cover::{Cover, Frame, Subject};
 use super::keys::{Tab, When};
 use crate::base::Exit;
@@ -36,6 +37,7 @@ pub enum News {
     /// The tags that some rows lacked have been read.
     TagsRead,
     Library(LoadedLibrary),
+    Catalogue(Box<Catalogue>),
     /// How a scan is going, until it ends.
     Scanning(Option<String>),
     Folder(PathBuf, Vec<ListRow>),
@@ -57,6 +59,7 @@ pub enum Task {
     Rows(Window),
     ReadTags(Window),
     LoadLibrary,
+    MakeCatalogue(Mode),
     Scan,
     ListFolder(PathBuf),
     ListPlaylists,

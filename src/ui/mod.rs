@@ -22,6 +22,7 @@ mod messages;
 
 mod keys;
 
+mod catalogue;
 mod cover;
 mod cursor;
 

@@ -65,6 +65,7 @@ mod tag_schemes;
 mod tags;
 mod terminal;
 mod ui;
+mod ui_browse;
 mod ui_text;
 mod urls;
 mod views;

@@ -55,6 +55,10 @@ impl UnderWay {
         self.book_by_file.insert(file, book);
     }
 
+    pub fn bookmark_of(&self, entry: &Entry) -> Option<&Bookmark> {
+        if self.books.is_empty() { None } else { self.store.bookmark(&BookmarkKey::of(entry)) }
+    }
+
     /// The latest bookmark in a file, or in a folder or a list that is a book.
     pub fn bookmark_in(&mut self, path: &Path) -> Option<&Bookmark> {
         if self.books.is_empty() {

@@ -56,7 +56,7 @@ impl StatsReader {
     }
 
     /// The stars of every track, by its number. Few tracks are rated, so this starts from the stickers.
-    pub(super) fn all_ratings(&self, index: &Index) -> Vec<Option<u8>> {
+    pub fn all_ratings(&self, index: &Index) -> Vec<Option<u8>> {
         let mut ratings = vec![None; index.len() as usize];
         for (key, stickers) in self.stickers().into_iter().flatten() {
             if let Some(stars) = stars(stickers)

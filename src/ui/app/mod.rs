@@ -117,6 +117,8 @@ impl App {
             News::Detached => {
                 (self.is_detached, self.status, self.queue) = (true, None, Queue::default());
                 self.sounds.voices.clear();
+                self.library.current = None;
+                self.files.current = None;
             }
             News::Status(status) => self.follow(status),
             News::Answered => self.unanswered = self.unanswered.saturating_sub(1),
@@ -128,9 +130,14 @@ impl App {
             },
             News::Rows(rows) => self.queue.take(rows, &mut self.tasks),
             News::TagsRead => self.queue.mark_stale(),
-            News::Library(stock) => self.library.restock(stock),
+            News::Library(loaded) => self.library.take_index(loaded, &mut self.tasks),
+            News::Catalogue(catalogue) => self.library.take_catalogue(*catalogue),
             News::Scanning(progress) => self.library.scanning = progress,
-            News::Folder(folder, items) => self.files.take(&folder, items),
+            News::Folder(folder, rows) => {
+                if let Err(refusal) = self.files.take(&folder, rows) {
+                    self.note(refusal.message);
+                }
+            }
             News::Playlists(items) => self.playlists.take_names(items, &mut self.tasks),
             News::Playlist(playlist, items) => self.playlists.take_entries(&playlist, items),
             News::Sounds(items) => self.sounds.pads.fill(items),
@@ -161,6 +168,8 @@ impl App {
             self.handle(News::VoicesChanged);
         }
         self.queue.follow(&status);
+        self.library.current.clone_from(&status.track);
+        self.files.current.clone_from(&status.track);
         self.status = Some(status);
     }
 

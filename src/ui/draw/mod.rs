@@ -41,7 +41,7 @@ pub fn screen(app: &App, buffer: &mut Buffer, cell: Cell) -> Layout {
     match (&app.page, app.tab) {
         (Some((page, top)), _) => page::draw(&mut canvas, page, *top, area),
         (_, Tab::Queue) => queue::draw(&mut canvas, app, area, cell),
-        (_, Tab::Library) => library::draw(&mut canvas, app, area),
+        (_, Tab::Library) => library::draw(&mut canvas, &app.library, area),
         (_, Tab::Files) => lists::files(&mut canvas, &app.files, area),
         (_, Tab::Playlists) => lists::playlists(&mut canvas, &app.playlists, area),
         (_, Tab::Sounds) => sounds::draw(&mut canvas, &app.sounds, area),

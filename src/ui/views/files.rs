@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{List, View, not_here};
-use crate::base::Outcome;
+use super::{List, View, not_here, nothing_is_current};
+use crate::base::{Failure, Outcome};
 use crate::source::{ListFormat, lowercase_extension};
+use crate::track::Listing;
 use crate::ui::cursor::Step;
 use crate::ui::keys::{Action, Hints, When};
 use crate::ui::messages::{CommandLine, ListRow, Picked, Task};
@@ -14,8 +15,16 @@ pub struct Files {
     pub folder: PathBuf,
     pub list: List,
     pub is_loaded: bool,
-    /// The folder that was left last, on which the cursor lands.
-    left: PathBuf,
+    /// The player's current track.
+    pub current: Option<Listing>,
+    /// Where the cursor goes once the folder has been read.
+    landing: Option<Landing>,
+}
+
+enum Landing {
+    /// The folder that was just left.
+    Folder(PathBuf),
+    Current(Box<Listing>),
 }
 
 impl Files {
@@ -23,13 +32,65 @@ impl Files {
         Self { folder, ..Self::default() }
     }
 
-    pub fn take(&mut self, folder: &Path, items: Vec<ListRow>) {
-        if folder == self.folder {
-            self.list.fill(items);
-            let left = std::mem::take(&mut self.left);
-            self.list.choose(|item| item.source == left);
-            self.is_loaded = true;
+    /// Fails if the cursor was to go to the current track, and the folder does not have that.
+    pub fn take(&mut self, folder: &Path, rows: Vec<ListRow>) -> Outcome {
+        if folder != self.folder {
+            return Ok(());
         }
+        self.list.fill(rows);
+        self.is_loaded = true;
+        match self.landing.take() {
+            Some(Landing::Folder(left)) => self.list.choose(|row| row.source == left),
+            Some(Landing::Current(track)) => self.choose_track(&track)?,
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// The tracks of a disc image lie below its path, and are told apart by their titles.
+    fn choose_track(&mut self, track: &Listing) -> Outcome {
+        let is_in_file = |row: &ListRow| Path::new(&*row.source.to_string_lossy()).starts_with(&track.path);
+        let name = track.title.as_ref().map(|title| format!(" {title} · "));
+        let has_title = |row: &ListRow| name.as_ref().is_some_and(|name| row.name.contains(name));
+        self.list.choose(is_in_file);
+        self.list.choose(|row| is_in_file(row) && has_title(row));
+        if !self.list.chosen().is_some_and(is_in_file) {
+            return Err(Failure::new("the current track's file is gone or hidden"));
+        }
+        Ok(())
+    }
+
+    fn open(&mut self, folder: PathBuf, landing: Option<Landing>, tasks: &mut Vec<Task>) {
+        tasks.push(Task::ListFolder(folder.clone()));
+        if folder == self.folder {
+            self.list.narrow("");
+        } else {
+            self.folder = folder;
+            self.list = List::default();
+            self.is_loaded = false;
+        }
+        self.landing = landing;
+    }
+
+    fn go_up(&mut self, tasks: &mut Vec<Task>) -> Outcome {
+        let parent = self.folder.parent().ok_or_else(|| Failure::new("there is no folder above this one"))?;
+        self.open(parent.to_owned(), Some(Landing::Folder(self.folder.clone())), tasks);
+        Ok(())
+    }
+
+    fn open_chosen(&mut self, tasks: &mut Vec<Task>) -> Outcome {
+        let folder = self.list.chosen().filter(|row| row.is_folder);
+        let folder = folder.ok_or_else(|| Failure::new("only a folder can be opened"))?;
+        self.open(PathBuf::from(&folder.source), None, tasks);
+        Ok(())
+    }
+
+    fn show_current(&mut self, tasks: &mut Vec<Task>) -> Outcome {
+        let track = self.current.clone().ok_or_else(nothing_is_current)?;
+        let folder = Path::new(&track.path).parent().filter(|folder| folder.is_absolute());
+        let folder = folder.ok_or_else(|| Failure::new("the current track is not a file"))?.to_owned();
+        self.open(folder, Some(Landing::Current(Box::new(track))), tasks);
+        Ok(())
     }
 
     /// A folder or a playlist plays by itself, and a track among the others of its folder.
@@ -43,13 +104,6 @@ impl Files {
         }
         Ok(())
     }
-
-    fn enter(&mut self, folder: Option<PathBuf>, tasks: &mut Vec<Task>) {
-        if let Some(folder) = folder {
-            tasks.push(Task::ListFolder(folder.clone()));
-            *self = Self { left: std::mem::take(&mut self.folder), ..Self::at(folder) };
-        }
-    }
 }
 
 fn is_track(row: &ListRow) -> bool {
@@ -59,19 +113,20 @@ fn is_track(row: &ListRow) -> bool {
 impl View for Files {
     fn act(&mut self, action: Action, tasks: &mut Vec<Task>) -> Outcome {
         match action {
-            Action::Move(step) => _ = self.list.step(step),
-            Action::Left => self.enter(self.folder.parent().map(Into::into), tasks),
-            Action::Right => {
-                self.enter(self.list.chosen().filter(|it| it.is_folder).map(|it| (&it.source).into()), tasks)
+            Action::Move(step) => {
+                self.list.step(step);
+                Ok(())
             }
+            Action::Left => self.go_up(tasks),
+            Action::Right => self.open_chosen(tasks),
             Action::Play(when @ (When::Now | When::Instead)) if self.list.marks.is_empty() => {
-                self.play_from_chosen(when, tasks)?
+                self.play_from_chosen(when, tasks)
             }
-            Action::Play(when) => self.list.queue_picked(when, tasks)?,
-            Action::Mark => self.list.toggle_mark()?,
-            _ => return Err(not_here(action)),
+            Action::Play(when) => self.list.queue_picked(when, tasks),
+            Action::Mark => self.list.toggle_mark(),
+            Action::ShowCurrent => self.show_current(tasks),
+            _ => Err(not_here(action)),
         }
-        Ok(())
     }
 
     fn picked(&self) -> Option<Picked> {
@@ -87,17 +142,10 @@ impl View for Files {
         self.list.marks.clear();
     }
 
-    /// A second click on a folder opens it.
+    /// A second click on a folder opens it, and one on a file plays it.
     fn point(&mut self, _column: usize, row: usize, tasks: &mut Vec<Task>) -> bool {
         let has_moved = self.list.step(Step::To(row));
-        if has_moved {
-            return false;
-        }
-        if self.list.chosen().is_some_and(|item| item.is_folder) {
-            let _ = self.act(Action::Right, tasks);
-            return false;
-        }
-        true
+        !has_moved && self.open_chosen(tasks).is_err()
     }
 
     fn search(&self) -> &str {

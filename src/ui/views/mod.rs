@@ -9,7 +9,7 @@ mod queue;
 mod sounds;
 
 pub use files::Files;
-pub use library::Library;
+pub use library::{Column, Library};
 pub use list::List;
 pub use marks::Marks;
 pub use playlists::Playlists;
@@ -48,6 +48,10 @@ pub trait View {
     fn narrow(&mut self, search: &str, tasks: &mut Vec<Task>);
 
     fn hints(&self) -> Hints;
+}
+
+fn nothing_is_current() -> Failure {
+    Failure::new("there is no current track")
 }
 
 /// Why an action does nothing in a view that has no use for it.

@@ -11,9 +11,10 @@ use crate::base::text::counted;
 use crate::base::{Failure, Outcome, files, lock, spawn, words};
 use crate::command::{self, Answer, Command, Fx, Library, Reply, VoiceListing};
 use crate::ipc::Request;
-use crate::library::{self, Index, Listener, Progress, Update};
+use crate::library::{self, Index, Listener, Progress, StatsReader, Update};
 use crate::playlist::{stored, stored_folder};
 use crate::source::music_folders;
+use crate::ui::catalogue::{Catalogue, Mode};
 use crate::ui::messages::{CommandLine, LoadedLibrary, News, Rows, Window};
 
 /// Puts an answer into the words that the shell would show.
@@ -111,6 +112,13 @@ impl Worker {
         if has_folders && !is_whole {
             self.scanning(library::ready);
         }
+    }
+
+    pub(super) fn make_catalogue(&self, mode: Mode) {
+        let (index, _) = library::as_it_is();
+        let stats = StatsReader::default();
+        self.tell(News::Catalogue(Box::new(Catalogue::new(index, mode, &stats))));
+        self.report(stats.check());
     }
 
     pub(super) fn scan(&self) {

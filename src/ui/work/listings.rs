@@ -4,55 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::audio::Time;
+use crate::base::Outcome;
 use crate::base::text::clock;
-use crate::base::{Failure, Outcome};
-use crate::library::bookmarks::UnderWay;
 use crate::output::DEFAULT_RATE;
-use crate::playlist::{self, Child, stored};
-use crate::source::{ListFormat, lowercase_extension};
+use crate::playlist::{self, stored};
 use crate::track::{Entry, Options};
 use crate::ui::messages::ListRow;
 use crate::{library, player};
-
-/// Its folders and whatever in it can be played, in the order in which they play.
-pub fn folder(folder: &Path) -> Outcome<Vec<ListRow>> {
-    let children = playlist::children(folder).map_err(|error| Failure::io(folder.display(), &error))?;
-    // The player names a store that cannot be read, when something is played.
-    let mut under_way = UnderWay::load().unwrap_or_default();
-    let mut rows: Vec<_> = children.iter().filter_map(playable).collect();
-    for row in &mut rows {
-        if let Some(place) = place_in(row.source.as_ref(), &mut under_way) {
-            row.detail = place;
-        }
-    }
-    Ok(rows)
-}
-
-/// Says where a file or a book was left.
-fn place_in(path: &Path, under_way: &mut UnderWay) -> Option<String> {
-    if let Some(bookmark) = under_way.bookmark_in(path) {
-        return Some(format!("bookmark at {}", clock(bookmark.position)));
-    }
-    if under_way.is_book(path) { Some("book".into()) } else { None }
-}
-
-fn playable(child: &Child) -> Option<ListRow> {
-    let path = child.path();
-    let file = child.metadata().ok()?;
-    let detail = if file.is_dir() {
-        String::new()
-    } else if !file.is_file() {
-        return None;
-    } else if ListFormat::of_extension(&lowercase_extension(&path)).is_some() {
-        "playlist".into()
-    } else if playlist::is_audio(&path) {
-        format!("{:.1} MB", file.len() as f64 / 1e6)
-    } else {
-        return None;
-    };
-    let name = child.name.to_string_lossy().into_owned();
-    Some(ListRow { name, detail, source: path.into(), is_folder: file.is_dir(), options: vec![] })
-}
 
 pub fn playlists() -> Vec<ListRow> {
     stored::list()

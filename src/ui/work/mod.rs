@@ -2,6 +2,7 @@
 //! latest matters, and each kind has a thread, so a slow disk holds up nothing else.
 
 mod commands;
+mod folder;
 mod listings;
 
 pub use commands::Printer;
@@ -99,9 +100,10 @@ impl Worker {
                 .for_each(|_| self.tell(News::TagsRead)),
             Task::ListVoices => self.tell(News::Voices(self.voices())),
             Task::LoadLibrary => self.load_library(),
+            Task::MakeCatalogue(mode) => self.make_catalogue(mode),
             Task::Scan => self.scan(),
             Task::ListFolder(folder) => {
-                let items = self.report(listings::folder(&folder)).unwrap_or_default();
+                let items = self.report(folder::rows(&folder)).unwrap_or_default();
                 self.tell(News::Folder(folder, items));
             }
             Task::ListPlaylists => self.tell(News::Playlists(listings::playlists())),
