@@ -18,6 +18,8 @@ mod mpris;
 mod script;
 mod terminal;
 
+mod keys;
+
 // What they lead to.
 mod player;
 

@@ -1,6 +1,7 @@
 //! What every layer may use: failures, limits, safe text, and the calls that need the operating system.
 
 pub mod collate;
+pub mod colour;
 mod failure;
 pub mod files;
 pub mod limits;

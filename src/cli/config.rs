@@ -2,6 +2,7 @@
 //!
 //! Each key is read as the flag of its name, so the two cannot differ in spelling or in limits.
 
+use std::collections::HashMap;
 use std::error::Error;
 use std::fs::File;
 use std::io::ErrorKind;
@@ -14,8 +15,10 @@ use url::Url;
 
 use super::grammar::DeviceOptions;
 use crate::audio::Time;
+use crate::base::colour::Colour;
 use crate::base::{Failure, Outcome, files, text};
-use crate::command::{EqSource, SettingsChange, Switch, flags_of, set_flag};
+use crate::command::{EqSource, KeyName, SettingsChange, Switch, flags_of, set_flag};
+use crate::keys::{OwnKeys, Preferences};
 use crate::mpd;
 use crate::output::{DEFAULT_RATE, Target};
 use crate::player::{Account, Player};
@@ -48,6 +51,10 @@ pub struct Config {
     pub mpd_password: Option<String>,
     #[command(flatten)]
     pub plays: PlayRecords,
+    #[arg(long)]
+    accent: Option<Colour>,
+    #[arg(skip)]
+    keys: OwnKeys,
 }
 
 // Where a real-time player notes what it plays. These keys change no sample, so every such player reads them.
@@ -62,14 +69,6 @@ pub struct PlayRecords {
 }
 
 impl PlayRecords {
-    /// For a live output, which takes nothing else from the file and so plays whatever is wrong with it.
-    pub fn load() -> Self {
-        Config::load().map(|config| config.plays).unwrap_or_else(|failure| {
-            text::complain(format!("warning: {failure}; this player keeps no history"));
-            Self { history: Some(Switch::Off), ..Self::default() }
-        })
-    }
-
     pub fn apply_to(self, player: &mut Player) -> Outcome {
         let account = self.listenbrainz_token.map(|token| Account::new(token, self.listenbrainz_url));
         player.record_plays(self.history != Some(Switch::Off), account)
@@ -150,6 +149,22 @@ impl Config {
         Ok(config)
     }
 
+    /// For a live output, which takes only the records and the preferences, and so plays whatever is
+    /// wrong with the file.
+    pub fn load_or_warn() -> Self {
+        Self::load().unwrap_or_else(|failure| {
+            text::complain(format!(
+                "warning: {failure}; this player keeps no history, and has the default keys"
+            ));
+            let plays = PlayRecords { history: Some(Switch::Off), ..PlayRecords::default() };
+            Self { plays, ..Self::default() }
+        })
+    }
+
+    pub fn preferences(&self) -> Preferences {
+        Preferences { keys: self.keys.clone(), accent: self.accent }
+    }
+
     pub fn remember(&self) -> Option<Time> {
         self.remember?.0
     }
@@ -170,7 +185,25 @@ impl Config {
         // A newer file is named as that, not by the first key that is new.
         rows.sort_by_key(|(key, _)| (key.get_ref() != "version", key.span().start));
         let mut config = Self::default();
+        let mut spellings = HashMap::new();
         for (key, value) in rows {
+            if key.get_ref().eq_ignore_ascii_case("keys") {
+                let DeValue::Table(keys) = value.get_ref() else {
+                    return Err(mistake(
+                        key.span().start,
+                        "expected [keys], with a line for each key".into(),
+                    ));
+                };
+                let mut keys: Vec<_> = keys.iter().collect();
+                keys.sort_by_key(|(name, _)| name.span().start);
+                for (name, meaning) in keys {
+                    let bound = config.bind(name.get_ref(), meaning.get_ref(), &mut spellings);
+                    bound.map_err(|cause| {
+                        mistake(name.span().start, format!("key `{}`: {cause}", name.get_ref()))
+                    })?;
+                }
+                continue;
+            }
             if let DeValue::Array(list) = value.get_ref()
                 && key.get_ref().eq_ignore_ascii_case("outputs")
             {
@@ -195,12 +228,39 @@ impl Config {
         Ok(config)
     }
 
+    /// Takes a line of `[keys]`. `spellings` has the keys so far, as the file wrote them.
+    fn bind(
+        &mut self,
+        name: &str,
+        meaning: &DeValue,
+        spellings: &mut HashMap<KeyName, String>,
+    ) -> Result<(), String> {
+        let key = match name.parse::<KeyName>() {
+            Ok(key) => key,
+            Err(_) if setting_names().iter().any(|setting| setting.eq_ignore_ascii_case(name)) => {
+                return Err("this is a setting, which must stand above [keys]".into());
+            }
+            Err(cause) => return Err(cause.into()),
+        };
+        if let Some(earlier) = spellings.insert(key, name.into()) {
+            return Err(format!("it is the same key as `{earlier}` above"));
+        }
+        let meaning = match meaning {
+            DeValue::String(text) => text.as_ref(),
+            DeValue::Boolean(false) => "",
+            _ => return Err("expected a command or an action in quotes".into()),
+        };
+        self.keys.bind(key, meaning).map_err(|failure| failure.message)
+    }
+
     fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
         let name = key.to_ascii_lowercase();
-        let flags = flags_of::<Self>();
-        let keys: Vec<&str> = flags.get_arguments().filter_map(clap::Arg::get_long).collect();
-        if !keys.contains(&name.as_str()) {
-            let hint = match text::closest(key, keys.iter().copied()) {
+        let keys = setting_names();
+        if !keys.contains(&name) {
+            let hint = match text::closest(key, keys.iter().map(String::as_str).chain(["keys"])) {
+                _ if key.parse::<KeyName>().is_ok() => {
+                    "a key of the keyboard is bound below a line [keys]".into()
+                }
                 Some(near) => format!("did you mean `{near}`?"),
                 None => format!("the keys are {}", keys.join(", ")),
             };
@@ -214,6 +274,10 @@ impl Config {
             _ => Ok(()),
         }
     }
+}
+
+fn setting_names() -> Vec<String> {
+    flags_of::<Config>().get_arguments().filter_map(clap::Arg::get_long).map(String::from).collect()
 }
 
 /// Unlike clap's own message, this names no flag and repeats no value, which may be a secret.

@@ -9,6 +9,7 @@ mod help;
 mod history;
 mod host;
 mod input;
+mod keys;
 mod library;
 mod manual;
 mod outputs;
@@ -72,7 +73,7 @@ fn dispatch(mut words: Vec<OsString>) -> Outcome<Exit> {
         // The commands that start a player on demand take no `--device`.
         Verb::Serve(serve) => serve::serve(*serve, name.unwrap_or(Name::main()))
             .map_err(if_no_device("Set SEGUE_DEVICE=null to keep time without sound")),
-        Verb::Ui => crate::ui::run(name, print::text),
+        Verb::Ui => crate::ui::run(name, config::Config::load()?.preferences(), print::text),
         Verb::Completions { shell } => manual::completions(shell).map(|()| Exit::Done),
         Verb::Manual => manual::page().map(|()| Exit::Done),
         Verb::Command(Command::Library(command)) => library::tend(&command),

@@ -3,9 +3,9 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::config::{Config, PlayRecords};
+use super::config::Config;
 use super::grammar::{Foreground, Play};
-use super::{endings, host, input, library};
+use super::{endings, host, input, keys, library};
 use crate::base::{Exit, Failure, Outcome, text};
 use crate::command::{self, Add};
 use crate::ipc::Name;
@@ -90,8 +90,11 @@ fn on_device(
     config.settings.resolve(None, rate)?;
     player.configure(&config.settings, None)?;
     player.keep_bookmarks(config.remember());
-    let records = if options.has_targets() { PlayRecords::load() } else { config.plays };
-    records.apply_to(&mut player)?;
+    if options.has_targets() {
+        config = Config::load_or_warn();
+    }
+    let controls = Some(keys::controls(config.preferences()));
+    config.plays.apply_to(&mut player)?;
     let server = host::listen(&player, name.as_ref())?;
     if let Some(server) = &server {
         player.when_music_starts(server.music_marker());
@@ -101,7 +104,8 @@ fn on_device(
     if let Some(duration) = options.duration {
         player.limit_music_to(duration);
     }
-    let _console = Console::start(player.subscribe(), Remote::of(&player), options.show(rate, true), true)?;
+    let _console =
+        Console::start(player.subscribe(), Remote::of(&player), options.show(rate, true), controls)?;
     host::offer_to_desktop(&player);
     play_live(player, mixer, device, Lifetime::UntilDone)
 }
@@ -122,8 +126,11 @@ fn render(mut batch: Batch, mut add: Add, options: &Foreground, name: Option<Nam
     let own_name = name.clone().unwrap_or_else(Name::of_this_process);
     let (mut player, mixer) = options.device.player(&Config::default(), &own_name, rate, options.timing());
     let mut server = None;
+    let mut controls = None;
     if options.is_live() {
-        PlayRecords::load().apply_to(&mut player)?;
+        let config = Config::load_or_warn();
+        controls = Some(keys::controls(config.preferences()));
+        config.plays.apply_to(&mut player)?;
         server = host::listen(&player, name.as_ref())?;
     } else {
         endings::quit_on_signals(Remote::of(&player))?;
@@ -136,8 +143,7 @@ fn render(mut batch: Batch, mut add: Add, options: &Foreground, name: Option<Nam
     }
     let notices = player.subscribe();
     player.add(&add, batch)?;
-    let _console =
-        Console::start(notices, Remote::of(&player), options.show(rate, false), options.is_live())?;
+    let _console = Console::start(notices, Remote::of(&player), options.show(rate, false), controls)?;
     let exit = options.write(player, |player, file| {
         let mut stepper = Stepper::new(player, mixer, file, options.duration);
         stepper.play_queue()?;

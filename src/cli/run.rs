@@ -2,9 +2,9 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use super::config::{Config, PlayRecords};
-use super::grammar::{DeviceOptions, Run};
-use super::{endings, host, print};
+use super::config::Config;
+use super::grammar::Run;
+use super::{endings, host, keys, print};
 use crate::base::{Exit, Outcome, spawn, text};
 use crate::command::{Answer, Command, EventsView, KeyName, StatusView};
 use crate::ipc::Name;
@@ -28,12 +28,16 @@ pub fn run(
     let script = if path == *"-" { None } else { Some(Script::read(&path)?) };
     // Of the config file, only what cannot change a sample applies.
     let mut config = Config::default();
-    if on_device && !options.has_targets() {
-        let Config { device: DeviceOptions { device, latency, .. }, plays, .. } = Config::load()?;
-        config.device = DeviceOptions { device, latency, ..DeviceOptions::default() };
-        config.plays = plays;
-    } else if venue == Venue::RealTime {
-        config.plays = PlayRecords::load();
+    let mut controls = None;
+    if venue == Venue::RealTime {
+        let takes_device = on_device && !options.has_targets();
+        let file = if takes_device { Config::load()? } else { Config::load_or_warn() };
+        controls = Some(keys::controls(file.preferences()));
+        config.plays = file.plays;
+        if takes_device {
+            config.device.device = file.device.device;
+            config.device.latency = file.device.latency;
+        }
     }
     // A missing device is reported after the script's own errors.
     let device = on_device.then(|| options.device.find(&config, name.as_ref()));
@@ -82,8 +86,7 @@ pub fn run(
 
     let typed = sheet.is_none() && io::stdin().is_terminal();
     let show = if dry_run || typed { Show::Problems } else { options.show(rate, false) };
-    let console =
-        Console::start(player.subscribe(), Remote::of(&player), show, venue == Venue::RealTime && !typed)?;
+    let console = Console::start(player.subscribe(), Remote::of(&player), show, controls.filter(|_| !typed))?;
     let to_stderr = options.output.has_standard_output();
     let mut printer =
         Printer { console: &console, player: Remote::of(&player), to_stderr, followers: Vec::new() };

@@ -66,7 +66,7 @@ pub fn serve(mut options: Serve, name: Name) -> Outcome<Exit> {
             .map_err(io::Error::from)?;
         return play_live(player, mixer, device, Lifetime::WhileUsed);
     }
-    let _console = Console::start(player.subscribe(), remote.clone(), Show::Problems, false)?;
+    let _console = Console::start(player.subscribe(), remote.clone(), Show::Problems, None)?;
     let _interest = watcher.as_ref().map(Watcher::interest);
     spawn("restore", move || remote.restore())?;
     play_live(player, mixer, device, Lifetime::Permanent)

@@ -1,31 +1,194 @@
-//! The keys that a script's `key` lines can bind.
+//! The names of keys, as a script's `key` lines and the config file's `[keys]` write them.
 
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
-const FUNCTION_KEYS: u8 = 12;
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
+const FUNCTION_KEYS: u8 = 12;
+const EXPECTED: &str = "expected one character, or space, enter, tab, esc, backspace, delete, insert, home, end, \
+    pageup, pagedown, up, down, left, right or f1 to f12, perhaps after ctrl-, alt- or shift-";
+const NOT_SENT: &str = "terminals do not send this key";
+const RESERVED: &str = "Ctrl-C always interrupts and Ctrl-Z always suspends";
+
+/// A key shows under the first of its names.
+const NAMES: [(&str, Base); 22] = [
+    ("space", Base::Character(' ')),
+    ("enter", Base::Enter),
+    ("return", Base::Enter),
+    ("tab", Base::Tab),
+    ("esc", Base::Escape),
+    ("escape", Base::Escape),
+    ("backspace", Base::Backspace),
+    ("delete", Base::Delete),
+    ("del", Base::Delete),
+    ("insert", Base::Insert),
+    ("ins", Base::Insert),
+    ("home", Base::Home),
+    ("end", Base::End),
+    ("pageup", Base::PageUp),
+    ("pgup", Base::PageUp),
+    ("pagedown", Base::PageDown),
+    ("pgdn", Base::PageDown),
+    ("pgdown", Base::PageDown),
+    ("up", Base::Up),
+    ("down", Base::Down),
+    ("left", Base::Left),
+    ("right", Base::Right),
+];
+
+/// A key without its modifiers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum KeyName {
-    /// It is never a space or a control character.
+enum Base {
+    /// It is never a control character.
     Character(char),
-    Space,
     Enter,
+    Tab,
+    Escape,
+    Backspace,
+    Delete,
+    Insert,
+    Home,
+    End,
     PageUp,
     PageDown,
-    /// From 1 to 12.
+    Up,
+    Down,
+    Left,
+    Right,
     Function(u8),
 }
 
+/// Spellings that a terminal sends alike, such as `ctrl-i` and `tab`, give equal values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct KeyName {
+    ctrl: bool,
+    alt: bool,
+    /// A character has its case instead.
+    shift: bool,
+    base: Base,
+}
+
 impl KeyName {
-    /// The key that types this character, if a script can bind it.
-    pub fn of_character(character: char) -> Option<Self> {
-        match character {
-            ' ' => Some(Self::Space),
-            '\r' | '\n' => Some(Self::Enter),
-            _ if character.is_control() => None,
-            _ => Some(Self::Character(character)),
+    const fn plain(base: Base) -> Self {
+        Self { ctrl: false, alt: false, shift: false, base }
+    }
+
+    pub fn of_event(event: KeyEvent) -> Option<Self> {
+        let base = match event.code {
+            KeyCode::Char(character) if !character.is_control() => Base::Character(character),
+            KeyCode::Enter => Base::Enter,
+            KeyCode::Tab | KeyCode::BackTab => Base::Tab,
+            KeyCode::Esc => Base::Escape,
+            KeyCode::Backspace => Base::Backspace,
+            KeyCode::Delete => Base::Delete,
+            KeyCode::Insert => Base::Insert,
+            KeyCode::Home => Base::Home,
+            KeyCode::End => Base::End,
+            KeyCode::PageUp => Base::PageUp,
+            KeyCode::PageDown => Base::PageDown,
+            KeyCode::Up => Base::Up,
+            KeyCode::Down => Base::Down,
+            KeyCode::Left => Base::Left,
+            KeyCode::Right => Base::Right,
+            KeyCode::F(number) => Base::Function(number),
+            _ => return None,
+        };
+        let has_shift = event.modifiers.contains(KeyModifiers::SHIFT) || event.code == KeyCode::BackTab;
+        Some(Self {
+            ctrl: event.modifiers.contains(KeyModifiers::CONTROL),
+            alt: event.modifiers.contains(KeyModifiers::ALT),
+            shift: has_shift && !matches!(base, Base::Character(_)),
+            base,
+        })
+    }
+
+    /// The character that the key types.
+    pub fn character(self) -> Option<char> {
+        match self.base {
+            Base::Character(character) if !self.ctrl && !self.alt => Some(character),
+            _ => None,
         }
+    }
+
+    /// The key that this one stands for while it has no meaning of its own. Ctrl with a letter is
+    /// another key altogether.
+    pub fn without_modifiers(self) -> Self {
+        let ctrl = self.ctrl && matches!(self.base, Base::Character(_));
+        Self { ctrl, ..Self::plain(self.base) }
+    }
+
+    pub fn to_lowercase(self) -> Self {
+        match self.base {
+            Base::Character(letter) => Self { base: Base::Character(letter.to_ascii_lowercase()), ..self },
+            _ => self,
+        }
+    }
+
+    /// A shorter form of the name, for hints.
+    pub fn symbol(self) -> String {
+        let base = match self.base {
+            Base::Up => "↑",
+            Base::Down => "↓",
+            Base::Left => "←",
+            Base::Right => "→",
+            Base::PageUp => "pgup",
+            Base::PageDown => "pgdn",
+            _ => return self.to_string(),
+        };
+        self.prefix() + base
+    }
+
+    fn prefix(self) -> String {
+        let modifiers = [(self.ctrl, "ctrl-"), (self.alt, "alt-"), (self.shift, "shift-")];
+        modifiers.into_iter().filter(|(is_held, _)| *is_held).map(|(_, name)| name).collect()
+    }
+
+    /// The key as a terminal reports it.
+    fn as_sent(mut self) -> Result<Self, &'static str> {
+        match self.base {
+            Base::Character(character) if self.ctrl && !self.shift => {
+                let base = match character.to_ascii_lowercase() {
+                    'c' | 'z' => return Err(RESERVED),
+                    'i' => Base::Tab,
+                    'm' => Base::Enter,
+                    '[' => Base::Escape,
+                    letter @ ('a'..='z' | ' ') => Base::Character(letter),
+                    _ => return Err(NOT_SENT),
+                };
+                self.ctrl = matches!(base, Base::Character(_));
+                self.base = base;
+            }
+            Base::Character(letter) if self.shift && !self.ctrl && letter.is_alphabetic() => {
+                self.shift = false;
+                self.base = Base::Character(letter.to_uppercase().next().unwrap_or(letter));
+            }
+            Base::Character(_) | Base::Enter | Base::Escape | Base::Backspace if self.ctrl || self.shift => {
+                return Err(NOT_SENT);
+            }
+            Base::Tab if self.ctrl => return Err(NOT_SENT),
+            _ => {}
+        }
+        Ok(self)
+    }
+}
+
+impl FromStr for Base {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        if let Ok(character) = text.parse::<char>() {
+            return match character {
+                '\r' | '\n' => Ok(Self::Enter),
+                _ if character.is_control() => Err(EXPECTED),
+                _ => Ok(Self::Character(character)),
+            };
+        }
+        let name = text.to_ascii_lowercase();
+        if let Some(number) = (1..=FUNCTION_KEYS).find(|number| name == format!("f{number}")) {
+            return Ok(Self::Function(number));
+        }
+        NAMES.iter().find(|(known, _)| *known == name).map(|(_, base)| *base).ok_or(EXPECTED)
     }
 }
 
@@ -33,27 +196,32 @@ impl FromStr for KeyName {
     type Err = &'static str;
 
     /// The case of a character counts, and that of a name does not.
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        const EXPECTED: &str = "expected one character, or space, enter, pageup, pagedown or f1 to f12";
-        if let Ok(character) = text.parse() {
-            return Self::of_character(character).ok_or(EXPECTED);
+    fn from_str(mut text: &str) -> Result<Self, Self::Err> {
+        let mut key = Self::plain(Base::Enter);
+        while let Some((modifier, rest)) = text.split_once(['-', '+'])
+            && !modifier.is_empty()
+        {
+            match modifier.to_ascii_lowercase().as_str() {
+                "ctrl" | "control" => key.ctrl = true,
+                "alt" | "meta" => key.alt = true,
+                "shift" => key.shift = true,
+                _ => return Err(EXPECTED),
+            }
+            text = rest;
         }
-        let function_keys = (1..=FUNCTION_KEYS).map(Self::Function);
-        let mut named =
-            [Self::Space, Self::Enter, Self::PageUp, Self::PageDown].into_iter().chain(function_keys);
-        named.find(|key| key.to_string().eq_ignore_ascii_case(text)).ok_or(EXPECTED)
+        key.base = text.parse()?;
+        key.as_sent()
     }
 }
 
 impl Display for KeyName {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Character(character) => write!(formatter, "{character}"),
-            Self::Space => formatter.write_str("space"),
-            Self::Enter => formatter.write_str("enter"),
-            Self::PageUp => formatter.write_str("pageup"),
-            Self::PageDown => formatter.write_str("pagedown"),
-            Self::Function(number) => write!(formatter, "f{number}"),
+        formatter.write_str(&self.prefix())?;
+        match (NAMES.iter().find(|(_, base)| *base == self.base), self.base) {
+            (Some((name, _)), _) => formatter.write_str(name),
+            (None, Base::Function(number)) => write!(formatter, "f{number}"),
+            (None, Base::Character(character)) => write!(formatter, "{character}"),
+            (None, other) => write!(formatter, "{other:?}"),
         }
     }
 }
@@ -62,15 +230,29 @@ impl Display for KeyName {
 mod tests {
     use super::*;
 
+    fn spelt(text: &str) -> Result<String, &'static str> {
+        text.parse::<KeyName>().map(|key| key.to_string())
+    }
+
     #[test]
     fn a_key_is_one_character_or_a_name() {
-        for text in ["f", "É", "space", "enter", "pageup", "pagedown", "f1", "f12"] {
-            assert_eq!(text.parse::<KeyName>().unwrap().to_string(), text);
+        for text in ["f", "É", "-", "+", "space", "esc", "f12", "ctrl-n", "alt--", "ctrl-alt-up", "shift-tab"]
+        {
+            assert_eq!(spelt(text).as_deref(), Ok(text));
         }
-        assert_eq!(" ".parse(), Ok(KeyName::Space));
-        assert_eq!("F5".parse(), Ok(KeyName::Function(5)));
-        for text in ["", "ab", "f0", "f13", "f01", "\t", "esc"] {
-            assert!(text.parse::<KeyName>().is_err(), "{text}");
+        for text in
+            ["", "ab", "f0", "f13", "f01", "\t", "ctrl-", "ctrl-c", "ctrl-1", "shift-enter", "super-a"]
+        {
+            assert!(spelt(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn spellings_of_one_key_are_equal() {
+        for (text, usual) in
+            [(" ", "space"), ("F5", "f5"), ("Ctrl+N", "ctrl-n"), ("shift-a", "A"), ("ctrl-i", "tab")]
+        {
+            assert_eq!(spelt(text).as_deref(), Ok(usual));
         }
     }
 }

@@ -6,89 +6,61 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::Sender;
 
-use super::Request;
 use super::board::Board;
-use super::keyboard::{Key, Keyboard};
-use crate::audio::Time;
+use super::keyboard::Keyboard;
+use super::{Perform, Request};
 use crate::base::{Outcome, lock, spawn};
-use crate::command::{Command, Fade, KeyName, SeekTo, SettingsChange, Skip, Volume, VolumeChange};
-use crate::player::{Caller, Remote};
+use crate::command::{Command, KeyName, SettingsChange};
+use crate::keys::{Binding, Keymap, OwnKeys, Place, TypedCommand};
+use crate::player::Remote;
 
-const SEEK_STEP: Time = Time::millis(5000);
-const VOLUME_STEP: f64 = 5.0;
-/// An Enter that follows another this closely is a slip of the finger, or a key that is held down.
-const DOUBLE_ENTER: Duration = Duration::from_millis(300);
+/// A GO that follows another this closely is a slip of the finger, or a key that is held down.
+const DOUBLE_GO: Duration = Duration::from_millis(300);
 /// The question whether to quit is withdrawn after this long, so that it cannot swallow a later GO.
 const QUESTION_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// What `?` shows.
-pub(super) fn help(has_cues: bool) -> Vec<&'static str> {
-    let first: &[&str] = if has_cues {
-        &["Enter go (not twice in 300 ms)", "↑/↓ cue back, skip", "+/- volume"]
-    } else {
-        &["↑/↓ volume"]
-    };
-    let common = [
-        "Esc stop all",
-        "space pause",
-        "←/→ seek",
-        "n/p next, previous",
-        "{/} chapter",
-        "[/] speed",
-        "s shuffle",
-        "r repeat",
-        "m mute",
-        "? help",
-        if has_cues { "q quit (asks first)" } else { "q quit" },
-    ];
-    [first, &common].concat()
+/// A script can gain or lose its cues while it runs, so both sets of keys are kept.
+pub(super) struct Keymaps {
+    plain: Keymap,
+    with_cues: Keymap,
 }
 
-pub(super) fn listen(
-    tty: Arc<File>,
-    player: Remote,
-    requests: Sender<Request>,
-    board: Arc<Mutex<Board>>,
-) -> Outcome {
-    let mut listener = Listener { keyboard: Keyboard::new(tty), player, requests, board, last_enter: None };
-    spawn("keys", move || {
-        while let Some(key) = listener.keyboard.next(None) {
-            listener.obey(key);
+impl Keymaps {
+    pub fn new(own: &OwnKeys) -> Self {
+        Self { plain: Keymap::new(Place::Foreground, own), with_cues: Keymap::new(Place::Cues, own) }
+    }
+
+    pub fn get(&self, has_cues: bool) -> &Keymap {
+        if has_cues { &self.with_cues } else { &self.plain }
+    }
+}
+
+/// Runs the commands of keys, and tells the user what came of them.
+#[derive(Clone)]
+pub(super) struct Performer {
+    pub player: Remote,
+    pub requests: Sender<Request>,
+    pub perform: Perform,
+}
+
+impl Performer {
+    fn run(&self, command: Command) {
+        let (printed, remarks) = (self.perform)(&self.player, command);
+        if !printed.is_empty() {
+            self.request(Request::Print(printed));
         }
-    })?;
-    Ok(())
-}
-
-struct Listener {
-    keyboard: Keyboard,
-    player: Remote,
-    requests: Sender<Request>,
-    board: Arc<Mutex<Board>>,
-    last_enter: Option<Instant>,
-}
-
-impl Listener {
-    fn obey(&mut self, key: Key) {
-        if let Key::Named(name) = key
-            && lock(&self.board).press(name)
-        {
-            self.player.wake();
-            return;
+        if !remarks.is_empty() {
+            self.remark(remarks);
         }
-        match key {
-            Key::Named(KeyName::Enter) => self.enter(),
-            Key::Up if self.has_cues() => self.operate(Command::Go { label: None, back: true, skip: false }),
-            Key::Down if self.has_cues() => {
-                self.operate(Command::Go { label: None, back: false, skip: true })
-            }
-            Key::Named(KeyName::Character('q' | 'Q')) if self.has_cues() => self.ask_before_quitting(),
-            Key::Named(KeyName::Character('?')) => self.request(Request::ToggleHelp),
-            _ => {
-                if let Some(command) = command(key, &self.player) {
-                    // A key that cannot apply, such as a seek in radio, does nothing.
-                    let _ = self.player.command(command);
-                }
-            }
+    }
+
+    /// The operator of a show keeps a record above the display, and so does a list of problems.
+    fn remark(&self, mut remarks: Vec<String>) {
+        if remarks.len() == 1 && !self.has_cues() {
+            return self.request(Request::Note(remarks.pop()));
+        }
+        for remark in remarks {
+            self.request(Request::Say(remark));
         }
     }
 
@@ -96,75 +68,112 @@ impl Listener {
         !self.player.latest().cues.is_empty()
     }
 
-    fn enter(&mut self) {
-        if self.last_enter.is_none_or(|last| last.elapsed() >= DOUBLE_ENTER) {
-            self.operate(Command::GO);
-        }
-        // The time is taken afterwards, because an Enter that came during a slow GO is read only now.
-        self.last_enter = Some(Instant::now());
-    }
-
-    /// Sends a form of `go`. The operator of a show is told if it did nothing.
-    fn operate(&self, go: Command) {
-        let reply = self.player.run(go, Caller::default());
-        if !self.has_cues() {
-            return;
-        }
-        for message in reply.problems.iter().map(ToString::to_string).chain(reply.answer.remark()) {
-            self.request(Request::Say(message));
-        }
-    }
-
-    /// The key that answers does nothing else, so that an Esc for "no" does not stop the sound.
-    fn ask_before_quitting(&mut self) {
-        self.request(Request::AskToQuit);
-        let answer = self.keyboard.next(Some(QUESTION_TIMEOUT));
-        self.request(Request::WithdrawQuestion);
-        if matches!(answer, Some(Key::Named(KeyName::Character('y' | 'Y' | 'q' | 'Q')))) {
-            let _ = self.player.command(Command::Quit);
-        }
-    }
-
     fn request(&self, request: Request) {
         let _ = self.requests.send(request);
     }
 }
 
-/// The keys that every foreground player has.
-fn command(key: Key, player: &Remote) -> Option<Command> {
-    let fade = Fade::default();
-    match key {
-        Key::Escape => Some(Command::Stop { after: None, all: true, fade }),
-        Key::Right => Some(Command::Seek { to: SeekTo::Forward(SEEK_STEP), fade }),
-        Key::Left => Some(Command::Seek { to: SeekTo::Back(SEEK_STEP), fade }),
-        Key::Up => Some(change_volume(VOLUME_STEP)),
-        Key::Down => Some(change_volume(-VOLUME_STEP)),
-        Key::Named(KeyName::Space) => Some(Command::Toggle(fade)),
-        Key::Named(KeyName::Character(character)) => command_of_character(character, player),
-        Key::Named(_) => None,
+pub(super) fn listen(
+    tty: Arc<File>,
+    keymaps: Arc<Keymaps>,
+    board: Arc<Mutex<Board>>,
+    performer: Performer,
+) -> Outcome {
+    let mut listener = Listener { keyboard: Keyboard::new(tty), board, performer, last_go: None };
+    spawn("keys", move || {
+        while let Some(key) = listener.keyboard.next(None) {
+            let keymap = keymaps.get(listener.performer.has_cues());
+            if let Err(failure) = listener.obey(key, keymap) {
+                listener.performer.remark(vec![failure.message]);
+            }
+        }
+    })?;
+    Ok(())
+}
+
+struct Listener {
+    keyboard: Keyboard,
+    board: Arc<Mutex<Board>>,
+    performer: Performer,
+    last_go: Option<Instant>,
+}
+
+impl Listener {
+    fn obey(&mut self, key: KeyName, keymap: &Keymap) -> Outcome {
+        self.performer.request(Request::Note(None));
+        if self.give_to_script(key) || (!keymap.knows(key) && self.give_to_script(key.without_modifiers())) {
+            return Ok(());
+        }
+        match keymap.get(key) {
+            Some(Binding::Command(line)) => self.run(TypedCommand::parse(line)?, keymap)?,
+            Some(Binding::Help) => self.performer.request(Request::ToggleHelp),
+            Some(Binding::Leave) => self.quit(keymap),
+            other => match other.and_then(|action| self.change_of_settings(action)) {
+                Some(change) => self.performer.run(change.into()),
+                None => self.performer.request(Request::Note(Some(keymap.why_nothing(key)))),
+            },
+        }
+        Ok(())
     }
-}
 
-fn command_of_character(character: char, player: &Remote) -> Option<Command> {
-    let fade = Fade::default();
-    let unchanged = SettingsChange::default();
-    Some(match character.to_ascii_lowercase() {
-        '+' | '=' => change_volume(VOLUME_STEP),
-        '-' => change_volume(-VOLUME_STEP),
-        'n' => Command::Next(Skip::default()),
-        'p' => Command::Prev(Skip::default()),
-        '}' => Command::Next(Skip { chapter: true, fade, ..Skip::default() }),
-        '{' => Command::Prev(Skip { chapter: true, fade, ..Skip::default() }),
-        ']' => SettingsChange { speed: Some(player.status().speed.stepped(1.0)), ..unchanged }.into(),
-        '[' => SettingsChange { speed: Some(player.status().speed.stepped(-1.0)), ..unchanged }.into(),
-        's' => SettingsChange { shuffle: Some((!player.status().shuffle).into()), ..unchanged }.into(),
-        'r' => SettingsChange { repeat: Some(player.status().repeat.next()), ..unchanged }.into(),
-        'm' => Command::Mute { switch: None, fade },
-        'q' => Command::Quit,
-        _ => return None,
-    })
-}
+    /// Returns whether the key is the script's.
+    fn give_to_script(&self, key: KeyName) -> bool {
+        let is_taken = lock(&self.board).press(key);
+        if is_taken {
+            self.performer.player.wake();
+        }
+        is_taken
+    }
 
-fn change_volume(percent: f64) -> Command {
-    Command::Volume(Volume::changing(VolumeChange::ByPercent(percent)))
+    fn run(&mut self, typed: TypedCommand, keymap: &Keymap) -> Outcome {
+        // A slow list must not hold up the key that stops everything.
+        let takes_long = typed.takes_long() || matches!(typed.command, Command::Add(_));
+        match typed.command {
+            Command::Quit => self.quit(keymap),
+            Command::Go { label: None, back: false, skip: false } => self.go(),
+            command if takes_long => {
+                let performer = self.performer.clone();
+                spawn("key-command", move || performer.run(command))?;
+            }
+            command => self.performer.run(command),
+        }
+        Ok(())
+    }
+
+    fn change_of_settings(&self, action: Binding) -> Option<SettingsChange> {
+        let status = self.performer.player.status();
+        let mut change = SettingsChange::default();
+        match action {
+            Binding::Faster => change.speed = Some(status.speed.stepped(1.0)),
+            Binding::Slower => change.speed = Some(status.speed.stepped(-1.0)),
+            Binding::ToggleShuffle => change.shuffle = Some((!status.shuffle).into()),
+            Binding::CycleRepeat => change.repeat = Some(status.repeat.next()),
+            _ => return None,
+        }
+        Some(change)
+    }
+
+    fn go(&mut self) {
+        if self.last_go.is_none_or(|last| last.elapsed() >= DOUBLE_GO) {
+            self.performer.run(Command::GO);
+        }
+        // The time is taken afterwards, because a key that came during a slow GO is read only now.
+        self.last_go = Some(Instant::now());
+    }
+
+    fn quit(&mut self, keymap: &Keymap) {
+        if !self.performer.has_cues() || self.confirms_quitting(keymap) {
+            let _ = self.performer.player.command(Command::Quit);
+        }
+    }
+
+    /// The key that answers does nothing else, so that an Esc for "no" does not stop the sound.
+    fn confirms_quitting(&mut self, keymap: &Keymap) -> bool {
+        self.performer.request(Request::AskToQuit);
+        let answer = self.keyboard.next(Some(Instant::now() + QUESTION_TIMEOUT));
+        self.performer.request(Request::WithdrawQuestion);
+        answer.is_some_and(|key| {
+            matches!(key.character(), Some('y' | 'Y')) || keymap.get(key) == Some(Binding::Leave)
+        })
+    }
 }

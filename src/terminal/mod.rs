@@ -21,11 +21,14 @@ use signal_hook::consts::{SIGCONT, SIGTSTP, SIGWINCH};
 use signal_hook::iterator::Signals;
 
 use crate::base::{Outcome, lock, spawn, system};
-use crate::command::KeyName;
+use crate::command::{Command, KeyName};
+use crate::keys::Preferences;
 use crate::player::{Notice, Remote};
 use board::Board;
+use keys::{Keymaps, Performer};
 use presenter::Presenter;
 use screen::Screen;
+use view::Panel;
 
 /// A shell sends no signal when it brings a running job to the foreground.
 const BACKGROUND_POLL_INTERVAL: Duration = Duration::from_millis(500);
@@ -48,10 +51,23 @@ pub enum TrackLog {
     Off,
 }
 
+/// Runs a key's command. It returns what that prints, and its problems and remarks.
+type Perform = fn(&Remote, Command) -> (String, Vec<String>);
+
+/// A console that has these reads keys.
+pub struct Controls {
+    pub preferences: Preferences,
+    pub perform: Perform,
+}
+
 enum Request {
     ToggleHelp,
     /// Prints a message above the display.
     Say(String),
+    /// Prints a command's answer above the display.
+    Print(String),
+    /// Shows a message within the display for a moment, or takes it away.
+    Note(Option<String>),
     AskToQuit,
     WithdrawQuestion,
     Redraw,
@@ -70,19 +86,26 @@ impl Console {
         notices: Receiver<(f64, Notice)>,
         player: Remote,
         show: Show,
-        with_keys: bool,
+        controls: Option<Controls>,
     ) -> Outcome<Self> {
         let (sender, requests) = crossbeam_channel::unbounded();
         let board = Arc::<Mutex<Board>>::default();
+        let mut panel = Panel::default();
         if io::stderr().is_terminal() {
             system::survive_in_background();
             forward_signals(sender.clone())?;
-            if with_keys && let Some(tty) = tty::open() {
-                keys::listen(tty, player.clone(), sender.clone(), board.clone())?;
+            if let Some(Controls { preferences, perform }) = controls {
+                panel.accent = preferences.accent;
+                if let Some(tty) = tty::open() {
+                    let keymaps = Arc::new(Keymaps::new(&preferences.keys));
+                    let performer = Performer { player: player.clone(), requests: sender.clone(), perform };
+                    keys::listen(tty, keymaps.clone(), board.clone(), performer)?;
+                    panel.keymaps = Some(keymaps);
+                }
             }
         }
         let screen = Arc::new(Mutex::new(Screen::new()));
-        let presenter = Presenter::new(screen.clone(), board.clone(), player, show);
+        let presenter = Presenter::new(screen.clone(), board.clone(), player, show, panel);
         let thread = spawn("console", move || presenter.run(&notices, &requests))?;
         Ok(Self { screen, board, requests: sender, thread: Some(thread) })
     }

@@ -21,6 +21,7 @@ const FRAME_INTERVAL: Duration = Duration::from_millis(125);
 const MIN_FRAME_INTERVAL: Duration = Duration::from_millis(25);
 /// A render that ends sooner gets no bar.
 const LONG_RENDER: Duration = Duration::from_millis(400);
+const NOTE_TIME: Duration = Duration::from_secs(3);
 
 pub(super) struct Presenter {
     screen: Arc<Mutex<Screen>>,
@@ -31,15 +32,23 @@ pub(super) struct Presenter {
     can_draw: bool,
     next_draw: Option<Instant>,
     panel: Panel,
+    /// When the panel's note goes.
+    note_end: Option<Instant>,
 }
 
 impl Presenter {
-    pub fn new(screen: Arc<Mutex<Screen>>, board: Arc<Mutex<Board>>, player: Remote, show: Show) -> Self {
+    pub fn new(
+        screen: Arc<Mutex<Screen>>,
+        board: Arc<Mutex<Board>>,
+        player: Remote,
+        show: Show,
+        panel: Panel,
+    ) -> Self {
         let in_terminal = io::stderr().is_terminal();
         let can_draw = in_terminal && std::env::var_os("TERM").is_none_or(|kind| kind != "dumb");
         let delay = if matches!(show, Show::Progress(_)) { LONG_RENDER } else { Duration::ZERO };
         let next_draw = if in_terminal { Some(Instant::now() + delay) } else { None };
-        Self { screen, board, player, show, in_terminal, can_draw, next_draw, panel: Panel::default() }
+        Self { screen, board, player, show, in_terminal, can_draw, next_draw, panel, note_end: None }
     }
 
     pub fn run(mut self, notices: &Receiver<(f64, Notice)>, requests: &Receiver<Request>) {
@@ -85,8 +94,7 @@ impl Presenter {
         };
         match event {
             Event::TrackFinished(end) if self.has_display() && tty::is_foreground() => {
-                let line = view::finished(&end.track.name(), Screen::width());
-                let _ = lock(&self.screen).above(|| writeln!(io::stderr(), "{line}"));
+                self.print(&view::finished(&end.track.name(), Screen::width()));
             }
             Event::TrackStarted(track) | Event::Metadata(track) if !self.can_draw => self.log(&track),
             Event::Error { error, .. } => self.say(&error),
@@ -117,10 +125,20 @@ impl Presenter {
         lock(&self.screen).above(|| text::complain(message));
     }
 
+    fn print(&self, text: &str) {
+        let _ = lock(&self.screen).above(|| writeln!(io::stderr(), "{}", text.trim_end()));
+    }
+
     fn grant(&mut self, request: Request) {
         match request {
             Request::ToggleHelp => self.panel.shows_help = !self.panel.shows_help,
             Request::Say(message) => self.say(&message),
+            Request::Print(text) => self.print(&text),
+            Request::Note(Some(note)) if !self.has_display() => self.say(&note),
+            Request::Note(note) => {
+                self.note_end = note.as_ref().map(|_| Instant::now() + NOTE_TIME);
+                self.panel.note = note;
+            }
             Request::AskToQuit if self.has_display() => self.panel.asks_to_quit = true,
             Request::AskToQuit => self.say(view::QUIT_QUESTION),
             Request::WithdrawQuestion => self.panel.asks_to_quit = false,
@@ -144,15 +162,18 @@ impl Presenter {
             return;
         }
         let draws = self.can_draw && self.show != Show::Problems;
-        tty::engage(draws);
+        tty::engage(draws, self.can_draw);
         self.next_draw = None;
         if !draws {
             return;
         }
+        if self.note_end.take_if(|end| *end <= Instant::now()).is_some() {
+            self.panel.note = None;
+        }
         let mut is_paused = false;
         let view = if let Show::Progress(total) = self.show {
             let snapshot = self.player.snapshot();
-            view::progress(&snapshot.status(), snapshot.elapsed(), total, Screen::width())
+            view::progress(&snapshot.status(), snapshot.elapsed(), total, &self.panel, Screen::width())
         } else {
             self.player.examine_upcoming();
             let status = self.player.status();
@@ -160,9 +181,7 @@ impl Presenter {
             self.player_view(&status)
         };
         lock(&self.screen).draw(view);
-        if !is_paused {
-            self.next_draw = Some(Instant::now() + FRAME_INTERVAL);
-        }
+        self.next_draw = if is_paused { self.note_end } else { Some(Instant::now() + FRAME_INTERVAL) };
     }
 
     fn player_view(&mut self, status: &Status) -> View {

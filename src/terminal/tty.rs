@@ -1,10 +1,11 @@
 //! The modes of the controlling terminal. They are global so that a signal or a panic can undo them.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
+use std::os::fd::AsFd;
 use std::sync::{Arc, Mutex};
 
-use rustix::termios::{self, LocalModes, OptionalActions, SpecialCodeIndex, Termios};
+use rustix::termios::{self, InputModes, LocalModes, OptionalActions, SpecialCodeIndex, Termios};
 
 use crate::base::lock;
 
@@ -15,14 +16,25 @@ struct Modes {
     original: Option<Termios>,
     engaged: bool,
     cursor_hidden: bool,
+    marks_pastes: bool,
 }
 
-static MODES: Mutex<Modes> =
-    Mutex::new(Modes { keyboard: None, original: None, engaged: false, cursor_hidden: false });
+static MODES: Mutex<Modes> = Mutex::new(Modes {
+    keyboard: None,
+    original: None,
+    engaged: false,
+    cursor_hidden: false,
+    marks_pastes: false,
+});
 
-/// Opens the terminal itself, and not standard input, which may be a list or a sound.
+/// Opens the terminal that crossterm reads. That is not standard input where this is a list or a sound.
 pub(super) fn open() -> Option<Arc<File>> {
-    let tty = Arc::new(File::open("/dev/tty").ok()?);
+    // A process with no controlling terminal reads no keys, as they are another's.
+    let mut tty = File::open("/dev/tty").ok()?;
+    if io::stdin().is_terminal() {
+        tty = io::stdin().as_fd().try_clone_to_owned().ok()?.into();
+    }
+    let tty = Arc::new(tty);
     lock(&MODES).keyboard = Some(tty.clone());
     Some(tty)
 }
@@ -33,19 +45,23 @@ pub(super) fn is_foreground() -> bool {
 }
 
 /// Has keys arrive one by one, unechoed. Ctrl-C and Ctrl-Z still send their signals.
-pub(super) fn engage(hide_cursor: bool) {
+pub(super) fn engage(hide_cursor: bool, takes_escapes: bool) {
     let modes = &mut *lock(&MODES);
-    if std::mem::replace(&mut modes.engaged, true) {
+    if modes.engaged {
         return;
     }
+    modes.engaged = true;
     if let Some(tty) = &modes.keyboard
         && let Ok(mut changed) = termios::tcgetattr(tty)
     {
         modes.original.get_or_insert_with(|| changed.clone());
         changed.local_modes.remove(LocalModes::ICANON | LocalModes::ECHO);
+        // Ctrl-S and Ctrl-Q are keys like any other.
+        changed.input_modes.remove(InputModes::IXON);
         changed.special_codes[SpecialCodeIndex::VMIN] = 1;
         changed.special_codes[SpecialCodeIndex::VTIME] = 0;
         let _ = termios::tcsetattr(tty, OptionalActions::Now, &changed);
+        modes.marks_pastes = takes_escapes && io::stderr().write_all(b"\x1b[?2004h").is_ok();
     }
     modes.cursor_hidden = hide_cursor && io::stderr().write_all(b"\x1b[?25l").is_ok();
 }
@@ -64,6 +80,9 @@ pub fn restore() {
         && is_foreground()
     {
         let _ = termios::tcsetattr(tty, OptionalActions::Now, &original);
+    }
+    if std::mem::take(&mut modes.marks_pastes) && is_foreground() {
+        let _ = io::stderr().write_all(b"\x1b[?2004l");
     }
     if std::mem::take(&mut modes.cursor_hidden) {
         let _ = io::stderr().write_all(b"\x1b[?25h");

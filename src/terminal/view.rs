@@ -5,10 +5,12 @@ use std::sync::Arc;
 use console::{Style, measure_text_width, strip_ansi_codes};
 
 use super::board::Board;
-use super::keys;
+use super::keys::Keymaps;
+use crate::base::colour::Colour;
 use crate::base::text::{clock, printable};
 use crate::base::width;
-use crate::command::{CueListing, KeyName, Status};
+use crate::command::{CueListing, Status};
+use crate::keys::{Binding, Keymap};
 
 pub(super) const QUIT_QUESTION: &str = "Quit the show? y quits, and any other key goes back";
 const SEPARATOR: &str = " · ";
@@ -16,6 +18,7 @@ const METER: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'
 const METER_DECIBELS: f32 = 40.0;
 /// Wider than this, a line is hard to follow.
 const MAX_WIDTH: usize = 100;
+const MIN_BAR_WIDTH: usize = 4;
 const MAX_KEY_LINES: usize = 10;
 /// The display lists this many cues, from the one before the standby.
 const CUE_LINES: usize = 5;
@@ -27,6 +30,11 @@ pub(super) struct Panel {
     pub level: f32,
     pub shows_help: bool,
     pub asks_to_quit: bool,
+    /// Why the last key did nothing.
+    pub note: Option<String>,
+    pub accent: Option<Colour>,
+    /// This is `None` unless keys are read.
+    pub keymaps: Option<Arc<Keymaps>>,
     cues: Arc<[CueListing]>,
     /// The list stays around this cue while none stands by.
     last_standby: usize,
@@ -40,40 +48,49 @@ impl Panel {
         self.cues = cues;
     }
 
+    fn accent_style(&self) -> Style {
+        match self.accent.map(Colour::for_terminal) {
+            None => Style::new().cyan(),
+            Some(Colour::Indexed(index)) => Style::new().color256(index),
+            Some(Colour::Rgb([red, green, blue])) => Style::new().true_color(red, green, blue),
+        }
+    }
+
+    /// The player's keys, less those that the script has taken.
+    fn keymap(&self, board: &Board) -> Option<Keymap> {
+        Some(self.keymaps.as_ref()?.get(!self.cues.is_empty()).without(|key| board.binds(key)))
+    }
+
     fn cues_around_standby(&self) -> impl Iterator<Item = &CueListing> {
         let first = self.last_standby.saturating_sub(1).min(self.cues.len().saturating_sub(CUE_LINES));
         self.cues[first..].iter().take(CUE_LINES)
     }
 }
 
-/// Lines with one bar among them: `before` runs up to the bar, and `after` goes on from it.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) struct View {
-    pub before: String,
-    pub bar_width: usize,
-    pub bar_filled: usize,
-    pub after: String,
+    pub lines: Vec<String>,
 }
 
 impl View {
-    fn with_bar(left: &str, share: f64, right: &str, width: usize) -> Self {
-        let bar_width = width.saturating_sub(measure_text_width(left) + measure_text_width(right) + 2);
-        if bar_width < 4 {
-            return Self { before: fit(format!("{left} {right}").trim_end(), width), ..Self::default() };
-        }
-        let bar_filled = (share.clamp(0.0, 1.0) * bar_width as f64) as usize;
-        Self { before: format!("{left} "), bar_width, bar_filled, after: format!(" {right}") }
-    }
-
     pub fn text(&self) -> String {
-        let filled = "━".repeat(self.bar_filled);
-        let empty = "─".repeat(self.bar_width - self.bar_filled);
-        format!("{}{filled}{empty}{}", self.before, self.after)
+        self.lines.join("\n")
     }
 
     pub fn line_widths(&self) -> Vec<usize> {
-        self.text().split('\n').map(|line| width::of(&strip_ansi_codes(line))).collect()
+        self.lines.iter().map(|line| width::of(&strip_ansi_codes(line))).collect()
     }
+}
+
+/// A bar between two texts, which is left out if there is no room.
+fn bar_line(left: &str, share: f64, right: &str, panel: &Panel, width: usize) -> String {
+    let bar_width = width.saturating_sub(measure_text_width(left) + measure_text_width(right) + 2);
+    if bar_width < MIN_BAR_WIDTH {
+        return fit(format!("{left} {right}").trim_end(), width);
+    }
+    let filled = (share.clamp(0.0, 1.0) * bar_width as f64) as usize;
+    let done = paint(panel.accent_style(), &"━".repeat(filled), width);
+    format!("{left} {done}{} {right}", "─".repeat(bar_width - filled))
 }
 
 /// The last column stays free: writing to it makes some terminals wrap.
@@ -95,61 +112,71 @@ pub(super) fn finished(name: &str, width: usize) -> String {
 
 pub(super) fn player(status: &Status, board: &Board, panel: &Panel, width: usize, height: usize) -> View {
     let width = usable(width);
-    let above = track_lines(status, width);
+    let mut lines = track_lines(status, panel, width);
     let share = status.duration.map_or(0.0, |duration| status.position / duration);
     let length = status.duration.map_or("-:--".into(), clock);
-    let mut view = View::with_bar(&clock(status.position), share, &length, width);
+    lines.push(bar_line(&clock(status.position), share, &length, panel, width));
 
     let mut below = vec![settings(status, panel.level, width)];
     if let Some(next) = &status.next {
         below.push(paint(Style::new().dim(), &format!("Next: {}", next.name()), width));
     }
+    if let Some(note) = &panel.note {
+        below.push(paint(Style::new().yellow(), &printable(note), width));
+    }
     if panel.asks_to_quit {
         below.push(paint(Style::new().bold().red(), QUIT_QUESTION, width));
     } else if let Some(label) = &status.waiting_for {
-        below.push(paint(Style::new().bold().yellow(), &waiting_line(label, board), width));
+        below.push(paint(Style::new().bold().yellow(), &waiting_line(label, panel.keymap(board)), width));
     } else if !panel.cues.is_empty() {
         // This line keeps the list below it from jumping at each GO.
         below.push(paint(Style::new().dim(), "No cue is waiting", width));
     }
     below.extend(panel.cues_around_standby().map(|cue| cue_line(cue, width)));
-    if panel.shows_help {
-        below.extend(wrap(&keys::help(!panel.cues.is_empty()), width));
+    if panel.shows_help
+        && let Some(keymap) = panel.keymap(board)
+    {
+        below.extend(wrap(&help(&keymap, !panel.cues.is_empty()), width));
     }
     below.extend(board.agenda.iter().map(|line| paint(Style::new().dim(), &printable(line), width)));
     let keys: Vec<_> = board.keys.iter().map(|(key, what)| printable(&format!("[{key}] {what}"))).collect();
     below.extend(wrap(&keys, width).into_iter().take(MAX_KEY_LINES));
     // A display that is taller than the window cannot be drawn over.
-    below.truncate(height.saturating_sub(above.len() + 2));
-
-    for line in above.iter().rev() {
-        view.before = format!("{line}\n{}", view.before);
-    }
-    for line in below {
-        view.after += &format!("\n{line}");
-    }
-    view
+    below.truncate(height.saturating_sub(lines.len() + 1));
+    lines.extend(below);
+    View { lines }
 }
 
-fn track_lines(status: &Status, width: usize) -> Vec<String> {
+fn help(keymap: &Keymap, has_cues: bool) -> Vec<String> {
+    let groups = keymap.help(|binding| match binding {
+        Binding::Leave if has_cues => Some("quit (asks first)"),
+        Binding::Command("go") if !has_cues => Some("go, in a script"),
+        _ => None,
+    });
+    let lines = groups.into_iter().flat_map(|group| group.lines);
+    lines.map(|(keys, what)| printable(&format!("{} {what}", keys.replace(' ', "/")))).collect()
+}
+
+fn track_lines(status: &Status, panel: &Panel, width: usize) -> Vec<String> {
     let Some(track) = &status.track else { return Vec::new() };
     let mut lines = vec![paint(Style::new().bold(), &printable(track.title_or_file_name()), width)];
     let chapter = status.chapter.as_ref().map(|chapter| chapter.name());
     let credits: Vec<_> =
         [&chapter, &track.artist, &track.album].into_iter().flatten().map(|text| printable(text)).collect();
     if !credits.is_empty() {
-        lines.push(paint(Style::new().cyan(), &credits.join(SEPARATOR), width));
+        lines.push(paint(panel.accent_style(), &credits.join(SEPARATOR), width));
     }
     lines
 }
 
-fn waiting_line(label: &str, board: &Board) -> String {
+fn waiting_line(label: &str, keymap: Option<Keymap>) -> String {
     let mut line = String::from("Waiting");
     if !label.is_empty() {
         line += &format!(" for {}", printable(label));
     }
-    if !board.binds(KeyName::Enter) {
-        line += ": Enter to go";
+    if let Some(key) = keymap.and_then(|keymap| keymap.hint(&[Binding::Command("go")])) {
+        let name = if key == "enter" { "Enter" } else { &key };
+        line += &format!(": {name} to go");
     }
     line
 }
@@ -199,17 +226,21 @@ fn wrap(parts: &[impl AsRef<str>], width: usize) -> Vec<String> {
 }
 
 /// Without a `total` in seconds, the bar goes by the place in the queue.
-pub(super) fn progress(status: &Status, written: f64, total: Option<f64>, width: usize) -> View {
+pub(super) fn progress(
+    status: &Status,
+    written: f64,
+    total: Option<f64>,
+    panel: &Panel,
+    width: usize,
+) -> View {
     let within = status.duration.map_or(0.0, |duration| status.position / duration);
     let by_tracks =
         status.index.map_or(0.0, |index| ((index - 1) as f64 + within) / status.queue_length as f64);
     let place = status.index.map(|index| format!("{index}/{}", status.queue_length)).unwrap_or_default();
-    View::with_bar(
-        &format!("{} written", clock(written)),
-        total.map_or(by_tracks, |total| written / total),
-        &place,
-        usable(width),
-    )
+    let share = total.map_or(by_tracks, |total| written / total);
+    View {
+        lines: vec![bar_line(&format!("{} written", clock(written)), share, &place, panel, usable(width))],
+    }
 }
 
 #[cfg(test)]
@@ -238,17 +269,21 @@ mod tests {
         let line = "音\x1b[2J".repeat(30);
         let cue = CueListing { label: Some(line.clone()), file: String::new(), line: 1, standby: true };
         let mut panel = Panel { level: 0.5, shows_help: true, asks_to_quit: true, ..Panel::default() };
+        panel.note = Some(line.clone());
+        panel.keymaps = Some(Arc::new(Keymaps::new(&Default::default())));
         panel.set_cues(Arc::new([cue]));
-        let keys = vec![(KeyName::Space, line.clone())];
+        let keys = vec![("space".parse().unwrap(), line.clone())];
         let board = Board { agenda: vec![line], keys, ..Board::default() };
         for width in 2..130 {
-            for view in [player(&status, &board, &panel, width, 50), progress(&status, 9.0, None, width)] {
+            for view in
+                [player(&status, &board, &panel, width, 50), progress(&status, 9.0, None, &panel, width)]
+            {
                 assert!(
                     view.line_widths().iter().all(|&line| line < width),
                     "at {width}: {:?}",
                     view.line_widths()
                 );
-                assert!(!view.before.contains("\x1b[2J") && !view.after.contains("\x1b[2J"));
+                assert!(!view.lines.concat().contains("\x1b[2J"));
             }
         }
         assert_eq!(player(&status, &Board::default(), &Panel::default(), 80, 24).line_widths().len(), 5);

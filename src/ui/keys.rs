@@ -1,8 +1,9 @@
-//! What each key means, and the words that tell the user so.
+//! What the actions of the table of keys mean on the screen.
 
 use ratatui_crossterm::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::cursor::Step;
+use crate::keys::Binding;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Tab {
@@ -55,8 +56,6 @@ pub enum Key {
     InView(Action),
     Show(Tab),
     NextTab(isize),
-    /// A command for the player.
-    Send(&'static [&'static str]),
     Shuffle,
     Repeat,
     Speed(i8),
@@ -74,114 +73,75 @@ pub enum Key {
     Leave,
 }
 
-/// `page` is the height of the list in view.
-pub fn meaning(key: KeyEvent, page: usize) -> Option<Key> {
-    use KeyCode::*;
-    let (by, page) = (|rows| Key::InView(Action::Move(Step::By(rows))), page.max(1) as isize);
-    if key.modifiers.contains(KeyModifiers::CONTROL) {
-        return Some(match key.code {
-            Char('c') => Key::Interrupt,
-            Char('z') => Key::Suspend,
-            Char('l') => Key::Repaint,
-            Char('d') => by((page + 1) / 2),
-            Char('u') => by(-(page + 1) / 2),
-            Char('f') => by(page),
-            Char('b') => by(-page),
-            _ => return None,
-        });
+/// Ctrl-C and Ctrl-Z cannot be given another meaning.
+pub fn fixed_meaning(event: KeyEvent) -> Option<Key> {
+    match event.code {
+        _ if !event.modifiers.contains(KeyModifiers::CONTROL) => None,
+        KeyCode::Char('c') => Some(Key::Interrupt),
+        KeyCode::Char('z') => Some(Key::Suspend),
+        _ => None,
     }
-    Some(match key.code {
-        Char(digit @ '1'..='5') => Key::Show(self::Tab::ALL[digit as usize - '1' as usize]),
-        Tab => Key::NextTab(1),
-        BackTab => Key::NextTab(-1),
-        Down | Char('j') => by(1),
-        Up | Char('k') => by(-1),
-        PageDown => by(page),
-        PageUp => by(-page),
-        Home | Char('g') => Key::InView(Action::Move(Step::To(0))),
-        End | Char('G') => Key::InView(Action::Move(Step::To(usize::MAX))),
-        Left | Backspace | Char('h') => Key::InView(Action::Left),
-        Right | Char('l') => Key::InView(Action::Right),
-        Enter => Key::InView(Action::Play(When::Now)),
-        Char('a') => Key::InView(Action::Play(When::Last)),
-        Char('A') => Key::InView(Action::Play(When::Next)),
-        Char('x') => Key::InView(Action::Play(When::Instead)),
-        Char('v') => Key::InView(Action::Mark),
-        Char('e') => Key::InView(Action::Rename),
-        Char('b') => Key::InView(Action::Browse),
-        Char('P') => Key::AddToPlaylist,
-        Char('*') => Key::Rate,
-        Delete | Char('d') => Key::InView(Action::Remove),
-        Char('D') => Key::InView(Action::RemoveAll),
-        Char('J') => Key::InView(Action::Shift(1)),
-        Char('K') => Key::InView(Action::Shift(-1)),
-        Char('o') => Key::InView(Action::ShowCurrent),
-        Char('R') => Key::InView(Action::Rescan),
-        Char('u') => Key::Send(&["undo"]),
-        Char(' ') => Key::Send(&["toggle"]),
-        Char('n') => Key::Send(&["next"]),
-        Char('p') => Key::Send(&["prev"]),
-        Char('m') => Key::Send(&["mute"]),
-        Char('+' | '=') => Key::Send(&["volume", "+5"]),
-        Char('-') => Key::Send(&["volume", "-5"]),
-        Char('.') => Key::Send(&["seek", "+5"]),
-        Char(',') => Key::Send(&["seek", "-5"]),
-        Char('>') => Key::Send(&["seek", "+1m"]),
-        Char('<') => Key::Send(&["seek", "-1m"]),
-        Char('}') => Key::Send(&["next", "--chapter"]),
-        Char('{') => Key::Send(&["prev", "--chapter"]),
-        Char(']') => Key::Speed(1),
-        Char('[') => Key::Speed(-1),
-        Char('s') => Key::Shuffle,
-        Char('r') => Key::Repeat,
-        Char('/') => Key::Narrow,
-        Esc => Key::Widen,
-        Char(':') => Key::Command,
-        Char('w') => Key::Save,
-        Char('?') => Key::Help,
-        Char('q') => Key::Leave,
+}
+
+/// How a key moves through the matches while a search is typed, whatever it is bound to.
+pub fn move_while_typing(code: KeyCode, page: usize) -> Option<Key> {
+    let binding = match code {
+        KeyCode::Up => Binding::Up,
+        KeyCode::Down => Binding::Down,
+        KeyCode::PageUp => Binding::PageUp,
+        KeyCode::PageDown => Binding::PageDown,
         _ => return None,
+    };
+    meaning(binding, page)
+}
+
+/// What an action of the table does on the screen. `page` is the height of the list in view.
+pub fn meaning(binding: Binding, page: usize) -> Option<Key> {
+    let page = page.max(1) as isize;
+    let by = |rows| Key::InView(Action::Move(Step::By(rows)));
+    Some(match binding {
+        Binding::Command(_) => return None,
+        Binding::View(number) => Key::Show(*Tab::ALL.get(number - 1)?),
+        Binding::NextView => Key::NextTab(1),
+        Binding::PreviousView => Key::NextTab(-1),
+        Binding::Up => by(-1),
+        Binding::Down => by(1),
+        Binding::Left => Key::InView(Action::Left),
+        Binding::Right => Key::InView(Action::Right),
+        Binding::PageUp => by(-page),
+        Binding::PageDown => by(page),
+        Binding::HalfPageUp => by(-(page + 1) / 2),
+        Binding::HalfPageDown => by((page + 1) / 2),
+        Binding::First => Key::InView(Action::Move(Step::To(0))),
+        Binding::Last => Key::InView(Action::Move(Step::To(usize::MAX))),
+        Binding::ShowCurrent => Key::InView(Action::ShowCurrent),
+        Binding::Find => Key::Narrow,
+        Binding::Back => Key::Widen,
+        Binding::Play => Key::InView(Action::Play(When::Now)),
+        Binding::PlayInstead => Key::InView(Action::Play(When::Instead)),
+        Binding::Append => Key::InView(Action::Play(When::Last)),
+        Binding::PlayNext => Key::InView(Action::Play(When::Next)),
+        Binding::Mark => Key::InView(Action::Mark),
+        Binding::Remove => Key::InView(Action::Remove),
+        Binding::RemoveAll => Key::InView(Action::RemoveAll),
+        Binding::MoveUp => Key::InView(Action::Shift(-1)),
+        Binding::MoveDown => Key::InView(Action::Shift(1)),
+        Binding::SaveQueue => Key::Save,
+        Binding::AddToPlaylist => Key::AddToPlaylist,
+        Binding::Rename => Key::InView(Action::Rename),
+        Binding::Rate => Key::Rate,
+        Binding::Browse => Key::InView(Action::Browse),
+        Binding::Scan => Key::InView(Action::Rescan),
+        Binding::ToggleShuffle => Key::Shuffle,
+        Binding::CycleRepeat => Key::Repeat,
+        Binding::Slower => Key::Speed(-1),
+        Binding::Faster => Key::Speed(1),
+        Binding::Prompt => Key::Command,
+        Binding::Repaint => Key::Repaint,
+        Binding::Help => Key::Help,
+        Binding::Leave => Key::Leave,
     })
 }
 
 /// Keys, and what they do.
 pub type Hints = &'static [(&'static str, &'static str)];
-
-pub const HELP: [(&str, Hints); 4] = [
-    (
-        "Moving",
-        &[
-            ("1-5 tab", "choose a view"),
-            ("↑↓ j k", "a row"),
-            ("←→ h l", "a column or a folder"),
-            ("pgup pgdn", "a page"),
-            ("g G", "the first, the last"),
-            ("o", "the current track"),
-            ("/ esc", "narrow, widen"),
-        ],
-    ),
-    (
-        "Playing",
-        &[
-            ("space", "pause, resume"),
-            ("n p", "next, previous"),
-            (", .", "seek 5 seconds"),
-            ("< >", "seek a minute"),
-            ("{ } [ ]", "chapter, speed"),
-            ("+ - m", "volume, mute"),
-            ("s r", "shuffle, repeat"),
-        ],
-    ),
-    (
-        "The queue",
-        &[
-            ("enter", "play this now"),
-            ("a A", "append, play next"),
-            ("d D", "remove this, or all"),
-            ("J K", "move down, up"),
-            ("u", "undo"),
-            ("w", "save as a playlist"),
-        ],
-    ),
-    ("More", &[(":", "any segue command"), ("R", "scan the library"), ("q", "leave the music playing")]),
-];

@@ -36,8 +36,10 @@ use std::time::Instant;
 
 use crossbeam_channel::{at, never, select};
 
+use crate::base::colour::Colour;
 use crate::base::{Exit, Outcome};
 use crate::ipc::{Folder, Name};
+use crate::keys::{Keymap, Place, Preferences};
 use app::App;
 use link::Link;
 use messages::{News, Task};
@@ -45,13 +47,15 @@ use tty::Tty;
 use work::Workers;
 
 /// Shows the named player, or else the one that last started music, until the user leaves.
-pub fn run(name: Option<Name>, printer: Printer) -> Outcome<Exit> {
+pub fn run(name: Option<Name>, preferences: Preferences, printer: Printer) -> Outcome<Exit> {
     tty::check()?;
     let (sender, news) = crossbeam_channel::unbounded();
     let link = Link::start(Folder::open()?, name, sender.clone())?;
     let workers = Workers::start(link, printer, sender.clone())?;
     let mut tty = Tty::open(sender)?;
     let mut app = App::new(std::env::current_dir().unwrap_or("/".into()), tty.has_colour());
+    app.keymap = Keymap::new(Place::Screen, &preferences.keys);
+    app.accent = preferences.accent.map(Colour::for_terminal);
     loop {
         app.settle();
         let mut frame = tty.blank_frame();

@@ -26,6 +26,7 @@ mod hls;
 mod http;
 mod jingles;
 mod joins;
+mod keys;
 mod leftovers;
 mod library;
 mod listenbrainz;

@@ -95,7 +95,7 @@ fn an_operator_runs_a_show_from_the_keys() {
     terminal.enter("segue run s.segue --name show");
     terminal.shows("Waiting for Q1: Enter to go\n> Q1\n  Q2\n  Q3\n  Q4\n  Q5\n\n");
     terminal.keys("Down Down Down Up - - + ?");
-    for text in ["  Q2\n> Q3\n  Q4\n  Q5\n  Q6\n", "volume 95%", "↑/↓ cue back, skip", "Esc stop all"] {
+    for text in ["  Q2\n> Q3\n  Q4\n  Q5\n  Q6\n", "volume 95%", "↑/↓ cue back, skip", "esc stop all"] {
         terminal.shows(text);
     }
     assert!(sounding().is_empty());

@@ -7,6 +7,8 @@ use ratatui_crossterm::crossterm::event::{
 
 use super::{App, Message, Page, Prompt, Purpose};
 use crate::base::Exit;
+use crate::command::KeyName;
+use crate::keys::Binding;
 use crate::ui::cursor::Step;
 use crate::ui::keys::{self, Action, Key, Tab, When};
 use crate::ui::messages::{CommandLine, Target, Task};
@@ -31,17 +33,38 @@ impl App {
 
     fn press(&mut self, event: KeyEvent) {
         self.message = None;
+        let fixed = keys::fixed_meaning(event);
+        if fixed == Some(Key::Suspend) {
+            return self.tasks.push(Task::Suspend);
+        }
         if self.answer_question(event) {
             return;
         }
-        match keys::meaning(event, self.layout.page) {
-            Some(Key::Interrupt) if self.prompt.is_some() => self.type_key(KeyCode::Esc.into()),
-            Some(Key::Interrupt) => self.tasks.push(Task::Leave(Exit::Interrupted)),
-            Some(Key::Suspend) => self.tasks.push(Task::Suspend),
-            Some(Key::Repaint) => self.tasks.push(Task::Repaint),
+        match (fixed, KeyName::of_event(event)) {
+            (Some(Key::Interrupt), _) if self.prompt.is_some() => self.type_key(KeyCode::Esc.into()),
+            (Some(Key::Interrupt), _) => self.tasks.push(Task::Leave(Exit::Interrupted)),
+            (_, Some(key)) if self.prompt.is_none() || self.repaints_while_typing(key) => self.obey(key),
             _ if self.prompt.is_some() => self.type_key(event),
-            Some(key) => self.act_on(key),
-            None => {}
+            _ => {}
+        }
+    }
+
+    fn repaints_while_typing(&self, key: KeyName) -> bool {
+        key.character().is_none() && self.keymap.get(key) == Some(Binding::Repaint)
+    }
+
+    fn obey(&mut self, key: KeyName) {
+        match self.keymap.get(key) {
+            Some(binding @ Binding::Command(line)) if binding.is_built_in() => {
+                let words: Vec<_> = line.split(' ').collect();
+                self.tasks.push(Task::Send(CommandLine::of(&words)));
+            }
+            // The user's own command runs as if it were typed after `:`.
+            Some(Binding::Command(line)) => self.tasks.push(Task::Type(line.into())),
+            other => match other.and_then(|action| keys::meaning(action, self.layout.page)) {
+                Some(meaning) => self.act_on(meaning),
+                None => self.note(self.keymap.why_nothing(key)),
+            },
         }
     }
 
@@ -62,7 +85,6 @@ impl App {
             (Key::InView(action), _) => self.act_in_view(action),
             (Key::Show(tab), _) => self.show(tab),
             (Key::NextTab(by), _) => self.show(Tab::ALL[(self.tab as isize + by).rem_euclid(5) as usize]),
-            (Key::Send(words), _) => self.send(words),
             (Key::Shuffle | Key::Repeat | Key::Speed(_), _) => self.cycle(key),
             (Key::Narrow, _) => self.ask(Purpose::Narrow),
             (Key::Widen, _) if drops_marks => self.in_view(|view, _| view.unmark()),
@@ -77,7 +99,8 @@ impl App {
             (Key::Rate, _) => self.rate(),
             (Key::Help, _) => self.page = Some((Page::Help, 0)),
             (Key::Leave, _) => self.tasks.push(Task::Leave(Exit::Done)),
-            (Key::Repaint | Key::Suspend | Key::Interrupt, _) => {}
+            (Key::Repaint, _) => self.tasks.push(Task::Repaint),
+            (Key::Suspend | Key::Interrupt, _) => {}
         }
     }
 

@@ -17,7 +17,9 @@ use super::keys::{Hints, Tab};
 use super::messages::{Layout, News, Task};
 use super::views::{Files, Library, Playlists, Queue, Sounds, View};
 use crate::base::Exit;
+use crate::base::colour::Colour;
 use crate::command::Status;
+use crate::keys::Keymap;
 
 const NOTE_TIME: Duration = Duration::from_secs(3);
 const VOICE_FRAME: Duration = Duration::from_millis(100);
@@ -47,6 +49,8 @@ pub struct App {
     pub status: Option<Box<Status>>,
     pub is_detached: bool,
     pub has_colour: bool,
+    pub accent: Option<Colour>,
+    pub keymap: Keymap,
     pub cover: Option<Arc<Cover>>,
     pub prompt: Option<Prompt>,
     question: Option<question::Question>,

@@ -106,7 +106,7 @@ impl App {
             }
             // The matches can be walked while one types.
             (Purpose::Narrow, KeyCode::Up | KeyCode::Down | KeyCode::PageUp | KeyCode::PageDown) => {
-                if let Some(Key::InView(action)) = keys::meaning(key, self.layout.page) {
+                if let Some(Key::InView(action)) = keys::move_while_typing(key.code, self.layout.page) {
                     self.act_in_view(action);
                 }
                 self.prompt = Some(prompt);

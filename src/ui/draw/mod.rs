@@ -18,7 +18,8 @@ use super::app::App;
 use super::cover::Cell;
 use super::keys::Tab;
 use super::messages::Layout;
-use canvas::{Canvas, Cut, DIM};
+use crate::base::colour::Colour;
+use canvas::{ACCENT, Canvas, Cut, DIM};
 
 pub fn screen(app: &App, buffer: &mut Buffer, cell: Cell) -> Layout {
     let mut area = buffer.area;
@@ -39,12 +40,15 @@ pub fn screen(app: &App, buffer: &mut Buffer, cell: Cell) -> Layout {
     frame::bar(&mut canvas, app, bar.inset(1));
     frame::last_line(&mut canvas, app, keys.inset(1));
     match (&app.page, app.tab) {
-        (Some((page, top)), _) => page::draw(&mut canvas, page, *top, area),
+        (Some((page, top)), _) => page::draw(&mut canvas, page, &app.keymap, *top, area),
         (_, Tab::Queue) => queue::draw(&mut canvas, app, area, cell),
         (_, Tab::Library) => library::draw(&mut canvas, &app.library, area),
         (_, Tab::Files) => lists::files(&mut canvas, &app.files, area),
         (_, Tab::Playlists) => lists::playlists(&mut canvas, &app.playlists, area),
         (_, Tab::Sounds) => sounds::draw(&mut canvas, &app.sounds, area),
+    }
+    if let Some(accent) = app.accent {
+        recolour(canvas.buffer, accent);
     }
     if !app.has_colour {
         for cell in &mut canvas.buffer.content {
@@ -53,6 +57,19 @@ pub fn screen(app: &App, buffer: &mut Buffer, cell: Cell) -> Layout {
         }
     }
     canvas.layout
+}
+
+/// Puts the user's accent in place of the one that the styles have.
+fn recolour(buffer: &mut Buffer, accent: Colour) {
+    let colour = match accent {
+        Colour::Indexed(index) => Color::Indexed(index),
+        Colour::Rgb([red, green, blue]) => Color::Rgb(red, green, blue),
+    };
+    for cell in &mut buffer.content {
+        if Some(cell.fg) == ACCENT.fg {
+            cell.fg = colour;
+        }
+    }
 }
 
 /// The path, with `~` for the home folder.

@@ -2,16 +2,17 @@
 
 use ratatui_core::layout::Rect;
 
-use super::canvas::{ACCENT, BOLD, Canvas, Cut, PLAIN};
+use super::canvas::{ACCENT, BOLD, Canvas, Cut, PLAIN, width};
+use crate::keys::{Binding, HelpGroup, Keymap};
 use crate::ui::app::Page;
-use crate::ui::keys::HELP;
 
-const COLUMN: u16 = 37;
+const MIN_COLUMN_WIDTH: u16 = 37;
+const MAX_COLUMN_WIDTH: u16 = 50;
 
-pub fn draw(canvas: &mut Canvas, page: &Page, top: usize, area: Rect) {
+pub fn draw(canvas: &mut Canvas, page: &Page, keymap: &Keymap, top: usize, area: Rect) {
     let mut area = area.inset(1);
     let lines = match page {
-        Page::Help => help(canvas, top, area),
+        Page::Help => help(canvas, keymap, top, area),
         Page::Printed { command, lines } => {
             canvas.text(area.take_top(1), &format!(":{command}"), ACCENT);
             for (text, line) in lines.iter().skip(top).zip(area.rows()) {
@@ -25,21 +26,48 @@ pub fn draw(canvas: &mut Canvas, page: &Page, top: usize, area: Rect) {
 }
 
 /// Draws two columns where there is room. Returns the lines of the longer.
-fn help(canvas: &mut Canvas, top: usize, mut area: Rect) -> usize {
-    let columns = (area.width / COLUMN).clamp(1, 2);
-    area.take_left(area.width.saturating_sub(columns * COLUMN) / 2);
-    let column = |groups: &[(&'static str, crate::ui::keys::Hints)]| {
-        let lines = groups
-            .iter()
-            .flat_map(|&(title, keys)| [("", ""), (title, "")].into_iter().chain(keys.iter().copied()));
-        // A low window does without the empty line at the top.
-        let lines = Vec::from_iter(lines.skip(if area.height < 18 { 1 } else { 0 }));
-        let part = area.take_left(COLUMN);
-        for (&(key, what), mut line) in lines.iter().skip(top).zip(part.rows()) {
-            canvas.text(line.take_left(11), key, if what.is_empty() { BOLD } else { ACCENT });
-            canvas.text(line, what, PLAIN);
+fn help(canvas: &mut Canvas, keymap: &Keymap, top: usize, mut area: Rect) -> usize {
+    let groups = keymap.help(|binding| match binding {
+        Binding::Leave => Some("leave the music playing"),
+        _ => None,
+    });
+    let count = (area.width / MIN_COLUMN_WIDTH).clamp(1, 2);
+    let longer = |split: &usize| height(&groups[..*split]).max(height(&groups[*split..]));
+    let split = if count == 1 { groups.len() } else { (0..=groups.len()).min_by_key(longer).unwrap_or(0) };
+    let lines = longer(&split);
+    if lines < usize::from(area.height) {
+        area.take_top(1);
+    }
+    let column_width = (area.width / count).min(MAX_COLUMN_WIDTH);
+    area.take_left((area.width - count * column_width) / 2);
+    for column in [&groups[..split], &groups[split..]] {
+        help_column(canvas, column, top, area.take_left(column_width));
+    }
+    lines
+}
+
+/// Each group has a title, and an empty line parts it from the next.
+fn height(groups: &[HelpGroup]) -> usize {
+    groups.iter().map(|group| group.lines.len() + 2).sum::<usize>().saturating_sub(1)
+}
+
+fn help_column(canvas: &mut Canvas, groups: &[HelpGroup], top: usize, mut area: Rect) {
+    area.take_right(1);
+    let widest_keys = groups.iter().flat_map(|group| &group.lines).map(|(keys, _)| width(keys)).max();
+    let keys_width = widest_keys.unwrap_or(0) + 2;
+    let mut lines = Vec::new();
+    for group in groups {
+        lines.push((None, group.title));
+        lines.extend(group.lines.iter().map(|(keys, what)| (Some(keys), what.as_str())));
+        lines.push((None, ""));
+    }
+    for ((keys, text), mut line) in lines.into_iter().skip(top).zip(area.rows()) {
+        match keys {
+            Some(keys) => {
+                canvas.text(line.take_left(keys_width), keys, ACCENT);
+                canvas.text(line, text, PLAIN);
+            }
+            None => canvas.text(line, text, BOLD),
         }
-        lines.len()
-    };
-    HELP.chunks(HELP.len() / usize::from(columns)).map(column).max().unwrap_or(0)
+    }
 }

@@ -2,15 +2,15 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::path::Path;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use super::Worker;
 use crate::base::text::counted;
-use crate::base::{Failure, Outcome, files, lock, spawn, words};
-use crate::command::{self, Answer, Command, Fx, Library, Reply, VoiceListing};
+use crate::base::{Failure, Outcome, lock, spawn};
+use crate::command::{Answer, Command, Library, Reply, VoiceListing};
 use crate::ipc::Request;
+use crate::keys::TypedCommand;
 use crate::library::{self, Index, Listener, Progress, StatsReader, Update};
 use crate::playlist::{stored, stored_folder};
 use crate::source::music_folders;
@@ -43,22 +43,9 @@ impl Worker {
     }
 
     pub(super) fn run_typed(&self, line: String) -> Outcome {
-        let at_home = |word: OsString| files::under_home(Path::new(&word)).map_or(word, OsString::from);
-        let mut words: Vec<_> = words::split(line.as_bytes())?.into_iter().map(at_home).collect();
-        words.drain(..usize::from(words.first().is_some_and(|word| word == "segue")));
-        let command = command::parse(words.clone())?;
-        let takes_long = match &command {
-            Command::Events(_) => return Err(Failure::usage("`events` is for the shell")),
-            Command::Status(view) if view.follow => {
-                return Err(Failure::usage("`--follow` is for the shell"));
-            }
-            Command::Add(add) => add.then_wait,
-            Command::Fx(Fx::Play(fire)) => fire.wait,
-            other => matches!(
-                other,
-                Command::Wait { .. } | Command::Include { .. } | Command::Library(_) | Command::Info { .. }
-            ),
-        };
+        let typed = TypedCommand::parse(&line)?;
+        let takes_long = typed.takes_long();
+        let TypedCommand { words, command } = typed;
         let worker = self.clone();
         let run = move || {
             if let Command::Library(Library::Add { .. } | Library::Scan) = command {
