@@ -427,7 +427,7 @@ impl Expander {
     /// unless the user is to be told whether it has anything new.
     fn add_feeds(&mut self, feeds: Vec<Arc<Entry>>, format: ListFormat) -> Outcome {
         let is_wanted_now = feeds.len() > 1 || feeds.iter().any(|feed| feed.options.track.resume);
-        let count = if is_wanted_now { feeds.len().min(MAX_FETCHED) } else { 0 };
+        let count = if is_wanted_now && !self.keeps_feeds { feeds.len().min(MAX_FETCHED) } else { 0 };
         let (now, later) = feeds.split_at(count);
         let mut late = Vec::new();
         let first_problem = self.expansion.problems.len();

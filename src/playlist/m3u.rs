@@ -65,14 +65,7 @@ pub fn save(
     describe: impl Fn(usize) -> Description,
     rate: u32,
 ) -> Outcome {
-    if holds_something_else(path) {
-        let refusal = Failure::new("it is not a playlist, so `save` will not overwrite it");
-        return Err(refusal.about(path.display()));
-    }
-    if let Some(feed) = subscription_lost(path, entries) {
-        let refusal = Failure::new(format!("it subscribes to {feed}, so `save` will not overwrite it"));
-        return Err(refusal.about(path.display()));
-    }
+    check_replaceable(path, entries)?;
     let is_private = entries.iter().any(|entry| entry.has_secret());
     files::write_atomically(path, is_private, |out| {
         writeln!(out, "#EXTM3U")?;
@@ -81,6 +74,19 @@ pub fn save(
         }
         Ok(())
     })
+}
+
+/// Refuses to save these entries where that would destroy what a queue cannot stand for.
+pub(super) fn check_replaceable(path: &Path, entries: &[Arc<Entry>]) -> Outcome {
+    if holds_something_else(path) {
+        let refusal = Failure::new("it is not a playlist, so `save` will not overwrite it");
+        return Err(refusal.about(path.display()));
+    }
+    if let Some(feed) = subscription_lost(path, entries) {
+        let refusal = Failure::new(format!("it subscribes to {feed}, so `save` will not overwrite it"));
+        return Err(refusal.about(path.display()));
+    }
+    Ok(())
 }
 
 /// One slip of tab completion must not cost a song.

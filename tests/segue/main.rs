@@ -60,6 +60,7 @@ mod source_rate;
 mod sources;
 mod station;
 mod stored;
+mod stored_playlists;
 mod strain;
 mod streams;
 mod tag_schemes;

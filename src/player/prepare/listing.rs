@@ -62,7 +62,8 @@ impl<'a> Preparation<'a> {
     }
 
     pub(super) fn save_as_playlist(&self, name: &str) -> Outcome<Answer> {
-        stored::replace(name, self.whole_queue().blocks(self.shared.rate))?;
+        let known = self.whole_queue();
+        stored::replace(name, &known.entries, known.blocks(self.shared.rate))?;
         Ok(Answer::Done)
     }
 

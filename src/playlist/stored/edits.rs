@@ -4,12 +4,14 @@
 use std::fs;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::{Document, Size, existing, name_of, path_of, read};
 use crate::base::files::{self, Identity};
 use crate::base::{Failure, Kind, Outcome};
-use crate::playlist::stored_folder;
+use crate::playlist::{m3u, stored_folder};
+use crate::track::Entry;
 
 /// Changes the entries of the playlist at `path`. With `may_create`, it need not be there.
 pub fn edit<E: From<Failure>>(
@@ -37,13 +39,14 @@ pub fn append(name: &str, new: Vec<String>) -> Outcome {
     edit(&path_of(name)?, true, change).map(drop)
 }
 
-/// It makes the playlist if need be. One that exists keeps its heading.
-pub fn replace(name: &str, new: Vec<String>) -> Outcome {
+/// Stores the blocks of these entries. A playlist that exists keeps its heading, and never loses a feed.
+pub fn replace(name: &str, entries: &[Arc<Entry>], new: Vec<String>) -> Outcome {
+    let path = path_of(name)?;
     let change = |blocks: &mut Vec<String>| {
         *blocks = new;
-        Ok(())
+        m3u::check_replaceable(&path, entries)
     };
-    edit(&path_of(name)?, true, change).map(drop)
+    edit(&path, true, change).map(drop)
 }
 
 /// Places count from 0.
