@@ -4,8 +4,8 @@ SEGUE = $(or $(CARGO_TARGET_DIR),target)/release/segue
 NEED = packaging/need.sh
 
 BUILD_PACKAGES = build-essential pkg-config libasound2-dev
-TEST_PACKAGES = cppcheck dbus-daemon ffmpeg flac groff-base icecast2 lame libasound2-plugins mpc openssl opus-tools \
-	pipewire pipewire-pulse playerctl pulseaudio pulseaudio-utils shellcheck tmux vorbis-tools wireplumber yt-dlp
+TEST_PACKAGES = cppcheck dbus-daemon ffmpeg fish flac groff-base icecast2 lame libasound2-plugins mpc openssl opus-tools \
+	pipewire pipewire-pulse playerctl pulseaudio pulseaudio-utils shellcheck tmux vorbis-tools wireplumber yt-dlp zsh
 BENCH_PACKAGES = $(TEST_PACKAGES) espeak-ng liquidsoap mpd mpv ncmpcpp singularity-music sox time
 
 .PHONY: build demo test lint soak fuzz bench deb install install-files uninstall try-install man samples screenshot

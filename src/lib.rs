@@ -10,6 +10,8 @@ mod cli;
 
 mod ui;
 
+mod completion;
+
 mod ipc;
 
 mod mpd;

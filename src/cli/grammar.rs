@@ -10,6 +10,7 @@ use clap::builder::TypedValueParser;
 use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand, ValueHint};
 
+use super::completions::Completions;
 use super::help::{EXAMPLES, USAGE, VALUES, overview};
 use crate::audio::Time;
 use crate::base::limits;
@@ -58,10 +59,9 @@ pub enum Verb {
     /// Like any background player, it takes MPD's clients on $XDG_RUNTIME_DIR/segue/NAME.mpd.
     Serve(Box<Serve>),
     /// Print the completions for a shell
-    Completions {
-        /// The shell to complete in
-        shell: clap_complete::Shell,
-    },
+    ///
+    /// Those for bash, zsh and fish also offer the names of your sounds, players, devices and playlists.
+    Completions(Completions),
     /// Print the man page
     #[command(hide = true)]
     Manual,

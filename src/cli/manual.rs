@@ -1,4 +1,4 @@
-//! The man page and the completions, made from the same definitions as `--help`.
+//! The man page, made from the same definitions as `--help`.
 
 use std::io::{self, Write};
 
@@ -14,34 +14,6 @@ use crate::command::built;
 
 /// The sections that no definition holds.
 const SECTIONS: &str = include_str!("../../man/sections.roff");
-
-pub fn completions(shell: clap_complete::Shell) -> Outcome {
-    // The script is made in memory, because the generator panics on a closed pipe.
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut with_default_subcommands(), "segue", &mut script);
-    // For fish, the generator leaves out the values of what is not an option.
-    if shell == clap_complete::Shell::Fish {
-        let fields = crate::library::QUERY_FIELDS.join(" ");
-        script.extend(
-            format!("complete -c segue -n '__fish_segue_using_subcommand search' -f -a '{fields}'\n").bytes(),
-        );
-    }
-    to_stdout(|out| out.write_all(&script))
-}
-
-/// The word `play` may be left out, so its arguments are offered in its place as well.
-fn with_default_subcommands() -> clap::Command {
-    let hoist = |parent: clap::Command| {
-        let play = parent.find_subcommand("play").cloned().map(built);
-        let arguments: Vec<_> = play.iter().flat_map(own_arguments).cloned().collect();
-        parent.args(
-            arguments
-                .into_iter()
-                .map(|argument| argument.required(false).group(clap::builder::Resettable::Reset)),
-        )
-    };
-    hoist(Cli::command()).mut_subcommand("fx", hoist)
-}
 
 pub fn page() -> Outcome {
     let grammar = Cli::command().long_about(DESCRIPTION);
@@ -82,7 +54,7 @@ fn describe_subcommands(parent: &clap::Command, prefix: &str, page: &mut Roff) {
 }
 
 /// Leaves out the arguments that every command has.
-fn own_arguments(command: &clap::Command) -> impl Iterator<Item = &Arg> {
+pub fn own_arguments(command: &clap::Command) -> impl Iterator<Item = &Arg> {
     command.get_arguments().filter(|argument| !argument.is_global_set() && argument.get_id() != "help")
 }
 

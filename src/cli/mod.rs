@@ -1,6 +1,7 @@
 //! The command line: from arguments to one of the ways segue runs, and from there to an exit code.
 
 mod client;
+mod completions;
 mod config;
 mod endings;
 mod follow;
@@ -74,7 +75,7 @@ fn dispatch(mut words: Vec<OsString>) -> Outcome<Exit> {
         Verb::Serve(serve) => serve::serve(*serve, name.unwrap_or(Name::main()))
             .map_err(if_no_device("Set SEGUE_DEVICE=null to keep time without sound")),
         Verb::Ui => crate::ui::run(name, config::Config::load()?.preferences(), print::text),
-        Verb::Completions { shell } => manual::completions(shell).map(|()| Exit::Done),
+        Verb::Completions(options) => completions::completions(options),
         Verb::Manual => manual::page().map(|()| Exit::Done),
         Verb::Command(Command::Library(command)) => library::tend(&command),
         Verb::Command(Command::Search(search)) => library::search(&search),

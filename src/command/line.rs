@@ -23,7 +23,12 @@ enum Line {
 
 /// Building the grammar costs far more than using it. So it is kept, and each command's part is deferred
 /// until it is first used.
-static GRAMMAR: LazyLock<Mutex<clap::Command>> = LazyLock::new(|| Mutex::new(Line::command()));
+static GRAMMAR: LazyLock<Mutex<clap::Command>> = LazyLock::new(|| Mutex::new(grammar()));
+
+/// All that a line may say.
+pub fn grammar() -> clap::Command {
+    Line::command()
+}
 
 /// The words that a line may start with.
 pub fn verbs() -> Vec<String> {

@@ -39,7 +39,7 @@ pub use history::{History, HistoryEdit, PlayListing, Rating, RatingListing};
 pub use info::Info;
 pub use key::KeyName;
 pub use library::{Library, Search};
-pub use line::{built, default_subcommand, parse, refusal, verbs};
+pub use line::{built, default_subcommand, grammar, parse, refusal, verbs};
 pub use options::{Fade, Selection, Skip, StreamOptions};
 pub use outputs::{OutputSwitch, Outputs};
 pub use playlists::{PlaylistAdd, PlaylistEdit, PlaylistListing, Playlists};

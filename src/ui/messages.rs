@@ -44,6 +44,8 @@ pub enum News {
     Playlists(Vec<ListRow>),
     Playlist(PathBuf, Vec<ListRow>),
     Sounds(Vec<ListRow>),
+    /// What may stand for the last word of that line.
+    Offers(String, Vec<String>),
     VoicesChanged,
     Voices(Vec<VoiceListing>),
     Cover(Option<Arc<Cover>>),
@@ -55,6 +57,8 @@ pub enum Task {
     Send(CommandLine),
     /// A line from the prompt.
     Type(String),
+    /// The line of the prompt up to the caret.
+    Complete(String),
     Save(String),
     Rows(Window),
     ReadTags(Window),

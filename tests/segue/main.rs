@@ -9,6 +9,7 @@ mod bitstreams;
 mod book_controls;
 mod bookmarks;
 mod card;
+mod completions;
 mod control;
 mod crossings;
 mod desktop;

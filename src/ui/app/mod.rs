@@ -1,9 +1,11 @@
 //! All that the screen shows, and how news changes it.
 
 mod input;
+mod offers;
 mod prompt;
 mod question;
 
+pub use offers::Offers;
 pub use prompt::{Prompt, Purpose};
 
 use std::path::PathBuf;
@@ -144,6 +146,7 @@ impl App {
             }
             News::Playlists(items) => self.playlists.take_names(items, &mut self.tasks),
             News::Playlist(playlist, items) => self.playlists.take_entries(&playlist, items),
+            News::Offers(line, words) => self.take_offers(&line, words),
             News::Sounds(items) => self.sounds.pads.fill(items),
             News::VoicesChanged => self.tasks.extend((self.tab == Tab::Sounds).then_some(Task::ListVoices)),
             News::Voices(voices) => {

@@ -2,7 +2,7 @@
 
 use ratatui_crossterm::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::App;
+use super::{App, Offers};
 use crate::base::Exit;
 use crate::ui::keys::{self, Key};
 use crate::ui::messages::Task;
@@ -24,13 +24,15 @@ pub struct Prompt {
     /// On either side of the caret.
     pub before: String,
     pub after: String,
+    /// What Tab has found, until the next edit.
+    pub offers: Option<Offers>,
     /// How many commands back the arrows have gone.
     recalled: usize,
 }
 
 impl Prompt {
     pub fn new(purpose: Purpose) -> Self {
-        Self { purpose, before: String::new(), after: String::new(), recalled: 0 }
+        Self { purpose, before: String::new(), after: String::new(), offers: None, recalled: 0 }
     }
 
     fn text(&self) -> String {
@@ -45,12 +47,19 @@ impl Prompt {
 
     fn edit(&mut self, key: KeyEvent) {
         let Self { before, after, .. } = self;
-        let take_first = |text: &mut String| (!text.is_empty()).then(|| text.remove(0));
         match (key.code, key.modifiers.contains(KeyModifiers::CONTROL)) {
-            (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => _ = before.pop(),
-            (KeyCode::Delete, _) => _ = take_first(after),
-            (KeyCode::Left, _) => before.pop().into_iter().for_each(|letter| after.insert(0, letter)),
-            (KeyCode::Right, _) => before.extend(take_first(after)),
+            (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => {
+                before.pop();
+            }
+            (KeyCode::Delete, _) if !after.is_empty() => {
+                after.remove(0);
+            }
+            (KeyCode::Left, _) => {
+                if let Some(letter) = before.pop() {
+                    after.insert(0, letter);
+                }
+            }
+            (KeyCode::Right, _) if !after.is_empty() => before.push(after.remove(0)),
             (KeyCode::Home, _) | (KeyCode::Char('a'), true) => *after = std::mem::take(before) + after,
             (KeyCode::End, _) | (KeyCode::Char('e'), true) => *before += &std::mem::take(after),
             (KeyCode::Char('u'), true) => before.clear(),
@@ -68,6 +77,7 @@ impl App {
     pub(super) fn edit_prompt(&mut self, edit: impl FnOnce(&mut Prompt)) {
         if let Some(prompt) = self.prompt.as_mut().filter(|prompt| prompt.purpose != Purpose::Replace) {
             let before = prompt.text();
+            prompt.offers = None;
             edit(prompt);
             if prompt.purpose == Purpose::Narrow && prompt.text() != before {
                 self.pending_search = Some(prompt.text());
@@ -82,7 +92,9 @@ impl App {
             key.code == KeyCode::Esc || key.code == KeyCode::Backspace && prompt.text().is_empty();
         match (prompt.purpose, key.code) {
             (Purpose::Replace, code) => {
-                self.tasks.extend(matches!(code, KeyCode::Char('y' | 'Y')).then_some(Task::Save(text)))
+                if matches!(code, KeyCode::Char('y' | 'Y')) {
+                    self.tasks.push(Task::Save(text));
+                }
             }
             (Purpose::Narrow, _) if is_dropped => self.pending_search = Some(String::new()),
             (_, KeyCode::Enter) if text.is_empty() => {}
@@ -98,6 +110,13 @@ impl App {
                 self.prompt = Some(Prompt { purpose: Purpose::Replace, ..prompt })
             }
             (Purpose::Save, KeyCode::Enter) => self.tasks.push(Task::Save(text)),
+            (Purpose::Command, KeyCode::Tab | KeyCode::BackTab) => {
+                match prompt.offers.as_mut().and_then(|offers| offers.step(key.code == KeyCode::Tab)) {
+                    Some(line) => prompt.before = line,
+                    None => self.tasks.push(Task::Complete(prompt.before.clone())),
+                }
+                self.prompt = Some(prompt);
+            }
             (Purpose::Command, KeyCode::Up | KeyCode::Down) => {
                 let by = if key.code == KeyCode::Up { 1 } else { -1 };
                 let recalled = prompt.recalled.saturating_add_signed(by).min(self.history.len());

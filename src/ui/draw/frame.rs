@@ -141,5 +141,8 @@ fn ask(canvas: &mut Canvas, prompt: &Prompt, mut line: Rect) {
         canvas.layout.caret = Some(Position { x: line.x, y: line.y });
     }
     canvas.write(&mut line, &prompt.after, PLAIN);
+    if let Some(offers) = &prompt.offers {
+        super::offers::offers(canvas, offers, line);
+    }
     canvas.text(line, end, STRONG);
 }

@@ -3,6 +3,7 @@
 mod frame;
 mod library;
 mod lists;
+mod offers;
 mod page;
 mod queue;
 mod sounds;

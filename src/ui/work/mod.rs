@@ -4,6 +4,7 @@
 mod commands;
 mod folder;
 mod listings;
+mod offers;
 
 pub use commands::Printer;
 
@@ -110,6 +111,10 @@ impl Worker {
             Task::ReadPlaylist(playlist) => {
                 let items = self.report(listings::entries(&playlist)).unwrap_or_default();
                 self.tell(News::Playlist(playlist, items));
+            }
+            Task::Complete(line) => {
+                let words = offers::offers(&line);
+                self.tell(News::Offers(line, words));
             }
             Task::ListSounds => self.tell(News::Sounds(listings::sounds())),
             Task::Cover(subject, frame) => {
