@@ -22,7 +22,7 @@ pub fn history(command: &History) -> Outcome<Exit> {
 
 pub fn rating(command: &Rating) -> Reply {
     let mut problems = Vec::new();
-    let answer = lookup::rating(command, None, std::env::current_dir().ok().as_deref(), &mut problems);
+    let answer = lookup::rating(command, Vec::new(), std::env::current_dir().ok().as_deref(), &mut problems);
     if command.is_change() {
         library::tell_players();
     }

@@ -80,6 +80,7 @@ pub fn text(out: &mut impl Write, command: &Command, answer: Answer) -> io::Resu
         (_, Answer::Library(library)) => library_counts(out, &library),
         (_, Answer::Players { players }) => player_table(out, &players),
         (_, Answer::Queue { index, queue, .. }) => queue_table(out, &queue, index),
+        (_, Answer::QueueTime(time)) => writeln!(out, "{time}"),
         (_, Answer::Chapters { index, chapters }) => chapter_table(out, &chapters, index),
         (_, Answer::Cues { cues }) => cue_table(out, &cues),
         (_, Answer::Info { tracks }) => tracks.iter().try_for_each(|track| info(out, track)),

@@ -2,6 +2,7 @@
 
 use clap::{Args, ValueEnum};
 
+use super::views::Rows;
 use super::{Fade, Selection};
 
 #[derive(Clone, Debug, Default, Args)]
@@ -22,6 +23,9 @@ pub struct Add {
     #[arg(long, value_name = "N", allow_negative_numbers = true, conflicts_with_all = ["next", "after", "endless"])]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     pub from: Option<u32>,
+    /// Queue only these rows of a playlist, from 1, such as 3 or 2-5
+    #[arg(long, value_name = "ROWS", value_delimiter = ',', conflicts_with_all = ["from", "search", "endless"])]
+    pub rows: Vec<Rows>,
     /// Give --resume only to the files that have a bookmark, and to the books that are under way
     #[arg(long, conflicts_with = "endless", hide_short_help = true)]
     pub bookmarked: bool,

@@ -1,5 +1,7 @@
 //! What a command gives back, and its form as JSON on the socket.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use super::{BookmarkListing, PlayListing, PlaylistListing, RatingListing, Status};
@@ -42,6 +44,7 @@ pub enum Answer {
         /// How many tracks there would be without `--rows`.
         total: usize,
     },
+    QueueTime(QueueTime),
     Fired {
         id: String,
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -187,6 +190,24 @@ impl From<Failure> for Reply {
 impl From<Outcome<Answer>> for Reply {
     fn from(outcome: Outcome<Answer>) -> Self {
         outcome.map_or_else(Self::from, Self::from)
+    }
+}
+
+/// How long the tracks of a queue last together.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct QueueTime {
+    pub seconds: f64,
+    /// How many tracks are left out, as their length is not known.
+    pub unknown: usize,
+}
+
+impl fmt::Display for QueueTime {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&text::clock(self.seconds))?;
+        if self.unknown > 0 {
+            write!(formatter, " and {} of unknown length", text::counted(self.unknown, "track"))?;
+        }
+        Ok(())
     }
 }
 

@@ -10,6 +10,7 @@ use super::format::Format;
 use super::views::with_title;
 use crate::base::{Failure, Outcome};
 use crate::library::MAX_STARS;
+use crate::queue::Places;
 use crate::track::Listing;
 
 #[derive(Clone, Debug, Args)]
@@ -65,6 +66,9 @@ pub struct Rating {
     /// Audio files, folders or playlists; without any, the current track
     #[arg(value_name = "SOURCE", value_hint = ValueHint::AnyPath)]
     rest: Vec<OsString>,
+    /// Instead of sources, tracks of the queue, such as 3, 2-5 or @12
+    #[arg(long, value_name = "PLACES", value_delimiter = ',', conflicts_with = "rest")]
+    pub queued: Vec<Places>,
 }
 
 impl Rating {
@@ -89,6 +93,10 @@ impl Rating {
 
     pub fn is_change(&self) -> bool {
         self.number().is_some()
+    }
+
+    pub fn add_sources(&mut self, sources: Vec<OsString>) {
+        self.rest.extend(sources);
     }
 
     pub fn sources(&self) -> Vec<OsString> {

@@ -28,7 +28,7 @@ mod views;
 pub use add::Add;
 #[cfg(test)]
 pub use add::ReplaceAfter;
-pub use answer::{Answer, CueListing, LoadedSound, PlayerListing, Reply, VoiceListing};
+pub use answer::{Answer, CueListing, LoadedSound, PlayerListing, QueueTime, Reply, VoiceListing};
 pub use between::Between;
 pub use bookmarks::{BookmarkListing, Bookmarks, BookmarksEdit};
 pub use effects::{Fire, Fx, Retrigger, Shape, Voices};
@@ -57,7 +57,7 @@ use clap::{Args, Subcommand};
 use crate::audio::{Level, Plays, Time};
 use crate::decode::ReadOptions;
 use crate::library::{Query, QueryParser};
-use crate::queue::{Item, Place, Places};
+use crate::queue::{Item, MoveTo, Place, Places};
 use crate::track::{Entry, TrackOptions};
 
 #[derive(Clone, Subcommand)]
@@ -153,14 +153,18 @@ pub enum Command {
         /// Their places now, from 1, such as 3 or 2-5, or ids such as @12
         #[arg(value_name = "PLACES", required = true, value_delimiter = ',', allow_negative_numbers = true)]
         places: Vec<Places>,
-        /// The place that the first of them will have
-        #[arg(value_name = "N", allow_negative_numbers = true)]
-        to: Place,
+        /// The place that the first of them will have, or `next` to play them after the current track
+        #[arg(value_name = "N|next", allow_negative_numbers = true)]
+        to: MoveTo,
     },
     /// Take back the last edit of the queue
     ///
     /// It goes back through up to 20 of add, remove, move, clear and shuffle.
-    Undo,
+    Undo {
+        /// Say what was taken back
+        #[arg(long)]
+        verbose: bool,
+    },
     /// Stop, and empty the queue
     Clear,
     /// Reorder the queue at random

@@ -99,6 +99,9 @@ pub struct QueueView {
     /// List only these rows of the list, from 1, such as 20-39
     #[arg(long, value_name = "ROWS", allow_negative_numbers = true)]
     pub rows: Option<Rows>,
+    /// Print how long they last together, instead of listing them
+    #[arg(long, conflicts_with_all = ["json", "format"])]
+    pub time: bool,
     /// Wait for the tags of local files for as long as they keep coming, as when the list is piped
     #[arg(long, hide_short_help = true)]
     pub all_tags: bool,
@@ -120,7 +123,7 @@ impl QueueView {
     }
 
     fn sample() -> Value {
-        json!(Listing { id: Some(1), index: Some(1), ..Listing::default() })
+        json!(Listing { id: Some(1), index: Some(1), error: Some(String::new()), ..Listing::default() })
     }
 }
 

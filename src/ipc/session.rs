@@ -12,10 +12,13 @@ use crossbeam_channel::{Receiver, after, never, select};
 use super::{ATTACHED, CWD, SOURCES};
 use crate::audio::Plays;
 use crate::base::{Failure, Outcome, limits, text, words};
-use crate::command::{self, Answer, Command, EventsView, Reply, Status, StatusView};
+use crate::command::{self, Answer, Command, EventsView, PlaylistEdit, Playlists, Reply, Status, StatusView};
 use crate::player::{self, Caller, Notice, Remote, Subscription};
 use crate::script::give_scene;
 use crate::source::Input;
+
+/// The commands that take the sources which were sent ahead of them.
+const TAKE_SOURCES: [&str; 4] = ["add", "play", "rating", "playlists"];
 
 pub(super) struct Session {
     player: Remote,
@@ -114,15 +117,20 @@ impl Session {
         let folder =
             words.next_if(|word| word == CWD).map(|_| words.next().ok_or_else(no_folder)).transpose()?;
         let attached = words.next_if(|word| word == ATTACHED).is_some();
-        // An `add` that is refused uses them up too, or the one after it would play them.
+        // A command that is refused uses them up too, or the one after it would take them.
         let mut sources = Vec::new();
-        if words.peek().is_some_and(|verb| verb == "add" || verb == "play") {
+        if words.peek().is_some_and(|verb| TAKE_SOURCES.iter().any(|taker| verb == taker)) {
             sources = std::mem::take(&mut self.sources);
             self.source_bytes = 0;
         }
         let mut command = command::parse(words.collect())?;
-        if let Command::Add(add) = &mut command {
-            add.selection.sources.extend(sources);
+        match &mut command {
+            Command::Add(add) => add.selection.sources.extend(sources),
+            Command::Rating(rating) => rating.add_sources(sources),
+            Command::Playlists(Playlists { edit: Some(PlaylistEdit::Add(add)), .. }) => {
+                add.sources.extend(sources)
+            }
+            _ => {}
         }
         Ok(Some(Line { command, folder: folder.map(PathBuf::from), attached }))
     }

@@ -26,6 +26,18 @@ pub fn describe(entry: &Entry, index: Option<&Index>, reach: Reach) -> Descripti
     Finding::of(entry, index, reach).describe(entry, index)
 }
 
+/// Only the length, from memory alone. It is quick enough to ask of each entry of a long queue.
+pub fn known_duration(entry: &Entry, index: Option<&Index>) -> Option<f64> {
+    let stated = || entry.label.as_ref()?.duration;
+    if let Some(details) = entry.details() {
+        return details.duration();
+    }
+    if !entry.options.track.plays_whole_file_once() {
+        return None;
+    }
+    index.and_then(|index| index.track_of(entry)?.duration()).or_else(stated)
+}
+
 /// Where the facts about an entry were found. It is the slow half of [`describe`], and is small
 /// enough to keep for each entry of a long queue.
 #[derive(Clone, Default)]

@@ -60,7 +60,7 @@ mod tests;
 
 pub use albums::LibraryListing;
 pub use artists::SortNames;
-pub use describe::{Finding, Reach, describe};
+pub use describe::{Finding, Reach, describe, known_duration};
 pub use entries::part_path;
 pub use format::TextId;
 pub use ignore::Ignored;

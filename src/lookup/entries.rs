@@ -100,7 +100,18 @@ impl Add {
         if self.selection.playlist.is_none() {
             Self::check_sources(sources)?;
         }
-        self.selection.expand(sources, folder, &|_| ())
+        if self.rows.is_empty() {
+            return self.selection.expand(sources, folder, &|_| ());
+        }
+        let rows = self.rows.iter().map(|rows| rows.0.clone()).collect();
+        let sources = self.selection.or_playlist(sources)?;
+        playlist::expand_rows(
+            &sources,
+            folder,
+            self.selection.sort.of_folders(),
+            self.selection.options(folder)?,
+            rows,
+        )
     }
 
     /// The same, and under `--from` it finds `first_entry`. That stays unset if there is no such entry.

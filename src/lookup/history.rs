@@ -24,16 +24,21 @@ pub fn plays(
     }))
 }
 
-/// `current` is the track that is meant if the command names no source.
+/// `queued` has the tracks that are meant if the command names no source.
 pub fn rating(
     command: &Rating,
-    current: Option<Arc<Entry>>,
+    queued: Vec<Arc<Entry>>,
     folder: Option<&Path>,
     problems: &mut Vec<Failure>,
 ) -> Outcome<Answer> {
     let sources = command.sources();
     let entries = if sources.is_empty() {
-        vec![current.ok_or(Failure::new("nothing is playing; name a SOURCE"))?]
+        if queued.is_empty() {
+            return Err(Failure::new("nothing is playing; name a SOURCE"));
+        }
+        queued
+    } else if !command.queued.is_empty() {
+        return Err(Failure::usage("--queued takes the place of a SOURCE"));
     } else {
         let found =
             expand(without_standard_input(&sources)?, folder, Sorting::default(), Options::default())?;

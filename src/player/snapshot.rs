@@ -18,8 +18,8 @@ use crate::command::{CueListing, PlayerListing, Settings, Shuffle, Status};
 use crate::library::Watcher;
 use crate::mixer::PlayId;
 use crate::output::{DeviceRequest, Monitor};
-use crate::queue::{Contents, Item, Priorities, ShuffleBy};
-use crate::track::{Chapters, CurrentChapter};
+use crate::queue::{Contents, Item, Places, Priorities, ShuffleBy};
+use crate::track::{Chapters, CurrentChapter, Entry};
 
 /// How long after a file starts to open a question about it is worth holding up.
 const OPENING_TIME: Duration = Duration::from_millis(200);
@@ -93,6 +93,16 @@ impl Snapshot {
             pauses_in: self.status.pauses_in.map(count_down),
             ..self.status.clone()
         }
+    }
+
+    /// The entries at those places of the queue. With no place given, it is the current one, if any.
+    pub(super) fn entries_or_current(&self, places: &[Places]) -> Outcome<Vec<Arc<Entry>>> {
+        let items = if places.is_empty() {
+            self.current.iter().map(|current| &current.track.item).collect()
+        } else {
+            self.queue.select(places, 0)?
+        };
+        Ok(items.into_iter().map(|item| item.entry.clone()).collect())
     }
 
     pub(super) fn chapters(&self) -> Option<&Chapters> {

@@ -85,6 +85,37 @@ pub fn expand_from(
     Ok((expansion, index))
 }
 
+/// Like [`expand`], for some rows of one playlist, from 0. The other rows are not looked at.
+pub fn expand_rows(
+    sources: &[OsString],
+    folder: Option<&Path>,
+    sort: Sorting,
+    options: Options,
+    rows: Vec<Range<usize>>,
+) -> Outcome<Expansion> {
+    let no_playlist = || Failure::usage("--rows needs one playlist on this machine");
+    if sources.len() != 1 {
+        return Err(no_playlist());
+    }
+    let expander = Expander { only_rows: Some(rows), ..Expander::new(Arc::new(options), sort) };
+    let expander = expand_sources(expander, sources, folder, None)?;
+    if expander.only_rows.is_some() && !expander.expansion.entries.is_empty() {
+        return Err(no_playlist());
+    }
+    Ok(expander.finish())
+}
+
+fn keep_rows(rows: &mut Vec<Row>, spans: &[Range<usize>]) -> Outcome {
+    let mut is_kept = vec![false; rows.len()];
+    for span in spans {
+        let no_row = || Failure::new(format!("there is no row {}: it has {}", span.end, rows.len()));
+        is_kept.get_mut(span.clone()).ok_or_else(no_row)?.fill(true);
+    }
+    let mut is_kept = is_kept.into_iter();
+    rows.retain(|_| is_kept.next() == Some(true));
+    Ok(())
+}
+
 fn expand_sources(
     mut expander: Expander,
     sources: &[OsString],
@@ -191,6 +222,8 @@ struct Expander {
     expansion: Expansion,
     /// The row of the outermost list that is to play first, until that list is read.
     wanted_row: Option<usize>,
+    /// The rows to take of the outermost list, until that list is read.
+    only_rows: Option<Vec<Range<usize>>>,
     /// The index of the entry that is to play first.
     start: Option<usize>,
     unlisted_problems: usize,
@@ -211,6 +244,7 @@ impl Expander {
             book: None,
             expansion: Expansion::default(),
             wanted_row: None,
+            only_rows: None,
             start: None,
             unlisted_problems: 0,
             parts: PartFinder::default(),
@@ -392,6 +426,9 @@ impl Expander {
         // Rows with the same options share them.
         let mut last = Arc::new(self.within_book(Options::clone(&outer)));
         let mut feeds = Vec::new();
+        if let Some(spans) = self.only_rows.take() {
+            keep_rows(&mut list.rows, &spans)?;
+        }
         let wanted_row = self.wanted_row.take();
         for (row, Row { target, label, options, line }) in
             std::mem::take(&mut list.rows).into_iter().enumerate()

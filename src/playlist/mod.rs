@@ -24,7 +24,7 @@ mod tracks;
 mod xspf;
 
 pub use children::{Child, children, is_hidden, unsorted_children};
-pub use expand::{Expansion, MAX_PROBLEMS, expand, expand_from, expand_opened, expand_to_store};
+pub use expand::{Expansion, MAX_PROBLEMS, expand, expand_from, expand_opened, expand_rows, expand_to_store};
 pub use folder::{audio_files, is_audio, is_playlist};
 pub use images::{Images, is_sheet, part_number, split_part};
 pub use m3u::save;

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Contents, IdSet, Item, ItemId, List, Place, Places, Position, Queue, SavedQueue, ShuffleBy};
+use super::{
+    Contents, Edit, IdSet, Item, ItemId, List, Place, Places, Position, Queue, SavedQueue, ShuffleBy,
+};
 use crate::base::Outcome;
 use crate::track::Entry;
 
@@ -57,10 +59,10 @@ impl Queue {
         let shuffled = self.in_order_of_play(&items, scattered, chosen);
         let first = chosen.or(shuffled.as_ref().unwrap_or(&items).first()).cloned();
         if matches!(spot, Spot::Alone | Spot::Succeeding(_)) {
-            self.begin_edit(self.len(), interrupted);
+            self.begin_edit(Edit::Replace, interrupted);
             self.empty();
         } else {
-            self.begin_edit(0, interrupted);
+            self.begin_edit(Edit::Add(items.len()), interrupted);
         }
         if let Spot::Succeeding(item) = spot {
             for list in self.contents_mut().lists_mut() {
@@ -83,7 +85,7 @@ impl Queue {
     pub fn remove(&mut self, places: &[Places]) -> Outcome {
         let doomed = self.select(places)?;
         let ids = IdSet::of(doomed.iter().copied());
-        self.begin_edit(doomed.len(), None);
+        self.begin_edit(Edit::Remove(doomed.len()), None);
         self.contents_mut().remove(&ids);
         Ok(())
     }
@@ -96,8 +98,26 @@ impl Queue {
         Ok(())
     }
 
+    /// Puts the items right after `current`, in the list and in the order of play. With no current item
+    /// they come first.
+    pub fn move_after(&mut self, places: &[Places], current: Option<&Item>) -> Outcome {
+        let mut items: Vec<Item> = self.select(places)?.into_iter().cloned().collect();
+        items.retain(|item| current.is_none_or(|current| current.id != item.id));
+        if items.is_empty() {
+            return Ok(());
+        }
+        self.begin_edit(Edit::Move(items.len()), None);
+        let ids = IdSet::of(items.iter());
+        for list in self.contents_mut().lists_mut() {
+            list.remove(&ids);
+            let index = current.and_then(|current| list.find(current.id, 0)).map_or(0, |index| index + 1);
+            list.insert(index, items.iter().cloned());
+        }
+        Ok(())
+    }
+
     fn reinsert(&mut self, items: Vec<Item>, index: usize) {
-        self.begin_edit(items.len(), None);
+        self.begin_edit(Edit::Move(items.len()), None);
         let list = &mut self.contents_mut().list;
         list.remove(&IdSet::of(items.iter()));
         list.insert(index.min(list.len()), items.into_iter());
@@ -105,7 +125,7 @@ impl Queue {
 
     pub fn clear(&mut self, interrupted: Option<Position>) {
         if self.len() > 0 {
-            self.begin_edit(self.len(), interrupted);
+            self.begin_edit(Edit::Clear, interrupted);
             self.empty();
         }
     }
@@ -120,7 +140,7 @@ impl Queue {
             ShuffleBy::Track => list.clone(),
             ShuffleBy::Album => self.in_random_order(by, first),
         });
-        self.begin_edit(self.len(), None);
+        self.begin_edit(Edit::Shuffle, None);
         self.replace(Arc::new(Contents { list, shuffled, ..Contents::clone(&self.contents) }));
         self.heed_priorities(first);
     }
@@ -141,7 +161,7 @@ impl Queue {
     pub fn swap(&mut self, one: Place, other: Place) -> Outcome {
         let (one, _) = self.locate(one)?;
         let (other, _) = self.locate(other)?;
-        self.begin_edit(2, None);
+        self.begin_edit(Edit::Move(2), None);
         self.contents_mut().list.swap(one, other);
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::{Contents, Item, ItemId, LARGE, List, Position, Queue};
+use super::{Contents, Edit, Item, ItemId, LARGE, List, Position, Queue};
 use crate::base::{Failure, Outcome};
 
 const MAX_STEPS: usize = 20;
@@ -15,6 +15,7 @@ pub struct Step {
     /// Where the edit cut the music short.
     pub interrupted: Option<Position>,
     outgoing: Option<ItemId>,
+    edit: Edit,
 }
 
 #[derive(Default)]
@@ -48,13 +49,27 @@ impl History {
 }
 
 impl Queue {
-    /// `weight` is how many items the edit drops or moves.
-    pub(super) fn begin_edit(&mut self, weight: usize, interrupted: Option<Position>) {
-        if weight >= LARGE {
+    pub(super) fn begin_edit(&mut self, edit: Edit, interrupted: Option<Position>) {
+        let dropped_or_moved = match edit {
+            Edit::Add(_) => 0,
+            Edit::Remove(count) | Edit::Move(count) => count,
+            Edit::Replace | Edit::Clear | Edit::Shuffle => self.len(),
+        };
+        if dropped_or_moved >= LARGE {
             self.history.clear();
         }
-        self.history.push(Step { contents: self.contents.clone(), interrupted, outgoing: self.outgoing });
+        self.history.push(Step {
+            contents: self.contents.clone(),
+            interrupted,
+            outgoing: self.outgoing,
+            edit,
+        });
         self.version += 1;
+    }
+
+    /// The edit that `undo` would take back, unless that is kept on disk.
+    pub fn last_edit(&self) -> Option<Edit> {
+        self.history.steps.back().map(|step| step.edit)
     }
 
     /// Takes back the last edit that is in memory, and returns where it had interrupted the music.

@@ -4,6 +4,7 @@
 //! An *index* is a position in the list, and a *turn* is one in the order of play. Both count from 0.
 
 mod albums;
+mod change;
 mod edits;
 mod endless;
 mod history;
@@ -17,11 +18,12 @@ mod rounds;
 #[cfg(test)]
 mod tests;
 
+pub use change::Edit;
 pub use edits::Spot;
 pub use history::Step;
 pub use list::List;
 pub use order::{Priorities, ShuffleBy};
-pub use place::{Place, Places};
+pub use place::{MoveTo, Place, Places};
 pub use pool::{Batch, Pool, PoolSource};
 pub use rotation::Rotation;
 

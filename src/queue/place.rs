@@ -27,6 +27,22 @@ impl FromStr for Place {
     }
 }
 
+/// Where `move` puts its entries.
+#[derive(Clone, Copy, Debug)]
+pub enum MoveTo {
+    Place(Place),
+    /// They follow the current track, in a shuffled queue too.
+    Next,
+}
+
+impl FromStr for MoveTo {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        if text.eq_ignore_ascii_case("next") { Ok(Self::Next) } else { text.parse().map(Self::Place) }
+    }
+}
+
 /// One place, or a span of them with both ends.
 #[derive(Clone, Copy, Debug)]
 pub struct Places {

@@ -182,7 +182,7 @@ fn may_end_music(command: &Command, wait: Option<&Until>, status: &Status) -> bo
     // No skip, removal or setting brings a queue under `--endless` to its end.
     let is_topped_up = status.endless && !waits_for_track;
     match command {
-        Command::Stop { .. } | Command::Clear | Command::Undo => true,
+        Command::Stop { .. } | Command::Clear | Command::Undo { .. } => true,
         Command::Add(add) if is_topped_up => add.replace && !add.selection.endless,
         Command::Remove { .. } => !is_topped_up,
         Command::Set(_) if is_topped_up => false,

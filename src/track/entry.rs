@@ -107,6 +107,8 @@ struct Reading {
     measured: Option<(Option<Stamp>, Measured)>,
     /// A track that keeps a bookmark has this once it has been opened, or its book has been given a speed.
     bookmark_key: Option<Arc<BookmarkKey>>,
+    /// Why its last play failed.
+    failure: Option<Box<str>>,
 }
 
 pub enum Opened {
@@ -438,6 +440,14 @@ impl Entry {
 
     pub fn set_bookmark_key(&self, key: Option<Arc<BookmarkKey>>) {
         self.reading(|reading| reading.bookmark_key = key);
+    }
+
+    pub fn failure(&self) -> Option<String> {
+        lock(&self.reading).as_ref()?.failure.as_deref().map(String::from)
+    }
+
+    pub fn set_failure(&self, failure: Option<&Failure>) {
+        self.reading(|reading| reading.failure = failure.map(|failure| failure.message.as_str().into()));
     }
 
     pub fn noted_artist(&self) -> Option<Box<str>> {

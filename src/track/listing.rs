@@ -44,6 +44,9 @@ pub struct Listing {
     /// Its place from 1, in a listing of the queue or of a stored playlist.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub index: Option<usize>,
+    /// Why it failed in its last turn, in a listing of the queue.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
 }
 
 impl Listing {
@@ -65,6 +68,7 @@ impl Listing {
             other: OtherTags { tags: tags.text_without(&NOT_AMONG_OTHER_TAGS), is_brief: false },
             id: None,
             index: None,
+            error: None,
         }
     }
 

@@ -13,7 +13,7 @@ use crate::mpd::places::{Pick, PickParser, Target, out_of_range, with_id, within
 use crate::mpd::song::Song;
 use crate::mpd::wire::{self, Answered, Code, expected};
 use crate::player::Snapshot;
-use crate::queue::{Item, Place};
+use crate::queue::{Item, MoveTo, Place};
 use crate::track::{Entry, Label, Options, TrackOptions};
 
 /// What a stream's entry can be told of itself.
@@ -151,7 +151,8 @@ pub fn move_to(client: &mut Client, words: &[String], pick: PickParser) -> Answe
         return Err(out_of_range());
     }
     let places = pick.places(&snapshot)?.ok_or_else(out_of_range)?;
-    client.run(Command::Move { places: vec![places], to: Place::Index(target.index(&snapshot, &moved)?) })
+    let to = MoveTo::Place(Place::Index(target.index(&snapshot, &moved)?));
+    client.run(Command::Move { places: vec![places], to })
 }
 
 pub fn swap(client: &mut Client, words: &[String], pick: PickParser) -> Answered {

@@ -8,7 +8,7 @@ use crate::base::{Failure, Outcome};
 use crate::command::{Add, Destination, Shuffle, State};
 use crate::mixer::Order;
 use crate::player::jingle::Jingle;
-use crate::queue::{Batch, Item, Place, Places, Position, Rotation, SavedQueue, Spot};
+use crate::queue::{Batch, Item, MoveTo, Place, Places, Position, Rotation, SavedQueue, Spot};
 use crate::track::Entry;
 
 /// Each jingle is a thread and a place in the mixer's line-up.
@@ -162,6 +162,13 @@ impl Music {
 
     pub fn remove(&mut self, places: &[Places]) -> Outcome {
         self.edit(|music| music.queue.remove(places))
+    }
+
+    pub fn move_to(&mut self, places: &[Places], to: MoveTo) -> Outcome {
+        match to {
+            MoveTo::Place(place) => self.queue.move_to(places, place),
+            MoveTo::Next => self.queue.move_after(places, self.route.current.as_ref()),
+        }
     }
 
     pub fn clear(&mut self) -> Outcome {

@@ -41,6 +41,7 @@ impl Music {
             Announcement::BrokeOff(position) => self.note_failure_at(position),
             Announcement::Started { frame, track } => {
                 self.counts.started += 1;
+                track.item.entry.set_failure(None);
                 self.outage.has_played = true;
                 self.recover();
                 if let Some(rotation) = self.rotation_with_failures() {
@@ -104,6 +105,7 @@ impl Music {
     }
 
     fn tell_failure(&mut self, subject: &Subject, failure: Failure) {
+        subject.entry().set_failure(Some(&failure));
         // Each retry of music that is away would fill the log with the same failures.
         let is_retried =
             |item: &Item| self.outage.is_retrying() && self.route.unrepeatable.contains(&item.id);

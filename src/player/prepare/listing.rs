@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::Preparation;
 use crate::base::Outcome;
-use crate::command::{Answer, PlaylistEdit, Playlists, QueueView};
-use crate::library::StatsReader;
+use crate::command::{Answer, PlaylistEdit, Playlists, QueueTime, QueueView};
+use crate::library::{self, StatsReader};
 use crate::lookup::{self, Adder, Known, TagTimeout};
 use crate::player::listing;
 use crate::player::snapshot::Snapshot;
@@ -14,6 +14,8 @@ use crate::playlist::{self, stored};
 use crate::queue::Item;
 use crate::source::{ListFormat, Location, lowercase_extension};
 use crate::track::Listing;
+
+const MAX_READ_FOR_TIME: usize = 1000;
 
 impl<'a> Preparation<'a> {
     fn tag_timeout(&self, waits_for_all: bool) -> TagTimeout<'a> {
@@ -41,11 +43,35 @@ impl<'a> Preparation<'a> {
             if shows_stats {
                 reader.fill(&mut listing, &*item.entry);
             }
+            listing.error = item.entry.failure();
             queue.push(Listing { id: Some(item.id), index: Some(places[row] + 1), ..listing.brief() });
         }
         let index = snapshot.current.as_ref().map(|current| current.place + 1);
         let unread = known.map_or(0, |known| known.unread());
         Answer::Queue { index, queue, unread, total }
+    }
+
+    /// The files of a short queue are read for their lengths. A longer one goes by what is known already.
+    pub(super) fn add_up_time(&self, snapshot: &Snapshot, view: &QueueView) -> Answer {
+        let (places, _) = listing::listed_places(snapshot, view);
+        let entries =
+            places.iter().filter_map(|&place| snapshot.queue.list.get(place)).map(|item| &item.entry);
+        if places.len() <= MAX_READ_FOR_TIME {
+            Known::gather(
+                entries.clone().cloned().collect(),
+                Some(self.shared.rate),
+                self.tag_timeout(false),
+            );
+        }
+        let index = library::for_many_files(places.len());
+        let mut time = QueueTime::default();
+        for entry in entries {
+            match library::known_duration(entry, index.as_deref()) {
+                Some(seconds) => time.seconds += seconds,
+                None => time.unknown += 1,
+            }
+        }
+        Answer::QueueTime(time)
     }
 
     fn gather_tags(&self, items: &[&Item], view: &QueueView) -> Arc<Known> {
@@ -68,16 +94,13 @@ impl<'a> Preparation<'a> {
     }
 
     pub(super) fn playlists(&mut self, command: &Playlists) -> Outcome<Answer> {
-        let snapshot = self.shared.latest();
-        let items = match &command.edit {
-            Some(PlaylistEdit::Add(add)) if !add.queued.is_empty() => {
-                snapshot.queue.select(&add.queued, 0)?
-            }
-            _ => snapshot.current.iter().map(|current| &current.track.item).collect(),
+        let places = match &command.edit {
+            Some(PlaylistEdit::Add(add)) => &add.queued[..],
+            _ => &[],
         };
         let adder = Adder {
             folder: self.caller.folder,
-            queued: items.into_iter().map(|item| item.entry.clone()).collect(),
+            queued: self.shared.latest().entries_or_current(places)?,
             rate: self.shared.rate,
             timeout: self.tag_timeout(false),
         };

@@ -114,7 +114,7 @@ impl Preparation<'_> {
             }
             Command::Enqueue { entries, at } => self.enqueue(entries, at),
             Command::Remove { places } => on_music(move |music| music.remove(&places)),
-            Command::Move { places, to } => on_music(move |music| music.queue.move_to(&places, to)),
+            Command::Move { places, to } => on_music(move |music| music.move_to(&places, to)),
             Command::Swap(one, other) => on_music(move |music| music.queue.swap(one, other)),
             Command::Revise(item) => on_music(|music| music.revise(item)),
             Command::Clear => on_music(Music::clear),
@@ -126,7 +126,7 @@ impl Preparation<'_> {
             Command::Prioritise { places, priority } => {
                 on_music(move |music| music.prioritise(&places, priority))
             }
-            Command::Undo => self.undo()?,
+            Command::Undo { verbose } => self.undo(verbose)?,
             Command::Set(Set::Settings(mut change)) => {
                 change.resolve(folder, shared.rate)?;
                 if change.shuffle.is_some() {
@@ -234,6 +234,7 @@ impl Preparation<'_> {
             Command::Status(_) => {
                 Prepared::Answer(Answer::Status(Box::new(status_with_stats(&shared.settled()))))
             }
+            Command::Queue(view) if view.time => Prepared::Answer(self.add_up_time(&shared.latest(), &view)),
             Command::Queue(view) => Prepared::Answer(self.list_queue(&shared.latest(), &view)),
             Command::Save { playlist: Some(name), .. } => telling_watchers(self.save_as_playlist(&name)?),
             Command::Save { file, .. } => telling_watchers(self.save(&file.unwrap_or_default())?),
@@ -279,9 +280,8 @@ impl Preparation<'_> {
                 Prepared::Answer(Answer::History { history })
             }
             Command::Rating(rating) => {
-                let current =
-                    shared.latest().current.as_ref().map(|current| current.track.item.entry.clone());
-                let answer = lookup::rating(&rating, current, folder, self.problems)?;
+                let queued = shared.latest().entries_or_current(&rating.queued)?;
+                let answer = lookup::rating(&rating, queued, folder, self.problems)?;
                 if rating.is_change() { telling_watchers(answer) } else { Prepared::Answer(answer) }
             }
             Command::Bookmarks(command) => Prepared::Answer(lookup::bookmarks(&command, folder)?),

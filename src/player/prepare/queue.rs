@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{Preparation, Prepared, action, answering, doing, on_music};
+use super::{Preparation, Prepared, action, answering, on_music};
 use crate::audio::Time;
 use crate::base::{Failure, Outcome, lock};
 use crate::command::{Add, Answer, Destination, Skip, State, WaitFor};
@@ -126,18 +126,23 @@ impl Preparation<'_> {
         }
     }
 
-    pub(super) fn undo(&self) -> Outcome<Prepared> {
-        let Some(file) = self.shared.latest().undo_file.clone() else {
-            return Ok(doing(|player| player.music.undo()));
-        };
-        let saved = file.read()?;
-        Ok(doing(move |player| {
-            // Another edit may have come while the file was read.
-            if player.next_undo_file() == Some(file) {
-                player.music.undo_from_disk(saved.queue, &saved.playback)
-            } else {
-                player.music.undo()
+    pub(super) fn undo(&self, is_verbose: bool) -> Outcome<Prepared> {
+        let file = self.shared.latest().undo_file.clone();
+        let saved = file.as_ref().map(|file| file.read()).transpose()?;
+        Ok(answering(move |player| {
+            let edit = player.music.queue.last_edit();
+            match saved {
+                // Another edit may have come while the file was read.
+                Some(saved) if player.next_undo_file() == file => {
+                    player.music.undo_from_disk(saved.queue, &saved.playback)?
+                }
+                _ => player.music.undo()?,
             }
+            Ok(match edit {
+                _ if !is_verbose => Answer::Done,
+                Some(edit) => Answer::Note { note: format!("Undid {edit}") },
+                None => Answer::Note { note: "Brought back the earlier queue".into() },
+            })
         }))
     }
 }

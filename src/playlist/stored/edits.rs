@@ -76,7 +76,7 @@ fn check_place(place: usize, count: usize, name: &str) -> Outcome {
 }
 
 /// Returns them in the playlist's order, each once.
-fn take_out(blocks: &mut Vec<String>, places: &[Range<usize>], name: &str) -> Outcome<Vec<String>> {
+pub fn take_out(blocks: &mut Vec<String>, places: &[Range<usize>], name: &str) -> Outcome<Vec<String>> {
     let mut is_chosen = vec![false; blocks.len()];
     for span in places.iter().filter(|span| !span.is_empty()) {
         check_place(span.end - 1, blocks.len(), name)?;

@@ -5,7 +5,7 @@ mod document;
 mod edits;
 
 pub use document::{Document, Size};
-pub use edits::{append, delete, edit, move_to, remove, rename, replace};
+pub use edits::{append, delete, edit, move_to, remove, rename, replace, take_out};
 
 use std::fs;
 use std::path::{Path, PathBuf};
