@@ -28,7 +28,6 @@ pub use expand::{Expansion, MAX_PROBLEMS, expand, expand_from, expand_opened, ex
 pub use folder::{audio_files, is_audio, is_playlist};
 pub use images::{Images, is_sheet, part_number, split_part};
 pub use m3u::save;
-pub use options::saved_options;
 pub use relocate::relocate_stored;
 pub use resolve::stored_folder;
 pub use tracks::{OpenTrack, Tracks};

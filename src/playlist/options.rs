@@ -127,13 +127,6 @@ fn escaped(text: &str) -> String {
     safe
 }
 
-/// The options as the flags that would give them, without their dashes.
-pub fn saved_options(options: &Options) -> impl Iterator<Item = String> + use<> {
-    let mut fields = Fields::default();
-    fields.add_options(options);
-    fields.0.into_iter()
-}
-
 /// What follows the directive, unless there is nothing to say.
 pub(super) fn write(entry: &Entry) -> Option<String> {
     let mut fields = Fields::default();

@@ -1,5 +1,7 @@
 //! Each format, as people really save it, gives the rows of the clean file.
 
+use std::sync::Arc;
+
 use clap::Args;
 use proptest::prelude::*;
 
@@ -102,7 +104,9 @@ fn every_flag_is_read_and_saved_under_its_own_name() {
         fields.push(format!("{flag}{value}"));
     }
     let row = m3u::parse(&format!("#EXTSEGUE:version=2 {}\na.wav", fields.join(" "))).unwrap().rows.remove(0);
-    let mut saved: Vec<_> = saved_options(&Options::default().before(&row.options.unwrap())).collect();
+    let options = Arc::new(Options::default().before(&row.options.unwrap()));
+    let line = options::write(&Entry::new(Location::File("/a.wav".into()), None, None, options)).unwrap();
+    let mut saved: Vec<_> = line.split(' ').skip(1).collect();
     saved.sort();
     fields.sort();
     assert_eq!(saved, fields);

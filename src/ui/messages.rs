@@ -13,9 +13,12 @@ use super::catalogue::{Catalogue, Mode};
 use super::cover::{Cover, Frame, Subject};
 use super::keys::{Tab, When};
 use crate::base::Exit;
-use crate::command::{Status, VoiceListing};
+use crate::base::text::counted;
+use crate::command::{QueueTime, Status, VoiceListing};
 use crate::library::Index;
-use crate::track::Listing;
+use crate::queue::ItemId;
+use crate::source::{AUDIO_EXTENSIONS, lowercase_extension};
+use crate::track::{Listing, file_name};
 
 pub enum News {
     Input(Event),
@@ -24,7 +27,7 @@ pub enum News {
     Attached,
     Detached,
     Status(Box<Status>),
-    /// The oldest `Task::Send` that was still out has been answered.
+    /// The oldest task that `is_answered` and was still out is done.
     Answered,
     Note(String),
     Problem(String),
@@ -36,13 +39,17 @@ pub enum News {
     Rows(Rows),
     /// The tags that some rows lacked have been read.
     TagsRead,
+    QueueTime(QueueTime),
     Library(LoadedLibrary),
     Catalogue(Box<Catalogue>),
     /// How a scan is going, until it ends.
     Scanning(Option<String>),
     Folder(PathBuf, Vec<ListRow>),
     Playlists(Vec<ListRow>),
-    Playlist(PathBuf, Vec<ListRow>),
+    Playlist {
+        serial: u64,
+        rows: Vec<ListRow>,
+    },
     Sounds(Vec<ListRow>),
     /// What may stand for the last word of that line.
     Offers(String, Vec<String>),
@@ -53,8 +60,10 @@ pub enum News {
 
 #[derive(Debug, PartialEq)]
 pub enum Task {
-    /// These go to the player one after another.
     Send(CommandLine),
+    /// Takes all that matches a search out of the queue.
+    RemoveMatches(String),
+    OnRows(PlaylistRows, RowsJob),
     /// A line from the prompt.
     Type(String),
     /// The line of the prompt up to the caret.
@@ -62,12 +71,16 @@ pub enum Task {
     Save(String),
     Rows(Window),
     ReadTags(Window),
+    AddUpTime,
     LoadLibrary,
     MakeCatalogue(Mode),
     Scan,
     ListFolder(PathBuf),
     ListPlaylists,
-    ReadPlaylist(PathBuf),
+    ReadPlaylist {
+        playlist: PathBuf,
+        serial: u64,
+    },
     ListSounds,
     ListVoices,
     Cover(Subject, Frame),
@@ -76,16 +89,34 @@ pub enum Task {
     Leave(Exit),
 }
 
+impl Task {
+    /// Whether `News::Answered` follows it.
+    pub fn is_answered(&self) -> bool {
+        matches!(self, Self::Send(_) | Self::RemoveMatches(_) | Self::OnRows(..))
+    }
+
+    /// Whether it changes something. Such tasks are carried out one after another.
+    pub fn is_command(&self) -> bool {
+        self.is_answered() || matches!(self, Self::Type(_) | Self::Save(_))
+    }
+}
+
 /// A command for the player.
 #[derive(Debug, Default, PartialEq)]
 pub struct CommandLine {
     pub words: Vec<OsString>,
     pub sources: Vec<OsString>,
+    /// What the screen says if it succeeds.
+    pub note: Option<String>,
 }
 
 impl CommandLine {
     pub fn of(words: &[&str]) -> Self {
-        Self { words: words.iter().map(OsString::from).collect(), sources: Vec::new() }
+        Self { words: words.iter().map(OsString::from).collect(), ..Self::default() }
+    }
+
+    pub fn noting(self, note: String) -> Self {
+        Self { note: Some(note), ..self }
     }
 
     /// Whatever has a bookmark starts from it.
@@ -108,11 +139,74 @@ impl CommandLine {
     }
 }
 
+/// Ids of the queue, as a command takes them.
+pub fn places(ids: &[ItemId]) -> String {
+    let places: Vec<_> = ids.iter().map(|id| format!("@{id}")).collect();
+    places.join(",")
+}
+
 /// The tracks that a key acts on.
 #[derive(Debug, PartialEq)]
 pub enum Picked {
     /// Files, folders or URLs, as `add` takes them.
     Sources(Vec<OsString>),
+    /// Tracks of the queue, with their places as a command takes them.
+    Queued {
+        places: String,
+        name: String,
+    },
+    Rows(PlaylistRows),
+}
+
+impl Picked {
+    /// What a message calls them.
+    pub fn name(&self) -> String {
+        match self {
+            Self::Sources(sources) => match &sources[..] {
+                [only] => file_name(&only.to_string_lossy()).into(),
+                _ if sources.iter().all(has_audio_extension) => counted(sources.len(), "track"),
+                _ => counted(sources.len(), "source"),
+            },
+            Self::Queued { name, .. } | Self::Rows(PlaylistRows { name, .. }) => name.clone(),
+        }
+    }
+}
+
+fn has_audio_extension(source: &OsString) -> bool {
+    AUDIO_EXTENSIONS.contains(&&*lowercase_extension(source.as_ref()))
+}
+
+/// Rows of a stored playlist, in its order.
+#[derive(Debug, PartialEq)]
+pub struct PlaylistRows {
+    pub playlist: PathBuf,
+    pub rows: Vec<SeenRow>,
+    /// What a message calls them.
+    pub name: String,
+}
+
+/// A row as the screen showed it. Nothing is done to it if the file now has another in its place.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SeenRow {
+    pub place: usize,
+    pub fingerprint: u64,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum RowsJob {
+    /// A command that names the rows by their numbers.
+    Send(CommandLine),
+    Remove,
+    /// The first of them takes the place of this row.
+    MoveTo(SeenRow),
+    CopyTo {
+        playlist: String,
+        note: String,
+    },
+    Rate {
+        stars: u8,
+        note: String,
+    },
 }
 
 /// Some rows of the queue, as it is narrowed.
@@ -144,8 +238,8 @@ pub struct ListRow {
     /// What stands at the right of the row.
     pub detail: String,
     pub source: OsString,
-    /// The options that go with the source.
-    pub options: Vec<String>,
+    /// For a row of a playlist, the hash of its lines in the file.
+    pub fingerprint: u64,
     pub is_folder: bool,
 }
 

@@ -82,6 +82,7 @@ impl Rig {
                 self.app.handle(News::Rows(Rows { total: found.count(), window, tracks, unread: 0 }));
             }
             Task::Send(order) => self.sent.push(words::join(&[order.words, order.sources].concat())),
+            Task::AddUpTime => {}
             other => self.sent.push(format!("{other:?}")),
         }
     }
@@ -121,8 +122,8 @@ impl Rig {
 #[test]
 fn a_long_queue_is_fetched_only_around_the_cursor() {
     let mut rig = Rig::numbered(100_000);
-    assert!(rig.shows("Song 17") && rig.shows("100000 tracks"));
-    assert_eq!(rig.press("Gk\n"), ["jump 99999"]);
+    assert!(rig.shows("Song 16") && rig.shows("100000 tracks"));
+    assert_eq!(rig.press("Gk\n"), ["jump @99999"]);
     rig.app.handle(News::Answered);
     assert!(rig.shows("Song 99990"));
 }
@@ -130,7 +131,7 @@ fn a_long_queue_is_fetched_only_around_the_cursor() {
 #[test]
 fn quick_edits_each_mean_the_row_that_was_seen() {
     let mut rig = Rig::numbered(30);
-    assert_eq!(rig.press("jddJJK"), ["remove @2", "remove @3", "move @4 3", "move @4 4", "move @4 3"]);
+    assert_eq!(rig.press("jddJJK"), ["remove @2", "remove @3", "move @4 @5", "move @4 @6", "move @4 @6"]);
     let lines = rig.lines();
     assert!(lines[4].contains("2  Song 5") && lines[5].contains("3  Song 4"), "{lines:#?}");
 
@@ -249,7 +250,7 @@ proptest! {
 
     #[test]
     fn any_keys_draw_at_any_size(
-        keys in "[1-5jkhlgGdDJKaAouw?/: \n\x1b音]{0,30}",
+        keys in "[1-5jkhlgGdDJKaAouwvxPey*?/: \n\x1b音]{0,30}",
         (width, height) in prop_oneof![(1..12_u16, 1..14_u16), (1..200_u16, 1..60_u16)],
         tracks in 0..40_usize,
         has_colour: bool,

@@ -69,6 +69,7 @@ mod tags;
 mod terminal;
 mod ui;
 mod ui_browse;
+mod ui_edits;
 mod ui_text;
 mod urls;
 mod views;

@@ -19,8 +19,9 @@ impl App {
     pub(super) fn input(&mut self, event: Event) {
         match event {
             Event::Key(key) if key.kind != KeyEventKind::Release => self.press(key),
-            Event::Mouse(mouse) if self.prompt.is_none() => self.click(mouse),
+            Event::Mouse(mouse) if self.prompt.is_none() && self.question.is_none() => self.click(mouse),
             // Pasted text is never taken for keys.
+            Event::Paste(text) if self.question.is_some() => self.edit_answer(|typed| typed.insert(&text)),
             Event::Paste(text) => self.edit_prompt(|prompt| prompt.insert(&text)),
             Event::Resize(..) => self.tasks.push(Task::Repaint),
             _ => {}
@@ -105,6 +106,15 @@ impl App {
     }
 
     pub(super) fn act_in_view(&mut self, action: Action) {
+        self.settle();
+        let is_asking = match action {
+            Action::Rename if self.tab == Tab::Playlists => self.ask_for_new_name(),
+            Action::Remove if self.tab == Tab::Playlists => self.ask_before_deleting(),
+            _ => false,
+        };
+        if is_asking {
+            return;
+        }
         if let Err(refusal) = self.in_view(|view, tasks| view.act(action, tasks)) {
             self.note(refusal.message);
         }

@@ -7,6 +7,7 @@ mod question;
 
 pub use offers::Offers;
 pub use prompt::{Prompt, Purpose};
+pub use question::Question;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -55,12 +56,14 @@ pub struct App {
     pub keymap: Keymap,
     pub cover: Option<Arc<Cover>>,
     pub prompt: Option<Prompt>,
-    question: Option<question::Question>,
+    pub question: Option<Question>,
     pub message: Option<Message>,
     /// With how far it is scrolled.
     pub page: Option<(Page, usize)>,
     layout: Layout,
     history: Vec<String>,
+    /// The playlist that tracks were last added to.
+    last_playlist: String,
     /// Typed, and not yet applied to the view: a burst of letters costs one search.
     pending_search: Option<String>,
     wanted_cover: Option<(Subject, Frame)>,
@@ -88,7 +91,9 @@ impl App {
             Tab::Playlists => &mut self.playlists,
             Tab::Sounds => &mut self.sounds,
         };
-        self.pending_search.take().into_iter().for_each(|search| view.narrow(&search, &mut self.tasks));
+        if let Some(search) = self.pending_search.take() {
+            view.narrow(&search, &mut self.tasks);
+        }
         act(view, &mut self.tasks)
     }
 
@@ -114,14 +119,18 @@ impl App {
             }),
             News::Tick(now) => {
                 self.message.take_if(|message| matches!(message, Message::Note(_, until) if *until <= now));
-                self.tasks.extend(self.voices_due.take_if(|due| *due <= now).map(|_| Task::ListVoices));
+                if self.voices_due.take_if(|due| *due <= now).is_some() {
+                    self.tasks.push(Task::ListVoices);
+                }
             }
             News::Attached => {
                 self.is_detached = false;
                 self.reload();
             }
             News::Detached => {
-                (self.is_detached, self.status, self.queue) = (true, None, Queue::default());
+                self.is_detached = true;
+                self.status = None;
+                self.queue = Queue::default();
                 self.sounds.voices.clear();
                 self.library.current = None;
                 self.files.current = None;
@@ -129,12 +138,18 @@ impl App {
             News::Status(status) => self.follow(status),
             News::Answered => self.unanswered = self.unanswered.saturating_sub(1),
             News::Note(note) => self.note(note),
-            News::Problem(problem) => self.message = Some(Message::Problem(problem)),
-            News::Printed { command, text } => match Vec::from_iter(text.lines().map(String::from)) {
-                lines if lines.len() > 1 => self.page = Some((Page::Printed { command, lines }, 0)),
-                lines => lines.into_iter().for_each(|line| self.note(line)),
-            },
-            News::Rows(rows) => self.queue.take(rows, &mut self.tasks),
+            News::Problem(problem) => {
+                self.complain(problem);
+                // It may be that of a track, whose row then shows it.
+                self.queue.mark_stale();
+            }
+            News::Printed { command, text } => self.show_printed(command, &text),
+            News::Rows(rows) => {
+                if let Err(refusal) = self.queue.take(rows, &mut self.tasks) {
+                    self.note(refusal.message);
+                }
+            }
+            News::QueueTime(time) => self.queue.time = Some(time),
             News::TagsRead => self.queue.mark_stale(),
             News::Library(loaded) => self.library.take_index(loaded, &mut self.tasks),
             News::Catalogue(catalogue) => self.library.take_catalogue(*catalogue),
@@ -144,19 +159,40 @@ impl App {
                     self.note(refusal.message);
                 }
             }
-            News::Playlists(items) => self.playlists.take_names(items, &mut self.tasks),
-            News::Playlist(playlist, items) => self.playlists.take_entries(&playlist, items),
             News::Offers(line, words) => self.take_offers(&line, words),
+            News::Playlists(names) => {
+                self.playlists.take_names(names);
+                self.list_choices();
+            }
+            News::Playlist { serial, rows } => self.playlists.take_rows(serial, rows),
             News::Sounds(items) => self.sounds.pads.fill(items),
-            News::VoicesChanged => self.tasks.extend((self.tab == Tab::Sounds).then_some(Task::ListVoices)),
+            News::VoicesChanged => {
+                if self.tab == Tab::Sounds {
+                    self.tasks.push(Task::ListVoices);
+                }
+            }
             News::Voices(voices) => {
                 let are_moving =
                     self.tab == Tab::Sounds && voices.iter().any(|voice| voice.state == "playing");
-                (self.sounds.voices, self.voices_due) =
-                    (voices, are_moving.then(|| Instant::now() + VOICE_FRAME));
+                self.sounds.voices = voices;
+                self.voices_due = if are_moving { Some(Instant::now() + VOICE_FRAME) } else { None };
             }
             News::Cover(cover) => self.cover = cover.filter(|_| self.wanted_cover.is_some()),
         }
+    }
+
+    /// One line goes on the last line, and more get a page.
+    fn show_printed(&mut self, command: String, text: &str) {
+        let lines: Vec<String> = text.lines().map(String::from).collect();
+        match &lines[..] {
+            [] => {}
+            [only] => self.note(only.clone()),
+            _ => self.page = Some((Page::Printed { command, lines }, 0)),
+        }
+    }
+
+    fn complain(&mut self, problem: String) {
+        self.message = Some(Message::Problem(problem));
     }
 
     /// A problem is not pushed aside before it has been seen.
@@ -170,6 +206,7 @@ impl App {
         let before = self.status.take();
         if before.as_ref().is_some_and(|before| before.files_version != status.files_version) {
             self.tasks.extend([Task::LoadLibrary, Task::ListPlaylists]);
+            self.queue.mark_stale();
         }
         if before.is_some_and(|before| before.voices != status.voices) {
             self.handle(News::VoicesChanged);
@@ -201,7 +238,10 @@ impl App {
         self.sounds.across = layout.pads;
         let track = self.status.as_ref().and_then(|status| status.track.as_ref());
         match (track.map(Subject::of).filter(|_| self.has_colour), layout.frame) {
-            (None, _) => (self.cover, self.wanted_cover) = (None, None),
+            (None, _) => {
+                self.cover = None;
+                self.wanted_cover = None;
+            }
             (Some(subject), Some(frame)) if self.wanted_cover != Some((subject.clone(), frame)) => {
                 self.wanted_cover = Some((subject.clone(), frame));
                 self.tasks.push(Task::Cover(subject, frame));
@@ -212,10 +252,13 @@ impl App {
     }
 
     pub fn take_tasks(&mut self) -> Vec<Task> {
-        self.unanswered += self.tasks.iter().filter(|task| matches!(task, Task::Send(_))).count();
+        self.unanswered += self.tasks.iter().filter(|task| task.is_answered()).count();
         // Rows that were read before an edit would undo it on the screen.
         if self.unanswered == 0 && self.status.is_some() && self.tab == Tab::Queue {
             self.queue.fetch(self.layout.page.max(1), &mut self.tasks);
+        }
+        if self.tab == Tab::Playlists {
+            self.playlists.fetch(self.unanswered == 0, &mut self.tasks);
         }
         std::mem::take(&mut self.tasks)
     }

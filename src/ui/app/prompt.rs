@@ -35,7 +35,7 @@ impl Prompt {
         Self { purpose, before: String::new(), after: String::new(), offers: None, recalled: 0 }
     }
 
-    fn text(&self) -> String {
+    pub(super) fn text(&self) -> String {
         [&*self.before, &*self.after].concat()
     }
 
@@ -45,7 +45,7 @@ impl Prompt {
         self.before += &text[..text.floor_char_boundary(room)].replace(char::is_control, " ");
     }
 
-    fn edit(&mut self, key: KeyEvent) {
+    pub(super) fn edit(&mut self, key: KeyEvent) {
         let Self { before, after, .. } = self;
         match (key.code, key.modifiers.contains(KeyModifiers::CONTROL)) {
             (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => {

@@ -4,6 +4,7 @@ use ratatui_core::layout::Rect;
 
 use super::canvas::{ACCENT, Canvas, Cut, DIM, Listed, PLAIN, STRONG};
 use super::short_path;
+use crate::base::text::counted;
 use crate::ui::views::{Files, List, Playlists};
 
 pub fn files(canvas: &mut Canvas, files: &Files, mut area: Rect) {
@@ -16,21 +17,34 @@ pub fn files(canvas: &mut Canvas, files: &Files, mut area: Rect) {
     }
 }
 
-pub fn playlists(canvas: &mut Canvas, Playlists { lists, column, .. }: &Playlists, mut area: Rect) {
-    if lists[0].len() == 0 && lists[0].search.is_empty() {
-        return canvas.advice(area, "There are no playlists yet", &[("w", "saves the queue as one")]);
+pub fn playlists(canvas: &mut Canvas, playlists: &Playlists, mut area: Rect) {
+    let Playlists { names, rows, column, .. } = playlists;
+    if names.all().is_empty() {
+        let lines = [("P", "adds a track to a new one, in any view"), ("w", "saves the queue as one")];
+        return canvas.advice(area, "There are no playlists yet", &lines);
     }
-    let names = area.take_left(if area.width >= 50 {
-        area.width / 3
+    let names_width = if area.width >= 50 {
+        (area.width / 3).min(40)
     } else if *column == 0 {
         area.width
     } else {
         0
-    });
-    for (number, (mut part, heading)) in [(names, "Playlist"), (area, "Track")].into_iter().enumerate() {
-        canvas.text(part.take_heading(8).inset(1), heading, DIM);
-        list(canvas, &lists[number], part, number, number == *column);
+    };
+    let mut side = area.take_left(names_width);
+    canvas.text(side.take_heading(8).inset(1), "Playlist", DIM);
+    list(canvas, names, side, 0, *column == 0);
+
+    let mut heading = area.take_heading(8);
+    heading.take_right(1);
+    heading = heading.inset(1);
+    if !rows.all().is_empty() {
+        canvas.write_right(&mut heading, &counted(rows.all().len(), "track"), DIM);
     }
+    canvas.text(heading, "Track", DIM);
+    if playlists.has_rows && rows.all().is_empty() {
+        return canvas.advice(area, "This playlist is empty", &[("P", "adds a track to it")]);
+    }
+    list(canvas, rows, area, 1, *column == 1);
 }
 
 /// Shows that a row of `Canvas::list` is marked, in the margin at its left.
@@ -40,23 +54,24 @@ pub fn mark(canvas: &mut Canvas, line: Rect) {
     }
 }
 
-fn list(canvas: &mut Canvas, list: &List, area: Rect, column: usize, has_focus: bool) {
+pub fn list(canvas: &mut Canvas, list: &List, area: Rect, column: usize, has_focus: bool) {
     if list.len() == 0 && !list.search.is_empty() {
         return canvas.advice(area, "Nothing matches", &[("esc", "shows all")]);
     }
     canvas.list(
         area,
         Listed { cursor: &list.cursor, len: list.len(), column, has_focus },
-        |canvas, mut line, row| {
+        |canvas, whole_line, row| {
+            let mut line = whole_line;
             let Some(item) = list.get(row) else { return };
-            if list.is_marked(row) {
-                mark(canvas, line);
-            }
             if line.width > 24 {
                 canvas.write_right(&mut line, &item.detail, DIM);
             }
             canvas.write(&mut line, &item.name, if item.is_folder { ACCENT } else { PLAIN });
             canvas.text(line, if item.is_folder { "/" } else { "" }, DIM);
+            if list.is_marked(row) {
+                mark(canvas, whole_line);
+            }
         },
     );
 }

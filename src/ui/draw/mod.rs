@@ -5,6 +5,7 @@ mod library;
 mod lists;
 mod offers;
 mod page;
+mod question;
 mod queue;
 mod sounds;
 
@@ -15,7 +16,7 @@ use std::path::Path;
 use ratatui_core::buffer::Buffer;
 use ratatui_core::style::Color;
 
-use super::app::App;
+use super::app::{App, Question};
 use super::cover::Cell;
 use super::keys::Tab;
 use super::messages::Layout;
@@ -28,7 +29,7 @@ pub fn screen(app: &App, buffer: &mut Buffer, cell: Cell) -> Layout {
     let mut canvas = Canvas { buffer, layout: Layout::default() };
     // In a low window the parts go in this order: the rules, the tabs, the bar, the view, the keys.
     let from = |min_height: u16| if height >= min_height { 1 } else { 0 };
-    let is_asking = app.prompt.is_some() || app.message.is_some();
+    let is_asking = app.prompt.is_some() || app.question.is_some() || app.message.is_some();
     let keys = area.take_bottom(from(if is_asking { 1 } else { 2 }));
     let bar = area.take_bottom(from(4));
     let track = area.take_bottom(1);
@@ -39,8 +40,14 @@ pub fn screen(app: &App, buffer: &mut Buffer, cell: Cell) -> Layout {
     frame::tabs(&mut canvas, app, tabs.inset(1));
     frame::track(&mut canvas, app, track.inset(if track.width > 4 { 1 } else { 0 }));
     frame::bar(&mut canvas, app, bar.inset(1));
-    frame::last_line(&mut canvas, app, keys.inset(1));
+    match &app.question {
+        Some(asked) => question::line(&mut canvas, asked, keys.inset(1)),
+        None => frame::last_line(&mut canvas, app, keys.inset(1)),
+    }
     match (&app.page, app.tab) {
+        _ if matches!(app.question, Some(Question::Playlist { .. })) => {
+            question::choices(&mut canvas, app, area)
+        }
         (Some((page, top)), _) => page::draw(&mut canvas, page, &app.keymap, *top, area),
         (_, Tab::Queue) => queue::draw(&mut canvas, app, area, cell),
         (_, Tab::Library) => library::draw(&mut canvas, &app.library, area),

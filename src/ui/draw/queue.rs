@@ -1,19 +1,22 @@
 //! The queue, beside the cover and the details of the current track.
 
 use ratatui_core::layout::{Rect, Size};
+use ratatui_core::style::Modifier;
 
-use super::canvas::{ACCENT, BOLD, Canvas, Cut, DIM, Listed, PLAIN, STRONG};
-use super::short_path;
+use super::canvas::{ACCENT, ALARM, BOLD, Canvas, Cut, DIM, Listed, PLAIN, STRONG, tail};
+use super::{lists, short_path};
 use crate::base::text::clock;
 use crate::command::Status;
 use crate::decode::Tag;
 use crate::track::Listing;
 use crate::ui::app::App;
 use crate::ui::cover::{Cell, Form, Frame};
-use crate::ui::views::View;
+use crate::ui::views::{Queue, View};
 
 /// The rows that the details keep below the cover.
 const DETAIL_ROWS: u16 = 6;
+/// A narrower window gives no room to details that have no cover above them.
+const MIN_WIDTH_WITHOUT_COVER: u16 = 120;
 
 pub fn draw(canvas: &mut Canvas, app: &App, mut area: Rect, cell: Cell) {
     let Some(status) = &app.status else { return };
@@ -25,57 +28,110 @@ pub fn draw(canvas: &mut Canvas, app: &App, mut area: Rect, cell: Cell) {
         && area.height >= 8
     {
         let square = area.height.saturating_sub(DETAIL_ROWS) * cell.pixels.height / cell.pixels.width;
-        let mut side = area.take_left((area.width * 3 / 10).min(square.max(24)) + 3).inset(1);
+        let mut rest = area;
+        let mut side = rest.take_left((area.width * 3 / 10).min(square.max(24)) + 3).inset(1);
         side.take_right(1);
         cover(canvas, app, &mut side, cell);
-        details(canvas, track, status, side);
+        if canvas.layout.cover.is_some() || area.width >= MIN_WIDTH_WITHOUT_COVER {
+            details(canvas, track, status, side);
+            area = rest;
+        }
     }
     let queue = &app.queue;
     if queue.total == 0 && !queue.search().is_empty() {
         return canvas.advice(area, "Nothing in the queue matches", &[("esc", "shows all of it")]);
     }
     let digits = status.queue_length.to_string().len() as u16;
-    let mut heading = area.take_heading(8);
-    heading.take_right(1);
-    let [_, title, artist, album, mut time] = columns(heading.inset(1), digits);
-    canvas.text(title, "Title", DIM);
-    canvas.text(artist, "Artist", DIM);
-    canvas.text(album, "Album", DIM);
-    canvas.write_right(&mut time, "Time", DIM);
-    let current = status.track.as_ref().and_then(|track| track.id);
+    let columns_of = |line| Columns::of(line, digits, queue.has_ratings);
+    if area.height >= 8 {
+        let mut heading = columns_of(within_list(area.take_top(1)));
+        canvas.text(heading.title, "Title", DIM);
+        canvas.text(heading.artist, "Artist", DIM);
+        canvas.text(heading.album, "Album", DIM);
+        canvas.write_right(&mut heading.time, "Time", DIM);
+        footer(canvas, queue, within_list(area.take_bottom(1)));
+    }
     let list = Listed { cursor: &queue.cursor, len: queue.total, column: 0, has_focus: true };
     canvas.list(area, list, |canvas, line, row| {
         let Some(track) = queue.get(row) else { return };
-        let is_current = track.id == current;
-        let place = track.index.unwrap_or(0).to_string();
-        // The status knows a radio's title, and a length that has been measured since.
-        let track = if is_current { status.track.as_ref().unwrap_or(track) } else { track };
-        let [strong, plain, dim] = if is_current { [STRONG, ACCENT, ACCENT] } else { [PLAIN, PLAIN, DIM] };
-        let [mut number, title, artist, album, mut time] = columns(line, digits);
-        canvas.write_right(&mut number, if is_current { "▶" } else { &place }, dim);
-        canvas.text(title, track.title_or_file_name(), strong);
-        canvas.text(artist, track.artist.as_deref().unwrap_or_default(), plain);
-        canvas.text(album, track.album.as_deref().unwrap_or_default(), dim);
-        canvas.write_right(&mut time, &track.duration.map(clock).unwrap_or_default(), dim);
+        let current = status.track.as_ref().filter(|current| current.id == track.id);
+        track_row(canvas, track, current, columns_of(line));
+        if queue.is_marked(track) {
+            lists::mark(canvas, line);
+        }
     });
 }
 
-/// The place, title, artist, album and length. A narrow list leaves out the album, and then the artist.
-fn columns(mut line: Rect, digits: u16) -> [Rect; 5] {
-    let number = line.take_left(if line.width > 24 { digits } else { 0 });
-    line.take_left(2 * number.width.min(1));
-    let time = line.take_right(if line.width > 24 { 8 } else { 0 });
-    let [artist, album] = match line.width {
-        ..30 => [0, 0],
-        width @ ..64 => [width * 2 / 5, 0],
-        width => [width * 28 / 100, width * 30 / 100],
-    };
-    let [album, artist] = [album, artist].map(|width| {
-        let mut column = line.take_right(width);
-        column.take_left(2);
-        column
-    });
-    [number, line, artist, album, time]
+/// The part of a line that the rows of a list take.
+fn within_list(mut line: Rect) -> Rect {
+    line.take_right(1);
+    line.inset(1)
+}
+
+/// `current` is the same track as the status has it, if it is the current one.
+fn track_row(canvas: &mut Canvas, listed: &Listing, current: Option<&Listing>, mut columns: Columns) {
+    // The status knows a radio's title, and a length that has been measured since.
+    let track = current.unwrap_or(listed);
+    let [strong, plain, dim] = if current.is_some() { [STRONG, ACCENT, ACCENT] } else { [PLAIN, PLAIN, DIM] };
+    if let Some(error) = &listed.error {
+        canvas.write_right(&mut columns.number, "✗", ALARM);
+        canvas.text(columns.title, track.title_or_file_name(), DIM);
+        return canvas.text(columns.artist.union(columns.time), error, ALARM.remove_modifier(Modifier::BOLD));
+    }
+    let number = if current.is_some() { "▶".into() } else { listed.index.unwrap_or(0).to_string() };
+    canvas.write_right(&mut columns.number, &number, dim);
+    canvas.text(columns.title, track.title_or_file_name(), strong);
+    canvas.text(columns.artist, track.artist.as_deref().unwrap_or_default(), plain);
+    canvas.text(columns.album, track.album.as_deref().unwrap_or_default(), dim);
+    canvas.text(columns.stars, &"★".repeat(listed.stats.values.rating.unwrap_or(0).into()), dim);
+    canvas.write_right(&mut columns.time, &track.duration.map(clock).unwrap_or_default(), dim);
+}
+
+/// Gives the whole line to the cause if the chosen track has failed, and else says how long the queue is.
+fn footer(canvas: &mut Canvas, queue: &Queue, mut line: Rect) {
+    if let Some(error) = queue.get(queue.cursor.at).and_then(|track| track.error.as_ref()) {
+        return canvas.text(line, &tail(error, line.width), ALARM);
+    }
+    if let Some(time) = queue.time
+        && queue.shows_time()
+    {
+        canvas.write_right(&mut line, &format!("Total {time}"), DIM);
+    }
+}
+
+struct Columns {
+    number: Rect,
+    title: Rect,
+    artist: Rect,
+    album: Rect,
+    stars: Rect,
+    time: Rect,
+}
+
+impl Columns {
+    /// A narrow list leaves out the album, then the stars, and then the artist.
+    fn of(mut line: Rect, digits: u16, has_ratings: bool) -> Self {
+        let number = line.take_left(if line.width > 24 { digits } else { 0 });
+        line.take_left(if number.width > 0 { 2 } else { 0 });
+        let time = line.take_right(if line.width > 24 { 8 } else { 0 });
+        let stars_width = if has_ratings && line.width >= 36 { 7 } else { 0 };
+        let stars = take_column(&mut line, stars_width);
+        let [artist_width, album_width] = match line.width {
+            ..28 => [0, 0],
+            width @ ..72 => [width * 2 / 5, 0],
+            width => [width * 28 / 100, width * 30 / 100],
+        };
+        let album = take_column(&mut line, album_width);
+        let artist = take_column(&mut line, artist_width);
+        Self { number, title: line, artist, album, stars, time }
+    }
+}
+
+/// Takes a column, and the gap before it, off the right of a line.
+fn take_column(line: &mut Rect, width: u16) -> Rect {
+    let mut column = line.take_right(width);
+    column.take_left(2);
+    column
 }
 
 /// Takes the rows that it uses off `side`.

@@ -38,20 +38,14 @@ pub fn draw(canvas: &mut Canvas, sounds: &Sounds, area: Rect) {
             canvas.target(pad, Target::Row { column: 0, row: number });
             let is_lit = sounds.is_sounding(&item.name);
             if height > 1 {
-                pad = border(
-                    canvas,
-                    pad,
-                    if is_lit {
-                        STRONG
-                    } else if is_chosen {
-                        BOLD
-                    } else {
-                        DIM
-                    },
-                );
+                let unlit = if is_chosen { BOLD } else { DIM };
+                pad = border(canvas, pad, if is_lit { STRONG } else { unlit });
             }
             let name = if is_lit { format!("♪ {}", item.name) } else { item.name.clone() };
             canvas.centred(pad, &name, if is_lit { STRONG } else { PLAIN });
+            if sounds.pads.is_marked(number) {
+                canvas.text(pad, "•", STRONG);
+            }
             canvas.buffer.set_style(pad, if is_chosen { CHOSEN } else { PLAIN });
         }
     }

@@ -130,8 +130,7 @@ impl View for Files {
     }
 
     fn picked(&self) -> Option<Picked> {
-        let sources: Vec<_> = self.list.picked().iter().map(|row| row.source.clone()).collect();
-        if sources.is_empty() { None } else { Some(Picked::Sources(sources)) }
+        self.list.picked_sources()
     }
 
     fn marked(&self) -> usize {

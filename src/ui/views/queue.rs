@@ -1,30 +1,42 @@
 //! The queue. Only the rows around the cursor are held, so its length costs nothing.
+//!
+//! Every command names its tracks by their ids, which hold if another client edits the queue meanwhile.
 
-use super::{View, not_here};
-use crate::base::Outcome;
-use crate::command::Status;
+use super::list::{move_together, shift_target};
+use super::{Marks, View, not_here, nothing_is_current};
+use crate::base::text::counted;
+use crate::base::{Failure, Outcome};
+use crate::command::{QueueTime, State, Status};
+use crate::queue::{ItemId, LARGE};
 use crate::track::Listing;
 use crate::ui::cursor::{Cursor, Step};
 use crate::ui::keys::{Action, Hints, When};
-use crate::ui::messages::{CommandLine, Rows, Task, Window};
+use crate::ui::messages::{CommandLine, Picked, Rows, Task, Window, places};
 
 #[derive(Default)]
 pub struct Queue {
     pub cursor: Cursor,
     /// How many rows there are, as it is narrowed.
     pub total: usize,
+    pub marks: Marks<ItemId>,
+    /// Of the whole queue.
+    pub time: Option<QueueTime>,
+    /// It stays true once a rating has been seen, so that the columns keep still while one scrolls.
+    pub has_ratings: bool,
     search: String,
     /// The row of the first track that is held.
     first: usize,
     tracks: Vec<Listing>,
     /// The place of the current track, from 0.
     current: Option<usize>,
+    state: State,
     version: Option<u64>,
     asked: Window,
     is_stale: bool,
+    /// The tracks that are held belong to an earlier search.
+    is_narrowing: bool,
     /// Keys that came before the rows that they are about.
     waiting: Vec<Action>,
-    is_waiting: bool,
 }
 
 impl Queue {
@@ -32,33 +44,45 @@ impl Queue {
         self.tracks.get(row.checked_sub(self.first)?)
     }
 
-    /// The place in the whole queue, from 1.
-    fn place(&self) -> Option<usize> {
-        match self.search.is_empty() {
-            true => (self.cursor.at < self.total).then_some(self.cursor.at + 1),
-            false => self.get(self.cursor.at)?.index,
-        }
+    pub fn is_marked(&self, track: &Listing) -> bool {
+        track.id.is_some_and(|id| self.marks.contains(&id))
     }
 
-    /// The track under the cursor for a command. Its id holds if another client edits the queue meanwhile.
-    fn target(&self, place: usize) -> String {
-        match self.get(self.cursor.at).and_then(|track| track.id) {
-            Some(id) => format!("@{id}"),
-            None => place.to_string(),
+    fn chosen_id(&self) -> Option<ItemId> {
+        if self.is_narrowing { None } else { self.get(self.cursor.at)?.id }
+    }
+
+    fn picked_ids(&self) -> Vec<ItemId> {
+        self.marks.or_chosen(self.chosen_id())
+    }
+
+    fn move_cursor_to(&mut self, id: Option<ItemId>) {
+        if let Some(held) = self.tracks.iter().position(|track| id.is_some() && track.id == id) {
+            self.cursor.at = self.first + held;
         }
     }
 
     /// A cursor that is on the current track goes along with it.
     pub fn follow(&mut self, status: &Status) {
         let current = status.index.map(|index| index - 1);
-        let is_edited = self.version.replace(status.queue_version) != Some(status.queue_version);
-        let was = std::mem::replace(&mut self.current, current);
-        self.is_stale |= is_edited || was != current;
-        if self.search.is_empty() {
-            let follows = was.is_none() || !is_edited && was == Some(self.cursor.at);
-            self.total = status.queue_length;
-            self.cursor.step(current.filter(|_| follows).map_or(Step::By(0), Step::To), self.total);
+        let is_edited = self.version != Some(status.queue_version);
+        if is_edited || current != self.current || status.state != self.state {
+            self.is_stale = true;
         }
+        if status.queue_length == 0 {
+            self.marks.clear();
+        }
+        if self.search.is_empty() {
+            let goes_along = self.current.is_none() || !is_edited && self.current == Some(self.cursor.at);
+            if goes_along && let Some(current) = current {
+                self.cursor.at = current;
+            }
+            self.total = status.queue_length;
+            self.cursor.keep_within(self.total);
+        }
+        self.version = Some(status.queue_version);
+        self.current = current;
+        self.state = status.state;
     }
 
     pub fn mark_stale(&mut self) {
@@ -68,77 +92,209 @@ impl Queue {
     /// Asks for the rows within two pages of the cursor, unless those within one are at hand.
     pub fn fetch(&mut self, page: usize, tasks: &mut Vec<Task>) {
         let around = |reach: usize| self.cursor.at.saturating_sub(reach)..self.cursor.at + reach + 1;
-        let (needed, held) = (around(page), &self.asked.rows);
-        if std::mem::take(&mut self.is_stale) || needed.start < held.start || needed.end > held.end {
-            let (serial, search) = (self.asked.serial + 1, self.search.clone());
-            self.asked = Window { serial, rows: around(2 * page), search };
+        let needed = around(page);
+        if self.is_stale || needed.start < self.asked.rows.start || needed.end > self.asked.rows.end {
+            self.asked =
+                Window { serial: self.asked.serial + 1, rows: around(2 * page), search: self.search.clone() };
             tasks.push(Task::Rows(self.asked.clone()));
         }
-    }
-
-    pub fn take(&mut self, Rows { window, tracks, total, unread }: Rows, tasks: &mut Vec<Task>) {
-        if window != self.asked || window.search != self.search {
-            return;
+        if self.is_stale && self.shows_time() {
+            tasks.push(Task::AddUpTime);
         }
-        (self.first, self.tracks, self.total, self.is_waiting) = (window.rows.start, tracks, total, false);
+        self.is_stale = false;
+    }
+
+    /// The lengths of a very long queue would cost too much to add up after each edit.
+    pub fn shows_time(&self) -> bool {
+        self.search.is_empty() && (1..LARGE).contains(&self.total)
+    }
+
+    /// The cursor stays on its track. The failure is that of a key that had to wait for these rows.
+    pub fn take(&mut self, rows: Rows, tasks: &mut Vec<Task>) -> Outcome {
+        let Rows { window, tracks, total, unread } = rows;
+        if window != self.asked || window.search != self.search {
+            return Ok(());
+        }
+        let chosen = self.chosen_id();
+        self.has_ratings |= tracks.iter().any(|track| track.stats.values.rating.is_some());
+        self.first = window.rows.start;
+        self.tracks = tracks;
+        self.total = total;
+        self.is_narrowing = false;
+        self.move_cursor_to(chosen);
         self.cursor.keep_within(total);
-        tasks.extend((unread > 0).then_some(Task::ReadTags(window)));
-        std::mem::take(&mut self.waiting).into_iter().for_each(|action| _ = self.act(action, tasks));
+        if unread > 0 {
+            tasks.push(Task::ReadTags(window));
+        }
+        let mut outcome = Ok(());
+        for action in std::mem::take(&mut self.waiting) {
+            outcome = self.act(action, tasks);
+        }
+        outcome
     }
 
-    /// The edit shows at once, and rows that were asked for before it are of no use.
-    fn edit(&mut self, words: &[&str], tasks: &mut Vec<Task>) {
-        tasks.push(Task::Send(CommandLine::of(words)));
-        (self.asked.serial, self.is_stale) = (self.asked.serial + 1, true);
+    fn has_rows_for(&self, action: Action) -> bool {
+        let has = |row: usize| row >= self.total || self.get(row).is_some();
+        match action {
+            _ if self.is_narrowing => false,
+            Action::Shift(by) => has(self.cursor.at) && has(self.cursor.at.saturating_add_signed(by)),
+            Action::Play(_) | Action::Remove | Action::Mark => has(self.cursor.at),
+            _ => true,
+        }
     }
 
-    fn remove(&mut self, place: usize, tasks: &mut Vec<Task>) {
-        self.edit(&["remove", &self.target(place)], tasks);
-        self.tracks.retain(|track| track.index != Some(place));
-        self.tracks.iter_mut().flat_map(|it| &mut it.index).for_each(|it| *it -= usize::from(*it > place));
-        self.total -= 1;
-        self.cursor.keep_within(self.total);
+    /// Rows that were asked for before an edit are of no use.
+    fn edit(&mut self, task: Task, tasks: &mut Vec<Task>) {
+        tasks.push(task);
+        self.asked.serial += 1;
+        self.is_stale = true;
     }
 
-    fn shift(&mut self, place: usize, by: isize, tasks: &mut Vec<Task>) {
-        let from = self.cursor.at;
-        let target = self.target(place);
-        if self.search.is_empty() && self.cursor.step(Step::By(by), self.total) {
-            self.edit(&["move", &target, &(self.cursor.at + 1).to_string()], tasks);
-            let upper = from.min(self.cursor.at).checked_sub(self.first);
-            if let Some([one, other, ..]) = upper.and_then(|upper| self.tracks.get_mut(upper..)) {
-                std::mem::swap(one, other);
-                std::mem::swap(&mut one.index, &mut other.index);
+    /// Takes tracks off the screen at once, before the player has answered.
+    fn forget(&mut self, ids: &[ItemId]) {
+        let mut removed = 0;
+        let mut removed_above = 0;
+        let mut row = self.first;
+        self.tracks.retain_mut(|track| {
+            let is_removed = track.id.is_some_and(|id| ids.contains(&id));
+            track.index = track.index.map(|index| index - removed);
+            if is_removed {
+                removed += 1;
+                if row < self.cursor.at {
+                    removed_above += 1;
+                }
             }
+            row += 1;
+            !is_removed
+        });
+        self.total = self.total.saturating_sub(removed);
+        self.cursor.step(Step::By(-removed_above), self.total);
+    }
+
+    fn remove(&mut self, tasks: &mut Vec<Task>) {
+        let ids = self.picked_ids();
+        self.edit(Task::Send(CommandLine::of(&["remove", &places(&ids)])), tasks);
+        self.forget(&ids);
+        self.marks.clear();
+    }
+
+    fn remove_all(&mut self, tasks: &mut Vec<Task>) {
+        let task = if self.search.is_empty() {
+            Task::Send(CommandLine::of(&["clear"]).noting("Cleared the queue".into()))
+        } else {
+            Task::RemoveMatches(self.search.clone())
+        };
+        self.edit(task, tasks);
+        self.marks.clear();
+    }
+
+    /// In a narrowed queue the track moves past the next match. The marks stay, for the next step.
+    fn shift(&mut self, by: isize, tasks: &mut Vec<Task>) -> Outcome {
+        let ids = self.picked_ids();
+        let is_picked = |held: &usize| self.tracks[*held].id.is_some_and(|id| ids.contains(&id));
+        let picked: Vec<usize> = (0..self.tracks.len()).filter(is_picked).collect();
+        if picked.len() < ids.len() {
+            return Err(Failure::new("some of the marked rows are too far away to move with these"));
+        }
+        let to = shift_target(&picked, by, self.tracks.len(), !self.search.is_empty())?;
+        let neighbour = places(self.tracks[to].id.as_slice());
+        self.edit(Task::Send(CommandLine::of(&["move", &places(&ids), &neighbour])), tasks);
+
+        let chosen = self.chosen_id();
+        let indexes: Vec<_> = self.tracks.iter().map(|track| track.index).collect();
+        move_together(&mut self.tracks, &picked, to);
+        for (track, index) in self.tracks.iter_mut().zip(indexes) {
+            track.index = index;
+        }
+        self.move_cursor_to(chosen);
+        Ok(())
+    }
+
+    fn play_next(&mut self, tasks: &mut Vec<Task>) -> Outcome {
+        let ids = self.picked_ids();
+        let chosen_place = self.get(self.cursor.at).and_then(|track| track.index).map(|index| index - 1);
+        if self.marks.is_empty() && chosen_place == self.current {
+            return Err(Failure::new("this is the current track"));
+        }
+        let note = format!("Playing next: {}", self.picked_name());
+        self.edit(Task::Send(CommandLine::of(&["move", &places(&ids), "next"]).noting(note)), tasks);
+        self.marks.clear();
+        // The cursor stays among the rows that the track has left.
+        let chosen = self.chosen_id();
+        if chosen.is_some_and(|id| ids.contains(&id)) && !self.cursor.step(Step::By(1), self.total) {
+            self.cursor.step(Step::By(-1), self.total);
+        }
+        Ok(())
+    }
+
+    fn picked_name(&self) -> String {
+        match self.get(self.cursor.at) {
+            Some(track) if self.marks.is_empty() => track.title_or_file_name().into(),
+            _ => counted(self.marks.len().max(1), "track"),
         }
     }
 }
 
 impl View for Queue {
     fn act(&mut self, action: Action, tasks: &mut Vec<Task>) -> Outcome {
-        if self.is_waiting {
+        if !self.waiting.is_empty() || !self.has_rows_for(action) {
             self.waiting.push(action);
+            self.is_stale = true;
             return Ok(());
         }
-        match (action, self.place()) {
-            (Action::Move(step), _) => _ = self.cursor.step(step, self.total),
-            (Action::ShowCurrent, _) => {
+        match action {
+            Action::Move(step) => _ = self.cursor.step(step, self.total),
+            Action::ShowCurrent => {
+                let current = self.current.ok_or_else(nothing_is_current)?;
                 self.narrow("", tasks);
-                self.cursor.at = self.current.unwrap_or(self.cursor.at);
+                self.cursor.at = current;
             }
-            (Action::RemoveAll, Some(_)) if self.search.is_empty() => self.edit(&["clear"], tasks),
-            (Action::Remove, Some(place)) => self.remove(place, tasks),
-            (Action::Shift(by), Some(place)) => self.shift(place, by, tasks),
-            (Action::Play(When::Now), Some(place)) => {
-                tasks.push(Task::Send(CommandLine::of(&["jump", &self.target(place)])))
+            Action::Play(_) | Action::Remove | Action::RemoveAll | Action::Shift(_) | Action::Mark
+                if self.total == 0 =>
+            {
+                let why = if self.search.is_empty() { "the queue is empty" } else { "nothing matches" };
+                return Err(Failure::new(why));
             }
-            (Action::Play(When::Next), Some(place)) if self.current != Some(place - 1) => {
-                let to = self.current.map_or(1, |current| current + 1 + usize::from(place > current));
-                self.edit(&["move", &self.target(place), &to.to_string()], tasks);
+            Action::Mark => {
+                if let Some(id) = self.chosen_id() {
+                    self.marks.toggle(id);
+                }
+                self.cursor.step(Step::By(1), self.total);
+            }
+            Action::Remove => self.remove(tasks),
+            Action::RemoveAll => self.remove_all(tasks),
+            Action::Shift(by) => self.shift(by, tasks)?,
+            Action::Play(When::Now) => {
+                tasks.push(Task::Send(CommandLine::of(&["jump", &places(self.chosen_id().as_slice())])));
+            }
+            Action::Play(When::Next) => self.play_next(tasks)?,
+            Action::Play(When::Last | When::Instead) => {
+                return Err(Failure::new("this is in the queue already"));
             }
             _ => return Err(not_here(action)),
         }
         Ok(())
+    }
+
+    fn picked(&self) -> Option<Picked> {
+        let ids = self.picked_ids();
+        let places = if !ids.is_empty() {
+            places(&ids)
+        } else if self.search.is_empty() && self.cursor.at < self.total {
+            // The row has not been drawn yet, so its place is all that the user can have meant.
+            (self.cursor.at + 1).to_string()
+        } else {
+            return None;
+        };
+        Some(Picked::Queued { places, name: self.picked_name() })
+    }
+
+    fn marked(&self) -> usize {
+        self.marks.len()
+    }
+
+    fn unmark(&mut self) {
+        self.marks.clear();
     }
 
     fn point(&mut self, _column: usize, row: usize, _: &mut Vec<Task>) -> bool {
@@ -149,28 +305,22 @@ impl View for Queue {
         &self.search
     }
 
+    /// A new search starts at its first match, and widening keeps the track that was found.
     fn narrow(&mut self, search: &str, _: &mut Vec<Task>) {
-        if search != self.search {
-            self.cursor.at = self.place().filter(|_| search.is_empty()).map_or(0, |place| place - 1);
-            (self.search, self.is_stale, self.is_waiting) = (search.into(), true, true);
+        if search == self.search {
+            return;
         }
+        let place = self.get(self.cursor.at).and_then(|track| track.index);
+        self.cursor.at = match place {
+            Some(place) if search.is_empty() => place - 1,
+            _ => 0,
+        };
+        self.search = search.into();
+        self.is_stale = true;
+        self.is_narrowing = true;
     }
 
     fn hints(&self) -> Hints {
-        match (self.total, self.search.is_empty()) {
-            (0, true) => &[("2", "library"), ("3", "files"), ("u", "undo"), (":", "command")],
-            (_, true) => &[
-                ("enter", "play"),
-                ("space", "pause"),
-                ("d", "remove"),
-                ("J/K", "move"),
-                ("u", "undo"),
-                ("/", "find"),
-                ("A", "play next"),
-                ("w", "save"),
-                (":", "command"),
-            ],
-            _ => &[("enter", "play"), ("A", "play next"), ("d", "remove"), ("u", "undo")],
-        }
+        &[("enter", "play"), ("d", "remove"), ("J/K", "move"), ("u", "undo"), ("v", "mark"), ("/", "find")]
     }
 }

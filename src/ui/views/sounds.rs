@@ -1,7 +1,7 @@
 //! The soundboard: a pad for each sound that has a name, and the voices that are sounding.
 
 use super::{List, View, not_here};
-use crate::base::Outcome;
+use crate::base::{Failure, Outcome};
 use crate::command::VoiceListing;
 use crate::ui::cursor::Step;
 use crate::ui::keys::{Action, Hints};
@@ -24,21 +24,46 @@ impl Sounds {
 
 impl View for Sounds {
     fn act(&mut self, action: Action, tasks: &mut Vec<Task>) -> Outcome {
-        let name = self.pads.chosen().map(|pad| pad.name.clone()).unwrap_or_default();
         let mut send = |words: &[&str]| tasks.push(Task::Send(CommandLine::of(words)));
         match action {
             Action::Move(Step::By(rows)) => _ = self.pads.step(Step::By(rows * self.across.max(1) as isize)),
             Action::Move(step) => _ = self.pads.step(step),
             Action::Left => _ = self.pads.step(Step::By(-1)),
             Action::Right => _ = self.pads.step(Step::By(1)),
-            Action::Play(_) if !name.is_empty() => {
-                send(&["fx", "play", &format!("--id={name}"), "--", &name])
+            Action::Mark => self.pads.toggle_mark()?,
+            Action::Play(_) => {
+                let pads = self.pads.picked();
+                if pads.is_empty() {
+                    return Err(not_here(action));
+                }
+                for pad in pads {
+                    send(&["fx", "play", &format!("--id={}", pad.name), "--", &pad.name]);
+                }
+                self.unmark();
             }
-            Action::Remove if self.is_sounding(&name) => send(&["fx", "stop", "--", &name]),
+            Action::Remove => {
+                let mut pads = self.pads.picked();
+                pads.retain(|pad| self.is_sounding(&pad.name));
+                if pads.is_empty() {
+                    return Err(Failure::new("this pad is not sounding"));
+                }
+                for pad in pads {
+                    send(&["fx", "stop", "--", &pad.name]);
+                }
+                self.unmark();
+            }
             Action::RemoveAll => send(&["fx", "stop", "--all"]),
             _ => return Err(not_here(action)),
         }
         Ok(())
+    }
+
+    fn marked(&self) -> usize {
+        self.pads.marks.len()
+    }
+
+    fn unmark(&mut self) {
+        self.pads.marks.clear();
     }
 
     /// One click fires a pad.

@@ -1,6 +1,5 @@
 //! The tasks that go to the player, and those of the library.
 
-use std::ffi::OsString;
 use std::io;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -12,10 +11,9 @@ use crate::command::{Answer, Command, Library, Reply, VoiceListing};
 use crate::ipc::Request;
 use crate::keys::TypedCommand;
 use crate::library::{self, Index, Listener, Progress, StatsReader, Update};
-use crate::playlist::{stored, stored_folder};
 use crate::source::music_folders;
 use crate::ui::catalogue::{Catalogue, Mode};
-use crate::ui::messages::{CommandLine, LoadedLibrary, News, Rows, Window};
+use crate::ui::messages::{CommandLine, LoadedLibrary, News};
 
 /// Puts an answer into the words that the shell would show.
 pub type Printer = fn(&mut Vec<u8>, &Command, Answer) -> io::Result<()>;
@@ -24,22 +22,38 @@ const PROGRESS_FRAME: Duration = Duration::from_millis(100);
 
 impl Worker {
     /// Returns the answer if all went well.
-    fn ask(&self, words: Vec<OsString>, sources: Vec<OsString>) -> Option<Answer> {
-        let Reply { answer, problems } = self.link.command(&Request { words, sources, attach: false });
+    pub(super) fn ask(&self, mut line: CommandLine) -> Option<Answer> {
+        // What is undone may be out of sight, so the screen always says it.
+        if line.words == ["undo"] {
+            line.words.push("--verbose".into());
+        }
+        let request = Request { words: line.words, sources: line.sources, attach: false };
+        let Reply { answer, problems } = self.link.command(&request);
         if let Answer::Added { added: added @ 1.., .. } = answer {
             self.tell(News::Note(format!("Queued {}", counted(added, "track"))));
         }
-        answer.remark().into_iter().for_each(|remark| self.tell(News::Note(remark)));
-        let Some(first) = problems.first() else { return Some(answer) };
-        let more =
-            Some(problems.len() - 1).filter(|&more| more > 0).map(|more| format!(" (and {more} more)"));
-        self.tell(News::Problem(format!("{first}{}", more.unwrap_or_default())));
-        None
+        if problems.is_empty()
+            && let Some(note) = line.note
+        {
+            self.tell(News::Note(note));
+        }
+        if let Some(remark) = answer.remark() {
+            self.tell(News::Note(remark));
+        }
+        self.tell_problems(&problems);
+        if problems.is_empty() { Some(answer) } else { None }
     }
 
-    pub(super) fn send(&self, order: CommandLine) {
-        self.ask(order.words, order.sources);
-        self.tell(News::Answered);
+    pub(super) fn tell_problems(&self, problems: &[Failure]) {
+        match problems {
+            [] => {}
+            [only] => self.tell(News::Problem(only.to_string())),
+            [first, rest @ ..] => self.tell(News::Problem(format!("{first} (and {} more)", rest.len()))),
+        }
+    }
+
+    pub(super) fn send(&self, line: CommandLine) {
+        self.ask(line);
     }
 
     pub(super) fn run_typed(&self, line: String) -> Outcome {
@@ -52,35 +66,22 @@ impl Worker {
                 worker.tell(News::Note("Scanning…".into()));
             }
             let mut text = Vec::new();
-            let _ = worker.ask(words, Vec::new()).map(|answer| (worker.printer)(&mut text, &command, answer));
+            if let Some(answer) = worker.ask(CommandLine { words, ..CommandLine::default() }) {
+                let _ = (worker.printer)(&mut text, &command, answer);
+            }
             worker.tell(News::Printed { command: line, text: String::from_utf8_lossy(&text).into() });
         };
-        match takes_long {
-            true => drop(spawn("typed", run)?),
-            false => run(),
+        if takes_long {
+            spawn("typed", run)?;
+        } else {
+            run();
         }
         Ok(())
     }
 
-    pub(super) fn save(&self, name: &str) -> Outcome {
-        let (path, folder) = (stored::path_of(name)?, stored_folder()?);
-        std::fs::create_dir_all(&folder).map_err(|error| Failure::io(folder.display(), &error))?;
-        if self.ask(vec!["save".into(), path.into()], Vec::new()).is_some() {
-            self.tell(News::Note(format!("Saved the queue as {name}")));
-        }
-        Ok(())
-    }
-
-    pub(super) fn rows(&self, window: Window, waits_for_tags: bool) -> Option<Rows> {
-        let rows = format!("--rows={}-{}", window.rows.start + 1, window.rows.end);
-        let search = (!window.search.is_empty()).then(|| format!("--search={}", window.search));
-        let words = [Some("queue"), Some(&rows), search.as_deref(), waits_for_tags.then_some("--all-tags")];
-        match self.link.question(&Vec::from_iter(words.into_iter().flatten()))? {
-            Answer::Queue { queue: tracks, total, unread, .. } => {
-                Some(Rows { window, tracks, total, unread })
-            }
-            _ => None,
-        }
+    pub(super) fn save(&self, name: &str) {
+        let line = CommandLine::of(&["save", &format!("--playlist={name}")]);
+        self.send(line.noting(format!("Saved the queue as {name}")));
     }
 
     pub(super) fn voices(&self) -> Vec<VoiceListing> {
@@ -135,9 +136,9 @@ impl Worker {
             Progress::Note(_) => {}
             Progress::Problem(problem) => self.tell(News::Problem(problem.message)),
         }));
-        index
-            .iter()
-            .for_each(|index| self.tell(News::Library(LoadedLibrary { index: index.clone(), offer: None })));
+        if let Some(index) = &index {
+            self.tell(News::Library(LoadedLibrary { index: index.clone(), offer: None }));
+        }
         self.tell(News::Scanning(None));
         index.map(|index| index.len() as usize)
     }

@@ -5,6 +5,8 @@ mod commands;
 mod folder;
 mod listings;
 mod offers;
+mod playlists;
+mod queue;
 
 pub use commands::Printer;
 
@@ -41,23 +43,27 @@ pub struct Workers {
 
 impl Workers {
     pub fn start(link: Link, printer: Printer, news: Sender<News>) -> Outcome<Self> {
-        let ((commands, inbox), (is_busy, drained)) =
-            (crossbeam_channel::unbounded(), crossbeam_channel::bounded(0));
+        let (commands, inbox) = crossbeam_channel::unbounded();
+        let (is_busy, drained) = crossbeam_channel::bounded(0);
         let worker = Worker { link, printer, news };
         let its_worker = worker.clone();
         spawn("commands", move || {
-            inbox.into_iter().for_each(|task| its_worker.carry_out(task, &mut Painter::default()));
+            for task in inbox {
+                its_worker.carry_out(task, &mut Painter::default());
+            }
             drop(is_busy);
         })?;
         Ok(Self { worker, commands, drained, lanes: RefCell::default() })
     }
 
     pub fn take(&self, task: Task) {
-        if matches!(task, Task::Send(_) | Task::Type(_) | Task::Save(_)) {
-            return drop(self.commands.send(task));
+        if task.is_command() {
+            let _ = self.commands.send(task);
+            return;
         }
         let open_lane = || {
-            let ((lane, inbox), worker) = (crossbeam_channel::unbounded(), self.worker.clone());
+            let (lane, inbox) = crossbeam_channel::unbounded();
+            let worker = self.worker.clone();
             let run = move || {
                 let mut painter = Painter::default();
                 for first in &inbox {
@@ -86,19 +92,16 @@ impl Worker {
     }
 
     fn carry_out(&self, task: Task, painter: &mut Painter) {
+        let is_answered = task.is_answered();
         match task {
-            Task::Send(order) => self.send(order),
+            Task::Send(line) => self.send(line),
+            Task::RemoveMatches(search) => self.remove_matches(&search),
+            Task::OnRows(rows, job) => _ = self.report(self.act_on_rows(rows, job)),
             Task::Type(line) => _ = self.report(self.run_typed(line)),
-            Task::Save(name) => _ = self.report(self.save(&name)),
-            Task::Rows(window) => {
-                self.rows(window, false).into_iter().for_each(|it| self.tell(News::Rows(it)))
-            }
-            // Tags that never come are not asked for over and over.
-            Task::ReadTags(window) => self
-                .rows(window, true)
-                .filter(|it| it.unread == 0)
-                .iter()
-                .for_each(|_| self.tell(News::TagsRead)),
+            Task::Save(name) => self.save(&name),
+            Task::Rows(window) => self.fetch_rows(window),
+            Task::ReadTags(window) => self.read_tags(window),
+            Task::AddUpTime => self.add_up_time(),
             Task::ListVoices => self.tell(News::Voices(self.voices())),
             Task::LoadLibrary => self.load_library(),
             Task::MakeCatalogue(mode) => self.make_catalogue(mode),
@@ -108,9 +111,9 @@ impl Worker {
                 self.tell(News::Folder(folder, items));
             }
             Task::ListPlaylists => self.tell(News::Playlists(listings::playlists())),
-            Task::ReadPlaylist(playlist) => {
-                let items = self.report(listings::entries(&playlist)).unwrap_or_default();
-                self.tell(News::Playlist(playlist, items));
+            Task::ReadPlaylist { playlist, serial } => {
+                let rows = self.report(playlists::rows(&playlist)).unwrap_or_default();
+                self.tell(News::Playlist { serial, rows });
             }
             Task::Complete(line) => {
                 let words = offers::offers(&line);
@@ -121,6 +124,9 @@ impl Worker {
                 self.tell(News::Cover(self.report(painter.paint(&subject, frame)).flatten()))
             }
             Task::Repaint | Task::Suspend | Task::Leave(_) => {}
+        }
+        if is_answered {
+            self.tell(News::Answered);
         }
     }
 }
