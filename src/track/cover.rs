@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::time::Duration;
 
 use super::{AlbumPlace, episode};
 use crate::base::{Failure, Outcome, limits};
@@ -13,6 +13,8 @@ pub use crate::decode::embedded_cover as embedded;
 /// The better ones first.
 const NAMES: [&str; 5] = ["cover", "folder", "front", "album", "albumart"];
 const EXTENSIONS: [&str; 5] = ["png", "jpg", "jpeg", "webp", "bmp"];
+/// For the whole of a picture on the network, however slowly its bytes keep coming.
+const FETCH_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub enum Found {
     Embedded(Vec<u8>),
@@ -76,7 +78,7 @@ pub fn read(picture: &Path) -> Outcome<Vec<u8>> {
 
 /// The picture that a feed or a web page names.
 pub fn fetch(url: &Location) -> Outcome<Vec<u8>> {
-    match episode::fetch(url, limits::COVER_BYTES, &Arc::default()) {
+    match episode::fetch(url, limits::COVER_BYTES, FETCH_TIMEOUT) {
         Ok(picture) if media_type(&picture).is_some() => Ok(picture),
         Ok(_) => Err(Failure::new("the cover is not a picture").about(url)),
         Err(failure) => Err(failure.about(url)),

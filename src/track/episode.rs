@@ -66,7 +66,8 @@ impl Episode {
         if self.chapters.is_empty()
             && let Some(file) = &self.chapters_file
         {
-            return fetch_in_time(file).map_err(|failure| failure.about(file));
+            let json = fetch(file, limits::CHAPTERS_FILE_BYTES, CHAPTERS_TIMEOUT);
+            return json.and_then(|json| read_chapters(&json)).map_err(|failure| failure.about(file));
         }
         let mut marks = Marks::default();
         for chapter in &self.chapters {
@@ -76,27 +77,27 @@ impl Episode {
     }
 }
 
-/// All of a small file that a feed names.
-pub(super) fn fetch(url: &Location, limit: u64, context: &Arc<ReadContext>) -> Outcome<Vec<u8>> {
+/// All of a small file that a feed or a web page names.
+pub(super) fn fetch(url: &Location, limit: u64, timeout: Duration) -> Outcome<Vec<u8>> {
     if !matches!(url, Location::Url(_)) {
         return Err(Failure::new("a feed may not name a local file"));
     }
+    let context = Arc::<ReadContext>::default();
+    let (sender, answer) = crossbeam_channel::bounded(1);
+    spawn("fetch", {
+        let url = url.clone();
+        let context = context.clone();
+        move || _ = sender.send(download(&url, limit, &context))
+    })?;
+    let answer = answer.recv_timeout(timeout);
+    context.abandon();
+    answer.map_err(|_| Failure::new(format!("timed out: no answer in {} s", timeout.as_secs())))?
+}
+
+fn download(url: &Location, limit: u64, context: &Arc<ReadContext>) -> Outcome<Vec<u8>> {
     let input = Input::open(url, context)?;
     let size = input.length();
     files::read_at_most(input, size, limit)
-}
-
-fn fetch_in_time(file: &Location) -> Outcome<Marks> {
-    let context = Arc::<ReadContext>::default();
-    let (sender, answer) = crossbeam_channel::bounded(1);
-    spawn("chapters", {
-        let (file, context) = (file.clone(), context.clone());
-        move || _ = sender.send(fetch(&file, limits::CHAPTERS_FILE_BYTES, &context))
-    })?;
-    let answer = answer.recv_timeout(CHAPTERS_TIMEOUT);
-    context.abandon();
-    let late = |_| Failure::new(format!("timed out: no answer in {} s", CHAPTERS_TIMEOUT.as_secs()));
-    read_chapters(&answer.map_err(late)??)
 }
 
 fn read_chapters(json: &[u8]) -> Outcome<Marks> {

@@ -20,12 +20,16 @@ impl Graphics {
     /// Clearing the screen leaves kitty's pictures in its memory.
     pub const ERASE_KITTY: &str = "\x1b_Ga=d,d=I,i=7365,q=2\x1b\\";
 
-    /// By the environment's `variable`s. Whether a terminal has sixels, only it can say.
+    /// Chooses by the environment's variables. Only the terminal itself can say whether it has sixels.
     pub fn of(variable: impl Fn(&str) -> String, has_sixels: impl FnOnce() -> bool) -> Self {
-        let (kind, program) = (variable("TERM"), variable("TERM_PROGRAM") + &variable("LC_TERMINAL"));
+        let kind = variable("TERM");
+        let program = variable("TERM_PROGRAM") + &variable("LC_TERMINAL");
         // A multiplexer inherits the variables of a terminal whose pictures it does not pass on.
-        let is_direct =
-            variable("TMUX").is_empty() && !kind.starts_with("screen") && !kind.starts_with("tmux");
+        // Zellij claims sixels whether or not that terminal has them.
+        let is_direct = variable("TMUX").is_empty()
+            && variable("ZELLIJ").is_empty()
+            && !kind.starts_with("screen")
+            && !kind.starts_with("tmux");
         if is_direct && (kind.contains("kitty") || kind.contains("ghostty")) {
             Self::Kitty
         } else if is_direct && (program.contains("iTerm") || program.contains("WezTerm")) {
@@ -46,12 +50,15 @@ impl Graphics {
                 format!("\x1b]1337;File=inline=1;{shape}:{}\x07", STANDARD.encode(as_png(picture)))
             }
             Self::Kitty => {
-                let (png, mut escapes) = (as_png(picture), String::new());
+                let png = as_png(picture);
+                let mut escapes = String::new();
                 let mut keys = format!("a=T,f=100,i=7365,C=1,c={width},r={height},");
                 // The protocol allows 4096 letters of base 64 at a time.
                 let mut chunks = png.chunks(3072).peekable();
                 while let Some(chunk) = chunks.next() {
-                    let (keys, more) = (std::mem::take(&mut keys), u8::from(chunks.peek().is_some()));
+                    // Only the first chunk has the keys.
+                    let keys = std::mem::take(&mut keys);
+                    let more = u8::from(chunks.peek().is_some());
                     let _ = write!(escapes, "\x1b_G{keys}q=2,m={more};{}\x1b\\", STANDARD.encode(chunk));
                 }
                 escapes
@@ -80,9 +87,11 @@ fn by_colour(pixels: &[Rgb]) -> Vec<Vec<usize>> {
         let middle = mean(pixels, &group, part);
         <[Vec<_>; 2]>::from(group.iter().partition(|&&at| usize::from(pixels[at][part]) <= middle))
     };
-    (0..8).fold(vec![Vec::from_iter(0..pixels.len())], |groups, _| {
-        groups.into_iter().flat_map(halves).filter(|group| !group.is_empty()).collect()
-    })
+    let mut groups = vec![Vec::from_iter(0..pixels.len())];
+    for _ in 0..8 {
+        groups = groups.into_iter().flat_map(halves).filter(|group| !group.is_empty()).collect();
+    }
+    groups
 }
 
 fn mean(pixels: &[Rgb], group: &[usize], part: usize) -> usize {
@@ -91,19 +100,23 @@ fn mean(pixels: &[Rgb], group: &[usize], part: usize) -> usize {
 
 fn sixels(Picture { width, height, pixels }: &Picture) -> String {
     // A last band that is not full would reach into the row below.
-    let (width, height) = (*width, height / 6 * 6);
-    let (mut out, mut colours) = (format!("\x1bP0;1q\"1;1;{width};{height}"), vec![0; width * height]);
+    let height = height / 6 * 6;
+    let width = *width;
+    let mut out = format!("\x1bP0;1q\"1;1;{width};{height}");
+    let mut colours = vec![0; width * height];
     for (number, group) in by_colour(&pixels[..width * height]).iter().enumerate() {
         let [red, green, blue] = [0, 1, 2].map(|part| (mean(pixels, group, part) * 100 + 127) / 255);
         let _ = write!(out, "#{number};2;{red};{green};{blue}");
-        group.iter().for_each(|&at| colours[at] = number);
+        for &at in group {
+            colours[at] = number;
+        }
     }
     for band in colours.chunks(6 * width) {
         let mut layers = vec![Vec::new(); 256];
         for (at, &colour) in band.iter().enumerate() {
-            let (layer, column) = (&mut layers[colour], at % width);
+            let layer = &mut layers[colour];
             layer.resize(width, 0_u8);
-            layer[column] |= 1 << (at / width);
+            layer[at % width] |= 1 << (at / width);
         }
         for (number, layer) in layers.iter().enumerate().filter(|(_, layer)| !layer.is_empty()) {
             let _ = write!(out, "#{number}");

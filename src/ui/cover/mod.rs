@@ -71,50 +71,56 @@ impl Subject {
 /// Remembers the last cover, as an album's tracks share one.
 #[derive(Default)]
 pub struct Painter {
-    fetched: Option<(Location, Vec<u8>)>,
-    /// By the checksum of its bytes.
+    /// The last picture from the network. It has no bytes if it could not be fetched.
+    fetched: Option<(Location, Option<Vec<u8>>)>,
+    /// The last picture, with the checksum of its bytes.
     decoded: Option<(u32, Picture)>,
     painted: Option<(Frame, Arc<Cover>)>,
 }
 
 impl Painter {
-    /// The picture's name and its bytes.
+    /// Whether painting it means a wait for the network.
+    pub fn has_to_fetch(&self, subject: &Subject) -> bool {
+        matches!(subject, Subject::Picture(url) if self.fetched.as_ref().is_none_or(|(known, _)| known != url))
+    }
+
+    /// The picture's name and its bytes. A URL that fails is reported once, and not asked again.
     fn read(&mut self, subject: &Subject) -> Outcome<Option<(String, Vec<u8>)>> {
-        let url = match subject {
+        match subject {
             Subject::Track(track) => {
-                let found = cover::find(track)?.map(|found| found.read(track)).transpose()?;
-                return Ok(found.map(|(file, bytes)| (file.display().to_string(), bytes)));
+                let Some(found) = cover::find(track)? else { return Ok(None) };
+                let (file, bytes) = found.read(track)?;
+                Ok(Some((file.display().to_string(), bytes)))
             }
-            Subject::Picture(url) => url,
-        };
-        let bytes = match self.fetched.take() {
-            Some((known, bytes)) if known == *url => bytes,
-            _ => cover::fetch(url)?,
-        };
-        self.fetched = Some((url.clone(), bytes.clone()));
-        Ok(Some((url.to_string(), bytes)))
+            Subject::Picture(url) => {
+                if self.has_to_fetch(subject) {
+                    let (_, bytes) = self.fetched.insert((url.clone(), None));
+                    *bytes = Some(cover::fetch(url)?);
+                }
+                let bytes = self.fetched.as_ref().and_then(|(_, bytes)| bytes.clone());
+                Ok(bytes.map(|bytes| (url.to_string(), bytes)))
+            }
+        }
     }
 
     pub fn paint(&mut self, subject: &Subject, frame: Frame) -> Outcome<Option<Arc<Cover>>> {
         let Some((name, bytes)) = self.read(subject)? else { return Ok(None) };
         let checksum = crc32fast::hash(&bytes);
-        let picture = match self.decoded.take().filter(|(known, _)| *known == checksum) {
-            Some((_, picture)) => picture,
-            None => {
-                self.painted = None;
-                match Picture::decode(&bytes).map_err(|failure| failure.about(name))? {
-                    Some(picture) => picture,
-                    None => return Ok(None),
-                }
-            }
-        };
-        let picture = &self.decoded.insert((checksum, picture)).1;
-        self.painted.take_if(|(known, _)| *known != frame);
-        Ok(Some(self.painted.get_or_insert_with(|| (frame, Arc::new(fit(picture, frame)))).1.clone()))
+        if self.decoded.as_ref().is_none_or(|(known, _)| *known != checksum) {
+            self.painted = None;
+            self.decoded = None;
+            let picture = Picture::decode(&bytes).map_err(|failure| failure.about(name))?;
+            self.decoded = picture.map(|picture| (checksum, picture));
+        }
+        let Some((_, picture)) = &self.decoded else { return Ok(None) };
+        if self.painted.as_ref().is_none_or(|(known, _)| *known != frame) {
+            self.painted = Some((frame, Arc::new(fit(picture, frame))));
+        }
+        Ok(self.painted.as_ref().map(|(_, cover)| cover.clone()))
     }
 }
 
-/// As large as it fits, in its own proportions.
+/// Makes the picture as large as the frame allows, in its own proportions.
 fn fit(picture: &Picture, Frame { size, cell }: Frame) -> Cover {
     let [wide, high] = [cell.pixels.width, cell.pixels.height].map(f64::from);
     let [columns, rows] = [picture.width as f64 / wide, picture.height as f64 / high];
@@ -133,7 +139,7 @@ fn fit(picture: &Picture, Frame { size, cell }: Frame) -> Cover {
     Cover { size, form }
 }
 
-/// Of the 256 colours, the nearer of the cube's and the greys'.
+/// With only 256 colours, it takes the nearest of their colour cube or of their greys.
 fn colour(pixel @ [red, green, blue]: Rgb, true_colour: bool) -> Color {
     if true_colour {
         return Color::Rgb(red, green, blue);
@@ -143,8 +149,9 @@ fn colour(pixel @ [red, green, blue]: Rgb, true_colour: bool) -> Color {
     let grey = (pixel.map(u32::from).iter().sum::<u32>() / 3).saturating_sub(3).min(239) as u8 / 10;
     let miss =
         |other: Rgb| (0..3).map(|part| u32::from(pixel[part].abs_diff(other[part])).pow(2)).sum::<u32>();
-    Color::Indexed(match miss([8 + 10 * grey; 3]) < miss(cube) {
-        true => 232 + grey,
-        false => 16 + 36 * steps[0] + 6 * steps[1] + steps[2],
-    })
+    if miss([8 + 10 * grey; 3]) < miss(cube) {
+        Color::Indexed(232 + grey)
+    } else {
+        Color::Indexed(16 + 36 * steps[0] + 6 * steps[1] + steps[2])
+    }
 }

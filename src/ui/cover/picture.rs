@@ -1,7 +1,8 @@
-//! PNG and JPEG into pixels, and pixels to another size.
+//! PNG, JPEG and WebP into pixels, and pixels to another size.
 
 use std::io::Cursor;
 
+use image_webp::WebPDecoder;
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
@@ -31,6 +32,7 @@ impl Picture {
         let (width, height, samples) = match media_type(bytes) {
             Some("image/png") => guarded(|| png(bytes))?,
             Some("image/jpeg") => guarded(|| jpeg(bytes))?,
+            Some("image/webp") => guarded(|| webp(bytes))?,
             _ => return Ok(None),
         };
         let channels = samples.len().checked_div(width * height).filter(|&count| count > 0);
@@ -57,16 +59,22 @@ impl Picture {
 fn resample(from: [usize; 2], pixel: impl Fn(usize) -> Rgb, [width, height]: [usize; 2]) -> Picture {
     let span =
         |at: usize, old: usize, new: usize| at * old / new..((at + 1) * old / new).max(at * old / new + 1);
-    let mean = |at: usize| {
-        let (columns, rows) = (span(at % width, from[0], width), span(at / width, from[1], height));
-        let (count, mut sum) = (columns.len() * rows.len(), [0; 3]);
-        for old in rows.flat_map(|row| columns.clone().map(move |column| row * from[0] + column)).map(&pixel)
-        {
-            sum = [0, 1, 2].map(|part| sum[part] + usize::from(old[part]));
+    let mut pixels = Vec::with_capacity(width * height);
+    for y in 0..height {
+        let rows = span(y, from[1], height);
+        for x in 0..width {
+            let columns = span(x, from[0], width);
+            let mut sum = [0; 3];
+            for row in rows.clone() {
+                for column in columns.clone() {
+                    let old = pixel(row * from[0] + column);
+                    sum = [0, 1, 2].map(|part| sum[part] + usize::from(old[part]));
+                }
+            }
+            pixels.push(sum.map(|total| (total / (rows.len() * columns.len())) as u8));
         }
-        sum.map(|total| (total / count) as u8)
-    };
-    Picture { width, height, pixels: (0..width * height).map(mean).collect() }
+    }
+    Picture { width, height, pixels }
 }
 
 fn png(bytes: &[u8]) -> Outcome<(usize, usize, Vec<u8>)> {
@@ -79,6 +87,16 @@ fn png(bytes: &[u8]) -> Outcome<(usize, usize, Vec<u8>)> {
     let frame = reader.next_frame(&mut samples).map_err(damaged)?;
     samples.truncate(frame.buffer_size());
     Ok((frame.width as usize, frame.height as usize, samples))
+}
+
+/// Of an animation it gives the first frame.
+fn webp(bytes: &[u8]) -> Outcome<(usize, usize, Vec<u8>)> {
+    let mut decoder = WebPDecoder::new(Cursor::new(bytes)).map_err(damaged)?;
+    let (width, height) = decoder.dimensions();
+    limits::check_picture(width.into(), height.into())?;
+    let mut samples = vec![0; decoder.output_buffer_size().unwrap_or(0)];
+    decoder.read_image(&mut samples).map_err(damaged)?;
+    Ok((width as usize, height as usize, samples))
 }
 
 fn jpeg(bytes: &[u8]) -> Outcome<(usize, usize, Vec<u8>)> {
