@@ -6,7 +6,7 @@ use std::panic;
 use crate::base::{Outcome, words};
 use crate::decode::{self, Decoder, ReadOptions};
 use crate::source::Input;
-use crate::{command, mpd, output, playlist, source};
+use crate::{command, mpd, output, playlist, source, track};
 
 /// A few packets reach every parser, and more would only slow the search.
 const BLOCKS: usize = 8;
@@ -28,6 +28,7 @@ pub fn audio(bytes: &[u8]) {
     file.write_all(bytes).expect("the temporary folder is full");
     let _ = decode::survey(file.path(), None);
     let _ = decode::embedded_cover(file.path());
+    let _ = decode::embedded_lyrics(file.path(), None);
     let _ = decode::guarded(|| play(Input::of_file(file.path())?));
     let _ = decode::guarded(|| play(Input::from_reader(Cursor::new(bytes.to_vec()))));
 }
@@ -43,8 +44,10 @@ fn play(input: Input) -> Outcome {
     Ok(())
 }
 
+/// Playlists, feeds and LRC.
 pub fn playlists(bytes: &[u8]) {
     playlist::fuzz(bytes);
+    let _ = track::Lyrics::parse(&String::from_utf8_lossy(bytes));
 }
 
 /// What web servers, sound servers and clients send.

@@ -26,6 +26,7 @@ pub const BANDS: usize = 32;
 pub const OUTPUTS: usize = 16;
 pub const LISTENERS: usize = 100;
 pub const CHAPTERS: usize = 10_000;
+pub const LYRICS_BYTES: u64 = 1 << 20;
 pub const COVER_BYTES: u64 = 32 << 20;
 pub const COVER_PIXELS: u64 = 64_000_000;
 
@@ -64,6 +65,10 @@ pub fn text_too_big() -> Failure {
 
 pub fn larger_than(limit: u64) -> Failure {
     Failure::new(format!("larger than the limit of {} MiB", limit >> 20))
+}
+
+pub fn lyrics_too_large() -> Failure {
+    Failure::new(format!("the lyrics are larger than the limit of {} MiB", LYRICS_BYTES >> 20))
 }
 
 pub fn line_too_long() -> Failure {

@@ -27,6 +27,10 @@ pub fn send(command: Command, words: Vec<OsString>, name: Option<Name>) -> Outco
             lookup::chapters(source, std::env::current_dir().ok().as_deref(), &lookup::Asker::default())
                 .into()
         }
+        Command::Lyrics { source: Some(source), encoding, .. } => {
+            lookup::lyrics(source, std::env::current_dir().ok().as_deref(), *encoding, lookup::LYRICS_TIMEOUT)
+                .into()
+        }
         Command::Rating(rating) if !rating.sources().is_empty() => history::rating(rating),
         Command::Bookmarks(command) => {
             lookup::bookmarks(command, std::env::current_dir().ok().as_deref()).into()

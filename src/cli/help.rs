@@ -51,7 +51,7 @@ const GROUPS: &[(&str, &[(&str, &str)])] = &[
             ("search library", "Search your music; choose and scan its folders"),
             ("history rating", "List what has been played; rate a track"),
             ("bookmarks", "List the books and episodes that are under way"),
-            ("info chapters", "Show what is in a file"),
+            ("info chapters lyrics", "Show what is in a file"),
         ],
     ),
     (

@@ -14,7 +14,7 @@ use crate::command::{
 use crate::decode::Tag;
 use crate::library::LibraryListing;
 use crate::output::{DeviceListing, OutputListing};
-use crate::track::{ChapterListing, Listing};
+use crate::track::{ChapterListing, Listing, LyricLine};
 
 pub fn to_stdout(print: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) -> Outcome {
     let mut out = BufWriter::new(io::stdout().lock());
@@ -45,6 +45,7 @@ pub fn text(out: &mut impl Write, command: &Command, answer: Answer) -> io::Resu
             | Command::Library(Library::Status(Json { json: true }))
             | Command::Fx(Fx::List(Json { json: true }))
             | Command::Chapters { output: Json { json: true }, .. }
+            | Command::Lyrics { output: Json { json: true }, .. }
             | Command::Info(Info { output: Json { json: true }, .. })
             | Command::Playlists(Playlists { view: Json { json: true }, .. })
     );
@@ -82,6 +83,7 @@ pub fn text(out: &mut impl Write, command: &Command, answer: Answer) -> io::Resu
         (_, Answer::Queue { index, queue, .. }) => queue_table(out, &queue, index),
         (_, Answer::QueueTime(time)) => writeln!(out, "{time}"),
         (_, Answer::Chapters { index, chapters }) => chapter_table(out, &chapters, index),
+        (_, Answer::Lyrics { index, lyrics }) => lyrics_table(out, &lyrics, index),
         (_, Answer::Cues { cues }) => cue_table(out, &cues),
         (_, Answer::Info { tracks }) => tracks.iter().try_for_each(|track| info(out, track)),
         (_, Answer::Devices { devices }) => device_table(out, &devices),
@@ -105,6 +107,7 @@ fn json(out: &mut impl Write, answer: Answer) -> io::Result<()> {
         Answer::Devices { devices } => text::json(&devices),
         Answer::Outputs { outputs } => text::json(&outputs),
         Answer::Chapters { chapters, .. } => text::json(&chapters),
+        Answer::Lyrics { lyrics, .. } => text::json(&lyrics),
         Answer::Effects { voices, loaded } => {
             text::json(&serde_json::json!({ "voices": voices, "loaded": loaded }))
         }
@@ -237,6 +240,17 @@ fn chapter_table(
         let title = printable(chapter.title.as_deref().unwrap_or_default());
         let line = format!("{mark} {place:>digits$}  {:>width$}  {title}", clock(chapter.start));
         writeln!(out, "{}", line.trim_end())?;
+    }
+    Ok(())
+}
+
+/// `current` is a place from 1. Lines that have no times are printed as they are.
+fn lyrics_table(out: &mut impl Write, lyrics: &[LyricLine], current: Option<usize>) -> io::Result<()> {
+    let width = lyrics.last().and_then(|last| last.time).map_or(0, |time| clock(time).len());
+    for (place, line) in (1..).zip(lyrics) {
+        let mark = if current == Some(place) { '>' } else { ' ' };
+        let time = line.time.map(|time| format!("{mark} {:>width$}  ", clock(time)));
+        writeln!(out, "{}", (time.unwrap_or_default() + &printable(&line.text)).trim_end())?;
     }
     Ok(())
 }

@@ -2,6 +2,8 @@
 
 use std::io::{self, IsTerminal, Write};
 
+use crossbeam_channel::{after, never, select};
+
 use super::config::Config;
 use super::grammar::Run;
 use super::{endings, host, keys, print};
@@ -9,7 +11,7 @@ use crate::base::{Exit, Outcome, spawn, text};
 use crate::command::{Answer, Command, EventsView, KeyName, StatusView};
 use crate::ipc::Name;
 use crate::output::{DEFAULT_RATE, Device, Discard};
-use crate::player::{Notice, Remote, Stepper, Subscription, Timing, status_with_stats};
+use crate::player::{Notice, Remote, Stepper, Subscription, Timing};
 use crate::script::{Audience, Checker, Outset, Runner, Script, Venue};
 use crate::terminal::{Console, Show};
 
@@ -138,12 +140,19 @@ impl Printer<'_> {
     }
 
     fn follow_status(&mut self, view: StatusView) {
-        let (player, mut last) = (self.player.clone(), None);
-        let lines = self
-            .player
-            .watch()
-            .into_iter()
-            .map(move |()| print::status_line(&status_with_stats(&player.snapshot()), &view));
+        let player = self.player.clone();
+        let changes = player.watch();
+        let mut next_lyric = never();
+        let lines = std::iter::from_fn(move || {
+            select! {
+                recv(changes) -> change => change.ok()?,
+                recv(next_lyric) -> _ => {}
+            }
+            let (status, lyric_holds) = player.full_status(&player.snapshot(), &view);
+            next_lyric = lyric_holds.map_or_else(never, after);
+            Some(print::status_line(&status, &view))
+        });
+        let mut last = None;
         self.follow(lines.filter(move |line| last.replace(line.clone()).as_ref() != Some(line)));
     }
 }

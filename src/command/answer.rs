@@ -8,7 +8,7 @@ use super::{BookmarkListing, PlayListing, PlaylistListing, RatingListing, Status
 use crate::base::{Exit, Failure, Kind, Outcome, text};
 use crate::library::LibraryListing;
 use crate::output::{DeviceListing, OutputListing};
-use crate::track::{ChapterListing, Listing};
+use crate::track::{ChapterListing, Listing, LyricLine};
 
 /// An answer, and what went wrong on the way to it: `add` queues what it can and names the rest.
 #[derive(Debug, Default)]
@@ -76,6 +76,11 @@ pub enum Answer {
         /// The one that is playing, from 1.
         index: Option<usize>,
         chapters: Vec<ChapterListing>,
+    },
+    Lyrics {
+        /// The line that is being sung, from 1.
+        index: Option<usize>,
+        lyrics: Vec<LyricLine>,
     },
     Library(LibraryListing),
     Devices {

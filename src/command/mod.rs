@@ -58,6 +58,7 @@ use crate::audio::{Level, Plays, Time};
 use crate::decode::ReadOptions;
 use crate::library::{Query, QueryParser};
 use crate::queue::{Item, MoveTo, Place, Places};
+use crate::source::Encoding;
 use crate::track::{Entry, TrackOptions};
 
 #[derive(Clone, Subcommand)]
@@ -280,6 +281,20 @@ pub enum Command {
         /// An audio file or a URL
         #[arg(value_hint = clap::ValueHint::FilePath)]
         source: Option<OsString>,
+        #[command(flatten)]
+        output: Json,
+    },
+    /// Print the lyrics of a source, or of the current track
+    ///
+    /// They come from NAME.lrc beside the file, or else from its tags, and never from the network. With a
+    /// SOURCE this needs no player. `status --format '{lyric}'` prints the line that is being sung.
+    Lyrics {
+        /// An audio file
+        #[arg(value_hint = clap::ValueHint::FilePath)]
+        source: Option<OsString>,
+        /// The code page of lyrics that are not Unicode, such as windows-1252
+        #[arg(long, value_name = "LABEL", requires = "source")]
+        encoding: Option<Encoding>,
         #[command(flatten)]
         output: Json,
     },

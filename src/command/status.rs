@@ -43,6 +43,9 @@ pub struct Status {
     pub track: Option<Listing>,
     pub next: Option<Listing>,
     pub chapter: Option<CurrentChapter>,
+    /// The line that is being sung, and its place among those that `lyrics` prints, from 1.
+    pub lyric: Option<String>,
+    pub lyric_index: Option<usize>,
     pub volume: f64,
     pub muted: bool,
     pub shuffle: bool,

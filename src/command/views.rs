@@ -52,6 +52,15 @@ impl StatusView {
         self.format.iter().flat_map(Format::fields).any(ticks)
     }
 
+    pub fn shows_lyric(&self) -> bool {
+        self.json
+            || self
+                .format
+                .iter()
+                .flat_map(Format::fields)
+                .any(|field| matches!(field, "lyric" | "lyric_index"))
+    }
+
     fn sample() -> Value {
         let track = Some(Listing { id: Some(1), ..Listing::default() });
         Self::fields(&Status {

@@ -14,8 +14,8 @@ mod options;
 mod span;
 mod tags;
 
-pub use container::{Survey, embedded_cover, hls_stream, is_only_audio, survey};
+pub use container::{Survey, embedded_cover, embedded_lyrics, hls_stream, is_only_audio, survey};
 pub use decoder::{Decoder, Facts};
 pub use guard::{guarded, panic_is_caught};
 pub use options::{RawFormat, ReadOptions, SampleEncoding, Vorbis};
-pub use tags::{Loudness, Marks, ReplayGain, Side, Tag, Tags};
+pub use tags::{Loudness, Marks, ReplayGain, Side, Tag, TaggedLyrics, Tags};

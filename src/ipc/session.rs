@@ -13,7 +13,7 @@ use super::{ATTACHED, CWD, SOURCES};
 use crate::audio::Plays;
 use crate::base::{Failure, Outcome, limits, text, words};
 use crate::command::{self, Answer, Command, EventsView, PlaylistEdit, Playlists, Reply, Status, StatusView};
-use crate::player::{self, Caller, Notice, Remote, Subscription};
+use crate::player::{Caller, Notice, Remote, Subscription};
 use crate::script::give_scene;
 use crate::source::Input;
 
@@ -157,7 +157,8 @@ impl Session {
         }
     }
 
-    /// A line for each change but that of time passing, and one a second if the view shows that.
+    /// A line for each change but that of time passing, and one a second if the view shows that. The
+    /// next line of the lyrics is a change if the view shows those.
     fn stream_status(&self, stream: &UnixStream, view: &StatusView) -> io::Result<()> {
         let changes = self.player.watch();
         let mut last = None;
@@ -165,9 +166,11 @@ impl Session {
         let _visit = view.keep.then(|| self.player.visit());
         loop {
             let snapshot = self.player.snapshot();
-            let status = player::status_with_stats(&snapshot);
+            let (status, lyric_holds) = self.player.full_status(&snapshot, view);
             let [stops_in, pauses_in] = [status.stops_in, status.pauses_in].map(|left| left.and(Some(0.0)));
-            let still = (Status { position: 0.0, stops_in, pauses_in, ..status.clone() }, snapshot.play());
+            let timeless = Status { position: 0.0, stops_in, pauses_in, ..status.clone() };
+            // The status alone does not tell one cue that has no label from the next.
+            let still = (timeless, snapshot.play(), snapshot.cues.clone());
             // It would keep a queue in memory that the player has let go.
             drop(snapshot);
             if last.replace(still.clone()) != Some(still) {
@@ -181,6 +184,7 @@ impl Session {
                 recv(changes) -> change => if change.is_err() { return Ok(()) },
                 recv(self.presence) -> _ => return Ok(()),
                 recv(tick) -> _ => last = None,
+                recv(lyric_holds.map_or_else(never, after)) -> _ => {}
             }
         }
     }

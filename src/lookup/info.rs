@@ -88,18 +88,18 @@ fn list_track(
 
 /// The `chapters` of a source, which needs no player.
 pub fn chapters(source: &OsString, folder: Option<&Path>, asker: &Asker) -> Outcome<Answer> {
-    let entry = sole_entry(source, folder)?.untrimmed();
+    let entry = sole_entry(source, folder, Options::default())?.untrimmed();
     let context = asker.next_context().ok_or(Failure::new("the client has left"))?;
     read_chapters(&entry, &context).map_err(|failure| entry.blame(failure))
 }
 
-/// Only the track of a disc image is looked up, as a folder or a playlist has no chapters.
-fn sole_entry(source: &OsString, folder: Option<&Path>) -> Outcome<Arc<Entry>> {
+/// Only the track of a disc image is looked up, as a folder or a playlist has no chapters or lyrics.
+pub(super) fn sole_entry(source: &OsString, folder: Option<&Path>, options: Options) -> Outcome<Arc<Entry>> {
     let location = Location::parse(source, folder)?;
     if location.path().and_then(split_part).is_none() {
-        return Ok(Arc::new(Entry::new(location, None, None, Arc::default())));
+        return Ok(Arc::new(Entry::new(location, None, None, Arc::new(options))));
     }
-    let mut found = expand(std::slice::from_ref(source), folder, Sorting::default(), Options::default())?;
+    let mut found = expand(std::slice::from_ref(source), folder, Sorting::default(), options)?;
     found.entries.pop().ok_or_else(|| found.problems.pop().unwrap_or(Failure::no_audio()))
 }
 

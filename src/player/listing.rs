@@ -1,8 +1,10 @@
 //! What the player says of its tracks, with what the library and the files add to a snapshot.
 
-use super::snapshot::Snapshot;
+use std::time::Duration;
+
+use super::snapshot::{Shared, Snapshot};
 use crate::base::{Failure, Outcome};
-use crate::command::{Answer, QueueView, Repeat, Status};
+use crate::command::{Answer, QueueView, Repeat, Status, StatusView};
 use crate::library::{self, Query, StatsReader};
 use crate::lookup::{Known, TagTimeout, is_unread, matcher};
 use crate::queue::{Item, ItemId};
@@ -21,8 +23,13 @@ pub fn status(snapshot: &Snapshot) -> Status {
     status
 }
 
-/// The status for programs, in which the tracks have their stats.
-pub fn status_with_stats(snapshot: &Snapshot) -> Status {
+/// The status for programs, which has the tracks' stats and the lyric. With it comes the time until the
+/// lyric changes, if the view follows that.
+pub(super) fn full_status(
+    shared: &Shared,
+    snapshot: &Snapshot,
+    view: &StatusView,
+) -> (Status, Option<Duration>) {
     let mut status = status(snapshot);
     let reader = StatsReader::default();
     let current = snapshot.current.as_ref().map(|current| &current.track.item);
@@ -31,7 +38,11 @@ pub fn status_with_stats(snapshot: &Snapshot) -> Status {
             reader.fill(listing, &*item.entry);
         }
     }
-    status
+    if view.format.is_some() && !view.shows_lyric() {
+        return (status, None);
+    }
+    let lyric_holds = shared.lyrics.fill(&mut status, snapshot.current.as_ref(), shared.rate);
+    (status, lyric_holds.filter(|_| view.shows_lyric()))
 }
 
 fn complete_from_library(listing: &mut Option<Listing>, item: &Item) {

@@ -23,6 +23,8 @@ mod state;
 mod snapshot;
 mod waiting;
 
+mod lyrics;
+
 mod restart;
 
 mod decoders;
@@ -48,7 +50,6 @@ mod operator;
 pub use effects::{sound_names, sounds_folder};
 pub use feed::Timing;
 pub use history::Account;
-pub use listing::status_with_stats;
 pub use live::{Lifetime, play_live};
 pub use music::TrackCounts;
 pub use notices::{Notice, Subscription};

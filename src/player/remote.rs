@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::thread::{self, Thread};
+use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, never, select};
 
@@ -13,7 +14,7 @@ use super::snapshot::{Shared, Snapshot};
 use super::state::{Job, Player};
 use super::waiting::Waiter;
 use crate::base::{Exit, Failure, Kind, Outcome, lock, system};
-use crate::command::{Answer, Command, Reply, Status};
+use crate::command::{Answer, Command, Reply, Status, StatusView};
 use crate::library::{Interest, Moves, Watcher};
 use crate::output::Monitor;
 
@@ -101,6 +102,11 @@ impl Remote {
 
     pub fn status(&self) -> Status {
         super::listing::status(&self.snapshot())
+    }
+
+    /// The status as a program asks for it, and the time until its lyric changes, if the view shows that.
+    pub fn full_status(&self, snapshot: &Snapshot, view: &StatusView) -> (Status, Option<Duration>) {
+        super::listing::full_status(&self.shared, snapshot, view)
     }
 
     /// Carries out a command, with any wait that is part of it.

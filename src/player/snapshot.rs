@@ -8,6 +8,7 @@ use crossbeam_channel::Sender;
 use super::clock::Clock;
 use super::effects::Sounds;
 use super::heard::Heard;
+use super::lyrics::CurrentLyrics;
 use super::music::Current;
 use super::operator::OperatorRequest;
 use super::restart::Restart;
@@ -195,6 +196,7 @@ pub(super) struct Shared {
     pub watcher: OnceLock<Arc<Watcher>>,
     /// The way to the runner, if the player has a script.
     pub runner: OnceLock<Sender<OperatorRequest>>,
+    pub lyrics: CurrentLyrics,
     latest: Mutex<Published>,
     has_opened: Condvar,
 }
@@ -214,6 +216,7 @@ impl Shared {
             visits: Arc::default(),
             watcher: OnceLock::new(),
             runner: OnceLock::new(),
+            lyrics: CurrentLyrics::default(),
             latest: Mutex::new(Published { snapshot, opening_since: Instant::now() }),
             has_opened: Condvar::new(),
         }

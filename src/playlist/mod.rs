@@ -94,14 +94,7 @@ fn decode(bytes: &[u8], encoding: Option<Encoding>) -> Outcome<Cow<'_, str>> {
 /// The text, and the fault if some of its bytes are none.
 fn decode_lossily(bytes: &[u8], encoding: Option<Encoding>) -> (Cow<'_, str>, Option<Failure>) {
     // A byte order mark goes before what XML declares, and that before what was asked for.
-    let encoding = crate::base::xml::declared_encoding(bytes).or(encoding.map(|label| label.0));
-    let (text, used, malformed) = encoding.unwrap_or(encoding_rs::UTF_8).decode(bytes);
-    if !malformed && !text.contains('\0') {
-        return (text, None);
-    }
-    let example = if text.contains('\0') { "utf-16le" } else { "windows-1252" };
-    let fault = format!("it is not {} text; name its encoding, as in --encoding {example}", used.name());
-    (text, Some(Failure::new(fault)))
+    Encoding::checked_text(crate::base::xml::declared_encoding(bytes).map(Encoding).or(encoding), bytes)
 }
 
 fn parse(

@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::{Chapters, Details, Entry, FrameSource, Label, TrackOptions};
+use super::{Chapters, Details, Entry, FrameSource, Label, Loop, TrackOptions};
 use crate::audio::{Frame, Plays, Time, seconds};
 use crate::base::{Failure, Outcome, limits};
 use crate::decode::{Decoder, Facts};
@@ -128,8 +128,19 @@ impl<Source: FrameSource + ?Sized> Cut<Source> {
             can_seek: self.source.can_seek(),
             endless: self.is_endless(),
             chapters,
+            looped: self.looped().map(Box::new),
             facts,
         }
+    }
+
+    fn looped(&self) -> Option<Loop> {
+        let end = self.within_source(self.loop_end)?;
+        if self.plays == Plays::ONCE || end <= self.loop_start {
+            return None;
+        }
+        let rate = self.facts().rate;
+        let more_turns = self.plays.count().map_or(f64::INFINITY, |plays| (plays - 1) as f64);
+        Some(Loop { stretch: seconds(self.loop_start, rate)..seconds(end, rate), more_turns })
     }
 
     fn is_endless(&self) -> bool {

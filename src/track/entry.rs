@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::edges::Edges;
 use super::page::{open_list, open_track};
 use super::{
-    AlbumPlace, BookmarkKey, Chapters, Cut, Description, Episode, Label, Listing, Options, TrackOptions,
+    AlbumPlace, BookmarkKey, Chapters, Cut, Description, Episode, Label, Listing, Loop, Options, TrackOptions,
 };
 use crate::audio::{Plays, Time, seconds};
 use crate::base::files::Stamp;
@@ -48,6 +48,7 @@ pub struct Details {
     pub can_seek: bool,
     pub endless: bool,
     pub chapters: Chapters,
+    pub looped: Option<Box<Loop>>,
 }
 
 /// What listening to all of a track has shown.

@@ -10,7 +10,7 @@ use symphonia::core::codecs::audio::{AudioCodecId, AudioCodecParameters};
 use super::samples::{self, PACKET_FRAMES, PLACEHOLDER_SIZE};
 use super::{Link, Opened, general};
 use crate::base::{Failure, Outcome};
-use crate::decode::tags::{Covers, MAX_BYTES, Tags, read_id3v2};
+use crate::decode::tags::{Extras, MAX_BYTES, Tags, read_id3v2};
 use crate::decode::{ReadOptions, codec};
 use crate::source::{Encoding, Input};
 
@@ -81,7 +81,7 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
             b"AUTH" => tags.add("artist", &text(input.peek(size as usize)?)),
             b"ANNO" => tags.add("comment", &text(input.peek(size as usize)?)),
             b"ID3 " | b"id3 " => {
-                id3 = read_id3v2(input.peek(size as usize)?.into(), options.encoding, &mut Covers::default())
+                id3 = read_id3v2(input.peek(size as usize)?.into(), options.encoding, &mut Extras::default())
             }
             _ => {}
         }

@@ -11,7 +11,7 @@ use super::{CUT_SHORT, Container, DAMAGED, Link, Next, Opened, Piece};
 use crate::base::{Failure, Outcome};
 use crate::decode::ReadOptions;
 use crate::decode::codec::FlacShape;
-use crate::decode::tags::{self, Covers, Tags, look_at, read_comments, read_picture};
+use crate::decode::tags::{self, Extras, Tags, look_at, read_comments, read_picture};
 use crate::source::Input;
 
 const HEADER_BYTES: usize = 16;
@@ -60,7 +60,7 @@ pub(super) struct Head {
 }
 
 /// Moves on to the audio.
-pub(super) fn read_head(input: &mut Input, options: ReadOptions, covers: &mut Covers) -> Outcome<Head> {
+pub(super) fn read_head(input: &mut Input, options: ReadOptions, extras: &mut Extras) -> Outcome<Head> {
     let mut info = Vec::new();
     let mut tags = Tags::default();
     let mut sheet = Vec::new();
@@ -71,9 +71,9 @@ pub(super) fn read_head(input: &mut Input, options: ReadOptions, covers: &mut Co
         let at = input.position();
         match kind & 0x7f {
             0 if info.is_empty() => info = input.peek(size as usize)?.into(),
-            4 => tags = tags.or(look_at(input, at, size, |block| read_comments(block, covers))?),
+            4 => tags = tags.or(look_at(input, at, size, |block| read_comments(block, extras))?),
             5 => sheet = input.peek(size as usize)?.into(),
-            6 if input.is_local() => _ = look_at(input, at, size, |block| read_picture(block, covers))?,
+            6 if input.is_local() => _ = look_at(input, at, size, |block| read_picture(block, extras))?,
             _ => {}
         }
         input.skip(size)?;
@@ -88,13 +88,13 @@ pub(super) fn read_head(input: &mut Input, options: ReadOptions, covers: &mut Co
         .map(|&bytes| u64::from_be_bytes(bytes) & ((1 << 36) - 1));
     tags.cue_sheet = tags.cue_sheet.take().or_else(|| sheet_as_text(&sheet, shape.rate));
     if input.is_local() {
-        tags = tags::with_trailing(tags, input, options.encoding, covers)?;
+        tags = tags::with_trailing(tags, input, options.encoding, extras)?;
     }
     Ok(Head { shape, length, tags })
 }
 
 pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
-    let Head { shape, length, tags } = read_head(&mut input, options, &mut Covers::default())?;
+    let Head { shape, length, tags } = read_head(&mut input, options, &mut Extras::default())?;
     let first_byte = input.position();
     let mut flac =
         Flac { input, shape, step: 1, origin: 0, end: None, expected: 0, searched_bytes: 0, has_lost: false };

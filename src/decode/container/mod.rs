@@ -18,14 +18,14 @@ mod wav;
 
 pub use hls::hls_stream;
 pub(super) use mpeg::Checkpoint;
-pub use survey::{Survey, embedded_cover, survey};
+pub use survey::{Survey, embedded_cover, embedded_lyrics, survey};
 
 use symphonia::core::packet::Packet;
 use symphonia::core::units::{Duration, Timestamp};
 
 use super::codec::Codec;
 use super::guard::guarded;
-use super::tags::{self, Covers, Tags};
+use super::tags::{self, Extras, Tags};
 use crate::base::{Failure, Kind, Outcome};
 use crate::decode::ReadOptions;
 use crate::source::{Foreign, Input, is_transport_stream};
@@ -162,8 +162,8 @@ fn open_as_labelled(input: Input, options: ReadOptions) -> Outcome<Opened> {
 }
 
 fn open_natively(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
-    let covers = &mut Covers::default();
-    let leading = tags::read_leading(&mut input, options.encoding, covers)?;
+    let extras = &mut Extras::default();
+    let leading = tags::read_leading(&mut input, options.encoding, extras)?;
     if input.peek(1)? == b"G" && is_transport_stream(input.peek(512)?) {
         return transport::open(input, leading, options.encoding);
     }
@@ -180,7 +180,7 @@ fn open_natively(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
         }
         _ => {
             if mpeg::find_start(&mut input)? {
-                let tags = tags::with_trailing(leading, &mut input, options.encoding, covers)?;
+                let tags = tags::with_trailing(leading, &mut input, options.encoding, extras)?;
                 return mpeg::open(tags, input);
             }
             if is_text_or_picture(input.peek(512)?) {
@@ -210,7 +210,7 @@ pub fn is_only_audio(mut input: Input) -> bool {
         head @ [b'O', b'g', b'g', b'S', ..] => Ok(!has(head, b"\x80theora") && !has(head, b"OVP80")),
         [0x1a, 0x45, 0xdf, 0xa3, ..] => matroska::is_only_audio(input),
         [_, _, _, _, b'f', b't', b'y', b'p', ..] => {
-            Ok(mp4::read_index(&mut input, &mut Covers::default())?.is_some_and(|it| it.is_only_audio))
+            Ok(mp4::read_index(&mut input, &mut Extras::default())?.is_some_and(|it| it.is_only_audio))
         }
         _ => Ok(true),
     };

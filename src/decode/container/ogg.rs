@@ -4,7 +4,7 @@
 use super::Survey;
 use crate::decode::codec::OpusHead;
 use crate::decode::span::{Span, Store};
-use crate::decode::tags::{Covers, read_comments};
+use crate::decode::tags::{Extras, read_comments};
 
 pub(super) const MAX_PAGE_BYTES: u64 = 65_307;
 /// No page holds more frames. A first page that ends later belongs to a stream that was joined late.
@@ -26,6 +26,15 @@ fn page(span: Span) -> Option<(Page, Span)> {
     let (body, rest) = rest.split(segments.iter().copied().map(u64::from).sum())?;
     let frames = i64::from_le_bytes(*header[6..].first_chunk()?).try_into().ok();
     Some((Page { serial: *header[14..].first_chunk()?, frames, segments, body }, rest))
+}
+
+/// The pages from here on, for as long as they belong to one stream.
+fn pages_of(serial: [u8; 4], mut rest: Span) -> impl Iterator<Item = Page> {
+    std::iter::from_fn(move || {
+        let (page, after) = page(rest).filter(|(page, _)| page.serial == serial)?;
+        rest = after;
+        Some(page)
+    })
 }
 
 /// A packet that may run over many pages: each piece, with its place in the packet.
@@ -87,20 +96,16 @@ impl Head {
 }
 
 /// `None` for anything but one stream from its start, which is then left to a decoder.
-pub(super) fn survey(file: Span, covers: &mut Covers) -> Option<Survey> {
-    let (first, mut rest) = page(file)?;
-    let mut pages = std::iter::from_fn(|| {
-        let (page, after) = page(rest).filter(|(page, _)| page.serial == first.serial)?;
-        rest = after;
-        Some(page)
-    });
+pub(super) fn survey(file: Span, extras: &mut Extras) -> Option<Survey> {
+    let (first, rest) = page(file)?;
+    let mut pages = pages_of(first.serial, rest);
     let Head { codec, mark, rate, channels, delay } = Head::read(&first.body.read(64))?;
     let comments = Packet::first_of(&mut pages);
     let (start, comments) = Span::of(&comments, comments.len).split(mark.len() as u64)?;
     if start.read(8) != mark.as_bytes() {
         return None;
     }
-    let tags = read_comments(comments, covers);
+    let tags = read_comments(comments, extras);
     let first_frames = pages.find_map(|page| page.frames.filter(|&frames| frames > 0))?;
     if first_frames > MAX_PAGE_FRAMES {
         return None;
@@ -109,6 +114,17 @@ pub(super) fn survey(file: Span, covers: &mut Covers) -> Option<Survey> {
     let (_, frames) = last.filter(|&(serial, _)| serial == first.serial)?;
     let length = Some(frames.checked_sub(delay)?);
     Some(Survey { codec: codec.into(), rate, channels: channels.into(), length, tags })
+}
+
+/// The second packet of FLAC in Ogg is its block of comments.
+pub(super) fn read_flac_comments(file: Span, extras: &mut Extras) {
+    const BLOCK_HEADER_BYTES: u64 = 4;
+    if let Some((first, rest)) = page(file)
+        && first.body.read(5).starts_with(b"\x7fFLAC")
+    {
+        let block = Packet::first_of(pages_of(first.serial, rest));
+        read_comments(Span::of(&block, block.len).after(BLOCK_HEADER_BYTES), extras);
+    }
 }
 
 /// The stream and the frames of the page that ends where the file does, if it starts within reach.

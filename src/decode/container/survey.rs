@@ -1,4 +1,5 @@
-//! What a local file says of itself, for those who will not play it: its tags and length, or its cover.
+//! What a local file says of itself, for those who will not play it: its tags and length, its cover, or
+//! its lyrics.
 
 use std::io::Seek;
 use std::path::Path;
@@ -9,7 +10,7 @@ use crate::decode::ReadOptions;
 use crate::decode::codec::check_shape;
 use crate::decode::guard::guarded;
 use crate::decode::span::Span;
-use crate::decode::tags::{self, Covers, Tags, look_at, read_id3v2};
+use crate::decode::tags::{self, Extras, TaggedLyrics, Tags, look_at, read_id3v2};
 use crate::source::{Content, Encoding, Input, lowercase_extension, sniff};
 
 pub struct Survey {
@@ -35,7 +36,7 @@ pub fn survey(path: &Path, encoding: Option<Encoding>) -> Outcome<Survey> {
         if let Content::List(_) | Content::Hls = sniff(&mut input, &lowercase_extension(path))? {
             return Err(Failure::new("a playlist, not audio"));
         }
-        if let Some(found) = from_headers(&mut input, options, &mut Covers::default())?
+        if let Some(found) = from_headers(&mut input, options, &mut Extras::default())?
             && found.length.is_some_and(|frames| frames > 0)
         {
             check_shape(found.rate, found.channels)?;
@@ -55,10 +56,10 @@ pub fn survey(path: &Path, encoding: Option<Encoding>) -> Outcome<Survey> {
 }
 
 /// Gives `None` where it takes a decoder to tell.
-fn from_headers(input: &mut Input, options: ReadOptions, covers: &mut Covers) -> Outcome<Option<Survey>> {
+fn from_headers(input: &mut Input, options: ReadOptions, extras: &mut Extras) -> Outcome<Option<Survey>> {
     Ok(match input.peek(8)? {
         [b'f', b'L', b'a', b'C', ..] => {
-            let flac::Head { shape, length, tags } = flac::read_head(input, options, covers)?;
+            let flac::Head { shape, length, tags } = flac::read_head(input, options, extras)?;
             Some(Survey {
                 codec: "flac".into(),
                 rate: shape.rate,
@@ -67,29 +68,38 @@ fn from_headers(input: &mut Input, options: ReadOptions, covers: &mut Covers) ->
                 tags,
             })
         }
-        [b'O', b'g', b'g', b'S', ..] => look_at(input, 0, u64::MAX, |file| ogg::survey(file, covers))?,
-        _ => mp4::read_index(input, covers)?.and_then(mp4::Index::survey),
+        [b'O', b'g', b'g', b'S', ..] => look_at(input, 0, u64::MAX, |file| ogg::survey(file, extras))?,
+        _ => mp4::read_index(input, extras)?.and_then(mp4::Index::survey),
     })
 }
 
 /// The bytes of the picture in the file's tags.
 pub fn embedded_cover(path: &Path) -> Outcome<Option<Vec<u8>>> {
+    read_extras(path, None, Extras::wanting_cover())?.into_cover()
+}
+
+/// All the lyrics in the file's tags.
+pub fn embedded_lyrics(path: &Path, encoding: Option<Encoding>) -> Outcome<Vec<TaggedLyrics>> {
+    read_extras(path, encoding, Extras::wanting_lyrics())?.into_lyrics()
+}
+
+fn read_extras(path: &Path, encoding: Option<Encoding>, mut extras: Extras) -> Outcome<Extras> {
     guarded(|| {
         let mut input = open_file(path)?;
-        let mut covers = Covers::wanted();
-        tags::read_leading(&mut input, None, &mut covers)?;
+        tags::read_leading(&mut input, encoding, &mut extras)?;
         if input.peek(4)? == matroska::MAGIC {
-            matroska::read_covers(&mut input, &mut covers)?;
+            matroska::read_extras(&mut input, &mut extras)?;
         } else {
-            from_headers(&mut input, ReadOptions::default(), &mut covers)?;
+            from_headers(&mut input, ReadOptions { encoding, ..ReadOptions::default() }, &mut extras)?;
         }
         look_at(&mut input, 0, u64::MAX, |file| {
+            ogg::read_flac_comments(file, &mut extras);
             if let Some(tag) = id3_chunk(file) {
-                read_id3v2(tag, None, &mut covers);
+                read_id3v2(tag, encoding, &mut extras);
             }
         })?;
-        tags::with_trailing(Tags::default(), &mut input, None, &mut covers)?;
-        covers.best()
+        tags::with_trailing(Tags::default(), &mut input, encoding, &mut extras)?;
+        Ok(extras)
     })
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use super::{Container, Next, Opened, mpeg};
 use crate::base::{Failure, Outcome, lock};
-use crate::decode::tags::{Covers, MAX_BYTES, id3v2_size, read_id3v2};
+use crate::decode::tags::{Extras, MAX_BYTES, id3v2_size, read_id3v2};
 use crate::decode::{Tag, Tags};
 use crate::source::{Encoding, Input};
 
@@ -197,7 +197,7 @@ impl Container for WithSongs {
     fn next(&mut self) -> Outcome<Next> {
         let tag = lock(&self.tag).take();
         if let Some(tag) = tag {
-            let tags = read_id3v2(tag[..].into(), self.encoding, &mut Covers::default());
+            let tags = read_id3v2(tag[..].into(), self.encoding, &mut Extras::default());
             if tags.has(Tag::Title) && tags != self.song {
                 self.song = tags.clone();
                 return Ok(Next::Song(Box::new(tags)));

@@ -8,7 +8,7 @@ use super::{Link, Opened, general, mpeg};
 use crate::base::{Failure, Outcome};
 use crate::decode::codec::check_shape;
 use crate::decode::span::Span;
-use crate::decode::tags::{Covers, MAX_BYTES, Tags, look_at, read_id3v2};
+use crate::decode::tags::{Extras, MAX_BYTES, Tags, look_at, read_id3v2};
 use crate::decode::{RawFormat, ReadOptions, SampleEncoding};
 use crate::source::{Encoding, Input};
 
@@ -176,7 +176,7 @@ fn pass_chunk(
     match &name {
         b"LIST" if size <= MAX_BYTES => read_info(input.peek(size as usize)?, encoding, tags),
         b"id3 " | b"ID3 " if size <= MAX_BYTES => {
-            let read = |tag: Span| read_id3v2(tag, encoding, &mut Covers::default());
+            let read = |tag: Span| read_id3v2(tag, encoding, &mut Extras::default());
             *tags = look_at(input, input.position(), size, read)?.or(tags.clone())
         }
         _ => {}

@@ -1,6 +1,6 @@
 //! APEv2 tags, which follow the audio.
 
-use super::cover::Covers;
+use super::extras::Extras;
 use super::{MAX_BYTES, Tags};
 use crate::decode::span::Span;
 
@@ -12,7 +12,7 @@ pub(super) fn size(footer: &[u8; FOOTER_BYTES]) -> Option<u64> {
     Some(u32::from_le_bytes(*after_version.first_chunk()?).into())
 }
 
-pub(super) fn read(mut items: Span, covers: &mut Covers) -> Tags {
+pub(super) fn read(mut items: Span, extras: &mut Extras) -> Tags {
     /// A key or a file's name, and what follows its end.
     fn named(span: Span) -> Option<(String, Span)> {
         let head = span.read(256);
@@ -26,11 +26,14 @@ pub(super) fn read(mut items: Span, covers: &mut Covers) -> Tags {
     {
         let is_text = flags & 6 == 0;
         if is_text {
-            tags.add(&key, &String::from_utf8_lossy(&value.read(MAX_BYTES)));
+            let bytes = value.read(MAX_BYTES);
+            let text = String::from_utf8_lossy(&bytes);
+            tags.add(&key, &text);
+            extras.offer_text(&key, &text);
         } else if let Some(side) = key.to_ascii_lowercase().strip_prefix("cover art")
             && let Some((_, picture)) = named(value)
         {
-            covers.offer(side.contains("front"), picture);
+            extras.offer_picture(side.contains("front"), picture);
         }
         items = after;
     }

@@ -3,7 +3,7 @@
 
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
-use super::cover::{Covers, FRONT};
+use super::extras::{Extras, FRONT, TaggedLyrics};
 use super::id3v1::{genres, latin_1};
 use super::{MAX_BYTES, Tag, Tags};
 use crate::decode::span::Span;
@@ -45,7 +45,7 @@ fn resynchronised(bytes: &[u8]) -> Vec<u8> {
 }
 
 /// In a damaged tag, the frames before the damage count.
-pub fn read_id3v2(tag: Span, encoding: Option<Encoding>, covers: &mut Covers) -> Tags {
+pub fn read_id3v2(tag: Span, encoding: Option<Encoding>, extras: &mut Extras) -> Tags {
     let Some([b'I', b'D', b'3', version, _, flags]) = tag.array(0) else { return Tags::default() };
     let is_unsynchronised = flags & UNSYNCHRONISED != 0;
     let restored;
@@ -64,7 +64,7 @@ pub fn read_id3v2(tag: Span, encoding: Option<Encoding>, covers: &mut Covers) ->
             _ => {}
         }
     }
-    read_frames(body, Format { version, is_unsynchronised, encoding, is_in_chapter: false }, covers)
+    read_frames(body, Format { version, is_unsynchronised, encoding, is_in_chapter: false }, extras)
 }
 
 /// What the frames of a tag have in common.
@@ -142,7 +142,7 @@ fn frame_size(digits: &[u8], after_header: Span, version: u8) -> u64 {
     if !leads_to_a_frame(synchsafe) && leads_to_a_frame(plain) { plain } else { synchsafe }
 }
 
-fn read_frames(mut rest: Span, format: Format, covers: &mut Covers) -> Tags {
+fn read_frames(mut rest: Span, format: Format, extras: &mut Extras) -> Tags {
     let mut tags = Tags::default();
     while let Some((frame, after)) = Frame::split_off(rest, format) {
         rest = after;
@@ -150,8 +150,8 @@ fn read_frames(mut rest: Span, format: Format, covers: &mut Covers) -> Tags {
             continue;
         }
         match &frame.id[..] {
-            b"APIC" | b"PIC" => covers.read_wrapped(frame.body, |body, covers| {
-                read_picture(&frame.id, &frame.content(body), covers);
+            b"APIC" | b"PIC" => extras.read_wrapped_picture(frame.body, |body, extras| {
+                read_picture(&frame.id, &frame.content(body), extras);
             }),
             b"CHAP" if !format.is_in_chapter => {
                 read_chapter(&frame.read(), format, &mut tags);
@@ -167,8 +167,14 @@ fn read_frames(mut rest: Span, format: Format, covers: &mut Covers) -> Tags {
             b"COMM" | b"COM" => {
                 read_comment(&frame.read(), format.encoding, &mut tags);
             }
+            b"USLT" | b"ULT" => {
+                extras.offer_lyrics(frame.body.len, || read_lyrics(&frame.read(), format.encoding));
+            }
+            b"SYLT" | b"SLT" => {
+                extras.offer_lyrics(frame.body.len, || read_synchronised(&frame.read(), format.encoding));
+            }
             [b'T' | b'M' | b'X', ..] | b"GRP1" => {
-                read_text(&frame.id, &frame.read(), format.encoding, &mut tags);
+                read_text(&frame.id, &frame.read(), format.encoding, &mut tags, extras);
             }
             _ => {}
         }
@@ -182,19 +188,67 @@ fn read_chapter(content: &[u8], format: Format, tags: &mut Tags) -> Option<()> {
     let start = number(&times[..4], 8) as f64 / 1e3;
     let end = number(&times[4..8], 8) as f64 / 1e3;
     let format = Format { is_unsynchronised: false, is_in_chapter: true, ..format };
-    let own = read_frames(frames.into(), format, &mut Covers::default());
+    let own = read_frames(frames.into(), format, &mut Extras::default());
     tags.chapters.push(start, Some(end), own.text(Tag::Title));
     Some(())
 }
 
-fn read_picture(id: &[u8], content: &[u8], covers: &mut Covers) -> Option<()> {
+fn read_picture(id: &[u8], content: &[u8], extras: &mut Extras) -> Option<()> {
     let (&coding, rest) = content.split_first()?;
     let format_bytes = if id == b"PIC" { 3 } else { memchr::memchr(0, rest)? + 1 };
     let (&kind, described) = rest.get(format_bytes..)?.split_first()?;
-    let unit = if matches!(coding, 1 | 2) { 2 } else { 1 };
-    let description = described.chunks_exact(unit).position(|unit| unit.iter().all(|&byte| byte == 0))?;
-    covers.offer(u64::from(kind) == FRONT, described[(description + 1) * unit..].into());
+    let (_description, picture) = split_text(coding, described)?;
+    extras.offer_picture(u64::from(kind) == FRONT, picture.into());
     Some(())
+}
+
+/// The text up to its terminator, and what follows that.
+fn split_text(coding: u8, bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+    let unit = if matches!(coding, 1 | 2) { 2 } else { 1 };
+    let length = unit * bytes.chunks_exact(unit).position(|unit| unit.iter().all(|&byte| byte == 0))?;
+    Some((&bytes[..length], &bytes[length + unit..]))
+}
+
+fn read_lyrics(content: &[u8], encoding: Option<Encoding>) -> Option<TaggedLyrics> {
+    let (&coding, rest) = content.split_first()?;
+    let (_description, text) = split_text(coding, rest.get(3..)?)?;
+    Some(TaggedLyrics::Text(decode(coding, text, encoding)))
+}
+
+fn read_synchronised(content: &[u8], encoding: Option<Encoding>) -> Option<TaggedLyrics> {
+    const MPEG_FRAMES: u8 = 1;
+    // The kinds of content above 2 are not words, but such things as chords.
+    let &[coding, _, _, _, unit, 0..=2, ref described @ ..] = content else { return None };
+    let (_description, mut rest) = split_text(coding, described)?;
+    let mut pieces = Vec::new();
+    while let Some((text, after_text)) = split_text(coding, rest)
+        && let Some((time, after_time)) = after_text.split_first_chunk()
+    {
+        pieces.push((u32::from_be_bytes(*time), decode(coding, text, encoding)));
+        rest = after_time;
+    }
+    Some(TaggedLyrics::Synchronised {
+        lines: joined_syllables(pieces),
+        counts_mpeg_frames: unit == MPEG_FRAMES,
+    })
+}
+
+/// The standard times each syllable and marks the ends of lines. Most taggers time whole lines, and mark none.
+fn joined_syllables(pieces: Vec<(u32, String)>) -> Vec<(u32, String)> {
+    const LINE_ENDS: [char; 2] = ['\n', '\r'];
+    let breaks_between =
+        |before: &str, after: &str| before.ends_with(LINE_ENDS) || after.starts_with(LINE_ENDS);
+    if !pieces.windows(2).any(|pair| breaks_between(&pair[0].1, &pair[1].1)) {
+        return pieces;
+    }
+    let mut lines: Vec<(u32, String)> = Vec::new();
+    for (time, text) in pieces {
+        match lines.last_mut() {
+            Some((_, line)) if !breaks_between(line, &text) => line.push_str(&text),
+            _ => lines.push((time, text)),
+        }
+    }
+    lines
 }
 
 fn decode(coding: u8, bytes: &[u8], encoding: Option<Encoding>) -> String {
@@ -221,7 +275,13 @@ fn read_comment(content: &[u8], encoding: Option<Encoding>, tags: &mut Tags) -> 
     Some(())
 }
 
-fn read_text(id: &[u8], content: &[u8], encoding: Option<Encoding>, tags: &mut Tags) -> Option<()> {
+fn read_text(
+    id: &[u8],
+    content: &[u8],
+    encoding: Option<Encoding>,
+    tags: &mut Tags,
+    extras: &mut Extras,
+) -> Option<()> {
     let (&coding, bytes) = content.split_first()?;
     let text = decode(coding, bytes, encoding);
     match id {
@@ -233,6 +293,7 @@ fn read_text(id: &[u8], content: &[u8], encoding: Option<Encoding>, tags: &mut T
         b"TXXX" | b"TXX" => {
             let (name, value) = text.split_once('\0')?;
             tags.add(name, value);
+            extras.offer_text(name, value);
         }
         _ => tags.add_values(tag_of(id)?, &text),
     }

@@ -2,7 +2,7 @@
 
 use symphonia_metadata::utils::id3v1::get_genre_name;
 
-use super::cover::Covers;
+use super::extras::{Extras, TaggedLyrics};
 use super::{MAX_BYTES, Tag, Tags};
 use crate::decode::span::Span;
 
@@ -18,7 +18,7 @@ pub fn read_item<'a>(
     id: [u8; 4],
     parts: impl Iterator<Item = ([u8; 4], Span<'a>)>,
     tags: &mut Tags,
-    covers: &mut Covers,
+    extras: &mut Extras,
 ) {
     // A free-form item names itself.
     let mut own_name = String::new();
@@ -32,8 +32,9 @@ pub fn read_item<'a>(
         let value = body.after(DATA_HEADER_BYTES);
         let number = |at| value.big_endian(at, 2).unwrap_or(0);
         match &id {
-            b"----" => tags.add(&own_name, &text(value)),
-            b"covr" => covers.offer(true, value),
+            b"----" => read_named(&own_name, value, tags, extras),
+            b"\xa9lyr" => extras.offer_lyrics(value.len, || Some(TaggedLyrics::Text(text(value)))),
+            b"covr" => extras.offer_picture(true, value),
             b"trkn" => tags.add_values(Tag::Track, &number(2).to_string()),
             b"disk" => tags.add_values(Tag::Disc, &number(2).to_string()),
             b"\xa9mvi" => tags.add_values(Tag::MovementNumber, &number(0).to_string()),
@@ -52,17 +53,23 @@ pub fn read_item<'a>(
 }
 
 /// `key` is the item's name in the `keys` box, and `data` the body of one of its `data` boxes.
-pub fn read_keyed_value(key: Span, data: Span, tags: &mut Tags, covers: &mut Covers) {
+pub fn read_keyed_value(key: Span, data: Span, tags: &mut Tags, extras: &mut Extras) {
     const UTF_8: u64 = 1;
     let key = String::from_utf8_lossy(&key.read(256)).into_owned();
     let value = data.after(DATA_HEADER_BYTES);
     match key.strip_prefix("com.apple.quicktime.").unwrap_or(&key) {
-        "artwork" => covers.offer(true, value),
+        "artwork" => extras.offer_picture(true, value),
         // ffmpeg copies this from its input, whose padding was another.
         "iTunSMPB" => {}
-        name if data.big_endian(0, 4) == Some(UTF_8) => tags.add(name, &text(value)),
+        name if data.big_endian(0, 4) == Some(UTF_8) => read_named(name, value, tags, extras),
         _ => {}
     }
+}
+
+fn read_named(name: &str, value: Span, tags: &mut Tags, extras: &mut Extras) {
+    let text = text(value);
+    tags.add(name, &text);
+    extras.offer_text(name, &text);
 }
 
 fn tag_of(id: &[u8; 4]) -> Option<Tag> {

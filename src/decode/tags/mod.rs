@@ -10,7 +10,7 @@ mod vorbis;
 mod id3v1;
 mod stored;
 
-mod cover;
+mod extras;
 mod fields;
 
 mod playback;
@@ -20,7 +20,8 @@ mod side;
 mod tag;
 
 pub use chapters::Marks;
-pub(super) use cover::Covers;
+pub(super) use extras::Extras;
+pub use extras::TaggedLyrics;
 pub use fields::Tags;
 pub(super) use id3::{id3v2_size, read_id3v2};
 pub(super) use itunes::{read_item, read_keyed_value};
@@ -67,11 +68,11 @@ pub(super) fn look_at<T>(
 pub(super) fn read_leading(
     input: &mut Input,
     encoding: Option<Encoding>,
-    covers: &mut Covers,
+    extras: &mut Extras,
 ) -> io::Result<Tags> {
     let mut tags = Tags::default();
     while let Some(size) = id3v2_size(input.peek(10)?) {
-        tags = tags.or(look_at(input, input.position(), size, |tag| read_id3v2(tag, encoding, covers))?);
+        tags = tags.or(look_at(input, input.position(), size, |tag| read_id3v2(tag, encoding, extras))?);
         input.skip(size)?;
         // Some taggers leave padding that the size does not count.
         while input.peek(1)? == [0] {

@@ -4,7 +4,7 @@ use std::io;
 
 use symphonia::core::io::MediaSource;
 
-use super::cover::Covers;
+use super::extras::Extras;
 use super::{MAX_BYTES, Tag, Tags, ape, id3, id3v1, look_at};
 use crate::source::{Encoding, Input};
 
@@ -21,16 +21,16 @@ pub fn with_trailing(
     tags: Tags,
     input: &mut Input,
     encoding: Option<Encoding>,
-    covers: &mut Covers,
+    extras: &mut Extras,
 ) -> io::Result<Tags> {
-    let trailing = read(&tags, input, encoding, covers)?;
+    let trailing = read(&tags, input, encoding, extras)?;
     Ok(tags.or(trailing.full).or(trailing.short))
 }
 
 /// Corrects what ffmpeg has read. It keeps only the first of an APE item's values, and cannot reach
 /// the end of a source that it is fed.
 pub fn with_trailing_first(tags: Tags, input: &mut Input) -> io::Result<Tags> {
-    let trailing = read(&tags, input, None, &mut Covers::default())?;
+    let trailing = read(&tags, input, None, &mut Extras::default())?;
     Ok(trailing.full.or(tags).or(trailing.short))
 }
 
@@ -39,7 +39,7 @@ fn read(
     known: &Tags,
     input: &mut Input,
     encoding: Option<Encoding>,
-    covers: &mut Covers,
+    extras: &mut Extras,
 ) -> io::Result<Trailing> {
     let mut found = Trailing::default();
     let is_worth_it = input.is_local() || (input.is_seekable() && !known.has(Tag::Title));
@@ -56,9 +56,9 @@ fn read(
     }
     let fits = |&size: &u64| size <= end.min(MAX_BYTES);
     if let Some(size) = tail.last_chunk().and_then(ape::size).filter(fits) {
-        found.full = look_at(input, end - size, size, |items| ape::read(items, covers))?;
+        found.full = look_at(input, end - size, size, |items| ape::read(items, extras))?;
     } else if let Some(size) = tail.last_chunk().and_then(id3::size_by_footer).filter(fits) {
-        found.full = look_at(input, end - size, size, |tag| id3::read_id3v2(tag, encoding, covers))?;
+        found.full = look_at(input, end - size, size, |tag| id3::read_id3v2(tag, encoding, extras))?;
     }
     Ok(found)
 }

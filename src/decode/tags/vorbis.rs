@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::cover::{Covers, FRONT};
+use super::extras::{Extras, FRONT};
 use super::{MAX_BYTES, Tags};
 use crate::decode::span::Span;
 
@@ -12,7 +12,7 @@ const PICTURE: &[u8] = b"METADATA_BLOCK_PICTURE=";
 const BARE_PICTURE: &[u8] = b"COVERART=";
 
 /// Of damaged comments, those before the damage count.
-pub fn read_comments(block: Span, covers: &mut Covers) -> Tags {
+pub fn read_comments(block: Span, extras: &mut Extras) -> Tags {
     fn counted(span: Span) -> Option<(Span, Span)> {
         span.after(4).split(u32::from_le_bytes(span.array(0)?).into())
     }
@@ -24,24 +24,25 @@ pub fn read_comments(block: Span, covers: &mut Covers) -> Tags {
         rest = after;
         let head = comment.read(PICTURE.len() as u64).to_ascii_uppercase();
         if head == PICTURE {
-            covers.read_wrapped(comment.after(PICTURE.len() as u64), |text, covers| {
-                read_picture(STANDARD.decode(text).unwrap_or_default()[..].into(), covers);
+            extras.read_wrapped_picture(comment.after(PICTURE.len() as u64), |text, extras| {
+                read_picture(STANDARD.decode(text).unwrap_or_default()[..].into(), extras);
             });
         } else if !head.starts_with(BARE_PICTURE)
             && let Some((name, value)) = String::from_utf8_lossy(&comment.read(MAX_BYTES)).split_once('=')
         {
             tags.add(name, value);
+            extras.offer_text(name, value);
         }
     }
     tags
 }
 
-pub fn read_picture(block: Span, covers: &mut Covers) -> Option<()> {
+pub fn read_picture(block: Span, extras: &mut Extras) -> Option<()> {
     fn counted(span: Span) -> Option<(Span, Span)> {
         span.after(4).split(span.big_endian(0, 4)?)
     }
     let (_media_type, rest) = counted(block.after(4))?;
     let (_description, rest) = counted(rest)?;
-    covers.offer(block.big_endian(0, 4)? == FRONT, counted(rest.after(16))?.0);
+    extras.offer_picture(block.big_endian(0, 4)? == FRONT, counted(rest.after(16))?.0);
     Some(())
 }

@@ -1,21 +1,25 @@
-//! The commands that read the queue out, to a listing or to a playlist.
+//! The commands that read out the queue, to a listing or to a playlist, and the lyrics.
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::Preparation;
 use crate::base::Outcome;
 use crate::command::{Answer, PlaylistEdit, Playlists, QueueTime, QueueView};
 use crate::library::{self, StatsReader};
-use crate::lookup::{self, Adder, Known, TagTimeout};
+use crate::lookup::{self, Adder, Known, LYRICS_TIMEOUT, TagTimeout};
 use crate::player::listing;
 use crate::player::snapshot::Snapshot;
 use crate::playlist::{self, stored};
 use crate::queue::Item;
-use crate::source::{ListFormat, Location, lowercase_extension};
+use crate::source::{Encoding, ListFormat, Location, lowercase_extension};
 use crate::track::Listing;
 
 const MAX_READ_FOR_TIME: usize = 1000;
+/// The sound that a script has mixed ahead covers a wait of this length.
+const HURRIED_LYRICS_TIMEOUT: Duration = Duration::from_millis(500);
 
 impl<'a> Preparation<'a> {
     fn tag_timeout(&self, waits_for_all: bool) -> TagTimeout<'a> {
@@ -105,6 +109,15 @@ impl<'a> Preparation<'a> {
             timeout: self.tag_timeout(false),
         };
         lookup::playlists(command, adder, self.problems)
+    }
+
+    pub(super) fn lyrics(&self, source: Option<OsString>, encoding: Option<Encoding>) -> Outcome<Answer> {
+        let timeout = if self.caller.in_a_hurry { HURRIED_LYRICS_TIMEOUT } else { LYRICS_TIMEOUT };
+        if let Some(source) = source {
+            return lookup::lyrics(&source, self.caller.folder, encoding, timeout);
+        }
+        let snapshot = self.shared.settled();
+        self.shared.lyrics.list(snapshot.current.as_ref(), snapshot.position(None), self.shared.rate, timeout)
     }
 
     pub(super) fn save(&self, file: &Path) -> Outcome<Answer> {

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 
 use crossbeam_channel::Receiver;
 
-use super::listing::{current_chapters, next_match, status_with_stats};
+use super::listing::{current_chapters, full_status, next_match};
 use super::music::Music;
 use super::snapshot::Shared;
 use super::state::Player;
@@ -231,8 +231,9 @@ impl Preparation<'_> {
                 Ok((Answer::Done, Some(Until::Exit)))
             }),
 
-            Command::Status(_) => {
-                Prepared::Answer(Answer::Status(Box::new(status_with_stats(&shared.settled()))))
+            Command::Status(view) => {
+                let (status, _) = full_status(shared, &shared.settled(), &view);
+                Prepared::Answer(Answer::Status(Box::new(status)))
             }
             Command::Queue(view) if view.time => Prepared::Answer(self.add_up_time(&shared.latest(), &view)),
             Command::Queue(view) => Prepared::Answer(self.list_queue(&shared.latest(), &view)),
@@ -257,6 +258,7 @@ impl Preparation<'_> {
                     lookup::chapters(&source, folder, asker)
                 })?)
             }
+            Command::Lyrics { source, encoding, .. } => Prepared::Answer(self.lyrics(source, encoding)?),
             Command::Search(search) => {
                 let index = library::ready(&|_| ())?;
                 let found = lookup::sorted_matches(&index, &search.query(), search.sort, None)?;

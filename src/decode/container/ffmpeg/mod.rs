@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::{Container, DAMAGED, Link, Next, Opened, UNKNOWN, mp4};
 use crate::base::{Failure, Kind, Outcome};
-use crate::decode::tags::{self, Covers};
+use crate::decode::tags::{self, Extras};
 use crate::source::{Input, ReadContext};
 use process::{HUNG, Process, Request};
 
@@ -34,7 +34,7 @@ struct Ffmpeg {
 /// `format` names what the source is, or is [`UNKNOWN`].
 pub(super) fn open(mut input: Input, format: &str) -> Outcome<Opened> {
     // ffmpeg may read an MP4 whose index segue cannot.
-    let index = mp4::read_index(&mut input, &mut Covers::default()).unwrap_or(None);
+    let index = mp4::read_index(&mut input, &mut Extras::default()).unwrap_or(None);
     let request = Request { stream: index.map_or(0, |index| index.audio_position), ..Request::default() };
     let context = input.context().clone();
     start(input, format, request, &context)

@@ -21,7 +21,7 @@ use super::ogg::MAX_PAGE_BYTES;
 use super::{CUT_SHORT, Container, DAMAGED, Link, Next, Opened, Piece, UNKNOWN, mp4, mpeg};
 use crate::base::{Failure, Outcome, cause};
 use crate::decode::codec::{self, OpusHead};
-use crate::decode::tags::Covers;
+use crate::decode::tags::Extras;
 use crate::decode::{ReadOptions, Vorbis};
 use crate::source::Input;
 
@@ -63,7 +63,7 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
     if input.peek(4)? == b"OggS" && input.peek(33)?.ends_with(b"Speex") {
         return Err(Failure::unsupported("Speex"));
     }
-    let mut index = mp4::read_index(&mut input, &mut Covers::default())?;
+    let mut index = mp4::read_index(&mut input, &mut Extras::default())?;
     if let Some(index) = &mut index {
         index.read_chapter_titles(&mut input);
     }

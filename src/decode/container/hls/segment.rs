@@ -3,7 +3,7 @@
 use std::io::{self, Cursor};
 
 use crate::decode::container::{mp4, mpeg, transport};
-use crate::decode::tags::{self, Covers};
+use crate::decode::tags::{self, Extras};
 use crate::decode::{Tag, Tags};
 use crate::source::hls::playlist::attribute;
 use crate::source::hls::{HEAD_BYTES, Segment};
@@ -31,12 +31,12 @@ pub struct Contents {
 pub fn examine(segment: &mut Segment, encoding: Option<Encoding>) -> io::Result<Contents> {
     let body = &mut segment.body;
     let mut start_seconds = id3_timestamp(body.peek(HEAD_BYTES)?);
-    let mut tags = tags::read_leading(body, encoding, &mut Covers::default())?;
+    let mut tags = tags::read_leading(body, encoding, &mut Extras::default())?;
     let head = body.peek(HEAD_BYTES)?;
     let is_whole = head.len() < HEAD_BYTES;
     let format = if mp4::segment::starts_a_segment(head) {
         for tag in mp4::segment::id3_messages(head) {
-            tags = tags::read_id3v2(tag[..].into(), encoding, &mut Covers::default()).or(tags);
+            tags = tags::read_id3v2(tag[..].into(), encoding, &mut Extras::default()).or(tags);
         }
         start_seconds = mp4::segment::start_seconds(segment.header.as_deref().unwrap_or(head), head);
         if is_whole && !mp4::segment::has_fragment(head) { None } else { Some(Format::Mp4) }

@@ -1,17 +1,17 @@
-//! The tags, the chapters and the cover of a Matroska file.
+//! The tags, the chapters, the lyrics and the cover of a Matroska file.
 
 use super::ebml::{Header, all, find_number, find_text};
 use super::head::Head;
 use super::id;
 use crate::base::Outcome;
 use crate::decode::span::Span;
-use crate::decode::tags::{Covers, Marks, Tags, look_at};
+use crate::decode::tags::{Extras, Marks, Tags, look_at};
 use crate::source::Input;
 
 /// A tag describes an album unless it names another level. That of a track is lower.
 const ALBUM_LEVEL: u64 = 50;
 
-pub(super) fn read_tags(head: &Head) -> Tags {
+pub(super) fn read_tags(head: &Head, extras: &mut Extras) -> Tags {
     let level = |tag| find_number(tag, &[id::TARGETS, id::TARGET_TYPE_VALUE]).unwrap_or(ALBUM_LEVEL);
     // ffmpeg puts a track's tags at the album's level. That means the album only beside a lower one.
     let has_levels = all(&head.tags, id::TAG).any(|tag| level(tag) < ALBUM_LEVEL);
@@ -24,7 +24,9 @@ pub(super) fn read_tags(head: &Head) -> Tags {
         let is_of_album = has_levels && level(tag) >= ALBUM_LEVEL;
         for simple in all(tag, id::SIMPLE_TAG) {
             let name = find_text(simple, &[id::TAG_NAME]).to_ascii_uppercase();
-            tags.add(common_name(&name, is_of_album), &find_text(simple, &[id::TAG_STRING]));
+            let text = find_text(simple, &[id::TAG_STRING]);
+            tags.add(common_name(&name, is_of_album), &text);
+            extras.offer_text(&name, &text);
         }
     }
     let mut of_segment = Tags::default();
@@ -70,25 +72,30 @@ fn read_chapters(chapters: &[u8]) -> Marks {
     marks
 }
 
-/// Offers each picture that is attached to a local file. The front is the one that is named `cover`.
-pub fn read_covers(input: &mut Input, covers: &mut Covers) -> Outcome {
-    let Some(place) = Head::read(input)?.attachments_place() else { return Ok(()) };
+/// Offers the lyrics of a local file, and each picture that is attached to it. The front is the one that is named `cover`.
+pub fn read_extras(input: &mut Input, extras: &mut Extras) -> Outcome {
+    let mut head = Head::read(input)?;
+    if head.tags.is_empty() {
+        head.tags = head.fetch(id::TAGS, input)?;
+    }
+    read_tags(&head, extras);
+    let Some(place) = head.attachments_place() else { return Ok(()) };
     look_at(input, place, u64::MAX, |rest| {
         let Some((id::ATTACHMENTS, attachments)) = elements(rest).next() else { return };
         for (kind, file) in elements(attachments) {
             if kind == id::ATTACHED_FILE {
-                offer_attachment(file, covers);
+                offer_attachment(file, extras);
             }
         }
     })?;
     Ok(())
 }
 
-fn offer_attachment(file: Span, covers: &mut Covers) -> Option<()> {
+fn offer_attachment(file: Span, extras: &mut Extras) -> Option<()> {
     let field = |wanted| elements(file).find(|&(kind, _)| kind == wanted).map(|(_, body)| body);
     if field(id::FILE_MEDIA_TYPE)?.read(6).eq_ignore_ascii_case(b"image/") {
         let is_front = field(id::FILE_NAME)?.read(6).eq_ignore_ascii_case(b"cover.");
-        covers.offer(is_front, field(id::FILE_DATA)?);
+        extras.offer_picture(is_front, field(id::FILE_DATA)?);
     }
     Some(())
 }

@@ -12,7 +12,7 @@ mod ebml;
 mod id;
 
 pub(super) use head::is_only_audio;
-pub(super) use metadata::read_covers;
+pub(super) use metadata::read_extras;
 
 use std::collections::VecDeque;
 use std::io::{Seek, SeekFrom};
@@ -25,6 +25,7 @@ use symphonia::core::units::Duration;
 use super::{CUT_SHORT, Container, DAMAGED, Link, Next, Opened, Piece};
 use crate::base::{Failure, Outcome};
 use crate::decode::codec::{self, FlacShape, OpusHead, VorbisBlocks};
+use crate::decode::tags::Extras;
 use crate::source::Input;
 use ebml::{Header, Lacing, all, find, find_number, float, number, unlace, varying};
 use head::{AUDIO, Head};
@@ -81,7 +82,7 @@ pub(super) fn open(mut input: Input) -> Outcome<Opened> {
     let default = head.tracks(AUDIO).find(|track| find_number(track, &[id::FLAG_DEFAULT]) != Some(0));
     let track = default.or_else(|| head.tracks(AUDIO).next()).ok_or(Failure::no_audio())?.to_vec();
     let parameters = parameters(&track)?;
-    let tags = metadata::read_tags(&head);
+    let tags = metadata::read_tags(&head, &mut Extras::default());
     let seconds = find(&head.info, &[id::DURATION]).map_or(0.0, float) * head.tick();
     let delay = find_number(&track, &[id::CODEC_DELAY]).unwrap_or(0) as f64 / 1e9;
     let mut matroska = Matroska {

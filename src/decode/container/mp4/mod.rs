@@ -15,7 +15,7 @@ use super::{Container, Link, Survey};
 use crate::audio::rescale;
 use crate::base::{Failure, Outcome};
 use crate::decode::span::Span;
-use crate::decode::tags::{Covers, Tags, look_at};
+use crate::decode::tags::{Extras, Tags, look_at};
 use crate::source::Input;
 use boxes::{box_header, children, find, scale, time_width};
 use padding::Unpadded;
@@ -152,7 +152,7 @@ impl Index {
 }
 
 /// `None` if this is not MP4, or has no index. It does not move `input`.
-pub(super) fn read_index(input: &mut Input, covers: &mut Covers) -> Outcome<Option<Index>> {
+pub(super) fn read_index(input: &mut Input, extras: &mut Extras) -> Outcome<Option<Index>> {
     if input.peek(8)?.get(4..) != Some(b"ftyp") {
         return Ok(None);
     }
@@ -165,8 +165,8 @@ pub(super) fn read_index(input: &mut Input, covers: &mut Covers) -> Outcome<Opti
                 let start = at + header;
                 let size = size - header;
                 let index = match input.file() {
-                    Some(_) => look_at(input, start, size, |movie| parse_index(movie, covers))??,
-                    None => parse_index(fetch(input, start, size)?[..].into(), covers)?,
+                    Some(_) => look_at(input, start, size, |movie| parse_index(movie, extras))??,
+                    None => parse_index(fetch(input, start, size)?[..].into(), extras)?,
                 };
                 let is_cut_short = index.is_fragmented && input.is_local() && ends_within_a_box(input, at)?;
                 return Ok(Some(Index { is_cut_short, ..index }));
@@ -202,7 +202,7 @@ fn fetch(input: &mut Input, at: u64, count: u64) -> Outcome<Vec<u8>> {
     Ok(input.peek((at + count) as usize)?.get(at as usize..).unwrap_or_default().into())
 }
 
-fn parse_index(movie: Span, covers: &mut Covers) -> Outcome<Index> {
+fn parse_index(movie: Span, extras: &mut Extras) -> Outcome<Index> {
     let tracks = |kind: [u8; 4]| {
         let handler = |track| find(track, &[b"mdia", b"hdlr"])?.array(8);
         children(movie)
@@ -233,15 +233,15 @@ fn parse_index(movie: Span, covers: &mut Covers) -> Outcome<Index> {
         is_cut_short: false,
         edit: audio.and_then(|track| first_edit(movie, track)),
         plain: audio.and_then(plain_survey),
-        tags: read_tags(movie, covers),
+        tags: read_tags(movie, extras),
         chapter_track: audio
             .and_then(|audio| chapters::of_track(audio, tracks(*b"text")))
             .unwrap_or_default(),
     })
 }
 
-fn read_tags(movie: Span, covers: &mut Covers) -> Tags {
-    let mut tags = metadata::read(movie, covers);
+fn read_tags(movie: Span, extras: &mut Extras) -> Tags {
+    let mut tags = metadata::read(movie, extras);
     chapters::of_list(movie, &mut tags.chapters);
     tags
 }
