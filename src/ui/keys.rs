@@ -13,13 +13,15 @@ pub enum Tab {
     Files,
     Playlists,
     Sounds,
+    NowPlaying,
 }
 
 impl Tab {
-    pub const ALL: [Self; 5] = [Self::Queue, Self::Library, Self::Files, Self::Playlists, Self::Sounds];
+    pub const ALL: [Self; 6] =
+        [Self::Queue, Self::Library, Self::Files, Self::Playlists, Self::Sounds, Self::NowPlaying];
 
     pub fn title(self) -> &'static str {
-        ["Queue", "Library", "Files", "Playlists", "Sounds"][self as usize]
+        ["Queue", "Library", "Files", "Playlists", "Sounds", "Now playing"][self as usize]
     }
 }
 

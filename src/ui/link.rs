@@ -14,8 +14,9 @@ use crate::ipc::{Connection, Folder, Name, Request};
 
 /// How often it looks for a player while there is none.
 const SEARCH_INTERVAL: Duration = Duration::from_millis(400);
-/// With the position in the format, the player sends a line each second while that moves.
-const FOLLOW: [&str; 5] = ["status", "--follow", "--keep", "--format", "{position}"];
+/// With the position in the format, the player sends a line each second while that moves. With the
+/// lyric, it also sends one when that changes.
+const FOLLOW: [&str; 5] = ["status", "--follow", "--keep", "--format", "{position}{lyric}"];
 
 #[derive(Clone)]
 pub struct Link {
@@ -71,9 +72,13 @@ impl Link {
 
     /// Returns nothing if no player answers, and starts none.
     pub fn question(&self, words: &[&str]) -> Option<Answer> {
+        Some(self.reply(words)?.answer)
+    }
+
+    /// The answer to a question, with what went wrong on the way to it.
+    pub fn reply(&self, words: &[&str]) -> Option<Reply> {
         let Ok(Some(mut player)) = self.connect(false) else { return None };
-        let reply = player.ask_words(words).ok()?;
-        Some(reply.answer)
+        player.ask_words(words).ok()
     }
 
     /// Returns once the player has gone.

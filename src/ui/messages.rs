@@ -14,11 +14,11 @@ use super::cover::{Cover, Frame, Subject};
 use super::keys::{Tab, When};
 use crate::base::Exit;
 use crate::base::text::counted;
-use crate::command::{QueueTime, Status, VoiceListing};
+use crate::command::{CueListing, QueueTime, Status, VoiceListing};
 use crate::library::Index;
 use crate::queue::ItemId;
 use crate::source::{AUDIO_EXTENSIONS, lowercase_extension};
-use crate::track::{Listing, file_name};
+use crate::track::{ChapterListing, Listing, LyricLine, file_name};
 
 pub enum News {
     Input(Event),
@@ -55,6 +55,8 @@ pub enum News {
     Offers(String, Vec<String>),
     VoicesChanged,
     Voices(Vec<VoiceListing>),
+    TrackTexts(TrackTexts),
+    Cues(Vec<CueListing>),
     Cover(Option<Arc<Cover>>),
 }
 
@@ -83,6 +85,8 @@ pub enum Task {
     },
     ListSounds,
     ListVoices,
+    ReadTrackTexts,
+    ListCues,
     Cover(Subject, Frame),
     Repaint,
     Suspend,
@@ -241,6 +245,15 @@ pub struct ListRow {
     /// For a row of a playlist, the hash of its lines in the file.
     pub fingerprint: u64,
     pub is_folder: bool,
+}
+
+/// The lyrics and chapters of the current track.
+#[derive(Default)]
+pub struct TrackTexts {
+    pub lyrics: Vec<LyricLine>,
+    /// Why the lyrics could not be read.
+    pub fault: Option<String>,
+    pub chapters: Vec<ChapterListing>,
 }
 
 /// What a click can hit.

@@ -250,7 +250,7 @@ proptest! {
 
     #[test]
     fn any_keys_draw_at_any_size(
-        keys in "[1-5jkhlgGdDJKaAouwvxPey*?/: \n\x1b音]{0,30}",
+        keys in "[1-6jkhlgGdDJKaAouwvxPey*?/: \n\x1b音]{0,30}",
         (width, height) in prop_oneof![(1..12_u16, 1..14_u16), (1..200_u16, 1..60_u16)],
         tracks in 0..40_usize,
         has_colour: bool,

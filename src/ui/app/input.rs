@@ -85,7 +85,9 @@ impl App {
             (Key::InView(Action::Play(When::Now)), _) if offers_scan => self.scan(),
             (Key::InView(action), _) => self.act_in_view(action),
             (Key::Show(tab), _) => self.show(tab),
-            (Key::NextTab(by), _) => self.show(Tab::ALL[(self.tab as isize + by).rem_euclid(5) as usize]),
+            (Key::NextTab(by), _) => {
+                self.show(Tab::ALL[(self.tab as isize + by).rem_euclid(Tab::ALL.len() as isize) as usize])
+            }
             (Key::Shuffle | Key::Repeat | Key::Speed(_), _) => self.cycle(key),
             (Key::Narrow, _) => self.ask(Purpose::Narrow),
             (Key::Widen, _) if drops_marks => self.in_view(|view, _| view.unmark()),

@@ -18,7 +18,7 @@ use signal_hook::consts::{SIGCONT, SIGHUP, SIGTERM, SIGTSTP};
 use super::cover::{Cover, Frame, Subject};
 use super::keys::{Hints, Tab};
 use super::messages::{Layout, News, Task};
-use super::views::{Files, Library, Playlists, Queue, Sounds, View};
+use super::views::{Files, Library, NowPlaying, Playlists, Queue, Sounds, View};
 use crate::base::Exit;
 use crate::base::colour::Colour;
 use crate::command::Status;
@@ -48,6 +48,7 @@ pub struct App {
     pub files: Files,
     pub playlists: Playlists,
     pub sounds: Sounds,
+    pub now: NowPlaying,
     /// `None` until the player has spoken, and while it is gone.
     pub status: Option<Box<Status>>,
     pub is_detached: bool,
@@ -79,7 +80,7 @@ impl App {
     }
 
     pub fn view(&self) -> &dyn View {
-        [&self.queue as &dyn View, &self.library, &self.files, &self.playlists, &self.sounds]
+        [&self.queue as &dyn View, &self.library, &self.files, &self.playlists, &self.sounds, &self.now]
             [self.tab as usize]
     }
 
@@ -90,6 +91,7 @@ impl App {
             Tab::Files => &mut self.files,
             Tab::Playlists => &mut self.playlists,
             Tab::Sounds => &mut self.sounds,
+            Tab::NowPlaying => &mut self.now,
         };
         if let Some(search) = self.pending_search.take() {
             view.narrow(&search, &mut self.tasks);
@@ -134,6 +136,7 @@ impl App {
                 self.sounds.voices.clear();
                 self.library.current = None;
                 self.files.current = None;
+                self.now = NowPlaying::default();
             }
             News::Status(status) => self.follow(status),
             News::Answered => self.unanswered = self.unanswered.saturating_sub(1),
@@ -177,6 +180,8 @@ impl App {
                 self.sounds.voices = voices;
                 self.voices_due = if are_moving { Some(Instant::now() + VOICE_FRAME) } else { None };
             }
+            News::TrackTexts(texts) => self.now.take_texts(texts),
+            News::Cues(cues) => self.now.take_cues(cues),
             News::Cover(cover) => self.cover = cover.filter(|_| self.wanted_cover.is_some()),
         }
     }
@@ -214,6 +219,9 @@ impl App {
         self.queue.follow(&status);
         self.library.current.clone_from(&status.track);
         self.files.current.clone_from(&status.track);
+        if self.tab == Tab::NowPlaying {
+            self.now.follow(&status, &mut self.tasks);
+        }
         self.status = Some(status);
     }
 
@@ -225,6 +233,7 @@ impl App {
             Tab::Files => self.tasks.push(Task::ListFolder(self.files.folder.clone())),
             Tab::Playlists => self.tasks.push(Task::ListPlaylists),
             Tab::Sounds => self.tasks.extend([Task::ListSounds, Task::ListVoices]),
+            Tab::NowPlaying => self.now.reload(self.status.as_deref(), &mut self.tasks),
         }
     }
 

@@ -10,7 +10,7 @@ use crate::ui::keys::Tab;
 use crate::ui::messages::Target;
 
 pub fn tabs(canvas: &mut Canvas, app: &App, mut line: Rect) {
-    let has_room = line.width >= 54;
+    let has_room = line.width >= 68;
     for (number, tab) in (1..).zip(Tab::ALL) {
         let is_shown = tab == app.tab;
         let mut area = canvas.write(&mut line, &format!("{number}"), if is_shown { STRONG } else { DIM });
@@ -23,7 +23,7 @@ pub fn tabs(canvas: &mut Canvas, app: &App, mut line: Rect) {
         if is_shown && !area.is_empty() && canvas.buffer.area.height >= 12 {
             canvas.fill(Rect { y: area.y + 1, ..area }, "━", ACCENT.remove_modifier(DIM.add_modifier));
         }
-        line.take_left(if has_room { 3 } else { 2 });
+        line.take_left(if canvas.buffer.area.width >= 90 { 3 } else { 2 });
     }
     let noun = if app.view().search().is_empty() { "track" } else { "hit" };
     let summary = match (&app.library.scanning, app.tab) {
@@ -34,6 +34,10 @@ pub fn tabs(canvas: &mut Canvas, app: &App, mut line: Rect) {
     };
     if width(&summary) <= line.width {
         canvas.write_right(&mut line, &summary, DIM);
+    } else if canvas.buffer.area.height >= 12 {
+        // The tabs leave it no room, so it stands in the rule below them.
+        let mut rule = Rect { y: line.y + 1, height: 1, ..canvas.buffer.area };
+        canvas.write_right(&mut rule, &format!(" {summary} "), DIM);
     }
 }
 

@@ -3,11 +3,15 @@
 mod frame;
 mod library;
 mod lists;
+mod now;
 mod offers;
 mod page;
 mod question;
 mod queue;
 mod sounds;
+
+mod cover;
+mod lyrics;
 
 mod canvas;
 
@@ -54,6 +58,7 @@ pub fn screen(app: &App, buffer: &mut Buffer, cell: Cell) -> Layout {
         (_, Tab::Files) => lists::files(&mut canvas, &app.files, area),
         (_, Tab::Playlists) => lists::playlists(&mut canvas, &app.playlists, area),
         (_, Tab::Sounds) => sounds::draw(&mut canvas, &app.sounds, area),
+        (_, Tab::NowPlaying) => now::draw(&mut canvas, app, area, cell),
     }
     if let Some(accent) = app.accent {
         recolour(canvas.buffer, accent);

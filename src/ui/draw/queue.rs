@@ -4,13 +4,13 @@ use ratatui_core::layout::{Rect, Size};
 use ratatui_core::style::Modifier;
 
 use super::canvas::{ACCENT, ALARM, BOLD, Canvas, Cut, DIM, Listed, PLAIN, STRONG, tail};
-use super::{lists, short_path};
+use super::{cover, lists, short_path};
 use crate::base::text::clock;
 use crate::command::Status;
 use crate::decode::Tag;
 use crate::track::Listing;
 use crate::ui::app::App;
-use crate::ui::cover::{Cell, Form, Frame};
+use crate::ui::cover::Cell;
 use crate::ui::views::{Queue, View};
 
 /// The rows that the details keep below the cover.
@@ -137,21 +137,10 @@ fn take_column(line: &mut Rect, width: u16) -> Rect {
 /// Takes the rows that it uses off `side`.
 fn cover(canvas: &mut Canvas, app: &App, side: &mut Rect, cell: Cell) {
     let room = Size::new(side.width, side.height.saturating_sub(DETAIL_ROWS));
-    if room.height >= 4 {
-        canvas.layout.frame = Some(Frame { size: room, cell });
-    }
-    let fits = |size: Size| size.width <= room.width && size.height <= room.height;
-    let Some(cover) = app.cover.as_ref().filter(|cover| fits(cover.size)) else { return };
-    let area = Rect { width: cover.size.width, ..side.take_top(cover.size.height) };
+    cover::ask_for(canvas, room, cell);
+    let Some(picture) = cover::fitting(app, room) else { return };
+    cover::draw(canvas, picture, Rect { width: picture.size.width, ..side.take_top(picture.size.height) });
     side.take_top(1);
-    canvas.layout.cover = Some(area);
-    if let Form::Blocks(pixels) = &cover.form {
-        let width = usize::from(area.width);
-        for (number, at) in area.positions().enumerate() {
-            let upper = number + number / width * width;
-            canvas.buffer[at].set_symbol("▀").set_fg(pixels[upper]).set_bg(pixels[upper + width]);
-        }
-    }
 }
 
 fn details(canvas: &mut Canvas, track: &Listing, status: &Status, mut area: Rect) {

@@ -1,9 +1,10 @@
-//! The five views: what each holds, and what the keys do there.
+//! The six views: what each holds, and what the keys do there.
 
 mod files;
 mod library;
 mod list;
 mod marks;
+mod now;
 mod playlists;
 mod queue;
 mod sounds;
@@ -12,6 +13,7 @@ pub use files::Files;
 pub use library::{Column, Library};
 pub use list::List;
 pub use marks::Marks;
+pub use now::{NowPlaying, Pane, Part};
 pub use playlists::Playlists;
 pub use queue::Queue;
 pub use sounds::Sounds;

@@ -4,6 +4,7 @@
 mod commands;
 mod folder;
 mod listings;
+mod now;
 mod offers;
 mod playlists;
 mod queue;
@@ -120,9 +121,9 @@ impl Worker {
                 self.tell(News::Offers(line, words));
             }
             Task::ListSounds => self.tell(News::Sounds(listings::sounds())),
-            Task::Cover(subject, frame) => {
-                self.tell(News::Cover(self.report(painter.paint(&subject, frame)).flatten()))
-            }
+            Task::ReadTrackTexts => self.tell(News::TrackTexts(self.track_texts())),
+            Task::ListCues => self.tell(News::Cues(self.cues())),
+            Task::Cover(subject, frame) => self.paint_cover(painter, &subject, frame),
             Task::Repaint | Task::Suspend | Task::Leave(_) => {}
         }
         if is_answered {
