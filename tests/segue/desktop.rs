@@ -1,6 +1,7 @@
 //! MPRIS.
 
 use crate::control::long_tracks;
+use crate::support::web::{send_file, serve};
 use crate::support::*;
 
 /// Returns the bus, which starts only after a player has had to do without.
@@ -34,6 +35,19 @@ fn media_keys_follow_the_rules_of_the_commands() {
     let can_seek = "dbus-send --print-reply --dest=org.mpris.MediaPlayer2.segue /org/mpris/MediaPlayer2 \
                     org.freedesktop.DBus.Properties.Get string:org.mpris.MediaPlayer2.Player string:CanSeek";
     until("a pipe cannot seek", || sandbox.sh(can_seek).contains("false"));
+}
+
+#[test]
+fn the_desktop_gets_the_cover_of_an_episode() {
+    let (sandbox, _bus) = on_a_desktop();
+    let sound = sandbox.read("a.wav");
+    let host = format!("http://127.0.0.1:{}", serve(move |request, wire| send_file(request, wire, &sound)));
+    let item = format!("<item><itunes:image href='{host}/art.png'/><enclosure url='{host}/a.wav'/></item>");
+    let namespace = "xmlns:itunes='http://www.itunes.com/dtds/podcast-1.0.dtd'";
+    sandbox.write("show.rss", format!("<rss {namespace}><channel>{item}</channel></rss>"));
+    sandbox.sh("segue add show.rss");
+    let art = || sandbox.try_sh("playerctl metadata mpris:artUrl").out;
+    until("the episode's cover", || art() == format!("{host}/art.png\n"));
 }
 
 #[test]

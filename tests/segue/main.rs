@@ -32,6 +32,7 @@ mod leftovers;
 mod library;
 mod listenbrainz;
 mod listening;
+mod lyrics;
 mod manual;
 mod moving;
 mod mp3;

@@ -21,7 +21,7 @@ fn expect_tags(sandbox: &Sandbox, file: &str, fields: &str, expected: &str) {
 }
 
 /// A tag of version 3 or 4, whose frames are each under 128 bytes.
-fn id3(version: u8, frames: &[(&str, &[u8])]) -> Vec<u8> {
+pub fn id3(version: u8, frames: &[(&str, &[u8])]) -> Vec<u8> {
     let frame =
         |(id, data): &(&str, &[u8])| [id.as_bytes(), &[0, 0, 0, data.len() as u8, 0, 0], data].concat();
     let body: Vec<u8> = frames.iter().flat_map(frame).collect();
