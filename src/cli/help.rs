@@ -69,8 +69,7 @@ const GROUPS: &[(&str, &[(&str, &str)])] = &[
         &[
             ("status events wait", "See, follow or wait for what happens"),
             ("serve quit", "Run the background player attached; end one"),
-            ("players devices", "List the running players; the sound devices"),
-            ("outputs", "List or switch the places that the sound goes to"),
+            ("players devices outputs", "List each of these; switch an output on or off"),
             ("completions", "Print the completions for a shell"),
         ],
     ),

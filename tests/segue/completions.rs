@@ -24,6 +24,8 @@ fn names_stay_text_in(start: &[&str]) {
         ("'segue fx door\\ b'", "fx\ndoor bell\n".into()),
         ("'segue status --name k'", "status\n--name\nkitchen\n".into()),
         ("'segue info shor'", "info\nshort.wav\n".into()),
+        ("'segue a.wav shor'", "a.wav\nshort.wav\n".into()),
+        ("'segue shor'", "short.wav\n".into()),
         ("'segue togg'", "toggle\n".into()),
     ] {
         terminal.keys(&format!("{keys} Tab"));

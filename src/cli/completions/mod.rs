@@ -44,7 +44,7 @@ pub fn completions(Completions { shell, line, word }: Completions) -> Outcome<Ex
 fn script(shell: Shell) -> String {
     // The script is made in memory, because the generator panics on a closed pipe.
     let mut generated = Vec::new();
-    clap_complete::generate(shell, &mut with_default_subcommands(), "segue", &mut generated);
+    clap_complete::generate(shell, &mut with_default_subcommands(shell), "segue", &mut generated);
     let generated = String::from_utf8_lossy(&generated);
     let asking_first = |function: &str| {
         let start = format!("{function}\n{MAIN_FUNCTION}    _segue_names \"$@\" && return\n");
@@ -52,7 +52,7 @@ fn script(shell: Shell) -> String {
     };
     match shell {
         Shell::Bash => asking_first(include_str!("names.bash")),
-        Shell::Zsh => asking_first(include_str!("names.zsh")),
+        Shell::Zsh => with_files_for_commands(&asking_first(include_str!("names.zsh"))),
         Shell::Fish => {
             // For fish, the generator leaves out the values of what is not an option.
             let fields = QUERY_FIELDS.join(" ");
@@ -65,13 +65,24 @@ fn script(shell: Shell) -> String {
 }
 
 /// The word `play` may be left out, so its arguments are offered in its place as well.
-fn with_default_subcommands() -> clap::Command {
+fn with_default_subcommands(shell: Shell) -> clap::Command {
     let hoist = |parent: clap::Command| {
         let play = parent.find_subcommand("play").cloned().map(built);
         let arguments = play.iter().flat_map(own_arguments).cloned();
+        // zsh would count an operand before the subcommand, and so never find that.
+        let arguments = arguments.filter(|argument| shell != Shell::Zsh || !argument.is_positional());
         parent.args(arguments.map(|argument| argument.required(false).group(Resettable::Reset)))
     };
     hoist(Cli::command()).mut_subcommand("fx", hoist)
+}
+
+/// In zsh's script, a file may stand where a subcommand does, and more files may follow it.
+fn with_files_for_commands(script: &str) -> String {
+    let mut script = script.replacen("case $line[1] in\n", "case $line[1] in\n(*[./]*) _files ;;\n", 1);
+    for commands in ["_segue_commands", "_segue__subcmd__fx_commands"] {
+        script = script.replacen(&format!(":: :{commands}"), &format!(":: :{{{commands}; _files}}"), 1);
+    }
+    script
 }
 
 /// Gives `None` where the shell's own script knows the answer.
@@ -85,7 +96,15 @@ fn names(shell: Shell, line: &str, replaced: &str) -> Option<Vec<String>> {
         // bash quotes nothing itself, and replaces only what follows a quote, a `=` or a `:`.
         let kept = Typed::of(line.strip_suffix(replaced)?)?;
         let ends = completion.words.iter().filter_map(|word| word.strip_prefix(&kept.last));
-        return Some(ends.map(|end| escaped(end, kept.open_quote)).collect());
+        let mut ends: Vec<_> = ends.map(|end| escaped(end, kept.open_quote)).collect();
+        // bash closes the quote after a sole match, unless that ends in one.
+        if let [only] = &mut ends[..]
+            && let Some(quote) = kept.open_quote
+            && only.ends_with(quote)
+        {
+            only.push(quote);
+        }
+        return Some(ends);
     }
     // The others see to the `--option=` before a value themselves.
     let flag = match typed.last.find('=') {
