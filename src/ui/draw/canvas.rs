@@ -17,8 +17,8 @@ pub const DIM: Style = Style::new().add_modifier(Modifier::DIM);
 pub const ACCENT: Style = Style::new().fg(Color::Cyan);
 pub const STRONG: Style = ACCENT.add_modifier(Modifier::BOLD);
 pub const ALARM: Style = Style::new().fg(Color::Red).add_modifier(Modifier::BOLD);
-pub const CHOSEN: Style =
-    Style::new().fg(Color::Reset).remove_modifier(Modifier::DIM).add_modifier(Modifier::REVERSED);
+pub const CHOSEN: Style = ACCENT.remove_modifier(Modifier::DIM).add_modifier(Modifier::REVERSED);
+pub const MARKED: Style = BOLD.fg(Color::Magenta);
 
 /// A tag can be megabytes long, so only this much of a text is measured and drawn.
 const MAX_BYTES: usize = 4096;
@@ -168,9 +168,22 @@ impl Canvas<'_> {
             draw(self, line.inset(1), row);
             self.target(line, Target::Row { column: list.column, row });
             if row == list.cursor.at {
-                self.buffer.set_style(line, if list.has_focus { CHOSEN } else { STRONG });
+                self.highlight(line, list.has_focus);
             }
         }
+    }
+
+    /// Without the focus, a chosen row gets a pointer and no colour, which would say that it is playing.
+    fn highlight(&mut self, mut line: Rect, has_focus: bool) {
+        if has_focus {
+            return self.buffer.set_style(line, CHOSEN);
+        }
+        let margin = line.take_left(1);
+        let is_marked = margin.positions().any(|at| self.buffer[at].symbol() != " ");
+        if !is_marked {
+            self.text(margin, "›", STRONG);
+        }
+        self.buffer.set_style(line, BOLD.remove_modifier(Modifier::DIM));
     }
 
     /// Shows which part of `len` rows is in sight, unless all of them are.

@@ -2,7 +2,7 @@
 
 use ratatui_core::layout::Rect;
 
-use super::canvas::{ACCENT, Canvas, Cut, DIM, Listed, PLAIN, STRONG};
+use super::canvas::{ACCENT, Canvas, Cut, DIM, Listed, MARKED, PLAIN};
 use super::short_path;
 use crate::base::text::counted;
 use crate::ui::views::{Files, List, Playlists};
@@ -50,7 +50,8 @@ pub fn playlists(canvas: &mut Canvas, playlists: &Playlists, mut area: Rect) {
 /// Shows that a row of `Canvas::list` is marked, in the margin at its left.
 pub fn mark(canvas: &mut Canvas, line: Rect) {
     if !line.is_empty() {
-        canvas.text(Rect { x: line.x - 1, width: 1, ..line }, "•", STRONG);
+        canvas.text(Rect { x: line.x - 1, width: 1, ..line }, "•", MARKED);
+        canvas.buffer.set_style(line, MARKED);
     }
 }
 
