@@ -75,6 +75,8 @@ fn the_caret_follows_what_is_typed() {
         terminal.keys(&format!("-l '{text}'"));
         until(text, || terminal.tmux("display -p '#{cursor_x}'") == format!("{column}\n"));
     }
+    terminal.keys("Left Left Left");
+    until("the caret passes whole graphemes", || terminal.tmux("display -p '#{cursor_x}'") == "6\n");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The line that is typed at the bottom: a search, a command or a playlist's name.
 
 use ratatui_crossterm::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use unicode_segmentation::UnicodeSegmentation;
 
 use super::{App, Offers};
 use crate::base::Exit;
@@ -47,19 +48,16 @@ impl Prompt {
 
     pub(super) fn edit(&mut self, key: KeyEvent) {
         let Self { before, after, .. } = self;
+        // The caret moves by graphemes. Backspace takes one code point, so that a wrong mark can be mended.
+        let previous_bytes = before.graphemes(true).next_back().map_or(0, str::len);
+        let next_bytes = after.graphemes(true).next().map_or(0, str::len);
         match (key.code, key.modifiers.contains(KeyModifiers::CONTROL)) {
             (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => {
                 before.pop();
             }
-            (KeyCode::Delete, _) if !after.is_empty() => {
-                after.remove(0);
-            }
-            (KeyCode::Left, _) => {
-                if let Some(letter) = before.pop() {
-                    after.insert(0, letter);
-                }
-            }
-            (KeyCode::Right, _) if !after.is_empty() => before.push(after.remove(0)),
+            (KeyCode::Delete, _) => after.replace_range(..next_bytes, ""),
+            (KeyCode::Left, _) => after.insert_str(0, &before.split_off(before.len() - previous_bytes)),
+            (KeyCode::Right, _) => before.extend(after.drain(..next_bytes)),
             (KeyCode::Home, _) | (KeyCode::Char('a'), true) => *after = std::mem::take(before) + after,
             (KeyCode::End, _) | (KeyCode::Char('e'), true) => *before += &std::mem::take(after),
             (KeyCode::Char('u'), true) => before.clear(),

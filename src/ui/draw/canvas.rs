@@ -162,7 +162,7 @@ impl Canvas<'_> {
         let height = usize::from(area.height);
         let rows = list.cursor.window(list.len, height);
         self.layout.page = self.layout.page.max(height);
-        self.scrollbar(scrollbar, rows.start, list.len);
+        self.scrollbar(scrollbar, rows.start, height, list.len);
         for row in rows {
             let line = area.take_top(1);
             draw(self, line.inset(1), row);
@@ -187,13 +187,13 @@ impl Canvas<'_> {
     }
 
     /// Shows which part of `len` rows is in sight, unless all of them are.
-    fn scrollbar(&mut self, area: Rect, first_row: usize, len: usize) {
+    pub fn scrollbar(&mut self, area: Rect, first_row: usize, rows_in_sight: usize, len: usize) {
         let height = usize::from(area.height);
-        if len <= height || height == 0 {
+        if len <= rows_in_sight || height == 0 {
             return;
         }
-        let thumb_height = (height * height / len).max(1);
-        let offset = (height - thumb_height) * first_row / (len - height);
+        let thumb_height = (height * rows_in_sight / len).max(1);
+        let offset = (height - thumb_height) * first_row / (len - rows_in_sight);
         self.fill(Rect { y: area.y + offset as u16, height: thumb_height as u16, ..area }, "▐", DIM);
     }
 

@@ -2,6 +2,7 @@
 
 use ratatui_core::layout::Rect;
 use ratatui_core::style::Style;
+use unicode_segmentation::UnicodeSegmentation;
 
 use super::canvas::{CHOSEN, Canvas, Cut, DIM, PLAIN, STRONG, width};
 use crate::ui::messages::Target;
@@ -40,13 +41,13 @@ pub fn wrapped(text: &str, columns: u16) -> Vec<String> {
             used += width(word);
             continue;
         }
-        for letter in word.chars() {
-            let letter_width = width(letter.encode_utf8(&mut [0; 4]));
-            if used > 0 && used + letter_width > columns && letter != ' ' {
+        for letter in word.graphemes(true) {
+            let letter_width = width(letter);
+            if used > 0 && used + letter_width > columns && letter != " " {
                 rows.push(std::mem::take(&mut row));
                 used = 0;
             }
-            row.push(letter);
+            row.push_str(letter);
             used += letter_width;
         }
     }
@@ -127,14 +128,9 @@ fn plain(canvas: &mut Canvas, pane: &Pane, mut area: Rect) -> usize {
         last_top -= 1;
     }
     let top = pane.cursor.at.min(last_top);
-    let height = usize::from(rail.height);
-    let size = (height * (pane.len() - last_top) / pane.len()).max(1).min(height);
-    match ((height - size) * top).checked_div(last_top) {
-        Some(offset) => {
-            canvas.fill(Rect { y: rail.y + offset as u16, height: size as u16, ..rail }, "▐", DIM)
-        }
-        // All of it fits.
-        None => _ = area.take_top(area.height.saturating_sub(used as u16) / 2),
+    canvas.scrollbar(rail, top, pane.len() - last_top, pane.len());
+    if last_top == 0 {
+        area.take_top(area.height.saturating_sub(used as u16) / 2);
     }
     for row in top..pane.len() {
         if area.height == 0 {
