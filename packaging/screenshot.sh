@@ -5,7 +5,7 @@ set -euo pipefail
 [[ -n ${ON_OWN_DISPLAY-} ]] || ON_OWN_DISPLAY=1 exec xvfb-run -a -s "-screen 0 2000x1200x24 -nocursor" "$0" "$@"
 segue=$(realpath "$1")
 picture=$2
-size=${3-124x29}
+size=${3-140x30}
 
 home=$(mktemp -d)
 trap '"$segue" quit || true; rm -r "$home"' EXIT

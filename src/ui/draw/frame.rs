@@ -1,51 +1,59 @@
 //! What is always on the screen: the tabs, the track, its bar, and the line of keys.
 
 use ratatui_core::layout::{Position, Rect};
+use ratatui_core::style::Modifier;
 
 use super::canvas::{ACCENT, ALARM, BOLD, Canvas, Cut, DIM, PLAIN, STRONG, tail, width};
 use crate::base::text::{clock, counted};
-use crate::command::State;
+use crate::command::{State, Status};
 use crate::ui::app::{App, Message, Prompt, Purpose};
 use crate::ui::keys::Tab;
 use crate::ui::messages::Target;
 
-pub fn tabs(canvas: &mut Canvas, app: &App, mut line: Rect) {
-    let has_room = line.width >= 68;
+/// The tabs leave this much room for a count such as "100000 tracks" before they spread out.
+const SUMMARY_WIDTH: u16 = 13;
+
+/// The gaps between the tabs narrow first, and then all but the shown tab lose their titles.
+pub fn tabs(canvas: &mut Canvas, app: &App, mut line: Rect, rule: Rect) {
+    let summary = summary(app);
+    let width_with_gaps = |gap: u16| -> u16 { Tab::ALL.iter().map(|tab| 2 + width(tab.title()) + gap).sum() };
+    let has_titles = width_with_gaps(2) <= line.width;
+    let gap = if width_with_gaps(3) + SUMMARY_WIDTH <= line.width { 3 } else { 2 };
     for (number, tab) in (1..).zip(Tab::ALL) {
         let is_shown = tab == app.tab;
-        let mut area = canvas.write(&mut line, &format!("{number}"), if is_shown { STRONG } else { DIM });
-        if has_room || is_shown {
-            let title =
-                canvas.write(&mut line, &format!(" {}", tab.title()), if is_shown { STRONG } else { PLAIN });
-            area = area.union(title);
+        let mut area = canvas.write(&mut line, &number.to_string(), if is_shown { STRONG } else { DIM });
+        if has_titles || is_shown {
+            let style = if is_shown { STRONG } else { PLAIN };
+            area = area.union(canvas.write(&mut line, &format!(" {}", tab.title()), style));
         }
         canvas.target(area, Target::Tab(tab));
-        if is_shown && !area.is_empty() && canvas.buffer.area.height >= 12 {
-            canvas.fill(Rect { y: area.y + 1, ..area }, "━", ACCENT.remove_modifier(DIM.add_modifier));
+        if is_shown {
+            let underline = Rect { x: area.x, width: area.width, ..rule };
+            canvas.fill(underline, "━", ACCENT.remove_modifier(Modifier::DIM));
         }
-        line.take_left(if canvas.buffer.area.width >= 90 { 3 } else { 2 });
+        line.take_left(gap);
     }
+    if width(&summary) <= line.width {
+        canvas.write_right(&mut line, &summary, DIM);
+    }
+}
+
+fn summary(app: &App) -> String {
     let noun = if app.view().search().is_empty() { "track" } else { "hit" };
-    let summary = match (&app.library.scanning, app.tab) {
+    match (&app.library.scanning, app.tab) {
         (Some(progress), _) => progress.clone(),
         (_, Tab::Queue) if app.queue.total > 0 => counted(app.queue.total, noun),
         (_, Tab::Library) if app.library.count() > 0 => counted(app.library.count(), noun),
         _ => String::new(),
-    };
-    if width(&summary) <= line.width {
-        canvas.write_right(&mut line, &summary, DIM);
-    } else if canvas.buffer.area.height >= 12 {
-        // The tabs leave it no room, so it stands in the rule below them.
-        let mut rule = Rect { y: line.y + 1, height: 1, ..canvas.buffer.area };
-        canvas.write_right(&mut rule, &format!(" {summary} "), DIM);
     }
 }
 
 pub fn track(canvas: &mut Canvas, app: &App, mut line: Rect) {
     let Some(status) = &app.status else {
-        let text =
-            if app.is_detached { "The player has gone. Play something, and a new one starts." } else { "" };
-        return canvas.text(line, text, ALARM);
+        if app.is_detached {
+            canvas.text(line, "The player has gone. Play something, and a new one starts.", ALARM);
+        }
+        return;
     };
     let icon = match status.state {
         State::Playing => "▶",
@@ -54,22 +62,7 @@ pub fn track(canvas: &mut Canvas, app: &App, mut line: Rect) {
     };
     let area = canvas.write(&mut line, icon, STRONG);
     canvas.target(area.union(line.take_left(1)), Target::Toggle);
-    // The title keeps half of the line.
-    let least = line.width / 2;
-    if line.width > 24 {
-        let (text, style) = if status.muted {
-            ("muted".into(), ALARM)
-        } else {
-            (format!("vol {:.0}%", status.volume), PLAIN)
-        };
-        let area = canvas.write_right(&mut line, &text, style);
-        canvas.target(area, Target::Volume);
-    }
-    for mode in status.modes() {
-        if line.width > least + width(&mode) {
-            canvas.write_right(&mut line, &mode, if status.device_lost { ALARM } else { ACCENT });
-        }
-    }
+    settings(canvas, status, &mut line);
     let Some(track) = &status.track else { return canvas.text(line, "Nothing is playing", DIM) };
     canvas.write(&mut line, track.title_or_file_name(), BOLD);
     let chapter = status.chapter.as_ref().map(|chapter| chapter.name());
@@ -83,6 +76,27 @@ pub fn track(canvas: &mut Canvas, app: &App, mut line: Rect) {
     }
 }
 
+/// Writes the volume and the modes at the right of the line, and leaves half of it to the title.
+fn settings(canvas: &mut Canvas, status: &Status, line: &mut Rect) {
+    let title_width = line.width / 2;
+    if line.width > 24 {
+        let area = if status.muted {
+            canvas.write_right(line, "muted", ALARM)
+        } else {
+            canvas.write_right(line, &format!("vol {:.0}%", status.volume), DIM)
+        };
+        canvas.target(area, Target::Volume);
+    }
+    for mode in status.modes() {
+        if line.width > title_width + width(&mode) {
+            canvas.write_right(line, &mode, if status.device_lost { ALARM } else { ACCENT });
+        }
+    }
+    if status.state == State::Paused && line.width > title_width + width("paused") {
+        canvas.write_right(line, "paused", BOLD);
+    }
+}
+
 pub fn bar(canvas: &mut Canvas, app: &App, mut line: Rect) {
     let status = app.status.as_ref().filter(|status| status.track.is_some());
     let position = status.map_or(0.0, |status| status.position);
@@ -93,11 +107,8 @@ pub fn bar(canvas: &mut Canvas, app: &App, mut line: Rect) {
         canvas.text(line.take_right(width(&end)), &end, DIM);
     }
     let is_playing = status.is_some_and(|status| status.state == State::Playing);
-    canvas.bar(
-        line,
-        duration.map_or(0.0, |duration| position / duration),
-        if is_playing { ACCENT } else { PLAIN },
-    );
+    let share = duration.map_or(0.0, |duration| position / duration);
+    canvas.bar(line, share, if is_playing { ACCENT } else { PLAIN });
     if duration.is_some() {
         canvas.target(line, Target::Bar);
     }

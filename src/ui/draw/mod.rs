@@ -31,17 +31,18 @@ pub fn screen(app: &App, buffer: &mut Buffer, cell: Cell) -> Layout {
     let mut area = buffer.area;
     let height = area.height;
     let mut canvas = Canvas { buffer, layout: Layout::default() };
-    // In a low window the parts go in this order: the rules, the tabs, the bar, the view, the keys.
-    let from = |min_height: u16| if height >= min_height { 1 } else { 0 };
+    // As a window gets lower, its parts are left out in this order: the rules, the tabs, the bar, the view, the keys.
+    let row_from = |min_height: u16| if height >= min_height { 1 } else { 0 };
     let is_asking = app.prompt.is_some() || app.question.is_some() || app.message.is_some();
-    let keys = area.take_bottom(from(if is_asking { 1 } else { 2 }));
-    let bar = area.take_bottom(from(4));
+    let keys = area.take_bottom(row_from(if is_asking { 1 } else { 2 }));
+    let bar = area.take_bottom(row_from(4));
     let track = area.take_bottom(1);
-    let tabs = area.take_top(from(7));
-    for rule in [area.take_top(from(12)), area.take_bottom(from(12))] {
-        canvas.fill(rule, "─", DIM);
-    }
-    frame::tabs(&mut canvas, app, tabs.inset(1));
+    let tabs = area.take_top(row_from(7));
+    let top_rule = area.take_top(row_from(12));
+    let bottom_rule = area.take_bottom(row_from(12));
+    canvas.fill(top_rule, "─", DIM);
+    canvas.fill(bottom_rule, "─", DIM);
+    frame::tabs(&mut canvas, app, tabs.inset(1), top_rule);
     frame::track(&mut canvas, app, track.inset(if track.width > 4 { 1 } else { 0 }));
     frame::bar(&mut canvas, app, bar.inset(1));
     match &app.question {
@@ -87,7 +88,10 @@ fn recolour(buffer: &mut Buffer, accent: Colour) {
 
 /// The path, with `~` for the home folder.
 fn short_path(path: &Path) -> String {
-    let below_home =
-        std::env::home_dir().and_then(|home| Some(Path::new("~").join(path.strip_prefix(home).ok()?)));
-    below_home.as_deref().unwrap_or(path).components().as_path().display().to_string()
+    let home = std::env::home_dir();
+    match home.and_then(|home| path.strip_prefix(home).ok()) {
+        Some(rest) if rest.as_os_str().is_empty() => "~".into(),
+        Some(rest) => format!("~/{}", rest.display()),
+        None => path.components().as_path().display().to_string(),
+    }
 }

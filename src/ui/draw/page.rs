@@ -8,6 +8,7 @@ use crate::ui::app::Page;
 
 const MIN_COLUMN_WIDTH: u16 = 37;
 const MAX_COLUMN_WIDTH: u16 = 50;
+const GAP: u16 = 2;
 
 pub fn draw(canvas: &mut Canvas, page: &Page, keymap: &Keymap, top: usize, area: Rect) {
     let mut area = area.inset(1);
@@ -40,9 +41,13 @@ fn help(canvas: &mut Canvas, keymap: &Keymap, top: usize, mut area: Rect) -> usi
     }
     let column_width = (area.width / count).min(MAX_COLUMN_WIDTH);
     area.take_left((area.width - count * column_width) / 2);
-    for column in [&groups[..split], &groups[split..]] {
-        help_column(canvas, column, top, area.take_left(column_width));
-    }
+    area.width = count * column_width;
+    let (left, right) = groups.split_at(split);
+    // The right column gives the left one the room that it does not need.
+    let spare = column_width.saturating_sub(column_width_of(right));
+    let left_width = (column_width_of(left) + GAP).clamp(column_width, column_width + spare);
+    help_column(canvas, left, top, area.take_left(left_width));
+    help_column(canvas, right, top, area);
     lines
 }
 
@@ -51,10 +56,20 @@ fn height(groups: &[HelpGroup]) -> usize {
     groups.iter().map(|group| group.lines.len() + 2).sum::<usize>().saturating_sub(1)
 }
 
+fn keys_width_of(groups: &[HelpGroup]) -> u16 {
+    let widest = groups.iter().flat_map(|group| &group.lines).map(|(keys, _)| width(keys)).max();
+    widest.unwrap_or(0) + GAP
+}
+
+/// The width at which `help_column` cuts off nothing.
+fn column_width_of(groups: &[HelpGroup]) -> u16 {
+    let widest = groups.iter().flat_map(|group| &group.lines).map(|(_, what)| width(what)).max();
+    keys_width_of(groups) + widest.unwrap_or(0) + 1
+}
+
 fn help_column(canvas: &mut Canvas, groups: &[HelpGroup], top: usize, mut area: Rect) {
     area.take_right(1);
-    let widest_keys = groups.iter().flat_map(|group| &group.lines).map(|(keys, _)| width(keys)).max();
-    let keys_width = widest_keys.unwrap_or(0) + 2;
+    let keys_width = keys_width_of(groups);
     let mut lines = Vec::new();
     for group in groups {
         lines.push((None, group.title));
