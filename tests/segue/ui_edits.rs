@@ -84,7 +84,7 @@ fn tracks_are_rated_and_added_to_exactly_the_playlist_that_was_typed() {
     terminal.shows(" MB");
     terminal.keys("g P i a l Down Enter");
     playlist_becomes(&sandbox, "bestial", "eel ant");
-    terminal.keys("G '*' 2 g j '*' 0");
+    terminal.keys("g j j j j '*' 2 g j '*' 0");
     until("the files are rated", || ratings() == ",,4,,2,");
 
     terminal.keys("4 G l");
