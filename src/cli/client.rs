@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 
 use super::players::Players;
-use super::{follow, history, input, library, playlists, print};
+use super::{follow, history, input, library, playlists, print, search};
 use crate::base::{Exit, Failure, Kind, Outcome, text};
 use crate::command::{Add, Answer, Command, Fx, Reply};
 use crate::ipc::{Connection, Folder, Name, Request, list_players};
@@ -18,23 +18,19 @@ const MAX_TRIES: usize = 3;
 
 pub fn send(command: Command, words: Vec<OsString>, name: Option<Name>) -> Outcome<Exit> {
     command.check()?;
+    let folder = std::env::current_dir().ok();
+    let folder = folder.as_deref();
     let reply = match &command {
-        Command::Info(info) => {
-            lookup::info(info, std::env::current_dir().ok().as_deref(), &lookup::Asker::default())?
-        }
+        Command::Info(info) => lookup::info(info, folder, &lookup::Asker::default())?,
         Command::Playlists(command) if !command.needs_a_player() => playlists::playlists(command.clone())?,
         Command::Chapters { source: Some(source), .. } => {
-            lookup::chapters(source, std::env::current_dir().ok().as_deref(), &lookup::Asker::default())
-                .into()
+            lookup::chapters(source, folder, &lookup::Asker::default()).into()
         }
         Command::Lyrics { source: Some(source), encoding, .. } => {
-            lookup::lyrics(source, std::env::current_dir().ok().as_deref(), *encoding, lookup::LYRICS_TIMEOUT)
-                .into()
+            lookup::lyrics(source, folder, *encoding, lookup::LYRICS_TIMEOUT).into()
         }
         Command::Rating(rating) if !rating.sources().is_empty() => history::rating(rating),
-        Command::Bookmarks(command) => {
-            lookup::bookmarks(command, std::env::current_dir().ok().as_deref()).into()
-        }
+        Command::Bookmarks(command) => lookup::bookmarks(command, folder).into(),
         Command::Devices(_) => Answer::Devices { devices: list_devices()? }.into(),
         Command::Players(_) => Answer::Players { players: list_players()? }.into(),
         _ => {
@@ -55,7 +51,9 @@ pub fn send(command: Command, words: Vec<OsString>, name: Option<Name>) -> Outco
         }
     };
     let exit = reply.exit();
-    reply.problems.iter().for_each(text::complain);
+    for problem in &reply.problems {
+        text::complain(problem);
+    }
     match print::to_stdout(|out| print::answer(out, &command, reply.answer)) {
         Err(failure) if failure.exit != Exit::Done => Err(failure),
         _ => Ok(exit),
@@ -76,14 +74,15 @@ fn request(command: &Command, words: Vec<OsString>) -> Outcome<Request> {
                 lookup::matches(&index, query)?;
             }
         }
-        Command::Add(add) if add.selection.playlist.is_some() => {
-            add.selection.playlist.as_deref().map(stored::existing).transpose()?;
-        }
+        // A wrong name or wrong usage should start no player.
         Command::Add(add) => {
+            if let Some(name) = &add.selection.playlist {
+                stored::existing(name)?;
+                return Ok(request);
+            }
             if add.selection.sources.is_empty() {
                 request.sources = input::piped_list()?;
             }
-            // Wrong usage should start no player.
             Add::check_sources(sources(add, &request))?;
         }
         Command::Include { file, .. } => {
@@ -108,7 +107,7 @@ fn ask_to_add(players: &Players, add: &Add, command: &Command, request: &Request
     let sources = sources(add, request);
     let mut reply = ask(players, command, request)?;
     match reply.answer {
-        Answer::Added { added: 0, .. } => reply.problems.extend(library::suggest_a_search("add ", sources)),
+        Answer::Added { added: 0, .. } => reply.problems.extend(search::suggest_a_search("add ", sources)),
         Answer::Added { .. } => {
             for fault in lookup::plainly_unplayable(sources, add.selection.reading) {
                 text::complain(format!("warning: {fault}"));

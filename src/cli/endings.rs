@@ -6,7 +6,7 @@ use std::time::Duration;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use crate::base::{Exit, Outcome, spawn};
+use crate::base::{Exit, Outcome, spawn, system};
 use crate::decode::panic_is_caught;
 use crate::player::Remote;
 use crate::{terminal, ui};
@@ -31,9 +31,12 @@ pub fn restore_terminal_on_panic() {
 
 /// A second signal ends the process at once.
 pub fn quit_on_signals(player: Remote) -> Outcome {
+    let mut handled = vec![SIGINT, SIGTERM, SIGQUIT];
     // Under nohup, a hang-up is to be ignored.
-    let hang_up = (!crate::base::system::is_ignored(SIGHUP)).then_some(SIGHUP);
-    let mut signals = Signals::new([SIGINT, SIGTERM, SIGQUIT].into_iter().chain(hang_up))?;
+    if !system::is_ignored(SIGHUP) {
+        handled.push(SIGHUP);
+    }
+    let mut signals = Signals::new(handled)?;
     let listen = move || {
         for (count, signal) in signals.forever().enumerate() {
             let exit = match signal {

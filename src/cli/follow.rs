@@ -21,25 +21,31 @@ fn say(line: &str) -> Outcome {
 
 /// Follows the named player, or else whichever a plain `status` would reach.
 pub fn status(players: &Players, request: &Request, view: &StatusView) -> Outcome<Exit> {
-    let mut last = None;
+    let mut last: Option<String> = None;
     let mut show = |status: &Status| {
         let line = print::status_line(status, view);
-        if last.replace(line.clone()).as_ref() == Some(&line) { Ok(()) } else { say(&line) }
+        if last.as_ref() == Some(&line) {
+            return Ok(());
+        }
+        say(last.insert(line).as_str())
     };
     let stays_with = |followed: &Name| {
         players.folder.suspended(followed).is_none()
             && (players.name.is_some() || !Connection::is_overtaken(&players.folder, followed))
     };
     loop {
-        let found = players.to_follow()?;
-        let (mut reply, mut player) = match found.map(|mut player| (player.ask(request), player)) {
-            Some((Ok(reply), player)) => (reply, player),
-            Some((Err(failure), _)) if failure.kind == Kind::OtherVersion => return Err(failure),
-            _ => {
-                show(&Status::default())?;
-                thread::sleep(SEARCH_INTERVAL);
-                continue;
+        let mut answered = None;
+        if let Some(mut player) = players.to_follow()? {
+            match player.ask(request) {
+                Ok(reply) => answered = Some((reply, player)),
+                Err(failure) if failure.kind == Kind::OtherVersion => return Err(failure),
+                Err(_) => {}
             }
+        }
+        let Some((mut reply, mut player)) = answered else {
+            show(&Status::default())?;
+            thread::sleep(SEARCH_INTERVAL);
+            continue;
         };
         player.set_timeout(SEARCH_INTERVAL)?;
         loop {
@@ -60,12 +66,18 @@ pub fn status(players: &Players, request: &Request, view: &StatusView) -> Outcom
 fn events_of(player: Connection) -> impl Iterator<Item = Outcome<Value>> {
     player.into_lines().filter_map(|line| match serde_json::from_str::<Value>(&line) {
         Ok(event) if event.get("event").is_some() => Some(Ok(event)),
-        _ => Reply::from_json(&line).map_or_else(Some, |mut reply| reply.problems.pop()).map(Err),
+        _ => match Reply::from_json(&line) {
+            Ok(mut reply) => reply.problems.pop().map(Err),
+            Err(failure) => Some(Err(failure)),
+        },
     })
 }
 
 pub fn events(player: Connection, view: &EventsView) -> Outcome {
-    events_of(player).try_for_each(|event| say(&view.line(event?)))
+    for event in events_of(player) {
+        say(&view.line(event?))?;
+    }
+    Ok(())
 }
 
 /// Follows the named player, or else all. A new one is found a moment after it has started, so it is
@@ -86,7 +98,11 @@ pub fn events_of_all(players: &Players, view: &EventsView) -> Outcome<Exit> {
             let since = since.clone();
             let forward = move || {
                 if connection.ask_words(&["events", "--since", &since]).is_ok() {
-                    let _ = events_of(connection).try_for_each(|event| sender.send(event));
+                    for event in events_of(connection) {
+                        if sender.send(event).is_err() {
+                            break;
+                        }
+                    }
                 }
             };
             followed.push((name, spawn("follow", forward)?));

@@ -13,7 +13,8 @@ pub fn history(command: &History) -> Outcome<Exit> {
             library::tell_players();
         }
         None => {
-            let plays = lookup::plays(command.limit, command.shows_stats().then(StatsReader::default))?;
+            let reader = if command.shows_stats() { Some(StatsReader::default()) } else { None };
+            let plays = lookup::plays(command.limit, reader)?;
             print::to_stdout(|out| print::plays(out, command, plays))?;
         }
     }

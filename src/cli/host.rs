@@ -75,5 +75,6 @@ pub fn listen(player: &Player, name: Option<&Name>) -> Outcome<Option<Server>> {
 pub fn offer_to_desktop(player: &Player) {
     #[cfg(target_os = "linux")]
     crate::mpris::offer(Remote::of(player));
+    #[cfg(not(target_os = "linux"))]
     let _ = player;
 }

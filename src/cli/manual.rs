@@ -36,11 +36,9 @@ pub fn page() -> Outcome {
 fn describe_subcommands(parent: &clap::Command, prefix: &str, page: &mut Roff) {
     for command in parent.get_subcommands().filter(|it| !it.is_hide_set() && it.get_name() != "help") {
         let name = format!("{prefix} {}", command.get_name());
-        let operands = command.get_positionals().map(operand);
-        page.control(
-            "SS",
-            [std::iter::once(name.clone()).chain(operands).collect::<Vec<_>>().join(" ").as_str()],
-        );
+        let mut heading = vec![name.clone()];
+        heading.extend(command.get_positionals().map(operand));
+        page.control("SS", [heading.join(" ").as_str()]);
         let about =
             command.get_long_about().or(command.get_about()).map(ToString::to_string).unwrap_or_default();
         for paragraph in about.split("\n\n") {

@@ -18,7 +18,9 @@ mod play;
 mod players;
 mod playlists;
 mod print;
+mod printer;
 mod run;
+mod search;
 mod serve;
 
 use std::ffi::OsString;
@@ -63,7 +65,7 @@ fn dispatch(mut words: Vec<OsString>) -> Outcome<Exit> {
         Ok(cli) => cli,
         Err(error) => return explain(&error),
     };
-    let name = cli.name.clone().map(Ok).or_else(name_from_environment).transpose()?;
+    let name = if cli.name.is_some() { cli.name.clone() } else { name_from_environment()? };
     let words = without_name(words, cli.name.as_ref());
     match cli.verb {
         Verb::Play(_) if words.len() == 1 && !input::is_piped() => {
@@ -78,7 +80,7 @@ fn dispatch(mut words: Vec<OsString>) -> Outcome<Exit> {
         Verb::Completions(options) => completions::completions(options),
         Verb::Manual => manual::page().map(|()| Exit::Done),
         Verb::Command(Command::Library(command)) => library::tend(&command),
-        Verb::Command(Command::Search(search)) => library::search(&search),
+        Verb::Command(Command::Search(search)) => search::search(&search),
         Verb::Command(Command::History(command)) => history::history(&command),
         Verb::Command(command) => client::send(command, words, name),
     }
@@ -105,22 +107,24 @@ fn environment(variable: &str) -> Option<String> {
     std::env::var_os(variable).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into())
 }
 
-fn name_from_environment() -> Option<Outcome<Name>> {
-    Some(environment("SEGUE_NAME")?.parse().map_err(|why| Failure::usage(format!("SEGUE_NAME: {why}"))))
+fn name_from_environment() -> Outcome<Option<Name>> {
+    let Some(name) = environment("SEGUE_NAME") else { return Ok(None) };
+    name.parse().map(Some).map_err(|why| Failure::usage(format!("SEGUE_NAME: {why}")))
 }
 
 /// `--name` picks the socket, and is no part of the command that goes through it.
 fn without_name(mut words: Vec<OsString>, name: Option<&Name>) -> Vec<OsString> {
     let Some(name) = name.map(Name::to_string) else { return words };
-    loop {
-        let options = &words[..words.iter().position(|word| word == "--").unwrap_or(words.len())];
-        let apart =
-            options.windows(2).position(|pair| pair[0] == "--name" && pair[1] == *name).map(|at| at..at + 2);
-        match apart.or_else(|| {
-            options.iter().position(|word| *word == *format!("--name={name}")).map(|at| at..at + 1)
-        }) {
-            Some(found) => drop(words.drain(found)),
-            None => return words,
+    let joined = format!("--name={name}");
+    let mut place = 0;
+    while place < words.len() && words[place] != "--" {
+        if words[place] == *joined {
+            words.remove(place);
+        } else if words[place] == "--name" && words.get(place + 1).is_some_and(|next| *next == *name) {
+            words.drain(place..place + 2);
+        } else {
+            place += 1;
         }
     }
+    words
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::config::Config;
 use super::grammar::{Foreground, Play};
-use super::{endings, host, input, keys, library};
+use super::{endings, host, input, keys, library, search};
 use crate::base::{Exit, Failure, Outcome, text};
 use crate::command::{self, Add};
 use crate::ipc::Name;
@@ -33,14 +33,16 @@ pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Out
     let folder = std::env::current_dir().ok();
     let Expansion { entries, problems } =
         library::showing_progress(|listener| selection.expand(&sources, folder.as_deref(), listener)).0?;
-    problems.iter().for_each(text::complain);
+    for problem in &problems {
+        text::complain(problem);
+    }
     if entries.is_empty() {
         // A feed with nothing new is no fault, unless a file was to be made of it.
         if foreground.uses_device() && !problems.is_empty() && !problems.iter().any(Failure::is_fault) {
             return Ok(Exit::Done);
         }
         let hint =
-            sources.first().and_then(suggest_a_command).or_else(|| library::suggest_a_search("", &sources));
+            sources.first().and_then(suggest_a_command).or_else(|| search::suggest_a_search("", &sources));
         return hint.map_or(Ok(Exit::Failed), Err);
     }
     let batch = selection.batch(entries, &sources, folder.as_deref())?;
@@ -117,7 +119,9 @@ fn render(mut batch: Batch, mut add: Add, options: &Foreground, name: Option<Nam
         // What fails stays in the pool until its turn, so that a seed draws the same as on a device.
         Batch::Endless(pool) => (render_rate(&mut pool.entries().cloned().collect()).0, Vec::new()),
     };
-    problems.iter().for_each(text::complain);
+    for problem in &problems {
+        text::complain(problem);
+    }
     if matches!(&batch, Batch::Once(entries) if entries.is_empty()) {
         return Ok(Exit::Failed);
     }

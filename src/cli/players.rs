@@ -96,17 +96,18 @@ impl Players {
                 ));
             }
         }
-        let (called, flag) = if self.name.is_some() {
-            (format!(" called `{name}`"), format!(" --name {name}"))
-        } else {
-            let scripts = Connection::to_scripts(&self.folder).unwrap_or_default();
-            if !scripts.is_empty() {
-                let names = name_flags(&scripts);
-                let message = format!("a script takes this command only by name; give it {names}");
-                return Failure::with_exit(Exit::NoPlayer, message);
-            }
-            (String::new(), String::new())
-        };
+        let mut called = String::new();
+        let mut flag = String::new();
+        if self.name.is_some() {
+            called = format!(" called `{name}`");
+            flag = format!(" --name {name}");
+        } else if let Ok(scripts) = Connection::to_scripts(&self.folder)
+            && !scripts.is_empty()
+        {
+            let message =
+                format!("a script takes this command only by name; give it {}", name_flags(&scripts));
+            return Failure::with_exit(Exit::NoPlayer, message);
+        }
         let way_out = if Store::has_queue(&name.to_string()) {
             format!("`segue resume{flag}` goes on with the saved queue")
         } else {

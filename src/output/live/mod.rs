@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 use super::plugins::{self, NowPlaying};
 use super::{Encoding, Monitor, Sink, Target};
 use crate::audio::Frame;
-use crate::base::{Failure, Outcome, limits};
+use crate::base::{Failure, Outcome};
 use distributor::Distributor;
 use worker::{Queue, Worker};
 
@@ -64,7 +64,6 @@ pub struct Outputs {
 impl Outputs {
     /// `device` is the name of the player's device, if it has one. This thread is unparked when there is news.
     pub fn start(device: Option<String>, targets: &[Target], encoding: &Encoding) -> Outcome<Self> {
-        limits::check_outputs(targets.len())?;
         let device = device.map(|name| DeviceOutput { name, is_enabled: Arc::new(true.into()) });
         let mut outputs = Self { device, ..Self::default() };
         if targets.is_empty() {
