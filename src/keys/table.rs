@@ -183,7 +183,7 @@ const MOVING: Group = Group {
             action(Binding::HalfPageDown, "half-page-down", "half a page").screen("ctrl-d"),
         ],
         &[
-            action(Binding::First, "first", "first row").screen("g home"),
+            action(Binding::First, "first", "first").screen("g home"),
             action(Binding::Last, "last", "last").screen("G end"),
             action(Binding::ShowCurrent, "show-current", "current").screen("o"),
         ],

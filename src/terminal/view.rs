@@ -154,7 +154,12 @@ fn help(keymap: &Keymap, has_cues: bool) -> Vec<String> {
         _ => None,
     });
     let lines = groups.into_iter().flat_map(|group| group.lines);
-    lines.map(|(keys, what)| printable(&format!("{} {what}", keys.replace(' ', "/")))).collect()
+    lines.map(|(keys, what)| printable(&format!("{} {what}", as_pair(keys)))).collect()
+}
+
+/// Two keys are joined by a slash. More are easier to read with their spaces.
+fn as_pair(keys: String) -> String {
+    if keys.split(' ').count() == 2 { keys.replace(' ', "/") } else { keys }
 }
 
 fn track_lines(status: &Status, panel: &Panel, width: usize) -> Vec<String> {
