@@ -7,6 +7,7 @@ use base64::engine::general_purpose::STANDARD;
 use ratatui_core::layout::Size;
 
 use super::picture::{Picture, Rgb};
+use crate::base::colour::is_true_colour;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Graphics {
@@ -37,7 +38,7 @@ impl Graphics {
         } else if is_direct && has_sixels() {
             Self::Sixel
         } else {
-            Self::Blocks { true_colour: matches!(&*variable("COLORTERM"), "truecolor" | "24bit") }
+            Self::Blocks { true_colour: is_true_colour(&variable("COLORTERM")) }
         }
     }
 

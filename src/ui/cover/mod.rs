@@ -12,6 +12,7 @@ use ratatui_core::layout::Size;
 use ratatui_core::style::Color;
 
 use crate::base::Outcome;
+use crate::base::colour::nearest_indexed;
 use crate::source::Location;
 use crate::track::{Listing, cover};
 use picture::{Picture, Rgb};
@@ -144,14 +145,5 @@ fn colour(pixel @ [red, green, blue]: Rgb, true_colour: bool) -> Color {
     if true_colour {
         return Color::Rgb(red, green, blue);
     }
-    let steps = pixel.map(|level| if level < 48 { 0 } else { (level.max(75) - 35) / 40 });
-    let cube = steps.map(|step| if step == 0 { 0 } else { 55 + 40 * step });
-    let grey = (pixel.map(u32::from).iter().sum::<u32>() / 3).saturating_sub(3).min(239) as u8 / 10;
-    let miss =
-        |other: Rgb| (0..3).map(|part| u32::from(pixel[part].abs_diff(other[part])).pow(2)).sum::<u32>();
-    if miss([8 + 10 * grey; 3]) < miss(cube) {
-        Color::Indexed(232 + grey)
-    } else {
-        Color::Indexed(16 + 36 * steps[0] + 6 * steps[1] + steps[2])
-    }
+    Color::Indexed(nearest_indexed(pixel))
 }
