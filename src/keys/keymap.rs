@@ -130,6 +130,14 @@ impl Keymap {
         if keys.is_empty() { None } else { Some(keys.join("/")) }
     }
 
+    /// What one types for a binding: its key, or else the prompt's key and the command.
+    pub fn way_to(&self, binding: Binding) -> Option<String> {
+        match (self.hint(&[binding]), binding) {
+            (None, Binding::Command(line)) => Some(self.hint(&[Binding::Prompt])? + line),
+            (key, _) => key,
+        }
+    }
+
     /// What to say of a key that is not bound.
     pub fn why_nothing(&self, key: KeyName) -> String {
         match self.hint(&[Binding::Help]) {

@@ -145,5 +145,5 @@ pub fn meaning(binding: Binding, page: usize) -> Option<Key> {
     })
 }
 
-/// Keys, and what they do.
-pub type Hints = &'static [(&'static str, &'static str)];
+/// What the last line offers: actions that share a hint, and its words. The keymap has their keys.
+pub type Hints = &'static [(&'static [Binding<'static>], &'static str)];

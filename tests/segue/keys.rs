@@ -26,6 +26,8 @@ fn the_screen_obeys_and_shows_the_users_keys() {
     terminal.enter("COLORTERM= segue ui");
     terminal.shows("b.wav");
     shows_colour(&terminal, "38;5;208m");
+    terminal.shows("X remove");
+    assert!(!terminal.screen().contains("d remove"));
     terminal.keys("b C-Right F5");
     until("the rating", || sandbox.sh("segue rating a.flac").contains('4'));
     assert_eq!(sandbox.status()["index"], 2);

@@ -22,7 +22,7 @@ use super::views::{Files, Library, NowPlaying, Playlists, Queue, Sounds, View};
 use crate::base::Exit;
 use crate::base::colour::Colour;
 use crate::command::Status;
-use crate::keys::Keymap;
+use crate::keys::{Binding, Keymap};
 
 const NOTE_TIME: Duration = Duration::from_secs(3);
 const VOICE_FRAME: Duration = Duration::from_millis(100);
@@ -106,7 +106,11 @@ impl App {
     }
 
     pub fn hints(&self) -> Hints {
-        if self.page.is_some() { &[("↑/↓", "scroll"), ("esc", "close")] } else { self.view().hints() }
+        if self.page.is_some() {
+            &[(&[Binding::Up, Binding::Down], "scroll"), (&[Binding::Back], "close")]
+        } else {
+            self.view().hints()
+        }
     }
 
     pub fn handle(&mut self, news: News) {

@@ -7,6 +7,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use crate::base::text::printable;
 use crate::base::width;
+use crate::keys::{Binding, Keymap};
 use crate::ui::cursor::Cursor;
 use crate::ui::messages::{Layout, Target};
 
@@ -89,6 +90,7 @@ impl Cut for Rect {
 
 pub struct Canvas<'a> {
     pub buffer: &'a mut Buffer,
+    pub keymap: &'a Keymap,
     pub layout: Layout,
 }
 
@@ -198,7 +200,9 @@ impl Canvas<'_> {
     }
 
     /// Fills an empty view with a heading, and with keys and what they do.
-    pub fn advice(&mut self, mut area: Rect, heading: &str, lines: &[(&str, &str)]) {
+    pub fn advice(&mut self, mut area: Rect, heading: &str, offers: &[(Binding, &str)]) {
+        let lines: Vec<_> =
+            offers.iter().filter_map(|&(binding, what)| Some((self.keymap.way_to(binding)?, what))).collect();
         area.take_top(area.height.saturating_sub(lines.len() as u16 + 2) / 2);
         self.centred(area.take_top(1), heading, BOLD);
         if area.height > lines.len() as u16 {
@@ -209,7 +213,7 @@ impl Canvas<'_> {
         area.take_left(area.width.saturating_sub(keys + 2 + words) / 2);
         for (key, what) in lines {
             let mut line = area.take_top(1);
-            self.write_right(&mut line.take_left(keys), key, STRONG);
+            self.write_right(&mut line.take_left(keys), &key, STRONG);
             line.take_left(2);
             self.text(line, what, PLAIN);
         }

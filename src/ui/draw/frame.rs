@@ -6,6 +6,7 @@ use ratatui_core::style::Modifier;
 use super::canvas::{ACCENT, ALARM, BOLD, Canvas, Cut, DIM, PLAIN, STRONG, tail, width};
 use crate::base::text::{clock, counted};
 use crate::command::{State, Status};
+use crate::keys::Binding;
 use crate::ui::app::{App, Message, Prompt, Purpose};
 use crate::ui::keys::Tab;
 use crate::ui::messages::Target;
@@ -21,7 +22,8 @@ pub fn tabs(canvas: &mut Canvas, app: &App, mut line: Rect, rule: Rect) {
     let gap = if width_with_gaps(3) + SUMMARY_WIDTH <= line.width { 3 } else { 2 };
     for (number, tab) in (1..).zip(Tab::ALL) {
         let is_shown = tab == app.tab;
-        let mut area = canvas.write(&mut line, &number.to_string(), if is_shown { STRONG } else { DIM });
+        let key = app.keymap.hint(&[Binding::View(number)]).unwrap_or_default();
+        let mut area = canvas.write(&mut line, &key, if is_shown { STRONG } else { DIM });
         if has_titles || is_shown {
             let style = if is_shown { STRONG } else { PLAIN };
             area = area.union(canvas.write(&mut line, &format!(" {}", tab.title()), style));
@@ -122,24 +124,42 @@ pub fn last_line(canvas: &mut Canvas, app: &App, mut line: Rect) {
         _ => {}
     }
     let search = app.view().search();
-    let mut widen = None;
+    let keymap = &app.keymap;
+    let mut hints = Vec::new();
     if !search.is_empty() && app.page.is_none() {
         canvas.write(&mut line, &format!("/{search}  "), BOLD);
-        widen = Some(("esc", "all"));
+        hints.extend(keymap.hint(&[Binding::Back]).map(|key| (key, "all")));
     }
-    let mut help = line.take_right(if line.width > 24 { 8 } else { 0 });
-    for (line, hints) in
-        [(&mut line, Vec::from_iter(widen.iter().chain(app.hints()))), (&mut help, vec![&("  ?", "keys")])]
-    {
-        for (key, what) in hints {
-            if width(key) + width(what) >= line.width {
-                break;
-            }
-            canvas.write(line, key, ACCENT);
-            canvas.write(line, &format!(" {what}"), DIM);
-            line.take_left(2);
+    for &(bindings, what) in app.hints() {
+        hints.extend(keymap.hint(bindings).map(|keys| (keys, what)));
+    }
+    // The user's commands follow as far as there is room.
+    for (key, binding) in keymap.own_keys() {
+        if let Binding::Command(command) = binding
+            && !app.hints().iter().any(|(bindings, _)| bindings.contains(&binding))
+        {
+            hints.push((key.symbol(), command));
         }
     }
+    if line.width > 24
+        && let Some(key) = keymap.hint(&[Binding::Help])
+    {
+        let key = format!("  {key}");
+        let mut corner = line.take_right(width(&key) + width(" keys"));
+        hint(canvas, &mut corner, &key, "keys");
+    }
+    for (keys, what) in hints {
+        if width(&keys) + width(what) >= line.width {
+            break;
+        }
+        hint(canvas, &mut line, &keys, what);
+    }
+}
+
+fn hint(canvas: &mut Canvas, line: &mut Rect, keys: &str, what: &str) {
+    canvas.write(line, keys, ACCENT);
+    canvas.write(line, &format!(" {what}"), DIM);
+    line.take_left(2);
 }
 
 fn ask(canvas: &mut Canvas, prompt: &Prompt, mut line: Rect) {

@@ -7,6 +7,7 @@ use super::lists::mark;
 use super::short_path;
 use crate::base::text::{clock, local_time};
 use crate::decode::Tag;
+use crate::keys::Binding;
 use crate::library::Track;
 use crate::track::{Listing, year_of};
 use crate::ui::catalogue::{Catalogue, Mode, folder_name, has_same_name};
@@ -166,18 +167,18 @@ fn aside(canvas: &mut Canvas, line: Rect, text: &str) {
 }
 
 fn empty(canvas: &mut Canvas, library: &Library, mut area: Rect) {
-    let add = (":library add FOLDER", "scan a folder of music");
+    let add = (Binding::Command("library add FOLDER"), "scan a folder of music");
     match (&library.scanning, &library.offer) {
         _ if !library.is_loaded() => {}
         _ if library.index.len() > 0 => {
             heading(canvas, area.take_heading(4).inset(1), library, library.first_column());
-            canvas.advice(area, "Nothing in the library matches", &[("esc", "shows all of it")])
+            canvas.advice(area, "Nothing in the library matches", &[(Binding::Back, "shows all of it")])
         }
         (Some(progress), _) => canvas.advice(area, progress, &[]),
         (_, Some(folder)) => canvas.advice(
             area,
             "The library is empty",
-            &[("enter", &format!("scan {}", short_path(folder))), add],
+            &[(Binding::Play, &format!("scan {}", short_path(folder))), add],
         ),
         _ => canvas.advice(area, "The library is empty", &[add]),
     }

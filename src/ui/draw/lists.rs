@@ -5,13 +5,14 @@ use ratatui_core::layout::Rect;
 use super::canvas::{ACCENT, Canvas, Cut, DIM, Listed, MARKED, PLAIN};
 use super::short_path;
 use crate::base::text::counted;
+use crate::keys::Binding;
 use crate::ui::views::{Files, List, Playlists};
 
 pub fn files(canvas: &mut Canvas, files: &Files, mut area: Rect) {
     canvas.text(area.take_heading(4).inset(1), &short_path(&files.folder), DIM);
     match files.list.len() {
         0 if files.is_loaded && files.list.search.is_empty() => {
-            canvas.advice(area, "There is no music in this folder", &[("←", "goes up")])
+            canvas.advice(area, "There is no music in this folder", &[(Binding::Left, "goes up")])
         }
         _ => list(canvas, &files.list, area, 0, true),
     }
@@ -20,7 +21,10 @@ pub fn files(canvas: &mut Canvas, files: &Files, mut area: Rect) {
 pub fn playlists(canvas: &mut Canvas, playlists: &Playlists, mut area: Rect) {
     let Playlists { names, rows, column, .. } = playlists;
     if names.all().is_empty() {
-        let lines = [("P", "adds a track to a new one, in any view"), ("w", "saves the queue as one")];
+        let lines = [
+            (Binding::AddToPlaylist, "adds a track to a new one, in any view"),
+            (Binding::SaveQueue, "saves the queue as one"),
+        ];
         return canvas.advice(area, "There are no playlists yet", &lines);
     }
     let names_width = if area.width >= 50 {
@@ -42,7 +46,11 @@ pub fn playlists(canvas: &mut Canvas, playlists: &Playlists, mut area: Rect) {
     }
     canvas.text(heading, "Track", DIM);
     if playlists.has_rows && rows.all().is_empty() {
-        return canvas.advice(area, "This playlist is empty", &[("P", "adds a track to it")]);
+        return canvas.advice(
+            area,
+            "This playlist is empty",
+            &[(Binding::AddToPlaylist, "adds a track to it")],
+        );
     }
     list(canvas, rows, area, 1, *column == 1);
 }
@@ -57,7 +65,7 @@ pub fn mark(canvas: &mut Canvas, line: Rect) {
 
 pub fn list(canvas: &mut Canvas, list: &List, area: Rect, column: usize, has_focus: bool) {
     if list.len() == 0 && !list.search.is_empty() {
-        return canvas.advice(area, "Nothing matches", &[("esc", "shows all")]);
+        return canvas.advice(area, "Nothing matches", &[(Binding::Back, "shows all")]);
     }
     canvas.list(
         area,

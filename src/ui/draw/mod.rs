@@ -30,7 +30,7 @@ use canvas::{ACCENT, Canvas, Cut, DIM};
 pub fn screen(app: &App, buffer: &mut Buffer, cell: Cell) -> Layout {
     let mut area = buffer.area;
     let height = area.height;
-    let mut canvas = Canvas { buffer, layout: Layout::default() };
+    let mut canvas = Canvas { buffer, keymap: &app.keymap, layout: Layout::default() };
     // As a window gets lower, its parts are left out in this order: the rules, the tabs, the bar, the view, the keys.
     let row_from = |min_height: u16| if height >= min_height { 1 } else { 0 };
     let is_asking = app.prompt.is_some() || app.question.is_some() || app.message.is_some();
@@ -53,7 +53,7 @@ pub fn screen(app: &App, buffer: &mut Buffer, cell: Cell) -> Layout {
         _ if matches!(app.question, Some(Question::Playlist { .. })) => {
             question::choices(&mut canvas, app, area)
         }
-        (Some((page, top)), _) => page::draw(&mut canvas, page, &app.keymap, *top, area),
+        (Some((page, top)), _) => page::draw(&mut canvas, page, *top, area),
         (_, Tab::Queue) => queue::draw(&mut canvas, app, area, cell),
         (_, Tab::Library) => library::draw(&mut canvas, &app.library, area),
         (_, Tab::Files) => lists::files(&mut canvas, &app.files, area),

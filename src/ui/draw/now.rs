@@ -7,6 +7,7 @@ use super::canvas::{ACCENT, ALARM, BOLD, Canvas, Cut, DIM, Listed, PLAIN, STRONG
 use super::{cover, lyrics};
 use crate::base::text::clock;
 use crate::command::Status;
+use crate::keys::Binding;
 use crate::track::Listing;
 use crate::ui::app::App;
 use crate::ui::cover::Cell;
@@ -42,7 +43,7 @@ pub fn draw(canvas: &mut Canvas, app: &App, mut area: Rect, cell: Cell) {
             canvas.advice(
                 area,
                 "Nothing is playing",
-                &[("1", "the queue"), ("2", "choose from the library")],
+                &[(Binding::View(1), "the queue"), (Binding::View(2), "choose from the library")],
             );
         }
         return;

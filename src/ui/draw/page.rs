@@ -3,17 +3,17 @@
 use ratatui_core::layout::Rect;
 
 use super::canvas::{ACCENT, BOLD, Canvas, Cut, PLAIN, width};
-use crate::keys::{Binding, HelpGroup, Keymap};
+use crate::keys::{Binding, HelpGroup};
 use crate::ui::app::Page;
 
 const MIN_COLUMN_WIDTH: u16 = 37;
 const MAX_COLUMN_WIDTH: u16 = 50;
 const GAP: u16 = 2;
 
-pub fn draw(canvas: &mut Canvas, page: &Page, keymap: &Keymap, top: usize, area: Rect) {
+pub fn draw(canvas: &mut Canvas, page: &Page, top: usize, area: Rect) {
     let mut area = area.inset(1);
     let lines = match page {
-        Page::Help => help(canvas, keymap, top, area),
+        Page::Help => help(canvas, top, area),
         Page::Printed { command, lines } => {
             canvas.text(area.take_top(1), &format!(":{command}"), ACCENT);
             for (text, line) in lines.iter().skip(top).zip(area.rows()) {
@@ -27,8 +27,8 @@ pub fn draw(canvas: &mut Canvas, page: &Page, keymap: &Keymap, top: usize, area:
 }
 
 /// Draws two columns where there is room. Returns the lines of the longer.
-fn help(canvas: &mut Canvas, keymap: &Keymap, top: usize, mut area: Rect) -> usize {
-    let groups = keymap.help(|binding| match binding {
+fn help(canvas: &mut Canvas, top: usize, mut area: Rect) -> usize {
+    let groups = canvas.keymap.help(|binding| match binding {
         Binding::Leave => Some("leave the music playing"),
         _ => None,
     });

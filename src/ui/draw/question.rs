@@ -20,7 +20,7 @@ pub fn line(canvas: &mut Canvas, question: &Question, mut line: Rect) {
 pub fn choices(canvas: &mut Canvas, app: &App, mut area: Rect) {
     let Some(Question::Playlist { tracks, choices, .. }) = &app.question else { return };
     if choices.len() == 0 {
-        return canvas.advice(area, "Type a name for your first playlist", &[("esc", "cancels")]);
+        return canvas.advice(area, "Type a name for your first playlist, or press Esc", &[]);
     }
     let mut heading = area.take_heading(4).inset(1);
     if heading.width >= 70 {

@@ -8,6 +8,7 @@ use super::{cover, lists, short_path};
 use crate::base::text::clock;
 use crate::command::Status;
 use crate::decode::Tag;
+use crate::keys::Binding;
 use crate::track::Listing;
 use crate::ui::app::App;
 use crate::ui::cover::Cell;
@@ -39,7 +40,7 @@ pub fn draw(canvas: &mut Canvas, app: &App, mut area: Rect, cell: Cell) {
     }
     let queue = &app.queue;
     if queue.total == 0 && !queue.search().is_empty() {
-        return canvas.advice(area, "Nothing in the queue matches", &[("esc", "shows all of it")]);
+        return canvas.advice(area, "Nothing in the queue matches", &[(Binding::Back, "shows all of it")]);
     }
     let digits = status.queue_length.to_string().len() as u16;
     let columns_of = |line| Columns::of(line, digits, queue.has_ratings);
@@ -179,10 +180,10 @@ fn welcome(canvas: &mut Canvas, app: &App, area: Rect) {
     let offer = if app.offers_scan() { app.library.offer.as_ref() } else { None };
     let scan = offer.map(|folder| format!("scan {} for your library", short_path(folder)));
     let lines = [
-        scan.as_deref().map(|scan| ("enter", scan)),
-        (app.library.index.len() > 0).then_some(("2", "choose from the library")),
-        Some(("3", "choose from your files")),
-        Some((":add SOURCE", "queue a file, a folder or a URL")),
+        scan.as_deref().map(|scan| (Binding::Play, scan)),
+        (app.library.index.len() > 0).then_some((Binding::View(2), "choose from the library")),
+        Some((Binding::View(3), "choose from your files")),
+        Some((Binding::Command("add SOURCE"), "queue a file, a folder or a URL")),
     ];
     canvas.advice(area, "The queue is empty", &Vec::from_iter(lines.into_iter().flatten()));
 }

@@ -6,6 +6,7 @@ use ratatui_core::style::Style;
 use super::canvas::{ACCENT, BOLD, CHOSEN, Canvas, Cut, DIM, PLAIN, STRONG};
 use super::short_path;
 use crate::base::text::clock;
+use crate::keys::Binding;
 use crate::player::sounds_folder;
 use crate::track::file_name;
 use crate::ui::messages::Target;
@@ -18,7 +19,7 @@ pub fn draw(canvas: &mut Canvas, sounds: &Sounds, area: Rect) {
     let below = area.take_bottom(if area.height >= 9 { (area.height / 3).min(10) } else { 0 });
     voices(canvas, sounds, below);
     if sounds.pads.len() == 0 && !sounds.pads.search.is_empty() {
-        return canvas.advice(area, "No sound matches", &[("esc", "shows all")]);
+        return canvas.advice(area, "No sound matches", &[(Binding::Back, "shows all")]);
     }
     let columns = (area.width / PAD_WIDTH).max(1);
     let width = area.width / columns;

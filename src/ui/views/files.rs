@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{List, View, not_here, nothing_is_current};
 use crate::base::{Failure, Outcome};
+use crate::keys::Binding;
 use crate::source::{ListFormat, lowercase_extension};
 use crate::track::Listing;
 use crate::ui::cursor::Step;
@@ -156,6 +157,13 @@ impl View for Files {
     }
 
     fn hints(&self) -> Hints {
-        &[("→", "open"), ("←", "up"), ("enter", "play"), ("a", "append"), ("A", "play next"), ("/", "find")]
+        &[
+            (&[Binding::Right], "open"),
+            (&[Binding::Left], "up"),
+            (&[Binding::Play], "play"),
+            (&[Binding::Append], "append"),
+            (&[Binding::PlayNext], "play next"),
+            (&[Binding::Find], "find"),
+        ]
     }
 }

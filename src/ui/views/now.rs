@@ -6,6 +6,7 @@ use super::{View, not_here};
 use crate::base::collate::folded;
 use crate::base::{Failure, Outcome};
 use crate::command::{CueListing, State, Status};
+use crate::keys::Binding;
 use crate::track::{ChapterListing, LyricLine, file_name};
 use crate::ui::cursor::{Cursor, Step};
 use crate::ui::keys::{Action, Hints, When};
@@ -309,12 +310,30 @@ impl View for NowPlaying {
 
     fn hints(&self) -> Hints {
         match self.focused() {
-            Some(Part::Cues) => &[("enter", "go"), ("o", "the standby"), ("/", "find"), (":", "command")],
-            Some(part) if self.pane(part).has_times() => {
-                &[("enter", "play from here"), ("o", "follow"), ("/", "find"), ("space", "pause")]
-            }
-            Some(_) => &[("↑/↓", "scroll"), ("/", "find"), ("space", "pause"), ("n", "next")],
-            None => &[("space", "pause"), ("n", "next"), ("p", "previous"), (":", "command")],
+            Some(Part::Cues) => &[
+                (&[Binding::Play], "go"),
+                (&[Binding::ShowCurrent], "the standby"),
+                (&[Binding::Find], "find"),
+                (&[Binding::Prompt], "command"),
+            ],
+            Some(part) if self.pane(part).has_times() => &[
+                (&[Binding::Play], "play from here"),
+                (&[Binding::ShowCurrent], "follow"),
+                (&[Binding::Find], "find"),
+                (&[Binding::Command("toggle")], "pause"),
+            ],
+            Some(_) => &[
+                (&[Binding::Up, Binding::Down], "scroll"),
+                (&[Binding::Find], "find"),
+                (&[Binding::Command("toggle")], "pause"),
+                (&[Binding::Command("next")], "next"),
+            ],
+            None => &[
+                (&[Binding::Command("toggle")], "pause"),
+                (&[Binding::Command("next")], "next"),
+                (&[Binding::Command("prev")], "previous"),
+                (&[Binding::Prompt], "command"),
+            ],
         }
     }
 }

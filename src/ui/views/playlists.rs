@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::{List, View, not_here};
 use crate::base::text::counted;
 use crate::base::{Failure, Outcome};
+use crate::keys::Binding;
 use crate::ui::cursor::Step;
 use crate::ui::keys::{Action, Hints, When};
 use crate::ui::messages::{CommandLine, ListRow, Picked, PlaylistRows, RowsJob, SeenRow, Task};
@@ -221,12 +222,12 @@ impl View for Playlists {
 
     fn hints(&self) -> Hints {
         &[
-            ("enter", "play"),
-            ("a", "append"),
-            ("d", "remove"),
-            ("J/K", "move"),
-            ("e", "rename"),
-            ("/", "find"),
+            (&[Binding::Play], "play"),
+            (&[Binding::Append], "append"),
+            (&[Binding::Remove], "remove"),
+            (&[Binding::MoveDown, Binding::MoveUp], "move"),
+            (&[Binding::Rename], "rename"),
+            (&[Binding::Find], "find"),
         ]
     }
 }

@@ -7,6 +7,7 @@ use super::{Marks, View, not_here, nothing_is_current};
 use crate::base::text::counted;
 use crate::base::{Failure, Outcome};
 use crate::command::{QueueTime, State, Status};
+use crate::keys::Binding;
 use crate::queue::{ItemId, LARGE};
 use crate::track::Listing;
 use crate::ui::cursor::{Cursor, Step};
@@ -321,6 +322,13 @@ impl View for Queue {
     }
 
     fn hints(&self) -> Hints {
-        &[("enter", "play"), ("d", "remove"), ("J/K", "move"), ("u", "undo"), ("v", "mark"), ("/", "find")]
+        &[
+            (&[Binding::Play], "play"),
+            (&[Binding::Remove], "remove"),
+            (&[Binding::MoveDown, Binding::MoveUp], "move"),
+            (&[Binding::Command("undo")], "undo"),
+            (&[Binding::Mark], "mark"),
+            (&[Binding::Find], "find"),
+        ]
     }
 }

@@ -3,6 +3,7 @@
 use super::{List, View, not_here};
 use crate::base::{Failure, Outcome};
 use crate::command::VoiceListing;
+use crate::keys::Binding;
 use crate::ui::cursor::Step;
 use crate::ui::keys::{Action, Hints};
 use crate::ui::messages::{CommandLine, Task};
@@ -81,6 +82,12 @@ impl View for Sounds {
     }
 
     fn hints(&self) -> Hints {
-        &[("enter", "fire"), ("d", "stop it"), ("D", "stop all"), ("/", "find"), (":", "command")]
+        &[
+            (&[Binding::Play], "fire"),
+            (&[Binding::Remove], "stop it"),
+            (&[Binding::RemoveAll], "stop all"),
+            (&[Binding::Find], "find"),
+            (&[Binding::Prompt], "command"),
+        ]
     }
 }

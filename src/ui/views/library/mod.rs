@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use super::{Marks, View, not_here, nothing_is_current};
 use crate::base::{Failure, Outcome};
+use crate::keys::Binding;
 use crate::library::{self, Index, Query};
 use crate::track::Listing;
 use crate::ui::catalogue::{Catalogue, Mode, Tree};
@@ -321,16 +322,18 @@ impl View for Library {
 
     fn hints(&self) -> Hints {
         match self.index.len() {
-            0 if self.offer.is_some() => &[("enter", "scan"), ("3", "files"), (":", "command")],
-            0 => &[("3", "files"), (":", "command")],
+            0 if self.offer.is_some() => {
+                &[(&[Binding::Play], "scan"), (&[Binding::View(3)], "files"), (&[Binding::Prompt], "command")]
+            }
+            0 => &[(&[Binding::View(3)], "files"), (&[Binding::Prompt], "command")],
             _ => &[
-                ("enter", "play"),
-                ("a", "append"),
-                ("A", "play next"),
-                ("/", "search"),
-                ("b", "browse by"),
-                ("←/→", "column"),
-                ("R", "scan"),
+                (&[Binding::Play], "play"),
+                (&[Binding::Append], "append"),
+                (&[Binding::PlayNext], "play next"),
+                (&[Binding::Find], "search"),
+                (&[Binding::Browse], "browse by"),
+                (&[Binding::Left, Binding::Right], "column"),
+                (&[Binding::Scan], "scan"),
             ],
         }
     }
