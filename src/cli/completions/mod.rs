@@ -44,7 +44,7 @@ pub fn completions(Completions { shell, line, word }: Completions) -> Outcome<Ex
 fn script(shell: Shell) -> String {
     // The script is made in memory, because the generator panics on a closed pipe.
     let mut generated = Vec::new();
-    clap_complete::generate(shell, &mut with_default_subcommands(shell), "segue", &mut generated);
+    clap_complete::generate(shell, &mut with_default_subcommands(), "segue", &mut generated);
     let generated = String::from_utf8_lossy(&generated);
     let asking_first = |function: &str| {
         let start = format!("{function}\n{MAIN_FUNCTION}    _segue_names \"$@\" && return\n");
@@ -65,24 +65,26 @@ fn script(shell: Shell) -> String {
 }
 
 /// The word `play` may be left out, so its arguments are offered in its place as well.
-fn with_default_subcommands(shell: Shell) -> clap::Command {
+fn with_default_subcommands() -> clap::Command {
     let hoist = |parent: clap::Command| {
         let play = parent.find_subcommand("play").cloned().map(built);
         let arguments = play.iter().flat_map(own_arguments).cloned();
-        // zsh would count an operand before the subcommand, and so never find that.
-        let arguments = arguments.filter(|argument| shell != Shell::Zsh || !argument.is_positional());
         parent.args(arguments.map(|argument| argument.required(false).group(Resettable::Reset)))
     };
     hoist(Cli::command()).mut_subcommand("fx", hoist)
 }
 
-/// In zsh's script, a file may stand where a subcommand does, and more files may follow it.
+/// The generator has zsh expect the operand of `play` before a subcommand, so it would never find that.
+/// Here a file may stand in place of the subcommand, and more files may follow it.
 fn with_files_for_commands(script: &str) -> String {
-    let mut script = script.replacen("case $line[1] in\n", "case $line[1] in\n(*[./]*) _files ;;\n", 1);
+    let mut lines: Vec<String> = script.replace("$line[2]", "$line[1]").lines().map(String::from).collect();
     for commands in ["_segue_commands", "_segue__subcmd__fx_commands"] {
-        script = script.replacen(&format!(":: :{commands}"), &format!(":: :{{{commands}; _files}}"), 1);
+        if let Some(place) = lines.iter().position(|line| line.starts_with(&format!("\":: :{commands}\""))) {
+            lines[place] = format!("\":: :{{{commands}; _files}}\" \\");
+            lines.remove(place - 1);
+        }
     }
-    script
+    lines.join("\n").replacen("case $line[1] in\n", "case $line[1] in\n(*[./]*) _files ;;\n", 1) + "\n"
 }
 
 /// Gives `None` where the shell's own script knows the answer.
