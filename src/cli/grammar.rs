@@ -101,6 +101,9 @@ pub struct Serve {
     /// Detach, and exit after a long time unused
     #[arg(long, hide = true)]
     pub on_demand: bool,
+    /// If a player of this name is running, wait for it to end and then take its place
+    #[arg(long)]
+    pub wait: bool,
     /// Take MPD clients on TCP too; any address but loopback needs mpd-password in the config file
     #[arg(long, value_name = "HOST:PORT")]
     pub mpd: Option<mpd::Address>,

@@ -21,8 +21,14 @@ pub fn serve(mut options: Serve, name: Name) -> Outcome<Exit> {
         let _ = rustix::process::setsid();
     }
     let folder = Folder::open()?;
-    let Some(claim) = Claim::take(folder.clone(), &name)? else {
-        return if options.on_demand { Ok(Exit::Done) } else { Err(Claim::taken(&name)) };
+    let claim = match Claim::take(folder.clone(), &name)? {
+        Some(claim) => claim,
+        None if options.on_demand => return Ok(Exit::Done),
+        None if options.wait => {
+            text::complain(format!("a player called `{name}` is running already; waiting for it to end"));
+            Claim::take_when_free(folder.clone(), &name)?
+        }
+        None => return Err(Claim::taken(&name)),
     };
     let mut config = Config::load()?;
     // The players beside `main` would only find its port and its outputs taken.
@@ -55,18 +61,23 @@ pub fn serve(mut options: Serve, name: Name) -> Outcome<Exit> {
     let watcher = if config.watch == Some(Switch::Off) { None } else { Some(player.watch_library().clone()) };
     let remote = Remote::of(&player);
     endings::quit_on_signals(remote.clone())?;
+    let port_problem = door.problem();
     door.open(&folder.mpd_socket(&name), remote.clone())?;
     let server = Server::start(claim, remote.clone())?;
     player.when_music_starts(server.music_marker());
     host::offer_to_desktop(&player);
 
-    if options.on_demand {
+    let log = if options.on_demand { None } else { Some(player.subscribe()) };
+    if let Some(failure) = port_problem {
+        player.report(failure);
+    }
+    let Some(log) = log else {
         // Closing standard error tells the caller that the socket is ready.
         rustix::stdio::dup2_stderr(File::options().write(true).open("/dev/null")?)
             .map_err(io::Error::from)?;
         return play_live(player, mixer, device, Lifetime::WhileUsed);
-    }
-    let _console = Console::start(player.subscribe(), remote.clone(), Show::Problems, None)?;
+    };
+    let _console = Console::start(log, remote.clone(), Show::Problems, None)?;
     let _interest = watcher.as_ref().map(Watcher::interest);
     spawn("restore", move || remote.restore())?;
     play_live(player, mixer, device, Lifetime::Permanent)

@@ -50,6 +50,18 @@ impl Claim {
         Ok(Some(Self { folder, name: name.clone(), _lock: lock }))
     }
 
+    /// Waits until the player that has the name has ended.
+    pub fn take_when_free(folder: Folder, name: &Name) -> Outcome<Self> {
+        let path = folder.lock(name);
+        loop {
+            if let Some(claim) = Self::take(folder.clone(), name)? {
+                return Ok(claim);
+            }
+            let released = File::open(&path).and_then(|file| file.lock());
+            released.map_err(|error| Failure::io(path.display(), &error))?;
+        }
+    }
+
     pub fn taken(name: &Name) -> Failure {
         Failure::new(format!(
             "a player called `{name}` is running already; end it with `segue quit --name {name}`"

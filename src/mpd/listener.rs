@@ -18,13 +18,15 @@ use super::hub::Hub;
 use super::idle::Mailbox;
 use super::session::{self, WRITE_TIMEOUT};
 use super::wire::Code;
-use crate::base::{Failure, Outcome, sockets, spawn};
+use crate::base::{Exit, Failure, Outcome, sockets, spawn};
 use crate::player::Remote;
 
 /// The local socket and TCP each have this limit, so that remote clients cannot keep local ones out.
 const MAX_CLIENTS: usize = 100;
 /// `accept` fails at once while the process has no file descriptor left, so it is tried again slowly.
 const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(100);
+/// This is long enough that a restart of the program that has the port seldom loses it.
+const BIND_RETRY_DELAY: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug)]
 pub struct Address {
@@ -54,39 +56,44 @@ impl Display for Address {
 
 pub struct Door {
     tcp: Vec<TcpListener>,
+    /// An address that could not be taken yet, and why.
+    unbound: Option<(Address, Failure)>,
     password: Option<String>,
 }
 
 impl Door {
-    /// Takes the port, if there is to be one, so that a refusal comes before the player starts.
+    /// Takes the port, if there is to be one, so that a wrong address is refused before the player starts.
+    /// One that is in use, or whose network is not up yet, must not keep the music from playing.
     pub fn bind(address: Option<&Address>, password: Option<String>) -> Outcome<Self> {
-        let Some(address) = address else { return Ok(Self { tcp: Vec::new(), password }) };
-        let failed = |error: &io::Error| Failure::io(format!("cannot take MPD clients on {address}"), error);
-        let resolved = (address.host.as_str(), address.port).to_socket_addrs();
-        let resolved: Vec<_> = resolved.map_err(|error| failed(&error))?.collect();
-        let is_loopback = resolved.iter().all(|address| address.ip().to_canonical().is_loopback());
-        if !is_loopback && password.is_none() {
-            return Err(Failure::usage(format!(
-                "other machines can reach {address}, so it needs `mpd-password` in the config file"
-            )));
+        let mut door = Self { tcp: Vec::new(), unbound: None, password };
+        if let Some(address) = address {
+            match bind_tcp(address, door.password.is_some()) {
+                Ok(listeners) => door.tcp = listeners,
+                Err(failure) if failure.exit == Exit::Usage => return Err(failure),
+                Err(failure) => door.unbound = Some((address.clone(), failure)),
+            }
         }
-        let tcp = sockets::bind_all(&resolved).map_err(|error| failed(&error))?;
-        Ok(Self { tcp, password })
+        Ok(door)
+    }
+
+    /// Why TCP is not open yet, if it was asked for.
+    pub fn problem(&self) -> Option<Failure> {
+        let (_, failure) = self.unbound.as_ref()?;
+        Some(Failure::new(format!("{failure}; the player runs without it, and keeps trying")))
     }
 
     pub fn open(self, socket: &Path, player: Remote) -> Outcome {
         let local = UnixListener::bind(socket)
             .map_err(|error| Failure::io(format!("cannot listen on {}", socket.display()), &error))?;
+        let has_password = self.password.is_some();
         let hub = Arc::new(Hub::new(player, self.password));
-        for listener in self.tcp {
-            let accept = move || {
-                let (stream, _) = listener.accept()?;
-                let _ = stream.set_nodelay(true);
-                // A phone that has left the network would otherwise stay in `idle` for ever.
-                let _ = sockopt::set_socket_keepalive(&stream, true);
-                Ok(stream.into())
-            };
-            listen(hub.clone(), Transport::Tcp, accept)?;
+        listen_on_tcp(&hub, self.tcp)?;
+        if let Some((address, _)) = self.unbound {
+            let hub = hub.clone();
+            spawn("mpd-port", move || {
+                let listeners = bind_tcp_when_free(&address, has_password);
+                let _ = listen_on_tcp(&hub, listeners);
+            })?;
         }
         let accept = move || {
             let (stream, _) = local.accept()?;
@@ -94,6 +101,42 @@ impl Door {
         };
         listen(hub, Transport::Local, accept)
     }
+}
+
+fn bind_tcp(address: &Address, has_password: bool) -> Outcome<Vec<TcpListener>> {
+    let failed = |error: &io::Error| Failure::io(format!("cannot take MPD clients on {address}"), error);
+    let resolved = (address.host.as_str(), address.port).to_socket_addrs();
+    let resolved: Vec<_> = resolved.map_err(|error| failed(&error))?.collect();
+    let is_loopback = resolved.iter().all(|address| address.ip().to_canonical().is_loopback());
+    if !is_loopback && !has_password {
+        return Err(Failure::usage(format!(
+            "other machines can reach {address}, so it needs `mpd-password` in the config file"
+        )));
+    }
+    sockets::bind_all(&resolved).map_err(|error| failed(&error))
+}
+
+fn bind_tcp_when_free(address: &Address, has_password: bool) -> Vec<TcpListener> {
+    loop {
+        thread::sleep(BIND_RETRY_DELAY);
+        if let Ok(listeners) = bind_tcp(address, has_password) {
+            return listeners;
+        }
+    }
+}
+
+fn listen_on_tcp(hub: &Arc<Hub>, listeners: Vec<TcpListener>) -> Outcome {
+    for listener in listeners {
+        let accept = move || {
+            let (stream, _) = listener.accept()?;
+            let _ = stream.set_nodelay(true);
+            // A phone that has left the network would otherwise stay in `idle` for ever.
+            let _ = sockopt::set_socket_keepalive(&stream, true);
+            Ok(stream.into())
+        };
+        listen(hub.clone(), Transport::Tcp, accept)?;
+    }
+    Ok(())
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -33,6 +33,22 @@ fn without_a_player_commands_are_exit_3_and_without_a_device_exit_4() {
 }
 
 #[test]
+fn the_unit_waits_for_a_player_that_a_command_started_and_then_takes_its_place() {
+    let sandbox = long_tracks();
+    let unit = include_str!("../../packaging/segue.service");
+    let start = unit.lines().find_map(|line| line.strip_prefix("ExecStart=@PREFIX@/bin/")).unwrap();
+    sandbox.sh("segue add a.wav; touch unit.log");
+    let mut service = sandbox.start(&format!("{start} 2>unit.log"));
+    until("it waits", || sandbox.text("unit.log").contains("waiting for it to end"));
+    assert_eq!(sandbox.status()["state"], "playing");
+    sandbox.sh("segue quit");
+    until("it has taken over", || sandbox.try_sh("segue status").exit == Some(0));
+    assert_eq!(sandbox.queue(), ["a.wav"]);
+    sandbox.sh("segue quit");
+    assert_eq!(service.exit_code(), Some(0));
+}
+
+#[test]
 fn twenty_first_commands_start_one_player_past_a_stale_socket() {
     let sandbox = long_tracks();
     drop(sandbox.serve(""));

@@ -306,6 +306,24 @@ fn tcp_needs_asking_for_a_password_when_open_and_reaches_only_the_library() {
 }
 
 #[test]
+fn a_port_that_is_taken_is_reported_and_opens_once_it_is_free() {
+    let sandbox = with_music();
+    let other = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = other.local_addr().unwrap().port();
+    sandbox.write(".config/segue/config.toml", format!("mpd = \"127.0.0.1:{port}\""));
+    sandbox.sh("segue add long.wav");
+    until("it plays", || sandbox.position() > 0.0);
+    assert!(sandbox.status()["last_error"].as_str().unwrap().contains(&format!("127.0.0.1:{port}")));
+    sandbox.sh("segue quit");
+
+    let _player = sandbox.serve("");
+    until("the log names the port", || sandbox.text("serve.log").contains(&format!("127.0.0.1:{port}")));
+    drop(other);
+    until("the port opens", || std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());
+    assert_eq!(MpdClient::on_port(port).values("status", "playlistlength"), ["1"]);
+}
+
+#[test]
 fn a_web_page_a_flood_and_a_deaf_client_get_nowhere() {
     let sandbox = with_music();
     let port = free_port();
