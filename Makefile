@@ -1,6 +1,12 @@
 PREFIX ?= /usr/local
 CARGO ?= cargo
-SEGUE = $(or $(CARGO_TARGET_DIR),target)/release/segue
+TARGET_DIR = $(or $(CARGO_TARGET_DIR),target)
+SEGUE = $(TARGET_DIR)/release/segue
+ARM_SEGUE = $(TARGET_DIR)/aarch64-unknown-linux-gnu/release/segue
+HOST_ARCH := $(shell dpkg --print-architecture 2>/dev/null)
+ARCH = $(HOST_ARCH)
+# What starts the binary, if it is for another kind of machine.
+EMULATOR =
 NEED = packaging/need.sh
 
 BUILD_PACKAGES = build-essential pkg-config libasound2-dev
@@ -8,14 +14,24 @@ TEST_PACKAGES = cppcheck dbus-daemon ffmpeg fish flac groff-base icecast2 lame l
 	pipewire pipewire-pulse playerctl pulseaudio pulseaudio-utils shellcheck tmux vorbis-tools wireplumber yt-dlp zsh
 BENCH_PACKAGES = $(TEST_PACKAGES) espeak-ng liquidsoap mpd mpv ncmpcpp singularity-music sox time
 
-.PHONY: build demo test lint soak fuzz bench deb install install-files uninstall try-install man samples screenshot
+.PHONY: build build-arm64 demo test lint soak fuzz bench deb install install-files uninstall try-install \
+	try-arm64 man samples screenshot
 
 build:
 	@$(NEED) $(BUILD_PACKAGES)
 	$(CARGO) build --release --locked
 
-demo: build
-	@packaging/demo.sh $(SEGUE)
+build-arm64:
+	@$(NEED) $(BUILD_PACKAGES) gcc-aarch64-linux-gnu libc6-dev-arm64-cross libasound2-dev:arm64 pkgconf:arm64 qemu-user
+	rustup target add aarch64-unknown-linux-gnu
+	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
+		PKG_CONFIG_aarch64_unknown_linux_gnu=aarch64-linux-gnu-pkg-config \
+		$(CARGO) build --release --locked --target aarch64-unknown-linux-gnu
+
+demo:
+	@$(NEED) $(BUILD_PACKAGES)
+	$(CARGO) build --profile demo --locked
+	@packaging/demo.sh $(TARGET_DIR)/demo/segue
 
 test: lint
 	$(CARGO) test --locked
@@ -53,9 +69,9 @@ install: $(if $(shell command -v $(CARGO)),build)
 install-files:
 	install -Dm755 $(SEGUE) "$(DESTDIR)$(PREFIX)/bin/segue"
 	install -Dm644 man/segue.1 "$(DESTDIR)$(PREFIX)/share/man/man1/segue.1"
-	$(SEGUE) completions bash | install -Dm644 /dev/stdin "$(DESTDIR)$(PREFIX)/share/bash-completion/completions/segue"
-	$(SEGUE) completions zsh | install -Dm644 /dev/stdin "$(DESTDIR)$(PREFIX)/share/zsh/site-functions/_segue"
-	$(SEGUE) completions fish | install -Dm644 /dev/stdin "$(DESTDIR)$(PREFIX)/share/fish/vendor_completions.d/segue.fish"
+	$(EMULATOR) $(SEGUE) completions bash | install -Dm644 /dev/stdin "$(DESTDIR)$(PREFIX)/share/bash-completion/completions/segue"
+	$(EMULATOR) $(SEGUE) completions zsh | install -Dm644 /dev/stdin "$(DESTDIR)$(PREFIX)/share/zsh/site-functions/_segue"
+	$(EMULATOR) $(SEGUE) completions fish | install -Dm644 /dev/stdin "$(DESTDIR)$(PREFIX)/share/fish/vendor_completions.d/segue.fish"
 	sed 's|@PREFIX@|$(PREFIX)|' packaging/segue.service \
 		| install -Dm644 /dev/stdin "$(DESTDIR)$(PREFIX)/share/systemd/user/segue.service"
 
@@ -63,9 +79,22 @@ uninstall:
 	cd "$(DESTDIR)$(PREFIX)" && rm -f bin/segue share/man/man1/segue.1 share/bash-completion/completions/segue \
 		share/zsh/site-functions/_segue share/fish/vendor_completions.d/segue.fish share/systemd/user/segue.service
 
+ifeq ($(ARCH),$(HOST_ARCH))
 deb: build
 	@$(NEED) dpkg-dev lintian
-	packaging/deb.sh $(SEGUE) $(dir $(SEGUE))../debian
+	packaging/deb.sh $(SEGUE) $(ARCH) $(TARGET_DIR)/debian
+else ifeq ($(ARCH),arm64)
+deb: build-arm64
+	@$(NEED) dpkg-dev lintian
+	EMULATOR=qemu-aarch64 packaging/deb.sh $(ARM_SEGUE) $(ARCH) $(TARGET_DIR)/debian
+else
+deb:
+	$(error ARCH may be $(HOST_ARCH) or arm64)
+endif
+
+try-arm64: build build-arm64
+	@$(NEED) $(TEST_PACKAGES)
+	packaging/try-arm64.sh $(SEGUE) $(ARM_SEGUE)
 
 try-install:
 	@$(NEED) $(BUILD_PACKAGES)

@@ -1,20 +1,22 @@
 #!/usr/bin/env bash
 # Builds the Debian package from the release binary, and holds it against lintian.
-# Usage: deb.sh BINARY FOLDER
+# Usage: [EMULATOR=PROGRAM] deb.sh BINARY ARCHITECTURE FOLDER
 set -euo pipefail
 umask 022
-version=$("$1" --version | cut -d' ' -f2)
-architecture=$(dpkg --print-architecture)
-package=$(realpath -m "$2")/segue_${version}_$architecture.deb
+binary=$1
+architecture=$2
+folder=$3
+version=$(${EMULATOR:+"$EMULATOR"} "$binary" --version | cut -d' ' -f2)
+package=$(realpath -m "$folder")/segue_${version}_$architecture.deb
 maintainer=${DEB_MAINTAINER:-$(git log -1 --format='%an <%ae>')}
-export SOURCE_DATE_EPOCH=${SOURCE_DATE_EPOCH:-$(date -r "$1" +%s)}
+export SOURCE_DATE_EPOCH=${SOURCE_DATE_EPOCH:-$(date -r "$binary" +%s)}
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 root=$work/debian/segue
 docs=$root/usr/share/doc/segue
 
-make --silent install-files SEGUE="$1" DESTDIR="$root" PREFIX=/usr
+make --silent install-files SEGUE="$binary" EMULATOR="${EMULATOR:-}" DESTDIR="$root" PREFIX=/usr
 gzip -9n "$root/usr/share/man/man1/segue.1"
 # Debian's zsh and systemd have their own places for what a package brings.
 mv "$root/usr/share/zsh/site-functions" "$root/usr/share/zsh/vendor-completions"
@@ -46,7 +48,7 @@ END
 
 # dpkg-shlibdeps wants to stand in a source package.
 echo "Source: segue" >"$work/debian/control"
-depends=$(cd "$work" && dpkg-shlibdeps -O "$root/usr/bin/segue")
+depends=$(cd "$work" && DEB_HOST_ARCH=$architecture dpkg-shlibdeps -O "$root/usr/bin/segue")
 
 (cd "$root" && find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums)
 cat >"$root/DEBIAN/control" <<END
@@ -69,6 +71,6 @@ Description: gapless music player, cue-script runner and sound-effect trigger
  formats.
 END
 
-mkdir -p "$2"
+mkdir -p "$folder"
 dpkg-deb --root-owner-group --build "$root" "$package"
 lintian --fail-on error "$package"

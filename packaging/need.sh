@@ -9,12 +9,24 @@ fi
 
 missing=()
 for package in "$@"; do
-    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+    # A bare name would also match the package of another architecture.
+    known=$(dpkg-query -W -f '${Architecture} ${db:Status-Status}\n' "$package" 2>/dev/null || true)
+    if [[ $package == *:* ]]; then
+        wanted=${package#*:}
+    else
+        wanted=$(dpkg --print-architecture)
+    fi
+    grep -qxE "($wanted|all) installed" <<<"$known" || missing+=("$package")
 done
 ((${#missing[@]})) || exit 0
 
 echo "Installing ${missing[*]}"
 as_root=(env DEBIAN_FRONTEND=noninteractive)
 ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+for package in "${missing[@]}"; do
+    if [[ $package == *:* ]]; then
+        "${as_root[@]}" dpkg --add-architecture "${package#*:}"
+    fi
+done
 "${as_root[@]}" apt-get update -qq
 "${as_root[@]}" apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
