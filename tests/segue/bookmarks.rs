@@ -125,19 +125,6 @@ fn a_book_is_found_again_after_its_parts_have_changed_and_starts_over_after_its_
 }
 
 #[test]
-fn the_end_of_a_book_takes_the_bookmarks_of_its_skipped_parts_and_no_others() {
-    let sandbox = with_book();
-    run(&sandbox, "add song.wav --resume; seek 10; wait 100ms");
-    run(&sandbox, "add --replace Book --resume; seek 30; wait 100ms; jump 3; seek 59.7");
-    until("the last part plays", || playing(&sandbox).starts_with("4.wav"));
-    run(&sandbox, "seek 20; wait 100ms; quit");
-    assert_eq!(listed(&sandbox), ["4.wav 20", "1.wav 30", "song.wav 10"]);
-    run(&sandbox, "resume; seek 59.7; wait queue; quit");
-    assert_eq!(listed(&sandbox), ["song.wav 10"]);
-    assert_eq!(start_of(&sandbox, "Book"), "1.wav 0");
-}
-
-#[test]
 fn a_book_follows_a_move_in_the_library_while_it_is_queued() {
     let sandbox = with_book();
     sandbox.sh("mkdir m; mv Book m; for n in 1 2 3 4; do head -c $n song.wav >> m/Book/$n.wav; done");

@@ -32,8 +32,6 @@ pub struct Visit {
     pub is_sought: bool,
     /// Whether its book is left in this part.
     pub is_part: bool,
-    /// Whether it has ended as the last part of its book.
-    pub ends_book: bool,
     /// A track that is no longer playing does not bring back a bookmark that was removed.
     pub only_updates: bool,
 }
@@ -103,10 +101,6 @@ impl Store {
             return;
         }
         let new = visit.outcome(old);
-        // The next hearing is not to start in the middle of a part that was skipped in this one.
-        if visit.ends_book && visit.has_finished && new.is_none() {
-            self.bookmarks.retain(|_, other| other.book.as_ref() != Some(&book));
-        }
         if visit.is_part {
             let part =
                 Part { name: name.clone(), fingerprint, finished: new.is_none(), time: visit.bookmark.time };

@@ -62,10 +62,7 @@ impl Music {
                     self.consumed.push(track.item);
                 }
             }
-            Announcement::Left(mut departure) => {
-                departure.ends_book = departure.has_ended && self.is_last_part(&departure.entry);
-                self.outputs.push(Output::Left(departure));
-            }
+            Announcement::Left(departure) => self.outputs.push(Output::Left(departure)),
             Announcement::Passed(milestone) => self.outputs.push(Output::Passed(milestone)),
             Announcement::JingleStarted { frame, jingle } => {
                 self.outputs.push(Output::JingleStarted(jingle.sound.clone()));

@@ -9,7 +9,6 @@ use super::messages::BookStart;
 use super::{Music, Output};
 use crate::mixer::PlayId;
 use crate::queue::{Item, ShuffleBy};
-use crate::track::Entry;
 
 impl Music {
     /// What the decoder of a play has to choose from, if the music comes into a book with it.
@@ -36,15 +35,6 @@ impl Music {
             parts: self.queue.contents().list.iter().filter(is_part).cloned().collect(),
             after: after.map(|other| Arc::clone(&other.entry)),
         })
-    }
-
-    /// Whether no part of its book follows it. A shuffled book has no last part.
-    pub(super) fn is_last_part(&self, entry: &Arc<Entry>) -> bool {
-        let Some(book) = entry.part_of().filter(|_| self.queue.shuffle().is_none()) else { return false };
-        let Some(place) = self.queue.order().iter().position(|item| Arc::ptr_eq(&item.entry, entry)) else {
-            return false;
-        };
-        self.queue.order().iter_from(place + 1).all(|later| later.entry.part_of() != Some(book))
     }
 
     /// Plays `part` in place of the first part of its book. The earlier parts stay in the queue.

@@ -53,8 +53,6 @@ pub struct Departure {
     pub has_ended: bool,
     /// Whether a seek has led to this play.
     pub is_sought: bool,
-    /// Whether its book has come to its end with it. Only the queue can tell.
-    pub ends_book: bool,
 }
 
 /// A moment of a run that the history has to know of.
@@ -271,7 +269,6 @@ impl Play {
             position: self.position(frame, rate),
             has_ended: is_whole && !self.source.is_cut_short || self.is_sought_past_end,
             is_sought: self.run.id != self.id,
-            ends_book: false,
         })
     }
 

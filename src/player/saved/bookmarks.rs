@@ -246,7 +246,6 @@ fn visit(key: Arc<BookmarkKey>, departure: &Departure, rate: u32) -> Visit {
         reach: early_end.or(duration.filter(|_| size.is_some())),
         is_sought: departure.is_sought,
         is_part: entry.part_of().is_some(),
-        ends_book: departure.ends_book,
         only_updates: false,
     }
 }
