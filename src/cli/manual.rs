@@ -13,7 +13,14 @@ use crate::base::Outcome;
 use crate::command::built;
 
 /// The sections that no definition holds.
-const SECTIONS: &str = include_str!("../../man/sections.roff");
+const SECTIONS: &str = concat!(
+    include_str!("../../man/sections/player.roff"),
+    include_str!("../../man/sections/screen.roff"),
+    include_str!("../../man/sections/sources.roff"),
+    include_str!("../../man/sections/library.roff"),
+    include_str!("../../man/sections/shows.roff"),
+    include_str!("../../man/sections/system.roff"),
+);
 
 pub fn page() -> Outcome {
     let grammar = Cli::command().long_about(DESCRIPTION);

@@ -135,7 +135,7 @@ fn the_manual_lists_every_action_and_no_other() {
     let listed: BTreeSet<_> = first_cells.flat_map(|(names, _)| names.split("`, `")).collect();
     assert_eq!(listed, actions);
 
-    let man = include_str!("../../man/sections.roff").replace("\\-", "-");
+    let man = include_str!("../../man/sections/screen.roff").replace("\\-", "-");
     let lists = ["These actions work in both places:", "These are for the full screen:"]
         .map(|start| man.split_once(start).unwrap().1.split_once('.').unwrap().0);
     let listed: BTreeSet<_> = lists.iter().flat_map(|list| list.split(',')).map(str::trim).collect();
