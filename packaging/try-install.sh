@@ -4,14 +4,15 @@ set -euo pipefail
 project=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-export CARGO_TARGET_DIR=$work/target
+# A target folder that is given saves building every crate again.
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$work/target}
 
 cd "$work"
 cargo install --quiet --locked --git "file://$project" --root from-git segue
 
 git clone --quiet "$project" clone
-cargo package --quiet --locked --no-verify --manifest-path clone/Cargo.toml
-tar xf target/package/segue-*.crate
+cargo package --quiet --locked --no-verify --manifest-path clone/Cargo.toml --target-dir packed
+tar xf packed/package/segue-*.crate
 cargo install --quiet --locked --path segue-*/ --root from-package
 
 cp clone/samples/album/1-*.ogg song.ogg
