@@ -8,8 +8,8 @@ use super::spelling::{readings, spelt};
 use super::stickers::Stickers;
 use super::walk::{Listener, Progress};
 use super::{bookmarks, history};
-use crate::base::Outcome;
-use crate::playlist::relocate_stored;
+use crate::base::{Failure, Outcome};
+use crate::playlist::{relocate_stored, stored};
 
 /// What cannot follow is reported, and holds up none of the rest.
 pub(super) fn follow(moves: &mut Moves, roots: &[PathBuf], listener: Listener) {
@@ -24,6 +24,18 @@ pub(super) fn follow(moves: &mut Moves, roots: &[PathBuf], listener: Listener) {
     for failure in outcomes.into_iter().filter_map(Result::err) {
         listener(Progress::Problem(failure.about("cannot follow the files that have moved")));
     }
+}
+
+/// A stored playlist may be a book, so its place and its speed follow it, also in the queues that hold it.
+/// What cannot follow goes into `problems`.
+pub fn rename_playlist(old_name: &str, new_name: &str, problems: &mut Vec<Failure>) -> Outcome {
+    let mut moves = Moves::new(vec![stored::rename(old_name, new_name)?]);
+    for outcome in [moves.record(), bookmarks::follow_moves(&moves)] {
+        if let Err(failure) = outcome {
+            problems.push(failure.about("the playlist was renamed, but its bookmark cannot follow"));
+        }
+    }
+    Ok(())
 }
 
 fn follow_in_stickers(moves: &Moves) -> Outcome {

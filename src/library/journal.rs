@@ -1,4 +1,5 @@
-//! The moves that scans have found, one file for each scan, named by its time.
+//! The moves that scans have found, and the renamings of stored playlists. Each scan or renaming has one
+//! file, named by its time.
 //!
 //! Only its own player may change a queue, and that may not be running. So each queue notes the time up to
 //! which it has followed, and takes the later moves from here.

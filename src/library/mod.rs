@@ -62,6 +62,7 @@ pub use albums::LibraryListing;
 pub use artists::SortNames;
 pub use describe::{Finding, Reach, describe, known_duration};
 pub use entries::part_path;
+pub use follow::rename_playlist;
 pub use format::TextId;
 pub use ignore::Ignored;
 pub use index::{Folder, Index, Track};

@@ -8,6 +8,7 @@ use super::known::{Known, TagTimeout};
 use crate::base::collate::folded;
 use crate::base::{Failure, Outcome};
 use crate::command::{Answer, PlaylistAdd, PlaylistEdit, PlaylistListing, Playlists};
+use crate::library::rename_playlist;
 use crate::playlist::stored::{self, Document};
 use crate::playlist::{Expansion, expand_to_store};
 use crate::track::Entry;
@@ -29,7 +30,7 @@ pub fn playlists(command: &Playlists, adder: Adder, problems: &mut Vec<Failure>)
         Some(PlaylistEdit::Add(command)) => return add(command, adder, problems),
         Some(PlaylistEdit::Remove { playlist, places }) => stored::remove(playlist, places)?,
         Some(PlaylistEdit::Move { playlist, places, to }) => stored::move_to(playlist, places, *to)?,
-        Some(PlaylistEdit::Rename { playlist, new }) => stored::rename(playlist, new)?,
+        Some(PlaylistEdit::Rename { playlist, new }) => rename_playlist(playlist, new, problems)?,
         Some(PlaylistEdit::Delete { playlist }) => stored::delete(playlist)?,
     }
     Ok(Answer::Done)

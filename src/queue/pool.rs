@@ -121,7 +121,9 @@ impl Pool {
             }
         }
         let follow = |entry: &Arc<Entry>| {
-            moved(entry).map_or(entry.clone(), |path| entry.moved_to(path, entry.options.clone()).into())
+            moved(entry).map_or(entry.clone(), |path| {
+                entry.moved_to(Location::File(path), entry.options.clone()).into()
+            })
         };
         Some(Self::new(Arc::new(source), self.entries().map(follow).collect(), Some(self)))
     }

@@ -1,7 +1,6 @@
 //! An entry: a source, and how it is to be played. It is cheap to make, as nothing is read until
 //! it is needed.
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -392,14 +391,17 @@ impl Entry {
         untrimmed
     }
 
-    /// The same entry, for its file's new path. The options name its book, which may have moved too.
-    pub fn moved_to(&self, path: PathBuf, options: Arc<Options>) -> Self {
-        let moved = Self::new(Location::File(path), self.label.clone(), self.origin.clone(), options);
+    /// The same entry, after its file or its book has moved. The options name the book.
+    pub fn moved_to(&self, location: Location, options: Arc<Options>) -> Self {
+        let moved = Self::new(location, self.label.clone(), self.origin.clone(), options);
         *lock(&moved.reading) = lock(&self.reading).as_ref().map(|known| {
             Box::new(Reading {
                 details: known.details.clone(),
                 album: known.album,
                 artist: known.artist.clone(),
+                redirected_to: known.redirected_to.clone(),
+                link: known.link.clone(),
+                is_no_page: known.is_no_page,
                 ..Reading::default()
             })
         });

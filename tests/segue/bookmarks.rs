@@ -140,6 +140,28 @@ fn a_book_follows_a_move_in_the_library_while_it_is_queued() {
 }
 
 #[test]
+fn a_stored_playlist_takes_its_place_and_its_speed_to_its_new_name() {
+    let sandbox = with_book();
+    let latest = || {
+        let bookmark = &sandbox.json("segue bookmarks --json")[0];
+        format!("{} {}", file_name(&bookmark["book"]), bookmark["speed"])
+    };
+    run(&sandbox, "playlists add first Book");
+    leave_in_part_3(&sandbox, "--playlist first --speed 1.5");
+    run(&sandbox, "playlists rename first second");
+    assert_eq!(latest(), "second.m3u8 1.5");
+    run(&sandbox, "add --replace --playlist second --resume");
+    assert_eq!(playing(&sandbox), "3.wav 30");
+    assert_eq!(sandbox.status()["speed"], 1.5);
+
+    // A player that has it queued goes on under the new name.
+    run(&sandbox, "pause; wait 500ms; playlists rename second third; wait 200ms");
+    run(&sandbox, "jump 2; seek 20; wait 100ms; quit");
+    assert_eq!(latest(), "third.m3u8 1.5");
+    assert_eq!(start_of(&sandbox, "--playlist third"), "2.wav 20");
+}
+
+#[test]
 fn bookmarks_of_version_1_lead_to_the_furthest_part() {
     let sandbox = with_book();
     let url = |name| format!("file://{}", sandbox.path(name).display());

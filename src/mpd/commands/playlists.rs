@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{database, queue};
 use crate::base::{Outcome, files};
-use crate::library::{Reach, describe};
+use crate::library::{Reach, describe, rename_playlist};
 use crate::mpd::catalogue::{Catalogue, Node};
 use crate::mpd::client::{Client, Named};
 use crate::mpd::wire::{self, Answered, Code, Stop, unix_seconds};
@@ -209,9 +209,13 @@ pub fn move_song(client: &mut Client, words: &[String]) -> Answered {
 }
 
 pub fn rename(client: &mut Client, words: &[String]) -> Answered {
-    stored::rename(&words[0], &words[1])?;
+    let mut problems = Vec::new();
+    rename_playlist(&words[0], &words[1], &mut problems)?;
     client.playlists_have_changed();
-    Ok(())
+    match problems.pop() {
+        Some(problem) => Err(problem.into()),
+        None => Ok(()),
+    }
 }
 
 pub fn remove(client: &mut Client, words: &[String]) -> Answered {

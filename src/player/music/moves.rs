@@ -46,10 +46,15 @@ impl Music {
         let mut books = MovedBooks::default();
         let mut moved = |item: &Item| {
             let old = &item.entry;
-            let path = moves.new_path(old.location.path()?)?;
+            let path = old.location.path().and_then(|path| moves.new_path(path));
+            // A playlist that is renamed moves without its tracks.
+            let options = books.options(&old.options, moves);
+            if path.is_none() && options.is_none() {
+                return None;
+            }
             let make = || {
-                let options = books.options(&old.options, moves).unwrap_or_else(|| old.options.clone());
-                let new = old.moved_to(path, options);
+                let location = path.map_or_else(|| old.location.clone(), Location::File);
+                let new = old.moved_to(location, options.unwrap_or_else(|| old.options.clone()));
                 new.set_bookmark_key(old.bookmark_key().map(|key| Arc::new(moved_key(&key, moves))));
                 (old.clone(), Arc::new(new))
             };

@@ -17,7 +17,8 @@ use super::state::Player;
 use super::waiting::Until;
 use crate::base::{Exit, Failure, Outcome, lock};
 use crate::command::{
-    Answer, Between, Command, History, HistoryEdit, Library, OutputSwitch, Outputs, Set, Shuffle, WaitFor,
+    Answer, Between, Command, History, HistoryEdit, Library, OutputSwitch, Outputs, PlaylistEdit, Set,
+    Shuffle, WaitFor,
 };
 use crate::library::{self, Listener, Moves, Progress, StatsReader, history};
 use crate::lookup::{self, Asker, without_standard_input};
@@ -241,7 +242,11 @@ impl Preparation<'_> {
             Command::Save { file, .. } => telling_watchers(self.save(&file.unwrap_or_default())?),
             Command::Playlists(command) => {
                 let answer = self.playlists(&command)?;
-                if command.edit.is_some() { telling_watchers(answer) } else { Prepared::Answer(answer) }
+                match command.edit {
+                    Some(PlaylistEdit::Rename { .. }) => self.follow_library(answer),
+                    Some(_) => telling_watchers(answer),
+                    None => Prepared::Answer(answer),
+                }
             }
             // The caller subscribes by itself.
             Command::Events(_) => Prepared::Answer(Answer::Done),
@@ -292,7 +297,7 @@ impl Preparation<'_> {
         })
     }
 
-    /// For after a scan, by this process or another.
+    /// Has the queue follow what a scan has found or a renaming has moved, in this process or another.
     fn follow_library(&mut self, answer: Answer) -> Prepared {
         if let Some(watcher) = self.shared.watcher.get() {
             watcher.look_at_folders();

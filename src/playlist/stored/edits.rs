@@ -3,7 +3,7 @@
 
 use std::fs;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -86,15 +86,16 @@ pub fn take_out(blocks: &mut Vec<String>, places: &[Range<usize>], name: &str) -
     Ok(blocks.extract_if(.., |_| is_chosen.next() == Some(true)).collect())
 }
 
-/// It never replaces another playlist.
-pub fn rename(old_name: &str, new_name: &str) -> Outcome {
+/// Returns the old path and the new one. It never replaces another playlist.
+pub fn rename(old_name: &str, new_name: &str) -> Outcome<(PathBuf, PathBuf)> {
     let _turn = files::take_turn(&stored_folder()?);
     let new = path_of(new_name)?;
     let old = existing(old_name)?;
     if new.exists() && !is_change_of_case(&old, &new) {
         return Err(Failure::of_kind(Kind::NameTaken, format!("a playlist is called `{new_name}` already")));
     }
-    fs::rename(&old, &new).map_err(|error| Failure::io(old.display(), &error))
+    fs::rename(&old, &new).map_err(|error| Failure::io(old.display(), &error))?;
+    Ok((old, new))
 }
 
 /// On a disk that ignores letter case, such a new name seems to be taken.
