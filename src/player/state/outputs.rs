@@ -56,7 +56,9 @@ impl Player {
         }
     }
 
-    pub(super) fn hear_outputs(&mut self) {
+    /// Returns whether the news was of an output that has failed for good.
+    pub(super) fn hear_outputs(&mut self) -> bool {
+        let mut has_any_failed = false;
         while let Some(OutputNews { index, target, trouble }) = self.outputs.next_news() {
             let lost = |failure: &Failure| {
                 Notice::Event(Event::OutputLost {
@@ -73,11 +75,13 @@ impl Player {
             self.out.notices.send(notice);
             self.pending.status_changed = true;
             if let Some(Trouble::Final(failure)) = trouble {
+                has_any_failed = true;
                 self.health.has_failed = true;
                 self.health.last_error = Some(failure.about(&target).message);
                 self.end_if_no_output_is_left();
             }
         }
+        has_any_failed
     }
 
     fn end_if_no_output_is_left(&mut self) {
@@ -89,12 +93,10 @@ impl Player {
 
     /// Returns whether they all took the end of the sound.
     pub(super) fn finish_outputs(&mut self) -> bool {
+        // An earlier failure says nothing about the end, so its news is taken first.
         self.hear_outputs();
-        let had_failed = std::mem::take(&mut self.health.has_failed);
         self.outputs.finish();
-        self.hear_outputs();
-        let is_whole = !self.health.has_failed;
-        self.health.has_failed |= had_failed;
-        is_whole
+        let has_any_failed = self.hear_outputs();
+        !has_any_failed
     }
 }
