@@ -34,6 +34,6 @@ pub fn feeds() {
         sandbox.sh(&line);
         begun.elapsed().as_secs_f64() * 1e3
     });
-    println!("| | Time | Goal |\n|---|---|---|");
-    println!("| `info --json` of a feed of 2,000 episodes, {megabytes:.1} MB | {millis:.0} ms | 100 ms |");
+    println!("| | Time |\n|---|---|");
+    println!("| `info --json` of a feed of 2,000 episodes, {megabytes:.1} MB | {millis:.0} ms |");
 }
