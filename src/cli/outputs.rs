@@ -117,12 +117,12 @@ impl Foreground {
         if self.is_live() { Timing::Exact { rewind: 0 } } else { Timing::Offline }
     }
 
-    /// `lists_on_stdout` is false for a script, whose standard output holds the answers of its lines.
-    pub fn show(&self, rate: u32, lists_on_stdout: bool) -> Show {
+    /// `track_log` applies only if there is no `-o`.
+    pub fn show(&self, rate: u32, track_log: TrackLog) -> Show {
         if self.quiet {
             Show::Problems
         } else if !self.has_targets() {
-            Show::Player(if lists_on_stdout { TrackLog::Stdout } else { TrackLog::Stderr })
+            Show::Player(track_log)
         } else if self.is_live() {
             Show::Player(TrackLog::Off)
         } else {

@@ -14,7 +14,7 @@ use crate::output::DEFAULT_RATE;
 use crate::player::{Lifetime, Remote, Stepper, play_live};
 use crate::playlist::Expansion;
 use crate::queue::Batch;
-use crate::terminal::Console;
+use crate::terminal::{Console, TrackLog};
 
 pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Outcome<Exit> {
     selection.check()?;
@@ -57,9 +57,12 @@ pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Out
 
 /// `segue puase` is taken for a file, and so are the commands of other players.
 fn suggest_a_command(word: &OsString) -> Option<Failure> {
+    if Path::new(word).exists() {
+        return None;
+    }
     let verbs = command::verbs();
     let known = verbs.iter().map(String::as_str).chain(["run", "ui", "serve", "completions"]);
-    let near = match word.to_str().filter(|_| !Path::new(word).exists())? {
+    let near = match word.to_str()? {
         "single" => "set single on",
         "repeat" => "set repeat all",
         "consume" => "set consume on",
@@ -106,8 +109,12 @@ fn on_device(
     if let Some(duration) = options.duration {
         player.limit_music_to(duration);
     }
-    let _console =
-        Console::start(player.subscribe(), Remote::of(&player), options.show(rate, true), controls)?;
+    let _console = Console::start(
+        player.subscribe(),
+        Remote::of(&player),
+        options.show(rate, TrackLog::Stdout),
+        controls,
+    )?;
     host::offer_to_desktop(&player);
     play_live(player, mixer, device, Lifetime::UntilDone)
 }
@@ -147,7 +154,8 @@ fn render(mut batch: Batch, mut add: Add, options: &Foreground, name: Option<Nam
     }
     let notices = player.subscribe();
     player.add(&add, batch)?;
-    let _console = Console::start(notices, Remote::of(&player), options.show(rate, false), controls)?;
+    let _console =
+        Console::start(notices, Remote::of(&player), options.show(rate, TrackLog::Stderr), controls)?;
     let exit = options.write(player, |player, file| {
         let mut stepper = Stepper::new(player, mixer, file, options.duration);
         stepper.play_queue()?;

@@ -3,44 +3,30 @@
 use std::io::{self, IsTerminal};
 
 use super::config::Config;
-use super::grammar::Run;
+use super::grammar::{Foreground, Run};
 use super::printer::Printer;
 use super::{endings, host, keys};
 use crate::base::{Exit, Outcome, text};
-use crate::ipc::Name;
+use crate::ipc::{Name, Server};
 use crate::output::{DEFAULT_RATE, Device, Discard};
-use crate::player::{Remote, Stepper, Timing};
+use crate::player::{Player, Remote, Stepper, Timing};
 use crate::script::{Checker, Outset, Runner, Script, Venue};
-use crate::terminal::{Console, Show};
+use crate::terminal::{Console, Controls, Show, TrackLog};
 
-pub fn run(
-    Run { script: path, dry_run, seed, from, now, foreground: options }: Run,
-    name: Option<Name>,
-) -> Outcome<Exit> {
+pub fn run(arguments: Run, name: Option<Name>) -> Outcome<Exit> {
+    let venue = venue_of(&arguments);
+    let Run { script: path, dry_run, seed, from, now, foreground: options } = arguments;
     host::refuse_source_rate(options.device.rate, "a script")?;
     options.output.guard(options.is_live())?;
     let on_device = !dry_run && options.uses_device();
-    let venue = if dry_run {
-        Venue::DryRun
-    } else if on_device || options.is_live() {
-        Venue::RealTime
-    } else {
-        Venue::File
-    };
     let script = if path == *"-" { None } else { Some(Script::read(&path)?) };
-    // Of the config file, only what cannot change a sample applies.
-    let mut config = Config::default();
-    let mut controls = None;
-    if venue == Venue::RealTime {
-        let takes_device = on_device && !options.has_targets();
-        let file = if takes_device { Config::load()? } else { Config::load_or_warn() };
-        controls = Some(keys::controls(file.preferences()));
-        config.plays = file.plays;
-        if takes_device {
-            config.device.device = file.device.device;
-            config.device.latency = file.device.latency;
+    let (config, mut controls) = match venue {
+        Venue::RealTime => {
+            let (config, controls) = real_time_config(&options)?;
+            (config, Some(controls))
         }
-    }
+        _ => (Config::default(), None),
+    };
     // A missing device is reported after the script's own errors.
     let device = if on_device { Some(options.device.find(&config, name.as_ref())) } else { None };
     let found = device.as_ref().and_then(|found| found.as_ref().ok());
@@ -77,20 +63,21 @@ pub fn run(
     }
     let requests = player.operator_requests();
     let device = device.transpose()?;
-    if venue == Venue::RealTime {
+    let _server = if venue == Venue::RealTime {
         config.plays.apply_to(&mut player)?;
-    }
-    let server = match venue {
-        Venue::RealTime => host::listen(&player, name.as_ref())?,
-        _ => endings::quit_on_signals(Remote::of(&player)).map(|()| None)?,
+        listen_as_script(&player, name.as_ref())?
+    } else {
+        endings::quit_on_signals(Remote::of(&player))?;
+        None
     };
-    if let Some(server) = &server {
-        server.mark_as_script();
-    }
 
-    let typed = sheet.is_none() && io::stdin().is_terminal();
-    let show = if dry_run || typed { Show::Problems } else { options.show(rate, false) };
-    let console = Console::start(player.subscribe(), Remote::of(&player), show, controls.filter(|_| !typed))?;
+    let is_typed = sheet.is_none() && io::stdin().is_terminal();
+    if is_typed {
+        controls = None;
+    }
+    // Standard output holds the answers of the script's lines.
+    let show = if dry_run || is_typed { Show::Problems } else { options.show(rate, TrackLog::Stderr) };
+    let console = Console::start(player.subscribe(), Remote::of(&player), show, controls)?;
     let to_stderr = options.output.has_standard_output();
     let mut printer = Printer::new(&console, Remote::of(&player), to_stderr);
     let perform = |stepper: Stepper| {
@@ -107,4 +94,36 @@ pub fn run(
     };
     printer.finish();
     exit
+}
+
+fn venue_of(arguments: &Run) -> Venue {
+    if arguments.dry_run {
+        Venue::DryRun
+    } else if arguments.foreground.uses_device() || arguments.foreground.is_live() {
+        Venue::RealTime
+    } else {
+        Venue::File
+    }
+}
+
+/// Of the config file, only what cannot change a sample applies to a script.
+fn real_time_config(options: &Foreground) -> Outcome<(Config, Controls)> {
+    let takes_device = !options.has_targets();
+    let file = if takes_device { Config::load()? } else { Config::load_or_warn() };
+    let controls = keys::controls(file.preferences());
+    let mut config = Config::default();
+    if takes_device {
+        config.device.device = file.device.device;
+        config.device.latency = file.device.latency;
+    }
+    config.plays = file.plays;
+    Ok((config, controls))
+}
+
+fn listen_as_script(player: &Player, name: Option<&Name>) -> Outcome<Option<Server>> {
+    let server = host::listen(player, name)?;
+    if let Some(server) = &server {
+        server.mark_as_script();
+    }
+    Ok(server)
 }

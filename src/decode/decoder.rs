@@ -291,6 +291,7 @@ impl Decoder {
         self.damage.get_or_insert_with(|| damage.into());
     }
 
+    /// Decodes a packet unless it lies before what is wanted, and returns the part of `block` to give out.
     fn decode(&mut self, piece: &Piece) -> Outcome<Range<usize>> {
         let at =
             piece.at.map_or(self.cursor, |at| at.saturating_sub(self.link.origin)).clamp(-1 << 47, 1 << 47);
@@ -315,16 +316,7 @@ impl Decoder {
         self.context.note_sound(frames as u64, self.link.rate);
         self.cursor = at + frames;
         self.leave_landmark(at);
-        let mut end = self.cursor - piece.packet.trim_end.get().min(frames as u64) as i64;
-        if let Some(link_end) = self.link.end {
-            end = end.min(link_end);
-        }
-        match piece.padding_start {
-            // A packet of nothing but padding does not move the end.
-            Some(0) => end = self.reached,
-            Some(frames) => end = end.min(at + frames as i64),
-            None => {}
-        }
+        let end = self.end_of_sound(piece, at, frames);
         self.reached = self.reached.max(end);
         let trimmed_start = at + piece.packet.trim_start.get().min(frames as u64) as i64;
         let start = trimmed_start.max(wanted.unwrap_or(at));
@@ -337,6 +329,20 @@ impl Decoder {
         let decoded = std::mem::take(&mut self.block);
         converter.push(&decoded[kept], &mut self.block);
         Ok(0..self.block.len())
+    }
+
+    /// Where the sound of a packet ends without its padding. The packet has so many `frames` from `at`.
+    fn end_of_sound(&self, piece: &Piece, at: i64, frames: i64) -> i64 {
+        let mut end = at + frames - piece.packet.trim_end.get().min(frames as u64) as i64;
+        if let Some(link_end) = self.link.end {
+            end = end.min(link_end);
+        }
+        match piece.padding_start {
+            // A packet of nothing but padding does not move the end.
+            Some(0) => self.reached,
+            Some(padding_start) => end.min(at + padding_start as i64),
+            None => end,
+        }
     }
 
     /// Decodes into `block`, and returns how many frames the packet stands for.

@@ -74,6 +74,18 @@ pub(super) struct Walked {
 }
 
 impl Walked {
+    /// Accounts for the mounts of the last walk that this one has not met.
+    fn carry_over(&mut self, old_mounts: &BTreeSet<PathBuf>) {
+        for mount in old_mounts {
+            if self.is_out_of_reach(mount) {
+                self.mounts.insert(mount.clone());
+            } else if !self.mounts.contains(mount) {
+                // The folder that a disk was mounted on may go with it, and its files have not moved then.
+                self.out_of_reach.insert(mount.clone());
+            }
+        }
+    }
+
     pub fn is_out_of_reach(&self, path: &Path) -> bool {
         !self.out_of_reach.is_empty() && path.ancestors().any(|folder| self.out_of_reach.contains(folder))
     }
@@ -224,14 +236,7 @@ impl<'a> Walk<'a> {
             all.retain(|found| found.root != root);
             all.extend(keep(&Spot::top(root), "it holds no music", true));
         }
-        for mount in old_mounts {
-            if result.is_out_of_reach(mount) {
-                result.mounts.insert(mount.clone());
-            } else if !result.mounts.contains(mount) {
-                // The folder that a disk was mounted on may go with it, and its files have not moved then.
-                result.out_of_reach.insert(mount.clone());
-            }
-        }
+        result.carry_over(old_mounts);
         Ok(Walked { found: all, ..result })
     }
 

@@ -78,24 +78,10 @@ impl Effects {
         };
         check_within(start, length, &sound.name, out.clock.rate)?;
         let key = fire.id.clone().map_or_else(|| Key::Sound(sound.family.clone()), Key::Id);
-        if let Some(cooldown) = fire.cooldown
-            && let Some(last) = self.fired.get(&key)
-            && out.clock.now.saturating_sub(last.at) < cooldown.frames(out.clock.rate)
-        {
-            return Ok((last.id.clone(), None));
-        }
         let is_same = |voice: &Voice| {
             voice.is_live() && fire.id.as_ref().map_or(voice.family == sound.family, |id| voice.id == *id)
         };
-        if matches!(fire.retrigger, Retrigger::Skip | Retrigger::Toggle)
-            && let Some(playing) = self.voices.iter().rfind(|voice| is_same(voice))
-        {
-            let id = playing.id.clone();
-            if fire.retrigger == Retrigger::Toggle {
-                for voice in self.voices.iter_mut().rev().filter(|voice| is_same(voice)) {
-                    voice.steer(VoiceOrder::Stop, fire.fade, out);
-                }
-            }
+        if let Some(id) = self.hold_back(fire, &key, is_same, out) {
             return Ok((id, None));
         }
 
@@ -149,6 +135,33 @@ impl Effects {
         self.voices.push(voice);
         self.remember(key, id.clone(), out.clock.now);
         Ok((id, Some(self.last)))
+    }
+
+    /// Applies a cooldown and the retrigger rules that start no voice. If one of them holds, it returns the
+    /// id of the earlier voice.
+    fn hold_back(
+        &mut self,
+        fire: &Fire,
+        key: &Key,
+        is_same: impl Fn(&Voice) -> bool,
+        out: &mut Outbox,
+    ) -> Option<String> {
+        if let Some(cooldown) = fire.cooldown
+            && let Some(last) = self.fired.get(key)
+            && out.clock.now.saturating_sub(last.at) < cooldown.frames(out.clock.rate)
+        {
+            return Some(last.id.clone());
+        }
+        if !matches!(fire.retrigger, Retrigger::Skip | Retrigger::Toggle) {
+            return None;
+        }
+        let id = self.voices.iter().rfind(|voice| is_same(voice))?.id.clone();
+        if fire.retrigger == Retrigger::Toggle {
+            for voice in self.voices.iter_mut().rev().filter(|voice| is_same(voice)) {
+                voice.steer(VoiceOrder::Stop, fire.fade, out);
+            }
+        }
+        Some(id)
     }
 
     /// The frames of a new voice, and its decoder if it needs one. `streams` others count toward the limit.

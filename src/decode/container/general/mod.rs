@@ -39,6 +39,18 @@ enum Kind {
     Other,
 }
 
+impl Kind {
+    fn of(reader: &dyn FormatReader) -> Outcome<Self> {
+        match reader.format_info().short_name {
+            // The module `mpeg` passes over layer I, a free bit rate, and bytes that only look like a frame.
+            "mp1" | "mp2" | "mp3" | "flac" => Err(Failure::unsupported(UNKNOWN)),
+            "ogg" => Ok(Self::Ogg),
+            "isomp4" => Ok(Self::Mp4),
+            _ => Ok(Self::Other),
+        }
+    }
+}
+
 struct General {
     reader: Box<dyn FormatReader>,
     kind: Kind,
@@ -48,7 +60,7 @@ struct General {
     tick: Option<i64>,
     /// The latest frame that a jump may aim at.
     jump_limit: Option<i64>,
-    /// Read early, to find the link's origin.
+    /// It is read early, to find the link's origin.
     first_packet: Option<Packet>,
     errors: u32,
     is_cut_short: bool,
@@ -69,15 +81,9 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
     }
     let pages = sample_ogg_pages(&mut input)?;
     let walk_is_quick = input.is_local() && input.length() < Some(OGG_WALK_BYTES);
-    let seekable = input.is_seekable();
+    let is_seekable = input.is_seekable();
     let reader = probe(input)?;
-    let kind = match reader.format_info().short_name {
-        // What `mpeg` passed over: layer I, a free bit rate, or bytes that only look like a frame.
-        "mp1" | "mp2" | "mp3" | "flac" => return Err(Failure::unsupported(UNKNOWN)),
-        "ogg" => Kind::Ogg,
-        "isomp4" => Kind::Mp4,
-        _ => Kind::Other,
-    };
+    let kind = Kind::of(&*reader)?;
     let mut general = General {
         reader,
         kind,
@@ -101,19 +107,12 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
             let one_stream = pages.iter().all(|&(serial, _)| serial == general.track);
             link.estimated = !one_stream || !pages.is_sorted_by(|earlier, later| earlier.1 < later.1);
         }
-        _ => {}
+        Kind::Other => {}
     }
-    let last = link.length.map(|length| link.origin + length as i64 - 1);
-    general.jump_limit = match kind {
-        _ if !seekable || general.tick.is_none() => None,
-        // With a second stream beside the audio, symphonia's search never ends.
-        Kind::Ogg if walk_is_quick || link.estimated || general.reader.tracks().len() > 1 => None,
-        Kind::Ogg => last.map(|last| last - OGG_TAIL_SECONDS * i64::from(link.rate)),
-        // symphonia takes a frame of ADPCM for a whole block, and so seeks past the end.
-        Kind::Other => None,
-        Kind::Mp4 if link.estimated => Some(i64::MAX),
-        _ => last,
-    };
+    let prefers_walking = kind == Kind::Ogg && walk_is_quick;
+    if is_seekable && !prefers_walking {
+        general.jump_limit = general.find_jump_limit(&link);
+    }
     let container: Box<dyn Container> = match index {
         Some(index) => index.without_padding(Box::new(general), link.rate),
         None => Box::new(general),
@@ -157,6 +156,21 @@ fn sample_ogg_pages(input: &mut Input) -> Outcome<Vec<(u32, u32)>> {
 }
 
 impl General {
+    /// The latest frame that a jump may aim at, in an input that can seek. `None` forbids jumps.
+    fn find_jump_limit(&self, link: &Link) -> Option<i64> {
+        let last = link.length.map(|length| link.origin + length as i64 - 1);
+        match self.kind {
+            _ if self.tick.is_none() => None,
+            // With a second stream beside the audio, symphonia's search never ends.
+            Kind::Ogg if link.estimated || self.reader.tracks().len() > 1 => None,
+            Kind::Ogg => last.map(|last| last - OGG_TAIL_SECONDS * i64::from(link.rate)),
+            Kind::Mp4 if link.estimated => Some(i64::MAX),
+            Kind::Mp4 => last,
+            // symphonia takes a frame of ADPCM for a whole block, and so seeks past the end.
+            Kind::Other => None,
+        }
+    }
+
     /// Starts on the track with this id if its codec is known, and otherwise on the first whose codec is.
     fn link(&mut self, preferred_id: Option<u32>) -> Outcome<Link> {
         let has_known_codec = |track: &Track| {
