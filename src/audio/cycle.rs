@@ -41,7 +41,8 @@ impl Cycle {
     /// `start`. Returns the turn that follows. A frame is the same however the output is divided.
     pub fn run(&self, input: &Planes, mut start: usize, mut turn: usize, mut out: &mut [Frame]) -> usize {
         while !out.is_empty() {
-            let (batch, lane) = (&self.batches[turn / LANES], turn % LANES);
+            let batch = &self.batches[turn / LANES];
+            let lane = turn % LANES;
             let count = out.len().min(batch.starts.len() - 1 - lane);
             let first = start - batch.starts[lane];
             let [left, right] = batch.sums(input, first);
@@ -49,7 +50,9 @@ impl Cycle {
             for ((frame, &left), &right) in made.iter_mut().zip(&left[lane..]).zip(&right[lane..]) {
                 *frame = [left, right];
             }
-            (start, turn, out) = (first + batch.starts[lane + count], turn + count, rest);
+            start = first + batch.starts[lane + count];
+            turn += count;
+            out = rest;
             if turn == self.length {
                 turn = 0;
             }
@@ -98,7 +101,8 @@ impl Batch {
     ) -> [[f32; LANES]; 2] {
         let [left, right] =
             input.channels().map(|plane| plane[first..][..self.weights.len()].as_chunks::<2>().0);
-        let (mut lefts, mut rights) = ([[0.0; LANES]; 2], [[0.0; LANES]; 2]);
+        let mut lefts = [[0.0; LANES]; 2];
+        let mut rights = [[0.0; LANES]; 2];
         for ((rows, left), right) in self.weights.as_chunks::<2>().0.iter().zip(left).zip(right) {
             for row in 0..2 {
                 for lane in 0..LANES {

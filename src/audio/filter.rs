@@ -167,7 +167,8 @@ impl Filter {
         };
         for (frame, place) in out.iter_mut().zip(places) {
             let blend = _mm256_set1_ps(place.blend);
-            let (mut lefts, mut rights) = ([_mm256_setzero_ps(); 2], [_mm256_setzero_ps(); 2]);
+            let mut lefts = [_mm256_setzero_ps(); 2];
+            let mut rights = [_mm256_setzero_ps(); 2];
             for [row, next, left, right] in self.operands(input, place) {
                 for half in 0..2 {
                     let row = load(row, half);
@@ -187,7 +188,9 @@ impl Filter {
 
 /// The modified Bessel function I0, by its power series.
 fn bessel(x: f64) -> f64 {
-    let (mut sum, mut term, mut k) = (1.0, 1.0, 1.0);
+    let mut sum = 1.0;
+    let mut term = 1.0;
+    let mut k = 1.0;
     while term > sum * 1e-9 {
         term *= x * x / (4.0 * k * k);
         sum += term;

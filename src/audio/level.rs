@@ -81,7 +81,8 @@ impl FromStr for Level {
                 && percent > 0.0
                 && (percent <= 1.0 || percent < 2.0 && percent.fract() > 0.0)
             {
-                let (share, decibels) = ((percent * 1e4).round() / 100.0, 20.0 * percent.log10());
+                let share = (percent * 1e4).round() / 100.0;
+                let decibels = 20.0 * percent.log10();
                 return Err(format!(
                     "{text} is ambiguous: write {share}% or {text}% for a percentage, or {decibels:.0}dB for that amplitude"
                 ));

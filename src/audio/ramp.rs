@@ -73,7 +73,9 @@ impl Ramp {
                 *frame = frame.map(|sample| sample * self.ahead(index));
             }
         } else if self.to != 1.0 {
-            frames.as_flattened_mut().iter_mut().for_each(|sample| *sample *= self.to);
+            for sample in frames.as_flattened_mut() {
+                *sample *= self.to;
+            }
         }
         self.advance(frames.len());
     }

@@ -104,7 +104,8 @@ impl Resampler {
         let Design { up, down, reach, overhang, .. } = *self.design;
         let made = out.len().min(phase.output_within(STAGE).max(1));
         let end = phase.offset + made as u64 * down;
-        let (needed, mut staged) = ((end / up) as usize + reach + 1, 0);
+        let needed = (end / up) as usize + reach + 1;
+        let mut staged = 0;
         peek(needed, &mut |piece| {
             self.stage.put(staged, piece);
             staged += piece.len();
@@ -123,7 +124,8 @@ impl Resampler {
             Method::Blended(filter) => {
                 let places = (phase.offset..).step_by(down as usize).map(|offset| {
                     let fine = offset % up * filter.phases() as u64;
-                    let (phase, blend) = ((fine / up) as usize, (fine % up) as f32 / up as f32);
+                    let phase = (fine / up) as usize;
+                    let blend = (fine % up) as f32 / up as f32;
                     Tap { start: start(offset), phase, blend }
                 });
                 filter.run(&self.stage, places, out);
@@ -163,7 +165,7 @@ pub struct Conversion(Option<Converter>);
 
 impl Conversion {
     pub fn new(from_rate: u32, to_rate: u32) -> Self {
-        Self((from_rate != to_rate).then(|| Converter::new(from_rate, to_rate)))
+        Self(if from_rate != to_rate { Some(Converter::new(from_rate, to_rate)) } else { None })
     }
 
     pub fn push(&mut self, frames: &[Frame], out: &mut Vec<Frame>) {
@@ -174,7 +176,9 @@ impl Conversion {
     }
 
     pub fn finish(self, out: &mut Vec<Frame>) {
-        self.0.into_iter().for_each(|converter| converter.finish(out));
+        if let Some(converter) = self.0 {
+            converter.finish(out);
+        }
     }
 }
 
@@ -230,7 +234,9 @@ impl Converter {
     }
 
     fn convert(&mut self, out: &mut [Frame]) {
-        let (past, mut rest, mut done) = (self.resampler.past(), &self.waiting[..], 0);
+        let past = self.resampler.past();
+        let mut rest = &self.waiting[..];
+        let mut done = 0;
         while done < out.len() {
             let peek =
                 |count: usize, sink: &mut dyn FnMut(&[Frame])| sink(&rest[..rest.len().min(past + count)]);

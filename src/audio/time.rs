@@ -127,7 +127,7 @@ impl FromStr for Time {
 
 fn digits(text: &str) -> Option<u128> {
     let plain = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    plain.then(|| text.parse::<u64>().unwrap_or(u64::MAX).into())
+    if plain { Some(text.parse::<u64>().unwrap_or(u64::MAX).into()) } else { None }
 }
 
 /// A decimal number of `unit`s in nanoseconds, without the rounding of a float.

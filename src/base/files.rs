@@ -33,7 +33,8 @@ pub fn cache_folder() -> Option<PathBuf> {
     xdg_folder("XDG_CACHE_HOME", ".cache").map(|folder| folder.join("segue"))
 }
 
-const PARTIAL: (&str, &str) = (".segue-", ".partial");
+const PARTIAL_PREFIX: &str = ".segue-";
+const PARTIAL_SUFFIX: &str = ".partial";
 
 /// A file that will take the place of another once it is complete, and is removed otherwise.
 ///
@@ -53,13 +54,15 @@ impl Replacement {
         let mut builder = tempfile::Builder::new();
         let old = fs::metadata(&target).ok().map(|old| old.permissions());
         let permissions = old.clone().unwrap_or(Permissions::from_mode(0o666));
-        builder.prefix(PARTIAL.0).suffix(PARTIAL.1).permissions(permissions);
+        builder.prefix(PARTIAL_PREFIX).suffix(PARTIAL_SUFFIX).permissions(permissions);
         loop {
             let file = builder.tempfile_in(folder)?;
             // Another process may have taken it for abandoned before it was locked.
             if file.as_file().lock().is_err() || file.path().exists() {
                 // The umask is for new files only. Some file systems keep no modes.
-                let _ = old.map(|old| file.as_file().set_permissions(old));
+                if let Some(old) = old {
+                    let _ = file.as_file().set_permissions(old);
+                }
                 return Ok(Self { file, target });
             }
         }
@@ -80,7 +83,7 @@ fn remove_abandoned(folder: &Path) {
         found
             .file_name()
             .to_str()
-            .is_some_and(|name| name.starts_with(PARTIAL.0) && name.ends_with(PARTIAL.1))
+            .is_some_and(|name| name.starts_with(PARTIAL_PREFIX) && name.ends_with(PARTIAL_SUFFIX))
             && found.file_type().is_ok_and(|kind| kind.is_file())
     };
     for found in fs::read_dir(folder).into_iter().flatten().flatten().filter(is_partial) {
@@ -173,7 +176,7 @@ pub fn read_versioned<T: DeserializeOwned>(file: File, newest: u64) -> Outcome<T
     serde_json::from_str(&text).map_err(damaged)
 }
 
-/// Such a file in the data folder, or the default if there is none yet.
+/// Reads a versioned JSON file in the data folder, or gives the default if there is none yet.
 pub fn read_data<T: DeserializeOwned + Default>(name: &str, newest: u64) -> Outcome<T> {
     let path = data_folder()?.join(name);
     match File::open(&path) {
@@ -183,8 +186,8 @@ pub fn read_data<T: DeserializeOwned + Default>(name: &str, newest: u64) -> Outc
     .map_err(|failure| failure.about(path.display()))
 }
 
-/// Reads such a file in its turn, and writes it back, for its owner only, if it has changed. One that
-/// cannot be read is left as it is.
+/// Reads a file as [`read_data`] does, under the folder's lock, and writes it back if `change` has changed
+/// it. Only its owner may read it. One that cannot be read is left as it is.
 pub fn edit_data<T, R>(name: &str, newest: u64, change: impl FnOnce(&mut T) -> R) -> Outcome<R>
 where
     T: Clone + Default + DeserializeOwned + PartialEq + Serialize,
@@ -211,19 +214,20 @@ pub fn check_version(version: u64, newest: u64) -> Outcome {
     Ok(())
 }
 
-/// All of a playlist or script.
+/// Reads a whole playlist or script.
 pub fn read_limited(reader: impl Read, stated_size: Option<u64>) -> Outcome<Vec<u8>> {
     read_at_most(reader, stated_size, limits::TEXT_FILE_BYTES)
 }
 
-/// All of it. A stated size past the limit is refused without reading.
+/// Reads to the end, and fails past `limit` bytes. A stated size past the limit is refused without reading.
 pub fn read_at_most(reader: impl Read, stated_size: Option<u64>, limit: u64) -> Outcome<Vec<u8>> {
     if stated_size.is_some_and(|size| size > limit) {
         return Err(limits::larger_than(limit));
     }
     let mut bytes = Vec::new();
-    match reader.take(limit + 1).read_to_end(&mut bytes)? as u64 {
-        size if size > limit => Err(limits::larger_than(limit)),
-        _ => Ok(bytes),
+    reader.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit {
+        return Err(limits::larger_than(limit));
     }
+    Ok(bytes)
 }

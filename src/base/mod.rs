@@ -32,14 +32,15 @@ pub fn unix_time() -> Duration {
 
 /// Starts a thread under a name that shows in `top -H` and in profiles.
 pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Outcome<JoinHandle<()>> {
-    // Boxed, so that the code that starts a thread is there once and not for each caller.
+    // It is boxed, so that the code that starts a thread is there once and not for each caller.
     let work: Box<dyn FnOnce() + Send> = Box::new(work);
     Builder::new().name(name.into()).spawn(work).map_err(|error| Failure::io("cannot start a thread", &error))
 }
 
 /// Does `work` for each item on every core, and gives the results in the items' order.
 pub fn on_every_core<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let (next, cores) = (AtomicUsize::new(0), std::thread::available_parallelism().map_or(1, usize::from));
+    let next = AtomicUsize::new(0);
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let share = || {
         let places = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
         places.map_while(|place| Some((place, work(items.get(place)?)))).collect::<Vec<_>>()
@@ -47,10 +48,11 @@ pub fn on_every_core<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Syn
     let mut results = std::thread::scope(|scope| {
         let start = |_| Builder::new().name("scan".into()).spawn_scoped(scope, share).ok();
         let helpers: Vec<_> = (1..cores.min(items.len())).filter_map(start).collect();
-        helpers.into_iter().fold(share(), |mut results, helper| {
+        let mut results = share();
+        for helper in helpers {
             results.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            results
-        })
+        }
+        results
     });
     results.sort_by_key(|&(place, _)| place);
     results.into_iter().map(|(_, result)| result).collect()

@@ -24,8 +24,9 @@ fn is_at(files: &Mutex<Vec<Identity>>, path: &Path) -> bool {
 
 /// Call this before any source is looked at.
 pub fn will_replace(path: &Path) {
-    let file = Identity::of(path);
-    lock(&TO_BE_REPLACED).extend(file);
+    if let Some(file) = Identity::of(path) {
+        lock(&TO_BE_REPLACED).push(file);
+    }
 }
 
 /// A recording renames the earlier file. So once it has begun, no source can be destroyed, or end it.

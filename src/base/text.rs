@@ -31,13 +31,15 @@ pub fn json(value: &impl Serialize) -> String {
     if !plain.contains(is_command) {
         return plain;
     }
-    plain.chars().fold(String::new(), |mut line, character| {
-        let _ = match is_command(character) {
-            true => write!(line, "\\u{:04x}", u32::from(character)),
-            false => line.write_char(character),
-        };
-        line
-    })
+    let mut line = String::new();
+    for character in plain.chars() {
+        if is_command(character) {
+            let _ = write!(line, "\\u{:04x}", u32::from(character));
+        } else {
+            line.push(character);
+        }
+    }
+    line
 }
 
 /// Writes a message to standard error. Nothing can be done if that is closed.
@@ -61,15 +63,18 @@ pub fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
 
 /// The first line and what follows its end.
 pub fn split_line(text: &str) -> Option<(&str, &str)> {
+    if text.is_empty() {
+        return None;
+    }
     let (line, rest) = text.split_at(text.find(['\r', '\n']).unwrap_or(text.len()));
     let rest = rest.strip_prefix("\r\n").or(rest.get(1..)).unwrap_or_default();
-    (!text.is_empty()).then_some((line, rest))
+    Some((line, rest))
 }
 
 /// The rest of `text` after `prefix`, in any letter case.
 pub fn strip_prefix_any_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
     let (head, rest) = text.split_at_checked(prefix.len())?;
-    head.eq_ignore_ascii_case(prefix).then_some(rest)
+    if head.eq_ignore_ascii_case(prefix) { Some(rest) } else { None }
 }
 
 /// Compares every byte, so that the time it takes does not tell where the first difference is.

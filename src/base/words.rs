@@ -81,13 +81,18 @@ fn escape<'a>(escaped: &'a [u8], word: &mut Vec<u8>) -> &'a [u8] {
     let digits = escaped[skip..].iter().take(most).map_while(|&byte| char::from(byte).to_digit(radix));
     let (count, number) = digits.fold((0, 0), |(count, number), digit| (count + 1, number * radix + digit));
     if count == 0 {
-        let letter = LETTERS.iter().position(|letter| Some(letter) == escaped.first());
-        word.push(letter.map_or(b'\\', |letter| MEANINGS[letter]));
-        return &escaped[usize::from(letter.is_some())..];
+        let Some(letter) = LETTERS.iter().position(|letter| Some(letter) == escaped.first()) else {
+            word.push(b'\\');
+            return escaped;
+        };
+        word.push(MEANINGS[letter]);
+        return &escaped[1..];
     }
-    match char::from_u32(number).unwrap_or(char::REPLACEMENT_CHARACTER) {
-        character if most >= 4 => word.extend(character.encode_utf8(&mut [0; 4]).as_bytes()),
-        _ => word.push(number as u8),
+    if matches!(escaped.first(), Some(b'u' | b'U')) {
+        let character = char::from_u32(number).unwrap_or(char::REPLACEMENT_CHARACTER);
+        word.extend(character.encode_utf8(&mut [0; 4]).as_bytes());
+    } else {
+        word.push(number as u8);
     }
     &escaped[skip + count..]
 }
@@ -106,9 +111,10 @@ pub fn quote(word: &OsStr) -> String {
     };
     for chunk in word.as_bytes().utf8_chunks() {
         for character in chunk.valid().chars() {
-            match character.is_control() || "'\\".contains(character) {
-                true => escape(&mut quoted, character.encode_utf8(&mut [0; 4]).as_bytes()),
-                false => quoted.push(character),
+            if character.is_control() || "'\\".contains(character) {
+                escape(&mut quoted, character.encode_utf8(&mut [0; 4]).as_bytes());
+            } else {
+                quoted.push(character);
             }
         }
         escape(&mut quoted, chunk.invalid());

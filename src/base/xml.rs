@@ -193,7 +193,9 @@ impl<'a> Node<'a> {
     }
 
     pub fn children(self) -> impl Iterator<Item = Self> {
-        let at = move |place| (place < self.element().next as usize).then_some(Self { place, ..self });
+        let at = move |place| {
+            if place < self.element().next as usize { Some(Self { place, ..self }) } else { None }
+        };
         std::iter::successors(at(self.place + 1), move |child| at(child.element().next as usize))
     }
 

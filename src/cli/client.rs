@@ -107,7 +107,11 @@ fn ask_to_add(players: &Players, add: &Add, command: &Command, request: &Request
     let sources = sources(add, request);
     let mut reply = ask(players, command, request)?;
     match reply.answer {
-        Answer::Added { added: 0, .. } => reply.problems.extend(search::suggest_a_search("add ", sources)),
+        Answer::Added { added: 0, .. } => {
+            if let Some(hint) = search::suggest_a_search("add ", sources) {
+                reply.problems.push(hint);
+            }
+        }
         Answer::Added { .. } => {
             for fault in lookup::plainly_unplayable(sources, add.selection.reading) {
                 text::complain(format!("warning: {fault}"));

@@ -34,15 +34,7 @@ pub fn status(players: &Players, request: &Request, view: &StatusView) -> Outcom
             && (players.name.is_some() || !Connection::is_overtaken(&players.folder, followed))
     };
     loop {
-        let mut answered = None;
-        if let Some(mut player) = players.to_follow()? {
-            match player.ask(request) {
-                Ok(reply) => answered = Some((reply, player)),
-                Err(failure) if failure.kind == Kind::OtherVersion => return Err(failure),
-                Err(_) => {}
-            }
-        }
-        let Some((mut reply, mut player)) = answered else {
+        let Some((mut reply, mut player)) = first_answer(players, request)? else {
             show(&Status::default())?;
             thread::sleep(SEARCH_INTERVAL);
             continue;
@@ -58,6 +50,16 @@ pub fn status(players: &Players, request: &Request, view: &StatusView) -> Outcom
                 _ => break,
             }
         }
+    }
+}
+
+/// Asks the player that is to be followed. It gives `None` if there is none, or if that has just quit.
+fn first_answer(players: &Players, request: &Request) -> Outcome<Option<(Reply, Connection)>> {
+    let Some(mut player) = players.to_follow()? else { return Ok(None) };
+    match player.ask(request) {
+        Ok(reply) => Ok(Some((reply, player))),
+        Err(failure) if failure.kind == Kind::OtherVersion => Err(failure),
+        Err(_) => Ok(None),
     }
 }
 

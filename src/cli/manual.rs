@@ -78,8 +78,12 @@ fn operand(argument: &Arg) -> String {
 
 fn spelling(argument: &Arg) -> Vec<Inline> {
     let mut names = Vec::new();
-    names.extend(argument.get_short().map(|short| format!("-{short}")));
-    names.extend(argument.get_long().map(|long| format!("--{long}")));
+    if let Some(short) = argument.get_short() {
+        names.push(format!("-{short}"));
+    }
+    if let Some(long) = argument.get_long() {
+        names.push(format!("--{long}"));
+    }
     let is_value_optional = argument.is_require_equals_set();
     let mut parts = Vec::new();
     if !names.is_empty() {

@@ -141,7 +141,7 @@ impl Reply {
     }
 
     pub fn into_json(self) -> String {
-        let exit = (!self.problems.is_empty()).then(|| self.exit() as i32);
+        let exit = if self.problems.is_empty() { None } else { Some(self.exit() as i32) };
         let problems: Vec<_> = self.problems.into_iter().map(|problem| problem.message).collect();
         let error = exit.map(|_| problems.join("; "));
         text::json(&Wire {

@@ -162,7 +162,7 @@ impl Fire {
     pub fn cut(&self) -> Option<TrackOptions> {
         let Self { start, end, fade_out, plays, .. } = *self;
         let options = TrackOptions { start, end, fade_out, plays, ..TrackOptions::default() };
-        (end.is_some() || fade_out.is_some()).then_some(options)
+        if end.is_some() || fade_out.is_some() { Some(options) } else { None }
     }
 
     /// How far into its frames the voice starts. Those of a cut begin at `--start`.

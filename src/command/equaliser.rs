@@ -160,8 +160,8 @@ fn filter(text: &str) -> Result<Option<Band>, String> {
         _ => return Err("expected ON or OFF, and then one of PK, LSC, HSC, LP and HP".into()),
     };
     let mut hz = None;
-    let mut db = matches!(curve, Curve::LowPass | Curve::HighPass).then_some(0.0);
-    let mut q = (curve != Curve::Peak).then_some(FRAC_1_SQRT_2);
+    let mut db = if matches!(curve, Curve::LowPass | Curve::HighPass) { Some(0.0) } else { None };
+    let mut q = if curve != Curve::Peak { Some(FRAC_1_SQRT_2) } else { None };
     while let Some(name) = words.next() {
         match (name, words.next().unwrap_or_default()) {
             ("fc", value) if value.split_once(',').is_some_and(|(_, rest)| rest.len() == 3) => {

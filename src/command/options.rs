@@ -66,7 +66,8 @@ pub struct Selection {
 impl Selection {
     /// What its flags change in the player. Under `--resume`, the speed belongs to the books.
     pub fn player_settings(&self) -> SettingsChange {
-        SettingsChange { speed: self.settings.speed.filter(|_| !self.track.resume), ..self.settings.clone() }
+        let speed = if self.track.resume { None } else { self.settings.speed };
+        SettingsChange { speed, ..self.settings.clone() }
     }
 
     pub fn is_empty(&self) -> bool {

@@ -117,25 +117,56 @@ impl Status {
 
     /// A few words for each thing that is not as it is at first.
     pub fn modes(&self) -> impl Iterator<Item = String> {
-        let by_album = self.shuffle_by == Some(ShuffleBy::Album);
-        let modes = [
-            self.shuffle.then(|| if by_album { "shuffle albums" } else { "shuffle" }.into()),
-            (self.repeat != Repeat::Off).then(|| format!("repeat {}", self.repeat.name())),
-            self.endless.then(|| "endless".into()),
-            self.consume.then(|| "consume".into()),
-            (self.speed != Speed::NORMAL).then(|| format!("speed {}", f64::from(self.speed))),
-            self.eq.as_ref().map(|_| "eq".into()),
-            (self.crossfade > 0.0).then(|| format!("crossfade {:.1} s", self.crossfade)),
-            self.crossfade_auto.then(|| "crossfade auto".into()),
-            self.stops_in.map(|seconds| format!("stops in {}", text::clock(seconds))),
-            self.stops_after_track.then(|| "stops after this track".into()),
-            self.stops_after_chapter.then(|| "stops after this chapter".into()),
-            self.pauses_in.map(|seconds| format!("pauses in {}", text::clock(seconds))),
-            self.pauses_after_track.then(|| "pauses after this track".into()),
-            self.pauses_after_chapter.then(|| "pauses after this chapter".into()),
-            (self.voices > 0).then(|| format!("effects sounding: {}", self.voices)),
-            self.device_lost.then(|| "the sound device is gone".into()),
-        ];
-        modes.into_iter().flatten()
+        let mut modes = Vec::new();
+        if self.shuffle {
+            let is_by_album = self.shuffle_by == Some(ShuffleBy::Album);
+            modes.push(if is_by_album { "shuffle albums" } else { "shuffle" }.into());
+        }
+        if self.repeat != Repeat::Off {
+            modes.push(format!("repeat {}", self.repeat.name()));
+        }
+        if self.endless {
+            modes.push("endless".into());
+        }
+        if self.consume {
+            modes.push("consume".into());
+        }
+        if self.speed != Speed::NORMAL {
+            modes.push(format!("speed {}", f64::from(self.speed)));
+        }
+        if self.eq.is_some() {
+            modes.push("eq".into());
+        }
+        if self.crossfade > 0.0 {
+            modes.push(format!("crossfade {:.1} s", self.crossfade));
+        }
+        if self.crossfade_auto {
+            modes.push("crossfade auto".into());
+        }
+        if let Some(seconds) = self.stops_in {
+            modes.push(format!("stops in {}", text::clock(seconds)));
+        }
+        if self.stops_after_track {
+            modes.push("stops after this track".into());
+        }
+        if self.stops_after_chapter {
+            modes.push("stops after this chapter".into());
+        }
+        if let Some(seconds) = self.pauses_in {
+            modes.push(format!("pauses in {}", text::clock(seconds)));
+        }
+        if self.pauses_after_track {
+            modes.push("pauses after this track".into());
+        }
+        if self.pauses_after_chapter {
+            modes.push("pauses after this chapter".into());
+        }
+        if self.voices > 0 {
+            modes.push(format!("effects sounding: {}", self.voices));
+        }
+        if self.device_lost {
+            modes.push("the sound device is gone".into());
+        }
+        modes.into_iter()
     }
 }

@@ -19,7 +19,9 @@ impl Typed {
     pub fn of(line: &str) -> Option<Self> {
         for open_quote in [None, Some('\''), Some('"')] {
             let mut closed = format!("{line}{END}");
-            closed.extend(open_quote);
+            if let Some(quote) = open_quote {
+                closed.push(quote);
+            }
             if let Ok(mut earlier) = words::split(closed.as_bytes()) {
                 let last = earlier.pop()?.to_str()?.strip_suffix(END)?.to_owned();
                 return Some(Self { earlier, last, open_quote });

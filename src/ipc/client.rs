@@ -70,7 +70,9 @@ impl Connection {
     pub fn to_scripts(folder: &Folder) -> Outcome<Vec<Self>> {
         let mut scripts = Vec::new();
         for name in folder.scripts() {
-            scripts.extend(Self::to_or_forget(folder, &name)?);
+            if let Some(script) = Self::to_or_forget(folder, &name)? {
+                scripts.push(script);
+            }
         }
         Ok(scripts)
     }

@@ -136,7 +136,11 @@ fn listen(listener: &UnixListener, player: &Remote, busy: &Weak<()>) {
         }
         match listener.accept() {
             Ok((stream, _)) if clients.len() >= MAX_CLIENTS => turn_away(stream),
-            Ok((stream, _)) => clients.extend(Client::start(stream, player, busy)),
+            Ok((stream, _)) => {
+                if let Ok(client) = Client::start(stream, player, busy) {
+                    clients.push(client);
+                }
+            }
             Err(_) => thread::sleep(Duration::from_millis(100)),
         }
     }

@@ -25,7 +25,7 @@ pub(super) struct Session {
     busy: Weak<()>,
     /// Disconnects when the client hangs up.
     presence: Receiver<()>,
-    /// For the next `add`.
+    /// These were sent ahead, for the next command that takes sources.
     sources: Vec<OsString>,
     source_bytes: u64,
 }
@@ -73,14 +73,15 @@ impl Session {
                     &self.presence,
                 ),
                 Ok(Some(Line { command, folder, attached })) => {
-                    let rest = || {
-                        stream
-                            .try_clone()
-                            .map(|rest| Input::from_reader(Cursor::new(reader.buffer().to_vec()).chain(rest)))
-                    };
+                    let mut piped = None;
+                    if attached {
+                        // The reader may already hold the start of the sound.
+                        let start = Cursor::new(reader.buffer().to_vec());
+                        piped = Some(Input::from_reader(start.chain(stream.try_clone()?)));
+                    }
                     let caller = Caller {
                         folder: folder.as_deref(),
-                        piped: attached.then(rest).transpose()?,
+                        piped,
                         presence: Some(&self.presence),
                         ..Caller::default()
                     };
@@ -113,9 +114,10 @@ impl Session {
         if words.peek().is_none() {
             return Ok(None);
         }
-        let no_folder = || Failure::usage(format!("{CWD} needs a folder"));
-        let folder =
-            words.next_if(|word| word == CWD).map(|_| words.next().ok_or_else(no_folder)).transpose()?;
+        let mut folder = None;
+        if words.next_if(|word| word == CWD).is_some() {
+            folder = Some(words.next().ok_or_else(|| Failure::usage(format!("{CWD} needs a folder")))?);
+        }
         let attached = words.next_if(|word| word == ATTACHED).is_some();
         // A command that is refused uses them up too, or the one after it would take them.
         let mut sources = Vec::new();
@@ -163,7 +165,7 @@ impl Session {
         let changes = self.player.watch();
         let mut last = None;
         let mut tick = never();
-        let _visit = view.keep.then(|| self.player.visit());
+        let _visit = if view.keep { Some(self.player.visit()) } else { None };
         loop {
             let snapshot = self.player.snapshot();
             let (status, lyric_holds) = self.player.full_status(&snapshot, view);
@@ -173,8 +175,9 @@ impl Session {
             let still = (timeless, snapshot.play(), snapshot.cues.clone());
             // It would keep a queue in memory that the player has let go.
             drop(snapshot);
-            if last.replace(still.clone()) != Some(still) {
-                // Just past the turn of the position's second, so that a clock skips none.
+            if last.as_ref() != Some(&still) {
+                last = Some(still);
+                // It wakes just past the turn of the position's second, so that a clock skips none.
                 let rest =
                     Duration::from_secs_f64((1.02 - status.position.fract()) / f64::from(status.speed));
                 tick = if view.ticks(&status) { after(rest) } else { never() };

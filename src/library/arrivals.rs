@@ -73,7 +73,9 @@ pub(super) fn note(ledger: &mut Ledger, walked: &Walked, index: &Index) -> Chang
         // A file that takes the place of another, as a better rip does, is not new to the user.
         let replaced = unseen.remove(&arrival.path);
         let added = moved.into_iter().chain(replaced).map(|known| known.added).min().unwrap_or(arrival.added);
-        moves.extend(origin.map(|origin| (origin.into(), PathBuf::from(&arrival.path))));
+        if let Some(origin) = origin {
+            moves.push((origin.into(), PathBuf::from(&arrival.path)));
+        }
         ledger.files.insert(arrival.path, Known { added, traits: arrival.traits, is_present: true });
     }
     for (path, mut known) in unseen {

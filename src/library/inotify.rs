@@ -99,7 +99,11 @@ impl Inotify {
         if may_have_come {
             // A folder that has come, or has a disk mounted on it, gets a new descriptor.
             let folders = lock(&self.watches).folders.clone();
-            has_changed |= self.replace(|| folders.iter().for_each(|folder| self.add(folder)));
+            has_changed |= self.replace(|| {
+                for folder in folders.iter() {
+                    self.add(folder);
+                }
+            });
         }
         has_changed
     }

@@ -114,7 +114,7 @@ impl Add {
         )
     }
 
-    /// The same, and under `--from` it finds `first_entry`. That stays unset if there is no such entry.
+    /// Does what `expand` does, and under `--from` finds `first_entry`. That stays unset if there is no such entry.
     pub fn expand_and_find_first(
         &mut self,
         sources: &[OsString],

@@ -18,13 +18,19 @@ const CHECK_TIMEOUT: Duration = Duration::from_millis(30);
 /// library would otherwise wait for a look at every file on a slow disk.
 const MAX_CONFIRMED: usize = 1000;
 
-/// Only with `read_headers` does it look past the first bytes of what begins like audio.
-fn check_file(path: &Path, reading: ReadOptions, read_headers: bool) -> Outcome {
+/// How far to read a file that begins like audio.
+#[derive(PartialEq)]
+enum CheckDepth {
+    FirstBytes,
+    Headers,
+}
+
+fn check_file(path: &Path, reading: ReadOptions, depth: CheckDepth) -> Outcome {
     let mut input = Input::of_file(path)?;
     let extension = lowercase_extension(path);
     match sniff(&mut input, &extension)? {
         Content::List(_) | Content::Hls => Ok(()),
-        Content::Audio if !read_headers => Ok(()),
+        Content::Audio if depth == CheckDepth::FirstBytes => Ok(()),
         Content::Audio | Content::Unknown => Opened::from_input(input, &extension, reading).map(drop),
     }
 }
@@ -42,7 +48,7 @@ pub fn plainly_unplayable(sources: &[OsString], reading: ReadOptions) -> Vec<Fai
             break;
         }
         if path.is_file()
-            && let Err(fault) = check_file(path, reading, false)
+            && let Err(fault) = check_file(path, reading, CheckDepth::FirstBytes)
         {
             faults.push(fault.about(path.display()));
         }
@@ -66,7 +72,7 @@ pub fn faults_of_all(entries: &[Arc<Entry>]) -> Option<Vec<Failure>> {
 fn check_entry(entry: &Entry) -> Outcome {
     let Some(path) = entry.location.path() else { return Ok(()) };
     if check_present(path)?.is_file() && entry.options.reading.raw.is_none() {
-        check_file(path, entry.options.reading, true)?;
+        check_file(path, entry.options.reading, CheckDepth::Headers)?;
     }
     Ok(())
 }

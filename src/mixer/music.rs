@@ -272,7 +272,10 @@ impl Music {
                 }
             }
         }
-        (pace != Pace::Exact { more_coming: true }).then_some(UNBOUNDED)
+        match pace {
+            Pace::Exact { more_coming: true } => None,
+            _ => Some(UNBOUNDED),
+        }
     }
 
     fn end_lead(&mut self, tracks: &mut Tracks, reporter: &mut Reporter) {

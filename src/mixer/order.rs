@@ -136,9 +136,16 @@ impl Order {
             | Self::Relink { fade, .. }
             | Self::EffectsVolume { fade, .. }
             | Self::Listener { fade, .. } => convert(fade),
-            Self::FadeToEnd { end, fade, .. } => [end, fade].into_iter().for_each(convert),
+            Self::FadeToEnd { end, fade, .. } => {
+                convert(end);
+                convert(fade);
+            }
             Self::Crossfade(frames) | Self::Limit(frames) => convert(frames),
-            Self::AwaitNext { played, .. } => played.iter_mut().for_each(convert),
+            Self::AwaitNext { played, .. } => {
+                if let Some(played) = played {
+                    convert(played);
+                }
+            }
             Self::StartVoice(start) => {
                 convert(&mut start.fade_in);
                 start.group_gain = timebase.output_ramp(start.group_gain);

@@ -297,7 +297,7 @@ impl Playhead {
     }
 
     fn report_flow(&self, reporter: &mut Reporter) {
-        let speed = self.moving.then(|| self.speed());
+        let speed = if self.moving { Some(self.speed()) } else { None };
         let played = reporter.timebase.player_length(self.played());
         reporter.send(Happening::TrackFlow { track: self.id, played, speed });
     }

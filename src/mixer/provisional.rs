@@ -221,7 +221,7 @@ impl Provisional {
     pub fn next_report_at(&self) -> Option<u64> {
         let released = self.mixer.reporter.released;
         let after = self.saved.all().iter().find(|checkpoint| checkpoint.counts.reports > released);
-        self.has_reports().then(|| after.map_or(self.frame(), Checkpoint::frame))
+        if self.has_reports() { Some(after.map_or(self.frame(), Checkpoint::frame)) } else { None }
     }
 
     /// For when no stream runs: takes back what it can, applies the orders, and skips to the end of every fade.

@@ -11,11 +11,12 @@ use super::onset::{Peek, find_onsets};
 use crate::audio::{Frame, SILENCE, Speed, Time, rescale};
 
 const OVERLAP: Time = Time::millis(12);
-/// To either side. The two together hold a period of the lowest voices.
+/// The search goes this far to either side, so that it holds a period of the lowest voices.
 const LEEWAY: Time = Time::millis(8);
 /// Longer jumps drop or double whole consonants, and more splices make music rough.
 const USUAL_JUMP_MILLIS: u64 = 20;
-const HOP_MILLIS: (u64, u64) = (24, 80);
+const MIN_HOP_MILLIS: u64 = 24;
+const MAX_HOP_MILLIS: u64 = 80;
 /// A track that could not keep up does not make up for more than this.
 const MAX_DEBT: Time = Time::millis(300);
 /// How far behind its cursor a splice may read.
@@ -35,7 +36,7 @@ const CATCH_UP: Time = Time::millis(4);
 const MAX_LEFT_OWING: Time = Time::millis(20);
 /// Beats too dense to keep are given up once they would be this late, in the listener's time.
 const MAX_LATE: Time = Time::millis(30);
-/// Likewise once a slowed track is this far ahead, in its own time.
+/// They are also given up once a slowed track is this far ahead, in its own time.
 const MAX_AHEAD: Time = Time::millis(45);
 
 /// Above this rate, the search looks at every second frame, or third.
@@ -89,12 +90,13 @@ impl Splicing {
     }
 
     pub fn change_speed(&mut self, speed: Speed) {
-        (self.speed, self.rest) = (speed, self.fading);
+        self.speed = speed;
+        self.rest = self.fading;
     }
 
     fn hop(&self) -> usize {
         let millis = 1000 * USUAL_JUMP_MILLIS / self.gain_per_frame().unsigned_abs().max(1);
-        Time::millis(millis.clamp(HOP_MILLIS.0, HOP_MILLIS.1)).frames(self.output_rate) as usize
+        Time::millis(millis.clamp(MIN_HOP_MILLIS, MAX_HOP_MILLIS)).frames(self.output_rate) as usize
     }
 
     fn gain_per_frame(&self) -> i64 {
@@ -189,12 +191,14 @@ impl Splicing {
     pub fn go_on(&mut self, cursor: u64, jump: i64, rate: u32) {
         let most = 1000 * MAX_DEBT.frames(self.output_rate) as i64;
         self.debt -= jump.signum() * rescale(1000 * jump.unsigned_abs(), rate, self.output_rate) as i64;
-        (self.debt, self.rest) = (self.debt.clamp(-most, most), self.hop());
+        self.debt = self.debt.clamp(-most, most);
+        self.rest = self.hop();
         // Jumps are short, so a track that is still off its time after one makes up for it with more of them.
         if jump.signum() * self.debt > 0 {
             self.rest = (self.rest / 2).max(self.overlap());
         }
-        (self.fading, self.trail) = (if jump == 0 { 0 } else { self.overlap() }, -jump);
+        self.fading = if jump == 0 { 0 } else { self.overlap() };
+        self.trail = -jump;
         self.floor = self.floor.max(cursor.saturating_sub(LOOK_BACK.frames(rate)));
     }
 
@@ -210,7 +214,8 @@ impl Splicing {
 
     pub fn advance(&mut self, frames: usize) {
         self.debt += self.gain_per_frame() * frames as i64;
-        (self.rest, self.fading) = (self.rest.saturating_sub(frames), self.fading.saturating_sub(frames));
+        self.rest = self.rest.saturating_sub(frames);
+        self.fading = self.fading.saturating_sub(frames);
     }
 }
 
@@ -227,23 +232,30 @@ impl Search {
     /// The place whose frames are most like those at the cursor.
     pub fn best(&self, cursor: u64, rate: u32, peek: &mut impl Peek) -> u64 {
         let stride = rate.div_ceil(SEARCH_RATE) as usize;
-        let (mut model, mut window) = ([SILENCE; MAX_OVERLAP], [SILENCE; MAX_WINDOW]);
+        let mut model = [SILENCE; MAX_OVERLAP];
+        let mut window = [SILENCE; MAX_WINDOW];
         let mut gather = |frames, out: &mut [Frame]| {
-            let (mut seen, mut count) = (0_usize, 0);
+            let mut seen = 0_usize;
+            let mut count = 0;
             peek(frames, &mut |piece| {
                 let wanted = piece.iter().skip(seen.next_multiple_of(stride) - seen).step_by(stride);
-                count += out[count..].iter_mut().zip(wanted).map(|(slot, frame)| *slot = *frame).count();
+                for (slot, frame) in out[count..].iter_mut().zip(wanted) {
+                    *slot = *frame;
+                    count += 1;
+                }
                 seen += piece.len();
             });
             count
         };
         let overlap = gather(cursor..cursor + self.overlap, &mut model);
         let whole = gather(self.first..self.last + self.overlap, &mut window);
-        let (model, window) = (&model[..overlap], &window[..whole]);
+        let model = &model[..overlap];
+        let window = &window[..whole];
 
-        let (mut rough_model, mut rough_window) =
-            ([SILENCE; MAX_OVERLAP / COARSE], [SILENCE; MAX_WINDOW / COARSE]);
-        let (rough_model, rough_window) = (sums(model, &mut rough_model), sums(window, &mut rough_window));
+        let mut rough_model = [SILENCE; MAX_OVERLAP / COARSE];
+        let mut rough_window = [SILENCE; MAX_WINDOW / COARSE];
+        let rough_model = sums(model, &mut rough_model);
+        let rough_window = sums(window, &mut rough_window);
         let near = COARSE * likest(rough_model, rough_window, 0..usize::MAX);
         let found =
             self.first + (stride * likest(model, window, near.saturating_sub(COARSE)..near + COARSE)) as u64;
@@ -253,8 +265,11 @@ impl Search {
 
 fn sums<'a>(frames: &[Frame], out: &'a mut [Frame]) -> &'a [Frame] {
     let sum = |run: &[Frame; COARSE]| [0, 1].map(|side| run.iter().map(|frame| frame[side]).sum());
-    let count = out.iter_mut().zip(frames.as_chunks().0).map(|(slot, run)| *slot = sum(run)).count();
-    &out[..count]
+    let (runs, _) = frames.as_chunks();
+    for (slot, run) in out.iter_mut().zip(runs) {
+        *slot = sum(run);
+    }
+    &out[..runs.len().min(out.len())]
 }
 
 /// Of some places in the window, the one where it differs least from the model.
@@ -265,7 +280,9 @@ fn likest(model: &[Frame], window: &[Frame], places: std::ops::Range<usize>) -> 
             [model, &window[place..]].map(|frames| frames.as_flattened().as_chunks::<LANES>().0);
         let mut sums = [0.0; LANES];
         for (one, other) in one.iter().zip(other) {
-            (0..LANES).for_each(|lane| sums[lane] += (one[lane] - other[lane]) * (one[lane] - other[lane]));
+            for ((sum, one), other) in sums.iter_mut().zip(one).zip(other) {
+                *sum += (one - other) * (one - other);
+            }
         }
         (sums.iter().sum::<f32>(), place)
     };

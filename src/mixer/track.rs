@@ -45,7 +45,7 @@ pub struct Track {
 impl Track {
     /// Call this on the thread that will write.
     pub fn new(id: PlayId, rate: u32, output_rate: u32, buffering: Buffering) -> (Writer, Box<Self>) {
-        let resampler = (rate != output_rate).then(|| Resampler::new(rate, output_rate));
+        let resampler = if rate != output_rate { Some(Resampler::new(rate, output_rate)) } else { None };
         let past = resampler.as_ref().map_or(0, Resampler::past);
         let own_frames = |frames| rescale(frames, output_rate, rate) as usize;
         // A resampled stretch can consume one frame more than its share, and the share is rounded.
@@ -72,7 +72,11 @@ impl Track {
         let own = head.cursor.min(self.lead_in.len() as u64);
         match &self.lead_in[own as usize..] {
             before if head.joined => sink(before),
-            before => before.iter().for_each(|_| sink(&[SILENCE])),
+            before => {
+                for _ in before {
+                    sink(&[SILENCE]);
+                }
+            }
         }
         self.ring.peek(head.cursor - own..head.cursor, sink);
     }

@@ -15,11 +15,10 @@ type News = (ItemId, bool, Option<usize>);
 fn news_of_stream(snapshot: &Snapshot) -> Option<News> {
     let heard = &snapshot.current.as_ref()?.track;
     let title = heard.title.as_ref().map(|title| Arc::as_ptr(title).addr());
-    (heard.item.entry.location.path().is_none() || title.is_some()).then_some((
-        heard.item.id,
-        heard.details.is_some(),
-        title,
-    ))
+    if heard.item.entry.location.path().is_some() && title.is_none() {
+        return None;
+    }
+    Some((heard.item.id, heard.details.is_some(), title))
 }
 
 /// For each subsystem, a hash of all that it covers.
@@ -82,7 +81,8 @@ pub struct Versions {
 impl Versions {
     /// For when the tags of any song may be new.
     pub fn forget(&mut self) {
-        (self.places, self.seen) = (Vec::new(), None);
+        self.places = Vec::new();
+        self.seen = None;
     }
 
     pub fn is_behind(&self, snapshot: &Snapshot) -> bool {

@@ -79,7 +79,7 @@ impl Device {
 
     /// The rates that it takes, if it is to follow those of the tracks.
     pub fn followed_rates(&self) -> Option<Rates> {
-        self.follows_tracks().then(|| self.driver.rates())
+        if self.follows_tracks() { Some(self.driver.rates()) } else { None }
     }
 
     /// In frames.

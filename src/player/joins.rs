@@ -112,7 +112,7 @@ impl Fitted {
     /// Where the track starts, if it begins with silence.
     pub fn skips_to(&self) -> Option<Time> {
         let start = self.outline?.start;
-        (start > 0).then_some(Time::Frames(start))
+        if start > 0 { Some(Time::Frames(start)) } else { None }
     }
 }
 

@@ -42,7 +42,7 @@ pub(super) fn full_status(
         return (status, None);
     }
     let lyric_holds = shared.lyrics.fill(&mut status, snapshot.current.as_ref(), shared.rate);
-    (status, lyric_holds.filter(|_| view.shows_lyric()))
+    (status, if view.shows_lyric() { lyric_holds } else { None })
 }
 
 fn complete_from_library(listing: &mut Option<Listing>, item: &Item) {

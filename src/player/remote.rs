@@ -82,7 +82,9 @@ impl Remote {
         lock(&self.shared.restart_problems).clone_from(&problems);
         let moves = Moves::since(saved.playback.moves_followed, &mut problems);
         let _ = self.call(move |player| {
-            problems.extend(player.restore(restart, saved, &moves).err());
+            if let Err(failure) = player.restore(restart, saved, &moves) {
+                problems.push(failure);
+            }
             for problem in problems {
                 player.report(problem);
             }
@@ -158,7 +160,7 @@ impl Remote {
         })??;
         // With no wait, or once the player has gone, nothing more is sent.
         select! {
-            recv(waited) -> outcome => problems.extend(outcome.ok().and_then(Result::err)),
+            recv(waited) -> outcome => if let Ok(Err(failure)) = outcome { problems.push(failure) },
             recv(presence) -> _ => {}
         }
         Ok(answer)

@@ -51,7 +51,7 @@ pub fn expand(
     Ok(expand_sources(Expander::new(Arc::new(options), sort), sources, folder, None)?.finish())
 }
 
-/// The same for a stored playlist, in which a feed stays a feed. So nothing is fetched.
+/// Expands sources for a stored playlist, in which a feed stays a feed. So nothing is fetched.
 pub fn expand_to_store(
     sources: &[OsString],
     folder: Option<&Path>,
@@ -253,10 +253,11 @@ impl Expander {
     }
 
     fn finish(mut self) -> Expansion {
-        if !self.keeps_feeds
-            && let Some(problem) = super::heard::leave_out(&mut self.expansion.entries).unwrap_or_else(Some)
-        {
-            self.problem(problem);
+        if !self.keeps_feeds {
+            match super::heard::leave_out(&mut self.expansion.entries) {
+                Ok(None) => {}
+                Ok(Some(problem)) | Err(problem) => self.problem(problem),
+            }
         }
         if self.unlisted_problems > 0 {
             self.expansion

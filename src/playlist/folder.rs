@@ -121,7 +121,7 @@ fn kind_of(child: &Child, path: &Path) -> Option<Kind> {
     } else if is_sheet(path) {
         Some(Kind::Sheet)
     } else {
-        is_audio(path).then_some(Kind::Audio)
+        if is_audio(path) { Some(Kind::Audio) } else { None }
     }
 }
 

@@ -55,7 +55,7 @@ pub fn forget(feed: &str) -> Outcome<bool> {
 }
 
 pub fn resumed_episode(entry: &Entry) -> Option<&Episode> {
-    entry.episode().filter(|_| entry.options.track.resume)
+    if entry.options.track.resume { entry.episode() } else { None }
 }
 
 /// Takes out the episodes with `--resume` that were heard, and gives one remark on the feeds that have no other.

@@ -95,7 +95,7 @@ pub fn part_number(name: &str) -> Option<usize> {
 pub fn split_part(path: &Path) -> Option<(&Path, usize)> {
     let number = part_number(path.file_name()?.to_str()?)?;
     let image = path.parent()?;
-    image.is_file().then_some((image, number))
+    if image.is_file() { Some((image, number)) } else { None }
 }
 
 /// Finds parts by their numbers, and reads each sheet only once.

@@ -59,11 +59,12 @@ impl List {
         // Tags and a page's tracks have been read as text already.
         let encoding =
             if matches!(format, ListFormat::InnerCue | ListFormat::Page) { None } else { encoding };
-        let stated = input.stated_encoding().filter(|_| format.is_of_podcasts());
+        let stated = if format.is_of_podcasts() { input.stated_encoding() } else { None };
         let limit = if format.is_of_podcasts() { limits::FEED_BYTES } else { limits::TEXT_FILE_BYTES };
         let bytes = files::read_at_most(input, size, limit)?;
         // Many servers state Latin-1 whatever they send.
-        let encoding = encoding.or(stated.filter(|_| str::from_utf8(&bytes).is_err()));
+        let encoding =
+            if stated.is_some() && str::from_utf8(&bytes).is_err() { encoding.or(stated) } else { encoding };
         let remote = if let Base::Remote(url) = &base { Some(url) } else { None };
         let context = feed::Context { location, base: remote, limit: playlist.options.limit };
         let mut parsed = parse(&bytes, format, encoding, context)?;

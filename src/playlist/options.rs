@@ -131,8 +131,10 @@ fn escaped(text: &str) -> String {
 pub(super) fn write(entry: &Entry) -> Option<String> {
     let mut fields = Fields::default();
     // The limit has done its work on an episode, and means nothing to a song.
-    let limit =
-        entry.options.limit.filter(|_| entry.episode().is_none() && may_hold_episodes(&entry.location));
+    let mut limit = entry.options.limit;
+    if limit.is_some() && (entry.episode().is_some() || !may_hold_episodes(&entry.location)) {
+        limit = None;
+    }
     fields.add_options(&Options { limit, ..Options::clone(&entry.options) });
     if let Some(label) = &entry.label {
         fields.add_label(label, &entry.options);

@@ -124,7 +124,7 @@ impl Resolver {
                 }
             }
         }
-        Ok(found.exists().then_some(found))
+        Ok(if found.exists() { Some(found) } else { None })
     }
 }
 

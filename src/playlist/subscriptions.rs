@@ -77,7 +77,8 @@ pub(super) fn fetch_all(feeds: &[Arc<Entry>], list: ListFormat) -> Vec<Fetched> 
     let (sender, arrivals) = crossbeam_channel::unbounded();
     for (_, jobs) in queues.into_values() {
         for _ in 0..jobs.len().min(CONNECTIONS_TO_A_HOST) {
-            let (jobs, sender) = (jobs.clone(), sender.clone());
+            let jobs = jobs.clone();
+            let sender = sender.clone();
             // With no thread, its feeds are late.
             let _ = spawn("feed", move || {
                 for (place, feed, context) in jobs.try_iter() {
@@ -91,7 +92,9 @@ pub(super) fn fetch_all(feeds: &[Arc<Entry>], list: ListFormat) -> Vec<Fetched> 
     while let Ok((place, arrived)) = arrivals.recv_timeout(QUIET_TIMEOUT) {
         fetched[place] = arrived;
     }
-    contexts.iter().for_each(|context| context.abandon());
+    for context in &contexts {
+        context.abandon();
+    }
     fetched
 }
 

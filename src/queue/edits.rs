@@ -168,7 +168,11 @@ impl Queue {
 
     /// Gives an id another entry. For `undo`, it always had that.
     pub fn revise(&mut self, item: &Item) {
-        self.amend(|contents| contents.lists_mut().for_each(|list| list.revise(item)));
+        self.amend(|contents| {
+            for list in contents.lists_mut() {
+                list.revise(item);
+            }
+        });
     }
 
     /// Takes out an item that has been played. `undo` does not bring it back.
@@ -254,5 +258,5 @@ fn arranged(items: &[Item], order: &[usize]) -> Option<List> {
         }
         arranged.push(items[index].clone());
     }
-    (arranged.len() == items.len()).then(|| arranged.into())
+    if arranged.len() == items.len() { Some(arranged.into()) } else { None }
 }

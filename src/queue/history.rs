@@ -33,8 +33,10 @@ impl History {
         self.steps.push_back(step);
         if self.steps.len() == MAX_STEPS {
             self.has_step_on_disk = false;
-        } else if self.steps.len() > MAX_STEPS {
-            self.discarded.extend(self.steps.pop_front().map(|oldest| oldest.contents));
+        } else if self.steps.len() > MAX_STEPS
+            && let Some(oldest) = self.steps.pop_front()
+        {
+            self.discarded.push(oldest.contents);
         }
     }
 

@@ -72,7 +72,9 @@ impl IdSet {
         let most = ids.clone().max().unwrap_or(0);
         let few = if ids.clone().nth(FEW).is_none() { Some(ids.clone().collect()) } else { None };
         let mut bits = vec![0; ((most - least) / 64 + 1) as usize];
-        ids.for_each(|id| bits[((id - least) / 64) as usize] |= 1 << ((id - least) % 64));
+        for id in ids {
+            bits[((id - least) / 64) as usize] |= 1 << ((id - least) % 64);
+        }
         Self { least, bits, few }
     }
 

@@ -99,7 +99,8 @@ impl List {
         let size = total.div_ceil(total.div_ceil(CHUNK).max(1));
         let mut items = before.iter().cloned().chain(new).chain(after.iter().cloned());
         let pieces = std::iter::from_fn(|| Chunk::new(items.by_ref().take(size).collect()));
-        self.chunks.splice(chunk..chunk + usize::from(old.is_some()), pieces);
+        let replaced = if old.is_some() { chunk..chunk + 1 } else { chunk..chunk };
+        self.chunks.splice(replaced, pieces);
         self.recount();
     }
 

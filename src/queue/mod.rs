@@ -137,7 +137,7 @@ impl Contents {
     pub fn to_saved(&self) -> SavedQueue {
         SavedQueue {
             items: self.list.iter().cloned().collect(),
-            order: self.shuffled.is_some().then(|| self.places_by_turn()),
+            order: if self.shuffled.is_some() { Some(self.places_by_turn()) } else { None },
             priorities: Priorities::new(),
             rotation: self.rotation.clone(),
             draws: self.draws.clone(),

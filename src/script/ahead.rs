@@ -65,7 +65,7 @@ fn key(command: &Command, folder: &Path) -> Option<(PathBuf, String)> {
 fn prepare(command: &Command, folder: &Path, player: &Remote) -> Found {
     if let Command::Add(add) = command {
         let (expansion, was_slow) = read(add, folder, player);
-        return was_slow.then_some(expansion);
+        return if was_slow { Some(expansion) } else { None };
     }
     let (sounds, how) = command.sounds()?;
     let is_pipe = |sound: &OsString| Location::parse(sound, Some(folder)).is_ok_and(|it| it.is_pipe());
@@ -141,7 +141,9 @@ impl Ahead {
                 done: Some((Instant::now(), Some(expansion.clone()))),
                 running: None,
             };
-            self.jobs.extend(key(&command, folder).map(|key| (key, job)));
+            if let Some(key) = key(&command, folder) {
+                self.jobs.insert(key, job);
+            }
         }
         expansion
     }

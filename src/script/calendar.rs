@@ -42,7 +42,7 @@ impl Times {
         if days.is_none() && (is_hourly || catches_up) {
             return Err(Failure::usage(format!("this needs days, as in `daily {clock}`")));
         }
-        let hour = (!is_hourly).then_some(time.hour());
+        let hour = if is_hourly { None } else { Some(time.hour()) };
         let times = Self { days, hour, minute: time.minute(), second: time.second(), catches_up };
         Ok((times, if days.is_some() { flags + 2 } else { flags + 1 }))
     }
@@ -94,7 +94,8 @@ fn parse_days(text: &str) -> Outcome<u8> {
         "weekend" | "weekends" => Some(0x60),
         _ => {
             let (first, last) = part.split_once('-').unwrap_or((part, part));
-            let (first, last) = (day(first)?, day(last)?);
+            let first = day(first)?;
+            let last = day(last)?;
             Some((0..=(last + 7 - first) % 7).map(|later| 1 << ((first + later) % 7)).sum())
         }
     };

@@ -231,7 +231,9 @@ impl Checker {
                 Ok(Extent { may_wait: statement.may_wait(), may_quit, height: 0 })
             }
             Statement::Scheduled { when, id, inner } => {
-                self.findings.schedule_ids.extend(id.clone());
+                if let Some(id) = id {
+                    self.findings.schedule_ids.insert(id.clone());
+                }
                 self.scheduled(*when, inner, spot)
             }
             Statement::Include { file, plays } => {

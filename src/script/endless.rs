@@ -56,7 +56,7 @@ impl EndlessCheck {
         self.rest = schedule.each_every().len() / CUES_A_CALL;
         let now = Progress { frame: now, tracks: player.track_counts().ended };
         let is_alone = wait.map_or(!voices_hold, |until| matches!(until, Until::Queue));
-        self.on_music_alone = is_alone.then(|| self.on_music_alone.unwrap_or(now));
+        self.on_music_alone = if is_alone { Some(self.on_music_alone.unwrap_or(now)) } else { None };
         let kept_up = (self.is_rewound(player, schedule, now) || self.is_overfed(player, schedule, now))
             && !has_timer(&player.status());
         let (music, voices) = match wait {

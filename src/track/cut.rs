@@ -150,7 +150,7 @@ impl<Source: FrameSource + ?Sized> Cut<Source> {
     /// The frame, or the source's end if that comes first. `None` if both are open.
     fn within_source(&self, frame: u64) -> Option<u64> {
         let frame = frame.min(self.facts().length.unwrap_or(OPEN_END));
-        (frame != OPEN_END).then_some(frame)
+        if frame != OPEN_END { Some(frame) } else { None }
     }
 
     /// In frames of the source. It shrinks if the source ends sooner than it said.
@@ -303,7 +303,7 @@ fn tagged_loop(facts: &Facts, stretch: &Range<u64>) -> Option<Range<u64>> {
     let (first, last) = facts.tags.loop_points()?;
     let looped = first.max(stretch.start)..last.unwrap_or(OPEN_END).min(stretch.end);
     let starts_in_source = facts.length.is_none_or(|length| looped.start < length);
-    (!looped.is_empty() && starts_in_source).then_some(looped)
+    if !looped.is_empty() && starts_in_source { Some(looped) } else { None }
 }
 
 /// Applies a gain for each frame's index, up to 1.

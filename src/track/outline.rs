@@ -86,11 +86,15 @@ impl Outro {
         let start = self.dying.saturating_sub(next.rise.min(next.room)).max(self.earliest_join);
         let end = self.end.min(self.dying + MAX_TAIL_SECONDS * u64::from(rate));
         let end = end.min(start.saturating_add(next.room));
-        (start < self.length).then_some(Overlap { start, fade: self.dying, end })
+        if start < self.length { Some(Overlap { start, fade: self.dying, end }) } else { None }
     }
 
     /// Nothing overlaps a jingle, so before one only the silence goes.
     pub fn before_jingle(self) -> Option<Overlap> {
-        (self.end < self.length).then_some(Overlap { start: self.end, fade: self.end, end: self.end })
+        if self.end < self.length {
+            Some(Overlap { start: self.end, fade: self.end, end: self.end })
+        } else {
+            None
+        }
     }
 }

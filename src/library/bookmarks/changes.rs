@@ -69,7 +69,7 @@ impl Visit {
     /// What is to stand in the place of `old`. Only a seek gives up a place that is out of reach for now.
     fn outcome(&self, old: Option<Bookmark>) -> Option<Bookmark> {
         let largest = old.as_ref().and_then(Bookmark::largest_size);
-        let former_size = largest.filter(|_| largest > self.bookmark.size);
+        let former_size = if largest > self.bookmark.size { largest } else { None };
         let new = Bookmark { former_size, ..self.bookmark.clone() };
         match old {
             Some(old) if !self.is_sought && self.reach.is_some_and(|end| old.position > end + TOLERANCE) => {
@@ -106,6 +106,8 @@ impl Store {
                 Part { name: name.clone(), fingerprint, finished: new.is_none(), time: visit.bookmark.time };
             self.books.entry(book).or_default().left_in = Some(part);
         }
-        self.bookmarks.extend(new.map(|bookmark| (name, bookmark)));
+        if let Some(bookmark) = new {
+            self.bookmarks.insert(name, bookmark);
+        }
     }
 }

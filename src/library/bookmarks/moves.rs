@@ -55,7 +55,9 @@ pub fn follow_moves(moves: &Moves) -> Outcome {
     };
     let mut new_names = HashMap::new();
     Store::load()?.rename_each(|name| {
-        new_names.extend(new_name(name));
+        if let Some((old, new)) = new_name(name) {
+            new_names.insert(old, new);
+        }
     });
     if new_names.is_empty() {
         return Ok(());
@@ -71,7 +73,9 @@ pub fn follow_moves(moves: &Moves) -> Outcome {
 
 impl Store {
     fn rename_each(&mut self, mut rename: impl FnMut(&mut String)) {
-        self.bookmarks.values_mut().filter_map(|bookmark| bookmark.book.as_mut()).for_each(&mut rename);
+        for book in self.bookmarks.values_mut().filter_map(|bookmark| bookmark.book.as_mut()) {
+            rename(book);
+        }
         for part in self.books.values_mut().filter_map(|book| book.left_in.as_mut()) {
             rename(&mut part.name);
         }

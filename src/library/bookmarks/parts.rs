@@ -72,12 +72,14 @@ impl<'a> Parts<'a> {
     /// That part, or the next if it was finished.
     fn going_on_from(&self, part: &Part) -> Option<usize> {
         let same = self.indexes.get(&*part.name).or_else(|| self.indexes.get(part.fingerprint.as_deref()?));
-        if let Some(index) = same {
-            return Some(index + usize::from(part.finished));
+        if let Some(&index) = same {
+            return Some(if part.finished { index + 1 } else { index });
         }
         // A file with a sheet in its tags is divided only in its turn. Its last track has an open end.
         let (file, stretch) = split_name(&part.name);
-        Some(self.indexes.get(file)? + usize::from(part.finished && stretch.ends_with(',')))
+        let index = *self.indexes.get(file)?;
+        let is_file_finished = part.finished && stretch.ends_with(',');
+        Some(if is_file_finished { index + 1 } else { index })
     }
 
     /// Where a file that has been deleted would lie, if the parts are in the order of their names.
@@ -87,6 +89,6 @@ impl<'a> Parts<'a> {
             path_of(&key.name).is_some_and(|path| SortName::new(path.into_os_string()) > missing)
         };
         let index = self.keys.iter().position(is_later)?;
-        self.keys[index..].iter().all(is_later).then_some(index)
+        if self.keys[index..].iter().all(is_later) { Some(index) } else { None }
     }
 }

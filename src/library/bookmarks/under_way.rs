@@ -38,7 +38,9 @@ impl UnderWay {
         for (name, bookmark) in bookmarks {
             let book = bookmark.book.as_ref().unwrap_or(name);
             this.note_part(name, book);
-            this.sizes.extend(bookmark.size);
+            if let Some(size) = bookmark.size {
+                this.sizes.insert(size);
+            }
             for location in [name, book].into_iter().filter_map(|name| location_of(name)) {
                 this.latest.insert(location, name.clone());
             }

@@ -115,7 +115,8 @@ pub fn find_and_add(client: &mut Client, words: &[String], ignores_case: bool) -
 /// The values of a tag or of its stand-in. A song with none has the empty one.
 fn values(track: Track, tag: Tag) -> impl Iterator<Item = TextId> {
     let held = tag.with_stand_ins().iter().copied().find(|&tag| track.has(tag));
-    track.ids(held.unwrap_or(tag)).chain(held.is_none().then_some(0))
+    let empty = if held.is_none() { Some(0) } else { None };
+    track.ids(held.unwrap_or(tag)).chain(empty)
 }
 
 /// Visits every way to pick one value of each tag.
@@ -202,7 +203,9 @@ pub fn count(client: &mut Client, mut words: &[String]) -> Answered {
     let tracks = matching(&catalogue, words, false)?;
     let Some(tag) = group else {
         let mut total = Total::default();
-        tracks.for_each(|track| total.add(track));
+        for track in tracks {
+            total.add(track);
+        }
         return total.write(client);
     };
     let mut groups = BTreeMap::<_, Total>::new();

@@ -72,7 +72,7 @@ pub fn status(client: &mut Client, _: &[String]) -> Answered {
     if let Some(job) = client.hub.running_job() {
         out.pair("updating_db", job)?;
     }
-    let lost = status.device_lost.then_some("the sound device is gone");
+    let lost = if status.device_lost { Some("the sound device is gone") } else { None };
     if let Some(error) = lost.or(status.last_error.as_deref()) {
         out.pair("error", error)?;
     }

@@ -149,6 +149,8 @@ impl Sink for Files {
     }
 
     fn discard(&mut self) {
-        self.files.iter_mut().for_each(RenderedFile::discard);
+        for file in &mut self.files {
+            file.discard();
+        }
     }
 }

@@ -130,7 +130,7 @@ fn standby_of<'a>(entry: &'a Entry, link: &PlayerLink) -> Option<&'a Standby> {
     let standby = entry.options.standby.as_deref()?;
     let is_url = matches!(entry.location, Location::Url(_));
     let is_dry = link.pacing.timing == Timing::Dry;
-    (is_url && (!is_dry || station::fills_gaps(standby))).then_some(standby)
+    if is_url && (!is_dry || station::fills_gaps(standby)) { Some(standby) } else { None }
 }
 
 fn feed_station(play: Play, standby: &Standby, settings: SharedSettings, seed: u64) -> Outcome {

@@ -184,7 +184,7 @@ impl Sounds {
             return Err(Failure::no_audio());
         }
         let recipe = Recipe::Address { address: address.clone(), reading: loading.reading };
-        let recipe = decoder.can_seek().then_some(recipe);
+        let recipe = if decoder.can_seek() { Some(recipe) } else { None };
         let (supply, decoder) = Supply::of_decoder(decoder, recipe, loading.cut, self.rate)?;
         Ok(Sound::new(address, Frames::ToStream { supply, decoder: Some(decoder) }))
     }

@@ -53,7 +53,7 @@ impl Supply {
     pub(super) fn whole(&self) -> Option<Arc<Vec<Frame>>> {
         let head = self.head.as_ref()?;
         let is_whole = head.first == 0 && self.length == Some(head.frames.len() as u64);
-        is_whole.then(|| head.frames.clone())
+        if is_whole { Some(head.frames.clone()) } else { None }
     }
 }
 

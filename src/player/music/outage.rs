@@ -122,6 +122,6 @@ impl Music {
 
     pub(super) fn next_retry(&self) -> Option<u64> {
         let retry = self.outage.retry?;
-        (self.state == State::Playing && self.plan.has_run_out()).then_some(retry.due)
+        if self.state == State::Playing && self.plan.has_run_out() { Some(retry.due) } else { None }
     }
 }

@@ -39,7 +39,7 @@ impl Route {
     /// For a command that moves the music. Within a book, it means the very part that it leads to.
     pub fn go_to(&mut self, item: Item) {
         let is_within_book = |last: &Item| last.id != item.id && last.entry.is_queued_with(&item.entry);
-        self.chosen = self.current.as_ref().is_some_and(is_within_book).then_some(item.id);
+        self.chosen = if self.current.as_ref().is_some_and(is_within_book) { Some(item.id) } else { None };
         self.passed_over.clear();
         self.current = Some(item);
     }

@@ -24,8 +24,13 @@ impl Preparation<'_> {
             _ => add.expand_and_find_first(&sources, self.caller.folder)?,
         };
         let is_at_the_end = !(add.replace || add.now || add.next);
-        if is_at_the_end && !add.then_wait && !add.selection.endless && add.from.is_none() {
-            problems.extend(self.leave_out_waiting_episodes(&mut entries));
+        if is_at_the_end
+            && !add.then_wait
+            && !add.selection.endless
+            && add.from.is_none()
+            && let Some(remark) = self.leave_out_waiting_episodes(&mut entries)
+        {
+            problems.push(remark);
         }
         let (faults, remarks): (Vec<_>, Vec<_>) = problems.into_iter().partition(Failure::is_fault);
         self.problems.extend(faults);
@@ -66,7 +71,8 @@ impl Preparation<'_> {
             let drawn = (player.music.queue.last_id() - last_id) as usize;
             let added = if add.selection.endless { drawn } else { count };
             let answer = Answer::Added { added, id: Some(last_id + 1) };
-            Ok((answer, add.then_wait.then(|| player.until(WaitFor::Queue, None))))
+            let until = if add.then_wait { Some(player.until(WaitFor::Queue, None)) } else { None };
+            Ok((answer, until))
         }))
     }
 
@@ -84,7 +90,11 @@ impl Preparation<'_> {
         let waiting: HashSet<_> = to_come.filter_map(|item| name(&item.entry)).collect();
         let count = entries.len();
         entries.retain(|entry| name(entry).is_none_or(|name| !waiting.contains(&name)));
-        (entries.len() < count).then(|| Failure::remark("what you have not heard is in the queue already"))
+        if entries.len() < count {
+            Some(Failure::remark("what you have not heard is in the queue already"))
+        } else {
+            None
+        }
     }
 
     pub(super) fn enqueue(&self, entries: Vec<Arc<Entry>>, at: Destination) -> Prepared {

@@ -56,8 +56,11 @@ impl Bookmarks {
     /// Gives a track that keeps a bookmark its key, without which nothing is found or noted for it. This
     /// is for the thread that opens it.
     pub fn identify(&self, entry: &Entry, details: &Details, rate: u32) {
-        let key =
-            entry.keeps_bookmark(details, self.remember, rate).then(|| Arc::new(BookmarkKey::of(entry)));
+        let key = if entry.keeps_bookmark(details, self.remember, rate) {
+            Some(Arc::new(BookmarkKey::of(entry)))
+        } else {
+            None
+        };
         entry.set_bookmark_key(key);
     }
 
@@ -149,7 +152,11 @@ impl Bookmarker {
             return;
         };
         if is_due {
-            self.due = (music.state() == State::Playing).then(|| clock.now + clock.frames(WHILE_PLAYING));
+            self.due = if music.state() == State::Playing {
+                Some(clock.now + clock.frames(WHILE_PLAYING))
+            } else {
+                None
+            };
             self.note_place(departure, clock.rate, music.state() == State::Playing);
         } else {
             self.due = Some(self.due.unwrap_or(u64::MAX).min(clock.now + clock.frames(AFTER_A_CHANGE)));
@@ -242,8 +249,8 @@ fn visit(key: Arc<BookmarkKey>, departure: &Departure, rate: u32) -> Visit {
         key,
         bookmark,
         has_finished: departure.has_ended && early_end.is_none(),
-        // A shorter edition of what is on the network is no passing state.
-        reach: early_end.or(duration.filter(|_| size.is_some())),
+        // Only a local file may be short for a while. On the network, a shorter edition is there to stay.
+        reach: if size.is_some() { early_end.or(duration) } else { early_end },
         is_sought: departure.is_sought,
         is_part: entry.part_of().is_some(),
         only_updates: false,

@@ -118,7 +118,7 @@ pub fn write_queue(
         id: item.id,
         priority: priorities.get(&item.id).copied().unwrap_or(0),
     }));
-    let order = queue.shuffled.is_some().then(|| queue.places_by_turn());
+    let order = if queue.shuffled.is_some() { Some(queue.places_by_turn()) } else { None };
     let playback = Some(playback);
     let file = QueueFile {
         version: VERSION,

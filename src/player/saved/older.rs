@@ -46,7 +46,7 @@ impl OlderSettings {
             } else {
                 self.single
             },
-            shuffle: is_shuffled.then_some(self.shuffle_by),
+            shuffle: if is_shuffled { Some(self.shuffle_by) } else { None },
             consume: self.consume,
             crossfade: Time::from_seconds(self.crossfade),
             crossfade_auto: false,

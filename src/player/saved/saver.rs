@@ -65,7 +65,11 @@ impl Saver {
             self.due = Some(self.due.map_or(soon, |due| due.min(soon)));
         }
         if self.due.is_some_and(|due| due <= clock.now) {
-            self.due = (music.state() == State::Playing).then(|| clock.now + clock.frames(WHILE_PLAYING));
+            self.due = if music.state() == State::Playing {
+                Some(clock.now + clock.frames(WHILE_PLAYING))
+            } else {
+                None
+            };
             self.save(music, music.playback());
         }
     }
@@ -91,7 +95,11 @@ impl Saver {
         let Some(writer) = &self.writer else { return };
         self.queue_version = music.queue.version();
         self.playback = playback.clone();
-        let queue = is_edited.then(|| (music.queue.contents().clone(), music.queue.priorities().clone()));
+        let queue = if is_edited {
+            Some((music.queue.contents().clone(), music.queue.priorities().clone()))
+        } else {
+            None
+        };
         let _ = writer.changes.send(Change { playback, queue_length: music.queue.len(), queue });
     }
 

@@ -136,7 +136,7 @@ impl Player {
         let (jobs, inbox) = crossbeam_channel::unbounded();
         let hold = Hold {
             head_start: timing.head_start().frames(rate),
-            longest: timing.is_real_time().then(|| LONGEST_HOLD.frames(rate)),
+            longest: if timing.is_real_time() { Some(LONGEST_HOLD.frames(rate)) } else { None },
             is_exact: timing.is_exact(),
         };
         let mut player = Self {

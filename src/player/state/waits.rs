@@ -30,7 +30,7 @@ impl Player {
 
     pub(super) fn answer_waiters(&mut self) {
         let mut waiters = std::mem::take(&mut self.waiters);
-        waiters.answer(|until| self.is_over(until).then_some(Ok(())));
+        waiters.answer(|until| if self.is_over(until) { Some(Ok(())) } else { None });
         self.waiters = waiters;
     }
 
@@ -64,7 +64,7 @@ impl Player {
             Until::DeviceRuns(voice) | Until::Read(voice) => dropped.contains(voice),
             _ => false,
         };
-        self.waiters.answer(|until| is_affected(until).then(|| Err(failure.clone())));
+        self.waiters.answer(|until| if is_affected(until) { Some(Err(failure.clone())) } else { None });
         self.set_device(DeviceState::Lost);
     }
 }

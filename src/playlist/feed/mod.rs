@@ -88,7 +88,9 @@ fn episodes(root: Node, context: Context) -> Outcome<Rows> {
     // In RSS 1.0 the items stand beside the channel.
     for node in root.descendants().filter(|node| node.is("item") || node.is("entry")) {
         if node.is_closed() {
-            items.extend(Item::read(node));
+            if let Some(item) = Item::read(node) {
+                items.push(item);
+            }
             rows.check_room(items.len())?;
         } else if root.is_closed() {
             rows.fault(node.line(), "the item has no end tag")?;

@@ -212,7 +212,11 @@ impl<'a> Runner<'a> {
             } else {
                 self.refuse_if_endless()?;
                 self.look_ahead(wall);
-                let line = matches!(self.wait, Some(Wait::Clock)).then(|| Time::nearest_frame(self.clock));
+                let line = if matches!(self.wait, Some(Wait::Clock)) {
+                    Some(Time::nearest_frame(self.clock))
+                } else {
+                    None
+                };
                 let goals = [self.schedule.next_frame(wall), line, self.end_of_days()];
                 self.stepper.step(goals.into_iter().flatten().min())?;
             }

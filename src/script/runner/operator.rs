@@ -297,7 +297,7 @@ impl Runner<'_> {
     }
 
     fn standby(&self) -> Option<usize> {
-        self.is_standing_by().then(|| self.upcoming_cue())
+        if self.is_standing_by() { Some(self.upcoming_cue()) } else { None }
     }
 
     /// The standby, or else the first cue on the sheet below the line under way.

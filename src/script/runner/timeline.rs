@@ -19,7 +19,8 @@ impl Runner<'_> {
         }
         let now = self.stepper.now();
         let goes_by_day = self.pretence.is_some() || self.checker.findings.has_repeating_clock;
-        let time_of_day = goes_by_day.then(|| day_and_time(self.wall_clock().time_at(now + 1)));
+        let time_of_day =
+            if goes_by_day { Some(day_and_time(self.wall_clock().time_at(now + 1))) } else { None };
         let what = urls::redact_all(what.trim());
         self.audience.timeline(seconds(now, self.rate), time_of_day, &place.to_string(), &what);
     }

@@ -46,7 +46,10 @@ pub(super) fn read(json: &[u8]) -> Outcome<Arc<[Item]>> {
 /// Lists within a list are flattened. The parser has bounded their depth.
 fn gather(info: &Value, list: &Value, items: &mut Vec<Item>) -> Outcome {
     if let Some(entries) = info["entries"].as_array() {
-        return entries.iter().try_for_each(|entry| gather(entry, info, items));
+        for entry in entries {
+            gather(entry, info, items)?;
+        }
+        return Ok(());
     }
     if items.len() == limits::QUEUE_ENTRIES {
         return Err(limits::too_many_entries());
@@ -72,7 +75,9 @@ fn item(info: &Value, list: &Value) -> Outcome<Item> {
     let cookies = Cookies::default();
     // Old versions give the cookies as a header, and later ones in a field, with their scopes.
     for (_, pairs) in headers.iter().filter(|(name, _)| name == "cookie") {
-        pairs.split(';').for_each(|pair| cookies.set(&format!("{}; Path=/", pair.trim()), &url));
+        for pair in pairs.split(';') {
+            cookies.set(&format!("{}; Path=/", pair.trim()), &url);
+        }
     }
     for cookie in scoped_cookies(format["cookies"].as_str().unwrap_or_default()) {
         cookies.set(&cookie, &url);

@@ -121,10 +121,11 @@ pub(super) fn run(page: &str, context: &ReadContext) -> Outcome<Vec<u8>> {
         context.check_wanted()?;
         // Its exit is looked for first, so that all it wrote before is read.
         let exit = process.child.try_wait()?;
-        let has_read = [answer.read()?, log.read()?].contains(&true);
+        let has_read_answer = answer.read()?;
+        let has_read_log = log.read()?;
         logged += log.bytes.drain(..log.bytes.len().saturating_sub(MAX_LOG_BYTES)).len();
         limits::check_page(answer.bytes.len() + logged)?;
-        if has_read {
+        if has_read_answer || has_read_log {
             continue;
         }
         if let Some(status) = exit {

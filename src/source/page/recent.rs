@@ -49,7 +49,7 @@ impl Run {
         if self.items.is_ok() && !is_dead {
             return age < FRESH;
         }
-        let misses = self.misses + usize::from(self.items.is_err());
+        let misses = if self.items.is_err() { self.misses + 1 } else { self.misses };
         !self.has_played() && age.as_secs() < PAUSES[misses.min(PAUSES.len() - 1)]
     }
 }

@@ -176,7 +176,8 @@ impl Download {
 
     /// Asks at the first address. If that is a page's link and has expired, the page is looked up again.
     fn request_afresh(&self, position: u64) -> io::Result<(Facts, Body)> {
-        let Some(link) = self.context.link().filter(|_| self.is_linked) else {
+        let link = if self.is_linked { self.context.link() } else { None };
+        let Some(link) = link else {
             return request(&self.asked, position, &self.context);
         };
         let sound = link.sound();

@@ -91,7 +91,9 @@ impl Hls {
         let next = self.demuxer.container.next()?;
         let findings = self.demuxer.findings.clone();
         let mut findings = lock(&findings);
-        self.ahead.extend(findings.lost.take().map(Next::Lost));
+        if let Some(failure) = findings.lost.take() {
+            self.ahead.push_back(Next::Lost(failure));
+        }
         if let Some(tags) = findings.own_tags.take() {
             self.has_own_titles = true;
             self.announce(tags);

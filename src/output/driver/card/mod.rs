@@ -203,6 +203,7 @@ fn offers(device: &cpal::Device) -> Outcome<Vec<cpal::SupportedStreamConfigRange
 }
 
 fn listing(device: &cpal::Device) -> Option<DeviceListing> {
-    let (name, description) = (device.id().ok()?.id().into(), device.description().ok()?.name().into());
+    let name = device.id().ok()?.id().into();
+    let description = device.description().ok()?.name().into();
     Some(DeviceListing { name, description, default: false })
 }

@@ -24,8 +24,12 @@ impl ClientConfig {
         let server = variable("PULSE_SERVER").or(keys.remove("default-server"));
         let named_cookies = [variable("PULSE_COOKIE"), keys.remove("cookie-file")];
         let mut cookie_files = Vec::from_iter(named_cookies.into_iter().flatten().map(PathBuf::from));
-        cookie_files.extend(config_folder().map(|folder| folder.join("cookie")));
-        cookie_files.extend(env::home_dir().map(|home| home.join(".pulse-cookie")));
+        if let Some(folder) = config_folder() {
+            cookie_files.push(folder.join("cookie"));
+        }
+        if let Some(home) = env::home_dir() {
+            cookie_files.push(home.join(".pulse-cookie"));
+        }
         Self {
             servers: server.map_or_else(local_servers, |list| Address::list(&list)),
             sink: variable("PULSE_SINK").or(keys.remove("default-sink")),

@@ -45,7 +45,11 @@ impl Listener {
     pub fn new(socket: TcpStream, head: String, wants_titles: bool, history: &History) -> Self {
         let _ = socket.set_nodelay(true);
         let _ = sockopt::set_socket_send_buffer_size(&socket, SOCKET_BUFFER_BYTES);
-        let icy = wants_titles.then(|| Icy { bytes_until_block: ICY_INTERVAL, title_sent: String::new() });
+        let icy = if wants_titles {
+            Some(Icy { bytes_until_block: ICY_INTERVAL, title_sent: String::new() })
+        } else {
+            None
+        };
         let (headers, next) = history.entrance();
         let mut listener = Self { socket, outbox: head.into_bytes(), next, icy };
         listener.enqueue(headers, "");

@@ -192,7 +192,7 @@ impl Plan {
     /// The length of a crossfade that is to begin on this very frame.
     pub fn crossfade_due(&self) -> Option<Time> {
         let frames = self.current.back()?.crossfade.as_ref()?;
-        (frames.start == self.clock.mixed).then(|| Time::Frames(frames.end - frames.start))
+        if frames.start == self.clock.mixed { Some(Time::Frames(frames.end - frames.start)) } else { None }
     }
 
     pub fn renew_gains(&mut self, settings: &Settings) {

@@ -101,7 +101,9 @@ impl Plan {
             }),
         };
         let milestone = play.milestone(Moment::Start, frame);
-        self.announcements.extend(announcement);
+        if let Some(announcement) = announcement {
+            self.announcements.push_back(announcement);
+        }
         self.announcements.push_back(Announcement::Passed(milestone));
     }
 
@@ -132,7 +134,9 @@ impl Plan {
         let Some(play) = self.track().map(|play| play.id).and_then(|id| self.find(id)) else { return };
         play.is_sought_past_end = true;
         let departure = play.departure(mixed, rate, false);
-        self.announcements.extend(departure.map(Announcement::Left));
+        if let Some(departure) = departure {
+            self.announcements.push_back(Announcement::Left(departure));
+        }
     }
 
     fn reach_next(&mut self) {
@@ -202,7 +206,9 @@ impl Plan {
             });
             play.source.title = Some(title);
             if is_new {
-                self.announcements.extend(play.heard().map(Announcement::Retitled));
+                if let Some(track) = play.heard() {
+                    self.announcements.push_back(Announcement::Retitled(track));
+                }
                 self.announcements.push_back(Announcement::Passed(play.milestone(Moment::NewTitle, heard)));
             }
         }
@@ -223,8 +229,10 @@ pub(super) fn tell_end(
     let told = std::mem::replace(&mut play.run.told, Told::All);
     // A seek during a pause moves the place even of a run that has not started.
     let has_moved = told == Told::Nothing && play.run.id != play.id;
-    if told == Told::Start || has_moved {
-        announcements.extend(play.departure(frame, rate, is_whole).map(Announcement::Left));
+    if (told == Told::Start || has_moved)
+        && let Some(departure) = play.departure(frame, rate, is_whole)
+    {
+        announcements.push_back(Announcement::Left(departure));
     }
     if told != Told::Start {
         return;
