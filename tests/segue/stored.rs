@@ -125,6 +125,57 @@ fn saved_state_of_version_4_opens_whole() {
     }
 }
 
+/// A fixture of version 4 whose files are the sandbox's, and whose URLs lead to a server that has nothing.
+fn podcast_fixture(sandbox: &Sandbox, port: u16, name: &str) -> String {
+    fixture_of(4, name)
+        .replace("/music/", sandbox.path("").to_str().unwrap())
+        .replace("https://example.org", &format!("http://127.0.0.1:{port}"))
+}
+
+/// The lines of a playlist that only segue reads.
+fn directives(playlist: &str) -> Vec<&str> {
+    playlist.lines().filter(|line| line.starts_with("#EXTSEGUE:")).collect()
+}
+
+#[test]
+fn saved_state_of_version_4_keeps_books_episodes_and_limits() {
+    let sandbox = long_tracks();
+    sandbox.sh("mkdir Book; mv a.wav Book/1.wav; mv b.wav Book/2.wav");
+    let port = web::serve(|_, wire| web::respond(wire, "404 Not Found", "", b""));
+    sandbox.write(QUEUE, podcast_fixture(&sandbox, port, "podcast.queue.json"));
+    sandbox.write(POSITION, fixture_of(4, "podcast.position.json"));
+    let _player = sandbox.serve("");
+    assert_eq!(fields(&sandbox, "index position queue_length"), json!([1, 12.0, 6]));
+    sandbox.sh("segue save list.m3u8; segue resume; segue seek 50; segue quit");
+    let expected = podcast_fixture(&sandbox, port, "podcast.m3u8");
+    assert_eq!(directives(&sandbox.text("list.m3u8")), directives(&expected));
+    assert_eq!(sandbox.json("segue bookmarks --json")[0]["book"], sandbox.path("Book").to_str().unwrap());
+}
+
+#[test]
+fn a_saved_playlist_of_version_2_keeps_episodes_and_limits() {
+    let sandbox = long_tracks();
+    sandbox.sh("mkdir Book; mv a.wav Book/1.wav; mv b.wav Book/2.wav");
+    let port = web::serve(|_, wire| web::respond(wire, "404 Not Found", "", b""));
+    let stored = podcast_fixture(&sandbox, port, "podcast.m3u8");
+    sandbox.write("old.m3u8", &stored);
+    sandbox.sh("segue add old.m3u8; segue save new.m3u8");
+    assert_eq!(directives(&sandbox.text("new.m3u8")), directives(&stored));
+}
+
+#[test]
+fn saved_state_of_version_4_keeps_an_endless_queue() {
+    let sandbox = long_tracks();
+    sandbox.sh("mkdir Pool; mv a.wav b.wav c.wav Pool");
+    let queue = fixture_of(4, "endless.queue.json");
+    sandbox.write(QUEUE, queue.replace("/music/", sandbox.path("").to_str().unwrap()));
+    sandbox.write(POSITION, fixture_of(4, "endless.position.json"));
+    let _player = sandbox.serve("");
+    assert_eq!(sandbox.queue(), ["b.wav", "a.wav", "c.wav", "a.wav"]);
+    sandbox.sh("segue jump 4");
+    until("more is drawn from the folder", || sandbox.queue().len() > 4);
+}
+
 #[test]
 fn a_place_that_was_saved_within_a_disc_image_is_kept() {
     let sandbox = long_tracks();
