@@ -1,7 +1,8 @@
 //! Windows Media's playlists: ASX, its older `[Reference]` form, and WPL.
 //!
 //! ASX only looks like XML. Its tags are in any case, need not be closed, and hold bare ampersands,
-//! so an XML parser refuses most real files.
+//! so an XML parser refuses most real files. `base::xml` reads them, but takes a tag that is not closed
+//! for empty, which would lose its title.
 
 use super::Rows;
 use crate::base::Outcome;
@@ -117,13 +118,8 @@ fn unescaped(text: &str) -> String {
     plain
 }
 
+/// ASX allows an entity's name in any letter case.
 fn entity(name: &str) -> Option<char> {
-    if let Some(digits) = name.strip_prefix("#x") {
-        return char::from_u32(u32::from_str_radix(digits, 16).ok()?);
-    }
-    if let Some(digits) = name.strip_prefix('#') {
-        return char::from_u32(digits.parse().ok()?);
-    }
-    let named = [("amp", '&'), ("lt", '<'), ("gt", '>'), ("quot", '"'), ("apos", '\'')];
-    named.into_iter().find(|(known, _)| name.eq_ignore_ascii_case(known)).map(|(_, character)| character)
+    let reference = format!("&{};", name.to_ascii_lowercase());
+    quick_xml::escape::unescape(&reference).ok()?.chars().next()
 }

@@ -4,13 +4,13 @@
 //! Version 2 added the options that `VERSION_1_FIELDS` lacks, and what a label holds: `sheet`, `from`,
 //! `to`, a `tag.NAME` for each value of a tag, and an episode's fields, the first of which is `feed`.
 
-use std::fmt::{Display, Write};
+use std::fmt::Display;
 use std::num::NonZeroU32;
 use std::str::FromStr;
 use std::sync::Arc;
 
 use clap::ValueEnum;
-use percent_encoding::percent_decode_str;
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use super::stated_seconds;
 use super::subscriptions::may_hold_episodes;
@@ -117,9 +117,7 @@ fn escaped(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
         if character.is_whitespace() || character.is_control() || "%#".contains(character) {
-            for byte in character.encode_utf8(&mut [0; 4]).bytes() {
-                let _ = write!(safe, "%{byte:02X}");
-            }
+            safe.extend(utf8_percent_encode(character.encode_utf8(&mut [0; 4]), NON_ALPHANUMERIC));
         } else {
             safe.push(character);
         }
