@@ -1,4 +1,7 @@
 //! The second half of a scan: reading the files that are new or changed, and keeping the rest.
+//!
+//! Each track records the code page that it was read in. Its entry takes that as its `--encoding`, so a
+//! play shows the same tags.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};

@@ -1,6 +1,9 @@
 //! Keeps the library in step with the disk: any event, a pause, a scan.
 //!
 //! Its thread runs only while the library has folders and somebody has an interest in it.
+//!
+//! A scan starts a second after the last event, or five seconds after the first. The walk adds each
+//! folder's watch before it lists that folder, so no change falls between the two.
 
 use std::collections::HashSet;
 use std::io::{self, Write};

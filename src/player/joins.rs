@@ -3,6 +3,9 @@
 //! A track is measured while it plays, which gives its outro. The next is opened shortly before that, and
 //! its decoder decides whether the join is fitted. If so, it opens past its silence, and the mixer is told
 //! where to start it. So a join belongs to the later play, and an edit that withdraws that play undoes it.
+//!
+//! The rings need no more room for this. An exact mixer stops at the earliest frame that a join could have,
+//! until it knows what follows.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -1,5 +1,8 @@
 //! Tells which entries of a list are feeds, and fetches those side by side, so that a slow host holds up
 //! none of the others.
+//!
+//! Under `--resume`, a feed that stands alone is fetched early too, so that the command can say that
+//! nothing is new.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;

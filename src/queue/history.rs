@@ -1,4 +1,7 @@
 //! The states that `undo` goes back to. They share their chunks with the queue and with each other.
+//!
+//! An edit that drops or reorders 100,000 entries shares little, so the steps before it are given up. If it
+//! drops most of such a queue, the player keeps its step on disk.
 
 use std::collections::VecDeque;
 use std::sync::Arc;

@@ -1,4 +1,7 @@
 //! Sets of ids, which let a search or a removal pass over most of a long list.
+//!
+//! Each chunk of the list has a summary of its ids, with a Bloom filter if they are scattered. So this
+//! works on a shuffled list too.
 
 use super::{Item, ItemId};
 

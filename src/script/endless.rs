@@ -3,6 +3,9 @@
 //! The player knows what would never end if left alone. An `every` may yet end that, so one that
 //! could is given a few turns to do it. An `every` may also keep the queue from running out, by
 //! adding to it or by going back. This is a judgement, not a proof, and in doubt the script runs on.
+//!
+//! The judgement is made during the render, because a dry run beforehand cannot make it. Lines and sounds
+//! from a pipe can be read only once, and any bound on its time would refuse a long script that does end.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

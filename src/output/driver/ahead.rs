@@ -6,6 +6,10 @@
 //!      the sink's margin  made even   made as far as the decoders
 //!      latency            if silent   have come
 //! ```
+//!
+//! After a command, the loop writes a little and then more, so that a burst of commands is cheap. It then
+//! asks the sink again how far it has come. If the sink took the first frames of the change before they
+//! arrived, the loop moves the orders to a later frame and writes again. So an effect comes late and whole.
 
 use std::thread;
 use std::time::{Duration, Instant};

@@ -1,4 +1,7 @@
 //! A file that is written in real time. It cannot be made again, so nothing here removes or replaces one.
+//!
+//! It is written in place, and a file that already had its name is renamed. Its files are named by counting
+//! frames, so a slow disk does not move the cut between two of them.
 
 use std::fs::{self, File};
 use std::io::{self, Write};

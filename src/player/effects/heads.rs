@@ -1,4 +1,6 @@
 //! The beginnings of long files. Only these are kept in memory, and the rest is decoded as it plays.
+//!
+//! A head goes into the ring before the decoder thread has opened the file, so its voice starts at once.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};

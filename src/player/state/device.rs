@@ -1,4 +1,8 @@
 //! The player's side of its device: moving to another, and following the tracks' rates.
+//!
+//! `set device` finds its device while it is prepared, and then ends the stream. The next stream opens on
+//! the new device at the mixer's rate. The rings keep the first device's reach, which is enough for any
+//! other, as every reach holds a full second ahead.
 
 use super::{DeviceState, Player};
 use crate::base::{Failure, Outcome};

@@ -10,6 +10,10 @@
 //!
 //! A script has to hear of a report before the speaker gets there, which a sound card's callback cannot
 //! tell it. So the mixer runs on the player's thread, and the callback copies its frames from a tape.
+//!
+//! Lines run 150 ms ahead of the edge. An operator's order lands at the edge, and the stamped orders after
+//! it apply again. After a GO, the lines' clock starts from that frame. The music cannot take a report
+//! back, so a command waits only where the script has itself changed the music within its lead.
 
 use std::collections::VecDeque;
 use std::sync::Arc;

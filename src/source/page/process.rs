@@ -1,4 +1,7 @@
 //! One run of yt-dlp: what it may do, how long it is waited for, and what it says when it fails.
+//!
+//! yt-dlp has a process group of its own, and inherits a pipe from segue that is never written to. The
+//! kernel signals that group when the pipe closes, so nothing outlives a player that is killed.
 
 use std::io::{self, ErrorKind, PipeReader, PipeWriter, Write};
 use std::os::fd::{AsFd, OwnedFd};

@@ -1,4 +1,7 @@
 //! The sound in HLS segments. Each [`Run`] of them is opened as any other stream is, and is a link.
+//!
+//! A far seek opens a new link at its segment. It places that link by the segment's timestamp, or else by
+//! the listed durations.
 
 mod run;
 mod segment;

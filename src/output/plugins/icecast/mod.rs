@@ -1,4 +1,6 @@
 //! A source for an Icecast server.
+//!
+//! In Ogg, each title starts a new link. The titles of MP3 are sent by `metadata.rs`.
 
 mod metadata;
 mod server;

@@ -1,6 +1,8 @@
 //! Serves the stream over HTTP. No socket ever blocks, so the plug-in's own thread serves them all.
 //!
 //! Ogg is one link from start to end, as browsers stop at a second. So every format has its titles in ICY.
+//!
+//! Ten times a second, the thread accepts, reads and writes whatever its sockets allow.
 
 mod history;
 mod listener;
