@@ -42,12 +42,12 @@ mod roots;
 mod spelling;
 
 // Reading the index.
-mod describe;
-
 mod albums;
 mod entries;
 mod order;
 mod search;
+
+mod describe;
 
 mod index;
 mod query;
