@@ -1,21 +1,21 @@
 //! A filter laid out for one exact ratio of rates, at which its phases come round in a cycle.
 //!
 //! Each frame of input is read once for a whole batch of output, one frame to a vector lane. That
-//! needs no unaligned loads and no sum across lanes, which are what [`Filter::run`] spends its time on.
+//! needs no unaligned loads and no sum across lanes, which are what [`SincFilter::run`] spends its time on.
 
 use std::ops::Range;
 
 use super::Frame;
-use super::filter::{Filter, LANES, Lanes, Planes};
+use super::filter::{LANES, Lanes, Planes, SincFilter};
 
 pub(super) struct Cycle {
-    batches: Vec<Batch>,
+    batches: Vec<FrameBatch>,
     /// In frames of output.
     length: usize,
 }
 
 /// Up to [`LANES`] frames of output in a row.
-struct Batch {
+struct FrameBatch {
     /// The weight of each frame of input in each lane. It is 0 outside that lane's filter.
     weights: Vec<Lanes>,
     /// Where each lane's filter starts past the first, and last where the next batch does.
@@ -24,12 +24,12 @@ struct Batch {
 
 impl Cycle {
     /// The filter has one phase for each of the frames of output that `down` frames of input make.
-    pub fn new(filter: &Filter, down: usize) -> Self {
+    pub fn new(filter: &SincFilter, down: usize) -> Self {
         let up = filter.phases();
         // A very short cycle is repeated to fill the lanes.
         let length = up * (LANES / up).max(1);
         let batches = (0..length).step_by(LANES).map(|first| first..length.min(first + LANES));
-        Self { batches: batches.map(|turns| Batch::new(filter, down, turns)).collect(), length }
+        Self { batches: batches.map(|turns| FrameBatch::new(filter, down, turns)).collect(), length }
     }
 
     /// How far before the first filter and past the last one `run` may read.
@@ -61,8 +61,8 @@ impl Cycle {
     }
 }
 
-impl Batch {
-    fn new(filter: &Filter, down: usize, turns: Range<usize>) -> Self {
+impl FrameBatch {
+    fn new(filter: &SincFilter, down: usize, turns: Range<usize>) -> Self {
         let up = filter.phases();
         let start = |turn| turn * down / up - turns.start * down / up;
         let rows = (start(turns.end - 1) + filter.taps()).next_multiple_of(2);
@@ -126,7 +126,7 @@ mod tests {
         let mut input = Planes::new(20_000);
         input.put(0, &Vec::from_iter((0..20_000).map(|_| [random.f32() - 0.5, random.f32() - 0.5])));
         for (up, down) in [(147, 160), (160, 147), (1, 2), (2, 1), (3, 1), (17, 5), (1, 24), (147, 640)] {
-            let filter = Filter::new(102, 96.0, (down as f64 / up as f64).max(1.0), up);
+            let filter = SincFilter::new(102, 96.0, (down as f64 / up as f64).max(1.0), up);
             let cycle = Cycle::new(&filter, down);
             let place =
                 |at| Tap { start: cycle.overhang() + at * down / up, phase: at * down % up, blend: 0.0 };

@@ -12,7 +12,7 @@ pub(super) const LANES: usize = 16;
 const PITCH_STEPS: usize = 33;
 
 /// One row of taps for each phase, that is, each fraction of a frame.
-pub struct Filter {
+pub struct SincFilter {
     taps: usize,
     phases: usize,
     rows: Vec<Lanes>,
@@ -60,7 +60,7 @@ impl Planes {
     }
 }
 
-impl Filter {
+impl SincFilter {
     pub const MAX_PITCH: f32 = 16.0;
     const PITCH_TAPS: usize = 32;
     pub const MAX_PITCH_TAPS: usize = Self::PITCH_TAPS * Self::MAX_PITCH as usize;
@@ -102,7 +102,7 @@ impl Filter {
     }
 
     fn for_step(step: usize) -> &'static Self {
-        static FILTERS: [OnceLock<Filter>; PITCH_STEPS] = [const { OnceLock::new() }; PITCH_STEPS];
+        static FILTERS: [OnceLock<SincFilter>; PITCH_STEPS] = [const { OnceLock::new() }; PITCH_STEPS];
         let stretch = 2f64.powf(step as f64 / 8.0);
         FILTERS[step]
             .get_or_init(|| Self::new(Self::PITCH_TAPS, 78.0, stretch, (128.0 / stretch).ceil() as usize))
@@ -208,7 +208,7 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         let mut input = Planes::new(400);
         input.put(0, &Vec::from_iter((0..400).map(|_| [random.f32() - 0.5, random.f32() - 0.5])));
-        let filter = Filter::for_pitch(1.5);
+        let filter = SincFilter::for_pitch(1.5);
         let places = (0..200).map(|start| Tap { start, phase: start % filter.phases(), blend: 0.3 });
         let (mut fast, mut plain) = ([[0.0; 2]; 200], [[9.0; 2]; 200]);
         filter.run(&input, places.clone(), &mut fast);

@@ -8,7 +8,7 @@ mod resampler;
 mod speed;
 mod time;
 
-pub use filter::{Filter, Planes, Tap};
+pub use filter::{Planes, SincFilter, Tap};
 pub use level::Level;
 pub use ramp::Ramp;
 pub use resampler::{Conversion, Converter, Phase, Resampler};

@@ -7,7 +7,7 @@
 use std::sync::{Arc, Mutex};
 
 use super::cycle::Cycle;
-use super::{Filter, Frame, Planes, SILENCE, Tap};
+use super::{Frame, Planes, SILENCE, SincFilter, Tap};
 use crate::base::lock;
 
 /// Between 44.1 and 48 kHz it is flat to 19.4 kHz, with images 96 dB down.
@@ -70,7 +70,7 @@ struct Design {
 
 enum Method {
     Exact(Cycle),
-    Blended(Filter),
+    Blended(SincFilter),
 }
 
 impl Resampler {
@@ -146,7 +146,7 @@ impl Design {
     fn new(up: u64, down: u64) -> Self {
         let stretch = (down as f64 / up as f64).max(1.0);
         let phases = up.min((MAX_PHASES as f64 / stretch).ceil() as u64);
-        let filter = Filter::new(TAPS, STOPBAND_DECIBELS, stretch, phases as usize);
+        let filter = SincFilter::new(TAPS, STOPBAND_DECIBELS, stretch, phases as usize);
         let reach = filter.taps() / 2;
         if phases < up {
             return Self { up, down, reach, overhang: 0, method: Method::Blended(filter) };

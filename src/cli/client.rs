@@ -10,7 +10,7 @@ use crate::command::{Add, Answer, Command, Fx, Reply};
 use crate::ipc::{Connection, Folder, Name, Request, list_players};
 use crate::lookup;
 use crate::output::list_devices;
-use crate::player::Store;
+use crate::player::StateStore;
 use crate::playlist::stored;
 
 /// How many players in a row may turn out to be quitting.
@@ -124,7 +124,7 @@ fn ask_to_add(players: &Players, add: &Add, command: &Command, request: &Request
 
 fn starts_a_player(command: &Command, name: &Name) -> bool {
     match command {
-        Command::Toggle(_) => Store::has_queue(&name.to_string()),
+        Command::Toggle(_) => StateStore::has_queue(&name.to_string()),
         Command::Add(_) | Command::Resume(_) | Command::Include { .. } => true,
         Command::Fx(fx) => matches!(fx, Fx::Play(_) | Fx::Load { .. }),
         _ => false,

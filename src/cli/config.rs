@@ -46,7 +46,7 @@ pub struct Config {
     #[arg(long)]
     pub encoding: Option<Encoding>,
     #[arg(long)]
-    pub mpd: Option<mpd::Address>,
+    pub mpd: Option<mpd::TcpAddress>,
     #[arg(long, value_parser = password)]
     pub mpd_password: Option<String>,
     #[command(flatten)]

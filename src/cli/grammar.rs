@@ -40,13 +40,13 @@ pub enum Verb {
     /// It returns when the last frame has been heard. Without a SOURCE, a list is read from standard
     /// input, split at newlines or NULs; with nothing piped, `play` is `resume`.
     #[command(after_long_help = VALUES)]
-    Play(Box<Play>),
+    Play(Box<PlayArgs>),
     /// Run a cue script
     ///
     /// A script holds one command a line, and may also use `at`, `clock`, `every`, `key` and
     /// `wait go`.
     /// Each command lands on its exact frame. The file is checked whole before any sound.
-    Run(Box<Run>),
+    Run(Box<RunArgs>),
     /// Show the player, the queue and the library on the full screen
     ///
     /// It starts a background player if none runs, and the music goes on when you leave with q. The
@@ -68,7 +68,7 @@ pub enum Verb {
 }
 
 #[derive(Args)]
-pub struct Play {
+pub struct PlayArgs {
     #[command(flatten)]
     pub selection: Selection,
     #[command(flatten)]
@@ -76,7 +76,7 @@ pub struct Play {
 }
 
 #[derive(Args)]
-pub struct Run {
+pub struct RunArgs {
     /// The script, or - to read lines from standard input as they come
     #[arg(value_hint = ValueHint::FilePath)]
     pub script: PathBuf,
@@ -106,7 +106,7 @@ pub struct Serve {
     pub wait: bool,
     /// Take MPD clients on TCP too; any address but loopback needs mpd-password in the config file
     #[arg(long, value_name = "HOST:PORT")]
-    pub mpd: Option<mpd::Address>,
+    pub mpd: Option<mpd::TcpAddress>,
     /// Go on playing, if the music was playing when a signal or a crash ended the player
     #[arg(long, value_name = "SWITCH", ignore_case = true, num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "on")]

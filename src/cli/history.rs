@@ -2,11 +2,11 @@
 
 use super::{library, print};
 use crate::base::{Exit, Outcome};
-use crate::command::{History, HistoryEdit, Rating, Reply};
+use crate::command::{HistoryArgs, HistoryEdit, Rating, Reply};
 use crate::library::{StatsReader, history};
 use crate::lookup;
 
-pub fn history(command: &History) -> Outcome<Exit> {
+pub fn history(command: &HistoryArgs) -> Outcome<Exit> {
     match command.edit {
         Some(HistoryEdit::Clear) => {
             history::clear()?;

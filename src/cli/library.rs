@@ -8,13 +8,13 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use super::print;
 use crate::base::text;
 use crate::base::{Exit, Outcome};
-use crate::command::{Command, Library};
+use crate::command::{Command, LibraryCommand};
 use crate::ipc::{Connection, Folder};
-use crate::library::{self, Index, Listener, Progress};
+use crate::library::{self, Index, OnProgress, ScanProgress};
 use crate::lookup;
 
 /// Shows how any scan goes. With its result comes whether all went well.
-pub fn showing_progress<T>(work: impl FnOnce(Listener) -> T) -> (T, bool) {
+pub fn showing_progress<T>(work: impl FnOnce(OnProgress) -> T) -> (T, bool) {
     let bar = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
     let is_clean = AtomicBool::new(true);
     let set_template = |template| {
@@ -22,15 +22,15 @@ pub fn showing_progress<T>(work: impl FnOnce(Listener) -> T) -> (T, bool) {
     };
     set_template("{msg}");
     let result = work(&|progress| match progress {
-        Progress::Waiting => bar.set_message("Waiting for another scan to end"),
-        Progress::Found(count) => bar.set_message(format!("Looking for music: {count} files")),
-        Progress::Read { done: 1, total } => {
+        ScanProgress::Waiting => bar.set_message("Waiting for another scan to end"),
+        ScanProgress::Found(count) => bar.set_message(format!("Looking for music: {count} files")),
+        ScanProgress::Read { done: 1, total } => {
             bar.set_length(total as u64);
             set_template("Reading tags {wide_bar:.cyan/dim} {pos}/{len}, {eta} left");
         }
-        Progress::Read { done, .. } => bar.set_position(done as u64),
-        Progress::Note(note) => bar.suspend(|| text::complain(note)),
-        Progress::Problem(problem) => {
+        ScanProgress::Read { done, .. } => bar.set_position(done as u64),
+        ScanProgress::Note(note) => bar.suspend(|| text::complain(note)),
+        ScanProgress::Problem(problem) => {
             is_clean.store(false, Relaxed);
             bar.suspend(|| text::complain(problem));
         }
@@ -44,12 +44,12 @@ pub fn ready() -> Outcome<Arc<Index>> {
     index
 }
 
-pub fn tend(command: &Library) -> Outcome<Exit> {
+pub fn tend(command: &LibraryCommand) -> Outcome<Exit> {
     let here = std::env::current_dir().ok();
     let (answer, is_clean) =
         showing_progress(|listener| lookup::tend_library(command, here.as_deref(), listener));
     let answer = answer?;
-    let only_reads = matches!(command, Library::Status(_));
+    let only_reads = matches!(command, LibraryCommand::Status(_));
     print::to_stdout(|out| print::answer(out, &Command::Library(command.clone()), answer))?;
     Ok(if is_clean || only_reads { Exit::Done } else { Exit::Failed })
 }

@@ -5,13 +5,15 @@ use std::path::Path;
 
 use super::grammar::{Foreground, OutputOptions};
 use crate::base::{Exit, Failure, Outcome, limits, overwrite, text};
-use crate::output::{Encoding, Files, Format, NameTemplate, Outputs, Paced, SampleFormat, Sink, Target};
+use crate::output::{
+    EncoderSettings, FileFormat, NameTemplate, Outputs, Paced, RenderedFiles, SampleFormat, Sink, Target,
+};
 use crate::player::{Player, Timing};
 use crate::terminal::{Show, TrackLog};
 
 impl OutputOptions {
-    fn encoding(&self, rate: u32) -> Encoding {
-        Encoding {
+    fn encoding(&self, rate: u32) -> EncoderSettings {
+        EncoderSettings {
             rate,
             bitrate: self.bitrate,
             sample_format: self.sample_format,
@@ -25,7 +27,7 @@ impl OutputOptions {
     }
 
     pub fn has_file_with_tags(&self) -> bool {
-        self.files().any(|name| Format::of(name) != Format::Wav)
+        self.files().any(|name| FileFormat::of(name) != FileFormat::Wav)
     }
 
     pub fn has_standard_output(&self) -> bool {
@@ -46,7 +48,7 @@ impl OutputOptions {
                 }
                 overwrite::will_replace(Path::new("/dev/stdout"));
             } else if let Some(path) = target.file() {
-                Format::check_name(path)?;
+                FileFormat::check_name(path)?;
                 if is_live {
                     guard_recording(path);
                 } else {
@@ -58,8 +60,8 @@ impl OutputOptions {
     }
 
     fn check_encoding(&self) -> Outcome {
-        let formats = Vec::from_iter(self.targets.iter().filter_map(Target::name).map(Format::of));
-        let is_lossy = |format: &Format| format.is_lossy();
+        let formats = Vec::from_iter(self.targets.iter().filter_map(Target::name).map(FileFormat::of));
+        let is_lossy = |format: &FileFormat| format.is_lossy();
         if self.mono && self.files().next().is_none() {
             return Err(Failure::usage("--mono is for -o FILE"));
         }
@@ -72,7 +74,7 @@ impl OutputOptions {
         if self.sample_format.is_some() && !formats.is_empty() && formats.iter().all(is_lossy) {
             text::complain("warning: --sample-format is for WAV and FLAC");
         }
-        if self.sample_format == Some(SampleFormat::F32) && formats.contains(&Format::Flac) {
+        if self.sample_format == Some(SampleFormat::F32) && formats.contains(&FileFormat::Flac) {
             text::complain("warning: FLAC holds no f32, so the samples will be s24");
         }
         Ok(())
@@ -142,7 +144,7 @@ impl Foreground {
             let mut fanout = player.fanout();
             return play(player, &mut Paced::new(&mut fanout, encoding.rate));
         }
-        let mut files = Files::create(self.output.files(), encoding)?;
+        let mut files = RenderedFiles::create(self.output.files(), encoding)?;
         play(player, &mut files).inspect_err(|_| files.discard())
     }
 }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::config::Config;
-use super::grammar::{Foreground, Play};
+use super::grammar::{Foreground, PlayArgs};
 use super::{endings, host, input, keys, library, search};
 use crate::base::{Exit, Failure, Outcome, text};
 use crate::command::{self, Add};
@@ -16,7 +16,7 @@ use crate::playlist::Expansion;
 use crate::queue::Batch;
 use crate::terminal::{Console, TrackLog};
 
-pub fn play(Play { mut selection, foreground }: Play, name: Option<Name>) -> Outcome<Exit> {
+pub fn play(PlayArgs { mut selection, foreground }: PlayArgs, name: Option<Name>) -> Outcome<Exit> {
     selection.check()?;
     selection.fix_random_choice();
     if foreground.has_targets() {

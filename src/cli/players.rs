@@ -3,7 +3,7 @@
 use crate::base::{Exit, Failure, Outcome};
 use crate::command::{Answer, Command, WaitFor};
 use crate::ipc::{Connection, Folder, Name};
-use crate::player::Store;
+use crate::player::StateStore;
 
 pub struct Players {
     pub folder: Folder,
@@ -108,7 +108,7 @@ impl Players {
                 format!("a script takes this command only by name; give it {}", name_flags(&scripts));
             return Failure::with_exit(Exit::NoPlayer, message);
         }
-        let way_out = if Store::has_queue(&name.to_string()) {
+        let way_out = if StateStore::has_queue(&name.to_string()) {
             format!("`segue resume{flag}` goes on with the saved queue")
         } else {
             format!("`segue add{flag} SOURCE` starts one")

@@ -2,11 +2,11 @@
 
 use super::{input, library};
 use crate::base::{Failure, Outcome};
-use crate::command::{PlaylistEdit, Playlists, Reply};
+use crate::command::{PlaylistEdit, PlaylistsArgs, Reply};
 use crate::lookup::{self, Adder, TagTimeout};
 use crate::output::DEFAULT_RATE;
 
-pub fn playlists(mut command: Playlists) -> Outcome<Reply> {
+pub fn playlists(mut command: PlaylistsArgs) -> Outcome<Reply> {
     if let Some(PlaylistEdit::Add(add)) = &mut command.edit {
         if add.sources == ["-"] {
             add.sources = input::piped_list()?;

@@ -3,19 +3,19 @@
 use std::io::{self, IsTerminal};
 
 use super::config::Config;
-use super::grammar::{Foreground, Run};
+use super::grammar::{Foreground, RunArgs};
 use super::printer::Printer;
 use super::{endings, host, keys};
 use crate::base::{Exit, Outcome, text};
 use crate::ipc::{Name, Server};
 use crate::output::{DEFAULT_RATE, Device, Discard};
 use crate::player::{Player, Remote, Stepper, Timing};
-use crate::script::{Checker, Outset, Runner, Script, Venue};
+use crate::script::{Checker, Runner, Script, ScriptStart, Venue};
 use crate::terminal::{Console, Controls, Show, TrackLog};
 
-pub fn run(arguments: Run, name: Option<Name>) -> Outcome<Exit> {
+pub fn run(arguments: RunArgs, name: Option<Name>) -> Outcome<Exit> {
     let venue = venue_of(&arguments);
-    let Run { script: path, dry_run, seed, from, now, foreground: options } = arguments;
+    let RunArgs { script: path, dry_run, seed, from, now, foreground: options } = arguments;
     host::refuse_source_rate(options.device.rate, "a script")?;
     options.output.guard(options.is_live())?;
     let on_device = !dry_run && options.uses_device();
@@ -81,7 +81,7 @@ pub fn run(arguments: Run, name: Option<Name>) -> Outcome<Exit> {
     let to_stderr = options.output.has_standard_output();
     let mut printer = Printer::new(&console, Remote::of(&player), to_stderr);
     let perform = |stepper: Stepper| {
-        Runner::new(Outset { sheet, checker, from, now, requests }, stepper, &mut printer)?.run()
+        Runner::new(ScriptStart { sheet, checker, from, now, requests }, stepper, &mut printer)?.run()
     };
     let duration = options.duration;
     let exit = if let Some(device) = device {
@@ -96,7 +96,7 @@ pub fn run(arguments: Run, name: Option<Name>) -> Outcome<Exit> {
     exit
 }
 
-fn venue_of(arguments: &Run) -> Venue {
+fn venue_of(arguments: &RunArgs) -> Venue {
     if arguments.dry_run {
         Venue::DryRun
     } else if arguments.foreground.uses_device() || arguments.foreground.is_live() {

@@ -11,13 +11,13 @@ use console::style;
 use super::{library, print};
 use crate::base::text::{clock, printable};
 use crate::base::{Exit, Failure, Outcome, width};
-use crate::command::Search;
+use crate::command::SearchArgs;
 use crate::decode::Tag;
 use crate::library::{StatsReader, Track};
 use crate::lookup;
 use crate::source::Location;
 
-pub fn search(search: &Search) -> Outcome<Exit> {
+pub fn search(search: &SearchArgs) -> Outcome<Exit> {
     let index = library::ready()?;
     let found = lookup::sorted_matches(&index, &search.query(), search.sort, None);
     let tracks = found.as_deref().unwrap_or_default();

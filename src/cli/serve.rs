@@ -12,7 +12,7 @@ use crate::ipc::{Claim, Folder, Name, Server};
 use crate::library::Watcher;
 use crate::mpd;
 use crate::output::Device;
-use crate::player::{Lifetime, Remote, Restart, Store, play_live};
+use crate::player::{Lifetime, Remote, Restart, StateStore, play_live};
 use crate::terminal::{Console, Show};
 
 pub fn serve(mut options: Serve, name: Name) -> Outcome<Exit> {
@@ -53,7 +53,7 @@ pub fn serve(mut options: Serve, name: Name) -> Outcome<Exit> {
     player.keep_bookmarks(config.remember());
     config.plays.apply_to(&mut player)?;
     player.start_from(Restart {
-        store: Store::of(&name.to_string()),
+        store: StateStore::of(&name.to_string()),
         changes: vec![config.settings, options.settings],
         // A player that starts on demand is there for a command, which says what is to be heard.
         autoplay: !options.on_demand && options.autoplay.or(config.autoplay) == Some(Switch::On),

@@ -112,7 +112,7 @@ impl Answer {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Wire {
+struct AnswerJson {
     ok: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
@@ -144,7 +144,7 @@ impl Reply {
         let exit = if self.problems.is_empty() { None } else { Some(self.exit() as i32) };
         let problems: Vec<_> = self.problems.into_iter().map(|problem| problem.message).collect();
         let error = exit.map(|_| problems.join("; "));
-        text::json(&Wire {
+        text::json(&AnswerJson {
             ok: exit.is_none(),
             error,
             exit,
@@ -159,7 +159,7 @@ impl Reply {
         struct AnyVersion {
             version: Option<String>,
         }
-        let wire = match serde_json::from_str::<Wire>(line) {
+        let wire = match serde_json::from_str::<AnswerJson>(line) {
             Ok(wire) if wire.version == VERSION => wire,
             Ok(_) => return Err(other_version()),
             Err(error) => {

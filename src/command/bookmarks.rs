@@ -10,7 +10,7 @@ use crate::audio::Speed;
 
 #[derive(Clone, Debug, Args)]
 #[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
-pub struct Bookmarks {
+pub struct BookmarksArgs {
     #[command(subcommand)]
     pub edit: Option<BookmarksEdit>,
     #[command(flatten)]

@@ -6,7 +6,7 @@ use clap::{ArgGroup, Args, Subcommand, ValueEnum, ValueHint};
 
 use super::values::number_within;
 use super::{Between, Fade, Json, Volume, Xyz};
-use crate::audio::{Filter, Level, Plays, Time};
+use crate::audio::{Level, Plays, SincFilter, Time};
 use crate::decode::ReadOptions;
 use crate::track::TrackOptions;
 
@@ -20,18 +20,18 @@ pub enum Fx {
         /// The id that they were started with
         id: String,
         #[command(flatten)]
-        shape: Shape,
+        shape: VoiceShape,
         #[command(flatten)]
         fade: Fade,
     },
     /// Pause voices
-    Pause(Voices),
+    Pause(VoiceSelection),
     /// Go on with paused voices
-    Resume(Voices),
+    Resume(VoiceSelection),
     /// Stop voices
     Stop {
         #[command(flatten)]
-        voices: Voices,
+        voices: VoiceSelection,
         /// Succeed in silence if there is no player, or no such id
         #[arg(long)]
         optional: bool,
@@ -104,7 +104,7 @@ pub struct Fire {
     #[arg(value_hint = ValueHint::AnyPath)]
     pub sound: OsString,
     #[command(flatten)]
-    pub shape: Shape,
+    pub shape: VoiceShape,
     /// The place is relative to the listener, not in the world
     #[arg(long, requires = "xyz")]
     pub relative: bool,
@@ -172,7 +172,7 @@ impl Fire {
 }
 
 #[derive(Clone, Copy, Debug, Args)]
-pub struct Shape {
+pub struct VoiceShape {
     /// Its level, such as 80% or -6dB; this and the next two may be a RANGE, such as 60..80
     #[arg(long, value_name = "LEVEL", allow_hyphen_values = true)]
     pub volume: Option<Between<Level>>,
@@ -189,7 +189,7 @@ pub struct Shape {
 
 #[derive(Clone, Debug, Default, Args)]
 #[command(group = ArgGroup::new("which").required(true))]
-pub struct Voices {
+pub struct VoiceSelection {
     /// The id that they were started with
     #[arg(group = "which")]
     pub id: Option<String>,
@@ -217,7 +217,7 @@ fn numbers(text: &str, least: f32, most: f32) -> Result<Between<f32>, String> {
 }
 
 fn pitch(text: &str) -> Result<Between<f32>, String> {
-    numbers(text, 1.0 / Filter::MAX_PITCH, Filter::MAX_PITCH)
+    numbers(text, 1.0 / SincFilter::MAX_PITCH, SincFilter::MAX_PITCH)
 }
 
 fn group(text: &str) -> Result<String, &'static str> {

@@ -10,10 +10,10 @@ const SPANS: [&str; 7] =
     ["position", "duration", "remaining", "crossfade", "stops_in", "pauses_in", "played"];
 
 #[derive(Clone, Debug)]
-pub struct Format(Vec<Piece>);
+pub struct Format(Vec<FormatPiece>);
 
 #[derive(Clone, Debug)]
-enum Piece {
+enum FormatPiece {
     Text(String),
     Field { name: String, as_clock: bool },
 }
@@ -23,7 +23,7 @@ impl Format {
     pub(super) fn parse(mut rest: &str, sample: &Value, what: &str) -> Result<Self, String> {
         let mut pieces = Vec::new();
         while let Some((before, after)) = rest.split_once('{') {
-            pieces.push(Piece::Text(before.replace("}}", "}")));
+            pieces.push(FormatPiece::Text(before.replace("}}", "}")));
             let length = after.find(|c: char| !c.is_ascii_alphanumeric() && !"_.:".contains(c)).unwrap_or(0);
             let (field, closed) = after.split_at(length);
             let (name, modifier) = match field.split_once(':') {
@@ -34,7 +34,7 @@ impl Format {
             let has_odd_modifier = modifier.is_some_and(|modifier| modifier != "clock");
             // What is no field, such as `{a:1}`, is text unless it could be a misspelt one.
             if !closed.starts_with('}') || name.is_empty() || has_odd_modifier && !is_known {
-                pieces.push(Piece::Text("{".into()));
+                pieces.push(FormatPiece::Text("{".into()));
                 rest = after.strip_prefix('{').unwrap_or(after);
                 continue;
             }
@@ -45,16 +45,16 @@ impl Format {
             if has_odd_modifier || modifier.is_some() && !is_time {
                 return Err(format!("{{{field}}}: the only modifier is `:clock`, after a time"));
             }
-            pieces.push(Piece::Field { name: name.into(), as_clock: modifier.is_some() });
+            pieces.push(FormatPiece::Field { name: name.into(), as_clock: modifier.is_some() });
             rest = &closed[1..];
         }
-        pieces.push(Piece::Text(rest.replace("}}", "}")));
+        pieces.push(FormatPiece::Text(rest.replace("}}", "}")));
         Ok(Self(pieces))
     }
 
     pub fn fields(&self) -> impl Iterator<Item = &str> {
         self.0.iter().filter_map(|piece| {
-            if let Piece::Field { name, .. } = piece { Some(name.as_str()) } else { None }
+            if let FormatPiece::Field { name, .. } = piece { Some(name.as_str()) } else { None }
         })
     }
 
@@ -65,9 +65,9 @@ impl Format {
 
     /// What is not known is left empty.
     pub(super) fn fill(&self, fields: &Value) -> String {
-        let fill = |piece: &Piece| match piece {
-            Piece::Text(text) => text.clone(),
-            Piece::Field { name, as_clock } => match lookup(fields, name) {
+        let fill = |piece: &FormatPiece| match piece {
+            FormatPiece::Text(text) => text.clone(),
+            FormatPiece::Field { name, as_clock } => match lookup(fields, name) {
                 None | Some(Value::Null) => String::new(),
                 Some(Value::String(text)) => text::printable(text),
                 Some(Value::Number(number)) => {

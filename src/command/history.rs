@@ -15,7 +15,7 @@ use crate::track::Listing;
 
 #[derive(Clone, Debug, Args)]
 #[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
-pub struct History {
+pub struct HistoryArgs {
     #[command(subcommand)]
     pub edit: Option<HistoryEdit>,
     /// Print JSON
@@ -36,7 +36,7 @@ pub enum HistoryEdit {
     Clear,
 }
 
-impl History {
+impl HistoryArgs {
     pub fn custom_line(&self, play: &PlayListing) -> Option<String> {
         Some(self.format.as_ref()?.fill(&with_title(json!(play))))
     }

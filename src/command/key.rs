@@ -12,34 +12,34 @@ const NOT_SENT: &str = "terminals do not send this key";
 const RESERVED: &str = "Ctrl-C always interrupts and Ctrl-Z always suspends";
 
 /// A key shows under the first of its names.
-const NAMES: [(&str, Base); 22] = [
-    ("space", Base::Character(' ')),
-    ("enter", Base::Enter),
-    ("return", Base::Enter),
-    ("tab", Base::Tab),
-    ("esc", Base::Escape),
-    ("escape", Base::Escape),
-    ("backspace", Base::Backspace),
-    ("delete", Base::Delete),
-    ("del", Base::Delete),
-    ("insert", Base::Insert),
-    ("ins", Base::Insert),
-    ("home", Base::Home),
-    ("end", Base::End),
-    ("pageup", Base::PageUp),
-    ("pgup", Base::PageUp),
-    ("pagedown", Base::PageDown),
-    ("pgdn", Base::PageDown),
-    ("pgdown", Base::PageDown),
-    ("up", Base::Up),
-    ("down", Base::Down),
-    ("left", Base::Left),
-    ("right", Base::Right),
+const NAMES: [(&str, BaseKey); 22] = [
+    ("space", BaseKey::Character(' ')),
+    ("enter", BaseKey::Enter),
+    ("return", BaseKey::Enter),
+    ("tab", BaseKey::Tab),
+    ("esc", BaseKey::Escape),
+    ("escape", BaseKey::Escape),
+    ("backspace", BaseKey::Backspace),
+    ("delete", BaseKey::Delete),
+    ("del", BaseKey::Delete),
+    ("insert", BaseKey::Insert),
+    ("ins", BaseKey::Insert),
+    ("home", BaseKey::Home),
+    ("end", BaseKey::End),
+    ("pageup", BaseKey::PageUp),
+    ("pgup", BaseKey::PageUp),
+    ("pagedown", BaseKey::PageDown),
+    ("pgdn", BaseKey::PageDown),
+    ("pgdown", BaseKey::PageDown),
+    ("up", BaseKey::Up),
+    ("down", BaseKey::Down),
+    ("left", BaseKey::Left),
+    ("right", BaseKey::Right),
 ];
 
 /// A key without its modifiers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Base {
+enum BaseKey {
     /// It is never a control character.
     Character(char),
     Enter,
@@ -66,39 +66,39 @@ pub struct KeyName {
     alt: bool,
     /// A character has its case instead.
     shift: bool,
-    base: Base,
+    base: BaseKey,
 }
 
 impl KeyName {
-    const fn plain(base: Base) -> Self {
+    const fn plain(base: BaseKey) -> Self {
         Self { ctrl: false, alt: false, shift: false, base }
     }
 
     pub fn of_event(event: KeyEvent) -> Option<Self> {
         let base = match event.code {
-            KeyCode::Char(character) if !character.is_control() => Base::Character(character),
-            KeyCode::Enter => Base::Enter,
-            KeyCode::Tab | KeyCode::BackTab => Base::Tab,
-            KeyCode::Esc => Base::Escape,
-            KeyCode::Backspace => Base::Backspace,
-            KeyCode::Delete => Base::Delete,
-            KeyCode::Insert => Base::Insert,
-            KeyCode::Home => Base::Home,
-            KeyCode::End => Base::End,
-            KeyCode::PageUp => Base::PageUp,
-            KeyCode::PageDown => Base::PageDown,
-            KeyCode::Up => Base::Up,
-            KeyCode::Down => Base::Down,
-            KeyCode::Left => Base::Left,
-            KeyCode::Right => Base::Right,
-            KeyCode::F(number) => Base::Function(number),
+            KeyCode::Char(character) if !character.is_control() => BaseKey::Character(character),
+            KeyCode::Enter => BaseKey::Enter,
+            KeyCode::Tab | KeyCode::BackTab => BaseKey::Tab,
+            KeyCode::Esc => BaseKey::Escape,
+            KeyCode::Backspace => BaseKey::Backspace,
+            KeyCode::Delete => BaseKey::Delete,
+            KeyCode::Insert => BaseKey::Insert,
+            KeyCode::Home => BaseKey::Home,
+            KeyCode::End => BaseKey::End,
+            KeyCode::PageUp => BaseKey::PageUp,
+            KeyCode::PageDown => BaseKey::PageDown,
+            KeyCode::Up => BaseKey::Up,
+            KeyCode::Down => BaseKey::Down,
+            KeyCode::Left => BaseKey::Left,
+            KeyCode::Right => BaseKey::Right,
+            KeyCode::F(number) => BaseKey::Function(number),
             _ => return None,
         };
         let has_shift = event.modifiers.contains(KeyModifiers::SHIFT) || event.code == KeyCode::BackTab;
         Some(Self {
             ctrl: event.modifiers.contains(KeyModifiers::CONTROL),
             alt: event.modifiers.contains(KeyModifiers::ALT),
-            shift: has_shift && !matches!(base, Base::Character(_)),
+            shift: has_shift && !matches!(base, BaseKey::Character(_)),
             base,
         })
     }
@@ -106,7 +106,7 @@ impl KeyName {
     /// The character that the key types.
     pub fn character(self) -> Option<char> {
         match self.base {
-            Base::Character(character) if !self.ctrl && !self.alt => Some(character),
+            BaseKey::Character(character) if !self.ctrl && !self.alt => Some(character),
             _ => None,
         }
     }
@@ -114,13 +114,15 @@ impl KeyName {
     /// The key that this one stands for while it has no meaning of its own. Ctrl with a letter is
     /// another key altogether.
     pub fn without_modifiers(self) -> Self {
-        let ctrl = self.ctrl && matches!(self.base, Base::Character(_));
+        let ctrl = self.ctrl && matches!(self.base, BaseKey::Character(_));
         Self { ctrl, ..Self::plain(self.base) }
     }
 
     pub fn to_lowercase(self) -> Self {
         match self.base {
-            Base::Character(letter) => Self { base: Base::Character(letter.to_ascii_lowercase()), ..self },
+            BaseKey::Character(letter) => {
+                Self { base: BaseKey::Character(letter.to_ascii_lowercase()), ..self }
+            }
             _ => self,
         }
     }
@@ -128,12 +130,12 @@ impl KeyName {
     /// A shorter form of the name, for hints.
     pub fn symbol(self) -> String {
         let base = match self.base {
-            Base::Up => "↑",
-            Base::Down => "↓",
-            Base::Left => "←",
-            Base::Right => "→",
-            Base::PageUp => "pgup",
-            Base::PageDown => "pgdn",
+            BaseKey::Up => "↑",
+            BaseKey::Down => "↓",
+            BaseKey::Left => "←",
+            BaseKey::Right => "→",
+            BaseKey::PageUp => "pgup",
+            BaseKey::PageDown => "pgdn",
             _ => return self.to_string(),
         };
         self.prefix() + base
@@ -147,33 +149,35 @@ impl KeyName {
     /// The key as a terminal reports it.
     fn as_sent(mut self) -> Result<Self, &'static str> {
         match self.base {
-            Base::Character(character) if self.ctrl && !self.shift => {
+            BaseKey::Character(character) if self.ctrl && !self.shift => {
                 let base = match character.to_ascii_lowercase() {
                     'c' | 'z' => return Err(RESERVED),
-                    'i' => Base::Tab,
-                    'm' => Base::Enter,
-                    '[' => Base::Escape,
-                    letter @ ('a'..='z' | ' ') => Base::Character(letter),
+                    'i' => BaseKey::Tab,
+                    'm' => BaseKey::Enter,
+                    '[' => BaseKey::Escape,
+                    letter @ ('a'..='z' | ' ') => BaseKey::Character(letter),
                     _ => return Err(NOT_SENT),
                 };
-                self.ctrl = matches!(base, Base::Character(_));
+                self.ctrl = matches!(base, BaseKey::Character(_));
                 self.base = base;
             }
-            Base::Character(letter) if self.shift && !self.ctrl && letter.is_alphabetic() => {
+            BaseKey::Character(letter) if self.shift && !self.ctrl && letter.is_alphabetic() => {
                 self.shift = false;
-                self.base = Base::Character(letter.to_uppercase().next().unwrap_or(letter));
+                self.base = BaseKey::Character(letter.to_uppercase().next().unwrap_or(letter));
             }
-            Base::Character(_) | Base::Enter | Base::Escape | Base::Backspace if self.ctrl || self.shift => {
+            BaseKey::Character(_) | BaseKey::Enter | BaseKey::Escape | BaseKey::Backspace
+                if self.ctrl || self.shift =>
+            {
                 return Err(NOT_SENT);
             }
-            Base::Tab if self.ctrl => return Err(NOT_SENT),
+            BaseKey::Tab if self.ctrl => return Err(NOT_SENT),
             _ => {}
         }
         Ok(self)
     }
 }
 
-impl FromStr for Base {
+impl FromStr for BaseKey {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
@@ -197,7 +201,7 @@ impl FromStr for KeyName {
 
     /// The case of a character counts, and that of a name does not.
     fn from_str(mut text: &str) -> Result<Self, Self::Err> {
-        let mut key = Self::plain(Base::Enter);
+        let mut key = Self::plain(BaseKey::Enter);
         while let Some((modifier, rest)) = text.split_once(['-', '+'])
             && !modifier.is_empty()
         {
@@ -219,8 +223,8 @@ impl Display for KeyName {
         formatter.write_str(&self.prefix())?;
         match (NAMES.iter().find(|(_, base)| *base == self.base), self.base) {
             (Some((name, _)), _) => formatter.write_str(name),
-            (None, Base::Function(number)) => write!(formatter, "f{number}"),
-            (None, Base::Character(character)) => write!(formatter, "{character}"),
+            (None, BaseKey::Function(number)) => write!(formatter, "f{number}"),
+            (None, BaseKey::Character(character)) => write!(formatter, "{character}"),
             (None, other) => write!(formatter, "{other:?}"),
         }
     }

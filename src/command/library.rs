@@ -13,7 +13,7 @@ use crate::track::Listing;
 
 #[derive(Clone, Debug, Subcommand)]
 #[command(defer = true)]
-pub enum Library {
+pub enum LibraryCommand {
     /// Remember folders, and scan them
     Add {
         /// Folders of music
@@ -39,7 +39,7 @@ pub enum Library {
 }
 
 #[derive(Clone, Debug, Args)]
-pub struct Search {
+pub struct SearchArgs {
     /// Words, FIELD:WORD as in artist:bjork, date:1990-1999 or not:live; with none, all is listed
     #[arg(value_name = "QUERY", value_parser = QueryParser, hide_possible_values = true)]
     words: Vec<Query>,
@@ -54,7 +54,7 @@ pub struct Search {
     pub format: Option<Format>,
 }
 
-impl Search {
+impl SearchArgs {
     pub fn query(&self) -> Query {
         Query::joined(&self.words)
     }

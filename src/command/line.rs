@@ -7,7 +7,7 @@ use std::sync::{LazyLock, Mutex};
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, FromArgMatches, Parser};
 
-use super::{Add, Command, Fade, Info, Playlists, WaitFor};
+use super::{Add, Command, Fade, Info, PlaylistsArgs, WaitFor};
 use crate::base::{Failure, Outcome, lock, text};
 use crate::playlist::stored;
 use crate::queue::Place;
@@ -15,7 +15,7 @@ use crate::queue::Place;
 #[derive(Parser)]
 #[command(name = "segue", no_binary_name = true, disable_help_subcommand = true, disable_help_flag = true)]
 #[command(defer = true)]
-enum Line {
+enum LineGrammar {
     Play(Box<Add>),
     #[command(flatten)]
     Command(Command),
@@ -27,7 +27,7 @@ static GRAMMAR: LazyLock<Mutex<clap::Command>> = LazyLock::new(|| Mutex::new(gra
 
 /// All that a line may say.
 pub fn grammar() -> clap::Command {
-    Line::command()
+    LineGrammar::command()
 }
 
 /// The words that a line may start with.
@@ -51,10 +51,12 @@ pub fn parse(mut words: Vec<OsString>) -> Outcome<Command> {
     }
     let matches = grammar.try_get_matches_from_mut(words);
     drop(grammar);
-    let command = match matches.and_then(|mut matches| Line::from_arg_matches_mut(&mut matches)) {
-        Ok(Line::Play(add)) if add.selection.is_empty() => Command::Resume(Fade { time: add.fade.time }),
-        Ok(Line::Play(add)) => Command::Add(Box::new(Add { then_wait: true, ..*add })),
-        Ok(Line::Command(command)) => command,
+    let command = match matches.and_then(|mut matches| LineGrammar::from_arg_matches_mut(&mut matches)) {
+        Ok(LineGrammar::Play(add)) if add.selection.is_empty() => {
+            Command::Resume(Fade { time: add.fade.time })
+        }
+        Ok(LineGrammar::Play(add)) => Command::Add(Box::new(Add { then_wait: true, ..*add })),
+        Ok(LineGrammar::Command(command)) => command,
         Err(error) => return Err(refusal(&error)),
     };
     command.check()?;
@@ -71,7 +73,7 @@ impl Command {
             Self::Jump { place: Some(Place::Id(_)), chapter: true, .. } => {
                 Err(Failure::usage("a chapter has a number, from 1, and no id"))
             }
-            Self::Playlists(Playlists { edit: Some(edit), .. }) => edit.check(),
+            Self::Playlists(PlaylistsArgs { edit: Some(edit), .. }) => edit.check(),
             Self::Save { playlist: Some(name), .. } | Self::Info(Info { playlist: Some(name), .. }) => {
                 stored::check_name(name)
             }

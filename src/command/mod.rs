@@ -30,19 +30,19 @@ pub use add::Add;
 pub use add::ReplaceAfter;
 pub use answer::{Answer, CueListing, LoadedSound, PlayerListing, QueueTime, Reply, VoiceListing};
 pub use between::Between;
-pub use bookmarks::{BookmarkListing, Bookmarks, BookmarksEdit};
-pub use effects::{Fire, Fx, Retrigger, Shape, Voices};
+pub use bookmarks::{BookmarkListing, BookmarksArgs, BookmarksEdit};
+pub use effects::{Fire, Fx, Retrigger, VoiceSelection, VoiceShape};
 pub use equaliser::{Band, EqSource, Equaliser};
 pub use event::{Event, JingleMention, TrackEnd, TrackMention};
 pub use flags::{flags_of, set_flag};
-pub use history::{History, HistoryEdit, PlayListing, Rating, RatingListing};
+pub use history::{HistoryArgs, HistoryEdit, PlayListing, Rating, RatingListing};
 pub use info::Info;
 pub use key::KeyName;
-pub use library::{Library, Search};
+pub use library::{LibraryCommand, SearchArgs};
 pub use line::{built, default_subcommand, grammar, parse, refusal, verbs};
 pub use options::{Fade, Selection, Skip, StreamOptions};
-pub use outputs::{OutputSwitch, Outputs};
-pub use playlists::{PlaylistAdd, PlaylistEdit, PlaylistListing, Playlists};
+pub use outputs::{OutputSwitch, OutputsArgs};
+pub use playlists::{PlaylistAdd, PlaylistEdit, PlaylistListing, PlaylistsArgs};
 pub use settings::{Set, Settings, SettingsChange};
 pub use status::{State, Status};
 pub use values::{After, Crossfade, Repeat, SeekTo, Shuffle, Single, Switch, VolumeChange, WaitFor, Xyz};
@@ -187,7 +187,7 @@ pub enum Command {
     ///
     /// They are kept by name, and the full screen and MPD's clients show the same ones. `play`, `add`,
     /// `info` and `save` take one as --playlist NAME. Only adding from the queue needs a player.
-    Playlists(Playlists),
+    Playlists(PlaylistsArgs),
     /// Fire and steer sound effects
     ///
     /// `fx SOUND` is short for `fx play SOUND`.
@@ -258,22 +258,22 @@ pub enum Command {
     /// case and the accents. FIELD:WORD keeps to one of those, or to another tag such as composer.
     /// On a terminal it prints a table, and else one path a line. With no folder added, the first
     /// search scans your music folder.
-    Search(Search),
+    Search(SearchArgs),
     /// Choose and scan the folders that `search` looks in
     #[command(subcommand)]
-    Library(Library),
+    Library(LibraryCommand),
     /// List what has been played, the newest first
     ///
     /// Every player that plays in real time adds to it, unless the config file has history = false.
     /// Skipped tracks are listed too. A track counts as a play once half of it, or 4 minutes, was heard.
-    History(History),
+    History(HistoryArgs),
     /// Set or print the rating of sources, or of the current track
     Rating(Rating),
     /// List the books and episodes that are under way, the latest first
     ///
     /// A track keeps a bookmark when it is played with --resume, or is as long as `remember` in the config
     /// file. This needs no player.
-    Bookmarks(Bookmarks),
+    Bookmarks(BookmarksArgs),
     /// Show the tags, length and format of sources
     Info(Info),
     /// List the chapters of a source, or of the current track
@@ -299,7 +299,7 @@ pub enum Command {
         output: Json,
     },
     /// List the player's outputs, the device first, or switch one
-    Outputs(Outputs),
+    Outputs(OutputsArgs),
     /// List the sound devices
     Devices(Json),
     /// List the running players
@@ -355,7 +355,7 @@ impl Command {
     pub fn changes_a_playlist(&self) -> bool {
         matches!(
             self,
-            Self::Save { playlist: Some(_), .. } | Self::Playlists(Playlists { edit: Some(_), .. })
+            Self::Save { playlist: Some(_), .. } | Self::Playlists(PlaylistsArgs { edit: Some(_), .. })
         )
     }
 

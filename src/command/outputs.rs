@@ -6,7 +6,7 @@ use super::Json;
 
 #[derive(Clone, Debug, Default, Args)]
 #[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
-pub struct Outputs {
+pub struct OutputsArgs {
     #[command(subcommand)]
     pub switch: Option<OutputSwitch>,
     #[command(flatten)]

@@ -16,7 +16,7 @@ use crate::track::TrackOptions;
 
 #[derive(Clone, Debug, Args)]
 #[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
-pub struct Playlists {
+pub struct PlaylistsArgs {
     #[command(subcommand)]
     pub edit: Option<PlaylistEdit>,
     #[command(flatten)]
@@ -130,7 +130,7 @@ impl PlaylistEdit {
     }
 }
 
-impl Playlists {
+impl PlaylistsArgs {
     pub fn needs_a_player(&self) -> bool {
         matches!(&self.edit, Some(PlaylistEdit::Add(add)) if add.takes_from_the_queue())
     }

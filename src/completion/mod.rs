@@ -24,7 +24,7 @@ pub struct Completion {
 }
 
 /// Where in the grammar the words before the last have led.
-struct Position<'a> {
+struct GrammarPosition<'a> {
     command: &'a Command,
     /// The subcommand that is meant if none is named.
     implied: Option<&'a Command>,
@@ -38,7 +38,7 @@ struct Position<'a> {
 /// starts no player.
 pub fn complete(grammar: Command, earlier: &[OsString], last: &str) -> Completion {
     let grammar = built(grammar);
-    let mut position = Position::at(&grammar);
+    let mut position = GrammarPosition::at(&grammar);
     // Only a shell lets one leave out the first `play`.
     if grammar.is_no_binary_name_set() {
         position.implied = None;
@@ -51,7 +51,7 @@ pub fn complete(grammar: Command, earlier: &[OsString], last: &str) -> Completio
     completion
 }
 
-impl<'a> Position<'a> {
+impl<'a> GrammarPosition<'a> {
     fn at(command: &'a Command) -> Self {
         let implied = command.find_subcommand("play");
         Self { command, implied, operands: 0, option: None, is_past_options: false }

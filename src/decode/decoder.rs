@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use super::Tags;
-use super::container::{self, Container, Link, Next, Piece};
+use super::container::{self, Container, Link, Next, TimedPacket};
 use super::guard::guarded;
 use super::landmarks::{self, Landmark};
 use crate::audio::{Converter, Frame, rescale};
@@ -74,7 +74,7 @@ pub struct Decoder {
 
 impl Decoder {
     pub fn open(input: Input, options: ReadOptions) -> Outcome<Self> {
-        let original = input.twin();
+        let original = input.second_reader();
         let live = input.is_live();
         let station = input.station_name(options.encoding);
         let stamp = input.stamp();
@@ -146,7 +146,8 @@ impl Decoder {
         if !self.facts.estimated || !self.link.countable {
             return;
         }
-        let Some(input) = self.original.as_ref().filter(|input| input.is_local()).and_then(Input::twin)
+        let Some(input) =
+            self.original.as_ref().filter(|input| input.is_local()).and_then(Input::second_reader)
         else {
             return;
         };
@@ -158,7 +159,7 @@ impl Decoder {
 
     /// Starts again from the first byte. What is known of the source is kept.
     fn reopen(&mut self) -> Outcome {
-        let input = self.original.as_ref().and_then(Input::twin);
+        let input = self.original.as_ref().and_then(Input::second_reader);
         let input = input.ok_or(Failure::new("a stream can be played only once"))?;
         *self = Self { facts: self.facts.clone(), ..Self::open(input, self.options)? };
         Ok(())
@@ -292,7 +293,7 @@ impl Decoder {
     }
 
     /// Decodes a packet unless it lies before what is wanted, and returns the part of `block` to give out.
-    fn decode(&mut self, piece: &Piece) -> Outcome<Range<usize>> {
+    fn decode(&mut self, piece: &TimedPacket) -> Outcome<Range<usize>> {
         let at =
             piece.at.map_or(self.cursor, |at| at.saturating_sub(self.link.origin)).clamp(-1 << 47, 1 << 47);
         let gap = at - self.cursor;
@@ -332,7 +333,7 @@ impl Decoder {
     }
 
     /// Where the sound of a packet ends without its padding. The packet has so many `frames` from `at`.
-    fn end_of_sound(&self, piece: &Piece, at: i64, frames: i64) -> i64 {
+    fn end_of_sound(&self, piece: &TimedPacket, at: i64, frames: i64) -> i64 {
         let mut end = at + frames - piece.packet.trim_end.get().min(frames as u64) as i64;
         if let Some(link_end) = self.link.end {
             end = end.min(link_end);
@@ -346,7 +347,7 @@ impl Decoder {
     }
 
     /// Decodes into `block`, and returns how many frames the packet stands for.
-    fn run_codec(&mut self, piece: &Piece) -> Outcome<i64> {
+    fn run_codec(&mut self, piece: &TimedPacket) -> Outcome<i64> {
         if std::mem::take(&mut self.packets_skipped) {
             self.link.codec.reset();
         }

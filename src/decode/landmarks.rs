@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Mutex;
 
-use super::container::Checkpoint;
+use super::container::MpegCheckpoint;
 use crate::base::files::Stamp;
 use crate::base::lock;
 
@@ -16,7 +16,7 @@ const MAX_FILES: usize = 8;
 
 #[derive(Clone)]
 pub(super) struct Landmark {
-    pub checkpoint: Checkpoint,
+    pub checkpoint: MpegCheckpoint,
     /// The frames of the links before it, and its place within its own link.
     pub base: u64,
     pub cursor: i64,

@@ -18,4 +18,4 @@ pub use container::{Survey, embedded_cover, embedded_lyrics, hls_stream, is_only
 pub use decoder::{Decoder, Facts};
 pub use guard::{guarded, panic_is_caught};
 pub use options::{RawFormat, ReadOptions, SampleEncoding, Vorbis};
-pub use tags::{Loudness, Marks, ReplayGain, Side, Tag, TaggedLyrics, Tags};
+pub use tags::{ChapterMarks, Loudness, ReplayGain, Side, Tag, TaggedLyrics, Tags};

@@ -7,33 +7,33 @@ use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 
-pub trait Store {
+pub trait ReadAt {
     /// Fewer bytes at the end, or after an error.
     fn read(&self, at: u64, count: usize) -> Vec<u8>;
 }
 
 #[derive(Clone, Copy)]
-enum Origin<'a> {
+enum Backing<'a> {
     Memory(&'a [u8]),
-    Store(&'a dyn Store),
+    Store(&'a dyn ReadAt),
 }
 
 #[derive(Clone, Copy)]
 pub struct Span<'a> {
-    origin: Origin<'a>,
+    origin: Backing<'a>,
     start: u64,
     pub len: u64,
 }
 
 impl<'a> From<&'a [u8]> for Span<'a> {
     fn from(bytes: &'a [u8]) -> Self {
-        Self { origin: Origin::Memory(bytes), start: 0, len: bytes.len() as u64 }
+        Self { origin: Backing::Memory(bytes), start: 0, len: bytes.len() as u64 }
     }
 }
 
 impl<'a> Span<'a> {
-    pub fn of(store: &'a dyn Store, len: u64) -> Self {
-        Self { origin: Origin::Store(store), start: 0, len }
+    pub fn of(store: &'a dyn ReadAt, len: u64) -> Self {
+        Self { origin: Backing::Store(store), start: 0, len }
     }
 
     /// As much of that stretch as there is.
@@ -55,8 +55,8 @@ impl<'a> Span<'a> {
     pub fn read(self, most: u64) -> Cow<'a, [u8]> {
         let count = self.len.min(most) as usize;
         match self.origin {
-            Origin::Memory(bytes) => bytes[self.start as usize..][..count].into(),
-            Origin::Store(store) => store.read(self.start, count).into(),
+            Backing::Memory(bytes) => bytes[self.start as usize..][..count].into(),
+            Backing::Store(store) => store.read(self.start, count).into(),
         }
     }
 
@@ -74,14 +74,14 @@ impl<'a> Span<'a> {
 }
 
 /// A file, with the bytes that were last read from it.
-pub struct Window<'a> {
+pub struct FileWindow<'a> {
     file: &'a File,
     len: u64,
     held: RefCell<(u64, Vec<u8>)>,
     error: RefCell<Option<io::Error>>,
 }
 
-impl<'a> Window<'a> {
+impl<'a> FileWindow<'a> {
     /// Most files have all their tags in the first read. Later ones are mostly for a header.
     const FIRST_READ: usize = 4096;
     const LATER_READS: usize = 512;
@@ -103,7 +103,7 @@ impl<'a> Window<'a> {
     }
 }
 
-impl Store for Window<'_> {
+impl ReadAt for FileWindow<'_> {
     fn read(&self, at: u64, count: usize) -> Vec<u8> {
         let (start, held) = &mut *self.held.borrow_mut();
         if let Some(bytes) = at.checked_sub(*start).and_then(|skip| held.get(skip as usize..)?.get(..count)) {

@@ -100,13 +100,13 @@ impl Server {
     }
 }
 
-struct Client {
+struct SocketClient {
     stream: Arc<UnixStream>,
     /// Dropping this tells the client's session that it has hung up.
     _presence: Sender<()>,
 }
 
-impl Client {
+impl SocketClient {
     fn start(stream: UnixStream, player: &Remote, busy: &Weak<()>) -> Outcome<Self> {
         let stream = Arc::new(stream);
         let (sender, presence) = crossbeam_channel::bounded(0);
@@ -122,7 +122,7 @@ impl Client {
 
 /// Accepts clients, and watches for each to hang up, which frees its place and ends its wait at once.
 fn listen(listener: &UnixListener, player: &Remote, busy: &Weak<()>) {
-    let mut clients: Vec<Client> = Vec::new();
+    let mut clients: Vec<SocketClient> = Vec::new();
     loop {
         let mut watched = vec![PollFd::new(listener, PollFlags::IN)];
         // A client that has only finished writing is still there to read, so only a hang-up counts.
@@ -137,7 +137,7 @@ fn listen(listener: &UnixListener, player: &Remote, busy: &Weak<()>) {
         match listener.accept() {
             Ok((stream, _)) if clients.len() >= MAX_CLIENTS => turn_away(stream),
             Ok((stream, _)) => {
-                if let Ok(client) = Client::start(stream, player, busy) {
+                if let Ok(client) = SocketClient::start(stream, player, busy) {
                     clients.push(client);
                 }
             }

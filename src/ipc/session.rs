@@ -12,7 +12,9 @@ use crossbeam_channel::{Receiver, after, never, select};
 use super::{ATTACHED, CWD, SOURCES};
 use crate::audio::Plays;
 use crate::base::{Failure, Outcome, limits, text, words};
-use crate::command::{self, Answer, Command, EventsView, PlaylistEdit, Playlists, Reply, Status, StatusView};
+use crate::command::{
+    self, Answer, Command, EventsView, PlaylistEdit, PlaylistsArgs, Reply, Status, StatusView,
+};
 use crate::player::{Caller, Notice, Remote, Subscription};
 use crate::script::give_scene;
 use crate::source::Input;
@@ -30,7 +32,7 @@ pub(super) struct Session {
     source_bytes: u64,
 }
 
-struct Line {
+struct ParsedLine {
     command: Command,
     folder: Option<PathBuf>,
     attached: bool,
@@ -59,20 +61,20 @@ impl Session {
             let reply = match self.parse(&bytes) {
                 Err(failure) => failure.into(),
                 Ok(None) => Answer::Done.into(),
-                Ok(Some(Line { command: Command::Events(view), .. })) => {
+                Ok(Some(ParsedLine { command: Command::Events(view), .. })) => {
                     return self.stream_events(stream, &view);
                 }
-                Ok(Some(Line { command: Command::Status(view), .. })) if view.follow => {
+                Ok(Some(ParsedLine { command: Command::Status(view), .. })) if view.follow => {
                     return self.stream_status(stream, &view);
                 }
-                Ok(Some(Line { command: Command::Include { file, plays }, folder, .. })) => give_scene(
+                Ok(Some(ParsedLine { command: Command::Include { file, plays }, folder, .. })) => give_scene(
                     &file,
                     plays.unwrap_or(Plays::ONCE),
                     folder.as_deref(),
                     &self.player,
                     &self.presence,
                 ),
-                Ok(Some(Line { command, folder, attached })) => {
+                Ok(Some(ParsedLine { command, folder, attached })) => {
                     let mut piped = None;
                     if attached {
                         // The reader may already hold the start of the sound.
@@ -97,7 +99,7 @@ impl Session {
     }
 
     /// `None` for a line that holds no command.
-    fn parse(&mut self, bytes: &[u8]) -> Outcome<Option<Line>> {
+    fn parse(&mut self, bytes: &[u8]) -> Outcome<Option<ParsedLine>> {
         let mut words =
             words::split(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))?.into_iter().peekable();
         if words.next_if(|word| word == SOURCES).is_some() {
@@ -129,12 +131,12 @@ impl Session {
         match &mut command {
             Command::Add(add) => add.selection.sources.extend(sources),
             Command::Rating(rating) => rating.add_sources(sources),
-            Command::Playlists(Playlists { edit: Some(PlaylistEdit::Add(add)), .. }) => {
+            Command::Playlists(PlaylistsArgs { edit: Some(PlaylistEdit::Add(add)), .. }) => {
                 add.sources.extend(sources)
             }
             _ => {}
         }
-        Ok(Some(Line { command, folder: folder.map(PathBuf::from), attached }))
+        Ok(Some(ParsedLine { command, folder: folder.map(PathBuf::from), attached }))
     }
 
     fn stream_events(&self, stream: &UnixStream, view: &EventsView) -> io::Result<()> {

@@ -74,7 +74,7 @@ pub(super) struct Traits {
     pub frames: u64,
 }
 
-pub(super) struct Known {
+pub(super) struct KnownFile {
     pub added: u32,
     pub traits: Traits,
     /// A file that has gone is still known, as it may come back.
@@ -84,7 +84,7 @@ pub(super) struct Known {
 /// All that the file holds.
 #[derive(Default)]
 pub(super) struct Ledger {
-    pub files: HashMap<OsString, Known>,
+    pub files: HashMap<OsString, KnownFile>,
     /// The music folders that have had their first scan.
     pub roots: BTreeSet<PathBuf>,
     /// The folders that were on another file system than the folder above them.
@@ -110,7 +110,7 @@ impl Ledger {
         sorted.sort_unstable_by_key(|&(key, ..)| key);
         let mut table = Vec::with_capacity(sorted.len() * ROW_BYTES);
         let mut details = Vec::new();
-        for (key, path, Known { added, traits, is_present }) in sorted {
+        for (key, path, KnownFile { added, traits, is_present }) in sorted {
             table.extend(key.to_le_bytes());
             table.extend(added.to_le_bytes());
             details.extend(
@@ -188,7 +188,7 @@ fn parse_paths(section: &[u8]) -> BTreeSet<PathBuf> {
 }
 
 /// The details come in the order of the table's rows.
-fn parse_files(table: &[u8], mut details: &[u8]) -> Option<HashMap<OsString, Known>> {
+fn parse_files(table: &[u8], mut details: &[u8]) -> Option<HashMap<OsString, KnownFile>> {
     let mut files = HashMap::with_capacity(table.len() / ROW_BYTES);
     for row in table.as_chunks().0 {
         let mut number = || Some(u64::from_le_bytes(details.split_off(..8)?.try_into().ok()?));
@@ -196,7 +196,10 @@ fn parse_files(table: &[u8], mut details: &[u8]) -> Option<HashMap<OsString, Kno
         let is_present = *details.split_off_first()? == 1;
         let (path, rest) = details.split_at(memchr::memchr(0, details)?);
         details = &rest[1..];
-        files.insert(OsStr::from_bytes(path).into(), Known { added: split_row(row).1, traits, is_present });
+        files.insert(
+            OsStr::from_bytes(path).into(),
+            KnownFile { added: split_row(row).1, traits, is_present },
+        );
     }
     Some(files)
 }

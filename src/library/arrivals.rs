@@ -8,7 +8,7 @@ use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::added::{Known, Ledger, Traits, digest};
+use super::added::{KnownFile, Ledger, Traits, digest};
 use super::index::{Index, Track};
 use super::walk::Walked;
 use crate::base::unix_time;
@@ -22,14 +22,14 @@ struct Arrival {
 }
 
 #[derive(Default)]
-pub(super) struct Changes {
+pub(super) struct ScanChanges {
     /// The old and the new path of each file. They all happen at once, so two files may change places.
     pub moves: Vec<(PathBuf, PathBuf)>,
     pub has_changed_ledger: bool,
 }
 
 /// `index` is the one that was made of `walked`.
-pub(super) fn note(ledger: &mut Ledger, walked: &Walked, index: &Index) -> Changes {
+pub(super) fn note(ledger: &mut Ledger, walked: &Walked, index: &Index) -> ScanChanges {
     let roots: Vec<_> = index.roots().collect();
     let now = unix_time().as_secs() as u32;
     let mut has_changed_ledger = false;
@@ -44,14 +44,14 @@ pub(super) fn note(ledger: &mut Ledger, walked: &Walked, index: &Index) -> Chang
             let Some(track) = index.of_file(&path).next() else { continue };
             let traits = with_contents(file.traits, track);
             let path = path.into_os_string();
-            let is_same = |known: &Known| {
+            let is_same = |known: &KnownFile| {
                 known.traits.identity == traits.identity || known.traits.likeness == traits.likeness
             };
             if unseen.get(&path).is_some_and(is_same)
                 && let Some(known) = unseen.remove(&path)
             {
                 has_changed_ledger |= known.traits != traits || !known.is_present;
-                ledger.files.insert(path, Known { traits, is_present: true, ..known });
+                ledger.files.insert(path, KnownFile { traits, is_present: true, ..known });
             } else {
                 let added = if is_first_scan { file.modified.min(now) } else { now };
                 arrivals.push(Arrival { path, traits, added });
@@ -76,7 +76,7 @@ pub(super) fn note(ledger: &mut Ledger, walked: &Walked, index: &Index) -> Chang
         if let Some(origin) = origin {
             moves.push((origin.into(), PathBuf::from(&arrival.path)));
         }
-        ledger.files.insert(arrival.path, Known { added, traits: arrival.traits, is_present: true });
+        ledger.files.insert(arrival.path, KnownFile { added, traits: arrival.traits, is_present: true });
     }
     for (path, mut known) in unseen {
         if known.is_present && was_looked_for(&path) {
@@ -86,7 +86,7 @@ pub(super) fn note(ledger: &mut Ledger, walked: &Walked, index: &Index) -> Chang
         ledger.files.insert(path, known);
     }
     has_changed_ledger |= note_folders(ledger, walked, &roots);
-    Changes { moves, has_changed_ledger }
+    ScanChanges { moves, has_changed_ledger }
 }
 
 /// An encoder passes on its source's time of change, so a name, a size and that time are not enough.
@@ -109,14 +109,14 @@ fn note_folders(ledger: &mut Ledger, walked: &Walked, roots: &[&Path]) -> bool {
 /// Finds where arrivals have come from, but only where there can be no doubt.
 struct Matcher<'a> {
     /// The known files that the scan found in their places, and those that it did not.
-    seen: &'a HashMap<OsString, Known>,
-    unseen: &'a HashMap<OsString, Known>,
+    seen: &'a HashMap<OsString, KnownFile>,
+    unseen: &'a HashMap<OsString, KnownFile>,
     was_looked_for: &'a dyn Fn(&OsStr) -> bool,
 }
 
 /// The known files and the arrivals that have something in common.
 #[derive(Default)]
-struct Group<'a> {
+struct MatchGroup<'a> {
     known: Vec<&'a OsString>,
     arrivals: Vec<usize>,
 }
@@ -127,13 +127,13 @@ impl<'a> Matcher<'a> {
         let mut origins = vec![None; arrivals.len()];
         let mut taken = HashSet::new();
         // A file may be renamed while the scan goes by, or out of a folder that now looks unmounted.
-        let has_left = |path: &OsStr, known: &Known| self.is_missed(path, known) || is_absent(path);
+        let has_left = |path: &OsStr, known: &KnownFile| self.is_missed(path, known) || is_absent(path);
         for (path, arrival) in self.sole_pairs(arrivals, |it| (it.identity, it.frames), has_left) {
             origins[arrival] = Some(path);
             taken.insert(path);
         }
         // Any twin counts here, even one that is still in its place, as the arrival may be its copy.
-        let is_present = |_: &OsStr, known: &Known| known.is_present;
+        let is_present = |_: &OsStr, known: &KnownFile| known.is_present;
         for (path, arrival) in self.sole_pairs(arrivals, |it| (it.likeness, it.frames), is_present) {
             let is_missed = self.unseen.get(path).is_some_and(|known| self.is_missed(path, known));
             if is_missed && is_absent(path) && origins[arrival].is_none() && !taken.contains(path) {
@@ -151,7 +151,7 @@ impl<'a> Matcher<'a> {
     }
 
     /// Whether the last scan found it, and this one would have.
-    fn is_missed(&self, path: &OsStr, known: &Known) -> bool {
+    fn is_missed(&self, path: &OsStr, known: &KnownFile) -> bool {
         known.is_present && self.unseen.contains_key(path) && (self.was_looked_for)(path)
     }
 
@@ -160,9 +160,9 @@ impl<'a> Matcher<'a> {
         &self,
         arrivals: &[Arrival],
         key: fn(Traits) -> (u64, u64),
-        counts: impl Fn(&OsStr, &Known) -> bool,
+        counts: impl Fn(&OsStr, &KnownFile) -> bool,
     ) -> Vec<(&'a OsString, usize)> {
-        let mut groups = HashMap::<_, Group>::new();
+        let mut groups = HashMap::<_, MatchGroup>::new();
         for (place, arrival) in arrivals.iter().enumerate() {
             groups.entry(key(arrival.traits)).or_default().arrivals.push(place);
         }

@@ -61,7 +61,7 @@ fn before<'a>(name: &'a str, marks: &[&str]) -> &'a str {
 pub struct SortNames<'a>(HashMap<String, &'a str>);
 
 /// The folded name keeps two artists with one sort name apart.
-pub type ArtistKey = (SortName<'static>, String);
+pub type ArtistSortKey = (SortName<'static>, String);
 
 impl<'a> SortNames<'a> {
     pub fn of(index: &'a Index) -> Self {
@@ -81,7 +81,7 @@ impl<'a> SortNames<'a> {
         Self(known)
     }
 
-    pub fn key(&self, artist: &str) -> ArtistKey {
+    pub fn key(&self, artist: &str) -> ArtistSortKey {
         let name = folded(artist);
         let sort_name = self.0.get(&name).map_or_else(|| name.clone(), |sort_name| folded(sort_name));
         (SortName::new(OsString::from(sort_name)), name)

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use super::journal::Moves;
 use super::spelling::{readings, spelt};
 use super::stickers::Stickers;
-use super::walk::{Listener, Progress};
+use super::walk::{OnProgress, ScanProgress};
 use super::{bookmarks, history};
 use crate::base::{Failure, Outcome};
 use crate::playlist::{relocate_stored, stored};
 
 /// What cannot follow is reported, and holds up none of the rest.
-pub(super) fn follow(moves: &mut Moves, roots: &[PathBuf], listener: Listener) {
+pub(super) fn follow(moves: &mut Moves, roots: &[PathBuf], listener: OnProgress) {
     let mut outcomes = vec![
         bookmarks::add_moved_books(moves),
         moves.record(),
@@ -22,7 +22,7 @@ pub(super) fn follow(moves: &mut Moves, roots: &[PathBuf], listener: Listener) {
     ];
     outcomes.extend(relocate_stored(roots, |path| moves.new_path(path)));
     for failure in outcomes.into_iter().filter_map(Result::err) {
-        listener(Progress::Problem(failure.about("cannot follow the files that have moved")));
+        listener(ScanProgress::Problem(failure.about("cannot follow the files that have moved")));
     }
 }
 

@@ -15,7 +15,7 @@ use super::format::Sections;
 use super::index::Index;
 use super::journal::Moves;
 use super::scan::Scan;
-use super::walk::{Listener, Progress, Walk, Watch};
+use super::walk::{OnProgress, ScanProgress, Walk, Watch};
 use crate::base::files::{self, Stamp};
 use crate::base::{Failure, Outcome, lock, system};
 use crate::library::LibraryListing;
@@ -45,10 +45,10 @@ pub fn set_announcer(announce: fn()) {
 }
 
 /// If the choice cannot be read, that of the last scan holds.
-fn chosen_encoding(old: &Index, listener: Listener) -> Option<Encoding> {
+fn chosen_encoding(old: &Index, listener: OnProgress) -> Option<Encoding> {
     let source = ENCODING_SOURCE.get()?;
     source().unwrap_or_else(|failure| {
-        listener(Progress::Problem(failure));
+        listener(ScanProgress::Problem(failure));
         old.tracks().next()?.encoding()
     })
 }
@@ -112,7 +112,7 @@ pub fn for_many_files(count: usize) -> Option<Arc<Index>> {
 }
 
 /// An index of the user's folders. It is made first if there is none, or none that can be used.
-pub fn ready(listener: Listener) -> Outcome<Arc<Index>> {
+pub fn ready(listener: OnProgress) -> Outcome<Arc<Index>> {
     let folders = music_folders::load()?;
     let is_being_renewed =
         || File::open(cached("library.lock")).is_ok_and(|lock| lock.try_lock_shared().is_err());
@@ -123,22 +123,22 @@ pub fn ready(listener: Listener) -> Outcome<Arc<Index>> {
 }
 
 /// Unlike a search, it does not take the music folder for the library.
-pub fn status(listener: Listener) -> Outcome<LibraryListing> {
+pub fn status(listener: OnProgress) -> Outcome<LibraryListing> {
     Ok(if music_folders::are_chosen()? { ready(listener)?.listing() } else { LibraryListing::default() })
 }
 
 /// Where the cache cannot be written there is no lock, and each process scans for itself.
-fn wait_for_turn(listener: Listener) -> Option<File> {
+fn wait_for_turn(listener: OnProgress) -> Option<File> {
     fs::create_dir_all(cached("")).ok()?;
     let lock = File::create(cached("library.lock")).ok()?;
     if lock.try_lock().is_err() {
-        listener(Progress::Waiting);
+        listener(ScanProgress::Waiting);
         lock.lock().ok()?;
     }
     Some(lock)
 }
 
-pub fn update(update: Update, listener: Listener) -> Outcome<Arc<Index>> {
+pub fn update(update: Update, listener: OnProgress) -> Outcome<Arc<Index>> {
     let _turn = wait_for_turn(listener);
     let listed = music_folders::load()?;
     let mut roots = listed.clone().unwrap_or_default();
@@ -157,19 +157,19 @@ pub fn update(update: Update, listener: Listener) -> Outcome<Arc<Index>> {
                     "the library is empty ({failure}); fill it with `segue library add FOLDER`"
                 ))
             })?;
-            listener(Progress::Note(format!(
+            listener(ScanProgress::Note(format!(
                 "scanning {}; `segue library` chooses other folders",
                 folder.display()
             )));
         }
     }
     let old = latest().unwrap_or_else(|failure| {
-        listener(Progress::Note(format!("{failure}, so the index is being rebuilt")));
+        listener(ScanProgress::Note(format!("{failure}, so the index is being rebuilt")));
         None
     });
     let is_stored = old.is_some() && stamp().is_some();
     let old = old.unwrap_or_default();
-    let report = |failure| listener(Progress::Problem(failure));
+    let report = |failure| listener(ScanProgress::Problem(failure));
     let mut ledger = Ledger::load().map_err(report).ok();
     let watch = if let Update::Watch(watch) = update { Some(watch) } else { None };
     let walk = Walk::new(&roots, &old, listener, watch);
@@ -207,9 +207,9 @@ pub fn update(update: Update, listener: Listener) -> Outcome<Arc<Index>> {
     Ok(index)
 }
 
-fn store(mut new: Index, listener: Listener) -> Arc<Index> {
+fn store(mut new: Index, listener: OnProgress) -> Arc<Index> {
     if let Err(failure) = files::write_atomically(&file(), true, |out| new.0.write(out)) {
-        listener(Progress::Problem(failure));
+        listener(ScanProgress::Problem(failure));
     }
     let new = Arc::new(new);
     *lock(&HELD) = Some((stamp(), new.clone()));

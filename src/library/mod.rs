@@ -77,5 +77,5 @@ pub use sorting::{SortOptions, SortOrder};
 pub use spelling::{readings, spelt};
 pub use stats::{MAX_STARS, StatsReader, TrackId, rate, search};
 pub use stickers::Stickers;
-pub use walk::{Listener, Progress};
+pub use walk::{OnProgress, ScanProgress};
 pub use watch::{Interest, Watcher};

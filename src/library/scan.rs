@@ -11,7 +11,7 @@ use super::build::{Builder, Record};
 use super::format::{folder, track};
 use super::index::{Index, Track, tree_order};
 use super::unfinished::Unfinished;
-use super::walk::{File, Found, Progress, Walk};
+use super::walk::{FoundFile, FoundFolder, ScanProgress, Walk};
 use crate::base::{Outcome, on_every_core};
 use crate::decode::{Survey, survey};
 use crate::playlist::{Images, inner_tracks};
@@ -32,11 +32,11 @@ pub(super) struct Scan<'a> {
 }
 
 /// The tracks of each file that a sheet beside it divides.
-type Parts = HashMap<PathBuf, Vec<Label>>;
+type SheetLabels = HashMap<PathBuf, Vec<Label>>;
 
 impl Scan<'_> {
     /// `None` if the last index still holds.
-    pub fn run(&self, found: &mut [Found]) -> Outcome<Option<Index>> {
+    pub fn run(&self, found: &mut [FoundFolder]) -> Outcome<Option<Index>> {
         let Walk { roots, old, listener, .. } = self.walk;
         sort_as_a_tree(found);
         let found = &*found;
@@ -62,25 +62,25 @@ impl Scan<'_> {
         if has_lost_nothing && total == 0 {
             return Ok(None);
         }
-        let parts: Parts =
+        let parts: SheetLabels =
             on_every_core(&with_sheets_to_read, |folder| self.parts(folder)).into_iter().flatten().collect();
         let times: HashMap<_, _> = found.iter().map(|it| ((it.root, &*it.below_root), it.modified)).collect();
         let mut builder = Builder::new(roots);
         let done = AtomicUsize::new(0);
         let unfinished = Unfinished::new(self.walk.watch.is_some());
-        let records_of = |&(folder, file): &(&Found, &File)| {
+        let records_of = |&(folder, file): &(&FoundFolder, &FoundFile)| {
             let unchanged = self.unchanged(folder, file);
             if !unchanged.is_empty() {
                 return unchanged.into_iter().map(Record::from).collect();
             }
             let path = self.path(folder, file);
             let records = read(&path, file, &parts, self.encoding);
-            listener(Progress::Read { done: done.fetch_add(1, Relaxed) + 1, total });
+            listener(ScanProgress::Read { done: done.fetch_add(1, Relaxed) + 1, total });
             records.unwrap_or_else(|failure| {
                 if !unfinished.includes(&path, file.stamp) {
-                    listener(Progress::Problem(failure.about(path.display())));
+                    listener(ScanProgress::Problem(failure.about(path.display())));
                 } else if self.walk.watch.is_none() {
-                    listener(Progress::Note(format!("{} is still being written", path.display())));
+                    listener(ScanProgress::Note(format!("{} is still being written", path.display())));
                 }
                 Vec::new()
             })
@@ -107,7 +107,7 @@ impl Scan<'_> {
     }
 
     /// Whether the last index has each folder that holds playlists, and none that has lost its last one.
-    fn has_same_playlist_folders(&self, found: &[Found]) -> bool {
+    fn has_same_playlist_folders(&self, found: &[FoundFolder]) -> bool {
         let Walk { roots, old, .. } = self.walk;
         let with_playlists = found.iter().filter(|folder| folder.has_playlists);
         let now: HashSet<_> =
@@ -117,12 +117,12 @@ impl Scan<'_> {
             && now.iter().all(|(root, below_root)| old.folder_at(root, below_root).is_some())
     }
 
-    fn path(&self, folder: &Found, file: &File) -> PathBuf {
+    fn path(&self, folder: &FoundFolder, file: &FoundFile) -> PathBuf {
         [&*self.walk.roots[folder.root], &folder.below_root, file.name.as_ref()].into_iter().collect()
     }
 
     /// The file's tracks in the last index, unless it has to be read.
-    fn unchanged(&self, folder: &Found, file: &File) -> Vec<Track<'_>> {
+    fn unchanged(&self, folder: &FoundFolder, file: &FoundFile) -> Vec<Track<'_>> {
         let path = self.path(folder, file);
         let is_trusted = folder.is_remembered || self.distrusted.is_none_or(|below| !path.starts_with(below));
         if !is_trusted {
@@ -136,12 +136,12 @@ impl Scan<'_> {
         self.walk.old.of_file(&path).filter(is_same).collect()
     }
 
-    fn parts(&self, folder: &Found) -> Parts {
+    fn parts(&self, folder: &FoundFolder) -> SheetLabels {
         let images = Images::read(&folder.sheets, self.encoding);
         for fault in images.faults {
-            (self.walk.listener)(Progress::Problem(fault));
+            (self.walk.listener)(ScanProgress::Problem(fault));
         }
-        let mut labels = Parts::new();
+        let mut labels = SheetLabels::new();
         for (image, parts) in images.parts {
             labels.insert(image, parts.into_iter().map(|part| *part.label).collect());
         }
@@ -150,11 +150,16 @@ impl Scan<'_> {
 }
 
 /// Each folder comes before those below it, and neighbours come in the order of their names.
-fn sort_as_a_tree(found: &mut [Found]) {
+fn sort_as_a_tree(found: &mut [FoundFolder]) {
     found.sort_by_cached_key(|folder| (folder.root, tree_order(&folder.below_root)));
 }
 
-fn read(path: &Path, file: &File, beside: &Parts, encoding: Option<Encoding>) -> Outcome<Vec<Record>> {
+fn read(
+    path: &Path,
+    file: &FoundFile,
+    beside: &SheetLabels,
+    encoding: Option<Encoding>,
+) -> Outcome<Vec<Record>> {
     let mut whole = survey(path, encoding)?;
     let record = |part, survey| Record {
         name: file.name.clone(),

@@ -14,24 +14,24 @@ const SETTLED_SECONDS: i64 = 60;
 
 pub(super) struct Unfinished {
     /// A scan that nobody asked for runs while files come in, so it doubts every recent one.
-    is_patient: bool,
+    is_automatic: bool,
     open_for_writing: OnceLock<HashSet<PathBuf>>,
 }
 
 impl Unfinished {
-    pub fn new(is_patient: bool) -> Self {
-        Self { is_patient, open_for_writing: OnceLock::new() }
+    pub fn new(is_automatic: bool) -> Self {
+        Self { is_automatic, open_for_writing: OnceLock::new() }
     }
 
     /// `stamp` is the one that the file had before it was read.
     pub fn includes(&self, path: &Path, stamp: u32) -> bool {
-        let Ok(file) = path.metadata() else { return self.is_patient };
+        let Ok(file) = path.metadata() else { return self.is_automatic };
         if stamp_of(&file) != stamp {
             return true;
         }
         let is_recent = unix_time().as_secs() as i64 - file.ctime() < SETTLED_SECONDS;
         let is_open = |real: PathBuf| self.open_for_writing.get_or_init(open_for_writing).contains(&real);
-        is_recent && (self.is_patient || path.canonicalize().is_ok_and(is_open))
+        is_recent && (self.is_automatic || path.canonicalize().is_ok_and(is_open))
     }
 }
 

@@ -21,7 +21,7 @@ use crate::playlist::{is_audio, is_playlist, is_sheet, unsorted_children};
 /// Folders are listed this many at a time, between reports.
 const BATCH: usize = 512;
 
-pub enum Progress {
+pub enum ScanProgress {
     /// Another scan has to end first.
     Waiting,
     /// This many files have been found so far.
@@ -35,12 +35,12 @@ pub enum Progress {
     Problem(Failure),
 }
 
-pub type Listener<'a> = &'a (dyn Fn(Progress) + Sync);
+pub type OnProgress<'a> = &'a (dyn Fn(ScanProgress) + Sync);
 
 /// It is given each folder before that is listed, so that no later change to it is missed.
 pub type Watch<'a> = &'a (dyn Fn(&Path) + Sync);
 
-pub(super) struct File {
+pub(super) struct FoundFile {
     pub name: OsString,
     pub stamp: u32,
     pub modified: u32,
@@ -49,11 +49,11 @@ pub(super) struct File {
 }
 
 #[derive(Default)]
-pub(super) struct Found {
+pub(super) struct FoundFolder {
     pub root: usize,
     pub below_root: PathBuf,
     pub modified: u32,
-    pub files: Vec<File>,
+    pub files: Vec<FoundFile>,
     /// The CUE sheets, in the order of their names.
     pub sheets: Vec<PathBuf>,
     pub sheets_stamp: u32,
@@ -64,7 +64,7 @@ pub(super) struct Found {
 
 #[derive(Default)]
 pub(super) struct Walked {
-    pub found: Vec<Found>,
+    pub found: Vec<FoundFolder>,
     /// The places of the roots that could be listed, even if they were empty.
     pub listed_roots: Vec<usize>,
     /// The folders that are on another file system than the folder above them, or were when last seen.
@@ -92,7 +92,7 @@ impl Walked {
 }
 
 /// Where a folder is in the library.
-struct Spot {
+struct FolderSpot {
     /// The root's place among the roots.
     root: usize,
     below_root: PathBuf,
@@ -102,7 +102,7 @@ struct Spot {
     device_above: Option<u64>,
 }
 
-impl Spot {
+impl FolderSpot {
     fn top(root: usize) -> Self {
         Self { root, below_root: PathBuf::new(), ignored: Ignored::default(), device_above: None }
     }
@@ -118,8 +118,8 @@ impl Spot {
 }
 
 #[derive(Default)]
-struct Listing {
-    found: Found,
+struct FolderContents {
+    found: FoundFolder,
     device: u64,
     is_empty: bool,
     ignored: Ignored,
@@ -150,7 +150,7 @@ fn traits(name: &OsStr, file: &Metadata, link: Option<&Metadata>) -> Traits {
 pub(super) struct Walk<'a> {
     pub roots: &'a [PathBuf],
     pub old: &'a Index,
-    pub listener: Listener<'a>,
+    pub listener: OnProgress<'a>,
     pub watch: Option<Watch<'a>>,
     /// The folders of the last index, by their root and their path below it.
     old_folders: OnceLock<HashMap<(&'a Path, &'a Path), Folder<'a>>>,
@@ -160,7 +160,7 @@ impl<'a> Walk<'a> {
     pub fn new(
         roots: &'a [PathBuf],
         old: &'a Index,
-        listener: Listener<'a>,
+        listener: OnProgress<'a>,
         watch: Option<Watch<'a>>,
     ) -> Self {
         Self { roots, old, listener, watch, old_folders: OnceLock::new() }
@@ -171,11 +171,12 @@ impl<'a> Walk<'a> {
         let (walked, resting): (Vec<usize>, Vec<usize>) =
             (0..self.roots.len()).partition(|&root| to_walk(&self.roots[root]));
         let elsewhere: Vec<_> = resting.iter().flat_map(|&root| self.roots[root].canonicalize()).collect();
-        let mut all: Vec<_> = resting.iter().flat_map(|&root| self.remembered(&Spot::top(root))).collect();
-        let mut pending: Vec<_> = walked.iter().map(|&root| Spot::top(root)).collect();
+        let mut all: Vec<_> =
+            resting.iter().flat_map(|&root| self.remembered(&FolderSpot::top(root))).collect();
+        let mut pending: Vec<_> = walked.iter().map(|&root| FolderSpot::top(root)).collect();
         let mut result = Walked::default();
         result.out_of_reach.extend(resting.iter().map(|&root| self.roots[root].clone()));
-        let mut keep = |spot: &Spot, cause: &str, is_fault| {
+        let mut keep = |spot: &FolderSpot, cause: &str, is_fault| {
             result.out_of_reach.insert(self.path(spot));
             self.keep(spot, cause, is_fault)
         };
@@ -228,25 +229,25 @@ impl<'a> Walk<'a> {
             if count > limits::LIBRARY_TRACKS {
                 return Err(limits::too_many_tracks());
             }
-            (self.listener)(Progress::Found(count));
+            (self.listener)(ScanProgress::Found(count));
         }
         mounted.extend(all.iter().filter(|found| !found.files.is_empty()).map(|it| it.root));
         result.listed_roots.extend(walked.iter().filter(|root| !failed.contains(root)));
         for root in walked.into_iter().filter(|root| !mounted.contains(root) && !failed.contains(root)) {
             all.retain(|found| found.root != root);
-            all.extend(keep(&Spot::top(root), "it holds no music", true));
+            all.extend(keep(&FolderSpot::top(root), "it holds no music", true));
         }
         result.carry_over(old_mounts);
         Ok(Walked { found: all, ..result })
     }
 
-    fn path(&self, spot: &Spot) -> PathBuf {
+    fn path(&self, spot: &FolderSpot) -> PathBuf {
         self.roots[spot.root].components().chain(spot.below_root.components()).collect()
     }
 
     /// Keeps what the last index has of a folder that is out of reach, perhaps only for now. Without
     /// `is_fault`, as for a link that leads nowhere, it is reported only if it had tracks.
-    fn keep(&self, spot: &Spot, cause: &str, is_fault: bool) -> Vec<Found> {
+    fn keep(&self, spot: &FolderSpot, cause: &str, is_fault: bool) -> Vec<FoundFolder> {
         let kept = self.remembered(spot);
         let count: usize = kept.iter().map(|found| found.files.len()).sum();
         let message = match count {
@@ -254,12 +255,12 @@ impl<'a> Walk<'a> {
             _ => format!("{cause}; the library keeps what it knew of it, {}", text::counted(count, "file")),
         };
         if is_fault || count > 0 {
-            (self.listener)(Progress::Problem(Failure::new(message).about(self.path(spot).display())));
+            (self.listener)(ScanProgress::Problem(Failure::new(message).about(self.path(spot).display())));
         }
         kept
     }
 
-    fn remembered(&self, spot: &Spot) -> Vec<Found> {
+    fn remembered(&self, spot: &FolderSpot) -> Vec<FoundFolder> {
         let known = self.old_folders.get_or_init(|| {
             self.old.folders().map(|folder| ((folder.root(), folder.below_root()), folder)).collect()
         });
@@ -268,7 +269,7 @@ impl<'a> Walk<'a> {
         let found = |folder: Folder| {
             let file = |number| {
                 let track = self.old.track(number);
-                File {
+                FoundFile {
                     name: track.file_name().into(),
                     stamp: track.column(track::STAMP),
                     modified: track.modified(),
@@ -278,7 +279,7 @@ impl<'a> Walk<'a> {
             let mut files: Vec<_> = folder.own_tracks().map(file).collect();
             files.sort_by(|one, other| one.name.cmp(&other.name));
             files.dedup_by(|one, other| one.name == other.name);
-            Found {
+            FoundFolder {
                 root: spot.root,
                 below_root: folder.below_root().into(),
                 modified: folder.modified(),
@@ -292,22 +293,26 @@ impl<'a> Walk<'a> {
         within.map(found).collect()
     }
 
-    fn list(&self, spot: &Spot) -> io::Result<(Identity, Listing)> {
+    fn list(&self, spot: &FolderSpot) -> io::Result<(Identity, FolderContents)> {
         let folder = self.path(spot);
         if let Some(watch) = self.watch {
             watch(&folder);
         }
         let own = folder.metadata()?;
-        let found = Found {
+        let found = FoundFolder {
             root: spot.root,
             below_root: spot.below_root.clone(),
             modified: modified(&own),
-            ..Found::default()
+            ..FoundFolder::default()
         };
-        let mut listing =
-            Listing { found, device: own.dev(), ignored: spot.ignored.clone(), ..Listing::default() };
+        let mut listing = FolderContents {
+            found,
+            device: own.dev(),
+            ignored: spot.ignored.clone(),
+            ..FolderContents::default()
+        };
         if let Err(failure) = listing.ignored.read(&folder) {
-            (self.listener)(Progress::Problem(failure));
+            (self.listener)(ScanProgress::Problem(failure));
         }
         let mut children = unsorted_children(&folder)?.peekable();
         listing.is_empty = children.peek().is_none();
@@ -333,7 +338,7 @@ impl<'a> Walk<'a> {
                     listing.found.sheets.push(path);
                 }
                 Ok(file) if self.old.of_file(&path).next().is_some() || is_audio(&path) => {
-                    listing.found.files.push(File {
+                    listing.found.files.push(FoundFile {
                         traits: traits(&name, &file, link.as_ref()),
                         name,
                         stamp: stamp_of(&file),

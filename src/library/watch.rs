@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 use super::inotify::Inotify;
 use super::keeper::{Update, update};
-use super::walk::Progress;
+use super::walk::ScanProgress;
 use crate::base::{Failure, Outcome, files, lock, spawn, system, text};
 use crate::source::music_folders;
 
@@ -28,12 +28,12 @@ const MAX_PROBLEMS: usize = 1000;
 
 #[derive(Default)]
 pub struct Watcher {
-    state: Mutex<State>,
+    state: Mutex<WatchState>,
     told: Mutex<HashSet<String>>,
 }
 
 #[derive(Default)]
-struct State {
+struct WatchState {
     interests: usize,
     /// Whether one has begun since the thread last looked. It may have ended already.
     has_new_interest: bool,
@@ -54,7 +54,7 @@ impl Drop for Interest {
     }
 }
 
-impl State {
+impl WatchState {
     fn ring(&self) {
         if let Some(mut bell) = self.bell.as_ref() {
             let _ = bell.write(&[0]);
@@ -148,7 +148,9 @@ impl Watcher {
             }
         };
         let listener = |progress| match progress {
-            Progress::Problem(Failure { message, .. }) | Progress::Note(message) => self.tell(message),
+            ScanProgress::Problem(Failure { message, .. }) | ScanProgress::Note(message) => {
+                self.tell(message)
+            }
             _ => {}
         };
         inotify.replace(|| {

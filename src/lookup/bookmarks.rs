@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use crate::base::Outcome;
-use crate::command::{Answer, BookmarkListing, Bookmarks, BookmarksEdit};
-use crate::library::bookmarks::{Bookmark, Store, forget, location_of};
+use crate::command::{Answer, BookmarkListing, BookmarksArgs, BookmarksEdit};
+use crate::library::bookmarks::{Bookmark, BookmarkStore, forget, location_of};
 use crate::playlist::expand;
 use crate::source::Location;
 use crate::track::{Options, Sorting};
 
-pub fn bookmarks(command: &Bookmarks, folder: Option<&Path>) -> Outcome<Answer> {
+pub fn bookmarks(command: &BookmarksArgs, folder: Option<&Path>) -> Outcome<Answer> {
     let Some(BookmarksEdit::Remove { source }) = &command.edit else { return list() };
     let location = Location::parse(source, folder)?;
     // A playlist's tracks may have been heard by another road.
@@ -24,7 +24,7 @@ pub fn bookmarks(command: &Bookmarks, folder: Option<&Path>) -> Outcome<Answer> 
 
 /// The latest comes first.
 fn list() -> Outcome<Answer> {
-    let store = Store::load()?;
+    let store = BookmarkStore::load()?;
     let address = |name: &str| location_of(name).map_or_else(|| name.into(), |location| location.address());
     let listing = |(name, bookmark): (&String, &Bookmark)| BookmarkListing {
         path: bookmark.url.clone().unwrap_or_else(|| address(name)),

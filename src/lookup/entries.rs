@@ -9,7 +9,7 @@ use super::library::sorted_matches;
 use super::unplayable::{faults_of_all, without_missing};
 use crate::base::{Failure, Outcome, limits, overwrite};
 use crate::command::{Add, Selection, StreamOptions};
-use crate::library::{self, Listener, Query};
+use crate::library::{self, OnProgress, Query};
 use crate::playlist::{self, Expansion, stored};
 use crate::source::{Location, Retries};
 use crate::track::{Entry, Options, Standby};
@@ -59,7 +59,7 @@ impl Selection {
         &self,
         sources: &[OsString],
         folder: Option<&Path>,
-        listener: Listener,
+        listener: OnProgress,
     ) -> Outcome<Expansion> {
         self.expand_with(self.options(folder)?, sources, folder, listener)
     }
@@ -69,7 +69,7 @@ impl Selection {
         options: Options,
         sources: &[OsString],
         folder: Option<&Path>,
-        listener: Listener,
+        listener: OnProgress,
     ) -> Outcome<Expansion> {
         match &self.search {
             Some(query) => Ok(Expansion {
@@ -155,7 +155,7 @@ fn entries_matching(
     query: &Query,
     selection: &Selection,
     options: Options,
-    listener: Listener,
+    listener: OnProgress,
 ) -> Outcome<Vec<Arc<Entry>>> {
     let index = library::ready(listener)?;
     let options = Arc::new(options);

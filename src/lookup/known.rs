@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crossbeam_channel::{Receiver, never, select};
 
-use super::turns::Turn;
+use super::turns::FileTurn;
 use crate::base::{lock, on_every_core, spawn};
 use crate::library::{self, Finding, Index, Query, Reach, StatsReader, describe};
 use crate::source::ReadContext;
@@ -26,14 +26,14 @@ pub enum TagTimeout<'a> {
 }
 
 /// Entries, with what could be found out about them in time.
-pub struct Known {
+pub struct KnownEntries {
     pub entries: Vec<Arc<Entry>>,
     index: Option<Arc<Index>>,
     /// There is one for each entry that has been looked up so far.
     findings: Mutex<Vec<Finding>>,
 }
 
-impl Known {
+impl KnownEntries {
     /// Looks the entries up in the library, and with a `rate` also in their files. A thread of its own
     /// does it, as a look at a file can hang.
     pub fn gather(entries: Vec<Arc<Entry>>, rate: Option<u32>, timeout: TagTimeout) -> Arc<Self> {
@@ -61,7 +61,7 @@ impl Known {
     fn look_up(&self, rate: Option<u32>, context: &Arc<ReadContext>) {
         let reach = rate.map_or(Reach::Metadata, |rate| Reach::Audio { rate, context });
         for entry in &self.entries {
-            let Some(_turn) = Turn::wait_for(entry, context) else { break };
+            let Some(_turn) = FileTurn::wait_for(entry, context) else { break };
             let finding = Finding::of(entry, self.index.as_deref(), reach);
             lock(&self.findings).push(finding);
         }

@@ -3,21 +3,25 @@
 use std::path::{Path, PathBuf};
 
 use crate::base::{Failure, Outcome};
-use crate::command::{Answer, Library};
-use crate::library::{self, Index, Listener, Query, SortOptions, Track, Update};
+use crate::command::{Answer, LibraryCommand};
+use crate::library::{self, Index, OnProgress, Query, SortOptions, Track, Update};
 use crate::source::Location;
 
 /// `folder` is where relative paths start.
-pub fn tend_library(command: &Library, folder: Option<&Path>, listener: Listener) -> Outcome<Answer> {
+pub fn tend_library(
+    command: &LibraryCommand,
+    folder: Option<&Path>,
+    listener: OnProgress,
+) -> Outcome<Answer> {
     let absolute = |paths: &[PathBuf]| {
         paths.iter().map(|path| Location::absolute(path, folder)).collect::<Outcome<Vec<_>>>()
     };
     let index = match command {
-        Library::Status(_) => return library::status(listener).map(Answer::Library),
-        Library::Changed => return Ok(Answer::Done),
-        Library::Scan => library::update(Update::Scan { distrusted: None }, listener),
-        Library::Add { folders } => library::update(Update::Add(&absolute(folders)?), listener),
-        Library::Remove { folders } => library::update(Update::Remove(&absolute(folders)?), listener),
+        LibraryCommand::Status(_) => return library::status(listener).map(Answer::Library),
+        LibraryCommand::Changed => return Ok(Answer::Done),
+        LibraryCommand::Scan => library::update(Update::Scan { distrusted: None }, listener),
+        LibraryCommand::Add { folders } => library::update(Update::Add(&absolute(folders)?), listener),
+        LibraryCommand::Remove { folders } => library::update(Update::Remove(&absolute(folders)?), listener),
     };
     Ok(Answer::Library(index?.listing()))
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::Receiver;
 
 use super::info::sole_entry;
-use super::turns::Turn;
+use super::turns::FileTurn;
 use crate::base::{Failure, Outcome, spawn};
 use crate::command::Answer;
 use crate::decode::{ReadOptions, survey};
@@ -39,7 +39,7 @@ impl LyricsReading {
         let outcome = reading.outcome.clone();
         let context = reading.context.clone();
         let started = spawn("lyrics", move || {
-            if let Some(_turn) = Turn::wait_for(&entry, &context) {
+            if let Some(_turn) = FileTurn::wait_for(&entry, &context) {
                 let _ = outcome.set(read(&entry));
             }
             drop(running);

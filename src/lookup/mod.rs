@@ -19,7 +19,7 @@ pub use bookmarks::bookmarks;
 pub use entries::without_standard_input;
 pub use history::{plays, rating};
 pub use info::{chapters, info};
-pub use known::{Known, TagTimeout, is_unread, matcher, note_albums};
+pub use known::{KnownEntries, TagTimeout, is_unread, matcher, note_albums};
 pub use library::{matches, sorted_matches, tend_library};
 pub use lyrics::{LYRICS_TIMEOUT, LyricsReading, lyrics};
 pub use playlists::{Adder, playlists};

@@ -4,12 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::entries::without_standard_input;
-use super::known::{Known, TagTimeout};
+use super::known::{KnownEntries, TagTimeout};
 use crate::base::collate::folded;
 use crate::base::{Failure, Outcome};
-use crate::command::{Answer, PlaylistAdd, PlaylistEdit, PlaylistListing, Playlists};
+use crate::command::{Answer, PlaylistAdd, PlaylistEdit, PlaylistListing, PlaylistsArgs};
 use crate::library::rename_playlist;
-use crate::playlist::stored::{self, Document};
+use crate::playlist::stored::{self, M3uDocument};
 use crate::playlist::{Expansion, expand_to_store};
 use crate::track::Entry;
 
@@ -24,7 +24,7 @@ pub struct Adder<'a> {
     pub timeout: TagTimeout<'a>,
 }
 
-pub fn playlists(command: &Playlists, adder: Adder, problems: &mut Vec<Failure>) -> Outcome<Answer> {
+pub fn playlists(command: &PlaylistsArgs, adder: Adder, problems: &mut Vec<Failure>) -> Outcome<Answer> {
     match &command.edit {
         None => return Ok(list(problems)),
         Some(PlaylistEdit::Add(command)) => return add(command, adder, problems),
@@ -93,7 +93,7 @@ fn add(command: &PlaylistAdd, adder: Adder, problems: &mut Vec<Failure>) -> Outc
         return Ok(Answer::Done);
     }
     let note = note_on_a_new_name(&command.playlist);
-    let known = Known::gather(entries, Some(adder.rate), adder.timeout);
+    let known = KnownEntries::gather(entries, Some(adder.rate), adder.timeout);
     stored::append(&command.playlist, known.blocks(adder.rate))?;
     Ok(note.map_or(Answer::Done, |note| Answer::Note { note }))
 }
@@ -108,10 +108,10 @@ fn note_on_a_new_name(name: &str) -> Option<String> {
     Some(format!("warning: `{name}` is a new playlist, beside `{}`", alike.name))
 }
 
-impl Known {
+impl KnownEntries {
     /// The lines that a stored playlist has for each entry.
     pub fn blocks(&self, rate: u32) -> Vec<String> {
         let places = self.entries.iter().enumerate();
-        places.map(|(place, entry)| Document::block_of(entry, &self.description(place), rate)).collect()
+        places.map(|(place, entry)| M3uDocument::block_of(entry, &self.description(place), rate)).collect()
     }
 }

@@ -18,9 +18,9 @@ const POLL_INTERVAL: Duration = Duration::from_millis(2);
 static BUSY: Mutex<Vec<Arc<Entry>>> = Mutex::new(Vec::new());
 
 /// The right to look at an entry's file, until it is dropped.
-pub(super) struct Turn<'a>(&'a Arc<Entry>);
+pub(super) struct FileTurn<'a>(&'a Arc<Entry>);
 
-impl<'a> Turn<'a> {
+impl<'a> FileTurn<'a> {
     /// Returns `None` once the context is abandoned.
     pub fn wait_for(entry: &'a Arc<Entry>, context: &ReadContext) -> Option<Self> {
         while !context.is_abandoned() {
@@ -36,7 +36,7 @@ impl<'a> Turn<'a> {
     }
 }
 
-impl Drop for Turn<'_> {
+impl Drop for FileTurn<'_> {
     fn drop(&mut self) {
         lock(&BUSY).retain(|other| !Arc::ptr_eq(other, self.0));
     }

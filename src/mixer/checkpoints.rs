@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use super::State;
+use super::MixState;
 use super::equaliser::Pair;
 use super::music::MAX_TRACKS;
 use super::playhead::Playhead;
@@ -16,7 +16,7 @@ pub(super) const CHECKPOINTS: usize = 64;
 
 pub(super) struct Checkpoint {
     /// The lists of this state are empty, because their items lie in `Lists`.
-    bare: State,
+    bare: MixState,
     pub counts: Counts,
 }
 
@@ -42,7 +42,7 @@ pub(super) struct Checkpoints {
 }
 
 impl Checkpoints {
-    pub fn for_states_like(state: &State) -> Self {
+    pub fn for_states_like(state: &MixState) -> Self {
         Self {
             saved: VecDeque::with_capacity(CHECKPOINTS),
             playheads: Lists::new(MAX_TRACKS),
@@ -61,7 +61,7 @@ impl Checkpoints {
     }
 
     /// Saves a state in place of any at the same frame, unless orders came between. `state` is left as it was.
-    pub fn save(&mut self, state: &mut State, counts: Counts) {
+    pub fn save(&mut self, state: &mut MixState, counts: Counts) {
         self.forget_latest_while(|last| last.frame() == state.frame && last.counts.orders == counts.orders);
         if !self.is_full() {
             self.playheads.take(state.music.lists());
@@ -74,14 +74,14 @@ impl Checkpoints {
     }
 
     /// Makes `state` the latest that was saved.
-    pub fn restore(&self, state: &mut State) -> Option<Counts> {
+    pub fn restore(&self, state: &mut MixState) -> Option<Counts> {
         let last = self.saved.back()?;
         state.copy_from(&last.bare);
         self.fill_lists(state);
         Some(last.counts)
     }
 
-    fn fill_lists(&self, state: &mut State) {
+    fn fill_lists(&self, state: &mut MixState) {
         self.playheads.copy_last_to(state.music.lists());
         self.filters.copy_last_to(state.music.equaliser.lists());
         self.voices.copy_last_to(state.voices.lists());

@@ -50,7 +50,7 @@ impl Chain {
 }
 
 #[derive(Clone)]
-pub(super) struct Equaliser {
+pub(super) struct EqualiserStage {
     old: Chain,
     current: Chain,
     /// This fades from the old chain to the current one.
@@ -61,7 +61,7 @@ pub(super) struct Equaliser {
     next_fade: Option<u64>,
 }
 
-impl Equaliser {
+impl EqualiserStage {
     pub fn new() -> Self {
         Self {
             old: Chain::flat(),

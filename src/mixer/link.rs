@@ -3,15 +3,15 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
-use super::stream::Stream;
+use super::stream::EffectStream;
 use super::{VoiceChange, VoiceId};
-use crate::audio::{Filter, Frame, Plays, Ramp};
+use crate::audio::{Frame, Plays, Ramp, SincFilter};
 
 /// The frames of a voice, at the player's rate.
 pub enum Material {
     /// It is never empty.
     Whole(Arc<Vec<Frame>>),
-    Streamed(Stream),
+    Streamed(EffectStream),
 }
 
 /// What a voice shares with the player.
@@ -50,7 +50,7 @@ impl VoiceLink {
         self.speed.store(speed.to_bits(), Relaxed);
     }
 
-    pub(super) fn stream(&self) -> Option<&Stream> {
+    pub(super) fn stream(&self) -> Option<&EffectStream> {
         match &self.material {
             Material::Whole(_) => None,
             Material::Streamed(stream) => Some(stream),
@@ -62,8 +62,8 @@ impl VoiceLink {
 #[derive(Clone, Copy)]
 pub struct Pitch {
     pub(super) ratio: f32,
-    pub(super) while_gliding: &'static Filter,
-    pub(super) at_rest: &'static Filter,
+    pub(super) while_gliding: &'static SincFilter,
+    pub(super) at_rest: &'static SincFilter,
 }
 
 impl Pitch {
@@ -71,8 +71,8 @@ impl Pitch {
     pub fn new(ratio: f32, highest: f32) -> Self {
         Self {
             ratio,
-            while_gliding: Filter::for_pitch(ratio.max(highest)),
-            at_rest: Filter::for_pitch(ratio),
+            while_gliding: SincFilter::for_pitch(ratio.max(highest)),
+            at_rest: SincFilter::for_pitch(ratio),
         }
     }
 }

@@ -10,7 +10,7 @@
 //!   starts or ends, so the output does not depend on the size of the block.
 //!
 //! # Going back
-//! All that mixing changes is in one small [`State`], and that includes what was last seen of the
+//! All that mixing changes is in one small [`MixState`], and that includes what was last seen of the
 //! rings. From a copy of it the same frames come out again. [`Provisional`] uses that to mix far
 //! ahead of the speaker, and still let an order in just before it.
 
@@ -46,18 +46,18 @@ pub use report::{Happening, Report};
 pub use space::Point;
 pub use splice::extra_past;
 pub use timebase::Timebase;
-pub use track::{Buffering, Track, Treatment};
+pub use track::{Buffering, MixerTrack, Treatment};
 
 use std::ops::Range;
 
 use rtrb::{Consumer, Producer, RingBuffer};
 
-use crate::audio::{Filter, Frame, Planes, Ramp, SILENCE};
+use crate::audio::{Frame, Planes, Ramp, SILENCE, SincFilter};
 use crate::base::limits;
 use limiter::Limiter;
-use music::Music;
+use music::MusicMix;
 use report::Reporter;
-use track::Tracks;
+use track::MixerTracks;
 use voices::Voices;
 
 /// This is the most frames mixed in one go, and so the size of the scratch buffers.
@@ -93,19 +93,19 @@ pub struct Port {
 }
 
 #[derive(Clone)]
-struct State {
+struct MixState {
     frame: u64,
-    music: Music,
+    music: MusicMix,
     voices: Voices,
     master: Ramp,
     limiter: Limiter,
 }
 
-impl State {
+impl MixState {
     fn new(rate: u32, voices: usize) -> Self {
         Self {
             frame: 0,
-            music: Music::new(rate),
+            music: MusicMix::new(rate),
             voices: Voices::new(rate, voices),
             master: Ramp::steady(1.0),
             limiter: Limiter::new(rate),
@@ -122,8 +122,8 @@ impl State {
 }
 
 pub struct Mixer {
-    state: State,
-    tracks: Tracks,
+    state: MixState,
+    tracks: MixerTracks,
     orders: Consumer<Order>,
     reporter: Reporter,
     /// These are collected for the next `Order::Equalise`.
@@ -134,12 +134,12 @@ pub struct Mixer {
 
 impl Mixer {
     pub fn new(rate: u32, voices: usize) -> (Self, Port) {
-        let state = State::new(rate, voices);
+        let state = MixState::new(rate, voices);
         let (order_sender, orders) = RingBuffer::new(ORDERS);
         let (reporter, reports) = Reporter::new(rate, music::MAX_TRACKS + state.voices.capacity());
         let mixer = Self {
             state,
-            tracks: Tracks::with_capacity(music::MAX_TRACKS + ORDERS),
+            tracks: MixerTracks::with_capacity(music::MAX_TRACKS + ORDERS),
             orders,
             reporter,
             sections: Vec::with_capacity(limits::BANDS),
@@ -221,7 +221,7 @@ impl Mixer {
 
     /// It builds filters, so it is not for the audio callback.
     fn change_rate(&mut self, rate: u32) -> Timebase {
-        Filter::build_for_every_pitch();
+        SincFilter::build_for_every_pitch();
         let before = self.reporter.timebase;
         let timebase = before.changed_at(self.state.frame, rate);
         self.reporter.timebase = timebase;
@@ -259,7 +259,7 @@ impl Mixer {
         let mut done = 0;
         let mut end = frames;
         while done < end {
-            let State { music, voices, .. } = &mut self.state;
+            let MixState { music, voices, .. } = &mut self.state;
             let Some(music_span) = music.prepare(pace, &mut self.tracks, &mut self.reporter) else { break };
             let Some(voices_span) = voices.prepare(pace, &mut self.reporter) else { break };
             let span = voices_span.min(music_span).min(max_span);
@@ -316,7 +316,7 @@ impl Mixer {
     }
 
     fn apply(&mut self, order: Order) {
-        let State { music, voices, master, .. } = &mut self.state;
+        let MixState { music, voices, master, .. } = &mut self.state;
         let timebase = self.reporter.timebase;
         match order.in_output_frames(timebase) {
             Order::Append(delivery) => {

@@ -1,8 +1,8 @@
 //! The music: a line-up of tracks played end to end, and those that are fading out beside it.
 
-use super::equaliser::Equaliser;
-use super::playhead::{Join, Playhead, Supply};
-use super::track::Tracks;
+use super::equaliser::EqualiserStage;
+use super::playhead::{Join, Playhead, TrackSupply};
+use super::track::MixerTracks;
 use super::{Happening, Pace, PlayId, Reporter};
 use crate::audio::{DECLICK, Frame, Ramp, SILENCE, Speed, rescale};
 
@@ -13,7 +13,7 @@ pub(super) const MAX_TRACKS: usize = MAX_LINED_UP + MAX_FADING;
 const UNBOUNDED: usize = usize::MAX;
 
 #[derive(Clone)]
-pub(super) struct Music {
+pub(super) struct MusicMix {
     /// The first is the lead: the one that plays.
     lineup: Vec<Playhead>,
     fading: Vec<Playhead>,
@@ -26,7 +26,7 @@ pub(super) struct Music {
     declick: usize,
     rate: u32,
     speed: Speed,
-    pub equaliser: Equaliser,
+    pub equaliser: EqualiserStage,
     pub volume: Ramp,
     pub crossfade: u64,
     pub limit: Option<u64>,
@@ -34,7 +34,7 @@ pub(super) struct Music {
 
 /// What the lead does next.
 #[derive(Clone, Copy)]
-enum Step {
+enum LeadStep {
     Play(usize),
     /// Nothing, until it is known what follows it.
     AwaitNext,
@@ -45,7 +45,7 @@ enum Step {
     },
 }
 
-impl Music {
+impl MusicMix {
     pub fn new(rate: u32) -> Self {
         Self {
             lineup: Vec::with_capacity(MAX_LINED_UP),
@@ -56,7 +56,7 @@ impl Music {
             declick: DECLICK.frames(rate) as usize,
             rate,
             speed: Speed::NORMAL,
-            equaliser: Equaliser::new(),
+            equaliser: EqualiserStage::new(),
             volume: Ramp::steady(1.0),
             crossfade: 0,
             limit: None,
@@ -199,7 +199,12 @@ impl Music {
 
     /// Starts whatever is due, and returns how many frames can be mixed before something else is.
     /// `None` asks the caller to wait for a decoder.
-    pub fn prepare(&mut self, pace: Pace, tracks: &mut Tracks, reporter: &mut Reporter) -> Option<usize> {
+    pub fn prepare(
+        &mut self,
+        pace: Pace,
+        tracks: &mut MixerTracks,
+        reporter: &mut Reporter,
+    ) -> Option<usize> {
         self.lead_plays = false;
         if self.stands_still() {
             if let Some(lead) = self.lineup.first_mut() {
@@ -224,7 +229,12 @@ impl Music {
         Some(self.limit.map_or(span, |frames| frames.min(span as u64) as usize))
     }
 
-    fn prepare_lead(&mut self, pace: Pace, tracks: &mut Tracks, reporter: &mut Reporter) -> Option<usize> {
+    fn prepare_lead(
+        &mut self,
+        pace: Pace,
+        tracks: &mut MixerTracks,
+        reporter: &mut Reporter,
+    ) -> Option<usize> {
         while let Some((lead, following)) = self.lineup.split_first_mut() {
             let unspliced = tracks.splice(lead, pace)?;
             let supply = lead.supply_before(following, pace);
@@ -233,27 +243,27 @@ impl Music {
                 self.end_lead(tracks, reporter);
                 continue;
             }
-            let supply = Supply { ready: lead.ration(supply, pace, self.declick, reporter), ..supply };
+            let supply = TrackSupply { ready: lead.ration(supply, pace, self.declick, reporter), ..supply };
             let next = following.first();
             let step = fitted_step(lead, supply, next, self.declick, pace)
                 .unwrap_or_else(|| next_step(lead, supply, next, self.crossfade as usize, pace));
             match step {
-                Step::AwaitNext => {
+                LeadStep::AwaitNext => {
                     // The player opens the next track only once this one has started.
                     lead.set_moving(true, reporter);
                     return None;
                 }
-                Step::Play(0) if pace != Pace::Live => return None,
-                Step::Play(0) => {
+                LeadStep::Play(0) if pace != Pace::Live => return None,
+                LeadStep::Play(0) => {
                     lead.set_moving(false, reporter);
                     return Some(UNBOUNDED);
                 }
-                Step::Play(frames) => {
+                LeadStep::Play(frames) => {
                     lead.set_moving(true, reporter);
                     self.lead_plays = true;
                     return Some(frames.min(unspliced));
                 }
-                Step::CrossfadeOver { frames, join } => {
+                LeadStep::CrossfadeOver { frames, join } => {
                     lead.set_moving(true, reporter);
                     if pace.is_exact() && !lead.has_reported_crossfade {
                         lead.has_reported_crossfade = true;
@@ -278,7 +288,7 @@ impl Music {
         }
     }
 
-    fn end_lead(&mut self, tracks: &mut Tracks, reporter: &mut Reporter) {
+    fn end_lead(&mut self, tracks: &mut MixerTracks, reporter: &mut Reporter) {
         let track = self.lineup.remove(0);
         if let Some(next) = self.lineup.first_mut() {
             tracks.join(track, next);
@@ -287,7 +297,7 @@ impl Music {
     }
 
     /// Overwrites `out` with the span that was prepared.
-    pub fn mix(&mut self, tracks: &mut Tracks, out: &mut [Frame], scratch: &mut [Frame]) {
+    pub fn mix(&mut self, tracks: &mut MixerTracks, out: &mut [Frame], scratch: &mut [Frame]) {
         match self.lineup.split_first_mut() {
             Some((lead, following)) if self.lead_plays => {
                 tracks.read(lead, following, out);
@@ -341,7 +351,7 @@ impl Music {
     }
 
     /// Hands back the tracks that are over.
-    pub fn retire(&mut self, tracks: &mut Tracks, reporter: &mut Reporter) {
+    pub fn retire(&mut self, tracks: &mut MixerTracks, reporter: &mut Reporter) {
         let still = self.stands_still();
         let over = |track: &mut Playhead| {
             track.is_over()
@@ -376,24 +386,24 @@ impl Music {
 /// Like `next_step`, for a lead whose join with the next track is fitted, or may yet be.
 fn fitted_step(
     lead: &Playhead,
-    supply: Supply,
+    supply: TrackSupply,
     next: Option<&Playhead>,
     declick: usize,
     pace: Pace,
-) -> Option<Step> {
+) -> Option<LeadStep> {
     let Some(next) = next else {
         if pace != (Pace::Exact { more_coming: true }) {
             return None;
         }
         return Some(match lead.frames_until(lead.awaits_next_at?) {
-            0 => Step::AwaitNext,
-            frames => Step::Play(frames.min(supply.ready)),
+            0 => LeadStep::AwaitNext,
+            frames => LeadStep::Play(frames.min(supply.ready)),
         });
     };
     let join = next.join.filter(|join| join.after == lead.id)?;
     Some(match lead.frames_until(join.start).max(lead.presence.remaining()) {
-        0 => Step::CrossfadeOver { frames: lead.frames_until(join.end).max(declick), join: Some(join) },
-        frames => Step::Play(frames.min(supply.ready)),
+        0 => LeadStep::CrossfadeOver { frames: lead.frames_until(join.end).max(declick), join: Some(join) },
+        frames => LeadStep::Play(frames.min(supply.ready)),
     })
 }
 
@@ -401,19 +411,25 @@ fn fitted_step(
 ///
 /// A crossfade is timed from the end mark. A track shorter than the fade gives half its length to
 /// each join, and a track's fade in finishes before its fade out starts.
-fn next_step(lead: &Playhead, supply: Supply, next: Option<&Playhead>, crossfade: usize, pace: Pace) -> Step {
-    let freely = Step::Play(supply.ready);
+fn next_step(
+    lead: &Playhead,
+    supply: TrackSupply,
+    next: Option<&Playhead>,
+    crossfade: usize,
+    pace: Pace,
+) -> LeadStep {
+    let freely = LeadStep::Play(supply.ready);
     if crossfade == 0 || !lead.overlaps {
         return freely;
     }
     // Until the facts are in, an exact pace stays out of the frames that might be overlapped.
     let clear = lead.lasts(supply.ready).saturating_sub(crossfade).min(supply.ready);
-    let undecided = if pace.is_exact() { Step::Play(clear) } else { freely };
+    let undecided = if pace.is_exact() { LeadStep::Play(clear) } else { freely };
     let Some(left) = supply.left.map(|left| lead.lasts(left)) else { return undecided };
     let next = match next {
         Some(next) if next.overlaps => {
-            let Supply { ready, left } = next.supply();
-            Supply { ready: next.lasts(ready), left: left.map(|left| next.lasts(left)) }
+            let TrackSupply { ready, left } = next.supply();
+            TrackSupply { ready: next.lasts(ready), left: left.map(|left| next.lasts(left)) }
         }
         None if pace == (Pace::Exact { more_coming: true }) => return undecided,
         _ => return freely,
@@ -425,7 +441,7 @@ fn next_step(lead: &Playhead, supply: Supply, next: Option<&Playhead>, crossfade
     let share = |length: usize| if length >= crossfade { crossfade } else { length / 2 };
     let overlap = share(lead.elapsed() + left).min(next.left.map_or(crossfade, share));
     match left.saturating_sub(overlap).max(lead.presence.remaining()) {
-        0 => Step::CrossfadeOver { frames: left, join: None },
-        frames => Step::Play(frames.min(supply.ready)),
+        0 => LeadStep::CrossfadeOver { frames: left, join: None },
+        frames => LeadStep::Play(frames.min(supply.ready)),
     }
 }

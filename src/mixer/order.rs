@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Pitch, Point, Section, Timebase, Track, VoiceLink, VoiceStart};
+use super::{MixerTrack, Pitch, Point, Section, Timebase, VoiceLink, VoiceStart};
 use crate::audio::Speed;
 
 /// One unbroken pass of a track or a jingle through the mixer. A seek starts a new one.
@@ -15,11 +15,11 @@ pub struct VoiceId(pub u64);
 /// A track on its way to the mixer, which takes it out before it applies the order.
 pub struct Delivery {
     pub(super) id: PlayId,
-    pub(super) track: Option<Box<Track>>,
+    pub(super) track: Option<Box<MixerTrack>>,
 }
 
-impl From<Box<Track>> for Delivery {
-    fn from(track: Box<Track>) -> Self {
+impl From<Box<MixerTrack>> for Delivery {
+    fn from(track: Box<MixerTrack>) -> Self {
         Self { id: track.start.id, track: Some(track) }
     }
 }
@@ -114,7 +114,7 @@ pub enum Order {
 
 /// What an order acts on.
 #[derive(PartialEq)]
-enum Target {
+enum OrderTarget {
     Music,
     Voice(VoiceId),
     AllVoices,
@@ -159,23 +159,27 @@ impl Order {
         self
     }
 
-    fn target(&self) -> Target {
+    fn target(&self) -> OrderTarget {
         match self {
-            Self::StartVoice(VoiceStart { link, .. }) | Self::Relink { link, .. } => Target::Voice(link.id),
-            Self::Voice { voice, .. } => Target::Voice(*voice),
-            Self::StopVoices { .. } | Self::EffectsVolume { .. } | Self::Listener { .. } => Target::AllVoices,
-            _ => Target::Music,
+            Self::StartVoice(VoiceStart { link, .. }) | Self::Relink { link, .. } => {
+                OrderTarget::Voice(link.id)
+            }
+            Self::Voice { voice, .. } => OrderTarget::Voice(*voice),
+            Self::StopVoices { .. } | Self::EffectsVolume { .. } | Self::Listener { .. } => {
+                OrderTarget::AllVoices
+            }
+            _ => OrderTarget::Music,
         }
     }
 
     pub(super) fn is_for_voices(&self) -> bool {
-        self.target() != Target::Music
+        self.target() != OrderTarget::Music
     }
 
     /// Whether it matters that this is applied after an order that was given before it.
     pub(super) fn must_follow(&self, earlier: &Self) -> bool {
         let awaited = if let Self::StartVoice(start) = self { start.after } else { None };
-        self.target() == earlier.target() || awaited.map(Target::Voice) == Some(earlier.target())
+        self.target() == earlier.target() || awaited.map(OrderTarget::Voice) == Some(earlier.target())
     }
 }
 

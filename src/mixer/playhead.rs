@@ -61,7 +61,7 @@ pub(super) struct Playhead {
 
 /// What a track can give, in frames of output.
 #[derive(Clone, Copy)]
-pub(super) struct Supply {
+pub(super) struct TrackSupply {
     pub ready: usize,
     /// Known once the ring has its end mark.
     pub left: Option<usize>,
@@ -174,19 +174,19 @@ impl Playhead {
         self.phase.map_or(input, |phase| phase.output_within(input))
     }
 
-    pub fn supply(&self) -> Supply {
+    pub fn supply(&self) -> TrackSupply {
         if self.ended {
             let left = self.output_within(self.available());
-            return Supply { ready: left, left: Some(left) };
+            return TrackSupply { ready: left, left: Some(left) };
         }
         // At least one frame is held back, so that the end is always found with the last frame.
         let held = self.phase.map_or(1, |phase| phase.reach);
-        Supply { ready: self.output_within(self.available().saturating_sub(held)), left: None }
+        TrackSupply { ready: self.output_within(self.available().saturating_sub(held)), left: None }
     }
 
     /// Like `supply`, for a track whose resampler or splices will go on into `following`. At an exact pace,
     /// its last frames are not ready until it is known what they lead into.
-    pub fn supply_before(&self, following: &[Self], pace: Pace) -> Supply {
+    pub fn supply_before(&self, following: &[Self], pace: Pace) -> TrackSupply {
         let supply = self.supply();
         let reach = self.phase.map(|phase| phase.reach).or(self.splicing.map(|_| 1));
         let (Some(reach), Some(_)) = (reach, supply.left) else { return supply };
@@ -200,12 +200,18 @@ impl Playhead {
             }
         }
         let held = if undecided { reach } else { 0 };
-        Supply { ready: self.output_within(self.available().saturating_sub(held)), ..supply }
+        TrackSupply { ready: self.output_within(self.available().saturating_sub(held)), ..supply }
     }
 
     /// How much of its supply it may play. In real time it keeps `declick` frames back, and when the
     /// ring runs dry it fades out over those, waits for its refill, and fades in.
-    pub fn ration(&mut self, supply: Supply, pace: Pace, declick: usize, reporter: &mut Reporter) -> usize {
+    pub fn ration(
+        &mut self,
+        supply: TrackSupply,
+        pace: Pace,
+        declick: usize,
+        reporter: &mut Reporter,
+    ) -> usize {
         if self.flow.target() == 0.0 {
             if self.flow.is_moving() {
                 return self.flow.remaining().min(supply.ready);

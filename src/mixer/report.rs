@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use rtrb::{Consumer, Producer, PushError, RingBuffer};
 
-use super::track::Tracks;
-use super::{PlayId, Timebase, Track, VoiceId, VoiceLink};
+use super::track::MixerTracks;
+use super::{MixerTrack, PlayId, Timebase, VoiceId, VoiceLink};
 use crate::audio::Speed;
 
 pub struct Report {
     pub frame: u64,
     pub what: Happening,
     /// A track that has ended, on its way back to be freed.
-    _memory: Option<Box<Track>>,
+    _memory: Option<Box<MixerTrack>>,
 }
 
 pub enum Happening {
@@ -103,7 +103,7 @@ impl Reporter {
     }
 
     /// Gives the player the first `count`.
-    pub fn release(&mut self, count: u64, tracks: &mut Tracks) {
+    pub fn release(&mut self, count: u64, tracks: &mut MixerTracks) {
         while self.released < count
             && let Some(mut report) = self.held.pop_front()
         {

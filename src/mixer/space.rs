@@ -7,9 +7,9 @@ use crate::audio::Ramp;
 pub type Point = [f32; 3];
 
 #[derive(Clone, Copy)]
-pub(super) struct Place([Ramp; 3]);
+pub(super) struct Coordinates([Ramp; 3]);
 
-impl Place {
+impl Coordinates {
     pub fn new(point: Point) -> Self {
         Self(point.map(Ramp::steady))
     }
@@ -42,7 +42,7 @@ impl Place {
 
 #[derive(Clone, Copy)]
 pub(super) struct Listener {
-    place: Place,
+    place: Coordinates,
     /// The turn to the right from facing -z. Two speakers cannot tell up from down, so it is all
     /// of the facing that matters.
     yaw: Ramp,
@@ -50,7 +50,7 @@ pub(super) struct Listener {
 
 impl Listener {
     pub fn new() -> Self {
-        Self { place: Place::new([0.0; 3]), yaw: Ramp::steady(0.0) }
+        Self { place: Coordinates::new([0.0; 3]), yaw: Ramp::steady(0.0) }
     }
 
     pub fn glide(&mut self, at: Option<Point>, facing: Option<Point>, frames: u64) {

@@ -68,7 +68,7 @@ pub(super) struct Splicing {
 }
 
 /// Where a jump may land. All are in frames of the ring.
-pub(super) struct Search {
+pub(super) struct JumpSearch {
     pub first: u64,
     pub last: u64,
     /// How many frames have to be alike.
@@ -76,8 +76,8 @@ pub(super) struct Search {
 }
 
 /// What to do when a splice is due.
-pub(super) enum Plan {
-    Jump(Search),
+pub(super) enum SpliceDecision {
+    Jump(JumpSearch),
     /// A beat is in the way for so many frames of the ring.
     Wait(u64),
 }
@@ -126,7 +126,7 @@ impl Splicing {
     }
 
     /// It aims so that the middle of the next stretch is on time, as far as one jump may go.
-    pub fn search(&self, cursor: u64, rate: u32) -> Search {
+    pub fn search(&self, cursor: u64, rate: u32) -> JumpSearch {
         let owed = self.ring_frames(self.debt + self.gain_per_frame() * self.hop() as i64 / 2, rate);
         let usual = self.ring_frames(self.gain_per_frame().abs() * self.hop() as i64, rate);
         let least = Time::millis(USUAL_JUMP_MILLIS).frames(rate) as i64;
@@ -134,11 +134,11 @@ impl Splicing {
         let overdue = owed - self.speed.covers(MAX_LEFT_OWING.frames(rate)) as i64;
         let aim = cursor.saturating_add_signed(owed.clamp(-most, most).max(overdue));
         let first = aim.saturating_sub(LEEWAY.frames(rate)).max(self.floor);
-        Search { first, last: first + 2 * LEEWAY.frames(rate), overlap: OVERLAP.frames(rate) }
+        JumpSearch { first, last: first + 2 * LEEWAY.frames(rate), overlap: OVERLAP.frames(rate) }
     }
 
     /// Keeps the jump and its fade clear of beats. It reads no further ahead than the search would.
-    pub fn plan(&self, search: Search, cursor: u64, rate: u32, peek: &mut impl Peek) -> Plan {
+    pub fn plan(&self, search: JumpSearch, cursor: u64, rate: u32, peek: &mut impl Peek) -> SpliceDecision {
         if search.first.midpoint(search.last) >= cursor {
             self.plan_ahead(search, cursor, rate, peek)
         } else {
@@ -146,7 +146,7 @@ impl Splicing {
         }
     }
 
-    fn plan_ahead(&self, search: Search, cursor: u64, rate: u32, peek: &mut impl Peek) -> Plan {
+    fn plan_ahead(&self, search: JumpSearch, cursor: u64, rate: u32, peek: &mut impl Peek) -> SpliceDecision {
         let due = cursor.saturating_add_signed(self.ring_frames(self.debt, rate));
         let too_late = due.saturating_sub(self.speed.covers(MAX_LATE.frames(rate)));
         let from = (cursor + 1).saturating_sub(ATTACK.frames(rate)).max(too_late);
@@ -154,28 +154,32 @@ impl Splicing {
         find_onsets(from..search.last + search.overlap, self.floor, rate, peek, |onset| {
             first_beat.get_or_insert(onset);
         });
-        let Some(beat) = first_beat else { return Plan::Jump(search) };
+        let Some(beat) = first_beat else { return SpliceDecision::Jump(search) };
         // In silence one place is as good as another, so the jump goes right up to the beat.
-        let search = if beat.follows_silence { Search { first: search.last, ..search } } else { search };
+        let search = if beat.follows_silence { JumpSearch { first: search.last, ..search } } else { search };
         let first = beat.frame.saturating_sub(search.overlap + search.width());
         if first >= cursor + MIN_JUMP.frames(rate) {
-            Plan::Jump(search.moved_to(first))
+            SpliceDecision::Jump(search.moved_to(first))
         } else {
-            Plan::Wait(beat.frame + ATTACK.frames(rate) - cursor)
+            SpliceDecision::Wait(beat.frame + ATTACK.frames(rate) - cursor)
         }
     }
 
-    fn plan_back(&self, search: Search, cursor: u64, rate: u32, peek: &mut impl Peek) -> Plan {
+    fn plan_back(&self, search: JumpSearch, cursor: u64, rate: u32, peek: &mut impl Peek) -> SpliceDecision {
         if self.ring_frames(-self.debt, rate) > MAX_AHEAD.frames(rate) as i64 {
-            return Plan::Jump(search);
+            return SpliceDecision::Jump(search);
         }
         let from = search.first.saturating_sub(BODY.frames(rate));
         let mut last_beat = None;
         find_onsets(from..cursor + search.overlap, self.floor, rate, peek, |onset| last_beat = Some(onset));
-        let Some(beat) = last_beat else { return Plan::Jump(search) };
+        let Some(beat) = last_beat else { return SpliceDecision::Jump(search) };
         let first = beat.frame + BODY.frames(rate);
         let clear = first + search.width() + MIN_JUMP.frames(rate);
-        if cursor >= clear { Plan::Jump(search.moved_to(first)) } else { Plan::Wait(clear - cursor) }
+        if cursor >= clear {
+            SpliceDecision::Jump(search.moved_to(first))
+        } else {
+            SpliceDecision::Wait(clear - cursor)
+        }
     }
 
     fn ring_frames(&self, debt: i64, rate: u32) -> i64 {
@@ -219,7 +223,7 @@ impl Splicing {
     }
 }
 
-impl Search {
+impl JumpSearch {
     fn width(&self) -> u64 {
         self.last - self.first
     }

@@ -7,13 +7,13 @@ use std::thread::Thread;
 
 use super::Pace;
 use super::ring::{Reader, Writer, ring};
-use crate::audio::{Filter, Frame, Ramp};
+use crate::audio::{Frame, Ramp, SincFilter};
 
 /// How far a pitch's filter reads to either side.
-pub const REACH: u64 = Filter::MAX_PITCH_TAPS as u64 / 2 + 2;
+pub const REACH: u64 = SincFilter::MAX_PITCH_TAPS as u64 / 2 + 2;
 
 /// Its frames are at the player's rate, and are numbered along all the plays laid end to end.
-pub struct Stream {
+pub struct EffectStream {
     /// Only the mixer takes this lock, so trying it never fails.
     ring: Mutex<Reader>,
     /// The number of the ring's first frame.
@@ -22,7 +22,7 @@ pub struct Stream {
     /// Whether a mixer at an exact pace waits for it.
     is_awaited: bool,
     /// Dropping this ends the decoder.
-    _feed: Box<dyn Any + Send + Sync>,
+    _decoder_thread: Box<dyn Any + Send + Sync>,
 }
 
 pub struct StreamSetup {
@@ -34,11 +34,17 @@ pub struct StreamSetup {
     pub writer: Thread,
 }
 
-impl Stream {
-    pub fn new(setup: StreamSetup, feed: impl Any + Send + Sync) -> (Writer, Self) {
+impl EffectStream {
+    pub fn new(setup: StreamSetup, decoder_thread: impl Any + Send + Sync) -> (Writer, Self) {
         let StreamSetup { rate, origin, rewind, is_awaited, writer } = setup;
         let (writer, reader) = ring(rate, (rewind + REACH) as usize, 0, writer);
-        let stream = Self { ring: Mutex::new(reader), origin, rewind, is_awaited, _feed: Box::new(feed) };
+        let stream = Self {
+            ring: Mutex::new(reader),
+            origin,
+            rewind,
+            is_awaited,
+            _decoder_thread: Box::new(decoder_thread),
+        };
         // On some systems a lock allocates when it is first taken.
         stream.with_ring(|_| ());
         (writer, stream)
@@ -128,7 +134,7 @@ pub(super) struct StreamProgress {
 }
 
 impl StreamProgress {
-    pub fn new(stream: &Stream) -> Self {
+    pub fn new(stream: &EffectStream) -> Self {
         Self { end: stream.origin, has_ended: false, flow: Ramp::steady(0.0), has_flowed: false }
     }
 }

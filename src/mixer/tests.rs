@@ -24,7 +24,7 @@ fn noise(frames: usize, seed: u64) -> Vec<Frame> {
 /// A track whose writer is still there, so that it has no end mark.
 fn open_track(id: u64, frames: &[Frame], rate: u32) -> (ring::Writer, Order) {
     let buffering = Buffering { reserve: 0, rewind: REACH, refill: 200 };
-    let (mut writer, track) = Track::new(PlayId(id), rate, RATE, buffering);
+    let (mut writer, track) = MixerTrack::new(PlayId(id), rate, RATE, buffering);
     assert!(writer.write(frames).is_empty());
     (writer, Order::Append(track.into()))
 }
@@ -48,7 +48,7 @@ fn open_stream(id: u64, frames: &[Frame]) -> (ring::Writer, Arc<VoiceLink>) {
         is_awaited: false,
         writer: thread::current(),
     };
-    let (mut writer, stream) = stream::Stream::new(setup, ());
+    let (mut writer, stream) = stream::EffectStream::new(setup, ());
     assert!(writer.write(frames).is_empty());
     (writer, VoiceLink::new(VoiceId(id), Material::Streamed(stream), 0))
 }

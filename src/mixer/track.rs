@@ -4,7 +4,7 @@
 
 use super::playhead::{Join, Playhead};
 use super::ring::{Reader, Writer, ring};
-use super::splice::{Plan, extra_past};
+use super::splice::{SpliceDecision, extra_past};
 use super::{Pace, PlayId, SPAN};
 use crate::audio::{DECLICK, Frame, Phase, Ramp, Resampler, SILENCE, Speed, rescale};
 
@@ -32,7 +32,7 @@ pub struct Treatment {
     pub join: Option<Join>,
 }
 
-pub struct Track {
+pub struct MixerTrack {
     pub(super) start: Playhead,
     ring: Reader,
     /// How far the mixer may go back, in frames of the ring.
@@ -42,7 +42,7 @@ pub struct Track {
     lead_in: Vec<Frame>,
 }
 
-impl Track {
+impl MixerTrack {
     /// Call this on the thread that will write.
     pub fn new(id: PlayId, rate: u32, output_rate: u32, buffering: Buffering) -> (Writer, Box<Self>) {
         let resampler = if rate != output_rate { Some(Resampler::new(rate, output_rate)) } else { None };
@@ -83,14 +83,14 @@ impl Track {
 }
 
 /// A track stays here until the report of its end is final.
-pub(super) struct Tracks(Vec<Box<Track>>);
+pub(super) struct MixerTracks(Vec<Box<MixerTrack>>);
 
-impl Tracks {
+impl MixerTracks {
     pub fn with_capacity(count: usize) -> Self {
         Self(Vec::with_capacity(count))
     }
 
-    pub fn put(&mut self, track: Box<Track>) {
+    pub fn put(&mut self, track: Box<MixerTrack>) {
         self.0.push(track);
     }
 
@@ -102,11 +102,11 @@ impl Tracks {
         Some(self.get(id)?.start)
     }
 
-    pub fn take(&mut self, id: PlayId) -> Option<Box<Track>> {
+    pub fn take(&mut self, id: PlayId) -> Option<Box<MixerTrack>> {
         Some(self.0.remove(self.0.iter().position(|track| track.start.id == id)?))
     }
 
-    fn get(&mut self, id: PlayId) -> Option<&mut Track> {
+    fn get(&mut self, id: PlayId) -> Option<&mut MixerTrack> {
         self.0.iter_mut().map(Box::as_mut).find(|track| track.start.id == id)
     }
 
@@ -153,8 +153,8 @@ impl Tracks {
                 } else {
                     let peek = &mut |frames, sink: &mut dyn FnMut(&[Frame])| track.ring.peek(frames, sink);
                     match splicing.plan(search, head.cursor, head.rate, peek) {
-                        Plan::Jump(search) => target = search.best(head.cursor, head.rate, peek),
-                        Plan::Wait(frames) => {
+                        SpliceDecision::Jump(search) => target = search.best(head.cursor, head.rate, peek),
+                        SpliceDecision::Wait(frames) => {
                             splicing.wait(frames, head.rate);
                             return Some(splicing.span());
                         }

@@ -4,21 +4,21 @@ use std::f32::consts::FRAC_PI_2;
 use std::sync::Arc;
 
 use super::link::{Grouping, Material, Pitch, VoiceLink, VoiceStart};
-use super::space::{Listener, Place, gain_and_pan};
-use super::stream::{REACH, Stream, StreamProgress};
+use super::space::{Coordinates, Listener, gain_and_pan};
+use super::stream::{EffectStream, REACH, StreamProgress};
 use super::track::filling;
 use super::{Pace, Point, VoiceChange, VoiceId};
-use crate::audio::{Filter, Frame, Planes, Ramp, SILENCE, Tap};
+use crate::audio::{Frame, Planes, Ramp, SILENCE, SincFilter, Tap};
 
 /// Positions count in `1 / ONE` of a frame, so that steps add up exactly.
 const ONE: u64 = 1 << 32;
 /// A pitched or streamed voice makes this many frames at a time.
 const CHUNK: usize = 128;
 /// The filter reads this many frames for one chunk at the highest pitch.
-pub(super) const STAGE: usize = CHUNK * Filter::MAX_PITCH as usize + Filter::MAX_PITCH_TAPS + 2;
+pub(super) const STAGE: usize = CHUNK * SincFilter::MAX_PITCH as usize + SincFilter::MAX_PITCH_TAPS + 2;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum VoiceState {
+pub(super) enum VoicePhase {
     Playing,
     Pausing,
     Stopping,
@@ -29,7 +29,7 @@ pub(super) enum VoiceState {
 #[derive(Clone)]
 pub(super) struct Voice {
     pub link: Arc<VoiceLink>,
-    pub state: VoiceState,
+    pub state: VoicePhase,
     /// This fades it in and out as it starts, pauses, resumes and stops.
     pub presence: Ramp,
     pub grouping: Grouping,
@@ -50,7 +50,7 @@ pub(super) struct Voice {
     pan: Ramp,
     ratio: Ramp,
     pitch: Option<Pitch>,
-    place: Option<Place>,
+    place: Option<Coordinates>,
     relative: bool,
 }
 
@@ -66,7 +66,7 @@ impl Voice {
         let mut voice = Self {
             position: to_position(start.link.position()),
             link: start.link,
-            state: VoiceState::Playing,
+            state: VoicePhase::Playing,
             presence: Ramp::between(0.0, 1.0, start.fade_in),
             grouping: start.grouping,
             group_gain: start.group_gain,
@@ -103,14 +103,14 @@ impl Voice {
         }
         if let Some(point) = change.at {
             let origin = if self.relative { [0.0; 3] } else { listener_at };
-            self.place.get_or_insert(Place::new(origin)).glide(point, fade);
+            self.place.get_or_insert(Coordinates::new(origin)).glide(point, fade);
         }
     }
 
     /// Enters a state, and fades in or out to match it.
-    pub fn set_state(&mut self, state: VoiceState, fade: u64) {
+    pub fn set_state(&mut self, state: VoicePhase, fade: u64) {
         self.state = state;
-        let presence = if state == VoiceState::Playing { 1.0 } else { 0.0 };
+        let presence = if state == VoicePhase::Playing { 1.0 } else { 0.0 };
         self.presence.glide(presence, fade);
     }
 
@@ -155,10 +155,10 @@ impl Voice {
 
     /// Tells the player where the voice is at this frame of its own count.
     pub fn publish(&self, frame: u64) {
-        if self.state == VoiceState::Trailing {
+        if self.state == VoicePhase::Trailing {
             return;
         }
-        let is_moving = self.after.is_none() && self.state != VoiceState::Pausing && !self.is_stalled();
+        let is_moving = self.after.is_none() && self.state != VoicePhase::Pausing && !self.is_stalled();
         let speed = if is_moving { self.ratio.value() } else { 0.0 };
         self.link.publish(frame, self.frame(), speed);
     }
@@ -174,7 +174,7 @@ impl Voice {
 
     /// Whether it has played to its end or has faded out for good.
     pub fn is_over(&self) -> bool {
-        self.has_run_out() || (self.state != VoiceState::Pausing && self.presence.rests_at(0.0))
+        self.has_run_out() || (self.state != VoicePhase::Pausing && self.presence.rests_at(0.0))
     }
 
     pub fn has_run_out(&self) -> bool {
@@ -228,11 +228,11 @@ impl Voice {
     }
 
     /// The filter that it is read through, if it needs resampling.
-    fn filter(&self) -> Option<&'static Filter> {
+    fn filter(&self) -> Option<&'static SincFilter> {
         let is_gliding = self.ratio.is_moving();
         if self.rate_ratio != 1.0 {
             let pitch = if is_gliding { self.highest_pitch } else { self.ratio.target() };
-            return Some(Filter::for_pitch(pitch * self.rate_ratio as f32));
+            return Some(SincFilter::for_pitch(pitch * self.rate_ratio as f32));
         }
         let pitch = self.pitch?;
         // A pitch that has come back to 1 may have left the voice between two frames.
@@ -244,13 +244,13 @@ impl Voice {
 
     /// How far the position moves for each frame of the output.
     fn step(&self, pitch: f32) -> u64 {
-        (f64::from(pitch.min(Filter::MAX_PITCH)) * self.rate_ratio * ONE as f64) as u64
+        (f64::from(pitch.min(SincFilter::MAX_PITCH)) * self.rate_ratio * ONE as f64) as u64
     }
 
     pub fn ramps(&mut self) -> impl Iterator<Item = &mut Ramp> {
         let Self { presence, gain, pan, ratio, group_gain, ducked, progress, place, .. } = self;
         let flow = progress.as_mut().map(|progress| &mut progress.flow);
-        let axes = place.iter_mut().flat_map(Place::ramps);
+        let axes = place.iter_mut().flat_map(Coordinates::ramps);
         [presence, gain, pan, ratio, group_gain, ducked].into_iter().chain(flow).chain(axes)
     }
 
@@ -299,7 +299,7 @@ impl Voice {
     }
 
     /// Fills `out` with resampled frames, and moves the position past them.
-    fn read_pitched(&mut self, filter: &Filter, out: &mut [Frame], stage: &mut Planes) {
+    fn read_pitched(&mut self, filter: &SincFilter, out: &mut [Frame], stage: &mut Planes) {
         let steps: [u64; CHUNK] = if self.ratio.is_moving() {
             std::array::from_fn(|index| self.step(self.ratio.ahead(index)))
         } else {
@@ -326,7 +326,7 @@ impl Voice {
     fn fill_stage(&self, first: i128, count: usize, stage: &mut Planes) {
         let index_of = |frame: i128| (frame - first).clamp(0, count as i128) as usize;
         let frame_at = |index: usize| (first + index as i128) as u64;
-        let origin = self.link.stream().map_or(0, Stream::origin);
+        let origin = self.link.stream().map_or(0, EffectStream::origin);
         let end = self.length.map_or(count, |length| index_of(length as i128));
         let mut done = index_of(origin.into());
         stage.silence(0..done);

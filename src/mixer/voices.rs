@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::space::Listener;
-use super::voice::{Voice, VoiceState};
+use super::voice::{Voice, VoicePhase};
 use super::{Happening, MUSIC, Pace, Reporter, Timebase, VoiceId, VoiceLink, VoiceOrder, VoiceStart};
 use crate::audio::{DECLICK, Frame, Planes, Ramp, SILENCE, Time};
 
@@ -82,7 +82,7 @@ impl Voices {
     pub fn start(&mut self, start: VoiceStart, reporter: &mut Reporter) {
         if self.pool.len() == self.capacity() {
             let is_leaving =
-                |voice: &Voice| matches!(voice.state, VoiceState::Stopping | VoiceState::Trailing);
+                |voice: &Voice| matches!(voice.state, VoicePhase::Stopping | VoicePhase::Trailing);
             let victim = self.pool.iter().position(is_leaving).unwrap_or(0);
             self.remove(victim, reporter);
         }
@@ -96,7 +96,7 @@ impl Voices {
     }
 
     fn find(&self, id: VoiceId) -> Option<usize> {
-        self.pool.iter().position(|voice| voice.link.id == id && voice.state != VoiceState::Trailing)
+        self.pool.iter().position(|voice| voice.link.id == id && voice.state != VoicePhase::Trailing)
     }
 
     pub fn apply(&mut self, id: VoiceId, order: VoiceOrder, fade: u64) {
@@ -107,10 +107,10 @@ impl Voices {
         match (order, voice.state) {
             (VoiceOrder::Change(change), _) => voice.change(change, fade, self.listener.at()),
             // A second stop can only shorten the fade.
-            (VoiceOrder::Stop, VoiceState::Stopping) if fade >= voice.presence.remaining() as u64 => {}
-            (VoiceOrder::Stop, _) => voice.set_state(VoiceState::Stopping, fade_out),
-            (VoiceOrder::Pause, VoiceState::Playing) => voice.set_state(VoiceState::Pausing, fade_out),
-            (VoiceOrder::Resume, VoiceState::Pausing) => voice.set_state(VoiceState::Playing, fade),
+            (VoiceOrder::Stop, VoicePhase::Stopping) if fade >= voice.presence.remaining() as u64 => {}
+            (VoiceOrder::Stop, _) => voice.set_state(VoicePhase::Stopping, fade_out),
+            (VoiceOrder::Pause, VoicePhase::Playing) => voice.set_state(VoicePhase::Pausing, fade_out),
+            (VoiceOrder::Resume, VoicePhase::Pausing) => voice.set_state(VoicePhase::Playing, fade),
             (VoiceOrder::GroupGain(gain), _) => voice.group_gain.glide(gain, fade),
             (VoiceOrder::Seek(frame), _) => {
                 self.leave_trail(index, fade);
@@ -142,10 +142,10 @@ impl Voices {
     fn leave_trail(&mut self, index: usize, fade: u64) {
         let has_room = self.pool.len() < self.capacity();
         let voice = &mut self.pool[index];
-        if has_room && voice.started && voice.is_sounding() && voice.state == VoiceState::Playing {
+        if has_room && voice.started && voice.is_sounding() && voice.state == VoicePhase::Playing {
             let mut trail = voice.clone();
             voice.presence = Ramp::between(0.0, 1.0, fade.max(voice.presence.remaining() as u64));
-            trail.set_state(VoiceState::Trailing, fade);
+            trail.set_state(VoicePhase::Trailing, fade);
             self.pool.push(trail);
         }
     }
@@ -238,7 +238,7 @@ impl Voices {
 
     fn remove(&mut self, index: usize, reporter: &mut Reporter) {
         let voice = self.pool.remove(index);
-        if voice.state == VoiceState::Trailing {
+        if voice.state == VoicePhase::Trailing {
             reporter.send(Happening::Spent(voice.link));
             return;
         }
@@ -247,7 +247,7 @@ impl Voices {
                 waiting.after = voice.after;
             }
         }
-        let by_itself = voice.has_run_out() && voice.state != VoiceState::Stopping;
+        let by_itself = voice.has_run_out() && voice.state != VoicePhase::Stopping;
         reporter.send(Happening::VoiceEnded { link: voice.link, by_itself });
     }
 
@@ -256,7 +256,7 @@ impl Voices {
         self.duck.finish();
         self.listener.advance(usize::MAX);
         for voice in &mut self.pool {
-            if voice.state != VoiceState::Playing {
+            if voice.state != VoicePhase::Playing {
                 voice.presence.finish();
             }
         }

@@ -19,12 +19,12 @@ pub struct Sticker {
 }
 
 /// The additions that wait for one file, and the place in the command list of the first of them.
-pub struct Batch<T> {
+pub struct PendingAdditions<T> {
     pub first_line: usize,
     pub items: Vec<T>,
 }
 
-impl<T> Batch<T> {
+impl<T> PendingAdditions<T> {
     pub fn at(first_line: usize) -> Self {
         Self { first_line, items: Vec::new() }
     }
@@ -37,8 +37,8 @@ pub struct Additions {
     /// The playlists that this run has written, each with the size that it has once all is written.
     pub sizes: HashMap<PathBuf, Size>,
     pub has_written_stickers: bool,
-    pub blocks: HashMap<PathBuf, Batch<String>>,
-    pub stickers: Option<Batch<Sticker>>,
+    pub blocks: HashMap<PathBuf, PendingAdditions<String>>,
+    pub stickers: Option<PendingAdditions<Sticker>>,
     pub waiting_bytes: usize,
 }
 

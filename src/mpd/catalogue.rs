@@ -11,7 +11,7 @@ use std::sync::Arc;
 use super::wire::{Answered, Code};
 use crate::library::{Folder, Index, StatsReader, Track, readings, spelt};
 
-pub struct Catalogue {
+pub struct MpdCatalogue {
     pub index: Arc<Index>,
     pub stats: StatsReader,
     /// Each root with its name at the top of the tree. A sole root is the top, and has none.
@@ -19,14 +19,14 @@ pub struct Catalogue {
 }
 
 #[derive(Clone, Copy)]
-pub enum Node<'a> {
+pub enum UriNode<'a> {
     /// Above several roots, or in an empty library.
     Top,
     Folder(Folder<'a>),
     Track(Track<'a>),
 }
 
-impl Catalogue {
+impl MpdCatalogue {
     pub fn new(index: Arc<Index>) -> Self {
         let mut roots: Vec<(PathBuf, PathBuf)> = Vec::new();
         for root in index.roots() {
@@ -76,20 +76,20 @@ impl Catalogue {
         self.index.roots().filter_map(|root| self.index.folder_at(root, Path::new("")))
     }
 
-    pub fn find(&self, uri: &str) -> Answered<Node<'_>> {
+    pub fn find(&self, uri: &str) -> Answered<UriNode<'_>> {
         if matches!(uri, "" | "/") {
             if self.roots.len() != 1 {
-                return Ok(Node::Top);
+                return Ok(UriNode::Top);
             }
-            return Ok(self.top_folders().next().map_or(Node::Top, Node::Folder));
+            return Ok(self.top_folders().next().map_or(UriNode::Top, UriNode::Folder));
         }
         let within = |path: PathBuf| {
             let (root, below) =
                 self.roots.iter().find_map(|(root, name)| Some((root, path.strip_prefix(name).ok()?)))?;
             self.index
                 .track_at(&root.join(below))
-                .map(Node::Track)
-                .or_else(|| self.index.folder_at(root, below).map(Node::Folder))
+                .map(UriNode::Track)
+                .or_else(|| self.index.folder_at(root, below).map(UriNode::Folder))
         };
         let found = readings(uri).filter(|path| path.is_relative()).find_map(within);
         found.ok_or_else(|| Code::Missing.ack("the library has no such file or folder"))
@@ -97,17 +97,17 @@ impl Catalogue {
 
     pub fn track(&self, uri: &str) -> Answered<Track<'_>> {
         match self.find(uri)? {
-            Node::Track(track) => Ok(track),
+            UriNode::Track(track) => Ok(track),
             _ => Err(Code::Missing.ack("that is a folder, not a song")),
         }
     }
 
     /// The numbers of the tracks at and below a node.
-    pub fn tracks_of(&self, node: Node) -> Range<u32> {
+    pub fn tracks_of(&self, node: UriNode) -> Range<u32> {
         match node {
-            Node::Top => 0..self.index.len(),
-            Node::Folder(folder) => folder.all_tracks(),
-            Node::Track(track) => track.number..track.number + 1,
+            UriNode::Top => 0..self.index.len(),
+            UriNode::Folder(folder) => folder.all_tracks(),
+            UriNode::Track(track) => track.number..track.number + 1,
         }
     }
 }

@@ -9,10 +9,10 @@ use crate::player::Snapshot;
 use crate::queue::{Item, ItemId};
 
 /// Of the current item: its id, whether it has opened, and which title it has announced.
-type News = (ItemId, bool, Option<usize>);
+type CurrentTitle = (ItemId, bool, Option<usize>);
 
 /// Changes when a stream says more of itself. A file's tags are known before it plays.
-fn news_of_stream(snapshot: &Snapshot) -> Option<News> {
+fn news_of_stream(snapshot: &Snapshot) -> Option<CurrentTitle> {
     let heard = &snapshot.current.as_ref()?.track;
     let title = heard.title.as_ref().map(|title| Arc::as_ptr(title).addr());
     if heard.item.entry.location.path().is_some() && title.is_none() {
@@ -75,7 +75,7 @@ pub struct Versions {
     /// With a sign of what is there.
     places: Vec<(u32, u64)>,
     /// What it was last held against.
-    seen: Option<(u64, Option<News>)>,
+    seen: Option<(u64, Option<CurrentTitle>)>,
 }
 
 impl Versions {

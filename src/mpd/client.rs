@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::additions::Additions;
-use super::catalogue::{Catalogue, Node};
+use super::catalogue::{MpdCatalogue, UriNode};
 use super::hub::Hub;
 use super::idle::{Mailbox, STORED_PLAYLIST};
 use super::song::{Describer, TagMask};
@@ -31,7 +31,7 @@ pub struct Client {
 
 /// What a URI names.
 pub enum Named<'a> {
-    Library(Node<'a>),
+    Library(UriNode<'a>),
     /// A URL, or for a local client any path.
     Elsewhere(Location),
 }
@@ -50,12 +50,12 @@ impl Client {
         reply.problems.pop().map_or(Ok(reply.answer), |problem| Err(problem.into()))
     }
 
-    pub fn describer<'a>(&self, catalogue: &'a Catalogue, reads_files: bool) -> Describer<'a> {
+    pub fn describer<'a>(&self, catalogue: &'a MpdCatalogue, reads_files: bool) -> Describer<'a> {
         Describer::new(catalogue, self.hub.player.rate(), reads_files)
     }
 
     /// Every URI that may lead outside the library comes through here.
-    pub fn locate<'a>(&self, catalogue: &'a Catalogue, uri: &str) -> Answered<Named<'a>> {
+    pub fn locate<'a>(&self, catalogue: &'a MpdCatalogue, uri: &str) -> Answered<Named<'a>> {
         let is_path = uri.starts_with('/') && uri != "/";
         let url = if uri.contains("://") { Location::from_url(uri) } else { None };
         let location = match url {
@@ -72,7 +72,7 @@ impl Client {
     }
 
     /// A folder gives all its songs.
-    pub fn entries(&self, catalogue: &Catalogue, named: Named) -> Answered<Vec<Arc<Entry>>> {
+    pub fn entries(&self, catalogue: &MpdCatalogue, named: Named) -> Answered<Vec<Arc<Entry>>> {
         let options = Arc::<Options>::default();
         match named {
             Named::Library(node) if catalogue.tracks_of(node).len() > limits::QUEUE_ENTRIES => {
@@ -80,9 +80,9 @@ impl Client {
             }
             Named::Library(node) => {
                 let tops = match node {
-                    Node::Top => catalogue.top_folders().collect(),
-                    Node::Folder(folder) => vec![folder],
-                    Node::Track(track) => return Ok(vec![track.entry(&options)]),
+                    UriNode::Top => catalogue.top_folders().collect(),
+                    UriNode::Folder(folder) => vec![folder],
+                    UriNode::Track(track) => return Ok(vec![track.entry(&options)]),
                 };
                 let tracks = tops.into_iter().flat_map(|top| catalogue.index.tracks_below(top));
                 Ok(tracks.map(|track| track.entry(&options)).collect())

@@ -2,7 +2,7 @@
 
 use regex_lite::{Regex, RegexBuilder};
 
-use super::catalogue::Catalogue;
+use super::catalogue::MpdCatalogue;
 use super::song::Song;
 use super::wire::{self, Answered, Code, Stop, expected, unquoted};
 use crate::base::collate::folded;
@@ -114,8 +114,8 @@ impl Filter {
     }
 }
 
-pub struct Parser<'a> {
-    catalogue: &'a Catalogue,
+pub struct FilterParser<'a> {
+    catalogue: &'a MpdCatalogue,
     /// As for `search`, where a pair also matches any part of a value.
     ignores_case: bool,
     terms: usize,
@@ -125,8 +125,8 @@ fn malformed(what: &str) -> Stop {
     Code::Argument.ack(format_args!("the filter lacks {what}"))
 }
 
-impl<'a> Parser<'a> {
-    pub fn new(catalogue: &'a Catalogue, ignores_case: bool) -> Self {
+impl<'a> FilterParser<'a> {
+    pub fn new(catalogue: &'a MpdCatalogue, ignores_case: bool) -> Self {
         Self { catalogue, ignores_case, terms: 0 }
     }
 
@@ -300,11 +300,11 @@ mod tests {
 
         #[test]
         fn an_expression_means_its_logic_and_a_mutated_one_never_panics((text, passes) in expression(), cut: prop::sample::Index) {
-            let catalogue = Catalogue::new(Arc::default());
+            let catalogue = MpdCatalogue::new(Arc::default());
             let label = Label { tags: [(Tag::Artist, "a'b".into())].into_iter().collect(), ..Label::default() };
             let entry = Entry::new(Location::Url("http://host/a".into()), Some(Box::new(label)), None, Arc::default());
             let song = Describer::new(&catalogue, 48_000, false).entry(&entry);
-            let parse = |text: &str| Parser::new(&catalogue, false).parse(&[text.into()]);
+            let parse = |text: &str| FilterParser::new(&catalogue, false).parse(&[text.into()]);
             prop_assert_eq!(parse(&text).unwrap().admits(&song), passes);
             let at = cut.index(text.len());
             prop_assert!(parse(&text[..at]).is_err());

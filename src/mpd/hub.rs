@@ -5,13 +5,13 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Condvar, Mutex, Once};
 use std::time::{Duration, Instant, SystemTime};
 
-use super::catalogue::Catalogue;
+use super::catalogue::MpdCatalogue;
 use super::changes::{Signs, Versions};
 use super::idle::{DATABASE, Mailbox, PLAYLIST, STICKER, STORED_PLAYLIST, Subsystems, UPDATE};
 use crate::base::files::Stamp;
 use crate::base::{Outcome, lock, spawn, text};
-use crate::command::{Command, Library};
-use crate::library::{self, Progress, Stickers, Update};
+use crate::command::{Command, LibraryCommand};
+use crate::library::{self, ScanProgress, Stickers, Update};
 use crate::player::{Remote, Snapshot};
 use crate::playlist::stored_folder;
 
@@ -29,13 +29,13 @@ struct Seen {
 }
 
 /// An update of the library.
-pub enum Job {
+pub enum LibraryJob {
     CatchUp,
     /// The files below the path are read even if they seem unchanged.
     Scan(Option<PathBuf>),
 }
 
-impl Job {
+impl LibraryJob {
     /// One job that does the work of both.
     fn merged_with(self, later: Self) -> Self {
         match (self, later) {
@@ -51,8 +51,8 @@ impl Job {
             Self::Scan(distrusted) => Update::Scan { distrusted: distrusted.as_deref() },
         };
         let log = |progress| match progress {
-            Progress::Problem(problem) => text::complain(problem),
-            Progress::Note(note) => text::complain(note),
+            ScanProgress::Problem(problem) => text::complain(problem),
+            ScanProgress::Note(note) => text::complain(note),
             _ => {}
         };
         library::update(update, &log)?;
@@ -66,7 +66,7 @@ struct Jobs {
     /// The id of the job that is running.
     running: Option<u32>,
     /// The jobs that are asked for while one runs are merged into this one.
-    waiting: Option<Job>,
+    waiting: Option<LibraryJob>,
 }
 
 pub struct Hub {
@@ -210,14 +210,14 @@ impl Hub {
     }
 
     /// The library. Its first use starts a scan if there has been none.
-    pub fn catalogue(self: &Arc<Self>) -> Catalogue {
+    pub fn catalogue(self: &Arc<Self>) -> MpdCatalogue {
         self.first_use.call_once(|| {
             let (_, has_been_scanned) = library::as_it_is();
-            if !has_been_scanned && self.start(Job::CatchUp).is_ok() {
+            if !has_been_scanned && self.start(LibraryJob::CatchUp).is_ok() {
                 self.wait_for_first_scan();
             }
         });
-        Catalogue::new(library::held().unwrap_or_else(|| library::as_it_is().0))
+        MpdCatalogue::new(library::held().unwrap_or_else(|| library::as_it_is().0))
     }
 
     fn wait_for_first_scan(&self) {
@@ -230,7 +230,7 @@ impl Hub {
     }
 
     /// Starts a job, or has it follow the one that is running. Returns its id.
-    pub fn start(self: &Arc<Self>, job: Job) -> Outcome<u32> {
+    pub fn start(self: &Arc<Self>, job: LibraryJob) -> Outcome<u32> {
         let mut jobs = lock(&self.jobs);
         jobs.waiting = match jobs.waiting.take() {
             Some(earlier) => Some(earlier.merged_with(job)),
@@ -247,7 +247,7 @@ impl Hub {
     }
 
     /// Takes the job that waits, and marks it as the one that is running.
-    fn next_job(&self) -> Option<Job> {
+    fn next_job(&self) -> Option<LibraryJob> {
         let mut jobs = lock(&self.jobs);
         let job = jobs.waiting.take();
         jobs.running = if job.is_some() { Some(jobs.last_id) } else { None };
@@ -274,6 +274,6 @@ impl Hub {
 
     /// Tells the player's other clients that the library or a stored playlist has changed.
     pub fn tell_other_doors(&self) {
-        let _ = self.player.command(Command::Library(Library::Changed));
+        let _ = self.player.command(Command::Library(LibraryCommand::Changed));
     }
 }

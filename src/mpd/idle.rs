@@ -48,7 +48,7 @@ pub fn subsystem_named(name: &str) -> Option<Subsystems> {
     Some(1 << bit)
 }
 
-pub struct Message {
+pub struct ChannelMessage {
     pub channel: String,
     pub text: Arc<str>,
 }
@@ -60,7 +60,7 @@ pub struct Mail {
     /// What the client waits for, while it is in `idle`.
     awaited: Option<Subsystems>,
     pub channels: BTreeSet<String>,
-    pub messages: Vec<Message>,
+    pub messages: Vec<ChannelMessage>,
 }
 
 pub struct Mailbox {

@@ -29,12 +29,12 @@ const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(100);
 const BIND_RETRY_DELAY: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug)]
-pub struct Address {
+pub struct TcpAddress {
     host: String,
     port: u16,
 }
 
-impl FromStr for Address {
+impl FromStr for TcpAddress {
     type Err = &'static str;
 
     /// A bare port is on loopback.
@@ -48,7 +48,7 @@ impl FromStr for Address {
     }
 }
 
-impl Display for Address {
+impl Display for TcpAddress {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{}:{}", self.host, self.port)
     }
@@ -57,14 +57,14 @@ impl Display for Address {
 pub struct Door {
     tcp: Vec<TcpListener>,
     /// An address that could not be taken yet, and why.
-    unbound: Option<(Address, Failure)>,
+    unbound: Option<(TcpAddress, Failure)>,
     password: Option<String>,
 }
 
 impl Door {
     /// Takes the port, if there is to be one, so that a wrong address is refused before the player starts.
     /// One that is in use, or whose network is not up yet, must not keep the music from playing.
-    pub fn bind(address: Option<&Address>, password: Option<String>) -> Outcome<Self> {
+    pub fn bind(address: Option<&TcpAddress>, password: Option<String>) -> Outcome<Self> {
         let mut door = Self { tcp: Vec::new(), unbound: None, password };
         if let Some(address) = address {
             match bind_tcp(address, door.password.is_some()) {
@@ -99,11 +99,11 @@ impl Door {
             let (stream, _) = local.accept()?;
             Ok(stream.into())
         };
-        listen(hub, Transport::Local, accept)
+        listen(hub, SocketKind::Local, accept)
     }
 }
 
-fn bind_tcp(address: &Address, has_password: bool) -> Outcome<Vec<TcpListener>> {
+fn bind_tcp(address: &TcpAddress, has_password: bool) -> Outcome<Vec<TcpListener>> {
     let failed = |error: &io::Error| Failure::io(format!("cannot take MPD clients on {address}"), error);
     let resolved = (address.host.as_str(), address.port).to_socket_addrs();
     let resolved: Vec<_> = resolved.map_err(|error| failed(&error))?.collect();
@@ -116,7 +116,7 @@ fn bind_tcp(address: &Address, has_password: bool) -> Outcome<Vec<TcpListener>> 
     sockets::bind_all(&resolved).map_err(|error| failed(&error))
 }
 
-fn bind_tcp_when_free(address: &Address, has_password: bool) -> Vec<TcpListener> {
+fn bind_tcp_when_free(address: &TcpAddress, has_password: bool) -> Vec<TcpListener> {
     loop {
         thread::sleep(BIND_RETRY_DELAY);
         if let Ok(listeners) = bind_tcp(address, has_password) {
@@ -134,13 +134,13 @@ fn listen_on_tcp(hub: &Arc<Hub>, listeners: Vec<TcpListener>) -> Outcome {
             let _ = sockopt::set_socket_keepalive(&stream, true);
             Ok(stream.into())
         };
-        listen(hub.clone(), Transport::Tcp, accept)?;
+        listen(hub.clone(), SocketKind::Tcp, accept)?;
     }
     Ok(())
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Transport {
+enum SocketKind {
     Local,
     Tcp,
 }
@@ -148,7 +148,7 @@ enum Transport {
 /// Starts a thread that admits the clients of one listening socket.
 fn listen(
     hub: Arc<Hub>,
-    transport: Transport,
+    transport: SocketKind,
     accept: impl Fn() -> io::Result<OwnedFd> + Send + 'static,
 ) -> Outcome {
     spawn("mpd", move || {
@@ -163,9 +163,9 @@ fn listen(
 }
 
 /// Gives a new client its thread, or refuses it if there are too many.
-fn admit(hub: &Arc<Hub>, mut socket: File, transport: Transport) {
+fn admit(hub: &Arc<Hub>, mut socket: File, transport: SocketKind) {
     let _ = sockopt::set_socket_timeout(&socket, Timeout::Send, Some(WRITE_TIMEOUT));
-    let is_local = transport == Transport::Local;
+    let is_local = transport == SocketKind::Local;
     let connected = hub.clients().iter().filter(|client| client.is_local == is_local).count();
     if connected >= MAX_CLIENTS {
         let code = Code::System as u8;

@@ -32,14 +32,14 @@ mod places;
 
 mod wire;
 
-pub use listener::{Address, Door};
+pub use listener::{Door, TcpAddress};
 
 #[cfg(feature = "fuzzing")]
 pub fn fuzz(bytes: &[u8]) {
-    let catalogue = catalogue::Catalogue::new(std::sync::Arc::default());
+    let catalogue = catalogue::MpdCatalogue::new(std::sync::Arc::default());
     if let Ok(words) = wire::words(&String::from_utf8_lossy(bytes))
         && let Some((_, arguments)) = words.split_first()
     {
-        let _ = filter::Parser::new(&catalogue, true).parse(arguments);
+        let _ = filter::FilterParser::new(&catalogue, true).parse(arguments);
     }
 }

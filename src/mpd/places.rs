@@ -79,14 +79,14 @@ impl Pick {
 
 /// Where songs are to go.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Target {
+pub enum InsertAt {
     Index(usize),
     /// With this many songs between it and the current one.
     After(usize),
     Before(usize),
 }
 
-impl Target {
+impl InsertAt {
     pub fn parse(word: &str) -> Answered<Self> {
         match word.split_at_checked(1) {
             Some(("+", between)) => wire::place(between).map(Self::After),

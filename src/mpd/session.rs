@@ -57,7 +57,7 @@ fn has_hung_up(socket: &File) -> bool {
 }
 
 /// How far a command list has come.
-struct Progress {
+struct ListProgress {
     confirms_each: bool,
     /// How many lines have succeeded.
     done: usize,
@@ -202,7 +202,7 @@ impl Session {
 
     /// Runs each line, up to the first that is refused. No line is confirmed before it has been stored.
     fn run(&mut self, lines: &str, confirms_each: bool) -> Answered {
-        let mut progress = Progress { confirms_each, done: 0, confirmed: 0 };
+        let mut progress = ListProgress { confirms_each, done: 0, confirmed: 0 };
         let ran = lines.lines().try_for_each(|line| self.run_line(line, &mut progress));
         let written = self.write_additions(&mut progress);
         self.confirm(&mut progress)?;
@@ -215,7 +215,7 @@ impl Session {
         }
     }
 
-    fn run_line(&mut self, line: &str, progress: &mut Progress) -> Answered {
+    fn run_line(&mut self, line: &str, progress: &mut ListProgress) -> Answered {
         let words = wire::words(line)?;
         if !commands::only_adds_to_files(&words) || self.client.additions.are_due() {
             self.write_additions(progress)?;
@@ -233,7 +233,7 @@ impl Session {
     }
 
     /// A failure sets the progress back to the first line that was not stored.
-    fn write_additions(&mut self, progress: &mut Progress) -> Answered {
+    fn write_additions(&mut self, progress: &mut ListProgress) -> Answered {
         if let Err(Unwritten { line, stop }) = self.client.write_additions() {
             progress.done = line;
             return Err(stop);
@@ -241,7 +241,7 @@ impl Session {
         Ok(())
     }
 
-    fn confirm(&mut self, progress: &mut Progress) -> Answered {
+    fn confirm(&mut self, progress: &mut ListProgress) -> Answered {
         while progress.confirms_each && progress.confirmed < progress.done {
             self.client.out.line("list_OK")?;
             progress.confirmed += 1;

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::catalogue::Catalogue;
+use super::catalogue::MpdCatalogue;
 use super::wire::{Answered, Out, unix_seconds};
 use crate::decode::Tag;
 use crate::library::{Reach, Track, describe};
@@ -37,15 +37,15 @@ pub struct Loose {
     is_stream: bool,
 }
 
-pub enum Source<'a> {
+pub enum SongSource<'a> {
     /// It is read in place, as a search looks at every song of the library.
     Library(Track<'a>),
     Loose(Box<Loose>),
 }
 
 pub struct Song<'a> {
-    catalogue: &'a Catalogue,
-    pub source: Source<'a>,
+    catalogue: &'a MpdCatalogue,
+    pub source: SongSource<'a>,
     /// The seconds at which its entry starts and ends, if it is cut.
     start: Option<f64>,
     end: Option<f64>,
@@ -53,14 +53,14 @@ pub struct Song<'a> {
 
 /// Turns the entries of one answer into songs.
 pub struct Describer<'a> {
-    catalogue: &'a Catalogue,
+    catalogue: &'a MpdCatalogue,
     rate: u32,
     /// Until when it may read files.
     deadline: Option<Instant>,
 }
 
 impl<'a> Describer<'a> {
-    pub fn new(catalogue: &'a Catalogue, rate: u32, reads_files: bool) -> Self {
+    pub fn new(catalogue: &'a MpdCatalogue, rate: u32, reads_files: bool) -> Self {
         let deadline = if reads_files { Some(Instant::now() + READING_TIME) } else { None };
         Self { catalogue, rate, deadline }
     }
@@ -70,9 +70,9 @@ impl<'a> Describer<'a> {
         let (source, stretch) = match self.catalogue.index.track_of(entry) {
             Some(track) => {
                 let cut = [entry.options.track.start, entry.options.track.end];
-                (Source::Library(track), cut.map(|time| Some(time?.duration(self.rate))))
+                (SongSource::Library(track), cut.map(|time| Some(time?.duration(self.rate))))
             }
-            None => (Source::Loose(Box::new(self.loose(entry))), entry.stretch(self.rate)),
+            None => (SongSource::Loose(Box::new(self.loose(entry))), entry.stretch(self.rate)),
         };
         let [start, end] = stretch.map(|time| Some(time?.as_secs_f64()));
         Song { catalogue: self.catalogue, source, start, end }
@@ -81,7 +81,7 @@ impl<'a> Describer<'a> {
     /// The item's song, with what a stream says that it is playing now.
     pub fn item(&self, item: &Item, snapshot: &Snapshot) -> Song<'a> {
         let mut song = self.entry(&item.entry);
-        if let Source::Loose(loose) = &mut song.source
+        if let SongSource::Loose(loose) = &mut song.source
             && let Some(current) = &snapshot.current
             && current.track.item.id == item.id
             && let Some(playing) = current.track.title.as_deref()
@@ -121,14 +121,14 @@ impl<'a> Describer<'a> {
 }
 
 impl<'a> Song<'a> {
-    pub fn of(track: Track<'a>, catalogue: &'a Catalogue) -> Self {
-        Self { catalogue, source: Source::Library(track), start: None, end: None }
+    pub fn of(track: Track<'a>, catalogue: &'a MpdCatalogue) -> Self {
+        Self { catalogue, source: SongSource::Library(track), start: None, end: None }
     }
 
     pub fn uri(&self) -> String {
         match &self.source {
-            Source::Library(track) => self.catalogue.track_uri(*track),
-            Source::Loose(loose) => loose.uri.clone(),
+            SongSource::Library(track) => self.catalogue.track_uri(*track),
+            SongSource::Loose(loose) => loose.uri.clone(),
         }
     }
 
@@ -138,8 +138,8 @@ impl<'a> Song<'a> {
         wanted: impl Fn(Tag, Option<u32>) -> bool + Copy,
     ) -> impl Iterator<Item = (Tag, &str)> {
         let (track, loose) = match &self.source {
-            Source::Library(track) => (Some(*track), None),
-            Source::Loose(loose) => (None, Some(loose)),
+            SongSource::Library(track) => (Some(*track), None),
+            SongSource::Loose(loose) => (None, Some(loose)),
         };
         let indexed =
             track.into_iter().flat_map(Track::values).filter(move |&(tag, id)| wanted(tag, Some(id)));
@@ -152,30 +152,30 @@ impl<'a> Song<'a> {
 
     pub fn has(&self, tag: Tag) -> bool {
         match &self.source {
-            Source::Library(track) => track.has(tag),
-            Source::Loose(loose) => loose.description.tags.has(tag),
+            SongSource::Library(track) => track.has(tag),
+            SongSource::Loose(loose) => loose.description.tags.has(tag),
         }
     }
 
     pub fn modified(&self) -> Option<u32> {
         match &self.source {
-            Source::Library(track) => Some(track.modified()),
-            Source::Loose(loose) => loose.modified,
+            SongSource::Library(track) => Some(track.modified()),
+            SongSource::Loose(loose) => loose.modified,
         }
     }
 
     /// When a scan first saw it.
     pub fn added(&self) -> Option<u32> {
         match &self.source {
-            Source::Library(track) => self.catalogue.stats.time_added(*track),
-            Source::Loose(_) => None,
+            SongSource::Library(track) => self.catalogue.stats.time_added(*track),
+            SongSource::Loose(_) => None,
         }
     }
 
     pub fn rate_and_channels(&self) -> Option<(u32, usize)> {
         match &self.source {
-            Source::Library(track) => Some((track.rate(), track.channels())),
-            Source::Loose(loose) => {
+            SongSource::Library(track) => Some((track.rate(), track.channels())),
+            SongSource::Loose(loose) => {
                 // MPD states no format for a stream.
                 let format = loose.description.format.as_ref()?;
                 if loose.is_stream { None } else { Some((format.rate, format.channels)) }
@@ -186,8 +186,8 @@ impl<'a> Song<'a> {
     /// In seconds, before any cut.
     fn whole_duration(&self) -> Option<f64> {
         match &self.source {
-            Source::Library(track) => track.duration(),
-            Source::Loose(loose) => loose.description.format.as_ref().and_then(AudioFormat::duration),
+            SongSource::Library(track) => track.duration(),
+            SongSource::Loose(loose) => loose.description.format.as_ref().and_then(AudioFormat::duration),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::additions::{Additions, Batch, Sticker};
+use super::additions::{Additions, PendingAdditions, Sticker};
 use super::client::Client;
 use super::wire::{Answered, Stop};
 use crate::playlist::stored::Size;
@@ -23,7 +23,7 @@ impl Client {
         };
         *size = size.with(&blocks)?;
         additions.waiting_bytes += blocks.iter().map(String::len).sum::<usize>();
-        additions.blocks.entry(path).or_insert(Batch::at(additions.line)).items.extend(blocks);
+        additions.blocks.entry(path).or_insert(PendingAdditions::at(additions.line)).items.extend(blocks);
         Ok(())
     }
 
@@ -34,7 +34,7 @@ impl Client {
             return self.write_stickers(vec![sticker]);
         }
         additions.waiting_bytes += sticker.song.len() + sticker.name.len() + sticker.value.len();
-        additions.stickers.get_or_insert(Batch::at(additions.line)).items.push(sticker);
+        additions.stickers.get_or_insert(PendingAdditions::at(additions.line)).items.push(sticker);
         Ok(())
     }
 

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use crate::base::{files, lock};
 use crate::source::Location;
-use crate::track::cover::{self, Found};
+use crate::track::cover::{self, CoverSource};
 
 /// A desktop may still be showing the covers of the last few tracks, and those of other players.
 const MAX_WRITTEN_COVERS: usize = 16;
@@ -30,8 +30,8 @@ pub fn url_for(track: &str) -> Option<String> {
 
 fn file_for(track: &Path) -> Option<PathBuf> {
     match cover::find(track) {
-        Ok(Some(Found::File(file))) => Some(file),
-        Ok(Some(Found::Embedded(picture))) => write_to_cache(&picture),
+        Ok(Some(CoverSource::File(file))) => Some(file),
+        Ok(Some(CoverSource::Embedded(picture))) => write_to_cache(&picture),
         Ok(None) | Err(_) => None,
     }
 }

@@ -31,7 +31,7 @@ fn micros(seconds: f64) -> i64 {
 }
 
 /// The status, in the specification's terms.
-pub(super) struct View {
+pub(super) struct MprisStatus {
     status: Status,
     /// The current track's, with each value apart.
     tags: Tags,
@@ -41,7 +41,7 @@ pub(super) struct View {
     can_play: bool,
 }
 
-impl View {
+impl MprisStatus {
     pub fn of(player: &Remote) -> Self {
         let now = player.snapshot();
         let tags = now.current.as_ref().map(|current| current.track.description().tags).unwrap_or_default();
@@ -198,21 +198,21 @@ impl Application {
     }
 }
 
-pub(super) struct Playback(pub Remote);
+pub(super) struct PlayerInterface(pub Remote);
 
-impl Playback {
+impl PlayerInterface {
     fn send(&self, command: Command) -> Result<()> {
         self.0.command(command).map_err(failed)
     }
 
-    fn now(&self) -> View {
-        View::of(&self.0)
+    fn now(&self) -> MprisStatus {
+        MprisStatus::of(&self.0)
     }
 }
 
 // Without `spawn`, calls are handled in the order they came.
 #[interface(name = "org.mpris.MediaPlayer2.Player", spawn = false)]
-impl Playback {
+impl PlayerInterface {
     fn next(&self) -> Result<()> {
         self.send(Command::Next(Skip::default()))
     }

@@ -15,7 +15,7 @@ use zbus::fdo::RequestNameFlags;
 
 use crate::base::spawn;
 use crate::player::Remote;
-use interfaces::{Application, Playback, View};
+use interfaces::{Application, MprisStatus, PlayerInterface};
 
 const NAME: &str = "org.mpris.MediaPlayer2.segue";
 const PATH: &str = "/org/mpris/MediaPlayer2";
@@ -41,7 +41,7 @@ fn has_session_bus() -> bool {
 fn connect(player: &Remote) -> zbus::Result<Connection> {
     let bus = Builder::session()?
         .serve_at(PATH, Application(player.clone()))?
-        .serve_at(PATH, Playback(player.clone()))?
+        .serve_at(PATH, PlayerInterface(player.clone()))?
         .build()?;
     let claim = |name: &str| bus.request_name_with_flags(name, RequestNameFlags::DoNotQueue.into());
     if claim(NAME).is_err() {
@@ -53,9 +53,9 @@ fn connect(player: &Remote) -> zbus::Result<Connection> {
 
 fn announce_changes(bus: &Connection, player: &Remote) -> zbus::Result<()> {
     let mut announced = HashMap::new();
-    let mut earlier = View::of(player);
+    let mut earlier = MprisStatus::of(player);
     for () in player.watch() {
-        let now = View::of(player);
+        let now = MprisStatus::of(player);
         let properties = now.changing_properties();
         let changed: HashMap<_, _> =
             properties.iter().filter(|&(name, value)| announced.get(name) != Some(value)).collect();

@@ -6,8 +6,8 @@
 mod device;
 mod driver;
 mod encoders;
-mod feed;
 mod file;
+mod handle;
 mod live;
 mod monitor;
 mod paced;
@@ -21,8 +21,11 @@ mod target;
 pub use device::{Device, DeviceListing, DeviceRequest, Latency, list_devices};
 #[cfg(feature = "fuzzing")]
 pub use driver::fuzz;
-pub use file::{Bitrate, Chapter, Encoding, Files, Format, Metadata, NameTemplate, SampleFormat, TagValue};
-pub use live::{Fanout, Intake, OutputListing, OutputNews, Outputs, Trouble};
+pub use file::{
+    Bitrate, Chapter, EncoderSettings, FileFormat, Metadata, NameTemplate, RenderedFiles, SampleFormat,
+    TagValue,
+};
+pub use live::{Fanout, Intake, OutputListing, OutputNews, OutputTrouble, Outputs};
 pub use monitor::Monitor;
 pub use paced::Paced;
 pub use plugins::NowPlaying;

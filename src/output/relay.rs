@@ -7,7 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::driver::GUARD;
-use super::tape::{Tap, Tape};
+use super::tape::{Tape, TapeTap};
 use super::{Device, Intake, Monitor, Speaker};
 use crate::audio::{DECLICK, Frame, Ramp, SILENCE, Time};
 use crate::base::Outcome;
@@ -24,7 +24,7 @@ const FIRST_SOUND_TIMEOUT: Duration = Duration::from_millis(500);
 
 pub struct Relay {
     tape: Arc<Tape>,
-    speaker: Speaker<Tap>,
+    speaker: Speaker<TapeTap>,
     rate: u32,
     reach: u64,
     begun: Instant,
@@ -47,7 +47,7 @@ impl Relay {
         let reach = device.reach();
         let tape = Arc::new(Tape::new(rate, 2 * reach));
         Self {
-            speaker: Speaker::new(device, monitor, Tap::new(tape.clone()), intake),
+            speaker: Speaker::new(device, monitor, TapeTap::new(tape.clone()), intake),
             tape,
             rate,
             reach,

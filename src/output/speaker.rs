@@ -9,7 +9,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use super::driver::no_device;
-use super::feed::Feed;
+use super::handle::StreamHandle;
 use super::live::Tee;
 use super::{Device, Intake, Monitor, Render};
 use crate::audio::Time;
@@ -27,8 +27,8 @@ const CLOCK_TIMEOUT: Duration = Duration::from_millis(10);
 const LONGEST_DRAIN: Duration = Duration::from_secs(3);
 const DRAIN_MARGIN: Time = Time::millis(15);
 
-struct Stream {
-    feed: Feed,
+struct RunningStream {
+    handle: StreamHandle,
     thread: JoinHandle<()>,
     counted: u64,
     strikes: u32,
@@ -40,7 +40,7 @@ pub struct Speaker<R> {
     source: Arc<Mutex<Tee<R>>>,
     monitor: Arc<Monitor>,
     device: Device,
-    stream: Option<Stream>,
+    stream: Option<RunningStream>,
     /// The last stream that stalled, until one has taken sound again.
     stalled: Option<(JoinHandle<()>, Instant)>,
     /// Why the last stream could not be started.
@@ -72,7 +72,7 @@ impl<R: Render> Speaker<R> {
     /// After a stall, that a stream opens is no proof that it plays.
     pub fn is_running(&self) -> bool {
         let least_progress = if self.stalled.is_some() { 2 } else { 1 };
-        self.stream.as_ref().is_some_and(|stream| stream.feed.progress() >= least_progress)
+        self.stream.as_ref().is_some_and(|stream| stream.handle.progress() >= least_progress)
     }
 
     /// The most frames that the device takes at once, once a stream has found that out.
@@ -81,7 +81,7 @@ impl<R: Render> Speaker<R> {
     }
 
     fn stream_period(&self) -> u64 {
-        self.stream.as_ref().map_or(0, |stream| stream.feed.period())
+        self.stream.as_ref().map_or(0, |stream| stream.handle.period())
     }
 
     /// The frames that have left the speaker. It goes back only when a stream ends.
@@ -126,7 +126,7 @@ impl<R: Render> Speaker<R> {
     /// Has the driver take up a change to the source.
     pub fn wake(&self) {
         if let Some(stream) = &self.stream {
-            stream.feed.wake();
+            stream.handle.wake();
         }
     }
 
@@ -162,13 +162,17 @@ impl<R: Render> Speaker<R> {
 
     fn start(&mut self) -> Outcome {
         lock(&self.source).begin_stream();
-        let mut feed =
-            Feed::new(self.source.clone(), self.monitor.clone(), self.device.latency(), self.was_cut)?;
-        feed.insists_on_rate = self.device.follows_tracks();
+        let mut handle = StreamHandle::new(
+            self.source.clone(),
+            self.monitor.clone(),
+            self.device.latency(),
+            self.was_cut,
+        )?;
+        handle.insists_on_rate = self.device.follows_tracks();
         let driver = self.device.driver.clone();
-        let driver_feed = feed.clone();
-        let thread = spawn("stream", move || driver_feed.close(driver.play(&driver_feed)))?;
-        self.stream = Some(Stream { feed, thread, counted: 0, strikes: 0, is_dismissed: false });
+        let driver_handle = handle.clone();
+        let thread = spawn("stream", move || driver_handle.close(driver.play(&driver_handle)))?;
+        self.stream = Some(RunningStream { handle, thread, counted: 0, strikes: 0, is_dismissed: false });
         self.monitor.has_stream.store(true, SeqCst);
         Ok(())
     }
@@ -186,7 +190,7 @@ impl<R: Render> Speaker<R> {
         self.was_cut = is_sounding && (self.was_cut || self.is_running());
         if let Some(stream) = &mut self.stream {
             stream.is_dismissed = true;
-            stream.feed.leave();
+            stream.handle.leave();
         }
     }
 
@@ -213,7 +217,7 @@ impl<R: Render> Speaker<R> {
     fn end_stream(&mut self) -> Option<JoinHandle<()>> {
         self.was_cut |= self.is_running() && self.stream.as_ref().is_some_and(|it| !it.is_dismissed);
         let stream = self.stream.take()?;
-        stream.feed.close(Ok(()));
+        stream.handle.close(Ok(()));
         // A callback that is under way finishes its block first.
         let mut source = lock(&self.source);
         source.rewind(0);
@@ -236,19 +240,19 @@ impl<R: Render> Speaker<R> {
         let period = Time::Frames(self.period()).duration(self.device.rate);
         let stream = self.stream.as_mut()?;
         let is_dismissed = stream.is_dismissed;
-        if let Some(outcome) = stream.feed.take_outcome() {
+        if let Some(outcome) = stream.handle.take_outcome() {
             self.end_stream();
             self.monitor.owner.unpark();
             return if is_dismissed { None } else { outcome.err() };
         }
         if self.monitor.is_hushed.load(SeqCst) {
-            stream.feed.leave();
+            stream.handle.leave();
         }
         if now < self.watch_at {
             return None;
         }
         self.watch_at = now + WATCH_INTERVAL.max(period);
-        let progress = stream.feed.progress();
+        let progress = stream.handle.progress();
         stream.strikes = if progress == stream.counted { stream.strikes + 1 } else { 0 };
         stream.counted = progress;
         if stream.strikes < STRIKES {
@@ -297,7 +301,7 @@ impl<R: Render> Speaker<R> {
 impl<R> Drop for Speaker<R> {
     fn drop(&mut self) {
         if let Some(stream) = &self.stream {
-            stream.feed.close(Ok(()));
+            stream.handle.close(Ok(()));
         }
     }
 }

@@ -90,7 +90,7 @@ impl Tape {
 }
 
 /// The reading end. When the tape runs out it fades, waits for its refill, and fades in again.
-pub(super) struct Tap {
+pub(super) struct TapeTap {
     tape: Arc<Tape>,
     /// The next frame to read. It and the other fields count the tape's frames.
     cursor: u64,
@@ -102,7 +102,7 @@ pub(super) struct Tap {
     dip: Option<u64>,
 }
 
-impl Tap {
+impl TapeTap {
     pub fn new(tape: Arc<Tape>) -> Self {
         Self { tape, cursor: 0, floor: 0, stop: Some(0), dip: None }
     }
@@ -119,7 +119,7 @@ impl Tap {
     }
 }
 
-impl Render for Tap {
+impl Render for TapeTap {
     fn frame(&self) -> u64 {
         self.tape.output_at(self.cursor)
     }
@@ -194,7 +194,7 @@ mod tests {
     use super::*;
 
     /// At 500 Hz a fade is 4 frames.
-    fn left(tap: &mut Tap, count: usize, needed: bool) -> Vec<f32> {
+    fn left(tap: &mut TapeTap, count: usize, needed: bool) -> Vec<f32> {
         let mut out = vec![[9.0; 2]; count];
         let made = assert_no_alloc::assert_no_alloc(|| tap.render(&mut out, needed));
         out[..made].iter().map(|frame| frame[0]).collect()
@@ -203,7 +203,7 @@ mod tests {
     #[test]
     fn an_underrun_fades_out_waits_for_its_refill_and_fades_in() {
         let tape = Arc::new(Tape::new(500, 16));
-        let mut tap = Tap::new(tape.clone());
+        let mut tap = TapeTap::new(tape.clone());
         tape.refill.store(5, SeqCst);
         tape.write(0, &[[4.0; 2]; 6]);
         assert_eq!(left(&mut tap, 9, false), [4.0; 2]);
@@ -218,7 +218,7 @@ mod tests {
     #[test]
     fn a_change_is_played_from_the_first_frame_that_was_not_taken() {
         let tape = Arc::new(Tape::new(500, 16));
-        let mut tap = Tap::new(tape.clone());
+        let mut tap = TapeTap::new(tape.clone());
         tape.write(0, &[[1.0; 2]; 12]);
         assert_eq!((left(&mut tap, 8, true), tap.revise(0, 0)), (vec![1.0; 8], false));
         tape.write(2, &[[2.0; 2]; 10]);

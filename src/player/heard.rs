@@ -9,14 +9,14 @@ use crate::track::{Description, Details, Listing, Title};
 
 /// An item, with what its play has found out about it.
 #[derive(Clone)]
-pub struct Heard {
+pub struct HeardItem {
     pub item: Item,
     pub details: Option<Arc<Details>>,
     /// What a stream says it is playing.
     pub title: Option<Arc<Title>>,
 }
 
-impl Heard {
+impl HeardItem {
     pub fn description(&self) -> Description {
         let details = self.details.clone().or_else(|| self.item.entry.details());
         let mut description = self.item.entry.description(details.as_deref());

@@ -15,7 +15,7 @@ const REST_FACTOR: u32 = 20;
 const SHORTEST_REST: Duration = Duration::from_secs(1);
 const LONGEST_REST: Duration = Duration::from_secs(60);
 
-struct Listed {
+struct ListedPool {
     /// There is none if nothing has changed.
     pool: Option<Pool>,
     took: Duration,
@@ -23,7 +23,7 @@ struct Listed {
 
 #[derive(Default)]
 pub(super) struct Lister {
-    running: Option<(Arc<PoolSource>, Receiver<Listed>)>,
+    running: Option<(Arc<PoolSource>, Receiver<ListedPool>)>,
     last_took: Duration,
 }
 
@@ -47,7 +47,7 @@ impl Lister {
             let entries = lookup::list_again(&source);
             let took = begun.elapsed();
             let pool = lookup::renewed_pool(source, entries, old.as_deref());
-            let _ = sender.send(Listed { pool, took });
+            let _ = sender.send(ListedPool { pool, took });
             player.unpark();
         });
     }
@@ -59,7 +59,7 @@ impl Lister {
             return None;
         }
         self.running = None;
-        let Listed { pool, took } = outcome.ok()?;
+        let ListedPool { pool, took } = outcome.ok()?;
         self.last_took = took;
         pool
     }

@@ -6,7 +6,7 @@ use super::snapshot::{Shared, Snapshot};
 use crate::base::{Failure, Outcome};
 use crate::command::{Answer, QueueView, Repeat, Status, StatusView};
 use crate::library::{self, Query, StatsReader};
-use crate::lookup::{Known, TagTimeout, is_unread, matcher};
+use crate::lookup::{KnownEntries, TagTimeout, is_unread, matcher};
 use crate::queue::{Item, ItemId};
 use crate::track::Listing;
 
@@ -47,7 +47,7 @@ pub(super) fn full_status(
 
 fn complete_from_library(listing: &mut Option<Listing>, item: &Item) {
     if is_unread(&item.entry) && library::held().is_some() {
-        let known = Known::gather(vec![item.entry.clone()], None, TagTimeout::Brief);
+        let known = KnownEntries::gather(vec![item.entry.clone()], None, TagTimeout::Brief);
         *listing = Some(Listing { id: Some(item.id), ..known.listing(0) });
     }
 }

@@ -26,12 +26,12 @@ pub enum Lifetime {
     Permanent,
 }
 
-struct Callback {
+struct LiveMixer {
     mixer: Provisional,
     player: Thread,
 }
 
-impl Callback {
+impl LiveMixer {
     fn pass_on_news(&mut self) {
         if self.mixer.take_news() {
             self.player.unpark();
@@ -39,7 +39,7 @@ impl Callback {
     }
 }
 
-impl Render for Callback {
+impl Render for LiveMixer {
     fn frame(&self) -> u64 {
         self.mixer.frame()
     }
@@ -81,7 +81,7 @@ impl Render for Callback {
 
 struct LivePlayer {
     player: Player,
-    speaker: Speaker<Callback>,
+    speaker: Speaker<LiveMixer>,
     /// The speaker counts the frames of the output, and this turns them into the player's.
     timebase: Timebase,
     /// How far the mixer may go back, in the player's frames.
@@ -100,7 +100,7 @@ struct LivePlayer {
 pub fn play_live(mut player: Player, mixer: Mixer, device: Device, lifetime: Lifetime) -> Outcome<Exit> {
     let reach = device.reach();
     let timebase = Timebase::new(device.rate);
-    let callback = Callback { mixer: Provisional::new(mixer, reach), player: thread::current() };
+    let callback = LiveMixer { mixer: Provisional::new(mixer, reach), player: thread::current() };
     let intake = player.intake()?;
     let speaker = Speaker::new(device, player.shared.monitor.clone(), callback, intake);
     let begun = Instant::now();

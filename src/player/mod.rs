@@ -36,7 +36,7 @@ mod history;
 mod effects;
 mod music;
 
-mod feed;
+mod decoder_thread;
 mod outbox;
 mod tracklist;
 
@@ -47,8 +47,8 @@ mod joins;
 mod notices;
 mod operator;
 
+pub use decoder_thread::Timing;
 pub use effects::{sound_names, sounds_folder};
-pub use feed::Timing;
 pub use history::Account;
 pub use live::{Lifetime, play_live};
 pub use music::TrackCounts;
@@ -57,7 +57,7 @@ pub use operator::OperatorRequest;
 pub use prepare::Caller;
 pub use remote::Remote;
 pub use restart::Restart;
-pub use saved::Store;
+pub use saved::StateStore;
 pub use snapshot::Snapshot;
 pub use state::{Player, Setup};
 pub use stepper::Stepper;

@@ -9,7 +9,7 @@ use crossbeam_channel::{Receiver, Sender, never, select};
 use super::effects::Sounds;
 use super::notices::{Notice, Subscription};
 use super::operator::OperatorRequest;
-use super::prepare::{Action, Caller, Prepared, prepare};
+use super::prepare::{Caller, Prepared, PreparedAction, prepare};
 use super::snapshot::{Shared, Snapshot};
 use super::state::{Job, Player};
 use super::waiting::Waiter;
@@ -147,7 +147,12 @@ impl Remote {
         self.run(command, Caller::default()).problems.pop().map_or(Ok(()), Err)
     }
 
-    fn apply(&self, action: Action, presence: &Receiver<()>, problems: &mut Vec<Failure>) -> Outcome<Answer> {
+    fn apply(
+        &self,
+        action: PreparedAction,
+        presence: &Receiver<()>,
+        problems: &mut Vec<Failure>,
+    ) -> Outcome<Answer> {
         let (sender, waited) = crossbeam_channel::bounded(1);
         let caller = Arc::new(());
         let interest = Arc::downgrade(&caller);

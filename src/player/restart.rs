@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::saved::{Saved, Store};
+use super::saved::{Saved, StateStore};
 use crate::audio::Time;
 use crate::base::{Failure, limits, spawn};
 use crate::command::{Settings, SettingsChange, Shuffle};
@@ -15,7 +15,7 @@ use crate::track::Entry;
 
 /// How a background player is to begin.
 pub struct Restart {
-    pub store: Option<Store>,
+    pub store: Option<StateStore>,
     /// Resolved changes that go on top of the saved settings, in this order.
     pub changes: Vec<SettingsChange>,
     /// Whether music that was playing goes on.

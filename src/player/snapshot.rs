@@ -7,7 +7,7 @@ use crossbeam_channel::Sender;
 
 use super::clock::Clock;
 use super::effects::Sounds;
-use super::heard::Heard;
+use super::heard::HeardItem;
 use super::lyrics::CurrentLyrics;
 use super::music::Current;
 use super::operator::OperatorRequest;
@@ -87,7 +87,7 @@ impl Snapshot {
             chapter: self.chapter(position),
             duration,
             track,
-            next: self.following.clone().map(|item| Heard { item, details: None, title: None }.listing()),
+            next: self.following.clone().map(|item| HeardItem { item, details: None, title: None }.listing()),
             index: self.current.as_ref().map(|current| current.place + 1),
             queue_length: self.queue.list.len(),
             stops_in: self.status.stops_in.map(count_down),

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::heard::Heard;
+use super::heard::HeardItem;
 use crate::audio::{Speed, Time};
 use crate::base::{Outcome, limits, text};
 use crate::decode::Tag;
@@ -11,7 +11,7 @@ use crate::output::{Chapter, Metadata, TagValue};
 use crate::track::{cover, file_name};
 
 /// Where a chapter begins, in frames of the output.
-struct Mark {
+struct ChapterStart {
     frame: u64,
     title: Option<String>,
 }
@@ -20,24 +20,24 @@ struct Mark {
 pub(super) struct Tracklist {
     /// That of the last track, as it last was.
     pub speed: Speed,
-    first: Option<Heard>,
+    first: Option<HeardItem>,
     /// A track that is repeated is still one.
     has_several: bool,
     /// The tags that every track so far has.
     shared_tags: Vec<(Tag, String)>,
     /// It has one more than the limit of chapters at most.
-    starts: Vec<Mark>,
+    starts: Vec<ChapterStart>,
 }
 
 impl Tracklist {
-    pub fn note_start(&mut self, frame: u64, track: Heard) {
+    pub fn note_start(&mut self, frame: u64, track: HeardItem) {
         let tags = track.description().tags.text_without(&[Tag::Name]);
         if self.starts.len() <= limits::CHAPTERS {
             let title = tags.text(Tag::Title).or_else(|| {
                 let address = track.item.entry.location.address();
                 Some(Path::new(file_name(&address)).file_stem()?.to_string_lossy().into_owned())
             });
-            self.starts.push(Mark { frame, title });
+            self.starts.push(ChapterStart { frame, title });
         }
         if let Some(first) = &self.first {
             self.has_several |= first.item.id != track.item.id;
@@ -71,7 +71,7 @@ impl Tracklist {
     }
 }
 
-fn cover_of(track: &Heard) -> Outcome<Option<Vec<u8>>> {
+fn cover_of(track: &HeardItem) -> Outcome<Option<Vec<u8>>> {
     if let Some(url) = track.description().cover {
         return cover::fetch(&url).map(Some);
     }
@@ -82,7 +82,13 @@ fn cover_of(track: &Heard) -> Outcome<Option<Vec<u8>>> {
 }
 
 /// The chapters of one track, in each of its plays. They already suit its cuts and loops.
-fn own_chapters(track: &Heard, plays: &[Mark], end: u64, speed: Speed, rate: u32) -> Vec<Mark> {
+fn own_chapters(
+    track: &HeardItem,
+    plays: &[ChapterStart],
+    end: u64,
+    speed: Speed,
+    rate: u32,
+) -> Vec<ChapterStart> {
     let Some(details) = &track.details else { return Vec::new() };
     let listing = details.chapters.listing();
     let mut marks = Vec::new();
@@ -94,14 +100,14 @@ fn own_chapters(track: &Heard, plays: &[Mark], end: u64, speed: Speed, rate: u32
             if frame >= play_end || marks.len() > limits::CHAPTERS {
                 break;
             }
-            marks.push(Mark { frame, title: chapter.title.clone() });
+            marks.push(ChapterStart { frame, title: chapter.title.clone() });
         }
     }
     marks
 }
 
 /// Each lasts until the next begins.
-fn chapters(marks: Vec<Mark>, end: u64, rate: u32) -> Vec<Chapter> {
+fn chapters(marks: Vec<ChapterStart>, end: u64, rate: u32) -> Vec<Chapter> {
     // Files count in milliseconds. Rounding down keeps a chapter's first sound within it.
     let time = |frame| Duration::from_millis(Time::Frames(frame).duration(rate).as_millis() as u64);
     let ends = Vec::from_iter(marks.iter().skip(1).map(|mark| mark.frame).chain([end]));

@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use super::Rows;
+use super::ParsedRows;
 use crate::audio::Time;
 use crate::base::text::{numbered_lines, strip_prefix_any_case};
 use crate::base::{Outcome, files};
@@ -22,24 +22,24 @@ const REMARKS_WITH_TAGS: [&str; 5] = ["REPLAYGAIN_", "DATE", "GENRE", "DISCNUMBE
 
 /// A FILE line.
 #[derive(Clone, Copy)]
-struct File<'a> {
+struct FileLine<'a> {
     name: &'a str,
     line: usize,
 }
 
 /// Where a track's INDEX 01 lies.
 #[derive(Clone, Copy)]
-struct Start<'a> {
-    file: File<'a>,
+struct TrackStart<'a> {
+    file: FileLine<'a>,
     nanos: u64,
 }
 
 /// A track whose lines are being read.
-struct Track<'a> {
+struct PendingTrack<'a> {
     tags: Tags,
     line: usize,
     is_audio: bool,
-    start: Option<Start<'a>>,
+    start: Option<TrackStart<'a>>,
 }
 
 #[derive(Default)]
@@ -48,14 +48,14 @@ struct Sheet<'a> {
     parts_a_second: u64,
     /// What the lines before the first track say.
     disc: Tags,
-    file: Option<File<'a>>,
-    track: Option<Track<'a>>,
+    file: Option<FileLine<'a>>,
+    track: Option<PendingTrack<'a>>,
     /// The start of the last of the rows.
-    previous: Option<Start<'a>>,
-    rows: Rows,
+    previous: Option<TrackStart<'a>>,
+    rows: ParsedRows,
 }
 
-pub(super) fn parse(text: &str) -> Outcome<Rows> {
+pub(super) fn parse(text: &str) -> Outcome<ParsedRows> {
     let mut sheet = Sheet { parts_a_second: parts_a_second(text), ..Sheet::default() };
     for (line, content) in numbered_lines(text) {
         let (keyword, rest) = first_word(content.trim());
@@ -96,7 +96,7 @@ impl<'a> Sheet<'a> {
                 let name = file_name(rest);
                 // Some programs repeat the line before each track.
                 if self.file.is_none_or(|file| file.name != name) {
-                    self.file = Some(File { name, line });
+                    self.file = Some(FileLine { name, line });
                 }
             }
             ("TITLE", None) => self.disc.add("album", unquoted(rest)),
@@ -125,7 +125,7 @@ impl<'a> Sheet<'a> {
         }
         self.close_track()?;
         let is_audio = rest.split_whitespace().nth(1).is_none_or(|kind| kind.eq_ignore_ascii_case("audio"));
-        self.track = Some(Track { tags, line, is_audio, start: None });
+        self.track = Some(PendingTrack { tags, line, is_audio, start: None });
         Ok(())
     }
 
@@ -138,7 +138,7 @@ impl<'a> Sheet<'a> {
         let nanos = words.next().and_then(|time| nanos_of(time, self.parts_a_second));
         let cause = match (self.file, nanos) {
             (Some(file), Some(nanos)) => {
-                track.start = Some(Start { file, nanos });
+                track.start = Some(TrackStart { file, nanos });
                 return Ok(());
             }
             (Some(_), None) => "expected a time as MM:SS:FF",
@@ -149,7 +149,9 @@ impl<'a> Sheet<'a> {
     }
 
     fn close_track(&mut self) -> Outcome {
-        let Some(Track { tags, line, start, is_audio: true }) = self.track.take() else { return Ok(()) };
+        let Some(PendingTrack { tags, line, start, is_audio: true }) = self.track.take() else {
+            return Ok(());
+        };
         let Some(start) = start else { return self.rows.fault(line, "the track has no INDEX 01") };
         let mut label = Label::of_sheet(tags.or(self.disc.clone()));
         if let Some(previous) = self.previous

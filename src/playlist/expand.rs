@@ -10,11 +10,11 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::folder::{Scan, scan, sort_by_track};
+use super::folder::{FolderFiles, scan, sort_by_track};
 use super::images::{Images, PartFinder, split_part};
-use super::list::List;
+use super::list::ParsedList;
 use super::resolve::Resolver;
-use super::subscriptions::{Fetched, MAX_FETCHED, fetch_all, is_likely_a_feed, may_hold_episodes};
+use super::subscriptions::{FetchedFeed, MAX_FETCHED, fetch_all, is_likely_a_feed, may_hold_episodes};
 use super::{Row, shortened};
 use crate::base::{Failure, Kind, Outcome, limits, overwrite};
 use crate::source::{AUDIO_EXTENSIONS, Content, Input, ListFormat, Location, sniff};
@@ -174,7 +174,7 @@ pub(super) fn expand_opened_in_order(
     if format == ListFormat::Page && outer_urls.count() >= limits::PAGE_NESTING {
         return Err(limits::pages_too_deep());
     }
-    match List::read(entry, input, format, entry.options.reading.encoding) {
+    match ParsedList::read(entry, input, format, entry.options.reading.encoding) {
         Ok(list) if format != ListFormat::InnerCue || list.rows.len() > 1 => {
             expander.add_rows(list, entry)?
         }
@@ -379,7 +379,7 @@ impl Expander {
     /// If a line of a playlist named the folder, its tracks come from that line.
     fn add_folder(&mut self, folder: &Path, origin: Option<&Origin>) -> Outcome {
         let options = Arc::new(self.within_book(Options::clone(&self.options)));
-        let Scan { mut audio, cue_sheets } = scan(folder, &mut self.expansion.problems)?;
+        let FolderFiles { mut audio, cue_sheets } = scan(folder, &mut self.expansion.problems)?;
         if self.sort.order == Some(FolderOrder::Track) {
             sort_by_track(&mut audio, self.options.reading);
         }
@@ -406,7 +406,7 @@ impl Expander {
         let mut input = Input::open(&entry.location, &Arc::default())?;
         match sniff(&mut input, &entry.location.extension())? {
             Content::List(format) if !(self.keeps_feeds && format == ListFormat::Feed) => {
-                self.add_rows(List::read(entry, input, format, self.options.reading.encoding)?, entry)
+                self.add_rows(ParsedList::read(entry, input, format, self.options.reading.encoding)?, entry)
             }
             _ => self.push(Entry::new(
                 entry.location.clone(),
@@ -418,7 +418,7 @@ impl Expander {
     }
 
     /// `named` is the entry that turned out to be this list.
-    fn add_rows(&mut self, mut list: List, named: &Entry) -> Outcome {
+    fn add_rows(&mut self, mut list: ParsedList, named: &Entry) -> Outcome {
         for fault in std::mem::take(&mut list.faults) {
             self.problem(fault);
         }
@@ -471,12 +471,12 @@ impl Expander {
         let first_problem = self.expansion.problems.len();
         for (feed, fetched) in now.iter().zip(fetch_all(now, format)) {
             match fetched {
-                Fetched::Feed(list) => match check_nesting(feed).and(list) {
+                FetchedFeed::Feed(list) => match check_nesting(feed).and(list) {
                     Ok(list) => self.add_rows(list, feed)?,
                     Err(failure) => self.problem(feed.blame(failure)),
                 },
-                Fetched::Other => self.push_urls(std::slice::from_ref(feed))?,
-                Fetched::Late => late.push(feed.clone()),
+                FetchedFeed::Other => self.push_urls(std::slice::from_ref(feed))?,
+                FetchedFeed::Late => late.push(feed.clone()),
             }
         }
         for problem in &mut self.expansion.problems[first_problem..] {

@@ -19,7 +19,7 @@ pub(super) const OTHER_EXTENSIONS: [&str; 11] =
 
 /// The files that are found in a folder and below it.
 #[derive(Default)]
-pub(super) struct Scan {
+pub(super) struct FolderFiles {
     pub audio: Vec<PathBuf>,
     pub cue_sheets: Vec<PathBuf>,
 }
@@ -29,15 +29,15 @@ pub fn audio_files(folder: &Path) -> Outcome<Vec<PathBuf>> {
 }
 
 /// A folder inside that cannot be read is added to `problems`.
-pub(super) fn scan(folder: &Path, problems: &mut Vec<Failure>) -> Outcome<Scan> {
+pub(super) fn scan(folder: &Path, problems: &mut Vec<Failure>) -> Outcome<FolderFiles> {
     let mut folders = read_tree(folder, problems)?;
-    let mut found = Scan::default();
-    let mut pending = vec![(Kind::Folder, folder.to_owned())];
+    let mut found = FolderFiles::default();
+    let mut pending = vec![(ChildKind::Folder, folder.to_owned())];
     while let Some((kind, path)) = pending.pop() {
         match kind {
-            Kind::Audio => found.audio.push(path),
-            Kind::Sheet => found.cue_sheets.push(path),
-            Kind::Folder | Kind::LinkToFolder => {
+            ChildKind::Audio => found.audio.push(path),
+            ChildKind::Sheet => found.cue_sheets.push(path),
+            ChildKind::Folder | ChildKind::LinkToFolder => {
                 pending.extend(folders.remove(&path).unwrap_or_default().into_iter().rev());
             }
         }
@@ -45,7 +45,7 @@ pub(super) fn scan(folder: &Path, problems: &mut Vec<Failure>) -> Outcome<Scan> 
     if found.audio.is_empty() { Err(Failure::new("the folder holds no audio files")) } else { Ok(found) }
 }
 
-enum Kind {
+enum ChildKind {
     Audio,
     Sheet,
     Folder,
@@ -53,7 +53,7 @@ enum Kind {
 }
 
 /// What plays of one folder, in order.
-type Members = Vec<(Kind, PathBuf)>;
+type Members = Vec<(ChildKind, PathBuf)>;
 
 /// A folder that is reached twice is read once. As in the library, links wait until no real folder is
 /// left, so that a folder goes by its own name.
@@ -74,10 +74,10 @@ fn read_tree(top: &Path, problems: &mut Vec<Failure>) -> Outcome<HashMap<PathBuf
         };
         for (kind, path) in &members {
             match kind {
-                Kind::Audio => audio_count += 1,
-                Kind::Sheet => {}
-                Kind::Folder => pending.push_back(path.clone()),
-                Kind::LinkToFolder => links.push(path.clone()),
+                ChildKind::Audio => audio_count += 1,
+                ChildKind::Sheet => {}
+                ChildKind::Folder => pending.push_back(path.clone()),
+                ChildKind::LinkToFolder => links.push(path.clone()),
             }
         }
         if audio_count > limits::QUEUE_ENTRIES {
@@ -109,19 +109,19 @@ fn read_once(folder: &Path, visited: &mut HashSet<Identity>) -> io::Result<Membe
     Ok(members)
 }
 
-fn kind_of(child: &Child, path: &Path) -> Option<Kind> {
+fn kind_of(child: &Child, path: &Path) -> Option<ChildKind> {
     if child.kind().is_dir() {
-        return Some(Kind::Folder);
+        return Some(ChildKind::Folder);
     }
     let target = if child.kind().is_symlink() { child.metadata().ok()?.file_type() } else { child.kind() };
     if target.is_dir() {
-        Some(Kind::LinkToFolder)
+        Some(ChildKind::LinkToFolder)
     } else if !target.is_file() || is_being_written(path) {
         None
     } else if is_sheet(path) {
-        Some(Kind::Sheet)
+        Some(ChildKind::Sheet)
     } else {
-        if is_audio(path) { Some(Kind::Audio) } else { None }
+        if is_audio(path) { Some(ChildKind::Audio) } else { None }
     }
 }
 

@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::children::children;
-use super::{Row, Rows, cue};
+use super::{ParsedRows, Row, cue};
 use crate::base::text::numbered_lines;
 use crate::base::{Failure, Outcome};
 use crate::source::{AUDIO_EXTENSIONS, Encoding, lowercase_extension};
 
 /// Reads what it can of a sheet, and reports why that is not all at the first line that suffers.
-pub(super) fn parse(bytes: &[u8], encoding: Option<Encoding>, why: &Failure) -> Outcome<Rows> {
+pub(super) fn parse(bytes: &[u8], encoding: Option<Encoding>, why: &Failure) -> Outcome<ParsedRows> {
     let text = Encoding::text(encoding, bytes);
     let mut rows = cue::parse(&text)?;
     let first = numbered_lines(&text).find(|(_, line)| line.contains(char::REPLACEMENT_CHARACTER));

@@ -13,7 +13,7 @@ const FILE_NAME: &str = "episodes.json";
 const VERSION: u64 = 1;
 
 /// The episodes' `guid`s, by the lasting names of their feeds.
-type Heard = BTreeMap<String, BTreeSet<String>>;
+type HeardEpisodes = BTreeMap<String, BTreeSet<String>>;
 
 /// What this process has heard and has yet to write, as pairs of a feed and a `guid`.
 static UNWRITTEN: Mutex<Vec<(String, String)>> = Mutex::new(Vec::new());
@@ -21,16 +21,16 @@ static UNWRITTEN: Mutex<Vec<(String, String)>> = Mutex::new(Vec::new());
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct EpisodesFile {
     version: u64,
-    heard: Heard,
+    heard: HeardEpisodes,
 }
 
 impl Default for EpisodesFile {
     fn default() -> Self {
-        Self { version: VERSION, heard: Heard::new() }
+        Self { version: VERSION, heard: HeardEpisodes::new() }
     }
 }
 
-fn add(heard: &mut Heard, episodes: &[(String, String)]) {
+fn add(heard: &mut HeardEpisodes, episodes: &[(String, String)]) {
     for (feed, guid) in episodes.iter().cloned() {
         heard.entry(feed).or_default().insert(guid);
     }
@@ -41,7 +41,7 @@ pub fn note(feed: String, guid: String) {
     lock(&UNWRITTEN).push((feed, guid));
 }
 
-pub fn read() -> Outcome<Heard> {
+pub fn read() -> Outcome<HeardEpisodes> {
     let unwritten = lock(&UNWRITTEN).clone();
     let mut file: EpisodesFile = files::read_data(FILE_NAME, VERSION)?;
     add(&mut file.heard, &unwritten);

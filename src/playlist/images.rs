@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::children::children;
-use super::list::List;
+use super::list::ParsedList;
 use super::resolve::Resolver;
 use super::{cue, inner_tracks};
 use crate::base::{Failure, Outcome, text};
@@ -15,7 +15,7 @@ use crate::track::{Entry, Label, Origin};
 
 /// One track of a disc image.
 #[derive(Clone)]
-pub struct Part {
+pub struct ImageTrack {
     pub label: Box<Label>,
     /// A sheet in the image's own tags has no lines to point to.
     pub(super) origin: Option<Origin>,
@@ -24,7 +24,7 @@ pub struct Part {
 /// The files that some sheets divide.
 #[derive(Default)]
 pub struct Images {
-    pub parts: HashMap<PathBuf, Vec<Part>>,
+    pub parts: HashMap<PathBuf, Vec<ImageTrack>>,
     pub faults: Vec<Failure>,
 }
 
@@ -36,7 +36,7 @@ impl Images {
         for sheet in sheets {
             let entry = Entry::new(Location::File(sheet.clone()), None, None, Arc::default());
             let list = Input::open(&entry.location, &Arc::default())
-                .and_then(|input| List::read(&entry, input, ListFormat::Cue, encoding));
+                .and_then(|input| ParsedList::read(&entry, input, ListFormat::Cue, encoding));
             let faults = match list {
                 Ok(mut list) => {
                     images.divide(&mut list, &mut resolver);
@@ -53,18 +53,18 @@ impl Images {
     }
 
     /// Takes the parts of a file, if a sheet divides it.
-    pub(super) fn take(&mut self, file: &Path) -> Option<Vec<Part>> {
+    pub(super) fn take(&mut self, file: &Path) -> Option<Vec<ImageTrack>> {
         // Most folders have no image, and hashing each of their paths would slow a large `add`.
         if self.parts.is_empty() { None } else { self.parts.remove(file) }
     }
 
     /// A file that the sheet names and that is gone is passed over.
-    fn divide(&mut self, sheet: &mut List, resolver: &mut Resolver) {
-        let mut files = HashMap::<PathBuf, Vec<Part>>::new();
+    fn divide(&mut self, sheet: &mut ParsedList, resolver: &mut Resolver) {
+        let mut files = HashMap::<PathBuf, Vec<ImageTrack>>::new();
         for row in std::mem::take(&mut sheet.rows) {
             if let Ok(Location::File(file)) = sheet.locate(&row.target, resolver) {
                 let part =
-                    Part { label: row.label.unwrap_or_default(), origin: Some(sheet.origin(row.line)) };
+                    ImageTrack { label: row.label.unwrap_or_default(), origin: Some(sheet.origin(row.line)) };
                 files.entry(file).or_default().push(part);
             }
         }
@@ -108,7 +108,7 @@ pub(super) struct PartFinder {
 impl PartFinder {
     /// Parts count from 1 within their file. As in the library, a sheet beside the image goes before
     /// one in its tags.
-    pub fn find(&mut self, image: &Path, number: usize, encoding: Option<Encoding>) -> Outcome<Part> {
+    pub fn find(&mut self, image: &Path, number: usize, encoding: Option<Encoding>) -> Outcome<ImageTrack> {
         let folder = image.parent().unwrap_or(image);
         let beside =
             self.folders.entry(folder.into()).or_insert_with(|| Images::read(&sheets_in(folder), encoding));
@@ -135,7 +135,10 @@ fn sheets_in(folder: &Path) -> Vec<PathBuf> {
     paths.filter(|path| is_sheet(path) && path.is_file()).collect()
 }
 
-fn parts_by_tags(image: &Path) -> Outcome<Vec<Part>> {
+fn parts_by_tags(image: &Path) -> Outcome<Vec<ImageTrack>> {
     let Some(sheet) = survey(image, None)?.tags.cue_sheet.take() else { return Ok(Vec::new()) };
-    Ok(inner_tracks(&sheet).into_iter().map(|label| Part { label: Box::new(label), origin: None }).collect())
+    Ok(inner_tracks(&sheet)
+        .into_iter()
+        .map(|label| ImageTrack { label: Box::new(label), origin: None })
+        .collect())
 }

@@ -10,14 +10,14 @@ use super::resolve::Resolver;
 use super::{Row, feed, parse};
 use crate::base::{Failure, Outcome, files, limits};
 use crate::source::{Encoding, Input, ListFormat, Location};
-use crate::track::{Entry, Listed, Origin};
+use crate::track::{Entry, Origin, ParentList};
 
-pub(super) struct List {
+pub(super) struct ParsedList {
     pub rows: Vec<Row>,
     /// The lines that could not be read.
     pub faults: Vec<Failure>,
     pub format: ListFormat,
-    listed: Arc<Listed>,
+    listed: Arc<ParentList>,
     base: Base,
 }
 
@@ -46,7 +46,7 @@ impl Base {
     }
 }
 
-impl List {
+impl ParsedList {
     pub fn read(
         playlist: &Entry,
         input: Input,
@@ -66,7 +66,7 @@ impl List {
         let encoding =
             if stated.is_some() && str::from_utf8(&bytes).is_err() { encoding.or(stated) } else { encoding };
         let remote = if let Base::Remote(url) = &base { Some(url) } else { None };
-        let context = feed::Context { location, base: remote, limit: playlist.options.limit };
+        let context = feed::FeedContext { location, base: remote, limit: playlist.options.limit };
         let mut parsed = parse(&bytes, format, encoding, context)?;
         if parsed.rows.is_empty() && parsed.faults.is_empty() {
             return Err(Failure::new("the playlist is empty"));
@@ -81,7 +81,7 @@ impl List {
             rows: parsed.rows,
             faults: parsed.faults.into_iter().map(fault).collect(),
             format,
-            listed: Arc::new(Listed { location: location.clone(), origin: playlist.origin.clone() }),
+            listed: Arc::new(ParentList { location: location.clone(), origin: playlist.origin.clone() }),
             base,
         })
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::options::{self, Directive};
-use super::{Rows, decode_lossily, stated_seconds, subscriptions};
+use super::{ParsedRows, decode_lossily, stated_seconds, subscriptions};
 use crate::base::text::{numbered_lines, strip_prefix_any_case};
 use crate::base::{Failure, Outcome, files};
 use crate::decode::Tag;
@@ -17,8 +17,8 @@ use crate::track::{Description, Entry, Label};
 const FROM: &str = "#EXTVLCOPT:start-time=";
 const TO: &str = "#EXTVLCOPT:stop-time=";
 
-pub(super) fn parse(text: &str) -> Outcome<Rows> {
-    let mut rows = Rows::default();
+pub(super) fn parse(text: &str) -> Outcome<ParsedRows> {
+    let mut rows = ParsedRows::default();
     let mut label = Label::default();
     let mut directive = None;
     for (number, line) in numbered_lines(text) {

@@ -4,19 +4,19 @@
 //! so an XML parser refuses most real files. `base::xml` reads them, but takes a tag that is not closed
 //! for empty, which would lose its title.
 
-use super::Rows;
+use super::ParsedRows;
 use crate::base::Outcome;
 use crate::base::text::{numbered_lines, strip_prefix_any_case};
 use crate::decode::Tag;
 use crate::track::Label;
 
-pub(super) fn parse(text: &str) -> Outcome<Rows> {
+pub(super) fn parse(text: &str) -> Outcome<ParsedRows> {
     if text.trim_start().starts_with('[') { parse_references(text) } else { parse_markup(text) }
 }
 
 /// `Ref1=URL`. Later lines are other ways to the same stream.
-fn parse_references(text: &str) -> Outcome<Rows> {
-    let mut rows = Rows::default();
+fn parse_references(text: &str) -> Outcome<ParsedRows> {
+    let mut rows = ParsedRows::default();
     let targets = numbered_lines(text).filter_map(|(line, content)| {
         Some((line, strip_prefix_any_case(content.trim(), "ref")?.split_once('=')?.1.trim()))
     });
@@ -32,18 +32,18 @@ fn is_unplayable(target: &str) -> bool {
 }
 
 #[derive(Default)]
-struct Entry {
+struct AsxEntry {
     label: Label,
     /// With its line. An entry may name several ways to one stream.
     target: Option<(String, usize)>,
 }
 
-fn parse_markup(mut text: &str) -> Outcome<Rows> {
-    let mut rows = Rows::default();
-    let mut entry = None::<Entry>;
+fn parse_markup(mut text: &str) -> Outcome<ParsedRows> {
+    let mut rows = ParsedRows::default();
+    let mut entry = None::<AsxEntry>;
     let mut line = 1;
-    let close = |entry: Option<Entry>, rows: &mut Rows| match entry {
-        Some(Entry { label, target: Some((target, line)) }) => rows.push(&target, label, line),
+    let close = |entry: Option<AsxEntry>, rows: &mut ParsedRows| match entry {
+        Some(AsxEntry { label, target: Some((target, line)) }) => rows.push(&target, label, line),
         _ => Ok(()),
     };
     while let Some(start) = text.find('<') {
@@ -57,7 +57,7 @@ fn parse_markup(mut text: &str) -> Outcome<Rows> {
         let content = || unescaped(after.split('<').next().unwrap_or_default());
         let target = attribute(tag, if name == "media" { "src" } else { "href" }).map(unescaped);
         match (&*name, &mut entry, target) {
-            ("entry", ..) => close(entry.replace(Entry::default()), &mut rows)?,
+            ("entry", ..) => close(entry.replace(AsxEntry::default()), &mut rows)?,
             ("/entry", ..) => close(entry.take(), &mut rows)?,
             ("title", Some(entry), _) => entry.label.tags.set(Tag::Title, &content()),
             ("author", Some(entry), _) => entry.label.tags.set(Tag::Artist, &content()),

@@ -49,12 +49,12 @@ struct Row {
 
 /// What a playlist holds. A fault on one line leaves the others.
 #[derive(Debug, Default)]
-struct Rows {
+struct ParsedRows {
     rows: Vec<Row>,
     faults: Vec<(usize, String)>,
 }
 
-impl Rows {
+impl ParsedRows {
     fn push(&mut self, target: &str, label: Label, line: usize) -> Outcome {
         self.push_with_options(target, label, None, line)
     }
@@ -101,8 +101,8 @@ fn parse(
     bytes: &[u8],
     format: ListFormat,
     encoding: Option<Encoding>,
-    context: feed::Context,
-) -> Outcome<Rows> {
+    context: feed::FeedContext,
+) -> Outcome<ParsedRows> {
     if format.is_of_podcasts() {
         return feed::parse(bytes, encoding, context);
     }
@@ -151,6 +151,6 @@ pub fn fuzz(bytes: &[u8]) {
         ListFormat::Microsoft,
         ListFormat::Feed,
     ] {
-        let _ = parse(bytes, format, None, feed::Context::NONE);
+        let _ = parse(bytes, format, None, feed::FeedContext::NONE);
     }
 }

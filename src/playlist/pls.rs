@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Rows, stated_seconds};
+use super::{ParsedRows, stated_seconds};
 use crate::base::text::numbered_lines;
 use crate::base::{Outcome, limits};
 use crate::decode::Tag;
@@ -15,8 +15,8 @@ struct Numbered<'a> {
     label: Label,
 }
 
-pub(super) fn parse(text: &str) -> Outcome<Rows> {
-    let mut rows = Rows::default();
+pub(super) fn parse(text: &str) -> Outcome<ParsedRows> {
+    let mut rows = ParsedRows::default();
     let mut entries = BTreeMap::<u64, Numbered>::new();
     let mut files = 0;
     for (line, content) in numbered_lines(text) {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::m3u::line_of;
 use super::resolve::{stored_folder, unquoted};
-use super::stored::{self, Document};
+use super::stored::{self, M3uDocument};
 use crate::base::{Outcome, files};
 use crate::source::Location;
 
@@ -18,7 +18,7 @@ pub fn relocate_stored(roots: &[PathBuf], new_path: impl Fn(&Path) -> Option<Pat
         bases.extend(roots.iter().filter_map(|root| root.parent()));
     }
     let relocate = |path: &Path| {
-        let mut document = Document::read(path).map_err(|failure| failure.about(path.display()))?;
+        let mut document = M3uDocument::read(path).map_err(|failure| failure.about(path.display()))?;
         let mut has_changed = false;
         for block in &mut document.blocks {
             let lines = block.trim_end_matches('\n');

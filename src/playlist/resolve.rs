@@ -10,7 +10,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::images::part_number;
 use crate::base::{Failure, Outcome, files, text};
-use crate::source::{AUDIO_EXTENSIONS, Encoding, Location, music_folders, tidy, unescaped_path};
+use crate::source::{AUDIO_EXTENSIONS, Encoding, Location, clean_path, music_folders, unescaped_path};
 
 /// Where the playlists are that the user keeps by name.
 pub fn stored_folder() -> Outcome<PathBuf> {
@@ -49,7 +49,7 @@ impl Resolver {
     /// A path that exists as written wins. With `any_format`, as for a CUE sheet, the same name
     /// with another audio extension will do too.
     pub fn local(&mut self, folder: &Path, target: &str, any_format: bool) -> Outcome<Location> {
-        let found = |path: PathBuf| Ok(Location::File(tidy(&path)));
+        let found = |path: PathBuf| Ok(Location::File(clean_path(&path)));
         let written = folder.join(target);
         let missing = match written.metadata() {
             Ok(_) => return found(written),

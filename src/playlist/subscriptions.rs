@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::heard;
-use super::list::List;
+use super::list::ParsedList;
 use crate::base::{Outcome, spawn};
 use crate::source::{AUDIO_EXTENSIONS, Content, Input, ListFormat, Location, ReadContext, page, sniff};
 use crate::track::{Entry, lasting_url};
@@ -20,8 +20,8 @@ const QUIET_TIMEOUT: Duration = Duration::from_secs(1);
 pub(super) const MAX_FETCHED: usize = 200;
 const CONNECTIONS_TO_A_HOST: usize = 4;
 
-pub(super) enum Fetched {
-    Feed(Outcome<List>),
+pub(super) enum FetchedFeed {
+    Feed(Outcome<ParsedList>),
     /// It is audio, a web page or some other list.
     Other,
     Late,
@@ -66,7 +66,7 @@ pub(super) fn first_missing(old: impl Iterator<Item = Entry>, new: &[Arc<Entry>]
 }
 
 /// Gives what became of each, in their order.
-pub(super) fn fetch_all(feeds: &[Arc<Entry>], list: ListFormat) -> Vec<Fetched> {
+pub(super) fn fetch_all(feeds: &[Arc<Entry>], list: ListFormat) -> Vec<FetchedFeed> {
     if feeds.is_empty() {
         return Vec::new();
     }
@@ -91,7 +91,7 @@ pub(super) fn fetch_all(feeds: &[Arc<Entry>], list: ListFormat) -> Vec<Fetched> 
         }
     }
     drop(sender);
-    let mut fetched = Vec::from_iter(feeds.iter().map(|_| Fetched::Late));
+    let mut fetched = Vec::from_iter(feeds.iter().map(|_| FetchedFeed::Late));
     while let Ok((place, arrived)) = arrivals.recv_timeout(QUIET_TIMEOUT) {
         fetched[place] = arrived;
     }
@@ -101,18 +101,18 @@ pub(super) fn fetch_all(feeds: &[Arc<Entry>], list: ListFormat) -> Vec<Fetched> 
     fetched
 }
 
-fn fetch(feed: &Entry, list: ListFormat, context: &Arc<ReadContext>) -> Fetched {
+fn fetch(feed: &Entry, list: ListFormat, context: &Arc<ReadContext>) -> FetchedFeed {
     let opened = Input::open(&feed.location, context)
         .and_then(|mut input| Ok((sniff(&mut input, &feed.location.extension())?, input)));
     match opened {
         Ok((Content::List(format @ ListFormat::Feed), input)) => {
-            Fetched::Feed(List::read(feed, input, format, feed.options.reading.encoding))
+            FetchedFeed::Feed(ParsedList::read(feed, input, format, feed.options.reading.encoding))
         }
-        Ok(_) => Fetched::Other,
+        Ok(_) => FetchedFeed::Other,
         // A page in the place of a feed is its host's notice that the show is gone.
         Err(failure) if !is_named_as_a_feed(feed, list) && page::may_be_page(&feed.location, &failure) => {
-            Fetched::Other
+            FetchedFeed::Other
         }
-        Err(failure) => Fetched::Feed(Err(failure)),
+        Err(failure) => FetchedFeed::Feed(Err(failure)),
     }
 }

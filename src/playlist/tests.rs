@@ -32,7 +32,7 @@ const SAMPLES: [(ListFormat, &str); 5] = [
 ];
 
 fn targets_and_titles(bytes: &[u8], format: ListFormat) -> Vec<(String, Option<String>)> {
-    let parsed = parse(bytes, format, None, feed::Context::NONE).unwrap();
+    let parsed = parse(bytes, format, None, feed::FeedContext::NONE).unwrap();
     assert_eq!(parsed.faults, []);
     parsed
         .rows
@@ -69,7 +69,7 @@ fn every_spelling_gives_the_same_rows() {
 #[test]
 fn rows_know_their_lines() {
     let lines = SAMPLES.map(|(format, text)| {
-        parse(text.as_bytes(), format, None, feed::Context::NONE)
+        parse(text.as_bytes(), format, None, feed::FeedContext::NONE)
             .unwrap()
             .rows
             .iter()
@@ -119,7 +119,7 @@ proptest! {
     fn no_tag_can_break_its_line(title in "a[a %#=,\r\n\t\u{85}\u{a0}\u{2028}é2]{0,12}a") {
         let label = Label::of_sheet(Tags::titled(title));
         let entry = Entry::new(Location::File("/a.wav".into()), Some(Box::new(label)), None, Default::default());
-        let block = stored::Document::block_of(&entry, &entry.description(None), 48_000);
+        let block = stored::M3uDocument::block_of(&entry, &entry.description(None), 48_000);
         let read = m3u::parse(&block).unwrap();
         prop_assert_eq!((read.rows.len(), read.faults.len()), (1, 0));
         prop_assert_eq!(&read.rows[0].label, &entry.label);
@@ -138,7 +138,7 @@ proptest! {
             }
         }
         let lines = crate::base::text::numbered_lines(&String::from_utf8_lossy(&bytes)).count();
-        match parse(&bytes, format, None, feed::Context::NONE) {
+        match parse(&bytes, format, None, feed::FeedContext::NONE) {
             Ok(parsed) => prop_assert!(parsed.rows.iter().all(|row| (1..=lines).contains(&row.line))),
             Err(failure) => prop_assert!(!failure.message.is_empty()),
         }

@@ -1,19 +1,19 @@
 //! XSPF: XML with a `<location>` in each `<track>`.
 
-use super::{Rows, stated_seconds};
+use super::{ParsedRows, stated_seconds};
 use crate::base::xml::{Document, Node};
 use crate::base::{Failure, Outcome};
 use crate::decode::Tag;
 use crate::track::Label;
 
-pub(super) fn parse(text: &str) -> Outcome<Rows> {
+pub(super) fn parse(text: &str) -> Outcome<ParsedRows> {
     let document = Document::parse(text)?;
     let root = document.root();
     if !root.is_closed() {
         return Err(Failure::new("it is not valid XML: it is cut short"));
     }
     let list = root.child("trackList").ok_or(Failure::new("it has no <trackList>"))?;
-    let mut rows = Rows::default();
+    let mut rows = ParsedRows::default();
     for track in list.children().filter(|node| node.is("track")) {
         let location = track.child("location");
         let line = location.unwrap_or(track).line();

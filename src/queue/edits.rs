@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::{
-    Contents, Edit, IdSet, Item, ItemId, List, Place, Places, Position, Queue, SavedQueue, ShuffleBy,
+    Contents, Edit, IdSet, Item, ItemId, ItemList, Place, Places, Position, Queue, SavedQueue, ShuffleBy,
 };
 use crate::base::Outcome;
 use crate::track::Entry;
 
 /// Where new items go.
-pub enum Spot<'a> {
+pub enum InsertSpot<'a> {
     /// In a shuffled queue they come in a random order, after all the others.
     End,
     /// At an index of the list. In a shuffled queue they are spread among those that follow `current`.
@@ -29,7 +29,7 @@ impl Queue {
     pub fn add(
         &mut self,
         entries: Vec<Arc<Entry>>,
-        spot: Spot,
+        spot: InsertSpot,
         interrupted: Option<Position>,
     ) -> Option<Item> {
         self.add_from(entries, None, spot, interrupted)
@@ -41,30 +41,32 @@ impl Queue {
         &mut self,
         entries: Vec<Arc<Entry>>,
         chosen: Option<usize>,
-        spot: Spot,
+        spot: InsertSpot,
         interrupted: Option<Position>,
     ) -> Option<Item> {
         let (index, turn, scattered) = match spot {
-            Spot::After { item, scattered } => (self.index_of(item)? + 1, self.turn_of(item)? + 1, scattered),
-            Spot::Before(item) => (self.index_of(item)?, self.turn_of(item)?, true),
-            Spot::End => (self.len(), self.len(), true),
-            Spot::Mingled { index, current } => {
+            InsertSpot::After { item, scattered } => {
+                (self.index_of(item)? + 1, self.turn_of(item)? + 1, scattered)
+            }
+            InsertSpot::Before(item) => (self.index_of(item)?, self.turn_of(item)?, true),
+            InsertSpot::End => (self.len(), self.len(), true),
+            InsertSpot::Mingled { index, current } => {
                 (index, current.and_then(|item| self.turn_of(item)).map_or(0, |turn| turn + 1), true)
             }
-            Spot::Alone => (0, 0, true),
-            Spot::Succeeding(_) => (1, 1, true),
+            InsertSpot::Alone => (0, 0, true),
+            InsertSpot::Succeeding(_) => (1, 1, true),
         };
         let items = self.new_items(entries);
         let chosen = chosen.and_then(|index| items.get(index));
         let shuffled = self.in_order_of_play(&items, scattered, chosen);
         let first = chosen.or(shuffled.as_ref().unwrap_or(&items).first()).cloned();
-        if matches!(spot, Spot::Alone | Spot::Succeeding(_)) {
+        if matches!(spot, InsertSpot::Alone | InsertSpot::Succeeding(_)) {
             self.begin_edit(Edit::Replace, interrupted);
             self.empty();
         } else {
             self.begin_edit(Edit::Add(items.len()), interrupted);
         }
-        if let Spot::Succeeding(item) = spot {
+        if let InsertSpot::Succeeding(item) = spot {
             for list in self.contents_mut().lists_mut() {
                 list.insert(0, std::iter::once(item.clone()));
             }
@@ -72,7 +74,7 @@ impl Queue {
         }
         self.contents_mut().list.insert(index, items.into_iter());
         if let Some(shuffled) = shuffled {
-            if let Spot::Mingled { current, .. } = spot {
+            if let InsertSpot::Mingled { current, .. } = spot {
                 self.mingle(shuffled, turn);
                 self.heed_priorities(current);
             } else if let Some(order) = &mut self.contents_mut().shuffled {
@@ -235,7 +237,7 @@ impl Queue {
 
     fn empty(&mut self) {
         self.replace(Arc::new(Contents {
-            shuffled: self.shuffle.map(|_| List::default()),
+            shuffled: self.shuffle.map(|_| ItemList::default()),
             ..Contents::default()
         }));
         self.priorities = Arc::default();
@@ -249,7 +251,7 @@ impl Queue {
 }
 
 /// The items in an order, unless that fails to hold each index once.
-fn arranged(items: &[Item], order: &[usize]) -> Option<List> {
+fn arranged(items: &[Item], order: &[usize]) -> Option<ItemList> {
     let mut is_used = vec![false; items.len()];
     let mut arranged = Vec::with_capacity(items.len());
     for &index in order {

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::{Contents, IdSet, Item, ItemId, List, Queue, Rotation, ShuffleBy, albums};
+use super::{Contents, IdSet, Item, ItemId, ItemList, Queue, Rotation, ShuffleBy, albums};
 
 const MAX_FINISHED: usize = 100;
 
@@ -98,7 +98,7 @@ impl Queue {
 
     /// The list, with only what was added to follow `current` in a random order. What has finished stays
     /// behind, and the draws stay last and as they were drawn.
-    pub(super) fn with_additions_shuffled(&mut self, by: ShuffleBy, current: Option<&Item>) -> List {
+    pub(super) fn with_additions_shuffled(&mut self, by: ShuffleBy, current: Option<&Item>) -> ItemList {
         let mut items: Vec<_> = self.contents.list.iter().cloned().collect();
         let upcoming =
             items.split_off(current.and_then(|item| self.index_of(item)).map_or(0, |index| index + 1));

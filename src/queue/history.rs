@@ -6,14 +6,14 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::{Contents, Edit, Item, ItemId, LARGE, List, Position, Queue};
+use super::{Contents, Edit, Item, ItemId, ItemList, LARGE, Position, Queue};
 use crate::base::{Failure, Outcome};
 
 const MAX_STEPS: usize = 20;
 
 /// The queue before an edit.
 #[derive(Clone)]
-pub struct Step {
+pub struct UndoStep {
     pub contents: Arc<Contents>,
     /// Where the edit cut the music short.
     pub interrupted: Option<Position>,
@@ -22,17 +22,17 @@ pub struct Step {
 }
 
 #[derive(Default)]
-pub(super) struct History {
+pub(super) struct UndoHistory {
     /// The oldest comes first.
-    steps: VecDeque<Step>,
+    steps: VecDeque<UndoStep>,
     /// Whether there is one more before those, which the queue's owner keeps on disk.
     has_step_on_disk: bool,
     /// States that are no longer needed. Freeing a large one takes long, so that is left to the owner.
     pub discarded: Vec<Arc<Contents>>,
 }
 
-impl History {
-    fn push(&mut self, step: Step) {
+impl UndoHistory {
+    fn push(&mut self, step: UndoStep) {
         self.steps.push_back(step);
         if self.steps.len() == MAX_STEPS {
             self.has_step_on_disk = false;
@@ -63,7 +63,7 @@ impl Queue {
         if dropped_or_moved >= LARGE {
             self.history.clear();
         }
-        self.history.push(Step {
+        self.history.push(UndoStep {
             contents: self.contents.clone(),
             interrupted,
             outgoing: self.outgoing,
@@ -95,7 +95,7 @@ impl Queue {
         }
         let mut contents = Contents::clone(&self.contents);
         let states = self.history.states().map(Arc::make_mut).chain([&mut contents]);
-        if List::revise_each(states.flat_map(Contents::lists_mut).collect(), revised) {
+        if ItemList::revise_each(states.flat_map(Contents::lists_mut).collect(), revised) {
             self.replace(Arc::new(contents));
         }
     }
@@ -111,7 +111,7 @@ impl Queue {
 
     /// Hands over the last step if it alone holds a large queue in memory, for the owner to keep on
     /// disk. The steps before it are forgotten.
-    pub fn take_heavy_step(&mut self) -> Option<Step> {
+    pub fn take_heavy_step(&mut self) -> Option<UndoStep> {
         let before = &self.history.steps.back()?.contents.list;
         if before.len() < LARGE {
             return None;

@@ -12,7 +12,7 @@ const FILTER_WORDS: usize = 128;
 
 /// Tells of most ids that they are not among some items.
 #[derive(Clone)]
-pub(super) struct Summary {
+pub(super) struct IdSummary {
     /// No id lies outside these. Where ids rise along a list, that is enough.
     least: ItemId,
     most: ItemId,
@@ -27,7 +27,7 @@ fn filter_bits(id: ItemId) -> (usize, u64) {
     ((hash >> 57) as usize % FILTER_WORDS, bit(51) | bit(45) | bit(39))
 }
 
-impl Summary {
+impl IdSummary {
     /// It is `None` for no items.
     pub fn of(items: &[Item]) -> Option<Self> {
         let least = items.iter().map(|item| item.id).min()?;
@@ -87,7 +87,7 @@ impl IdSet {
         id.checked_sub(self.least).is_some_and(is_set)
     }
 
-    pub fn may_meet(&self, summary: &Summary) -> bool {
+    pub fn may_meet(&self, summary: &IdSummary) -> bool {
         match &self.few {
             Some(ids) => ids.iter().any(|&id| summary.may_hold(id)),
             None => summary.most >= self.least && summary.least < self.least + 64 * self.bits.len() as u64,

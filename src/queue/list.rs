@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::ids::{IdSet, Summary};
+use super::ids::{IdSet, IdSummary};
 use super::{Item, ItemId};
 
 const CHUNK: usize = if cfg!(test) { 4 } else { 512 };
@@ -12,14 +12,14 @@ const CHUNK: usize = if cfg!(test) { 4 } else { 512 };
 #[derive(Clone)]
 struct Chunk {
     items: Vec<Item>,
-    summary: Summary,
+    summary: IdSummary,
     /// How many ids the summary still has of items that were replaced.
     stale_ids: usize,
 }
 
 impl Chunk {
     fn new(items: Vec<Item>) -> Option<Arc<Self>> {
-        Some(Arc::new(Self { summary: Summary::of(&items)?, items, stale_ids: 0 }))
+        Some(Arc::new(Self { summary: IdSummary::of(&items)?, items, stale_ids: 0 }))
     }
 
     fn replace(&mut self, place: usize, item: Item) -> Item {
@@ -27,7 +27,7 @@ impl Chunk {
         let old = std::mem::replace(&mut self.items[place], item);
         self.stale_ids += 1;
         if self.stale_ids > CHUNK / 4
-            && let Some(summary) = Summary::of(&self.items)
+            && let Some(summary) = IdSummary::of(&self.items)
         {
             self.summary = summary;
             self.stale_ids = 0;
@@ -37,13 +37,13 @@ impl Chunk {
 }
 
 #[derive(Clone, Default)]
-pub struct List {
+pub struct ItemList {
     chunks: Vec<Arc<Chunk>>,
     /// The place after each chunk.
     ends: Vec<usize>,
 }
 
-impl From<Vec<Item>> for List {
+impl From<Vec<Item>> for ItemList {
     fn from(items: Vec<Item>) -> Self {
         let mut list = Self::default();
         list.insert(0, items.into_iter());
@@ -51,7 +51,7 @@ impl From<Vec<Item>> for List {
     }
 }
 
-impl List {
+impl ItemList {
     pub fn len(&self) -> usize {
         self.ends.last().copied().unwrap_or(0)
     }

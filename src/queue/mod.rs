@@ -19,9 +19,9 @@ mod rounds;
 mod tests;
 
 pub use change::Edit;
-pub use edits::Spot;
-pub use history::Step;
-pub use list::List;
+pub use edits::InsertSpot;
+pub use history::UndoStep;
+pub use list::ItemList;
 pub use order::{Priorities, ShuffleBy};
 pub use place::{MoveTo, Place, Places};
 pub use pool::{Batch, Pool, PoolSource};
@@ -33,7 +33,7 @@ use std::sync::Arc;
 use crate::audio::Time;
 use crate::base::{Failure, Kind, Outcome, limits};
 use crate::track::Entry;
-use history::History;
+use history::UndoHistory;
 use ids::IdSet;
 use rounds::Rounds;
 
@@ -73,9 +73,9 @@ pub struct SavedQueue {
 /// One state of the queue. It never changes once it is shared, so any thread may read it.
 #[derive(Clone, Default)]
 pub struct Contents {
-    pub list: List,
+    pub list: ItemList,
     /// The same items in the order of play, while that is not the list's.
-    pub shuffled: Option<List>,
+    pub shuffled: Option<ItemList>,
     /// What tops the queue up, under `--endless`.
     pub rotation: Option<Arc<Rotation>>,
     /// The items that came from there, in the order that they did.
@@ -121,7 +121,7 @@ impl Contents {
         Ok(items)
     }
 
-    pub fn order(&self) -> &List {
+    pub fn order(&self) -> &ItemList {
         self.shuffled.as_ref().unwrap_or(&self.list)
     }
 
@@ -151,7 +151,7 @@ impl Contents {
         }
     }
 
-    fn lists_mut(&mut self) -> impl Iterator<Item = &mut List> {
+    fn lists_mut(&mut self) -> impl Iterator<Item = &mut ItemList> {
         std::iter::once(&mut self.list).chain(&mut self.shuffled)
     }
 }
@@ -162,7 +162,7 @@ pub struct Queue {
     /// Each change raises it.
     version: u64,
     last_id: ItemId,
-    history: History,
+    history: UndoHistory,
     random: fastrand::Rng,
     priorities: Arc<Priorities>,
     /// How the order of play was drawn, if it is not the list's.
@@ -197,7 +197,7 @@ impl Queue {
         self.contents.list.len()
     }
 
-    pub fn order(&self) -> &List {
+    pub fn order(&self) -> &ItemList {
         self.contents.order()
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{IdSet, Item, ItemId, List, Places, Queue, albums};
+use super::{IdSet, Item, ItemId, ItemList, Places, Queue, albums};
 use crate::base::Outcome;
 
 /// What a random order keeps together.
@@ -134,7 +134,7 @@ impl Queue {
         Some(items)
     }
 
-    pub(super) fn in_random_order(&mut self, by: ShuffleBy, first: Option<&Item>) -> List {
+    pub(super) fn in_random_order(&mut self, by: ShuffleBy, first: Option<&Item>) -> ItemList {
         if self.is_endless() {
             return self.with_additions_shuffled(by, first);
         }

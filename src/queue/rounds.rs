@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
-use super::{Item, List, Queue, ShuffleBy, albums};
+use super::{Item, ItemList, Queue, ShuffleBy, albums};
 
 /// The rounds beside the present one. Any change of the queue forgets them.
 #[derive(Default)]
@@ -18,7 +18,7 @@ pub(super) struct Rounds {
 }
 
 struct Round {
-    order: List,
+    order: ItemList,
     /// The random numbers as they are during this round.
     random: Rng,
     next: OnceCell<Box<Round>>,
@@ -30,7 +30,7 @@ impl Queue {
     }
 
     /// The order of each round after the present one, without end.
-    pub fn later_rounds(&self) -> impl Iterator<Item = &List> {
+    pub fn later_rounds(&self) -> impl Iterator<Item = &ItemList> {
         let mut order = self.order();
         let mut random = &self.random;
         let mut next = &self.rounds.next;
@@ -69,7 +69,7 @@ impl Queue {
         Round { order, random, next: OnceCell::new() }
     }
 
-    fn draw_round(&self, before: &List, random: &Rng) -> Box<Round> {
+    fn draw_round(&self, before: &ItemList, random: &Rng) -> Box<Round> {
         let mut random = Rng::with_seed(random.get_seed());
         let mut items: Vec<Item> = self.contents.list.iter().cloned().collect();
         let last = before.get(before.len() - 1);

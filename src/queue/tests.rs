@@ -10,7 +10,7 @@ fn entries(count: usize) -> Vec<Arc<Entry>> {
     vec![entry; count]
 }
 
-fn ids(list: &List) -> Vec<ItemId> {
+fn ids(list: &ItemList) -> Vec<ItemId> {
     list.iter().map(|item| item.id).collect()
 }
 
@@ -61,9 +61,9 @@ fn change(queue: &mut Queue, model: &mut Model, random: &mut fastrand::Rng) {
         (0..=2, _) => {
             let new = model.new_ids(count);
             let spot = if item.is_some() {
-                Spot::Mingled { index: length, current: item.as_ref() }
+                InsertSpot::Mingled { index: length, current: item.as_ref() }
             } else {
-                Spot::End
+                InsertSpot::End
             };
             queue.add(entries(count), spot, None);
             model.edit(|list| list.extend(new));
@@ -74,7 +74,8 @@ fn change(queue: &mut Queue, model: &mut Model, random: &mut fastrand::Rng) {
         }
         (3 | 4, Some(item)) => {
             let new = model.new_ids(count);
-            let first = queue.add(entries(count), Spot::After { item, scattered: false }, None).unwrap();
+            let first =
+                queue.add(entries(count), InsertSpot::After { item, scattered: false }, None).unwrap();
             assert_eq!((first.id, queue.turn_of(&first)), (new[0], queue.turn_of(item).map(|turn| turn + 1)));
             model.edit(|list| drop(list.splice(place + 1..place + 1, new)));
         }
@@ -103,7 +104,7 @@ fn change(queue: &mut Queue, model: &mut Model, random: &mut fastrand::Rng) {
         }
         (9, _) if count < 7 => {
             let new = model.new_ids(count);
-            queue.add(entries(count), Spot::Alone, None);
+            queue.add(entries(count), InsertSpot::Alone, None);
             model.edit(|list| *list = new);
         }
         (10, _) => queue.set_shuffle(
@@ -163,7 +164,7 @@ proptest! {
 fn the_history_shares_what_an_edit_left_alone() {
     let (mut queue, entries) = (Queue::default(), entries(1000));
     let entry = entries[0].clone();
-    queue.add(entries, Spot::Alone, None);
+    queue.add(entries, InsertSpot::Alone, None);
     (0..20).for_each(|at| {
         queue.remove(&[Places { first: Place::Index(at * 40), last: Place::Index(at * 40) }]).unwrap()
     });

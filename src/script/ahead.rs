@@ -24,15 +24,15 @@ pub(super) const FRESH: Duration = Duration::from_secs(60);
 const MAX_KEPT: usize = 8;
 
 /// Only what took long to read is kept.
-type Found = Option<Outcome<Expansion>>;
+type SlowExpansion = Option<Outcome<Expansion>>;
 
-struct Job {
+struct ReadAhead {
     wanted: Instant,
-    done: Option<(Instant, Found)>,
-    running: Option<Receiver<Found>>,
+    done: Option<(Instant, SlowExpansion)>,
+    running: Option<Receiver<SlowExpansion>>,
 }
 
-impl Job {
+impl ReadAhead {
     fn collect(&mut self, timeout: Duration) {
         if let Some(found) = self.running.as_ref().map(|running| running.recv_timeout(timeout))
             && !found.as_ref().is_err_and(|why| why.is_timeout())
@@ -46,7 +46,7 @@ impl Job {
 pub(super) struct Ahead {
     player: Remote,
     /// By the folder, and by what is read.
-    jobs: HashMap<(PathBuf, String), Job>,
+    jobs: HashMap<(PathBuf, String), ReadAhead>,
 }
 
 fn key(command: &Command, folder: &Path) -> Option<(PathBuf, String)> {
@@ -62,7 +62,7 @@ fn key(command: &Command, folder: &Path) -> Option<(PathBuf, String)> {
 }
 
 /// The sounds stay in the player's cache. A fault shows again when the line is run.
-fn prepare(command: &Command, folder: &Path, player: &Remote) -> Found {
+fn prepare(command: &Command, folder: &Path, player: &Remote) -> SlowExpansion {
     if let Command::Add(add) = command {
         let (expansion, was_slow) = read(add, folder, player);
         return if was_slow { Some(expansion) } else { None };
@@ -99,7 +99,8 @@ impl Ahead {
         if !self.jobs.contains_key(&key) {
             self.jobs.retain(|_, job| job.wanted.elapsed() < 2 * FRESH);
         }
-        let job = self.jobs.entry(key).or_insert(Job { wanted: Instant::now(), done: None, running: None });
+        let job =
+            self.jobs.entry(key).or_insert(ReadAhead { wanted: Instant::now(), done: None, running: None });
         if job.running.is_none() && job.done.as_ref().is_none_or(|(at, _)| at.elapsed() > FRESH) {
             let command = command.clone();
             let folder = folder.to_owned();
@@ -117,7 +118,7 @@ impl Ahead {
     }
 
     /// What a slow `add` queues. If it has never been read to its end, this waits for that.
-    pub fn expansion(&mut self, command: &Command, folder: &Path) -> Found {
+    pub fn expansion(&mut self, command: &Command, folder: &Path) -> SlowExpansion {
         let job = self.jobs.get_mut(&key(command, folder)?)?;
         job.collect(if job.done.is_none() && matches!(command, Command::Add(_)) {
             Duration::MAX
@@ -136,7 +137,7 @@ impl Ahead {
         }
         let (expansion, was_slow) = read(add, folder, &self.player);
         if was_slow && self.jobs.len() < MAX_KEPT {
-            let job = Job {
+            let job = ReadAhead {
                 wanted: Instant::now(),
                 done: Some((Instant::now(), Some(expansion.clone()))),
                 running: None,

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::ahead::Ahead;
-use super::lines::{Cursor, MarkKind, Marks, Script, Spot};
+use super::lines::{LineCursor, LineMarks, MarkKind, Script, Spot};
 use super::passes::timeless_loop;
 use super::sheet::CueSheet;
 use super::statement::{Statement, When};
 use crate::audio::Plays;
 use crate::base::{Exit, Failure, Kind, Outcome, limits, text};
-use crate::command::{Add, Command, Fx, KeyName, PlaylistEdit, Playlists, Set, SettingsChange, WaitFor};
+use crate::command::{Add, Command, Fx, KeyName, PlaylistEdit, PlaylistsArgs, Set, SettingsChange, WaitFor};
 use crate::player::Remote;
 use crate::playlist::{Expansion, stored};
 use crate::source::Location;
@@ -60,7 +60,7 @@ pub(super) struct Findings {
 
 /// A script that has been checked.
 #[derive(Clone)]
-struct Verdict {
+struct CheckedScript {
     script: Arc<Script>,
     extent: Extent,
     may_lack_files: bool,
@@ -68,7 +68,7 @@ struct Verdict {
 
 /// What leads to the line that is being checked.
 #[derive(Clone, Copy, Default)]
-struct Context {
+struct LineContext {
     is_scheduled: bool,
     /// In real time, the files of a `clock` with days may arrive while the script runs.
     may_lack_files: bool,
@@ -82,9 +82,9 @@ pub struct Checker {
     /// Whether `--now` has given a render a time of day.
     has_time_of_day: bool,
     /// Each file is checked once, however often it is included.
-    checked: HashMap<PathBuf, Verdict>,
+    checked: HashMap<PathBuf, CheckedScript>,
     open: Vec<PathBuf>,
-    context: Context,
+    context: LineContext,
     /// Playlists that an earlier line writes.
     saved: HashSet<PathBuf>,
     errors: Vec<Failure>,
@@ -101,7 +101,7 @@ impl Checker {
             has_time_of_day,
             checked: HashMap::new(),
             open: Vec::new(),
-            context: Context::default(),
+            context: LineContext::default(),
             saved: HashSet::new(),
             errors: Vec::new(),
             warnings: Vec::new(),
@@ -176,10 +176,10 @@ impl Checker {
         }
     }
 
-    fn walk(&mut self, script: &Arc<Script>, key: PathBuf) -> Verdict {
+    fn walk(&mut self, script: &Arc<Script>, key: PathBuf) -> CheckedScript {
         let mut extent = Extent::default();
-        let mut marks = Marks::default();
-        let mut cursor = Cursor::new(script.clone());
+        let mut marks = LineMarks::default();
+        let mut cursor = LineCursor::new(script.clone());
         self.open.push(key.clone());
         while let Some((spot, line)) = cursor.next() {
             match self.line(&line, &spot) {
@@ -205,7 +205,8 @@ impl Checker {
         }
         self.open.pop();
         script.set_marks(marks);
-        let verdict = Verdict { script: script.clone(), extent, may_lack_files: self.context.may_lack_files };
+        let verdict =
+            CheckedScript { script: script.clone(), extent, may_lack_files: self.context.may_lack_files };
         self.checked.insert(key, verdict.clone());
         verdict
     }
@@ -272,7 +273,7 @@ impl Checker {
             }
             _ => {}
         }
-        self.context = Context { is_scheduled: true, may_lack_files };
+        self.context = LineContext { is_scheduled: true, may_lack_files };
         let extent = self.statement(inner, spot);
         self.context = outer;
         let extent = extent?;
@@ -336,7 +337,7 @@ impl Checker {
             Command::Set(Set::Settings(change)) => self.settings(change, spot)?,
             Command::Save { file: Some(file), .. } => self.saved.extend([Location::absolute(file, folder)?]),
             Command::Save { playlist: Some(name), .. } => self.saved.extend([stored::path_of(name)?]),
-            Command::Playlists(Playlists { edit: Some(edit), .. }) => self.playlist_edit(edit, spot)?,
+            Command::Playlists(PlaylistsArgs { edit: Some(edit), .. }) => self.playlist_edit(edit, spot)?,
             _ => {}
         }
         Ok(())

@@ -10,7 +10,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::schedule::{Progress, Repeating, Schedule};
+use super::schedule::{Repeating, Schedule, ScriptProgress};
 use crate::audio::{Time, rescale};
 use crate::command::{
     Add, Command, Fx, Repeat, Retrigger, SeekTo, Set, SettingsChange, State, Status, Switch, WaitFor,
@@ -28,15 +28,15 @@ pub(super) struct EndlessCheck {
     rest: usize,
     stuck: Option<Stuck>,
     /// Since when nothing but the queue has kept the script going.
-    on_music_alone: Option<Progress>,
+    on_music_alone: Option<ScriptProgress>,
     /// The furthest place in the queue and position that the music has reached, and when.
-    furthest: Option<((Option<usize>, f64), Progress)>,
+    furthest: Option<((Option<usize>, f64), ScriptProgress)>,
 }
 
 /// Only a cue could end the wait, and the queue has come no nearer to its end.
 #[derive(Clone, Copy)]
 struct Stuck {
-    since: Progress,
+    since: ScriptProgress,
     tracks: usize,
     tracks_to_come: usize,
 }
@@ -57,7 +57,7 @@ impl EndlessCheck {
             return false;
         }
         self.rest = schedule.each_every().len() / CUES_A_CALL;
-        let now = Progress { frame: now, tracks: player.track_counts().ended };
+        let now = ScriptProgress { frame: now, tracks: player.track_counts().ended };
         let is_alone = wait.map_or(!voices_hold, |until| matches!(until, Until::Queue));
         self.on_music_alone = if is_alone { Some(self.on_music_alone.unwrap_or(now)) } else { None };
         let kept_up = (self.is_rewound(player, schedule, now) || self.is_overfed(player, schedule, now))
@@ -92,7 +92,7 @@ impl EndlessCheck {
     }
 
     /// Whether a cue keeps taking the music back, so that it gets no further.
-    fn is_rewound(&mut self, player: &Player, schedule: &Schedule, now: Progress) -> bool {
+    fn is_rewound(&mut self, player: &Player, schedule: &Schedule, now: ScriptProgress) -> bool {
         let mut rewinders = schedule.repeating().filter(|(_, command)| may_go_back(command)).peekable();
         if self.on_music_alone.is_none() || rewinders.peek().is_none() {
             self.furthest = None;
@@ -106,7 +106,7 @@ impl EndlessCheck {
     }
 
     /// Whether cues add music at least as fast as it plays. Seeking makes that speed unknown.
-    fn is_overfed(&self, player: &Player, schedule: &Schedule, now: Progress) -> bool {
+    fn is_overfed(&self, player: &Player, schedule: &Schedule, now: ScriptProgress) -> bool {
         let seeks = schedule.repeating().any(|(_, command)| matches!(command, Command::Seek { .. }));
         let Some(since) = self.on_music_alone else { return false };
         if seeks {

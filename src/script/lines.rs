@@ -18,21 +18,21 @@ pub struct Script {
     text: String,
     /// The files that the check has read for its `include` lines, by the names that those give.
     included: Mutex<HashMap<PathBuf, Arc<Script>>>,
-    marks: OnceLock<Marks>,
+    marks: OnceLock<LineMarks>,
 }
 
 /// The lines of a file that an operator can move to or that a reload compares, as the check has found them.
 #[derive(Default)]
-pub(super) struct Marks {
-    pub list: Vec<Mark>,
+pub(super) struct LineMarks {
+    pub list: Vec<LineMark>,
     /// These counts take in the files that it includes.
     pub cues: usize,
     pub standing_lines: usize,
 }
 
-pub(super) struct Mark {
+pub(super) struct LineMark {
     pub kind: MarkKind,
-    position: Position,
+    position: LinePosition,
 }
 
 pub(super) enum MarkKind {
@@ -48,9 +48,9 @@ pub(super) enum MarkKind {
     },
 }
 
-impl Marks {
+impl LineMarks {
     /// Marks the line that `cursor` has just read.
-    pub fn push(&mut self, kind: MarkKind, cursor: &Cursor) {
+    pub fn push(&mut self, kind: MarkKind, cursor: &LineCursor) {
         match &kind {
             MarkKind::Cue { .. } => self.cues = self.cues.saturating_add(1),
             MarkKind::Standing => self.standing_lines = self.standing_lines.saturating_add(1),
@@ -60,11 +60,11 @@ impl Marks {
                 self.standing_lines = self.standing_lines.saturating_add(script.marks().standing_lines);
             }
         }
-        self.list.push(Mark { kind, position: cursor.position });
+        self.list.push(LineMark { kind, position: cursor.position });
     }
 }
 
-impl Mark {
+impl LineMark {
     pub fn line(&self) -> usize {
         self.position.line
     }
@@ -132,12 +132,12 @@ impl Script {
     }
 
     /// There are none until it has been checked.
-    pub(super) fn marks(&self) -> &Marks {
-        static NONE: Marks = Marks { list: Vec::new(), cues: 0, standing_lines: 0 };
+    pub(super) fn marks(&self) -> &LineMarks {
+        static NONE: LineMarks = LineMarks { list: Vec::new(), cues: 0, standing_lines: 0 };
         self.marks.get().unwrap_or(&NONE)
     }
 
-    pub(super) fn set_marks(&self, marks: Marks) {
+    pub(super) fn set_marks(&self, marks: LineMarks) {
         self.marks.get_or_init(|| marks);
     }
 }
@@ -179,30 +179,30 @@ impl Display for Spot {
 
 /// The line that was read last: its number, and its bytes in the text.
 #[derive(Clone, Copy, Default)]
-struct Position {
+struct LinePosition {
     line: usize,
     start: usize,
     end: usize,
 }
 
 #[derive(Clone)]
-pub(super) struct Cursor {
+pub(super) struct LineCursor {
     script: Arc<Script>,
-    position: Position,
+    position: LinePosition,
 }
 
-impl Cursor {
+impl LineCursor {
     pub fn new(script: Arc<Script>) -> Self {
-        Self { script, position: Position::default() }
+        Self { script, position: LinePosition::default() }
     }
 
     /// One that has just read a marked line of `script`.
-    pub fn after(script: Arc<Script>, mark: &Mark) -> Self {
+    pub fn after(script: Arc<Script>, mark: &LineMark) -> Self {
         Self { script, position: mark.position }
     }
 
     pub fn rewind(&mut self) {
-        self.position = Position::default();
+        self.position = LinePosition::default();
     }
 
     /// Where the line that was read last is. Before the first, its number is 0.
@@ -216,14 +216,14 @@ impl Cursor {
     }
 }
 
-impl Iterator for Cursor {
+impl Iterator for LineCursor {
     type Item = (Spot, String);
 
     fn next(&mut self) -> Option<Self::Item> {
         let text = &self.script.text;
         let start = self.position.end;
         let (line, rest) = text::split_line(&text[start..])?;
-        self.position = Position { line: self.position.line + 1, start, end: text.len() - rest.len() };
+        self.position = LinePosition { line: self.position.line + 1, start, end: text.len() - rest.len() };
         Some((self.spot(), line.into()))
     }
 }

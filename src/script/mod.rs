@@ -33,5 +33,5 @@ mod tests;
 pub use calendar::LocalTime;
 pub use check::{Checker, Venue};
 pub use lines::Script;
-pub use runner::{Audience, Outset, Runner};
+pub use runner::{Audience, Runner, ScriptStart};
 pub use scene::give_scene;

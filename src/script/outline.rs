@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::lines::{Cursor, MarkKind, Marks, Script, Spot};
+use super::lines::{LineCursor, LineMarks, MarkKind, Script, Spot};
 use crate::audio::Plays;
 use crate::base::{Failure, Outcome};
 
@@ -14,21 +14,21 @@ pub(super) type LinePath = Vec<usize>;
 
 /// A file that is open, read up to and including one of its lines.
 #[derive(Clone)]
-pub(super) struct Level {
-    pub cursor: Cursor,
+pub(super) struct IncludeLevel {
+    pub cursor: LineCursor,
     pub plays: Plays,
 }
 
 /// A line of a file that is included twice has two places.
-pub struct Place {
+pub struct LinePlace {
     /// The outermost file comes first.
-    pub(super) levels: Vec<Level>,
+    pub(super) levels: Vec<IncludeLevel>,
     pub(super) spot: Spot,
     /// The label of a `wait go`.
     pub(super) label: Option<String>,
 }
 
-impl Place {
+impl LinePlace {
     pub(super) fn path(&self) -> LinePath {
         self.levels.iter().map(|level| level.cursor.spot().line).collect()
     }
@@ -41,7 +41,7 @@ pub(super) enum Wanted {
 }
 
 impl Wanted {
-    fn count_in(self, marks: &Marks) -> usize {
+    fn count_in(self, marks: &LineMarks) -> usize {
         match self {
             Self::Cues => marks.cues,
             Self::StandingLines => marks.standing_lines,
@@ -50,7 +50,7 @@ impl Wanted {
 }
 
 /// A loop counts once.
-pub(super) fn places(script: &Arc<Script>, wanted: Wanted) -> Outcome<Vec<Place>> {
+pub(super) fn places(script: &Arc<Script>, wanted: Wanted) -> Outcome<Vec<LinePlace>> {
     if wanted.count_in(script.marks()) > MAX_PLACES {
         let cause = "more than the limit of 1,000,000 cues, with those that it includes";
         return Err(Failure::usage(cause).about(script.name.display()));
@@ -60,20 +60,26 @@ pub(super) fn places(script: &Arc<Script>, wanted: Wanted) -> Outcome<Vec<Place>
     Ok(found)
 }
 
-fn collect(script: &Arc<Script>, plays: Plays, outer: &[Level], wanted: Wanted, found: &mut Vec<Place>) {
+fn collect(
+    script: &Arc<Script>,
+    plays: Plays,
+    outer: &[IncludeLevel],
+    wanted: Wanted,
+    found: &mut Vec<LinePlace>,
+) {
     if wanted.count_in(script.marks()) == 0 {
         return;
     }
     for mark in &script.marks().list {
-        let cursor = Cursor::after(script.clone(), mark);
+        let cursor = LineCursor::after(script.clone(), mark);
         let spot = cursor.spot();
-        let levels = || [outer, &[Level { cursor, plays }]].concat();
+        let levels = || [outer, &[IncludeLevel { cursor, plays }]].concat();
         match (&mark.kind, wanted) {
             (MarkKind::Cue { label }, Wanted::Cues) => {
-                found.push(Place { levels: levels(), spot, label: label.clone() })
+                found.push(LinePlace { levels: levels(), spot, label: label.clone() })
             }
             (MarkKind::Standing, Wanted::StandingLines) => {
-                found.push(Place { levels: levels(), spot, label: None })
+                found.push(LinePlace { levels: levels(), spot, label: None })
             }
             (MarkKind::Include { script, plays }, _) => collect(script, *plays, &levels(), wanted, found),
             _ => {}

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::lines::{Cursor, MarkKind, Script, Spot};
-use super::outline::{LinePath, Place};
+use super::lines::{LineCursor, MarkKind, Script, Spot};
+use super::outline::{LinePath, LinePlace};
 use super::schedule::Cue;
 use super::sheet::CueSheet;
 use crate::audio::Plays;
@@ -15,7 +15,7 @@ const MAX_TIMELESS_PASSES: u32 = 100;
 const MAX_PASSES_AT_ONCE: u32 = 100_000;
 
 struct Pass {
-    cursor: Cursor,
+    cursor: LineCursor,
     plays: Plays,
     /// The `include` that asked for it. The script itself has none.
     origin: Option<Spot>,
@@ -24,7 +24,7 @@ struct Pass {
     timeless: u32,
 }
 
-pub(super) enum Step {
+pub(super) enum PassStep {
     Line(Box<Cue>),
     /// An empty line, or the end of a file.
     Nothing,
@@ -43,8 +43,13 @@ pub(super) struct Passes {
 
 impl Passes {
     pub fn of(script: Arc<Script>) -> Self {
-        let pass =
-            Pass { cursor: Cursor::new(script), plays: Plays::ONCE, origin: None, began_at: 0, timeless: 0 };
+        let pass = Pass {
+            cursor: LineCursor::new(script),
+            plays: Plays::ONCE,
+            origin: None,
+            began_at: 0,
+            timeless: 0,
+        };
         Self { open: vec![pass], ..Self::default() }
     }
 
@@ -65,12 +70,12 @@ impl Passes {
     }
 
     /// Where reading will go on, the nearest first. A file that loops is there from its start too.
-    pub fn cursors(&self) -> Vec<Cursor> {
+    pub fn cursors(&self) -> Vec<LineCursor> {
         let mut cursors = Vec::new();
         for pass in self.open.iter().rev() {
             cursors.push(pass.cursor.clone());
             if pass.plays != Plays::ONCE {
-                cursors.push(Cursor::new(pass.cursor.spot().script));
+                cursors.push(LineCursor::new(pass.cursor.spot().script));
             }
         }
         cursors
@@ -95,7 +100,7 @@ impl Passes {
     }
 
     /// The standing lines that reading on would come to before a `wait go`. Each cursor has just read one.
-    pub fn standing_lines_before_cue(&self) -> Vec<Cursor> {
+    pub fn standing_lines_before_cue(&self) -> Vec<LineCursor> {
         let mut lines = Vec::new();
         for pass in self.open.iter().rev() {
             if !collect_standing_lines(&pass.cursor.spot(), &mut lines) {
@@ -112,7 +117,7 @@ impl Passes {
             let Spot { script, line } = pass.cursor.spot();
             for mark in script.marks().list.iter().filter(|mark| mark.line() > line) {
                 if let MarkKind::Cue { label } = &mark.kind {
-                    pass.cursor = Cursor::after(script.clone(), mark);
+                    pass.cursor = LineCursor::after(script.clone(), mark);
                     return Some(label.clone());
                 }
             }
@@ -122,7 +127,7 @@ impl Passes {
     }
 
     /// Reading goes on after that line. A loop that it does not leave keeps its count.
-    pub fn seek(&mut self, place: &Place, now: u64) {
+    pub fn seek(&mut self, place: &LinePlace, now: u64) {
         let mut before = std::mem::take(&mut self.open).into_iter();
         let mut origin = None;
         let mut is_same_pass = true;
@@ -145,7 +150,7 @@ impl Passes {
     pub fn include(&mut self, script: Arc<Script>, plays: Plays, spot: Spot, now: u64) -> Outcome {
         self.count_pass(&spot, now)?;
         self.open.push(Pass {
-            cursor: Cursor::new(script),
+            cursor: LineCursor::new(script),
             plays,
             origin: Some(spot),
             began_at: now,
@@ -169,14 +174,14 @@ impl Passes {
     }
 
     /// Unless it `loops`, a file is left after one pass.
-    pub fn step(&mut self, now: u64, loops: bool) -> Outcome<Step> {
+    pub fn step(&mut self, now: u64, loops: bool) -> Outcome<PassStep> {
         if let Some((spot, text)) = self.open.last_mut().and_then(|pass| pass.cursor.next()) {
-            return Ok(Cue::parse(spot, text)?.map_or(Step::Nothing, |cue| Step::Line(Box::new(cue))));
+            return Ok(Cue::parse(spot, text)?.map_or(PassStep::Nothing, |cue| PassStep::Line(Box::new(cue))));
         }
-        let Some(mut pass) = self.open.pop() else { return Ok(Step::Nothing) };
-        let Some(origin) = &pass.origin else { return Ok(Step::Nothing) };
+        let Some(mut pass) = self.open.pop() else { return Ok(PassStep::Nothing) };
+        let Some(origin) = &pass.origin else { return Ok(PassStep::Nothing) };
         if !loops || pass.plays == Plays::ONCE {
-            return Ok(Step::Nothing);
+            return Ok(PassStep::Nothing);
         }
         pass.timeless = if pass.began_at == now { pass.timeless + 1 } else { 0 };
         match pass.plays {
@@ -191,16 +196,16 @@ impl Passes {
         pass.cursor.rewind();
         pass.began_at = now;
         self.open.push(pass);
-        Ok(if is_endless_turn { Step::EndlessTurn } else { Step::Nothing })
+        Ok(if is_endless_turn { PassStep::EndlessTurn } else { PassStep::Nothing })
     }
 }
 
 /// Adds those below a line. Returns false if it has come to a `wait go`.
-fn collect_standing_lines(after: &Spot, lines: &mut Vec<Cursor>) -> bool {
+fn collect_standing_lines(after: &Spot, lines: &mut Vec<LineCursor>) -> bool {
     for mark in after.script.marks().list.iter().filter(|mark| mark.line() > after.line) {
         match &mark.kind {
             MarkKind::Cue { .. } => return false,
-            MarkKind::Standing => lines.push(Cursor::after(after.script.clone(), mark)),
+            MarkKind::Standing => lines.push(LineCursor::after(after.script.clone(), mark)),
             MarkKind::Include { script, .. } => {
                 if !collect_standing_lines(&Spot { script: script.clone(), line: 0 }, lines) {
                     return false;

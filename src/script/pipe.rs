@@ -13,14 +13,14 @@ use crate::base::{Outcome, limits, spawn, text};
 /// Lines that are piped in together land on one frame, if each follows the last within this time.
 pub(super) const SAME_BREATH: Duration = Duration::from_millis(15);
 
-pub(super) enum Arrival {
+pub(super) enum PipeArrival {
     /// `None` for a line with nothing to do.
     Line(Outcome<Option<Box<Cue>>>),
     NothingYet,
     End,
 }
 
-pub(super) struct Pipe {
+pub(super) struct ScriptPipe {
     lines: Receiver<Outcome<String>>,
     spot: Spot,
     timeout: Duration,
@@ -28,7 +28,7 @@ pub(super) struct Pipe {
     held: Option<Box<Cue>>,
 }
 
-impl Pipe {
+impl ScriptPipe {
     pub fn open() -> Outcome<Self> {
         let spot = Spot { script: Script::piped()?, line: 0 };
         Ok(Self { lines: piped_lines()?, spot, timeout: SAME_BREATH, held: None })
@@ -51,22 +51,24 @@ impl Pipe {
     }
 
     /// Where time `runs` by itself, it stops waiting for lines once none has come.
-    pub fn next(&mut self, runs: bool) -> Arrival {
+    pub fn next(&mut self, runs: bool) -> PipeArrival {
         if let Some(cue) = self.held.take() {
-            return Arrival::Line(Ok(Some(cue)));
+            return PipeArrival::Line(Ok(Some(cue)));
         }
         let line = match self.lines.recv_timeout(self.timeout) {
             Ok(line) => line,
-            Err(RecvTimeoutError::Disconnected) => return Arrival::End,
+            Err(RecvTimeoutError::Disconnected) => return PipeArrival::End,
             Err(RecvTimeoutError::Timeout) => {
                 self.timeout = if runs { Duration::ZERO } else { SAME_BREATH };
-                return Arrival::NothingYet;
+                return PipeArrival::NothingYet;
             }
         };
         self.spot.line += 1;
         self.timeout = SAME_BREATH;
         let text = line.map_err(|failure| self.spot.blame(failure));
-        Arrival::Line(text.and_then(|text| Cue::parse(self.spot.clone(), text)).map(|cue| cue.map(Box::new)))
+        PipeArrival::Line(
+            text.and_then(|text| Cue::parse(self.spot.clone(), text)).map(|cue| cue.map(Box::new)),
+        )
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::lines::{Cursor, Script};
+use super::lines::{LineCursor, Script};
 use super::statement::Statement;
 use crate::base::limits;
 use crate::command::Command;
@@ -19,7 +19,7 @@ pub(super) fn commands_in(statement: &Statement, script: &Arc<Script>) -> Comman
     preview.commands
 }
 
-pub(super) fn commands_after(cursor: Cursor) -> Commands {
+pub(super) fn commands_after(cursor: LineCursor) -> Commands {
     let mut preview = Preview::default();
     preview.add_lines(cursor, 0);
     preview.commands
@@ -42,14 +42,14 @@ impl Preview {
                     if name.is_file() { Script::read(&name).ok() } else { None }
                 };
                 if let Some(inner) = script.included(file).or_else(read) {
-                    self.add_lines(Cursor::new(inner), depth + 1);
+                    self.add_lines(LineCursor::new(inner), depth + 1);
                 }
             }
             _ => {}
         }
     }
 
-    fn add_lines(&mut self, cursor: Cursor, depth: usize) {
+    fn add_lines(&mut self, cursor: LineCursor, depth: usize) {
         for (spot, line) in cursor {
             if self.lines_read == MAX_LINES {
                 break;

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::lines::{Cursor, MarkKind, Script, Spot};
+use super::lines::{LineCursor, MarkKind, Script, Spot};
 use super::outline::{LinePath, Wanted, places};
 use super::schedule::Cue;
 use super::statement::{Statement, When};
@@ -32,9 +32,9 @@ impl LineKey {
 
 /// Lines, each as often as it was counted.
 #[derive(Clone, Default)]
-pub(super) struct Tally(HashMap<LineKey, usize>);
+pub(super) struct LineTally(HashMap<LineKey, usize>);
 
-impl Tally {
+impl LineTally {
     pub fn add(&mut self, line: LineKey) {
         *self.0.entry(line).or_default() += 1;
     }
@@ -73,7 +73,7 @@ impl StandingLines {
         let mut spots = HashMap::<_, Vec<_>>::new();
         for file in script.with_all_included() {
             for mark in file.marks().list.iter().filter(|mark| matches!(mark.kind, MarkKind::Standing)) {
-                let cursor = Cursor::after(file.clone(), mark);
+                let cursor = LineCursor::after(file.clone(), mark);
                 let spot = cursor.spot();
                 let text = cursor.last_line();
                 spots.entry(LineKey::new(&spot, &text)).or_default().push(spot.clone());
@@ -101,7 +101,7 @@ impl StandingLines {
             if to_come.take(&LineKey::of(line)) {
                 continue;
             }
-            let is_last_in_its_slot = Slot::of(line).is_none_or(|slot| taken.insert(slot));
+            let is_last_in_its_slot = CueSlot::of(line).is_none_or(|slot| taken.insert(slot));
             if is_last_in_its_slot && matches!(line.statement, Statement::Scheduled { .. }) {
                 lines.push(line);
             }
@@ -114,19 +114,19 @@ impl StandingLines {
 /// Which standing lines count as reached, beside those above the next cue.
 pub(super) struct Reached {
     /// The lines under way have yet to come to these.
-    pub to_come: Tally,
+    pub to_come: LineTally,
     /// The files that have set something which is still pending.
     pub files: Vec<PathBuf>,
 }
 
 /// What a later line can take over from an earlier one.
 #[derive(PartialEq, Eq, Hash)]
-enum Slot<'a> {
+enum CueSlot<'a> {
     Key(KeyName),
     Id(&'a str),
 }
 
-impl<'a> Slot<'a> {
+impl<'a> CueSlot<'a> {
     fn of(line: &'a Cue) -> Option<Self> {
         match &line.statement {
             Statement::Scheduled { when: When::Key(key), .. } => Some(Self::Key(*key)),
@@ -146,7 +146,7 @@ pub(super) struct Revision {
 
 impl Revision {
     pub fn between(old: &[&Cue], new: &[&Cue]) -> Self {
-        let mut unmatched = Tally::default();
+        let mut unmatched = LineTally::default();
         let mut ended = HashSet::new();
         for line in old {
             unmatched.add(LineKey::of(line));

@@ -7,7 +7,7 @@ use crossbeam_channel::{Receiver, TryRecvError};
 
 use super::check::{Checker, Venue};
 use super::lines::Script;
-use super::passes::{Passes, Step};
+use super::passes::{PassStep, Passes};
 use super::schedule::Cue;
 use super::statement::Statement;
 use crate::audio::Plays;
@@ -42,7 +42,7 @@ pub fn give_scene(
         let mut waits = 0;
         passes.include(script.clone(), plays, script.start(), waits)?;
         while !passes.is_done() && presence.try_recv() == Err(TryRecvError::Empty) {
-            let Step::Line(cue) = passes.step(waits, true)? else { continue };
+            let PassStep::Line(cue) = passes.step(waits, true)? else { continue };
             let Cue { statement, spot, .. } = *cue;
             let begun = Instant::now();
             let may_wait = statement.may_wait();

@@ -79,7 +79,7 @@ enum Beat {
 
 /// How far a script has come, in both of the units that an `every` may count.
 #[derive(Clone, Copy)]
-pub(super) struct Progress {
+pub(super) struct ScriptProgress {
     pub frame: u64,
     pub tracks: u64,
 }
@@ -108,7 +108,7 @@ impl Repeating {
     }
 
     /// It has fired at least this often.
-    pub fn turns_between(&self, from: Progress, to: Progress) -> u64 {
+    pub fn turns_between(&self, from: ScriptProgress, to: ScriptProgress) -> u64 {
         (if self.counts_tracks() { to.tracks - from.tracks } else { to.frame - from.frame }) / self.period()
     }
 
@@ -126,7 +126,7 @@ impl Repeating {
 }
 
 /// An `every` whose time has come.
-pub(super) struct Turn {
+pub(super) struct EveryTurn {
     pub cue: Cue,
     pub counts_tracks: bool,
 }
@@ -410,7 +410,7 @@ impl Schedule {
         now: u64,
         tracks: TrackCounts,
         draw: impl FnOnce(Between<Time>) -> u128,
-    ) -> Option<Turn> {
+    ) -> Option<EveryTurn> {
         let counts = [(FRAMES, now), (STARTS, tracks.started), (JOINS, tracks.at_join), (ENDS, tracks.ended)];
         let first_due = |(counter, count): (usize, u64)| {
             self.due[counter].first().filter(|(next, _)| *next <= count).map(|&(_, serial)| (serial, counter))
@@ -424,7 +424,7 @@ impl Schedule {
         }
         self.due[counter].insert((repeating.next(), serial));
         self.has_changed = true;
-        Some(Turn { cue: repeating.cue.clone(), counts_tracks: repeating.counts_tracks() })
+        Some(EveryTurn { cue: repeating.cue.clone(), counts_tracks: repeating.counts_tracks() })
     }
 
     /// The first few of each kind that goes by time: the frame, the time of day of a `clock`, and the cue.

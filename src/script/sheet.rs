@@ -5,7 +5,7 @@ use std::ops::Index;
 use std::sync::Arc;
 
 use super::lines::Script;
-use super::outline::{Place, Wanted, places};
+use super::outline::{LinePlace, Wanted, places};
 use crate::base::{Failure, Outcome, text};
 use crate::command::CueListing;
 
@@ -13,13 +13,13 @@ const MAX_LABELS_IN_AN_ERROR: usize = 12;
 
 pub struct CueSheet {
     pub(super) script: Arc<Script>,
-    cues: Vec<Place>,
+    cues: Vec<LinePlace>,
 }
 
 impl Index<usize> for CueSheet {
-    type Output = Place;
+    type Output = LinePlace;
 
-    fn index(&self, index: usize) -> &Place {
+    fn index(&self, index: usize) -> &LinePlace {
         &self.cues[index]
     }
 }
@@ -102,7 +102,7 @@ impl CueSheet {
     }
 
     pub(super) fn listing(&self, standby: Option<usize>) -> Vec<CueListing> {
-        let list = |(index, cue): (usize, &Place)| CueListing {
+        let list = |(index, cue): (usize, &LinePlace)| CueListing {
             label: cue.label.clone(),
             file: cue.spot.script.name.display().to_string(),
             line: cue.spot.line,

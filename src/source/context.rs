@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use super::cookies::Cookies;
-use super::link::Link;
+use super::link::PageLink;
 use crate::base::lock;
 use crate::source::{Encoding, Retries};
 
@@ -33,7 +33,7 @@ pub struct ReadContext {
     /// How often a file is asked for again, if this is one of several connections to a source. A stream
     /// ends with it, as the reader makes the next.
     retries: Option<Retries>,
-    link: Option<Arc<Link>>,
+    link: Option<Arc<PageLink>>,
     cookies: Cookies,
 }
 
@@ -51,7 +51,7 @@ impl ReadContext {
     }
 
     /// For the sound of a web page. Only requests in this context carry that page's headers and cookies.
-    pub fn through(self: &Arc<Self>, link: Arc<Link>) -> Arc<Self> {
+    pub fn through(self: &Arc<Self>, link: Arc<PageLink>) -> Arc<Self> {
         Arc::new(Self {
             parent: Some(self.clone()),
             retries: self.retries,
@@ -60,7 +60,7 @@ impl ReadContext {
         })
     }
 
-    pub(super) fn link(&self) -> Option<&Link> {
+    pub(super) fn link(&self) -> Option<&PageLink> {
         self.link.as_deref()
     }
 

@@ -113,11 +113,12 @@ impl Input {
     }
 
     /// A second reader of the same bytes, from their start, unless they can be read only once.
-    pub fn twin(&self) -> Option<Self> {
+    pub fn second_reader(&self) -> Option<Self> {
         if self.is_live() || self.pipe().is_some() { None } else { self.again() }
     }
 
-    /// A new reader from the start. Unlike `twin`, it works for radio, and for a pipe until it is heard.
+    /// A new reader from the start. Unlike `second_reader`, it works for radio, and for a pipe until it
+    /// is heard.
     pub fn again(&self) -> Option<Self> {
         let medium = match &self.medium {
             Medium::File { file, length, path } => {

@@ -28,7 +28,7 @@ pub struct About {
 }
 
 /// Where a track's sound is for now, and how its server wants to be asked.
-pub struct Sound {
+pub struct PageSound {
     pub about: About,
     pub(super) url: Url,
     /// The names are in lower case.
@@ -40,7 +40,7 @@ pub struct Sound {
     pub(super) has_played: AtomicBool,
 }
 
-impl Sound {
+impl PageSound {
     pub fn location(&self) -> Location {
         Location::Url(self.url.as_str().into())
     }
@@ -52,14 +52,14 @@ impl Sound {
 }
 
 /// All who read one track share its link, so a sound that one of them looks up again serves the others.
-pub struct Link {
+pub struct PageLink {
     /// The page, with the track's number if it has several.
     pub(super) track: Location,
-    pub(super) sound: Mutex<Arc<Sound>>,
+    pub(super) sound: Mutex<Arc<PageSound>>,
 }
 
-impl Link {
-    pub fn sound(&self) -> Arc<Sound> {
+impl PageLink {
+    pub fn sound(&self) -> Arc<PageSound> {
         lock(&self.sound).clone()
     }
 }

@@ -45,7 +45,7 @@ impl Location {
         if !joined.is_absolute() {
             return Err(Failure::usage(format!("{}: the socket takes absolute paths", path.display())));
         }
-        Ok(tidy(&joined))
+        Ok(clean_path(&joined))
     }
 
     /// `None` if the text is not a URL at all.
@@ -173,10 +173,10 @@ impl Location {
 }
 
 /// Without `.` and doubled slashes, and in no more memory than it needs: a queue holds a million.
-pub fn tidy(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::with_capacity(path.as_os_str().len());
-    tidy.extend(path.components());
-    tidy
+pub fn clean_path(path: &Path) -> PathBuf {
+    let mut clean = PathBuf::with_capacity(path.as_os_str().len());
+    clean.extend(path.components());
+    clean
 }
 
 /// Takes each `..` for a step back. Past a link, the result may name another file.

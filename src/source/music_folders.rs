@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Location, tidy};
+use super::{Location, clean_path};
 use crate::base::{Failure, Outcome, files, text, words};
 use crate::source::Encoding;
 
@@ -28,8 +28,9 @@ pub fn load() -> Outcome<Option<Vec<PathBuf>>> {
     let path = file()?;
     let read = |file| {
         let FoldersFile::<Vec<Location>> { folders, .. } = files::read_versioned(file, VERSION)?;
-        let path =
-            |folder: &Location| folder.path().map(tidy).ok_or(Failure::new("not a folder").about(folder));
+        let path = |folder: &Location| {
+            folder.path().map(clean_path).ok_or(Failure::new("not a folder").about(folder))
+        };
         folders.iter().map(path).collect()
     };
     match File::open(&path) {
@@ -70,8 +71,11 @@ pub fn add(folders: &mut Vec<PathBuf>, new: &Path) -> Outcome<PathBuf> {
         return Ok(outer.clone());
     }
     // A link keeps its name, as it may lead elsewhere tomorrow.
-    let new =
-        if new.components().any(|part| part == Component::ParentDir) { target.clone() } else { tidy(new) };
+    let new = if new.components().any(|part| part == Component::ParentDir) {
+        target.clone()
+    } else {
+        clean_path(new)
+    };
     folders.retain(|folder| !real(folder).starts_with(&target));
     folders.push(new.clone());
     Ok(new)

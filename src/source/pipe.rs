@@ -21,11 +21,11 @@ pub const USED_UP: &str = "a pipe can be played only once";
 pub struct Pipe {
     file: File,
     keeps: AtomicBool,
-    state: Mutex<State>,
+    state: Mutex<PipeState>,
 }
 
 #[derive(Default)]
-struct State {
+struct PipeState {
     /// The bytes from the start of the pipe, for as long as they are kept.
     kept: Vec<u8>,
     /// How many bytes have been taken from the pipe.
@@ -79,7 +79,7 @@ impl Pipe {
     }
 }
 
-impl State {
+impl PipeState {
     fn note(&mut self, bytes: &[u8], keeps: bool) {
         if keeps && self.read < MAX_KEPT as u64 {
             self.kept.extend(bytes);

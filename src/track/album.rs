@@ -15,11 +15,11 @@ pub struct AlbumPlace {
     pub album: u64,
     /// Stands for the track's folder, or for the one above a disc's folder.
     home: u64,
-    position: Position,
+    position: DiscPosition,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Position {
+struct DiscPosition {
     disc: u32,
     /// The letter of a record's side.
     side: Option<u8>,
@@ -40,7 +40,7 @@ impl AlbumPlace {
 
         let side_in = |tag| tags.values(tag).next().and_then(Side::parse);
         let side = side_in(Tag::Track).or_else(|| side_in(Tag::Disc));
-        let position = Position {
+        let position = DiscPosition {
             disc: tags.number(Tag::Disc).or(disc_of_folder).unwrap_or(1),
             side: side.map(|side| side.letter),
             // A side with one track has only its letter.
@@ -112,7 +112,7 @@ pub fn albums_of<Folder: Ord>(tracks: &[(AlbumPlace, Folder)]) -> Vec<Vec<usize>
 }
 
 /// Each part joins the album before it, unless that has one of its numbers already.
-fn joined(parts: Vec<Vec<usize>>, position: impl Fn(usize) -> Position) -> Vec<Vec<usize>> {
+fn joined(parts: Vec<Vec<usize>>, position: impl Fn(usize) -> DiscPosition) -> Vec<Vec<usize>> {
     if parts.len() == 1 {
         return parts;
     }

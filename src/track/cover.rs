@@ -16,12 +16,12 @@ const EXTENSIONS: [&str; 5] = ["png", "jpg", "jpeg", "webp", "bmp"];
 /// For the whole of a picture on the network, however slowly its bytes keep coming.
 const FETCH_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub enum Found {
+pub enum CoverSource {
     Embedded(Vec<u8>),
     File(PathBuf),
 }
 
-impl Found {
+impl CoverSource {
     /// Its bytes, and the file that holds them.
     pub fn read(self, track: &Path) -> Outcome<(PathBuf, Vec<u8>)> {
         match self {
@@ -34,16 +34,16 @@ impl Found {
 }
 
 /// The track's own, or else its folder's. What is not a file, such as a stream, has none.
-pub fn find(track: &Path) -> Outcome<Option<Found>> {
+pub fn find(track: &Path) -> Outcome<Option<CoverSource>> {
     if !track.is_file() {
         return Ok(None);
     }
     let own = embedded(track);
     if let Ok(Some(bytes)) = own {
-        return Ok(Some(Found::Embedded(bytes)));
+        return Ok(Some(CoverSource::Embedded(bytes)));
     }
     if let Some(file) = track.parent().and_then(in_folder) {
-        return Ok(Some(Found::File(file)));
+        return Ok(Some(CoverSource::File(file)));
     }
     match own {
         Ok(_) => Ok(None),

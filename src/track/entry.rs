@@ -14,20 +14,20 @@ use super::{
 use crate::audio::{Plays, Time, seconds};
 use crate::base::files::Stamp;
 use crate::base::{Failure, Outcome, lock, urls};
-use crate::decode::{Decoder, Facts, Loudness, Marks, ReadOptions, Tags, hls_stream};
-use crate::source::page::{self, Found};
-use crate::source::{Content, Input, Link, ListFormat, Location, Pipe, ReadContext, USED_UP, sniff};
+use crate::decode::{ChapterMarks, Decoder, Facts, Loudness, ReadOptions, Tags, hls_stream};
+use crate::source::page::{self, PageContent};
+use crate::source::{Content, Input, ListFormat, Location, PageLink, Pipe, ReadContext, USED_UP, sniff};
 
 /// The line of a playlist that named an entry.
 #[derive(Clone, Debug)]
 pub struct Origin {
-    pub playlist: Arc<Listed>,
+    pub playlist: Arc<ParentList>,
     pub line: usize,
 }
 
 /// A playlist, and the line that named it in turn.
 #[derive(Debug)]
-pub struct Listed {
+pub struct ParentList {
     pub location: Location,
     pub origin: Option<Origin>,
 }
@@ -94,11 +94,11 @@ struct Reading {
     /// Where the redirects of its URL last ended, if that was at a file.
     redirected_to: Option<Location>,
     /// The way to its sound, if it is a web page.
-    link: Option<Arc<Link>>,
+    link: Option<Arc<PageLink>>,
     /// Whether it has opened as something other than a web page. HTML in its place is then an error page.
     is_no_page: bool,
     /// The chapters that its feed gives, once they have been needed.
-    feed_marks: Option<Marks>,
+    feed_marks: Option<ChapterMarks>,
     /// This is noted only while albums are shuffled.
     album: Option<AlbumPlace>,
     /// This is noted only for `--endless`. It is folded, and empty if the tags name none.
@@ -238,10 +238,10 @@ impl Entry {
         lock(&self.reading).as_ref()?.link.as_ref()?.sound().about.cover.clone()
     }
 
-    fn open_page(&self, found: Found, context: &Arc<ReadContext>) -> Outcome<Opened> {
+    fn open_page(&self, found: PageContent, context: &Arc<ReadContext>) -> Outcome<Opened> {
         match found {
-            Found::List(tracks) => open_list(&tracks),
-            Found::Track(link) => {
+            PageContent::List(tracks) => open_list(&tracks),
+            PageContent::Track(link) => {
                 self.reading(|reading| reading.link = Some(link.clone()));
                 open_track(&link, self.options.reading, context)
             }
@@ -253,7 +253,7 @@ impl Entry {
         let known = self.reading(|reading| reading.feed_marks.clone());
         let marks = known.map_or_else(|| episode.marks(), Ok).unwrap_or_else(|failure| {
             decoder.note(&format!("it plays without its chapters: {failure}"));
-            Marks::default()
+            ChapterMarks::default()
         });
         self.reading(|reading| reading.feed_marks = Some(marks.clone()));
         decoder.facts.tags.chapters = marks;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Failure, Outcome, files, limits, spawn, urls};
-use crate::decode::Marks;
+use crate::decode::ChapterMarks;
 use crate::source::{Input, Location, ReadContext};
 
 /// The sound waits for its chapters no longer than this.
@@ -62,14 +62,14 @@ impl Episode {
     }
 
     /// The chapters in the feed, or else those of the file that it names, which this fetches.
-    pub(super) fn marks(&self) -> Outcome<Marks> {
+    pub(super) fn marks(&self) -> Outcome<ChapterMarks> {
         if self.chapters.is_empty()
             && let Some(file) = &self.chapters_file
         {
             let json = fetch(file, limits::CHAPTERS_FILE_BYTES, CHAPTERS_TIMEOUT);
             return json.and_then(|json| read_chapters(&json)).map_err(|failure| failure.about(file));
         }
-        let mut marks = Marks::default();
+        let mut marks = ChapterMarks::default();
         for chapter in &self.chapters {
             marks.push(chapter.start, None, chapter.title.clone());
         }
@@ -100,10 +100,10 @@ fn download(url: &Location, limit: u64, context: &Arc<ReadContext>) -> Outcome<V
     files::read_at_most(input, size, limit)
 }
 
-fn read_chapters(json: &[u8]) -> Outcome<Marks> {
+fn read_chapters(json: &[u8]) -> Outcome<ChapterMarks> {
     let file: ChaptersFile = serde_json::from_str(&encoding_rs::UTF_8.decode(json).0)
         .map_err(|error| Failure::new(format!("it is not a file of chapters: {error}")))?;
-    let mut marks = Marks::default();
+    let mut marks = ChapterMarks::default();
     for chapter in file.chapters.into_iter().filter(|chapter| chapter.toc != Some(false)) {
         marks.push(chapter.start_time, chapter.end_time, chapter.title);
     }

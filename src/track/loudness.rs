@@ -34,13 +34,13 @@ struct CacheFile {
 }
 
 /// Where a track's measurement is kept.
-struct Slot {
+struct LoudnessSlot {
     file: PathBuf,
     name: String,
     stamp: [i64; 5],
 }
 
-impl Slot {
+impl LoudnessSlot {
     fn of(entry: &Entry) -> Option<Self> {
         if entry.options.reading.raw.is_some() {
             return None;
@@ -120,11 +120,11 @@ impl Meter {
 /// Measures the whole track, without the trims, fades and loops of a command. The entry keeps the result.
 pub fn measure(entry: &Entry, source: Box<impl FrameSource>, context: &ReadContext) -> Outcome {
     let stamp = source.facts().stamp;
-    let slot = if stamp.is_some() { Slot::of(entry) } else { None };
+    let slot = if stamp.is_some() { LoudnessSlot::of(entry) } else { None };
     if source.facts().live {
         return Err(Failure::new("a live stream has no loudness to measure"));
     }
-    if let Some(known) = slot.as_ref().and_then(Slot::recall) {
+    if let Some(known) = slot.as_ref().and_then(LoudnessSlot::recall) {
         entry.note_loudness(stamp, known);
         return Ok(());
     }
@@ -150,7 +150,7 @@ static UNDER_WAY: Mutex<VecDeque<Measurement>> = Mutex::new(VecDeque::new());
 
 /// Who still has a use for a measurement.
 #[derive(Default)]
-struct Interest {
+struct LoudnessInterest {
     waiters: usize,
     has_left_queue: bool,
 }
@@ -163,7 +163,7 @@ pub struct Measurement {
     trusts_tags: bool,
     begun: Instant,
     context: Arc<ReadContext>,
-    interest: Arc<Mutex<Interest>>,
+    interest: Arc<Mutex<LoudnessInterest>>,
     /// Disconnects at its end.
     ended: Receiver<()>,
 }
@@ -181,7 +181,7 @@ impl Measurement {
         }
     }
 
-    fn change_interest(&self, change: impl FnOnce(&mut Interest)) {
+    fn change_interest(&self, change: impl FnOnce(&mut LoudnessInterest)) {
         let mut interest = lock(&self.interest);
         change(&mut interest);
         if interest.has_left_queue && interest.waiters == 0 {

@@ -28,7 +28,7 @@ pub use clip::Clip;
 pub use course::{Course, Loop};
 pub use cut::Cut;
 pub use description::{AudioFormat, Description};
-pub use entry::{Details, Entry, Listed, Measured, Opened, Origin, lasting_url};
+pub use entry::{Details, Entry, Measured, Opened, Origin, ParentList, lasting_url};
 pub use episode::{Episode, EpisodeChapter};
 pub use frames::{FrameSource, Title, replay_gain};
 pub use label::Label;

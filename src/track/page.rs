@@ -6,14 +6,14 @@ use std::sync::Arc;
 use super::{Label, Opened};
 use crate::base::{Failure, Kind, Outcome};
 use crate::decode::{ReadOptions, Tag, Tags};
-use crate::source::{About, Input, Link, ListFormat, Location, ReadContext, page};
+use crate::source::{About, Input, ListFormat, Location, PageLink, ReadContext, page};
 
 /// A track as it is listed in [`ListFormat::Page`], or why it cannot be played.
 pub type PageRow = Result<(Location, Label), String>;
 
 /// A link that no longer opens is looked up again.
 pub(super) fn open_track(
-    link: &Arc<Link>,
+    link: &Arc<PageLink>,
     reading: ReadOptions,
     context: &Arc<ReadContext>,
 ) -> Outcome<Opened> {
@@ -27,7 +27,7 @@ pub(super) fn open_track(
     opened.map_err(|failure| failure.about("the page's sound"))
 }
 
-fn open_sound(link: &Arc<Link>, reading: ReadOptions, context: &Arc<ReadContext>) -> Outcome<Opened> {
+fn open_sound(link: &Arc<PageLink>, reading: ReadOptions, context: &Arc<ReadContext>) -> Outcome<Opened> {
     let sound = link.sound();
     let input = Input::open(&sound.location(), &context.through(link.clone()))?;
     let mut opened = Opened::from_input(input, "", reading)?;
@@ -47,7 +47,7 @@ fn open_sound(link: &Arc<Link>, reading: ReadOptions, context: &Arc<ReadContext>
 }
 
 /// The tracks as a playlist, which is then expanded like any other.
-pub(super) fn open_list(tracks: &page::Tracks) -> Outcome<Opened> {
+pub(super) fn open_list(tracks: &page::PageTracks) -> Outcome<Opened> {
     let row = |track: Outcome<(Location, &About)>| -> PageRow {
         let (location, about) = track.map_err(|failure| failure.message)?;
         let tags = tags_of(about);

@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use crate::base::text;
 use crate::command::{
-    Answer, Bookmarks, Command, Fx, Info, Json, Library, Outputs, Playlists, QueueView, StatusView,
+    Answer, BookmarksArgs, Command, Fx, Info, Json, LibraryCommand, OutputsArgs, PlaylistsArgs, QueueView,
+    StatusView,
 };
 use crate::track::Listing;
 
@@ -16,16 +17,16 @@ pub fn is_asked_for(command: &Command) -> bool {
         Command::Queue(QueueView { json: true, .. })
             | Command::Status(StatusView { json: true, .. })
             | Command::Players(Json { json: true })
-            | Command::Bookmarks(Bookmarks { view: Json { json: true }, .. })
+            | Command::Bookmarks(BookmarksArgs { view: Json { json: true }, .. })
             | Command::Cues(Json { json: true })
             | Command::Devices(Json { json: true })
-            | Command::Outputs(Outputs { view: Json { json: true }, .. })
-            | Command::Library(Library::Status(Json { json: true }))
+            | Command::Outputs(OutputsArgs { view: Json { json: true }, .. })
+            | Command::Library(LibraryCommand::Status(Json { json: true }))
             | Command::Fx(Fx::List(Json { json: true }))
             | Command::Chapters { output: Json { json: true }, .. }
             | Command::Lyrics { output: Json { json: true }, .. }
             | Command::Info(Info { output: Json { json: true }, .. })
-            | Command::Playlists(Playlists { view: Json { json: true }, .. })
+            | Command::Playlists(PlaylistsArgs { view: Json { json: true }, .. })
     )
 }
 

@@ -10,7 +10,7 @@ use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
 
 use crate::base::text::{self, clock, printable};
 use crate::base::{Failure, Outcome};
-use crate::command::{Answer, Command, Fx, History, Library, PlayListing, Search};
+use crate::command::{Answer, Command, Fx, HistoryArgs, LibraryCommand, PlayListing, SearchArgs};
 use crate::track::Listing;
 
 pub fn to_stdout(print: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) -> Outcome {
@@ -51,7 +51,7 @@ pub fn text(out: &mut impl Write, command: &Command, answer: Answer) -> io::Resu
         (_, Answer::Bookmarks { bookmarks }) => tables::bookmark_table(out, &bookmarks),
         (_, Answer::Playlists { playlists }) => tables::playlist_table(out, &playlists),
         (_, Answer::Ratings { ratings }) => tables::rating_table(out, &ratings),
-        (Command::Library(Library::Status(_)), Answer::Library(library)) => {
+        (Command::Library(LibraryCommand::Status(_)), Answer::Library(library)) => {
             tables::library_counts(out, &library)?;
             for folder in &library.folders {
                 writeln!(out, "{}", printable(folder))?;
@@ -84,7 +84,11 @@ pub fn text(out: &mut impl Write, command: &Command, answer: Answer) -> io::Resu
     }
 }
 
-pub fn found(out: &mut impl Write, search: &Search, tracks: impl Iterator<Item = Listing>) -> io::Result<()> {
+pub fn found(
+    out: &mut impl Write,
+    search: &SearchArgs,
+    tracks: impl Iterator<Item = Listing>,
+) -> io::Result<()> {
     if search.json {
         return json::track_array(out, tracks);
     }
@@ -97,7 +101,7 @@ pub fn found(out: &mut impl Write, search: &Search, tracks: impl Iterator<Item =
 
 pub fn plays(
     out: &mut impl Write,
-    view: &History,
+    view: &HistoryArgs,
     plays: impl Iterator<Item = PlayListing>,
 ) -> io::Result<()> {
     if view.json {

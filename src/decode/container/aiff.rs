@@ -8,7 +8,7 @@ use symphonia::core::codecs::audio::well_known::*;
 use symphonia::core::codecs::audio::{AudioCodecId, AudioCodecParameters};
 
 use super::samples::{self, PACKET_FRAMES, PLACEHOLDER_SIZE};
-use super::{Link, Opened, general};
+use super::{Link, OpenedContainer, general};
 use crate::base::{Failure, Outcome};
 use crate::decode::tags::{Extras, MAX_BYTES, Tags, read_id3v2};
 use crate::decode::{ReadOptions, codec};
@@ -50,7 +50,7 @@ impl Common {
     }
 }
 
-pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
+pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<OpenedContainer> {
     let again = input.again();
     let mut common = None;
     let mut audio = None;

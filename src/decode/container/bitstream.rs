@@ -7,7 +7,7 @@ use std::io::{self, Read};
 use std::sync::{Arc, Mutex};
 
 use super::lookahead::Lookahead;
-use super::{Container, Link, Next, Opened, Piece, ffmpeg, open_as_labelled};
+use super::{Container, Link, Next, OpenedContainer, TimedPacket, ffmpeg, open_as_labelled};
 use crate::audio::{Frame, SILENCE, rescale};
 use crate::base::{Outcome, lock};
 use crate::decode::ReadOptions;
@@ -22,13 +22,13 @@ const MAX_SILENT_FRAMES: usize = 1 << 18;
 const LEAST_JUMP_SECONDS: i64 = 20;
 
 #[derive(Clone, Copy, PartialEq)]
-struct Format {
+struct BitstreamFormat {
     name: &'static str,
     /// ffmpeg's name for its reader.
     reader: &'static str,
 }
 
-impl Format {
+impl BitstreamFormat {
     /// Of the packet that starts with these words, if one does.
     fn of(words: [u16; 3]) -> Option<Self> {
         let is_dts = |words: [u16; 3]| {
@@ -49,8 +49,8 @@ impl Format {
 }
 
 /// The first packet in a carrier.
-struct Start {
-    format: Format,
+struct FirstPacket {
+    format: BitstreamFormat,
     /// The carrier's words before it.
     words_before: usize,
 }
@@ -67,7 +67,7 @@ struct Carrier {
 
 impl Carrier {
     /// It only looks ahead. Without `may_wait` it goes no further than the first piece.
-    fn find_start(&mut self, may_wait: bool) -> Option<Start> {
+    fn find_start(&mut self, may_wait: bool) -> Option<FirstPacket> {
         let mut sample = Vec::new();
         let mut silent_frames = 0;
         let max_pieces = if may_wait { SAMPLE_FRAMES } else { 1 };
@@ -87,8 +87,8 @@ impl Carrier {
 
         let words: Vec<u16> = words(&sample).collect();
         let mut starts = words.windows(3).enumerate().filter_map(|(index, window)| {
-            let format = Format::of(*window.first_chunk()?)?;
-            Some(Start { format, words_before: 2 * silent_frames + index })
+            let format = BitstreamFormat::of(*window.first_chunk()?)?;
+            Some(FirstPacket { format, words_before: 2 * silent_frames + index })
         });
         // Loud music could spell one mark by chance.
         let first = starts.next()?;
@@ -109,7 +109,7 @@ impl Carrier {
         Ok(words(&frames).flat_map(u16::to_le_bytes).collect())
     }
 
-    fn decode_from(self, start: &Start, context: &Arc<ReadContext>) -> Outcome<Opened> {
+    fn decode_from(self, start: &FirstPacket, context: &Arc<ReadContext>) -> Outcome<OpenedContainer> {
         let mut input =
             Input::from_reader(Bytes { carrier: Mutex::new(self), unread: io::Cursor::default() });
         input.skip(2 * start.words_before as u64)?;
@@ -151,8 +151,8 @@ struct Bitstream {
 }
 
 /// Opens a source as its header says, unless its samples turn out to be a bitstream.
-pub(super) fn open(input: Input, options: ReadOptions) -> Outcome<Opened> {
-    let source = input.twin();
+pub(super) fn open(input: Input, options: ReadOptions) -> Outcome<OpenedContainer> {
+    let source = input.second_reader();
     let context = input.context().clone();
     // A pipe is played as it comes, so it is not held up for a longer look.
     let may_wait = input.length().is_some();
@@ -184,7 +184,7 @@ impl Container for Bitstream {
     fn next(&mut self) -> Outcome<Next> {
         let mut next = if self.cursor < self.offset {
             let frames = ((self.offset - self.cursor) as usize).min(SAMPLE_FRAMES);
-            Next::Piece(Piece::new(vec![0; frames * self.frame_bytes], None, Some(frames as u64)))
+            Next::Piece(TimedPacket::new(vec![0; frames * self.frame_bytes], None, Some(frames as u64)))
         } else {
             self.decoded.next()?
         };
@@ -201,7 +201,7 @@ impl Container for Bitstream {
         if frame < self.cursor + LEAST_JUMP_SECONDS * second {
             return Ok(false);
         }
-        let Some(input) = self.source.as_ref().and_then(Input::twin) else { return Ok(false) };
+        let Some(input) = self.source.as_ref().and_then(Input::second_reader) else { return Ok(false) };
         let context = input.context().clone();
         let (mut container, link) = open_as_labelled(input, self.options)?;
         if !container.jump(link.origin + frame - second)? {

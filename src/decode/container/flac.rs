@@ -7,7 +7,7 @@ use std::io::{Seek, SeekFrom};
 use symphonia::core::checksum::Crc16Ansi;
 use symphonia::core::io::{MediaSource, Monitor};
 
-use super::{CUT_SHORT, Container, DAMAGED, Link, Next, Opened, Piece};
+use super::{CUT_SHORT, Container, DAMAGED, Link, Next, OpenedContainer, TimedPacket};
 use crate::base::{Failure, Outcome};
 use crate::decode::ReadOptions;
 use crate::decode::codec::FlacShape;
@@ -21,7 +21,7 @@ const MAX_SEARCHED_BYTES: usize = 256 << 20;
 
 /// A packet whose checksum holds.
 #[derive(Clone, Copy)]
-struct Found {
+struct CheckedPacket {
     shape: FlacShape,
     number: u64,
     frames: u64,
@@ -52,7 +52,7 @@ struct Flac {
 }
 
 /// What the blocks before the audio say.
-pub(super) struct Head {
+pub(super) struct FlacHead {
     pub shape: FlacShape,
     /// In frames; 0 if the encoder did not know it.
     pub length: Option<u64>,
@@ -60,7 +60,7 @@ pub(super) struct Head {
 }
 
 /// Moves on to the audio.
-pub(super) fn read_head(input: &mut Input, options: ReadOptions, extras: &mut Extras) -> Outcome<Head> {
+pub(super) fn read_head(input: &mut Input, options: ReadOptions, extras: &mut Extras) -> Outcome<FlacHead> {
     let mut info = Vec::new();
     let mut tags = Tags::default();
     let mut sheet = Vec::new();
@@ -90,11 +90,11 @@ pub(super) fn read_head(input: &mut Input, options: ReadOptions, extras: &mut Ex
     if input.is_local() {
         tags = tags::with_trailing(tags, input, options.encoding, extras)?;
     }
-    Ok(Head { shape, length, tags })
+    Ok(FlacHead { shape, length, tags })
 }
 
-pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
-    let Head { shape, length, tags } = read_head(&mut input, options, &mut Extras::default())?;
+pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<OpenedContainer> {
+    let FlacHead { shape, length, tags } = read_head(&mut input, options, &mut Extras::default())?;
     let first_byte = input.position();
     let mut flac =
         Flac { input, shape, step: 1, origin: 0, end: None, expected: 0, searched_bytes: 0, has_lost: false };
@@ -133,7 +133,7 @@ fn sync_marks(bytes: &[u8]) -> impl Iterator<Item = usize> {
 }
 
 impl Flac {
-    fn link(&mut self, first: Found, starts_here: bool) -> Outcome<Link> {
+    fn link(&mut self, first: CheckedPacket, starts_here: bool) -> Outcome<Link> {
         self.shape = first.shape;
         self.step = if first.counts_frames { 1 } else { first.frames };
         self.origin = if starts_here { first.number * self.step } else { 0 };
@@ -147,13 +147,14 @@ impl Flac {
 
     /// The packet that starts where the input stands. It has no stated size: it ends at the header
     /// before which its checksum holds.
-    fn packet(&mut self) -> Outcome<Option<Found>> {
+    fn packet(&mut self) -> Outcome<Option<CheckedPacket>> {
         let Some((header, shape)) = self.shape.header(self.input.peek(HEADER_BYTES)?) else {
             return Ok(None);
         };
         let number = header.frame_number.0;
         let frames = u64::from(u16::from(header.block_size));
-        let found = Found { shape, number, frames, bytes: 0, counts_frames: header.blocking_strategy };
+        let found =
+            CheckedPacket { shape, number, frames, bytes: 0, counts_frames: header.blocking_strategy };
         // Plain samples take a quarter of this, but not every encoder falls back on them.
         let most = frames as usize * usize::from(shape.channels) * shape.bits as usize / 2 + 1024;
         let mut checksum = Crc16Ansi::new(0);
@@ -170,7 +171,7 @@ impl Flac {
                     && let Some((next, _)) = shape.header(&bytes[at..])
                 {
                     let counts_frames = found.counts_frames || next.frame_number.0 == number + frames;
-                    return Ok(Some(Found { bytes: at, counts_frames, ..found }));
+                    return Ok(Some(CheckedPacket { bytes: at, counts_frames, ..found }));
                 }
             }
             searched += STRIDE;
@@ -181,7 +182,7 @@ impl Flac {
         // It is the last, or it or the next is damaged.
         let bytes = self.input.peek(most)?;
         self.searched_bytes += bytes.len();
-        let found = shape.packet_bytes(bytes).map(|bytes| Found { bytes, ..found });
+        let found = shape.packet_bytes(bytes).map(|bytes| CheckedPacket { bytes, ..found });
         if found.is_none() && shape == self.shape && number * self.step == self.expected {
             self.has_lost = true;
         }
@@ -189,7 +190,7 @@ impl Flac {
     }
 
     /// Moves on to the next undamaged packet.
-    fn find(&mut self) -> Outcome<Option<Found>> {
+    fn find(&mut self) -> Outcome<Option<CheckedPacket>> {
         self.searched_bytes = 0;
         while self.searched_bytes < MAX_SEARCHED_BYTES {
             if let Some(found) = self.packet()? {
@@ -223,7 +224,7 @@ impl Container for Flac {
         let data = self.input.peek(found.bytes)?.to_vec();
         self.input.skip(found.bytes as u64)?;
         self.expected = at + found.frames;
-        Ok(Next::Piece(Piece::new(data, Some(at as i64), Some(found.frames))))
+        Ok(Next::Piece(TimedPacket::new(data, Some(at as i64), Some(found.frames))))
     }
 
     /// Guesses a byte from the two nearest packets that are known, and so closes in.

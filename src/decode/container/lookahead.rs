@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Container, Next, Piece};
+use super::{Container, Next, TimedPacket};
 use crate::base::Outcome;
 
 pub(super) struct Lookahead {
@@ -17,7 +17,7 @@ impl Lookahead {
     }
 
     /// The piece that comes after `count` others, unless anything but a piece comes first.
-    pub fn piece(&mut self, count: usize) -> Option<&Piece> {
+    pub fn piece(&mut self, count: usize) -> Option<&TimedPacket> {
         while self.ahead.len() <= count && self.holds_only_pieces() {
             self.ahead.push_back(self.inner.next());
         }

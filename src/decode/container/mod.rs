@@ -17,7 +17,7 @@ mod transport;
 mod wav;
 
 pub use hls::hls_stream;
-pub(super) use mpeg::Checkpoint;
+pub(super) use mpeg::MpegCheckpoint;
 pub use survey::{Survey, embedded_cover, embedded_lyrics, survey};
 
 use symphonia::core::packet::Packet;
@@ -44,18 +44,18 @@ pub(super) trait Container: Send {
     }
 
     /// Where it stands, if it is a local file that has no index to jump by.
-    fn checkpoint(&self) -> Option<Checkpoint> {
+    fn checkpoint(&self) -> Option<MpegCheckpoint> {
         None
     }
 
     /// Goes on from where another reader of the same file stood, and returns the link that lies there.
-    fn restore(&mut self, _checkpoint: &Checkpoint) -> Outcome<Link> {
+    fn restore(&mut self, _checkpoint: &MpegCheckpoint) -> Outcome<Link> {
         Err(Failure::new("it has no checkpoints"))
     }
 }
 
 pub(super) enum Next {
-    Piece(Piece),
+    Piece(TimedPacket),
     /// What follows is a stream of its own, as in a chained Ogg or joined MP3s.
     Link(Box<Link>),
     Damage(&'static str),
@@ -66,7 +66,7 @@ pub(super) enum Next {
     End,
 }
 
-pub(super) struct Piece {
+pub(super) struct TimedPacket {
     /// Its trims are obeyed; its timestamp is not used.
     pub packet: Packet,
     /// Where its first frame lies, if the container knows that exactly.
@@ -77,7 +77,7 @@ pub(super) struct Piece {
     pub padding_start: Option<u64>,
 }
 
-impl Piece {
+impl TimedPacket {
     fn new(data: Vec<u8>, at: Option<i64>, frames: Option<u64>) -> Self {
         Self {
             packet: Packet::new(0, Timestamp::ZERO, Duration::ZERO, data),
@@ -134,16 +134,16 @@ impl Link {
     }
 }
 
-type Opened = (Box<dyn Container>, Link);
+type OpenedContainer = (Box<dyn Container>, Link);
 
-pub(super) fn open(input: Input, options: ReadOptions) -> Outcome<Opened> {
+pub(super) fn open(input: Input, options: ReadOptions) -> Outcome<OpenedContainer> {
     match input.segments() {
         Some(start) => hls::open(start.clone(), options),
         None => open_stream(input, options),
     }
 }
 
-fn open_stream(input: Input, options: ReadOptions) -> Outcome<Opened> {
+fn open_stream(input: Input, options: ReadOptions) -> Outcome<OpenedContainer> {
     match options.raw {
         Some(format) => Ok(samples::open_raw(input, format)),
         None => bitstream::open(input, options),
@@ -151,7 +151,7 @@ fn open_stream(input: Input, options: ReadOptions) -> Outcome<Opened> {
 }
 
 /// Opens it as what its headers say it is. What segue cannot decode itself goes to ffmpeg.
-fn open_as_labelled(input: Input, options: ReadOptions) -> Outcome<Opened> {
+fn open_as_labelled(input: Input, options: ReadOptions) -> Outcome<OpenedContainer> {
     let again = input.again();
     match (open_natively(input, options), again) {
         (Err(failure), Some(input)) if failure.kind == Kind::Unsupported => {
@@ -161,7 +161,7 @@ fn open_as_labelled(input: Input, options: ReadOptions) -> Outcome<Opened> {
     }
 }
 
-fn open_natively(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
+fn open_natively(mut input: Input, options: ReadOptions) -> Outcome<OpenedContainer> {
     let extras = &mut Extras::default();
     let leading = tags::read_leading(&mut input, options.encoding, extras)?;
     if input.peek(1)? == b"G" && is_transport_stream(input.peek(512)?) {

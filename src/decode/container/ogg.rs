@@ -3,7 +3,7 @@
 
 use super::Survey;
 use crate::decode::codec::OpusHead;
-use crate::decode::span::{Span, Store};
+use crate::decode::span::{ReadAt, Span};
 use crate::decode::tags::{Extras, read_comments};
 
 pub(super) const MAX_PAGE_BYTES: u64 = 65_307;
@@ -39,12 +39,12 @@ fn pages_of(serial: [u8; 4], mut rest: Span) -> impl Iterator<Item = Page> {
 
 /// A packet that may run over many pages: each piece, with its place in the packet.
 #[derive(Default)]
-struct Packet<'a> {
+struct OggPacket<'a> {
     pieces: Vec<(u64, Span<'a>)>,
     len: u64,
 }
 
-impl<'a> Packet<'a> {
+impl<'a> OggPacket<'a> {
     /// The one that the next page starts with.
     fn first_of(pages: impl Iterator<Item = Page<'a>>) -> Self {
         let mut packet = Self::default();
@@ -61,7 +61,7 @@ impl<'a> Packet<'a> {
     }
 }
 
-impl Store for Packet<'_> {
+impl ReadAt for OggPacket<'_> {
     fn read(&self, at: u64, count: usize) -> Vec<u8> {
         let first = self.pieces.partition_point(|&(start, _)| start <= at).saturating_sub(1);
         let pieces = self.pieces[first..].iter().take_while(|&&(start, _)| start < at + count as u64);
@@ -74,7 +74,7 @@ impl Store for Packet<'_> {
 }
 
 /// What a stream's first packet says.
-struct Head {
+struct OggHead {
     codec: &'static str,
     /// What its packet of comments starts with.
     mark: &'static str,
@@ -84,7 +84,7 @@ struct Head {
     delay: u64,
 }
 
-impl Head {
+impl OggHead {
     fn read(packet: &[u8]) -> Option<Self> {
         if let Some([_, _, _, _, channels, rate @ ..]) = packet.strip_prefix(b"\x01vorbis") {
             let rate = u32::from_le_bytes(*rate.first_chunk()?);
@@ -99,8 +99,8 @@ impl Head {
 pub(super) fn survey(file: Span, extras: &mut Extras) -> Option<Survey> {
     let (first, rest) = page(file)?;
     let mut pages = pages_of(first.serial, rest);
-    let Head { codec, mark, rate, channels, delay } = Head::read(&first.body.read(64))?;
-    let comments = Packet::first_of(&mut pages);
+    let OggHead { codec, mark, rate, channels, delay } = OggHead::read(&first.body.read(64))?;
+    let comments = OggPacket::first_of(&mut pages);
     let (start, comments) = Span::of(&comments, comments.len).split(mark.len() as u64)?;
     if start.read(8) != mark.as_bytes() {
         return None;
@@ -122,7 +122,7 @@ pub(super) fn read_flac_comments(file: Span, extras: &mut Extras) {
     if let Some((first, rest)) = page(file)
         && first.body.read(5).starts_with(b"\x7fFLAC")
     {
-        let block = Packet::first_of(pages_of(first.serial, rest));
+        let block = OggPacket::first_of(pages_of(first.serial, rest));
         read_comments(Span::of(&block, block.len).after(BLOCK_HEADER_BYTES), extras);
     }
 }

@@ -4,7 +4,7 @@ use std::io::{Read, Seek, SeekFrom};
 
 use symphonia::core::io::MediaSource;
 
-use super::{Container, Link, Next, Opened, Piece};
+use super::{Container, Link, Next, OpenedContainer, TimedPacket};
 use crate::base::Outcome;
 use crate::decode::RawFormat;
 use crate::decode::codec::{Codec, Pcm};
@@ -40,7 +40,7 @@ impl Container for Samples {
         }
         data.truncate(frames * self.frame_bytes);
         let at = (position - self.start) / self.frame_bytes as u64;
-        Ok(Next::Piece(Piece::new(data, Some(at as i64), Some(frames as u64))))
+        Ok(Next::Piece(TimedPacket::new(data, Some(at as i64), Some(frames as u64))))
     }
 
     fn jump(&mut self, frame: i64) -> Outcome<bool> {
@@ -52,11 +52,16 @@ impl Container for Samples {
     }
 }
 
-pub(super) fn open_raw(input: Input, format: RawFormat) -> Opened {
+pub(super) fn open_raw(input: Input, format: RawFormat) -> OpenedContainer {
     open_pcm(input, format, 0, None)
 }
 
-pub(super) fn open_pcm(input: Input, format: RawFormat, channel_mask: u32, size: Option<u64>) -> Opened {
+pub(super) fn open_pcm(
+    input: Input,
+    format: RawFormat,
+    channel_mask: u32,
+    size: Option<u64>,
+) -> OpenedContainer {
     let codec = Pcm::new(format, channel_mask);
     open(input, codec.frame_bytes(), Box::new(codec), format.rate, size)
 }
@@ -68,7 +73,7 @@ pub(super) fn open(
     codec: Box<dyn Codec>,
     rate: u32,
     size: Option<u64>,
-) -> Opened {
+) -> OpenedContainer {
     let start = input.position();
     let present = input.length().map(|length| length.saturating_sub(start));
     let link =

@@ -59,7 +59,7 @@ pub fn survey(path: &Path, encoding: Option<Encoding>) -> Outcome<Survey> {
 fn from_headers(input: &mut Input, options: ReadOptions, extras: &mut Extras) -> Outcome<Option<Survey>> {
     Ok(match input.peek(8)? {
         [b'f', b'L', b'a', b'C', ..] => {
-            let flac::Head { shape, length, tags } = flac::read_head(input, options, extras)?;
+            let flac::FlacHead { shape, length, tags } = flac::read_head(input, options, extras)?;
             Some(Survey {
                 codec: "flac".into(),
                 rate: shape.rate,
@@ -69,7 +69,7 @@ fn from_headers(input: &mut Input, options: ReadOptions, extras: &mut Extras) ->
             })
         }
         [b'O', b'g', b'g', b'S', ..] => look_at(input, 0, u64::MAX, |file| ogg::survey(file, extras))?,
-        _ => mp4::read_index(input, extras)?.and_then(mp4::Index::survey),
+        _ => mp4::read_index(input, extras)?.and_then(mp4::Mp4Index::survey),
     })
 }
 

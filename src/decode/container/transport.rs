@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::sync::{Arc, Mutex};
 
-use super::{Container, Next, Opened, mpeg};
+use super::{Container, Next, OpenedContainer, mpeg};
 use crate::base::{Failure, Outcome, lock};
 use crate::decode::tags::{Extras, MAX_BYTES, id3v2_size, read_id3v2};
 use crate::decode::{Tag, Tags};
@@ -19,14 +19,14 @@ const NATIVE_KINDS: [u8; 3] = [0x03, 0x04, 0x0f];
 const VIDEO_KINDS: [u8; 6] = [0x01, 0x02, 0x10, 0x1b, 0x24, 0xea];
 const METADATA_KINDS: [u8; 1] = [0x15];
 
-struct Packet<'a> {
+struct TsPacket<'a> {
     id: u16,
     /// Whether a table or a PES packet starts in it.
     starts_a_unit: bool,
     payload: &'a [u8],
 }
 
-impl<'a> Packet<'a> {
+impl<'a> TsPacket<'a> {
     /// `None` if it carries nothing.
     fn parse(bytes: &'a [u8; PACKET_BYTES]) -> Option<Self> {
         let payload = match bytes[3] >> 4 & 3 {
@@ -76,7 +76,7 @@ fn length(bytes: &[u8]) -> Option<usize> {
     Some(usize::from(id(bytes)? & 0xfff))
 }
 
-struct Transport {
+struct TransportStream {
     input: Input,
     /// The id of the packets that carry the programme's table.
     table: Option<u16>,
@@ -89,7 +89,7 @@ struct Transport {
     tag: Arc<Mutex<Option<Vec<u8>>>>,
 }
 
-impl Transport {
+impl TransportStream {
     /// Reads up to the programme's table.
     fn open(input: Input) -> Outcome<Self> {
         let mut transport = Self {
@@ -128,7 +128,7 @@ impl Transport {
     }
 
     fn take_in(&mut self, bytes: &[u8; PACKET_BYTES]) -> Option<()> {
-        let packet = Packet::parse(bytes)?;
+        let packet = TsPacket::parse(bytes)?;
         let own_id = Some(packet.id);
         if own_id == self.id_of(&NATIVE_KINDS) {
             self.audio = io::Cursor::new(packet.data()?.into());
@@ -174,7 +174,7 @@ impl Transport {
     }
 }
 
-impl Read for Transport {
+impl Read for TransportStream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
             let count = self.audio.read(buffer)?;
@@ -207,8 +207,8 @@ impl Container for WithSongs {
     }
 }
 
-pub(super) fn open(input: Input, tags: Tags, encoding: Option<Encoding>) -> Outcome<Opened> {
-    let transport = Transport::open(input)?;
+pub(super) fn open(input: Input, tags: Tags, encoding: Option<Encoding>) -> Outcome<OpenedContainer> {
+    let transport = TransportStream::open(input)?;
     if transport.id_of(&NATIVE_KINDS).is_none() {
         return Err(Failure::unsupported("This audio in MPEG-TS"));
     }
@@ -220,7 +220,7 @@ pub(super) fn open(input: Input, tags: Tags, encoding: Option<Encoding>) -> Outc
 }
 
 pub(super) fn is_only_audio(input: Input) -> Outcome<bool> {
-    let transport = Transport::open(input)?;
+    let transport = TransportStream::open(input)?;
     Ok(!transport.streams.is_empty() && transport.id_of(&VIDEO_KINDS).is_none())
 }
 
@@ -240,16 +240,16 @@ pub(super) fn find_packets(head: &[u8]) -> Option<usize> {
 
 /// What some packets hold, judged without the tables, which a segment need not repeat.
 #[derive(Default)]
-pub(super) struct Glimpse {
+pub(super) struct Probe {
     pub has_audio: bool,
     pub has_video: bool,
     /// The timestamp of the first sound.
     pub audio_seconds: Option<f64>,
 }
 
-pub(super) fn glimpse(packets: &[u8]) -> Glimpse {
-    let mut glimpse = Glimpse::default();
-    for packet in packets.as_chunks::<PACKET_BYTES>().0.iter().filter_map(Packet::parse) {
+pub(super) fn probe(packets: &[u8]) -> Probe {
+    let mut probe = Probe::default();
+    for packet in packets.as_chunks::<PACKET_BYTES>().0.iter().filter_map(TsPacket::parse) {
         if !packet.starts_a_unit {
             continue;
         }
@@ -257,11 +257,11 @@ pub(super) fn glimpse(packets: &[u8]) -> Glimpse {
         let is_tag = packet.data().is_some_and(|data| data.starts_with(b"ID3"));
         match packet.payload {
             [0, 0, 1, 0xc0..=0xdf | 0xbd | 0xfd, ..] if !is_tag => {
-                return Glimpse { has_audio: true, audio_seconds: packet.seconds(), ..glimpse };
+                return Probe { has_audio: true, audio_seconds: packet.seconds(), ..probe };
             }
-            [0, 0, 1, 0xe0..=0xef, ..] => glimpse.has_video = true,
+            [0, 0, 1, 0xe0..=0xef, ..] => probe.has_video = true,
             _ => {}
         }
     }
-    glimpse
+    probe
 }

@@ -4,7 +4,7 @@
 use std::io::{Read, Seek, SeekFrom};
 
 use super::samples::{PLACEHOLDER_SIZE, open_pcm};
-use super::{Link, Opened, general, mpeg};
+use super::{Link, OpenedContainer, general, mpeg};
 use crate::base::{Failure, Outcome};
 use crate::decode::codec::check_shape;
 use crate::decode::span::Span;
@@ -81,7 +81,7 @@ fn coding(input: &mut Input) -> Outcome<Coding> {
     Ok(Coding::Plain(RawFormat { encoding, rate, channels }, channel_mask))
 }
 
-pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
+pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<OpenedContainer> {
     let coding = coding(&mut input)?;
     if matches!(coding, Coding::Other) {
         return open_compressed(input, options);
@@ -101,7 +101,7 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
 }
 
 /// symphonia decodes A-law, ADPCM and the like, but misses most of their tags.
-fn open_compressed(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
+fn open_compressed(mut input: Input, options: ReadOptions) -> Outcome<OpenedContainer> {
     let again = if input.peek(4)? == b"RIFF" { input.again() } else { None };
     let chunks = again.and_then(|mut again| read_chunks(&mut again, options).ok());
     let (container, mut link) = general::open(input, options)?;

@@ -8,7 +8,7 @@ use crate::base::limits;
 use crate::base::xml::Document;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Mark {
+pub struct ChapterMark {
     /// In seconds.
     pub start: Option<f64>,
     pub end: Option<f64>,
@@ -18,9 +18,9 @@ pub struct Mark {
 /// The marks, by whatever tells them apart in the file. One more than the limit is kept, which shows
 /// that the file is past it.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Marks(Option<Arc<BTreeMap<String, Mark>>>);
+pub struct ChapterMarks(Option<Arc<BTreeMap<String, ChapterMark>>>);
 
-impl Marks {
+impl ChapterMarks {
     /// Reads `<Markers><Marker><Name>Two</Name><Time>75:30.500</Time></Marker>…</Markers>`.
     pub(super) fn from_overdrive(text: &str) -> Self {
         let mut marks = Self::default();
@@ -33,7 +33,7 @@ impl Marks {
         marks
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Mark> {
+    pub fn iter(&self) -> impl Iterator<Item = &ChapterMark> {
         self.0.iter().flat_map(|marks| marks.values())
     }
 
@@ -49,7 +49,7 @@ impl Marks {
         Self(self.0.or(other.0))
     }
 
-    fn entry(&mut self, key: String) -> Option<&mut Mark> {
+    fn entry(&mut self, key: String) -> Option<&mut ChapterMark> {
         if self.len() > limits::CHAPTERS {
             return None;
         }
@@ -60,7 +60,7 @@ impl Marks {
         let title =
             title.map(|title| title.trim_matches(['\0', ' ']).to_owned()).filter(|title| !title.is_empty());
         if let Some(mark) = self.entry(format!("{:05}", self.len())) {
-            *mark = Mark { start: Some(start), end, title };
+            *mark = ChapterMark { start: Some(start), end, title };
         }
     }
 

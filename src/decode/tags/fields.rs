@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 use std::ops::{Deref, DerefMut};
 use std::sync::LazyLock;
 
-use super::playback::Playback;
+use super::playback::PlaybackTags;
 use super::{Side, Tag};
 
 const SEPARATOR: &str = "; ";
@@ -13,26 +13,26 @@ const MAX_VALUES: usize = 64;
 /// A longer comment is cut, as each entry of a queue keeps its own. The library cuts it here too.
 const MAX_COMMENT_BYTES: usize = 4096;
 
-/// The text tags, and through `Deref` those of [`Playback`].
+/// The text tags, and through `Deref` those of [`PlaybackTags`].
 #[derive(Clone, Debug, Default)]
 pub struct Tags {
     /// A tag may have several values.
     values: Vec<(Tag, Box<str>)>,
     /// This is made when it is first written to, as a queue may hold a million tags that are only a title.
-    playback: Option<Box<Playback>>,
+    playback: Option<Box<PlaybackTags>>,
 }
 
 impl Deref for Tags {
-    type Target = Playback;
+    type Target = PlaybackTags;
 
-    fn deref(&self) -> &Playback {
-        static EMPTY: LazyLock<Playback> = LazyLock::new(Playback::default);
+    fn deref(&self) -> &PlaybackTags {
+        static EMPTY: LazyLock<PlaybackTags> = LazyLock::new(PlaybackTags::default);
         self.playback.as_deref().unwrap_or(&EMPTY)
     }
 }
 
 impl DerefMut for Tags {
-    fn deref_mut(&mut self) -> &mut Playback {
+    fn deref_mut(&mut self) -> &mut PlaybackTags {
         self.playback.get_or_insert_default()
     }
 }

@@ -64,19 +64,19 @@ pub fn read_id3v2(tag: Span, encoding: Option<Encoding>, extras: &mut Extras) ->
             _ => {}
         }
     }
-    read_frames(body, Format { version, is_unsynchronised, encoding, is_in_chapter: false }, extras)
+    read_frames(body, TagFormat { version, is_unsynchronised, encoding, is_in_chapter: false }, extras)
 }
 
 /// What the frames of a tag have in common.
 #[derive(Clone, Copy)]
-struct Format {
+struct TagFormat {
     version: u8,
     is_unsynchronised: bool,
     encoding: Option<Encoding>,
     is_in_chapter: bool,
 }
 
-struct Frame<'a> {
+struct Id3Frame<'a> {
     id: Vec<u8>,
     body: Span<'a>,
     /// Whether it is compressed or encrypted.
@@ -86,9 +86,9 @@ struct Frame<'a> {
     prefix_bytes: usize,
 }
 
-impl<'a> Frame<'a> {
+impl<'a> Id3Frame<'a> {
     /// The frame that starts here, and what follows it.
-    fn split_off(span: Span<'a>, format: Format) -> Option<(Self, Span<'a>)> {
+    fn split_off(span: Span<'a>, format: TagFormat) -> Option<(Self, Span<'a>)> {
         let width = if format.version == 2 { 3 } else { 4 };
         let header_bytes = if format.version == 2 { 6 } else { 10 };
         let header = span.read(header_bytes);
@@ -142,9 +142,9 @@ fn frame_size(digits: &[u8], after_header: Span, version: u8) -> u64 {
     if !leads_to_a_frame(synchsafe) && leads_to_a_frame(plain) { plain } else { synchsafe }
 }
 
-fn read_frames(mut rest: Span, format: Format, extras: &mut Extras) -> Tags {
+fn read_frames(mut rest: Span, format: TagFormat, extras: &mut Extras) -> Tags {
     let mut tags = Tags::default();
-    while let Some((frame, after)) = Frame::split_off(rest, format) {
+    while let Some((frame, after)) = Id3Frame::split_off(rest, format) {
         rest = after;
         if frame.is_unreadable {
             continue;
@@ -182,12 +182,12 @@ fn read_frames(mut rest: Span, format: Format, extras: &mut Extras) -> Tags {
     tags
 }
 
-fn read_chapter(content: &[u8], format: Format, tags: &mut Tags) -> Option<()> {
+fn read_chapter(content: &[u8], format: TagFormat, tags: &mut Tags) -> Option<()> {
     let after_id = &content[memchr::memchr(0, content)? + 1..];
     let (times, frames) = after_id.split_at_checked(16)?;
     let start = number(&times[..4], 8) as f64 / 1e3;
     let end = number(&times[4..8], 8) as f64 / 1e3;
-    let format = Format { is_unsynchronised: false, is_in_chapter: true, ..format };
+    let format = TagFormat { is_unsynchronised: false, is_in_chapter: true, ..format };
     let own = read_frames(frames.into(), format, &mut Extras::default());
     tags.chapters.push(start, Some(end), own.text(Tag::Title));
     Some(())

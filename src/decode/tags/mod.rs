@@ -19,7 +19,7 @@ mod chapters;
 mod side;
 mod tag;
 
-pub use chapters::Marks;
+pub use chapters::ChapterMarks;
 pub(super) use extras::Extras;
 pub use extras::TaggedLyrics;
 pub use fields::Tags;
@@ -33,7 +33,7 @@ pub(super) use vorbis::{read_comments, read_picture};
 
 use std::io;
 
-use super::span::{Span, Window};
+use super::span::{FileWindow, Span};
 use crate::source::{Encoding, Input};
 
 /// The most that is read of one tag. Only covers are larger.
@@ -50,7 +50,7 @@ pub(super) fn look_at<T>(
     if let Some(file) = input.file()
         && let Some(length) = input.length()
     {
-        let window = Window::new(file, length);
+        let window = FileWindow::new(file, length);
         let found = read(window.span().part(at, len));
         window.check()?;
         return Ok(found);

@@ -3,22 +3,22 @@
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use super::Marks;
+use super::ChapterMarks;
 
 /// R128 tags aim at -23 LUFS, and ReplayGain at -18.
 const R128_TO_REPLAYGAIN: f32 = 5.0;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Playback {
+pub struct PlaybackTags {
     pub track_loudness: Loudness,
     pub album_loudness: Loudness,
     /// From iTunNORM. It is measured more roughly than ReplayGain, so it counts only where that is missing.
     sound_check: Loudness,
     /// The sheet that divides a disc image into tracks.
     pub cue_sheet: Option<String>,
-    pub chapters: Marks,
+    pub chapters: ChapterMarks,
     /// OverDrive's markers. A tagger that turns them into chapters leaves them in, so they count only alone.
-    markers: Marks,
+    markers: ChapterMarks,
     loop_start: Option<u64>,
     loop_length: Option<u64>,
     loop_end: Option<u64>,
@@ -67,7 +67,7 @@ impl Loudness {
     }
 }
 
-impl Playback {
+impl PlaybackTags {
     /// These, with `other` where they say nothing.
     pub(super) fn or(self, other: Self) -> Self {
         Self {
@@ -100,7 +100,7 @@ impl Playback {
             "LOOPEND" => self.loop_end = text.parse().ok(),
             "ITUNNORM" => self.sound_check = sound_check(text).unwrap_or_default(),
             "ITUNSMPB" => self.itunes_trim = itunes_trim(text),
-            "OVERDRIVEMEDIAMARKERS" => self.markers = Marks::from_overdrive(text),
+            "OVERDRIVEMEDIAMARKERS" => self.markers = ChapterMarks::from_overdrive(text),
             "CUESHEET" => self.cue_sheet = Some(text.into()),
             _ => {
                 if let Some(key) = name.strip_prefix("CHAPTER") {
@@ -110,7 +110,7 @@ impl Playback {
         }
     }
 
-    pub fn chapter_marks(&self) -> &Marks {
+    pub fn chapter_marks(&self) -> &ChapterMarks {
         if self.chapters.is_empty() { &self.markers } else { &self.chapters }
     }
 

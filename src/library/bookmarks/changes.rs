@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::store::{Bookmark, Part, Store};
+use super::store::{Bookmark, BookmarkStore, Part};
 use crate::audio::Speed;
 use crate::track::BookmarkKey;
 
@@ -12,16 +12,16 @@ const TOLERANCE: f64 = 1.0;
 
 /// What a player has yet to write.
 #[derive(Clone, Default)]
-pub struct Changes {
+pub struct BookmarkChanges {
     /// The oldest first.
-    visits: Vec<Visit>,
+    tracks: Vec<TrackProgress>,
     /// By the lasting names of books. One command may name thousands.
     speeds: HashMap<String, Speed>,
 }
 
 /// How far a track has been heard.
 #[derive(Clone, PartialEq)]
-pub struct Visit {
+pub struct TrackProgress {
     pub key: Arc<BookmarkKey>,
     pub bookmark: Bookmark,
     /// Whether it has played to the end of all that its file has now.
@@ -36,14 +36,14 @@ pub struct Visit {
     pub only_updates: bool,
 }
 
-impl Changes {
+impl BookmarkChanges {
     pub fn is_empty(&self) -> bool {
-        self.visits.is_empty() && self.speeds.is_empty()
+        self.tracks.is_empty() && self.speeds.is_empty()
     }
 
-    pub fn note_visit(&mut self, visit: Visit) {
-        self.visits.retain(|old| old.key != visit.key || (visit.only_updates && !old.only_updates));
-        self.visits.push(visit);
+    pub fn note_progress(&mut self, progress: TrackProgress) {
+        self.tracks.retain(|old| old.key != progress.key || (progress.only_updates && !old.only_updates));
+        self.tracks.push(progress);
     }
 
     pub fn note_speed(&mut self, book: String, speed: Speed) {
@@ -52,12 +52,12 @@ impl Changes {
 
     /// Keeps only what has been noted since `written` was copied from it.
     pub fn remove(&mut self, written: &Self) {
-        self.visits.retain(|visit| !written.visits.contains(visit));
+        self.tracks.retain(|progress| !written.tracks.contains(progress));
         self.speeds.retain(|book, speed| written.speeds.get(book) != Some(speed));
     }
 }
 
-impl Visit {
+impl TrackProgress {
     /// Whether its file has lost some of its sound since `old` was noted, as one does while it is copied.
     fn is_shorter_than(&self, old: &Bookmark) -> bool {
         let sizes = self.bookmark.size.zip(old.size);
@@ -84,26 +84,30 @@ impl Visit {
     }
 }
 
-impl Store {
-    pub fn apply(&mut self, changes: &Changes) {
-        for visit in &changes.visits {
-            self.note(visit);
+impl BookmarkStore {
+    pub fn apply(&mut self, changes: &BookmarkChanges) {
+        for progress in &changes.tracks {
+            self.note(progress);
         }
         for (book, speed) in &changes.speeds {
             self.books.entry(book.clone()).or_default().speed = Some(*speed);
         }
     }
 
-    fn note(&mut self, visit: &Visit) {
-        let BookmarkKey { name, book, fingerprint } = (*visit.key).clone();
-        let old = self.stored_name(&visit.key).cloned().and_then(|name| self.bookmarks.remove(&name));
-        if old.is_none() && visit.only_updates {
+    fn note(&mut self, progress: &TrackProgress) {
+        let BookmarkKey { name, book, fingerprint } = (*progress.key).clone();
+        let old = self.stored_name(&progress.key).cloned().and_then(|name| self.bookmarks.remove(&name));
+        if old.is_none() && progress.only_updates {
             return;
         }
-        let new = visit.outcome(old);
-        if visit.is_part {
-            let part =
-                Part { name: name.clone(), fingerprint, finished: new.is_none(), time: visit.bookmark.time };
+        let new = progress.outcome(old);
+        if progress.is_part {
+            let part = Part {
+                name: name.clone(),
+                fingerprint,
+                finished: new.is_none(),
+                time: progress.bookmark.time,
+            };
             self.books.entry(book).or_default().left_in = Some(part);
         }
         if let Some(bookmark) = new {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::store::{Store, location_of};
+use super::store::{BookmarkStore, location_of};
 use crate::base::{Failure, Outcome};
 use crate::playlist::heard;
 use crate::source::Location;
@@ -14,7 +14,7 @@ pub fn forget(source: &Location, tracks: &HashSet<String>) -> Outcome {
         return Ok(());
     }
     // People are shown a URL without its secrets, and a path without the bytes that are not UTF-8.
-    let store = Store::load()?;
+    let store = BookmarkStore::load()?;
     let feeds = heard::read()?;
     let urls = store.bookmarks.values().filter_map(|bookmark| bookmark.url.as_ref());
     let names = store.bookmarks.keys().chain(store.books.keys()).chain(feeds.keys()).chain(urls);
@@ -36,7 +36,7 @@ fn forget_name(source: &str, tracks: &HashSet<String>) -> Outcome<bool> {
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('#') || is_local && rest.starts_with('/'))
     };
     let is_meant = |name: &String| is_within(name) || tracks.contains(name);
-    let had_bookmark = Store::edit(|store| {
+    let had_bookmark = BookmarkStore::edit(|store| {
         let before = store.clone();
         store.bookmarks.retain(|name, bookmark| {
             !is_meant(name) && !bookmark.book.iter().chain(&bookmark.url).any(is_within)

@@ -12,9 +12,9 @@ mod moves;
 
 mod store;
 
-pub use changes::{Changes, Visit};
+pub use changes::{BookmarkChanges, TrackProgress};
 pub use forget::forget;
 pub use moves::moved_key;
 pub(super) use moves::{add_moved_books, follow_moves};
-pub use store::{Bookmark, Store, location_of};
+pub use store::{Bookmark, BookmarkStore, location_of};
 pub use under_way::UnderWay;

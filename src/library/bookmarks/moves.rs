@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use super::store::{Store, location_of};
+use super::store::{BookmarkStore, location_of};
 use crate::base::Outcome;
 use crate::library::journal::Moves;
 use crate::source::Location;
@@ -29,7 +29,7 @@ pub fn moved_key(key: &BookmarkKey, moves: &Moves) -> BookmarkKey {
 /// A scan finds only the moves of audio files. A folder, a playlist or a sheet has gone along with the part
 /// in which it was left, if it is no longer where it was, and lies as it did from that part.
 pub fn add_moved_books(moves: &mut Moves) -> Outcome {
-    for (name, book) in Store::load()?.books {
+    for (name, book) in BookmarkStore::load()?.books {
         if let Some(old) = path_of(&name)
             && let Some(part) = book.left_in.and_then(|part| path_of(&part.name))
             && let Some(new) = place_beside(&old, &part, moves)
@@ -54,7 +54,7 @@ pub fn follow_moves(moves: &Moves) -> Outcome {
         Some((name.clone(), with_path(name, path.canonicalize().unwrap_or(path))))
     };
     let mut new_names = HashMap::new();
-    Store::load()?.rename_each(|name| {
+    BookmarkStore::load()?.rename_each(|name| {
         if let Some((old, new)) = new_name(name) {
             new_names.insert(old, new);
         }
@@ -62,7 +62,7 @@ pub fn follow_moves(moves: &Moves) -> Outcome {
     if new_names.is_empty() {
         return Ok(());
     }
-    Store::edit(|store| {
+    BookmarkStore::edit(|store| {
         store.rename_each(|name| {
             if let Some(new) = new_names.get(name) {
                 name.clone_from(new);
@@ -71,7 +71,7 @@ pub fn follow_moves(moves: &Moves) -> Outcome {
     })
 }
 
-impl Store {
+impl BookmarkStore {
     fn rename_each(&mut self, mut rename: impl FnMut(&mut String)) {
         for book in self.bookmarks.values_mut().filter_map(|bookmark| bookmark.book.as_mut()) {
             rename(book);

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use super::moves::path_of;
-use super::store::{Part, Store};
+use super::store::{BookmarkStore, Part};
 use crate::base::collate::SortName;
 use crate::track::{BookmarkKey, Entry, split_name};
 
-impl Store {
+impl BookmarkStore {
     /// The index of the part to go on with, if the book is under way. `after` is a part that is about to
     /// finish, which the store cannot know yet. It looks at the parts' files.
     pub fn part_to_resume<'a>(

@@ -14,7 +14,7 @@ const VERSION: u64 = 2;
 
 /// Both maps go by lasting names.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Store {
+pub struct BookmarkStore {
     version: u64,
     #[serde(deserialize_with = "bookmarks_of_any_version")]
     pub(super) bookmarks: BTreeMap<String, Bookmark>,
@@ -89,7 +89,7 @@ fn bookmarks_of_any_version<'de, D: Deserializer<'de>>(
     Ok(BTreeMap::<String, Stored>::deserialize(deserializer)?.into_iter().map(upgrade).collect())
 }
 
-impl Store {
+impl BookmarkStore {
     pub fn load() -> Outcome<Self> {
         files::read_data(FILE_NAME, VERSION)
     }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::store::{Bookmark, Store, location_of};
+use super::store::{Bookmark, BookmarkStore, location_of};
 use crate::base::Outcome;
 use crate::source::Location;
 use crate::track::{AlbumPlace, BookmarkKey, Entry, Label, Options};
@@ -12,7 +12,7 @@ use crate::track::{AlbumPlace, BookmarkKey, Entry, Label, Options};
 /// The store, by real paths and URLs.
 #[derive(Default)]
 pub struct UnderWay {
-    store: Store,
+    store: BookmarkStore,
     /// The parts of a book have to share one `Arc`, and this holds it.
     books: HashSet<Arc<Location>>,
     /// The book of each file that has a bookmark, or in which a book was left.
@@ -26,7 +26,7 @@ pub struct UnderWay {
 
 impl UnderWay {
     pub fn load() -> Outcome<Self> {
-        let store = Store::load()?;
+        let store = BookmarkStore::load()?;
         let mut this = Self::default();
         for (name, book) in &store.books {
             // A book of one file has no part, and is only listed for its speed.

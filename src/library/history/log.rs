@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::play::Play;
+use super::play::PlayRecord;
 use crate::base::{Failure, Outcome, files, text};
 
 const VERSION: u64 = 1;
@@ -17,14 +17,14 @@ const VERSION: u64 = 1;
 pub(super) const HEADER_BYTES: usize = 64;
 
 #[derive(Serialize, Deserialize)]
-struct Header {
+struct LogHeader {
     version: u64,
     /// It is new each time that the file is replaced, which tells a reader to start again.
     #[serde(default)]
     id: u32,
 }
 
-impl Header {
+impl LogHeader {
     fn new_line() -> Vec<u8> {
         (text::json(&Self { version: VERSION, id: fastrand::u32(..) }) + "\n").into_bytes()
     }
@@ -61,13 +61,13 @@ impl Log {
         let file = File::open(&path).map_err(|error| self.failure(&error))?;
         let mut start = [0; HEADER_BYTES];
         let count = file.read_at(&mut start, 0).map_err(|error| self.failure(&error))?;
-        if let Some(header) = start[..count].split(|&byte| byte == b'\n').next().and_then(Header::parse) {
+        if let Some(header) = start[..count].split(|&byte| byte == b'\n').next().and_then(LogHeader::parse) {
             files::check_version(header.version, VERSION).map_err(|failure| failure.about(path.display()))?;
         }
         Ok(Some(file))
     }
 
-    pub fn append(&self, plays: &[Play]) -> Outcome {
+    pub fn append(&self, plays: &[PlayRecord]) -> Outcome {
         let _turn = files::take_turn(&files::data_folder()?);
         self.open()?;
         let path = self.path()?;
@@ -76,9 +76,9 @@ impl Log {
     }
 
     /// The plays that were appended first.
-    pub fn oldest(&self, count: usize) -> Outcome<Vec<Play>> {
+    pub fn oldest(&self, count: usize) -> Outcome<Vec<PlayRecord>> {
         let Some(file) = self.open()? else { return Ok(Vec::new()) };
-        let plays = lines(file).filter_map(|line| line.map(|line| Play::parse(&line)).transpose());
+        let plays = lines(file).filter_map(|line| line.map(|line| PlayRecord::parse(&line)).transpose());
         plays.take(count).collect::<io::Result<_>>().map_err(|error| self.failure(&error))
     }
 
@@ -87,7 +87,7 @@ impl Log {
             if count == 0 {
                 return Some(line);
             }
-            if Play::parse(&line).is_some() {
+            if PlayRecord::parse(&line).is_some() {
                 count -= 1;
             }
             None
@@ -103,10 +103,10 @@ impl Log {
         // Another process may have replaced it during the wait.
         let Some(file) = self.open()? else { return Ok(()) };
         files::write_atomically(&self.path()?, true, |out| {
-            out.write_all(&Header::new_line())?;
+            out.write_all(&LogHeader::new_line())?;
             for (number, line) in lines(file).enumerate() {
                 let line = line?;
-                if number == 0 && Header::parse(&line).is_some() {
+                if number == 0 && LogHeader::parse(&line).is_some() {
                     continue;
                 }
                 if let Some(line) = edit(line) {
@@ -123,11 +123,11 @@ fn lines(file: File) -> impl Iterator<Item = io::Result<Vec<u8>>> {
     BufReader::new(file).split(b'\n')
 }
 
-fn append_to(mut file: File, plays: &[Play]) -> io::Result<()> {
+fn append_to(mut file: File, plays: &[PlayRecord]) -> io::Result<()> {
     let length = file.metadata()?.len();
     let mut bytes = Vec::new();
     if length == 0 {
-        bytes = Header::new_line();
+        bytes = LogHeader::new_line();
     } else {
         let mut last = [0];
         file.read_exact_at(&mut last, length - 1)?;

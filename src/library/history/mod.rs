@@ -16,7 +16,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 pub use log::Log;
-pub use play::{Play, part_start};
+pub use play::{PlayRecord, part_start};
 pub(super) use tally::{Tallies, name_of};
 
 use super::roots::Roots;
@@ -30,10 +30,10 @@ const MAX_UNWRITTEN: usize = 1000;
 const RESOLVE_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// This process's plays that are not in the file yet.
-static UNWRITTEN: Mutex<Vec<Play>> = Mutex::new(Vec::new());
+static UNWRITTEN: Mutex<Vec<PlayRecord>> = Mutex::new(Vec::new());
 
 /// Notes a play for the next [`flush`]. It touches no file.
-pub fn post(play: Play) {
+pub fn post(play: PlayRecord) {
     let mut unwritten = lock(&UNWRITTEN);
     if unwritten.len() < MAX_UNWRITTEN {
         unwritten.push(play);
@@ -56,7 +56,7 @@ pub fn flush() -> Outcome {
 
 /// Gives each play the path by which the library knows its file. That takes a look at the file's disk, so
 /// another thread does it. If the disk has stalled, the plays keep the paths that they were played by.
-fn resolve_paths(plays: &mut [Play]) {
+fn resolve_paths(plays: &mut [PlayRecord]) {
     let paths: Vec<PathBuf> = plays.iter().filter_map(|play| play.source.path()).map(PathBuf::from).collect();
     let (sender, resolved) = crossbeam_channel::unbounded();
     let _ = spawn("resolve", move || {
@@ -70,7 +70,7 @@ fn resolve_paths(plays: &mut [Play]) {
 }
 
 /// The plays that started last, the newest first.
-pub fn newest(limit: Option<usize>) -> Outcome<impl Iterator<Item = Play>> {
+pub fn newest(limit: Option<usize>) -> Outcome<impl Iterator<Item = PlayRecord>> {
     // The player reports a failure to write.
     let _ = flush();
     let plays = match HISTORY.open()? {
@@ -94,11 +94,12 @@ pub fn follow_moves(moves: &[(PathBuf, PathBuf)]) -> Outcome {
     let _ = flush();
     let new_paths: HashMap<&Path, &PathBuf> = moves.iter().map(|(from, to)| (from.as_path(), to)).collect();
     HISTORY.rewrite(|line| {
-        let new_path = play::Summary::parse(&line).and_then(|it| new_paths.get(it.source.path()?).copied());
+        let new_path =
+            play::PlaySummary::parse(&line).and_then(|it| new_paths.get(it.source.path()?).copied());
         if let Some(new_path) = new_path
-            && let Some(play) = Play::parse(&line)
+            && let Some(play) = PlayRecord::parse(&line)
         {
-            return Some(Play { source: Location::File(new_path.clone()), ..play }.to_line());
+            return Some(PlayRecord { source: Location::File(new_path.clone()), ..play }.to_line());
         }
         Some(line)
     })

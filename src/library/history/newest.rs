@@ -7,13 +7,13 @@ use std::io;
 use std::ops::ControlFlow;
 use std::os::unix::fs::FileExt;
 
-use super::play::{Play, Summary};
+use super::play::{PlayRecord, PlaySummary};
 
 const CHUNK_BYTES: u64 = 16 << 10;
 
 /// Where a play is in the file. Only this is held of each, as there may be millions.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Row {
+struct PlayOffset {
     start_millis: u64,
     offset: u64,
     length: usize,
@@ -23,17 +23,17 @@ fn millis(seconds: f64) -> u64 {
     (seconds * 1e3).round() as u64
 }
 
-pub(super) fn read(file: File, limit: Option<usize>) -> io::Result<impl Iterator<Item = Play>> {
+pub(super) fn read(file: File, limit: Option<usize>) -> io::Result<impl Iterator<Item = PlayRecord>> {
     let limit = limit.unwrap_or(usize::MAX);
-    let mut rows = BinaryHeap::<Reverse<Row>>::new();
+    let mut rows = BinaryHeap::<Reverse<PlayOffset>>::new();
     visit_lines_backwards(&file, |offset, line| {
-        let Some(play) = Summary::parse(line) else { return ControlFlow::Continue(()) };
+        let Some(play) = PlaySummary::parse(line) else { return ControlFlow::Continue(()) };
         // The lines before this one ended earlier still, so none of them can have started late enough.
         if rows.len() == limit && rows.peek().is_none_or(|oldest| millis(play.ended) <= oldest.0.start_millis)
         {
             return ControlFlow::Break(());
         }
-        rows.push(Reverse(Row { start_millis: millis(play.time), offset, length: line.len() }));
+        rows.push(Reverse(PlayOffset { start_millis: millis(play.time), offset, length: line.len() }));
         if rows.len() > limit {
             rows.pop();
         }
@@ -42,7 +42,7 @@ pub(super) fn read(file: File, limit: Option<usize>) -> io::Result<impl Iterator
     Ok(rows.into_sorted_vec().into_iter().filter_map(move |Reverse(row)| {
         let mut line = vec![0; row.length];
         file.read_exact_at(&mut line, row.offset).ok()?;
-        Play::parse(&line)
+        PlayRecord::parse(&line)
     }))
 }
 

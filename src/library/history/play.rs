@@ -10,7 +10,7 @@ use crate::track::{Description, Label, Listing};
 
 /// One hearing of a track, a jingle or a station's song, whole or not.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Play {
+pub struct PlayRecord {
     /// When it started, in Unix seconds.
     pub time: f64,
     /// When it ended. The lines are in this order.
@@ -33,7 +33,7 @@ pub struct Play {
     pub channels: Option<usize>,
 }
 
-impl Play {
+impl PlayRecord {
     /// `None` for a line that is no play, such as one that a crash has torn.
     pub fn parse(line: &[u8]) -> Option<Self> {
         serde_json::from_slice(line).ok()
@@ -56,9 +56,9 @@ impl Play {
     }
 }
 
-/// The fields of a [`Play`] that a pass over the whole file needs. They are far quicker to read.
+/// The fields of a [`PlayRecord`] that a pass over the whole file needs. They are far quicker to read.
 #[derive(Deserialize)]
-pub(super) struct Summary {
+pub(super) struct PlaySummary {
     pub time: f64,
     pub ended: f64,
     pub counts: bool,
@@ -67,7 +67,7 @@ pub(super) struct Summary {
     pub part: Option<Time>,
 }
 
-impl Summary {
+impl PlaySummary {
     pub fn parse(line: &[u8]) -> Option<Self> {
         serde_json::from_slice(line).ok()
     }

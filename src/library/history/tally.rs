@@ -15,7 +15,7 @@ use std::sync::{Arc, Mutex};
 
 use super::HISTORY;
 use super::log::HEADER_BYTES;
-use super::play::Summary;
+use super::play::PlaySummary;
 use crate::audio::Time;
 use crate::base::{Failure, Outcome, files, lock};
 use crate::source::Location;
@@ -128,7 +128,7 @@ impl Tallies {
         let mut sums = HashMap::<u64, Tally>::new();
         let mut line = Vec::new();
         while reader.read_until(b'\n', &mut line)? > 0 {
-            match Summary::parse(&line) {
+            match PlaySummary::parse(&line) {
                 Some(play) if play.counts => {
                     let once = Tally { plays: 1, last_played: play.time as u32 };
                     sums.entry(key(&name_of(&play.source), play.part)).or_default().add(once);

@@ -12,7 +12,7 @@ pub use ratings::{MAX_STARS, rate};
 pub use select::{search, sort_by_stat};
 
 use super::added::Added;
-use super::history::{Play, Tallies, name_of, part_start};
+use super::history::{PlayRecord, Tallies, name_of, part_start};
 use super::index::{Index, Track};
 use super::keeper::as_it_is;
 use super::roots::Roots;
@@ -50,8 +50,8 @@ impl From<Track<'_>> for TrackId {
     }
 }
 
-impl From<&Play> for TrackId {
-    fn from(play: &Play) -> Self {
+impl From<&PlayRecord> for TrackId {
+    fn from(play: &PlayRecord) -> Self {
         Self { location: play.source.clone(), part: play.part, number: play.tags.number(Tag::Track) }
     }
 }

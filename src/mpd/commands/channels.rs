@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::base::lock;
 use crate::mpd::client::Client;
-use crate::mpd::idle::{MESSAGE, Message, SUBSCRIPTION};
+use crate::mpd::idle::{ChannelMessage, MESSAGE, SUBSCRIPTION};
 use crate::mpd::wire::{Answered, Code, expected};
 
 const MAX_CHANNELS: usize = 16;
@@ -64,7 +64,7 @@ pub fn send(client: &mut Client, words: &[String]) -> Answered {
     for mailbox in client.hub.clients() {
         let mut mail = lock(&mailbox.mail);
         if mail.channels.contains(channel) && mail.messages.len() < MAX_MESSAGES {
-            mail.messages.push(Message { channel: channel.into(), text: text.clone() });
+            mail.messages.push(ChannelMessage { channel: channel.into(), text: text.clone() });
             drop(mail);
             mailbox.raise(MESSAGE);
             is_delivered = true;

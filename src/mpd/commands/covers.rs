@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::mpd::catalogue::Node;
+use crate::mpd::catalogue::UriNode;
 use crate::mpd::client::{Client, Named};
 use crate::mpd::wire::{self, Answered, Code, Stop};
 use crate::source::Location;
@@ -108,9 +108,9 @@ fn path_or_its_folder(client: &Client, uri: &str) -> Answered<PathBuf> {
 
 fn path_of(client: &Client, uri: &str) -> Answered<PathBuf> {
     match client.locate(&client.hub.catalogue(), uri)? {
-        Named::Library(Node::Track(track)) => Ok(track.path()),
-        Named::Library(Node::Folder(folder)) => Ok(folder.root().join(folder.below_root())),
-        Named::Library(Node::Top) => Err(no_such_file()),
+        Named::Library(UriNode::Track(track)) => Ok(track.path()),
+        Named::Library(UriNode::Folder(folder)) => Ok(folder.root().join(folder.below_root())),
+        Named::Library(UriNode::Top) => Err(no_such_file()),
         Named::Elsewhere(location) => location.path().map(PathBuf::from).ok_or_else(no_such_file),
     }
 }

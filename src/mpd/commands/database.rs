@@ -10,10 +10,10 @@ use super::{playlists, queue};
 use crate::base::limits;
 use crate::decode::Tag;
 use crate::library::{Folder, Ignored, Member, TextId, Track, spelt};
-use crate::mpd::catalogue::{Catalogue, Node};
+use crate::mpd::catalogue::{MpdCatalogue, UriNode};
 use crate::mpd::client::{Client, Named};
-use crate::mpd::filter::Parser;
-use crate::mpd::hub::Job;
+use crate::mpd::filter::FilterParser;
+use crate::mpd::hub::LibraryJob;
 use crate::mpd::song::Song;
 use crate::mpd::wire::{self, Answered, Code, expected, unix_seconds};
 use crate::playlist::{self, Child};
@@ -33,11 +33,11 @@ fn option<'a>(words: &mut &'a [String], name: &str) -> Option<&'a String> {
 
 /// The matches come folder by folder, and within one by album and number.
 fn matching<'a>(
-    catalogue: &'a Catalogue,
+    catalogue: &'a MpdCatalogue,
     words: &[String],
     ignores_case: bool,
 ) -> Answered<impl Iterator<Item = Track<'a>> + use<'a>> {
-    let filter = Parser::new(catalogue, ignores_case).parse(words)?;
+    let filter = FilterParser::new(catalogue, ignores_case).parse(words)?;
     let within = catalogue.tracks_of(catalogue.find(filter.base().unwrap_or_default())?);
     Ok(within
         .map(|number| catalogue.index.track(number))
@@ -46,7 +46,7 @@ fn matching<'a>(
 
 /// A filter, with any `sort` and `window` after it.
 fn select<'a>(
-    catalogue: &'a Catalogue,
+    catalogue: &'a MpdCatalogue,
     mut words: &[String],
     ignores_case: bool,
 ) -> Answered<Vec<Track<'a>>> {
@@ -64,7 +64,7 @@ fn select<'a>(
 }
 
 /// `order` is a tag, `Last-Modified` or `Added`, with `-` before it for the reverse.
-fn sorted<'a>(mut tracks: Vec<Track<'a>>, order: &str, catalogue: &Catalogue) -> Answered<Vec<Track<'a>>> {
+fn sorted<'a>(mut tracks: Vec<Track<'a>>, order: &str, catalogue: &MpdCatalogue) -> Answered<Vec<Track<'a>>> {
     let name = order.trim_start_matches('-');
     let is_by_added = name.eq_ignore_ascii_case("Added");
     let tag =
@@ -221,12 +221,12 @@ pub fn count(client: &mut Client, mut words: &[String]) -> Answered {
     Ok(())
 }
 
-fn write_folder(client: &mut Client, catalogue: &Catalogue, folder: Folder, in_full: bool) -> Answered {
+fn write_folder(client: &mut Client, catalogue: &MpdCatalogue, folder: Folder, in_full: bool) -> Answered {
     client.out.pair("directory", catalogue.folder_uri(folder))?;
     if in_full { client.out.modified(folder.modified()) } else { Ok(()) }
 }
 
-fn write_member(client: &mut Client, catalogue: &Catalogue, member: Member, in_full: bool) -> Answered {
+fn write_member(client: &mut Client, catalogue: &MpdCatalogue, member: Member, in_full: bool) -> Answered {
     match member {
         // A sole root is the top of the tree, and has no name.
         Member::Folder(folder) if catalogue.folder_uri(folder).is_empty() => Ok(()),
@@ -255,7 +255,7 @@ fn on_disk(folder: Folder) -> Vec<Child> {
     children
 }
 
-fn write_playlists(client: &mut Client, catalogue: &Catalogue, folder: Folder) -> Answered {
+fn write_playlists(client: &mut Client, catalogue: &MpdCatalogue, folder: Folder) -> Answered {
     for child in on_disk(folder) {
         if playlist::is_playlist(child.name.as_ref()) {
             client.out.pair("playlist", catalogue.path_uri(&child.path()))?;
@@ -270,10 +270,10 @@ fn write_playlists(client: &mut Client, catalogue: &Catalogue, folder: Folder) -
 pub fn list_folder(client: &mut Client, words: &[String]) -> Answered {
     let catalogue = client.hub.catalogue();
     match client.locate(&catalogue, uri(words))? {
-        Named::Library(Node::Top) => {
+        Named::Library(UriNode::Top) => {
             catalogue.top_folders().try_for_each(|it| write_folder(client, &catalogue, it, true))?
         }
-        Named::Library(Node::Folder(folder)) => {
+        Named::Library(UriNode::Folder(folder)) => {
             for member in catalogue.index.members(folder) {
                 write_member(client, &catalogue, member, true)?;
             }
@@ -298,9 +298,9 @@ pub fn list_folder(client: &mut Client, words: &[String]) -> Answered {
 pub fn list_all(client: &mut Client, words: &[String], in_full: bool) -> Answered {
     let catalogue = client.hub.catalogue();
     let tops: Vec<_> = match catalogue.find(uri(words))? {
-        Node::Top => catalogue.top_folders().collect(),
-        Node::Folder(folder) => vec![folder],
-        Node::Track(track) => return write_member(client, &catalogue, Member::Track(track), in_full),
+        UriNode::Top => catalogue.top_folders().collect(),
+        UriNode::Folder(folder) => vec![folder],
+        UriNode::Track(track) => return write_member(client, &catalogue, Member::Track(track), in_full),
     };
     for member in tops.into_iter().flat_map(|top| catalogue.index.tree(top)) {
         write_member(client, &catalogue, member, in_full)?;
@@ -311,11 +311,11 @@ pub fn list_all(client: &mut Client, words: &[String], in_full: bool) -> Answere
 pub fn list_files(client: &mut Client, words: &[String]) -> Answered {
     let catalogue = client.hub.catalogue();
     let folder = match catalogue.find(uri(words))? {
-        Node::Top => {
+        UriNode::Top => {
             return catalogue.top_folders().try_for_each(|it| write_folder(client, &catalogue, it, true));
         }
-        Node::Folder(folder) => folder,
-        Node::Track(_) => return Err(Code::Missing.ack("that is a song, not a folder")),
+        UriNode::Folder(folder) => folder,
+        UriNode::Track(_) => return Err(Code::Missing.ack("that is a song, not a folder")),
     };
     for child in on_disk(folder) {
         let Ok(file) = child.metadata() else { continue };
@@ -332,7 +332,7 @@ pub fn list_files(client: &mut Client, words: &[String]) -> Answered {
 pub fn comments(client: &mut Client, words: &[String]) -> Answered {
     let catalogue = client.hub.catalogue();
     let named = client.locate(&catalogue, &words[0])?;
-    let entries = if let Named::Library(Node::Top | Node::Folder(_)) = named {
+    let entries = if let Named::Library(UriNode::Top | UriNode::Folder(_)) = named {
         Vec::new()
     } else {
         client.entries(&catalogue, named)?
@@ -351,11 +351,11 @@ pub fn update(client: &mut Client, words: &[String], rereads: bool) -> Answered 
         return Err(expected("a path within the library", uri(words)));
     }
     let named = || match client.hub.catalogue().find(uri(words)).ok()? {
-        Node::Top => Some("/".into()),
-        Node::Folder(folder) => Some(folder.root().join(folder.below_root())),
-        Node::Track(track) => Some(track.path()),
+        UriNode::Top => Some("/".into()),
+        UriNode::Folder(folder) => Some(folder.root().join(folder.below_root())),
+        UriNode::Track(track) => Some(track.path()),
     };
     let distrusted = if rereads { named() } else { None };
-    let job = client.hub.start(Job::Scan(distrusted))?;
+    let job = client.hub.start(LibraryJob::Scan(distrusted))?;
     client.out.pair("updating_db", job)
 }

@@ -1,12 +1,12 @@
 //! The player's outputs, which MPD counts from 0.
 
-use crate::command::{Answer, Command, OutputSwitch, Outputs};
+use crate::command::{Answer, Command, OutputSwitch, OutputsArgs};
 use crate::mpd::client::Client;
 use crate::mpd::wire::{self, Answered, Code};
 use crate::output::OutputListing;
 
 fn all(client: &Client) -> Answered<Vec<OutputListing>> {
-    match client.ask(Command::Outputs(Outputs::default()))? {
+    match client.ask(Command::Outputs(OutputsArgs::default()))? {
         Answer::Outputs { outputs } => Ok(outputs),
         _ => Ok(Vec::new()),
     }
@@ -35,5 +35,5 @@ pub fn switch(client: &mut Client, id: &str, enable: Option<bool>) -> Answered {
     } else {
         OutputSwitch::Disable { index }
     };
-    client.run(Command::Outputs(Outputs { switch: Some(switch), ..Outputs::default() }))
+    client.run(Command::Outputs(OutputsArgs { switch: Some(switch), ..OutputsArgs::default() }))
 }

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use super::{database, queue};
 use crate::base::{Outcome, files};
 use crate::library::{Reach, describe, rename_playlist};
-use crate::mpd::catalogue::{Catalogue, Node};
+use crate::mpd::catalogue::{MpdCatalogue, UriNode};
 use crate::mpd::client::{Client, Named};
 use crate::mpd::wire::{self, Answered, Code, Stop, unix_seconds};
-use crate::playlist::stored::{self, Document};
+use crate::playlist::stored::{self, M3uDocument};
 use crate::playlist::{Expansion, expand, expand_opened};
 use crate::source::{self, ListFormat, Location, lowercase_extension};
 use crate::track::{Entry, Opened, Options, Sorting};
@@ -35,13 +35,13 @@ pub fn list(client: &mut Client) -> Answered {
 }
 
 /// A playlist that is not stored: a file in a folder of the library, a URL, or for a local client any file.
-fn elsewhere(client: &Client, catalogue: &Catalogue, name: &str) -> Answered<Location> {
+fn elsewhere(client: &Client, catalogue: &MpdCatalogue, name: &str) -> Answered<Location> {
     let (folder, file) = name.rsplit_once('/').unwrap_or(("", name));
     let is_a_list = ListFormat::of_extension(&lowercase_extension(file.as_ref())).is_some();
     match (client.locate(catalogue, name), catalogue.find(folder)) {
         (Ok(Named::Elsewhere(location)), _) => Ok(location),
         (Err(refusal @ Stop::Ack(Code::Permission, _)), _) => Err(refusal),
-        (_, Ok(Node::Folder(folder))) if is_a_list => {
+        (_, Ok(UriNode::Folder(folder))) if is_a_list => {
             Ok(Location::File(folder.root().join(folder.below_root()).join(file)))
         }
         _ => Err(no_such_playlist()),
@@ -77,7 +77,7 @@ fn without_parent_steps(entry: &Entry) -> Option<Arc<Entry>> {
 
 fn entries_of(
     client: &Client,
-    catalogue: &Catalogue,
+    catalogue: &MpdCatalogue,
     name: &str,
     range: Range<usize>,
 ) -> Answered<Vec<Arc<Entry>>> {
@@ -138,7 +138,7 @@ fn blocks_of<'a>(client: &Client, entries: impl Iterator<Item = &'a Arc<Entry>>)
     let index = client.hub.catalogue().index;
     let rate = client.hub.player.rate();
     entries
-        .map(|entry| Document::block_of(entry, &describe(entry, Some(&index), Reach::Memory), rate))
+        .map(|entry| M3uDocument::block_of(entry, &describe(entry, Some(&index), Reach::Memory), rate))
         .collect()
 }
 

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use crate::audio::Time;
 use crate::command::{Answer, Command, Destination, Fade, State};
 use crate::decode::{Tag, Tags};
-use crate::mpd::catalogue::Node;
+use crate::mpd::catalogue::UriNode;
 use crate::mpd::client::{Client, Named};
-use crate::mpd::filter::Parser;
-use crate::mpd::places::{Pick, PickParser, Target, out_of_range, with_id, within};
+use crate::mpd::filter::FilterParser;
+use crate::mpd::places::{InsertAt, Pick, PickParser, out_of_range, with_id, within};
 use crate::mpd::song::Song;
 use crate::mpd::wire::{self, Answered, Code, expected};
 use crate::player::Snapshot;
@@ -86,7 +86,7 @@ pub fn changes(client: &mut Client, words: &[String], in_full: bool) -> Answered
 pub fn find(client: &mut Client, words: &[String], ignores_case: bool) -> Answered {
     let snapshot = client.hub.snapshot();
     let catalogue = client.hub.catalogue();
-    let filter = Parser::new(&catalogue, ignores_case).parse(words)?;
+    let filter = FilterParser::new(&catalogue, ignores_case).parse(words)?;
     let describer = client.describer(&catalogue, true);
     let songs =
         items(&snapshot, 0..usize::MAX).map(|(place, item)| (describer.item(item, &snapshot), item, place));
@@ -97,9 +97,9 @@ pub fn find(client: &mut Client, words: &[String], ignores_case: bool) -> Answer
 
 pub fn insert(client: &Client, entries: Vec<Arc<Entry>>, target: Option<&String>) -> Answered<Answer> {
     let snapshot = client.hub.player.latest();
-    let at = match target.map(|word| Target::parse(word)).transpose()? {
+    let at = match target.map(|word| InsertAt::parse(word)).transpose()? {
         None => Destination::End,
-        Some(Target::After(0)) if snapshot.current.is_some() => Destination::Next,
+        Some(InsertAt::After(0)) if snapshot.current.is_some() => Destination::Next,
         Some(target) => Destination::Index(target.index(&snapshot, &(0..0))?),
     };
     client.ask(Command::Enqueue { entries, at })
@@ -113,7 +113,7 @@ pub fn add(client: &mut Client, words: &[String]) -> Answered {
 pub fn add_one(client: &mut Client, words: &[String]) -> Answered {
     let catalogue = client.hub.catalogue();
     let entries = match client.locate(&catalogue, &words[0])? {
-        Named::Library(Node::Top | Node::Folder(_)) => Vec::new(),
+        Named::Library(UriNode::Top | UriNode::Folder(_)) => Vec::new(),
         named => client.entries(&catalogue, named)?,
     };
     if entries.len() != 1 {
@@ -143,7 +143,7 @@ pub fn delete(client: &mut Client, words: &[String], pick: PickParser) -> Answer
 
 pub fn move_to(client: &mut Client, words: &[String], pick: PickParser) -> Answered {
     let pick = pick(&words[0])?;
-    let target = Target::parse(&words[1])?;
+    let target = InsertAt::parse(&words[1])?;
     let snapshot = client.hub.player.latest();
     let moved = pick.indexes(&snapshot)?;
     // Unlike elsewhere, a range that states its end must not reach past the queue's.

@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 use super::margin::Margin;
 use crate::audio::{DECLICK, Frame, Ramp, SILENCE, Time};
 use crate::base::{Outcome, system};
-use crate::output::feed::Feed;
+use crate::output::handle::StreamHandle;
 
 /// How far ahead it writes while nothing changes.
 const LEAD: Time = Time::millis(1000);
@@ -42,17 +42,17 @@ pub fn reach(rate: u32, latency: u64) -> u64 {
 
 /// A device's queue of frames, numbered from the start of the stream.
 pub(super) trait Buffer {
-    fn progress(&mut self) -> Outcome<Progress>;
+    fn progress(&mut self) -> Outcome<SinkProgress>;
 
     /// Writes at a frame no later than the end, and drops whatever followed.
     fn write(&mut self, at: u64, frames: &[Frame]) -> Outcome;
 
-    /// Sleeps until the feed is woken, or for so long.
-    fn wait(&mut self, feed: &Feed, timeout: Duration) -> Outcome;
+    /// Sleeps until the handle is woken, or for so long.
+    fn wait(&mut self, handle: &StreamHandle, timeout: Duration) -> Outcome;
 }
 
 /// In frames.
-pub(super) struct Progress {
+pub(super) struct SinkProgress {
     pub taken: u64,
     /// How many of those are yet to be heard.
     pub unheard: u64,
@@ -63,9 +63,9 @@ pub(super) struct Progress {
 }
 
 /// Frames here are the source's.
-struct Writer<'a, B> {
+struct AheadWriter<'a, B> {
     buffer: B,
-    feed: &'a Feed,
+    handle: &'a StreamHandle,
     margin: Margin,
     block: Vec<Frame>,
     /// The frame at which the stream began.
@@ -79,72 +79,72 @@ struct Writer<'a, B> {
 }
 
 /// Where the sink stands, in the source's frames. Before the first one sounds, `heard` lies before it.
-struct Marks {
+struct SinkPositions {
     heard: i64,
     edge: u64,
     needed: u64,
     full: u64,
 }
 
-pub(super) fn play(buffer: impl Buffer, feed: &Feed) -> Outcome {
+pub(super) fn play(buffer: impl Buffer, handle: &StreamHandle) -> Outcome {
     system::ask_for_real_time();
-    let mut writer = Writer {
+    let mut writer = AheadWriter {
         buffer,
-        feed,
-        margin: Margin::new(feed.rate(), feed.latency),
+        handle,
+        margin: Margin::new(handle.rate(), handle.latency),
         block: vec![SILENCE; BLOCK],
-        start: feed.start,
-        taken: feed.start,
-        written: feed.start,
+        start: handle.start,
+        taken: handle.start,
+        written: handle.start,
         begun: Instant::now(),
         changed_at: 0,
         time_between_changes: u64::MAX,
     };
-    while !feed.is_closed() {
-        if feed.is_leaving() {
+    while !handle.is_closed() {
+        if handle.is_leaving() {
             return writer.fade_out();
         }
         let timeout = writer.top_up()?;
-        writer.buffer.wait(feed, timeout.max(SOON))?;
+        writer.buffer.wait(handle, timeout.max(SOON))?;
     }
     Ok(())
 }
 
-impl<B: Buffer> Writer<'_, B> {
+impl<B: Buffer> AheadWriter<'_, B> {
     fn frames(&self, time: Time) -> u64 {
-        time.frames(self.feed.rate())
+        time.frames(self.handle.rate())
     }
 
     fn now(&self) -> u64 {
         self.frames(self.begun.elapsed().into())
     }
 
-    fn look(&mut self) -> Outcome<Marks> {
-        let Progress { taken, unheard, burst, capacity } = self.buffer.progress()?;
+    fn look(&mut self) -> Outcome<SinkPositions> {
+        let SinkProgress { taken, unheard, burst, capacity } = self.buffer.progress()?;
         let taken = self.written.min(self.start + taken);
         if taken > self.taken {
-            self.feed.note_progress();
+            self.handle.note_progress();
         }
         self.taken = taken;
         let hidden = self.margin.hidden_burst(unheard, burst);
         let edge = self.margin.edge(self.now(), taken, burst) + hidden;
         let burst = burst + hidden;
-        self.feed.set_period(burst);
+        self.handle.set_period(burst);
         let full = taken.saturating_add(capacity);
         let needed = full.min(edge + burst + self.frames(GUARD));
-        Ok(Marks { heard: taken as i64 - unheard as i64, edge, needed, full })
+        Ok(SinkPositions { heard: taken as i64 - unheard as i64, edge, needed, full })
     }
 
     /// Returns how long nothing more is due.
     fn top_up(&mut self) -> Outcome<Duration> {
-        let Marks { heard, edge, needed, full } = self.look()?;
+        let SinkPositions { heard, edge, needed, full } = self.look()?;
         let now = self.now();
         let is_new = self.written == self.start;
         let sure = heard.max(0) as u64;
-        self.feed.set_clock(heard, edge.saturating_sub(sure));
+        self.handle.set_clock(heard, edge.saturating_sub(sure));
 
-        let slowest = self.feed.latency + self.frames(SLOW_SINK);
-        let revised = self.feed.with_source(|source| {
+        let slowest = self.handle.latency + self.frames(SLOW_SINK);
+        let revised = self.handle.with_source(|source| {
             source.finalize(sure.max(edge.saturating_sub(slowest)));
             (source.revise(self.taken, edge), source.frame())
         });
@@ -158,23 +158,23 @@ impl<B: Buffer> Writer<'_, B> {
         if overwrites {
             self.make_sure_of_change(cut)?;
         }
-        self.feed.with_source(|source| source.confirm());
+        self.handle.with_source(|source| source.confirm());
         if is_new {
-            self.feed.note_progress();
+            self.handle.note_progress();
         }
         let first_lead = self.time_between_changes.min(self.frames(FIRST_LEAD));
         let lead = first_lead.max(GROWTH * (now - self.changed_at));
         self.write_up_to(full.min(needed + lead.min(self.frames(LEAD))), false)?;
         // Until the sink has taken something, it may be asleep, and then the clock must not run.
-        self.feed.set_limit(if self.taken > self.start { self.written } else { self.start });
+        self.handle.set_limit(if self.taken > self.start { self.written } else { self.start });
 
         let spare = self.written.saturating_sub(needed);
         let until_refill = if self.taken > self.start { spare / 2 } else { 0 };
         let mut timeout = until_refill.max(self.frames(GUARD) / 3);
-        if let Some(due) = self.feed.with_source(|source| source.due()).flatten() {
+        if let Some(due) = self.handle.with_source(|source| source.due()).flatten() {
             timeout = timeout.min((due as i64 - heard).max(0) as u64);
         }
-        Ok(Time::Frames(timeout.saturating_sub(self.now() - now)).duration(self.feed.rate()))
+        Ok(Time::Frames(timeout.saturating_sub(self.now() - now)).duration(self.handle.rate()))
     }
 
     /// If the sink took the first frames of a change before they came, the change is made again later.
@@ -186,10 +186,10 @@ impl<B: Buffer> Writer<'_, B> {
                 break;
             }
             let edge = taken + self.margin.after_a_miss();
-            if self.feed.with_source(|source| source.postpone(taken, edge)) != Some(true) {
+            if self.handle.with_source(|source| source.postpone(taken, edge)) != Some(true) {
                 break;
             }
-            self.write_up_to(edge + self.feed.period() + self.frames(GUARD), true)?;
+            self.write_up_to(edge + self.handle.period() + self.frames(GUARD), true)?;
             cut = edge;
         }
         Ok(())
@@ -204,10 +204,10 @@ impl<B: Buffer> Writer<'_, B> {
 
     /// Fills the start of the block. Returns the number of its first frame, and how many it holds.
     fn render_up_to(&mut self, end: u64, needed: bool) -> Option<(u64, usize)> {
-        self.feed.with_source(|source| {
+        self.handle.with_source(|source| {
             let at = source.frame();
             let count = end.saturating_sub(at).min(BLOCK as u64) as usize;
-            (at, self.feed.render(source, &mut self.block[..count], needed))
+            (at, self.handle.render(source, &mut self.block[..count], needed))
         })
     }
 
@@ -218,15 +218,15 @@ impl<B: Buffer> Writer<'_, B> {
 
     /// Takes back what was sent, and ends with a ramp that the next stream will play again.
     fn fade_out(&mut self) -> Outcome {
-        let Marks { heard, edge, needed, .. } = self.look()?;
-        self.feed.with_source(|source| source.rewind(edge));
+        let SinkPositions { heard, edge, needed, .. } = self.look()?;
+        self.handle.with_source(|source| source.rewind(edge));
         let Some((at, made)) = self.render_up_to(needed, true) else { return Ok(()) };
         let ramp = self.frames(DECLICK);
         Ramp::between(1.0, 0.0, ramp).apply(&mut self.block[..made]);
         self.send(at, made)?;
         let unheard = ((at + 2 * ramp) as i64 - heard).max(0) as u64;
-        thread::sleep(Time::Frames(unheard).duration(self.feed.rate()));
-        self.feed.with_source(|source| source.finalize(at));
+        thread::sleep(Time::Frames(unheard).duration(self.handle.rate()));
+        self.handle.with_source(|source| source.finalize(at));
         Ok(())
     }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::{Card, ClientConfig, Driver, SoundServer};
 use crate::base::Outcome;
 use crate::output::Rates;
-use crate::output::feed::Feed;
+use crate::output::handle::StreamHandle;
 
 const LOOK_INTERVAL: Duration = Duration::from_secs(2);
 
@@ -42,17 +42,17 @@ impl Driver for InterimCard {
     }
 
     /// It ends the stream when it finds the server, as the next one is opened with another latency.
-    fn play(&self, feed: &Feed) -> Outcome {
+    fn play(&self, handle: &StreamHandle) -> Outcome {
         if let Some(server) = self.server.get() {
-            return server.play(feed);
+            return server.play(handle);
         }
         if self.has_found_server() {
             return Ok(());
         }
-        let _stream = self.card.start(feed)?;
+        let _stream = self.card.start(handle)?;
         let mut looked_at = Instant::now();
-        while !feed.is_closed() && !feed.is_leaving() {
-            feed.sleep(None, Some(LOOK_INTERVAL));
+        while !handle.is_closed() && !handle.is_leaving() {
+            handle.sleep(None, Some(LOOK_INTERVAL));
             if looked_at.elapsed() >= LOOK_INTERVAL {
                 if self.has_found_server() {
                     break;

@@ -22,15 +22,15 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use super::Rates;
-use super::feed::Feed;
+use super::handle::StreamHandle;
 use crate::base::{Exit, Failure, Outcome};
 
 /// How long a device may take to answer.
 pub const TIMEOUT: Duration = Duration::from_secs(5);
 
 pub trait Driver: Send + Sync {
-    /// Opens a stream and plays until the feed is closed. It has a thread to itself, and may hang.
-    fn play(&self, feed: &Feed) -> Outcome;
+    /// Opens a stream and plays until the handle is closed. It has a thread to itself, and may hang.
+    fn play(&self, handle: &StreamHandle) -> Outcome;
 
     /// The rates at which it opens a stream.
     fn rates(&self) -> Rates {

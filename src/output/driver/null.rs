@@ -3,20 +3,20 @@
 use std::time::{Duration, Instant};
 
 use super::Driver;
-use super::ahead::{self, Buffer, Progress};
+use super::ahead::{self, Buffer, SinkProgress};
 use crate::audio::{Frame, Time};
 use crate::base::Outcome;
-use crate::output::feed::Feed;
+use crate::output::handle::StreamHandle;
 
 pub struct Null;
 
 impl Driver for Null {
-    fn play(&self, feed: &Feed) -> Outcome {
-        ahead::play(Clock { rate: feed.rate(), begun: Instant::now(), written: 0, missed: 0 }, feed)
+    fn play(&self, handle: &StreamHandle) -> Outcome {
+        ahead::play(NullSink { rate: handle.rate(), begun: Instant::now(), written: 0, missed: 0 }, handle)
     }
 }
 
-struct Clock {
+struct NullSink {
     rate: u32,
     begun: Instant,
     written: u64,
@@ -24,11 +24,11 @@ struct Clock {
     missed: u64,
 }
 
-impl Buffer for Clock {
-    fn progress(&mut self) -> Outcome<Progress> {
+impl Buffer for NullSink {
+    fn progress(&mut self) -> Outcome<SinkProgress> {
         let due = Time::from(self.begun.elapsed()).frames(self.rate) - self.missed;
         self.missed += due.saturating_sub(self.written);
-        Ok(Progress { taken: due.min(self.written), unheard: 0, burst: 0, capacity: u64::MAX })
+        Ok(SinkProgress { taken: due.min(self.written), unheard: 0, burst: 0, capacity: u64::MAX })
     }
 
     fn write(&mut self, at: u64, frames: &[Frame]) -> Outcome {
@@ -36,8 +36,8 @@ impl Buffer for Clock {
         Ok(())
     }
 
-    fn wait(&mut self, feed: &Feed, timeout: Duration) -> Outcome {
-        feed.sleep(None, Some(timeout));
+    fn wait(&mut self, handle: &StreamHandle, timeout: Duration) -> Outcome {
+        handle.sleep(None, Some(timeout));
         Ok(())
     }
 }

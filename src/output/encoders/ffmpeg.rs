@@ -15,7 +15,7 @@ use crate::base::{Failure, Outcome};
 const TIMEOUT: Duration = Duration::from_secs(4);
 const POLL_INTERVAL: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
 
-pub(super) struct Ffmpeg {
+pub(super) struct FfmpegEncoder {
     process: Process,
     /// It is closed to end the stream.
     input: Option<ChildStdin>,
@@ -24,7 +24,7 @@ pub(super) struct Ffmpeg {
     received: Vec<u8>,
 }
 
-impl Ffmpeg {
+impl FfmpegEncoder {
     pub fn mp3(rate: u32, bitrate: u32) -> Outcome<Self> {
         let mut command = command_for_samples(rate, 2);
         command.args(["-c:a", "libmp3lame", "-b:a", &bitrate.to_string()]);
@@ -74,7 +74,7 @@ impl Ffmpeg {
     }
 }
 
-impl Encoder for Ffmpeg {
+impl Encoder for FfmpegEncoder {
     fn encode(&mut self, frames: &[Frame]) -> Outcome<Vec<u8>> {
         let samples = Vec::from_iter(frames.as_flattened().iter().map(|sample| sample.to_le_bytes()));
         let mut rest = samples.as_flattened();

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use flac_codec::encode::{FlacStreamWriter, Options};
 
 use super::Encoder;
-use super::ogg::{Link, comment_block};
+use super::ogg::{LinkWriter, comment_block};
 use crate::audio::{Frame, SILENCE, quantise};
 use crate::base::{Failure, Outcome, lock};
 
@@ -16,9 +16,9 @@ const LAST_BLOCK_OF_COMMENTS: u8 = 0x84;
 
 /// The library's writer never gives its sink back, so the sink is shared.
 #[derive(Clone, Default)]
-struct Packet(Arc<Mutex<Vec<u8>>>);
+struct SharedBuffer(Arc<Mutex<Vec<u8>>>);
 
-impl Write for Packet {
+impl Write for SharedBuffer {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         lock(&self.0).write(bytes)
     }
@@ -29,9 +29,9 @@ impl Write for Packet {
 }
 
 pub(super) struct OggFlac {
-    writer: FlacStreamWriter<Packet>,
-    packet: Packet,
-    link: Link,
+    writer: FlacStreamWriter<SharedBuffer>,
+    packet: SharedBuffer,
+    link: LinkWriter,
     rate: u32,
     bits: u32,
     waiting: Vec<Frame>,
@@ -54,10 +54,10 @@ fn first_packet(rate: u32, bits: u32) -> Vec<u8> {
 
 impl OggFlac {
     pub fn new(rate: u32, bits: u32, comments: &[String]) -> Self {
-        let mut link = Link::with_random_serial();
+        let mut link = LinkWriter::with_random_serial();
         link.write(&first_packet(rate, bits), 0, false);
         link.write(&metadata_block(LAST_BLOCK_OF_COMMENTS, &comment_block(comments)), 0, false);
-        let packet = Packet::default();
+        let packet = SharedBuffer::default();
         let writer = FlacStreamWriter::new(packet.clone(), Options::default());
         Self { writer, packet, link, rate, bits, waiting: Vec::new(), frames_written: 0 }
     }

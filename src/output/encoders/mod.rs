@@ -9,11 +9,11 @@ pub(super) mod process;
 use std::path::Path;
 use std::time::Instant;
 
-use super::{Bitrate, Encoding, SampleFormat};
+use super::{Bitrate, EncoderSettings, SampleFormat};
 use crate::audio::{Frame, SILENCE};
 use crate::base::{Failure, Outcome};
 use crate::source::{Backoff, lowercase_extension};
-use ffmpeg::Ffmpeg;
+use ffmpeg::FfmpegEncoder;
 use flac::OggFlac;
 use opus::{OpusOptions, OpusWriter};
 
@@ -39,7 +39,7 @@ impl Encoder for OpusWriter<Vec<u8>> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Codec {
+enum StreamCodec {
     Mp3,
     Opus,
     Vorbis,
@@ -48,18 +48,18 @@ enum Codec {
 
 #[derive(Clone)]
 pub(super) struct StreamFormat {
-    codec: Codec,
-    encoding: Encoding,
+    codec: StreamCodec,
+    encoding: EncoderSettings,
 }
 
 impl StreamFormat {
     /// The format that a stream's name chooses, if it can be encoded.
-    pub fn of(name: &str, encoding: &Encoding) -> Outcome<Self> {
+    pub fn of(name: &str, encoding: &EncoderSettings) -> Outcome<Self> {
         let codec = match lowercase_extension(Path::new(name)).as_str() {
-            "mp3" => Codec::Mp3,
-            "opus" => Codec::Opus,
-            "ogg" => Codec::Vorbis,
-            "flac" => Codec::Flac,
+            "mp3" => StreamCodec::Mp3,
+            "opus" => StreamCodec::Opus,
+            "ogg" => StreamCodec::Vorbis,
+            "flac" => StreamCodec::Flac,
             _ => return Err(Failure::usage("a stream's name must end in .mp3, .opus, .ogg or .flac")),
         };
         let format = Self { codec, encoding: encoding.clone() };
@@ -73,7 +73,7 @@ impl StreamFormat {
     }
 
     pub fn is_ogg(&self) -> bool {
-        self.codec != Codec::Mp3
+        self.codec != StreamCodec::Mp3
     }
 
     pub fn media_type(&self) -> &'static str {
@@ -92,17 +92,17 @@ impl StreamFormat {
         let rate = self.rate();
         let bitrate = self.bitrate();
         Ok(match self.codec {
-            Codec::Mp3 => {
+            StreamCodec::Mp3 => {
                 process::check_mp3_bitrate(bitrate)?;
-                Box::new(Ffmpeg::mp3(rate, bitrate.unwrap_or(USUAL_MP3_BITRATE))?)
+                Box::new(FfmpegEncoder::mp3(rate, bitrate.unwrap_or(USUAL_MP3_BITRATE))?)
             }
-            Codec::Vorbis => Box::new(Ffmpeg::vorbis(rate, bitrate, comments)?),
-            Codec::Opus => {
+            StreamCodec::Vorbis => Box::new(FfmpegEncoder::vorbis(rate, bitrate, comments)?),
+            StreamCodec::Opus => {
                 let comments = comments.to_vec();
                 let options = OpusOptions { rate, is_mono: false, bitrate, comments, is_stream: true };
                 Box::new(OpusWriter::new(Vec::new(), options)?)
             }
-            Codec::Flac => {
+            StreamCodec::Flac => {
                 let bits = if self.encoding.sample_format == Some(SampleFormat::S16) { 16 } else { 24 };
                 Box::new(OggFlac::new(rate, bits, comments))
             }

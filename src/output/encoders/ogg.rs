@@ -50,13 +50,13 @@ pub fn comment_block(comments: &[String]) -> Vec<u8> {
 }
 
 /// Writes one link, with a page for each packet.
-pub struct Link {
+pub struct LinkWriter {
     serial: u32,
     sequence: u32,
     pub bytes: Vec<u8>,
 }
 
-impl Link {
+impl LinkWriter {
     pub fn with_random_serial() -> Self {
         Self { serial: fastrand::u32(..), sequence: 0, bytes: Vec::new() }
     }

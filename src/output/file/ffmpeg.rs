@@ -13,7 +13,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 
 use super::metadata::TagName;
-use super::{Bitrate, Chapter, Encoding, Format, Metadata, Purpose};
+use super::{Bitrate, Chapter, EncoderSettings, FileFormat, Metadata, Purpose};
 use crate::base::{Failure, Outcome};
 use crate::decode::Tag;
 use crate::output::encoders::process::{Process, check_mp3_bitrate, command, command_for_samples};
@@ -31,24 +31,24 @@ fn as_url(path: &Path) -> OsString {
     OsString::from_iter(["file:".as_ref(), path.as_os_str()])
 }
 
-pub(super) struct Ffmpeg {
+pub(super) struct FfmpegWriter {
     process: Process,
     /// The file that it writes.
     output: PathBuf,
 }
 
-impl Ffmpeg {
+impl FfmpegWriter {
     /// It is given a path, as MP3 and MP4 state their padding in headers that are written last.
     pub fn encoder(
         path: &Path,
-        format: Format,
-        encoding: &Encoding,
+        format: FileFormat,
+        encoding: &EncoderSettings,
         metadata: &Metadata,
         purpose: Purpose,
     ) -> Outcome<Self> {
         let (codec, container, usual_quality) = match format {
-            Format::Mp3 => ("libmp3lame", "mp3", ["-q:a", "2"]),
-            Format::Mp4 => ("aac", "ipod", ["-b:a", if encoding.is_mono { "96k" } else { "192k" }]),
+            FileFormat::Mp3 => ("libmp3lame", "mp3", ["-q:a", "2"]),
+            FileFormat::Mp4 => ("aac", "ipod", ["-b:a", if encoding.is_mono { "96k" } else { "192k" }]),
             _ => ("libvorbis", "ogg", ["-q:a", "6"]),
         };
         let mut command = command_for_samples(encoding.rate, encoding.channels());
@@ -57,14 +57,14 @@ impl Ffmpeg {
             Some(bitrate) => command.args(["-b:a", &bitrate.bits().to_string()]),
             None => command.args(usual_quality),
         };
-        if format == Format::Mp4 {
+        if format == FileFormat::Mp4 {
             keep_exact_length(&mut command, encoding.rate);
         }
         let for_purpose: &[&str] = match (purpose, format) {
-            (Purpose::Render, Format::Mp3) => &["-id3v2_version", "0"],
+            (Purpose::Render, FileFormat::Mp3) => &["-id3v2_version", "0"],
             (Purpose::Render, _) => &[],
             // A plain MP4 cannot be played without the index at its end.
-            (Purpose::Recording, Format::Mp4) => &[
+            (Purpose::Recording, FileFormat::Mp4) => &[
                 "-flush_packets",
                 "1",
                 "-movflags",
@@ -72,7 +72,7 @@ impl Ffmpeg {
                 "-frag_duration",
                 "500000",
             ],
-            (Purpose::Recording, Format::Vorbis) => &["-flush_packets", "1", "-page_duration", "250000"],
+            (Purpose::Recording, FileFormat::Vorbis) => &["-flush_packets", "1", "-page_duration", "250000"],
             (Purpose::Recording, _) => &["-flush_packets", "1"],
         };
         command.args(for_purpose);
@@ -84,8 +84,8 @@ impl Ffmpeg {
     }
 
     /// Finds a missing encoder, or a bit rate that it refuses, before any sound depends on it.
-    pub fn try_encoder(format: Format, encoding: &Encoding) -> Outcome {
-        if format == Format::Mp3 {
+    pub fn try_encoder(format: FileFormat, encoding: &EncoderSettings) -> Outcome {
+        if format == FileFormat::Mp3 {
             check_mp3_bitrate(encoding.bitrate.map(Bitrate::bits))?;
         }
         let nowhere = Path::new("/dev/null");
@@ -170,7 +170,7 @@ fn keep_exact_length(command: &mut Command, rate: u32) {
 fn help() -> Outcome<String> {
     let mut command = command();
     command.args(["-h", "muxer=ipod"]);
-    let mut ffmpeg = Ffmpeg::start(command, Path::new("/dev/null"))?;
+    let mut ffmpeg = FfmpegWriter::start(command, Path::new("/dev/null"))?;
     ffmpeg.wait()?;
     Ok(ffmpeg.process.read_log()?)
 }
@@ -197,7 +197,7 @@ pub(super) fn copy_with_chapters(from: &Path, to: &Path, chapters: &[Chapter], r
     command.args(["-map", "0:a", "-map_chapters", "1", "-c", "copy", "-f", "ipod"]);
     keep_exact_length(&mut command, rate);
     command.arg("-y").arg(as_url(to));
-    let mut ffmpeg = Ffmpeg::start(command, to)?;
+    let mut ffmpeg = FfmpegWriter::start(command, to)?;
     ffmpeg.send(list.as_bytes())?;
     ffmpeg.finish()
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use flac_codec::encode::{FlacSampleWriter, Options};
 
 use super::samples::Quantiser;
-use super::{Encoding, Metadata};
+use super::{EncoderSettings, Metadata};
 use crate::base::{Failure, Outcome, lock};
 
 pub(super) struct FlacWriter {
@@ -24,7 +24,7 @@ fn in_words(error: flac_codec::Error) -> Failure {
 }
 
 impl FlacWriter {
-    pub fn new(file: File, encoding: &Encoding, metadata: &Metadata) -> Outcome<Self> {
+    pub fn new(file: File, encoding: &EncoderSettings, metadata: &Metadata) -> Outcome<Self> {
         let quantiser = Quantiser::new(encoding.sample_format.unwrap_or_default());
         let mut options = Options::default();
         for tag in &metadata.tags {

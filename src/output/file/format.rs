@@ -11,7 +11,7 @@ const NOT_WRITTEN: &str = "3gp aac ac3 adts aif aifc aiff alac amr ape asf au av
     mkv mov mp1 mp2 mp4 mpa mpc oma ogv pcm ra raw snd spx tak ts tta voc w64 weba webm wma wv";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Format {
+pub enum FileFormat {
     Wav,
     Flac,
     Opus,
@@ -20,7 +20,7 @@ pub enum Format {
     Mp4,
 }
 
-impl Format {
+impl FileFormat {
     pub fn of(name: &Path) -> Self {
         match &*lowercase_extension(name) {
             "flac" => Self::Flac,

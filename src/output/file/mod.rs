@@ -1,6 +1,6 @@
 //! Audio files, in the format that their names choose.
 //!
-//! A [`Writer`] turns frames into the bytes of one file. A render and a recording differ in what they
+//! A [`AudioWriter`] turns frames into the bytes of one file. A render and a recording differ in what they
 //! do around it: a render can be made again, so it appears only once it is whole, and a recording
 //! cannot, so it is under its name from the start.
 
@@ -20,17 +20,17 @@ mod metadata;
 mod names;
 mod samples;
 
-pub use format::{Bitrate, Format};
+pub use format::{Bitrate, FileFormat};
 pub use metadata::{Chapter, Metadata, TagValue};
 pub use names::NameTemplate;
 pub(super) use names::{follow_links, is_stream, open_stream, set_aside};
-pub use render::Files;
+pub use render::RenderedFiles;
 pub use samples::SampleFormat;
-pub(super) use writer::Writer;
+pub(super) use writer::AudioWriter;
 
 /// How frames become bytes, as far as the user has said.
 #[derive(Clone, Debug)]
-pub struct Encoding {
+pub struct EncoderSettings {
     pub rate: u32,
     pub bitrate: Option<Bitrate>,
     pub sample_format: Option<SampleFormat>,
@@ -39,7 +39,7 @@ pub struct Encoding {
     pub tags: Vec<TagValue>,
 }
 
-impl Encoding {
+impl EncoderSettings {
     fn channels(&self) -> u8 {
         if self.is_mono { 1 } else { 2 }
     }

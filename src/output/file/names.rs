@@ -13,9 +13,9 @@ use jiff::civil::DateTime;
 const MAX_LINKS: usize = 40;
 
 /// The name of a recording, in which `%Y`, `%m`, `%d`, `%H`, `%M` and `%S` stand for the time.
-pub struct NameTemplate(Vec<Part>);
+pub struct NameTemplate(Vec<NamePiece>);
 
-enum Part {
+enum NamePiece {
     Byte(u8),
     /// The letter after a `%`.
     Time(u8),
@@ -29,9 +29,9 @@ impl NameTemplate {
         loop {
             let (part, length) = match rest {
                 [] => return Self(parts),
-                [b'%', b'%', ..] => (Part::Byte(b'%'), 2),
-                [b'%', letter, ..] if b"YmdHMS".contains(letter) => (Part::Time(*letter), 2),
-                [byte, ..] => (Part::Byte(*byte), 1),
+                [b'%', b'%', ..] => (NamePiece::Byte(b'%'), 2),
+                [b'%', letter, ..] if b"YmdHMS".contains(letter) => (NamePiece::Time(*letter), 2),
+                [byte, ..] => (NamePiece::Byte(*byte), 1),
             };
             parts.push(part);
             rest = &rest[length..];
@@ -39,13 +39,13 @@ impl NameTemplate {
     }
 
     pub fn has_time(&self) -> bool {
-        self.0.iter().any(|part| matches!(part, Part::Time(_)))
+        self.0.iter().any(|part| matches!(part, NamePiece::Time(_)))
     }
 
     /// A letter after a `%` that `date` would read as a time, and that stays as it is here.
     pub fn unknown_letter(&self) -> Option<char> {
         self.0.windows(2).find_map(|pair| match pair {
-            [Part::Byte(b'%'), Part::Byte(letter)] if letter.is_ascii_alphabetic() => {
+            [NamePiece::Byte(b'%'), NamePiece::Byte(letter)] if letter.is_ascii_alphabetic() => {
                 Some(char::from(*letter))
             }
             _ => None,
@@ -56,8 +56,8 @@ impl NameTemplate {
         let mut name = Vec::new();
         for part in &self.0 {
             match *part {
-                Part::Byte(byte) => name.push(byte),
-                Part::Time(letter) => name.extend(time.strftime(&[b'%', letter]).to_string().bytes()),
+                NamePiece::Byte(byte) => name.push(byte),
+                NamePiece::Time(letter) => name.extend(time.strftime(&[b'%', letter]).to_string().bytes()),
             }
         }
         OsString::from_vec(name).into()

@@ -3,13 +3,15 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use super::{Encoding, Format, Metadata, Purpose, Writer, follow_links, is_stream, open_stream, tags};
+use super::{
+    AudioWriter, EncoderSettings, FileFormat, Metadata, Purpose, follow_links, is_stream, open_stream, tags,
+};
 use crate::audio::Frame;
 use crate::base::files::Replacement;
 use crate::base::{Exit, Failure, Outcome, overwrite};
 use crate::output::Sink;
 
-enum Place {
+enum RenderDestination {
     Stream,
     /// A new WAV file is under its name at once, as any part of one can be played.
     New(PathBuf),
@@ -18,55 +20,55 @@ enum Place {
 
 struct RenderedFile {
     name: PathBuf,
-    format: Format,
+    format: FileFormat,
     /// The writer is dropped before its file.
-    open: Option<(Writer, Place)>,
+    open: Option<(AudioWriter, RenderDestination)>,
 }
 
 impl RenderedFile {
-    fn create(name: &Path, encoding: &Encoding) -> Outcome<Self> {
-        let mut file = Self { name: name.into(), format: Format::of(name), open: None };
-        Writer::check(name, encoding).map_err(|failure| file.blame(failure))?;
+    fn create(name: &Path, encoding: &EncoderSettings) -> Outcome<Self> {
+        let mut file = Self { name: name.into(), format: FileFormat::of(name), open: None };
+        AudioWriter::check(name, encoding).map_err(|failure| file.blame(failure))?;
         // A WAV file waits for the first sound, so that a run that fails before that leaves none.
-        if file.format != Format::Wav {
+        if file.format != FileFormat::Wav {
             file.open = Some(file.start(encoding).map_err(|failure| file.blame(failure))?);
         }
         Ok(file)
     }
 
-    fn start(&self, encoding: &Encoding) -> Outcome<(Writer, Place)> {
-        let writer = |file, path: &Path| Writer::new(file, path, self.format, encoding, Purpose::Render);
+    fn start(&self, encoding: &EncoderSettings) -> Outcome<(AudioWriter, RenderDestination)> {
+        let writer = |file, path: &Path| AudioWriter::new(file, path, self.format, encoding, Purpose::Render);
         if is_stream(&self.name) {
-            return Ok((writer(open_stream(&self.name)?, &self.name)?, Place::Stream));
+            return Ok((writer(open_stream(&self.name)?, &self.name)?, RenderDestination::Stream));
         }
         let path = follow_links(&self.name);
         if path.exists() {
             // A file that may not be written is not replaced either.
             File::options().write(true).open(&path)?;
-        } else if self.format == Format::Wav {
-            return Ok((writer(File::create(&path)?, &path)?, Place::New(path)));
+        } else if self.format == FileFormat::Wav {
+            return Ok((writer(File::create(&path)?, &path)?, RenderDestination::New(path)));
         }
         let replacement = Replacement::of(&path)?;
         let file = replacement.file.as_file().try_clone()?;
-        Ok((writer(file, replacement.file.path())?, Place::Replacing(replacement)))
+        Ok((writer(file, replacement.file.path())?, RenderDestination::Replacing(replacement)))
     }
 
-    fn write(&mut self, frames: &[Frame], encoding: &Encoding) -> Outcome {
+    fn write(&mut self, frames: &[Frame], encoding: &EncoderSettings) -> Outcome {
         if self.open.is_none() {
             self.open = Some(self.start(encoding)?);
         }
         self.open.as_mut().map_or(Ok(()), |(writer, _)| writer.write(frames))
     }
 
-    fn finish(&mut self, encoding: &Encoding, metadata: &Metadata) -> Outcome {
+    fn finish(&mut self, encoding: &EncoderSettings, metadata: &Metadata) -> Outcome {
         let (writer, place) = match self.open.take() {
             Some(open) => open,
             None => self.start(encoding)?,
         };
         match place {
-            Place::Stream => writer.finish(),
-            Place::New(path) => writer.finish().inspect_err(|_| drop(fs::remove_file(path))),
-            Place::Replacing(replacement) => {
+            RenderDestination::Stream => writer.finish(),
+            RenderDestination::New(path) => writer.finish().inspect_err(|_| drop(fs::remove_file(path))),
+            RenderDestination::Replacing(replacement) => {
                 writer.finish()?;
                 let tagged = tags::add(replacement, self.format, metadata, encoding.rate)?;
                 Ok(tagged.commit()?)
@@ -77,13 +79,13 @@ impl RenderedFile {
     /// A part is kept only where it replaces nothing, and cannot be taken for a whole encoded file.
     fn interrupt(&mut self) -> Outcome {
         match self.open.take() {
-            Some((writer, Place::Stream | Place::New(_))) => writer.finish(),
-            Some((_, Place::Replacing(_))) | None => Ok(()),
+            Some((writer, RenderDestination::Stream | RenderDestination::New(_))) => writer.finish(),
+            Some((_, RenderDestination::Replacing(_))) | None => Ok(()),
         }
     }
 
     fn discard(&mut self) {
-        if let Some((_, Place::New(path))) = self.open.take() {
+        if let Some((_, RenderDestination::New(path))) = self.open.take() {
             let _ = fs::remove_file(path);
         }
     }
@@ -100,20 +102,23 @@ impl RenderedFile {
 }
 
 /// The files of one render, which all get the same frames.
-pub struct Files {
+pub struct RenderedFiles {
     files: Vec<RenderedFile>,
-    encoding: Encoding,
+    encoding: EncoderSettings,
     metadata: Metadata,
 }
 
-impl Files {
-    pub fn create<'a>(names: impl Iterator<Item = &'a Path>, encoding: Encoding) -> Outcome<Self> {
+impl RenderedFiles {
+    pub fn create<'a>(names: impl Iterator<Item = &'a Path>, encoding: EncoderSettings) -> Outcome<Self> {
         let files = names.map(|name| RenderedFile::create(name, &encoding)).collect::<Outcome<_>>()?;
         Ok(Self { files, metadata: Metadata::default().with_tags(&encoding.tags), encoding })
     }
 
     /// A pipe whose reader has had enough is left out, and ends the render only if it was the last file.
-    fn for_each(&mut self, act: impl Fn(&mut RenderedFile, &Encoding, &Metadata) -> Outcome) -> Outcome {
+    fn for_each(
+        &mut self,
+        act: impl Fn(&mut RenderedFile, &EncoderSettings, &Metadata) -> Outcome,
+    ) -> Outcome {
         overwrite::check_output()?;
         let mut place = 0;
         while place < self.files.len() {
@@ -129,7 +134,7 @@ impl Files {
     }
 }
 
-impl Sink for Files {
+impl Sink for RenderedFiles {
     fn write(&mut self, frames: &[Frame]) -> Outcome {
         self.for_each(
             |file, encoding, _| if frames.is_empty() { Ok(()) } else { file.write(frames, encoding) },

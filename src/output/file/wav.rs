@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 use rustix::fs::OFlags;
 
 use super::samples::{Quantiser, SampleFormat};
-use super::{Encoding, Purpose};
+use super::{EncoderSettings, Purpose};
 use crate::base::{Failure, Outcome};
 
 const WRITE_BYTES: usize = 64 << 10;
@@ -15,21 +15,21 @@ const WRITE_BYTES: usize = 64 << 10;
 const NO_SIZE: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
-struct Layout {
+struct WavLayout {
     format: SampleFormat,
     rate: u32,
     channels: u16,
 }
 
-impl Layout {
+impl WavLayout {
     fn frame_bytes(self) -> u16 {
         self.channels * self.format.bytes()
     }
 }
 
 /// The header for `frames`, or for a length not yet known. It is the same size for every length.
-fn header(layout: Layout, frames: Option<u64>) -> Vec<u8> {
-    let Layout { format, rate, channels } = layout;
+fn header(layout: WavLayout, frames: Option<u64>) -> Vec<u8> {
+    let WavLayout { format, rate, channels } = layout;
     let is_float = format == SampleFormat::F32;
     let frame_bytes = layout.frame_bytes();
     let frame_count = frames.unwrap_or(0);
@@ -84,7 +84,7 @@ fn in_words(error: io::Error) -> Failure {
 
 pub(super) struct WavWriter {
     file: File,
-    layout: Layout,
+    layout: WavLayout,
     purpose: Purpose,
     quantiser: Quantiser,
     can_rewrite_header: bool,
@@ -94,9 +94,9 @@ pub(super) struct WavWriter {
 }
 
 impl WavWriter {
-    pub fn new(file: File, encoding: &Encoding, purpose: Purpose) -> io::Result<Self> {
+    pub fn new(file: File, encoding: &EncoderSettings, purpose: Purpose) -> io::Result<Self> {
         let format = encoding.sample_format.unwrap_or_default();
-        let layout = Layout { format, rate: encoding.rate, channels: encoding.channels().into() };
+        let layout = WavLayout { format, rate: encoding.rate, channels: encoding.channels().into() };
         let appends = rustix::fs::fcntl_getfl(&file)?.contains(OFlags::APPEND);
         Ok(Self {
             can_rewrite_header: file.metadata()?.is_file() && !appends && rustix::fs::tell(&file) == Ok(0),
@@ -199,7 +199,7 @@ mod tests {
         for format in [SampleFormat::F32, SampleFormat::S24, SampleFormat::S16] {
             let frame_bytes = 2 * u64::from(format.bytes());
             let many = 1 << 31;
-            let layout = Layout { format, rate: 48_000, channels: 2 };
+            let layout = WavLayout { format, rate: 48_000, channels: 2 };
             let small = header(layout, Some(10));
             let huge = header(layout, Some(many));
             assert_eq!((&small[..4], &huge[..4], &huge[12..16]), (&b"RIFF"[..], &b"RF64"[..], &b"ds64"[..]));

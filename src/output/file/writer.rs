@@ -4,42 +4,44 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::path::Path;
 
-use super::ffmpeg::Ffmpeg;
+use super::ffmpeg::FfmpegWriter;
 use super::flac::FlacWriter;
 use super::wav::WavWriter;
-use super::{Bitrate, Encoding, Format, Metadata, Purpose, is_stream, tags};
+use super::{Bitrate, EncoderSettings, FileFormat, Metadata, Purpose, is_stream, tags};
 use crate::audio::Frame;
 use crate::base::overwrite::BeingWritten;
 use crate::base::{Failure, Outcome};
 use crate::output::encoders::opus::{OpusOptions, OpusWriter};
 
-enum Encoder {
+enum FileEncoder {
     Wav(WavWriter),
     Flac(Box<FlacWriter>),
     Opus(Box<OpusWriter<File>>),
-    Ffmpeg(Ffmpeg),
+    Ffmpeg(FfmpegWriter),
 }
 
 /// After a failure it is to be dropped. What it wrote until then stays as it is.
-pub struct Writer {
-    encoder: Encoder,
+pub struct AudioWriter {
+    encoder: FileEncoder,
     is_mono: bool,
     _being_written: BeingWritten,
 }
 
-impl Writer {
+impl AudioWriter {
     /// Refuses a file that could not be written at any time.
-    pub fn check(name: &Path, encoding: &Encoding) -> Outcome {
-        let format = Format::of(name);
+    pub fn check(name: &Path, encoding: &EncoderSettings) -> Outcome {
+        let format = FileFormat::of(name);
         if name != "-" && name.is_dir() {
             return Err(Failure::new("it is a directory"));
         }
-        if format != Format::Wav && is_stream(name) {
+        if format != FileFormat::Wav && is_stream(name) {
             return Err(Failure::new("not a regular file"));
         }
         match format {
-            Format::Wav | Format::Flac | Format::Opus => Ok(()),
-            Format::Vorbis | Format::Mp3 | Format::Mp4 => Ffmpeg::try_encoder(format, encoding),
+            FileFormat::Wav | FileFormat::Flac | FileFormat::Opus => Ok(()),
+            FileFormat::Vorbis | FileFormat::Mp3 | FileFormat::Mp4 => {
+                FfmpegWriter::try_encoder(format, encoding)
+            }
         }
     }
 
@@ -47,8 +49,8 @@ impl Writer {
     pub(in crate::output) fn new(
         file: File,
         path: &Path,
-        format: Format,
-        encoding: &Encoding,
+        format: FileFormat,
+        encoding: &EncoderSettings,
         purpose: Purpose,
     ) -> Outcome<Self> {
         let being_written = BeingWritten::new(&file.metadata()?);
@@ -57,9 +59,9 @@ impl Writer {
             Purpose::Recording => Metadata::default().with_tags(&encoding.tags),
         };
         let encoder = match format {
-            Format::Wav => Encoder::Wav(WavWriter::new(file, encoding, purpose)?),
-            Format::Flac => Encoder::Flac(Box::new(FlacWriter::new(file, encoding, &metadata)?)),
-            Format::Opus => {
+            FileFormat::Wav => FileEncoder::Wav(WavWriter::new(file, encoding, purpose)?),
+            FileFormat::Flac => FileEncoder::Flac(Box::new(FlacWriter::new(file, encoding, &metadata)?)),
+            FileFormat::Opus => {
                 let options = OpusOptions {
                     rate: encoding.rate,
                     is_mono: encoding.is_mono,
@@ -67,10 +69,10 @@ impl Writer {
                     comments: tags::comments(&metadata),
                     is_stream: false,
                 };
-                Encoder::Opus(Box::new(OpusWriter::new(file, options)?))
+                FileEncoder::Opus(Box::new(OpusWriter::new(file, options)?))
             }
-            Format::Vorbis | Format::Mp3 | Format::Mp4 => {
-                Encoder::Ffmpeg(Ffmpeg::encoder(path, format, encoding, &metadata, purpose)?)
+            FileFormat::Vorbis | FileFormat::Mp3 | FileFormat::Mp4 => {
+                FileEncoder::Ffmpeg(FfmpegWriter::encoder(path, format, encoding, &metadata, purpose)?)
             }
         };
         Ok(Self { encoder, is_mono: encoding.is_mono, _being_written: being_written })
@@ -79,19 +81,19 @@ impl Writer {
     pub fn write(&mut self, frames: &[Frame]) -> Outcome {
         let is_mono = self.is_mono;
         match &mut self.encoder {
-            Encoder::Wav(wav) => wav.write(&samples(frames, is_mono)),
-            Encoder::Flac(flac) => flac.write(&samples(frames, is_mono)),
-            Encoder::Opus(opus) => opus.write(frames),
-            Encoder::Ffmpeg(ffmpeg) => ffmpeg.write(&samples(frames, is_mono)),
+            FileEncoder::Wav(wav) => wav.write(&samples(frames, is_mono)),
+            FileEncoder::Flac(flac) => flac.write(&samples(frames, is_mono)),
+            FileEncoder::Opus(opus) => opus.write(frames),
+            FileEncoder::Ffmpeg(ffmpeg) => ffmpeg.write(&samples(frames, is_mono)),
         }
     }
 
     pub fn finish(self) -> Outcome {
         match self.encoder {
-            Encoder::Wav(wav) => wav.finish(),
-            Encoder::Flac(flac) => flac.finish(),
-            Encoder::Opus(opus) => opus.finish().map(drop),
-            Encoder::Ffmpeg(mut ffmpeg) => ffmpeg.finish(),
+            FileEncoder::Wav(wav) => wav.finish(),
+            FileEncoder::Flac(flac) => flac.finish(),
+            FileEncoder::Opus(opus) => opus.finish().map(drop),
+            FileEncoder::Ffmpeg(mut ffmpeg) => ffmpeg.finish(),
         }
     }
 }

@@ -33,7 +33,8 @@ impl Distributor {
         let rate = monitor.rate();
         let (producer, ring) = RingBuffer::new(RING.frames(rate) as usize);
         let (presence, owner) = crossbeam_channel::bounded(0);
-        let mut flow = Flow { ring, fanout, monitor, covered_until: Instant::now(), is_silent: true };
+        let mut flow =
+            DistributorFlow { ring, fanout, monitor, covered_until: Instant::now(), is_silent: true };
         let thread = spawn("distributor", move || {
             while owner.recv_timeout(INTERVAL.duration(rate)) == Err(RecvTimeoutError::Timeout) {
                 if !flow.pass_on_sound() {
@@ -51,7 +52,7 @@ impl Distributor {
     }
 }
 
-struct Flow {
+struct DistributorFlow {
     ring: Consumer<Frame>,
     fanout: Fanout,
     monitor: Arc<Monitor>,
@@ -60,7 +61,7 @@ struct Flow {
     is_silent: bool,
 }
 
-impl Flow {
+impl DistributorFlow {
     /// Returns whether there was any.
     fn pass_on_sound(&mut self) -> bool {
         let frames = Vec::from_iter(std::iter::from_fn(|| self.ring.pop().ok()));

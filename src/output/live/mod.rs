@@ -12,7 +12,7 @@ mod worker;
 
 pub use tee::Intake;
 pub(super) use tee::Tee;
-pub use worker::Trouble;
+pub use worker::OutputTrouble;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -21,11 +21,11 @@ use crossbeam_channel::Receiver;
 use serde::{Deserialize, Serialize};
 
 use super::plugins::{self, NowPlaying};
-use super::{Encoding, Monitor, Sink, Target};
+use super::{EncoderSettings, Monitor, Sink, Target};
 use crate::audio::Frame;
 use crate::base::{Failure, Outcome};
 use distributor::Distributor;
-use worker::{Queue, Worker};
+use worker::{Worker, WorkerQueue};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct OutputListing {
@@ -43,7 +43,7 @@ pub struct OutputListing {
 pub struct OutputNews {
     pub index: usize,
     pub target: String,
-    pub trouble: Option<Trouble>,
+    pub trouble: Option<OutputTrouble>,
 }
 
 struct DeviceOutput {
@@ -56,14 +56,14 @@ pub struct Outputs {
     device: Option<DeviceOutput>,
     workers: Vec<Worker>,
     /// Each piece of news has the number of its worker.
-    news: Option<Receiver<(usize, Option<Trouble>)>>,
+    news: Option<Receiver<(usize, Option<OutputTrouble>)>>,
     distributor: Option<Distributor>,
     playing: NowPlaying,
 }
 
 impl Outputs {
     /// `device` is the name of the player's device, if it has one. This thread is unparked when there is news.
-    pub fn start(device: Option<String>, targets: &[Target], encoding: &Encoding) -> Outcome<Self> {
+    pub fn start(device: Option<String>, targets: &[Target], encoding: &EncoderSettings) -> Outcome<Self> {
         let device = device.map(|name| DeviceOutput { name, is_enabled: Arc::new(true.into()) });
         let mut outputs = Self { device, ..Self::default() };
         if targets.is_empty() {
@@ -164,7 +164,7 @@ impl Outputs {
         let (number, trouble) = self.news.as_ref()?.try_recv().ok()?;
         let index = self.index_of_worker(number);
         let worker = &mut self.workers[number];
-        worker.has_failed = matches!(trouble, Some(Trouble::Final(_)));
+        worker.has_failed = matches!(trouble, Some(OutputTrouble::Final(_)));
         Some(OutputNews { index, target: worker.target.clone(), trouble })
     }
 
@@ -188,7 +188,7 @@ impl Outputs {
 }
 
 /// Gives each block to every plug-in, and waits for none.
-pub struct Fanout(Vec<Queue>);
+pub struct Fanout(Vec<WorkerQueue>);
 
 impl Fanout {
     fn send(&self, frames: &[Frame]) {

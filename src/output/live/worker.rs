@@ -17,7 +17,7 @@ const MAX_BACKLOG: Time = Time::millis(60_000);
 /// How long a player that is ending waits for an output that takes nothing.
 const FINISH_TIMEOUT: Duration = Duration::from_secs(5);
 
-pub enum Trouble {
+pub enum OutputTrouble {
     /// It was working, and is being tried again.
     Lost(Failure),
     /// It is still lost, for a reason that has not been told yet.
@@ -25,7 +25,7 @@ pub enum Trouble {
     Final(Failure),
 }
 
-enum Message {
+enum WorkerMessage {
     Frames(Arc<[Frame]>),
     Playing(NowPlaying),
     Enable(bool),
@@ -34,7 +34,7 @@ enum Message {
 
 struct Shared {
     number: usize,
-    news: Sender<(usize, Option<Trouble>)>,
+    news: Sender<(usize, Option<OutputTrouble>)>,
     player: Thread,
     /// The frames that are waiting in the queue.
     backlog: AtomicU64,
@@ -44,19 +44,19 @@ struct Shared {
 }
 
 impl Shared {
-    fn tell(&self, trouble: Option<Trouble>) {
+    fn tell(&self, trouble: Option<OutputTrouble>) {
         let _ = self.news.send((self.number, trouble));
         self.player.unpark();
     }
 }
 
 #[derive(Clone)]
-pub(super) struct Queue {
-    messages: Sender<Message>,
+pub(super) struct WorkerQueue {
+    messages: Sender<WorkerMessage>,
     shared: Arc<Shared>,
 }
 
-impl Queue {
+impl WorkerQueue {
     /// After an overflow it takes nothing until the plug-in has caught up, so the sound has one gap.
     pub fn push(&self, block: &Arc<[Frame]>) {
         let shared = &self.shared;
@@ -69,17 +69,17 @@ impl Queue {
             shared.tell(None);
         } else if backlog > shared.max_backlog {
             shared.is_overflowing.store(true, SeqCst);
-            return shared.tell(Some(Trouble::Lost(Failure::new("it has fallen a minute behind"))));
+            return shared.tell(Some(OutputTrouble::Lost(Failure::new("it has fallen a minute behind"))));
         }
         shared.backlog.fetch_add(block.len() as u64, SeqCst);
-        let _ = self.messages.send(Message::Frames(block.clone()));
+        let _ = self.messages.send(WorkerMessage::Frames(block.clone()));
     }
 }
 
 /// The player's handle on the thread.
 pub(super) struct Worker {
     pub target: String,
-    pub queue: Queue,
+    pub queue: WorkerQueue,
     pub is_enabled: bool,
     pub has_failed: bool,
     listeners: Option<Arc<AtomicUsize>>,
@@ -93,7 +93,7 @@ impl Worker {
         target: String,
         created: Created,
         rate: u32,
-        news: Sender<(usize, Option<Trouble>)>,
+        news: Sender<(usize, Option<OutputTrouble>)>,
     ) -> Outcome<Self> {
         let shared = Arc::new(Shared {
             number,
@@ -109,7 +109,7 @@ impl Worker {
         let feeder = Feeder {
             plugin: created.plugin,
             shared: shared.clone(),
-            state: State::Closed { until: Instant::now() },
+            state: PluginState::Closed { until: Instant::now() },
             playing: NowPlaying::default(),
             causes_told: Vec::new(),
         };
@@ -117,7 +117,7 @@ impl Worker {
             feeder.run(&inbox);
             drop(life);
         })?;
-        let queue = Queue { messages, shared };
+        let queue = WorkerQueue { messages, shared };
         Ok(Self { target, queue, is_enabled: true, has_failed: false, listeners: created.listeners, alive })
     }
 
@@ -137,15 +137,15 @@ impl Worker {
 
     pub fn enable(&mut self, is_enabled: bool) {
         self.is_enabled = is_enabled;
-        let _ = self.queue.messages.send(Message::Enable(is_enabled));
+        let _ = self.queue.messages.send(WorkerMessage::Enable(is_enabled));
     }
 
     pub fn announce(&self, playing: NowPlaying) {
-        let _ = self.queue.messages.send(Message::Playing(playing));
+        let _ = self.queue.messages.send(WorkerMessage::Playing(playing));
     }
 
     pub fn ask_to_finish(&self) {
-        let _ = self.queue.messages.send(Message::Finish);
+        let _ = self.queue.messages.send(WorkerMessage::Finish);
     }
 
     pub fn wait_until_finished(&self) {
@@ -156,7 +156,9 @@ impl Worker {
             if left == backlog {
                 // One that is still trying to connect has been reported, and has nothing to complete.
                 if shared.is_connected.load(SeqCst) {
-                    shared.tell(Some(Trouble::Final(Failure::new("it did not take the end of the sound"))));
+                    shared.tell(Some(OutputTrouble::Final(Failure::new(
+                        "it did not take the end of the sound",
+                    ))));
                 }
                 return;
             }
@@ -166,7 +168,7 @@ impl Worker {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum State {
+enum PluginState {
     Open,
     /// The first frames after that time open it.
     Closed {
@@ -179,46 +181,46 @@ enum State {
 struct Feeder {
     plugin: Box<dyn Plugin>,
     shared: Arc<Shared>,
-    state: State,
+    state: PluginState,
     playing: NowPlaying,
     /// What has been said of the present outage. Each cause is told once.
     causes_told: Vec<String>,
 }
 
 impl Feeder {
-    fn run(mut self, inbox: &Receiver<Message>) {
+    fn run(mut self, inbox: &Receiver<WorkerMessage>) {
         for message in inbox {
             let outcome = match message {
-                Message::Frames(frames) => {
+                WorkerMessage::Frames(frames) => {
                     let outcome = self.write(&frames);
                     self.shared.backlog.fetch_sub(frames.len() as u64, SeqCst);
                     outcome
                 }
-                Message::Playing(playing) => self.announce(playing),
-                Message::Enable(true) if self.state == State::Off => {
-                    self.close(State::Closed { until: Instant::now() })
+                WorkerMessage::Playing(playing) => self.announce(playing),
+                WorkerMessage::Enable(true) if self.state == PluginState::Off => {
+                    self.close(PluginState::Closed { until: Instant::now() })
                 }
-                Message::Enable(true) => Ok(()),
-                Message::Enable(false) => self.close(State::Off),
-                Message::Finish => break,
+                WorkerMessage::Enable(true) => Ok(()),
+                WorkerMessage::Enable(false) => self.close(PluginState::Off),
+                WorkerMessage::Finish => break,
             };
             if let Err(failure) = outcome {
                 self.fail(failure);
             }
         }
-        if let Err(failure) = self.close(State::Off) {
-            self.shared.tell(Some(Trouble::Final(failure)));
+        if let Err(failure) = self.close(PluginState::Off) {
+            self.shared.tell(Some(OutputTrouble::Final(failure)));
         }
     }
 
     fn write(&mut self, frames: &[Frame]) -> Outcome {
         match self.state {
-            State::Open => return self.plugin.write(frames),
-            State::Closed { until } if until <= Instant::now() => {}
-            State::Closed { .. } | State::Off => return Ok(()),
+            PluginState::Open => return self.plugin.write(frames),
+            PluginState::Closed { until } if until <= Instant::now() => {}
+            PluginState::Closed { .. } | PluginState::Off => return Ok(()),
         }
         self.plugin.open(&self.playing)?;
-        self.state = State::Open;
+        self.state = PluginState::Open;
         self.shared.is_connected.store(true, SeqCst);
         self.plugin.write(frames)?;
         if !self.causes_told.is_empty() {
@@ -230,34 +232,34 @@ impl Feeder {
 
     fn announce(&mut self, playing: NowPlaying) -> Outcome {
         self.playing = playing;
-        if self.state == State::Open { self.plugin.announce(&self.playing) } else { Ok(()) }
+        if self.state == PluginState::Open { self.plugin.announce(&self.playing) } else { Ok(()) }
     }
 
-    fn close(&mut self, next: State) -> Outcome {
-        let outcome = if self.state == State::Open { self.plugin.close() } else { Ok(()) };
+    fn close(&mut self, next: PluginState) -> Outcome {
+        let outcome = if self.state == PluginState::Open { self.plugin.close() } else { Ok(()) };
         self.state = next;
         self.shared.is_connected.store(false, SeqCst);
         outcome
     }
 
     fn fail(&mut self, failure: Failure) {
-        let was_off = self.state == State::Off;
-        let _ = self.close(State::Off);
+        let was_off = self.state == PluginState::Off;
+        let _ = self.close(PluginState::Off);
         let is_first = self.causes_told.is_empty();
         let is_new = !self.causes_told.contains(&failure.message);
         if is_new {
             self.causes_told.push(failure.message.clone());
         }
         let Some(delay) = self.plugin.retry_after() else {
-            return self.shared.tell(Some(Trouble::Final(failure)));
+            return self.shared.tell(Some(OutputTrouble::Final(failure)));
         };
         if !was_off {
-            self.state = State::Closed { until: Instant::now() + delay };
+            self.state = PluginState::Closed { until: Instant::now() + delay };
         }
         if is_first {
-            self.shared.tell(Some(Trouble::Lost(failure)));
+            self.shared.tell(Some(OutputTrouble::Lost(failure)));
         } else if is_new {
-            self.shared.tell(Some(Trouble::StillLost(failure)));
+            self.shared.tell(Some(OutputTrouble::StillLost(failure)));
         }
     }
 }

@@ -10,12 +10,12 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::time::Duration;
 
-use super::{Encoding, Target};
+use super::{EncoderSettings, Target};
 use crate::audio::Frame;
 use crate::base::Outcome;
 use icecast::Icecast;
 use listen::Listen;
-use pipe::Pipe;
+use pipe::PipeOutput;
 use recording::Recording;
 
 /// What is playing. It is the user's text, and may hold anything.
@@ -51,10 +51,10 @@ pub(super) struct Created {
 }
 
 /// It fails for what is wrong whatever the time, so that the player does not start.
-pub(super) fn create(target: &Target, encoding: &Encoding) -> Outcome<Created> {
+pub(super) fn create(target: &Target, encoding: &EncoderSettings) -> Outcome<Created> {
     let plugin: Box<dyn Plugin> = match target {
         Target::File(path) => Box::new(Recording::new(path, encoding)?),
-        Target::Pipe(path) => Box::new(Pipe::new(path)?),
+        Target::Pipe(path) => Box::new(PipeOutput::new(path)?),
         Target::Icecast(url) => Box::new(Icecast::new(url, encoding)?),
         Target::Listen(url) => {
             let server = Listen::new(url, encoding)?;

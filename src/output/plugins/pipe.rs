@@ -18,7 +18,7 @@ const ATOMIC_BYTES: usize = 512;
 const READER_TIMEOUT: Timespec = Timespec { tv_sec: 0, tv_nsec: 500_000_000 };
 const LOOK_FOR_READER: Duration = Duration::from_millis(50);
 
-pub(super) struct Pipe {
+pub(super) struct PipeOutput {
     path: PathBuf,
     file: Option<File>,
     is_reader_stalled: bool,
@@ -34,7 +34,7 @@ fn open_without_a_reader(path: &Path) -> io::Result<File> {
     File::options().write(true).custom_flags(libc::O_NONBLOCK).open(path)
 }
 
-impl Pipe {
+impl PipeOutput {
     pub fn new(path: &Path) -> Outcome<Self> {
         let pipe = Self { path: path.into(), file: None, is_reader_stalled: false };
         pipe.make_fifo()?;
@@ -51,7 +51,7 @@ impl Pipe {
     }
 }
 
-impl Plugin for Pipe {
+impl Plugin for PipeOutput {
     /// It keeps its end open while it has no reader, as Snapcast leaves at once if it finds no writer.
     fn open(&mut self, _: &NowPlaying) -> Outcome {
         self.make_fifo()?;

@@ -16,8 +16,8 @@ use rustix::fs::Access;
 use super::{NowPlaying, Plugin};
 use crate::audio::{Frame, Time};
 use crate::base::{Exit, Failure, Outcome, unix_time};
-use crate::output::file::{Purpose, Writer, follow_links, is_stream, open_stream, set_aside};
-use crate::output::{Encoding, Format, NameTemplate};
+use crate::output::file::{AudioWriter, Purpose, follow_links, is_stream, open_stream, set_aside};
+use crate::output::{EncoderSettings, FileFormat, NameTemplate};
 
 const RETRY_INTERVAL: Duration = Duration::from_secs(2);
 /// After a failure the disk must take this much, or each try would leave a file with no sound in it.
@@ -25,10 +25,10 @@ const PROBE_BYTES: usize = 8 << 10;
 
 pub(super) struct Recording {
     template: NameTemplate,
-    encoding: Encoding,
+    encoding: EncoderSettings,
     clock: FrameClock,
     /// The open file, and the name that it was opened under.
-    file: Option<(Writer, PathBuf)>,
+    file: Option<(AudioWriter, PathBuf)>,
     has_failed: bool,
 }
 
@@ -42,7 +42,7 @@ fn with_cause(failure: Failure) -> Failure {
 }
 
 impl Recording {
-    pub fn new(name: &Path, encoding: &Encoding) -> Outcome<Self> {
+    pub fn new(name: &Path, encoding: &EncoderSettings) -> Outcome<Self> {
         let recording = Self {
             template: NameTemplate::new(name),
             encoding: encoding.clone(),
@@ -51,7 +51,7 @@ impl Recording {
             has_failed: false,
         };
         let first = recording.template.now();
-        Writer::check(&first, encoding)?;
+        AudioWriter::check(&first, encoding)?;
         if !is_stream(&first) {
             let path = recording.locate(&first)?;
             // With the dot, a file that stands where the folder should is refused too.
@@ -75,7 +75,8 @@ impl Recording {
             let path = self.locate(&name)?;
             (self.create(&path)?, path)
         };
-        let writer = Writer::new(file, &path, Format::of(&name), &self.encoding, Purpose::Recording)?;
+        let writer =
+            AudioWriter::new(file, &path, FileFormat::of(&name), &self.encoding, Purpose::Recording)?;
         self.file = Some((writer, name));
         self.has_failed = false;
         Ok(())

@@ -8,18 +8,18 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::feeds::Feeds;
-use super::filler::{News, PlayerLink};
-use super::play::Play;
-use super::rounds::Rounds;
+use super::filler::{DecoderNews, PlayerLink};
+use super::play::PlayDecoder;
+use super::rounds::FallbackRounds;
 use super::settings::StationSettings;
+use super::threads::DecoderThreads;
 use crate::audio::{DECLICK, Frame, SILENCE, Time};
 use crate::base::Failure;
 use crate::decode::{ReplayGain, Tags};
 use crate::mixer::{Happening, MAX_LINED_UP, Mixer, Order, Pace, PlayId, Port, Treatment};
-use crate::player::feed::{Pacing, Timing};
+use crate::player::decoder_thread::{Pacing, Timing};
 use crate::player::joins::{Fit, Outlining, Predecessor};
-use crate::player::music::{Decoded, Opening, Outset};
+use crate::player::music::{Decoded, Opening, PlayStart};
 use crate::player::saved::Bookmarks;
 use crate::playlist::Expansion;
 use crate::queue::Item;
@@ -105,9 +105,9 @@ impl FilePlay {
 pub(super) struct Fallback {
     /// The link of the station's play, which is told of failures.
     link: PlayerLink,
-    rounds: Rounds,
+    rounds: FallbackRounds,
     settings: StationSettings,
-    feeds: Feeds,
+    threads: DecoderThreads,
     mixer: Mixer,
     port: Port,
     /// Orders that the mixer's queue has yet to take.
@@ -128,7 +128,7 @@ pub(super) struct Fallback {
 
 impl Fallback {
     /// Call this on the station's thread.
-    pub fn new(link: &PlayerLink, rounds: Rounds) -> Self {
+    pub fn new(link: &PlayerLink, rounds: FallbackRounds) -> Self {
         let rate = link.pacing.rate;
         // This mixer never goes back, and a live player waits no longer for a file than in the queue.
         let timing = if link.pacing.timing.is_exact() {
@@ -141,7 +141,7 @@ impl Fallback {
             link: link.clone(),
             rounds,
             settings: StationSettings::default(),
-            feeds: Feeds::new(Pacing::new(rate, timing)),
+            threads: DecoderThreads::new(Pacing::new(rate, timing)),
             mixer,
             port,
             orders: VecDeque::from([Order::Volume { gain: HEADROOM.recip(), fade: 0 }]),
@@ -175,7 +175,7 @@ impl Fallback {
             return;
         }
         self.settings = settings;
-        self.feeds.set_reserve(settings.crossfade);
+        self.threads.set_reserve(settings.crossfade);
         self.orders.push_back(Order::Crossfade(settings.crossfade));
         let fade = DECLICK.frames(self.link.pacing.rate);
         for play in &self.plays {
@@ -201,7 +201,7 @@ impl Fallback {
     /// Mixes into the start of `out`, and returns how many frames it made. If the mixer is stuck, it opens
     /// the next file or waits a little.
     fn mix(&mut self, out: &mut [Frame]) -> usize {
-        while let Some((id, news)) = self.feeds.next_news() {
+        while let Some((id, news)) = self.threads.next_news() {
             self.hear_decoder(id, news);
         }
         self.prepare_joins();
@@ -237,7 +237,7 @@ impl Fallback {
             if !self.settings.crossfade_auto {
                 play.outlining = Outlining::Unasked;
             } else if play.outlining.begin(&details) {
-                self.feeds.outline(play.id, play.item.entry.clone(), details.clone());
+                self.threads.outline(play.id, play.item.entry.clone(), details.clone());
             }
             let plays_on = play.outlining.is_pending() && !timing.is_exact();
             let position = if plays_on { None } else { play.outlining.safe_until(&details, rate) };
@@ -269,11 +269,17 @@ impl Fallback {
         let id = PlayId(self.last_id);
         let measures = self.settings.replaygain == ReplayGain::Auto;
         let fit = self.plays.last().and_then(|last| last.fit(self.link.pacing.rate));
-        let outset = Outset { offset: Time::ZERO, may_resume: false, measures, fit };
+        let play_start = PlayStart { offset: Time::ZERO, may_resume: false, measures, fit };
         let entry = item.entry.clone();
-        self.feeds.start(id, self.link.context.for_one_attempt(Retries::Times(0)), move |link| {
-            Play { link, entry: &entry, is_jingle: false, outset, bookmarks: &Bookmarks::default() }
-                .open_and_feed()
+        self.threads.start(id, self.link.context.for_one_attempt(Retries::Times(0)), move |link| {
+            PlayDecoder {
+                link,
+                entry: &entry,
+                is_jingle: false,
+                play_start,
+                bookmarks: &Bookmarks::default(),
+            }
+            .open_and_fill()
         });
         self.plays.push(FilePlay {
             id,
@@ -287,15 +293,15 @@ impl Fallback {
     }
 
     fn close(&mut self, id: PlayId) {
-        self.feeds.close(id);
+        self.threads.close(id);
         self.plays.retain(|play| play.id != id);
     }
 
-    fn hear_decoder(&mut self, id: PlayId, news: News) {
+    fn hear_decoder(&mut self, id: PlayId, news: DecoderNews) {
         let Some(play) = self.plays.iter_mut().find(|play| play.id == id) else { return };
         let item = play.item.clone();
         match news {
-            News::Decoded(Decoded::Opened(opening)) => {
+            DecoderNews::Decoded(Decoded::Opened(opening)) => {
                 let Opening { fitted, moved_to, .. } = opening;
                 play.opening = Some(opening);
                 if fitted.outline.is_some() {
@@ -312,24 +318,24 @@ impl Fallback {
                 self.rounds.note_played(&item);
                 self.is_failing = false;
             }
-            News::Decoded(Decoded::Outlined(outline)) => play.outlining = Outlining::Known(outline),
-            News::Decoded(Decoded::Finished) => play.is_decoded = true,
-            News::Decoded(Decoded::Failed(failure)) => {
+            DecoderNews::Decoded(Decoded::Outlined(outline)) => play.outlining = Outlining::Known(outline),
+            DecoderNews::Decoded(Decoded::Finished) => play.is_decoded = true,
+            DecoderNews::Decoded(Decoded::Failed(failure)) => {
                 if play.opening.is_none() {
                     self.close(id);
                 }
                 self.report(item.entry.blame(failure));
             }
-            News::Decoded(Decoded::Damaged(damage)) => self.report(item.entry.blame(damage)),
-            News::Decoded(Decoded::Titled { title, .. }) => {
+            DecoderNews::Decoded(Decoded::Damaged(damage)) => self.report(item.entry.blame(damage)),
+            DecoderNews::Decoded(Decoded::Titled { title, .. }) => {
                 // A fallback that is itself a stream may repeat its title.
                 let title = play.title(title.tags.clone());
                 if self.title.as_ref().is_none_or(|shown| shown.file != title.file) {
                     self.show(title);
                 }
             }
-            News::Decoded(_) | News::LeftIn(_) => {}
-            News::Playlist(expansion) => {
+            DecoderNews::Decoded(_) | DecoderNews::LeftIn(_) => {}
+            DecoderNews::Playlist(expansion) => {
                 self.close(id);
                 self.unfold(&item, expansion);
             }
@@ -337,7 +343,7 @@ impl Fallback {
     }
 
     fn line_up(&mut self, id: PlayId, treatment: Treatment) {
-        if let Some(mut track) = self.feeds.take_track(id) {
+        if let Some(mut track) = self.threads.take_track(id) {
             track.configure(treatment);
             self.orders.push_back(Order::Append(track.into()));
         }

@@ -6,8 +6,8 @@ use std::sync::atomic::Ordering::SeqCst;
 use crossbeam_channel::Sender;
 
 use crate::audio::{Frame, Time, rescale};
-use crate::mixer::{Buffering, PlayId, Track, ring};
-use crate::player::feed::Pacing;
+use crate::mixer::{Buffering, MixerTrack, PlayId, ring};
+use crate::player::decoder_thread::Pacing;
 use crate::player::music::{Decoded, Opening};
 use crate::playlist::Expansion;
 use crate::queue::Item;
@@ -18,7 +18,7 @@ const NEAR_THE_END: Time = Time::millis(10_000);
 /// Radio arrives no faster than it plays, so what it starts with is all the slack it will have.
 const RADIO_HEAD_START: Time = Time::millis(1000);
 
-pub enum News {
+pub enum DecoderNews {
     Decoded(Decoded),
     /// The source was a playlist.
     Playlist(Expansion),
@@ -26,36 +26,36 @@ pub enum News {
     LeftIn(Item),
 }
 
-pub(super) struct Message {
+pub(super) struct DecoderMessage {
     pub id: PlayId,
-    pub news: News,
+    pub news: DecoderNews,
     /// A ring comes with the news that its play has opened.
-    pub track: Option<Box<Track>>,
+    pub track: Option<Box<MixerTrack>>,
 }
 
 /// What a play's thread knows of the player.
 #[derive(Clone)]
 pub(super) struct PlayerLink {
     pub id: PlayId,
-    pub news: Sender<Message>,
+    pub news: Sender<DecoderMessage>,
     pub pacing: Pacing,
     pub context: Arc<ReadContext>,
 }
 
 impl PlayerLink {
     pub fn send(&self, news: Decoded) {
-        self.send_with(News::Decoded(news), None);
+        self.send_with(DecoderNews::Decoded(news), None);
     }
 
-    pub fn send_with(&self, news: News, track: Option<Box<Track>>) {
-        let _ = self.news.send(Message { id: self.id, news, track });
+    pub fn send_with(&self, news: DecoderNews, track: Option<Box<MixerTrack>>) {
+        let _ = self.news.send(DecoderMessage { id: self.id, news, track });
         self.pacing.player.unpark();
     }
 }
 
 /// What the player is handed once the play has enough frames to start on.
 struct Handover {
-    track: Box<Track>,
+    track: Box<MixerTrack>,
     opening: Opening,
 }
 
@@ -63,7 +63,7 @@ impl Handover {
     /// Does nothing if it has been sent already.
     fn send(pending: &mut Option<Self>, link: &PlayerLink) {
         if let Some(Self { track, opening }) = pending.take() {
-            link.send_with(News::Decoded(Decoded::Opened(opening)), Some(track));
+            link.send_with(DecoderNews::Decoded(Decoded::Opened(opening)), Some(track));
         }
     }
 }
@@ -92,7 +92,7 @@ impl<'a> Filler<'a> {
             rewind: output_length(timing.rewind()),
             refill: output_length(head_start.frames(player_rate)),
         };
-        let (ring, track) = Track::new(link.id, rate, output_rate, buffering);
+        let (ring, track) = MixerTrack::new(link.id, rate, output_rate, buffering);
         Self {
             link,
             ring,

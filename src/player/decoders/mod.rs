@@ -13,34 +13,34 @@ mod tuner;
 mod play;
 mod rounds;
 
-mod feeds;
 mod settings;
 mod silence;
+mod threads;
 
 mod filler;
 
-pub(super) use filler::News;
+pub(super) use filler::DecoderNews;
 
 use std::sync::{Arc, Mutex};
 
-use super::feed::{Pacing, Timing};
-use super::music::{BookStart, Outset, Subject};
+use super::decoder_thread::{Pacing, Timing};
+use super::music::{BookStart, PlayStart, Subject};
 use super::saved::Bookmarks;
 use crate::audio::{Speed, Time};
 use crate::base::{Outcome, lock};
 use crate::command::Settings;
-use crate::mixer::{PlayId, Track, extra_past};
+use crate::mixer::{MixerTrack, PlayId, extra_past};
 use crate::output::Rates;
 use crate::source::{Location, ReadContext};
 use crate::track::{Details, Entry, Standby};
-use feeds::Feeds;
 use filler::PlayerLink;
-use play::Play;
+use play::PlayDecoder;
 use settings::{SharedSettings, StationSettings};
 use station::{Station, Tuned};
+use threads::DecoderThreads;
 
 pub(super) struct Decoders {
-    feeds: Feeds,
+    threads: DecoderThreads,
     pub bookmarks: Arc<Bookmarks>,
     station_settings: SharedSettings,
     /// From the first change of speed on, the mixer keeps more of the past.
@@ -51,7 +51,7 @@ impl Decoders {
     /// The player's thread is unparked whenever there is news.
     pub fn new(pacing: Pacing) -> Self {
         Self {
-            feeds: Feeds::new(pacing),
+            threads: DecoderThreads::new(pacing),
             bookmarks: Arc::default(),
             station_settings: Arc::new(Mutex::default()),
             has_spliced: false,
@@ -61,7 +61,7 @@ impl Decoders {
     /// Passes the settings on to the stations. The rings grow to hold the crossfade, and to last as long
     /// at the highest of the speeds as they do at 1.
     pub fn follow(&mut self, settings: &Settings, speeds: impl Iterator<Item = Speed>) {
-        let Pacing { rate, timing, .. } = *self.feeds.pacing();
+        let Pacing { rate, timing, .. } = *self.threads.pacing();
         let crossfade = settings.crossfade.frames(rate);
         *lock(&self.station_settings) = StationSettings {
             crossfade,
@@ -78,50 +78,57 @@ impl Decoders {
         }
         let past = if self.has_spliced { extra_past(fastest, timing.rewind(), rate) } else { 0 };
         let second = u64::from(rate);
-        self.feeds.set_reserve(fastest.covers(crossfade + second) - second + past);
+        self.threads.set_reserve(fastest.covers(crossfade + second) - second + past);
     }
 
     /// The plays that open from now on are made for the nearest of these rates, or else for the player's.
     pub fn play_at(&mut self, rates: Option<Rates>) {
-        self.feeds.set_output_rates(rates);
+        self.threads.set_output_rates(rates);
     }
 
     /// `seed` decides the order of a shuffled fallback.
-    pub fn open(&mut self, id: PlayId, subject: Subject, outset: Outset, book: Option<BookStart>, seed: u64) {
+    pub fn open(
+        &mut self,
+        id: PlayId,
+        subject: Subject,
+        play_start: PlayStart,
+        book: Option<BookStart>,
+        seed: u64,
+    ) {
         let context = Arc::new(ReadContext::with_titles_in(subject.entry().options.reading.encoding));
         let bookmarks = self.bookmarks.clone();
         let settings = self.station_settings.clone();
-        self.feeds.start(id, context, move |link| {
+        self.threads.start(id, context, move |link| {
             let entry = subject.entry();
             let is_jingle = matches!(subject, Subject::Jingle(_));
-            let play = Play { link, entry, is_jingle, outset, bookmarks: &bookmarks };
+            let play = PlayDecoder { link, entry, is_jingle, play_start, bookmarks: &bookmarks };
             if let Subject::Jingle(jingle) = &subject {
-                return play.feed(Box::new(jingle.clip.clone()));
+                return play.fill_from(Box::new(jingle.clip.clone()));
             }
             if book.is_some_and(|book| play.gives_way_to_part(&book)) || play.pretend_from_memory() {
                 return Ok(());
             }
             match standby_of(entry, link) {
-                Some(standby) => feed_station(play, standby, settings, seed),
-                None => play.open_and_feed(),
+                Some(standby) => fill_from_station(play, standby, settings, seed),
+                None => play.open_and_fill(),
             }
         });
     }
 
     pub fn outline(&self, id: PlayId, entry: Arc<Entry>, details: Arc<Details>) {
-        self.feeds.outline(id, entry, details);
+        self.threads.outline(id, entry, details);
     }
 
     pub fn close(&mut self, id: PlayId) {
-        self.feeds.close(id);
+        self.threads.close(id);
     }
 
-    pub fn take_track(&mut self, id: PlayId) -> Option<Box<Track>> {
-        self.feeds.take_track(id)
+    pub fn take_track(&mut self, id: PlayId) -> Option<Box<MixerTrack>> {
+        self.threads.take_track(id)
     }
 
-    pub fn next_news(&mut self) -> Option<(PlayId, News)> {
-        self.feeds.next_news()
+    pub fn next_news(&mut self) -> Option<(PlayId, DecoderNews)> {
+        self.threads.next_news()
     }
 }
 
@@ -133,14 +140,14 @@ fn standby_of<'a>(entry: &'a Entry, link: &PlayerLink) -> Option<&'a Standby> {
     if is_url && (!is_dry || station::fills_gaps(standby)) { Some(standby) } else { None }
 }
 
-fn feed_station(play: Play, standby: &Standby, settings: SharedSettings, seed: u64) -> Outcome {
+fn fill_from_station(play: PlayDecoder, standby: &Standby, settings: SharedSettings, seed: u64) -> Outcome {
     match Station::tune(play.link, play.entry, standby, settings, seed)? {
         Tuned::Station(station) => {
             // A station plays what is on the air now, wherever it was left.
-            let outset = Outset { offset: Time::ZERO, ..play.outset };
-            Play { outset, ..play }.feed(station)
+            let play_start = PlayStart { offset: Time::ZERO, ..play.play_start };
+            PlayDecoder { play_start, ..play }.fill_from(station)
         }
-        Tuned::NoStream(opened) => play.feed_opened(opened),
+        Tuned::NoStream(opened) => play.fill_from_opened(opened),
         Tuned::Abandoned => Ok(()),
     }
 }

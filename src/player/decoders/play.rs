@@ -3,14 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::filler::{Filler, News, PlayerLink};
+use super::filler::{DecoderNews, Filler, PlayerLink};
 use crate::audio::Time;
 use crate::base::files::Stamp;
 use crate::base::{Failure, Outcome, spawn};
 use crate::decode::ReplayGain;
-use crate::player::feed::{Pacing, Timing};
+use crate::player::decoder_thread::{Pacing, Timing};
 use crate::player::joins::Fitted;
-use crate::player::music::{BookStart, Decoded, Opening, Outset};
+use crate::player::music::{BookStart, Decoded, Opening, PlayStart};
 use crate::player::saved::Bookmarks;
 use crate::playlist::expand_opened;
 use crate::track::{Cut, Details, Entry, FrameSource, Measured, Opened};
@@ -21,19 +21,19 @@ const MEASUREMENT_TIMEOUT: Duration = Duration::from_secs(1);
 const SETTLING_TIME: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Copy)]
-pub(super) struct Play<'a> {
+pub(super) struct PlayDecoder<'a> {
     pub link: &'a PlayerLink,
     pub entry: &'a Arc<Entry>,
     pub is_jingle: bool,
-    pub outset: Outset,
+    pub play_start: PlayStart,
     pub bookmarks: &'a Bookmarks,
 }
 
-impl Play<'_> {
+impl PlayDecoder<'_> {
     /// A dry run of a day may come to the same short track thousands of times, so it opens it only once.
     /// Returns whether that has seen to the play.
     pub fn pretend_from_memory(self) -> bool {
-        let is_from_start = self.outset.offset.is_zero() && !self.entry.options.track.resume;
+        let is_from_start = self.play_start.offset.is_zero() && !self.entry.options.track.resume;
         if self.link.pacing.timing != Timing::Dry || !is_from_start {
             return false;
         }
@@ -58,31 +58,31 @@ impl Play<'_> {
     pub fn gives_way_to_part(self, book: &BookStart) -> bool {
         match self.bookmarks.part_to_resume(book) {
             Ok(Some(part)) if !Arc::ptr_eq(&part.entry, self.entry) => {
-                self.link.send_with(News::LeftIn(part.clone()), None);
+                self.link.send_with(DecoderNews::LeftIn(part.clone()), None);
                 true
             }
             _ => false,
         }
     }
 
-    pub fn open_and_feed(self) -> Outcome {
-        self.feed_opened(self.entry.open_for(self.outset.offset, &self.link.context)?)
+    pub fn open_and_fill(self) -> Outcome {
+        self.fill_from_opened(self.entry.open_for(self.play_start.offset, &self.link.context)?)
     }
 
     /// A playlist goes back to the player, which puts its entries in the place of this one.
-    pub fn feed_opened(self, opened: Opened) -> Outcome {
+    pub fn fill_from_opened(self, opened: Opened) -> Outcome {
         match opened {
-            Opened::Audio(decoder) => self.feed(decoder),
+            Opened::Audio(decoder) => self.fill_from(decoder),
             Opened::List(input, format) => {
-                self.link.send_with(News::Playlist(expand_opened(self.entry, *input, format)?), None);
+                self.link.send_with(DecoderNews::Playlist(expand_opened(self.entry, *input, format)?), None);
                 Ok(())
             }
         }
     }
 
     /// Fails only if it has no frames to give. A later failure is sent as news.
-    pub fn feed(self, source: Box<dyn FrameSource>) -> Outcome {
-        let Self { link, entry, outset, .. } = self;
+    pub fn fill_from(self, source: Box<dyn FrameSource>) -> Outcome {
+        let Self { link, entry, play_start, .. } = self;
         let timing = link.pacing.timing;
         let mut cut = Cut::new(source, entry, link.pacing.rate)?;
         if timing.is_exact() {
@@ -95,7 +95,7 @@ impl Play<'_> {
         // The edges of a track say nothing of the place where it was left.
         let fitted = if bookmark.is_some() { Fitted::default() } else { self.fit(&details) };
         let moved_to = bookmark.or(fitted.skips_to());
-        let offset = moved_to.unwrap_or(outset.offset);
+        let offset = moved_to.unwrap_or(play_start.offset);
         let measured = self.loudness(&*cut.source);
         cut.begin(offset.source_frames(rate, link.pacing.rate))?;
 
@@ -151,7 +151,7 @@ impl Play<'_> {
     }
 
     fn bookmark(self, details: &Details) -> Option<Time> {
-        if !self.outset.may_resume {
+        if !self.play_start.may_resume {
             return None;
         }
         self.or_warn(self.bookmarks.find(self.entry, details, self.link.pacing.rate))
@@ -167,7 +167,7 @@ impl Play<'_> {
 
     fn fit(self, details: &Details) -> Fitted {
         let Pacing { rate, timing, .. } = self.link.pacing;
-        match self.outset.fit {
+        match self.play_start.fit {
             None => Fitted::default(),
             Some(fit) if self.is_jingle => fit.for_jingle(),
             Some(fit) => fit.for_track(self.entry, details, rate, timing.is_exact(), &self.link.context),
@@ -178,7 +178,7 @@ impl Play<'_> {
     fn loudness(self, source: &dyn FrameSource) -> Option<Measured> {
         let timing = self.link.pacing.timing;
         let is_tagged = source.facts().tags.replay_gain(ReplayGain::Auto).is_known();
-        if !self.outset.measures || timing == Timing::Dry || is_tagged {
+        if !self.play_start.measures || timing == Timing::Dry || is_tagged {
             return None;
         }
         let timeout = if timing.is_exact() { None } else { Some(MEASUREMENT_TIMEOUT) };

@@ -6,11 +6,11 @@ use crate::base::{Failure, Outcome};
 use crate::decode::ReadOptions;
 use crate::lookup::note_albums;
 use crate::playlist::expand;
-use crate::queue::{Item, Queue, ShuffleBy, Spot};
+use crate::queue::{InsertSpot, Item, Queue, ShuffleBy};
 use crate::source::Location;
 use crate::track::{Entry, Options, Sorting};
 
-pub(super) struct Rounds {
+pub(super) struct FallbackRounds {
     source: Location,
     sort: Sorting,
     reading: ReadOptions,
@@ -22,7 +22,7 @@ pub(super) struct Rounds {
     has_played_this_round: bool,
 }
 
-impl Rounds {
+impl FallbackRounds {
     pub fn new(source: Location, sort: Sorting, reading: ReadOptions, seed: u64) -> Self {
         Self {
             source,
@@ -50,7 +50,7 @@ impl Rounds {
     fn begin_with(&mut self, entries: Vec<Arc<Entry>>, shuffle: Option<ShuffleBy>) {
         self.queue = Queue::default();
         self.queue.set_seed(self.random.u64(..));
-        self.queue.add(entries, Spot::End, None);
+        self.queue.add(entries, InsertSpot::End, None);
         self.next_turn = 0;
         self.has_played_this_round = false;
         if let Some(by) = shuffle {

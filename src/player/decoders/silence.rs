@@ -5,7 +5,7 @@ use crate::audio::{Frame, peak};
 /// A block whose peak stays below this, which is -50 dBFS, is silent. The hiss of a dead line counts too.
 const THRESHOLD: f32 = 0.003_162;
 
-pub(super) enum Verdict {
+pub(super) enum SilenceVerdict {
     Sound,
     /// It is silent, but not for long enough to count.
     Pause,
@@ -34,20 +34,20 @@ impl SilenceDetector {
         self.is_lost = true;
     }
 
-    pub fn judge(&mut self, block: &[Frame]) -> Verdict {
+    pub fn judge(&mut self, block: &[Frame]) -> SilenceVerdict {
         if peak(block) >= THRESHOLD {
             self.silent = 0;
             self.is_lost = false;
-            return Verdict::Sound;
+            return SilenceVerdict::Sound;
         }
         self.silent += block.len() as u64;
         if self.silent >= self.timeout {
             self.note_loss();
-            Verdict::TimedOut
+            SilenceVerdict::TimedOut
         } else if self.is_lost {
-            Verdict::StillSilent
+            SilenceVerdict::StillSilent
         } else {
-            Verdict::Pause
+            SilenceVerdict::Pause
         }
     }
 }

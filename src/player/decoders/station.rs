@@ -13,14 +13,14 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, select};
 
 use super::fallback::Fallback;
 use super::filler::PlayerLink;
-use super::rounds::Rounds;
+use super::rounds::FallbackRounds;
 use super::settings::SharedSettings;
-use super::tuner::{BLOCKS_A_SECOND, Connection, RAN_DRY, Reception, Tuning, tune};
+use super::tuner::{BLOCKS_A_SECOND, ConnectionHandle, RAN_DRY, Reception, Tuning, tune};
 use crate::audio::{DECLICK, Frame, Ramp, SILENCE, Time};
 use crate::base::{Failure, Outcome, lock};
 use crate::command::Event;
 use crate::decode::{Facts, Tags};
-use crate::player::feed::Timing;
+use crate::player::decoder_thread::Timing;
 use crate::player::music::Decoded;
 use crate::source::Retries;
 use crate::track::{Entry, FrameSource, Opened, Standby, Title};
@@ -50,7 +50,7 @@ pub(super) enum Tuned {
     Abandoned,
 }
 
-enum State {
+enum StationState {
     OnAir,
     /// The stream has been lost for this reason, and the player has yet to be told.
     Lost(Failure),
@@ -65,14 +65,14 @@ pub(super) struct Station {
     path: String,
     settings: SharedSettings,
     facts: Facts,
-    state: State,
+    state: StationState,
     fills_gaps: bool,
     fallback: Option<Fallback>,
     /// Fades the fallback in when it takes over.
     fallback_fade: Ramp,
 
     reception: Receiver<Reception>,
-    connection: Option<Connection>,
+    connection: Option<ConnectionHandle>,
     /// The stream's blocks that have not been given out. On air the last is kept back, to fade out on.
     received: VecDeque<Vec<Frame>>,
     /// When the stream's last block came, not counting any wait for room in the ring.
@@ -123,12 +123,12 @@ impl Station {
                 Ok(Reception::Connected { facts, connection }) => {
                     station.connection = connection;
                     station.describe_as(*facts);
-                    break State::OnAir;
+                    break StationState::OnAir;
                 }
                 Ok(Reception::GaveUp(failure)) => return Err(failure),
-                Ok(Reception::Lost(failure)) if station.fills_gaps => break State::Lost(failure),
+                Ok(Reception::Lost(failure)) if station.fills_gaps => break StationState::Lost(failure),
                 Err(RecvTimeoutError::Timeout) if station.fills_gaps => {
-                    break State::Lost(Failure::new("it does not answer"));
+                    break StationState::Lost(Failure::new("it does not answer"));
                 }
                 Err(RecvTimeoutError::Disconnected) => return Ok(Tuned::Abandoned),
                 _ if link.context.is_abandoned() => return Ok(Tuned::Abandoned),
@@ -138,7 +138,7 @@ impl Station {
         station.reception = reception;
         station.last_sound = Instant::now();
         if let Some(source) = &standby.fallback {
-            let rounds = Rounds::new(source.clone(), standby.sort, entry.options.reading, seed);
+            let rounds = FallbackRounds::new(source.clone(), standby.sort, entry.options.reading, seed);
             station.fallback = Some(Fallback::new(link, rounds));
         }
         Ok(Tuned::Station(station))
@@ -160,7 +160,7 @@ impl Station {
             path: entry.location.address(),
             settings,
             facts,
-            state: State::Ended,
+            state: StationState::Ended,
             fills_gaps: fills_gaps(standby),
             fallback: None,
             fallback_fade: Ramp::steady(1.0),
@@ -191,7 +191,7 @@ impl Station {
 
     /// Takes in one thing from the tuner, if it comes within a block's time. Returns the state that it
     /// leads to, if the connection is over.
-    fn receive(&mut self) -> Option<State> {
+    fn receive(&mut self) -> Option<StationState> {
         match self.reception.recv_timeout(BLOCK) {
             Ok(Reception::Connected { facts, connection }) => {
                 self.connection = connection;
@@ -207,9 +207,9 @@ impl Station {
                 self.stream_title = Some(*tags);
                 self.title_due.get_or_insert(self.position);
             }
-            Ok(Reception::Lost(failure)) => return Some(State::Lost(failure)),
-            Ok(Reception::GaveUp(failure)) => return Some(State::Failed(failure)),
-            Err(RecvTimeoutError::Disconnected) => return Some(State::Ended),
+            Ok(Reception::Lost(failure)) => return Some(StationState::Lost(failure)),
+            Ok(Reception::GaveUp(failure)) => return Some(StationState::Failed(failure)),
+            Err(RecvTimeoutError::Disconnected) => return Some(StationState::Ended),
             Err(RecvTimeoutError::Timeout) => {}
         }
         None
@@ -227,14 +227,14 @@ impl Station {
     /// Does the next thing that its state asks for, and returns the frames that this gave, if any.
     fn step(&mut self) -> Outcome<Vec<Frame>> {
         match &self.state {
-            State::OnAir => Ok(self.step_on_air()),
-            State::Lost(failure) => {
+            StationState::OnAir => Ok(self.step_on_air()),
+            StationState::Lost(failure) => {
                 self.go_away(failure.message.clone());
                 Ok(Vec::new())
             }
-            State::Away => Ok(self.step_away()),
-            State::Failed(failure) => Err(failure.clone()),
-            State::Ended => Ok(Vec::new()),
+            StationState::Away => Ok(self.step_away()),
+            StationState::Failed(failure) => Err(failure.clone()),
+            StationState::Ended => Ok(Vec::new()),
         }
     }
 
@@ -249,7 +249,7 @@ impl Station {
                 if let Some(connection) = self.connection.take() {
                     connection.hang_up();
                 }
-                State::Lost(Failure::new(RAN_DRY))
+                StationState::Lost(Failure::new(RAN_DRY))
             }
             None => return Vec::new(),
         };
@@ -266,7 +266,7 @@ impl Station {
 
     fn go_away(&mut self, error: String) {
         self.link.send(Decoded::Event(Event::StreamLost { path: self.path.clone(), error }));
-        self.state = State::Away;
+        self.state = StationState::Away;
         let fade = self.block_size() as u64;
         if let Some(fallback) = &mut self.fallback {
             fallback.take_over();
@@ -286,8 +286,8 @@ impl Station {
             return self.cover(self.block_size(), BLOCK);
         }
         match self.receive() {
-            Some(State::Lost(_)) => self.received.clear(),
-            Some(State::Ended) => {
+            Some(StationState::Lost(_)) => self.received.clear(),
+            Some(StationState::Ended) => {
                 // A file that is shorter than a takeover needs is still heard.
                 return self.go_on_air();
             }
@@ -306,7 +306,7 @@ impl Station {
     /// Returns the frames of the crossfade, after which the stream's own title holds again.
     fn go_on_air(&mut self) -> Vec<Frame> {
         let frames = self.cross_to_stream();
-        self.state = State::OnAir;
+        self.state = StationState::OnAir;
         self.stream_title.get_or_insert_with(|| self.facts.tags.clone());
         self.title_due = Some(self.position + frames.len() as u64);
         frames
@@ -356,7 +356,7 @@ impl FrameSource for Station {
 
     fn next(&mut self) -> Outcome<Option<(u64, &[Frame])>> {
         self.note_block_written();
-        while !matches!(self.state, State::Ended) && !self.link.context.is_abandoned() {
+        while !matches!(self.state, StationState::Ended) && !self.link.context.is_abandoned() {
             self.block = self.step()?;
             let first = self.position.max(self.first_wanted);
             let unwanted = (first - self.position).min(self.block.len() as u64);
@@ -386,7 +386,7 @@ impl FrameSource for Station {
     }
 
     fn take_new_title(&mut self) -> Option<Title> {
-        if matches!(self.state, State::Away) {
+        if matches!(self.state, StationState::Away) {
             self.fallback.as_mut()?.take_new_title()
         } else if self.title_due.take_if(|due| *due < self.position).is_some() {
             self.stream_title.clone().map(Title::from)

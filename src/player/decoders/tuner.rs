@@ -5,7 +5,7 @@ use std::thread::{self, Thread};
 
 use crossbeam_channel::{Receiver, SendError, Sender};
 
-use super::silence::{SilenceDetector, Verdict};
+use super::silence::{SilenceDetector, SilenceVerdict};
 use crate::audio::{Conversion, Frame, Time};
 use crate::base::{Failure, Outcome, spawn};
 use crate::decode::{Decoder, Facts, Tags};
@@ -21,7 +21,7 @@ pub(super) enum Reception {
     Connected {
         facts: Box<Facts>,
         /// A file has none, because it goes on from the same byte where a new connection would start again.
-        connection: Option<Connection>,
+        connection: Option<ConnectionHandle>,
     },
     Sound(Vec<Frame>),
     Title(Box<Tags>),
@@ -30,12 +30,12 @@ pub(super) enum Reception {
 }
 
 /// The listener's hold on the connection that it is hearing.
-pub(super) struct Connection {
+pub(super) struct ConnectionHandle {
     context: Arc<ReadContext>,
     tuner: Thread,
 }
 
-impl Connection {
+impl ConnectionHandle {
     /// Closes it. The tuner counts that as a loss, and makes the next without a pause.
     pub fn hang_up(self) {
         self.context.abandon();
@@ -134,7 +134,7 @@ impl Tuner {
             self.send(Reception::Connected { facts, connection: None })?;
             return self.pass_on(decoder);
         }
-        let connection = Connection { context: context.clone(), tuner: thread::current() };
+        let connection = ConnectionHandle { context: context.clone(), tuner: thread::current() };
         self.send(Reception::Connected { facts, connection: Some(connection) })?;
         self.pass_on(decoder)?;
         Err(Failure::new("the connection was lost: the server closed it"))
@@ -178,17 +178,17 @@ impl Tuner {
     /// A silent stream stays connected, because a server greets each new listener with its recent past,
     /// which would pass for new sound. Each timeout counts as a failed attempt.
     fn pass_on_block(&mut self, block: Vec<Frame>, sounded: &mut u64) -> Outcome {
-        match self.silence.as_mut().map_or(Verdict::Sound, |silence| silence.judge(&block)) {
-            Verdict::Sound => {
+        match self.silence.as_mut().map_or(SilenceVerdict::Sound, |silence| silence.judge(&block)) {
+            SilenceVerdict::Sound => {
                 *sounded += block.len() as u64;
                 if Time::Frames(*sounded).duration(self.rate) >= Backoff::STEADY {
                     self.backoff.reset();
                 }
                 self.send(Reception::Sound(block))
             }
-            Verdict::Pause => self.send(Reception::Sound(block)),
-            Verdict::StillSilent => Ok(()),
-            Verdict::TimedOut => {
+            SilenceVerdict::Pause => self.send(Reception::Sound(block)),
+            SilenceVerdict::StillSilent => Ok(()),
+            SilenceVerdict::TimedOut => {
                 *sounded = 0;
                 let failure = Failure::new("it is silent");
                 if self.backoff.after_failure().is_none() {

@@ -5,10 +5,10 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, PoisonError, Weak};
 
-use super::catalogue::Address;
+use super::catalogue::SoundAddress;
 use super::heads::{Choice, Heads};
 use super::recipe::{Recipe, open_address, open_input};
-use super::sound::{Form, Frames, Loading, Sound};
+use super::sound::{Frames, Loading, Sound, SoundForm};
 use super::supply::Supply;
 use crate::audio::{Conversion, Frame, seconds};
 use crate::base::files::Stamp;
@@ -21,18 +21,18 @@ use crate::track::{Clip, FrameSource};
 
 /// A sound whose rate is not the output's is kept apart in each of the two forms.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Key {
-    address: Address,
+struct CacheKey {
+    address: SoundAddress,
     is_resampled: bool,
 }
 
-impl Key {
-    fn both(address: &Address) -> [Self; 2] {
+impl CacheKey {
+    fn both(address: &SoundAddress) -> [Self; 2] {
         [false, true].map(|is_resampled| Self { address: address.clone(), is_resampled })
     }
 }
 
-struct Slot {
+struct SoundSlot {
     clip: Clip,
     /// The file as it was when it was decoded.
     stamp: Option<Stamp>,
@@ -41,7 +41,7 @@ struct Slot {
     last_used: u64,
 }
 
-impl Slot {
+impl SoundSlot {
     /// How many voices and jingles hold the sound.
     fn users(&self) -> usize {
         Arc::strong_count(&self.clip.frames) - 1
@@ -50,10 +50,10 @@ impl Slot {
 
 #[derive(Default)]
 struct Cache {
-    slots: HashMap<Key, Slot>,
+    slots: HashMap<CacheKey, SoundSlot>,
     /// Every sound in memory, also those that only a voice still holds.
     alive: Vec<Weak<Vec<Frame>>>,
-    decoding: HashSet<Address>,
+    decoding: HashSet<SoundAddress>,
     last_picks: HashMap<PathBuf, PathBuf>,
     random: fastrand::Rng,
     uses: u64,
@@ -61,20 +61,20 @@ struct Cache {
 
 impl Cache {
     /// The key under which the sound is kept in this form, whether or not its file has changed since.
-    fn find(&self, address: &Address, form: Form, rate: u32) -> Option<Key> {
-        Key::both(address).into_iter().find(|key| match self.slots.get(key) {
-            Some(_) if form == Form::OwnRate => !key.is_resampled,
+    fn find(&self, address: &SoundAddress, form: SoundForm, rate: u32) -> Option<CacheKey> {
+        CacheKey::both(address).into_iter().find(|key| match self.slots.get(key) {
+            Some(_) if form == SoundForm::OwnRate => !key.is_resampled,
             Some(slot) => slot.clip.facts().rate == rate,
             None => false,
         })
     }
 
     /// A sound that was loaded with `--raw` can be played without it.
-    fn reading_for(&self, address: &Address, asked: ReadOptions) -> ReadOptions {
+    fn reading_for(&self, address: &SoundAddress, asked: ReadOptions) -> ReadOptions {
         if asked != ReadOptions::default() {
             return asked;
         }
-        let keys = Key::both(address);
+        let keys = CacheKey::both(address);
         let loaded = keys.iter().filter_map(|key| self.slots.get(key)).find(|slot| slot.pinned);
         loaded.map_or(asked, |slot| slot.reading)
     }
@@ -116,24 +116,24 @@ impl Sounds {
         piped: Option<Input>,
     ) -> Outcome<Sound> {
         loading.cut.unwrap_or_default().check()?;
-        let asked = Address::of(word, folder)?;
-        if asked == Address::At(Location::Stdin) {
+        let asked = SoundAddress::of(word, folder)?;
+        if asked == SoundAddress::At(Location::Stdin) {
             let input = piped
                 .ok_or(Failure::usage("`-` needs a sound on standard input, which only a shell can give"))?;
             return self.read_piped(input, loading).map_err(|failure| failure.about("standard input"));
         }
         let family = asked.to_string();
         let address = match asked.path() {
-            Some(path) if path.is_dir() => Address::At(Location::File(self.pick_from(path)?)),
+            Some(path) if path.is_dir() => SoundAddress::At(Location::File(self.pick_from(path)?)),
             _ => asked,
         };
         Ok(Sound { family, ..self.fetch_or_open(&address, loading, false)? })
     }
 
     fn read_piped(&self, input: Input, loading: Loading) -> Outcome<Sound> {
-        let address = Address::At(Location::Stdin);
+        let address = SoundAddress::At(Location::Stdin);
         let mut decoder = open_input(input, "", loading.reading)?;
-        if loading.form == Form::Streamed {
+        if loading.form == SoundForm::Streamed {
             let (supply, decoder) = Supply::of_decoder(decoder, None, loading.cut, self.rate)?;
             return Ok(Sound::new(&address, Frames::ToStream { supply, decoder: Some(decoder) }));
         }
@@ -146,16 +146,16 @@ impl Sounds {
         Ok(Frames::ToStream { supply: Supply::of_clip(clip, cut, self.rate)?, decoder: None })
     }
 
-    fn fetch_or_open(&self, address: &Address, loading: Loading, pin: bool) -> Outcome<Sound> {
+    fn fetch_or_open(&self, address: &SoundAddress, loading: Loading, pin: bool) -> Outcome<Sound> {
         let sound = match loading.form {
-            Form::Whole | Form::OwnRate => self.fetch(address, loading, pin, None),
-            Form::StreamedIfLong => self.stream_if_long(address, loading),
-            Form::Streamed => self.open_stream(address, loading),
+            SoundForm::Whole | SoundForm::OwnRate => self.fetch(address, loading, pin, None),
+            SoundForm::StreamedIfLong => self.stream_if_long(address, loading),
+            SoundForm::Streamed => self.open_stream(address, loading),
         };
         sound.map_err(|failure| failure.about(address))
     }
 
-    fn stream_if_long(&self, address: &Address, mut loading: Loading) -> Outcome<Sound> {
+    fn stream_if_long(&self, address: &SoundAddress, mut loading: Loading) -> Outcome<Sound> {
         let cache = lock(&self.cache);
         let is_in_memory = cache.find(address, loading.form_in_memory(), self.rate).is_some();
         loading.reading = cache.reading_for(address, loading.reading);
@@ -177,7 +177,7 @@ impl Sounds {
         }
     }
 
-    fn open_stream(&self, address: &Address, loading: Loading) -> Outcome<Sound> {
+    fn open_stream(&self, address: &SoundAddress, loading: Loading) -> Outcome<Sound> {
         let mut decoder = open_address(address, loading.reading, &Arc::default())?;
         decoder.measure();
         if decoder.facts.length == Some(0) {
@@ -206,20 +206,20 @@ impl Sounds {
     /// Decodes a sound, or every sound in a folder. Of one that would be streamed, at most the head is kept.
     pub fn load(&self, word: &OsStr, folder: Option<&Path>, loading: Loading, pin: bool) -> Outcome {
         loading.cut.unwrap_or_default().check()?;
-        let asked = Address::of(word, folder)?;
-        if asked == Address::At(Location::Stdin) {
+        let asked = SoundAddress::of(word, folder)?;
+        if asked == SoundAddress::At(Location::Stdin) {
             return Err(Failure::usage("`-` can be played, but not loaded"));
         }
         let addresses = match asked.path() {
             Some(path) if path.is_dir() => {
-                files_in(path)?.into_iter().map(|file| Address::At(Location::File(file))).collect()
+                files_in(path)?.into_iter().map(|file| SoundAddress::At(Location::File(file))).collect()
             }
             _ => vec![asked],
         };
         for address in addresses {
             // A look would use up a pipe, and radio may be away now and back by its cue.
-            let is_pipe_or_url = address.is_pipe() || matches!(address, Address::At(Location::Url(_)));
-            if loading.form != Form::Streamed || !is_pipe_or_url {
+            let is_pipe_or_url = address.is_pipe() || matches!(address, SoundAddress::At(Location::Url(_)));
+            if loading.form != SoundForm::Streamed || !is_pipe_or_url {
                 self.fetch_or_open(&address, loading, pin)?;
             }
         }
@@ -228,8 +228,8 @@ impl Sounds {
 
     /// Unloading what is not loaded succeeds, if there is such a sound.
     pub fn unload(&self, word: &OsStr, folder: Option<&Path>) -> Outcome {
-        let asked = Address::of(word, folder)?;
-        let is_meant = |known: &Address| match (known.path(), asked.path()) {
+        let asked = SoundAddress::of(word, folder)?;
+        let is_meant = |known: &SoundAddress| match (known.path(), asked.path()) {
             (Some(known), Some(asked)) => known.starts_with(asked),
             _ => *known == asked,
         };
@@ -262,7 +262,7 @@ impl Sounds {
     /// The sound from memory, where it is put first if need be. `opened` saves opening it for that.
     fn fetch(
         &self,
-        address: &Address,
+        address: &SoundAddress,
         loading: Loading,
         pin: bool,
         opened: Option<Box<Decoder>>,
@@ -307,14 +307,15 @@ impl Sounds {
         if let Some(stale) = &known {
             cache.slots.remove(stale);
         }
-        let key = Key { address: address.clone(), is_resampled: clip.facts().rate != decoder.facts.rate };
-        cache.slots.insert(key, Slot { clip: clip.clone(), stamp, reading, pinned, last_used });
+        let key =
+            CacheKey { address: address.clone(), is_resampled: clip.facts().rate != decoder.facts.rate };
+        cache.slots.insert(key, SoundSlot { clip: clip.clone(), stamp, reading, pinned, last_used });
         drop(cache);
         let warning = decoder.take_damage().map(|damage| Failure::new(damage).about(address).message);
         Ok(Sound { warning, ..Sound::new(address, self.frames_of(clip, loading)?) })
     }
 
-    fn decode(&self, decoder: &mut Decoder, form: Form) -> Outcome<Clip> {
+    fn decode(&self, decoder: &mut Decoder, form: SoundForm) -> Outcome<Clip> {
         let max_frames = limits::EFFECT_SECONDS * u64::from(decoder.facts.rate);
         if decoder.facts.length > Some(max_frames) {
             decoder.measure();
@@ -324,7 +325,7 @@ impl Sounds {
         if decoder.facts.live || decoder.facts.length > Some(max_frames + margin) {
             return Err(too_long());
         }
-        let rate = if form == Form::OwnRate { decoder.facts.rate } else { self.rate };
+        let rate = if form == SoundForm::OwnRate { decoder.facts.rate } else { self.rate };
         let mut conversion = Conversion::new(decoder.facts.rate, rate);
         let mut frames = Vec::new();
         let mut decoded = 0;
@@ -395,7 +396,7 @@ mod tests {
 
     #[test]
     fn at_the_limit_unpinned_sounds_go_first_and_pinned_or_playing_ones_never() {
-        let loading = Loading::new(ReadOptions::default(), Form::Whole);
+        let loading = Loading::new(ReadOptions::default(), SoundForm::Whole);
         let load = |sounds: &Sounds, name: &str, pin| sounds.load(name.as_ref(), None, loading, pin);
         let names = |sounds: &Sounds| sounds.list().into_iter().map(|sound| sound.sound).collect::<Vec<_>>();
         let mut sounds = Sounds::new(48_000);

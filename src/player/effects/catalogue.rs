@@ -16,14 +16,14 @@ const BUILT_IN: [(&str, &[u8]); 4] = [
 ];
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum Address {
+pub(super) enum SoundAddress {
     /// The place in [`BUILT_IN`].
     BuiltIn(usize),
     /// A file, a folder, a URL or standard input.
     At(Location),
 }
 
-impl Address {
+impl SoundAddress {
     /// Relative paths start from `folder`.
     pub fn of(word: &OsStr, folder: Option<&Path>) -> Outcome<Self> {
         let is_name =
@@ -57,7 +57,7 @@ impl Address {
 }
 
 /// The name that tells a sound from others. A URL keeps its query in it.
-impl Display for Address {
+impl Display for SoundAddress {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::BuiltIn(place) => formatter.write_str(BUILT_IN[*place].0),

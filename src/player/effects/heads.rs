@@ -5,8 +5,8 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use super::catalogue::Address;
-use super::reader::Reader;
+use super::catalogue::SoundAddress;
+use super::reader::SoundReader;
 use super::recipe::{HeldFile, Recipe, open_address};
 use super::sound::Loading;
 use super::supply::{Head, Supply};
@@ -34,8 +34,8 @@ pub(super) enum Choice {
 }
 
 #[derive(PartialEq)]
-struct Key {
-    address: Address,
+struct HeadKey {
+    address: SoundAddress,
     stamp: Stamp,
     reading: ReadOptions,
     cut: Option<TrackOptions>,
@@ -45,17 +45,17 @@ struct Key {
 #[derive(Default)]
 pub(super) struct Heads {
     /// The one that was used last is at the back. The supplies have no recipes.
-    kept: Mutex<VecDeque<(Key, Supply)>>,
+    kept: Mutex<VecDeque<(HeadKey, Supply)>>,
 }
 
 impl Heads {
     /// Streams a local file that is long, and of which the exact length is known.
-    pub fn choose(&self, address: &Address, loading: Loading, rate: u32) -> Outcome<Choice> {
+    pub fn choose(&self, address: &SoundAddress, loading: Loading, rate: u32) -> Outcome<Choice> {
         let metadata = address.path().and_then(|path| path.metadata().ok()).filter(|file| file.is_file());
-        let (Address::At(location), Some(metadata)) = (address, metadata) else {
+        let (SoundAddress::At(location), Some(metadata)) = (address, metadata) else {
             return Ok(Choice::DecodeWhole(None));
         };
-        let key = Key {
+        let key = HeadKey {
             address: address.clone(),
             stamp: Stamp::of(&metadata),
             reading: loading.reading,
@@ -84,13 +84,13 @@ impl Heads {
         Ok(Choice::Stream(supply))
     }
 
-    fn take(&self, key: &Key) -> Option<Supply> {
+    fn take(&self, key: &HeadKey) -> Option<Supply> {
         let mut kept = lock(&self.kept);
         let place = kept.iter().position(|(known, _)| known == key)?;
         kept.remove(place).map(|(_, supply)| supply)
     }
 
-    fn keep(&self, key: Key, supply: Supply) {
+    fn keep(&self, key: HeadKey, supply: Supply) {
         let mut kept = lock(&self.kept);
         kept.retain(|(known, _)| *known != key && (known.address != key.address || known.stamp == key.stamp));
         if kept.len() == MAX_HEADS {
@@ -99,12 +99,12 @@ impl Heads {
         kept.push_back((key, supply));
     }
 
-    pub fn forget(&self, is_meant: impl Fn(&Address) -> bool) {
+    pub fn forget(&self, is_meant: impl Fn(&SoundAddress) -> bool) {
         lock(&self.kept).retain(|(key, _)| !is_meant(&key.address));
     }
 }
 
-fn examine(key: &Key, rate: u32) -> Outcome<Choice> {
+fn examine(key: &HeadKey, rate: u32) -> Outcome<Choice> {
     let mut decoder = open_address(&key.address, key.reading, &Arc::default())?;
     let max_short = MAX_SHORT.frames(decoder.facts.rate);
     if decoder.facts.length.is_none_or(|length| length > max_short) {
@@ -119,7 +119,7 @@ fn examine(key: &Key, rate: u32) -> Outcome<Choice> {
     if !is_limited && !ends_cleanly_at(&mut decoder, length) {
         return Ok(Choice::DecodeWhole(None));
     }
-    let reader = Reader::new(decoder, key.cut, rate)?;
+    let reader = SoundReader::new(decoder, key.cut, rate)?;
     let length = reader.length();
     let head = Some(Arc::new(Head::read(reader, key.first, HEAD.frames(rate))?));
     Ok(Choice::Stream(Supply { recipe: None, cut: key.cut, length, head, is_limited }))

@@ -25,5 +25,5 @@ mod catalogue;
 
 pub use cache::Sounds;
 pub use catalogue::{sound_names, sounds_folder};
-pub use sound::{Form, Frames, Loading, Sound};
+pub use sound::{Frames, Loading, Sound, SoundForm};
 pub(super) use voices::Effects;

@@ -1,12 +1,12 @@
 //! One play of a streamed sound, at the output's rate. It gives the frames that decoding the sound whole
 //! would, and with a cut those that a track would.
 
-use super::recipe::Source;
+use super::recipe::BoxedFrameSource;
 use crate::audio::{Conversion, Frame};
 use crate::base::Outcome;
 use crate::track::{Cut, FrameSource, TrackOptions};
 
-pub(super) struct Reader {
+pub(super) struct SoundReader {
     cut: Cut<dyn FrameSource + Send>,
     rate: u32,
     /// It is `None` once the play has ended.
@@ -16,9 +16,9 @@ pub(super) struct Reader {
     block: Vec<Frame>,
 }
 
-impl Reader {
+impl SoundReader {
     /// Fails if the cut does not fit the source. It reads no frames.
-    pub fn new(source: Source, cut: Option<TrackOptions>, rate: u32) -> Outcome<Self> {
+    pub fn new(source: BoxedFrameSource, cut: Option<TrackOptions>, rate: u32) -> Outcome<Self> {
         let cut = Cut::with_options(source, cut.unwrap_or_default(), None, rate)?;
         let conversion = Some(Conversion::new(cut.source.facts().rate, rate));
         Ok(Self { cut, rate, conversion, unwanted: 0, block: Vec::new() })
@@ -62,7 +62,7 @@ impl Reader {
         self.cut.source.take_damage()
     }
 
-    pub fn into_source(self) -> Source {
+    pub fn into_source(self) -> BoxedFrameSource {
         self.cut.source
     }
 }

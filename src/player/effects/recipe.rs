@@ -2,23 +2,23 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::catalogue::Address;
+use super::catalogue::SoundAddress;
 use crate::base::{Failure, Outcome, lock};
 use crate::decode::{Decoder, ReadOptions};
 use crate::source::{Input, Location, ReadContext};
 use crate::track::{Clip, FrameSource, Opened};
 
-pub(super) type Source = Box<dyn FrameSource + Send>;
+pub(super) type BoxedFrameSource = Box<dyn FrameSource + Send>;
 
 #[derive(Clone)]
 pub(super) enum Recipe {
-    Address { address: Address, reading: ReadOptions },
+    Address { address: SoundAddress, reading: ReadOptions },
     File(Arc<HeldFile>),
     Memory(Clip),
 }
 
 impl Recipe {
-    pub fn open(&self, context: &Arc<ReadContext>) -> Outcome<Source> {
+    pub fn open(&self, context: &Arc<ReadContext>) -> Outcome<BoxedFrameSource> {
         Ok(match self {
             Self::Address { address, reading } => open_address(address, *reading, context)?,
             Self::File(file) => open_input(file.input()?, &file.location.extension(), file.reading)?,
@@ -45,20 +45,22 @@ impl HeldFile {
         if held.is_none() {
             *held = Some(Input::open(&self.location, &Arc::default())?);
         }
-        held.as_ref().and_then(Input::twin).ok_or(Failure::new("it is no longer a plain file"))
+        held.as_ref().and_then(Input::second_reader).ok_or(Failure::new("it is no longer a plain file"))
     }
 }
 
 pub(super) fn open_address(
-    address: &Address,
+    address: &SoundAddress,
     reading: ReadOptions,
     context: &Arc<ReadContext>,
 ) -> Outcome<Box<Decoder>> {
     match address {
-        Address::BuiltIn(place) => {
-            open_input(Input::from_bytes(Address::built_in_bytes(*place)), "", ReadOptions::default())
+        SoundAddress::BuiltIn(place) => {
+            open_input(Input::from_bytes(SoundAddress::built_in_bytes(*place)), "", ReadOptions::default())
         }
-        Address::At(location) => open_input(Input::open(location, context)?, &location.extension(), reading),
+        SoundAddress::At(location) => {
+            open_input(Input::open(location, context)?, &location.extension(), reading)
+        }
     }
 }
 

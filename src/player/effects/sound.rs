@@ -1,6 +1,6 @@
 //! A sound that is ready to play, and the ways of getting it ready.
 
-use super::catalogue::Address;
+use super::catalogue::SoundAddress;
 use super::supply::Supply;
 use crate::audio::Time;
 use crate::decode::{Decoder, ReadOptions};
@@ -19,11 +19,11 @@ pub struct Sound {
 }
 
 impl Sound {
-    pub(super) fn new(address: &Address, frames: Frames) -> Self {
+    pub(super) fn new(address: &SoundAddress, frames: Frames) -> Self {
         let name = address.to_string();
         let location = match address {
-            Address::BuiltIn(_) => Location::File(name.clone().into()),
-            Address::At(location) => location.clone(),
+            SoundAddress::BuiltIn(_) => Location::File(name.clone().into()),
+            SoundAddress::At(location) => location.clone(),
         };
         Self { family: name.clone(), name, location, frames, warning: None }
     }
@@ -43,7 +43,7 @@ pub enum Frames {
 #[derive(Clone, Copy, Debug)]
 pub struct Loading {
     pub reading: ReadOptions,
-    pub form: Form,
+    pub form: SoundForm,
     /// Where a voice will start, so that those frames can be at hand.
     pub start: Time,
     /// The options with which a voice is played as a track would be.
@@ -53,18 +53,22 @@ pub struct Loading {
 }
 
 impl Loading {
-    pub fn new(reading: ReadOptions, form: Form) -> Self {
+    pub fn new(reading: ReadOptions, form: SoundForm) -> Self {
         Self { reading, form, start: Time::ZERO, cut: None, in_a_hurry: false }
     }
 
     /// The form in which it is kept if it is decoded whole.
-    pub(super) fn form_in_memory(self) -> Form {
-        if self.form == Form::OwnRate || self.cut.is_some() { Form::OwnRate } else { Form::Whole }
+    pub(super) fn form_in_memory(self) -> SoundForm {
+        if self.form == SoundForm::OwnRate || self.cut.is_some() {
+            SoundForm::OwnRate
+        } else {
+            SoundForm::Whole
+        }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Form {
+pub enum SoundForm {
     /// Decoded whole, at the output's rate.
     Whole,
     /// Decoded whole at its own rate, so that it can be cut and then resampled, as a track is.

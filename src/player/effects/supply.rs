@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::reader::{Reader, length_of};
+use super::reader::{SoundReader, length_of};
 use super::recipe::Recipe;
 use crate::audio::{Frame, Plays, Time};
 use crate::base::{Failure, Outcome};
@@ -39,7 +39,7 @@ impl Supply {
 
     /// For a cut of a sound that is in memory at its own rate.
     pub(super) fn of_clip(clip: Clip, cut: TrackOptions, rate: u32) -> Outcome<Self> {
-        let reader = Reader::new(Box::new(clip.clone()), Some(cut), rate)?;
+        let reader = SoundReader::new(Box::new(clip.clone()), Some(cut), rate)?;
         let length = reader.length();
         let head = Some(Arc::new(Head::read(reader, 0, HEAD_FROM_MEMORY.frames(rate))?));
         Ok(Self { recipe: Some(Recipe::Memory(clip)), cut: Some(cut), length, head, is_limited: false })
@@ -65,7 +65,7 @@ pub(super) struct Head {
 }
 
 impl Head {
-    pub fn read(mut reader: Reader, first: u64, count: u64) -> Outcome<Self> {
+    pub fn read(mut reader: SoundReader, first: u64, count: u64) -> Outcome<Self> {
         let count = count as usize;
         let mut frames = Vec::with_capacity(count);
         reader.begin(first)?;

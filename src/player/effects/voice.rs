@@ -7,7 +7,7 @@ use fastrand::Rng;
 use super::stream::Streamed;
 use crate::audio::{Plays, Time, seconds};
 use crate::base::{Failure, Outcome};
-use crate::command::{Shape, VoiceListing};
+use crate::command::{VoiceListing, VoiceShape};
 use crate::mixer::{Grouping, Order, Pitch, VoiceChange, VoiceId, VoiceLink, VoiceOrder};
 use crate::player::outbox::Outbox;
 
@@ -75,7 +75,7 @@ impl Voice {
         self.is_live() || self.state == VoiceState::Fading
     }
 
-    pub fn change(&mut self, shape: Shape, random: &mut Rng) -> VoiceChange {
+    pub fn change(&mut self, shape: VoiceShape, random: &mut Rng) -> VoiceChange {
         let pitch = shape.pitch.map(|pitch| pitch.draw(random));
         self.highest_pitch = self.highest_pitch.max(pitch.unwrap_or(0.0));
         if let Some(stream) = &self.stream {

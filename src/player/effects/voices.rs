@@ -6,14 +6,14 @@ use std::sync::Arc;
 use fastrand::Rng;
 
 use super::groups::Groups;
-use super::stream::{Outset, Streamed, Trouble};
+use super::stream::{StreamStart, Streamed, VoiceTrouble};
 use super::voice::{Voice, VoiceState, check_within};
 use super::{Frames, Sound};
 use crate::audio::{Level, Plays, Time};
 use crate::base::{Failure, Outcome, limits};
-use crate::command::{Event, Fire, Retrigger, Shape, VoiceListing, Voices, Volume};
+use crate::command::{Event, Fire, Retrigger, VoiceListing, VoiceSelection, VoiceShape, Volume};
 use crate::mixer::{Grouping, MUSIC, Material, Order, VoiceId, VoiceLink, VoiceOrder, VoiceStart};
-use crate::player::feed::Pacing;
+use crate::player::decoder_thread::Pacing;
 use crate::player::notices::Notice;
 use crate::player::outbox::Outbox;
 
@@ -33,7 +33,7 @@ pub struct Effects {
     id_prefix: String,
     pub last: VoiceId,
     /// The last firing of each id, and of each sound that was fired without one.
-    fired: HashMap<Key, Firing>,
+    fired: HashMap<VoiceKey, Firing>,
 }
 
 struct Firing {
@@ -43,7 +43,7 @@ struct Firing {
 }
 
 #[derive(PartialEq, Eq, Hash)]
-enum Key {
+enum VoiceKey {
     Id(String),
     Sound(String),
 }
@@ -77,7 +77,7 @@ impl Effects {
             Frames::ToStream { supply, .. } => supply.length,
         };
         check_within(start, length, &sound.name, out.clock.rate)?;
-        let key = fire.id.clone().map_or_else(|| Key::Sound(sound.family.clone()), Key::Id);
+        let key = fire.id.clone().map_or_else(|| VoiceKey::Sound(sound.family.clone()), VoiceKey::Id);
         let is_same = |voice: &Voice| {
             voice.is_live() && fire.id.as_ref().map_or(voice.family == sound.family, |id| voice.id == *id)
         };
@@ -93,9 +93,9 @@ impl Effects {
             self.voices.iter().filter(|voice| voice.holds_a_stream() && !is_replaced(voice)).count();
         // The frames of a cut have its loops in them.
         let repeats = if fire.cut().is_some() { Plays::ONCE } else { plays };
-        let outset = Outset { voice: next, plays: repeats, play: 0, frame: start };
+        let stream_start = StreamStart { voice: next, plays: repeats, play: 0, frame: start };
         let (stream, link) =
-            self.link(sound.frames, outset, streams).map_err(|failure| failure.about(&sound.name))?;
+            self.link(sound.frames, stream_start, streams).map_err(|failure| failure.about(&sound.name))?;
         for voice in self.voices.iter_mut().filter(|voice| is_replaced(voice)) {
             voice.steer(VoiceOrder::Stop, None, out);
         }
@@ -126,7 +126,7 @@ impl Effects {
             link,
             shape: voice.change(fire.shape, &mut self.random),
             relative: fire.relative,
-            plays: outset.plays,
+            plays: stream_start.plays,
             fade_in: out.clock.ramp(fire.fade, false),
             grouping,
             group_gain: self.groups.gain_at(grouping.group, out.clock.mixed),
@@ -142,7 +142,7 @@ impl Effects {
     fn hold_back(
         &mut self,
         fire: &Fire,
-        key: &Key,
+        key: &VoiceKey,
         is_same: impl Fn(&Voice) -> bool,
         out: &mut Outbox,
     ) -> Option<String> {
@@ -168,11 +168,12 @@ impl Effects {
     fn link(
         &self,
         frames: Frames,
-        outset: Outset,
+        stream_start: StreamStart,
         streams: usize,
     ) -> Outcome<(Option<Streamed>, Arc<VoiceLink>)> {
-        let in_memory =
-            |frames| Ok((None, VoiceLink::new(outset.voice, Material::Whole(frames), outset.frame)));
+        let in_memory = |frames| {
+            Ok((None, VoiceLink::new(stream_start.voice, Material::Whole(frames), stream_start.frame)))
+        };
         let (supply, decoder) = match frames {
             Frames::Whole(clip) => return in_memory(clip.frames),
             Frames::ToStream { supply, decoder } => (supply, decoder),
@@ -184,7 +185,7 @@ impl Effects {
             let limit = limits::STREAMED_EFFECTS;
             return Err(Failure::new(format!("more than the limit of {limit} streamed effects")));
         }
-        let (stream, link) = Streamed::start(supply, decoder, outset, &self.pacing)?;
+        let (stream, link) = Streamed::start(supply, decoder, stream_start, &self.pacing)?;
         Ok((Some(stream), link))
     }
 
@@ -221,7 +222,7 @@ impl Effects {
         Ok(level)
     }
 
-    fn remember(&mut self, key: Key, id: String, now: u64) {
+    fn remember(&mut self, key: VoiceKey, id: String, now: u64) {
         if self.fired.len() >= 2 * MAX_REMEMBERED {
             let mut all: Vec<_> = self.fired.drain().collect();
             all.sort_by_key(|(_, firing)| firing.at);
@@ -254,7 +255,7 @@ impl Effects {
     fn has_known(&self, id: &str) -> bool {
         let number = id.strip_prefix(&self.id_prefix).and_then(|number| number.parse().ok());
         number.is_some_and(|number| (1..=self.last.0).contains(&number))
-            || self.fired.contains_key(&Key::Id(id.into()))
+            || self.fired.contains_key(&VoiceKey::Id(id.into()))
             || self.voices.iter().any(|voice| voice.id == id)
     }
 
@@ -273,7 +274,7 @@ impl Effects {
         }
     }
 
-    fn chosen(&mut self, which: &Voices) -> impl DoubleEndedIterator<Item = &mut Voice> {
+    fn chosen(&mut self, which: &VoiceSelection) -> impl DoubleEndedIterator<Item = &mut Voice> {
         let group = which.group.as_ref().map(|name| self.groups.find(name));
         self.voices.iter_mut().filter(move |voice| {
             which.id.as_ref().is_none_or(|id| voice.id == *id)
@@ -281,7 +282,7 @@ impl Effects {
         })
     }
 
-    pub fn set(&mut self, id: &str, shape: Shape, fade: Option<Time>, out: &mut Outbox) -> Outcome {
+    pub fn set(&mut self, id: &str, shape: VoiceShape, fade: Option<Time>, out: &mut Outbox) -> Outcome {
         self.check_live(id)?;
         for voice in self.voices.iter_mut().filter(|voice| voice.is_live() && voice.id == id) {
             let change = voice.change(shape, &mut self.random);
@@ -304,7 +305,7 @@ impl Effects {
     }
 
     /// Pauses or resumes voices.
-    pub fn order(&mut self, which: &Voices, order: VoiceOrder, out: &mut Outbox) -> Outcome {
+    pub fn order(&mut self, which: &VoiceSelection, order: VoiceOrder, out: &mut Outbox) -> Outcome {
         if let Some(id) = &which.id {
             self.check_live(id)?;
         }
@@ -314,7 +315,7 @@ impl Effects {
         Ok(())
     }
 
-    pub fn stop(&mut self, which: &Voices, out: &mut Outbox) -> Outcome {
+    pub fn stop(&mut self, which: &VoiceSelection, out: &mut Outbox) -> Outcome {
         if let Some(id) = &which.id {
             self.check_known(id)?;
         }
@@ -331,7 +332,7 @@ impl Effects {
     /// What a streamed voice's decoder has met with, and whether that ended it.
     pub fn take_trouble(&mut self) -> Option<(Failure, bool)> {
         self.voices.iter_mut().find_map(|voice| {
-            let Trouble { failure, is_fatal } = voice.stream.as_mut()?.take_trouble()?;
+            let VoiceTrouble { failure, is_fatal } = voice.stream.as_mut()?.take_trouble()?;
             Some((failure.about(if voice.sound == "-" { "standard input" } else { &voice.sound }), is_fatal))
         })
     }

@@ -7,7 +7,7 @@ use url::Url;
 
 use crate::base::{cause, text};
 use crate::decode::Tag;
-use crate::library::history::Play;
+use crate::library::history::PlayRecord;
 use crate::source::post_json;
 
 const DEFAULT_ROOT: &str = "https://api.listenbrainz.org";
@@ -21,7 +21,7 @@ pub struct Account {
     endpoint: Url,
 }
 
-pub(super) enum Verdict {
+pub(super) enum SubmissionVerdict {
     Accepted,
     /// The service will never take at least one of these listens.
     Refused,
@@ -31,7 +31,7 @@ pub(super) enum Verdict {
 }
 
 pub(super) struct Response {
-    pub verdict: Verdict,
+    pub verdict: SubmissionVerdict,
     /// How long the service wants no further request.
     pub wait: Duration,
 }
@@ -44,13 +44,13 @@ impl Account {
         Self { token, endpoint }
     }
 
-    pub(super) fn announce(&self, play: &Play) -> Response {
+    pub(super) fn announce(&self, play: &PlayRecord) -> Response {
         self.post("playing_now", vec![json!({ "track_metadata": metadata(play) })])
     }
 
-    pub(super) fn submit(&self, plays: &[Play]) -> Response {
+    pub(super) fn submit(&self, plays: &[PlayRecord]) -> Response {
         let listen =
-            |play: &Play| json!({ "listened_at": play.time as u64, "track_metadata": metadata(play) });
+            |play: &PlayRecord| json!({ "listened_at": play.time as u64, "track_metadata": metadata(play) });
         self.post(if plays.len() == 1 { "single" } else { "import" }, plays.iter().map(listen).collect())
     }
 
@@ -59,7 +59,9 @@ impl Account {
         let body = text::json(&json!({ "listen_type": listen_type, "payload": payload }));
         let answer = match post_json(&self.endpoint, &format!("Token {}", self.token), &body) {
             Ok(answer) => answer,
-            Err(error) => return Response { verdict: Verdict::Failed(cause(&error)), wait: Duration::ZERO },
+            Err(error) => {
+                return Response { verdict: SubmissionVerdict::Failed(cause(&error)), wait: Duration::ZERO };
+            }
         };
         let number = |name: &str| answer.headers().get(name)?.to_str().ok()?.trim().parse::<u64>().ok();
         let mut wait = Duration::ZERO;
@@ -68,22 +70,22 @@ impl Account {
             wait = stated.map_or(DEFAULT_WAIT, Duration::from_secs).min(LONGEST_WAIT);
         }
         let verdict = match answer.status().as_u16() {
-            200..300 => Verdict::Accepted,
-            400 | 413 => Verdict::Refused,
-            401 => Verdict::BadToken,
-            _ => Verdict::Failed(format!("the server answered {}", answer.status())),
+            200..300 => SubmissionVerdict::Accepted,
+            400 | 413 => SubmissionVerdict::Refused,
+            401 => SubmissionVerdict::BadToken,
+            _ => SubmissionVerdict::Failed(format!("the server answered {}", answer.status())),
         };
         Response { verdict, wait }
     }
 }
 
 /// Whether it is something that the service takes.
-pub(super) fn is_song(play: &Play) -> bool {
+pub(super) fn is_song(play: &PlayRecord) -> bool {
     !play.jingle && play.tags.has(Tag::Title) && play.tags.any_artist().is_some()
 }
 
 /// It holds nothing of the file's path or URL.
-fn metadata(play: &Play) -> Value {
+fn metadata(play: &PlayRecord) -> Value {
     let tags = &play.tags;
     // The service refuses a whole listen for one id that is not a UUID.
     let ids = |tag| tags.values(tag).filter(|id| is_uuid(id)).collect::<Vec<_>>();

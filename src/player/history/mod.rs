@@ -18,9 +18,9 @@ pub(super) use warnings::Warning;
 use super::clock::Clock;
 use super::music::Milestone;
 use crate::base::{Outcome, spawn};
-use crate::library::history::{self, Play};
+use crate::library::history::{self, PlayRecord};
 use runs::Runs;
-use scrobbler::{Outbox, Scrobbler};
+use scrobbler::{ListenOutbox, Scrobbler};
 use warnings::Warner;
 
 pub(super) struct Recorder {
@@ -28,7 +28,7 @@ pub(super) struct Recorder {
     keeps_history: bool,
     scrobbler: Option<Scrobbler>,
     /// It starts when the first play has ended.
-    writer: Option<(Sender<Play>, JoinHandle<()>)>,
+    writer: Option<(Sender<PlayRecord>, JoinHandle<()>)>,
     warner: Warner,
     warnings: Receiver<Warning>,
 }
@@ -53,7 +53,7 @@ impl Recorder {
         }
     }
 
-    fn keep(&mut self, play: Play) {
+    fn keep(&mut self, play: PlayRecord) {
         if self.keeps_history {
             history::post(play.clone());
         }
@@ -88,7 +88,7 @@ impl Recorder {
 }
 
 /// What fails to be written is tried again with the next play.
-fn write_each(plays: &Receiver<Play>, mut outbox: Option<Outbox>, mut warner: Warner) {
+fn write_each(plays: &Receiver<PlayRecord>, mut outbox: Option<ListenOutbox>, mut warner: Warner) {
     for play in plays {
         let kept = history::flush().map_err(|failure| failure.about("cannot keep the history"));
         let queued = outbox.as_mut().map_or(Ok(()), |outbox| outbox.add(play));

@@ -2,7 +2,7 @@
 //! station, where each title begins another.
 
 use crate::base::unix_time;
-use crate::library::history::{Play, part_start};
+use crate::library::history::{PlayRecord, part_start};
 use crate::mixer::PlayId;
 use crate::player::clock::Clock;
 use crate::player::music::{Milestone, Moment, Subject};
@@ -16,7 +16,7 @@ const SHORTEST_SONG: f64 = 30.0;
 /// A play that has begun and not ended.
 struct Open {
     run: PlayId,
-    play: Play,
+    play: PlayRecord,
     /// The seconds of its run that were heard before it.
     earlier: f64,
     /// The seconds of its whole track, however it is cut or looped.
@@ -27,9 +27,9 @@ struct Open {
 }
 
 #[derive(Default)]
-pub(super) struct Change {
-    pub ended: Option<Play>,
-    pub begun: Option<Play>,
+pub(super) struct PlayChange {
+    pub ended: Option<PlayRecord>,
+    pub begun: Option<PlayRecord>,
 }
 
 pub(super) struct Runs {
@@ -43,7 +43,7 @@ impl Runs {
         Self { player, open: Vec::new() }
     }
 
-    pub fn note(&mut self, milestone: &Milestone, clock: Clock) -> Change {
+    pub fn note(&mut self, milestone: &Milestone, clock: Clock) -> PlayChange {
         let now = unix_time().as_secs_f64();
         let time = to_millis(now + clock.seconds(milestone.frame) - clock.seconds(clock.audible));
         let played = clock.seconds(milestone.played);
@@ -54,19 +54,19 @@ impl Runs {
         let is_station = matches!(latest.play.source, Location::Url(_)) && latest.length.is_none()
             || milestone.subject.entry().options.standby.is_some();
         if milestone.moment == Moment::NewTitle && !is_station {
-            return Change::default();
+            return PlayChange::default();
         }
         let Some(place) = self.open.iter().position(|open| open.run == milestone.run) else {
-            return Change::default();
+            return PlayChange::default();
         };
         let mut open = self.open.remove(place);
         let heard = played - open.earlier;
         if let Moment::End { is_whole } = milestone.moment {
             // The tags and the length may have become known only as it played.
-            open.play = Play { time: open.play.time, ..latest.play };
+            open.play = PlayRecord { time: open.play.time, ..latest.play };
             open.length = latest.length;
             let is_whole = is_whole && !is_station;
-            return Change { ended: Some(open.end(time, heard, is_whole)), begun: None };
+            return PlayChange { ended: Some(open.end(time, heard, is_whole)), begun: None };
         }
         latest.is_from_start = open.is_titled;
         if !open.is_titled && heard < SHORTEST_SONG {
@@ -79,10 +79,10 @@ impl Runs {
         self.begin(latest, Some(open.end(time, heard, is_whole)))
     }
 
-    fn begin(&mut self, open: Open, ended: Option<Play>) -> Change {
+    fn begin(&mut self, open: Open, ended: Option<PlayRecord>) -> PlayChange {
         let begun = Some(open.play.clone());
         self.open.push(open);
-        Change { ended, begun }
+        PlayChange { ended, begun }
     }
 
     /// The play that would begin at this milestone.
@@ -94,7 +94,7 @@ impl Runs {
         let from = label.and_then(|label| label.from).map_or(0.0, |from| from.duration(rate).as_secs_f64());
         let to = label.and_then(|label| label.to).map(|to| to.duration(rate).as_secs_f64());
         let mut length = to.or(format.and_then(|format| format.duration())).map(|end| end - from);
-        let mut play = Play {
+        let mut play = PlayRecord {
             time,
             ended: time,
             played: 0.0,
@@ -118,7 +118,7 @@ impl Runs {
             && let Ok(source) = Location::parse(file.path.as_ref(), None)
         {
             length = file.duration;
-            play = Play {
+            play = PlayRecord {
                 source,
                 tags: title.tags.clone().text_without(&[]),
                 duration: file.duration,
@@ -134,9 +134,9 @@ impl Runs {
 }
 
 impl Open {
-    fn end(self, time: f64, heard: f64, is_whole: bool) -> Play {
+    fn end(self, time: f64, heard: f64, is_whole: bool) -> PlayRecord {
         let counts = heard >= ENOUGH || self.length.map_or(is_whole, |length| heard >= length / 2.0);
-        Play { ended: time.max(self.play.time), played: to_millis(heard), counts, ..self.play }
+        PlayRecord { ended: time.max(self.play.time), played: to_millis(heard), counts, ..self.play }
     }
 }
 

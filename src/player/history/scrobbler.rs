@@ -10,10 +10,10 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 
-use super::listenbrainz::{Account, Response, Verdict, is_song};
+use super::listenbrainz::{Account, Response, SubmissionVerdict, is_song};
 use super::warnings::{Warner, Warning};
 use crate::base::{Failure, Outcome, lock, spawn};
-use crate::library::history::{Log, Play};
+use crate::library::history::{Log, PlayRecord};
 
 const UNSENT: Log = Log("unsent-listens.jsonl");
 /// What the service has refused is set aside here, or it would hold up all that follows.
@@ -27,8 +27,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(600);
 /// A player that ends waits for a request until that is this old.
 const GRACE: Duration = Duration::from_secs(1);
 
-enum Message {
-    Playing(Box<Play>),
+enum ScrobblerMessage {
+    Playing(Box<PlayRecord>),
     /// There is a new listen in the file.
     Listened,
 }
@@ -37,7 +37,7 @@ enum Message {
 type RequestStart = Arc<Mutex<Option<Instant>>>;
 
 pub(super) struct Scrobbler {
-    messages: Sender<Message>,
+    messages: Sender<ScrobblerMessage>,
     request_start: RequestStart,
     /// It disconnects when the thread has ended.
     ended: Receiver<()>,
@@ -70,17 +70,17 @@ impl Scrobbler {
     }
 
     /// Tells the service what is playing now.
-    pub fn announce(&self, play: Play) {
+    pub fn announce(&self, play: PlayRecord) {
         if is_song(&play) {
-            let _ = self.messages.send(Message::Playing(Box::new(play)));
+            let _ = self.messages.send(ScrobblerMessage::Playing(Box::new(play)));
         }
     }
 
-    pub fn outbox(&self) -> Outbox {
-        Outbox { messages: self.messages.clone(), unwritten: Vec::new() }
+    pub fn outbox(&self) -> ListenOutbox {
+        ListenOutbox { messages: self.messages.clone(), unwritten: Vec::new() }
     }
 
-    /// Gives the last listen a moment to be sent. Call it once every [`Outbox`] has been dropped.
+    /// Gives the last listen a moment to be sent. Call it once every [`ListenOutbox`] has been dropped.
     pub fn finish(self) {
         drop(self.messages);
         let start = lock(&self.request_start).unwrap_or_else(Instant::now);
@@ -89,20 +89,20 @@ impl Scrobbler {
 }
 
 /// The way into the file, for a thread that may wait for the disk.
-pub(super) struct Outbox {
-    messages: Sender<Message>,
-    unwritten: Vec<Play>,
+pub(super) struct ListenOutbox {
+    messages: Sender<ScrobblerMessage>,
+    unwritten: Vec<PlayRecord>,
 }
 
-impl Outbox {
-    pub fn add(&mut self, play: Play) -> Outcome {
+impl ListenOutbox {
+    pub fn add(&mut self, play: PlayRecord) -> Outcome {
         if play.counts && is_song(&play) && self.unwritten.len() < MAX_BATCH {
             self.unwritten.push(play);
         }
         if !self.unwritten.is_empty() {
             UNSENT.append(&self.unwritten).map_err(|failure| failure.about("cannot keep a listen"))?;
             self.unwritten.clear();
-            let _ = self.messages.send(Message::Listened);
+            let _ = self.messages.send(ScrobblerMessage::Listened);
         }
         Ok(())
     }
@@ -125,7 +125,7 @@ struct Courier {
 }
 
 impl Courier {
-    fn run(&mut self, inbox: &Receiver<Message>) -> Outcome {
+    fn run(&mut self, inbox: &Receiver<ScrobblerMessage>) -> Outcome {
         loop {
             let first = match self.due {
                 Some(due) => inbox.recv_deadline(due.max(self.not_before)),
@@ -137,13 +137,13 @@ impl Courier {
             let mut playing = None;
             for message in first.into_iter().chain(inbox.try_iter()) {
                 match message {
-                    Message::Playing(play) => playing = Some(play),
+                    ScrobblerMessage::Playing(play) => playing = Some(play),
                     // A request that is cut off may have arrived, and would be made twice. So a slow
                     // service gets none from a player that may be about to end.
-                    Message::Listened if self.is_slow => {
+                    ScrobblerMessage::Listened if self.is_slow => {
                         self.due.get_or_insert(Instant::now() + 2 * GRACE);
                     }
-                    Message::Listened => self.due = Some(Instant::now()),
+                    ScrobblerMessage::Listened => self.due = Some(Instant::now()),
                 }
             }
             if self.due.is_some_and(|due| due.max(self.not_before) <= Instant::now()) {
@@ -158,7 +158,7 @@ impl Courier {
     }
 
     /// Makes a request, and warns of what the service says against it.
-    fn request(&mut self, ask: impl FnOnce(&Account) -> Response) -> Verdict {
+    fn request(&mut self, ask: impl FnOnce(&Account) -> Response) -> SubmissionVerdict {
         let start = Instant::now();
         *lock(&self.request_start) = Some(start);
         let Response { verdict, wait } = ask(&self.account);
@@ -166,13 +166,13 @@ impl Courier {
         self.is_slow = start.elapsed() > GRACE * 3 / 4;
         self.not_before = Instant::now() + wait;
         match &verdict {
-            Verdict::Accepted => self.warner.recover(),
-            Verdict::Refused => {}
-            Verdict::BadToken => {
+            SubmissionVerdict::Accepted => self.warner.recover(),
+            SubmissionVerdict::Refused => {}
+            SubmissionVerdict::BadToken => {
                 let message = "ListenBrainz refuses the token; check `listenbrainz-token` in the config file";
                 self.warner.warn(Warning { message: message.into(), needs_user: true });
             }
-            Verdict::Failed(cause) => {
+            SubmissionVerdict::Failed(cause) => {
                 self.warner
                     .warn(Warning::passing(format!("ListenBrainz: {cause}; listens are kept for later")));
             }
@@ -197,20 +197,20 @@ impl Courier {
             return Ok(());
         }
         match self.request(|account| account.submit(&plays)) {
-            Verdict::Accepted => {
+            SubmissionVerdict::Accepted => {
                 self.pause = FIRST_PAUSE;
                 self.batch = MAX_BATCH.min(2 * self.batch);
                 UNSENT.remove_oldest(plays.len())?;
             }
-            Verdict::Refused if plays.len() > 1 => self.batch = plays.len() / 2,
-            Verdict::Refused => {
+            SubmissionVerdict::Refused if plays.len() > 1 => self.batch = plays.len() / 2,
+            SubmissionVerdict::Refused => {
                 REFUSED.append(&plays)?;
                 UNSENT.remove_oldest(1)?;
                 let message =
                     format!("ListenBrainz refused a listen; it is in {}", REFUSED.path()?.display());
                 self.warner.warn(Warning::passing(message));
             }
-            Verdict::BadToken | Verdict::Failed(_) => {
+            SubmissionVerdict::BadToken | SubmissionVerdict::Failed(_) => {
                 self.due = Some(Instant::now() + self.pause);
                 self.pause = LONGEST_PAUSE.min(2 * self.pause);
             }

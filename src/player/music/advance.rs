@@ -1,7 +1,7 @@
 //! What the music does by itself: it takes in news, and keeps the plan in step with the route.
 
 use super::play::Stage;
-use super::{Decoded, Music, Output};
+use super::{Decoded, Music, MusicOutput};
 use crate::audio::Time;
 use crate::base::Failure;
 use crate::command::{Event, Single, State};
@@ -11,7 +11,7 @@ use crate::playlist::Expansion;
 
 impl Music {
     pub fn hear_decoder(&mut self, play: PlayId, news: Decoded) {
-        self.outputs.push(Output::StatusChanged);
+        self.outputs.push(MusicOutput::StatusChanged);
         self.plan.hear_decoder(play, news);
         self.apply_asked_speed(play);
         for skip in self.plan.take_steps_back(play) {
@@ -53,7 +53,7 @@ impl Music {
         {
             self.route.current = Some(first);
         }
-        self.outputs.push(Output::StatusChanged);
+        self.outputs.push(MusicOutput::StatusChanged);
     }
 
     /// Does whatever is due. Call it after each command, and each time that the clock is set.
@@ -78,7 +78,7 @@ impl Music {
         }
         if let Some(fade) = self.pause_timer.take_due(clock.now) {
             self.pause(fade.time);
-            self.outputs.push(Output::StatusChanged);
+            self.outputs.push(MusicOutput::StatusChanged);
         }
     }
 
@@ -90,7 +90,7 @@ impl Music {
         self.plan.reach_what_is_due();
         self.announce(None);
         if self.plan.retire() {
-            self.outputs.push(Output::StatusChanged);
+            self.outputs.push(MusicOutput::StatusChanged);
         }
         self.top_up();
     }
@@ -125,7 +125,7 @@ impl Music {
         if self.settings.pauses_after_each_track() && self.settings.single == Single::Once {
             self.settings.single = Single::Off;
         }
-        self.outputs.push(Output::StatusChanged);
+        self.outputs.push(MusicOutput::StatusChanged);
         let Some(next) = next else {
             self.state = State::Stopped;
             self.route.current = self.kept_position.as_ref().map(|kept| kept.item.clone());

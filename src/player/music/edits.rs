@@ -8,7 +8,7 @@ use crate::base::{Failure, Outcome};
 use crate::command::{Add, Destination, Shuffle, State};
 use crate::mixer::Order;
 use crate::player::jingle::Jingle;
-use crate::queue::{Batch, Item, MoveTo, Place, Places, Position, Rotation, SavedQueue, Spot};
+use crate::queue::{Batch, InsertSpot, Item, MoveTo, Place, Places, Position, Rotation, SavedQueue};
 use crate::track::Entry;
 
 /// Each jingle is a thread and a place in the mixer's line-up.
@@ -64,10 +64,12 @@ impl Music {
         let scattered = is_chosen || add.selection.settings.shuffle.and_then(Shuffle::by).is_some();
         let next_draw = self.next_draw();
         let spot = match (&heard, &reached) {
-            _ if add.replace => Spot::Alone,
-            (Some(item), _) if interrupts => Spot::After { item, scattered },
-            (_, Some(item)) if add.next => Spot::After { item, scattered },
-            _ if starts || addition.rotation.is_some() => next_draw.as_ref().map_or(Spot::End, Spot::Before),
+            _ if add.replace => InsertSpot::Alone,
+            (Some(item), _) if interrupts => InsertSpot::After { item, scattered },
+            (_, Some(item)) if add.next => InsertSpot::After { item, scattered },
+            _ if starts || addition.rotation.is_some() => {
+                next_draw.as_ref().map_or(InsertSpot::End, InsertSpot::Before)
+            }
             _ => self.last_spot(next_draw.as_ref(), reached.as_ref()),
         };
         let fade = if add.replace { add.fade.time.or(self.plan.crossfade_due()) } else { add.fade.time };
@@ -89,12 +91,12 @@ impl Music {
     }
 
     /// Where entries go that are to join those that are yet to play.
-    fn last_spot<'a>(&self, next_draw: Option<&'a Item>, current: Option<&'a Item>) -> Spot<'a> {
-        next_draw.map_or(Spot::Mingled { index: self.queue.len(), current }, Spot::Before)
+    fn last_spot<'a>(&self, next_draw: Option<&'a Item>, current: Option<&'a Item>) -> InsertSpot<'a> {
+        next_draw.map_or(InsertSpot::Mingled { index: self.queue.len(), current }, InsertSpot::Before)
     }
 
     /// Returns the first of its items to play.
-    fn put(&mut self, addition: Addition, spot: Spot, interrupted: Option<Position>) -> Option<Item> {
+    fn put(&mut self, addition: Addition, spot: InsertSpot, interrupted: Option<Position>) -> Option<Item> {
         let first = self.queue.add_from(addition.entries, addition.first, spot, interrupted)?;
         if let Some(rotation) = addition.rotation {
             self.queue.make_endless(rotation, &first, self.route.current.as_ref());
@@ -110,14 +112,14 @@ impl Music {
             let next = self.route.items_after(&current, &self.queue, &self.settings).next();
             let interrupted = next.map(|item| Position { item: item.clone(), offset: Time::ZERO });
             return self.edit(|music| {
-                music.put(addition, Spot::Succeeding(&current), interrupted);
+                music.put(addition, InsertSpot::Succeeding(&current), interrupted);
                 Ok(())
             });
         }
         // Nothing of the current track has been heard, so the join is the one at its start.
         let interrupted = self.position();
         self.edit(|music| {
-            let first = music.put(addition, Spot::Alone, interrupted);
+            let first = music.put(addition, InsertSpot::Alone, interrupted);
             music.forget_items();
             music.plan.keep_to(std::iter::empty());
             music.plan.withdraw_items(|_| true);
@@ -139,8 +141,10 @@ impl Music {
         let current = self.route.current.as_ref();
         let next_draw = self.next_draw();
         let spot = match (at, &heard) {
-            (Destination::Next, Some(item)) => Spot::After { item, scattered: false },
-            (Destination::Index(index), _) => Spot::Mingled { index: index.min(self.queue.len()), current },
+            (Destination::Next, Some(item)) => InsertSpot::After { item, scattered: false },
+            (Destination::Index(index), _) => {
+                InsertSpot::Mingled { index: index.min(self.queue.len()), current }
+            }
             _ => self.last_spot(next_draw.as_ref(), current),
         };
         self.queue.add(entries, spot, None);

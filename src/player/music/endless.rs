@@ -1,7 +1,7 @@
 //! `--endless`: when the queue is topped up and trimmed, and when its source is listed again.
 
 use super::play::Play;
-use super::{Music, Output};
+use super::{Music, MusicOutput};
 use crate::command::{Add, Repeat, State};
 use crate::queue::{Item, Pool, Rotation};
 
@@ -21,7 +21,7 @@ impl Music {
         rotation
     }
 
-    /// The answer to [`Output::ListPool`].
+    /// The answer to [`MusicOutput::ListPool`].
     pub fn renew_pool(&mut self, pool: Pool) {
         if let Some(rotation) = self.queue.rotation_mut() {
             rotation.renew(pool);
@@ -36,7 +36,7 @@ impl Music {
     /// A render keeps its first listing, so that it does not depend on how fast it runs.
     pub(super) fn look_for_new_files(&mut self) {
         if self.queue.is_endless() && self.outage.is_real_time {
-            self.outputs.push(Output::ListPool);
+            self.outputs.push(MusicOutput::ListPool);
         }
     }
 
@@ -53,7 +53,7 @@ impl Music {
             return;
         }
         if self.awaits_pool() {
-            self.outputs.push(Output::ListPool);
+            self.outputs.push(MusicOutput::ListPool);
         }
         let Some(current) = self.route.current.clone() else { return };
         let version = self.queue.version();
@@ -65,7 +65,7 @@ impl Music {
         }
         self.trim(&current);
         if self.queue.version() != version {
-            self.outputs.push(Output::StatusChanged);
+            self.outputs.push(MusicOutput::StatusChanged);
         }
     }
 

@@ -2,10 +2,10 @@
 
 use super::messages::Announcement;
 use super::play::Subject;
-use super::{Music, Output};
+use super::{Music, MusicOutput};
 use crate::base::Failure;
 use crate::command::{Event, TrackEnd, TrackMention};
-use crate::player::heard::Heard;
+use crate::player::heard::HeardItem;
 use crate::player::notices::Notice;
 use crate::queue::{Contents, Item};
 
@@ -14,7 +14,7 @@ impl Music {
     pub(super) fn announce(&mut self, before: Option<&Contents>) {
         while let Some(announcement) = self.plan.announcements.pop_front() {
             self.act_on(announcement, before);
-            self.outputs.push(Output::StatusChanged);
+            self.outputs.push(MusicOutput::StatusChanged);
         }
         self.consume();
     }
@@ -49,7 +49,7 @@ impl Music {
                 }
                 self.look_for_new_files();
                 self.tell_at(frame, Notice::Event(Event::TrackStarted(self.mention(&track, before))));
-                self.outputs.push(Output::TrackStarted { frame, track });
+                self.outputs.push(MusicOutput::TrackStarted { frame, track });
             }
             Announcement::Ended { frame, track, played, is_whole } => {
                 self.counts.ended += 1;
@@ -62,10 +62,10 @@ impl Music {
                     self.consumed.push(track.item);
                 }
             }
-            Announcement::Left(departure) => self.outputs.push(Output::Left(departure)),
-            Announcement::Passed(milestone) => self.outputs.push(Output::Passed(milestone)),
+            Announcement::Left(departure) => self.outputs.push(MusicOutput::Left(departure)),
+            Announcement::Passed(milestone) => self.outputs.push(MusicOutput::Passed(milestone)),
             Announcement::JingleStarted { frame, jingle } => {
-                self.outputs.push(Output::JingleStarted(jingle.sound.clone()));
+                self.outputs.push(MusicOutput::JingleStarted(jingle.sound.clone()));
                 self.tell_at(frame, Notice::Event(Event::JingleStarted(jingle)));
             }
             Announcement::JingleEnded { frame, jingle, played, is_whole } => {
@@ -89,14 +89,14 @@ impl Music {
             }
             // A feed with nothing new leaves the queue, as it would have for its episodes.
             Announcement::Failed(Subject::Item(item), remark) if !remark.is_fault() => {
-                self.outputs.push(Output::Remark(remark.message));
+                self.outputs.push(MusicOutput::Remark(remark.message));
                 self.consumed.push(item);
             }
             Announcement::Failed(subject, failure) => self.tell_failure(&subject, failure),
         }
     }
 
-    fn mention(&self, track: &Heard, before: Option<&Contents>) -> TrackMention {
+    fn mention(&self, track: &HeardItem, before: Option<&Contents>) -> TrackMention {
         let index = self.queue.index_of(&track.item).or_else(|| before?.list.find(track.item.id, 0));
         track.mention(index.unwrap_or(0))
     }
@@ -121,13 +121,13 @@ impl Music {
     fn consume(&mut self) {
         if let Some(item) = self.queue.drop_outgoing(self.route.current.as_ref()) {
             self.plan.disown(&item);
-            self.outputs.push(Output::StatusChanged);
+            self.outputs.push(MusicOutput::StatusChanged);
         }
         let current = self.route.current.as_ref().map(|item| item.id);
         for item in self.consumed.extract_if(.., |item| Some(item.id) != current) {
             self.plan.disown(&item);
             self.queue.consume(&item);
-            self.outputs.push(Output::StatusChanged);
+            self.outputs.push(MusicOutput::StatusChanged);
         }
     }
 }

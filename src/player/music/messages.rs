@@ -7,7 +7,7 @@ use crate::audio::{Speed, Time};
 use crate::base::Failure;
 use crate::command::{Event, JingleMention};
 use crate::mixer::{Order, PlayId, Treatment};
-use crate::player::heard::Heard;
+use crate::player::heard::HeardItem;
 use crate::player::joins::{Fit, Fitted};
 use crate::player::notices::Notice;
 use crate::queue::{Item, Position};
@@ -30,7 +30,7 @@ pub struct Opening {
 
 /// Where a play starts, and what else its decoder is to do first.
 #[derive(Clone, Copy)]
-pub struct Outset {
+pub struct PlayStart {
     pub offset: Time,
     /// Whether a bookmark may take the place of the offset.
     pub may_resume: bool,
@@ -63,7 +63,7 @@ pub enum Decoded {
         title: Arc<Title>,
     },
     Measured(Arc<Details>),
-    /// The answer to [`Request::Outline`].
+    /// The answer to [`PlanRequest::Outline`].
     Outlined(Option<Outline>),
     Event(Event),
     Damaged(Failure),
@@ -71,8 +71,8 @@ pub enum Decoded {
 }
 
 /// All that the music has to say to the player.
-pub enum Output {
-    Request(Request),
+pub enum MusicOutput {
+    Request(PlanRequest),
     /// It is for listeners, once this frame of the output has been heard.
     Notice {
         frame: u64,
@@ -88,7 +88,7 @@ pub enum Output {
     },
     TrackStarted {
         frame: u64,
-        track: Heard,
+        track: HeardItem,
     },
     JingleStarted(String),
     /// It is no fault, but tells why something does not play.
@@ -100,11 +100,11 @@ pub enum Output {
 }
 
 /// What the plan wants of the decoders and the mixer.
-pub enum Request {
+pub enum PlanRequest {
     Open {
         play: PlayId,
         subject: Subject,
-        outset: Outset,
+        play_start: PlayStart,
     },
     /// Measure the track of a play that is open, for the join at its end.
     Outline {
@@ -132,11 +132,11 @@ pub(super) enum Announcement {
     Unrepeatable(Item),
     Started {
         frame: u64,
-        track: Heard,
+        track: HeardItem,
     },
     Ended {
         frame: u64,
-        track: Heard,
+        track: HeardItem,
         played: u64,
         is_whole: bool,
     },
@@ -153,7 +153,7 @@ pub(super) enum Announcement {
         is_whole: bool,
     },
     Event(Event),
-    Retitled(Heard),
+    Retitled(HeardItem),
     Damaged(Item, Failure),
     Failed(Subject, Failure),
     /// A failure has kept the music from going on here.

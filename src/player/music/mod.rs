@@ -1,7 +1,7 @@
 //! The music: the queue, the settings, and what is playing. Every command about them is a method here.
 //!
 //! All of it is a plain value with no thread, clock or file, so `tests.rs` can run it against a model.
-//! Commands and news go in, and one list of [`Output`]s comes out.
+//! Commands and news go in, and one list of [`MusicOutput`]s comes out.
 
 // The methods of `Music`, by their job.
 mod advance;
@@ -29,7 +29,7 @@ mod play;
 #[cfg(test)]
 mod tests;
 
-pub use messages::{BookStart, Decoded, Opening, Output, Outset, Request};
+pub use messages::{BookStart, Decoded, MusicOutput, Opening, PlanRequest, PlayStart};
 pub use plan::Hold;
 pub use play::{Departure, Milestone, Moment, Subject};
 pub use restart::Playback;
@@ -38,7 +38,7 @@ pub use timer::Timer;
 use std::collections::HashSet;
 
 use super::clock::Clock;
-use super::heard::Heard;
+use super::heard::HeardItem;
 use super::notices::Notice;
 use crate::audio::{Speed, Time};
 use crate::command::{Settings, State};
@@ -53,7 +53,7 @@ use speed::AskedSpeed;
 /// The track that commands and `status` mean.
 #[derive(Clone)]
 pub struct Current {
-    pub track: Heard,
+    pub track: HeardItem,
     /// Its index in the list, and its turn in the order of play.
     pub place: usize,
     pub turn: usize,
@@ -106,7 +106,7 @@ pub struct Music {
     warned_of: HashSet<ItemId>,
     /// The last run that has spent its item's priority.
     prioritised: Option<PlayId>,
-    outputs: Vec<Output>,
+    outputs: Vec<MusicOutput>,
 }
 
 impl Music {
@@ -136,8 +136,8 @@ impl Music {
     }
 
     /// Requests come last, so that a track's bookmark is noted before that track can be opened again.
-    pub fn take_outputs(&mut self) -> Vec<Output> {
-        self.outputs.extend(self.plan.requests.drain(..).map(Output::Request));
+    pub fn take_outputs(&mut self) -> Vec<MusicOutput> {
+        self.outputs.extend(self.plan.requests.drain(..).map(MusicOutput::Request));
         std::mem::take(&mut self.outputs)
     }
 
@@ -147,7 +147,7 @@ impl Music {
     }
 
     fn tell_at(&mut self, frame: u64, notice: Notice) {
-        self.outputs.push(Output::Notice { frame, notice });
+        self.outputs.push(MusicOutput::Notice { frame, notice });
     }
 
     fn current_item(&self) -> Option<Item> {
@@ -183,7 +183,7 @@ impl Music {
             place: self.queue.index_of(&item)?,
             turn: self.queue.turn_of(&item)?,
             may_keep_bookmark: self.may_keep_bookmark(&item.entry),
-            track: play.and_then(Play::heard).unwrap_or(Heard { item, details: None, title: None }),
+            track: play.and_then(Play::heard).unwrap_or(HeardItem { item, details: None, title: None }),
             play: play.map(|play| play.id),
             offset: play.map_or(0, |play| clock.frames(play.offset)),
             position: self.frames_played(clock.audible),

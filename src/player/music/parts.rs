@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::messages::BookStart;
-use super::{Music, Output};
+use super::{Music, MusicOutput};
 use crate::mixer::PlayId;
 use crate::queue::{Item, ShuffleBy};
 
@@ -57,6 +57,6 @@ impl Music {
             self.route.passed_over.extend(parts.map(|item| item.id));
             self.plan.withdraw_look_ahead_from(id);
         }
-        self.outputs.push(Output::StatusChanged);
+        self.outputs.push(MusicOutput::StatusChanged);
     }
 }

@@ -9,7 +9,7 @@ use crate::audio::{Speed, Time, rescale};
 use crate::base::Failure;
 use crate::command::{Settings, Skip};
 use crate::mixer::{Join, PlayId};
-use crate::player::heard::Heard;
+use crate::player::heard::HeardItem;
 use crate::player::jingle::Jingle;
 use crate::player::joins::Outlining;
 use crate::queue::Item;
@@ -79,7 +79,7 @@ impl Milestone {
     pub fn description(&self) -> Description {
         match &self.subject {
             Subject::Item(item) => {
-                Heard { item: item.clone(), details: self.details.clone(), title: self.title.clone() }
+                HeardItem { item: item.clone(), details: self.details.clone(), title: self.title.clone() }
                     .description()
             }
             Subject::Jingle(jingle) => jingle.entry.description(self.details.as_deref()),
@@ -124,7 +124,7 @@ pub(super) enum Told {
 
 /// What the decoder has said of its source.
 #[derive(Default)]
-pub(super) struct Source {
+pub(super) struct SourceInfo {
     pub details: Option<Arc<Details>>,
     /// In frames of output. It is known once the end is near.
     pub length: Option<u64>,
@@ -207,7 +207,7 @@ pub(super) struct Play {
     pub fade_in: u64,
     pub stage: Stage,
     pub run: Run,
-    pub source: Source,
+    pub source: SourceInfo,
     pub progress: Progress,
     /// The frames of the output over which it crosses to the next track. Only an exact mixer tells this.
     pub crossfade: Option<Range<u64>>,
@@ -230,7 +230,7 @@ impl Play {
             fade_in,
             stage: Stage::Opening,
             run: Run { id, told: Told::Nothing, played: 0, measured: None, book_speed: None },
-            source: Source::default(),
+            source: SourceInfo::default(),
             progress: Progress::default(),
             crossfade: None,
             join: None,
@@ -245,9 +245,9 @@ impl Play {
         if let Subject::Item(item) = &self.subject { Some(item) } else { None }
     }
 
-    pub fn heard(&self) -> Option<Heard> {
+    pub fn heard(&self) -> Option<HeardItem> {
         let item = self.item()?.clone();
-        Some(Heard { item, details: self.source.details.clone(), title: self.source.title.clone() })
+        Some(HeardItem { item, details: self.source.details.clone(), title: self.source.title.clone() })
     }
 
     pub fn milestone(&self, moment: Moment, frame: u64) -> Milestone {

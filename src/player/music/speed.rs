@@ -6,7 +6,7 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::{Music, Output};
+use super::{Music, MusicOutput};
 use crate::audio::Speed;
 use crate::base::Outcome;
 use crate::command::SettingsChange;
@@ -56,7 +56,7 @@ impl Music {
 
     fn set_book_speed(&mut self, entry: Arc<Entry>, speed: Speed) {
         self.plan.set_book_speed(&entry, speed);
-        self.outputs.push(Output::BookSpeed(entry, speed));
+        self.outputs.push(MusicOutput::BookSpeed(entry, speed));
     }
 
     /// For the `--speed` of an `add` whose batch is about to be queued.

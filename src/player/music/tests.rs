@@ -73,17 +73,17 @@ impl Rig {
         let mut has_asked = false;
         for output in self.music.take_outputs() {
             match output {
-                Output::Request(request) => {
+                MusicOutput::Request(request) => {
                     self.obey(request);
                     has_asked = true;
                 }
-                Output::ListPool => {
+                MusicOutput::ListPool => {
                     if let Some(rotation) = self.music.queue.rotation() {
                         self.music.renew_pool(pool(rotation.source().clone(), self.artists));
                         has_asked = true;
                     }
                 }
-                Output::Notice { notice: Notice::Event(event), .. } => self.note(event),
+                MusicOutput::Notice { notice: Notice::Event(event), .. } => self.note(event),
                 _ => {}
             }
         }
@@ -112,28 +112,28 @@ impl Rig {
         self.music.restore(queue, &serde_json::from_str(&saved).unwrap()).unwrap();
     }
 
-    fn obey(&mut self, request: Request) {
+    fn obey(&mut self, request: PlanRequest) {
         match request {
-            Request::Open { play, subject: Subject::Item(item), .. } => {
+            PlanRequest::Open { play, subject: Subject::Item(item), .. } => {
                 assert!(self.open.insert(play, item.id).is_none());
                 self.opening.push_back(play);
             }
-            Request::Close(play) => {
+            PlanRequest::Close(play) => {
                 assert!(self.open.remove(&play).is_some(), "closed twice");
                 assert!(self.lined_up.iter().all(|&(id, _)| id != play), "closed while in the mixer");
                 self.opening.retain(|&id| id != play);
             }
-            Request::LineUp { play, .. } => {
+            PlanRequest::LineUp { play, .. } => {
                 assert!(self.open.contains_key(&play) && !self.opening.contains(&play));
                 self.lined_up.push_back((play, false));
             }
-            Request::Order(Order::Withdraw { track, .. }) => {
+            PlanRequest::Order(Order::Withdraw { track, .. }) => {
                 if let Some(place) = self.lined_up.iter().position(|&(id, _)| id == track) {
                     self.lined_up.remove(place);
                     self.reports.push_back(Happening::TrackEnded { track, by_itself: false });
                 }
             }
-            Request::Order(Order::Pause { paused, .. }) => self.is_paused = paused,
+            PlanRequest::Order(Order::Pause { paused, .. }) => self.is_paused = paused,
             _ => {}
         }
     }

@@ -1,12 +1,12 @@
 //! The commands that move the music along the queue: playing, pausing, stopping, skipping and seeking.
 
 use super::play::{Play, Subject};
-use super::{Music, Output, Timer, route};
+use super::{Music, MusicOutput, Timer, route};
 use crate::audio::Time;
 use crate::base::{Failure, Kind, Outcome, text};
 use crate::command::{After, Event, SeekTo, Skip, State};
 use crate::mixer::Order;
-use crate::player::heard::Heard;
+use crate::player::heard::HeardItem;
 use crate::player::notices::Notice;
 use crate::queue::{Item, Place};
 use crate::track::{Chapters, Details};
@@ -28,7 +28,7 @@ impl Music {
     /// Returns false if there is nothing to play.
     pub fn resume(&mut self, fade: Option<Time>) -> bool {
         if self.state != State::Stopped {
-            self.outputs.push(Output::MusicStarted { is_new_track: false });
+            self.outputs.push(MusicOutput::MusicStarted { is_new_track: false });
             self.set_playing(self.ramp(fade));
         } else if let Some(position) = self.position() {
             self.play(position.item, position.offset, fade);
@@ -61,7 +61,7 @@ impl Music {
         self.state = State::Stopped;
         self.stop_timer = Timer::Off;
         self.pause_timer = Timer::Off;
-        self.outputs.push(Output::StatusChanged);
+        self.outputs.push(MusicOutput::StatusChanged);
     }
 
     /// Stops the music once this much more of it has played.
@@ -97,7 +97,7 @@ impl Music {
         }
         self.retry_failed_draws();
         self.change_to(item, offset, fade);
-        self.outputs.push(Output::MusicStarted { is_new_track: true });
+        self.outputs.push(MusicOutput::MusicStarted { is_new_track: true });
         self.set_playing(unpause);
     }
 
@@ -223,7 +223,8 @@ impl Music {
 
     /// A seek past the end is a skip.
     pub fn seek(&mut self, to: SeekTo, fade: Option<Time>) -> Outcome {
-        let Heard { item, details, .. } = self.plan.track().and_then(Play::heard).ok_or_else(not_playing)?;
+        let HeardItem { item, details, .. } =
+            self.plan.track().and_then(Play::heard).ok_or_else(not_playing)?;
         let details = details.or_else(|| item.entry.details());
         let target = self.seek_target(to, details.as_deref()).map_err(|failure| item.entry.blame(failure))?;
         let clock = self.clock();

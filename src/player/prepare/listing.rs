@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use super::Preparation;
 use crate::base::Outcome;
-use crate::command::{Answer, PlaylistEdit, Playlists, QueueTime, QueueView};
+use crate::command::{Answer, PlaylistEdit, PlaylistsArgs, QueueTime, QueueView};
 use crate::library::{self, StatsReader};
-use crate::lookup::{self, Adder, Known, LYRICS_TIMEOUT, TagTimeout};
+use crate::lookup::{self, Adder, KnownEntries, LYRICS_TIMEOUT, TagTimeout};
 use crate::player::listing;
 use crate::player::snapshot::Snapshot;
 use crate::playlist::{self, stored};
@@ -61,7 +61,7 @@ impl<'a> Preparation<'a> {
         let entries =
             places.iter().filter_map(|&place| snapshot.queue.list.get(place)).map(|item| &item.entry);
         if places.len() <= MAX_READ_FOR_TIME {
-            Known::gather(
+            KnownEntries::gather(
                 entries.clone().cloned().collect(),
                 Some(self.shared.rate),
                 self.tag_timeout(false),
@@ -78,17 +78,17 @@ impl<'a> Preparation<'a> {
         Answer::QueueTime(time)
     }
 
-    fn gather_tags(&self, items: &[&Item], view: &QueueView) -> Arc<Known> {
+    fn gather_tags(&self, items: &[&Item], view: &QueueView) -> Arc<KnownEntries> {
         // A screen would rather draw at once, and ask again.
         let is_for_a_screen = view.rows.is_some() && !view.all_tags;
         let timeout = if is_for_a_screen { TagTimeout::Brief } else { self.tag_timeout(view.all_tags) };
         let entries = items.iter().map(|item| item.entry.clone()).collect();
-        Known::gather(entries, Some(self.shared.rate), timeout)
+        KnownEntries::gather(entries, Some(self.shared.rate), timeout)
     }
 
-    fn whole_queue(&self) -> Arc<Known> {
+    fn whole_queue(&self) -> Arc<KnownEntries> {
         let entries = self.shared.latest().queue.list.iter().map(|item| item.entry.clone()).collect();
-        Known::gather(entries, Some(self.shared.rate), self.tag_timeout(false))
+        KnownEntries::gather(entries, Some(self.shared.rate), self.tag_timeout(false))
     }
 
     pub(super) fn save_as_playlist(&self, name: &str) -> Outcome<Answer> {
@@ -97,7 +97,7 @@ impl<'a> Preparation<'a> {
         Ok(Answer::Done)
     }
 
-    pub(super) fn playlists(&mut self, command: &Playlists) -> Outcome<Answer> {
+    pub(super) fn playlists(&mut self, command: &PlaylistsArgs) -> Outcome<Answer> {
         let places = match &command.edit {
             Some(PlaylistEdit::Add(add)) => &add.queued[..],
             _ => &[],

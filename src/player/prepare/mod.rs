@@ -17,10 +17,10 @@ use super::state::Player;
 use super::waiting::Until;
 use crate::base::{Exit, Failure, Outcome, lock};
 use crate::command::{
-    Answer, Between, Command, History, HistoryEdit, Library, OutputSwitch, Outputs, PlaylistEdit, Set,
-    Shuffle, WaitFor,
+    Answer, Between, Command, HistoryArgs, HistoryEdit, LibraryCommand, OutputSwitch, OutputsArgs,
+    PlaylistEdit, Set, Shuffle, WaitFor,
 };
-use crate::library::{self, Listener, Moves, Progress, StatsReader, history};
+use crate::library::{self, Moves, OnProgress, ScanProgress, StatsReader, history};
 use crate::lookup::{self, Asker, without_standard_input};
 use crate::mixer::Order;
 use crate::output::{Device, DeviceRequest, list_devices};
@@ -49,11 +49,11 @@ pub struct Caller<'a> {
 
 /// The answer, and what must be over before it is given.
 pub(super) type Applied = (Answer, Option<Until>);
-pub(super) type Action = Box<dyn FnOnce(&mut Player) -> Outcome<Applied> + Send>;
+pub(super) type PreparedAction = Box<dyn FnOnce(&mut Player) -> Outcome<Applied> + Send>;
 
 pub(super) enum Prepared {
     Answer(Answer),
-    Action(Action),
+    Action(PreparedAction),
 }
 
 /// Faults that leave the rest of the command standing go into `problems`.
@@ -184,7 +184,7 @@ impl Preparation<'_> {
                 Ok(Answer::Volume { volume: music.settings().volume.percent() })
             }),
             Command::Mute { switch, fade } => always(move |player| player.mute(switch, fade.time)),
-            Command::Outputs(Outputs { switch, .. }) => match switch {
+            Command::Outputs(OutputsArgs { switch, .. }) => match switch {
                 Some(OutputSwitch::Enable { index }) => {
                     doing(move |player| player.enable_output(index, true))
                 }
@@ -271,18 +271,18 @@ impl Preparation<'_> {
                 let tracks = found.into_iter().map(|track| reader.listing(track)).collect();
                 Prepared::Answer(Answer::Found { tracks })
             }
-            Command::Library(Library::Status(_)) => {
+            Command::Library(LibraryCommand::Status(_)) => {
                 Prepared::Answer(Answer::Library(self.scanning(library::status)?))
             }
             Command::Library(command) => {
                 let answer = self.scanning(|listener| lookup::tend_library(&command, folder, listener))?;
                 self.follow_library(answer)
             }
-            Command::History(History { edit: Some(HistoryEdit::Clear), .. }) => {
+            Command::History(HistoryArgs { edit: Some(HistoryEdit::Clear), .. }) => {
                 history::clear()?;
                 telling_watchers(Answer::Done)
             }
-            Command::History(History { limit, .. }) => {
+            Command::History(HistoryArgs { limit, .. }) => {
                 let history = lookup::plays(limit, Some(StatsReader::default()))?.collect();
                 Prepared::Answer(Answer::History { history })
             }
@@ -310,10 +310,10 @@ impl Preparation<'_> {
         })
     }
 
-    fn scanning<T>(&mut self, scan: impl FnOnce(Listener) -> T) -> T {
+    fn scanning<T>(&mut self, scan: impl FnOnce(OnProgress) -> T) -> T {
         let problems = Mutex::new(&mut *self.problems);
         scan(&|progress| {
-            if let Progress::Problem(problem) = progress
+            if let ScanProgress::Problem(problem) = progress
                 && let mut problems = lock(&problems)
                 && problems.len() < MAX_PROBLEMS
             {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use super::{Preparation, Prepared, action, answering, doing};
 use crate::base::{Failure, Outcome};
-use crate::command::{Answer, Command, Fire, Fx, Voices};
+use crate::command::{Answer, Command, Fire, Fx, VoiceSelection};
 use crate::mixer::VoiceOrder;
-use crate::player::effects::{Form, Frames, Loading};
+use crate::player::effects::{Frames, Loading, SoundForm};
 use crate::player::jingle::Jingle;
 use crate::player::state::Player;
 use crate::player::waiting::Until;
@@ -17,7 +17,7 @@ use crate::track::{Cut, Entry, Options};
 impl Preparation<'_> {
     pub(super) fn jingle(&mut self, word: &OsStr, options: Options) -> Outcome<Prepared> {
         options.track.check()?;
-        let loading = Loading::new(options.reading, Form::OwnRate);
+        let loading = Loading::new(options.reading, SoundForm::OwnRate);
         let sound = self.shared.sounds.pick(word, self.caller.folder, loading, self.caller.piped.take())?;
         let Frames::Whole(clip) = sound.frames else {
             return Err(Failure::new("a jingle cannot be streamed"));
@@ -34,7 +34,7 @@ impl Preparation<'_> {
     pub(super) fn effect(&mut self, fx: Fx) -> Outcome<Prepared> {
         let sounds = &self.shared.sounds;
         let folder = self.caller.folder;
-        let steer = |voices: Voices, order| {
+        let steer = |voices: VoiceSelection, order| {
             doing(move |Player { effects, out, .. }| effects.order(&voices, order, out))
         };
         Ok(match fx {
@@ -62,7 +62,7 @@ impl Preparation<'_> {
             }
             Fx::Knows { id } => doing(move |player| player.effects.check_known(&id)),
             Fx::Load { sounds: words, reading } => {
-                let loading = Loading::new(reading, Form::Whole);
+                let loading = Loading::new(reading, SoundForm::Whole);
                 self.problems
                     .extend(words.iter().filter_map(|word| sounds.load(word, folder, loading, true).err()));
                 doing(|player| {
@@ -102,7 +102,7 @@ impl Preparation<'_> {
 
 impl Fire {
     fn loading(&self) -> Loading {
-        let form = if self.stream { Form::Streamed } else { Form::StreamedIfLong };
+        let form = if self.stream { SoundForm::Streamed } else { SoundForm::StreamedIfLong };
         Loading { start: self.offset(), cut: self.cut(), ..Loading::new(self.reading, form) }
     }
 }
@@ -112,9 +112,11 @@ impl Command {
     pub fn sounds(&self) -> Option<(&[OsString], Loading)> {
         match self {
             Self::Fx(Fx::Play(fire)) => Some((slice::from_ref(&fire.sound), fire.loading())),
-            Self::Fx(Fx::Load { sounds, reading }) => Some((sounds, Loading::new(*reading, Form::Whole))),
+            Self::Fx(Fx::Load { sounds, reading }) => {
+                Some((sounds, Loading::new(*reading, SoundForm::Whole)))
+            }
             Self::Insert { sound, reading, .. } => {
-                Some((slice::from_ref(sound), Loading::new(*reading, Form::OwnRate)))
+                Some((slice::from_ref(sound), Loading::new(*reading, SoundForm::OwnRate)))
             }
             _ => None,
         }

@@ -11,7 +11,7 @@ use crate::audio::{Speed, Time, seconds};
 use crate::base::{Failure, Outcome, lock, spawn, unix_time};
 use crate::command::State;
 use crate::decode::Tag;
-use crate::library::bookmarks::{Bookmark, Changes, Store, Visit};
+use crate::library::bookmarks::{Bookmark, BookmarkChanges, BookmarkStore, TrackProgress};
 use crate::player::clock::Clock;
 use crate::player::music::{BookStart, Departure, Music};
 use crate::playlist::heard;
@@ -45,7 +45,7 @@ fn whole_duration(entry: &Entry, details: &Details, rate: u32) -> Option<f64> {
 pub struct Bookmarks {
     /// A file of this length has a bookmark without `--resume`.
     remember: Option<Time>,
-    unwritten: Mutex<Changes>,
+    unwritten: Mutex<BookmarkChanges>,
 }
 
 impl Bookmarks {
@@ -65,9 +65,9 @@ impl Bookmarks {
     }
 
     /// The store as it will be once this player has written all. It reads the disk.
-    fn store(&self) -> Outcome<Store> {
+    fn store(&self) -> Outcome<BookmarkStore> {
         let unwritten = lock(&self.unwritten).clone();
-        let mut store = Store::load()?;
+        let mut store = BookmarkStore::load()?;
         store.apply(&unwritten);
         Ok(store)
     }
@@ -109,7 +109,7 @@ impl Bookmarks {
         let episodes = heard::write();
         let changes = lock(&self.unwritten).clone();
         if !changes.is_empty() {
-            Store::edit(|store| store.apply(&changes))?;
+            BookmarkStore::edit(|store| store.apply(&changes))?;
             lock(&self.unwritten).remove(&changes);
         }
         episodes
@@ -179,14 +179,14 @@ impl Bookmarker {
         }
         let has_bookmark = last.is_some_and(|last| !last.has_ended);
         let only_updates = has_bookmark && !is_playing;
-        let visit = Visit { only_updates, ..visit(key, &departure, rate) };
-        if visit.has_finished
+        let progress = TrackProgress { only_updates, ..progress(key, &departure, rate) };
+        if progress.has_finished
             && let Some(episode) = departure.entry.episode()
         {
-            heard::note(visit.key.book.clone(), episode.guid.clone());
+            heard::note(progress.key.book.clone(), episode.guid.clone());
         }
         self.last = Some(departure);
-        lock(&self.bookmarks.unwritten).note_visit(visit);
+        lock(&self.bookmarks.unwritten).note_progress(progress);
         self.write_soon();
     }
 
@@ -228,7 +228,7 @@ impl Bookmarker {
     }
 }
 
-fn visit(key: Arc<BookmarkKey>, departure: &Departure, rate: u32) -> Visit {
+fn progress(key: Arc<BookmarkKey>, departure: &Departure, rate: u32) -> TrackProgress {
     let Departure { entry, details, .. } = departure;
     let duration = whole_duration(entry, details, rate);
     let end = entry.options.track.end.map(|end| in_seconds(end, rate));
@@ -245,7 +245,7 @@ fn visit(key: Arc<BookmarkKey>, departure: &Departure, rate: u32) -> Visit {
         former_size: None,
         fingerprint: key.fingerprint.clone(),
     };
-    Visit {
+    TrackProgress {
         key,
         bookmark,
         has_finished: departure.has_ended && early_end.is_none(),

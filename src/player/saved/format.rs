@@ -50,7 +50,7 @@ pub struct QueueFile<Rows> {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Row<'a> {
+pub struct SavedItem<'a> {
     location: Cow<'a, Location>,
     /// An index into the file's `options`.
     options: u32,
@@ -111,7 +111,7 @@ pub fn write_queue(
             options.len() as u32 - 1
         });
     }
-    let entries = Lazy(queue.list.iter().map(|item| Row {
+    let entries = Lazy(queue.list.iter().map(|item| SavedItem {
         location: Cow::Borrowed(&item.entry.location),
         options: indexes[&Arc::as_ptr(&item.entry.options)],
         label: item.entry.label.clone(),
@@ -160,7 +160,7 @@ impl PositionFile {
     }
 }
 
-impl QueueFile<Vec<Row<'_>>> {
+impl QueueFile<Vec<SavedItem<'_>>> {
     /// `position` belongs to it. On failure, this gives what is wrong with the file.
     pub fn into_saved(mut self, position: Option<PositionFile>) -> Result<Saved, &'static str> {
         if self.entries.len() > limits::QUEUE_ENTRIES {
@@ -184,7 +184,7 @@ impl QueueFile<Vec<Row<'_>>> {
         }
         let mut items = Vec::with_capacity(self.entries.len());
         let mut priorities = Priorities::new();
-        for Row { location, options, label, id, priority } in self.entries {
+        for SavedItem { location, options, label, id, priority } in self.entries {
             let options = self.options.get(options as usize).ok_or("an entry has no options")?;
             let entry = Entry::new(location.into_owned(), label, None, options.clone());
             items.push(Item { id, entry: Arc::new(entry) });
@@ -198,7 +198,7 @@ impl QueueFile<Vec<Row<'_>>> {
     }
 }
 
-fn has_usable_ids(rows: &[Row]) -> bool {
+fn has_usable_ids(rows: &[SavedItem]) -> bool {
     let mut ids: Vec<ItemId> = rows.iter().map(|row| row.id).collect();
     ids.sort_unstable();
     ids.dedup();

@@ -16,5 +16,5 @@ pub(super) use bookmarks::{Bookmarker, Bookmarks};
 pub(super) use format::Saved;
 pub(super) use keeper::Keeper;
 pub(super) use saver::Saver;
-pub use store::Store;
+pub use store::StateStore;
 pub(super) use undo::UndoFile;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 
 use super::format::PositionFile;
-use super::store::Store;
+use super::store::StateStore;
 use crate::audio::Time;
 use crate::base::{Failure, Outcome, spawn, system};
 use crate::command::State;
@@ -21,7 +21,7 @@ const WHILE_PLAYING: Time = Time::millis(9000);
 const AFTER_A_FAILURE: Duration = Duration::from_secs(10);
 
 /// What there is to write.
-struct Change {
+struct StateWrite {
     playback: Playback,
     queue_length: usize,
     /// It is there only if the queue has changed.
@@ -29,7 +29,7 @@ struct Change {
 }
 
 pub struct Saver {
-    pub(super) store: Store,
+    pub(super) store: StateStore,
     /// The generation of the queue that the player started with.
     generation: u64,
     /// The frame of `now` at which to look at the player next.
@@ -42,14 +42,14 @@ pub struct Saver {
 }
 
 struct WriterThread {
-    changes: Sender<Change>,
+    changes: Sender<StateWrite>,
     outcomes: Receiver<Outcome>,
     thread: JoinHandle<()>,
 }
 
 impl Saver {
     /// The music has just been restored from `store`, and so there is nothing to write yet.
-    pub fn new(store: Store, generation: u64, music: &Music, was_playing: bool) -> Self {
+    pub fn new(store: StateStore, generation: u64, music: &Music, was_playing: bool) -> Self {
         let playback = Playback { playing: was_playing, ..music.playback() };
         let queue_version = music.queue.version();
         Self { store, generation, due: None, is_done: false, queue_version, playback, writer: None }
@@ -100,13 +100,13 @@ impl Saver {
         } else {
             None
         };
-        let _ = writer.changes.send(Change { playback, queue_length: music.queue.len(), queue });
+        let _ = writer.changes.send(StateWrite { playback, queue_length: music.queue.len(), queue });
     }
 
     fn start_writer(&self) -> Outcome<WriterThread> {
         let (changes, inbox) = crossbeam_channel::unbounded();
         let (outbox, outcomes) = crossbeam_channel::unbounded();
-        let writer = Writer {
+        let writer = StateWriter {
             store: self.store.clone(),
             outcomes: outbox,
             player: thread::current(),
@@ -130,18 +130,18 @@ impl Saver {
     }
 }
 
-struct Writer {
-    store: Store,
+struct StateWriter {
+    store: StateStore,
     /// It gets the first failure of a row, and at the end how the last write went.
     outcomes: Sender<Outcome>,
     player: Thread,
     /// That of the queue on disk.
     generation: u64,
-    unwritten: Option<Change>,
+    unwritten: Option<StateWrite>,
 }
 
-impl Writer {
-    fn run(mut self, changes: &Receiver<Change>) {
+impl StateWriter {
+    fn run(mut self, changes: &Receiver<StateWrite>) {
         let mut was_failing = false;
         loop {
             let first = if was_failing {

@@ -7,19 +7,19 @@ use std::path::{Path, PathBuf};
 
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use super::format::{self, AnyVersion, PositionFile, QueueFile, Row, Saved, VERSION};
+use super::format::{self, AnyVersion, PositionFile, QueueFile, Saved, SavedItem, VERSION};
 use crate::base::{Failure, Outcome, cause, files};
 use crate::player::music::Playback;
 use crate::queue::{Contents, Priorities};
 
 #[derive(Clone)]
-pub struct Store {
+pub struct StateStore {
     pub(super) folder: PathBuf,
     queue: PathBuf,
     position: PathBuf,
 }
 
-impl Store {
+impl StateStore {
     /// It is `None` if the user has no home to keep it in.
     pub fn of(player: &str) -> Option<Self> {
         let folder = files::xdg_folder("XDG_STATE_HOME", ".local/state")?.join("segue");
@@ -44,7 +44,7 @@ impl Store {
 
     /// A file that cannot be read is moved aside and named in `problems`, and the other one still counts.
     pub(in crate::player) fn load(&self, problems: &mut Vec<Failure>) -> Saved {
-        let queue = read(&self.queue, |file: &QueueFile<Vec<Row>>| file.version, problems);
+        let queue = read(&self.queue, |file: &QueueFile<Vec<SavedItem>>| file.version, problems);
         let position = read(&self.position, |file: &PositionFile| file.version, problems);
         let Some(queue) = queue else {
             return position.map(PositionFile::into_saved).unwrap_or_default();

@@ -5,11 +5,11 @@ use std::io::{self, BufWriter};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use super::format::{self, QueueFile, Row, Saved};
-use super::store::{self, Store};
+use super::format::{self, QueueFile, Saved, SavedItem};
+use super::store::{self, StateStore};
 use crate::base::{Failure, Outcome, lock, spawn, system};
 use crate::player::music::Playback;
-use crate::queue::{Contents, Priorities, Step};
+use crate::queue::{Contents, Priorities, UndoStep};
 
 enum Kept {
     /// It stays here until it is written, or if it cannot be.
@@ -28,7 +28,7 @@ impl PartialEq for UndoFile {
 
 impl UndoFile {
     /// A thread of its own writes the step to a file with no name, which goes when it is closed.
-    pub fn write(step: Step, rate: u32, store: Option<&Store>) -> Self {
+    pub fn write(step: UndoStep, rate: u32, store: Option<&StateStore>) -> Self {
         let mut playback = Playback::default();
         if let Some(position) = &step.interrupted {
             playback.index = step.contents.list.find(position.item.id, 0);
@@ -54,7 +54,8 @@ impl UndoFile {
                 Ok(Saved { queue: contents.to_saved(), playback: playback.clone(), ..Saved::default() })
             }
             Kept::OnDisk(file) => {
-                let file = store::parse(file, |file: &QueueFile<Vec<Row>>| file.version).map_err(fault)?;
+                let file =
+                    store::parse(file, |file: &QueueFile<Vec<SavedItem>>| file.version).map_err(fault)?;
                 file.into_saved(None).map_err(|why| fault(format!("is damaged ({why})")))
             }
         }

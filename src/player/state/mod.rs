@@ -13,9 +13,9 @@ use std::sync::Arc;
 use crossbeam_channel::{Receiver, Sender};
 
 use super::clock::Clock;
+use super::decoder_thread::{Pacing, Timing};
 use super::decoders::Decoders;
 use super::effects::Effects;
-use super::feed::{Pacing, Timing};
 use super::history::{Account, Recorder};
 use super::lister::Lister;
 use super::music::{Hold, Music, TrackCounts};
@@ -29,7 +29,8 @@ use super::waiting::{Until, Waiters};
 use crate::audio::Time;
 use crate::base::{Exit, Failure, Outcome, lock};
 use crate::command::{
-    Add, Between, CueListing, Event, Fade, PlayerListing, SettingsChange, State, Status, Switch, Voices,
+    Add, Between, CueListing, Event, Fade, PlayerListing, SettingsChange, State, Status, Switch,
+    VoiceSelection,
 };
 use crate::library::{Moves, Watcher};
 use crate::lookup;
@@ -61,7 +62,7 @@ pub(super) enum DeviceState {
 
 /// What silences music and effects together. Neither is saved.
 #[derive(Default)]
-struct Master {
+struct MasterSwitches {
     is_muted: bool,
     /// Whether every output is disabled. Then the music also stays paused.
     is_disabled: bool,
@@ -81,7 +82,7 @@ pub struct Player {
     timing: Timing,
     pub(super) music: Music,
     pub(super) effects: Effects,
-    master: Master,
+    master: MasterSwitches,
     health: Health,
     device: DeviceState,
     quitting: Option<Exit>,
@@ -144,7 +145,7 @@ impl Player {
             effects: Effects::new(voices, &name, Pacing::new(rate, timing)),
             name,
             timing,
-            master: Master::default(),
+            master: MasterSwitches::default(),
             health: Health::default(),
             device: DeviceState::Closed,
             quitting: None,
@@ -300,14 +301,14 @@ impl Player {
             self.quitting = Some(exit);
             self.keeper.save_last(&self.music, self.shared.rate, exit == Exit::Done);
             self.music.stop(None);
-            let _ = self.effects.stop(&Voices::default(), &mut self.out);
+            let _ = self.effects.stop(&VoiceSelection::default(), &mut self.out);
         }
     }
 
     /// Stops the music and every effect.
     pub(super) fn stop_all(&mut self, fade: Fade) -> Outcome {
         self.music.stop(fade.time);
-        self.effects.stop(&Voices { fade, ..Voices::default() }, &mut self.out)
+        self.effects.stop(&VoiceSelection { fade, ..VoiceSelection::default() }, &mut self.out)
     }
 
     /// Without a `switch` it toggles.

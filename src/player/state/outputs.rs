@@ -3,7 +3,9 @@
 use super::{DeviceState, Player};
 use crate::base::{Exit, Failure, Outcome};
 use crate::command::Event;
-use crate::output::{Fanout, Intake, Metadata, NowPlaying, OutputListing, OutputNews, Outputs, Trouble};
+use crate::output::{
+    Fanout, Intake, Metadata, NowPlaying, OutputListing, OutputNews, OutputTrouble, Outputs,
+};
 use crate::player::notices::Notice;
 use crate::player::tracklist::Tracklist;
 
@@ -69,12 +71,12 @@ impl Player {
             };
             let notice = match &trouble {
                 None => Notice::Event(Event::OutputBack { index, target: target.clone() }),
-                Some(Trouble::Lost(failure) | Trouble::Final(failure)) => lost(failure),
-                Some(Trouble::StillLost(failure)) => Notice::Warning(format!("{target}: {failure}")),
+                Some(OutputTrouble::Lost(failure) | OutputTrouble::Final(failure)) => lost(failure),
+                Some(OutputTrouble::StillLost(failure)) => Notice::Warning(format!("{target}: {failure}")),
             };
             self.out.notices.send(notice);
             self.pending.status_changed = true;
-            if let Some(Trouble::Final(failure)) = trouble {
+            if let Some(OutputTrouble::Final(failure)) = trouble {
                 has_any_failed = true;
                 self.health.has_failed = true;
                 self.health.last_error = Some(failure.about(&target).message);

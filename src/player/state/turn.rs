@@ -6,9 +6,9 @@ use crate::command::{Event, Settings, State};
 use crate::decode::ReplayGain;
 use crate::mixer::{Happening, Order};
 use crate::player::clock::Clock;
-use crate::player::decoders::News;
+use crate::player::decoders::DecoderNews;
 use crate::player::history::{Recorder, Warning};
-use crate::player::music::{Output, Request, Subject};
+use crate::player::music::{MusicOutput, PlanRequest, Subject};
 use crate::player::notices::Notice;
 use crate::queue;
 use crate::track::loudness::Measurement;
@@ -89,9 +89,9 @@ impl Player {
     fn hear_decoders(&mut self) {
         while let Some((play, news)) = self.decoders.next_news() {
             match news {
-                News::Decoded(news) => self.music.hear_decoder(play, news),
-                News::Playlist(expansion) => self.music.unfold(play, expansion),
-                News::LeftIn(part) => self.music.start_book_in(play, part),
+                DecoderNews::Decoded(news) => self.music.hear_decoder(play, news),
+                DecoderNews::Playlist(expansion) => self.music.unfold(play, expansion),
+                DecoderNews::LeftIn(part) => self.music.start_book_in(play, part),
             }
         }
     }
@@ -128,37 +128,37 @@ impl Player {
     fn act_on_outputs(&mut self) {
         for output in self.music.take_outputs() {
             match output {
-                Output::Request(request) => self.grant(request),
-                Output::Notice { frame, notice } => self.tell(frame, notice),
-                Output::Left(departure) => self.keeper.note_departure(departure, self.shared.rate),
-                Output::BookSpeed(entry, speed) => {
+                MusicOutput::Request(request) => self.grant(request),
+                MusicOutput::Notice { frame, notice } => self.tell(frame, notice),
+                MusicOutput::Left(departure) => self.keeper.note_departure(departure, self.shared.rate),
+                MusicOutput::BookSpeed(entry, speed) => {
                     self.decoders.bookmarks.note_speed(&entry, speed);
                     if let Some(bookmarker) = &mut self.keeper.bookmarker {
                         bookmarker.write_soon();
                     }
                 }
-                Output::Passed(milestone) => {
+                MusicOutput::Passed(milestone) => {
                     if let Some(recorder) = &mut self.recorder {
                         recorder.note(milestone, self.out.clock);
                     }
                 }
-                Output::TrackStarted { frame, track } => {
+                MusicOutput::TrackStarted { frame, track } => {
                     if let Some(tracklist) = &mut self.tracklist {
                         tracklist.note_start(frame, track);
                     }
                 }
-                Output::ListPool => {
+                MusicOutput::ListPool => {
                     if let Some(rotation) = self.music.queue.rotation() {
                         self.lister.start(rotation);
                     }
                 }
-                Output::JingleStarted(name) => self.pending.jingle_started = Some(name),
-                Output::Remark(remark) => {
+                MusicOutput::JingleStarted(name) => self.pending.jingle_started = Some(name),
+                MusicOutput::Remark(remark) => {
                     self.health.last_error = Some(remark.clone());
                     self.warn(remark);
                 }
-                Output::StatusChanged => self.pending.status_changed = true,
-                Output::MusicStarted { is_new_track } => {
+                MusicOutput::StatusChanged => self.pending.status_changed = true,
+                MusicOutput::MusicStarted { is_new_track } => {
                     if is_new_track {
                         self.clear_error();
                     }
@@ -232,25 +232,25 @@ impl Player {
         });
     }
 
-    fn grant(&mut self, request: Request) {
+    fn grant(&mut self, request: PlanRequest) {
         match request {
-            Request::Open { play, subject, outset } => {
+            PlanRequest::Open { play, subject, play_start } => {
                 if let Subject::Item(item) = &subject {
                     self.note_measured(item.clone());
                 }
                 let book = self.music.book_started_by(play);
-                self.decoders.open(play, subject, outset, book, self.music.queue.seed())
+                self.decoders.open(play, subject, play_start, book, self.music.queue.seed())
             }
-            Request::Outline { play, entry, details } => self.decoders.outline(play, entry, details),
-            Request::Close(play) => self.decoders.close(play),
-            Request::UseUp(item) => item.entry.use_up(),
-            Request::LineUp { play, treatment } => {
+            PlanRequest::Outline { play, entry, details } => self.decoders.outline(play, entry, details),
+            PlanRequest::Close(play) => self.decoders.close(play),
+            PlanRequest::UseUp(item) => item.entry.use_up(),
+            PlanRequest::LineUp { play, treatment } => {
                 if let Some(mut track) = self.decoders.take_track(play) {
                     track.configure(treatment);
                     self.out.orders.push_back(Order::Append(track.into()));
                 }
             }
-            Request::Order(order) => self.out.orders.push_back(order),
+            PlanRequest::Order(order) => self.out.orders.push_back(order),
         }
     }
 

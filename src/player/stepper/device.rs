@@ -20,7 +20,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use super::{Output, clock_at, exact_pace};
+use super::{StepperOutput, clock_at, exact_pace};
 use crate::audio::{Frame, SILENCE, Time};
 use crate::base::Outcome;
 use crate::mixer::{Happening, Mixer, Pace, Provisional};
@@ -150,7 +150,7 @@ impl ToDevice {
     }
 }
 
-impl Output for ToDevice {
+impl StepperOutput for ToDevice {
     fn now(&self) -> u64 {
         self.now
     }

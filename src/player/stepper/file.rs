@@ -3,7 +3,7 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::{Output, clock_at, exact_pace};
+use super::{StepperOutput, clock_at, exact_pace};
 use crate::audio::{Frame, Ramp, SILENCE};
 use crate::base::{Exit, Outcome};
 use crate::mixer::{Mixer, Pace};
@@ -89,7 +89,7 @@ impl<'a> ToFile<'a> {
     }
 }
 
-impl Output for ToFile<'_> {
+impl StepperOutput for ToFile<'_> {
     fn now(&self) -> u64 {
         self.mixer.frame()
     }

@@ -12,14 +12,14 @@ use super::state::{DeviceState, Player};
 use super::waiting::Until;
 use crate::audio::Time;
 use crate::base::{Exit, Failure, Kind, Outcome};
-use crate::command::{Command, Fade, Reply, Voices};
+use crate::command::{Command, Fade, Reply, VoiceSelection};
 use crate::mixer::{Mixer, Pace};
 use crate::output::{Device, Sink};
 use device::ToDevice;
 use file::ToFile;
 
 /// The mixer, and where its frames go.
-trait Output {
+trait StepperOutput {
     /// The frame on which a command lands.
     fn now(&self) -> u64;
 
@@ -55,7 +55,7 @@ fn exact_pace(player: &Player) -> Pace {
 
 pub struct Stepper<'a> {
     pub player: Player,
-    output: Box<dyn Output + 'a>,
+    output: Box<dyn StepperOutput + 'a>,
     /// The frame at which the output is cut.
     limit: Option<u64>,
 }
@@ -76,7 +76,11 @@ impl<'a> Stepper<'a> {
         Ok(Self::with_output(player, Box::new(output), duration))
     }
 
-    fn with_output(mut player: Player, mut output: Box<dyn Output + 'a>, duration: Option<Time>) -> Self {
+    fn with_output(
+        mut player: Player,
+        mut output: Box<dyn StepperOutput + 'a>,
+        duration: Option<Time>,
+    ) -> Self {
         player.set_device(DeviceState::Running);
         output.sync(&mut player);
         let limit = duration.map(|duration| duration.frames(player.rate()));
@@ -179,7 +183,10 @@ impl<'a> Stepper<'a> {
         }
         self.player.apply(|Player { music, effects, out, .. }| {
             music.stop(Some(Time::ZERO));
-            effects.stop(&Voices { fade: Fade { time: Some(Time::ZERO) }, ..Voices::default() }, out)
+            effects.stop(
+                &VoiceSelection { fade: Fade { time: Some(Time::ZERO) }, ..VoiceSelection::default() },
+                out,
+            )
         })?;
         self.output.finish(&mut self.player)?;
         Ok(self.player.close())

@@ -27,13 +27,13 @@ const HOUR: i64 = 3600;
 const MAX_SECONDS: f64 = 1e9;
 
 #[derive(Clone, Copy)]
-pub(super) struct Published {
+pub(super) struct PublicationDate {
     /// In the publisher's own zone.
     pub day: Date,
     pub unix_seconds: i64,
 }
 
-impl Published {
+impl PublicationDate {
     pub fn parse(text: &str) -> Option<Self> {
         let clock_start = match text.split_once(':') {
             Some((before, _)) => before.trim_end_matches(|c: char| c.is_ascii_digit()).len(),

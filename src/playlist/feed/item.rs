@@ -2,7 +2,7 @@
 
 use html_escape::decode_html_entities;
 
-use super::dates::{Published, seconds_in};
+use super::dates::{PublicationDate, seconds_in};
 use crate::base::limits;
 use crate::base::xml::Node;
 use crate::playlist::folder::OTHER_EXTENSIONS;
@@ -13,13 +13,13 @@ use crate::track::EpisodeChapter;
 const DATES: [&str; 6] = ["pubDate", "published", "dc:date", "atom:published", "updated", "atom:updated"];
 
 /// What it takes to order the items and tell them apart. The rest is read only for those that are kept.
-pub(super) struct Item<'a> {
+pub(super) struct FeedItem<'a> {
     pub node: Node<'a>,
     /// The URL of its sound, as it is written.
     pub enclosure: String,
     pub guid: Option<String>,
     pub link: Option<String>,
-    pub date: Option<Published>,
+    pub date: Option<PublicationDate>,
     pub season: Option<u32>,
     pub number: Option<u32>,
     /// Items play in the order of this.
@@ -28,13 +28,13 @@ pub(super) struct Item<'a> {
 
 /// What an enclosure holds, the best first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Medium {
+enum EnclosureKind {
     Audio,
     Unknown,
     Video,
 }
 
-impl<'a> Item<'a> {
+impl<'a> FeedItem<'a> {
     /// `None` if it has nothing to play, as an announcement has not.
     pub fn read(node: Node<'a>) -> Option<Self> {
         let (_, enclosure) =
@@ -45,7 +45,7 @@ impl<'a> Item<'a> {
             enclosure,
             guid: node.text_of("guid").or_else(|| node.text_of("id")),
             link: link_of(node),
-            date: DATES.into_iter().find_map(|name| Published::parse(&node.text_of(name)?)),
+            date: DATES.into_iter().find_map(|name| PublicationDate::parse(&node.text_of(name)?)),
             season: number("itunes:season"),
             number: number("itunes:episode"),
             rank: [0; 3],
@@ -83,7 +83,7 @@ impl<'a> Item<'a> {
 }
 
 /// `None` unless the element names something that may have sound.
-fn enclosure(node: Node) -> Option<(Medium, String)> {
+fn enclosure(node: Node) -> Option<(EnclosureKind, String)> {
     let url = if node.is("enclosure") || node.is("media:content") {
         node.attribute("url")?
     } else if node.has_local_name("link") && node.attribute("rel")?.eq_ignore_ascii_case("enclosure") {
@@ -96,13 +96,13 @@ fn enclosure(node: Node) -> Option<(Medium, String)> {
     let stated = stated.to_ascii_lowercase();
     let is_stated = |marks: &[&str]| marks.iter().any(|mark| stated.starts_with(mark));
     let medium = if AUDIO_EXTENSIONS.contains(&&*extension) || is_stated(&["audio"]) {
-        Medium::Audio
+        EnclosureKind::Audio
     } else if is_stated(&["video"]) {
-        Medium::Video
+        EnclosureKind::Video
     } else if OTHER_EXTENSIONS.contains(&&*extension) || is_stated(&["image", "text", "application/pdf"]) {
         return None;
     } else {
-        Medium::Unknown
+        EnclosureKind::Unknown
     };
     Some((medium, node.within_base(url)))
 }

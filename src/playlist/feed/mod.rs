@@ -7,17 +7,17 @@ mod opml;
 
 use url::Url;
 
-use super::{Row, Rows, decode_lossily};
+use super::{ParsedRows, Row, decode_lossily};
 use crate::base::xml::{Document, Node};
 use crate::base::{Failure, Outcome};
 use crate::decode::Tag;
 use crate::source::{Encoding, Location};
 use crate::track::{Episode, Label};
-use item::Item;
+use item::FeedItem;
 
 /// What the text of a feed does not say about it.
 #[derive(Clone, Copy)]
-pub(super) struct Context<'a> {
+pub(super) struct FeedContext<'a> {
     /// The feed, as it was named.
     pub location: &'a Location,
     /// Where its redirects ended. A file has none.
@@ -25,10 +25,11 @@ pub(super) struct Context<'a> {
     pub limit: Option<u32>,
 }
 
-impl Context<'_> {
+impl FeedContext<'_> {
     /// For a playlist that is only in memory.
     #[cfg(any(test, feature = "fuzzing"))]
-    pub const NONE: Context<'static> = Context { location: &Location::Stdin, base: None, limit: None };
+    pub const NONE: FeedContext<'static> =
+        FeedContext { location: &Location::Stdin, base: None, limit: None };
 
     /// Feeds are written by strangers, so even one that has been saved as a file may name only the network.
     fn locate(self, target: &str) -> Outcome<Location> {
@@ -43,7 +44,7 @@ impl Context<'_> {
     }
 
     /// Adds a row for `target`, or else a fault that names it.
-    fn add_row(self, rows: &mut Rows, target: &str, label: Label, line: usize) -> Outcome {
+    fn add_row(self, rows: &mut ParsedRows, target: &str, label: Label, line: usize) -> Outcome {
         match self.locate(target) {
             Ok(location) => rows.push(&location.to_url(), label, line),
             Err(failure) => rows.fault(line, failure.about(super::shortened(target)).message),
@@ -53,7 +54,7 @@ impl Context<'_> {
 
 /// Every row is an absolute URL. Bytes that are not text cost only the letters that they stood for, as
 /// a listener cannot mend a feed.
-pub(super) fn parse(bytes: &[u8], encoding: Option<Encoding>, context: Context) -> Outcome<Rows> {
+pub(super) fn parse(bytes: &[u8], encoding: Option<Encoding>, context: FeedContext) -> Outcome<ParsedRows> {
     let (text, fault) = decode_lossily(bytes, encoding);
     let document = Document::parse(&text)?;
     let root = document.root();
@@ -75,7 +76,7 @@ fn is_garbled(row: &Row) -> bool {
     tags.any(|(_, text)| text.contains(char::REPLACEMENT_CHARACTER))
 }
 
-fn episodes(root: Node, context: Context) -> Outcome<Rows> {
+fn episodes(root: Node, context: FeedContext) -> Outcome<ParsedRows> {
     let channel = if root.is("feed") {
         Some(root)
     } else {
@@ -83,12 +84,12 @@ fn episodes(root: Node, context: Context) -> Outcome<Rows> {
     };
     let channel = channel.ok_or(Failure::new("it is not an RSS or Atom feed"))?;
     let show = Show::read(root, channel, context);
-    let mut rows = Rows::default();
+    let mut rows = ParsedRows::default();
     let mut items = Vec::new();
     // In RSS 1.0 the items stand beside the channel.
     for node in root.descendants().filter(|node| node.is("item") || node.is("entry")) {
         if node.is_closed() {
-            if let Some(item) = Item::read(node) {
+            if let Some(item) = FeedItem::read(node) {
                 items.push(item);
             }
             rows.check_room(items.len())?;
@@ -112,7 +113,7 @@ fn episodes(root: Node, context: Context) -> Outcome<Rows> {
 
 /// An item with no date stays beside the one before it. Numbers decide between equal dates, and then
 /// the feed's own order.
-fn sort(items: &mut [Item], is_serial: bool) {
+fn sort(items: &mut [FeedItem], is_serial: bool) {
     let mut time = items.iter().find_map(|item| item.date).map_or(0, |date| date.unix_seconds);
     let direction = if is_serial { 1 } else { -1 };
     for item in items.iter_mut() {
@@ -125,7 +126,7 @@ fn sort(items: &mut [Item], is_serial: bool) {
 
 /// What the episodes of a feed share.
 struct Show<'a> {
-    context: Context<'a>,
+    context: FeedContext<'a>,
     /// The channel and the root, or the root alone, if they have an `xml:base`.
     bases: Vec<Node<'a>>,
     title: Option<String>,
@@ -135,7 +136,7 @@ struct Show<'a> {
 }
 
 impl<'a> Show<'a> {
-    fn read(root: Node<'a>, channel: Node<'a>, context: Context<'a>) -> Self {
+    fn read(root: Node<'a>, channel: Node<'a>, context: FeedContext<'a>) -> Self {
         let mut bases = if root.is("feed") { vec![root] } else { vec![channel, root] };
         bases.retain(|node| node.attribute("xml:base").is_some());
         Self {
@@ -153,7 +154,7 @@ impl<'a> Show<'a> {
     }
 
     /// A cover or a file of chapters that is not on the network is passed over.
-    fn label(&self, item: &Item, guid: String) -> Label {
+    fn label(&self, item: &FeedItem, guid: String) -> Label {
         let node = item.node;
         let locate = |target: String| self.context.locate(&self.within_bases(node, target)).ok();
         let episode = Episode {

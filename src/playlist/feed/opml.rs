@@ -2,16 +2,16 @@
 
 use std::collections::HashSet;
 
-use super::Context;
+use super::FeedContext;
 use crate::base::xml::Node;
 use crate::base::{Failure, Outcome};
 use crate::decode::Tag;
-use crate::playlist::Rows;
+use crate::playlist::ParsedRows;
 use crate::track::Label;
 
 /// Outlines with no feed are folders. A feed that is filed in two of them counts once.
-pub(super) fn feeds(root: Node, context: Context) -> Outcome<Rows> {
-    let mut rows = Rows::default();
+pub(super) fn feeds(root: Node, context: FeedContext) -> Outcome<ParsedRows> {
+    let mut rows = ParsedRows::default();
     let mut seen = HashSet::new();
     for outline in root.descendants().filter(|node| node.is("outline")) {
         if let Some(target) = outline.attribute("xmlUrl")

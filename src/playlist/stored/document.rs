@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::base::{Failure, Outcome, files, limits, text, urls};
 use crate::playlist::resolve::Resolver;
 use crate::playlist::{Row, decode, m3u};
-use crate::source::{Input, Location, tidy};
+use crate::source::{Input, Location, clean_path};
 use crate::track::{Description, Entry, Options};
 
 /// The directives that describe the entry below them.
@@ -60,7 +60,7 @@ fn line_end_of(text: &str) -> &'static str {
 
 /// An M3U file as its heading and its entries, each with the comments above it. An edit keeps the text
 /// of all that it does not touch, and entries whose files are missing.
-pub struct Document {
+pub struct M3uDocument {
     /// The comments before the first entry's own directives. They stay at the top through every edit.
     heading: String,
     /// Their lines end in LF, whatever the file's do.
@@ -73,7 +73,7 @@ pub struct Document {
     entry_lines: Vec<usize>,
 }
 
-impl Default for Document {
+impl Default for M3uDocument {
     fn default() -> Self {
         Self {
             heading: String::new(),
@@ -86,7 +86,7 @@ impl Default for Document {
     }
 }
 
-impl Document {
+impl M3uDocument {
     pub fn read(path: &Path) -> Outcome<Self> {
         let input = Input::of_file(path)?;
         let size = input.length().ok_or(Failure::new("not a regular file"))?;
@@ -181,7 +181,7 @@ impl Document {
             let as_written = || {
                 Location::from_url(&target)
                     .and_then(Result::ok)
-                    .unwrap_or(Location::File(tidy(&folder.join(&target))))
+                    .unwrap_or(Location::File(clean_path(&folder.join(&target))))
             };
             Some(Arc::new(Entry::new(
                 found.unwrap_or_else(as_written),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::{Document, Size, existing, name_of, path_of, read};
+use super::{M3uDocument, Size, existing, name_of, path_of, read};
 use crate::base::files::{self, Identity};
 use crate::base::{Failure, Kind, Outcome};
 use crate::playlist::{m3u, stored_folder};
@@ -20,7 +20,7 @@ pub fn edit<E: From<Failure>>(
     change: impl FnOnce(&mut Vec<String>) -> Result<(), E>,
 ) -> Result<Size, E> {
     let turn = files::take_turn(&stored_folder()?);
-    let mut document = if may_create && !path.exists() { Document::default() } else { read(path)? };
+    let mut document = if may_create && !path.exists() { M3uDocument::default() } else { read(path)? };
     change(&mut document.blocks)?;
     let size = document.write(path)?;
     // Players watch the folder's time, which a write through a link to another folder does not change.
@@ -30,7 +30,7 @@ pub fn edit<E: From<Failure>>(
     Ok(size)
 }
 
-/// It makes the playlist if need be. The blocks are those of [`Document::block_of`].
+/// It makes the playlist if need be. The blocks are those of [`M3uDocument::block_of`].
 pub fn append(name: &str, new: Vec<String>) -> Outcome {
     let change = |blocks: &mut Vec<String>| {
         blocks.extend(new);

@@ -4,7 +4,7 @@
 mod document;
 mod edits;
 
-pub use document::{Document, Size};
+pub use document::{M3uDocument, Size};
 pub use edits::{append, delete, edit, move_to, remove, rename, replace, take_out};
 
 use std::fs;
@@ -95,7 +95,7 @@ fn check_exists(path: &Path) -> Outcome {
 }
 
 /// Reads a playlist that has to exist.
-pub fn read(path: &Path) -> Outcome<Document> {
+pub fn read(path: &Path) -> Outcome<M3uDocument> {
     check_exists(path)?;
-    Document::read(path).map_err(|failure| failure.about(path.display()))
+    M3uDocument::read(path).map_err(|failure| failure.about(path.display()))
 }

@@ -3,15 +3,15 @@
 use jiff::SignedDuration;
 
 use super::Runner;
-use super::perform::Origin;
+use super::perform::CommandOrigin;
 use crate::audio::Time;
 use crate::base::{Failure, Outcome};
 use crate::command::Command;
 use crate::mixer::VoiceId;
 use crate::player::Until;
 use crate::script::calendar::day_and_time;
-use crate::script::passes::{Passes, Step};
-use crate::script::schedule::{Appointment, Cue, Turn};
+use crate::script::passes::{PassStep, Passes};
+use crate::script::schedule::{Appointment, Cue, EveryTurn};
 use crate::script::statement::{Statement, When};
 use crate::script::{catch_up, rehearsal};
 
@@ -86,13 +86,13 @@ impl Runner<'_> {
         Ok(())
     }
 
-    pub(super) fn take_repeat(&mut self, now: u64) -> Option<Turn> {
+    pub(super) fn take_repeat(&mut self, now: u64) -> Option<EveryTurn> {
         let player = &mut self.stepper.player;
         self.schedule
             .take_repeat(now, player.track_counts(), |period| player.draw(period).nanoframes(self.rate))
     }
 
-    pub(super) fn repeat(&mut self, turn: Turn) -> Outcome {
+    pub(super) fn repeat(&mut self, turn: EveryTurn) -> Outcome {
         let before = self.stepper.player.last_voice();
         self.fire(turn.cue, if turn.counts_tracks { Occasion::EveryTracks } else { Occasion::EveryTime })?;
         let player = &self.stepper.player;
@@ -132,7 +132,7 @@ impl Runner<'_> {
         let mut next = Some(cue);
         while !self.has_quit && (next.is_some() || !passes.is_done()) {
             let Some(Cue { statement, spot, text, id }) = next.take() else {
-                if let Step::Line(line) = passes.step(self.stepper.now(), true)?
+                if let PassStep::Line(line) = passes.step(self.stepper.now(), true)?
                     && !self.schedule.has_set(&line, false)
                 {
                     next = Some(*line);
@@ -154,10 +154,10 @@ impl Runner<'_> {
             };
             count += 1;
             let origin = match occasion {
-                Occasion::Key => Origin::Key,
-                Occasion::Appointment | Occasion::CatchUp { .. } => Origin::Appointment,
-                Occasion::EveryTime => Origin::EveryTime { name: format!("{cue_spot}:{count}") },
-                Occasion::EveryTracks => Origin::EveryTracks,
+                Occasion::Key => CommandOrigin::Key,
+                Occasion::Appointment | Occasion::CatchUp { .. } => CommandOrigin::Appointment,
+                Occasion::EveryTime => CommandOrigin::EveryTime { name: format!("{cue_spot}:{count}") },
+                Occasion::EveryTracks => CommandOrigin::EveryTracks,
             };
             if let Occasion::CatchUp { is_heard, was_playing } = occasion {
                 match &mut command {

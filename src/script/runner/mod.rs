@@ -21,8 +21,8 @@ use super::check::{Checker, Venue};
 use super::endless::EndlessCheck;
 use super::lines::Spot;
 use super::outline::LinePath;
-use super::passes::{Passes, Step};
-use super::pipe::{Arrival, Pipe};
+use super::passes::{PassStep, Passes};
+use super::pipe::{PipeArrival, ScriptPipe};
 use super::rehearsal::ChangedSettings;
 use super::schedule::{Cue, Schedule, WallClock};
 use super::sheet::CueSheet;
@@ -44,7 +44,7 @@ pub trait Audience {
 }
 
 /// What a script begins with.
-pub struct Outset {
+pub struct ScriptStart {
     /// What `checker` has made of the script. Without it, lines are read from standard input.
     pub sheet: Option<CueSheet>,
     pub checker: Checker,
@@ -62,7 +62,7 @@ enum Wait {
 }
 
 /// The cue up to which lines are passed over.
-enum Target {
+enum SkipTarget {
     Path(LinePath),
     /// The cues of a pipe are not known ahead.
     Label(String),
@@ -84,7 +84,7 @@ pub struct Runner<'a> {
 
     sheet: Option<CueSheet>,
     passes: Passes,
-    pipe: Option<Pipe>,
+    pipe: Option<ScriptPipe>,
     wait: Option<Wait>,
     schedule: Schedule,
 
@@ -92,7 +92,7 @@ pub struct Runner<'a> {
     requests: VecDeque<OperatorRequest>,
     /// The cues of keys, until they have been prepared.
     pressed: VecDeque<Cue>,
-    skipping_to: Option<Target>,
+    skipping_to: Option<SkipTarget>,
     /// Whether lines have been passed over, so that what they would have started is not there.
     has_moved: bool,
     /// Whether lines may be reached a second time, though they are in no loop.
@@ -121,11 +121,15 @@ pub struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(outset: Outset, stepper: Stepper<'a>, audience: &'a mut dyn Audience) -> Outcome<Self> {
-        let Outset { sheet, checker, from, now, requests } = outset;
+    pub fn new(
+        script_start: ScriptStart,
+        stepper: Stepper<'a>,
+        audience: &'a mut dyn Audience,
+    ) -> Outcome<Self> {
+        let ScriptStart { sheet, checker, from, now, requests } = script_start;
         let skipping_to = match (from, &sheet) {
-            (Some(label), Some(sheet)) => Some(Target::Path(sheet[sheet.find(&label, 0)?].path())),
-            (Some(label), None) => Some(Target::Label(label)),
+            (Some(label), Some(sheet)) => Some(SkipTarget::Path(sheet[sheet.find(&label, 0)?].path())),
+            (Some(label), None) => Some(SkipTarget::Label(label)),
             (None, _) => None,
         };
         Ok(Self {
@@ -138,7 +142,7 @@ impl<'a> Runner<'a> {
             clock: 0,
             furthest_frame: 0,
             passes: sheet.as_ref().map(|sheet| Passes::of(sheet.script.clone())).unwrap_or_default(),
-            pipe: if sheet.is_none() { Some(Pipe::open()?) } else { None },
+            pipe: if sheet.is_none() { Some(ScriptPipe::open()?) } else { None },
             sheet,
             wait: None,
             schedule: Schedule::default(),
@@ -267,15 +271,15 @@ impl<'a> Runner<'a> {
             return self.read_pipe();
         }
         match self.passes.step(self.stepper.now(), self.skipping_to.is_none())? {
-            Step::Line(cue) => self.perform_line(*cue)?,
-            Step::EndlessTurn
+            PassStep::Line(cue) => self.perform_line(*cue)?,
+            PassStep::EndlessTurn
                 if self.stepper.needs_an_end()
                     && !self.schedule.may_quit()
                     && !self.schedule.only_recurs() =>
             {
                 return Err(Stepper::endless());
             }
-            Step::EndlessTurn | Step::Nothing => {}
+            PassStep::EndlessTurn | PassStep::Nothing => {}
         }
         Ok(true)
     }
@@ -286,14 +290,14 @@ impl<'a> Runner<'a> {
         let mut has_read = true;
         let mut due = None;
         match pipe.next(is_real_time) {
-            Arrival::End => return Ok(true),
-            Arrival::NothingYet => has_read = !is_real_time,
-            Arrival::Line(Err(failure)) => self.report(failure),
-            Arrival::Line(Ok(Some(cue))) if is_real_time && !self.is_prepared(&cue, pipe.timeout()) => {
+            PipeArrival::End => return Ok(true),
+            PipeArrival::NothingYet => has_read = !is_real_time,
+            PipeArrival::Line(Err(failure)) => self.report(failure),
+            PipeArrival::Line(Ok(Some(cue))) if is_real_time && !self.is_prepared(&cue, pipe.timeout()) => {
                 pipe.hold(cue);
                 has_read = false;
             }
-            Arrival::Line(Ok(cue)) => due = cue,
+            PipeArrival::Line(Ok(cue)) => due = cue,
         }
         self.pipe = Some(pipe);
         if let Some(cue) = due {

@@ -3,15 +3,15 @@
 use std::time::Duration;
 
 use super::cues::Occasion;
-use super::perform::Origin;
-use super::{Runner, Target, Wait};
+use super::perform::CommandOrigin;
+use super::{Runner, SkipTarget, Wait};
 use crate::base::{Failure, Outcome};
 use crate::command::{Answer, Command, CueListing, Reply, Set, WaitFor};
 use crate::player::{Caller, OperatorRequest};
 use crate::script::check::Venue;
 use crate::script::lines::Spot;
 use crate::script::passes::Passes;
-use crate::script::pipe::{Arrival, SAME_BREATH};
+use crate::script::pipe::{PipeArrival, SAME_BREATH};
 use crate::script::schedule::Cue;
 use crate::script::sheet::CueSheet;
 use crate::script::statement::Statement;
@@ -76,8 +76,8 @@ impl Runner<'_> {
     }
 
     /// Carries out an operator's command that the script itself gives.
-    pub(super) fn obey_own(&mut self, command: Command, spot: &Spot, origin: &Origin) -> Outcome {
-        let is_line = *origin == Origin::Line;
+    pub(super) fn obey_own(&mut self, command: Command, spot: &Spot, origin: &CommandOrigin) -> Outcome {
+        let is_line = *origin == CommandOrigin::Line;
         let reply = match command {
             // A script that wrote the lines after it does not mean to drop them.
             Command::Stop { .. } if is_line => self.stepper.run(command, Caller::default()).0,
@@ -99,7 +99,7 @@ impl Runner<'_> {
             command => self.obey(command)?,
         };
         for problem in reply.problems {
-            if *origin == Origin::Key {
+            if *origin == CommandOrigin::Key {
                 self.stepper.player.warn(problem.message);
             } else {
                 self.report(spot.blame(problem));
@@ -164,7 +164,7 @@ impl Runner<'_> {
             Err(failure) => return Ok(failure.into()),
         };
         if self.standby() != Some(cue) || self.has_missed_settings {
-            let target = Target::Path(sheet[cue].path());
+            let target = SkipTarget::Path(sheet[cue].path());
             self.passes = Passes::of(sheet.script.clone());
             self.go_through_lines_to(target)?;
         }
@@ -172,7 +172,7 @@ impl Runner<'_> {
     }
 
     /// Applies the settings of the lines up to a cue, as `--from` does.
-    fn go_through_lines_to(&mut self, target: Target) -> Outcome {
+    fn go_through_lines_to(&mut self, target: SkipTarget) -> Outcome {
         // All of it lands on one frame, so that no level between the reset and the last line is heard.
         self.stepper.pinned_now();
         for reset in std::mem::take(&mut self.changed_settings).into_resets() {
@@ -233,9 +233,9 @@ impl Runner<'_> {
         let Some(pipe) = &mut self.pipe else { return };
         for _ in 0..MAX_PIPED_LINES_DROPPED {
             match pipe.next(true) {
-                Arrival::Line(Ok(Some(line))) if is_cue(&line) => return pipe.hold(line),
-                Arrival::Line(_) => {}
-                Arrival::NothingYet | Arrival::End => return,
+                PipeArrival::Line(Ok(Some(line))) if is_cue(&line) => return pipe.hold(line),
+                PipeArrival::Line(_) => {}
+                PipeArrival::NothingYet | PipeArrival::End => return,
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Runner, Target, Wait};
+use super::{Runner, SkipTarget, Wait};
 use crate::base::{Exit, Failure, Kind, Outcome};
 use crate::command::{Add, Command, State, WaitFor};
 use crate::library::SortOrder;
@@ -18,7 +18,7 @@ use crate::source::Location;
 
 /// What has made a command run.
 #[derive(Clone, PartialEq)]
-pub(super) enum Origin {
+pub(super) enum CommandOrigin {
     Line,
     Key,
     /// An `at` or a `clock`.
@@ -43,8 +43,8 @@ impl Runner<'_> {
         }
         if let Statement::Command(Command::Wait { what: WaitFor::Go, id }) = &line.statement {
             self.skipping_to.take_if(|target| match target {
-                Target::Path(path) => *path == self.passes.path(),
-                Target::Label(label) => id.as_ref() == Some(label),
+                SkipTarget::Path(path) => *path == self.passes.path(),
+                SkipTarget::Label(label) => id.as_ref() == Some(label),
             });
         }
         let is_skipping = self.skipping_to.is_some();
@@ -70,7 +70,9 @@ impl Runner<'_> {
                 }
                 match command {
                     Command::Add(add) if is_skipping => self.apply_settings_of(&add, &spot),
-                    command => self.wait = self.perform(command, &spot, &text, Origin::Line)?.map(Wait::For),
+                    command => {
+                        self.wait = self.perform(command, &spot, &text, CommandOrigin::Line)?.map(Wait::For)
+                    }
                 }
             }
             Statement::Scheduled { when, id: own_id, inner } => {
@@ -117,7 +119,7 @@ impl Runner<'_> {
         mut command: Command,
         spot: &Spot,
         text: &str,
-        origin: Origin,
+        origin: CommandOrigin,
     ) -> Outcome<Option<Until>> {
         if self.has_moved && self.is_about_what_never_started(&command) {
             return Ok(None);
@@ -148,8 +150,8 @@ impl Runner<'_> {
         let caller = Caller {
             folder: Some(folder),
             expansion: self.checker.ahead.expansion(&command, folder).and_then(Result::ok),
-            only_between_tracks: origin == Origin::EveryTracks,
-            repeating_line: if let Origin::EveryTime { name } = origin { Some(name) } else { None },
+            only_between_tracks: origin == CommandOrigin::EveryTracks,
+            repeating_line: if let CommandOrigin::EveryTime { name } = origin { Some(name) } else { None },
             in_a_hurry: self.is_real_time(),
             ..Caller::default()
         };

@@ -12,7 +12,7 @@ use crate::command::{Answer, Command, Reply, WaitFor};
 use crate::script::check::Checker;
 use crate::script::lines::Script;
 use crate::script::outline::LinePath;
-use crate::script::revision::{LineKey, Reached, Revision, StandingLines, Tally};
+use crate::script::revision::{LineKey, LineTally, Reached, Revision, StandingLines};
 use crate::script::schedule::Cue;
 use crate::script::sheet::CueSheet;
 use crate::script::statement::{Statement, When};
@@ -28,12 +28,12 @@ struct NewText {
 /// One reading runs at a time. A request that comes meanwhile gets the next, as the file may have changed again.
 #[derive(Default)]
 pub(super) struct Reloads {
-    reading: Option<Reading>,
+    reading: Option<PendingReload>,
     /// Those who wait for the next reading, if one has been asked for.
     next: Option<Vec<Sender<Reply>>>,
 }
 
-struct Reading {
+struct PendingReload {
     outcome: Receiver<Result<NewText, Vec<Failure>>>,
     /// A reload that the script itself asked for has none.
     callers: Vec<Sender<Reply>>,
@@ -106,7 +106,7 @@ impl Runner<'_> {
             player.wake();
         });
         match started {
-            Ok(_) => self.reloads.reading = Some(Reading { outcome, callers }),
+            Ok(_) => self.reloads.reading = Some(PendingReload { outcome, callers }),
             Err(failure) => self.refuse_reload(callers, vec![failure]),
         }
     }
@@ -191,7 +191,7 @@ impl Runner<'_> {
     }
 
     fn reached(&self) -> Reached {
-        let mut to_come = Tally::default();
+        let mut to_come = LineTally::default();
         if !self.is_standing_by() {
             for cursor in self.passes.standing_lines_before_cue() {
                 to_come.add(LineKey::new(&cursor.spot(), &cursor.last_line()));

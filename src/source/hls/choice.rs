@@ -1,6 +1,6 @@
 //! Which stream of a master playlist to play.
 
-use super::playlist::{Master, Variant};
+use super::playlist::{MasterPlaylist, Variant};
 
 /// No more streams than this are tried.
 const MAX_CANDIDATES: usize = 8;
@@ -10,14 +10,14 @@ const VIDEO_CODECS: [&str; 8] = ["avc", "hvc", "hev", "vp0", "av01", "dvh", "dva
 
 /// The best for listening come first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Content {
+enum VariantContent {
     Audio,
     ProbablyAudio,
     VideoAndAudio,
     Video,
 }
 
-pub struct Candidate<'a> {
+pub struct StreamCandidate<'a> {
     pub uri: &'a str,
     /// Candidates with the same bandwidth are spares for each other.
     pub bandwidth: u64,
@@ -25,44 +25,49 @@ pub struct Candidate<'a> {
 
 /// The streams in the order to try them: audio from the best down, then video from the smallest up.
 /// Equals stay in the playlist's order, which puts a spare after the stream that it stands in for.
-pub fn candidates(master: &Master) -> Vec<Candidate<'_>> {
+pub fn candidates(master: &MasterPlaylist) -> Vec<StreamCandidate<'_>> {
     if master.variants.is_empty() {
-        return rendition(master, None).map(|uri| Candidate { uri, bandwidth: 0 }).into_iter().collect();
+        return rendition(master, None)
+            .map(|uri| StreamCandidate { uri, bandwidth: 0 })
+            .into_iter()
+            .collect();
     }
     let mut variants: Vec<_> = master.variants.iter().collect();
     variants.sort_by_cached_key(|variant| match content_of(variant) {
-        audio @ (Content::Audio | Content::ProbablyAudio) => (audio, u64::MAX - variant.bandwidth),
+        audio @ (VariantContent::Audio | VariantContent::ProbablyAudio) => {
+            (audio, u64::MAX - variant.bandwidth)
+        }
         video => (video, variant.bandwidth),
     });
-    let mut candidates: Vec<Candidate> = Vec::new();
+    let mut candidates: Vec<StreamCandidate> = Vec::new();
     for variant in variants.into_iter().take(MAX_CANDIDATES) {
         let separate = variant.audio_group.as_deref().and_then(|group| rendition(master, Some(group)));
         let uri = separate.unwrap_or(&variant.uri);
         if candidates.iter().all(|earlier| earlier.uri != uri) {
-            candidates.push(Candidate { uri, bandwidth: variant.bandwidth });
+            candidates.push(StreamCandidate { uri, bandwidth: variant.bandwidth });
         }
     }
     candidates
 }
 
-fn content_of(variant: &Variant) -> Content {
+fn content_of(variant: &Variant) -> VariantContent {
     let is_video = |codec: &str| VIDEO_CODECS.iter().any(|video| codec.trim().starts_with(video));
     let codecs = || variant.codecs.split(',');
     if codecs().all(is_video) && variant.audio_group.is_none() {
-        Content::Video
+        VariantContent::Video
     } else if variant.has_resolution || codecs().any(is_video) {
-        Content::VideoAndAudio
+        VariantContent::VideoAndAudio
     } else if !variant.codecs.is_empty() {
-        Content::Audio
+        VariantContent::Audio
     } else if variant.bandwidth <= MAX_AUDIO_BANDWIDTH {
-        Content::ProbablyAudio
+        VariantContent::ProbablyAudio
     } else {
-        Content::VideoAndAudio
+        VariantContent::VideoAndAudio
     }
 }
 
 /// The URI of a group's default sound, or else of its first.
-fn rendition<'a>(master: &'a Master, group: Option<&str>) -> Option<&'a str> {
+fn rendition<'a>(master: &'a MasterPlaylist, group: Option<&str>) -> Option<&'a str> {
     let of_group = master.renditions.iter().filter(|it| group.is_none_or(|group| it.group == group));
     of_group.min_by_key(|it| !it.is_default)?.uri.as_deref()
 }

@@ -16,7 +16,7 @@ pub const HEAD_BYTES: usize = 64 << 10;
 const MAX_HEADER_BYTES: u64 = 16 << 20;
 
 /// A playlist of segments, as it was when it was read.
-pub(super) struct List {
+pub(super) struct FetchedPlaylist {
     pub media: Media,
     /// What its URIs start from.
     pub base: Url,
@@ -52,15 +52,15 @@ impl Fetcher {
         Self { context, key: None, header: None }
     }
 
-    pub fn list(&self, location: &Location) -> Outcome<List> {
+    pub fn list(&self, location: &Location) -> Outcome<FetchedPlaylist> {
         match Input::open(location, &self.context).and_then(read_playlist) {
-            Ok((Playlist::Media(media), base)) => Ok(List { media, base }),
+            Ok((Playlist::Media(media), base)) => Ok(FetchedPlaylist { media, base }),
             Ok(_) => Err(Failure::new("an HLS master playlist names another").about(location)),
             Err(failure) => Err(failure.about(location)),
         }
     }
 
-    pub fn segment(&mut self, list: &List, index: usize) -> Outcome<Segment> {
+    pub fn segment(&mut self, list: &FetchedPlaylist, index: usize) -> Outcome<Segment> {
         let row = &list.media.segments[index];
         let number = list.media.first_number.wrapping_add(index as u64);
         let header = row.header.as_ref().map(|it| self.header(it, &list.base, number)).transpose()?;

@@ -13,18 +13,18 @@ use std::time::{Duration, Instant};
 
 use url::Url;
 
-use super::link::{Link, Sound};
+use super::link::{PageLink, PageSound};
 use super::{Backoff, Input, Location, ReadContext, Retries, page};
 use crate::base::{Failure, Kind, Outcome};
-use fetch::{Fetcher, List};
-use playlist::{Master, Media, Playlist};
+use fetch::{FetchedPlaylist, Fetcher};
+use playlist::{MasterPlaylist, Media, Playlist};
 
 /// A live stream is joined this many segments before its end, as the specification advises.
 const LIVE_MARGIN: usize = 3;
 /// A live stream cannot wait long for one segment.
 const LIVE_RETRIES: Retries = Retries::Times(2);
 
-pub enum Fetched {
+pub enum FetchedSegment {
     Segment(Box<Segment>),
     /// A segment was passed over, for this reason.
     Lost(Failure),
@@ -36,14 +36,14 @@ pub enum Fetched {
 pub struct Segments {
     /// The address of the playlist in use, and then those of its spares.
     playlists: VecDeque<Location>,
-    list: Arc<List>,
+    list: Arc<FetchedPlaylist>,
     listed_at: Instant,
     /// The index in `list` of the segment that comes next.
     next: usize,
     /// Whether the playlist was still growing when it was first read.
     is_live: bool,
     /// What a web page gave, if the playlists came from one.
-    sound: Option<Arc<Sound>>,
+    sound: Option<Arc<PageSound>>,
     fetcher: Fetcher,
 }
 
@@ -54,7 +54,7 @@ impl Segments {
         let location =
             input.location().ok_or(Failure::new("an HLS playlist cannot be played from a pipe"))?;
         let (playlists, list) = match fetch::read_playlist(input)? {
-            (Playlist::Media(media), base) => (VecDeque::from([location]), List { media, base }),
+            (Playlist::Media(media), base) => (VecDeque::from([location]), FetchedPlaylist { media, base }),
             (Playlist::Master(master), base) => first_that_answers(&master, &base, &fetcher)?,
         };
         Ok(Self {
@@ -63,7 +63,7 @@ impl Segments {
             next: joining_point(&list.media),
             is_live: !list.media.has_ended,
             list: Arc::new(list),
-            sound: fetcher.context.link().map(Link::sound),
+            sound: fetcher.context.link().map(PageLink::sound),
             fetcher,
         })
     }
@@ -99,22 +99,24 @@ impl Segments {
     }
 
     /// A live stream goes on past what it cannot fetch, until the context gives up.
-    pub fn fetch(&mut self) -> Outcome<Fetched> {
+    pub fn fetch(&mut self) -> Outcome<FetchedSegment> {
         let mut backoff =
             Backoff::new(if self.is_live { Some(LIVE_RETRIES) } else { self.context().retries() });
         let mut has_renewed = false;
         loop {
             self.wait_for_a_segment()?;
-            let Some(row) = self.list.media.segments.get(self.next) else { return Ok(Fetched::End) };
+            let Some(row) = self.list.media.segments.get(self.next) else { return Ok(FetchedSegment::End) };
             let location = Location::follow(&self.list.base, &row.resource.uri)?;
             if row.is_gap {
                 self.next += 1;
-                return Ok(Fetched::Lost(Failure::new("the playlist marks it as a gap").about(location)));
+                return Ok(FetchedSegment::Lost(
+                    Failure::new("the playlist marks it as a gap").about(location),
+                ));
             }
             let failure = match self.fetcher.segment(&self.list, self.next) {
                 Ok(segment) => {
                     self.next += 1;
-                    return Ok(Fetched::Segment(Box::new(segment)));
+                    return Ok(FetchedSegment::Segment(Box::new(segment)));
                 }
                 Err(failure) => failure,
             };
@@ -127,7 +129,7 @@ impl Segments {
                 Some(pause) => self.prepare_to_retry(pause),
                 None if self.is_live => {
                     self.next += 1;
-                    return Ok(Fetched::Lost(failure));
+                    return Ok(FetchedSegment::Lost(failure));
                 }
                 None => return Err(failure),
             }
@@ -220,7 +222,11 @@ fn joining_point(media: &Media) -> usize {
 }
 
 /// The best stream that can be read: its address followed by those of its spares, and its playlist.
-fn first_that_answers(master: &Master, base: &Url, fetcher: &Fetcher) -> Outcome<(VecDeque<Location>, List)> {
+fn first_that_answers(
+    master: &MasterPlaylist,
+    base: &Url,
+    fetcher: &Fetcher,
+) -> Outcome<(VecDeque<Location>, FetchedPlaylist)> {
     let candidates = choice::candidates(master);
     let mut first_failure = None;
     for (index, candidate) in candidates.iter().enumerate() {

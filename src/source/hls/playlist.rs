@@ -8,13 +8,13 @@ use crate::base::{Failure, Outcome, limits};
 use crate::source::Encoding;
 
 pub enum Playlist {
-    Master(Master),
+    Master(MasterPlaylist),
     Media(Media),
 }
 
 /// A playlist that lists other playlists.
 #[derive(Default)]
-pub struct Master {
+pub struct MasterPlaylist {
     pub variants: Vec<Variant>,
     pub renditions: Vec<Rendition>,
 }
@@ -38,7 +38,7 @@ pub struct Rendition {
 /// A playlist that lists segments.
 #[derive(Default)]
 pub struct Media {
-    pub segments: Vec<Row>,
+    pub segments: Vec<SegmentInfo>,
     /// The number of the first segment.
     pub first_number: u64,
     pub target_seconds: f64,
@@ -49,7 +49,7 @@ pub struct Media {
 }
 
 /// What a playlist says of one segment.
-pub struct Row {
+pub struct SegmentInfo {
     pub resource: Resource,
     /// Seconds from the start of the playlist.
     pub start: f64,
@@ -66,12 +66,12 @@ pub struct Resource {
     pub uri: Box<str>,
     /// The first byte and the count, if it is only a part of its file.
     pub range: Option<(u64, u64)>,
-    pub key: Option<Arc<Key>>,
+    pub key: Option<Arc<AesKey>>,
 }
 
 /// For AES-128.
 #[derive(PartialEq)]
-pub struct Key {
+pub struct AesKey {
     pub uri: String,
     /// Without one, each segment's number is used.
     pub iv: Option<u128>,
@@ -81,14 +81,14 @@ pub struct Key {
 enum Encryption {
     #[default]
     Clear,
-    Aes(Arc<Key>),
+    Aes(Arc<AesKey>),
     /// It holds the name of the method.
     Unsupported(String),
 }
 
 /// What the tags since the last URI have said about the next one.
 #[derive(Default)]
-struct Pending {
+struct PendingTags {
     seconds: Option<f64>,
     title: Option<Box<str>>,
     range: Option<(u64, u64)>,
@@ -98,10 +98,10 @@ struct Pending {
 }
 
 #[derive(Default)]
-struct Parser {
-    master: Master,
+struct PlaylistParser {
+    master: MasterPlaylist,
     media: Media,
-    pending: Pending,
+    pending: PendingTags,
     encryption: Encryption,
     header: Option<Arc<Resource>>,
     /// Where a byte range that states no offset starts.
@@ -116,14 +116,14 @@ pub fn parse(bytes: &[u8]) -> Outcome<Playlist> {
     if !lines.next().is_some_and(|(_, line)| line.to_ascii_uppercase().starts_with("#EXTM3U")) {
         return Err(Failure::new("it is not a valid HLS playlist"));
     }
-    let mut parser = Parser::default();
+    let mut parser = PlaylistParser::default();
     for (number, line) in lines {
         parser.read_line(line).map_err(|failure| failure.about(format!("line {number}")))?;
         if parser.count() > limits::HLS_SEGMENTS {
             return Err(limits::too_many_segments());
         }
     }
-    let Parser { master, media, .. } = parser;
+    let PlaylistParser { master, media, .. } = parser;
     let lists_playlists = !master.variants.is_empty() || !master.renditions.is_empty();
     if lists_playlists && media.segments.is_empty() {
         Ok(Playlist::Master(master))
@@ -132,7 +132,7 @@ pub fn parse(bytes: &[u8]) -> Outcome<Playlist> {
     }
 }
 
-impl Parser {
+impl PlaylistParser {
     fn count(&self) -> usize {
         self.media.segments.len() + self.master.variants.len() + self.master.renditions.len()
     }
@@ -183,7 +183,7 @@ impl Parser {
             return Ok(());
         }
         self.next_byte = pending.range.map_or(0, |(first, count)| first.saturating_add(count));
-        let row = Row {
+        let row = SegmentInfo {
             resource: Resource { uri: uri.into(), range: pending.range, key: self.key()? },
             start: self.media.seconds,
             title: pending.title,
@@ -203,7 +203,7 @@ impl Parser {
         } else if method == "AES-128" && is_open {
             let uri = attribute(list, "URI").ok_or(Failure::new("the key has no URI"))?;
             let iv = attribute(list, "IV").map(hexadecimal).transpose()?;
-            self.encryption = Encryption::Aes(Arc::new(Key { uri: uri.into(), iv }));
+            self.encryption = Encryption::Aes(Arc::new(AesKey { uri: uri.into(), iv }));
             self.pending.has_usable_key = true;
         } else if !self.pending.has_usable_key {
             // One key may be offered in several forms, of which one is enough.
@@ -219,7 +219,7 @@ impl Parser {
         Ok(())
     }
 
-    fn key(&self) -> Outcome<Option<Arc<Key>>> {
+    fn key(&self) -> Outcome<Option<Arc<AesKey>>> {
         match &self.encryption {
             Encryption::Clear => Ok(None),
             Encryption::Aes(key) => Ok(Some(key.clone())),

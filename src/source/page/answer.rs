@@ -10,7 +10,7 @@ use url::Url;
 use crate::base::{Failure, Outcome, limits, urls};
 use crate::source::Location;
 use crate::source::cookies::Cookies;
-use crate::source::link::{About, Sound};
+use crate::source::link::{About, PageSound};
 
 const PROTOCOLS: [&str; 4] = ["http", "https", "m3u8", "m3u8_native"];
 /// These would need ffmpeg.
@@ -28,14 +28,14 @@ const OWN_HEADERS: [&str; 8] = [
 ];
 
 /// One track of a page.
-pub(super) enum Item {
-    Sound(Arc<Sound>),
+pub(super) enum PageTrack {
+    Sound(Arc<PageSound>),
     /// It has a page of its own, which is looked up in its turn.
     Page(Location, Box<About>),
     Unplayable(Failure),
 }
 
-pub(super) fn read(json: &[u8]) -> Outcome<Arc<[Item]>> {
+pub(super) fn read(json: &[u8]) -> Outcome<Arc<[PageTrack]>> {
     let info: Value = serde_json::from_slice(json)
         .map_err(|error| Failure::new(format!("yt-dlp's answer cannot be read: {error}")))?;
     let mut items = Vec::new();
@@ -44,7 +44,7 @@ pub(super) fn read(json: &[u8]) -> Outcome<Arc<[Item]>> {
 }
 
 /// Lists within a list are flattened. The parser has bounded their depth.
-fn gather(info: &Value, list: &Value, items: &mut Vec<Item>) -> Outcome {
+fn gather(info: &Value, list: &Value, items: &mut Vec<PageTrack>) -> Outcome {
     if let Some(entries) = info["entries"].as_array() {
         for entry in entries {
             gather(entry, info, items)?;
@@ -54,17 +54,17 @@ fn gather(info: &Value, list: &Value, items: &mut Vec<Item>) -> Outcome {
     if items.len() == limits::QUEUE_ENTRIES {
         return Err(limits::too_many_entries());
     }
-    items.push(item(info, list).unwrap_or_else(Item::Unplayable));
+    items.push(item(info, list).unwrap_or_else(PageTrack::Unplayable));
     Ok(())
 }
 
-fn item(info: &Value, list: &Value) -> Outcome<Item> {
+fn item(info: &Value, list: &Value) -> Outcome<PageTrack> {
     if !info.is_object() {
         return Err(Failure::new("yt-dlp could not read this track"));
     }
     let about = about(info, list);
     if matches!(info["_type"].as_str(), Some("url" | "url_transparent")) {
-        return Ok(Item::Page(Location::remote(web_url(&info["url"])?)?, Box::new(about)));
+        return Ok(PageTrack::Page(Location::remote(web_url(&info["url"])?)?, Box::new(about)));
     }
     let format = best_format(info)?;
     let url = web_url(&format["url"])?;
@@ -84,7 +84,7 @@ fn item(info: &Value, list: &Value) -> Outcome<Item> {
     }
 
     let chunk_size = field("downloader_options")["http_chunk_size"].as_f64().filter(|&size| size >= 1.0);
-    Ok(Item::Sound(Arc::new(Sound {
+    Ok(PageTrack::Sound(Arc::new(PageSound {
         about,
         url,
         headers: headers.into_iter().filter(|(name, _)| !OWN_HEADERS.contains(&name.as_str())).collect(),

@@ -7,38 +7,38 @@ mod process;
 
 use std::sync::{Arc, Mutex};
 
-use super::link::{About, Link, Sound};
+use super::link::{About, PageLink, PageSound};
 use super::{AUDIO_EXTENSIONS, Location, ReadContext};
 use crate::base::{Failure, Kind, Outcome, lock};
-use answer::Item;
+use answer::PageTrack;
 
 /// In a URL's fragment, it names a track that has no page of its own, from 1.
 const TRACK_FIELD: &str = "segue-track=";
 /// The statuses with which sites turn away all but browsers.
 const BROWSERS_ONLY: [u16; 4] = [403, 406, 412, 429];
 
-pub enum Found {
-    Track(Arc<Link>),
-    List(Tracks),
+pub enum PageContent {
+    Track(Arc<PageLink>),
+    List(PageTracks),
 }
 
 /// The tracks of a page that has several.
-pub struct Tracks {
+pub struct PageTracks {
     page: String,
-    items: Arc<[Item]>,
+    items: Arc<[PageTrack]>,
 }
 
-impl Tracks {
+impl PageTracks {
     /// Where each is, and what the page says about it.
     pub fn iter(&self) -> impl Iterator<Item = Outcome<(Location, &About)>> {
         let separator = if self.page.contains('#') { '&' } else { '#' };
         self.items.iter().zip(1_usize..).map(move |(item, number)| match item {
-            Item::Page(location, about) => Ok((location.clone(), &**about)),
-            Item::Sound(sound) => {
+            PageTrack::Page(location, about) => Ok((location.clone(), &**about)),
+            PageTrack::Sound(sound) => {
                 let url = format!("{}{separator}{TRACK_FIELD}{number}", self.page);
                 Ok((Location::Url(url.into()), &sound.about))
             }
-            Item::Unplayable(failure) => Err(failure.clone()),
+            PageTrack::Unplayable(failure) => Err(failure.clone()),
         })
     }
 }
@@ -71,19 +71,19 @@ fn split_number(url: &str) -> (&str, Option<usize>) {
 }
 
 /// Finds what a page plays. Abandoning `context` ends yt-dlp.
-pub fn look_up(location: &Location, context: &ReadContext) -> Outcome<Found> {
+pub fn look_up(location: &Location, context: &ReadContext) -> Outcome<PageContent> {
     let url = location.to_url();
     let (page, number) = split_number(&url);
     let items = recent::items_of(page, None, context)?;
-    if number.is_none() && !matches!(*items, [Item::Sound(_) | Item::Unplayable(_)]) {
-        return Ok(Found::List(Tracks { page: page.into(), items }));
+    if number.is_none() && !matches!(*items, [PageTrack::Sound(_) | PageTrack::Unplayable(_)]) {
+        return Ok(PageContent::List(PageTracks { page: page.into(), items }));
     }
     let sound = Mutex::new(sound_among(&items, number)?);
-    Ok(Found::Track(Arc::new(Link { track: location.clone(), sound })))
+    Ok(PageContent::Track(Arc::new(PageLink { track: location.clone(), sound })))
 }
 
 /// Looks up again a link whose sound was found `dead`. It fails if there is no other to be had yet.
-pub fn renew(link: &Link, dead: &Arc<Sound>, context: &ReadContext) -> Outcome {
+pub fn renew(link: &PageLink, dead: &Arc<PageSound>, context: &ReadContext) -> Outcome {
     if !Arc::ptr_eq(&link.sound(), dead) {
         return Ok(());
     }
@@ -97,11 +97,11 @@ pub fn renew(link: &Link, dead: &Arc<Sound>, context: &ReadContext) -> Outcome {
     Ok(())
 }
 
-fn sound_among(items: &[Item], number: Option<usize>) -> Outcome<Arc<Sound>> {
+fn sound_among(items: &[PageTrack], number: Option<usize>) -> Outcome<Arc<PageSound>> {
     let number = number.unwrap_or(1);
     match number.checked_sub(1).and_then(|place| items.get(place)) {
-        Some(Item::Sound(sound)) => Ok(sound.clone()),
-        Some(Item::Unplayable(failure)) => Err(failure.clone()),
-        Some(Item::Page(..)) | None => Err(Failure::new(format!("the page has no track {number}"))),
+        Some(PageTrack::Sound(sound)) => Ok(sound.clone()),
+        Some(PageTrack::Unplayable(failure)) => Err(failure.clone()),
+        Some(PageTrack::Page(..)) | None => Err(Failure::new(format!("the page has no track {number}"))),
     }
 }

@@ -76,13 +76,13 @@ fn line_with(page: &str) -> io::Result<PipeReader> {
 }
 
 /// One of its two outputs, and what has been read from it.
-struct Output {
+struct Capture {
     /// `None` once it has ended.
     pipe: Option<OwnedFd>,
     bytes: Vec<u8>,
 }
 
-impl Output {
+impl Capture {
     fn new(pipe: Option<impl Into<OwnedFd>>) -> Self {
         Self { pipe: pipe.map(Into::into), bytes: Vec::new() }
     }
@@ -116,8 +116,8 @@ pub(super) fn run(page: &str, context: &ReadContext) -> Outcome<Vec<u8>> {
         ErrorKind::NotFound => Failure::unsupported("pages play through yt-dlp, which is not installed"),
         _ => Failure::io("cannot run yt-dlp", &error),
     })?;
-    let mut answer = Output::new(process.child.stdout.take());
-    let mut log = Output::new(process.child.stderr.take());
+    let mut answer = Capture::new(process.child.stdout.take());
+    let mut log = Capture::new(process.child.stderr.take());
     let mut waited = Duration::ZERO;
     let mut logged = 0;
     let status = loop {

@@ -7,11 +7,11 @@ use std::sync::{Arc, Mutex, TryLockError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::answer::{self, Item};
+use super::answer::{self, PageTrack};
 use super::process;
 use crate::base::{Kind, Outcome, lock};
 use crate::source::ReadContext;
-use crate::source::link::Sound;
+use crate::source::link::PageSound;
 
 /// For so long, an answer also serves other entries.
 const FRESH: Duration = Duration::from_secs(30);
@@ -20,22 +20,22 @@ const PAUSES: [u64; 4] = [0, 5, 15, 60];
 const MAX_PAGES: usize = 32;
 
 /// The page that was asked for last is at the back.
-static PAGES: Mutex<VecDeque<(String, Slot)>> = Mutex::new(VecDeque::new());
+static PAGES: Mutex<VecDeque<(String, PageSlot)>> = Mutex::new(VecDeque::new());
 
 /// It is locked while yt-dlp runs for its page.
-type Slot = Arc<Mutex<Option<Run>>>;
+type PageSlot = Arc<Mutex<Option<PageRun>>>;
 
-struct Run {
-    items: Outcome<Arc<[Item]>>,
+struct PageRun {
+    items: Outcome<Arc<[PageTrack]>>,
     ended: Instant,
     /// How many runs in a row before this one led to no sound.
     misses: usize,
 }
 
-impl Run {
-    fn sounds(&self) -> impl Iterator<Item = &Arc<Sound>> {
+impl PageRun {
+    fn sounds(&self) -> impl Iterator<Item = &Arc<PageSound>> {
         let items = self.items.as_deref().unwrap_or_default();
-        items.iter().filter_map(|item| if let Item::Sound(sound) = item { Some(sound) } else { None })
+        items.iter().filter_map(|item| if let PageTrack::Sound(sound) = item { Some(sound) } else { None })
     }
 
     fn has_played(&self) -> bool {
@@ -43,7 +43,7 @@ impl Run {
     }
 
     /// Whether its answer is to be given again, in place of another run.
-    fn stands(&self, dead: Option<&Arc<Sound>>) -> bool {
+    fn stands(&self, dead: Option<&Arc<PageSound>>) -> bool {
         let age = self.ended.elapsed();
         let is_dead = dead.is_some_and(|dead| self.sounds().any(|sound| Arc::ptr_eq(sound, dead)));
         if self.items.is_ok() && !is_dead {
@@ -55,7 +55,11 @@ impl Run {
 }
 
 /// The items of a page. `dead` is a sound of an earlier answer that no longer opens.
-pub(super) fn items_of(page: &str, dead: Option<&Arc<Sound>>, context: &ReadContext) -> Outcome<Arc<[Item]>> {
+pub(super) fn items_of(
+    page: &str,
+    dead: Option<&Arc<PageSound>>,
+    context: &ReadContext,
+) -> Outcome<Arc<[PageTrack]>> {
     let slot = slot_of(page);
     let mut last = loop {
         context.check_wanted()?;
@@ -73,15 +77,16 @@ pub(super) fn items_of(page: &str, dead: Option<&Arc<Sound>>, context: &ReadCont
     let items = process::run(page, context).and_then(|json| answer::read(&json));
     let is_not_installed = items.as_ref().is_err_and(|failure| failure.kind == Kind::Unsupported);
     if !context.is_abandoned() && !is_not_installed {
-        *last = Some(Run { items: items.clone(), ended: Instant::now(), misses });
+        *last = Some(PageRun { items: items.clone(), ended: Instant::now(), misses });
     }
     items
 }
 
-fn slot_of(page: &str) -> Slot {
+fn slot_of(page: &str) -> PageSlot {
     let mut pages = lock(&PAGES);
     let place = pages.iter().position(|(known, _)| known == page);
-    let (page, slot) = place.and_then(|place| pages.remove(place)).unwrap_or((page.into(), Slot::default()));
+    let (page, slot) =
+        place.and_then(|place| pages.remove(place)).unwrap_or((page.into(), PageSlot::default()));
     if pages.len() == MAX_PAGES {
         pages.pop_front();
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::request::{Body, Facts, refusal, request};
+use super::request::{Body, ResponseFacts, refusal, request};
 use crate::base::{Failure, Kind, Outcome, cause};
 use crate::source::{Backoff, ReadContext, page};
 
@@ -19,7 +19,7 @@ const CLOSED: &str = "the server closed it";
 const CHANGED: &str = "the file changed on the server while it was being read";
 
 pub(in crate::source) struct Download {
-    pub facts: Facts,
+    pub facts: ResponseFacts,
     asked: Url,
     /// Whether it is the sound of a web page, whose address the context's link has, and may renew.
     is_linked: bool,
@@ -42,7 +42,7 @@ impl Download {
         Ok(Self { body: Some(body), ..Self::unconnected(facts, url.clone(), is_linked, context) })
     }
 
-    fn unconnected(facts: Facts, asked: Url, is_linked: bool, context: Arc<ReadContext>) -> Self {
+    fn unconnected(facts: ResponseFacts, asked: Url, is_linked: bool, context: Arc<ReadContext>) -> Self {
         let backoff = Backoff::new(context.retries());
         Self {
             facts,
@@ -162,8 +162,8 @@ impl Download {
 
     /// A podcast's host redirects each visit to another edition, so this asks where the redirects
     /// ended. That link may have expired, and then the first address is asked for a new one.
-    fn request_same_file(&self, position: u64) -> io::Result<(Facts, Body)> {
-        let is_same = |answer: &io::Result<(Facts, Body)>| {
+    fn request_same_file(&self, position: u64) -> io::Result<(ResponseFacts, Body)> {
+        let is_same = |answer: &io::Result<(ResponseFacts, Body)>| {
             answer.as_ref().is_ok_and(|(facts, _)| facts.is_same_file(&self.facts))
         };
         let direct = request(&self.facts.url, position, &self.context);
@@ -175,7 +175,7 @@ impl Download {
     }
 
     /// Asks at the first address. If that is a page's link and has expired, the page is looked up again.
-    fn request_afresh(&self, position: u64) -> io::Result<(Facts, Body)> {
+    fn request_afresh(&self, position: u64) -> io::Result<(ResponseFacts, Body)> {
         let link = if self.is_linked { self.context.link() } else { None };
         let Some(link) = link else {
             return request(&self.asked, position, &self.context);

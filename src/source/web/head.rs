@@ -1,33 +1,33 @@
 //! The head of a response. Small servers write it more loosely than ureq will read it.
 
 /// What the bytes that have come so far begin with.
-pub(super) enum Head {
+pub(super) enum ResponseHead {
     Incomplete,
     NotHttp,
     /// The head in strict form, followed by the start of the body.
     Mended(Vec<u8>),
 }
 
-struct Header {
+struct HttpHeader {
     /// In lower case.
     name: String,
     value: Vec<u8>,
 }
 
-pub(super) fn mend(mut received: &[u8]) -> Head {
+pub(super) fn mend(mut received: &[u8]) -> ResponseHead {
     loop {
         received = received.trim_ascii_start();
-        let Some(protocol) = received.get(..4) else { return Head::Incomplete };
+        let Some(protocol) = received.get(..4) else { return ResponseHead::Incomplete };
         // SHOUTcast answers `ICY 200 OK`.
         if !protocol.eq_ignore_ascii_case(b"HTTP") && !protocol.eq_ignore_ascii_case(b"ICY ") {
-            return Head::NotHttp;
+            return ResponseHead::NotHttp;
         }
-        let Some((lines, rest)) = split_head(received) else { return Head::Incomplete };
-        let Some(status) = status_code(lines[0]) else { return Head::NotHttp };
+        let Some((lines, rest)) = split_head(received) else { return ResponseHead::Incomplete };
+        let Some(status) = status_code(lines[0]) else { return ResponseHead::NotHttp };
         if status >= 200 {
             let mut mended = strict_head(status, headers(&lines[1..]));
             mended.extend(rest);
-            return Head::Mended(mended);
+            return ResponseHead::Mended(mended);
         }
         // An interim response is followed by the real one.
         received = rest;
@@ -52,7 +52,7 @@ fn status_code(line: &[u8]) -> Option<u16> {
 }
 
 /// A folded line is joined to its header, and a line that is no header is left out.
-fn headers(lines: &[&[u8]]) -> Vec<Header> {
+fn headers(lines: &[&[u8]]) -> Vec<HttpHeader> {
     let mut unfolded: Vec<Vec<u8>> = Vec::new();
     for line in lines {
         match unfolded.last_mut() {
@@ -66,20 +66,20 @@ fn headers(lines: &[&[u8]]) -> Vec<Header> {
     unfolded.iter().filter_map(|line| header(line)).collect()
 }
 
-fn header(line: &[u8]) -> Option<Header> {
+fn header(line: &[u8]) -> Option<HttpHeader> {
     let colon = memchr::memchr(b':', line)?;
     let name = ureq::http::HeaderName::from_bytes(line[..colon].trim_ascii()).ok()?;
     let value = line[colon + 1..].iter().map(|&byte| if byte.is_ascii_control() { b' ' } else { byte });
-    Some(Header { name: name.as_str().into(), value: value.collect() })
+    Some(HttpHeader { name: name.as_str().into(), value: value.collect() })
 }
 
 /// It says HTTP/1.1 whatever the server said, since ureq would ignore the chunks of an older version.
-fn strict_head(status: u16, headers: Vec<Header>) -> Vec<u8> {
+fn strict_head(status: u16, headers: Vec<HttpHeader>) -> Vec<u8> {
     let mut head = format!("HTTP/1.1 {status} \r\n").into_bytes();
     if let Some(length) = body_length(&headers) {
         head.extend(format!("content-length: {length}\r\n").bytes());
     }
-    for Header { name, value } in headers {
+    for HttpHeader { name, value } in headers {
         if name != "content-length" {
             head.extend([name.as_bytes(), b":", &value, b"\r\n"].concat());
         }
@@ -89,7 +89,7 @@ fn strict_head(status: u16, headers: Vec<Header>) -> Vec<u8> {
 }
 
 /// `None` if the body is in chunks, or its length is no number or is stated in two ways.
-fn body_length(headers: &[Header]) -> Option<u64> {
+fn body_length(headers: &[HttpHeader]) -> Option<u64> {
     let values = |name: &'static str| {
         let named = headers.iter().filter(move |header| header.name == name);
         named.flat_map(|header| header.value.split(|&byte| byte == b',')).map(<[u8]>::trim_ascii)

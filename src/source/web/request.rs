@@ -18,7 +18,7 @@ use super::icy::TitleFilter;
 use super::proxy::proxy_for;
 use super::wire::{Mender, SharedConnector};
 use crate::base::urls;
-use crate::source::Link;
+use crate::source::PageLink;
 use crate::source::context::{Disconnect, ReadContext};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -56,7 +56,7 @@ struct Exchange {
 
 /// What a response said.
 #[derive(Clone)]
-pub(in crate::source) struct Facts {
+pub(in crate::source) struct ResponseFacts {
     /// Where the redirects ended.
     pub url: Url,
     etag: Option<String>,
@@ -69,7 +69,7 @@ pub(in crate::source) struct Facts {
     pub station: Option<Vec<u8>>,
 }
 
-impl Facts {
+impl ResponseFacts {
     /// Whether two responses are of one version of a file. Each copy in a cache may have its own date,
     /// and each server of a farm its own ETag, so it is enough that one of the two is equal.
     pub fn is_same_file(&self, other: &Self) -> bool {
@@ -171,7 +171,7 @@ fn ask(url: &Url, range: Option<Range>, context: &ReadContext) -> io::Result<Exc
     let disconnect: Arc<Disconnect> = Arc::new(move || agent.clone().shutdown());
     context.on_abandon(&disconnect);
 
-    let sound = context.link().map(Link::sound);
+    let sound = context.link().map(PageLink::sound);
     for (name, value) in sound.iter().flat_map(|sound| sound.headers_for(url)) {
         request = request.header(name, value);
     }
@@ -232,7 +232,7 @@ fn mishandles_range(response: &Response<ureq::Body>) -> bool {
 }
 
 /// Even the whole is asked for as a range, since a server that obeys ranges need not offer them.
-pub(super) fn request(url: &Url, from: u64, context: &Arc<ReadContext>) -> io::Result<(Facts, Body)> {
+pub(super) fn request(url: &Url, from: u64, context: &Arc<ReadContext>) -> io::Result<(ResponseFacts, Body)> {
     let chunk_size = context.link().and_then(|link| link.sound().chunk_size);
     let end = chunk_size.map(|size| from.saturating_add(size));
     let (mut exchange, mut url) = follow_redirects(url, Some(Range { from, end }), context)?;
@@ -261,7 +261,7 @@ pub(super) fn request(url: &Url, from: u64, context: &Arc<ReadContext>) -> io::R
         None if is_compressed => (0, None),
         None => (0, number("content-length")),
     };
-    let facts = Facts {
+    let facts = ResponseFacts {
         url,
         etag: header("etag").map(|etag| etag.trim_start_matches("W/").into()),
         last_modified: header("last-modified"),

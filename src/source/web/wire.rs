@@ -9,7 +9,7 @@ use ureq::unversioned::transport::{
     Buffers, ConnectionDetails, Connector, DefaultConnector, NextTimeout, Transport,
 };
 
-use super::head::{self, Head};
+use super::head::{self, ResponseHead};
 use crate::source::context::NO_SOUND_TIMEOUT;
 
 const MAX_HEAD_BYTES: usize = 64 << 10;
@@ -75,15 +75,15 @@ impl<T: Transport> Mended<T> {
             received.extend(buffers.input());
             buffers.input_consume(count);
             match head::mend(&received) {
-                Head::Mended(mended) => return Ok(mended),
-                Head::NotHttp => break "the server's answer is not HTTP".into(),
-                Head::Incomplete if received.len() > MAX_HEAD_BYTES => {
+                ResponseHead::Mended(mended) => return Ok(mended),
+                ResponseHead::NotHttp => break "the server's answer is not HTTP".into(),
+                ResponseHead::Incomplete if received.len() > MAX_HEAD_BYTES => {
                     break format!("the server's headers are over {} KiB", MAX_HEAD_BYTES >> 10);
                 }
-                Head::Incomplete if begun.elapsed() > NO_SOUND_TIMEOUT => {
+                ResponseHead::Incomplete if begun.elapsed() > NO_SOUND_TIMEOUT => {
                     break format!("it gave no whole answer in {} s", NO_SOUND_TIMEOUT.as_secs());
                 }
-                Head::Incomplete => {}
+                ResponseHead::Incomplete => {}
             }
         };
         Err(io::Error::other(fault).into())

@@ -18,7 +18,7 @@ pub(super) fn parse(text: &str) -> Outcome<Vec<LyricLine>> {
     let mut untimed_count = 0;
     let mut timed_bytes = 0;
     for (_, line) in numbered_lines(text) {
-        let Row { times, offset, has_header, words } = Row::parse(line);
+        let LrcLine { times, offset, has_header, words } = LrcLine::parse(line);
         offset_millis = offset.unwrap_or(offset_millis);
         if times.is_empty() && has_header {
             continue;
@@ -47,7 +47,7 @@ pub(super) fn parse(text: &str) -> Outcome<Vec<LyricLine>> {
 }
 
 #[derive(Default)]
-struct Row {
+struct LrcLine {
     /// In milliseconds.
     times: Vec<i64>,
     offset: Option<i32>,
@@ -55,7 +55,7 @@ struct Row {
     words: String,
 }
 
-impl Row {
+impl LrcLine {
     fn parse(line: &str) -> Self {
         // Files that were joined have a byte order mark within, and a tag may be padded with NULs.
         let mut rest = line.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\0'));

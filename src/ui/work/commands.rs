@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use super::Worker;
 use crate::base::text::counted;
 use crate::base::{Failure, Outcome, lock, spawn};
-use crate::command::{Answer, Command, Library, Reply, VoiceListing};
+use crate::command::{Answer, Command, LibraryCommand, Reply, VoiceListing};
 use crate::ipc::Request;
 use crate::keys::TypedCommand;
-use crate::library::{self, Index, Listener, Progress, StatsReader, Update};
+use crate::library::{self, Index, OnProgress, ScanProgress, StatsReader, Update};
 use crate::source::music_folders;
 use crate::ui::catalogue::{Catalogue, Mode};
 use crate::ui::messages::{CommandLine, LoadedLibrary, News};
@@ -62,7 +62,7 @@ impl Worker {
         let TypedCommand { words, command } = typed;
         let worker = self.clone();
         let run = move || {
-            if let Command::Library(Library::Add { .. } | Library::Scan) = command {
+            if let Command::Library(LibraryCommand::Add { .. } | LibraryCommand::Scan) = command {
                 worker.tell(News::Note("Scanning…".into()));
             }
             let mut text = Vec::new();
@@ -119,7 +119,7 @@ impl Worker {
     }
 
     /// Returns how many tracks there are.
-    fn scanning(&self, scan: impl FnOnce(Listener) -> Outcome<std::sync::Arc<Index>>) -> Option<usize> {
+    fn scanning(&self, scan: impl FnOnce(OnProgress) -> Outcome<std::sync::Arc<Index>>) -> Option<usize> {
         let last_told = Mutex::new(Instant::now());
         let now_and_then = |text: String| {
             let mut last = lock(&last_told);
@@ -130,11 +130,11 @@ impl Worker {
         };
         self.tell(News::Scanning(Some("Looking for music".into())));
         let index = self.report(scan(&|progress| match progress {
-            Progress::Waiting => self.tell(News::Scanning(Some("Waiting for another scan".into()))),
-            Progress::Found(count) => now_and_then(format!("Looking for music: {count} files")),
-            Progress::Read { done, total } => now_and_then(format!("Reading tags: {done} of {total}")),
-            Progress::Note(_) => {}
-            Progress::Problem(problem) => self.tell(News::Problem(problem.message)),
+            ScanProgress::Waiting => self.tell(News::Scanning(Some("Waiting for another scan".into()))),
+            ScanProgress::Found(count) => now_and_then(format!("Looking for music: {count} files")),
+            ScanProgress::Read { done, total } => now_and_then(format!("Reading tags: {done} of {total}")),
+            ScanProgress::Note(_) => {}
+            ScanProgress::Problem(problem) => self.tell(News::Problem(problem.message)),
         }));
         if let Some(index) = &index {
             self.tell(News::Library(LoadedLibrary { index: index.clone(), offer: None }));

@@ -7,11 +7,11 @@ mod process;
 
 use std::sync::Arc;
 
-use super::{Container, DAMAGED, Link, Next, Opened, UNKNOWN, mp4};
+use super::{Container, DAMAGED, Link, Next, OpenedContainer, UNKNOWN, mp4};
 use crate::base::{Failure, Kind, Outcome};
 use crate::decode::tags::{self, Extras};
 use crate::source::{Input, ReadContext};
-use process::{HUNG, Process, Request};
+use process::{DecodeRequest, HUNG, Process};
 
 /// The codecs in which ffmpeg seeks to the frame. In others it can be a tenth of a second off.
 const EXACTLY_TIMED: [&str; 6] = ["ape", "dsd", "pcm", "tak", "tta", "wavpack"];
@@ -19,12 +19,12 @@ const EXACTLY_TIMED: [&str; 6] = ["ape", "dsd", "pcm", "tak", "tta", "wavpack"];
 const LEAST_EXACT_JUMP: i64 = 20;
 const LEAST_ROUGH_JUMP: i64 = 600;
 
-struct Ffmpeg {
+struct FfmpegContainer {
     process: Process,
     output: Box<dyn Container>,
     /// For a jump.
     source: Option<Input>,
-    request: Request,
+    request: DecodeRequest,
     least_jump: i64,
     rate: i64,
     cursor: i64,
@@ -32,10 +32,11 @@ struct Ffmpeg {
 }
 
 /// `format` names what the source is, or is [`UNKNOWN`].
-pub(super) fn open(mut input: Input, format: &str) -> Outcome<Opened> {
+pub(super) fn open(mut input: Input, format: &str) -> Outcome<OpenedContainer> {
     // ffmpeg may read an MP4 whose index segue cannot.
     let index = mp4::read_index(&mut input, &mut Extras::default()).unwrap_or(None);
-    let request = Request { stream: index.map_or(0, |index| index.audio_position), ..Request::default() };
+    let request =
+        DecodeRequest { stream: index.map_or(0, |index| index.audio_position), ..DecodeRequest::default() };
     let context = input.context().clone();
     start(input, format, request, &context)
 }
@@ -46,12 +47,17 @@ pub(super) fn open_bare(
     format: &str,
     reader: &'static str,
     context: &Arc<ReadContext>,
-) -> Outcome<Opened> {
-    start(input, format, Request { reader: Some(reader), ..Request::default() }, context)
+) -> Outcome<OpenedContainer> {
+    start(input, format, DecodeRequest { reader: Some(reader), ..DecodeRequest::default() }, context)
 }
 
-fn start(input: Input, format: &str, request: Request, context: &Arc<ReadContext>) -> Outcome<Opened> {
-    let mut source = input.twin();
+fn start(
+    input: Input,
+    format: &str,
+    request: DecodeRequest,
+    context: &Arc<ReadContext>,
+) -> Outcome<OpenedContainer> {
+    let mut source = input.second_reader();
     let (process, (output, mut link), summary) =
         Process::start(input, request, context).map_err(|failure| explain(failure, format))?;
     if let Some(source) = &mut source {
@@ -64,7 +70,7 @@ fn start(input: Input, format: &str, request: Request, context: &Arc<ReadContext
         .seconds
         .map(|seconds| (seconds * f64::from(link.rate)) as u64)
         .filter(|frames| (1..1 << 46).contains(frames));
-    let ffmpeg = Ffmpeg {
+    let ffmpeg = FfmpegContainer {
         process,
         output,
         source,
@@ -93,7 +99,7 @@ fn explain(failure: Failure, format: &str) -> Failure {
     }
 }
 
-impl Container for Ffmpeg {
+impl Container for FfmpegContainer {
     fn next(&mut self) -> Outcome<Next> {
         match self.output.next()? {
             Next::Piece(mut piece) => {
@@ -116,10 +122,10 @@ impl Container for Ffmpeg {
         if start_second <= self.cursor / self.rate + self.least_jump {
             return Ok(false);
         }
-        let Some(input) = self.source.as_ref().and_then(Input::twin) else { return Ok(false) };
+        let Some(input) = self.source.as_ref().and_then(Input::second_reader) else { return Ok(false) };
         let context = input.context().clone();
         let (process, (output, _), _) =
-            Process::start(input, Request { start_second, ..self.request }, &context)?;
+            Process::start(input, DecodeRequest { start_second, ..self.request }, &context)?;
         self.process = process;
         self.output = output;
         self.cursor = start_second * self.rate;

@@ -13,7 +13,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::base::{Failure, Outcome, cause, lock, spawn};
-use crate::decode::container::{Opened, matroska};
+use crate::decode::container::{OpenedContainer, matroska};
 use crate::source::{Input, ReadContext};
 
 const READERS: &str = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dts,dtshd,eac3,flac,flv,iff,libopenmpt,loas,matroska,mlp,\
@@ -27,7 +27,7 @@ const POLL_INTERVAL: Timespec = Timespec { tv_sec: 0, tv_nsec: 1_000_000_000 / P
 
 /// What ffmpeg is to decode of its input.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Request {
+pub(super) struct DecodeRequest {
     /// The reader to use, where ffmpeg is not to guess.
     pub reader: Option<&'static str>,
     /// It counts the audio streams only.
@@ -37,7 +37,7 @@ pub(super) struct Request {
 
 /// What ffmpeg says of its input before it writes anything.
 #[derive(Default)]
-pub(super) struct Summary {
+pub(super) struct InputSummary {
     pub seconds: Option<f64>,
     /// There is one for each audio stream.
     pub codecs: Vec<String>,
@@ -76,9 +76,9 @@ impl Process {
     /// Returns once ffmpeg has begun to write. Abandoning `context` ends any wait for its output.
     pub fn start(
         input: Input,
-        request: Request,
+        request: DecodeRequest,
         context: &Arc<ReadContext>,
-    ) -> Outcome<(Self, Opened, Summary)> {
+    ) -> Outcome<(Self, OpenedContainer, InputSummary)> {
         let child = command(&input, request)?.spawn().map_err(|error| match error.kind() {
             ErrorKind::NotFound => Failure::unsupported("ffmpeg is not installed"),
             _ => Failure::io("cannot run ffmpeg", &error),
@@ -100,8 +100,11 @@ impl Process {
                 shared.awaits_source.store(false, SeqCst);
             })?;
         }
-        let mut output =
-            Input::from_reader(Output { stdout, shared: process.shared.clone(), context: context.clone() });
+        let mut output = Input::from_reader(FfmpegStdout {
+            stdout,
+            shared: process.shared.clone(),
+            context: context.clone(),
+        });
         if output.peek(1)?.is_empty() {
             process.finish()?;
             return Err(Failure::new("ffmpeg found no audio in it"));
@@ -135,7 +138,7 @@ impl Process {
     }
 }
 
-fn command(input: &Input, request: Request) -> Outcome<Command> {
+fn command(input: &Input, request: DecodeRequest) -> Outcome<Command> {
     let mut command = Command::new("ffmpeg");
     command.args(["-nostdin", "-nostats", "-hide_banner", "-loglevel", "level+info"]);
     command.args(["-format_whitelist", READERS]);
@@ -163,13 +166,13 @@ fn command(input: &Input, request: Request) -> Outcome<Command> {
 }
 
 /// ffmpeg's standard output, whose reads fail once it has hung or the source is abandoned.
-struct Output {
+struct FfmpegStdout {
     stdout: ChildStdout,
     shared: Arc<Shared>,
     context: Arc<ReadContext>,
 }
 
-impl Read for Output {
+impl Read for FfmpegStdout {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.shared.idle_polls.store(0, SeqCst);
         loop {
@@ -216,8 +219,8 @@ fn feed(mut input: Input, stdin: &mut ChildStdin, shared: &Shared) -> io::Result
 }
 
 /// Lines look like `[wv @ 0x55] [error] text` and `[info]   Duration: 00:03:20.50, …`.
-fn listen(log: ChildStderr, sender: Sender<Summary>, shared: &Shared) {
-    let mut summary = Summary::default();
+fn listen(log: ChildStderr, sender: Sender<InputSummary>, shared: &Shared) {
+    let mut summary = InputSummary::default();
     for line in BufReader::new(log).split(b'\n').map_while(io::Result::ok) {
         let line = String::from_utf8_lossy(&line);
         if line.starts_with("[info] Stream mapping") {
@@ -233,7 +236,7 @@ fn listen(log: ChildStderr, sender: Sender<Summary>, shared: &Shared) {
     }
 }
 
-impl Summary {
+impl InputSummary {
     fn note(&mut self, line: &str) {
         let word_after = |mark| line.split_once(mark)?.1.split([' ', ',']).next();
         if line.starts_with("  Duration: ") {

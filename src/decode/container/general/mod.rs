@@ -18,7 +18,7 @@ use symphonia::core::packet::Packet;
 use symphonia::core::units::Timestamp;
 
 use super::ogg::MAX_PAGE_BYTES;
-use super::{CUT_SHORT, Container, DAMAGED, Link, Next, Opened, Piece, UNKNOWN, mp4, mpeg};
+use super::{CUT_SHORT, Container, DAMAGED, Link, Next, OpenedContainer, TimedPacket, UNKNOWN, mp4, mpeg};
 use crate::base::{Failure, Outcome, cause};
 use crate::decode::codec::{self, OpusHead};
 use crate::decode::tags::Extras;
@@ -33,13 +33,13 @@ const OGG_TAIL_SECONDS: i64 = 7;
 const MAX_ERRORS: u32 = 1000;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum ContainerKind {
     Ogg,
     Mp4,
     Other,
 }
 
-impl Kind {
+impl ContainerKind {
     fn of(reader: &dyn FormatReader) -> Outcome<Self> {
         match reader.format_info().short_name {
             // The module `mpeg` passes over layer I, a free bit rate, and bytes that only look like a frame.
@@ -53,7 +53,7 @@ impl Kind {
 
 struct General {
     reader: Box<dyn FormatReader>,
-    kind: Kind,
+    kind: ContainerKind,
     options: ReadOptions,
     track: u32,
     /// The frames in a tick of the track's timestamps, if that is a whole number.
@@ -67,7 +67,7 @@ struct General {
     ended: bool,
 }
 
-pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
+pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<OpenedContainer> {
     // symphonia assumes that the input is at its start.
     if input.is_seekable() {
         input.rewind()?;
@@ -83,7 +83,7 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
     let walk_is_quick = input.is_local() && input.length() < Some(OGG_WALK_BYTES);
     let is_seekable = input.is_seekable();
     let reader = probe(input)?;
-    let kind = Kind::of(&*reader)?;
+    let kind = ContainerKind::of(&*reader)?;
     let mut general = General {
         reader,
         kind,
@@ -98,18 +98,18 @@ pub(super) fn open(mut input: Input, options: ReadOptions) -> Outcome<Opened> {
     };
     let mut link = general.link(index.as_ref().and_then(|index| index.audio_id))?;
     match kind {
-        Kind::Mp4 => {
+        ContainerKind::Mp4 => {
             if let Some(index) = &mut index {
                 index.describe(&mut link);
             }
         }
-        Kind::Ogg => {
+        ContainerKind::Ogg => {
             let one_stream = pages.iter().all(|&(serial, _)| serial == general.track);
             link.estimated = !one_stream || !pages.is_sorted_by(|earlier, later| earlier.1 < later.1);
         }
-        Kind::Other => {}
+        ContainerKind::Other => {}
     }
-    let prefers_walking = kind == Kind::Ogg && walk_is_quick;
+    let prefers_walking = kind == ContainerKind::Ogg && walk_is_quick;
     if is_seekable && !prefers_walking {
         general.jump_limit = general.find_jump_limit(&link);
     }
@@ -162,12 +162,12 @@ impl General {
         match self.kind {
             _ if self.tick.is_none() => None,
             // With a second stream beside the audio, symphonia's search never ends.
-            Kind::Ogg if link.estimated || self.reader.tracks().len() > 1 => None,
-            Kind::Ogg => last.map(|last| last - OGG_TAIL_SECONDS * i64::from(link.rate)),
-            Kind::Mp4 if link.estimated => Some(i64::MAX),
-            Kind::Mp4 => last,
+            ContainerKind::Ogg if link.estimated || self.reader.tracks().len() > 1 => None,
+            ContainerKind::Ogg => last.map(|last| last - OGG_TAIL_SECONDS * i64::from(link.rate)),
+            ContainerKind::Mp4 if link.estimated => Some(i64::MAX),
+            ContainerKind::Mp4 => last,
             // symphonia takes a frame of ADPCM for a whole block, and so seeks past the end.
-            Kind::Other => None,
+            ContainerKind::Other => None,
         }
     }
 
@@ -202,7 +202,8 @@ impl General {
         if ![CODEC_ID_AAC, CODEC_ID_FLAC].contains(&parameters.codec) {
             codec::check_shape(rate, parameters.channels.as_ref().map_or(2, |channels| channels.count()))?;
         }
-        let use_lewton = is_vorbis && self.kind == Kind::Ogg && self.options.vorbis == Some(Vorbis::Lewton);
+        let use_lewton =
+            is_vorbis && self.kind == ContainerKind::Ogg && self.options.vorbis == Some(Vorbis::Lewton);
         let mut link = Link::new(codec::for_parameters(parameters, first, use_lewton)?, rate);
         codec::check_shape(link.rate, link.codec.channels())?;
 
@@ -215,7 +216,7 @@ impl General {
             .find(|&tick| numerator == 1 && i64::from(denominator) * tick == i64::from(rate));
         let mut start = 0;
         if let Some(first) = &mut self.first_packet {
-            if self.kind == Kind::Ogg {
+            if self.kind == ContainerKind::Ogg {
                 // Below 0 the start is trimmed; above, the stream was joined late.
                 start = first.pts.get().saturating_add_unsigned(first.trim_start.get()).clamp(0, 1 << 60);
             } else if is_vorbis {
@@ -234,8 +235,8 @@ impl General {
             .map(|frames| frames.saturating_sub((link.origin - start) as u64));
         link.estimated = self.tick.is_none();
         link.countable = self.tick.is_some();
-        link.gaps_are_damage = self.kind == Kind::Ogg;
-        link.tags = metadata::take_tags(&mut *self.reader, self.kind == Kind::Ogg);
+        link.gaps_are_damage = self.kind == ContainerKind::Ogg;
+        link.tags = metadata::take_tags(&mut *self.reader, self.kind == ContainerKind::Ogg);
         Ok(link)
     }
 
@@ -245,7 +246,9 @@ impl General {
                 / u128::from(base.denom.get())) as u64
         };
         let frames = match self.kind {
-            Kind::Mp4 => track.duration.zip(track.time_base).map(|(ticks, base)| scaled(ticks, base)),
+            ContainerKind::Mp4 => {
+                track.duration.zip(track.time_base).map(|(ticks, base)| scaled(ticks, base))
+            }
             _ => track.num_frames,
         };
         frames.filter(|frames| (1..1 << 46).contains(frames))
@@ -256,7 +259,7 @@ impl General {
             match self.reader.next_packet() {
                 Ok(Some(packet)) if packet.track_id != self.track => {}
                 // symphonia says this after the last packet of an `mdat` of size 0, which runs to the end.
-                Err(Error::DecodeError("sync lost")) if self.kind == Kind::Mp4 => {}
+                Err(Error::DecodeError("sync lost")) if self.kind == ContainerKind::Mp4 => {}
                 outcome => return outcome,
             }
         }
@@ -277,7 +280,7 @@ impl Container for General {
                 self.errors = 0;
                 let at = self.tick.map(|tick| packet.pts.get().saturating_mul(tick));
                 let frames = self.tick.map(|tick| packet.block_dur().get().min(1 << 32) * tick as u64);
-                Ok(Next::Piece(Piece { packet, at, frames, padding_start: None }))
+                Ok(Next::Piece(TimedPacket { packet, at, frames, padding_start: None }))
             }
             Ok(None) if std::mem::take(&mut self.is_cut_short) => Ok(Next::Damage(CUT_SHORT)),
             Ok(None) => Ok(Next::End),
@@ -288,7 +291,7 @@ impl Container for General {
             Err(Error::IoError(error)) if error.kind() == ErrorKind::UnexpectedEof => {
                 self.ended = true;
                 // Elsewhere, an early end shows against the stated length, if there is one.
-                Ok(if self.kind == Kind::Other { Next::End } else { Next::Damage(CUT_SHORT) })
+                Ok(if self.kind == ContainerKind::Other { Next::End } else { Next::Damage(CUT_SHORT) })
             }
             Err(Error::IoError(error)) => Err(Failure::new(cause(&error))),
             Err(error) => {

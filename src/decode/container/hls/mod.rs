@@ -1,4 +1,4 @@
-//! The sound in HLS segments. Each [`Run`] of them is opened as any other stream is, and is a link.
+//! The sound in HLS segments. Each [`SegmentRun`] of them is opened as any other stream is, and is a link.
 //!
 //! A far seek opens a new link at its segment. It places that link by the segment's timestamp, or else by
 //! the listed durations.
@@ -9,12 +9,12 @@ mod segment;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use super::{Container, Link, Next, Opened, open_stream};
+use super::{Container, Link, Next, OpenedContainer, open_stream};
 use crate::base::{Failure, Outcome, lock};
 use crate::decode::{ReadOptions, Tags};
 use crate::source::Input;
 use crate::source::hls::Segments;
-use run::{Findings, Run};
+use run::{RunFindings, SegmentRun};
 
 /// A nearer place is reached by reading up to it, which is exact whatever the playlist says.
 const LEAST_JUMP_SECONDS: f64 = 15.0;
@@ -25,19 +25,19 @@ const MAX_JUMP_TRIES: usize = 4;
 
 /// The stream that the HLS playlist in `input` lists, for a [`Decoder`](crate::decode::Decoder).
 pub fn hls_stream(input: Input) -> Outcome<Input> {
-    Ok(Run::new(Segments::open(input)?, None, Arc::default()).into_input())
+    Ok(SegmentRun::new(Segments::open(input)?, None, Arc::default()).into_input())
 }
 
 /// A run that is being read.
 struct Demuxer {
     container: Box<dyn Container>,
-    findings: Arc<Mutex<Findings>>,
+    findings: Arc<Mutex<RunFindings>>,
 }
 
 impl Demuxer {
     fn open(start: Segments, options: ReadOptions) -> Outcome<(Self, Link)> {
-        let findings = Arc::<Mutex<Findings>>::default();
-        let mut input = Run::new(start, options.encoding, findings.clone()).into_input();
+        let findings = Arc::<Mutex<RunFindings>>::default();
+        let mut input = SegmentRun::new(start, options.encoding, findings.clone()).into_input();
         if input.peek(1)?.is_empty() {
             return Err(lock(&findings).lost.take().unwrap_or_else(Failure::no_audio));
         }
@@ -67,7 +67,7 @@ struct Hls {
     has_own_titles: bool,
 }
 
-pub(super) fn open(start: Segments, options: ReadOptions) -> Outcome<Opened> {
+pub(super) fn open(start: Segments, options: ReadOptions) -> Outcome<OpenedContainer> {
     let (demuxer, mut link) = Demuxer::open(start.clone(), options)?;
     link.length = start.seconds().map(|seconds| (seconds * f64::from(link.rate)).min(1e14) as u64);
     if let Some(tags) = lock(&demuxer.findings).own_tags.clone() {

@@ -4,15 +4,15 @@
 use std::io::{self, Cursor, Read};
 use std::sync::{Arc, Mutex};
 
-use super::segment::{self, Contents, Format};
+use super::segment::{self, SegmentFormat, SegmentStart};
 use crate::base::{Failure, Outcome, lock};
 use crate::decode::{Tag, Tags};
-use crate::source::hls::{Fetched, Segment, Segments};
+use crate::source::hls::{FetchedSegment, Segment, Segments};
 use crate::source::{Encoding, Input, Location, Sequence};
 
 /// What a run finds besides its bytes. The demuxer owns the run, so these are shared with its caller.
 #[derive(Default)]
-pub struct Findings {
+pub struct RunFindings {
     /// The timestamp of its first sound.
     pub start_seconds: Option<f64>,
     /// The first segment that was passed over, and why.
@@ -24,20 +24,20 @@ pub struct Findings {
     pub next_run: Option<Segments>,
 }
 
-pub struct Run {
+pub struct SegmentRun {
     start: Segments,
     segments: Segments,
     encoding: Option<Encoding>,
-    findings: Arc<Mutex<Findings>>,
+    findings: Arc<Mutex<RunFindings>>,
     /// These two are those of its first segment.
-    format: Option<Format>,
+    format: Option<SegmentFormat>,
     header: Option<Arc<[u8]>>,
     current: Option<(Location, Box<dyn Read + Send + Sync>)>,
     has_ended: bool,
 }
 
-impl Run {
-    pub fn new(start: Segments, encoding: Option<Encoding>, findings: Arc<Mutex<Findings>>) -> Self {
+impl SegmentRun {
+    pub fn new(start: Segments, encoding: Option<Encoding>, findings: Arc<Mutex<RunFindings>>) -> Self {
         let segments = start.clone();
         Self {
             start,
@@ -58,17 +58,17 @@ impl Run {
 
     fn advance(&mut self) -> Outcome {
         match self.segments.fetch()? {
-            Fetched::Segment(mut segment) => match segment::examine(&mut segment, self.encoding) {
+            FetchedSegment::Segment(mut segment) => match segment::examine(&mut segment, self.encoding) {
                 Ok(contents) => self.begin(*segment, contents),
                 Err(error) => self.break_off(&segment.location, &error)?,
             },
-            Fetched::Lost(failure) => self.note_lost(failure),
-            Fetched::End => self.has_ended = true,
+            FetchedSegment::Lost(failure) => self.note_lost(failure),
+            FetchedSegment::End => self.has_ended = true,
         }
         Ok(())
     }
 
-    fn begin(&mut self, segment: Segment, contents: Contents) {
+    fn begin(&mut self, segment: Segment, contents: SegmentStart) {
         if contents.format.is_none() {
             let doubt = if segment.was_encrypted { ", or has the wrong key," } else { "" };
             let failure = Failure::new(format!("this HLS segment holds no sound{doubt} and was skipped"));
@@ -128,13 +128,13 @@ impl Run {
     }
 }
 
-impl Read for Run {
+impl Read for SegmentRun {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.read_on(buffer).map_err(|failure| io::Error::other(failure.message))
     }
 }
 
-impl Sequence for Run {
+impl Sequence for SegmentRun {
     fn again(&self) -> Box<dyn Sequence> {
         Box::new(Self::new(self.start.clone(), self.encoding, self.findings.clone()))
     }

@@ -13,22 +13,22 @@ use crate::source::{Encoding, Input, is_audio_and_no_text};
 const TIMESTAMP_OWNER: &[u8] = b"com.apple.streaming.transportStreamTimestamp\0";
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Format {
+pub enum SegmentFormat {
     Transport,
     Mp4,
     Bare,
 }
 
-pub struct Contents {
+pub struct SegmentStart {
     /// `None` if it holds no sound.
-    pub format: Option<Format>,
+    pub format: Option<SegmentFormat>,
     /// On the stream's own clock.
     pub start_seconds: Option<f64>,
     pub tags: Tags,
 }
 
 /// Leaves the segment at its sound, past any ID3 tags.
-pub fn examine(segment: &mut Segment, encoding: Option<Encoding>) -> io::Result<Contents> {
+pub fn examine(segment: &mut Segment, encoding: Option<Encoding>) -> io::Result<SegmentStart> {
     let body = &mut segment.body;
     let mut start_seconds = id3_timestamp(body.peek(HEAD_BYTES)?);
     let mut tags = tags::read_leading(body, encoding, &mut Extras::default())?;
@@ -39,19 +39,19 @@ pub fn examine(segment: &mut Segment, encoding: Option<Encoding>) -> io::Result<
             tags = tags::read_id3v2(tag[..].into(), encoding, &mut Extras::default()).or(tags);
         }
         start_seconds = mp4::segment::start_seconds(segment.header.as_deref().unwrap_or(head), head);
-        if is_whole && !mp4::segment::has_fragment(head) { None } else { Some(Format::Mp4) }
+        if is_whole && !mp4::segment::has_fragment(head) { None } else { Some(SegmentFormat::Mp4) }
     } else if let Some(first_packet) = transport::find_packets(head) {
-        let glimpse = transport::glimpse(&head[first_packet..]);
+        let probe = transport::probe(&head[first_packet..]);
         body.skip(first_packet as u64)?;
-        start_seconds = glimpse.audio_seconds;
+        start_seconds = probe.audio_seconds;
         // One large picture may come before the first sound.
-        if glimpse.has_audio || glimpse.has_video && !is_whole { Some(Format::Transport) } else { None }
+        if probe.has_audio || probe.has_video && !is_whole { Some(SegmentFormat::Transport) } else { None }
     } else if is_bare_audio(head) {
-        Some(Format::Bare)
+        Some(SegmentFormat::Bare)
     } else {
         None
     };
-    Ok(Contents { format, start_seconds, tags })
+    Ok(SegmentStart { format, start_seconds, tags })
 }
 
 /// Some segmenters cut MP3 and AAC in the middle of a frame.

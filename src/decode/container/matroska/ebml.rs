@@ -29,14 +29,14 @@ pub(super) fn float(bytes: &[u8]) -> f64 {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Header {
+pub(super) struct ElementHeader {
     pub id: u64,
     /// A writer that cannot seek back leaves it open.
     pub size: Option<u64>,
     pub bytes: usize,
 }
 
-impl Header {
+impl ElementHeader {
     /// An id takes up to four bytes, and a size up to eight.
     pub const MAX_BYTES: usize = 12;
 
@@ -70,7 +70,7 @@ impl Header {
 /// The bodies of the children that have this id.
 pub(super) fn all(mut body: &[u8], id: u64) -> impl Iterator<Item = &[u8]> {
     let children = std::iter::from_fn(move || {
-        let header = Header::parse(body)?;
+        let header = ElementHeader::parse(body)?;
         let (child, rest) = body[header.bytes..].split_at_checked(usize::try_from(header.size?).ok()?)?;
         body = rest;
         Some((header.id, child))

@@ -4,7 +4,7 @@ use std::io::{Seek, SeekFrom};
 
 use symphonia::core::io::MediaSource;
 
-use super::ebml::{Header, all, find, find_number};
+use super::ebml::{ElementHeader, all, find, find_number};
 use super::id;
 use crate::base::Outcome;
 use crate::source::Input;
@@ -16,7 +16,7 @@ pub(super) const AUDIO: u64 = 2;
 const MAX_HEAD_ELEMENTS: usize = 1000;
 
 #[derive(Default)]
-pub(super) struct Head {
+pub(super) struct MatroskaHead {
     /// Where the segment's body starts, from which places count, and where it ends.
     pub start: u64,
     pub end: Option<u64>,
@@ -30,12 +30,12 @@ pub(super) struct Head {
     attachments: Option<u64>,
 }
 
-impl Head {
+impl MatroskaHead {
     /// Reads up to the first cluster.
     pub fn read(input: &mut Input) -> Outcome<Self> {
         let mut head = Self::default();
         for _ in 0..MAX_HEAD_ELEMENTS {
-            let Some(header) = Header::parse(input.peek(Header::MAX_BYTES)?) else { break };
+            let Some(header) = ElementHeader::parse(input.peek(ElementHeader::MAX_BYTES)?) else { break };
             match header.id {
                 id::CLUSTER => break,
                 id::SEGMENT => {
@@ -78,7 +78,7 @@ impl Head {
         }
         let back = input.position();
         input.seek(SeekFrom::Start(place))?;
-        let body = match Header::parse(input.peek(Header::MAX_BYTES)?) {
+        let body = match ElementHeader::parse(input.peek(ElementHeader::MAX_BYTES)?) {
             Some(header) if header.id == element => header.read(input).unwrap_or_default(),
             _ => Vec::new(),
         };
@@ -98,7 +98,7 @@ impl Head {
 }
 
 pub fn is_only_audio(mut input: Input) -> Outcome<bool> {
-    let head = Head::read(&mut input)?;
+    let head = MatroskaHead::read(&mut input)?;
     // A cover that was made a track has one picture, and so no rate of pictures.
     let is_cover = |track| {
         find(track, &[id::CODEC_ID]) == Some(b"V_MJPEG") && find(track, &[id::DEFAULT_DURATION]).is_none()

@@ -1,17 +1,17 @@
 //! The tags, the chapters, the lyrics and the cover of a Matroska file.
 
-use super::ebml::{Header, all, find_number, find_text};
-use super::head::Head;
+use super::ebml::{ElementHeader, all, find_number, find_text};
+use super::head::MatroskaHead;
 use super::id;
 use crate::base::Outcome;
 use crate::decode::span::Span;
-use crate::decode::tags::{Extras, Marks, Tags, look_at};
+use crate::decode::tags::{ChapterMarks, Extras, Tags, look_at};
 use crate::source::Input;
 
 /// A tag describes an album unless it names another level. That of a track is lower.
 const ALBUM_LEVEL: u64 = 50;
 
-pub(super) fn read_tags(head: &Head, extras: &mut Extras) -> Tags {
+pub(super) fn read_tags(head: &MatroskaHead, extras: &mut Extras) -> Tags {
     let level = |tag| find_number(tag, &[id::TARGETS, id::TARGET_TYPE_VALUE]).unwrap_or(ALBUM_LEVEL);
     // ffmpeg puts a track's tags at the album's level. That means the album only beside a lower one.
     let has_levels = all(&head.tags, id::TAG).any(|tag| level(tag) < ALBUM_LEVEL);
@@ -50,10 +50,10 @@ fn common_name(name: &str, is_of_album: bool) -> &str {
 }
 
 /// The chapters are those of the default edition, or else of the first.
-fn read_chapters(chapters: &[u8]) -> Marks {
+fn read_chapters(chapters: &[u8]) -> ChapterMarks {
     let editions = || all(chapters, id::EDITION_ENTRY);
     let default = editions().find(|edition| find_number(edition, &[id::EDITION_FLAG_DEFAULT]) == Some(1));
-    let mut marks = Marks::default();
+    let mut marks = ChapterMarks::default();
     let Some(edition) = default.or_else(|| editions().next()) else { return marks };
     for atom in all(edition, id::CHAPTER_ATOM) {
         let is_hidden = find_number(atom, &[id::CHAPTER_FLAG_HIDDEN]) == Some(1);
@@ -74,7 +74,7 @@ fn read_chapters(chapters: &[u8]) -> Marks {
 
 /// Offers the lyrics of a local file, and each picture that is attached to it. The front is the one that is named `cover`.
 pub fn read_extras(input: &mut Input, extras: &mut Extras) -> Outcome {
-    let mut head = Head::read(input)?;
+    let mut head = MatroskaHead::read(input)?;
     if head.tags.is_empty() {
         head.tags = head.fetch(id::TAGS, input)?;
     }
@@ -103,7 +103,7 @@ fn offer_attachment(file: Span, extras: &mut Extras) -> Option<()> {
 /// The id and the body of each element. No body is read, as fonts and pictures are large.
 fn elements(mut rest: Span) -> impl Iterator<Item = (u64, Span)> {
     std::iter::from_fn(move || {
-        let header = Header::parse(&rest.read(Header::MAX_BYTES as u64))?;
+        let header = ElementHeader::parse(&rest.read(ElementHeader::MAX_BYTES as u64))?;
         let (body, after) = rest.after(header.bytes as u64).split(header.size?)?;
         rest = after;
         Some((header.id, body))

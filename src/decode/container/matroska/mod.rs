@@ -22,13 +22,13 @@ use symphonia::core::codecs::audio::well_known::*;
 use symphonia::core::io::MediaSource;
 use symphonia::core::units::Duration;
 
-use super::{CUT_SHORT, Container, DAMAGED, Link, Next, Opened, Piece};
+use super::{CUT_SHORT, Container, DAMAGED, Link, Next, OpenedContainer, TimedPacket};
 use crate::base::{Failure, Outcome};
 use crate::decode::codec::{self, FlacShape, OpusHead, VorbisBlocks};
 use crate::decode::tags::Extras;
 use crate::source::Input;
-use ebml::{Header, Lacing, all, find, find_number, float, number, unlace, varying};
-use head::{AUDIO, Head};
+use ebml::{ElementHeader, Lacing, all, find, find_number, float, number, unlace, varying};
+use head::{AUDIO, MatroskaHead};
 use track::{Counter, parameters, stripped_header};
 
 /// What every file starts with.
@@ -56,7 +56,7 @@ struct Block {
 
 struct Matroska {
     input: Input,
-    head: Head,
+    head: MatroskaHead,
     track: u64,
     /// The bytes that the writer took off the front of every packet.
     stripped: Vec<u8>,
@@ -71,8 +71,8 @@ struct Matroska {
     damage: Option<&'static str>,
 }
 
-pub(super) fn open(mut input: Input) -> Outcome<Opened> {
-    let mut head = Head::read(&mut input)?;
+pub(super) fn open(mut input: Input) -> Outcome<OpenedContainer> {
+    let mut head = MatroskaHead::read(&mut input)?;
     if head.tags.is_empty() {
         head.tags = head.fetch(id::TAGS, &mut input)?;
     }
@@ -107,7 +107,7 @@ pub(super) fn open(mut input: Input) -> Outcome<Opened> {
 }
 
 /// Whether an element can come among the audio. Anything else there is damage.
-fn is_expected(header: &Header) -> bool {
+fn is_expected(header: &ElementHeader) -> bool {
     if matches!(header.id, id::CLUSTER | id::SEGMENT) {
         return true;
     }
@@ -119,7 +119,7 @@ fn is_expected(header: &Header) -> bool {
 fn counter_by_trial(parameters: &AudioCodecParameters, first: &[u8]) -> Outcome<Counter> {
     let mut trial = codec::for_parameters(parameters, first, false)?;
     let mut frames = Vec::new();
-    match trial.decode(&Piece::new(first.into(), None, None).packet, &mut frames) {
+    match trial.decode(&TimedPacket::new(first.into(), None, None).packet, &mut frames) {
         Ok(()) => Ok(Counter::Always(frames.len() as u64)),
         Err(_) => Ok(Counter::Unknown),
     }
@@ -146,7 +146,7 @@ impl Matroska {
                 if let Some(block) = &mut self.block {
                     block.packets.pop_front();
                 }
-                let primer = Piece::new(first.clone(), None, blocks.frames(&first));
+                let primer = TimedPacket::new(first.clone(), None, blocks.frames(&first));
                 link.codec.decode(&primer.packet, &mut Vec::new())?;
                 link.origin = 0;
                 Counter::Vorbis(Box::new(blocks))
@@ -181,7 +181,7 @@ impl Matroska {
                 }
                 return Ok(None);
             }
-            let Some(header) = Header::parse(bytes).filter(is_expected) else {
+            let Some(header) = ElementHeader::parse(bytes).filter(is_expected) else {
                 self.find_cluster()?;
                 continue;
             };
@@ -282,7 +282,7 @@ impl Container for Matroska {
             self.has_jumped = false;
         }
         let frames = self.counter.frames(&data);
-        let mut piece = Piece::new(data, at, frames);
+        let mut piece = TimedPacket::new(data, at, frames);
         if block.packets.is_empty() {
             piece.packet.trim_end = Duration::new((block.padding * self.rate).round() as u64);
         }

@@ -3,12 +3,12 @@
 use super::boxes::{find, scale, time_width};
 use crate::base::limits;
 use crate::decode::span::Span;
-use crate::decode::tags::Marks;
+use crate::decode::tags::ChapterMarks;
 use crate::source::{Encoding, Input};
 
 const MAX_TITLE_BYTES: u64 = 1024;
 
-pub(super) fn of_list(movie: Span, marks: &mut Marks) -> Option<()> {
+pub(super) fn of_list(movie: Span, marks: &mut ChapterMarks) -> Option<()> {
     let list = find(movie, &[b"udta", b"chpl"])?;
     let head = if list.array(0) == Some([0]) { 4 } else { 8 };
     let mut rest = list.after(head + 1);

@@ -27,7 +27,7 @@ const MAX_TOP_BOXES: usize = 64;
 /// The frames by which the decoder of HE-AAC's treble lags. iTunSMPB leaves them out of its delay.
 const SBR_DELAY: u64 = 962;
 
-pub(super) struct Index {
+pub(super) struct Mp4Index {
     pub is_only_audio: bool,
     /// The id of the track that is to play, and its position among the audio tracks.
     pub audio_id: Option<u32>,
@@ -38,7 +38,7 @@ pub(super) struct Index {
     is_fragmented: bool,
     /// symphonia passes over a last fragment that is cut short without a word.
     pub is_cut_short: bool,
-    edit: Option<Edit>,
+    edit: Option<EditListEntry>,
     tags: Tags,
     chapter_track: Vec<chapters::Sample>,
     /// Without tags or trims, and only if no decoder is needed to tell.
@@ -46,14 +46,14 @@ pub(super) struct Index {
 }
 
 /// The stretch of the audio track that is meant to be heard.
-struct Edit {
+struct EditListEntry {
     start: u64,
     media_scale: u32,
     duration: u64,
     movie_scale: u32,
 }
 
-impl Edit {
+impl EditListEntry {
     /// Its start and its length, which is 0 if it is not stated.
     fn in_frames(&self, rate: u32) -> (u64, u64) {
         let start = rescale(self.start, self.media_scale, rate).min(1 << 46);
@@ -62,7 +62,7 @@ impl Edit {
     }
 }
 
-impl Index {
+impl Mp4Index {
     /// The titles lie among the audio, so over the network only a few are fetched, and none if the
     /// index has them.
     pub fn read_chapter_titles(&mut self, input: &mut Input) {
@@ -152,7 +152,7 @@ impl Index {
 }
 
 /// `None` if this is not MP4, or has no index. It does not move `input`.
-pub(super) fn read_index(input: &mut Input, extras: &mut Extras) -> Outcome<Option<Index>> {
+pub(super) fn read_index(input: &mut Input, extras: &mut Extras) -> Outcome<Option<Mp4Index>> {
     if input.peek(8)?.get(4..) != Some(b"ftyp") {
         return Ok(None);
     }
@@ -169,7 +169,7 @@ pub(super) fn read_index(input: &mut Input, extras: &mut Extras) -> Outcome<Opti
                     None => parse_index(fetch(input, start, size)?[..].into(), extras)?,
                 };
                 let is_cut_short = index.is_fragmented && input.is_local() && ends_within_a_box(input, at)?;
-                return Ok(Some(Index { is_cut_short, ..index }));
+                return Ok(Some(Mp4Index { is_cut_short, ..index }));
             }
             b"mdat" if !input.is_seekable() => {
                 return Err(Failure::new(
@@ -202,7 +202,7 @@ fn fetch(input: &mut Input, at: u64, count: u64) -> Outcome<Vec<u8>> {
     Ok(input.peek((at + count) as usize)?.get(at as usize..).unwrap_or_default().into())
 }
 
-fn parse_index(movie: Span, extras: &mut Extras) -> Outcome<Index> {
+fn parse_index(movie: Span, extras: &mut Extras) -> Outcome<Mp4Index> {
     let tracks = |kind: [u8; 4]| {
         let handler = |track| find(track, &[b"mdia", b"hdlr"])?.array(8);
         children(movie)
@@ -224,7 +224,7 @@ fn parse_index(movie: Span, extras: &mut Extras) -> Outcome<Index> {
         let has_chapters = || audio.and_then(|audio| find(audio, &[b"tref", b"chap"])).is_some();
         count == Some(1) || (is_coded_as(track, &[b"jpeg", b"png "]) && has_chapters())
     };
-    Ok(Index {
+    Ok(Mp4Index {
         is_only_audio: audio.is_some() && tracks(*b"vide").all(is_still),
         audio_id: audio.and_then(track_id),
         audio_position,
@@ -246,7 +246,7 @@ fn read_tags(movie: Span, extras: &mut Extras) -> Tags {
     tags
 }
 
-fn first_edit(movie: Span, track: Span) -> Option<Edit> {
+fn first_edit(movie: Span, track: Span) -> Option<EditListEntry> {
     let movie_scale = scale(find(movie, &[b"mvhd"])?)?;
     let media_scale = scale(find(track, &[b"mdia", b"mdhd"])?)?;
     let list = find(track, &[b"edts", b"elst"])?;
@@ -255,7 +255,7 @@ fn first_edit(movie: Span, track: Span) -> Option<Edit> {
     let mut edits = (0..list.len.saturating_sub(8) / row_bytes).map(|row| list.after(8 + row * row_bytes));
     // An edit that starts at -1 is a delay, not a stretch of the track.
     let edit = edits.find(|edit| edit.big_endian(width, 1) < Some(0x80))?;
-    Some(Edit {
+    Some(EditListEntry {
         duration: edit.big_endian(0, width)?,
         start: edit.big_endian(width, width)?,
         media_scale,

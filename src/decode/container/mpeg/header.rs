@@ -9,13 +9,13 @@ pub(super) const DECODER_DELAY: u64 = 529;
 
 /// What must stay the same for one decoder to go on.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Shape {
+pub(super) struct MpegShape {
     pub codec: AudioCodecId,
     pub rate: u32,
     pub channels: u16,
 }
 
-impl Shape {
+impl MpegShape {
     /// The shape and the size in bytes of the packet that starts with these bytes.
     pub fn parse(bytes: &[u8]) -> Option<(Self, usize)> {
         const MPEG_1_LAYER_2: [u32; 14] = [32, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 384];
@@ -85,12 +85,12 @@ impl Shape {
 
 /// What a packet's own header says of its codec.
 pub(in crate::decode::container) fn parameters_of(packet: &[u8]) -> Option<AudioCodecParameters> {
-    Shape::parse(packet).map(|(shape, _)| shape.parameters())
+    MpegShape::parse(packet).map(|(shape, _)| shape.parameters())
 }
 
 /// What the Xing packet at the start of a file says about it.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Part {
+pub(super) struct XingInfo {
     pub packets: Option<u64>,
     pub delay: u64,
     pub padding: u64,
@@ -98,8 +98,8 @@ pub(super) struct Part {
     pub contents: Option<[u8; 100]>,
 }
 
-impl Part {
-    pub fn parse(shape: Shape, packet: &[u8]) -> Option<Self> {
+impl XingInfo {
+    pub fn parse(shape: MpegShape, packet: &[u8]) -> Option<Self> {
         let is_mpeg_1 = shape.rate >= 32_000;
         let side_info = match shape.channels {
             1 if is_mpeg_1 => 17,

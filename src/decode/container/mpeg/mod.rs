@@ -13,12 +13,12 @@ use symphonia::core::codecs::audio::well_known::{CODEC_ID_AAC, CODEC_ID_MP3};
 use symphonia::core::io::MediaSource;
 use symphonia::core::units::Duration;
 
-use super::{CUT_SHORT, Container, DAMAGED, Link, Next, Opened, Piece, UNKNOWN};
+use super::{CUT_SHORT, Container, DAMAGED, Link, Next, OpenedContainer, TimedPacket, UNKNOWN};
 use crate::base::{Failure, Outcome};
 use crate::decode::codec;
 use crate::decode::tags::{Tags, id3v2_size};
 use crate::source::Input;
-use header::{DECODER_DELAY, Part, Shape};
+use header::{DECODER_DELAY, MpegShape, XingInfo};
 
 /// How far into a source its first packet is looked for.
 const MAX_JUNK_BYTES: usize = 1 << 20;
@@ -31,19 +31,19 @@ const LEAST_CHECKPOINT_BYTES: u64 = 4 << 20;
 /// Padding is under 4096 frames, so it starts within this many packets of the end.
 const PADDED_PACKETS: usize = 8;
 
-enum Item {
+enum MpegUnit {
     Audio(Vec<u8>),
-    Part(Shape, Part),
+    Part(MpegShape, XingInfo),
     Damage(&'static str),
     End,
 }
 
 /// All that a reader has learnt by reading up to one packet.
 #[derive(Clone)]
-pub(in crate::decode) struct Checkpoint {
+pub(in crate::decode) struct MpegCheckpoint {
     position: u64,
-    shape: Shape,
-    part: Part,
+    shape: MpegShape,
+    part: XingInfo,
     first_packet: Arc<[u8]>,
     packets_given: u64,
 }
@@ -51,13 +51,13 @@ pub(in crate::decode) struct Checkpoint {
 struct Mpeg {
     input: Input,
     /// Of the packet that was last read, and of the one that was last given out.
-    shape_read: Shape,
-    shape: Shape,
-    part: Part,
+    shape_read: MpegShape,
+    shape: MpegShape,
+    part: XingInfo,
     /// The codec is set up by the first packet of the part, as only that shows what kind of AAC it is.
     first_packet: Arc<[u8]>,
     packets_given: u64,
-    ahead: VecDeque<Item>,
+    ahead: VecDeque<MpegUnit>,
     /// What a packet decodes to, which for HE-AAC is twice what its header says.
     packet_frames: u64,
     /// Where the first part's audio starts, and the size of a packet in it on average.
@@ -70,7 +70,7 @@ fn run(input: &mut Input, at: usize, most: usize) -> Outcome<(usize, usize)> {
     let mut end = at;
     let mut first = None;
     for count in 0..most {
-        match Shape::parse(input.peek(end + 8)?.get(end..).unwrap_or_default()) {
+        match MpegShape::parse(input.peek(end + 8)?.get(end..).unwrap_or_default()) {
             Some((shape, size)) if *first.get_or_insert(shape) == shape => end += size,
             _ => return Ok((end - at, count)),
         }
@@ -108,9 +108,9 @@ pub(super) fn find_start(input: &mut Input) -> Outcome<bool> {
 }
 
 /// `input` stands at the first packet.
-pub(super) fn open(tags: Tags, mut input: Input) -> Outcome<Opened> {
-    let (shape, size) = Shape::parse(input.peek(8)?).ok_or(Failure::unsupported(UNKNOWN))?;
-    let stated = Part::parse(shape, input.peek(size)?);
+pub(super) fn open(tags: Tags, mut input: Input) -> Outcome<OpenedContainer> {
+    let (shape, size) = MpegShape::parse(input.peek(8)?).ok_or(Failure::unsupported(UNKNOWN))?;
+    let stated = XingInfo::parse(shape, input.peek(size)?);
     if stated.is_some() {
         input.skip(size as u64)?;
     }
@@ -121,7 +121,7 @@ pub(super) fn open(tags: Tags, mut input: Input) -> Outcome<Opened> {
     {
         let delay = encoder_delay + DECODER_DELAY;
         let packets = (delay + frames).div_ceil(shape.frames());
-        part = Part {
+        part = XingInfo {
             packets: Some(packets),
             delay,
             padding: packets * shape.frames() - delay - frames,
@@ -163,7 +163,7 @@ impl Mpeg {
             self.read()?;
         }
         self.first_packet = match self.ahead.front() {
-            Some(Item::Audio(packet)) => packet[..].into(),
+            Some(MpegUnit::Audio(packet)) => packet[..].into(),
             _ => Arc::default(),
         };
         self.link()
@@ -185,15 +185,16 @@ impl Mpeg {
             let head = self.input.peek(32)?;
             let first = head.first().copied();
             let tag = tag_bytes(head);
-            if let Some((shape, size)) = Shape::parse(head) {
+            if let Some((shape, size)) = MpegShape::parse(head) {
                 // Any bytes can look like a header, so after a surprise the next one must agree.
                 let trusted = !lost && shape == self.shape_read;
                 let bytes = self.input.peek(if trusted { size } else { size + 8 })?;
                 let confirmed = || {
-                    bytes.len() == size || Shape::parse(&bytes[size..]).is_some_and(|(next, _)| next == shape)
+                    bytes.len() == size
+                        || MpegShape::parse(&bytes[size..]).is_some_and(|(next, _)| next == shape)
                 };
                 if bytes.len() < size && trusted {
-                    self.ahead.push_back(Item::Damage(CUT_SHORT));
+                    self.ahead.push_back(MpegUnit::Damage(CUT_SHORT));
                 } else if bytes.len() >= size && (trusted || confirmed()) {
                     let packet = bytes[..size].to_vec();
                     self.input.skip(size as u64)?;
@@ -202,7 +203,7 @@ impl Mpeg {
                 }
             }
             let Some(first) = first else {
-                self.ahead.push_back(Item::End);
+                self.ahead.push_back(MpegUnit::End);
                 return Ok(());
             };
             lost = true;
@@ -214,22 +215,22 @@ impl Mpeg {
         }
     }
 
-    fn accept(&mut self, shape: Shape, packet: Vec<u8>, after_junk: bool) {
+    fn accept(&mut self, shape: MpegShape, packet: Vec<u8>, after_junk: bool) {
         let changed = shape != self.shape_read;
         self.shape_read = shape;
         if shape.codec != CODEC_ID_AAC
-            && let Some(part) = Part::parse(shape, &packet)
+            && let Some(part) = XingInfo::parse(shape, &packet)
         {
-            self.ahead.push_back(Item::Part(shape, part));
+            self.ahead.push_back(MpegUnit::Part(shape, part));
             return;
         }
         if after_junk {
-            self.ahead.push_back(Item::Damage(DAMAGED));
+            self.ahead.push_back(MpegUnit::Damage(DAMAGED));
         }
         if changed {
-            self.ahead.push_back(Item::Part(shape, Part::default()));
+            self.ahead.push_back(MpegUnit::Part(shape, XingInfo::default()));
         }
-        self.ahead.push_back(Item::Audio(packet));
+        self.ahead.push_back(MpegUnit::Audio(packet));
     }
 
     /// How much of the packet just given is padding. The stated count is believed only if the part
@@ -243,7 +244,7 @@ impl Mpeg {
         while self.ahead.len() <= left as usize {
             self.read()?;
         }
-        let ends_there = matches!(self.ahead[left as usize], Item::Part(..) | Item::End);
+        let ends_there = matches!(self.ahead[left as usize], MpegUnit::Part(..) | MpegUnit::End);
         Ok(if ends_there { self.part.padding.saturating_sub(left * self.shape.frames()) } else { 0 })
     }
 }
@@ -267,8 +268,8 @@ impl Container for Mpeg {
         if self.ahead.is_empty() {
             self.read()?;
         }
-        Ok(match self.ahead.pop_front().unwrap_or(Item::End) {
-            Item::Audio(data) => {
+        Ok(match self.ahead.pop_front().unwrap_or(MpegUnit::End) {
+            MpegUnit::Audio(data) => {
                 self.packets_given += 1;
                 let blocks =
                     if self.shape.codec == CODEC_ID_AAC { rusty_aac::adts_raw_blocks(&data) + 1 } else { 1 };
@@ -278,32 +279,34 @@ impl Container for Mpeg {
                     None
                 };
                 self.has_jumped = false;
-                let mut piece = Piece::new(data, at, Some(self.packet_frames * u64::from(blocks)));
+                let mut piece = TimedPacket::new(data, at, Some(self.packet_frames * u64::from(blocks)));
                 piece.packet.trim_end = Duration::new(self.padding()?);
                 Next::Piece(piece)
             }
-            Item::Part(shape, part) => {
+            MpegUnit::Part(shape, part) => {
                 self.shape = shape;
                 self.part = part;
                 self.packets_given = 0;
                 self.layout = None;
                 Next::Link(Box::new(self.begin_part()?))
             }
-            Item::Damage(what) => Next::Damage(what),
+            MpegUnit::Damage(what) => Next::Damage(what),
             // Some encoders count the Xing packet itself.
-            Item::End if self.part.packets.take().is_some_and(|packets| self.packets_given + 1 < packets) => {
+            MpegUnit::End
+                if self.part.packets.take().is_some_and(|packets| self.packets_given + 1 < packets) =>
+            {
                 Next::Damage(CUT_SHORT)
             }
-            Item::End => Next::End,
+            MpegUnit::End => Next::End,
         })
     }
 
-    fn checkpoint(&self) -> Option<Checkpoint> {
+    fn checkpoint(&self) -> Option<MpegCheckpoint> {
         let position = self.input.position();
         if !self.input.is_local() || position < LEAST_CHECKPOINT_BYTES || !self.ahead.is_empty() {
             return None;
         }
-        Some(Checkpoint {
+        Some(MpegCheckpoint {
             position,
             shape: self.shape,
             part: self.part,
@@ -312,7 +315,7 @@ impl Container for Mpeg {
         })
     }
 
-    fn restore(&mut self, checkpoint: &Checkpoint) -> Outcome<Link> {
+    fn restore(&mut self, checkpoint: &MpegCheckpoint) -> Outcome<Link> {
         self.input.seek(SeekFrom::Start(checkpoint.position))?;
         self.ahead.clear();
         self.shape = checkpoint.shape;

@@ -6,14 +6,14 @@ use cpal::{FromSample, SizedSample};
 
 use crate::audio::{Converter, Frame, SILENCE, Time, rescale};
 use crate::base::system;
-use crate::output::feed::Feed;
+use crate::output::handle::StreamHandle;
 
 const BLOCK: usize = 1024;
 /// Integer formats have no +1, and some wrap it.
 const BELOW_FULL_SCALE: f32 = 1.0 - f32::EPSILON;
 
 pub(super) struct Callback {
-    feed: Feed,
+    handle: StreamHandle,
     rate: u32,
     channels: usize,
     /// For a card that came back with another rate than the player began with.
@@ -22,27 +22,27 @@ pub(super) struct Callback {
 }
 
 impl Callback {
-    pub fn new(feed: Feed, rate: u32, channels: u16) -> Self {
-        let converter = if rate == feed.rate() { None } else { Some(Converter::new(feed.rate(), rate)) };
-        Self { feed, rate, channels: channels.max(1).into(), converter, block: vec![SILENCE; BLOCK] }
+    pub fn new(handle: StreamHandle, rate: u32, channels: u16) -> Self {
+        let converter = if rate == handle.rate() { None } else { Some(Converter::new(handle.rate(), rate)) };
+        Self { handle, rate, channels: channels.max(1).into(), converter, block: vec![SILENCE; BLOCK] }
     }
 
     /// `latency` is how long the first frame of `out` will take to be heard, or 0 if unknown.
     pub fn fill<T: SizedSample + FromSample<f32>>(&mut self, out: &mut [T], latency: Duration) {
         out.fill(T::EQUILIBRIUM);
-        let feed = &self.feed;
-        feed.with_source(|source| {
+        let handle = &self.handle;
+        handle.with_source(|source| {
             let first = source.frame();
-            let is_new = feed.progress() == 0;
+            let is_new = handle.progress() == 0;
             if is_new {
                 system::ask_for_real_time();
             }
-            feed.set_period(rescale((out.len() / self.channels) as u64, self.rate, feed.rate()));
+            handle.set_period(rescale((out.len() / self.channels) as u64, self.rate, handle.rate()));
             source.finalize(first);
             source.revise(first, first);
             for piece in out.chunks_mut(BLOCK * self.channels) {
                 let block = &mut self.block[..piece.len() / self.channels];
-                let mut render = |block: &mut [Frame]| _ = feed.render(source, block, true);
+                let mut render = |block: &mut [Frame]| _ = handle.render(source, block, true);
                 match &mut self.converter {
                     Some(converter) => converter.pull(block, render),
                     None => render(block),
@@ -51,12 +51,12 @@ impl Callback {
             }
             source.confirm();
             // Without a latency to trust, frames are taken to follow those before them.
-            let heard = first as i64 - Time::from(latency).frames(feed.rate()) as i64;
-            if is_new || !latency.is_zero() || heard < feed.heard_by_the_clock() {
-                feed.set_clock(heard, u32::MAX.into());
+            let heard = first as i64 - Time::from(latency).frames(handle.rate()) as i64;
+            if is_new || !latency.is_zero() || heard < handle.heard_by_the_clock() {
+                handle.set_clock(heard, u32::MAX.into());
             }
-            feed.set_limit(source.frame());
-            feed.note_progress();
+            handle.set_limit(source.frame());
+            handle.note_progress();
         });
     }
 }
@@ -86,7 +86,7 @@ mod tests {
 
     use super::*;
     use crate::base::lock;
-    use crate::output::tape::{Tap, Tape};
+    use crate::output::tape::{Tape, TapeTap};
     use crate::output::{Monitor, Render};
 
     #[test]
@@ -107,9 +107,9 @@ mod tests {
     fn the_callback_plays_silence_rather_than_wait_for_the_source() {
         let tape = Arc::new(Tape::new(8000, 4000));
         tape.write(0, &[[0.5; 2]; 4000]);
-        let source = Arc::new(Mutex::new(Tap::new(tape)));
-        let feed = Feed::new(source.clone(), Arc::new(Monitor::new(8000)), 0, false).unwrap();
-        let (mut callback, mut out) = (Callback::new(feed, 8000, 2), [1f32; 6000]);
+        let source = Arc::new(Mutex::new(TapeTap::new(tape)));
+        let handle = StreamHandle::new(source.clone(), Arc::new(Monitor::new(8000)), 0, false).unwrap();
+        let (mut callback, mut out) = (Callback::new(handle, 8000, 2), [1f32; 6000]);
         let held = lock(&source);
         callback.fill(&mut out, Duration::ZERO);
         assert_eq!((out, held.frame()), ([0.0; 6000], 0));

@@ -12,7 +12,7 @@ use cpal::{ErrorKind, FromSample, HostId, SampleFormat, SizedSample, StreamConfi
 
 use super::{Driver, no_device, no_such_device};
 use crate::base::{Outcome, lock, system};
-use crate::output::feed::Feed;
+use crate::output::handle::StreamHandle;
 use crate::output::{DeviceListing, Rates};
 use callback::Callback;
 
@@ -103,8 +103,9 @@ impl Card {
     }
 
     /// The stream plays until it is dropped.
-    pub(super) fn start(&self, feed: &Feed) -> Outcome<cpal::Stream> {
-        let open = |listed: Option<cpal::Device>| self.with_device(listed.as_ref(), |it| self.open(it, feed));
+    pub(super) fn start(&self, handle: &StreamHandle) -> Outcome<cpal::Stream> {
+        let open =
+            |listed: Option<cpal::Device>| self.with_device(listed.as_ref(), |it| self.open(it, handle));
         let unused = lock(&self.unused).take();
         let stream = match unused.and_then(|device| open(Some(device)).ok()) {
             Some(stream) => stream,
@@ -115,9 +116,9 @@ impl Card {
     }
 
     /// Tries the settings from the best on, and gives the first refusal if it takes none.
-    fn open(&self, device: &cpal::Device, feed: &Feed) -> Outcome<cpal::Stream> {
+    fn open(&self, device: &cpal::Device, handle: &StreamHandle) -> Outcome<cpal::Stream> {
         let mut refusal = None;
-        for (format, config) in settings::to_try(&offers(device)?, feed.rate(), feed.latency)? {
+        for (format, config) in settings::to_try(&offers(device)?, handle.rate(), handle.latency)? {
             let build = match format {
                 SampleFormat::F32 => Self::build::<f32>,
                 SampleFormat::F64 => Self::build::<f64>,
@@ -133,7 +134,7 @@ impl Card {
                 SampleFormat::U64 => Self::build::<u64>,
                 _ => continue,
             };
-            match build(self, device, config, feed) {
+            match build(self, device, config, handle) {
                 Ok(stream) => return Ok(stream),
                 Err(error) if refusal.is_none() => refusal = Some(no_device(error)),
                 Err(_) => {}
@@ -146,18 +147,18 @@ impl Card {
         &self,
         device: &cpal::Device,
         config: StreamConfig,
-        feed: &Feed,
+        handle: &StreamHandle,
     ) -> Result<cpal::Stream, cpal::Error> {
-        let mut callback = Callback::new(feed.clone(), config.sample_rate, config.channels);
+        let mut callback = Callback::new(handle.clone(), config.sample_rate, config.channels);
         let on_data = move |out: &mut [T], info: &cpal::OutputCallbackInfo| {
             let time = info.timestamp();
             callback.fill(out, time.playback.saturating_duration_since(time.callback));
         };
-        device.build_output_stream(config, on_data, self.error_handler(feed.clone()), None)
+        device.build_output_stream(config, on_data, self.error_handler(handle.clone()), None)
     }
 
     /// Fails the stream, unless the error is one that passes.
-    fn error_handler(&self, feed: Feed) -> impl FnMut(cpal::Error) + Send + 'static {
+    fn error_handler(&self, handle: StreamHandle) -> impl FnMut(cpal::Error) + Send + 'static {
         let is_alsa = self.host.name() == "ALSA";
         // The count of callbacks when the errors began, and the instant.
         let mut trouble = None;
@@ -169,13 +170,13 @@ impl Card {
             if is_alsa && kind != ErrorKind::DeviceNotAvailable {
                 // cpal tries again as soon as this returns, and would spin on a dead device.
                 thread::sleep(Duration::from_millis(1));
-                let callbacks = feed.progress();
+                let callbacks = handle.progress();
                 trouble.take_if(|(counted, _)| *counted != callbacks);
                 if trouble.get_or_insert((callbacks, Instant::now())).1.elapsed() < ALSA_GRACE {
                     return;
                 }
             }
-            feed.close(Err(no_device(error)));
+            handle.close(Err(no_device(error)));
         }
     }
 }
@@ -189,10 +190,10 @@ impl Driver for Card {
         false
     }
 
-    fn play(&self, feed: &Feed) -> Outcome {
-        let _stream = self.start(feed)?;
-        while !feed.is_closed() && !feed.is_leaving() {
-            feed.sleep(None, None);
+    fn play(&self, handle: &StreamHandle) -> Outcome {
+        let _stream = self.start(handle)?;
+        while !handle.is_closed() && !handle.is_leaving() {
+            handle.sleep(None, None);
         }
         Ok(())
     }

@@ -13,13 +13,13 @@ const DEFAULT_PORT: u16 = 4713;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Address {
+pub(super) enum ServerAddress {
     Socket(PathBuf),
     /// It is `HOST:PORT`.
     Network(String),
 }
 
-impl Address {
+impl ServerAddress {
     /// Reads a list that spaces divide. An address after `{NAME}` is only for the machine of that name.
     pub fn list(text: &str) -> Vec<Self> {
         let mut addresses = Vec::new();
@@ -84,8 +84,8 @@ mod tests {
         let list =
             "unix:/a /b {no-such-machine}/c attic tcp:attic:1 tcp4:10.0.0.2 tcp6:[::1] [::1]:2 tcp6:::1";
         let hosts = ["attic:4713", "attic:1", "10.0.0.2:4713", "[::1]:4713", "[::1]:2", "[::1]:4713"];
-        let mut want = vec![Address::Socket("/a".into()), Address::Socket("/b".into())];
-        want.extend(hosts.map(|host| Address::Network(host.into())));
-        assert_eq!(Address::list(list), want);
+        let mut want = vec![ServerAddress::Socket("/a".into()), ServerAddress::Socket("/b".into())];
+        want.extend(hosts.map(|host| ServerAddress::Network(host.into())));
+        assert_eq!(ServerAddress::list(list), want);
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use super::address::Address;
+use super::address::ServerAddress;
 use crate::base::files;
 
 const COOKIE_BYTES: usize = 256;
@@ -12,7 +12,7 @@ const COOKIE_BYTES: usize = 256;
 #[derive(Clone)]
 pub struct ClientConfig {
     /// The first that answers is taken.
-    pub(super) servers: Vec<Address>,
+    pub(super) servers: Vec<ServerAddress>,
     pub(super) sink: Option<String>,
     cookie_files: Vec<PathBuf>,
 }
@@ -31,7 +31,7 @@ impl ClientConfig {
             cookie_files.push(home.join(".pulse-cookie"));
         }
         Self {
-            servers: server.map_or_else(local_servers, |list| Address::list(&list)),
+            servers: server.map_or_else(local_servers, |list| ServerAddress::list(&list)),
             sink: variable("PULSE_SINK").or(keys.remove("default-sink")),
             cookie_files,
         }
@@ -39,7 +39,7 @@ impl ClientConfig {
 
     /// Whether the user wants the sound on another machine, so that this one's card is no substitute.
     pub fn is_remote(&self) -> bool {
-        self.servers.iter().any(|server| matches!(server, Address::Network(_)))
+        self.servers.iter().any(|server| matches!(server, ServerAddress::Network(_)))
     }
 
     /// A server of the same user asks for none, but the protocol has no way to leave it out.
@@ -59,10 +59,10 @@ fn config_folder() -> Option<PathBuf> {
 }
 
 /// The user's own server comes before the one for the whole system.
-fn local_servers() -> Vec<Address> {
+fn local_servers() -> Vec<ServerAddress> {
     let own = variable("PULSE_RUNTIME_PATH").or_else(|| Some(variable("XDG_RUNTIME_DIR")? + "/pulse"));
     let folders = own.into_iter().chain(["/var/run/pulse".into()]);
-    folders.map(|folder| Address::Socket(Path::new(&folder).join("native"))).collect()
+    folders.map(|folder| ServerAddress::Socket(Path::new(&folder).join("native"))).collect()
 }
 
 /// Only the first `client.conf` that exists is read, and then the files of its `client.conf.d`.

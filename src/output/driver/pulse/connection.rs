@@ -16,7 +16,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::net::sockopt::{Timeout, set_socket_timeout};
 
 use super::ClientConfig;
-use super::address::Address;
+use super::address::ServerAddress;
 use crate::base::{Failure, Outcome, cause};
 use crate::output::driver::{TIMEOUT, no_device};
 
@@ -37,11 +37,11 @@ impl Connection {
         for address in &config.servers {
             match (address.connect(), address) {
                 (Ok(socket), _) => return Self::log_in(socket, config.cookie(), application),
-                (Err(error), Address::Network(host)) => {
+                (Err(error), ServerAddress::Network(host)) => {
                     refusal = no_device(format!("the sound server at {host}: {}", cause(&error)));
                 }
-                (Err(error), Address::Socket(_)) if error.kind() == ErrorKind::NotFound => {}
-                (Err(error), Address::Socket(_)) => refusal = broken(error),
+                (Err(error), ServerAddress::Socket(_)) if error.kind() == ErrorKind::NotFound => {}
+                (Err(error), ServerAddress::Socket(_)) => refusal = broken(error),
             }
         }
         Err(refusal)

@@ -16,9 +16,9 @@ use pulseaudio::protocol::{Command, DEFAULT_SINK, GetSinkInfo};
 use super::{Driver, ahead, no_device, no_such_device};
 use crate::base::{Outcome, limits, lock};
 use crate::output::DeviceListing;
-use crate::output::feed::Feed;
+use crate::output::handle::StreamHandle;
 use connection::Connection;
-use sinks::Sink;
+use sinks::SinkInfo;
 use stream::Stream;
 
 pub struct SoundServer {
@@ -42,7 +42,7 @@ impl SoundServer {
         let sink = if name == "default" {
             self.default_sink(&mut connection)?
         } else {
-            let is_named = |sink: &Sink| sink.name == name || sink.description == name;
+            let is_named = |sink: &SinkInfo| sink.name == name || sink.description == name;
             let found = all_sinks(&mut connection)?.into_iter().find(is_named);
             found.ok_or_else(|| no_such_device("PulseAudio", name))?
         };
@@ -56,7 +56,7 @@ impl SoundServer {
     pub fn list(&self) -> Outcome<Vec<DeviceListing>> {
         let mut connection = self.connection()?;
         let default = self.default_sink(&mut connection).ok().map(|sink| sink.index);
-        let listing = |sink: Sink| DeviceListing {
+        let listing = |sink: SinkInfo| DeviceListing {
             name: sink.name,
             description: sink.description,
             default: Some(sink.index) == default,
@@ -64,7 +64,7 @@ impl SoundServer {
         Ok(all_sinks(&mut connection)?.into_iter().map(listing).collect())
     }
 
-    fn default_sink(&self, connection: &mut Connection) -> Outcome<Sink> {
+    fn default_sink(&self, connection: &mut Connection) -> Outcome<SinkInfo> {
         let name = match &self.config.sink {
             Some(name) => CString::new(name.as_str()).ok(),
             None => Some(DEFAULT_SINK.into()),
@@ -89,12 +89,12 @@ impl SoundServer {
 }
 
 impl Driver for SoundServer {
-    fn play(&self, feed: &Feed) -> Outcome {
-        ahead::play(Stream::open(self.connection()?, self.sink.clone(), feed)?, feed)
+    fn play(&self, handle: &StreamHandle) -> Outcome {
+        ahead::play(Stream::open(self.connection()?, self.sink.clone(), handle)?, handle)
     }
 }
 
-fn all_sinks(connection: &mut Connection) -> Outcome<Vec<Sink>> {
+fn all_sinks(connection: &mut Connection) -> Outcome<Vec<SinkInfo>> {
     Ok(sinks::read(connection.ask_for_bytes(&Command::GetSinkInfoList)?))
 }
 

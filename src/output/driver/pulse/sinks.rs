@@ -5,7 +5,7 @@
 
 use std::ffi::CStr;
 
-pub(super) struct Sink {
+pub(super) struct SinkInfo {
     pub index: u32,
     pub name: String,
     pub description: String,
@@ -20,18 +20,18 @@ enum Value<'a> {
     Other,
 }
 
-pub(super) fn read(mut answer: &[u8]) -> Vec<Sink> {
+pub(super) fn read(mut answer: &[u8]) -> Vec<SinkInfo> {
     let values = Vec::from_iter(std::iter::from_fn(|| take_value(&mut answer)));
     values.windows(4).filter_map(sink_starting_with).collect()
 }
 
 /// A sink has one sample specification, which follows its index, its name and its description.
-fn sink_starting_with(values: &[Value]) -> Option<Sink> {
+fn sink_starting_with(values: &[Value]) -> Option<SinkInfo> {
     let [Value::Number(index), Value::Text(name), description, Value::SampleSpec { rate }] = values else {
         return None;
     };
     let description = if let Value::Text(text) = description { text } else { name };
-    Some(Sink {
+    Some(SinkInfo {
         index: *index,
         name: name.to_string_lossy().into(),
         description: description.to_string_lossy().into(),

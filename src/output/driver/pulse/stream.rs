@@ -14,8 +14,8 @@ use pulseaudio::protocol::{
 use super::connection::{Connection, properties};
 use crate::audio::{Frame, Time};
 use crate::base::Outcome;
-use crate::output::driver::ahead::{Buffer, Progress};
-use crate::output::feed::Feed;
+use crate::output::driver::ahead::{Buffer, SinkProgress};
+use crate::output::handle::StreamHandle;
 
 const FRAME_BYTES: u64 = size_of::<Frame>() as u64;
 /// The server's requests for more are not heeded, so it is told to make them seldom.
@@ -33,21 +33,21 @@ pub(super) struct Stream {
 impl Stream {
     /// It names no volume and no `media.role`, so that the server brings back what the user chose
     /// for this application, and for no other.
-    pub fn open(mut connection: Connection, sink: Option<CString>, feed: &Feed) -> Outcome<Self> {
-        let rate = feed.rate();
-        let title = feed.title();
+    pub fn open(mut connection: Connection, sink: Option<CString>, handle: &StreamHandle) -> Outcome<Self> {
+        let rate = handle.rate();
+        let title = handle.title();
         let bytes = |frames| (frames * FRAME_BYTES) as u32;
         // Both servers give the sink the latency that is left of the target after two requests.
         let request = LEAST_REQUEST.frames(rate).min(48_000);
         let buffer_attr = BufferAttr {
-            target_length: bytes(2 * request + feed.latency),
+            target_length: bytes(2 * request + handle.latency),
             minimum_request_length: bytes(request),
             // With none at all, a stream that ran dry would skip what it had missed.
             pre_buffering: bytes(1),
             ..BufferAttr::default()
         };
         let mut props = properties([(Prop::MediaName, &title)]);
-        if feed.insists_on_rate {
+        if handle.insists_on_rate {
             // Without this, PipeWire switches only while it is idle, and only among its allowed rates.
             props.set_bytes(c"node.force-rate", format!("{rate}\0"));
         }
@@ -81,10 +81,10 @@ impl Stream {
 }
 
 impl Buffer for Stream {
-    fn progress(&mut self) -> Outcome<Progress> {
+    fn progress(&mut self) -> Outcome<SinkProgress> {
         let question = LatencyParams { channel: self.channel, now: SystemTime::UNIX_EPOCH };
         let timing: PlaybackLatency = self.connection.ask(&Command::GetPlaybackLatency(question))?;
-        Ok(Progress {
+        Ok(SinkProgress {
             taken: timing.read_offset.max(0) as u64 / FRAME_BYTES,
             unheard: self.frames(timing.sink_usec),
             burst: self.frames(self.connection.sink_latency),
@@ -98,11 +98,11 @@ impl Buffer for Stream {
         self.connection.send(self.channel, offset, frames.as_flattened())
     }
 
-    fn wait(&mut self, feed: &Feed, timeout: Duration) -> Outcome {
-        self.show_title(feed.title())?;
+    fn wait(&mut self, handle: &StreamHandle, timeout: Duration) -> Outcome {
+        self.show_title(handle.title())?;
         let deadline = Instant::now() + timeout;
         let left = || Some(deadline.saturating_duration_since(Instant::now()));
-        while self.connection.has_more() || feed.sleep(Some(self.connection.as_fd()), left()) {
+        while self.connection.has_more() || handle.sleep(Some(self.connection.as_fd()), left()) {
             self.connection.receive()?;
         }
         Ok(())

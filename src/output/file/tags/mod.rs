@@ -13,7 +13,7 @@ pub(super) use vorbis::comments;
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Write};
 
-use super::{Format, Metadata, ffmpeg};
+use super::{FileFormat, Metadata, ffmpeg};
 use crate::base::Outcome;
 use crate::base::files::Replacement;
 use crate::track::cover;
@@ -24,7 +24,7 @@ const FRONT_COVER: u8 = 3;
 /// Returns the file that is to take the place of the untagged one.
 pub(super) fn add(
     plain: Replacement,
-    format: Format,
+    format: FileFormat,
     metadata: &Metadata,
     rate: u32,
 ) -> Outcome<Replacement> {
@@ -32,14 +32,14 @@ pub(super) fn add(
         return Ok(plain);
     }
     match format {
-        Format::Wav => Ok(plain),
-        Format::Flac => rewrite(&plain, |from, to| vorbis::copy_flac(from, to, metadata)),
-        Format::Opus | Format::Vorbis => rewrite(&plain, |from, to| ogg::copy(from, to, metadata)),
-        Format::Mp3 => rewrite(&plain, |from, to| {
+        FileFormat::Wav => Ok(plain),
+        FileFormat::Flac => rewrite(&plain, |from, to| vorbis::copy_flac(from, to, metadata)),
+        FileFormat::Opus | FileFormat::Vorbis => rewrite(&plain, |from, to| ogg::copy(from, to, metadata)),
+        FileFormat::Mp3 => rewrite(&plain, |from, to| {
             to.write_all(&id3::tag(metadata))?;
             io::copy(from, to).map(drop)
         }),
-        Format::Mp4 => {
+        FileFormat::Mp4 => {
             let mut file = plain;
             if !metadata.chapters.is_empty() {
                 let with_chapters = Replacement::of(file.target())?;

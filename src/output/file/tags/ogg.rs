@@ -17,7 +17,7 @@ const CONTINUES_PACKET: u8 = 1;
 /// The place of a page's number in its header.
 const NUMBER: std::ops::Range<usize> = 18..22;
 
-struct Page {
+struct OwnedPage {
     header: [u8; 27],
     segments: Vec<u8>,
     body: Vec<u8>,
@@ -27,7 +27,7 @@ fn total(segments: &[u8]) -> usize {
     segments.iter().map(|&length| usize::from(length)).sum()
 }
 
-impl Page {
+impl OwnedPage {
     fn read(from: &mut impl BufRead) -> io::Result<Self> {
         let mut header = [0; 27];
         from.read_exact(&mut header)?;
@@ -58,7 +58,7 @@ pub(super) fn copy(from: &mut impl BufRead, to: &mut impl Write, metadata: &Meta
     let block = comment_block(&comments);
 
     // The first header has a page to itself. Vorbis has a third, its codebooks, after the comments.
-    let first = Page::read(from)?;
+    let first = OwnedPage::read(from)?;
     let is_opus = first.body.starts_with(b"OpusHead");
     let mut headers = read_packets(from, if is_opus { 1 } else { 2 })?;
     headers[0] =
@@ -71,7 +71,7 @@ pub(super) fn copy(from: &mut impl BufRead, to: &mut impl Write, metadata: &Meta
         number += 1;
     }
     while !from.fill_buf()?.is_empty() {
-        Page::read(from)?.write(number, to)?;
+        OwnedPage::read(from)?.write(number, to)?;
         number += 1;
     }
     Ok(())
@@ -82,7 +82,7 @@ fn read_packets(from: &mut impl BufRead, count: usize) -> io::Result<Vec<Vec<u8>
     let mut packets = Vec::new();
     let mut packet = Vec::new();
     while packets.len() < count {
-        let page = Page::read(from)?;
+        let page = OwnedPage::read(from)?;
         let mut rest = &page.body[..];
         for length in page.segments {
             let (segment, after) = rest.split_at(length.into());
@@ -97,7 +97,7 @@ fn read_packets(from: &mut impl BufRead, count: usize) -> io::Result<Vec<Vec<u8>
 }
 
 /// Each packet starts a page. `model` is the header of another page of the stream.
-fn paginate(packets: &[Vec<u8>], model: [u8; 27]) -> Vec<Page> {
+fn paginate(packets: &[Vec<u8>], model: [u8; 27]) -> Vec<OwnedPage> {
     let mut pages = Vec::new();
     for packet in packets {
         let mut lengths = vec![FULL_SEGMENT; packet.len() / usize::from(FULL_SEGMENT)];
@@ -110,7 +110,7 @@ fn paginate(packets: &[Vec<u8>], model: [u8; 27]) -> Vec<Page> {
             header[FLAGS] = if place > 0 { CONTINUES_PACKET } else { 0 };
             // A page on which no packet ends has the position -1.
             header[GRANULE].fill(if segments.ends_with(&[FULL_SEGMENT]) { 0xff } else { 0 });
-            pages.push(Page { header, segments: segments.into(), body: body.into() });
+            pages.push(OwnedPage { header, segments: segments.into(), body: body.into() });
         }
     }
     pages

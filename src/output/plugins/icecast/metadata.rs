@@ -3,7 +3,7 @@
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 
-use super::server::Server;
+use super::server::IcecastServer;
 use crate::base::{Outcome, spawn};
 use crate::source::Backoff;
 
@@ -11,7 +11,7 @@ use crate::source::Backoff;
 pub(super) struct TitleSender(Sender<String>);
 
 impl TitleSender {
-    pub fn start(server: Server) -> Outcome<Self> {
+    pub fn start(server: IcecastServer) -> Outcome<Self> {
         let (sender, titles) = crossbeam_channel::unbounded();
         spawn("titles", move || {
             while let Ok(title) = titles.recv() {
@@ -29,7 +29,7 @@ impl TitleSender {
 }
 
 /// Icecast refuses a title until a new source is running, so it is tried again. A later title takes its place.
-fn deliver(server: &Server, mut title: String, later: &Receiver<String>) {
+fn deliver(server: &IcecastServer, mut title: String, later: &Receiver<String>) {
     let mut backoff = Backoff::new(None);
     loop {
         title = later.try_iter().last().unwrap_or(title);
@@ -45,7 +45,7 @@ fn deliver(server: &Server, mut title: String, later: &Receiver<String>) {
     }
 }
 
-fn is_taken(server: &Server, title: &str) -> bool {
+fn is_taken(server: &IcecastServer, title: &str) -> bool {
     let mount = Vec::from_iter(percent_decode_str(server.mount()));
     let path = format!(
         "/admin/metadata?mode=updinfo&charset=UTF-8&mount={}&song={}",

@@ -12,14 +12,14 @@ use url::Url;
 use super::{NowPlaying, Plugin};
 use crate::audio::Frame;
 use crate::base::{Failure, Outcome};
-use crate::output::Encoding;
+use crate::output::EncoderSettings;
 use crate::output::encoders::{StreamEncoder, StreamFormat};
 use crate::source::{Backoff, Retries};
 use metadata::TitleSender;
-use server::{Answer, Connection, Server};
+use server::{HttpAnswer, IcecastConnection, IcecastServer};
 
 pub(super) struct Icecast {
-    server: Server,
+    server: IcecastServer,
     format: StreamFormat,
     on_air: Option<OnAir>,
     backoff: Backoff,
@@ -36,7 +36,7 @@ enum Login {
 }
 
 struct OnAir {
-    connection: Connection,
+    connection: IcecastConnection,
     encoder: StreamEncoder,
     titles: Titles,
 }
@@ -48,9 +48,9 @@ enum Titles {
 }
 
 impl Icecast {
-    pub fn new(url: &Url, encoding: &Encoding) -> Outcome<Self> {
+    pub fn new(url: &Url, encoding: &EncoderSettings) -> Outcome<Self> {
         Ok(Self {
-            server: Server::new(url)?,
+            server: IcecastServer::new(url)?,
             format: StreamFormat::of(url.path(), encoding)?,
             on_air: None,
             backoff: Backoff::new(Some(Retries::Forever)),
@@ -59,12 +59,13 @@ impl Icecast {
         })
     }
 
-    fn take_mount(&mut self) -> Outcome<Connection> {
+    fn take_mount(&mut self) -> Outcome<IcecastConnection> {
         if self.login == Login::Wrong {
             self.login = Login::Untried;
         }
         let headers = format!("Content-Type: {}\r\nIce-Public: 0\r\n", self.format.media_type());
-        let (connection, Answer { status, text }) = self.server.ask("PUT", self.server.mount(), &headers)?;
+        let (connection, HttpAnswer { status, text }) =
+            self.server.ask("PUT", self.server.mount(), &headers)?;
         let cause = match status {
             200..300 => {
                 self.login = Login::HasWorked;

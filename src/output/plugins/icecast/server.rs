@@ -18,23 +18,23 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_ANSWER_BYTES: usize = 8 << 10;
 
 #[derive(Clone)]
-pub(super) struct Server {
+pub(super) struct IcecastServer {
     url: Url,
     authorization: String,
     tls: Option<(Arc<ClientConfig>, ServerName<'static>)>,
 }
 
-pub(super) struct Answer {
+pub(super) struct HttpAnswer {
     pub status: u16,
     /// In lower case. That of a refusal includes its body.
     pub text: String,
 }
 
-trait Wire: Read + Write + Send {}
+trait ReadWrite: Read + Write + Send {}
 
-impl<T: Read + Write + Send> Wire for T {}
+impl<T: Read + Write + Send> ReadWrite for T {}
 
-pub(super) struct Connection(Box<dyn Wire>);
+pub(super) struct IcecastConnection(Box<dyn ReadWrite>);
 
 fn tls_config() -> Result<ClientConfig, rustls::Error> {
     #[expect(deprecated, reason = "it lacks post-quantum key exchange, but the alternative needs cmake")]
@@ -54,7 +54,7 @@ fn in_words(error: io::Error) -> Failure {
     }
 }
 
-impl Server {
+impl IcecastServer {
     pub fn new(url: &Url) -> Outcome<Self> {
         let mut url = url.clone();
         if url.username().is_empty() {
@@ -78,7 +78,7 @@ impl Server {
     }
 
     /// Each of the further `headers` has its line end.
-    pub fn ask(&self, method: &str, path: &str, headers: &str) -> Outcome<(Connection, Answer)> {
+    pub fn ask(&self, method: &str, path: &str, headers: &str) -> Outcome<(IcecastConnection, HttpAnswer)> {
         let request = format!(
             "{method} {path} HTTP/1.1\r\nHost: {}\r\nAuthorization: {}\r\nUser-Agent: segue/{}\r\n{headers}\r\n",
             &self.url[Position::BeforeHost..Position::AfterPort],
@@ -91,7 +91,7 @@ impl Server {
         Ok((connection, answer))
     }
 
-    fn connect(&self) -> io::Result<Connection> {
+    fn connect(&self) -> io::Result<IcecastConnection> {
         let port = if self.tls.is_some() { USUAL_TLS_PORT } else { USUAL_PORT };
         let mut socket = Err(io::Error::other("the host has no address"));
         for address in self.url.socket_addrs(|| Some(port))? {
@@ -104,19 +104,19 @@ impl Server {
         // The socket's buffer would take minutes of sound for a server that has vanished.
         #[cfg(target_os = "linux")]
         let _ = rustix::net::sockopt::set_tcp_user_timeout(&socket, TIMEOUT.as_millis() as u32);
-        let Some((config, name)) = self.tls.clone() else { return Ok(Connection(Box::new(socket))) };
+        let Some((config, name)) = self.tls.clone() else { return Ok(IcecastConnection(Box::new(socket))) };
         let session = ClientConnection::new(config, name).map_err(io::Error::other)?;
-        Ok(Connection(Box::new(StreamOwned::new(session, socket))))
+        Ok(IcecastConnection(Box::new(StreamOwned::new(session, socket))))
     }
 }
 
-impl Connection {
+impl IcecastConnection {
     pub fn send(&mut self, bytes: &[u8]) -> Outcome {
         self.0.write_all(bytes).and_then(|()| self.0.flush()).map_err(in_words)
     }
 
     /// Reads the head of a consent, or all of a refusal, whose cause is in its body.
-    fn read_answer(&mut self) -> Outcome<Answer> {
+    fn read_answer(&mut self) -> Outcome<HttpAnswer> {
         let begun = Instant::now();
         let mut text = String::new();
         let mut buffer = [0; 1024];
@@ -133,7 +133,7 @@ impl Connection {
             }
         }
         let status = status_of(&text).ok_or(Failure::new("the server's answer is not HTTP"))?;
-        Ok(Answer { status, text })
+        Ok(HttpAnswer { status, text })
     }
 }
 

@@ -10,16 +10,16 @@ const KEPT: Time = Time::millis(10_000);
 /// A new listener gets this much at once, so that it starts soon and has something in hand.
 const BURST: Time = Time::millis(1000);
 
-struct Piece {
+struct StreamPiece {
     bytes: Vec<u8>,
     /// How many frames had been encoded when it came.
     time: u64,
 }
 
-pub(super) struct History {
+pub(super) struct StreamHistory {
     is_ogg: bool,
     rate: u32,
-    pieces: VecDeque<Piece>,
+    pieces: VecDeque<StreamPiece>,
     first: u64,
     now: u64,
     /// The header pages of Ogg's present link, and the number of the piece that follows them.
@@ -27,7 +27,7 @@ pub(super) struct History {
     after_headers: u64,
 }
 
-impl History {
+impl StreamHistory {
     pub fn new(format: &StreamFormat) -> Self {
         Self {
             is_ogg: format.is_ogg(),
@@ -50,11 +50,11 @@ impl History {
                 self.headers.clear();
             }
             self.headers.extend(&headers);
-            self.pieces.push_back(Piece { bytes: headers, time: self.now });
+            self.pieces.push_back(StreamPiece { bytes: headers, time: self.now });
             self.after_headers = self.end();
         }
         if !bytes.is_empty() {
-            self.pieces.push_back(Piece { bytes, time: self.now });
+            self.pieces.push_back(StreamPiece { bytes, time: self.now });
         }
         let expired = self.count_older_than(KEPT);
         self.pieces.drain(..expired);

@@ -5,7 +5,7 @@ use std::net::TcpStream;
 
 use rustix::net::sockopt;
 
-use super::history::History;
+use super::history::StreamHistory;
 
 /// The bytes of sound between two ICY blocks.
 pub(super) const ICY_INTERVAL: usize = 8192;
@@ -13,7 +13,7 @@ pub(super) const ICY_INTERVAL: usize = 8192;
 const SOCKET_BUFFER_BYTES: usize = 64 << 10;
 const OUTBOX_BYTES: usize = 32 << 10;
 
-pub(super) struct Listener {
+pub(super) struct HttpListener {
     socket: TcpStream,
     /// What the socket has yet to take, before the piece `next`.
     outbox: Vec<u8>,
@@ -41,8 +41,8 @@ impl Icy {
     }
 }
 
-impl Listener {
-    pub fn new(socket: TcpStream, head: String, wants_titles: bool, history: &History) -> Self {
+impl HttpListener {
+    pub fn new(socket: TcpStream, head: String, wants_titles: bool, history: &StreamHistory) -> Self {
         let _ = socket.set_nodelay(true);
         let _ = sockopt::set_socket_send_buffer_size(&socket, SOCKET_BUFFER_BYTES);
         let icy = if wants_titles {
@@ -69,7 +69,7 @@ impl Listener {
     }
 
     /// Sends what the socket takes now. It fails if the listener has gone, or has fallen too far behind.
-    pub fn send(&mut self, history: &History, title: &str) -> io::Result<()> {
+    pub fn send(&mut self, history: &StreamHistory, title: &str) -> io::Result<()> {
         if history.has_dropped(self.next) {
             return Err(ErrorKind::TimedOut.into());
         }

@@ -19,11 +19,11 @@ use url::Url;
 use super::{NowPlaying, Plugin};
 use crate::audio::{Frame, Time};
 use crate::base::{Failure, Outcome, limits, sockets};
-use crate::output::Encoding;
+use crate::output::EncoderSettings;
 use crate::output::encoders::{StreamEncoder, StreamFormat};
-use history::History;
-use listener::Listener;
-use request::{Caller, Resource, Verdict};
+use history::StreamHistory;
+use listener::HttpListener;
+use request::{HttpCaller, RequestVerdict, ServedResource};
 
 const USUAL_PORT: u16 = 8000;
 /// The sockets are served once for this much sound, since each write to one has its cost.
@@ -36,17 +36,17 @@ pub(super) struct Listen {
     addresses: Vec<SocketAddr>,
     /// There are none while it is closed, so that a caller is refused at once.
     ports: Vec<TcpListener>,
-    resource: Resource,
+    resource: ServedResource,
     format: StreamFormat,
     title: String,
-    on_air: Option<(StreamEncoder, Audience)>,
+    on_air: Option<(StreamEncoder, HttpAudience)>,
     pub listener_count: Arc<AtomicUsize>,
 }
 
-struct Audience {
-    history: History,
-    callers: VecDeque<Caller>,
-    listeners: Vec<Listener>,
+struct HttpAudience {
+    history: StreamHistory,
+    callers: VecDeque<HttpCaller>,
+    listeners: Vec<HttpListener>,
     frames_since_round: u64,
 }
 
@@ -59,9 +59,9 @@ fn bind(addresses: &[SocketAddr]) -> Outcome<Vec<TcpListener>> {
 }
 
 impl Listen {
-    pub fn new(url: &Url, encoding: &Encoding) -> Outcome<Self> {
+    pub fn new(url: &Url, encoding: &EncoderSettings) -> Outcome<Self> {
         let format = StreamFormat::of(url.path(), encoding)?;
-        let resource = Resource::new(url, format.media_type())?;
+        let resource = ServedResource::new(url, format.media_type())?;
         let addresses = url.socket_addrs(|| Some(USUAL_PORT))?;
         Ok(Self {
             ports: bind(&addresses)?,
@@ -75,18 +75,18 @@ impl Listen {
     }
 }
 
-impl Audience {
-    fn admit(&mut self, ports: &[TcpListener], resource: &Resource) {
+impl HttpAudience {
+    fn admit(&mut self, ports: &[TcpListener], resource: &ServedResource) {
         for port in ports {
             let sockets = port.incoming().take(MAX_CALLERS).map_while(Result::ok);
-            self.callers.extend(sockets.filter_map(|socket| Caller::new(socket).ok()));
+            self.callers.extend(sockets.filter_map(|socket| HttpCaller::new(socket).ok()));
         }
         for mut caller in std::mem::take(&mut self.callers) {
             match caller.hear(resource, self.listeners.len() < limits::LISTENERS) {
-                Verdict::Incomplete => self.callers.push_back(caller),
-                Verdict::Over => {}
-                Verdict::Listens { head, wants_titles } => {
-                    self.listeners.push(Listener::new(caller.socket, head, wants_titles, &self.history));
+                RequestVerdict::Incomplete => self.callers.push_back(caller),
+                RequestVerdict::Over => {}
+                RequestVerdict::Listens { head, wants_titles } => {
+                    self.listeners.push(HttpListener::new(caller.socket, head, wants_titles, &self.history));
                 }
             }
         }
@@ -103,8 +103,8 @@ impl Plugin for Listen {
         let ports = std::mem::take(&mut self.ports);
         let ports = if ports.is_empty() { bind(&self.addresses)? } else { ports };
         let encoder = StreamEncoder::start(&self.format, Vec::new())?;
-        let audience = Audience {
-            history: History::new(&self.format),
+        let audience = HttpAudience {
+            history: StreamHistory::new(&self.format),
             callers: VecDeque::new(),
             listeners: Vec::new(),
             frames_since_round: 0,

@@ -15,14 +15,14 @@ const MAX_HEADERS: usize = 100;
 const TIMEOUT: Duration = Duration::from_secs(5);
 
 /// The one thing that is served.
-pub(super) struct Resource {
+pub(super) struct ServedResource {
     path: Vec<u8>,
     /// What follows `Basic` in the header of a listener who may hear it.
     credentials: Option<String>,
     media_type: &'static str,
 }
 
-pub(super) enum Verdict {
+pub(super) enum RequestVerdict {
     Incomplete,
     /// It has had its answer, or has gone.
     Over,
@@ -37,7 +37,7 @@ fn credentials_in(authorization: &str) -> Option<&str> {
     text::strip_prefix_any_case(authorization, "Basic ").map(str::trim)
 }
 
-impl Resource {
+impl ServedResource {
     pub fn new(url: &Url, media_type: &'static str) -> Outcome<Self> {
         if !url.username().is_empty() && url.password().is_none() {
             return Err(Failure::usage("its login has no password"));
@@ -67,20 +67,20 @@ impl Resource {
     }
 }
 
-pub(super) struct Caller {
+pub(super) struct HttpCaller {
     pub socket: TcpStream,
     received: Vec<u8>,
     since: Instant,
 }
 
-impl Caller {
+impl HttpCaller {
     pub fn new(socket: TcpStream) -> io::Result<Self> {
         socket.set_nonblocking(true)?;
         Ok(Self { socket, received: Vec::new(), since: Instant::now() })
     }
 
     /// Reads what has come, and answers it if it is a whole request.
-    pub fn hear(&mut self, resource: &Resource, has_room: bool) -> Verdict {
+    pub fn hear(&mut self, resource: &ServedResource, has_room: bool) -> RequestVerdict {
         let allowed = (MAX_REQUEST_BYTES - self.received.len()) as u64;
         let read = (&self.socket).take(allowed).read_to_end(&mut self.received);
         let may_send_more = read.is_err_and(|error| error.kind() == ErrorKind::WouldBlock);
@@ -90,12 +90,17 @@ impl Caller {
             Ok(httparse::Status::Complete(_)) => self.answer(&request, resource, has_room),
             Ok(_) if self.received.len() == MAX_REQUEST_BYTES => self.refuse("431 Request Too Large", ""),
             Ok(_) if self.since.elapsed() > TIMEOUT => self.refuse("408 Request Timeout", ""),
-            Ok(_) if may_send_more => Verdict::Incomplete,
+            Ok(_) if may_send_more => RequestVerdict::Incomplete,
             _ => self.refuse("400 Bad Request", ""),
         }
     }
 
-    fn answer(&self, request: &httparse::Request, resource: &Resource, has_room: bool) -> Verdict {
+    fn answer(
+        &self,
+        request: &httparse::Request,
+        resource: &ServedResource,
+        has_room: bool,
+    ) -> RequestVerdict {
         let header = |name: &str| {
             let header = request.headers.iter().find(|header| header.name.eq_ignore_ascii_case(name))?;
             str::from_utf8(header.value).ok()
@@ -109,22 +114,24 @@ impl Caller {
         }
         let wants_titles = header("Icy-MetaData") == Some("1");
         match request.method {
-            Some("GET") if has_room => Verdict::Listens { head: resource.head(wants_titles), wants_titles },
+            Some("GET") if has_room => {
+                RequestVerdict::Listens { head: resource.head(wants_titles), wants_titles }
+            }
             Some("GET") => self.refuse("503 Too Many Listeners", ""),
             Some("HEAD") => self.end_with(&resource.head(wants_titles)),
             _ => self.refuse("405 Method Not Allowed", "Allow: GET, HEAD\r\n"),
         }
     }
 
-    fn refuse(&self, status: &str, headers: &str) -> Verdict {
+    fn refuse(&self, status: &str, headers: &str) -> RequestVerdict {
         self.end_with(&format!(
             "HTTP/1.0 {status}\r\n{headers}Content-Length: 0\r\nConnection: close\r\n\r\n"
         ))
     }
 
     /// A new socket has room for so little.
-    fn end_with(&self, answer: &str) -> Verdict {
+    fn end_with(&self, answer: &str) -> RequestVerdict {
         let _ = (&self.socket).write_all(answer.as_bytes());
-        Verdict::Over
+        RequestVerdict::Over
     }
 }

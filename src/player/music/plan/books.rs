@@ -4,7 +4,7 @@ use super::Plan;
 use crate::audio::Speed;
 use crate::command::{Settings, Skip};
 use crate::mixer::{Order, PlayId};
-use crate::player::music::messages::Request;
+use crate::player::music::messages::PlanRequest;
 use crate::player::music::play::{Play, Stage};
 use crate::track::Entry;
 
@@ -24,7 +24,7 @@ impl Plan {
             if play.stage == Stage::InMixer
                 && let Some(speed) = play.own_speed()
             {
-                self.orders.push(Request::Order(Order::TrackSpeed { track: play.id, speed }));
+                self.orders.push(PlanRequest::Order(Order::TrackSpeed { track: play.id, speed }));
             }
         }
     }

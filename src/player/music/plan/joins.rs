@@ -7,7 +7,7 @@ use crate::audio::Time;
 use crate::command::Settings;
 use crate::mixer::Order;
 use crate::player::joins::{Fit, Outlining, Predecessor};
-use crate::player::music::messages::Request;
+use crate::player::music::messages::PlanRequest;
 use crate::player::music::play::{Play, Stage, Subject};
 
 /// The next track is opened this long before it could have to start.
@@ -80,12 +80,12 @@ impl Plan {
                 && play.outlining.begin(details)
             {
                 let entry = play.subject.entry().clone();
-                self.requests.push(Request::Outline { play: play.id, entry, details: details.clone() });
+                self.requests.push(PlanRequest::Outline { play: play.id, entry, details: details.clone() });
             }
             let played = play.safe_frames(self.clock.rate);
             if play.awaits_next_at != played {
                 play.awaits_next_at = played;
-                self.orders.push(Request::Order(Order::AwaitNext { track: play.id, played }));
+                self.orders.push(PlanRequest::Order(Order::AwaitNext { track: play.id, played }));
             }
         }
     }

@@ -1,6 +1,6 @@
 //! The plan: the play that is being heard, and enough of those after it for an exact join.
 //!
-//! It is a plain value. Commands, [`Decoded`] news and the mixer's reports go in; [`Request`]s and
+//! It is a plain value. Commands, [`Decoded`] news and the mixer's reports go in; [`PlanRequest`]s and
 //! announcements come out. It has no thread, clock or file, and knows of the queue only what it is
 //! shown. A play moves through three lists:
 //!
@@ -17,7 +17,7 @@ mod news;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::messages::{Announcement, Outset, Request};
+use super::messages::{Announcement, PlanRequest, PlayStart};
 use super::play::{Play, Run, Stage, Subject, Told};
 use crate::audio::Time;
 use crate::command::Settings;
@@ -65,7 +65,7 @@ pub(super) struct Plan {
     pub clock: Clock,
     /// The mixer's rate. It differs from the clock's only under `--rate source`.
     pub output_rate: u32,
-    pub requests: Vec<Request>,
+    pub requests: Vec<PlanRequest>,
     pub announcements: VecDeque<Announcement>,
     upcoming: VecDeque<Play>,
     current: VecDeque<Play>,
@@ -74,7 +74,7 @@ pub(super) struct Plan {
     last_fade: Option<LastFade>,
     hold: Hold,
     /// For the mixer, until `send_orders`.
-    orders: Vec<Request>,
+    orders: Vec<PlanRequest>,
     /// The frame of `now` since which they have been held.
     held_since: Option<u64>,
 }
@@ -181,7 +181,7 @@ impl Plan {
     }
 
     pub fn order(&mut self, order: Order) {
-        self.orders.push(Request::Order(order));
+        self.orders.push(PlanRequest::Order(order));
     }
 
     /// How many tracks have come to the crossfade at their end, and have yet to end.
@@ -198,7 +198,7 @@ impl Plan {
     pub fn renew_gains(&mut self, settings: &Settings) {
         let fade = self.clock.ramp(None, true);
         for play in self.current.iter().chain(&self.upcoming).filter(|play| play.stage == Stage::InMixer) {
-            self.orders.push(Request::Order(Order::TrackGain {
+            self.orders.push(PlanRequest::Order(Order::TrackGain {
                 track: play.id,
                 gain: play.gain(settings),
                 fade,
@@ -227,15 +227,15 @@ impl Plan {
         self.last_fade = wanted;
     }
 
-    fn open(&mut self, subject: Subject, outset: Outset, fade_in: u64) -> Play {
+    fn open(&mut self, subject: Subject, play_start: PlayStart, fade_in: u64) -> Play {
         self.last_id += 1;
         let play = PlayId(self.last_id);
-        self.requests.push(Request::Open { play, subject: subject.clone(), outset });
-        Play::new(play, subject, outset.offset, fade_in)
+        self.requests.push(PlanRequest::Open { play, subject: subject.clone(), play_start });
+        Play::new(play, subject, play_start.offset, fade_in)
     }
 
     /// For the first play of a run.
-    fn outset(&self, subject: &Subject, offset: Time, settings: &Settings) -> Outset {
+    fn play_start(&self, subject: &Subject, offset: Time, settings: &Settings) -> PlayStart {
         // The bookmark of a file that is yet to finish would lead back to its last seconds.
         let entry = subject.entry();
         let is_again = self.planned().any(|play| {
@@ -243,13 +243,13 @@ impl Plan {
             other.location == entry.location && other.label == entry.label
         });
         let measures = settings.replaygain == ReplayGain::Auto;
-        Outset { offset, may_resume: offset.is_zero() && !is_again, measures, fit: None }
+        PlayStart { offset, may_resume: offset.is_zero() && !is_again, measures, fit: None }
     }
 
     /// Plays something after what has been reached. There must be no look-ahead.
     pub fn start(&mut self, subject: Subject, offset: Time, fade_in: u64, settings: &Settings) {
-        let outset = self.outset(&subject, offset, settings);
-        let play = self.open(subject, outset, fade_in);
+        let play_start = self.play_start(&subject, offset, settings);
+        let play = self.open(subject, play_start, fade_in);
         self.begin(play);
     }
 
@@ -276,7 +276,7 @@ impl Plan {
     pub fn continue_run(&mut self, from: Continuation, offset: Time, fade_in: u64) {
         let mut play = self.open(
             from.subject,
-            Outset { offset, may_resume: false, measures: false, fit: None },
+            PlayStart { offset, may_resume: false, measures: false, fit: None },
             fade_in,
         );
         play.run = from.run;
@@ -335,12 +335,12 @@ impl Plan {
     fn withdraw(&mut self, mut play: Play, fade: u64) {
         tell_end(&mut play, self.clock.mixed, self.clock.rate, false, &mut self.announcements);
         let held = self.orders.len();
-        self.orders.retain(|order| !matches!(order, Request::LineUp { play: id, .. } if *id == play.id));
+        self.orders.retain(|order| !matches!(order, PlanRequest::LineUp { play: id, .. } if *id == play.id));
         let was_held = self.orders.len() < held;
         match play.stage {
             Stage::InMixer if !was_held => self.order(Order::Withdraw { track: play.id, fade }),
             Stage::Ended(_) => {}
-            _ => return self.requests.push(Request::Close(play.id)),
+            _ => return self.requests.push(PlanRequest::Close(play.id)),
         }
         self.leaving.push(play);
     }
@@ -377,7 +377,7 @@ impl Plan {
     /// Returns whether it had been reached. Otherwise it is left to the look-ahead.
     pub fn redirect(&mut self, id: PlayId, first: Item, settings: &Settings) -> bool {
         let Some(list) = self.current.pop_back_if(|play| play.id == id) else { return false };
-        self.requests.push(Request::Close(id));
+        self.requests.push(PlanRequest::Close(id));
         self.start(Subject::Item(first), Time::ZERO, list.fade_in, settings);
         if let Some(first) = self.current.back_mut() {
             first.steps_back = list.steps_back;
@@ -410,8 +410,9 @@ impl Plan {
         let is_doubtful =
             self.upcoming.iter().any(|play| (play.is_spent() || play.source.is_pipe) && play.subject == next);
         if is_due && !is_doubtful {
-            let outset = Outset { fit: self.fit(settings), ..self.outset(&next, Time::ZERO, settings) };
-            let play = self.open(next, outset, 0);
+            let play_start =
+                PlayStart { fit: self.fit(settings), ..self.play_start(&next, Time::ZERO, settings) };
+            let play = self.open(next, play_start, 0);
             self.upcoming.push_back(play);
         }
     }
@@ -463,7 +464,7 @@ impl Plan {
                 own_speed: play.own_speed(),
                 join: play.join,
             };
-            self.orders.push(Request::LineUp { play: play.id, treatment });
+            self.orders.push(PlanRequest::LineUp { play: play.id, treatment });
             play.stage = Stage::InMixer;
         }
         self.prepare_joins(settings);

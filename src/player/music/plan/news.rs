@@ -7,7 +7,7 @@ use crate::decode::Tag;
 use crate::mixer::{Happening, PlayId};
 use crate::player::clock::Clock;
 use crate::player::joins::Outlining;
-use crate::player::music::messages::{Announcement, Decoded, Opening, Request};
+use crate::player::music::messages::{Announcement, Decoded, Opening, PlanRequest};
 use crate::player::music::play::{Moment, Play, Stage, Subject, Told};
 use crate::queue::Position;
 
@@ -125,7 +125,7 @@ impl Plan {
             let offset = play.resumable_offset(frame, rate);
             self.announcements.push_back(Announcement::BrokeOff(Position { item, offset }));
         }
-        self.requests.push(Request::Close(id));
+        self.requests.push(PlanRequest::Close(id));
     }
 
     /// Has the current track count as heard to its end, even if it has yet to start.
@@ -162,13 +162,13 @@ impl Plan {
                 }
                 tell_end(play, self.clock.mixed, self.clock.rate, false, &mut self.announcements);
                 play.stage = Stage::Ended(self.clock.heard);
-                self.requests.push(Request::Close(play.id));
+                self.requests.push(PlanRequest::Close(play.id));
             } else if play.source.is_pipe
                 && let Some(item) = play.item().cloned()
             {
                 play.source.is_pipe = false;
                 self.announcements.push_back(Announcement::Unrepeatable(item.clone()));
-                self.requests.push(Request::UseUp(item));
+                self.requests.push(PlanRequest::UseUp(item));
             }
         }
     }

@@ -14,7 +14,7 @@ use crate::audio::{DECLICK, Frame, Ramp};
 use crate::base::{Outcome, lock};
 
 #[derive(Clone)]
-pub(super) struct Feed {
+pub(super) struct StreamHandle {
     /// The driver only ever tries this lock.
     source: Arc<Mutex<dyn Render>>,
     monitor: Arc<Monitor>,
@@ -41,7 +41,7 @@ struct Vitals {
     bell: (UnixStream, UnixStream),
 }
 
-impl Feed {
+impl StreamHandle {
     /// A stream that `breaks_in` on a sound fades in.
     pub fn new(
         source: Arc<Mutex<dyn Render>>,

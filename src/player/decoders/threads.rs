@@ -6,11 +6,11 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use crossbeam_channel::{Receiver, Sender};
 
-use super::filler::{Message, News, PlayerLink};
+use super::filler::{DecoderMessage, DecoderNews, PlayerLink};
 use crate::base::{Outcome, spawn};
-use crate::mixer::{PlayId, Track};
+use crate::mixer::{MixerTrack, PlayId};
 use crate::output::Rates;
-use crate::player::feed::{Feed, Pacing};
+use crate::player::decoder_thread::{DecoderThread, Pacing};
 use crate::player::joins;
 use crate::player::music::Decoded;
 use crate::source::ReadContext;
@@ -19,19 +19,19 @@ use crate::track::{Details, Entry};
 struct OpenPlay {
     link: PlayerLink,
     /// `None` if the thread could not be started.
-    feed: Option<Feed>,
+    decoder_thread: Option<DecoderThread>,
     /// The ring, from when the play has opened until it goes to the mixer.
-    track: Option<Box<Track>>,
+    track: Option<Box<MixerTrack>>,
 }
 
-pub(super) struct Feeds {
+pub(super) struct DecoderThreads {
     plays: HashMap<PlayId, OpenPlay>,
-    sender: Sender<Message>,
-    receiver: Receiver<Message>,
+    sender: Sender<DecoderMessage>,
+    receiver: Receiver<DecoderMessage>,
     pacing: Pacing,
 }
 
-impl Feeds {
+impl DecoderThreads {
     pub fn new(pacing: Pacing) -> Self {
         let (sender, receiver) = crossbeam_channel::unbounded();
         Self { plays: HashMap::new(), sender, receiver, pacing }
@@ -48,8 +48,8 @@ impl Feeds {
     /// Sets how many frames of output each ring holds on top of its 2 s.
     pub fn set_reserve(&self, frames: u64) {
         if self.pacing.reserve.swap(frames, SeqCst) != frames {
-            for feed in self.plays.values().filter_map(|play| play.feed.as_ref()) {
-                feed.thread.unpark();
+            for decoder_thread in self.plays.values().filter_map(|play| play.decoder_thread.as_ref()) {
+                decoder_thread.thread.unpark();
             }
         }
     }
@@ -68,19 +68,19 @@ impl Feeds {
             context: context.clone(),
         };
         let its_link = link.clone();
-        let started = Feed::start(context, move || {
+        let started = DecoderThread::start(context, move || {
             if let Err(failure) = work(&its_link) {
                 its_link.send(Decoded::Failed(failure));
             }
         });
-        let feed = match started {
-            Ok(feed) => Some(feed),
+        let decoder_thread = match started {
+            Ok(decoder_thread) => Some(decoder_thread),
             Err(failure) => {
                 link.send(Decoded::Failed(failure));
                 None
             }
         };
-        self.plays.insert(id, OpenPlay { link, feed, track: None });
+        self.plays.insert(id, OpenPlay { link, decoder_thread, track: None });
     }
 
     /// Measures the track of a play on another thread, and sends its outline as the play's news.
@@ -100,13 +100,13 @@ impl Feeds {
         self.plays.remove(&id);
     }
 
-    pub fn take_track(&mut self, id: PlayId) -> Option<Box<Track>> {
+    pub fn take_track(&mut self, id: PlayId) -> Option<Box<MixerTrack>> {
         self.plays.get_mut(&id)?.track.take()
     }
 
     /// The news of a play that has been closed is passed over.
-    pub fn next_news(&mut self) -> Option<(PlayId, News)> {
-        for Message { id, news, track } in self.receiver.try_iter() {
+    pub fn next_news(&mut self) -> Option<(PlayId, DecoderNews)> {
+        for DecoderMessage { id, news, track } in self.receiver.try_iter() {
             if let Some(play) = self.plays.get_mut(&id) {
                 if track.is_some() {
                     play.track = track;

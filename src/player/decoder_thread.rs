@@ -48,18 +48,18 @@ impl Timing {
 }
 
 /// A decoder thread. Dropping this ends it at its next read or write, and nobody waits for that.
-pub(super) struct Feed {
+pub(super) struct DecoderThread {
     context: Arc<ReadContext>,
     pub thread: Thread,
 }
 
-impl Feed {
+impl DecoderThread {
     pub fn start(context: Arc<ReadContext>, work: impl FnOnce() + Send + 'static) -> Outcome<Self> {
         Ok(Self { context, thread: spawn("decode", work)?.thread().clone() })
     }
 }
 
-impl Drop for Feed {
+impl Drop for DecoderThread {
     fn drop(&mut self) {
         self.context.abandon();
         self.thread.unpark();
