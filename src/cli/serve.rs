@@ -61,23 +61,21 @@ pub fn serve(mut options: Serve, name: Name) -> Outcome<Exit> {
     let watcher = if config.watch == Some(Switch::Off) { None } else { Some(player.watch_library().clone()) };
     let remote = Remote::of(&player);
     endings::quit_on_signals(remote.clone())?;
-    let port_problem = door.problem();
+    if let Some(failure) = door.problem() {
+        text::complain(format!("warning: {failure}"));
+    }
     door.open(&folder.mpd_socket(&name), remote.clone())?;
     let server = Server::start(claim, remote.clone())?;
     player.when_music_starts(server.music_marker());
     host::offer_to_desktop(&player);
 
-    let log = if options.on_demand { None } else { Some(player.subscribe()) };
-    if let Some(failure) = port_problem {
-        player.report(failure);
-    }
-    let Some(log) = log else {
+    if options.on_demand {
         // Closing standard error tells the caller that the socket is ready.
         rustix::stdio::dup2_stderr(File::options().write(true).open("/dev/null")?)
             .map_err(io::Error::from)?;
         return play_live(player, mixer, device, Lifetime::WhileUsed);
-    };
-    let _console = Console::start(log, remote.clone(), Show::Problems, None)?;
+    }
+    let _console = Console::start(player.subscribe(), remote.clone(), Show::Problems, None)?;
     let _interest = watcher.as_ref().map(Watcher::interest);
     spawn("restore", move || remote.restore())?;
     play_live(player, mixer, device, Lifetime::Permanent)

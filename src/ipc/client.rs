@@ -9,7 +9,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::{ATTACHED, CWD, Folder, Name, SOURCES};
-use crate::base::{Exit, Failure, Kind, Outcome, limits, spawn, words};
+use crate::base::{Exit, Failure, Kind, Outcome, limits, spawn, text, words};
 use crate::command::{Answer, PlayerListing, Reply};
 
 const START_TIMEOUT: Duration = Duration::from_secs(5);
@@ -247,10 +247,14 @@ fn launch(name: &Name) -> Outcome {
     if let Some(mut pipe) = child.stderr.take() {
         pipe.read_to_string(&mut said).map_err(cannot)?;
     }
-    if said.is_empty() {
+    let lines: Vec<_> = said.lines().map(|line| line.strip_prefix("segue: ").unwrap_or(line)).collect();
+    // A player that only warns is running, and has no terminal of its own to say it on.
+    if lines.iter().all(|line| line.starts_with("warning: ")) {
+        for warning in lines {
+            text::complain(warning);
+        }
         return Ok(());
     }
     let exit = Exit::of_failure(child.wait().map_err(cannot)?.code().unwrap_or(1));
-    let lines: Vec<_> = said.lines().map(|line| line.strip_prefix("segue: ").unwrap_or(line)).collect();
     Err(Failure::with_exit(exit, lines.join("; ")))
 }

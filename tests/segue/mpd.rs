@@ -311,9 +311,8 @@ fn a_port_that_is_taken_is_reported_and_opens_once_it_is_free() {
     let other = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = other.local_addr().unwrap().port();
     sandbox.write(".config/segue/config.toml", format!("mpd = \"127.0.0.1:{port}\""));
-    sandbox.sh("segue add long.wav");
+    sandbox.fails("segue add long.wav", 0, &["warning", &format!("127.0.0.1:{port}")]);
     until("it plays", || sandbox.position() > 0.0);
-    assert!(sandbox.status()["last_error"].as_str().unwrap().contains(&format!("127.0.0.1:{port}")));
     sandbox.sh("segue quit");
 
     let _player = sandbox.serve("");
