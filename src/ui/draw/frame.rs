@@ -116,44 +116,53 @@ pub fn bar(canvas: &mut Canvas, app: &App, mut line: Rect) {
     }
 }
 
-pub fn last_line(canvas: &mut Canvas, app: &App, mut line: Rect) {
+pub fn last_line(canvas: &mut Canvas, app: &App, line: Rect) {
     match (&app.prompt, &app.message) {
-        (Some(prompt), _) => return ask(canvas, prompt, line),
-        (_, Some(Message::Problem(problem))) => return canvas.text(line, &tail(problem, line.width), ALARM),
-        (_, Some(Message::Note(note, _))) => return canvas.text(line, note, ACCENT),
-        _ => {}
+        (Some(prompt), _) => ask(canvas, prompt, line),
+        (None, Some(Message::Problem(problem))) => canvas.text(line, &tail(problem, line.width), ALARM),
+        (None, Some(Message::Note(note, _))) => canvas.text(line, note, ACCENT),
+        (None, None) => keys(canvas, app, line),
     }
+}
+
+/// The search comes first, the key for help keeps the right corner, and the hints take what is left.
+fn keys(canvas: &mut Canvas, app: &App, mut line: Rect) {
     let search = app.view().search();
-    let keymap = &app.keymap;
-    let mut hints = Vec::new();
-    if !search.is_empty() && app.page.is_none() {
+    let is_narrowed = !search.is_empty() && app.page.is_none();
+    if is_narrowed {
         canvas.write(&mut line, &format!("/{search}  "), BOLD);
-        hints.extend(keymap.hint(&[Binding::Back]).map(|key| (key, "all")));
-    }
-    for &(bindings, what) in app.hints() {
-        hints.extend(keymap.hint(bindings).map(|keys| (keys, what)));
-    }
-    // The user's commands follow as far as there is room.
-    for (key, binding) in keymap.own_keys() {
-        if let Binding::Command(command) = binding
-            && !app.hints().iter().any(|(bindings, _)| bindings.contains(&binding))
-        {
-            hints.push((key.symbol(), command));
-        }
     }
     if line.width > 24
-        && let Some(key) = keymap.hint(&[Binding::Help])
+        && let Some(key) = app.keymap.hint(&[Binding::Help])
     {
         let key = format!("  {key}");
         let mut corner = line.take_right(width(&key) + width(" keys"));
         hint(canvas, &mut corner, &key, "keys");
     }
-    for (keys, what) in hints {
+    for (keys, what) in hints(app, is_narrowed) {
         if width(&keys) + width(what) >= line.width {
             break;
         }
         hint(canvas, &mut line, &keys, what);
     }
+}
+
+/// Keys with what they do: the way out of a search, then the view's, and then the user's commands.
+fn hints(app: &App, is_narrowed: bool) -> Vec<(String, &str)> {
+    let mut hints = Vec::new();
+    if is_narrowed {
+        hints.extend(app.keymap.hint(&[Binding::Back]).map(|key| (key, "all")));
+    }
+    for &(bindings, what) in app.hints() {
+        hints.extend(app.keymap.hint(bindings).map(|keys| (keys, what)));
+    }
+    for (key, binding) in app.keymap.own_keys() {
+        let is_listed = app.hints().iter().any(|(bindings, _)| bindings.contains(&binding));
+        if !is_listed && let Binding::Command(command) = binding {
+            hints.push((key.symbol(), command));
+        }
+    }
+    hints
 }
 
 fn hint(canvas: &mut Canvas, line: &mut Rect, keys: &str, what: &str) {
