@@ -195,6 +195,11 @@ impl Connection {
         std::iter::from_fn(move || self.line().ok().flatten())
     }
 
+    /// A second handle, with which another thread can end the connection.
+    pub fn socket(&self) -> Outcome<UnixStream> {
+        Ok(self.reader.get_ref().try_clone()?)
+    }
+
     /// Makes `line` give up with an error after this long. It can then be called again.
     pub fn set_timeout(&self, timeout: Duration) -> Outcome {
         Ok(self.reader.get_ref().set_read_timeout(Some(timeout))?)

@@ -1,5 +1,7 @@
 //! The player that is shown: following it, finding the next when it goes, and asking it things.
 
+use std::net::Shutdown;
+use std::os::unix::net::UnixStream;
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
@@ -14,9 +16,13 @@ use crate::ipc::{Connection, Folder, Name, Request};
 
 /// How often it looks for a player while there is none.
 const SEARCH_INTERVAL: Duration = Duration::from_millis(400);
-/// With the position in the format, the player sends a line each second while that moves. With the
-/// lyric, it also sends one when that changes.
-const FOLLOW: [&str; 5] = ["status", "--follow", "--keep", "--format", "{position}{lyric}"];
+
+/// The connection that brings the status.
+#[derive(Default)]
+struct Following {
+    wants_lyrics: bool,
+    socket: Option<UnixStream>,
+}
 
 #[derive(Clone)]
 pub struct Link {
@@ -24,12 +30,13 @@ pub struct Link {
     /// The player that the user named.
     wanted: Option<Name>,
     attached: Arc<Mutex<Option<Name>>>,
+    following: Arc<Mutex<Following>>,
 }
 
 impl Link {
     /// Starts a player if none runs.
     pub fn start(folder: Folder, wanted: Option<Name>, news: Sender<News>) -> Outcome<Self> {
-        let link = Self { folder, wanted, attached: Arc::default() };
+        let link = Self { folder, wanted, attached: Arc::default(), following: Arc::default() };
         let mut found = link.connect(true)?;
         let follower = link.clone();
         spawn("follow", move || {
@@ -81,6 +88,18 @@ impl Link {
         player.ask_words(words).ok()
     }
 
+    /// Whether each line of the lyrics is to bring a status. A change ends the connection that brings
+    /// them, so that `follow` asks anew.
+    pub fn want_lyrics(&self, wants_lyrics: bool) {
+        let mut following = lock(&self.following);
+        if following.wants_lyrics != wants_lyrics {
+            following.wants_lyrics = wants_lyrics;
+            if let Some(socket) = following.socket.take() {
+                let _ = socket.shutdown(Shutdown::Both);
+            }
+        }
+    }
+
     /// Returns once the player has gone.
     fn follow(&self, mut player: Connection, news: &Sender<News>) -> Outcome {
         *lock(&self.attached) = Some(player.name.clone());
@@ -91,7 +110,29 @@ impl Link {
             spawn("events", move || forward_events(events, &news))?;
         }
         let _ = news.send(News::Attached);
-        let first = player.ask_words(&FOLLOW);
+        let name = player.name.clone();
+        loop {
+            self.forward_statuses(player, news)?;
+            let has_gone = lock(&self.following).socket.take().is_some();
+            if has_gone {
+                break;
+            }
+            let Ok(Some(again)) = Connection::to(&self.folder, &name) else { break };
+            player = again;
+        }
+        *lock(&self.attached) = None;
+        let _ = news.send(News::Detached);
+        Ok(())
+    }
+
+    /// The player sends a status whenever a field of the format changes, which for the position is each second.
+    fn forward_statuses(&self, mut player: Connection, news: &Sender<News>) -> Outcome {
+        let format = {
+            let mut following = lock(&self.following);
+            following.socket = Some(player.socket()?);
+            if following.wants_lyrics { "{position}{lyric}" } else { "{position}" }
+        };
+        let first = player.ask_words(&["status", "--follow", "--keep", "--format", format]);
         if let Err(failure) = &first
             && failure.kind == Kind::OtherVersion
         {
@@ -103,8 +144,6 @@ impl Link {
                 let _ = news.send(News::Status(status));
             }
         }
-        *lock(&self.attached) = None;
-        let _ = news.send(News::Detached);
         Ok(())
     }
 }

@@ -51,13 +51,14 @@ pub fn run(name: Option<Name>, preferences: Preferences, printer: Printer) -> Ou
     tty::check()?;
     let (sender, news) = crossbeam_channel::unbounded();
     let link = Link::start(Folder::open()?, name, sender.clone())?;
-    let workers = Workers::start(link, printer, sender.clone())?;
+    let workers = Workers::start(link.clone(), printer, sender.clone())?;
     let mut tty = Tty::open(sender)?;
     let mut app = App::new(std::env::current_dir().unwrap_or("/".into()), tty.has_colour());
     app.keymap = Keymap::new(Place::Screen, &preferences.keys);
     app.accent = preferences.accent.map(Colour::for_terminal);
     loop {
         app.settle();
+        link.want_lyrics(app.shows_lyrics());
         let mut frame = tty.blank_frame();
         let layout = draw::screen(&app, &mut frame, tty.cell());
         let (cover, caret) = (layout.cover.zip(app.cover.clone()), layout.caret);

@@ -155,6 +155,31 @@ fn the_screen_shows_a_webp_cover_and_plays_lines_and_chapters() {
 }
 
 #[test]
+fn the_screen_follows_the_player_in_and_out_of_the_lyrics() {
+    let sandbox = with_song();
+    let terminal = with_songs(&sandbox);
+    sandbox.write("song.lrc", "[00:00]First line\n[00:40]Second line\n");
+    sandbox.sh("segue add song.wav; segue pause");
+    terminal.enter("segue ui");
+    terminal.shows("Total 1:40");
+    terminal.keys("6");
+    terminal.shows("Second line");
+    terminal.keys("1");
+    terminal.shows("Total 1:40");
+    sandbox.sh("segue seek 50");
+    terminal.shows("0:50");
+    terminal.keys("6");
+    terminal.shows("Second line");
+    sandbox.sh("segue volume 40");
+    terminal.shows("vol 40%");
+    // The cursor has gone to the line that is being sung.
+    terminal.keys("Enter");
+    terminal.shows("0:40");
+    sandbox.sh("segue quit");
+    terminal.shows("The player has gone");
+}
+
+#[test]
 fn the_screen_shows_the_cues_of_a_script_and_fires_the_standby() {
     let sandbox = Sandbox::new();
     let terminal = with_songs(&sandbox);

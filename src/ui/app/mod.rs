@@ -105,6 +105,10 @@ impl App {
         is_empty && self.library.offer.is_some() && self.library.scanning.is_none()
     }
 
+    pub fn shows_lyrics(&self) -> bool {
+        self.tab == Tab::NowPlaying
+    }
+
     pub fn hints(&self) -> Hints {
         if self.page.is_some() {
             &[(&[Binding::Up, Binding::Down], "scroll"), (&[Binding::Back], "close")]
