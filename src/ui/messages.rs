@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -36,6 +36,8 @@ pub enum News {
         command: String,
         text: String,
     },
+    /// It was not given, because it would change this many ratings.
+    RatingHeld(Rating, usize),
     Rows(Rows),
     /// The tags that some rows lacked have been read.
     TagsRead,
@@ -66,6 +68,7 @@ pub enum Task {
     /// Takes all that matches a search out of the queue.
     RemoveMatches(String),
     OnRows(PlaylistRows, RowsJob),
+    Rate(Rating),
     /// A line from the prompt.
     Type(String),
     /// The line of the prompt up to the caret.
@@ -96,7 +99,7 @@ pub enum Task {
 impl Task {
     /// Whether `News::Answered` follows it.
     pub fn is_answered(&self) -> bool {
-        matches!(self, Self::Send(_) | Self::RemoveMatches(_) | Self::OnRows(..))
+        matches!(self, Self::Send(_) | Self::RemoveMatches(_) | Self::OnRows(..) | Self::Rate(_))
     }
 
     /// Whether it changes something. Such tasks are carried out one after another.
@@ -168,7 +171,9 @@ impl Picked {
         match self {
             Self::Sources(sources) => match &sources[..] {
                 [only] => file_name(&only.to_string_lossy()).into(),
-                _ if sources.iter().all(has_audio_extension) => counted(sources.len(), "track"),
+                _ if sources.iter().all(|source| is_track(source.as_ref())) => {
+                    counted(sources.len(), "track")
+                }
                 _ => counted(sources.len(), "source"),
             },
             Self::Queued { name, .. } | Self::Rows(PlaylistRows { name, .. }) => name.clone(),
@@ -176,8 +181,9 @@ impl Picked {
     }
 }
 
-fn has_audio_extension(source: &OsString) -> bool {
-    AUDIO_EXTENSIONS.contains(&&*lowercase_extension(source.as_ref()))
+/// A track of a disc image has a path below that of the image.
+fn is_track(source: &Path) -> bool {
+    source.ancestors().take(2).any(|path| AUDIO_EXTENSIONS.contains(&&*lowercase_extension(path)))
 }
 
 /// Rows of a stored playlist, in its order.
@@ -207,10 +213,15 @@ pub enum RowsJob {
         playlist: String,
         note: String,
     },
-    Rate {
-        stars: u8,
-        note: String,
-    },
+}
+
+/// Stars for some tracks, where 0 removes their ratings.
+#[derive(Debug, PartialEq)]
+pub struct Rating {
+    pub tracks: Picked,
+    pub stars: u8,
+    /// Whether the user has agreed to change several ratings.
+    pub is_confirmed: bool,
 }
 
 /// Some rows of the queue, as it is narrowed.

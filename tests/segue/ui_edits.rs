@@ -95,6 +95,47 @@ fn tracks_are_rated_and_added_to_exactly_the_playlist_that_was_typed() {
 }
 
 #[test]
+fn several_ratings_are_changed_only_after_a_yes() {
+    let sandbox = with_animals();
+    sandbox.sh("segue add ???.wav; segue pause; segue playlists add mix ant.wav bee.wav cat.wav");
+    sandbox.sh("segue rating 2 ant.wav; segue rating 5 bee.wav");
+    let ratings = || sandbox.sh("segue queue --format '{rating},'").replace('\n', "");
+    let terminal = open_screen(&sandbox, "eel");
+    terminal.keys("g v v '*' 0");
+    terminal.shows("Remove 2 ratings?");
+    terminal.keys("n");
+    terminal.shows("No rating was changed");
+    assert_eq!(ratings(), "2,5,,,,");
+
+    terminal.keys("4");
+    terminal.shows("3 tracks");
+    terminal.keys("'*' 5");
+    until("one rating is changed with no question", || ratings() == "5,5,5,,,");
+    terminal.keys("'*' 3");
+    terminal.shows("Replace 3 ratings?");
+    terminal.keys("y");
+    until("the playlist is rated", || ratings() == "3,3,3,,,");
+    terminal.keys("l v v '*' 1");
+    terminal.shows("Replace 2 ratings?");
+    terminal.keys("y");
+    until("its rows are rated", || ratings() == "1,1,3,,,");
+}
+
+#[test]
+fn undo_among_the_playlists_leaves_the_queue_alone() {
+    let sandbox = with_animals();
+    sandbox.sh("segue add c??.wav; segue pause; segue playlists add mix ant.wav bee.wav");
+    let terminal = open_screen(&sandbox, "cow");
+    terminal.keys("4");
+    terminal.shows("bee");
+    terminal.keys("l d");
+    terminal.shows("Removed ant");
+    terminal.keys("u");
+    terminal.shows("edits of a playlist cannot be undone");
+    queue_becomes(&sandbox, "cat cow");
+}
+
+#[test]
 fn a_playlist_is_edited_played_renamed_and_deleted() {
     let sandbox = with_animals();
     sandbox.sh("segue playlists add mix ant.wav bee.wav; segue playlists add mix --loop 2 c??.wav eel.wav");

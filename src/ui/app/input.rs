@@ -56,6 +56,10 @@ impl App {
 
     fn obey(&mut self, key: KeyName) {
         match self.keymap.get(key) {
+            // Here the key would seem to mean the playlist, and would change a queue that is out of sight.
+            Some(Binding::Command("undo")) if self.tab == Tab::Playlists => {
+                self.note("edits of a playlist cannot be undone; undo the queue's in another view".into());
+            }
             Some(binding @ Binding::Command(line)) if binding.is_built_in() => {
                 let words: Vec<_> = line.split(' ').collect();
                 self.tasks.push(Task::Send(CommandLine::of(&words)));

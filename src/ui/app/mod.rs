@@ -155,6 +155,7 @@ impl App {
                 self.queue.mark_stale();
             }
             News::Printed { command, text } => self.show_printed(command, &text),
+            News::RatingHeld(rating, count) => self.ask_before_overwriting(rating, count),
             News::Rows(rows) => {
                 if let Err(refusal) = self.queue.take(rows, &mut self.tasks) {
                     self.note(refusal.message);

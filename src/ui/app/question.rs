@@ -6,11 +6,13 @@ use super::{App, Prompt, Purpose};
 use crate::base::text::counted;
 use crate::playlist::stored;
 use crate::ui::cursor::Step;
-use crate::ui::messages::{CommandLine, ListRow, Picked, RowsJob, Task};
+use crate::ui::messages::{CommandLine, ListRow, Picked, Rating, RowsJob, Task};
 use crate::ui::views::List;
 
 pub enum Question {
     Stars(Picked),
+    /// Whether to give a rating that would change this many others.
+    Overwrite(Rating, usize),
     /// Which playlist the tracks go to.
     Playlist {
         tracks: Picked,
@@ -28,6 +30,10 @@ impl Question {
     pub fn text(&self) -> String {
         match self {
             Self::Stars(tracks) => format!("Stars (1-5, or 0 for none) for {}", tracks.name()),
+            Self::Overwrite(rating, count) => {
+                let verb = if rating.stars == 0 { "Remove" } else { "Replace" };
+                format!("{verb} {count} ratings? This cannot be undone. (y/n)")
+            }
             Self::Playlist { .. } => "Add to the playlist: ".into(),
             Self::NewName { .. } => "Rename the playlist to: ".into(),
             Self::Delete(names) => match &names[..] {
@@ -40,7 +46,7 @@ impl Question {
     pub fn typed(&self) -> Option<&Prompt> {
         match self {
             Self::Playlist { typed, .. } | Self::NewName { typed, .. } => Some(typed),
-            Self::Stars(_) | Self::Delete(_) => None,
+            Self::Stars(_) | Self::Overwrite(..) | Self::Delete(_) => None,
         }
     }
 }
@@ -50,6 +56,14 @@ impl App {
         if let Some(tracks) = self.picked("there is no track here to rate") {
             self.question = Some(Question::Stars(tracks));
         }
+    }
+
+    /// The user may have begun to type something else meanwhile, which must not be taken for the answer.
+    pub(super) fn ask_before_overwriting(&mut self, rating: Rating, count: usize) {
+        if self.question.is_some() || self.prompt.is_some() {
+            return self.complain(format!("not rated, because it would change {count} ratings"));
+        }
+        self.question = Some(Question::Overwrite(rating, count));
     }
 
     pub(super) fn add_to_playlist(&mut self) {
@@ -132,9 +146,18 @@ impl App {
         }
         match (question, key.code) {
             (Question::Stars(tracks), KeyCode::Char(digit @ '0'..='5')) => {
-                self.give_stars(tracks, digit as u8 - b'0');
+                self.tasks.push(Task::Rate(Rating {
+                    tracks,
+                    stars: digit as u8 - b'0',
+                    is_confirmed: false,
+                }));
+                self.in_view(|view, _| view.unmark());
             }
             (Question::Stars(_), _) => self.note("not rated: a rating is a digit from 0 to 5".into()),
+            (Question::Overwrite(rating, _), KeyCode::Char('y' | 'Y')) => {
+                self.tasks.push(Task::Rate(Rating { is_confirmed: true, ..rating }));
+            }
+            (Question::Overwrite(..), _) => self.note("No rating was changed".into()),
             (Question::Delete(names), KeyCode::Char('y' | 'Y')) => self.delete_playlists(names),
             (Question::Delete(_), _) => self.note("Nothing was deleted".into()),
             (Question::Playlist { tracks, choices, .. }, KeyCode::Enter) => match choices.chosen() {
@@ -152,48 +175,24 @@ impl App {
         true
     }
 
-    fn give_stars(&mut self, tracks: Picked, stars: u8) {
-        let note = match stars {
-            0 => format!("No rating for {}", tracks.name()),
-            _ => format!("{} for {}", "★".repeat(stars.into()), tracks.name()),
-        };
-        let job = RowsJob::Rate { stars, note: note.clone() };
-        self.act_on_tracks(tracks, &["rating", &stars.to_string()], &[], job, note);
-    }
-
     fn add_to(&mut self, tracks: Picked, playlist: String) {
         if let Err(failure) = stored::check_name(&playlist) {
             return self.complain(failure.message);
         }
         let note = format!("Added {} to {playlist}", tracks.name());
-        let job = RowsJob::CopyTo { playlist: playlist.clone(), note: note.clone() };
-        self.act_on_tracks(tracks, &["playlists", "add"], &["--", &playlist], job, note);
-        self.last_playlist = playlist;
-    }
-
-    /// The player carries out a command, whose flags go between `verb` and `operands`. Only the rows of
-    /// a playlist need a `job`.
-    fn act_on_tracks(
-        &mut self,
-        tracks: Picked,
-        verb: &[&str],
-        operands: &[&str],
-        job: RowsJob,
-        note: String,
-    ) {
-        let task = match tracks {
-            Picked::Sources(sources) => Task::Send(CommandLine {
-                sources,
-                ..CommandLine::of(&[verb, operands].concat()).noting(note)
-            }),
+        self.tasks.push(match tracks {
+            Picked::Sources(sources) => {
+                let line = CommandLine::of(&["playlists", "add", "--", &playlist]);
+                Task::Send(CommandLine { sources, ..line.noting(note) })
+            }
             Picked::Queued { places, .. } => {
                 let flag = format!("--queued={places}");
-                Task::Send(CommandLine::of(&[verb, &[&flag], operands].concat()).noting(note))
+                Task::Send(CommandLine::of(&["playlists", "add", &flag, "--", &playlist]).noting(note))
             }
-            Picked::Rows(rows) => Task::OnRows(rows, job),
-        };
-        self.tasks.push(task);
+            Picked::Rows(rows) => Task::OnRows(rows, RowsJob::CopyTo { playlist: playlist.clone(), note }),
+        });
         self.in_view(|view, _| view.unmark());
+        self.last_playlist = playlist;
     }
 
     fn rename_playlist(&mut self, old: &str, new: &str) {

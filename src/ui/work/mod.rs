@@ -8,6 +8,7 @@ mod now;
 mod offers;
 mod playlists;
 mod queue;
+mod ratings;
 
 pub use commands::Printer;
 
@@ -98,6 +99,7 @@ impl Worker {
             Task::Send(line) => self.send(line),
             Task::RemoveMatches(search) => self.remove_matches(&search),
             Task::OnRows(rows, job) => _ = self.report(self.act_on_rows(rows, job)),
+            Task::Rate(rating) => _ = self.report(self.rate(rating)),
             Task::Type(line) => _ = self.report(self.run_typed(line)),
             Task::Save(name) => self.save(&name),
             Task::Rows(window) => self.fetch_rows(window),

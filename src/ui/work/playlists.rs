@@ -3,12 +3,14 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::Worker;
 use crate::base::text::clock;
 use crate::base::{Failure, Outcome};
 use crate::library::{self, StatsReader};
 use crate::playlist::stored;
+use crate::track::Entry;
 use crate::ui::messages::{ListRow, News, PlaylistRows, RowsJob, SeenRow};
 
 /// A feed is one row, and is not fetched.
@@ -33,6 +35,14 @@ pub fn rows(playlist: &Path) -> Outcome<Vec<ListRow>> {
         });
     }
     Ok(rows)
+}
+
+pub fn entries(picked: &PlaylistRows) -> Outcome<Vec<Arc<Entry>>> {
+    let document = stored::read(&picked.playlist)?;
+    check(&picked.rows, &document.blocks)?;
+    let folder = folder_of(&picked.playlist);
+    let entries_of = |row: &SeenRow| document.entries(row.place..row.place + 1, folder, |_| None);
+    Ok(picked.rows.iter().flat_map(entries_of).collect())
 }
 
 fn folder_of(playlist: &Path) -> &Path {
@@ -91,22 +101,12 @@ impl Worker {
                 stored::append(&other, rows.iter().map(|row| blocks[row.place].clone()).collect())?;
                 self.tell_of_files(note);
             }
-            RowsJob::Rate { stars, note } => {
-                let document = read()?;
-                let entries_of =
-                    |span: &Range<usize>| document.entries(span.clone(), folder_of(&playlist), |_| None);
-                let entries: Vec<_> = spans.iter().flat_map(entries_of).collect();
-                let mut problems = Vec::new();
-                library::rate(&entries, stars, &mut problems)?;
-                self.tell_of_files(note);
-                self.tell_problems(&problems);
-            }
         }
         Ok(())
     }
 
     /// The player passes it on to every screen, this one too.
-    fn tell_of_files(&self, note: String) {
+    pub(super) fn tell_of_files(&self, note: String) {
         self.tell(News::Note(note));
         self.link.question(&["library", "changed"]);
     }
