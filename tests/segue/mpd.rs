@@ -221,10 +221,8 @@ fn a_playlist_from_mpd_is_edited_and_loses_nothing() {
     client.run("playlistmove Old 2 0; playlistdelete Old 4; load Old");
     assert_eq!(client.values("playlistinfo", "Title"), ["Duet2", "Hour1", "Hour3"]);
     let new = format!("#EXTINF:200,Öst - Hour3\n{}", sandbox.path("Music/Öst/3.flac").display());
-    assert_eq!(
-        sandbox.text(&file),
-        format!("#EXTM3U\n# mine\nMix/2.flac\nÖst/1.flac\ngone.flac\n{new}\n# the end\n")
-    );
+    let edited = format!("\u{feff}#EXTM3U\n# mine\nMix/2.flac\nÖst/1.flac\n\ngone.flac\n{new}\n# the end\n");
+    assert_eq!(sandbox.text(&file), edited.replace('\n', "\r\n"));
     client.run("rename Old New; save Mine");
     client.refused("save New", 56);
     assert_eq!(client.values("listplaylists", "playlist"), ["Mine", "New"]);
