@@ -7,7 +7,7 @@ use super::players::Players;
 use super::{follow, history, input, library, playlists, print, search};
 use crate::base::{Exit, Failure, Kind, Outcome, text};
 use crate::command::{Add, Answer, Command, Fx, Reply};
-use crate::ipc::{Connection, Folder, Name, Request, list_players};
+use crate::ipc::{Connection, Name, Request, SocketFolder, list_players};
 use crate::lookup;
 use crate::output::list_devices;
 use crate::player::StateStore;
@@ -35,7 +35,7 @@ pub fn send(command: Command, words: Vec<OsString>, name: Option<Name>) -> Outco
         Command::Players(_) => Answer::Players { players: list_players()? }.into(),
         _ => {
             let request = request(&command, words)?;
-            let players = Players { folder: Folder::open()?, name };
+            let players = Players { folder: SocketFolder::open()?, name };
             match &command {
                 Command::Status(view) if view.follow => return follow::status(&players, &request, view),
                 Command::Events(view) if view.follow => return follow::events_of_all(&players, view),

@@ -5,7 +5,7 @@ use super::grammar::DeviceOptions;
 use super::{endings, environment};
 use crate::audio::Time;
 use crate::base::{Failure, Outcome, text};
-use crate::ipc::{Claim, Folder, Name, Server, list_players};
+use crate::ipc::{Claim, Name, Server, SocketFolder, list_players};
 use crate::mixer::Mixer;
 use crate::output::{Device, DeviceRequest, Rate};
 use crate::player::{Player, Remote, Setup, Timing};
@@ -62,7 +62,7 @@ pub fn listen(player: &Player, name: Option<&Name>) -> Outcome<Option<Server>> {
     endings::quit_on_signals(Remote::of(player))?;
     let own = name.cloned().unwrap_or_else(Name::of_this_process);
     let claim =
-        Folder::open().and_then(|folder| Claim::take(folder, &own)?.ok_or_else(|| Claim::taken(&own)));
+        SocketFolder::open().and_then(|folder| Claim::take(folder, &own)?.ok_or_else(|| Claim::taken(&own)));
     match claim.and_then(|claim| Server::start(claim, Remote::of(player))) {
         Err(failure) if name.is_none() => {
             text::complain(format!("warning: {failure}; this player takes no commands"));

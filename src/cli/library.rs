@@ -9,7 +9,7 @@ use super::print;
 use crate::base::text;
 use crate::base::{Exit, Outcome};
 use crate::command::{Command, LibraryCommand};
-use crate::ipc::{Connection, Folder};
+use crate::ipc::{Connection, SocketFolder};
 use crate::library::{self, Index, OnProgress, ScanProgress};
 use crate::lookup;
 
@@ -56,7 +56,7 @@ pub fn tend(command: &LibraryCommand) -> Outcome<Exit> {
 
 /// Tells every player, a script's too, that the library, a playlist, a rating or the history has changed.
 pub fn tell_players() {
-    if let Ok(folder) = Folder::open() {
+    if let Ok(folder) = SocketFolder::open() {
         for name in folder.players() {
             if let Ok(Some(player)) = Connection::to(&folder, &name) {
                 player.tell("library changed");

@@ -9,7 +9,7 @@ use crate::output::{
     EncoderSettings, FileFormat, NameTemplate, Outputs, Paced, RenderedFiles, SampleFormat, Sink, Target,
 };
 use crate::player::{Player, Timing};
-use crate::terminal::{Show, TrackLog};
+use crate::terminal::{ConsoleMode, TrackLog};
 
 impl OutputOptions {
     fn encoding(&self, rate: u32) -> EncoderSettings {
@@ -120,15 +120,15 @@ impl Foreground {
     }
 
     /// `track_log` applies only if there is no `-o`.
-    pub fn show(&self, rate: u32, track_log: TrackLog) -> Show {
+    pub fn show(&self, rate: u32, track_log: TrackLog) -> ConsoleMode {
         if self.quiet {
-            Show::Problems
+            ConsoleMode::Problems
         } else if !self.has_targets() {
-            Show::Player(track_log)
+            ConsoleMode::Player(track_log)
         } else if self.is_live() {
-            Show::Player(TrackLog::Off)
+            ConsoleMode::Player(TrackLog::Off)
         } else {
-            Show::Progress(self.duration.map(|time| time.duration(rate).as_secs_f64()))
+            ConsoleMode::Progress(self.duration.map(|time| time.duration(rate).as_secs_f64()))
         }
     }
 

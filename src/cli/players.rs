@@ -2,11 +2,11 @@
 
 use crate::base::{Exit, Failure, Outcome};
 use crate::command::{Answer, Command, WaitFor};
-use crate::ipc::{Connection, Folder, Name};
+use crate::ipc::{Connection, Name, SocketFolder};
 use crate::player::StateStore;
 
 pub struct Players {
-    pub folder: Folder,
+    pub folder: SocketFolder,
     /// The player that the user named.
     pub name: Option<Name>,
 }

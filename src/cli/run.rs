@@ -11,7 +11,7 @@ use crate::ipc::{Name, Server};
 use crate::output::{DEFAULT_RATE, Device, Discard};
 use crate::player::{Player, Remote, Stepper, Timing};
 use crate::script::{Checker, Runner, Script, ScriptStart, Venue};
-use crate::terminal::{Console, Controls, Show, TrackLog};
+use crate::terminal::{Console, ConsoleMode, Controls, TrackLog};
 
 pub fn run(arguments: RunArgs, name: Option<Name>) -> Outcome<Exit> {
     let venue = venue_of(&arguments);
@@ -76,7 +76,7 @@ pub fn run(arguments: RunArgs, name: Option<Name>) -> Outcome<Exit> {
         controls = None;
     }
     // Standard output holds the answers of the script's lines.
-    let show = if dry_run || is_typed { Show::Problems } else { options.show(rate, TrackLog::Stderr) };
+    let show = if dry_run || is_typed { ConsoleMode::Problems } else { options.show(rate, TrackLog::Stderr) };
     let console = Console::start(player.subscribe(), Remote::of(&player), show, controls)?;
     let to_stderr = options.output.has_standard_output();
     let mut printer = Printer::new(&console, Remote::of(&player), to_stderr);

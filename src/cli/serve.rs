@@ -8,19 +8,19 @@ use super::grammar::Serve;
 use super::{endings, host};
 use crate::base::{Exit, Outcome, spawn, system, text};
 use crate::command::Switch;
-use crate::ipc::{Claim, Folder, Name, Server};
+use crate::ipc::{Claim, Name, Server, SocketFolder};
 use crate::library::Watcher;
 use crate::mpd;
 use crate::output::Device;
 use crate::player::{Lifetime, Remote, Restart, StateStore, play_live};
-use crate::terminal::{Console, Show};
+use crate::terminal::{Console, ConsoleMode};
 
 pub fn serve(mut options: Serve, name: Name) -> Outcome<Exit> {
     if options.on_demand {
         system::close_inherited_files();
         let _ = rustix::process::setsid();
     }
-    let folder = Folder::open()?;
+    let folder = SocketFolder::open()?;
     let claim = match Claim::take(folder.clone(), &name)? {
         Some(claim) => claim,
         None if options.on_demand => return Ok(Exit::Done),
@@ -75,7 +75,7 @@ pub fn serve(mut options: Serve, name: Name) -> Outcome<Exit> {
             .map_err(io::Error::from)?;
         return play_live(player, mixer, device, Lifetime::WhileUsed);
     }
-    let _console = Console::start(player.subscribe(), remote.clone(), Show::Problems, None)?;
+    let _console = Console::start(player.subscribe(), remote.clone(), ConsoleMode::Problems, None)?;
     let _interest = watcher.as_ref().map(Watcher::interest);
     spawn("restore", move || remote.restore())?;
     play_live(player, mixer, device, Lifetime::Permanent)

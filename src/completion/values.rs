@@ -6,7 +6,7 @@ use clap::{Arg, Command, ValueHint};
 
 use crate::base::collate::folded;
 use crate::base::files;
-use crate::ipc::{Connection, Folder, Name};
+use crate::ipc::{Connection, Name, SocketFolder};
 use crate::output::list_devices;
 use crate::player::sound_names;
 use crate::playlist::stored;
@@ -46,7 +46,7 @@ impl Names {
 
 /// It asks them nothing, so a busy player does not hold it up.
 fn running_players() -> Vec<String> {
-    let Ok(folder) = Folder::open() else { return Vec::new() };
+    let Ok(folder) = SocketFolder::open() else { return Vec::new() };
     let is_running = |name: &&Name| matches!(Connection::to(&folder, name), Ok(Some(_)));
     let mut names: Vec<_> = folder.players().iter().filter(is_running).map(Name::to_string).collect();
     names.sort();

@@ -8,7 +8,7 @@ use std::process::{self, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::{ATTACHED, CWD, Folder, Name, SOURCES};
+use super::{ATTACHED, CWD, Name, SOURCES, SocketFolder};
 use crate::base::{Exit, Failure, Kind, Outcome, limits, spawn, text, words};
 use crate::command::{Answer, PlayerListing, Reply};
 
@@ -35,7 +35,7 @@ pub struct Connection {
 
 impl Connection {
     /// `None` if no such player is running. One that is suspended would accept, and never answer.
-    pub fn to(folder: &Folder, name: &Name) -> Outcome<Option<Self>> {
+    pub fn to(folder: &SocketFolder, name: &Name) -> Outcome<Option<Self>> {
         if folder.suspended(name).is_some() {
             return Ok(None);
         }
@@ -57,7 +57,7 @@ impl Connection {
     }
 
     /// The running player that last started music, else `main`.
-    pub fn to_latest(folder: &Folder) -> Outcome<Option<Self>> {
+    pub fn to_latest(folder: &SocketFolder) -> Outcome<Option<Self>> {
         for name in folder.by_latest_music() {
             if let Some(connection) = Self::to_or_forget(folder, &name)? {
                 return Ok(Some(connection));
@@ -67,7 +67,7 @@ impl Connection {
     }
 
     /// The running players of scripts, by name.
-    pub fn to_scripts(folder: &Folder) -> Outcome<Vec<Self>> {
+    pub fn to_scripts(folder: &SocketFolder) -> Outcome<Vec<Self>> {
         let mut scripts = Vec::new();
         for name in folder.scripts() {
             if let Some(script) = Self::to_or_forget(folder, &name)? {
@@ -78,7 +78,7 @@ impl Connection {
     }
 
     /// Clears away the files of a foreground player that has died, as no other will take its name.
-    fn to_or_forget(folder: &Folder, name: &Name) -> Outcome<Option<Self>> {
+    fn to_or_forget(folder: &SocketFolder, name: &Name) -> Outcome<Option<Self>> {
         let connection = Self::to(folder, name)?;
         if connection.is_none() && name.pid().is_some() && folder.suspended(name).is_none() {
             folder.forget(name);
@@ -87,7 +87,7 @@ impl Connection {
     }
 
     /// Whether another running player has started music since this one did. A script gives way to any other.
-    pub fn is_overtaken(folder: &Folder, name: &Name) -> bool {
+    pub fn is_overtaken(folder: &SocketFolder, name: &Name) -> bool {
         if folder.is_script(name) {
             return matches!(Self::to_latest(folder), Ok(Some(other)) if other.name != *name);
         }
@@ -96,7 +96,7 @@ impl Connection {
     }
 
     /// Every running player but those of scripts, the likeliest first.
-    pub fn to_each(folder: &Folder) -> impl Iterator<Item = Self> {
+    pub fn to_each(folder: &SocketFolder) -> impl Iterator<Item = Self> {
         let mut names = folder.by_latest_music();
         for name in
             std::iter::once(Name::main()).chain(folder.players()).filter(|name| !folder.is_script(name))
@@ -119,7 +119,7 @@ impl Connection {
     }
 
     /// Starts a background player. Of several that race for the name, all but one leave quietly.
-    pub fn to_new(folder: &Folder, name: &Name) -> Outcome<Self> {
+    pub fn to_new(folder: &SocketFolder, name: &Name) -> Outcome<Self> {
         let begun = Instant::now();
         loop {
             launch(name)?;
@@ -208,7 +208,7 @@ impl Connection {
 
 /// The `players` command: every running player, by name.
 pub fn list_players() -> Outcome<Vec<PlayerListing>> {
-    let folder = Folder::open()?;
+    let folder = SocketFolder::open()?;
     let describe = |name: Name| {
         if let Some(pid) = folder.suspended(&name) {
             return Some(PlayerListing {

@@ -47,9 +47,9 @@ impl Display for Name {
 }
 
 #[derive(Clone)]
-pub struct Folder(PathBuf);
+pub struct SocketFolder(PathBuf);
 
-impl Folder {
+impl SocketFolder {
     /// Creates it if need be, and refuses one that another user could tamper with.
     pub fn open() -> Outcome<Self> {
         let user = rustix::process::geteuid().as_raw();

@@ -12,7 +12,7 @@ mod server;
 mod session;
 
 pub use client::{Connection, Request, list_players};
-pub use folder::{Folder, Name};
+pub use folder::{Name, SocketFolder};
 pub use server::{Claim, Server};
 
 const CWD: &str = "--cwd";

@@ -12,7 +12,7 @@ use crossbeam_channel::Sender;
 use rustix::event::{PollFd, PollFlags, poll};
 
 use super::session::Session;
-use super::{Folder, Name};
+use super::{Name, SocketFolder};
 use crate::base::{Failure, Outcome, spawn};
 use crate::command::Reply;
 use crate::player::Remote;
@@ -24,14 +24,14 @@ const LAST_ANSWERS_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// The right to a name. Taking it clears away what an earlier player of that name left.
 pub struct Claim {
-    folder: Folder,
+    folder: SocketFolder,
     name: Name,
     _lock: Option<File>,
 }
 
 impl Claim {
     /// `None` if a running player has the name.
-    pub fn take(folder: Folder, name: &Name) -> Outcome<Option<Self>> {
+    pub fn take(folder: SocketFolder, name: &Name) -> Outcome<Option<Self>> {
         let path = folder.lock(name);
         let failed = |error| Failure::io(path.display(), &error);
         let mut lock = None;
@@ -51,7 +51,7 @@ impl Claim {
     }
 
     /// Waits until the player that has the name has ended.
-    pub fn take_when_free(folder: Folder, name: &Name) -> Outcome<Self> {
+    pub fn take_when_free(folder: SocketFolder, name: &Name) -> Outcome<Self> {
         let path = folder.lock(name);
         loop {
             if let Some(claim) = Self::take(folder.clone(), name)? {

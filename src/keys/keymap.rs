@@ -1,7 +1,7 @@
 //! The user's keys over the defaults, looked up in both directions.
 
 use super::line::{self, TypedCommand};
-use super::table::{self, Binding, Place, Row, TABLE};
+use super::table::{self, Binding, KeyRow, KeyScope, TABLE};
 use crate::base::{Failure, Outcome, text, words};
 use crate::command::{self, KeyName};
 
@@ -60,7 +60,7 @@ pub struct HelpGroup {
 }
 
 pub struct Keymap {
-    place: Place,
+    place: KeyScope,
     /// The keys that have a meaning here, each with its name. The user's come first.
     bound: Vec<(KeyName, String)>,
     own: OwnKeys,
@@ -68,13 +68,13 @@ pub struct Keymap {
 
 impl Default for Keymap {
     fn default() -> Self {
-        Self::new(Place::Screen, &OwnKeys::default())
+        Self::new(KeyScope::Screen, &OwnKeys::default())
     }
 }
 
 impl Keymap {
     /// In the foreground, a key that was given an action of the full screen keeps its default.
-    pub fn new(place: Place, own: &OwnKeys) -> Self {
+    pub fn new(place: KeyScope, own: &OwnKeys) -> Self {
         let mut own = own.clone();
         own.0.retain(|(_, name)| Binding::named(name).applies_in(place));
         let mut bound = own.0.clone();
@@ -99,7 +99,7 @@ impl Keymap {
         let plain = key.without_modifiers();
         if self.knows(key) {
             self.exactly(key)
-        } else if self.knows(plain) || self.place == Place::Screen {
+        } else if self.knows(plain) || self.place == KeyScope::Screen {
             self.exactly(plain)
         } else if self.own.get(plain.to_lowercase()).is_none() {
             // The foreground's own letters work with Caps Lock too.
@@ -167,7 +167,7 @@ impl Keymap {
     /// The user's keys have lines of their own, and are left out here.
     fn help_line(
         &self,
-        rows: &[Row],
+        rows: &[KeyRow],
         relabel: impl Fn(Binding) -> Option<&'static str>,
     ) -> Option<(String, String)> {
         let mut labels = Vec::new();

@@ -7,7 +7,7 @@ mod table;
 
 pub use keymap::{HelpGroup, Keymap, OwnKeys};
 pub use line::TypedCommand;
-pub use table::{Binding, Place};
+pub use table::{Binding, KeyScope};
 
 use crate::base::colour::Colour;
 

@@ -2,7 +2,7 @@
 
 /// Where keys are read.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Place {
+pub enum KeyScope {
     Screen,
     Foreground,
     /// The foreground, while it runs a script with cues.
@@ -74,13 +74,13 @@ impl<'a> Binding<'a> {
         rows().any(|row| row.binding == self)
     }
 
-    pub(super) fn applies_in(self, place: Place) -> bool {
-        let is_in_foreground = |row: &Row| row.binding == self && !row.foreground.is_empty();
-        place == Place::Screen || matches!(self, Self::Command(_)) || rows().any(is_in_foreground)
+    pub(super) fn applies_in(self, place: KeyScope) -> bool {
+        let is_in_foreground = |row: &KeyRow| row.binding == self && !row.foreground.is_empty();
+        place == KeyScope::Screen || matches!(self, Self::Command(_)) || rows().any(is_in_foreground)
     }
 }
 
-pub(super) struct Row {
+pub(super) struct KeyRow {
     pub binding: Binding<'static>,
     pub name: &'static str,
     /// What `?` calls it.
@@ -91,12 +91,12 @@ pub(super) struct Row {
     cues: &'static str,
 }
 
-impl Row {
-    pub fn keys(&self, place: Place) -> &'static str {
+impl KeyRow {
+    pub fn keys(&self, place: KeyScope) -> &'static str {
         match place {
-            Place::Screen => self.screen,
-            Place::Foreground => self.foreground,
-            Place::Cues => self.cues,
+            KeyScope::Screen => self.screen,
+            KeyScope::Foreground => self.foreground,
+            KeyScope::Cues => self.cues,
         }
     }
 
@@ -117,21 +117,21 @@ impl Row {
     }
 }
 
-const fn action(binding: Binding<'static>, name: &'static str, label: &'static str) -> Row {
-    Row { binding, name, label, screen: "", foreground: "", cues: "" }
+const fn action(binding: Binding<'static>, name: &'static str, label: &'static str) -> KeyRow {
+    KeyRow { binding, name, label, screen: "", foreground: "", cues: "" }
 }
 
-const fn command(line: &'static str, label: &'static str) -> Row {
+const fn command(line: &'static str, label: &'static str) -> KeyRow {
     action(Binding::Command(line), line, label)
 }
 
-pub(super) struct Group {
+pub(super) struct KeyGroup {
     pub title: &'static str,
     /// The rows that share a line of `?`.
-    pub lines: &'static [&'static [Row]],
+    pub lines: &'static [&'static [KeyRow]],
 }
 
-pub(super) fn rows() -> impl Iterator<Item = &'static Row> {
+pub(super) fn rows() -> impl Iterator<Item = &'static KeyRow> {
     TABLE.iter().flat_map(|group| group.lines).flat_map(|line| line.iter())
 }
 
@@ -139,9 +139,9 @@ pub(super) fn action_names() -> impl Iterator<Item = &'static str> {
     rows().filter(|row| !matches!(row.binding, Binding::Command(_))).map(|row| row.name)
 }
 
-pub(super) static TABLE: [Group; 5] = [CUES, MOVING, PLAYING, CHOOSING, MORE];
+pub(super) static TABLE: [KeyGroup; 5] = [CUES, MOVING, PLAYING, CHOOSING, MORE];
 
-const CUES: Group = Group {
+const CUES: KeyGroup = KeyGroup {
     title: "Cues",
     lines: &[
         // A script from a pipe can wait for a GO, and has no list of cues.
@@ -151,7 +151,7 @@ const CUES: Group = Group {
     ],
 };
 
-const MOVING: Group = Group {
+const MOVING: KeyGroup = KeyGroup {
     title: "Moving",
     lines: &[
         &[
@@ -194,7 +194,7 @@ const MOVING: Group = Group {
     ],
 };
 
-const PLAYING: Group = Group {
+const PLAYING: KeyGroup = KeyGroup {
     title: "Playing",
     lines: &[
         &[command("toggle", "pause").everywhere("space")],
@@ -222,7 +222,7 @@ const PLAYING: Group = Group {
     ],
 };
 
-const CHOOSING: Group = Group {
+const CHOOSING: KeyGroup = KeyGroup {
     title: "The chosen rows",
     lines: &[
         &[action(Binding::Play, "play-now", "play from here").screen("enter")],
@@ -248,7 +248,7 @@ const CHOOSING: Group = Group {
     ],
 };
 
-const MORE: Group = Group {
+const MORE: KeyGroup = KeyGroup {
     title: "More",
     lines: &[
         &[
@@ -274,7 +274,7 @@ mod tests {
 
     #[test]
     fn each_default_key_has_one_meaning_and_each_command_parses() {
-        for place in [Place::Screen, Place::Foreground, Place::Cues] {
+        for place in [KeyScope::Screen, KeyScope::Foreground, KeyScope::Cues] {
             let mut seen = HashSet::new();
             for key in rows().flat_map(|row| row.keys(place).split_whitespace()) {
                 assert!(seen.insert(key.parse::<KeyName>().unwrap()), "{key}");

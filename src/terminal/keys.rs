@@ -8,10 +8,10 @@ use crossbeam_channel::Sender;
 
 use super::board::Board;
 use super::keyboard::Keyboard;
-use super::{Perform, Request};
+use super::{DisplayRequest, Perform};
 use crate::base::{Outcome, lock, spawn};
 use crate::command::{Command, KeyName, SettingsChange};
-use crate::keys::{Binding, Keymap, OwnKeys, Place, TypedCommand};
+use crate::keys::{Binding, KeyScope, Keymap, OwnKeys, TypedCommand};
 use crate::player::Remote;
 
 /// A GO that follows another this closely is a slip of the finger, or a key that is held down.
@@ -27,7 +27,7 @@ pub(super) struct Keymaps {
 
 impl Keymaps {
     pub fn new(own: &OwnKeys) -> Self {
-        Self { plain: Keymap::new(Place::Foreground, own), with_cues: Keymap::new(Place::Cues, own) }
+        Self { plain: Keymap::new(KeyScope::Foreground, own), with_cues: Keymap::new(KeyScope::Cues, own) }
     }
 
     pub fn get(&self, has_cues: bool) -> &Keymap {
@@ -39,7 +39,7 @@ impl Keymaps {
 #[derive(Clone)]
 pub(super) struct Performer {
     pub player: Remote,
-    pub requests: Sender<Request>,
+    pub requests: Sender<DisplayRequest>,
     pub perform: Perform,
 }
 
@@ -47,7 +47,7 @@ impl Performer {
     fn run(&self, command: Command) {
         let (printed, remarks) = (self.perform)(&self.player, command);
         if !printed.is_empty() {
-            self.request(Request::Print(printed));
+            self.request(DisplayRequest::Print(printed));
         }
         if !remarks.is_empty() {
             self.remark(remarks);
@@ -57,10 +57,10 @@ impl Performer {
     /// The operator of a show keeps a record above the display, and so does a list of problems.
     fn remark(&self, mut remarks: Vec<String>) {
         if remarks.len() == 1 && !self.has_cues() {
-            return self.request(Request::Note(remarks.pop()));
+            return self.request(DisplayRequest::Note(remarks.pop()));
         }
         for remark in remarks {
-            self.request(Request::Say(remark));
+            self.request(DisplayRequest::Say(remark));
         }
     }
 
@@ -68,7 +68,7 @@ impl Performer {
         !self.player.latest().cues.is_empty()
     }
 
-    fn request(&self, request: Request) {
+    fn request(&self, request: DisplayRequest) {
         let _ = self.requests.send(request);
     }
 }
@@ -79,7 +79,7 @@ pub(super) fn listen(
     board: Arc<Mutex<Board>>,
     performer: Performer,
 ) -> Outcome {
-    let mut listener = Listener { keyboard: Keyboard::new(tty), board, performer, last_go: None };
+    let mut listener = KeyListener { keyboard: Keyboard::new(tty), board, performer, last_go: None };
     spawn("keys", move || {
         while let Some(key) = listener.keyboard.next(None) {
             let keymap = keymaps.get(listener.performer.has_cues());
@@ -91,26 +91,26 @@ pub(super) fn listen(
     Ok(())
 }
 
-struct Listener {
+struct KeyListener {
     keyboard: Keyboard,
     board: Arc<Mutex<Board>>,
     performer: Performer,
     last_go: Option<Instant>,
 }
 
-impl Listener {
+impl KeyListener {
     fn obey(&mut self, key: KeyName, keymap: &Keymap) -> Outcome {
-        self.performer.request(Request::Note(None));
+        self.performer.request(DisplayRequest::Note(None));
         if self.give_to_script(key) || (!keymap.knows(key) && self.give_to_script(key.without_modifiers())) {
             return Ok(());
         }
         match keymap.get(key) {
             Some(Binding::Command(line)) => self.run(TypedCommand::parse(line)?, keymap)?,
-            Some(Binding::Help) => self.performer.request(Request::ToggleHelp),
+            Some(Binding::Help) => self.performer.request(DisplayRequest::ToggleHelp),
             Some(Binding::Leave) => self.quit(keymap),
             other => match other.and_then(|action| self.change_of_settings(action)) {
                 Some(change) => self.performer.run(change.into()),
-                None => self.performer.request(Request::Note(Some(keymap.why_nothing(key)))),
+                None => self.performer.request(DisplayRequest::Note(Some(keymap.why_nothing(key)))),
             },
         }
         Ok(())
@@ -169,9 +169,9 @@ impl Listener {
 
     /// The key that answers does nothing else, so that an Esc for "no" does not stop the sound.
     fn confirms_quitting(&mut self, keymap: &Keymap) -> bool {
-        self.performer.request(Request::AskToQuit);
+        self.performer.request(DisplayRequest::AskToQuit);
         let answer = self.keyboard.next(Some(Instant::now() + QUESTION_TIMEOUT));
-        self.performer.request(Request::WithdrawQuestion);
+        self.performer.request(DisplayRequest::WithdrawQuestion);
         answer.is_some_and(|key| {
             matches!(key.character(), Some('y' | 'Y')) || keymap.get(key) == Some(Binding::Leave)
         })

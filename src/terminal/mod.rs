@@ -34,7 +34,7 @@ use view::Panel;
 const BACKGROUND_POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Show {
+pub enum ConsoleMode {
     /// The display, or a line for each track where there is no terminal.
     Player(TrackLog),
     /// A bar for `-o`, toward this many seconds if they are known.
@@ -60,7 +60,7 @@ pub struct Controls {
     pub perform: Perform,
 }
 
-enum Request {
+enum DisplayRequest {
     ToggleHelp,
     /// Prints a message above the display.
     Say(String),
@@ -77,7 +77,7 @@ enum Request {
 pub struct Console {
     screen: Arc<Mutex<Screen>>,
     board: Arc<Mutex<Board>>,
-    requests: Sender<Request>,
+    requests: Sender<DisplayRequest>,
     thread: Option<JoinHandle<()>>,
 }
 
@@ -85,7 +85,7 @@ impl Console {
     pub fn start(
         notices: Receiver<(f64, Notice)>,
         player: Remote,
-        show: Show,
+        show: ConsoleMode,
         controls: Option<Controls>,
     ) -> Outcome<Self> {
         let (sender, requests) = crossbeam_channel::unbounded();
@@ -116,7 +116,7 @@ impl Console {
         if board.agenda != agenda || board.keys != keys {
             board.agenda = agenda;
             board.keys = keys;
-            let _ = self.requests.send(Request::Redraw);
+            let _ = self.requests.send(DisplayRequest::Redraw);
         }
     }
 
@@ -142,11 +142,11 @@ impl Drop for Console {
     }
 }
 
-fn forward_signals(requests: Sender<Request>) -> Outcome {
+fn forward_signals(requests: Sender<DisplayRequest>) -> Outcome {
     let mut signals = Signals::new([SIGTSTP, SIGCONT, SIGWINCH])?;
     spawn("job-control", move || {
         for signal in signals.forever() {
-            if requests.send(Request::Signal(signal)).is_err() {
+            if requests.send(DisplayRequest::Signal(signal)).is_err() {
                 break;
             }
         }

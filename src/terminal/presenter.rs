@@ -10,8 +10,8 @@ use signal_hook::low_level::emulate_default_handler;
 
 use super::board::Board;
 use super::screen::Screen;
-use super::view::{self, Panel, View};
-use super::{BACKGROUND_POLL_INTERVAL, Request, Show, TrackLog, tty};
+use super::view::{self, Panel, StatusLines};
+use super::{BACKGROUND_POLL_INTERVAL, ConsoleMode, DisplayRequest, TrackLog, tty};
 use crate::base::{lock, text, urls};
 use crate::command::{Event, State, Status, TrackMention};
 use crate::player::{Notice, Remote};
@@ -27,7 +27,7 @@ pub(super) struct Presenter {
     screen: Arc<Mutex<Screen>>,
     board: Arc<Mutex<Board>>,
     player: Remote,
-    show: Show,
+    show: ConsoleMode,
     in_terminal: bool,
     can_draw: bool,
     next_draw: Option<Instant>,
@@ -41,18 +41,18 @@ impl Presenter {
         screen: Arc<Mutex<Screen>>,
         board: Arc<Mutex<Board>>,
         player: Remote,
-        show: Show,
+        show: ConsoleMode,
         panel: Panel,
     ) -> Self {
         let in_terminal = io::stderr().is_terminal();
         let can_draw = in_terminal && std::env::var_os("TERM").is_none_or(|kind| kind != "dumb");
-        let delay = if matches!(show, Show::Progress(_)) { LONG_RENDER } else { Duration::ZERO };
+        let delay = if matches!(show, ConsoleMode::Progress(_)) { LONG_RENDER } else { Duration::ZERO };
         let next_draw = if in_terminal { Some(Instant::now() + delay) } else { None };
         Self { screen, board, player, show, in_terminal, can_draw, next_draw, panel, note_end: None }
     }
 
-    pub fn run(mut self, notices: &Receiver<(f64, Notice)>, requests: &Receiver<Request>) {
-        let follows_changes = self.in_terminal && matches!(self.show, Show::Player(_));
+    pub fn run(mut self, notices: &Receiver<(f64, Notice)>, requests: &Receiver<DisplayRequest>) {
+        let follows_changes = self.in_terminal && matches!(self.show, ConsoleMode::Player(_));
         let mut changes = if follows_changes { self.player.watch() } else { never() };
         loop {
             if self.next_draw.is_some_and(|time| time <= Instant::now()) {
@@ -83,7 +83,7 @@ impl Presenter {
     }
 
     fn has_display(&self) -> bool {
-        self.can_draw && matches!(self.show, Show::Player(_))
+        self.can_draw && matches!(self.show, ConsoleMode::Player(_))
     }
 
     fn present(&self, notice: Notice) {
@@ -115,8 +115,8 @@ impl Presenter {
         // The line is written in one piece, as a script prints its own beside it.
         let line = format!("{}. {}\n", track.index, track.name());
         let _ = match self.show {
-            Show::Player(TrackLog::Stdout) => io::stdout().write_all(line.as_bytes()),
-            Show::Player(TrackLog::Stderr) => io::stderr().write_all(line.as_bytes()),
+            ConsoleMode::Player(TrackLog::Stdout) => io::stdout().write_all(line.as_bytes()),
+            ConsoleMode::Player(TrackLog::Stderr) => io::stderr().write_all(line.as_bytes()),
             _ => Ok(()),
         };
     }
@@ -129,28 +129,28 @@ impl Presenter {
         let _ = lock(&self.screen).above(|| writeln!(io::stderr(), "{}", text.trim_end()));
     }
 
-    fn grant(&mut self, request: Request) {
+    fn grant(&mut self, request: DisplayRequest) {
         match request {
-            Request::ToggleHelp => self.panel.shows_help = !self.panel.shows_help,
-            Request::Say(message) => self.say(&message),
-            Request::Print(text) => self.print(&text),
-            Request::Note(Some(note)) if !self.has_display() => self.say(&note),
-            Request::Note(note) => {
+            DisplayRequest::ToggleHelp => self.panel.shows_help = !self.panel.shows_help,
+            DisplayRequest::Say(message) => self.say(&message),
+            DisplayRequest::Print(text) => self.print(&text),
+            DisplayRequest::Note(Some(note)) if !self.has_display() => self.say(&note),
+            DisplayRequest::Note(note) => {
                 self.note_end = note.as_ref().map(|_| Instant::now() + NOTE_TIME);
                 self.panel.note = note;
             }
-            Request::AskToQuit if self.has_display() => self.panel.asks_to_quit = true,
-            Request::AskToQuit => self.say(view::QUIT_QUESTION),
-            Request::WithdrawQuestion => self.panel.asks_to_quit = false,
-            Request::Redraw => {}
-            Request::Signal(SIGTSTP) => {
+            DisplayRequest::AskToQuit if self.has_display() => self.panel.asks_to_quit = true,
+            DisplayRequest::AskToQuit => self.say(view::QUIT_QUESTION),
+            DisplayRequest::WithdrawQuestion => self.panel.asks_to_quit = false,
+            DisplayRequest::Redraw => {}
+            DisplayRequest::Signal(SIGTSTP) => {
                 lock(&self.screen).clear();
                 tty::restore();
                 self.player.monitor().hushed(|| drop(emulate_default_handler(SIGTSTP)));
             }
             // The shell has had the terminal meanwhile, and may have reset it.
-            Request::Signal(SIGCONT) => tty::assume_reset(),
-            Request::Signal(_) => lock(&self.screen).resize(),
+            DisplayRequest::Signal(SIGCONT) => tty::assume_reset(),
+            DisplayRequest::Signal(_) => lock(&self.screen).resize(),
         }
         self.draw_soon();
     }
@@ -161,7 +161,7 @@ impl Presenter {
             self.next_draw = Some(Instant::now() + BACKGROUND_POLL_INTERVAL);
             return;
         }
-        let draws = self.can_draw && self.show != Show::Problems;
+        let draws = self.can_draw && self.show != ConsoleMode::Problems;
         tty::engage(draws, self.can_draw);
         self.next_draw = None;
         if !draws {
@@ -171,7 +171,7 @@ impl Presenter {
             self.panel.note = None;
         }
         let mut is_paused = false;
-        let view = if let Show::Progress(total) = self.show {
+        let view = if let ConsoleMode::Progress(total) = self.show {
             let snapshot = self.player.snapshot();
             view::progress(&snapshot.status(), snapshot.elapsed(), total, &self.panel, Screen::width())
         } else {
@@ -184,7 +184,7 @@ impl Presenter {
         self.next_draw = if is_paused { self.note_end } else { Some(Instant::now() + FRAME_INTERVAL) };
     }
 
-    fn player_view(&mut self, status: &Status) -> View {
+    fn player_view(&mut self, status: &Status) -> StatusLines {
         let is_sounding =
             status.state == State::Playing || status.state == State::Stopped && status.voices > 0;
         // The meter jumps up and sinks slowly, which is easier on the eye.

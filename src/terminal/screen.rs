@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use console::Term;
 
-use super::view::View;
+use super::view::StatusLines;
 
 /// A terminal that draws a line wider than it was measured must not wrap it, or its rows could not be counted.
 const WRAP_OFF: &str = "\x1b[?7l";
@@ -17,7 +17,7 @@ pub(super) struct Screen {
 }
 
 struct Drawing {
-    view: View,
+    view: StatusLines,
     /// The terminal had this width when the view was drawn.
     width: usize,
 }
@@ -46,7 +46,7 @@ impl Screen {
     }
 
     /// A view that is on the screen already is not drawn again.
-    pub fn draw(&mut self, view: View) {
+    pub fn draw(&mut self, view: StatusLines) {
         self.resize();
         let rewind = match &self.shown {
             Some(shown) if shown.view == view => return,

@@ -68,11 +68,11 @@ impl Panel {
 }
 
 #[derive(Clone, PartialEq)]
-pub(super) struct View {
+pub(super) struct StatusLines {
     pub lines: Vec<String>,
 }
 
-impl View {
+impl StatusLines {
     pub fn text(&self) -> String {
         self.lines.join("\n")
     }
@@ -110,7 +110,13 @@ pub(super) fn finished(name: &str, width: usize) -> String {
     paint(Style::new().dim(), &format!("✓ {name}"), usable(width))
 }
 
-pub(super) fn player(status: &Status, board: &Board, panel: &Panel, width: usize, height: usize) -> View {
+pub(super) fn player(
+    status: &Status,
+    board: &Board,
+    panel: &Panel,
+    width: usize,
+    height: usize,
+) -> StatusLines {
     let width = usable(width);
     let mut lines = track_lines(status, panel, width);
     let share = status.duration.map_or(0.0, |duration| status.position / duration);
@@ -144,7 +150,7 @@ pub(super) fn player(status: &Status, board: &Board, panel: &Panel, width: usize
     // A display that is taller than the window cannot be drawn over.
     below.truncate(height.saturating_sub(lines.len() + 1));
     lines.extend(below);
-    View { lines }
+    StatusLines { lines }
 }
 
 fn help(keymap: &Keymap, has_cues: bool) -> Vec<String> {
@@ -237,13 +243,13 @@ pub(super) fn progress(
     total: Option<f64>,
     panel: &Panel,
     width: usize,
-) -> View {
+) -> StatusLines {
     let within = status.duration.map_or(0.0, |duration| status.position / duration);
     let by_tracks =
         status.index.map_or(0.0, |index| ((index - 1) as f64 + within) / status.queue_length as f64);
     let place = status.index.map(|index| format!("{index}/{}", status.queue_length)).unwrap_or_default();
     let share = total.map_or(by_tracks, |total| written / total);
-    View {
+    StatusLines {
         lines: vec![bar_line(&format!("{} written", clock(written)), share, &place, panel, usable(width))],
     }
 }

@@ -27,7 +27,7 @@ impl Tab {
 
 /// Where music goes in the queue.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum When {
+pub enum QueueAt {
     Now,
     Next,
     Last,
@@ -41,7 +41,7 @@ pub enum Action {
     Move(Step),
     Left,
     Right,
-    Play(When),
+    Play(QueueAt),
     Remove,
     RemoveAll,
     Shift(isize),
@@ -119,10 +119,10 @@ pub fn meaning(binding: Binding, page: usize) -> Option<Key> {
         Binding::ShowCurrent => Key::InView(Action::ShowCurrent),
         Binding::Find => Key::Narrow,
         Binding::Back => Key::Widen,
-        Binding::Play => Key::InView(Action::Play(When::Now)),
-        Binding::PlayInstead => Key::InView(Action::Play(When::Instead)),
-        Binding::Append => Key::InView(Action::Play(When::Last)),
-        Binding::PlayNext => Key::InView(Action::Play(When::Next)),
+        Binding::Play => Key::InView(Action::Play(QueueAt::Now)),
+        Binding::PlayInstead => Key::InView(Action::Play(QueueAt::Instead)),
+        Binding::Append => Key::InView(Action::Play(QueueAt::Last)),
+        Binding::PlayNext => Key::InView(Action::Play(QueueAt::Next)),
         Binding::Mark => Key::InView(Action::Mark),
         Binding::Remove => Key::InView(Action::Remove),
         Binding::RemoveAll => Key::InView(Action::RemoveAll),

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::messages::News;
 use crate::base::{Failure, Kind, Outcome, lock, spawn};
 use crate::command::{Answer, Reply};
-use crate::ipc::{Connection, Folder, Name, Request};
+use crate::ipc::{Connection, Name, Request, SocketFolder};
 
 /// How often it looks for a player while there is none.
 const SEARCH_INTERVAL: Duration = Duration::from_millis(400);
@@ -25,17 +25,17 @@ struct Following {
 }
 
 #[derive(Clone)]
-pub struct Link {
-    folder: Folder,
+pub struct PlayerLink {
+    folder: SocketFolder,
     /// The player that the user named.
     wanted: Option<Name>,
     attached: Arc<Mutex<Option<Name>>>,
     following: Arc<Mutex<Following>>,
 }
 
-impl Link {
+impl PlayerLink {
     /// Starts a player if none runs.
-    pub fn start(folder: Folder, wanted: Option<Name>, news: Sender<News>) -> Outcome<Self> {
+    pub fn start(folder: SocketFolder, wanted: Option<Name>, news: Sender<News>) -> Outcome<Self> {
         let link = Self { folder, wanted, attached: Arc::default(), following: Arc::default() };
         let mut found = link.connect(true)?;
         let follower = link.clone();

@@ -10,8 +10,8 @@ use ratatui_core::layout::{Position, Rect};
 use ratatui_crossterm::crossterm::event::Event;
 
 use super::catalogue::{Catalogue, Mode};
-use super::cover::{Cover, Frame, Subject};
-use super::keys::{Tab, When};
+use super::cover::{Cover, CoverBox, CoverSource};
+use super::keys::{QueueAt, Tab};
 use crate::base::Exit;
 use crate::base::text::counted;
 use crate::command::{CueListing, QueueTime, Status, VoiceListing};
@@ -37,7 +37,7 @@ pub enum News {
         text: String,
     },
     /// It was not given, because it would change this many ratings.
-    RatingHeld(Rating, usize),
+    RatingHeld(RatingChange, usize),
     Rows(Rows),
     /// The tags that some rows lacked have been read.
     TagsRead,
@@ -68,7 +68,7 @@ pub enum Task {
     /// Takes all that matches a search out of the queue.
     RemoveMatches(String),
     OnRows(PlaylistRows, RowsJob),
-    Rate(Rating),
+    Rate(RatingChange),
     /// A line from the prompt.
     Type(String),
     /// The line of the prompt up to the caret.
@@ -90,7 +90,7 @@ pub enum Task {
     ListVoices,
     ReadTrackTexts,
     ListCues,
-    Cover(Subject, Frame),
+    Cover(CoverSource, CoverBox),
     Repaint,
     Suspend,
     Leave(Exit),
@@ -127,19 +127,19 @@ impl CommandLine {
     }
 
     /// Whatever has a bookmark starts from it.
-    pub fn adding(when: When, sources: Vec<OsString>) -> Self {
+    pub fn adding(when: QueueAt, sources: Vec<OsString>) -> Self {
         let words: &[&str] = match when {
-            When::Now => &["add", "--bookmarked", "--now"],
-            When::Next => &["add", "--bookmarked", "--next"],
-            When::Last => &["add", "--bookmarked"],
-            When::Instead => &["add", "--bookmarked", "--replace"],
+            QueueAt::Now => &["add", "--bookmarked", "--now"],
+            QueueAt::Next => &["add", "--bookmarked", "--next"],
+            QueueAt::Last => &["add", "--bookmarked"],
+            QueueAt::Instead => &["add", "--bookmarked", "--replace"],
         };
         Self { sources, ..Self::of(words) }
     }
 
     /// Queues all the sources, and plays the one at `place`. With only one, such as a playlist, `place` counts
     /// its rows. It is for a `when` of `Now` or `Instead`.
-    pub fn playing_from(when: When, sources: Vec<OsString>, place: usize) -> Self {
+    pub fn playing_from(when: QueueAt, sources: Vec<OsString>, place: usize) -> Self {
         let mut line = Self::adding(when, sources);
         line.words.push(format!("--from={}", place + 1).into());
         line
@@ -217,7 +217,7 @@ pub enum RowsJob {
 
 /// Stars for some tracks, where 0 removes their ratings.
 #[derive(Debug, PartialEq)]
-pub struct Rating {
+pub struct RatingChange {
     pub tracks: Picked,
     pub stars: u8,
     /// Whether the user has agreed to change several ratings.
@@ -269,7 +269,7 @@ pub struct TrackTexts {
 
 /// What a click can hit.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Target {
+pub enum ClickTarget {
     Tab(Tab),
     Row { column: usize, row: usize },
     Bar,
@@ -280,14 +280,14 @@ pub enum Target {
 /// What drawing has found out.
 #[derive(Default)]
 pub struct Layout {
-    pub targets: Vec<(Rect, Target)>,
+    pub targets: Vec<(Rect, ClickTarget)>,
     /// How many rows a list shows, and how many pads a row of sounds has.
     pub page: usize,
     pub pads: usize,
     /// How far a page of text can be scrolled.
     pub hidden_lines: usize,
     /// The room for a cover, and where the one at hand is.
-    pub frame: Option<Frame>,
+    pub frame: Option<CoverBox>,
     pub cover: Option<Rect>,
     pub caret: Option<Position>,
 }

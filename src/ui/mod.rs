@@ -6,9 +6,10 @@
 //! Each file imports only from those below it in this list.
 
 // What has threads, files or a terminal.
-mod link;
 mod tty;
 mod work;
+
+mod link;
 
 mod draw;
 mod paint;
@@ -30,7 +31,7 @@ mod cursor;
 mod tests;
 
 pub use tty::restore;
-pub use work::Printer;
+pub use work::PrintAnswer;
 
 use std::time::Instant;
 
@@ -38,23 +39,23 @@ use crossbeam_channel::{at, never, select};
 
 use crate::base::colour::Colour;
 use crate::base::{Exit, Outcome};
-use crate::ipc::{Folder, Name};
-use crate::keys::{Keymap, Place, Preferences};
+use crate::ipc::{Name, SocketFolder};
+use crate::keys::{KeyScope, Keymap, Preferences};
 use app::App;
-use link::Link;
+use link::PlayerLink;
 use messages::{News, Task};
 use tty::Tty;
 use work::Workers;
 
 /// Shows the named player, or else the one that last started music, until the user leaves.
-pub fn run(name: Option<Name>, preferences: Preferences, printer: Printer) -> Outcome<Exit> {
+pub fn run(name: Option<Name>, preferences: Preferences, printer: PrintAnswer) -> Outcome<Exit> {
     tty::check()?;
     let (sender, news) = crossbeam_channel::unbounded();
-    let link = Link::start(Folder::open()?, name, sender.clone())?;
+    let link = PlayerLink::start(SocketFolder::open()?, name, sender.clone())?;
     let workers = Workers::start(link.clone(), printer, sender.clone())?;
     let mut tty = Tty::open(sender)?;
     let mut app = App::new(std::env::current_dir().unwrap_or("/".into()), tty.has_colour());
-    app.keymap = Keymap::new(Place::Screen, &preferences.keys);
+    app.keymap = Keymap::new(KeyScope::Screen, &preferences.keys);
     app.accent = preferences.accent.map(Colour::for_terminal);
     loop {
         app.settle();

@@ -11,7 +11,7 @@ use ratatui_crossterm::crossterm::event::{
 };
 
 use super::app::App;
-use super::cover::{Cell, Cover, Form, Frame, Graphics, Painter, Subject};
+use super::cover::{Cell, Cover, CoverBox, CoverSource, Form, Graphics, Painter};
 use super::draw;
 use super::messages::{ListRow, News, Rows, Task};
 use crate::base::words;
@@ -122,7 +122,7 @@ impl Rig {
 #[test]
 fn a_long_queue_is_fetched_only_around_the_cursor() {
     let mut rig = Rig::numbered(100_000);
-    assert!(rig.shows("Song 16") && rig.shows("100000 tracks"));
+    assert!(rig.shows("Song 14") && rig.shows("100000 tracks"));
     assert_eq!(rig.press("Gk\n"), ["jump @99999"]);
     rig.app.handle(News::Answered);
     assert!(rig.shows("Song 99990"));
@@ -209,8 +209,8 @@ fn a_cover_keeps_its_shape_and_colours_in_every_form() {
     let track = folder.path().join("a.wav");
     std::fs::write(&track, "").unwrap();
     let paint = |graphics| {
-        let frame = Frame { size: Size::new(4, 9), cell: Cell { graphics, ..Cell::default() } };
-        let painted = Painter::default().paint(&Subject::Track(track.clone()), frame);
+        let frame = CoverBox { size: Size::new(4, 9), cell: Cell { graphics, ..Cell::default() } };
+        let painted = Painter::default().paint(&CoverSource::Track(track.clone()), frame);
         painted.map(|cover| Arc::into_inner(cover.unwrap()).unwrap())
     };
     write(2, 1, &[255, 0, 0, 0, 0, 255]);

@@ -5,13 +5,13 @@ use ratatui_crossterm::crossterm::event::{
     Event, KeyCode, KeyEvent, KeyEventKind, MouseButton, MouseEvent, MouseEventKind,
 };
 
-use super::{App, Message, Page, Prompt, Purpose};
+use super::{App, Message, Overlay, Prompt, PromptKind};
 use crate::base::Exit;
 use crate::command::KeyName;
 use crate::keys::Binding;
 use crate::ui::cursor::Step;
-use crate::ui::keys::{self, Action, Key, Tab, When};
-use crate::ui::messages::{CommandLine, Target, Task};
+use crate::ui::keys::{self, Action, Key, QueueAt, Tab};
+use crate::ui::messages::{ClickTarget, CommandLine, Task};
 
 const WHEEL_ROWS: isize = 3;
 
@@ -86,25 +86,25 @@ impl App {
             }
             (Key::InView(_) | Key::Widen | Key::Help | Key::Leave, Some(_)) => self.page = None,
             (Key::InView(Action::Rescan), _) => self.scan(),
-            (Key::InView(Action::Play(When::Now)), _) if offers_scan => self.scan(),
+            (Key::InView(Action::Play(QueueAt::Now)), _) if offers_scan => self.scan(),
             (Key::InView(action), _) => self.act_in_view(action),
             (Key::Show(tab), _) => self.show(tab),
             (Key::NextTab(by), _) => {
                 self.show(Tab::ALL[(self.tab as isize + by).rem_euclid(Tab::ALL.len() as isize) as usize])
             }
             (Key::Shuffle | Key::Repeat | Key::Speed(_), _) => self.cycle(key),
-            (Key::Narrow, _) => self.ask(Purpose::Narrow),
+            (Key::Narrow, _) => self.ask(PromptKind::Narrow),
             (Key::Widen, _) if drops_marks => self.in_view(|view, _| view.unmark()),
             (Key::Widen, _) => self.pending_search = Some(String::new()),
-            (Key::Command, _) => self.ask(Purpose::Command),
+            (Key::Command, _) => self.ask(PromptKind::Command),
             (Key::Save, _) if self.status.as_ref().is_none_or(|status| status.queue_length == 0) => {
                 self.message =
                     Some(Message::Problem("the queue is empty, so there is nothing to save".into()))
             }
-            (Key::Save, _) => self.ask(Purpose::Save),
+            (Key::Save, _) => self.ask(PromptKind::Save),
             (Key::AddToPlaylist, _) => self.add_to_playlist(),
             (Key::Rate, _) => self.rate(),
-            (Key::Help, _) => self.page = Some((Page::Help, 0)),
+            (Key::Help, _) => self.page = Some((Overlay::Help, 0)),
             (Key::Leave, _) => self.tasks.push(Task::Leave(Exit::Done)),
             (Key::Repaint, _) => self.tasks.push(Task::Repaint),
             (Key::Suspend | Key::Interrupt, _) => {}
@@ -157,7 +157,7 @@ impl App {
         self.tasks.extend(self.library.scanning.is_none().then_some(Task::Scan));
     }
 
-    fn ask(&mut self, purpose: Purpose) {
+    fn ask(&mut self, purpose: PromptKind) {
         self.page = None;
         self.prompt = Some(Prompt::new(purpose));
     }
@@ -172,22 +172,22 @@ impl App {
         };
         self.message = None;
         match (hit, turn) {
-            (Some((_, Target::Tab(tab))), 0) => self.show(tab),
-            (Some((_, Target::Toggle)), 0) => self.send(&["toggle"]),
-            (Some((_, Target::Volume)), 0) => self.send(&["mute"]),
-            (Some((_, Target::Volume)), _) => self.send(&["volume", &format!("{:+}", -5 * turn)]),
-            (Some((bar, Target::Bar)), 0) => {
+            (Some((_, ClickTarget::Tab(tab))), 0) => self.show(tab),
+            (Some((_, ClickTarget::Toggle)), 0) => self.send(&["toggle"]),
+            (Some((_, ClickTarget::Volume)), 0) => self.send(&["mute"]),
+            (Some((_, ClickTarget::Volume)), _) => self.send(&["volume", &format!("{:+}", -5 * turn)]),
+            (Some((bar, ClickTarget::Bar)), 0) => {
                 self.send(&["seek", &format!("{:.3}%", f64::from(x - bar.x) * 100.0 / f64::from(bar.width))])
             }
-            (Some((_, Target::Bar)), _) => self.send(&["seek", &format!("{:+}", -5 * turn)]),
-            (Some((_, Target::Row { column, row })), 0) => {
+            (Some((_, ClickTarget::Bar)), _) => self.send(&["seek", &format!("{:+}", -5 * turn)]),
+            (Some((_, ClickTarget::Row { column, row })), 0) => {
                 if self.in_view(|view, tasks| view.point(column, row, tasks)) {
-                    self.act_on(Key::InView(Action::Play(When::Now)));
+                    self.act_on(Key::InView(Action::Play(QueueAt::Now)));
                 }
             }
             (_, 0) => {}
             (hit, _) => {
-                if let Some((_, Target::Row { column, .. })) = hit {
+                if let Some((_, ClickTarget::Row { column, .. })) = hit {
                     self.in_view(|view, _| view.focus(column));
                 }
                 let rows = if self.tab == Tab::Sounds { turn } else { turn * WHEEL_ROWS };

@@ -6,7 +6,7 @@ mod prompt;
 mod question;
 
 pub use offers::Offers;
-pub use prompt::{Prompt, Purpose};
+pub use prompt::{Prompt, PromptKind};
 pub use question::Question;
 
 use std::path::PathBuf;
@@ -15,10 +15,10 @@ use std::time::{Duration, Instant};
 
 use signal_hook::consts::{SIGCONT, SIGHUP, SIGTERM, SIGTSTP};
 
-use super::cover::{Cover, Frame, Subject};
+use super::cover::{Cover, CoverBox, CoverSource};
 use super::keys::{Hints, Tab};
 use super::messages::{Layout, News, Task};
-use super::views::{Files, Library, NowPlaying, Playlists, Queue, Sounds, View};
+use super::views::{FilesView, LibraryView, NowPlayingView, PlaylistsView, QueueView, SoundsView, View};
 use crate::base::Exit;
 use crate::base::colour::Colour;
 use crate::command::Status;
@@ -35,7 +35,7 @@ pub enum Message {
 }
 
 /// What covers the view until it is dismissed.
-pub enum Page {
+pub enum Overlay {
     Help,
     Printed { command: String, lines: Vec<String> },
 }
@@ -43,12 +43,12 @@ pub enum Page {
 #[derive(Default)]
 pub struct App {
     pub tab: Tab,
-    pub queue: Queue,
-    pub library: Library,
-    pub files: Files,
-    pub playlists: Playlists,
-    pub sounds: Sounds,
-    pub now: NowPlaying,
+    pub queue: QueueView,
+    pub library: LibraryView,
+    pub files: FilesView,
+    pub playlists: PlaylistsView,
+    pub sounds: SoundsView,
+    pub now: NowPlayingView,
     /// `None` until the player has spoken, and while it is gone.
     pub status: Option<Box<Status>>,
     pub is_detached: bool,
@@ -60,14 +60,14 @@ pub struct App {
     pub question: Option<Question>,
     pub message: Option<Message>,
     /// With how far it is scrolled.
-    pub page: Option<(Page, usize)>,
+    pub page: Option<(Overlay, usize)>,
     layout: Layout,
     history: Vec<String>,
     /// The playlist that tracks were last added to.
     last_playlist: String,
     /// Typed, and not yet applied to the view: a burst of letters costs one search.
     pending_search: Option<String>,
-    wanted_cover: Option<(Subject, Frame)>,
+    wanted_cover: Option<(CoverSource, CoverBox)>,
     unanswered: usize,
     voices_due: Option<Instant>,
     tasks: Vec<Task>,
@@ -76,7 +76,7 @@ pub struct App {
 impl App {
     pub fn new(folder: PathBuf, has_colour: bool) -> Self {
         let tasks = vec![Task::LoadLibrary, Task::ListPlaylists];
-        Self { files: Files::at(folder), has_colour, tasks, ..Self::default() }
+        Self { files: FilesView::at(folder), has_colour, tasks, ..Self::default() }
     }
 
     pub fn view(&self) -> &dyn View {
@@ -140,11 +140,11 @@ impl App {
             News::Detached => {
                 self.is_detached = true;
                 self.status = None;
-                self.queue = Queue::default();
+                self.queue = QueueView::default();
                 self.sounds.voices.clear();
                 self.library.current = None;
                 self.files.current = None;
-                self.now = NowPlaying::default();
+                self.now = NowPlayingView::default();
             }
             News::Status(status) => self.follow(status),
             News::Answered => self.unanswered = self.unanswered.saturating_sub(1),
@@ -201,7 +201,7 @@ impl App {
         match &lines[..] {
             [] => {}
             [only] => self.note(only.clone()),
-            _ => self.page = Some((Page::Printed { command, lines }, 0)),
+            _ => self.page = Some((Overlay::Printed { command, lines }, 0)),
         }
     }
 
@@ -255,7 +255,7 @@ impl App {
     pub fn adopt(&mut self, layout: Layout) {
         self.sounds.across = layout.pads;
         let track = self.status.as_ref().and_then(|status| status.track.as_ref());
-        match (track.map(Subject::of).filter(|_| self.has_colour), layout.frame) {
+        match (track.map(CoverSource::of).filter(|_| self.has_colour), layout.frame) {
             (None, _) => {
                 self.cover = None;
                 self.wanted_cover = None;

@@ -1,6 +1,6 @@
 //! Tab in the `:` prompt. It completes as far as the offers agree, and then goes through them in turn.
 
-use super::{App, Prompt, Purpose};
+use super::{App, Prompt, PromptKind};
 use crate::completion::{Typed, escaped, start_of_last_word};
 
 /// What may stand for the word before the caret.
@@ -58,7 +58,7 @@ impl App {
     /// `line` is what stood before the caret. If more has been typed since, the offers are dropped.
     pub(super) fn take_offers(&mut self, line: &str, words: Vec<String>) {
         if let Some(prompt) = &mut self.prompt
-            && prompt.purpose == Purpose::Command
+            && prompt.purpose == PromptKind::Command
             && prompt.before == line
         {
             prompt.take_offers(words);

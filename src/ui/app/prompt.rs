@@ -12,7 +12,7 @@ use crate::ui::messages::Task;
 const MAX_BYTES: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Purpose {
+pub enum PromptKind {
     Narrow,
     Command,
     Save,
@@ -21,7 +21,7 @@ pub enum Purpose {
 }
 
 pub struct Prompt {
-    pub purpose: Purpose,
+    pub purpose: PromptKind,
     /// On either side of the caret.
     pub before: String,
     pub after: String,
@@ -32,7 +32,7 @@ pub struct Prompt {
 }
 
 impl Prompt {
-    pub fn new(purpose: Purpose) -> Self {
+    pub fn new(purpose: PromptKind) -> Self {
         Self { purpose, before: String::new(), after: String::new(), offers: None, recalled: 0 }
     }
 
@@ -73,11 +73,11 @@ impl Prompt {
 
 impl App {
     pub(super) fn edit_prompt(&mut self, edit: impl FnOnce(&mut Prompt)) {
-        if let Some(prompt) = self.prompt.as_mut().filter(|prompt| prompt.purpose != Purpose::Replace) {
+        if let Some(prompt) = self.prompt.as_mut().filter(|prompt| prompt.purpose != PromptKind::Replace) {
             let before = prompt.text();
             prompt.offers = None;
             edit(prompt);
-            if prompt.purpose == Purpose::Narrow && prompt.text() != before {
+            if prompt.purpose == PromptKind::Narrow && prompt.text() != before {
                 self.pending_search = Some(prompt.text());
             }
         }
@@ -89,40 +89,40 @@ impl App {
         let is_dropped =
             key.code == KeyCode::Esc || key.code == KeyCode::Backspace && prompt.text().is_empty();
         match (prompt.purpose, key.code) {
-            (Purpose::Replace, code) => {
+            (PromptKind::Replace, code) => {
                 if matches!(code, KeyCode::Char('y' | 'Y')) {
                     self.tasks.push(Task::Save(text));
                 }
             }
-            (Purpose::Narrow, _) if is_dropped => self.pending_search = Some(String::new()),
+            (PromptKind::Narrow, _) if is_dropped => self.pending_search = Some(String::new()),
             (_, KeyCode::Enter) if text.is_empty() => {}
             (_, _) if is_dropped => {}
-            (Purpose::Narrow, KeyCode::Enter) => {}
-            (Purpose::Command, KeyCode::Enter) if text == "q" => self.tasks.push(Task::Leave(Exit::Done)),
-            (Purpose::Command, KeyCode::Enter) => {
+            (PromptKind::Narrow, KeyCode::Enter) => {}
+            (PromptKind::Command, KeyCode::Enter) if text == "q" => self.tasks.push(Task::Leave(Exit::Done)),
+            (PromptKind::Command, KeyCode::Enter) => {
                 self.history.retain(|earlier| *earlier != text);
                 self.history.push(text.clone());
                 self.tasks.push(Task::Type(text));
             }
-            (Purpose::Save, KeyCode::Enter) if self.playlists.has(&text) => {
-                self.prompt = Some(Prompt { purpose: Purpose::Replace, ..prompt })
+            (PromptKind::Save, KeyCode::Enter) if self.playlists.has(&text) => {
+                self.prompt = Some(Prompt { purpose: PromptKind::Replace, ..prompt })
             }
-            (Purpose::Save, KeyCode::Enter) => self.tasks.push(Task::Save(text)),
-            (Purpose::Command, KeyCode::Tab | KeyCode::BackTab) => {
+            (PromptKind::Save, KeyCode::Enter) => self.tasks.push(Task::Save(text)),
+            (PromptKind::Command, KeyCode::Tab | KeyCode::BackTab) => {
                 match prompt.offers.as_mut().and_then(|offers| offers.step(key.code == KeyCode::Tab)) {
                     Some(line) => prompt.before = line,
                     None => self.tasks.push(Task::Complete(prompt.before.clone())),
                 }
                 self.prompt = Some(prompt);
             }
-            (Purpose::Command, KeyCode::Up | KeyCode::Down) => {
+            (PromptKind::Command, KeyCode::Up | KeyCode::Down) => {
                 let by = if key.code == KeyCode::Up { 1 } else { -1 };
                 let recalled = prompt.recalled.saturating_add_signed(by).min(self.history.len());
                 let before = self.history.get(self.history.len() - recalled).cloned().unwrap_or_default();
-                self.prompt = Some(Prompt { before, recalled, ..Prompt::new(Purpose::Command) });
+                self.prompt = Some(Prompt { before, recalled, ..Prompt::new(PromptKind::Command) });
             }
             // The matches can be walked while one types.
-            (Purpose::Narrow, KeyCode::Up | KeyCode::Down | KeyCode::PageUp | KeyCode::PageDown) => {
+            (PromptKind::Narrow, KeyCode::Up | KeyCode::Down | KeyCode::PageUp | KeyCode::PageDown) => {
                 if let Some(Key::InView(action)) = keys::move_while_typing(key.code, self.layout.page) {
                     self.act_in_view(action);
                 }

@@ -2,17 +2,17 @@
 
 use ratatui_crossterm::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::{App, Prompt, Purpose};
+use super::{App, Prompt, PromptKind};
 use crate::base::text::counted;
 use crate::playlist::stored;
 use crate::ui::cursor::Step;
-use crate::ui::messages::{CommandLine, ListRow, Picked, Rating, RowsJob, Task};
+use crate::ui::messages::{CommandLine, ListRow, Picked, RatingChange, RowsJob, Task};
 use crate::ui::views::List;
 
 pub enum Question {
     Stars(Picked),
     /// Whether to give a rating that would change this many others.
-    Overwrite(Rating, usize),
+    Overwrite(RatingChange, usize),
     /// Which playlist the tracks go to.
     Playlist {
         tracks: Picked,
@@ -59,7 +59,7 @@ impl App {
     }
 
     /// The user may have begun to type something else meanwhile, which must not be taken for the answer.
-    pub(super) fn ask_before_overwriting(&mut self, rating: Rating, count: usize) {
+    pub(super) fn ask_before_overwriting(&mut self, rating: RatingChange, count: usize) {
         if self.question.is_some() || self.prompt.is_some() {
             return self.complain(format!("not rated, because it would change {count} ratings"));
         }
@@ -68,7 +68,7 @@ impl App {
 
     pub(super) fn add_to_playlist(&mut self) {
         if let Some(tracks) = self.picked("there is no track here to add to a playlist") {
-            let typed = Prompt::new(Purpose::Save);
+            let typed = Prompt::new(PromptKind::Save);
             self.question = Some(Question::Playlist { tracks, typed, choices: Box::default() });
             self.list_choices();
             self.tasks.push(Task::ListPlaylists);
@@ -87,7 +87,7 @@ impl App {
     /// Returns whether there is a playlist to rename.
     pub(super) fn ask_for_new_name(&mut self) -> bool {
         let Some(chosen) = self.playlists.names.chosen() else { return false };
-        let mut typed = Prompt::new(Purpose::Save);
+        let mut typed = Prompt::new(PromptKind::Save);
         typed.insert(&chosen.name);
         self.question = Some(Question::NewName { playlist: chosen.name.clone(), typed });
         true
@@ -146,7 +146,7 @@ impl App {
         }
         match (question, key.code) {
             (Question::Stars(tracks), KeyCode::Char(digit @ '0'..='5')) => {
-                self.tasks.push(Task::Rate(Rating {
+                self.tasks.push(Task::Rate(RatingChange {
                     tracks,
                     stars: digit as u8 - b'0',
                     is_confirmed: false,
@@ -155,7 +155,7 @@ impl App {
             }
             (Question::Stars(_), _) => self.note("not rated: a rating is a digit from 0 to 5".into()),
             (Question::Overwrite(rating, _), KeyCode::Char('y' | 'Y')) => {
-                self.tasks.push(Task::Rate(Rating { is_confirmed: true, ..rating }));
+                self.tasks.push(Task::Rate(RatingChange { is_confirmed: true, ..rating }));
             }
             (Question::Overwrite(..), _) => self.note("No rating was changed".into()),
             (Question::Delete(names), KeyCode::Char('y' | 'Y')) => self.delete_playlists(names),

@@ -10,13 +10,13 @@ use crate::decode::Tag;
 use crate::library::{MAX_STARS, SortNames, TextId, Track};
 use crate::track::names_in;
 
-struct Group {
+struct NamedTracks {
     name: String,
     /// Album by album.
     tracks: Vec<u32>,
 }
 
-impl Group {
+impl NamedTracks {
     fn named(name: impl Into<String>) -> Self {
         Self { name: name.into(), tracks: Vec::new() }
     }
@@ -40,13 +40,13 @@ pub(super) fn tree_of(catalogue: &Catalogue, ranked: &[Track]) -> Tree {
 }
 
 /// The index has the artists in the order of their sort names. A shared album is under each of its artists.
-fn by_artist(catalogue: &Catalogue, ranked: &[Track]) -> Vec<Group> {
+fn by_artist(catalogue: &Catalogue, ranked: &[Track]) -> Vec<NamedTracks> {
     let index = &catalogue.index;
     let credits: Vec<_> = index.credits().collect();
     let mut groups = Vec::new();
     for own in credits.chunk_by(|(one, _), (other, _)| index.folded(*one) == index.folded(*other)) {
         let (name, _) = own[0];
-        let mut group = Group::named(index.text(name));
+        let mut group = NamedTracks::named(index.text(name));
         for (_, album) in own {
             let start = group.tracks.len();
             group.tracks.extend(album.among(ranked).iter().map(|track| track.number));
@@ -62,11 +62,11 @@ fn by_artist(catalogue: &Catalogue, ranked: &[Track]) -> Vec<Group> {
     groups
 }
 
-fn all_albums<Key: Ord>(catalogue: &Catalogue, key: impl Fn(u32) -> Key) -> Vec<Group> {
+fn all_albums<Key: Ord>(catalogue: &Catalogue, key: impl Fn(u32) -> Key) -> Vec<NamedTracks> {
     let mut ids: Vec<u32> = (0..catalogue.albums.tracks.len() as u32).collect();
     ids.sort_by_cached_key(|&id| key(id));
     let tracks = ids.into_iter().flat_map(|id| catalogue.whole_album(id)).copied().collect();
-    vec![Group { name: String::new(), tracks }]
+    vec![NamedTracks { name: String::new(), tracks }]
 }
 
 fn sort_name_of_album(catalogue: &Catalogue, id: u32) -> Option<SortName<'static>> {
@@ -79,10 +79,10 @@ fn sort_name_of_album(catalogue: &Catalogue, id: u32) -> Option<SortName<'static
 }
 
 /// A track is under each of its values, and those that have none come last.
-fn by_tag(catalogue: &Catalogue, tag: Tag, sort_tags: &[(Tag, Tag)]) -> Vec<Group> {
+fn by_tag(catalogue: &Catalogue, tag: Tag, sort_tags: &[(Tag, Tag)]) -> Vec<NamedTracks> {
     let index = &catalogue.index;
-    let mut groups: Vec<Group> = Vec::new();
-    let mut untagged = Group::named("");
+    let mut groups: Vec<NamedTracks> = Vec::new();
+    let mut untagged = NamedTracks::named("");
     let mut places_by_name = HashMap::new();
     // Many tracks share a text, which is split and folded only once.
     let mut places_by_text = HashMap::<TextId, Vec<usize>>::new();
@@ -92,7 +92,7 @@ fn by_tag(catalogue: &Catalogue, tag: Tag, sort_tags: &[(Tag, Tag)]) -> Vec<Grou
             let places = places_by_text.entry(text).or_insert_with(|| {
                 let place_of = |name: &str| {
                     *places_by_name.entry(folded(name)).or_insert_with(|| {
-                        groups.push(Group::named(name));
+                        groups.push(NamedTracks::named(name));
                         groups.len() - 1
                     })
                 };
@@ -117,9 +117,9 @@ fn by_tag(catalogue: &Catalogue, tag: Tag, sort_tags: &[(Tag, Tag)]) -> Vec<Grou
 }
 
 /// The most stars come first.
-fn by_rating(catalogue: &Catalogue) -> Vec<Group> {
+fn by_rating(catalogue: &Catalogue) -> Vec<NamedTracks> {
     let mut groups: Vec<_> =
-        (0..=usize::from(MAX_STARS)).map(|stars| Group::named("★".repeat(stars))).collect();
+        (0..=usize::from(MAX_STARS)).map(|stars| NamedTracks::named("★".repeat(stars))).collect();
     for &number in catalogue.albums.tracks.iter().flatten() {
         groups[usize::from(catalogue.rating(number).unwrap_or(0))].tracks.push(number);
     }

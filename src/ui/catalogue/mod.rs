@@ -49,7 +49,7 @@ pub struct Catalogue {
     pub index: Arc<Index>,
     pub mode: Mode,
     pub tree: Arc<Tree>,
-    albums: Albums,
+    albums: WholeAlbums,
     /// The stars of each rated track, by its number.
     ratings: HashMap<u32, u8>,
     /// When each album last gained a track, in Unix seconds. Only `Mode::Added` reads these.
@@ -58,14 +58,14 @@ pub struct Catalogue {
 
 /// Every album, whole. The tracks of one folder that have no album tag count as an album too.
 #[derive(Default)]
-struct Albums {
+struct WholeAlbums {
     /// The numbers of each album's tracks.
     tracks: Vec<Vec<u32>>,
     /// The id of each track's album, by the track's number. An id is an index of `tracks`.
     ids: Vec<u32>,
 }
 
-impl Albums {
+impl WholeAlbums {
     /// `ranked` is every track, in the order of search results.
     fn of(index: &Index, ranked: &[Track]) -> Self {
         let mut tracks: Vec<Vec<u32>> = Vec::new();
@@ -97,7 +97,7 @@ impl Catalogue {
     /// What `stats` cannot read counts as unknown.
     pub fn new(index: Arc<Index>, mode: Mode, stats: &StatsReader) -> Self {
         let ranked = index.search(&Query::default());
-        let albums = Albums::of(&index, &ranked);
+        let albums = WholeAlbums::of(&index, &ranked);
         let ratings = (0..)
             .zip(stats.all_ratings(&index))
             .filter_map(|(number, stars)| Some((number, stars?)))

@@ -6,7 +6,7 @@ use std::sync::Arc;
 #[derive(Default)]
 pub struct Tree {
     pub groups: Vec<Group>,
-    albums: Vec<Album>,
+    albums: Vec<AlbumRow>,
     /// A track may be in several groups.
     tracks: Vec<u32>,
 }
@@ -21,7 +21,7 @@ pub struct Group {
 }
 
 /// The part of an album that is in one group.
-pub struct Album {
+pub struct AlbumRow {
     pub id: u32,
     tracks: Range<usize>,
 }
@@ -41,7 +41,7 @@ impl Tree {
     fn end_album(&mut self, id: u32) {
         let tracks = self.albums.last().map_or(0, |last| last.tracks.end)..self.tracks.len();
         if !tracks.is_empty() {
-            self.albums.push(Album { id, tracks });
+            self.albums.push(AlbumRow { id, tracks });
         }
     }
 
@@ -74,7 +74,7 @@ impl Tree {
         self.groups.binary_search_by_key(&id, |group| group.id).ok()
     }
 
-    pub fn albums(&self, group: &Group) -> &[Album] {
+    pub fn albums(&self, group: &Group) -> &[AlbumRow] {
         &self.albums[group.albums.clone()]
     }
 
@@ -82,7 +82,7 @@ impl Tree {
         &self.tracks[group.tracks.clone()]
     }
 
-    pub fn album_tracks(&self, album: &Album) -> &[u32] {
+    pub fn album_tracks(&self, album: &AlbumRow) -> &[u32] {
         &self.tracks[album.tracks.clone()]
     }
 }

@@ -32,7 +32,7 @@ impl Default for Cell {
 
 /// The room for a cover.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Frame {
+pub struct CoverBox {
     pub size: Size,
     pub cell: Cell,
 }
@@ -54,13 +54,13 @@ pub enum Form {
 
 /// Where a cover comes from.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Subject {
+pub enum CoverSource {
     Track(PathBuf),
     /// The URL that a feed or a web page names.
     Picture(Location),
 }
 
-impl Subject {
+impl CoverSource {
     pub fn of(track: &Listing) -> Self {
         match track.cover.as_deref() {
             Some(url) => Self::Picture(Location::Url(url.into())),
@@ -76,24 +76,24 @@ pub struct Painter {
     fetched: Option<(Location, Option<Vec<u8>>)>,
     /// The last picture, with the checksum of its bytes.
     decoded: Option<(u32, Picture)>,
-    painted: Option<(Frame, Arc<Cover>)>,
+    painted: Option<(CoverBox, Arc<Cover>)>,
 }
 
 impl Painter {
     /// Whether painting it means a wait for the network.
-    pub fn has_to_fetch(&self, subject: &Subject) -> bool {
-        matches!(subject, Subject::Picture(url) if self.fetched.as_ref().is_none_or(|(known, _)| known != url))
+    pub fn has_to_fetch(&self, subject: &CoverSource) -> bool {
+        matches!(subject, CoverSource::Picture(url) if self.fetched.as_ref().is_none_or(|(known, _)| known != url))
     }
 
     /// The picture's name and its bytes. A URL that fails is reported once, and not asked again.
-    fn read(&mut self, subject: &Subject) -> Outcome<Option<(String, Vec<u8>)>> {
+    fn read(&mut self, subject: &CoverSource) -> Outcome<Option<(String, Vec<u8>)>> {
         match subject {
-            Subject::Track(track) => {
+            CoverSource::Track(track) => {
                 let Some(found) = cover::find(track)? else { return Ok(None) };
                 let (file, bytes) = found.read(track)?;
                 Ok(Some((file.display().to_string(), bytes)))
             }
-            Subject::Picture(url) => {
+            CoverSource::Picture(url) => {
                 if self.has_to_fetch(subject) {
                     let (_, bytes) = self.fetched.insert((url.clone(), None));
                     *bytes = Some(cover::fetch(url)?);
@@ -104,7 +104,7 @@ impl Painter {
         }
     }
 
-    pub fn paint(&mut self, subject: &Subject, frame: Frame) -> Outcome<Option<Arc<Cover>>> {
+    pub fn paint(&mut self, subject: &CoverSource, frame: CoverBox) -> Outcome<Option<Arc<Cover>>> {
         let Some((name, bytes)) = self.read(subject)? else { return Ok(None) };
         let checksum = crc32fast::hash(&bytes);
         if self.decoded.as_ref().is_none_or(|(known, _)| *known != checksum) {
@@ -122,7 +122,7 @@ impl Painter {
 }
 
 /// Makes the picture as large as the frame allows, in its own proportions.
-fn fit(picture: &Picture, Frame { size, cell }: Frame) -> Cover {
+fn fit(picture: &Picture, CoverBox { size, cell }: CoverBox) -> Cover {
     let [wide, high] = [cell.pixels.width, cell.pixels.height].map(f64::from);
     let [columns, rows] = [picture.width as f64 / wide, picture.height as f64 / high];
     let scale = (f64::from(size.width) / columns).min(f64::from(size.height) / rows);

@@ -9,7 +9,7 @@ use crate::base::text::printable;
 use crate::base::width;
 use crate::keys::{Binding, Keymap};
 use crate::ui::cursor::Cursor;
-use crate::ui::messages::{Layout, Target};
+use crate::ui::messages::{ClickTarget, Layout};
 
 // Only the terminal's own colours, so that its theme holds.
 pub const PLAIN: Style = Style::new();
@@ -39,7 +39,7 @@ pub fn tail(text: &str, columns: u16) -> String {
 }
 
 /// Cuts an area into parts. Each `take` returns a part, and leaves the rest in `self`.
-pub trait Cut {
+pub trait SplitArea {
     fn take_top(&mut self, rows: u16) -> Rect;
     fn take_bottom(&mut self, rows: u16) -> Rect;
     fn take_left(&mut self, columns: u16) -> Rect;
@@ -52,7 +52,7 @@ pub trait Cut {
     fn inset(self, columns: u16) -> Rect;
 }
 
-impl Cut for Rect {
+impl SplitArea for Rect {
     fn take_top(&mut self, rows: u16) -> Rect {
         let part = Rect { height: rows.min(self.height), ..*self };
         self.y += part.height;
@@ -154,7 +154,7 @@ impl Canvas<'_> {
         self.fill(line, "─", DIM);
     }
 
-    pub fn target(&mut self, area: Rect, target: Target) {
+    pub fn target(&mut self, area: Rect, target: ClickTarget) {
         self.layout.targets.push((area, target));
     }
 
@@ -168,7 +168,7 @@ impl Canvas<'_> {
         for row in rows {
             let line = area.take_top(1);
             draw(self, line.inset(1), row);
-            self.target(line, Target::Row { column: list.column, row });
+            self.target(line, ClickTarget::Row { column: list.column, row });
             if row == list.cursor.at {
                 self.highlight(line, list.has_focus);
             }

@@ -4,7 +4,7 @@ use ratatui_core::layout::{Rect, Size};
 
 use super::canvas::Canvas;
 use crate::ui::app::App;
-use crate::ui::cover::{Cell, Cover, Form, Frame};
+use crate::ui::cover::{Cell, Cover, CoverBox, Form};
 
 /// A lower cover is not worth its room.
 const MIN_ROWS: u16 = 4;
@@ -12,7 +12,7 @@ const MIN_ROWS: u16 = 4;
 /// Has the current track's cover made ready for this much room.
 pub fn ask_for(canvas: &mut Canvas, room: Size, cell: Cell) {
     if room.height >= MIN_ROWS {
-        canvas.layout.frame = Some(Frame { size: room, cell });
+        canvas.layout.frame = Some(CoverBox { size: room, cell });
     }
 }
 

@@ -3,19 +3,19 @@
 use ratatui_core::layout::{Position, Rect};
 use ratatui_core::style::Modifier;
 
-use super::canvas::{ACCENT, ALARM, BOLD, Canvas, Cut, DIM, PLAIN, STRONG, tail, width};
+use super::canvas::{ACCENT, ALARM, BOLD, Canvas, DIM, PLAIN, STRONG, SplitArea, tail, width};
 use crate::base::text::{clock, counted};
 use crate::command::{State, Status};
 use crate::keys::Binding;
-use crate::ui::app::{App, Message, Prompt, Purpose};
+use crate::ui::app::{App, Message, Prompt, PromptKind};
 use crate::ui::keys::Tab;
-use crate::ui::messages::Target;
+use crate::ui::messages::ClickTarget;
 
 /// The tabs leave this much room for a count such as "100000 tracks" before they spread out.
 const SUMMARY_WIDTH: u16 = 13;
 
 /// The gaps between the tabs narrow first, and then all but the shown tab lose their titles.
-pub fn tabs(canvas: &mut Canvas, app: &App, mut line: Rect, rule: Rect) {
+pub fn tabs(canvas: &mut Canvas, app: &App, mut line: Rect, mut rule: Rect) {
     let summary = summary(app);
     let width_with_gaps = |gap: u16| -> u16 { Tab::ALL.iter().map(|tab| 2 + width(tab.title()) + gap).sum() };
     let has_titles = width_with_gaps(2) <= line.width;
@@ -28,7 +28,7 @@ pub fn tabs(canvas: &mut Canvas, app: &App, mut line: Rect, rule: Rect) {
             let style = if is_shown { STRONG } else { PLAIN };
             area = area.union(canvas.write(&mut line, &format!(" {}", tab.title()), style));
         }
-        canvas.target(area, Target::Tab(tab));
+        canvas.target(area, ClickTarget::Tab(tab));
         if is_shown {
             let underline = Rect { x: area.x, width: area.width, ..rule };
             canvas.fill(underline, "━", ACCENT.remove_modifier(Modifier::DIM));
@@ -37,6 +37,9 @@ pub fn tabs(canvas: &mut Canvas, app: &App, mut line: Rect, rule: Rect) {
     }
     if width(&summary) <= line.width {
         canvas.write_right(&mut line, &summary, DIM);
+    } else {
+        // A long count, or the progress of a scan, stands in the rule below.
+        canvas.write_right(&mut rule, &format!(" {summary} "), DIM);
     }
 }
 
@@ -63,7 +66,7 @@ pub fn track(canvas: &mut Canvas, app: &App, mut line: Rect) {
         State::Stopped => "■",
     };
     let area = canvas.write(&mut line, icon, STRONG);
-    canvas.target(area.union(line.take_left(1)), Target::Toggle);
+    canvas.target(area.union(line.take_left(1)), ClickTarget::Toggle);
     settings(canvas, status, &mut line);
     let Some(track) = &status.track else { return canvas.text(line, "Nothing is playing", DIM) };
     canvas.write(&mut line, track.title_or_file_name(), BOLD);
@@ -87,7 +90,7 @@ fn settings(canvas: &mut Canvas, status: &Status, line: &mut Rect) {
         } else {
             canvas.write_right(line, &format!("vol {:.0}%", status.volume), DIM)
         };
-        canvas.target(area, Target::Volume);
+        canvas.target(area, ClickTarget::Volume);
     }
     for mode in status.modes() {
         if line.width > title_width + width(&mode) {
@@ -112,7 +115,7 @@ pub fn bar(canvas: &mut Canvas, app: &App, mut line: Rect) {
     let share = duration.map_or(0.0, |duration| position / duration);
     canvas.bar(line, share, if is_playing { ACCENT } else { PLAIN });
     if duration.is_some() {
-        canvas.target(line, Target::Bar);
+        canvas.target(line, ClickTarget::Bar);
     }
 }
 
@@ -173,10 +176,10 @@ fn hint(canvas: &mut Canvas, line: &mut Rect, keys: &str, what: &str) {
 
 fn ask(canvas: &mut Canvas, prompt: &Prompt, mut line: Rect) {
     let (label, end) = match prompt.purpose {
-        Purpose::Narrow => ("/", ""),
-        Purpose::Command => (":", ""),
-        Purpose::Save => ("Save the queue as: ", ""),
-        Purpose::Replace => ("Replace the playlist ", "? (y/n)"),
+        PromptKind::Narrow => ("/", ""),
+        PromptKind::Command => (":", ""),
+        PromptKind::Save => ("Save the queue as: ", ""),
+        PromptKind::Replace => ("Replace the playlist ", "? (y/n)"),
     };
     canvas.write(&mut line, label, STRONG);
     let before = tail(&prompt.before, line.width.saturating_sub(1));

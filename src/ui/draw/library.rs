@@ -2,7 +2,7 @@
 
 use ratatui_core::layout::Rect;
 
-use super::canvas::{ACCENT, BOLD, Canvas, Cut, DIM, Listed, PLAIN};
+use super::canvas::{ACCENT, BOLD, Canvas, DIM, Listed, PLAIN, SplitArea};
 use super::lists::mark;
 use super::short_path;
 use crate::base::text::{clock, local_time};
@@ -11,14 +11,14 @@ use crate::keys::Binding;
 use crate::library::Track;
 use crate::track::{Listing, year_of};
 use crate::ui::catalogue::{Catalogue, Mode, folder_name, has_same_name};
-use crate::ui::views::{Column, Library};
+use crate::ui::views::{Column, LibraryView};
 
 /// A narrower window shows one column.
 const MIN_WIDTH_FOR_COLUMNS: u16 = 60;
 /// A narrower row shows only a name.
 const MIN_WIDTH_FOR_DETAILS: u16 = 17;
 
-pub fn draw(canvas: &mut Canvas, library: &Library, mut area: Rect) {
+pub fn draw(canvas: &mut Canvas, library: &LibraryView, mut area: Rect) {
     if library.count() == 0 {
         return empty(canvas, library, area);
     }
@@ -39,7 +39,7 @@ pub fn draw(canvas: &mut Canvas, library: &Library, mut area: Rect) {
     }
 }
 
-fn width_of(column: Column, library: &Library, whole: u16) -> u16 {
+fn width_of(column: Column, library: &LibraryView, whole: u16) -> u16 {
     if whole < MIN_WIDTH_FOR_COLUMNS {
         return if column == library.focus { whole } else { 0 };
     }
@@ -56,7 +56,7 @@ fn width_of(column: Column, library: &Library, whole: u16) -> u16 {
 }
 
 /// That of the first column says what the library is browsed by.
-fn heading(canvas: &mut Canvas, line: Rect, library: &Library, column: Column) {
+fn heading(canvas: &mut Canvas, line: Rect, library: &LibraryView, column: Column) {
     if column != library.first_column() {
         return canvas.text(line, if column == Column::Albums { "Album" } else { "Track" }, DIM);
     }
@@ -71,8 +71,8 @@ fn heading(canvas: &mut Canvas, line: Rect, library: &Library, column: Column) {
     canvas.text(line, title, BOLD);
 }
 
-fn row(canvas: &mut Canvas, mut line: Rect, library: &Library, column: Column, row: usize) {
-    let Library { catalogue, columns, .. } = library;
+fn row(canvas: &mut Canvas, mut line: Rect, library: &LibraryView, column: Column, row: usize) {
+    let LibraryView { catalogue, columns, .. } = library;
     let tracks = columns.tracks(column, row);
     let Some(&first) = tracks.first() else { return };
     if library.is_marked(column, row) {
@@ -128,7 +128,7 @@ fn album(canvas: &mut Canvas, mut line: Rect, catalogue: &Catalogue, first: Trac
     }
 }
 
-fn track(canvas: &mut Canvas, mut line: Rect, library: &Library, track: Track) {
+fn track(canvas: &mut Canvas, mut line: Rect, library: &LibraryView, track: Track) {
     let tags = track.tags();
     let is_current = library.current.as_ref().is_some_and(|current| is_same(track, current));
     if line.width >= MIN_WIDTH_FOR_DETAILS {
@@ -166,7 +166,7 @@ fn aside(canvas: &mut Canvas, line: Rect, text: &str) {
     }
 }
 
-fn empty(canvas: &mut Canvas, library: &Library, mut area: Rect) {
+fn empty(canvas: &mut Canvas, library: &LibraryView, mut area: Rect) {
     let add = (Binding::Command("library add FOLDER"), "scan a folder of music");
     match (&library.scanning, &library.offer) {
         _ if !library.is_loaded() => {}

@@ -2,13 +2,13 @@
 
 use ratatui_core::layout::Rect;
 
-use super::canvas::{ACCENT, Canvas, Cut, DIM, Listed, MARKED, PLAIN};
+use super::canvas::{ACCENT, Canvas, DIM, Listed, MARKED, PLAIN, SplitArea};
 use super::short_path;
 use crate::base::text::counted;
 use crate::keys::Binding;
-use crate::ui::views::{Files, List, Playlists};
+use crate::ui::views::{FilesView, List, PlaylistsView};
 
-pub fn files(canvas: &mut Canvas, files: &Files, mut area: Rect) {
+pub fn files(canvas: &mut Canvas, files: &FilesView, mut area: Rect) {
     canvas.text(area.take_heading(4).inset(1), &short_path(&files.folder), DIM);
     match files.list.len() {
         0 if files.is_loaded && files.list.search.is_empty() => {
@@ -18,8 +18,8 @@ pub fn files(canvas: &mut Canvas, files: &Files, mut area: Rect) {
     }
 }
 
-pub fn playlists(canvas: &mut Canvas, playlists: &Playlists, mut area: Rect) {
-    let Playlists { names, rows, column, .. } = playlists;
+pub fn playlists(canvas: &mut Canvas, playlists: &PlaylistsView, mut area: Rect) {
+    let PlaylistsView { names, rows, column, .. } = playlists;
     if names.all().is_empty() {
         let lines = [
             (Binding::AddToPlaylist, "adds a track to a new one, in any view"),

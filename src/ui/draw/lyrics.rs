@@ -4,16 +4,16 @@ use ratatui_core::layout::Rect;
 use ratatui_core::style::Style;
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::canvas::{CHOSEN, Canvas, Cut, DIM, PLAIN, STRONG, width};
-use crate::ui::messages::Target;
-use crate::ui::views::{NowPlaying, Pane, Part};
+use super::canvas::{CHOSEN, Canvas, DIM, PLAIN, STRONG, SplitArea, width};
+use crate::ui::messages::ClickTarget;
+use crate::ui::views::{NowPlayingView, Pane, PaneKind};
 
 /// No window holds more of one line.
 const MAX_LINE_BYTES: usize = 4096;
-const COLUMN: usize = Part::Lyrics as usize;
+const COLUMN: usize = PaneKind::Lyrics as usize;
 
-pub fn draw(canvas: &mut Canvas, now: &NowPlaying, area: Rect, has_focus: bool) {
-    let pane = now.pane(Part::Lyrics);
+pub fn draw(canvas: &mut Canvas, now: &NowPlayingView, area: Rect, has_focus: bool) {
+    let pane = now.pane(PaneKind::Lyrics);
     canvas.layout.page = canvas.layout.page.max(area.height.into());
     if pane.len() == 0 {
         canvas.advice(area, "No line matches", &[]);
@@ -22,7 +22,7 @@ pub fn draw(canvas: &mut Canvas, now: &NowPlaying, area: Rect, has_focus: bool) 
     } else {
         now.last_top.set(plain(canvas, pane, area));
     }
-    canvas.target(area, Target::Row { column: COLUMN, row: pane.cursor.at });
+    canvas.target(area, ClickTarget::Row { column: COLUMN, row: pane.cursor.at });
 }
 
 /// The rows that a text takes. It is broken at spaces, and within a word that is longer than a row.
@@ -86,7 +86,7 @@ fn timed(canvas: &mut Canvas, pane: &Pane, area: Rect, has_focus: bool) {
             rows = vec!["· · ·".into()];
         }
         let taken = write(canvas, area, &rows, style);
-        canvas.target(taken, Target::Row { column: COLUMN, row });
+        canvas.target(taken, ClickTarget::Row { column: COLUMN, row });
         if has_focus && pane.is_moved && row == pane.cursor.at {
             canvas.buffer.set_style(taken, CHOSEN);
         }

@@ -25,7 +25,7 @@ use super::cover::Cell;
 use super::keys::Tab;
 use super::messages::Layout;
 use crate::base::colour::Colour;
-use canvas::{ACCENT, Canvas, Cut, DIM};
+use canvas::{ACCENT, Canvas, DIM, SplitArea};
 
 pub fn screen(app: &App, buffer: &mut Buffer, cell: Cell) -> Layout {
     let mut area = buffer.area;

@@ -3,7 +3,7 @@
 use ratatui_core::layout::{Rect, Size};
 use ratatui_core::style::Style;
 
-use super::canvas::{ACCENT, ALARM, BOLD, Canvas, Cut, DIM, Listed, PLAIN, STRONG};
+use super::canvas::{ACCENT, ALARM, BOLD, Canvas, DIM, Listed, PLAIN, STRONG, SplitArea};
 use super::{cover, lyrics};
 use crate::base::text::clock;
 use crate::command::Status;
@@ -11,8 +11,8 @@ use crate::keys::Binding;
 use crate::track::Listing;
 use crate::ui::app::App;
 use crate::ui::cover::Cell;
-use crate::ui::messages::Target;
-use crate::ui::views::{NowPlaying, Part};
+use crate::ui::messages::ClickTarget;
+use crate::ui::views::{NowPlayingView, PaneKind};
 
 /// The rows that the names keep below a cover, with the gap above them.
 const NAME_ROWS: u16 = 5;
@@ -121,12 +121,12 @@ fn middle(mut area: Rect, width: u16) -> Rect {
 }
 
 /// The lists stand beside the lyrics if there is room, and else below them.
-fn parts(canvas: &mut Canvas, now: &NowPlaying, mut area: Rect) {
+fn parts(canvas: &mut Canvas, now: &NowPlayingView, mut area: Rect) {
     let mut lists = now.parts();
-    let has_lyrics = lists.first() == Some(&Part::Lyrics);
-    lists.retain(|&part| part != Part::Lyrics);
+    let has_lyrics = lists.first() == Some(&PaneKind::Lyrics);
+    lists.retain(|&part| part != PaneKind::Lyrics);
     // Each list has a heading, and a gap above that.
-    let wanted_rows = |part: Part| now.pane(part).len().clamp(1, 1000) as u16 + 2;
+    let wanted_rows = |part: PaneKind| now.pane(part).len().clamp(1, 1000) as u16 + 2;
     if has_lyrics {
         let for_lists = if lists.is_empty() {
             Rect::default()
@@ -136,7 +136,7 @@ fn parts(canvas: &mut Canvas, now: &NowPlaying, mut area: Rect) {
             let wanted: u16 = lists.iter().map(|&part| wanted_rows(part)).sum();
             area.take_bottom(wanted.min(area.height / 2))
         };
-        let has_focus = now.focused() == Some(Part::Lyrics);
+        let has_focus = now.focused() == Some(PaneKind::Lyrics);
         lyrics::draw(canvas, now, middle(area, MAX_COLUMN_WIDTH), has_focus);
         area = for_lists;
     }
@@ -150,14 +150,14 @@ fn parts(canvas: &mut Canvas, now: &NowPlaying, mut area: Rect) {
     }
 }
 
-fn list(canvas: &mut Canvas, now: &NowPlaying, part: Part, mut area: Rect) {
+fn list(canvas: &mut Canvas, now: &NowPlayingView, part: PaneKind, mut area: Rect) {
     let pane = now.pane(part);
     area.take_heading(3);
     let mut heading = area.take_heading(2);
-    canvas.target(heading, Target::Row { column: part as usize, row: pane.cursor.at });
+    canvas.target(heading, ClickTarget::Row { column: part as usize, row: pane.cursor.at });
     heading.take_right(1);
     heading = heading.inset(1);
-    canvas.write(&mut heading, if part == Part::Cues { "Cues " } else { "Chapters " }, DIM);
+    canvas.write(&mut heading, if part == PaneKind::Cues { "Cues " } else { "Chapters " }, DIM);
     canvas.fill(heading, "─", DIM);
     if pane.len() == 0 {
         return canvas.text(area.take_top(1).inset(1), "Nothing matches", DIM);
@@ -175,7 +175,7 @@ fn list(canvas: &mut Canvas, now: &NowPlaying, part: Part, mut area: Rect) {
             let detail = row.origin.clone().or(row.time.map(clock)).unwrap_or_default();
             canvas.write_right(&mut line, &detail, DIM);
         }
-        if is_current && part == Part::Cues {
+        if is_current && part == PaneKind::Cues {
             canvas.write_right(&mut line, "standby", STRONG);
         }
         let text = if row.text.is_empty() { "(no label)" } else { &row.text };

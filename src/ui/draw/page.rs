@@ -2,19 +2,19 @@
 
 use ratatui_core::layout::Rect;
 
-use super::canvas::{ACCENT, BOLD, Canvas, Cut, PLAIN, width};
+use super::canvas::{ACCENT, BOLD, Canvas, PLAIN, SplitArea, width};
 use crate::keys::{Binding, HelpGroup};
-use crate::ui::app::Page;
+use crate::ui::app::Overlay;
 
 const MIN_COLUMN_WIDTH: u16 = 37;
 const MAX_COLUMN_WIDTH: u16 = 50;
 const GAP: u16 = 2;
 
-pub fn draw(canvas: &mut Canvas, page: &Page, top: usize, area: Rect) {
+pub fn draw(canvas: &mut Canvas, page: &Overlay, top: usize, area: Rect) {
     let mut area = area.inset(1);
     let lines = match page {
-        Page::Help => help(canvas, top, area),
-        Page::Printed { command, lines } => {
+        Overlay::Help => help(canvas, top, area),
+        Overlay::Printed { command, lines } => {
             canvas.text(area.take_top(1), &format!(":{command}"), ACCENT);
             for (text, line) in lines.iter().skip(top).zip(area.rows()) {
                 canvas.text(line, text, PLAIN);

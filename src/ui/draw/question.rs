@@ -2,7 +2,7 @@
 
 use ratatui_core::layout::{Position, Rect};
 
-use super::canvas::{Canvas, Cut, DIM, PLAIN, STRONG, tail};
+use super::canvas::{Canvas, DIM, PLAIN, STRONG, SplitArea, tail};
 use super::lists;
 use crate::ui::app::{App, Question};
 

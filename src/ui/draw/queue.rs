@@ -3,7 +3,7 @@
 use ratatui_core::layout::{Rect, Size};
 use ratatui_core::style::Modifier;
 
-use super::canvas::{ACCENT, ALARM, BOLD, Canvas, Cut, DIM, Listed, PLAIN, STRONG, tail};
+use super::canvas::{ACCENT, ALARM, BOLD, Canvas, DIM, Listed, PLAIN, STRONG, SplitArea, tail};
 use super::{cover, lists, short_path};
 use crate::base::text::clock;
 use crate::command::Status;
@@ -12,7 +12,7 @@ use crate::keys::Binding;
 use crate::track::Listing;
 use crate::ui::app::App;
 use crate::ui::cover::Cell;
-use crate::ui::views::{Queue, View};
+use crate::ui::views::{QueueView, View};
 
 /// The rows that the details keep below the cover.
 const DETAIL_ROWS: u16 = 6;
@@ -43,7 +43,7 @@ pub fn draw(canvas: &mut Canvas, app: &App, mut area: Rect, cell: Cell) {
         return canvas.advice(area, "Nothing in the queue matches", &[(Binding::Back, "shows all of it")]);
     }
     let digits = status.queue_length.to_string().len() as u16;
-    let columns_of = |line| Columns::of(line, digits, queue.has_ratings);
+    let columns_of = |line| QueueColumns::of(line, digits, queue.has_ratings);
     if area.height >= 8 {
         let mut heading = columns_of(within_list(area.take_top(1)));
         canvas.text(heading.title, "Title", DIM);
@@ -70,7 +70,7 @@ fn within_list(mut line: Rect) -> Rect {
 }
 
 /// `current` is the same track as the status has it, if it is the current one.
-fn track_row(canvas: &mut Canvas, listed: &Listing, current: Option<&Listing>, mut columns: Columns) {
+fn track_row(canvas: &mut Canvas, listed: &Listing, current: Option<&Listing>, mut columns: QueueColumns) {
     // The status knows a radio's title, and a length that has been measured since.
     let track = current.unwrap_or(listed);
     let [strong, plain, dim] = if current.is_some() { [STRONG, ACCENT, ACCENT] } else { [PLAIN, PLAIN, DIM] };
@@ -89,7 +89,7 @@ fn track_row(canvas: &mut Canvas, listed: &Listing, current: Option<&Listing>, m
 }
 
 /// Gives the whole line to the cause if the chosen track has failed, and else says how long the queue is.
-fn footer(canvas: &mut Canvas, queue: &Queue, mut line: Rect) {
+fn footer(canvas: &mut Canvas, queue: &QueueView, mut line: Rect) {
     if let Some(error) = queue.get(queue.cursor.at).and_then(|track| track.error.as_ref()) {
         return canvas.text(line, &tail(error, line.width), ALARM);
     }
@@ -100,7 +100,7 @@ fn footer(canvas: &mut Canvas, queue: &Queue, mut line: Rect) {
     }
 }
 
-struct Columns {
+struct QueueColumns {
     number: Rect,
     title: Rect,
     artist: Rect,
@@ -109,7 +109,7 @@ struct Columns {
     time: Rect,
 }
 
-impl Columns {
+impl QueueColumns {
     /// A narrow list leaves out the album, then the stars, and then the artist.
     fn of(mut line: Rect, digits: u16, has_ratings: bool) -> Self {
         let number = line.take_left(if line.width > 24 { digits } else { 0 });

@@ -3,18 +3,18 @@
 use ratatui_core::layout::Rect;
 use ratatui_core::style::Style;
 
-use super::canvas::{ACCENT, BOLD, CHOSEN, Canvas, Cut, DIM, PLAIN, STRONG};
+use super::canvas::{ACCENT, BOLD, CHOSEN, Canvas, DIM, PLAIN, STRONG, SplitArea};
 use super::short_path;
 use crate::base::text::clock;
 use crate::keys::Binding;
 use crate::player::sounds_folder;
 use crate::track::file_name;
-use crate::ui::messages::Target;
-use crate::ui::views::Sounds;
+use crate::ui::messages::ClickTarget;
+use crate::ui::views::SoundsView;
 
 const PAD_WIDTH: u16 = 19;
 
-pub fn draw(canvas: &mut Canvas, sounds: &Sounds, area: Rect) {
+pub fn draw(canvas: &mut Canvas, sounds: &SoundsView, area: Rect) {
     let mut area = area.inset(1);
     let below = area.take_bottom(if area.height >= 9 { (area.height / 3).min(10) } else { 0 });
     voices(canvas, sounds, below);
@@ -36,7 +36,7 @@ pub fn draw(canvas: &mut Canvas, sounds: &Sounds, area: Rect) {
             let Some(item) = sounds.pads.get(number) else { return };
             let mut pad = line.take_left(width);
             let is_chosen = number == sounds.pads.cursor.at;
-            canvas.target(pad, Target::Row { column: 0, row: number });
+            canvas.target(pad, ClickTarget::Row { column: 0, row: number });
             let is_lit = sounds.is_sounding(&item.name);
             if height > 1 {
                 let unlit = if is_chosen { BOLD } else { DIM };
@@ -68,7 +68,7 @@ fn border(canvas: &mut Canvas, mut area: Rect, style: Style) -> Rect {
     area.inset(1)
 }
 
-fn voices(canvas: &mut Canvas, sounds: &Sounds, mut area: Rect) {
+fn voices(canvas: &mut Canvas, sounds: &SoundsView, mut area: Rect) {
     let mut heading = area.take_top(1);
     if sounds.voices.is_empty() {
         canvas.text(heading, "Nothing is sounding", DIM);

@@ -8,11 +8,11 @@ use crate::keys::Binding;
 use crate::source::{ListFormat, lowercase_extension};
 use crate::track::Listing;
 use crate::ui::cursor::Step;
-use crate::ui::keys::{Action, Hints, When};
+use crate::ui::keys::{Action, Hints, QueueAt};
 use crate::ui::messages::{CommandLine, ListRow, Picked, Task};
 
 #[derive(Default)]
-pub struct Files {
+pub struct FilesView {
     pub folder: PathBuf,
     pub list: List,
     pub is_loaded: bool,
@@ -28,7 +28,7 @@ enum Landing {
     Current(Box<Listing>),
 }
 
-impl Files {
+impl FilesView {
     pub fn at(folder: PathBuf) -> Self {
         Self { folder, ..Self::default() }
     }
@@ -95,7 +95,7 @@ impl Files {
     }
 
     /// A folder or a playlist plays by itself, and a track among the others of its folder.
-    fn play_from_chosen(&mut self, when: When, tasks: &mut Vec<Task>) -> Outcome {
+    fn play_from_chosen(&mut self, when: QueueAt, tasks: &mut Vec<Task>) -> Outcome {
         let tracks = self.list.all().iter().filter(|row| is_track(row));
         let sources: Vec<_> = tracks.map(|row| row.source.clone()).collect();
         let chosen = self.list.chosen().map(|row| &row.source);
@@ -111,7 +111,7 @@ fn is_track(row: &ListRow) -> bool {
     !row.is_folder && ListFormat::of_extension(&lowercase_extension(row.source.as_ref())).is_none()
 }
 
-impl View for Files {
+impl View for FilesView {
     fn act(&mut self, action: Action, tasks: &mut Vec<Task>) -> Outcome {
         match action {
             Action::Move(step) => {
@@ -120,7 +120,7 @@ impl View for Files {
             }
             Action::Left => self.go_up(tasks),
             Action::Right => self.open_chosen(tasks),
-            Action::Play(when @ (When::Now | When::Instead)) if self.list.marks.is_empty() => {
+            Action::Play(when @ (QueueAt::Now | QueueAt::Instead)) if self.list.marks.is_empty() => {
                 self.play_from_chosen(when, tasks)
             }
             Action::Play(when) => self.list.queue_picked(when, tasks),

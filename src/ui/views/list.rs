@@ -6,7 +6,7 @@ use super::Marks;
 use crate::base::collate::folded;
 use crate::base::{Failure, Outcome};
 use crate::ui::cursor::{Cursor, Step};
-use crate::ui::keys::When;
+use crate::ui::keys::QueueAt;
 use crate::ui::messages::{CommandLine, ListRow, Picked, Task};
 
 /// A *place* counts all the rows, and a *row* only those that the search shows.
@@ -114,7 +114,7 @@ impl List {
         if sources.is_empty() { None } else { Some(Picked::Sources(sources)) }
     }
 
-    pub fn queue_picked(&mut self, when: When, tasks: &mut Vec<Task>) -> Outcome {
+    pub fn queue_picked(&mut self, when: QueueAt, tasks: &mut Vec<Task>) -> Outcome {
         let Some(Picked::Sources(sources)) = self.picked_sources() else {
             return Err(Failure::new("there is nothing here to play"));
         };
@@ -124,8 +124,8 @@ impl List {
     }
 
     /// Appending moves on, so that a held key queues one row after another.
-    pub fn finish_queueing(&mut self, when: When) {
-        if when == When::Last && self.marks.is_empty() {
+    pub fn finish_queueing(&mut self, when: QueueAt) {
+        if when == QueueAt::Last && self.marks.is_empty() {
             self.step(Step::By(1));
         }
         self.marks.clear();

@@ -9,14 +9,14 @@ mod playlists;
 mod queue;
 mod sounds;
 
-pub use files::Files;
-pub use library::{Column, Library};
+pub use files::FilesView;
+pub use library::{Column, LibraryView};
 pub use list::List;
 pub use marks::Marks;
-pub use now::{NowPlaying, Pane, Part};
-pub use playlists::Playlists;
-pub use queue::Queue;
-pub use sounds::Sounds;
+pub use now::{NowPlayingView, Pane, PaneKind};
+pub use playlists::PlaylistsView;
+pub use queue::QueueView;
+pub use sounds::SoundsView;
 
 use super::keys::{Action, Hints};
 use super::messages::{Picked, Task};

@@ -9,24 +9,24 @@ use crate::command::{CueListing, State, Status};
 use crate::keys::Binding;
 use crate::track::{ChapterListing, LyricLine, file_name};
 use crate::ui::cursor::{Cursor, Step};
-use crate::ui::keys::{Action, Hints, When};
+use crate::ui::keys::{Action, Hints, QueueAt};
 use crate::ui::messages::{CommandLine, Picked, Task, TrackTexts, places};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Part {
+pub enum PaneKind {
     #[default]
     Lyrics,
     Chapters,
     Cues,
 }
 
-impl Part {
+impl PaneKind {
     pub const ALL: [Self; 3] = [Self::Lyrics, Self::Chapters, Self::Cues];
 }
 
 /// A line of the lyrics, a chapter or a cue.
 #[derive(PartialEq)]
-pub struct Row {
+pub struct PaneRow {
     pub text: String,
     /// Where it starts in the track, in seconds.
     pub time: Option<f64>,
@@ -37,7 +37,7 @@ pub struct Row {
 /// The rows of one part. Its cursor goes with the current row until the user moves it.
 #[derive(Default)]
 pub struct Pane {
-    rows: Vec<Row>,
+    rows: Vec<PaneRow>,
     /// The places of the rows that match the search.
     shown: Vec<usize>,
     /// The place of the line that is being sung, the chapter that is playing, or the cue that stands by.
@@ -52,11 +52,11 @@ impl Pane {
     }
 
     /// A row that is shown, with its place among all.
-    pub fn get(&self, row: usize) -> Option<(usize, &Row)> {
+    pub fn get(&self, row: usize) -> Option<(usize, &PaneRow)> {
         self.shown.get(row).map(|&place| (place, &self.rows[place]))
     }
 
-    pub fn current_row(&self) -> Option<&Row> {
+    pub fn current_row(&self) -> Option<&PaneRow> {
         self.rows.get(self.current?)
     }
 
@@ -64,7 +64,7 @@ impl Pane {
         self.rows.first().is_some_and(|row| row.time.is_some())
     }
 
-    fn fill(&mut self, rows: Vec<Row>, search: &str) {
+    fn fill(&mut self, rows: Vec<PaneRow>, search: &str) {
         if rows != self.rows {
             *self = Self { rows, current: self.current, ..Self::default() };
             self.narrow(search);
@@ -133,7 +133,7 @@ impl Loaded {
 }
 
 #[derive(Default)]
-pub struct NowPlaying {
+pub struct NowPlayingView {
     panes: [Pane; 3],
     /// Why the lyrics could not be read.
     pub fault: Option<String>,
@@ -142,23 +142,23 @@ pub struct NowPlaying {
     /// How far plain lyrics can be scrolled. Only drawing knows that.
     pub last_top: Cell<usize>,
     /// The part that the user last chose.
-    chosen: Option<Part>,
+    chosen: Option<PaneKind>,
     loaded: Option<Loaded>,
     search: String,
 }
 
-impl NowPlaying {
-    pub fn pane(&self, part: Part) -> &Pane {
+impl NowPlayingView {
+    pub fn pane(&self, part: PaneKind) -> &Pane {
         &self.panes[part as usize]
     }
 
     /// The parts that have rows.
-    pub fn parts(&self) -> Vec<Part> {
-        Part::ALL.into_iter().filter(|&part| !self.pane(part).rows.is_empty()).collect()
+    pub fn parts(&self) -> Vec<PaneKind> {
+        PaneKind::ALL.into_iter().filter(|&part| !self.pane(part).rows.is_empty()).collect()
     }
 
     /// Until the user chooses, cues go before chapters, and those before lyrics.
-    pub fn focused(&self) -> Option<Part> {
+    pub fn focused(&self) -> Option<PaneKind> {
         let parts = self.parts();
         self.chosen.filter(|part| parts.contains(part)).or(parts.last().copied())
     }
@@ -178,34 +178,35 @@ impl NowPlaying {
     pub fn follow(&mut self, status: &Status, tasks: &mut Vec<Task>) {
         self.mark_current(status);
         let loaded = Loaded::of(status);
-        let own_line = self.pane(Part::Lyrics).current_row().map(|row| &row.text);
+        let own_line = self.pane(PaneKind::Lyrics).current_row().map(|row| &row.text);
         // The file of lyrics may have been edited.
         let has_other_lyrics = self.is_ready && status.lyric.is_some() && status.lyric.as_ref() != own_line;
         if loaded != self.loaded || has_other_lyrics {
             self.loaded = loaded;
             tasks.push(Task::ReadTrackTexts);
         }
-        if status.waiting_for.is_some() || !self.pane(Part::Cues).rows.is_empty() {
+        if status.waiting_for.is_some() || !self.pane(PaneKind::Cues).rows.is_empty() {
             tasks.push(Task::ListCues);
         }
     }
 
     fn mark_current(&mut self, status: &Status) {
         let chapter = status.chapter.as_ref().map(|chapter| chapter.index);
-        for (part, index) in [(Part::Lyrics, status.lyric_index), (Part::Chapters, chapter)] {
+        for (part, index) in [(PaneKind::Lyrics, status.lyric_index), (PaneKind::Chapters, chapter)] {
             self.panes[part as usize].follow(index.and_then(|index| index.checked_sub(1)));
         }
     }
 
     pub fn take_texts(&mut self, texts: TrackTexts) {
-        let line = |line: LyricLine| Row { text: line.text, time: line.time, origin: None };
-        let chapter = |(number, chapter): (usize, ChapterListing)| Row {
+        let line = |line: LyricLine| PaneRow { text: line.text, time: line.time, origin: None };
+        let chapter = |(number, chapter): (usize, ChapterListing)| PaneRow {
             text: chapter.title.unwrap_or_else(|| format!("Chapter {number}")),
             time: Some(chapter.start),
             origin: None,
         };
-        self.panes[Part::Lyrics as usize].fill(texts.lyrics.into_iter().map(line).collect(), &self.search);
-        self.panes[Part::Chapters as usize]
+        self.panes[PaneKind::Lyrics as usize]
+            .fill(texts.lyrics.into_iter().map(line).collect(), &self.search);
+        self.panes[PaneKind::Chapters as usize]
             .fill((1..).zip(texts.chapters).map(chapter).collect(), &self.search);
         // With no track, the player's complaint is only that.
         self.fault = texts.fault.filter(|_| self.loaded.is_some());
@@ -214,37 +215,37 @@ impl NowPlaying {
 
     pub fn take_cues(&mut self, cues: Vec<CueListing>) {
         let standby = cues.iter().position(|cue| cue.standby);
-        let row = |cue: CueListing| Row {
+        let row = |cue: CueListing| PaneRow {
             text: cue.label.unwrap_or_default(),
             time: None,
             origin: Some(format!("{}:{}", file_name(&cue.file), cue.line)),
         };
-        let pane = &mut self.panes[Part::Cues as usize];
+        let pane = &mut self.panes[PaneKind::Cues as usize];
         pane.fill(cues.into_iter().map(row).collect(), &self.search);
         pane.follow(standby);
     }
 
-    fn step(&mut self, part: Part, step: Step) {
+    fn step(&mut self, part: PaneKind, step: Step) {
         let pane = &mut self.panes[part as usize];
         pane.step(step);
-        if part == Part::Lyrics && !pane.has_times() {
+        if part == PaneKind::Lyrics && !pane.has_times() {
             pane.cursor.at = pane.cursor.at.min(self.last_top.get());
         }
     }
 
-    fn play_chosen(&mut self, part: Part, tasks: &mut Vec<Task>) -> Outcome {
+    fn play_chosen(&mut self, part: PaneKind, tasks: &mut Vec<Task>) -> Outcome {
         let pane = &mut self.panes[part as usize];
         let (place, row) = pane.get(pane.cursor.at).ok_or(Failure::new("nothing matches"))?;
         let command = match (part, row.time) {
-            (Part::Lyrics, Some(time)) => CommandLine::of(&["seek", &format!("{time:.3}")]),
-            (Part::Lyrics, None) => return Err(Failure::new("these lyrics have no times to go to")),
-            (Part::Chapters, _) => CommandLine::of(&["jump", &(place + 1).to_string(), "--chapter"]),
+            (PaneKind::Lyrics, Some(time)) => CommandLine::of(&["seek", &format!("{time:.3}")]),
+            (PaneKind::Lyrics, None) => return Err(Failure::new("these lyrics have no times to go to")),
+            (PaneKind::Chapters, _) => CommandLine::of(&["jump", &(place + 1).to_string(), "--chapter"]),
             // With no cue standing by, a second press must not fire the last one again.
-            (Part::Cues, _) if pane.current == Some(place) || !pane.is_moved => CommandLine::of(&["go"]),
-            (Part::Cues, _) if row.text.is_empty() => {
+            (PaneKind::Cues, _) if pane.current == Some(place) || !pane.is_moved => CommandLine::of(&["go"]),
+            (PaneKind::Cues, _) if row.text.is_empty() => {
                 return Err(Failure::new("a cue with no label can be fired only while it stands by"));
             }
-            (Part::Cues, _) => CommandLine::of(&["go", "--", &row.text]),
+            (PaneKind::Cues, _) => CommandLine::of(&["go", "--", &row.text]),
         };
         tasks.push(Task::Send(command));
         // The cursor stays here until the player says where it is.
@@ -253,7 +254,7 @@ impl NowPlaying {
     }
 }
 
-impl View for NowPlaying {
+impl View for NowPlayingView {
     fn act(&mut self, action: Action, tasks: &mut Vec<Task>) -> Outcome {
         let part = self.focused().ok_or(Failure::new("there are no lyrics, chapters or cues"))?;
         let parts = self.parts();
@@ -264,7 +265,7 @@ impl View for NowPlaying {
                 let by = if action == Action::Right { 1 } else { parts.len() - 1 };
                 self.chosen = Some(parts[(at + by) % parts.len()]);
             }
-            Action::Play(When::Now) => return self.play_chosen(part, tasks),
+            Action::Play(QueueAt::Now) => return self.play_chosen(part, tasks),
             Action::Play(_) => return Err(Failure::new("lines, chapters and cues cannot be queued")),
             Action::ShowCurrent => {
                 for pane in &mut self.panes {
@@ -285,7 +286,7 @@ impl View for NowPlaying {
     fn point(&mut self, column: usize, row: usize, _: &mut Vec<Task>) -> bool {
         self.focus(column);
         let Some(pane) = self.panes.get_mut(column) else { return false };
-        if column == Part::Lyrics as usize && !pane.has_times() {
+        if column == PaneKind::Lyrics as usize && !pane.has_times() {
             return false;
         }
         let was_chosen = pane.is_moved && pane.cursor.at == row;
@@ -294,7 +295,7 @@ impl View for NowPlaying {
     }
 
     fn focus(&mut self, column: usize) {
-        self.chosen = Part::ALL.get(column).copied();
+        self.chosen = PaneKind::ALL.get(column).copied();
     }
 
     fn search(&self) -> &str {
@@ -310,7 +311,7 @@ impl View for NowPlaying {
 
     fn hints(&self) -> Hints {
         match self.focused() {
-            Some(Part::Cues) => &[
+            Some(PaneKind::Cues) => &[
                 (&[Binding::Play], "go"),
                 (&[Binding::ShowCurrent], "the standby"),
                 (&[Binding::Find], "find"),

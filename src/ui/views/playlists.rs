@@ -7,14 +7,14 @@ use crate::base::text::counted;
 use crate::base::{Failure, Outcome};
 use crate::keys::Binding;
 use crate::ui::cursor::Step;
-use crate::ui::keys::{Action, Hints, When};
+use crate::ui::keys::{Action, Hints, QueueAt};
 use crate::ui::messages::{CommandLine, ListRow, Picked, PlaylistRows, RowsJob, SeenRow, Task};
 
 const NAMES: usize = 0;
 const ROWS: usize = 1;
 
 #[derive(Default)]
-pub struct Playlists {
+pub struct PlaylistsView {
     pub names: List,
     pub rows: List,
     pub column: usize,
@@ -29,7 +29,7 @@ pub struct Playlists {
     awaited: Option<String>,
 }
 
-impl Playlists {
+impl PlaylistsView {
     pub fn has(&self, name: &str) -> bool {
         self.names.all().iter().any(|row| row.name == name)
     }
@@ -123,10 +123,10 @@ impl Playlists {
     }
 
     /// The player reads the rows from the file, so that each keeps all that is stored with it.
-    fn play_rows(&mut self, when: When, tasks: &mut Vec<Task>) -> Outcome {
+    fn play_rows(&mut self, when: QueueAt, tasks: &mut Vec<Task>) -> Outcome {
         let picked = self.picked_rows()?;
         let sources = vec![picked.playlist.clone().into()];
-        let line = if self.rows.marks.is_empty() && matches!(when, When::Now | When::Instead) {
+        let line = if self.rows.marks.is_empty() && matches!(when, QueueAt::Now | QueueAt::Instead) {
             CommandLine::playing_from(when, sources, picked.rows[0].place)
         } else {
             let numbers: Vec<_> = picked.rows.iter().map(|row| (row.place + 1).to_string()).collect();
@@ -159,7 +159,7 @@ impl Playlists {
     }
 }
 
-impl View for Playlists {
+impl View for PlaylistsView {
     /// Renaming and deleting ask first, so they are not done here.
     fn act(&mut self, action: Action, tasks: &mut Vec<Task>) -> Outcome {
         match action {

@@ -11,11 +11,11 @@ use crate::keys::Binding;
 use crate::queue::{ItemId, LARGE};
 use crate::track::Listing;
 use crate::ui::cursor::{Cursor, Step};
-use crate::ui::keys::{Action, Hints, When};
+use crate::ui::keys::{Action, Hints, QueueAt};
 use crate::ui::messages::{CommandLine, Picked, Rows, Task, Window, places};
 
 #[derive(Default)]
-pub struct Queue {
+pub struct QueueView {
     pub cursor: Cursor,
     /// How many rows there are, as it is narrowed.
     pub total: usize,
@@ -40,7 +40,7 @@ pub struct Queue {
     waiting: Vec<Action>,
 }
 
-impl Queue {
+impl QueueView {
     pub fn get(&self, row: usize) -> Option<&Listing> {
         self.tracks.get(row.checked_sub(self.first)?)
     }
@@ -236,7 +236,7 @@ impl Queue {
     }
 }
 
-impl View for Queue {
+impl View for QueueView {
     fn act(&mut self, action: Action, tasks: &mut Vec<Task>) -> Outcome {
         if !self.waiting.is_empty() || !self.has_rows_for(action) {
             self.waiting.push(action);
@@ -265,11 +265,11 @@ impl View for Queue {
             Action::Remove => self.remove(tasks),
             Action::RemoveAll => self.remove_all(tasks),
             Action::Shift(by) => self.shift(by, tasks)?,
-            Action::Play(When::Now) => {
+            Action::Play(QueueAt::Now) => {
                 tasks.push(Task::Send(CommandLine::of(&["jump", &places(self.chosen_id().as_slice())])));
             }
-            Action::Play(When::Next) => self.play_next(tasks)?,
-            Action::Play(When::Last | When::Instead) => {
+            Action::Play(QueueAt::Next) => self.play_next(tasks)?,
+            Action::Play(QueueAt::Last | QueueAt::Instead) => {
                 return Err(Failure::new("this is in the queue already"));
             }
             _ => return Err(not_here(action)),

@@ -9,21 +9,21 @@ use crate::ui::keys::{Action, Hints};
 use crate::ui::messages::{CommandLine, Task};
 
 #[derive(Default)]
-pub struct Sounds {
+pub struct SoundsView {
     pub pads: List,
     /// How many pads a row has.
     pub across: usize,
     pub voices: Vec<VoiceListing>,
 }
 
-impl Sounds {
+impl SoundsView {
     /// A pad gives its voices its name as their id.
     pub fn is_sounding(&self, name: &str) -> bool {
         self.voices.iter().any(|voice| voice.id == name)
     }
 }
 
-impl View for Sounds {
+impl View for SoundsView {
     fn act(&mut self, action: Action, tasks: &mut Vec<Task>) -> Outcome {
         let mut send = |words: &[&str]| tasks.push(Task::Send(CommandLine::of(words)));
         match action {

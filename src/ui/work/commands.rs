@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use super::Worker;
+use super::TaskContext;
 use crate::base::text::counted;
 use crate::base::{Failure, Outcome, lock, spawn};
 use crate::command::{Answer, Command, LibraryCommand, Reply, VoiceListing};
@@ -16,11 +16,11 @@ use crate::ui::catalogue::{Catalogue, Mode};
 use crate::ui::messages::{CommandLine, LoadedLibrary, News};
 
 /// Puts an answer into the words that the shell would show.
-pub type Printer = fn(&mut Vec<u8>, &Command, Answer) -> io::Result<()>;
+pub type PrintAnswer = fn(&mut Vec<u8>, &Command, Answer) -> io::Result<()>;
 
 const PROGRESS_FRAME: Duration = Duration::from_millis(100);
 
-impl Worker {
+impl TaskContext {
     /// Returns the answer if all went well.
     pub(super) fn ask(&self, mut line: CommandLine) -> Option<Answer> {
         // What is undone may be out of sight, so the screen always says it.

@@ -10,7 +10,7 @@ mod playlists;
 mod queue;
 mod ratings;
 
-pub use commands::Printer;
+pub use commands::PrintAnswer;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -20,7 +20,7 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, Sender};
 
 use super::cover::Painter;
-use super::link::Link;
+use super::link::PlayerLink;
 use super::messages::{News, Task};
 use crate::base::{Outcome, spawn};
 
@@ -29,14 +29,14 @@ const LAST_COMMANDS: Duration = Duration::from_secs(1);
 
 /// What every task needs.
 #[derive(Clone)]
-struct Worker {
-    link: Link,
-    printer: Printer,
+struct TaskContext {
+    link: PlayerLink,
+    printer: PrintAnswer,
     news: Sender<News>,
 }
 
 pub struct Workers {
-    worker: Worker,
+    worker: TaskContext,
     commands: Sender<Task>,
     /// Disconnects once `commands` has, and all of them are done.
     drained: Receiver<()>,
@@ -44,10 +44,10 @@ pub struct Workers {
 }
 
 impl Workers {
-    pub fn start(link: Link, printer: Printer, news: Sender<News>) -> Outcome<Self> {
+    pub fn start(link: PlayerLink, printer: PrintAnswer, news: Sender<News>) -> Outcome<Self> {
         let (commands, inbox) = crossbeam_channel::unbounded();
         let (is_busy, drained) = crossbeam_channel::bounded(0);
-        let worker = Worker { link, printer, news };
+        let worker = TaskContext { link, printer, news };
         let its_worker = worker.clone();
         spawn("commands", move || {
             for task in inbox {
@@ -84,7 +84,7 @@ impl Workers {
     }
 }
 
-impl Worker {
+impl TaskContext {
     fn tell(&self, news: News) {
         let _ = self.news.send(news);
     }

@@ -1,11 +1,11 @@
 //! What the view of the current track asks the player, and the making of covers.
 
-use super::Worker;
+use super::TaskContext;
 use crate::command::{Answer, CueListing};
-use crate::ui::cover::{Frame, Painter, Subject};
+use crate::ui::cover::{CoverBox, CoverSource, Painter};
 use crate::ui::messages::{News, TrackTexts};
 
-impl Worker {
+impl TaskContext {
     pub(super) fn track_texts(&self) -> TrackTexts {
         let mut texts = TrackTexts::default();
         if let Some(Answer::Chapters { chapters, .. }) = self.link.question(&["chapters"]) {
@@ -27,7 +27,7 @@ impl Worker {
         }
     }
 
-    pub(super) fn paint_cover(&self, painter: &mut Painter, subject: &Subject, frame: Frame) {
+    pub(super) fn paint_cover(&self, painter: &mut Painter, subject: &CoverSource, frame: CoverBox) {
         // The last track's cover must not stand beside this one's name while the network takes its time.
         if painter.has_to_fetch(subject) {
             self.tell(News::Cover(None));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Worker;
+use super::TaskContext;
 use crate::base::text::clock;
 use crate::base::{Failure, Outcome};
 use crate::library::{self, StatsReader};
@@ -64,7 +64,7 @@ fn check(rows: &[SeenRow], blocks: &[String]) -> Outcome {
     Err(Failure::new("the playlist has been changed elsewhere, so nothing was done"))
 }
 
-impl Worker {
+impl TaskContext {
     pub(super) fn act_on_rows(&self, picked: PlaylistRows, job: RowsJob) -> Outcome {
         let PlaylistRows { playlist, rows, name } = picked;
         let playlist_name = playlist.file_stem().unwrap_or_default().to_string_lossy();

@@ -1,11 +1,11 @@
 //! The tasks of the queue's view.
 
-use super::Worker;
+use super::TaskContext;
 use crate::base::text::counted;
 use crate::command::Answer;
 use crate::ui::messages::{CommandLine, News, Rows, Window, places};
 
-impl Worker {
+impl TaskContext {
     pub(super) fn fetch_rows(&self, window: Window) {
         if let Some(rows) = self.rows(window, false) {
             self.tell(News::Rows(rows));

@@ -1,14 +1,14 @@
 //! Giving stars. Nothing takes a rating back, so the user is asked before several are changed.
 
-use super::{Worker, playlists};
+use super::{TaskContext, playlists};
 use crate::base::Outcome;
 use crate::command::Answer;
 use crate::ipc::Request;
 use crate::library::{self, StatsReader};
-use crate::ui::messages::{CommandLine, News, Picked, Rating};
+use crate::ui::messages::{CommandLine, News, Picked, RatingChange};
 
-impl Worker {
-    pub(super) fn rate(&self, rating: Rating) -> Outcome {
+impl TaskContext {
+    pub(super) fn rate(&self, rating: RatingChange) -> Outcome {
         if !rating.is_confirmed {
             let changed = self.stars_of(&rating.tracks)?.iter().filter(|&&old| old != rating.stars).count();
             if changed > 1 {
@@ -16,7 +16,7 @@ impl Worker {
                 return Ok(());
             }
         }
-        let Rating { tracks, stars, .. } = rating;
+        let RatingChange { tracks, stars, .. } = rating;
         let note = match stars {
             0 => format!("No rating for {}", tracks.name()),
             _ => format!("{} for {}", "★".repeat(stars.into()), tracks.name()),

@@ -16,12 +16,12 @@ use crate::library::{self, Index, Query};
 use crate::track::Listing;
 use crate::ui::catalogue::{Catalogue, Mode, Tree};
 use crate::ui::cursor::Step;
-use crate::ui::keys::{Action, Hints, When};
+use crate::ui::keys::{Action, Hints, QueueAt};
 use crate::ui::messages::{CommandLine, LoadedLibrary, Picked, Task};
 use columns::{Columns, RowId};
 
 #[derive(Default)]
-pub struct Library {
+pub struct LibraryView {
     /// The latest one. The catalogue may still have the one before.
     pub index: Arc<Index>,
     pub offer: Option<PathBuf>,
@@ -42,7 +42,7 @@ pub struct Library {
     marks: Marks<RowId>,
 }
 
-impl Library {
+impl LibraryView {
     /// Ratings may have changed even if the index has not, so this always asks for a new catalogue.
     pub fn take_index(&mut self, loaded: LoadedLibrary, tasks: &mut Vec<Task>) {
         self.index = loaded.index;
@@ -201,8 +201,8 @@ impl Library {
         tracks.iter().map(|&track| self.catalogue.index.track(track).source().into()).collect()
     }
 
-    fn play(&mut self, when: When, tasks: &mut Vec<Task>) -> Outcome {
-        if matches!(when, When::Now | When::Instead)
+    fn play(&mut self, when: QueueAt, tasks: &mut Vec<Task>) -> Outcome {
+        if matches!(when, QueueAt::Now | QueueAt::Instead)
             && self.focus == Column::Tracks
             && self.marks.is_empty()
             && let Some(track) = self.columns.chosen_track()
@@ -216,7 +216,7 @@ impl Library {
         }
         tasks.push(Task::Send(CommandLine::adding(when, self.sources(&tracks))));
         // Appending moves on, so that a held key queues one row after another.
-        if when == When::Last && self.marks.is_empty() {
+        if when == QueueAt::Last && self.marks.is_empty() {
             self.columns.step(self.focus, Step::By(1));
         }
         self.marks.clear();
@@ -224,7 +224,7 @@ impl Library {
     }
 
     /// Plays a track's whole album from there, or the list of all tracks if that is what is shown.
-    fn playing_from(&self, track: u32, when: When) -> CommandLine {
+    fn playing_from(&self, track: u32, when: QueueAt) -> CommandLine {
         let tracks = if self.columns.shows_all_tracks() {
             self.columns.tracks(Column::Albums, self.columns.chosen_row(Column::Albums))
         } else {
@@ -255,14 +255,14 @@ fn tracks_in<'a>(tree: &'a Tree, id: &'a RowId) -> Option<&'a [u32]> {
     tree.albums(group).iter().find(|album| album.id == wanted).map(|album| tree.album_tracks(album))
 }
 
-impl View for Library {
+impl View for LibraryView {
     fn act(&mut self, action: Action, tasks: &mut Vec<Task>) -> Outcome {
         match action {
             Action::Move(step) => {
                 self.columns.step(self.focus, step);
             }
             Action::Left | Action::Right => self.move_focus(action)?,
-            Action::Play(When::Now) if self.offer.is_some() && self.scanning.is_none() => {
+            Action::Play(QueueAt::Now) if self.offer.is_some() && self.scanning.is_none() => {
                 tasks.push(Task::Scan)
             }
             Action::Play(when) => self.play(when, tasks)?,
