@@ -46,7 +46,7 @@ pub use playlists::{PlaylistAdd, PlaylistEdit, PlaylistListing, PlaylistsArgs};
 pub use settings::{Set, Settings, SettingsChange};
 pub use status::{State, Status};
 pub use values::{After, Crossfade, Repeat, SeekTo, Shuffle, Single, Switch, VolumeChange, WaitFor, Xyz};
-pub use views::{EventsView, QueueView, StatusView};
+pub use views::{EventsView, QueueListingOptions, StatusView};
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -142,7 +142,7 @@ pub enum Command {
     #[command(subcommand)]
     Set(Set),
     /// List the queue
-    Queue(QueueView),
+    Queue(QueueListingOptions),
     /// Take tracks out of the queue
     Remove {
         /// Their places, from 1, such as 3 or 2-5, or ids such as @12

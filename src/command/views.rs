@@ -90,13 +90,13 @@ impl StatusView {
 }
 
 #[derive(Clone, Debug, Default, Args)]
-pub struct QueueView {
+pub struct QueueListingOptions {
     /// Print JSON
     #[arg(long)]
     pub json: bool,
     /// Print this text for each track, with {field} replaced by that field of the JSON
     #[arg(long, value_name = "TEXT", conflicts_with = "json", allow_hyphen_values = true)]
-    #[arg(value_parser = |text: &str| Format::parse(text, &QueueView::sample(), "`queue --json`"))]
+    #[arg(value_parser = |text: &str| Format::parse(text, &QueueListingOptions::sample(), "`queue --json`"))]
     pub format: Option<Format>,
     /// List only the tracks that are yet to play, in the order of play
     #[arg(long)]
@@ -116,7 +116,7 @@ pub struct QueueView {
     pub all_tags: bool,
 }
 
-impl QueueView {
+impl QueueListingOptions {
     pub fn custom_line(&self, track: Listing) -> Option<String> {
         Some(track_line(self.format.as_ref()?, track))
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::snapshot::{Shared, Snapshot};
 use crate::base::{Failure, Outcome};
-use crate::command::{Answer, QueueView, Repeat, Status, StatusView};
+use crate::command::{Answer, QueueListingOptions, Repeat, Status, StatusView};
 use crate::library::{self, Query, StatsReader};
 use crate::lookup::{KnownEntries, TagTimeout, is_unread, matcher};
 use crate::queue::{Item, ItemId};
@@ -72,7 +72,7 @@ pub(super) fn next_match(snapshot: &Snapshot, query: &Query) -> Outcome<ItemId> 
 }
 
 /// The places that `queue` lists, and how many there would be without `--rows`.
-pub(super) fn listed_places(snapshot: &Snapshot, view: &QueueView) -> (Vec<usize>, usize) {
+pub(super) fn listed_places(snapshot: &Snapshot, view: &QueueListingOptions) -> (Vec<usize>, usize) {
     let list = &snapshot.queue.list;
     let within = |total: usize| {
         let rows = view.rows.clone().map_or(0..total, |rows| rows.0);

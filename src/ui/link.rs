@@ -25,7 +25,7 @@ struct Following {
 }
 
 #[derive(Clone)]
-pub struct PlayerLink {
+pub struct ShownPlayer {
     folder: SocketFolder,
     /// The player that the user named.
     wanted: Option<Name>,
@@ -33,7 +33,7 @@ pub struct PlayerLink {
     following: Arc<Mutex<Following>>,
 }
 
-impl PlayerLink {
+impl ShownPlayer {
     /// Starts a player if none runs.
     pub fn start(folder: SocketFolder, wanted: Option<Name>, news: Sender<News>) -> Outcome<Self> {
         let link = Self { folder, wanted, attached: Arc::default(), following: Arc::default() };

@@ -10,7 +10,7 @@ use ratatui_core::layout::{Position, Rect};
 use ratatui_crossterm::crossterm::event::Event;
 
 use super::catalogue::{Catalogue, Mode};
-use super::cover::{Cover, CoverBox, CoverSource};
+use super::cover::{Cover, CoverBox, CoverSubject};
 use super::keys::{QueueAt, Tab};
 use crate::base::Exit;
 use crate::base::text::counted;
@@ -38,7 +38,7 @@ pub enum News {
     },
     /// It was not given, because it would change this many ratings.
     RatingHeld(RatingChange, usize),
-    Rows(Rows),
+    Rows(QueueRows),
     /// The tags that some rows lacked have been read.
     TagsRead,
     QueueTime(QueueTime),
@@ -90,7 +90,7 @@ pub enum Task {
     ListVoices,
     ReadTrackTexts,
     ListCues,
-    Cover(CoverSource, CoverBox),
+    Cover(CoverSubject, CoverBox),
     Repaint,
     Suspend,
     Leave(Exit),
@@ -233,7 +233,7 @@ pub struct Window {
     pub search: String,
 }
 
-pub struct Rows {
+pub struct QueueRows {
     pub window: Window,
     pub tracks: Vec<Listing>,
     pub total: usize,

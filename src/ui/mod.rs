@@ -42,7 +42,7 @@ use crate::base::{Exit, Outcome};
 use crate::ipc::{Name, SocketFolder};
 use crate::keys::{KeyScope, Keymap, Preferences};
 use app::App;
-use link::PlayerLink;
+use link::ShownPlayer;
 use messages::{News, Task};
 use tty::Tty;
 use work::Workers;
@@ -51,7 +51,7 @@ use work::Workers;
 pub fn run(name: Option<Name>, preferences: Preferences, printer: PrintAnswer) -> Outcome<Exit> {
     tty::check()?;
     let (sender, news) = crossbeam_channel::unbounded();
-    let link = PlayerLink::start(SocketFolder::open()?, name, sender.clone())?;
+    let link = ShownPlayer::start(SocketFolder::open()?, name, sender.clone())?;
     let workers = Workers::start(link.clone(), printer, sender.clone())?;
     let mut tty = Tty::open(sender)?;
     let mut app = App::new(std::env::current_dir().unwrap_or("/".into()), tty.has_colour());

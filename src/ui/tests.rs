@@ -11,9 +11,9 @@ use ratatui_crossterm::crossterm::event::{
 };
 
 use super::app::App;
-use super::cover::{Cell, Cover, CoverBox, CoverSource, Form, Graphics, Painter};
+use super::cover::{Cell, Cover, CoverBox, CoverSubject, Form, Graphics, Painter};
 use super::draw;
-use super::messages::{ListRow, News, Rows, Task};
+use super::messages::{ListRow, News, QueueRows, Task};
 use crate::base::words;
 use crate::command::{State, Status};
 use crate::track::Listing;
@@ -79,7 +79,7 @@ impl Rig {
                 assert!(window.rows.len() <= 4 * usize::from(self.area.height).max(1) + 1);
                 let found = self.queue.iter().filter(|it| it.title_or_file_name().contains(&window.search));
                 let tracks = found.clone().take(window.rows.end).skip(window.rows.start).cloned().collect();
-                self.app.handle(News::Rows(Rows { total: found.count(), window, tracks, unread: 0 }));
+                self.app.handle(News::Rows(QueueRows { total: found.count(), window, tracks, unread: 0 }));
             }
             Task::Send(order) => self.sent.push(words::join(&[order.words, order.sources].concat())),
             Task::AddUpTime => {}
@@ -210,7 +210,7 @@ fn a_cover_keeps_its_shape_and_colours_in_every_form() {
     std::fs::write(&track, "").unwrap();
     let paint = |graphics| {
         let frame = CoverBox { size: Size::new(4, 9), cell: Cell { graphics, ..Cell::default() } };
-        let painted = Painter::default().paint(&CoverSource::Track(track.clone()), frame);
+        let painted = Painter::default().paint(&CoverSubject::Track(track.clone()), frame);
         painted.map(|cover| Arc::into_inner(cover.unwrap()).unwrap())
     };
     write(2, 1, &[255, 0, 0, 0, 0, 255]);

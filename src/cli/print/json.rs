@@ -6,15 +6,15 @@ use serde::Serialize;
 
 use crate::base::text;
 use crate::command::{
-    Answer, BookmarksArgs, Command, Fx, Info, Json, LibraryCommand, OutputsArgs, PlaylistsArgs, QueueView,
-    StatusView,
+    Answer, BookmarksArgs, Command, Fx, Info, Json, LibraryCommand, OutputsArgs, PlaylistsArgs,
+    QueueListingOptions, StatusView,
 };
 use crate::track::Listing;
 
 pub fn is_asked_for(command: &Command) -> bool {
     matches!(
         command,
-        Command::Queue(QueueView { json: true, .. })
+        Command::Queue(QueueListingOptions { json: true, .. })
             | Command::Status(StatusView { json: true, .. })
             | Command::Players(Json { json: true })
             | Command::Bookmarks(BookmarksArgs { view: Json { json: true }, .. })

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::Preparation;
 use crate::base::Outcome;
-use crate::command::{Answer, PlaylistEdit, PlaylistsArgs, QueueTime, QueueView};
+use crate::command::{Answer, PlaylistEdit, PlaylistsArgs, QueueListingOptions, QueueTime};
 use crate::library::{self, StatsReader};
 use crate::lookup::{self, Adder, KnownEntries, LYRICS_TIMEOUT, TagTimeout};
 use crate::player::listing;
@@ -32,7 +32,7 @@ impl<'a> Preparation<'a> {
         }
     }
 
-    pub(super) fn list_queue(&self, snapshot: &Snapshot, view: &QueueView) -> Answer {
+    pub(super) fn list_queue(&self, snapshot: &Snapshot, view: &QueueListingOptions) -> Answer {
         let (places, total) = listing::listed_places(snapshot, view);
         let items: Vec<&Item> = places.iter().filter_map(|&place| snapshot.queue.list.get(place)).collect();
         let known = if view.shows_tags() { Some(self.gather_tags(&items, view)) } else { None };
@@ -56,7 +56,7 @@ impl<'a> Preparation<'a> {
     }
 
     /// The files of a short queue are read for their lengths. A longer one goes by what is known already.
-    pub(super) fn add_up_time(&self, snapshot: &Snapshot, view: &QueueView) -> Answer {
+    pub(super) fn add_up_time(&self, snapshot: &Snapshot, view: &QueueListingOptions) -> Answer {
         let (places, _) = listing::listed_places(snapshot, view);
         let entries =
             places.iter().filter_map(|&place| snapshot.queue.list.get(place)).map(|item| &item.entry);
@@ -78,7 +78,7 @@ impl<'a> Preparation<'a> {
         Answer::QueueTime(time)
     }
 
-    fn gather_tags(&self, items: &[&Item], view: &QueueView) -> Arc<KnownEntries> {
+    fn gather_tags(&self, items: &[&Item], view: &QueueListingOptions) -> Arc<KnownEntries> {
         // A screen would rather draw at once, and ask again.
         let is_for_a_screen = view.rows.is_some() && !view.all_tags;
         let timeout = if is_for_a_screen { TagTimeout::Brief } else { self.tag_timeout(view.all_tags) };

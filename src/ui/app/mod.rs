@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 
 use signal_hook::consts::{SIGCONT, SIGHUP, SIGTERM, SIGTSTP};
 
-use super::cover::{Cover, CoverBox, CoverSource};
+use super::cover::{Cover, CoverBox, CoverSubject};
 use super::keys::{Hints, Tab};
 use super::messages::{Layout, News, Task};
 use super::views::{FilesView, LibraryView, NowPlayingView, PlaylistsView, QueueView, SoundsView, View};
@@ -67,7 +67,7 @@ pub struct App {
     last_playlist: String,
     /// Typed, and not yet applied to the view: a burst of letters costs one search.
     pending_search: Option<String>,
-    wanted_cover: Option<(CoverSource, CoverBox)>,
+    wanted_cover: Option<(CoverSubject, CoverBox)>,
     unanswered: usize,
     voices_due: Option<Instant>,
     tasks: Vec<Task>,
@@ -255,7 +255,7 @@ impl App {
     pub fn adopt(&mut self, layout: Layout) {
         self.sounds.across = layout.pads;
         let track = self.status.as_ref().and_then(|status| status.track.as_ref());
-        match (track.map(CoverSource::of).filter(|_| self.has_colour), layout.frame) {
+        match (track.map(CoverSubject::of).filter(|_| self.has_colour), layout.frame) {
             (None, _) => {
                 self.cover = None;
                 self.wanted_cover = None;

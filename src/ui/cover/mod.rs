@@ -54,13 +54,13 @@ pub enum Form {
 
 /// Where a cover comes from.
 #[derive(Clone, Debug, PartialEq)]
-pub enum CoverSource {
+pub enum CoverSubject {
     Track(PathBuf),
     /// The URL that a feed or a web page names.
     Picture(Location),
 }
 
-impl CoverSource {
+impl CoverSubject {
     pub fn of(track: &Listing) -> Self {
         match track.cover.as_deref() {
             Some(url) => Self::Picture(Location::Url(url.into())),
@@ -81,19 +81,19 @@ pub struct Painter {
 
 impl Painter {
     /// Whether painting it means a wait for the network.
-    pub fn has_to_fetch(&self, subject: &CoverSource) -> bool {
-        matches!(subject, CoverSource::Picture(url) if self.fetched.as_ref().is_none_or(|(known, _)| known != url))
+    pub fn has_to_fetch(&self, subject: &CoverSubject) -> bool {
+        matches!(subject, CoverSubject::Picture(url) if self.fetched.as_ref().is_none_or(|(known, _)| known != url))
     }
 
     /// The picture's name and its bytes. A URL that fails is reported once, and not asked again.
-    fn read(&mut self, subject: &CoverSource) -> Outcome<Option<(String, Vec<u8>)>> {
+    fn read(&mut self, subject: &CoverSubject) -> Outcome<Option<(String, Vec<u8>)>> {
         match subject {
-            CoverSource::Track(track) => {
+            CoverSubject::Track(track) => {
                 let Some(found) = cover::find(track)? else { return Ok(None) };
                 let (file, bytes) = found.read(track)?;
                 Ok(Some((file.display().to_string(), bytes)))
             }
-            CoverSource::Picture(url) => {
+            CoverSubject::Picture(url) => {
                 if self.has_to_fetch(subject) {
                     let (_, bytes) = self.fetched.insert((url.clone(), None));
                     *bytes = Some(cover::fetch(url)?);
@@ -104,7 +104,7 @@ impl Painter {
         }
     }
 
-    pub fn paint(&mut self, subject: &CoverSource, frame: CoverBox) -> Outcome<Option<Arc<Cover>>> {
+    pub fn paint(&mut self, subject: &CoverSubject, frame: CoverBox) -> Outcome<Option<Arc<Cover>>> {
         let Some((name, bytes)) = self.read(subject)? else { return Ok(None) };
         let checksum = crc32fast::hash(&bytes);
         if self.decoded.as_ref().is_none_or(|(known, _)| *known != checksum) {

@@ -12,7 +12,7 @@ use crate::queue::{ItemId, LARGE};
 use crate::track::Listing;
 use crate::ui::cursor::{Cursor, Step};
 use crate::ui::keys::{Action, Hints, QueueAt};
-use crate::ui::messages::{CommandLine, Picked, Rows, Task, Window, places};
+use crate::ui::messages::{CommandLine, Picked, QueueRows, Task, Window, places};
 
 #[derive(Default)]
 pub struct QueueView {
@@ -111,8 +111,8 @@ impl QueueView {
     }
 
     /// The cursor stays on its track. The failure is that of a key that had to wait for these rows.
-    pub fn take(&mut self, rows: Rows, tasks: &mut Vec<Task>) -> Outcome {
-        let Rows { window, tracks, total, unread } = rows;
+    pub fn take(&mut self, rows: QueueRows, tasks: &mut Vec<Task>) -> Outcome {
+        let QueueRows { window, tracks, total, unread } = rows;
         if window != self.asked || window.search != self.search {
             return Ok(());
         }

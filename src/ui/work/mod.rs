@@ -20,7 +20,7 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, Sender};
 
 use super::cover::Painter;
-use super::link::PlayerLink;
+use super::link::ShownPlayer;
 use super::messages::{News, Task};
 use crate::base::{Outcome, spawn};
 
@@ -30,7 +30,7 @@ const LAST_COMMANDS: Duration = Duration::from_secs(1);
 /// What every task needs.
 #[derive(Clone)]
 struct TaskContext {
-    link: PlayerLink,
+    link: ShownPlayer,
     printer: PrintAnswer,
     news: Sender<News>,
 }
@@ -44,7 +44,7 @@ pub struct Workers {
 }
 
 impl Workers {
-    pub fn start(link: PlayerLink, printer: PrintAnswer, news: Sender<News>) -> Outcome<Self> {
+    pub fn start(link: ShownPlayer, printer: PrintAnswer, news: Sender<News>) -> Outcome<Self> {
         let (commands, inbox) = crossbeam_channel::unbounded();
         let (is_busy, drained) = crossbeam_channel::bounded(0);
         let worker = TaskContext { link, printer, news };

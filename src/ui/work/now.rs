@@ -2,7 +2,7 @@
 
 use super::TaskContext;
 use crate::command::{Answer, CueListing};
-use crate::ui::cover::{CoverBox, CoverSource, Painter};
+use crate::ui::cover::{CoverBox, CoverSubject, Painter};
 use crate::ui::messages::{News, TrackTexts};
 
 impl TaskContext {
@@ -27,7 +27,7 @@ impl TaskContext {
         }
     }
 
-    pub(super) fn paint_cover(&self, painter: &mut Painter, subject: &CoverSource, frame: CoverBox) {
+    pub(super) fn paint_cover(&self, painter: &mut Painter, subject: &CoverSubject, frame: CoverBox) {
         // The last track's cover must not stand beside this one's name while the network takes its time.
         if painter.has_to_fetch(subject) {
             self.tell(News::Cover(None));

@@ -3,7 +3,7 @@
 use super::TaskContext;
 use crate::base::text::counted;
 use crate::command::Answer;
-use crate::ui::messages::{CommandLine, News, Rows, Window, places};
+use crate::ui::messages::{CommandLine, News, QueueRows, Window, places};
 
 impl TaskContext {
     pub(super) fn fetch_rows(&self, window: Window) {
@@ -19,7 +19,7 @@ impl TaskContext {
         }
     }
 
-    fn rows(&self, window: Window, waits_for_tags: bool) -> Option<Rows> {
+    fn rows(&self, window: Window, waits_for_tags: bool) -> Option<QueueRows> {
         let rows = format!("--rows={}-{}", window.rows.start + 1, window.rows.end);
         let search = format!("--search={}", window.search);
         let mut words = vec!["queue", &rows];
@@ -32,7 +32,7 @@ impl TaskContext {
         let Answer::Queue { queue: tracks, total, unread, .. } = self.link.question(&words)? else {
             return None;
         };
-        Some(Rows { window, tracks, total, unread })
+        Some(QueueRows { window, tracks, total, unread })
     }
 
     pub(super) fn add_up_time(&self) {

@@ -330,7 +330,7 @@ impl View for LibraryView {
                 (&[Binding::Play], "play"),
                 (&[Binding::Append], "append"),
                 (&[Binding::PlayNext], "play next"),
-                (&[Binding::Find], "search"),
+                (&[Binding::Find], "find"),
                 (&[Binding::Browse], "browse by"),
                 (&[Binding::Left, Binding::Right], "column"),
                 (&[Binding::Scan], "scan"),
