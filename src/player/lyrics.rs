@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::music::Current;
 use crate::base::{Failure, Outcome, lock};
-use crate::command::{Answer, Status};
+use crate::command::{Answer, State, Status};
 use crate::lookup::LyricsReading;
 use crate::mixer::PlayId;
 use crate::track::Course;
@@ -42,7 +42,11 @@ impl CurrentLyrics {
             status.lyric_index = Some(index);
             status.lyric = if text.is_empty() { None } else { Some(text.into()) };
         }
-        let seconds = place.changes_in?.max(0.0) / f64::from(current.speed?);
+        // The position may not move yet, just after a resume, and no follower is woken when it starts to.
+        if status.state != State::Playing {
+            return None;
+        }
+        let seconds = place.changes_in?.max(0.0) / f64::from(status.speed);
         Some(Duration::try_from_secs_f64(seconds).ok()? + WAKE_MARGIN)
     }
 
